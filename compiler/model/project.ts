@@ -1,0 +1,94 @@
+import type { Span, Token } from './source.js';
+import type { Boundary, Retry, Step } from './step.js';
+import type { Type } from './type.js';
+import type { Entry, Value } from './value.js';
+
+export interface Project {
+  readonly current: Namespace;
+  /** One for each file under `released/`. */
+  readonly released: readonly Release[];
+}
+
+/** Declarations and workflows that see each other, in the order of their files' paths and then as written. */
+export interface Namespace {
+  readonly types: readonly TypeDeclaration[];
+  readonly errors: readonly ErrorDeclaration[];
+  readonly activities: readonly ActivityDeclaration[];
+  readonly workflows: readonly Workflow[];
+}
+
+/** A frozen version. The other workflows of its namespace have no steps: they are those that it runs or sends to. */
+export interface Release {
+  readonly file: string;
+  readonly workflow: Workflow;
+  readonly namespace: Namespace;
+}
+
+export interface TypeDeclaration {
+  readonly name: Token;
+  readonly type: Type;
+}
+
+export interface ErrorDeclaration {
+  readonly name: Token;
+  readonly data?: Type;
+}
+
+export interface EventDeclaration {
+  readonly name: Token;
+  readonly payload?: Type;
+}
+
+export interface ActivityDeclaration {
+  readonly name: Token;
+  readonly description?: string;
+  readonly input?: Type;
+  readonly output?: Type;
+  readonly retry?: Retry;
+  readonly attemptTimeout?: Value;
+  readonly http?: Http;
+}
+
+export interface Http {
+  /** In upper case. */
+  readonly method: string;
+  readonly url: Value;
+  readonly query?: readonly Entry[];
+  readonly headers?: readonly Entry[];
+  readonly body?: Value;
+  readonly errors: readonly { readonly status: number; readonly error: Token }[];
+}
+
+export interface Workflow extends Boundary {
+  readonly name: Token;
+  readonly version: number;
+  readonly description?: string;
+  readonly input?: Type;
+  readonly output?: Type;
+  readonly instanceId?: Value;
+  readonly events: readonly EventDeclaration[];
+  readonly state: readonly StateField[];
+  readonly handlers: readonly Handler[];
+  readonly schedule?: Schedule;
+  readonly steps: readonly Step[];
+  readonly stopOnUndoFailure: boolean;
+}
+
+export interface StateField {
+  readonly name: Token;
+  readonly type: Type;
+  readonly initial: Value;
+}
+
+export interface Handler {
+  readonly event: Token;
+  readonly steps: readonly Step[];
+}
+
+export interface Schedule {
+  readonly span: Span;
+  readonly cron: Token;
+  readonly timezone?: Token;
+  readonly input?: Value;
+  readonly overlap: 'skip' | 'allow';
+}

@@ -1,0 +1,40 @@
+import type { Span, Token } from './source.js';
+import type { Scalar } from './value.js';
+
+export const primitives = [
+  'string',
+  'number',
+  'integer',
+  'boolean',
+  'null',
+  'unknown',
+  'date',
+  'datetime',
+  'duration',
+  'email',
+  'url',
+  'uuid',
+] as const;
+
+export type Primitive = (typeof primitives)[number];
+
+/** An enum is a union of literals. */
+export type Type = { readonly span: Span } & (
+  | { readonly kind: 'primitive'; readonly name: Primitive }
+  | { readonly kind: 'literal'; readonly value: Scalar }
+  | { readonly kind: 'reference'; readonly name: string }
+  | { readonly kind: 'array'; readonly item: Type }
+  | { readonly kind: 'record'; readonly key: Type; readonly value: Type }
+  | { readonly kind: 'union'; readonly members: readonly Type[] }
+  | { readonly kind: 'object'; readonly fields: readonly Field[] }
+  /** `schema` is whole: a file that it came from has been read, and `$ref`s to other files are inlined. */
+  | { readonly kind: 'jsonSchema'; readonly schema: JsonSchema }
+);
+
+export type JsonSchema = boolean | { readonly [keyword: string]: unknown };
+
+export interface Field {
+  readonly name: Token;
+  readonly optional: boolean;
+  readonly type: Type;
+}

@@ -1,0 +1,68 @@
+import type { Workflow } from './project.js';
+import type { Boundary, Step } from './step.js';
+import type { Expression, Value } from './value.js';
+
+type StepList = readonly Step[];
+
+/** The lists that make up a step itself, without those of its modifiers. */
+export function bodiesOf(step: Step): StepList[] {
+  switch (step.kind) {
+    case 'if':
+      return [step.body, ...present(step.else)];
+    case 'switch':
+      return [...step.cases.map((entry) => entry.steps), ...present(step.else)];
+    case 'parallel':
+    case 'race':
+      return step.branches.map((branch) => branch.steps);
+    case 'forEach':
+    case 'while':
+    case 'do':
+    case 'saga':
+      return [step.body];
+    default:
+      return [];
+  }
+}
+
+/** Every list directly inside a step, in the order in which ids are counted. */
+export function listsOf(step: Step): StepList[] {
+  return [...bodiesOf(step), ...present(step.compensate?.steps), ...boundaryListsOf(step)];
+}
+
+/** Every step of the lists, at any depth, in the order in which ids are counted. */
+export function* stepsIn(lists: readonly StepList[]): Generator<Step> {
+  for (const list of lists) {
+    for (const step of list) {
+      yield step;
+      yield* stepsIn(listsOf(step));
+    }
+  }
+}
+
+export function stepsOf(workflow: Workflow): Generator<Step> {
+  return stepsIn([workflow.steps, ...boundaryListsOf(workflow), ...workflow.handlers.map((handler) => handler.steps)]);
+}
+
+export function expressionsIn(value: Value): Expression[] {
+  switch (value.kind) {
+    case 'expression':
+      return [value];
+    case 'literal':
+      return [];
+    case 'template':
+      return value.parts.filter((part) => typeof part !== 'string');
+    case 'list':
+      return value.items.flatMap(expressionsIn);
+    case 'map':
+      return value.entries.flatMap((entry) => expressionsIn(entry.value));
+  }
+}
+
+function boundaryListsOf(boundary: Boundary): StepList[] {
+  const named = boundary.catch?.byName.map((branch) => branch.steps) ?? [];
+  return [...present(boundary.onTimeout), ...named, ...present(boundary.catch?.else), ...present(boundary.finally)];
+}
+
+function present(list: StepList | undefined): StepList[] {
+  return list ? [list] : [];
+}

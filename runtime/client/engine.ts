@@ -1,0 +1,132 @@
+import type { Contract } from '../data/declarations.js';
+import type { Json } from '../data/json.js';
+import type { Limits } from '../data/limits.js';
+import type { ErrorRecord, FinalStatus, Progress, Status, Waiting } from '../data/status.js';
+import type { Program } from '../workflow/program.js';
+import type { ActivityFunctions, Worker, WorkerOptions } from './worker.js';
+
+/**
+ * What a client and a worker need. The client has checked ids and payloads before they arrive here, and an engine
+ * throws the error classes that `wfc` exports.
+ */
+export interface Engine {
+  readonly limits: Limits;
+  /** Resolves once the start is durable. */
+  start(contract: Contract, request: StartRequest): Promise<void>;
+  /** Resolves once the event is durable. The contract says what each version that an instance may be on can take. */
+  raise(contract: Contract, request: RaiseRequest): Promise<void>;
+  control(instance: InstanceRef, action: Action, reason?: string): Promise<void>;
+  describe(instance: InstanceRef): Promise<InstanceDescription>;
+  /** Waits for the end, through `continueAsNew`. Rejects with the signal's reason. */
+  result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult>;
+  /** Up to `limit` events of the current run whose `seq` is above `after`, in order. */
+  history(instance: InstanceRef, page: { after: number; limit: number }): Promise<HistoryEvent[]>;
+  /** Newest first. `cursor` is the `next` of the page before. */
+  list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage>;
+  /** How many instances there are of each workflow, version and status. */
+  count(): Promise<InstanceCount[]>;
+  /** What the console shows beyond `describe`, in a time that does not grow with the history. */
+  inspect(instance: InstanceRef): Promise<InstanceDetails>;
+  createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;
+  close(): Promise<void>;
+}
+
+/** The last argument of every engine. */
+export interface EngineOptions {
+  readonly limits?: Partial<Limits>;
+}
+
+export interface InstanceRef {
+  readonly id: string;
+  /** An instance of another workflow is not found. Absent, any workflow will do. */
+  readonly workflow?: string;
+}
+
+export interface StartRequest {
+  readonly id: string;
+  readonly input: Json;
+  /** Milliseconds since 1970. */
+  readonly startAt?: number;
+  readonly ifExists?: 'use' | 'replace';
+}
+
+export interface RaiseRequest {
+  readonly id: string;
+  /** As declared. */
+  readonly name: string;
+  readonly data: Json;
+  readonly eventId?: string;
+  readonly orStart?: { readonly input: Json };
+}
+
+export const actions = ['suspend', 'resume', 'cancel', 'terminate', 'retry', 'purge'] as const;
+
+export type Action = (typeof actions)[number];
+
+export interface InstanceSummary {
+  readonly id: string;
+  readonly workflow: string;
+  /** `null` until a worker gives the instance its first turn. */
+  readonly version: number | null;
+  readonly status: Status;
+  readonly stage: string | null;
+  /** Why it is `Failed` or `Stalled`, or the reason given to `cancel` or `terminate`. */
+  readonly error: ErrorRecord | null;
+  /** The oldest 100 at most. */
+  readonly waitingFor: readonly Waiting[];
+  readonly unreadEvents: number;
+  readonly parentId: string | null;
+  readonly createdAt: string;
+  readonly updatedAt: string;
+}
+
+export interface InstanceDescription<Input = unknown, Output = unknown, State = unknown> extends InstanceSummary {
+  /** `null` before the first turn, and for a workflow with no `state`. */
+  readonly state: State | null;
+  readonly input: Input;
+  /** `null` unless it is `Completed`. */
+  readonly output: Output | null;
+}
+
+export type InstanceResult =
+  | { readonly status: 'Completed'; readonly output: Json }
+  | { readonly status: Exclude<FinalStatus, 'Completed'>; readonly error: ErrorRecord };
+
+/** An event of `core/history.ts`, with its times as ISO strings. Later releases may add types. */
+export interface HistoryEvent {
+  readonly seq: number;
+  readonly at: string;
+  readonly type: string;
+  readonly step?: string;
+  readonly [detail: string]: unknown;
+}
+
+export interface ListFilter {
+  readonly workflow?: string;
+  readonly status?: readonly Status[];
+  readonly idPrefix?: string;
+  readonly parentId?: string;
+  /** Milliseconds since 1970; both bounds are exclusive. */
+  readonly createdAfter?: number;
+  readonly createdBefore?: number;
+}
+
+export interface InstancePage {
+  readonly instances: readonly InstanceSummary[];
+  readonly next?: string;
+}
+
+export interface InstanceCount {
+  readonly workflow: string;
+  readonly version: number | null;
+  readonly status: Status;
+  readonly count: number;
+}
+
+export interface InstanceDetails {
+  readonly progress: Progress;
+  /** The `seq` of the last event in history. */
+  readonly historyLength: number;
+  /** The oldest 20 at most. */
+  readonly unread: readonly { readonly name: string; readonly data: Json; readonly raisedAt: string }[];
+}

@@ -1,0 +1,79 @@
+import type { DataType } from './data-type.js';
+
+/** What generated code says about an event. With no `payload`, its data is `null`. */
+export interface EventDeclaration<Name extends string = string, Payload = unknown> {
+  readonly name: Name;
+  readonly payload?: DataType<Payload>;
+}
+
+export interface ErrorDeclaration<Name extends string = string, Data = unknown> {
+  readonly name: Name;
+  readonly data?: DataType<Data>;
+}
+
+/** Durations are written as in YAML. */
+export interface RetryPolicy {
+  readonly attempts: number | 'unlimited';
+  readonly delay?: string;
+  readonly backoff?: number;
+  readonly maxDelay?: string;
+  readonly jitter?: number;
+  readonly only?: readonly string[];
+  readonly except?: readonly string[];
+}
+
+/** The request of an `http` activity, with its expressions evaluated and its `url` already encoded. */
+export interface HttpRequest {
+  readonly method: string;
+  readonly url: string;
+  readonly query?: Readonly<Record<string, unknown>>;
+  readonly headers?: Readonly<Record<string, unknown>>;
+  readonly body?: unknown;
+}
+
+export interface HttpDeclaration<Input = unknown> {
+  /** The environment variables that `request` reads. */
+  readonly env: readonly string[];
+  request(input: Input, env: (name: string) => string): HttpRequest;
+  /** From a status to the name of a declared error. */
+  readonly errors?: Readonly<Record<number, string>>;
+}
+
+export interface ActivityDeclaration<Input = unknown, Output = unknown> {
+  readonly name: string;
+  readonly input?: DataType<Input>;
+  readonly output?: DataType<Output>;
+  readonly retry?: RetryPolicy;
+  readonly attemptTimeout?: string;
+  readonly http?: HttpDeclaration<Input>;
+}
+
+/** One version of a workflow as its callers see it. It holds no steps, so a client can import it. */
+export interface Signature<Input = unknown, Output = unknown> {
+  readonly name: string;
+  readonly version: number;
+  readonly input?: DataType<Input>;
+  readonly output?: DataType<Output>;
+  readonly events: readonly EventDeclaration[];
+  instanceId?(input: Input): string;
+}
+
+/** Every version of one workflow that a build holds, the newest first. */
+export type Contract = readonly [Signature, ...Signature[]];
+
+export interface ScheduleDeclaration {
+  readonly cron: string;
+  readonly timezone?: string;
+  readonly input?: unknown;
+  readonly overlap?: 'skip' | 'allow';
+}
+
+/** The form in which event names are compared, since their case does not matter. */
+export function foldEventName(name: string): string {
+  return name.toLowerCase();
+}
+
+export function findEvent(signature: Signature, name: string): EventDeclaration | undefined {
+  const folded = foldEventName(name);
+  return signature.events.find((event) => foldEventName(event.name) === folded);
+}

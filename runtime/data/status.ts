@@ -1,0 +1,47 @@
+export const statuses = [
+  'Pending',
+  'Running',
+  'Suspended',
+  'Stalled',
+  'Completed',
+  'Failed',
+  'Cancelled',
+  'Terminated',
+] as const;
+
+export type Status = (typeof statuses)[number];
+
+export type FinalStatus = Extract<Status, 'Completed' | 'Failed' | 'Cancelled' | 'Terminated'>;
+
+export function isFinal(status: Status): status is FinalStatus {
+  return status === 'Completed' || status === 'Failed' || status === 'Cancelled' || status === 'Terminated';
+}
+
+/** An error as a workflow sees it and as it is stored. */
+export interface ErrorRecord<Name extends string = string, Data = unknown> {
+  readonly name: Name;
+  readonly message: string;
+  /** The id of the step that raised it; empty where no step did. */
+  readonly step: string;
+  /** `null` for an error that has none. */
+  readonly data: Data;
+  /** What an activity threw, where that was not a declared error. */
+  readonly cause?: { readonly name: string; readonly stack?: string };
+}
+
+/** One thing that an instance waits for. */
+export interface Waiting {
+  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition';
+  readonly step: string;
+  /** The activity, the event or the child's id. */
+  readonly name?: string;
+  /** When the timer is due, or when the nearest timeout around the step expires. */
+  readonly until?: string;
+}
+
+/** The ids of the steps that a run has entered, of those that raised an error, and of those that were undone. */
+export interface Progress {
+  readonly reached: readonly string[];
+  readonly failed: readonly string[];
+  readonly undone: readonly string[];
+}

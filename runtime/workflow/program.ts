@@ -1,0 +1,27 @@
+import type { ActivityDeclaration, ErrorDeclaration, ScheduleDeclaration, Signature } from '../data/declarations.js';
+import type { Context } from './context.js';
+
+/** What a step gives to `yield*`. A workflow is parked by not advancing it. */
+export type Steps<Result = void> = Generator<void, Result, void>;
+
+/** What some engines cannot do, with the id of a step that does it. */
+export type Features = Partial<Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew', string>>;
+
+/** One version of a workflow, as generated. */
+export interface Workflow<Input = unknown, Output = unknown> {
+  readonly signature: Signature<Input, Output>;
+  /** The activities that it calls. */
+  readonly activities: readonly ActivityDeclaration[];
+  /** The errors that those may raise by name. */
+  readonly errors: readonly ErrorDeclaration[];
+  readonly schedule?: ScheduleDeclaration;
+  readonly features?: Features;
+  body($: Context<Input, Output>, input: Input): Steps<Output>;
+}
+
+/** Everything that a build can run: each current workflow and each frozen version. */
+export interface Program {
+  readonly workflows: readonly Workflow[];
+  /** The generated module that exports this as `program`, for an engine that must bundle it. */
+  readonly moduleUrl: string;
+}
