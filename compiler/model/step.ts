@@ -11,6 +11,8 @@ export interface StepHead {
   /** The key that gives the step its kind. */
   readonly span: Span;
   readonly description?: string;
+  /** It stands for a step whose mistake is reported. */
+  readonly invalid?: true;
 }
 
 /** A condition written without `${ }` is an expression here too. */

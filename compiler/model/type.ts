@@ -18,8 +18,8 @@ export const primitives = [
 
 export type Primitive = (typeof primitives)[number];
 
-/** An enum is a union of literals. */
-export type Type = { readonly span: Span } & (
+/** An enum is a union of literals. An `invalid` type stands for one whose mistake is reported, and fits anything. */
+export type Type = { readonly span: Span; readonly invalid?: true } & (
   | { readonly kind: 'primitive'; readonly name: Primitive }
   | { readonly kind: 'literal'; readonly value: Scalar }
   | { readonly kind: 'reference'; readonly name: string }

@@ -9,6 +9,8 @@ export interface Expression {
   readonly span: Span;
   /** The file offset of each character of `code`, and of its end. Escapes and folded lines make these uneven. */
   readonly offsets: readonly number[];
+  /** It stands for a value whose mistake is reported, and its `code` has the type `any`. */
+  readonly invalid?: true;
 }
 
 /** Plain YAML with expressions at any depth. */

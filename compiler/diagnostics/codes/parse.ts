@@ -1,0 +1,5 @@
+import { error } from '../rule.js';
+
+export const parseCodes = {
+  'yaml-syntax': error((d: { message: string; help?: string }) => d),
+};

@@ -1,0 +1,22 @@
+import { posix } from 'node:path';
+
+/** A definitions folder, read already. Paths are relative to it, with `/` between their parts. */
+export interface Sources {
+  /** The folder as diagnostics show it. */
+  readonly root: string;
+  /** The text of each `*.yaml` and `*.yml` file, at any depth. */
+  readonly files: ReadonlyMap<string, string>;
+  /** The text of a file that a `$jsonSchema` names, which may lie outside the folder. */
+  read(path: string): string | undefined;
+}
+
+/** The `file` of a span in the file at `path`. */
+export function shownPath(sources: Pick<Sources, 'root'>, path: string): string {
+  return posix.join(sources.root, path);
+}
+
+/** Looks up a definition file's text by the `file` of a span. */
+export function textsOf(sources: Sources): (file: string) => string | undefined {
+  const texts = new Map([...sources.files].map(([path, text]) => [shownPath(sources, path), text]));
+  return (file) => texts.get(file);
+}
