@@ -1,0 +1,200 @@
+import type { AsideKind, Diagram, DiagramNode } from '../../runtime/data/diagram.js';
+import type { ActivityDeclaration, Namespace, Workflow } from '../model/project.js';
+import type { Boundary, Step } from '../model/step.js';
+import { stepsOf } from '../model/walk.js';
+import { Canvas, type Exit } from './canvas.js';
+import { retryText, show, startTextsOf, textsOf, timeoutText } from './labels.js';
+
+type StepOf<Kind> = Step & { readonly kind: Kind };
+
+/** The graph inside a block, and whether the flow can come out at its end. */
+interface Block {
+  readonly inside: Diagram;
+  readonly ends: boolean;
+}
+
+/** The graph of a workflow. Its namespace gives the retry policies that calls take from their activities. */
+export function diagramOf(workflow: Workflow, namespace: Namespace): Diagram {
+  return new DiagramBuilder(workflow, activitiesOf(namespace)).build();
+}
+
+// A build draws every workflow of a namespace, so its activities are indexed once.
+const indexes = new WeakMap<Namespace, ReadonlyMap<string, ActivityDeclaration>>();
+
+function activitiesOf(namespace: Namespace): ReadonlyMap<string, ActivityDeclaration> {
+  const index = indexes.get(namespace) ?? new Map(namespace.activities.map((each) => [each.name.value, each]));
+  indexes.set(namespace, index);
+  return index;
+}
+
+class DiagramBuilder {
+  private readonly takenIds: Set<string>;
+  private loop = { hasBreak: false };
+
+  constructor(
+    private readonly workflow: Workflow,
+    private readonly activities: ReadonlyMap<string, ActivityDeclaration>,
+  ) {
+    this.takenIds = new Set(Array.from(stepsOf(workflow), (step) => step.id));
+  }
+
+  build(): Diagram {
+    const { workflow } = this;
+    const canvas = new Canvas();
+    const id = this.freshId(':start');
+    const started = canvas.add({ id, kind: 'start', ...startTextsOf(workflow), description: workflow.description }, []);
+    for (const { event, steps } of workflow.handlers) this.aside(canvas, id, 'handler', steps, event.value);
+    const exits = this.body(canvas, started);
+    if (exits.length > 0) canvas.add({ id: this.freshId(':end'), kind: 'end' }, exits);
+    return canvas.finish();
+  }
+
+  /** The body gets a frame only where a timeout, a `catch` or a `finally` needs one to start from. */
+  private body(canvas: Canvas, entries: Exit[]): Exit[] {
+    const { workflow } = this;
+    const timeout = timeoutText(workflow);
+    if (!timeout && !workflow.catch && !workflow.finally) return this.list(canvas, workflow.steps, entries);
+    const id = this.freshId(':steps');
+    const exits = this.frame(canvas, { id, kind: 'saga', timeout }, this.block(id, workflow.steps), entries);
+    return [...exits, ...this.boundary(canvas, id, workflow)];
+  }
+
+  private list(canvas: Canvas, steps: readonly Step[], entries: Exit[]): Exit[] {
+    return steps.reduce((exits, step) => this.step(canvas, step, exits), entries);
+  }
+
+  private step(canvas: Canvas, step: Step, entries: Exit[]): Exit[] {
+    if (!step.guard) return this.unguarded(canvas, step, entries);
+    const from = this.freshId(`${step.id}:if`);
+    canvas.add({ id: from, kind: 'if', label: show(step.guard) }, entries);
+    return [...this.unguarded(canvas, step, [{ from, label: 'yes' }]), { from, label: 'no' }];
+  }
+
+  private unguarded(canvas: Canvas, step: Step, entries: Exit[]): Exit[] {
+    const exits = this.bare(canvas, step, entries);
+    if (step.compensate) {
+      const label = step.compensate.on === 'attempt' ? 'even if the step failed' : undefined;
+      this.aside(canvas, step.id, 'undo', step.compensate.steps, label);
+    }
+    return [...exits, ...this.boundary(canvas, step.id, step)];
+  }
+
+  private bare(canvas: Canvas, step: Step, entries: Exit[]): Exit[] {
+    const node = this.nodeOf(step);
+    switch (step.kind) {
+      case 'do':
+      case 'saga':
+        return this.frame(canvas, node, this.block(step.id, step.body), entries);
+      case 'forEach':
+      case 'while':
+        return this.frame(canvas, node, this.loopBlock(step), entries);
+      case 'parallel':
+      case 'race':
+        return this.frame(canvas, node, this.branches(step), entries);
+      default:
+        canvas.add(node, entries);
+        return this.waysOn(canvas, step);
+    }
+  }
+
+  private waysOn(canvas: Canvas, step: Step): Exit[] {
+    const choice = (label: string, steps: readonly Step[]): Exit[] =>
+      this.list(canvas, steps, [{ from: step.id, label }]);
+    switch (step.kind) {
+      case 'if':
+        return [...choice('yes', step.body), ...choice('no', step.else ?? [])];
+      case 'switch':
+        return [
+          ...step.cases.flatMap(({ match, steps }) => choice(String(match.value).trim() || '""', steps)),
+          ...(step.else ? choice('else', step.else) : []),
+        ];
+      case 'break':
+        this.loop.hasBreak = true;
+        return [];
+      case 'continue':
+      case 'return':
+      case 'continueAsNew':
+      case 'fail':
+        return [];
+      default:
+        return [{ from: step.id }];
+    }
+  }
+
+  private nodeOf(step: Step): DiagramNode {
+    const retry = step.retry ?? (step.kind === 'call' ? this.activities.get(step.activity.value)?.retry : undefined);
+    return {
+      id: step.id,
+      kind: step.kind,
+      ...textsOf(step),
+      stage: step.stage && show(step.stage),
+      retry: retry && retryText(retry),
+      timeout: timeoutText(step),
+      description: step.description,
+    };
+  }
+
+  /** Draws what a timeout or an error leads to, and gives the ways by which the flow comes back. */
+  private boundary(canvas: Canvas, from: string, boundary: Boundary): Exit[] {
+    const named = boundary.catch?.byName ?? [];
+    const path = (kind: 'timeout' | 'error', label: string, steps: readonly Step[] | undefined): Exit[] =>
+      steps ? this.list(canvas, steps, [{ from, kind, label }]) : [];
+    const exits = [
+      ...path('timeout', 'on timeout', boundary.onTimeout),
+      ...named.flatMap(({ name, steps }) => path('error', `catch ${name.value}`, steps)),
+      ...path('error', named.length > 0 ? 'catch any other' : 'catch any error', boundary.catch?.else),
+    ];
+    if (boundary.finally) this.aside(canvas, from, 'finally', boundary.finally);
+    return exits;
+  }
+
+  private aside(canvas: Canvas, from: string, kind: AsideKind, steps: readonly Step[], label?: string): void {
+    const id = this.freshId(`${from}:${kind}`);
+    this.frame(canvas, { id, kind, label }, this.block(id, steps), [{ from, kind }]);
+  }
+
+  private frame(canvas: Canvas, node: DiagramNode, { inside, ends }: Block, entries: Exit[]): Exit[] {
+    const exits = canvas.add({ ...node, inside }, entries);
+    return ends ? exits : [];
+  }
+
+  private block(id: string, steps: readonly Step[]): Block {
+    const canvas = new Canvas();
+    const exits = this.list(canvas, steps, []);
+    if (!canvas.endsPlainly(exits)) canvas.add({ id: this.freshId(`${id}:end`), kind: 'join' }, exits);
+    return { inside: canvas.finish(), ends: steps.length === 0 || exits.length > 0 };
+  }
+
+  private loopBlock(step: StepOf<'forEach' | 'while'>): Block {
+    const outer = this.loop;
+    this.loop = { hasBreak: false };
+    const canvas = new Canvas();
+    const top = this.freshId(`${step.id}:top`);
+    const exits = this.list(canvas, step.body, canvas.add({ id: top, kind: 'join' }, []));
+    if (exits.length > 0) {
+      const from = this.freshId(`${step.id}:end`);
+      canvas.add({ id: from, kind: 'join' }, exits);
+      canvas.connect([{ from, kind: 'repeat' }], top);
+    }
+    const ends = this.loop.hasBreak || step.kind === 'forEach' || show(step.condition) !== 'true';
+    this.loop = outer;
+    return { inside: canvas.finish(), ends };
+  }
+
+  private branches(step: StepOf<'parallel' | 'race'>): Block {
+    const canvas = new Canvas();
+    const endings = step.branches.map(({ name, steps }) => {
+      const id = this.freshId(`${step.id}:${name.value}`);
+      return this.frame(canvas, { id, kind: 'branch', label: name.value }, this.block(id, steps), []).length > 0;
+    });
+    return { inside: canvas.finish(), ends: step.kind === 'race' ? endings.includes(true) : !endings.includes(false) };
+  }
+
+  /** An author may give a step any id, even one of those made here. */
+  private freshId(wanted: string): string {
+    let id = wanted;
+    for (let repeat = 2; this.takenIds.has(id); repeat++) id = `${wanted}#${repeat}`;
+    this.takenIds.add(id);
+    return id;
+  }
+}
