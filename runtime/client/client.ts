@@ -1,0 +1,39 @@
+import type { Contract } from '../data/declarations.js';
+import { setField } from '../data/json.js';
+import type { Engine } from './engine.js';
+import { InstanceHandle } from './handle.js';
+import { listInstances } from './paging.js';
+import { checkInput, toListFilter, toRaiseRequest, toStartRequest } from './requests.js';
+import type { Client, Untyped, WorkflowClient, WorkflowTypes } from './types.js';
+
+export function createClient<Workflows extends Record<keyof Workflows, WorkflowTypes>>(
+  engine: Engine,
+  contracts: readonly Contract[],
+): Client<Workflows> {
+  const client = {};
+  for (const contract of contracts) setField(client, contract[0].name, createWorkflowClient(engine, contract));
+  return client as Client<Workflows>;
+}
+
+export function createWorkflowClient(engine: Engine, contract: Contract): WorkflowClient<Untyped> {
+  // An input that only a frozen version takes is a mistake here: it would run old code without a word.
+  const current: Contract = [contract[0]];
+  const get = (id: string): InstanceHandle => new InstanceHandle(engine, contract, id);
+  return {
+    get,
+    async start(input, options = {}) {
+      const request = toStartRequest(current, input, options, engine.limits);
+      await engine.start(contract, request);
+      return get(request.id);
+    },
+    async raiseOrStart(id: string, name: string, payload?: unknown, given?: unknown, options = {}) {
+      const request = toRaiseRequest(contract, { id, name, payload }, options, engine.limits);
+      const { input } = checkInput(current, given, engine.limits);
+      await engine.raise(contract, { ...request, orStart: { input } });
+      return get(id);
+    },
+    async *list(options = {}) {
+      yield* listInstances(engine, toListFilter(contract[0].name, options));
+    },
+  };
+}

@@ -1,0 +1,15 @@
+import type { DataType } from '../data/data-type.js';
+import { InvalidData } from '../data/errors.js';
+import type { Json } from '../data/json.js';
+
+/** Whether a caller may give `value`. Where nothing is declared, `{}` is as good as nothing. */
+export function accepts(type: DataType | undefined, value: Json): boolean {
+  if (type) return type.problem(value) === undefined;
+  return value === null || (typeof value === 'object' && !Array.isArray(value) && Object.keys(value).length === 0);
+}
+
+/** Why `accepts` said no. */
+export function refusal(type: DataType | undefined, value: Json, subject: string): InvalidData {
+  if (!type) return new InvalidData(`${subject} must be left out, since none is declared`);
+  return new InvalidData(`${subject} does not fit its type: ${type.problem(value)}`);
+}

@@ -1,0 +1,29 @@
+import { formatDuration, optionToMillis } from '../data/duration.js';
+import { InvalidData, ResultTimeout, WorkflowFailed } from '../data/errors.js';
+import type { Json } from '../data/json.js';
+import type { Engine, InstanceRef, InstanceResult } from './engine.js';
+import { checkOptions, quote } from './options.js';
+import { withTimeLimit } from './time-limit.js';
+import type { ResultOptions } from './types.js';
+
+/** The instance's output. Throws `WorkflowFailed`, `ResultTimeout` or the signal's reason. */
+export async function waitForOutput(engine: Engine, instance: InstanceRef, options?: ResultOptions): Promise<Json> {
+  const result = await (options === undefined ? engine.result(instance) : waitWithin(engine, instance, options));
+  if (result.status === 'Completed') return result.output;
+  throw new WorkflowFailed(instance.id, result.status, result.error);
+}
+
+function waitWithin(engine: Engine, instance: InstanceRef, options: ResultOptions): Promise<InstanceResult> {
+  checkOptions(options, 'result', ['timeout', 'signal']);
+  const { timeout, signal } = options;
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw new InvalidData('signal must be an AbortSignal');
+  }
+  signal?.throwIfAborted();
+  if (timeout === undefined) return engine.result(instance, signal);
+
+  const millis = optionToMillis(timeout, 'timeout');
+  const reason = (): Error =>
+    new ResultTimeout(`Instance ${quote(instance.id)} has not ended within ${formatDuration(millis)}`);
+  return withTimeLimit({ millis, reason, signal }, (limited) => engine.result(instance, limited));
+}

@@ -1,0 +1,24 @@
+export type { Engine, EngineOptions, HistoryEvent, InstanceDescription, InstanceSummary } from './client/engine.js';
+export type {
+  Handle,
+  HistoryOptions,
+  ListOptions,
+  RaiseOptions,
+  ResultOptions,
+  StartOptions,
+  WorkflowClient,
+} from './client/types.js';
+export type { ActivityContext, Logger, Worker, WorkerOptions } from './client/worker.js';
+export type { Duration } from './data/duration.js';
+export {
+  InstanceExists,
+  InstanceFinished,
+  InstanceNotFound,
+  InvalidData,
+  InvalidStatus,
+  LimitExceeded,
+  ResultTimeout,
+  WorkflowFailed,
+} from './data/errors.js';
+export type { Limits } from './data/limits.js';
+export type { ErrorRecord, Status, Waiting } from './data/status.js';
