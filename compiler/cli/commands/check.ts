@@ -1,0 +1,25 @@
+import { type Command, Option } from 'commander';
+import { compile } from '../../compile.js';
+import { type Format, formats, renderDiagnostics } from '../../diagnostics/index.js';
+import { exitCodes } from '../failure.js';
+import { tally } from '../project.js';
+import { addSettings, resolveSettings, type Settings } from '../settings.js';
+import { readSources } from '../sources.js';
+import { counted, note, wantsColor } from '../terminal.js';
+
+export function define(command: Command): void {
+  addSettings(command, 'definitions')
+    .addOption(new Option('--format <format>', 'how to print the diagnostics').choices(formats).default('text'))
+    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
+    .action(check);
+}
+
+async function check({ format, ...flags }: Partial<Settings> & { format: Format }): Promise<void> {
+  const sources = readSources(resolveSettings(flags).definitions);
+  const { diagnostics } = await compile(sources);
+  if (diagnostics.some(({ severity }) => severity === 'error')) process.exitCode = exitCodes.failed;
+  process.stdout.write(renderDiagnostics(diagnostics, { format, colour: wantsColor(process.stdout) }));
+  if (format !== 'text') return;
+  if (diagnostics.length > 0) note();
+  note(`Checked ${counted(sources.files.size, 'file')}: ${tally(diagnostics)}`);
+}

@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Engine } from '../../runtime/client/engine.js';
+import { Failure, hasCode, WrongCall } from './failure.js';
+import { resolveSettings, type Settings } from './settings.js';
+
+export interface EngineFlags extends Partial<Settings> {
+  readonly url?: string;
+}
+
+/** With `create: false`, a missing SQLite file is an error and stays missing. */
+export interface Opening {
+  readonly create: boolean;
+}
+
+export function addUrlOption(command: Command): Command {
+  const option = new Option('--url <url>', 'a wfc server, in place of --db; its token is $WFC_TOKEN');
+  return command.addOption(option.argParser(serverUrl).conflicts('db'));
+}
+
+function serverUrl(value: string): string {
+  if (/^https?:\/\//i.test(value) && URL.canParse(value)) return value;
+  throw new InvalidArgumentError('It must be like http://127.0.0.1:3500.');
+}
+
+export function isPostgres(db: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(db);
+}
+
+export async function openDatabase(db: string, { create }: Opening): Promise<Engine> {
+  if (isPostgres(db)) {
+    const { postgres } = await import('../../runtime/postgres.js').catch((error: unknown) => {
+      throw hasCode(error, 'ERR_MODULE_NOT_FOUND') ? new Failure('PostgreSQL needs its driver: npm install pg') : error;
+    });
+    return postgres(db);
+  }
+  // The rest of a URL may hold a password.
+  const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(db)?.[0];
+  if (scheme) throw new WrongCall(`--db takes a path or a postgres:// URL, not ${scheme}. For a server, use --url.`);
+  if (!create && !existsSync(db)) throw new Failure(`There is no database at ${db}. Name yours with --db or WFC_DB.`);
+  const { sqlite } = await import('../../runtime/sqlite.js');
+  return sqlite(db);
+}
+
+/** Opens the server of `--url`, or else the database; closes it after `use`. */
+export async function withEngine<Result>(
+  flags: EngineFlags,
+  opening: Opening,
+  use: (engine: Engine) => Promise<Result>,
+): Promise<Result> {
+  const engine = await (flags.url ? openServer(flags.url) : openDatabase(resolveSettings(flags).db, opening));
+  try {
+    return await use(engine);
+  } finally {
+    await engine.close();
+  }
+}
+
+async function openServer(url: string): Promise<Engine> {
+  const { remote } = await import('../../runtime/remote.js');
+  return remote(url, { token: process.env.WFC_TOKEN || undefined });
+}

@@ -1,0 +1,55 @@
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, resolve, sep } from 'node:path';
+import type { Sources } from '../compile.js';
+import { Failure } from './failure.js';
+import { readText } from './text-file.js';
+
+export interface DiskSources extends Sources {
+  /** What `read` has answered so far: the other files on which a build depends, present or not. */
+  readonly consulted: ReadonlyMap<string, string | undefined>;
+}
+
+export function readSources(definitions: string): DiskSources {
+  const files = new Map<string, string>();
+  for (const path of listDefinitions(definitions)) {
+    const text = readText(join(definitions, path));
+    if (text === undefined) throw new Failure(`${join(definitions, path)} is a link to a file that does not exist`);
+    files.set(path, text);
+  }
+  const consulted = new Map<string, string | undefined>();
+  const read = (path: string): string | undefined => {
+    if (!consulted.has(path)) {
+      const file = resolve(definitions, path);
+      // Set first, so that a watch also looks at a file that could not be read.
+      consulted.set(path, undefined);
+      if (existsSync(file) && statSync(file).isFile()) consulted.set(path, readText(file));
+    }
+    return consulted.get(path);
+  };
+  const root = posix.normalize(definitions.replaceAll(sep, '/')).replace(/(?<=.)\/$/, '');
+  return { root, files, read, consulted };
+}
+
+/** The path of each definition under the folder, in order. */
+export function listDefinitions(definitions: string): string[] {
+  if (!existsSync(definitions)) {
+    throw new Failure(`There is no folder ${definitions}. Name yours with --definitions, or make one with "wfc init".`);
+  }
+  if (!statSync(definitions).isDirectory())
+    throw new Failure(`${definitions} is a file, but --definitions takes a folder`);
+  return findDefinitions(definitions, '', new Set()).sort();
+}
+
+/** Follows links, and enters each folder once. Hidden entries belong to editors and other tools. */
+function findDefinitions(root: string, under: string, entered: Set<string>): string[] {
+  const folder = realpathSync(join(root, under));
+  if (entered.has(folder)) return [];
+  entered.add(folder);
+  return readdirSync(join(root, under), { withFileTypes: true }).flatMap((entry) => {
+    if (entry.name.startsWith('.') || entry.name === 'node_modules') return [];
+    const path = posix.join(under, entry.name);
+    const target = entry.isSymbolicLink() ? statSync(join(root, path), { throwIfNoEntry: false }) : entry;
+    if (target?.isDirectory()) return findDefinitions(root, path, entered);
+    return /(?<!\.schema)\.ya?ml$/.test(entry.name) ? [path] : [];
+  });
+}
