@@ -90,9 +90,13 @@ function showEntry(key: string, value: Value): string {
   return value.kind === 'literal' ? `${key}: ${show(value)}` : key;
 }
 
-/** One line of bounded length, free of what XML forbids and of what would steer a terminal or reorder text. */
+/** Leaves out what XML forbids, and what would steer a terminal or reorder the text around it. */
+export function withoutControls(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]/gu, ' ');
+}
+
+/** One line of bounded length. */
 export function tidy(text: string): string {
-  const line = text.replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]+/gu, ' ').trim();
-  const characters = [...line];
-  return characters.length > longestText ? `${characters.slice(0, longestText - 1).join('')}…` : line;
+  const characters = [...withoutControls(text).replace(/\s+/g, ' ').trim()];
+  return characters.length > longestText ? `${characters.slice(0, longestText - 1).join('')}…` : characters.join('');
 }
