@@ -1,0 +1,130 @@
+import type { ActivityContext, ActivityFunctions, Logger } from '../client/worker.js';
+import { idempotencyKey } from '../core/derive.js';
+import type { ActivityOutcome, ActivityScheduled } from '../core/history.js';
+import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
+import { formatDuration } from '../data/duration.js';
+import type { Json } from '../data/json.js';
+import type { Limits } from '../data/limits.js';
+import type { Clock } from './clock.js';
+import { findFunction } from './functions.js';
+import { callHttp } from './http.js';
+import { withFields } from './logger.js';
+import { activityFailure, outcomeOfResult, outcomeOfThrow } from './outcome.js';
+
+/** What is the same for every call that one worker makes. */
+export interface ActivityEnvironment {
+  readonly functions: ActivityFunctions;
+  readonly limits: Limits;
+  readonly logger: Logger;
+  readonly clock: Clock;
+}
+
+export interface ActivityCall {
+  readonly instanceId: string;
+  readonly runId: string;
+  readonly scheduled: Pick<ActivityScheduled, 'step' | 'key' | 'input' | 'attempt' | 'attemptTimeout'>;
+  readonly activity: ActivityDeclaration;
+  /** The errors that the activity may raise by name. */
+  readonly errors: readonly ErrorDeclaration[];
+  /** Nothing waits for the result even now, so the function is given a signal that is already aborted. */
+  readonly abandoned?: boolean;
+}
+
+export interface RunningActivity {
+  /** Never rejects. */
+  readonly outcome: Promise<ActivityOutcome>;
+  /** Aborts the function's signal and calls off the `attemptTimeout`. `outcome` still follows the function. */
+  abandon(): void;
+}
+
+/** Calls the function at once, and turns whatever it does into an outcome that can be stored. */
+export function callActivity(call: ActivityCall, environment: ActivityEnvironment): RunningActivity {
+  const { activity, scheduled } = call;
+  const { clock, limits } = environment;
+  const context = new CallContext(call, environment.logger);
+  let disarm: (() => void) | undefined;
+  const abandon = (): void => {
+    disarm?.();
+    context.abort(new DOMException('Nothing waits for the result of this activity any more', 'AbortError'));
+  };
+
+  const outcome = new Promise<ActivityOutcome>((resolve) => {
+    const { attemptTimeout } = scheduled;
+    if (call.abandoned) abandon();
+    // Armed before the call, so that it wins a tie with a timer that the function sets.
+    else if (attemptTimeout !== undefined) {
+      disarm = clock.at(clock.now() + attemptTimeout, () => {
+        const message = `${activity.name} did not finish within its attemptTimeout of ${formatDuration(attemptTimeout)}`;
+        resolve(activityFailure('TimeoutError', message));
+        context.abort(new DOMException(message, 'TimeoutError'));
+      });
+    }
+    invoke(call, context.exposed, environment).then(
+      (result) => {
+        disarm?.();
+        resolve(outcomeOfResult(activity, result, limits));
+      },
+      (thrown) => {
+        disarm?.();
+        resolve(outcomeOfThrow(thrown, call.errors, limits));
+      },
+    );
+  });
+  return { outcome, abandon };
+}
+
+async function invoke(
+  call: ActivityCall,
+  context: ActivityContext,
+  environment: ActivityEnvironment,
+): Promise<unknown> {
+  const { activity, scheduled } = call;
+  if (activity.http) return callHttp(activity, scheduled.input, context, environment.limits);
+  const run = findFunction(environment.functions, activity.name);
+  if (!run) throw new TypeError(`The activity ${activity.name} has no function`);
+  return run.call(environment.functions, activity.input ? ownCopy(scheduled.input) : undefined, context);
+}
+
+/** The workflow and later attempts hold the same value, and the function may change what it is given. */
+function ownCopy(input: Json): unknown {
+  return typeof input === 'object' ? JSON.parse(JSON.stringify(input)) : input;
+}
+
+/** Makes the signal, the key and the logger on first use, as each costs more than a trivial activity does. */
+class CallContext {
+  readonly exposed: ActivityContext;
+  private controller: AbortController | undefined;
+  private reason: Error | undefined;
+
+  constructor(call: ActivityCall, logger: Logger) {
+    const { instanceId, runId } = call;
+    const { step, key, attempt } = call.scheduled;
+    const signal = (): AbortSignal => this.signal();
+    // The getters are own properties, so that `{ ...context }` keeps them.
+    this.exposed = {
+      instanceId,
+      step,
+      attempt,
+      get idempotencyKey(): string {
+        return idempotencyKey(runId, key);
+      },
+      get signal(): AbortSignal {
+        return signal();
+      },
+      get log(): Logger {
+        return withFields(logger, { instanceId, step, attempt });
+      },
+    };
+  }
+
+  abort(reason: Error): void {
+    this.reason ??= reason;
+    this.controller?.abort(this.reason);
+  }
+
+  private signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.reason) this.controller.abort(this.reason);
+    return this.controller.signal;
+  }
+}

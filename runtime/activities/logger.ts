@@ -1,0 +1,36 @@
+import { inspect } from 'node:util';
+import type { Logger, LogMethod } from '../client/worker.js';
+
+type Level = keyof Logger;
+
+function loggerOf(method: (level: Level) => LogMethod): Logger {
+  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+}
+
+/** One line on standard error for each entry, from `info` up. */
+export const stderrLogger: Logger = loggerOf((level) => (first: object | string, message?: string): void => {
+  if (level === 'debug') return;
+  const words = typeof first === 'string' ? [first] : [message ?? '', ...describeFields(first)];
+  const line = `${new Date().toISOString()} ${level} ${words.filter(Boolean).join(' ')}`;
+  process.stderr.write(`${line.replace(/\p{Cc}/gu, escapeControl)}\n`);
+});
+
+/** `logger`, with `fields` added to each entry. */
+export function withFields(logger: Logger, fields: object): Logger {
+  return loggerOf((level) => (first: object | string, message?: string): void => {
+    if (typeof first === 'string') logger[level](fields, first);
+    else if (first instanceof Error) logger[level]({ ...fields, err: first }, message ?? first.message);
+    else logger[level]({ ...fields, ...first }, message);
+  });
+}
+
+function describeFields(fields: object): string[] {
+  return Object.entries(fields).map(([name, value]) => {
+    const shown = value instanceof Error ? `${value.name}: ${value.message}` : value;
+    return `${name}=${inspect(shown, { breakLength: Number.POSITIVE_INFINITY, compact: true })}`;
+  });
+}
+
+function escapeControl(character: string): string {
+  return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
