@@ -1,4 +1,5 @@
 import { InvalidData } from './errors.js';
+import type { Fault } from './fault.js';
 import { type Json, toJson } from './json.js';
 import type { Limits } from './limits.js';
 
@@ -6,6 +7,8 @@ import type { Limits } from './limits.js';
 export interface DataType<T = unknown> {
   /** Why `value` does not fit, with the path; `undefined` if it does. An unknown field does not fit. */
   problem(value: Json): string | undefined;
+  /** As `problem`, with the path apart; empty if it fits. */
+  faults(value: Json): Fault[];
   /** A copy of `value` without the fields that the type does not know. */
   trim(value: Json): Json;
   /** Carries `T` for inference, and is never set. */

@@ -1,0 +1,72 @@
+import type { Json } from './json.js';
+
+/** One failed check, as ajv reports it. */
+export interface ValidationError {
+  readonly instancePath: string;
+  readonly keyword: string;
+  readonly params: Readonly<Record<string, unknown>>;
+  readonly message?: string;
+}
+
+/** A function of ajv's standalone output. */
+export interface Validate {
+  (value: Json): boolean;
+  errors?: readonly ValidationError[] | null;
+}
+
+export interface Shaped {
+  readonly validate: Validate;
+  readonly shape: Shape;
+}
+
+/** Where a type has fields, which ajv's code does not tell. `true` is a part with none; a function is a named type. */
+export type Shape =
+  | true
+  | (() => Shaped)
+  | { readonly fields: Readonly<Record<string, Shape>>; readonly open?: true }
+  | { readonly items: Shape }
+  | { readonly values: Shape }
+  | { readonly literals: readonly Json[] }
+  /** Only the members that are objects or lists. */
+  | { readonly union: readonly (() => Shaped)[] };
+
+export type JsonObject = { readonly [field: string]: Json };
+
+export function isList(value: Json | undefined): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+export function isObject(value: Json | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function resolve(shape: Shape): Exclude<Shape, () => Shaped> {
+  return typeof shape === 'function' ? resolve(shape().shape) : shape;
+}
+
+/** The shape of a field or an item; `undefined` where the type does not know it. */
+export function partOf(shape: Shape, key: string | number): Shape | undefined {
+  const whole = resolve(shape);
+  if (whole === true) return true;
+  if ('items' in whole) return whole.items;
+  if ('values' in whole) return whole.values;
+  if (!('fields' in whole)) return true;
+  return Object.hasOwn(whole.fields, key) ? whole.fields[key] : whole.open;
+}
+
+/** Whether the member of a union is an object where `value` is one, or a list where it is one. */
+export function isSameKind(member: Shaped, value: Json): boolean {
+  const shape = resolve(member.shape);
+  return shape !== true && 'items' in shape ? isList(value) : isObject(value);
+}
+
+/** A field such as `kind: card` that rules this member of a union out, with the values that it may have. */
+export function wrongTag(member: Shaped, value: Json): { field: string; literals: readonly Json[] } | undefined {
+  const shape = resolve(member.shape);
+  if (shape === true || !('fields' in shape) || !isObject(value)) return undefined;
+  for (const [field, part] of Object.entries(shape.fields)) {
+    if (typeof part !== 'object' || !('literals' in part) || !Object.hasOwn(value, field)) continue;
+    if (!part.literals.includes(value[field] ?? null)) return { field, literals: part.literals };
+  }
+  return undefined;
+}

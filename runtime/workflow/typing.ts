@@ -1,0 +1,31 @@
+// TypeScript forgets narrowings inside a closure, keeps them across a `yield`, and does not see what a closure assigns.
+// With these, which do next to nothing at run time, an orchestrator tells it what the compiler knows.
+
+/** `value` is still what `known` was taken from, and so has its narrowed type. */
+export function narrow<const T>(_value: unknown, _known: T): asserts _value is T {}
+
+/** The runtime has just found `condition` to be true. */
+export function assume(_condition: unknown): asserts _condition {}
+
+/** `x = reread(() => x)` ends every narrowing of `x`, which may have changed since it was tested. */
+export function reread<T>(read: () => T): T {
+  return read();
+}
+
+/** A variable that starts as `widen(false)` is not taken to stay false. */
+export function widen(value: boolean): boolean {
+  return value;
+}
+
+/** Stands where no path leads, though TypeScript cannot see it. */
+export function unreachable(): Error {
+  return new Error('A workflow went past a step that has no end');
+}
+
+/** Takes the prototype from the objects that an expression built, so that `counts['constructor']` is absent. */
+export function bare<T>(value: T): T {
+  if (typeof value !== 'object' || value === null || Object.getPrototypeOf(value) === null) return value;
+  if (!Array.isArray(value)) Object.setPrototypeOf(value, null);
+  for (const part of Object.values(value)) bare(part);
+  return value;
+}
