@@ -1,0 +1,114 @@
+import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import {
+  type Changes,
+  type Claimant,
+  type HistoryChunk,
+  type InstanceRow,
+  isNews,
+  type ListPosition,
+  type Outlook,
+  type Store,
+  type StoredInstance,
+  type StoredResult,
+  type Transaction,
+  type WorkerRow,
+} from '../store.js';
+import { MemoryDatabase } from './database.js';
+import { claimable, MemoryTransaction } from './transaction.js';
+
+/** A store for tests, which favours plainness over speed at scale. Several may share one database. */
+export class MemoryStore implements Store {
+  constructor(
+    private readonly database: MemoryDatabase = new MemoryDatabase(),
+    private readonly now: () => number = Date.now,
+  ) {}
+
+  async begin(): Promise<Transaction> {
+    const unlock = await this.database.lock();
+    return new MemoryTransaction(this.database, this.now(), unlock, (changes) => this.tellOthers(changes));
+  }
+
+  async outlook(claimant: Claimant): Promise<Outlook> {
+    let wakeAt: number | null = null;
+    let ready = false;
+    for (const row of claimable(this.database, claimant)) {
+      if (row.wakeAt !== null) wakeAt = Math.min(row.wakeAt, wakeAt ?? row.wakeAt);
+      ready ||= row.readyAt !== null;
+    }
+    return { now: this.now(), wakeAt, ready };
+  }
+
+  async find(id: string): Promise<InstanceRow | undefined> {
+    return this.database.byId.get(id)?.row;
+  }
+
+  async read(id: string): Promise<StoredInstance | undefined> {
+    const entry = this.database.byId.get(id);
+    if (!entry) return undefined;
+    const { row, payloads } = entry;
+    return { row, input: payloads.get('input'), state: payloads.get('state'), result: payloads.get('result') };
+  }
+
+  async results(ids: readonly string[]): Promise<StoredResult[]> {
+    return ids.flatMap((id) => {
+      const entry = this.database.byId.get(id);
+      return entry ? { id, workflow: entry.row.workflow, result: entry.payloads.get('result') } : [];
+    });
+  }
+
+  async history(key: number, fromSeq: number, toSeq: number): Promise<HistoryChunk[]> {
+    const chunks = this.database.byKey.get(key)?.history ?? [];
+    return chunks.filter((chunk) => chunk.lastSeq >= fromSeq && chunk.firstSeq <= toSeq);
+  }
+
+  async inbox(key: number, limit: number): Promise<string[]> {
+    return this.database.byKey.get(key)?.inbox.slice(0, limit) ?? [];
+  }
+
+  async list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]> {
+    return this.database
+      .rows((row) => matches(row, filter) && (!after || newestFirst(after, row) < 0))
+      .sort(newestFirst)
+      .slice(0, limit);
+  }
+
+  async count(): Promise<InstanceCount[]> {
+    return [...this.database.counts.values()].filter(({ count }) => count > 0);
+  }
+
+  async workers(): Promise<{ now: number; workers: WorkerRow[] }> {
+    return { now: this.now(), workers: [...this.database.workers.values()] };
+  }
+
+  async owned(worker: string): Promise<string[]> {
+    return this.database.rows((row) => row.owner === worker).map((row) => row.id);
+  }
+
+  watch(onChange: () => void): () => void {
+    const watcher = { connection: this, onChange };
+    this.database.watchers.add(watcher);
+    return () => this.database.watchers.delete(watcher);
+  }
+
+  async close(): Promise<void> {}
+
+  private tellOthers({ writes, removed, dismiss }: Changes): void {
+    if (!writes.some(isNews) && removed.length === 0 && dismiss.length === 0) return;
+    for (const { connection, onChange } of this.database.watchers) if (connection !== this) onChange();
+  }
+}
+
+function newestFirst(a: ListPosition, b: ListPosition): number {
+  return b.createdAt - a.createdAt || b.key - a.key;
+}
+
+function matches(row: InstanceRow, filter: ListFilter): boolean {
+  return (
+    row.workflow === (filter.workflow ?? row.workflow) &&
+    row.parentId === (filter.parentId ?? row.parentId) &&
+    row.id.startsWith(filter.idPrefix ?? '') &&
+    (filter.status?.includes(row.status) ?? true) &&
+    row.createdAt > (filter.createdAfter ?? Number.NEGATIVE_INFINITY) &&
+    row.createdAt < (filter.createdBefore ?? Number.POSITIVE_INFINITY)
+  );
+}

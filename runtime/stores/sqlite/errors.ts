@@ -1,0 +1,27 @@
+import { StoreError, type StoreFailure } from '../store-error.js';
+
+/** By SQLite's primary result code. */
+const explanations = new Map<string, readonly [StoreFailure, string]>([
+  ['BUSY', ['unavailable', 'is locked: another process has held it for too long']],
+  ['FULL', ['refused', 'cannot grow: the disk is full. Nothing was written; free some space']],
+  ['READONLY', ['unavailable', 'is read-only. This process needs to write to the file and to its folder']],
+  ['CANTOPEN', ['unavailable', 'cannot be opened. It must be a file, in a folder that this process may write to']],
+  ['NOTADB', ['unavailable', 'is not a wfc database: the file is of another kind, or damaged']],
+  ['CORRUPT', ['refused', 'is damaged or truncated. Restore it from a backup']],
+  ['IOERR', ['unavailable', 'could not be read or written: the disk is full or failing']],
+]);
+
+function primaryCode(error: unknown): string | undefined {
+  return /^SQLITE_([A-Z]+)/.exec(String(Object(error).code))?.[1];
+}
+
+export function isBusy(error: unknown): boolean {
+  return primaryCode(error) === 'BUSY';
+}
+
+export function explain(path: string, error: unknown): StoreError {
+  if (error instanceof StoreError) return error;
+  const fallback = ['refused', `failed: ${error instanceof Error ? error.message : error}`] as const;
+  const [failure, text] = explanations.get(primaryCode(error) ?? '') ?? fallback;
+  return new StoreError(failure, `The database ${path} ${text}.`, { cause: error });
+}

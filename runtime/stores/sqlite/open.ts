@@ -1,0 +1,73 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Database from 'better-sqlite3';
+import { StoreError } from '../store-error.js';
+import { explain, isBusy } from './errors.js';
+import { applicationId, migrations } from './schema.js';
+
+export interface OpenOptions {
+  /** Refuses to make a new file. */
+  readonly mustExist?: boolean;
+  /** How many milliseconds to wait for another process's lock. */
+  readonly lockTimeout: number;
+}
+
+/** Opens the file, and makes or upgrades its schema. A file that is not ours is left as it is. */
+export function openDatabase(path: string, { mustExist, lockTimeout }: OpenOptions): Database.Database {
+  if (mustExist && !existsSync(path)) throw new StoreError('unavailable', `There is no database at ${path}.`);
+  let database: Database.Database | undefined;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // SQLite's own waiting for a lock would block the event loop, so the store does it.
+    database = new Database(path, { timeout: 0 });
+    prepareWhenFree(database, path, Date.now() + lockTimeout);
+    return database;
+  } catch (error) {
+    database?.close();
+    throw explain(path, error);
+  }
+}
+
+function prepareWhenFree(database: Database.Database, path: string, deadline: number): void {
+  for (;;) {
+    try {
+      prepare(database, path);
+      return;
+    } catch (error) {
+      if (!isBusy(error) || Date.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
+    }
+  }
+}
+
+function prepare(database: Database.Database, path: string): void {
+  const isCurrent = database.transaction(() => schemaVersion(database, path))() === migrations.length;
+  database.pragma('journal_mode = WAL');
+  database.pragma('synchronous = FULL');
+  // On macOS a plain fsync leaves the data in the drive's cache.
+  database.pragma('fullfsync = ON');
+  database.pragma(`journal_size_limit = ${64 * 1024 * 1024}`);
+  if (isCurrent) return;
+
+  const migrate = database.transaction(() => {
+    for (const migration of migrations.slice(schemaVersion(database, path))) database.exec(migration);
+    database.pragma(`application_id = ${applicationId}`);
+    database.pragma(`user_version = ${migrations.length}`);
+  });
+  migrate.immediate();
+}
+
+function schemaVersion(database: Database.Database, path: string): number {
+  const owner = database.pragma('application_id', { simple: true });
+  const version = Number(database.pragma('user_version', { simple: true }));
+  const isEmpty = database.prepare('SELECT 1 FROM sqlite_schema').get() === undefined;
+  if (isEmpty && owner === 0 && version === 0) return 0;
+  if (owner !== applicationId) {
+    throw new StoreError('unavailable', `${path} is not a wfc database: it holds another program's data.`);
+  }
+  if (version > migrations.length) {
+    const versions = `its schema version is ${version}, and this release knows up to ${migrations.length}`;
+    throw new StoreError('unavailable', `The database ${path} was written by a newer wfc: ${versions}. Upgrade wfc.`);
+  }
+  return version;
+}

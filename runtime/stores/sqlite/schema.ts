@@ -1,0 +1,83 @@
+/** "wfc1" in ASCII, which marks a file as ours. */
+export const applicationId = 0x77666331;
+
+/** Each brings a file from the schema version that is its index to the next. A released one never changes. */
+export const migrations: readonly string[] = [
+  `
+  CREATE TABLE instances (
+    key INTEGER PRIMARY KEY,
+    revision INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    parent_id TEXT,
+    created_at INTEGER NOT NULL,
+    run_id TEXT NOT NULL,
+    version INTEGER,
+    status TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    wake_at INTEGER,
+    owner TEXT,
+    ready_at INTEGER,
+    history_length INTEGER NOT NULL,
+    inbox_length INTEGER NOT NULL,
+    details TEXT NOT NULL
+  ) STRICT;
+  CREATE UNIQUE INDEX instances_by_id ON instances (id);
+  CREATE INDEX instances_listed ON instances (workflow, status, created_at);
+  CREATE INDEX instances_children ON instances (parent_id, created_at) WHERE parent_id IS NOT NULL;
+  CREATE INDEX instances_ended ON instances (workflow, ended_at) WHERE ended_at IS NOT NULL;
+  CREATE INDEX instances_due ON instances (workflow, wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX instances_ready ON instances (workflow, ready_at) WHERE ready_at IS NOT NULL;
+  CREATE INDEX instances_owned ON instances (owner) WHERE owner IS NOT NULL;
+
+  CREATE TABLE inputs (instance INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+  CREATE TABLE states (instance INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+  CREATE TABLE results (instance INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
+  -- Rows stand in order of writing, so that one commit fills few pages however many instances it touches.
+  CREATE TABLE history (
+    instance INTEGER NOT NULL,
+    first_seq INTEGER NOT NULL,
+    last_seq INTEGER NOT NULL,
+    events TEXT NOT NULL,
+    UNIQUE (instance, last_seq)
+  ) STRICT;
+
+  CREATE TABLE inbox (position INTEGER PRIMARY KEY, instance INTEGER NOT NULL, message TEXT NOT NULL) STRICT;
+  CREATE INDEX inbox_of_instance ON inbox (instance);
+
+  CREATE TABLE event_ids (
+    instance INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    PRIMARY KEY (instance, id)
+  ) STRICT, WITHOUT ROWID;
+
+  -- Version 0 stands for instances that have not had their first turn.
+  CREATE TABLE counts (
+    workflow TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (workflow, version, status)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE workers (
+    id TEXT PRIMARY KEY,
+    process TEXT NOT NULL,
+    seen_at INTEGER NOT NULL,
+    running TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE marks (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+  `,
+];
+
+export const payloadTables = { input: 'inputs', state: 'states', result: 'results' } as const;
+
+/** The columns of `instances`, named as the fields of an `InstanceRow`. */
+export const rowColumns = `key, revision, id, workflow, parent_id AS parentId, created_at AS createdAt,
+  run_id AS runId, version, status, updated_at AS updatedAt, ended_at AS endedAt, wake_at AS wakeAt, owner,
+  ready_at AS readyAt, history_length AS historyLength, inbox_length AS inboxLength, details`;
+
+export const workerColumns = 'id, process, seen_at AS seenAt, running';
