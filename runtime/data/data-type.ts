@@ -16,7 +16,7 @@ export interface DataType<T = unknown> {
 }
 
 /** `value` without unknown fields, or why it does not fit even so. Where there is no type, the value is `null`. */
-export function fit(type: DataType | undefined, value: Json): { value: Json } | { problem: string } {
+export function fitToType(type: DataType | undefined, value: Json): { value: Json } | { problem: string } {
   if (!type) return { value: null };
   if (type.problem(value) === undefined) return { value };
   const trimmed = type.trim(value);
@@ -27,7 +27,7 @@ export function fit(type: DataType | undefined, value: Json): { value: Json } | 
 /** `value` as JSON of the type, without unknown fields. Throws `InvalidData` or `LimitExceeded`. */
 export function toPayload(type: DataType | undefined, value: unknown, subject: string, limits: Limits): Json {
   if (!type) return null;
-  const fitted = fit(type, toJson(value, subject, limits));
+  const fitted = fitToType(type, toJson(value, subject, limits));
   if ('problem' in fitted) throw new InvalidData(`${subject} does not fit its type: ${fitted.problem}`);
   return fitted.value;
 }

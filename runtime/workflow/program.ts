@@ -1,8 +1,8 @@
+import type { Steps } from '../core/fiber.js';
 import type { ActivityDeclaration, ErrorDeclaration, ScheduleDeclaration, Signature } from '../data/declarations.js';
 import type { Context } from './context.js';
 
-/** What a step gives to `yield*`. A workflow is parked by not advancing it. */
-export type Steps<Result = void> = Generator<void, Result, void>;
+export type { Steps };
 
 /** What some engines cannot do, with the id of a step that does it. */
 export type Features = Partial<Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew', string>>;

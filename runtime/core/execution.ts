@@ -1,0 +1,240 @@
+import type { Json } from '../data/json.js';
+import type { Limits } from '../data/limits.js';
+import type { Progress, Waiting } from '../data/status.js';
+import { runBody } from '../workflow/body.js';
+import { ActivityCall } from '../workflow/call.js';
+import type { Workflow } from '../workflow/program.js';
+import { unwind } from '../workflow/saga.js';
+import { endingOf } from './ending.js';
+import { Fiber, type Parent, type Steps } from './fiber.js';
+import type {
+  ActivityScheduled,
+  Answer,
+  Decision,
+  EventRaised,
+  Input,
+  RecordedEvent,
+  Stamp,
+  Stamped,
+} from './history.js';
+import type { Turn } from './journal.js';
+import type { Operation } from './operation.js';
+import { Run } from './run.js';
+import { Fault, type Signal, type UnfinishedUndos } from './signals.js';
+import { Stall } from './stall.js';
+import type { DueTimer } from './timer-queue.js';
+import { isSuccess, type Salvage, turnsOf } from './turns.js';
+import { fromStored } from './values.js';
+
+export { chooseVersion } from './choose-version.js';
+export type { LogLine, Turn } from './journal.js';
+export { Stall } from './stall.js';
+export type { DueTimer } from './timer-queue.js';
+export { unreadEventsOf } from './turns.js';
+
+/** What is published with an instance. `state` and `progress` stay the same objects until they change. */
+export interface Snapshot {
+  readonly stage: string | null;
+  readonly state: Readonly<Record<string, Json>> | null;
+  readonly waitingFor: readonly Waiting[];
+  readonly unreadEvents: number;
+  readonly progress: Progress;
+}
+
+export interface ExecutionOptions {
+  /** For an engine that keeps its own history, and so must answer `patched()` itself. */
+  decidePatch?(name: string): boolean;
+}
+
+/** A fan-out may wait for 100,000 things, and the snapshot is stored after each of them. */
+const mostWaitsShown = 100;
+
+const nothing: Turn = { events: [], logs: [] };
+
+/**
+ * One run of a workflow, as a function from inputs to decisions: it has no clock, no I/O and no promises.
+ * `apply` and `replay` throw `Stall` where the code and the history disagree.
+ */
+export class Execution {
+  private readonly run: Run;
+  private readonly top: Parent = { ended: (_fiber, signal, output) => this.end(signal, output) };
+  private input: unknown;
+  private earlyEvents = 0;
+  private cancelReason: string | undefined;
+  private ended = false;
+  private unfinished: UnfinishedUndos | undefined;
+  private salvage: Salvage | undefined;
+  /** What `retry()` has still to do, last first. It pauses while a send waits for its answer. */
+  private backlog: (Stamped<Input> | Operation<unknown>)[] = [];
+
+  constructor(
+    private readonly workflow: Workflow,
+    limits: Limits,
+    options: ExecutionOptions = {},
+  ) {
+    const root = new Fiber(this.top, () => this.body());
+    this.run = new Run(workflow.signature, limits, root, options.decidePatch);
+  }
+
+  /** The run as `history` left it. After a failure that can be retried, that is ready for the input `Retried`. */
+  static replay(workflow: Workflow, history: readonly RecordedEvent[], limits: Limits): Execution {
+    const execution = new Execution(workflow, limits);
+    for (const event of history) if (event.type === 'PatchSkipped') execution.run.patches.skip(event.key);
+
+    const { turns, salvage } = turnsOf(history);
+    for (const turn of turns) {
+      execution.salvage = turn.salvage;
+      if (!execution.wants(turn.input)) {
+        throw new Stall(turn.input.step ?? '', `The history has ${turn.input.type}, which the code does not wait for`);
+      }
+      execution.take(turn.input, turn.decisions);
+    }
+    execution.salvage = salvage;
+    return execution;
+  }
+
+  /** The key of a send or a detached start, whose answer must be the very next input. */
+  get awaiting(): string | undefined {
+    return this.run.scheduler.blockedOn;
+  }
+
+  /** Gives the input a turn. Its events are numbered from `stamp.seq`. */
+  apply(input: Input, stamp: Stamp): Turn {
+    if (!this.wants(input)) return nothing;
+    const stamped: Stamped<Input> = { ...input, seq: stamp.seq, at: Math.max(stamp.at, this.run.journal.now) };
+    if ('key' in input) Object.assign(stamped, { step: this.run.operations.get(input.key)?.site.id });
+    return this.take(stamped);
+  }
+
+  nextTimer(): DueTimer | undefined {
+    return this.run.timers.next();
+  }
+
+  /** The attempts that have been scheduled and not answered. */
+  runningActivities(): Stamped<ActivityScheduled>[] {
+    return [...this.run.pending].flatMap((pending) => (pending instanceof ActivityCall && pending.scheduled) || []);
+  }
+
+  /** The events that no step has read, oldest first. */
+  unread(): Stamped<EventRaised>[] {
+    return this.run.inbox.unread();
+  }
+
+  snapshot(): Snapshot {
+    const { stage, state, inbox, progress, pending } = this.run;
+    const waitingFor: Waiting[] = [];
+    for (let link = pending.first; link && waitingFor.length < mostWaitsShown; link = link.next) {
+      waitingFor.push(...link.item.waiting());
+    }
+    return { stage, state, waitingFor, unreadEvents: inbox.size, progress: progress.read() };
+  }
+
+  private wants(input: Input): boolean {
+    if (input.type === 'Retried') return this.salvage !== undefined || this.unfinished !== undefined;
+    if (this.ended || this.salvage) return false;
+    if (input.type === 'CancelRequested') return !this.run.root.cancelled;
+    return !('key' in input) || this.run.operations.get(input.key)?.expects(input) === true;
+  }
+
+  private take(input: Stamped<Input>, expected?: readonly Stamped<Decision>[]): Turn {
+    const { journal, patches, scheduler } = this.run;
+    journal.begin(input, expected);
+    this.receive(input);
+    scheduler.drain();
+    if (this.backlog.length > 0) this.workOffBacklog();
+    if (!expected) patches.recordSkipped();
+    return journal.end();
+  }
+
+  private receive(input: Stamped<Input>): void {
+    const { run } = this;
+    switch (input.type) {
+      case 'WorkflowStarted':
+        run.instanceId = input.instanceId;
+        run.runId = input.runId;
+        run.startedAt = input.at;
+        this.input = fromStored(run.signature.input, input.input, '', 'input');
+        this.earlyEvents = input.earlyEvents ?? 0;
+        if (this.earlyEvents === 0) run.scheduler.push(run.root);
+        break;
+      case 'EventRaised': {
+        const letter = run.inbox.open(input);
+        if (!run.handle?.(letter)) run.inbox.deliver(letter);
+        if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
+        break;
+      }
+      case 'CancelRequested':
+        this.cancelReason = input.reason;
+        run.cancel();
+        break;
+      case 'Retried':
+        this.retry();
+        break;
+      default:
+        this.answer(input);
+    }
+  }
+
+  private answer(answer: Answer): void {
+    const operation = this.run.operations.get(answer.key);
+    if (operation?.site.fiber.undoing && isSuccess(answer)) this.run.kept.set(answer.key, answer);
+    operation?.accept(answer);
+  }
+
+  private retry(): void {
+    const { run, salvage, unfinished } = this;
+    run.retries++;
+    this.salvage = undefined;
+    this.unfinished = undefined;
+    if (salvage) {
+      for (const result of salvage.results) if ('key' in result) run.kept.set(result.key, result);
+      const unapplied = this.backlog.filter((entry) => 'type' in entry).reverse();
+      this.backlog = [...unapplied, ...salvage.inputs, ...run.pending].reverse();
+      this.unblock();
+    } else if (unfinished) {
+      this.ended = false;
+      run.root = new Fiber(this.top, () => unwind(run, unfinished.undos, unfinished.cause));
+      run.scheduler.push(run.root);
+    }
+  }
+
+  /** A run that stopped at a send takes nothing before that send's answer, be it salvaged or asked for again. */
+  private unblock(): void {
+    const blocker = this.awaiting === undefined ? undefined : this.run.operations.get(this.awaiting);
+    if (!blocker) return;
+    this.backlog = this.backlog.filter((entry) => entry !== blocker);
+    const next = this.backlog.at(-1);
+    if (next && 'type' in next && 'key' in next && next.key === blocker.key) {
+      this.backlog.pop();
+      this.answer(next);
+    } else blocker.restart();
+  }
+
+  private workOffBacklog(): void {
+    while (this.awaiting === undefined) {
+      const entry = this.backlog.pop();
+      if (!entry) return;
+      if (!('type' in entry)) {
+        if (entry.isOpen) entry.restart();
+      } else if (!this.ended) this.receive(entry);
+      else if (entry.type === 'EventRaised') this.run.inbox.deliver(this.run.inbox.open(entry));
+      this.run.scheduler.drain();
+    }
+  }
+
+  private *body(): Steps<Json> {
+    return yield* runBody(this.run, this.workflow, this.input);
+  }
+
+  private end(signal: Signal | undefined, output: unknown): boolean {
+    const { run } = this;
+    const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? signal);
+    const ending = endingOf(outcome, output as Json, run.cleanUps, this.cancelReason);
+    this.ended = true;
+    if (ending.type === 'WorkflowFailed' && ending.retry === 'undos' && outcome instanceof Fault) {
+      this.unfinished = outcome.unfinished;
+    }
+    run.journal.decide(ending);
+    return false;
+  }
+}

@@ -1,0 +1,99 @@
+import { Fiber, type Parent, type Parking, type Steps } from './fiber.js';
+import type { Scheduler, Task } from './scheduler.js';
+import { Cancellation, cancellation, Fault, type Signal } from './signals.js';
+
+export interface GroupPlan<Value> {
+  readonly count: number;
+  /** How many branches may run at once. */
+  readonly width: number;
+  branch(index: number, fiber: Fiber): Steps<Value>;
+  /** Called for each branch that ran to its end. */
+  finished(index: number, value: Value): void;
+}
+
+/** The branches of one step. Its owner goes on only when every branch that started has ended. */
+export class Group<Value> implements Parent, Parking, Task {
+  private readonly running = new Map<Fiber, number>();
+  private started = 0;
+  private stopped = false;
+  private queued = false;
+  /** The branch whose jump stopped the others. */
+  private spared: Fiber | undefined;
+  private signal: Signal | undefined;
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    readonly owner: Fiber,
+    private readonly plan: GroupPlan<Value>,
+  ) {}
+
+  /** Runs the branches, and throws the error, jump or cancellation that stopped them. */
+  *join(): Steps {
+    this.owner.parked = this;
+    this.enqueue();
+    this.scheduler.handOver();
+    yield;
+    if (this.signal) throw this.signal;
+    if (this.owner.stopping) throw cancellation;
+  }
+
+  /** Cancels the running branches, and starts no more. */
+  stop(): void {
+    const woken: Fiber[] = [];
+    this.cancel(woken);
+    this.scheduler.pushAll(woken);
+  }
+
+  cancel(woken: Fiber[], spared?: Fiber): void {
+    if (this.stopped) {
+      this.spared?.cancel(woken);
+      return;
+    }
+    this.stopped = true;
+    this.spared = spared;
+    for (const fiber of this.running.keys()) if (fiber !== spared) fiber.cancel(woken);
+  }
+
+  abandonFor(fiber: Fiber, jump: Signal, woken: Fiber[]): void {
+    if (this.plan.count === 1) return;
+    this.signal ??= jump;
+    if (!this.stopped) this.cancel(woken, fiber);
+  }
+
+  advance(): void {
+    this.queued = false;
+    if (this.hasMoreToStart() && this.running.size < this.plan.width) {
+      const index = this.started++;
+      const fiber = new Fiber(this, (self) => this.plan.branch(index, self));
+      this.running.set(fiber, index);
+      this.enqueue();
+      this.scheduler.push(fiber);
+    } else if (this.running.size === 0) {
+      this.owner.parked = undefined;
+      this.scheduler.push(this.owner);
+    }
+  }
+
+  ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean {
+    const index = this.running.get(fiber) ?? 0;
+    this.running.delete(fiber);
+    this.enqueue();
+    if (!signal) {
+      if (!fiber.cancelled) this.plan.finished(index, value as Value);
+    } else if (!(signal instanceof Cancellation)) {
+      this.signal = signal instanceof Fault ? signal.replacing(this.signal) : (this.signal ?? signal);
+      this.stop();
+    }
+    return this.running.size > 0 || this.hasMoreToStart();
+  }
+
+  private hasMoreToStart(): boolean {
+    return !this.stopped && this.started < this.plan.count;
+  }
+
+  private enqueue(): void {
+    if (this.queued) return;
+    this.queued = true;
+    this.scheduler.push(this);
+  }
+}

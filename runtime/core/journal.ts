@@ -1,0 +1,128 @@
+import type { Decision, Input, Note, RecordedEvent, Stamp, Stamped } from './history.js';
+import { Stall } from './stall.js';
+
+export interface LogLine {
+  readonly step: string;
+  readonly message: string;
+}
+
+/** What one input led to. An engine stores the events, and only then acts on them and writes the logs. */
+export interface Turn {
+  /** The input and its decisions; empty if the input changed nothing. */
+  readonly events: readonly RecordedEvent[];
+  readonly logs: readonly LogLine[];
+}
+
+type Recorded<Type extends Decision['type']> = Stamped<Decision & { readonly type: Type }>;
+
+/** Takes the decisions of the current turn: records them when it is live, and checks them when it is replayed. */
+export class Journal {
+  /** The `seq` of the turn's input. */
+  turn = 0;
+  /** When the workflow was last woken. */
+  now = Number.NEGATIVE_INFINITY;
+  private events: RecordedEvent[] = [];
+  private logs: LogLine[] = [];
+  private expected: readonly Stamped<Decision>[] | undefined;
+  private matched = 0;
+  private unrecordedStage: string | undefined;
+
+  get replaying(): boolean {
+    return this.expected !== undefined;
+  }
+
+  /** With `expected`, the turn is a replay. */
+  begin(input: Stamped<Input>, expected?: readonly Stamped<Decision>[]): void {
+    this.turn = input.seq;
+    this.now = Math.max(this.now, input.at);
+    this.events = [input];
+    this.logs = [];
+    this.expected = expected;
+    this.matched = 0;
+  }
+
+  end(): Turn {
+    const missed = this.expected?.[this.matched];
+    if (missed)
+      throw new Stall(missed.step ?? '', `The history has ${describe(missed)}, which the code does not reach`);
+    this.recordStage();
+    return { events: this.events, logs: this.logs };
+  }
+
+  /** The next recorded decision, if this is a replay and it has that key. */
+  peek(key: string): Stamped<Decision> | undefined {
+    const next = this.expected?.[this.matched];
+    return next && 'key' in next && next.key === key ? next : undefined;
+  }
+
+  /** Gives the decision as history has it, which on replay may differ in its details. */
+  decide<Made extends Decision>(decision: Made): Recorded<Made['type']> {
+    if (!this.expected) {
+      this.recordStage();
+      return this.append(decision) as Recorded<Made['type']>;
+    }
+    const recorded = this.expected[this.matched++];
+    if (recorded && isSame(recorded, decision)) return recorded as Recorded<Made['type']>;
+    const step = recorded?.step ?? ('step' in decision ? decision.step : '');
+    throw new Stall(step, `The history has ${describe(recorded)} where the code has ${describe(decision)}`);
+  }
+
+  note(note: Note): void {
+    if (!this.expected) this.append(note);
+  }
+
+  /** Only the last stage before a decision is recorded, so a loop that never waits cannot flood the history. */
+  noteStage(stage: string): void {
+    if (!this.expected) this.unrecordedStage = stage;
+  }
+
+  log(line: LogLine): void {
+    this.logs.push(line);
+  }
+
+  private recordStage(): void {
+    if (this.unrecordedStage === undefined) return;
+    this.append({ type: 'StageSet', stage: this.unrecordedStage });
+    this.unrecordedStage = undefined;
+  }
+
+  private append(event: Decision | Note): RecordedEvent {
+    const stamp: Stamp = { seq: this.turn + this.events.length, at: this.now };
+    const recorded = Object.assign(event, stamp);
+    this.events.push(recorded);
+    return recorded;
+  }
+}
+
+function isSame(recorded: Decision, made: Decision): boolean {
+  return recorded.type === made.type && keyOf(recorded) === keyOf(made) && subjectOf(recorded) === subjectOf(made);
+}
+
+function keyOf(decision: Decision): string | undefined {
+  return 'key' in decision ? decision.key : undefined;
+}
+
+/** What a step with a written `id` could change while its key stays the same. */
+function subjectOf(decision: Decision): string | undefined {
+  switch (decision.type) {
+    case 'ActivityScheduled':
+      return decision.activity;
+    case 'ChildScheduled':
+      return decision.workflow;
+    case 'SendScheduled':
+      return decision.name.toLowerCase();
+    case 'EventTaken':
+    case 'EventHandled':
+      return `event ${decision.event}`;
+    default:
+      return undefined;
+  }
+}
+
+function describe(decision: Decision | undefined): string {
+  if (!decision) return 'nothing more';
+  const key = keyOf(decision);
+  const subject = subjectOf(decision);
+  const detail = subject === undefined || subject === key ? '' : ` (${subject})`;
+  return `${decision.type}${key === undefined ? '' : ` at "${key}"`}${detail}`;
+}

@@ -1,0 +1,118 @@
+import type { Waiting } from '../data/status.js';
+import { formatTime } from '../data/time.js';
+import type { Link } from './chain.js';
+import type { Fiber, Parking, Steps } from './fiber.js';
+import type { Answer } from './history.js';
+import type { Run } from './run.js';
+import { cancellation } from './signals.js';
+
+/** One execution of a step: where it runs, its id, and its key in history. */
+export interface StepSite {
+  readonly run: Run;
+  readonly fiber: Fiber;
+  readonly id: string;
+  readonly key: string;
+}
+
+/** Something that a fiber has asked for, and is parked on until it is settled or cancelled. */
+export abstract class Operation<Result> implements Parking {
+  private settled: { readonly result: Result } | undefined;
+  private link: Link<Operation<unknown>> | undefined;
+
+  constructor(
+    readonly site: StepSite,
+    readonly key: string = site.key,
+  ) {}
+
+  /** What `describe()` shows of it. */
+  abstract waiting(): Waiting[];
+
+  /** Records the decision that asks for it. */
+  protected abstract request(): void;
+
+  /** Whether no other branch may have a turn before the answer. */
+  protected get blocks(): boolean {
+    return false;
+  }
+
+  get isOpen(): boolean {
+    return this.link !== undefined;
+  }
+
+  /** Whether `answer`, which has this operation's key, is one that it waits for. */
+  expects(_answer: Answer): boolean {
+    return false;
+  }
+
+  accept(_answer: Answer): void {}
+
+  /** Throws a cancellation if that is how it ended. */
+  *result(): Steps<Result> {
+    const { fiber } = this.site;
+    this.open();
+    fiber.parked = this;
+    this.begin();
+    // An answer that was at hand has pushed the fiber already, which then goes on at once.
+    if (this.settled) this.site.run.scheduler.handOver();
+    yield;
+    if (!this.settled) throw cancellation;
+    return this.settled.result;
+  }
+
+  /** After `retry()`: the engine has forgotten the operation, so it is asked for again. */
+  restart(): void {
+    const { run, fiber } = this.site;
+    if (!fiber.stopping || run.kept.has(this.key)) {
+      this.begin();
+    } else {
+      this.close();
+      run.scheduler.push(fiber);
+    }
+  }
+
+  cancel(woken: Fiber[]): void {
+    this.close();
+    woken.push(this.site.fiber);
+  }
+
+  protected settle(result: Result): void {
+    this.settled = { result };
+    this.close();
+    this.site.run.scheduler.push(this.site.fiber);
+  }
+
+  protected open(): void {
+    const { run } = this.site;
+    run.operations.set(this.key, this);
+    this.link = run.pending.append(this);
+  }
+
+  protected close(): void {
+    const { run, fiber } = this.site;
+    if (this.link) run.pending.remove(this.link);
+    this.link = undefined;
+    run.operations.delete(this.key);
+    if (fiber.parked === this) fiber.parked = undefined;
+    if (run.scheduler.blockedOn === this.key) run.scheduler.blockedOn = undefined;
+  }
+
+  protected describe(kind: Waiting['kind'], name?: string, until = this.site.fiber.deadline): Waiting {
+    return {
+      kind,
+      step: this.site.id,
+      ...(name !== undefined && { name }),
+      ...(Number.isFinite(until) && { until: formatTime(until) }),
+    };
+  }
+
+  private begin(): void {
+    const { run } = this.site;
+    const kept = run.kept.get(this.key);
+    if (kept) {
+      this.accept(kept);
+    } else {
+      this.request();
+      if (this.blocks) run.scheduler.blockedOn = this.key;
+    }
+  }
+}

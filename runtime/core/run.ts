@@ -1,0 +1,110 @@
+import type { Signature } from '../data/declarations.js';
+import { InvalidData, LimitExceeded } from '../data/errors.js';
+import type { Json } from '../data/json.js';
+import type { Limits } from '../data/limits.js';
+import { Chain } from './chain.js';
+import type { Fiber } from './fiber.js';
+import type { Answer, ReportedError } from './history.js';
+import { Inbox, type Letter } from './inbox.js';
+import { Journal } from './journal.js';
+import type { Operation } from './operation.js';
+import { Patches } from './patches.js';
+import { ProgressTracker } from './progress.js';
+import { Scheduler } from './scheduler.js';
+import { Cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
+import { Stall } from './stall.js';
+import { TimerQueue } from './timer-queue.js';
+
+/** Clean-up runs past a limit, so that a run that hit one is still undone, but it must end too. */
+const cleanUpAllowance = 5;
+
+/** The state of one run, which its steps share. */
+export class Run {
+  readonly journal = new Journal();
+  readonly timers = new TimerQueue();
+  readonly progress = new ProgressTracker();
+  readonly scheduler: Scheduler;
+  readonly inbox: Inbox;
+  readonly patches: Patches;
+  /** The open operations, by key and oldest first. */
+  readonly operations = new Map<string, Operation<unknown>>();
+  readonly pending = new Chain<Operation<unknown>>();
+  /** Successes that answer an operation which `retry()` reaches a second time, so that it does not run again. */
+  readonly kept = new Map<string, Answer>();
+
+  instanceId = '';
+  runId = '';
+  startedAt = 0;
+  stage: string | null = null;
+  state: Readonly<Record<string, Json>> | null = null;
+  /** Gives whether a handler took the letter. */
+  handle: ((letter: Letter) => boolean) | undefined;
+  /** `continueAsNew` has its input, so what a handler did to `state` now would be lost. */
+  continuing = false;
+  /** A handler's error, which the run ends with once it has unwound. */
+  handlerFault: Fault | undefined;
+  stepCount = 0;
+  cleanUps = 0;
+  retries = 0;
+  private iterations = 0;
+
+  constructor(
+    readonly signature: Signature,
+    readonly limits: Limits,
+    public root: Fiber,
+    decidePatch?: (name: string) => boolean,
+  ) {
+    this.scheduler = new Scheduler(root, (thrown) => this.toSignal(thrown));
+    this.inbox = new Inbox(signature);
+    this.patches = new Patches(this.journal, decidePatch);
+  }
+
+  /** The current turn as the origin of an error; `repeat` if its input is that error. */
+  origin(repeat: boolean): Origin {
+    return { seq: this.journal.turn, repeat, cleanUps: this.cleanUps };
+  }
+
+  fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
+    this.progress.fail(step);
+    return new Fault({ ...error, step: error.step ?? step }, origin);
+  }
+
+  /** Whatever a `catch` of the runtime caught, as a signal. It must be called before another step is entered. */
+  toSignal(thrown: unknown): Signal {
+    if (thrown instanceof Fault || thrown instanceof Cancellation || thrown instanceof Jump) return thrown;
+    if (thrown instanceof Stall) throw thrown;
+    const name = thrown instanceof InvalidData || thrown instanceof LimitExceeded ? thrown.name : 'ExpressionFailed';
+    const message = thrown instanceof Error ? thrown.message : String(thrown);
+    return this.fault(this.scheduler.current.step, { name, message, data: null });
+  }
+
+  cancel(): void {
+    const woken: Fiber[] = [];
+    this.root.cancel(woken);
+    this.scheduler.pushAll(woken);
+  }
+
+  /** Counts a durable step. One that history already holds passes, in case the limit was higher then. */
+  countStep(key: string): void {
+    if (this.stepCount >= this.allowed(this.limits.steps) && !this.journal.peek(key)) {
+      throw new LimitExceeded(
+        `The run has reached ${this.limits.steps} durable steps (limits.steps). Use continueAsNew to go on with an empty history`,
+      );
+    }
+    this.stepCount++;
+    this.iterations = 0;
+  }
+
+  countIteration(): void {
+    if (this.iterations >= this.allowed(this.limits.loopIterations)) {
+      throw new LimitExceeded(
+        `A loop went round ${this.limits.loopIterations} times with no durable step (limits.loopIterations)`,
+      );
+    }
+    this.iterations++;
+  }
+
+  private allowed(limit: number): number {
+    return this.scheduler.current.cleaningUp ? limit * cleanUpAllowance : limit;
+  }
+}

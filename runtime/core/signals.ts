@@ -1,0 +1,54 @@
+/** What is thrown through a workflow's generators. None is an `Error`: a stack would cost time and say nothing. */
+import type { Json } from '../data/json.js';
+import type { ErrorRecord } from '../data/status.js';
+import type { Fiber, Undo } from './fiber.js';
+
+export type Signal = Fault | Cancellation | Jump;
+
+/** Where an error arose, which is where `retry()` takes the run on. */
+export interface Origin {
+  /** The input whose turn it was. */
+  readonly seq: number;
+  /** Whether that input was the failure itself. */
+  readonly repeat: boolean;
+  /** How many undos and `finally` blocks had begun. */
+  readonly cleanUps: number;
+}
+
+/** What a `CompensationFailed` left to do, in order, and what had caused the undoing. */
+export interface UnfinishedUndos {
+  readonly undos: readonly Undo[];
+  readonly cause: Fault | Cancellation;
+}
+
+/** An error that a `catch` can handle. */
+export class Fault {
+  constructor(
+    readonly error: ErrorRecord,
+    readonly origin: Origin | undefined,
+    readonly unfinished?: UnfinishedUndos,
+  ) {}
+
+  /** This fault in the place of an earlier one, whose failed undos must not be forgotten. */
+  replacing(earlier: Signal | undefined): Fault {
+    const left = earlier instanceof Fault ? earlier.unfinished : undefined;
+    if (!left || !this.unfinished) return this;
+    return new Fault(this.error, undefined, { undos: [...left.undos, ...this.unfinished.undos], cause: left.cause });
+  }
+}
+
+export class Cancellation {
+  readonly kind = 'cancellation';
+}
+
+export const cancellation = new Cancellation();
+
+/** `return`, `continueAsNew`, `break` or `continue`, on its way out of a closure. */
+export class Jump {
+  constructor(
+    readonly kind: 'return' | 'continueAsNew' | 'break' | 'continue',
+    /** The fiber that will catch it; none for the end of the workflow. */
+    readonly target: Fiber | undefined,
+    readonly value: Json = null,
+  ) {}
+}

@@ -1,0 +1,100 @@
+import type { Decision, EventRaised, Input, Note, RecordedEvent, RetryPoint, Stamped } from './history.js';
+
+export interface RecordedTurn {
+  readonly input: Stamped<Input>;
+  readonly decisions: Stamped<Decision>[];
+  /** For `Retried`: what the turns that it took back had brought. */
+  readonly salvage?: Salvage;
+}
+
+/** What must not be lost when `retry()` takes back the turns from a failure to the end. */
+export interface Salvage {
+  /** To be applied again, in order: the input of the failing turn, unless it was the failure, and all later events. */
+  readonly inputs: Stamped<Input>[];
+  /** Later successes, which answer their operations so that those do not run again. */
+  readonly results: Stamped<Input>[];
+}
+
+const successes = ['ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent'] as const;
+
+const inputTypes = new Set<RecordedEvent['type']>([
+  ...successes,
+  'WorkflowStarted',
+  'EventRaised',
+  'ActivityFailed',
+  'TimerFired',
+  'ChildFailed',
+  'SendFailed',
+  'CancelRequested',
+  'Retried',
+] satisfies Input['type'][]);
+
+const noteTypes = new Set<RecordedEvent['type']>([
+  'StageSet',
+  'PatchSkipped',
+  'CleanUpFailed',
+  'Suspended',
+  'Resumed',
+  'WorkflowTerminated',
+] satisfies Note['type'][]);
+
+export function isInput(event: RecordedEvent): event is Stamped<Input> {
+  return inputTypes.has(event.type);
+}
+
+export function isSuccess(input: Input): boolean {
+  return successes.some((type) => type === input.type);
+}
+
+function isDecision(event: RecordedEvent): event is Stamped<Decision> {
+  return !inputTypes.has(event.type) && !noteTypes.has(event.type);
+}
+
+/**
+ * The turns to replay. A generator cannot go backwards, so the turns of a failure that `retry()` can take on are left
+ * out, and the run is rebuilt as it was just before. `salvage` is set if the history ends in such a failure.
+ */
+export function turnsOf(history: readonly RecordedEvent[]): { turns: RecordedTurn[]; salvage: Salvage | undefined } {
+  const turns: RecordedTurn[] = [];
+  let salvage: Salvage | undefined;
+  for (const event of history) {
+    if (isInput(event)) {
+      turns.push({ input: event, decisions: [], salvage });
+      salvage = undefined;
+    } else if (event.type === 'WorkflowFailed' && typeof event.retry === 'object') {
+      salvage = takeBack(turns, event.retry);
+    } else if (isDecision(event)) {
+      turns.at(-1)?.decisions.push(event);
+    }
+  }
+  return { turns, salvage };
+}
+
+function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): Salvage {
+  const salvage: Salvage = { inputs: [], results: [] };
+  for (const { input, salvage: earlier } of turns.splice(turns.findLastIndex((turn) => turn.input.seq === point.seq))) {
+    if (input.type === 'Retried') {
+      for (const kept of earlier?.inputs ?? []) salvage.inputs.push(kept);
+      for (const kept of earlier?.results ?? []) salvage.results.push(kept);
+    } else if (isSuccess(input) && input.seq !== point.seq) salvage.results.push(input);
+    else if (input.type === 'EventRaised' || (input.seq === point.seq && !point.repeat)) salvage.inputs.push(input);
+  }
+  return salvage;
+}
+
+/** The events that no step has read, oldest first, found without the workflow's code. */
+export function unreadEventsOf(history: readonly RecordedEvent[]): Stamped<EventRaised>[] {
+  const readAt = new Map<number, number>();
+  let retry: RetryPoint | undefined;
+  for (const event of history) {
+    if (event.type === 'EventTaken' || event.type === 'EventHandled') readAt.set(event.event, event.seq);
+    else if (event.type === 'EventsDiscarded') for (const seq of event.events) readAt.set(seq, event.seq);
+    else if (event.type === 'WorkflowFailed') retry = event.retry;
+    else if (event.type === 'Retried' && typeof retry === 'object') {
+      for (const [seq, at] of readAt) if (at > retry.seq) readAt.delete(seq);
+    }
+  }
+  return history.filter(
+    (event): event is Stamped<EventRaised> => event.type === 'EventRaised' && !readAt.has(event.seq),
+  );
+}

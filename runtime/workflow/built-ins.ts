@@ -1,0 +1,46 @@
+/** The functions in an expression's scope that need nothing from the run. */
+import { DateTime } from 'luxon';
+import { durationToMillis } from '../data/duration.js';
+import { InvalidData, LimitExceeded } from '../data/errors.js';
+import { formatTime, timeToMillis } from '../data/time.js';
+
+/** A longer list would take the worker's memory, and with it every other instance. */
+const longestRange = 10_000_000;
+
+export function addTime(time: string, duration: string): string {
+  const negative = duration.trimStart().startsWith('-');
+  const length = durationToMillis(negative ? duration.replace('-', '') : duration);
+  return formatTime(timeToMillis(time) + (negative ? -length : length));
+}
+
+export function millisBetween(from: string, to: string): number {
+  return timeToMillis(to) - timeToMillis(from);
+}
+
+export function addCalendar(
+  time: string,
+  amount: { readonly years?: number; readonly months?: number; readonly days?: number },
+  timezone = 'UTC',
+): string {
+  const { years = 0, months = 0, days = 0 } = amount;
+  if (![years, months, days].every(Number.isInteger)) {
+    throw new InvalidData(`addCalendar takes whole numbers, and was given ${JSON.stringify(amount)}`);
+  }
+  const start = DateTime.fromMillis(timeToMillis(time), { zone: timezone });
+  // Luxon also takes "local", which would differ between workers.
+  if (!start.isValid || start.zone.type === 'system') {
+    throw new InvalidData(`${JSON.stringify(timezone)} is not a time zone, such as Europe/Paris`);
+  }
+  return formatTime(start.plus({ years, months, days }).toMillis());
+}
+
+export function range(count: number): number[] {
+  if (!Number.isInteger(count) || count < 0) throw new InvalidData(`range takes a whole number from 0, not ${count}`);
+  if (count > longestRange) throw new LimitExceeded(`range makes at most ${longestRange} numbers, not ${count}`);
+  return Array.from({ length: count }, (_, index) => index);
+}
+
+export function chunk<Item>(list: readonly Item[], size: number): Item[][] {
+  if (!Number.isInteger(size) || size < 1) throw new InvalidData(`chunk takes a whole size from 1, not ${size}`);
+  return range(Math.ceil(list.length / size)).map((index) => list.slice(index * size, (index + 1) * size));
+}

@@ -1,0 +1,123 @@
+import type { Fiber, Steps } from '../core/fiber.js';
+import type { ActivityOutcome, ActivityScheduled, Answer, Stamped } from '../core/history.js';
+import { Operation, type StepSite } from '../core/operation.js';
+import { cancellation } from '../core/signals.js';
+import { fromStored } from '../core/values.js';
+import { toPayload } from '../data/data-type.js';
+import type { ActivityDeclaration, RetryPolicy } from '../data/declarations.js';
+import { durationToMillis } from '../data/duration.js';
+import type { Json } from '../data/json.js';
+import type { Waiting } from '../data/status.js';
+import { allowsRetry, backOff } from './retry.js';
+import { type Compensation, compensated } from './saga.js';
+import { awaitExpiry } from './timer.js';
+
+export interface CallOptions<Output, Seen> {
+  /** Replaces the activity's own policy. */
+  readonly retry?: RetryPolicy;
+  readonly attemptTimeout?: string;
+  readonly compensate?: Compensation<Output, Seen>;
+}
+
+interface Call {
+  readonly activity: string;
+  readonly input: Json;
+  readonly attemptTimeout: number | undefined;
+  /** An attempt that may need undoing is never left behind. */
+  readonly awaited: boolean;
+}
+
+/** One attempt. */
+export class ActivityCall extends Operation<ActivityOutcome> {
+  scheduled: Stamped<ActivityScheduled> | undefined;
+
+  constructor(
+    site: StepSite,
+    private readonly call: Call,
+    public attempt: number,
+  ) {
+    super(site);
+  }
+
+  waiting(): Waiting[] {
+    return [this.describe('activity', this.call.activity)];
+  }
+
+  override expects(answer: Answer): boolean {
+    return 'attempt' in answer && answer.attempt === this.attempt;
+  }
+
+  override accept(answer: Answer): void {
+    if ('attempt' in answer) this.settle(answer);
+  }
+
+  override restart(): void {
+    this.attempt = 1;
+    super.restart();
+  }
+
+  override cancel(woken: Fiber[]): void {
+    if (this.call.awaited) return;
+    this.site.run.journal.decide({ type: 'ActivityAbandoned', step: this.site.id, key: this.key });
+    super.cancel(woken);
+  }
+
+  protected request(): void {
+    const { site, key, attempt } = this;
+    const { activity, input, attemptTimeout } = this.call;
+    const decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
+    this.scheduled = site.run.journal.decide(attemptTimeout === undefined ? decision : { ...decision, attemptTimeout });
+  }
+}
+
+export function* call<Input, Output, Seen>(
+  site: StepSite,
+  activity: ActivityDeclaration<Input, Output>,
+  input: unknown,
+  options: CallOptions<Output, Seen> | undefined,
+): Steps<Output> {
+  const { run, fiber, key } = site;
+  if (fiber.limit?.expired) yield* awaitExpiry(site);
+
+  // `with` may have been edited since, and the attempts that follow must get what the first one got.
+  const recorded = run.journal.peek(key);
+  const attemptTimeout = options?.attemptTimeout ?? activity.attemptTimeout;
+  const compensation = options?.compensate;
+  const request: Call = {
+    activity: activity.name,
+    input:
+      recorded?.type === 'ActivityScheduled'
+        ? recorded.input
+        : toPayload(activity.input, input, `The input of ${activity.name}`, run.limits),
+    attemptTimeout: attemptTimeout === undefined ? undefined : durationToMillis(attemptTimeout),
+    awaited: compensation !== undefined,
+  };
+  const policy = options?.retry ?? activity.retry;
+  if (!compensation) return yield* attempts(site, activity, request, policy);
+  return yield* compensated(site, compensation, () => attempts(site, activity, request, policy), true);
+}
+
+function* attempts<Output>(
+  site: StepSite,
+  activity: ActivityDeclaration<never, Output> | ActivityDeclaration<unknown, Output>,
+  request: Call,
+  policy: RetryPolicy | undefined,
+): Steps<Output> {
+  const { run, fiber, id, key } = site;
+  for (let attempt = 1; ; attempt++) {
+    run.countStep(key);
+    const operation = new ActivityCall(site, request, attempt);
+    const outcome = yield* operation.result();
+    if (outcome.type === 'ActivityCompleted') {
+      return fromStored(activity.output, outcome.output, id, `result of ${activity.name}`);
+    }
+    if (fiber.stopping) throw cancellation;
+
+    // `retry()` starts the count again.
+    attempt = operation.attempt;
+    if (!policy || outcome.permanent || !allowsRetry(policy, attempt, outcome.error)) {
+      throw run.fault(id, outcome.error, run.origin(true));
+    }
+    yield* backOff(site, `${key}@${attempt}`, policy, attempt, outcome.retryAfter);
+  }
+}

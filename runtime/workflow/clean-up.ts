@@ -1,0 +1,68 @@
+import type { Fiber, Steps } from '../core/fiber.js';
+import type { Run } from '../core/run.js';
+import { Fault, Jump, type Signal } from '../core/signals.js';
+
+export type Outcome = 'done' | 'failed' | 'cancelled';
+
+/** Runs an undo or a `finally`, which no cancellation or outer timeout reaches, and gives its error. */
+export function* shielded(run: Run, cleanUp: () => Steps<unknown>): Steps<Fault | undefined> {
+  const fiber = run.scheduler.current;
+  const { limit, cleaningUp } = fiber;
+  run.cleanUps++;
+  fiber.shields++;
+  fiber.limit = undefined;
+  fiber.cleaningUp = true;
+  try {
+    yield* cleanUp();
+    return undefined;
+  } catch (thrown) {
+    const signal = run.toSignal(thrown);
+    if (signal instanceof Fault) return signal;
+    throw signal;
+  } finally {
+    fiber.shields--;
+    fiber.limit = limit;
+    fiber.cleaningUp = cleaningUp;
+  }
+}
+
+export function* withFinally<T>(
+  run: Run,
+  body: () => Steps<T>,
+  cleanUp: (outcome: Outcome) => Steps<unknown>,
+): Steps<T> {
+  let ended: { value: T } | { signal: Signal };
+  try {
+    ended = { value: yield* body() };
+  } catch (thrown) {
+    ended = { signal: run.toSignal(thrown) };
+  }
+
+  const signal = 'signal' in ended ? ended.signal : undefined;
+  if (signal instanceof Jump) yield* cancelOtherBranches(run, signal);
+  const failure = yield* shielded(run, () => cleanUp(outcomeOf(signal)));
+  if (failure) {
+    run.journal.note({ type: 'CleanUpFailed', step: failure.error.step, error: failure.error });
+    throw failure;
+  }
+  if ('signal' in ended) throw ended.signal;
+  return ended.value;
+}
+
+function outcomeOf(signal: Signal | undefined): Outcome {
+  if (!signal || signal instanceof Jump) return 'done';
+  return signal instanceof Fault ? 'failed' : 'cancelled';
+}
+
+/** A jump stops the branches that it will leave before any `finally` on its way runs, however long that takes. */
+function* cancelOtherBranches({ scheduler }: Run, jump: Jump): Steps {
+  const { current } = scheduler;
+  const woken: Fiber[] = [];
+  for (let fiber: Fiber | undefined = current; fiber && fiber !== jump.target; fiber = fiber.parent.owner) {
+    fiber.parent.abandonFor?.(fiber, jump, woken);
+  }
+  if (woken.length === 0) return;
+  scheduler.pushAll([...woken, current]);
+  scheduler.handOver();
+  yield;
+}

@@ -1,0 +1,18 @@
+import type { ErrorRecord } from '../data/status.js';
+
+type Plain<Name extends string> = Name extends unknown ? ErrorRecord<Name, null> : never;
+
+/** The errors that any step may raise, as a `catch` sees them. */
+export type BuiltInError =
+  | Plain<
+      | 'ActivityFailed'
+      | 'Timeout'
+      | 'Failed'
+      | 'InvalidData'
+      | 'ExpressionFailed'
+      | 'ChildStopped'
+      | 'InstanceExists'
+      | 'InstanceNotFound'
+      | 'LimitExceeded'
+    >
+  | ErrorRecord<'CompensationFailed', { readonly error: ErrorRecord; readonly undos: readonly ErrorRecord[] }>;

@@ -1,0 +1,42 @@
+import { Fiber, type Parent, type Steps } from '../core/fiber.js';
+import type { Letter } from '../core/inbox.js';
+import type { Run } from '../core/run.js';
+import { Fault } from '../core/signals.js';
+
+export interface Handler {
+  readonly name: string;
+  handle(payload: never): void;
+}
+
+const noParent: Parent = { ended: () => false };
+
+function* noSteps(): Steps {}
+
+/** Makes each arrival of these events run its handler, and gives a function that runs them on the unread ones. */
+export function installHandlers(run: Run, handlers: readonly Handler[]): () => void {
+  const byName = new Map(handlers.map((handler) => [handler.name, handler]));
+  // Handlers never wait, but their steps need a place of their own, which no cancellation reaches.
+  const fiber = new Fiber(noParent, noSteps);
+  let arrivals = 0;
+
+  function offer({ name, data, event }: Letter): boolean {
+    const handler = byName.get(name);
+    if (!handler || run.continuing || run.handlerFault) return false;
+    const interrupted = run.scheduler.current;
+    run.journal.decide({ type: 'EventHandled', name, event: event.seq });
+    run.scheduler.current = fiber;
+    fiber.path = `[${arrivals++}]`;
+    try {
+      handler.handle(data as never);
+    } catch (thrown) {
+      const signal = run.toSignal(thrown);
+      if (signal instanceof Fault) run.handlerFault = signal;
+      run.cancel();
+    }
+    run.scheduler.current = interrupted;
+    return true;
+  }
+
+  run.handle = offer;
+  return () => run.inbox.read([...byName.keys()], { offer }, Number.POSITIVE_INFINITY);
+}

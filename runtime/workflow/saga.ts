@@ -1,0 +1,118 @@
+import type { Steps, Undo } from '../core/fiber.js';
+import type { StepSite } from '../core/operation.js';
+import type { Run } from '../core/run.js';
+import { Cancellation, cancellation, Fault, Jump } from '../core/signals.js';
+import type { ErrorRecord } from '../data/status.js';
+import { shielded } from './clean-up.js';
+
+/** An undo. `sees` is called as it is armed, and gives the variables that it reads. */
+export type Compensation<Result, Seen> = { sees?(): Seen } & (
+  | { readonly on?: 'success'; undo(result: Result, seen: Seen): Steps<unknown> }
+  | { readonly on: 'attempt'; undo(result: Result | undefined, seen: Seen): Steps<unknown> }
+);
+
+/** Runs `body`, and undoes it if an error or a cancellation leaves it. */
+export function* saga<T>(run: Run, stopOnFailure: boolean, body: () => Steps<T>): Steps<T> {
+  const fiber = run.scheduler.current;
+  const outer = fiber.saga;
+  const undos = new Set<Undo>();
+  fiber.saga = { undos, stopOnFailure };
+  let cause: Fault | Cancellation;
+  try {
+    const value = yield* body();
+    // Cancelled in its last clean-up, it must be undone, or its effects would outlive a step that counts as cancelled.
+    // The workflow itself has nothing around it, and may as well complete.
+    if (!fiber.stopping || fiber === run.root) return value;
+    cause = cancellation;
+  } catch (thrown) {
+    const signal = run.toSignal(thrown);
+    if (signal instanceof Jump) throw signal;
+    cause = signal;
+  } finally {
+    fiber.saga = outer;
+  }
+  return yield* unwind(run, [...undos].reverse(), cause);
+}
+
+/**
+ * Runs `body` and arms its undo. `promptly` is for a call or a child, which is waited for when it is cancelled: if it
+ * may have had its effect, it is undone there and then.
+ */
+export function* compensated<T, Seen>(
+  site: StepSite,
+  compensation: Compensation<T, Seen>,
+  body: () => Steps<T>,
+  promptly = false,
+): Steps<T> {
+  const { run, fiber } = site;
+  const { undos, stopOnFailure } = fiber.saga;
+  let result: T;
+  let armed: Undo | undefined;
+  const arm = (): void => {
+    const seen = compensation.sees?.() as Seen;
+    armed = { step: site.id, path: fiber.path, stopOnFailure, steps: () => compensation.undo(result, seen) };
+    undos.add(armed);
+  };
+
+  if (compensation.on === 'attempt') arm();
+  try {
+    result = yield* body();
+    if (!armed) arm();
+    if (!promptly || !fiber.stopping) return result;
+  } catch (thrown) {
+    if (!promptly || !(thrown instanceof Cancellation)) throw thrown;
+  }
+  if (armed) undos.delete(armed);
+  return yield* unwind(run, armed ? [armed] : [], cancellation);
+}
+
+/** Runs the undos in order, then throws `cause` again, or `CompensationFailed`. */
+export function* unwind(run: Run, undos: readonly Undo[], cause: Fault | Cancellation): Steps<never> {
+  const failures: Fault[] = [];
+  const unfinished: Undo[] = [];
+  for (const undo of undos) {
+    if (unfinished.at(-1)?.stopOnFailure) {
+      unfinished.push(undo);
+      continue;
+    }
+    const failure = yield* runUndo(run, undo);
+    if (failure) {
+      failures.push(failure);
+      unfinished.push(undo);
+    }
+  }
+
+  const [first] = failures;
+  if (!first) throw cause;
+  const error: ErrorRecord = {
+    name: 'CompensationFailed',
+    message: `${failures.length === 1 ? 'An undo' : `${failures.length} undos`} failed: ${first.error.message}`,
+    step: first.error.step,
+    data: { error: cause instanceof Fault ? cause.error : cancelled, undos: failures.map((failure) => failure.error) },
+  };
+  // The undos after the failed one do not count against `retry()`: their results are kept, so they do not run again.
+  const origin = first.origin && { ...first.origin, cleanUps: run.cleanUps };
+  throw new Fault(error, origin, { undos: unfinished, cause }).replacing(cause);
+}
+
+const cancelled: ErrorRecord = { name: 'Cancelled', message: 'The steps were cancelled', step: '', data: null };
+
+function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
+  const fiber = run.scheduler.current;
+  const { path, undoing } = fiber;
+  const site = { step: undo.step, key: undo.step + undo.path };
+  run.journal.decide({ type: 'UndoStarted', ...site });
+  fiber.path = undo.path;
+  fiber.undoing = true;
+  const failure = yield* shielded(run, () => saga(run, false, undo.steps));
+  fiber.path = path;
+  fiber.undoing = undoing;
+
+  if (failure) {
+    run.journal.decide({ type: 'UndoFailed', ...site, error: failure.error });
+  } else {
+    run.journal.decide({ type: 'UndoCompleted', ...site });
+    run.progress.undo(undo.step);
+  }
+  return failure;
+}

@@ -1,0 +1,68 @@
+import type { Steps } from '../core/fiber.js';
+import type { Answer, SendScheduled } from '../core/history.js';
+import { Operation, type StepSite } from '../core/operation.js';
+import { toPayload } from '../data/data-type.js';
+import type { EventDeclaration, Signature } from '../data/declarations.js';
+import { checkInstanceId } from '../data/instance-id.js';
+import type { Waiting } from '../data/status.js';
+import { awaitExpiry } from './timer.js';
+
+export interface SendOptions<Input, Payload> {
+  readonly to: string;
+  readonly with?: Payload;
+  /** Its presence counts: for a workflow with no input, it is `null`. */
+  readonly orStart?: Input | null;
+}
+
+type Message = Omit<SendScheduled, 'type' | 'step' | 'key'>;
+
+class Sending extends Operation<Answer> {
+  constructor(
+    site: StepSite,
+    private readonly message: Message,
+  ) {
+    super(site);
+  }
+
+  waiting(): Waiting[] {
+    return [];
+  }
+
+  override expects({ type }: Answer): boolean {
+    return type === 'EventSent' || type === 'SendFailed';
+  }
+
+  override accept(answer: Answer): void {
+    this.settle(answer);
+  }
+
+  protected override get blocks(): boolean {
+    return true;
+  }
+
+  protected request(): void {
+    this.site.run.journal.decide({ type: 'SendScheduled', step: this.site.id, key: this.key, ...this.message });
+  }
+}
+
+export function* send(
+  site: StepSite,
+  target: Signature,
+  event: EventDeclaration,
+  options: SendOptions<unknown, unknown>,
+): Steps {
+  const { run, fiber } = site;
+  if (fiber.limit?.expired) yield* awaitExpiry(site);
+  const message: Message = {
+    workflow: target.name,
+    to: checkInstanceId(options.to),
+    name: event.name,
+    data: toPayload(event.payload, options.with, `The payload of ${event.name}`, run.limits),
+    ...('orStart' in options && {
+      orStart: { input: toPayload(target.input, options.orStart, `The input of ${target.name}`, run.limits) },
+    }),
+  };
+  run.countStep(site.key);
+  const answer = yield* new Sending(site, message).result();
+  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));
+}

@@ -1,0 +1,97 @@
+import type { Steps } from '../core/fiber.js';
+import { Group } from '../core/group.js';
+import type { StepSite } from '../core/operation.js';
+import type { Origin } from '../core/signals.js';
+import { durationToMillis } from '../data/duration.js';
+import type { Waiting } from '../data/status.js';
+import { formatTime, timeToMillis } from '../data/time.js';
+import { Timer } from './timer.js';
+
+/**
+ * With `waits`, the step begins with a wait for an event. It is then entered even if the limit has passed, since an
+ * event raised in time must still be taken.
+ */
+export type TimeBound = ({ readonly timeout: string } | { readonly deadline: string }) & { readonly waits?: boolean };
+
+/** A timer that cancels a step, where others wake one. */
+class Alarm extends Timer {
+  /** The turn in which it fired. */
+  origin: Origin | undefined;
+  private ring: (() => void) | undefined;
+
+  constructor(site: StepSite, bound: TimeBound) {
+    const due =
+      'timeout' in bound
+        ? { after: () => durationToMillis(bound.timeout) }
+        : { at: () => timeToMillis(bound.deadline) };
+    super(site, `${site.key}:timeout`, 'timeout', due);
+  }
+
+  set(ring: () => void): void {
+    this.ring = ring;
+    this.open();
+    this.request();
+  }
+
+  clear(): void {
+    if (!this.isOpen) return;
+    this.recordCancelled();
+    this.close();
+  }
+
+  /** It shows as the `until` of what it bounds. */
+  override waiting(): Waiting[] {
+    return [];
+  }
+
+  override accept(): void {
+    this.origin = this.site.run.origin(true);
+    this.close();
+    this.ring?.();
+  }
+}
+
+/** Gives `undefined` if the time ran out. */
+export function within<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
+  return underAlarm(new Alarm(site, bound), bound, body);
+}
+
+/** Raises `Timeout` if the time ran out. */
+export function* limited<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<T> {
+  const alarm = new Alarm(site, bound);
+  const inTime = yield* underAlarm(alarm, bound, body);
+  if (inTime) return inTime.value;
+  const limit = 'timeout' in bound ? `within ${bound.timeout}` : `by ${formatTime(alarm.until)}`;
+  const message = `${site.id || 'The workflow'} did not finish ${limit}`;
+  throw site.run.fault(site.id, { name: 'Timeout', message, data: null }, alarm.origin);
+}
+
+function* underAlarm<T>(alarm: Alarm, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
+  const { run, fiber: owner } = alarm.site;
+  if (alarm.isPast && !(alarm.wasStarted ?? bound.waits)) {
+    alarm.skip();
+    return undefined;
+  }
+
+  let inTime: { value: T } | undefined;
+  const limit = { timer: alarm, outer: owner.limit, expired: alarm.isPast || owner.limit?.expired === true };
+  const group = new Group<T>(run.scheduler, owner, {
+    count: 1,
+    width: 1,
+    branch(_index, fiber) {
+      fiber.limit = limit;
+      return body();
+    },
+    finished(_index, value) {
+      inTime = { value };
+    },
+  });
+  // An expired step goes through the timer too, so that the engine first delivers the events raised in time.
+  alarm.set(() => group.stop());
+  try {
+    yield* group.join();
+  } finally {
+    alarm.clear();
+  }
+  return inTime;
+}

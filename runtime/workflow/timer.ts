@@ -1,0 +1,107 @@
+import type { Fiber, Steps } from '../core/fiber.js';
+import type { Answer, TimerSet } from '../core/history.js';
+import { Operation, type StepSite } from '../core/operation.js';
+import type { QueuedTimer } from '../core/timer-queue.js';
+import type { Waiting } from '../data/status.js';
+
+/** When a timer is due. Neither function is called on replay, where history has the answer. */
+export type Due = { after(): number } | { at(): number };
+
+export class Timer extends Operation<void> {
+  until: number;
+  /** Whether history says that it was started; unknown in a live turn. */
+  readonly wasStarted: boolean | undefined;
+  /** What it starts again with after `retry()`; none for a fixed time. */
+  private readonly length: number | undefined;
+  private queued: QueuedTimer | undefined;
+
+  constructor(
+    site: StepSite,
+    key: string,
+    private readonly purpose: TimerSet['purpose'],
+    due: Due,
+  ) {
+    super(site, key);
+    const { journal } = site.run;
+    const recorded = journal.peek(key);
+    if (recorded && 'until' in recorded) this.until = recorded.until;
+    else this.until = 'at' in due ? due.at() : journal.now + due.after();
+    this.wasStarted = recorded && recorded.type === 'TimerStarted';
+    this.length = 'after' in due ? this.until - journal.now : undefined;
+  }
+
+  get isPast(): boolean {
+    return this.until <= this.site.run.journal.now;
+  }
+
+  /** Waits, unless it is due already. */
+  *elapse(): Steps {
+    if (this.isPast) this.skip();
+    else yield* this.result();
+  }
+
+  skip(): void {
+    this.record('TimerSkipped');
+  }
+
+  waiting(): Waiting[] {
+    return [this.describe(this.purpose === 'retry' ? 'retry' : 'timer', undefined, this.until)];
+  }
+
+  override expects(answer: Answer): boolean {
+    return answer.type === 'TimerFired';
+  }
+
+  override accept(): void {
+    this.settle();
+  }
+
+  override restart(): void {
+    if (this.length !== undefined) this.until = this.site.run.journal.now + this.length;
+    this.request();
+  }
+
+  override cancel(woken: Fiber[]): void {
+    this.recordCancelled();
+    super.cancel(woken);
+  }
+
+  protected request(): void {
+    this.record('TimerStarted');
+    if (this.queued) this.queued.cancelled = true;
+    this.queued = this.site.run.timers.add(this.key, this.until);
+  }
+
+  protected override close(): void {
+    if (this.queued) this.queued.cancelled = true;
+    super.close();
+  }
+
+  protected recordCancelled(): void {
+    this.site.run.journal.decide({ type: 'TimerCancelled', step: this.site.id, key: this.key });
+  }
+
+  private record(type: TimerSet['type']): void {
+    const { site, key, purpose, until } = this;
+    site.run.journal.decide({ type, step: site.id, key, purpose, until });
+  }
+}
+
+export function* sleep(site: StepSite, due: Due): Steps {
+  if (site.fiber.limit?.expired) yield* awaitExpiry(site);
+  site.run.countStep(site.key);
+  yield* new Timer(site, site.key, 'sleep', due).elapse();
+}
+
+/** Under a deadline that had passed on entry, nothing may start: the step waits for the timer that is on its way. */
+export function awaitExpiry(site: StepSite): Steps {
+  return new Expiry(site).result();
+}
+
+class Expiry extends Operation<void> {
+  waiting(): Waiting[] {
+    return [];
+  }
+
+  protected request(): void {}
+}
