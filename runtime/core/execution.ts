@@ -116,8 +116,8 @@ export class Execution {
   }
 
   /** The events that no step has read, oldest first. */
-  unread(): Stamped<EventRaised>[] {
-    return this.run.inbox.unread();
+  unread(most = Number.POSITIVE_INFINITY): Stamped<EventRaised>[] {
+    return this.run.inbox.unread(most);
   }
 
   snapshot(): Snapshot {

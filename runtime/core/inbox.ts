@@ -72,10 +72,14 @@ export class Inbox {
     }
   }
 
-  unread(): Stamped<EventRaised>[] {
-    if (this.size === 0) return [];
-    const letters = [...this.slots.values()].flatMap((slot) => [...slot.letters]);
-    return letters.map((letter) => letter.event).sort((one, other) => one.seq - other.seq);
+  /** The oldest `most` events. */
+  unread(most: number): Stamped<EventRaised>[] {
+    const events: Stamped<EventRaised>[] = [];
+    for (const slot of this.slots.values()) {
+      let link = slot.letters.first;
+      for (let count = 0; link && count < most; count++, link = link.next) events.push(link.item.event);
+    }
+    return events.sort((one, other) => one.seq - other.seq).slice(0, most);
   }
 }
 
