@@ -1,0 +1,59 @@
+import { traceHeaders } from '../client/trace-context.js';
+import type { HttpRequest } from '../data/declarations.js';
+
+export interface EncodedRequest {
+  readonly method: string;
+  readonly url: URL;
+  readonly headers: Headers;
+  readonly body: string | undefined;
+}
+
+/** Throws where a value could not be sent as one value. Its messages quote no value, since any may be a secret. */
+export function encodeRequest(request: HttpRequest, idempotencyKey: string): EncodedRequest {
+  const method = request.method.toUpperCase();
+  const headers = new Headers({ accept: 'application/json', 'idempotency-key': idempotencyKey, ...traceHeaders() });
+  for (const [name, value] of Object.entries(request.headers ?? {})) {
+    if (value === undefined || value === null) continue;
+    const text = (Array.isArray(value) ? value.map(toText).join(', ') : toText(value)).trim();
+    if (/[^\t\x20-\x7e\xa0-\xff]/.test(text)) {
+      throw new Error(`the header ${name} holds a line break or another character that a header cannot carry`);
+    }
+    headers.set(name, text);
+  }
+  if (request.body !== undefined && (method === 'GET' || method === 'HEAD')) throw new Error(`a ${method} has no body`);
+  return { method, url: encodeUrl(request), headers, body: encodeBody(request.body, headers) };
+}
+
+function encodeUrl({ url: text, query = {} }: HttpRequest): URL {
+  if (!/^\s*https?:\/\//i.test(text) || !URL.canParse(text)) throw new Error('its url is not an http or https URL');
+  // No encoding keeps a URL parser from climbing the path at such a segment.
+  if (/^[^?#]*\/(?:\.|%2e){1,2}(?:[/?#]|$)/i.test(text)) throw new Error('its url holds "." or ".." as a segment');
+  const url = new URL(text);
+  if (url.username || url.password) throw new Error('its url holds credentials, which belong in a header');
+  url.search = [url.search.slice(1), encodeFields(query)].filter(Boolean).join('&');
+  return url;
+}
+
+function encodeBody(body: unknown, headers: Headers): string | undefined {
+  if (body === undefined) return undefined;
+  const type = headers.get('content-type') ?? 'application/json';
+  headers.set('content-type', type);
+  if (typeof body === 'string' && !/json/i.test(type)) return body;
+  const isForm = /^application\/x-www-form-urlencoded/i.test(type) && typeof body === 'object' && body !== null;
+  return isForm ? encodeFields(body) : JSON.stringify(body);
+}
+
+/** A list repeats its name, and an absent value is left out. */
+function encodeFields(fields: object): string {
+  const pairs = Object.entries(fields).flatMap(([name, value]) =>
+    [value]
+      .flat()
+      .filter((item) => item !== undefined && item !== null)
+      .map((item) => `${encodeURIComponent(name)}=${encodeURIComponent(toText(item))}`),
+  );
+  return pairs.join('&');
+}
+
+function toText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

@@ -1,0 +1,66 @@
+/** JSON that arrives from another program, read within the limits. */
+import { InvalidData, LimitExceeded } from './errors.js';
+import type { Json } from './json.js';
+import type { Limits } from './limits.js';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A payload that is within its limit may take three times the bytes once its text is escaped, plus an envelope. */
+export function mostBodyBytes(limits: Limits): number {
+  return 3 * limits.payloadBytes + 64 * 1024;
+}
+
+export function bodyTooLarge(subject: string, limits: Limits): LimitExceeded {
+  return new LimitExceeded(
+    `${subject} is too large: a payload has at most ${limits.payloadBytes} bytes (limits.payloadBytes)`,
+  );
+}
+
+/** Stops reading as soon as the body is too large. */
+export async function readText(
+  chunks: AsyncIterable<Uint8Array> | null,
+  subject: string,
+  limits: Limits,
+): Promise<string> {
+  const read: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks ?? []) {
+    size += chunk.length;
+    if (size > mostBodyBytes(limits)) throw bodyTooLarge(subject, limits);
+    read.push(chunk);
+  }
+  try {
+    return utf8.decode(Buffer.concat(read, size));
+  } catch {
+    throw new InvalidData(`${subject} is not UTF-8 text`);
+  }
+}
+
+/** The levels that may stand around a payload: `{ orStart: { input } }`. */
+const envelopeDepth = 2;
+
+/** The parser's own message, which may quote the text, is only the `cause` of the `InvalidData`. */
+export function parseJson(text: string, subject: string, limits: Limits): Json {
+  // Parsing a megabyte of brackets would build a million arrays before anything could refuse them.
+  if (nestsDeeperThan(text, limits.payloadDepth + envelopeDepth)) {
+    throw new LimitExceeded(`${subject} nests more than ${limits.payloadDepth} deep (limits.payloadDepth)`);
+  }
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new InvalidData(`${subject} is not valid JSON`, { cause });
+  }
+}
+
+function nestsDeeperThan(text: string, most: number): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < text.length && depth <= most; index++) {
+    const character = text[index];
+    if (character === '"') inString = !inString;
+    else if (inString) index += character === '\\' ? 1 : 0;
+    else if (character === '[' || character === '{') depth++;
+    else if (character === ']' || character === '}') depth--;
+  }
+  return depth > most;
+}
