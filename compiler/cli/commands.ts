@@ -20,6 +20,7 @@ export const commands: readonly CommandEntry[] = [
   // Releasing them
 
   // Serving them
+  { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },
 
   // Instances
 ];

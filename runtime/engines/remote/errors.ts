@@ -1,0 +1,56 @@
+import {
+  InstanceExists,
+  InstanceFinished,
+  InstanceNotFound,
+  InvalidData,
+  InvalidStatus,
+  LimitExceeded,
+} from '../../data/errors.js';
+
+/** The server could not be reached, refused the token, or failed. A change may or may not have been made. */
+export class RemoteError extends Error {
+  override readonly name = 'RemoteError';
+  /** The HTTP status, or `undefined` if no answer came. */
+  readonly status: number | undefined;
+
+  constructor(message: string, status?: number, options?: ErrorOptions) {
+    super(message, options);
+    this.status = status;
+  }
+}
+
+const classes = new Map<unknown, new (message: string) => Error>(
+  Object.entries({ InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, InvalidStatus, LimitExceeded }),
+);
+
+/** The error that the same call would have thrown on the server's own engine, if there is one. */
+export function fromResponse(server: string, status: number, body: unknown): Error {
+  const { name, message }: { name?: unknown; message?: unknown } = body ?? {};
+  if (typeof name !== 'string' || typeof message !== 'string') {
+    return new RemoteError(`${server} answered ${status}, and not as a wfc server does`, status);
+  }
+  const Class = classes.get(name);
+  return Class ? new Class(message) : new RemoteError(`${server} answered ${status}: ${message}`, status);
+}
+
+export function fromFault(server: string, fault: unknown): RemoteError {
+  return new RemoteError(`No answer from ${server} (${faultCode(fault) ?? String(fault)})`, undefined, {
+    cause: fault,
+  });
+}
+
+/** The server is down or restarting, as seen directly or through a proxy. */
+export function isOutage(error: unknown): error is RemoteError {
+  return error instanceof RemoteError && (error.status === undefined || (error.status >= 502 && error.status <= 504));
+}
+
+/** No connection was made, so the server cannot have acted on the request. */
+export function wasNeverSent(error: RemoteError): boolean {
+  return faultCode(error.cause) === 'ECONNREFUSED';
+}
+
+function faultCode(fault: unknown): string | undefined {
+  const cause = fault instanceof Error ? fault.cause : undefined;
+  if (!(cause instanceof Error)) return undefined;
+  return 'code' in cause ? String(cause.code) : cause.message;
+}

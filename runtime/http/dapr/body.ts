@@ -1,0 +1,35 @@
+import { accepts } from '../../client/payload.js';
+import type { DataType } from '../../data/data-type.js';
+import type { Json } from '../../data/json.js';
+import type { Limits } from '../../data/limits.js';
+import { parseJson } from '../../data/wire.js';
+import type { Call } from '../exchange.js';
+import { readBody, theBody } from '../reading.js';
+
+/**
+ * Dapr's client sends a string with no quotes, and sends no body for `0`, `false` and `""`. So the declared types, one
+ * for each version, decide what a body means. A value that fits none is given back for the usual refusal.
+ */
+export async function readDaprBody(
+  call: Call,
+  types: readonly (DataType | undefined)[],
+  limits: Limits,
+): Promise<Json> {
+  const fits = (value: Json): boolean => types.some((type) => accepts(type, value));
+  const text = await readBody(call, limits);
+  if (text === '') {
+    const [only, another] = [0, false, ''].filter(fits);
+    return fits(null) || only === undefined || another !== undefined ? null : only;
+  }
+
+  let value: Json;
+  try {
+    value = parseJson(text, theBody, limits);
+  } catch (error) {
+    const isBrokenJson = /^\s*[{[]/.test(text) && (fits({}) || fits([]));
+    if (fits(text) && !isBrokenJson) return text;
+    throw error;
+  }
+  const isMeantAsJson = typeof value === 'object' && /json/i.test(call.req.header('content-type') ?? '');
+  return fits(value) || isMeantAsJson || !fits(text) ? value : text;
+}

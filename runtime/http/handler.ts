@@ -1,0 +1,125 @@
+import { Hono } from 'hono';
+import type { Engine } from '../client/engine.js';
+import { quote } from '../client/options.js';
+import { inTraceOf } from '../client/trace-context.js';
+import type { Logger } from '../client/worker.js';
+import { Catalogue } from './catalogue.js';
+import { serveConsole } from './console/assets.js';
+import { addDaprRoutes, isDaprPath, metadataPath, toDaprError } from './dapr/routes.js';
+import type { ApiDescription } from './description.js';
+import { type Exchange, fetchExchange, headersOf, json, jsonHeaders, type Routes } from './exchange.js';
+import { Refusal, serverFailure, toFailure } from './failures.js';
+import { Guard } from './guard.js';
+import { addInstanceRoutes } from './instance-routes.js';
+import { formatMetrics, metricsType } from './metrics.js';
+import { openApiDocument } from './openapi/document.js';
+import { addWorkflowRoutes } from './workflow-routes.js';
+
+export type Handler = (request: Request) => Promise<Response>;
+
+export interface HandlerOptions {
+  /** What a caller must send as `Authorization: Bearer` or `dapr-api-token`. `WFC_TOKEN` by default. */
+  readonly token?: string | undefined;
+  /** With no token, the host names that are served beside loopback, for a service that checks its callers itself. */
+  readonly hosts?: readonly string[] | undefined;
+  /** Where the handler is mounted, such as `/workflows`. The service may leave it in the path or take it off. */
+  readonly basePath?: string | undefined;
+  /** Takes the causes of 500s. Standard error by default. */
+  readonly logger?: Pick<Logger, 'error'> | undefined;
+}
+
+/** The routes that hold no data. Every other path, known or not, needs the token. */
+const openPaths = new Set(['/', '/healthz', metadataPath]);
+
+export function createHandler(engine: Engine, api: ApiDescription, options: HandlerOptions = {}): Handler {
+  const service = new Service(engine, api, options);
+  return async (request) => await service.answer(request, fetchExchange(request));
+}
+
+/** Every route, behind the guard. */
+export class Service {
+  private readonly routes: Routes = new Hono({ getPath: (request) => this.pathOf(request) });
+  private readonly responses = new Map<number, number>();
+  private readonly guard: Guard;
+  private readonly basePath: string;
+  private readonly logger: Pick<Logger, 'error'>;
+
+  constructor(engine: Engine, api: ApiDescription, options: HandlerOptions) {
+    const { token = process.env.WFC_TOKEN, hosts = [], basePath = '', logger = console, ...unknown } = options;
+    const [misspelt] = Object.keys(unknown);
+    if (misspelt) throw new TypeError(`createHandler takes token, hosts, basePath and logger, but not "${misspelt}"`);
+    this.guard = new Guard(token, hosts);
+    this.basePath = new URL(basePath, 'http://localhost').pathname.replace(/\/+$/, '');
+    this.logger = logger;
+
+    const catalogue = new Catalogue(api);
+    addWorkflowRoutes(this.routes, engine, catalogue);
+    addInstanceRoutes(this.routes, engine, catalogue);
+    addDaprRoutes(this.routes, engine, catalogue);
+    this.addOwnRoutes(engine, api);
+  }
+
+  answer(request: Request, uncounted: Exchange): Response | Promise<Response> {
+    const exchange: Exchange = {
+      ...uncounted,
+      respond: (status, text, headers) => {
+        this.responses.set(status, (this.responses.get(status) ?? 0) + 1);
+        return uncounted.respond(status, text, headers);
+      },
+    };
+    try {
+      this.guard.admit(request, openPaths.has(this.pathOf(request)));
+    } catch (error) {
+      return this.fail(error, request, exchange);
+    }
+    return inTraceOf(request.headers.get('traceparent'), () => this.routes.fetch(request, exchange));
+  }
+
+  private addOwnRoutes(engine: Engine, api: ApiDescription): void {
+    const { routes } = this;
+    let document: string | undefined;
+    routes.get('/', (call) => serveConsole(call.req.raw));
+    routes.get('/api/openapi.json', (call) => {
+      document ??= JSON.stringify(openApiDocument(api.workflows, this.basePath, this.guard.hasToken));
+      return call.env.respond(200, document, jsonHeaders);
+    });
+    routes.get('/healthz', async (call) => {
+      try {
+        await engine.list({}, { limit: 1 });
+        return json(call, 200, { status: 'ok' });
+      } catch (error) {
+        this.logger.error({ err: error }, 'The health check cannot read the database');
+        return json(call, 503, { status: 'unavailable' });
+      }
+    });
+    routes.get('/metrics', async (call) => {
+      const names = api.workflows.map(({ name }) => name);
+      return call.env.respond(200, formatMetrics(names, await engine.count(), this.responses), headersOf(metricsType));
+    });
+    routes.notFound(({ req, env }) => {
+      const message = `No route answers ${req.method} ${quote(req.path)}. They are listed at /api/openapi.json`;
+      return this.fail(new Refusal(404, 'RouteNotFound', message), req.raw, env);
+    });
+    routes.onError((error, call) => this.fail(error, call.req.raw, call.env));
+  }
+
+  /** Still percent-encoded, so that each parameter is decoded exactly once. */
+  private pathOf({ url }: Request): string {
+    const path = /^[^/]*\/\/[^/]*([^?#]*)/.exec(url)?.[1] ?? '';
+    return (`${path}/`.startsWith(`${this.basePath}/`) ? path.slice(this.basePath.length) : path) || '/';
+  }
+
+  private fail(error: unknown, request: Request, exchange: Exchange): Response {
+    const { method } = request;
+    const path = this.pathOf(request);
+    const failure = toFailure(error) ?? serverFailure;
+    if (failure === serverFailure) this.logger.error({ err: error, method, path }, 'A request failed');
+    const { status, ...body } = failure;
+    const text = JSON.stringify(isDaprPath(path) ? toDaprError(method, path, failure) : body);
+    return exchange.respond(
+      status,
+      text,
+      status === 401 ? { ...jsonHeaders, 'www-authenticate': 'Bearer' } : jsonHeaders,
+    );
+  }
+}

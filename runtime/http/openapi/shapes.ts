@@ -1,0 +1,100 @@
+/** The schemas that are the same for every workflow. */
+import { statuses } from '../../data/status.js';
+import type { JsonSchema } from '../description.js';
+
+export const text = { type: 'string' };
+export const integer = { type: 'integer' };
+export const time = { type: 'string', format: 'date-time' };
+export const nothing = { type: 'null' };
+export const anything = {};
+
+export function ref(name: string): JsonSchema {
+  return { $ref: `#/components/schemas/${name}` };
+}
+
+export function listOf(items: JsonSchema): JsonSchema {
+  return { type: 'array', items };
+}
+
+export function orNull(schema: JsonSchema): JsonSchema {
+  return { anyOf: [schema, nothing] };
+}
+
+type Properties = Readonly<Record<string, JsonSchema>>;
+
+/** A response, to which a later release may add fields. */
+export function object(required: Properties, optional: Properties = {}): Record<string, unknown> {
+  return { type: 'object', properties: { ...required, ...optional }, required: Object.keys(required) };
+}
+
+/** A request, in which an unknown field is refused. */
+export function closed(required: Properties, optional: Properties = {}): JsonSchema {
+  return { ...object(required, optional), additionalProperties: false };
+}
+
+export function instance(input: JsonSchema, output: JsonSchema, state: JsonSchema): JsonSchema {
+  return { allOf: [ref('InstanceSummary'), object({ input, output, state })] };
+}
+
+export function result(output: JsonSchema): JsonSchema {
+  return {
+    oneOf: [
+      object({ status: { type: 'string', const: 'Completed' }, output }),
+      object({ status: { type: 'string', enum: ['Failed', 'Cancelled', 'Terminated'] }, error: ref('ErrorRecord') }),
+    ],
+  };
+}
+
+/** No name here holds a `.`, and every workflow's does. */
+export const shapes: Readonly<Record<string, JsonSchema>> = {
+  InstanceId: { type: 'string', minLength: 1, maxLength: 256 },
+  Status: { type: 'string', enum: statuses },
+  Reference: object({ id: ref('InstanceId') }),
+  Failure: object(
+    { name: text, message: text },
+    { faults: listOf(object({ path: listOf({ type: ['string', 'integer'] }), message: text })) },
+  ),
+  ErrorRecord: object(
+    { name: text, message: text, step: text, data: anything },
+    { cause: object({ name: text }, { stack: text }) },
+  ),
+  Waiting: object({ kind: text, step: text }, { name: text, until: time }),
+  InstanceSummary: object({
+    id: ref('InstanceId'),
+    workflow: text,
+    version: orNull(integer),
+    status: ref('Status'),
+    stage: orNull(text),
+    error: orNull(ref('ErrorRecord')),
+    waitingFor: listOf(ref('Waiting')),
+    unreadEvents: integer,
+    parentId: orNull(text),
+    createdAt: time,
+    updatedAt: time,
+  }),
+  Instance: instance(anything, anything, anything),
+  Result: result(anything),
+  InstancePage: object({ instances: listOf(ref('InstanceSummary')) }, { next: text }),
+  InstanceDetails: object({
+    progress: object({ reached: listOf(text), failed: listOf(text), undone: listOf(text) }),
+    historyLength: integer,
+    unread: listOf(object({ name: text, data: anything, raisedAt: time })),
+  }),
+  HistoryPage: object(
+    { events: listOf(object({ seq: integer, at: time, type: text }, { step: text })) },
+    { next: integer },
+  ),
+  Counts: object({
+    counts: listOf(object({ workflow: text, version: orNull(integer), status: ref('Status'), count: integer })),
+  }),
+  Workflows: object({ workflows: listOf(object({ name: text, versions: listOf(integer) }, { description: text })) }),
+  Workflow: object({
+    name: text,
+    versions: listOf(
+      object(
+        { version: integer, events: listOf(object({ name: text }, { payload: anything })), $defs: { type: 'object' } },
+        { description: text, input: anything, output: anything, state: anything },
+      ),
+    ),
+  }),
+};

@@ -1,0 +1,66 @@
+import { foldEventName } from '../../data/declarations.js';
+import type { JsonSchema, VersionDescription, WorkflowDescription } from '../description.js';
+import { nothing } from './shapes.js';
+
+/** A value of one of the workflow's types, on any of its versions. */
+export interface Slot {
+  readonly schema: JsonSchema;
+  /** Some version declares none. */
+  readonly isOptional: boolean;
+}
+
+export interface WorkflowSchemas {
+  /** The named types, under the names that they have among the document's components. */
+  readonly components: readonly (readonly [name: string, schema: JsonSchema])[];
+  readonly input: Slot;
+  readonly output: Slot;
+  readonly state: Slot;
+  readonly events: readonly { readonly name: string; readonly payload: Slot }[];
+}
+
+export function workflowSchemas({ name, versions }: WorkflowDescription): WorkflowSchemas {
+  const prefix = (version: VersionDescription): string =>
+    version === versions[0] ? `${componentName(name)}.` : `${componentName(name)}.v${version.version}.`;
+  const slot = (held: readonly (readonly [VersionDescription, JsonSchema | undefined])[]): Slot => {
+    const schemas = held.map(([version, schema]) => relink(schema ?? nothing, prefix(version)));
+    const [first = nothing, ...others] = new Map(schemas.map((schema) => [JSON.stringify(schema), schema])).values();
+    const isOptional = held.some(([, schema]) => schema === undefined);
+    return { schema: others.length > 0 ? { anyOf: [first, ...others] } : first, isOptional };
+  };
+
+  const events = new Map<string, { name: string; held: [VersionDescription, JsonSchema | undefined][] }>();
+  for (const version of versions) {
+    for (const event of version.events) {
+      const entry = events.get(foldEventName(event.name)) ?? { name: event.name, held: [] };
+      entry.held.push([version, event.payload]);
+      events.set(foldEventName(event.name), entry);
+    }
+  }
+  return {
+    components: versions.flatMap((version) =>
+      Object.entries(version.$defs).map(
+        ([type, schema]) => [prefix(version) + componentName(type), relink(schema, prefix(version))] as const,
+      ),
+    ),
+    input: slot(versions.map((version) => [version, version.input])),
+    output: slot(versions.map((version) => [version, version.output])),
+    state: slot(versions.map((version) => [version, version.state])),
+    events: [...events.values()].map(({ name, held }) => ({ name, payload: slot(held) })),
+  };
+}
+
+/** OpenAPI allows only ASCII letters, digits, `.`, `_` and `-` in the name of a component. */
+export function componentName(name: string): string {
+  return name.replace(/\W/gu, (character) => `-${character.codePointAt(0)?.toString(16)}-`);
+}
+
+/** A copy whose references lead to the document's components, and no longer to the version's `$defs`. */
+function relink(schema: JsonSchema, prefix: string): JsonSchema {
+  return JSON.parse(JSON.stringify(schema), (key, value) => {
+    if (key !== '$ref' || typeof value !== 'string') return value;
+    return value.replace(/^#\/\$defs\/([^/]*)/, (_, token: string) => {
+      const type = decodeURIComponent(token).replaceAll('~1', '/').replaceAll('~0', '~');
+      return `#/components/schemas/${prefix}${componentName(type)}`;
+    });
+  });
+}

@@ -1,0 +1,11 @@
+/** What the server, its OpenAPI document and `remote` agree on. */
+
+/** URL parsers drop a segment that is `.` or `..`, however it is encoded. After this segment, `?id=` gives the id. */
+export const idInQuery = '-';
+
+export const defaultPageSize = 100;
+export const largestPageSize = 1000;
+
+/** How long a request for a result waits, in milliseconds. Proxies tend to give up after a minute. */
+export const defaultWait = 30_000;
+export const longestWait = 55_000;

@@ -1,0 +1,72 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import type { Engine } from '../client/engine.js';
+import type { ApiDescription } from './description.js';
+import type { Exchange } from './exchange.js';
+import { type HandlerOptions, Service } from './handler.js';
+
+export interface Listening {
+  readonly url: string;
+  /** Takes no more requests, ends the long polls, and lets the other requests finish. */
+  close(): Promise<void>;
+}
+
+/** Longer than a load balancer's usual minute, so that it never sends into a connection that is being closed. */
+const keepAliveTimeout = 65_000;
+/** How long `close` waits for a caller that is slow to send or to read. */
+const drainTimeout = 5000;
+
+export async function listen(
+  engine: Engine,
+  api: ApiDescription,
+  { host, port, ...options }: HandlerOptions & { readonly host: string; readonly port: number },
+): Promise<Listening> {
+  const service = new Service(engine, api, options);
+  const polls = new Set<AbortController>();
+
+  /** Straight on Node's streams, since web streams would cost more than the workflow does. */
+  const exchange = (incoming: IncomingMessage, outgoing: ServerResponse): Exchange => ({
+    // A body that is too large is left unread, and its connection must live to carry the refusal.
+    body: () => incoming.iterator({ destroyOnReturn: false }),
+    signal() {
+      const poll = new AbortController();
+      if (!server.listening) poll.abort();
+      polls.add(poll);
+      outgoing.once('close', () => {
+        polls.delete(poll);
+        if (!outgoing.writableEnded) poll.abort();
+      });
+      return poll.signal;
+    },
+    respond(status, text, headers) {
+      if (!server.listening) outgoing.setHeader('connection', 'close');
+      outgoing.writeHead(status, text === null ? headers : { ...headers, 'content-length': Buffer.byteLength(text) });
+      outgoing.end(text);
+      return RESPONSE_ALREADY_SENT;
+    },
+  });
+
+  const listener = getRequestListener(
+    (request, { incoming, outgoing }) =>
+      service.answer(request, exchange(incoming as IncomingMessage, outgoing as ServerResponse)),
+    // The activities run in this process, and must find the standard Request and Response.
+    { overrideGlobalObjects: false },
+  );
+  const server = createServer({ keepAliveTimeout }, listener).listen(port, host);
+  await once(server, 'listening');
+
+  const bound = server.address() as AddressInfo;
+  return {
+    url: `http://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    async close() {
+      const closed = once(server.close(), 'close');
+      for (const poll of polls) poll.abort();
+      const timer = setTimeout(() => server.closeAllConnections(), drainTimeout);
+      await closed;
+      clearTimeout(timer);
+    },
+  };
+}
