@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { checkFunctions } from '../../runtime/activities/functions.js';
 import type { ActivityFunctions } from '../../runtime/client/worker.js';
 import type { Program } from '../../runtime/workflow/program.js';
 import { Failure } from './failure.js';
@@ -26,6 +27,13 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
     if (error instanceof Failure || process.env.WFC_DEBUG) throw error;
     throw new Failure(`${file} threw while it was loaded: ${String(error)}`);
   }
-  if (typeof activities === 'object' && activities !== null) return activities;
-  throw new Failure(`The default export of ${file} must be the activities, or a function that returns them`);
+  if (typeof activities !== 'object' || activities === null) {
+    throw new Failure(`The default export of ${file} must be the activities, or a function that returns them`);
+  }
+  try {
+    checkFunctions(program.workflows, activities);
+  } catch (error) {
+    throw error instanceof TypeError ? new Failure(`${file}: ${error.message}`) : error;
+  }
+  return activities;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Engine } from '../../runtime/client/engine.js';
+import type { RemoteEngine } from '../../runtime/engines/remote/engine.js';
 import { Failure, hasCode, WrongCall } from './failure.js';
 import { resolveSettings, type Settings } from './settings.js';
 
@@ -56,7 +57,7 @@ export async function withEngine<Result>(
   }
 }
 
-async function openServer(url: string): Promise<Engine> {
-  const { remote } = await import('../../runtime/remote.js');
-  return remote(url, { token: process.env.WFC_TOKEN || undefined });
+export async function openServer(url: string): Promise<RemoteEngine> {
+  const { RemoteEngine } = await import('../../runtime/engines/remote/engine.js');
+  return new RemoteEngine(url, { token: process.env.WFC_TOKEN || undefined });
 }

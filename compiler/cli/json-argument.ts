@@ -7,7 +7,8 @@ import { decodeText } from './text-file.js';
 const mostMebibytes = 16;
 
 /** The value of a JSON argument: inline JSON, `@file` (JSON or YAML), or `-` for stdin. `name` is its flag. */
-export async function readJsonArgument(argument: string, name: string): Promise<unknown> {
+export async function readJsonArgument(argument: string | undefined, name: string): Promise<unknown> {
+  if (argument === undefined) return undefined;
   if (argument === '-') return readDocument(process.stdin, 'stdin');
   if (argument.startsWith('@')) {
     const path = argument.slice(1);

@@ -57,6 +57,11 @@ export function resolveSettings(given: Partial<Settings>): Settings {
   };
 }
 
+/** The flags that would give these settings to another command. */
+export function settingArguments(given: Partial<Settings>): string[] {
+  return Object.entries(given).flatMap(([name, value]) => (Object.hasOwn(flags, name) ? [`--${name}`, value] : []));
+}
+
 /** The working folder's package.json, if it has one. */
 export function readManifest(): { readonly type?: unknown; readonly wfc?: unknown } | undefined {
   const text = readText('package.json');

@@ -1,0 +1,87 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { wfcFolder } from '../installation.js';
+import { relativeReference, shellWord } from '../paths.js';
+import {
+  addSettings,
+  jsonOption,
+  readManifest,
+  resolveSettings,
+  type Settings,
+  settingArguments,
+} from '../settings.js';
+import { listDefinitions } from '../sources.js';
+import * as starter from '../starter.js';
+import { newFile } from '../stubs/new-file.js';
+import { oneLine, print, printJson } from '../terminal.js';
+import { writeFiles } from '../write-files.js';
+
+export function define(command: Command): void {
+  addSettings(command, 'definitions', 'out', 'activities').addOption(jsonOption()).action(init);
+}
+
+function init(flags: Partial<Settings> & { json?: boolean }): void {
+  const settings = resolveSettings(flags);
+  const manifest = readManifest();
+  const isModule = !manifest || manifest.type === 'module';
+  const installed = installedCopy();
+  const example = planExample(settings, installed ?? wfcFolder());
+  const files = [
+    ...(example?.files ?? []),
+    ['package.json', starter.manifest],
+    ['tsconfig.json', starter.tsconfig(isModule)],
+    ['.gitignore', starter.gitignore],
+  ] as const;
+
+  const created = new Map(files.filter(([path]) => !lstatSync(path, { throwIfNoEntry: false })));
+  const kept = files.map(([path]) => path).filter((path) => !created.has(path));
+  writeFiles(created);
+
+  // Where wfc is not installed, npx would fetch another package of that name.
+  const program = installed ? ['npx', 'wfc'] : ['wfc'];
+  const shared = settingArguments({ ...flags, ...example?.flags });
+  const commandLine = (args: readonly string[]): string => [...program, ...args, ...shared].map(shellWord).join(' ');
+  const next = commandLine(example ? starter.runArguments : ['build']);
+  if (flags.json) return printJson({ created: [...created.keys()], kept, next });
+
+  for (const [path] of files) print(`${created.has(path) ? 'created' : 'kept   '} ${oneLine(path)}`);
+  if (!example) print(`\n${oneLine(settings.definitions)} has definitions already, so no example was added.`);
+  print(`\nNext:\n  ${oneLine(next)}\n  ${oneLine(commandLine(['test']))}`);
+  if (!isModule) {
+    print('\nTo import the generated code in a service, package.json needs "type": "module". These commands do not.');
+    print('  npm pkg set type=module');
+  }
+}
+
+/** Where the project's `node_modules` has wfc. It is not resolved, since a link's target may hold a version number. */
+function installedCopy(): string | undefined {
+  const folders = createRequire(resolve('package.json')).resolve.paths('wfc') ?? [];
+  return folders.map((folder) => join(folder, 'wfc')).find((folder) => existsSync(join(folder, 'package.json')));
+}
+
+interface Example {
+  readonly files: readonly (readonly [path: string, text: string])[];
+  readonly flags: Partial<Settings>;
+}
+
+/** There is none for a project that has workflows: its activities would no longer satisfy their interface. */
+function planExample({ definitions, out, activities }: Settings, wfc: string): Example | undefined {
+  const present = existsSync(definitions) ? listDefinitions(definitions) : [];
+  if (present.length > 0 && !present.includes('hello.yaml')) return undefined;
+
+  const aside = join(definitions, 'hello.activities.ts');
+  const isTaken = existsSync(aside) || (existsSync(activities) && present.length === 0);
+  const file = isTaken ? aside : activities;
+  const withSchema = (name: string, text: string): string =>
+    `# yaml-language-server: $schema=${encodeURI(relativeReference(definitions, join(wfc, 'schemas', name)))}\n${text}`;
+  return {
+    files: [
+      [join(definitions, 'hello.yaml'), withSchema('workflow.schema.json', starter.workflow)],
+      [join(definitions, 'hello.test.yaml'), withSchema('scenario.schema.json', starter.scenarios)],
+      [file, newFile({ activities: file, out }, starter.activities)],
+    ],
+    flags: isTaken ? { activities: file } : {},
+  };
+}

@@ -1,0 +1,131 @@
+import { Console } from 'node:console';
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { type Command, Option } from 'commander';
+import type { Engine, InstanceDescription, StartRequest } from '../../../runtime/client/engine.js';
+import { toStartRequest } from '../../../runtime/client/requests.js';
+import { waitForOutput } from '../../../runtime/client/result.js';
+import type { Contract } from '../../../runtime/data/declarations.js';
+import { InstanceNotFound } from '../../../runtime/data/errors.js';
+import { checkInstanceId } from '../../../runtime/data/instance-id.js';
+import { defaultLimits } from '../../../runtime/data/limits.js';
+import { isFinal } from '../../../runtime/data/status.js';
+import { Host } from '../../../runtime/host/host.js';
+import { loadActivities } from '../activities.js';
+import { isPostgres } from '../engine.js';
+import { WrongCall } from '../failure.js';
+import { loadProgram } from '../generated.js';
+import { findContract } from '../instances/contracts.js';
+import { describeWaiting } from '../instances/wording.js';
+import { readJsonArgument } from '../json-argument.js';
+import { shellWord } from '../paths.js';
+import { buildProject } from '../project.js';
+import { addEventArgument, type EventArgument, readEvents, toRaiseRequests } from '../run/events.js';
+import { LiveSteps } from '../run/live-steps.js';
+import { inRealTime, skippingTime, type Venue } from '../run/venue.js';
+import { addSettings, resolveSettings, type Settings } from '../settings.js';
+import { exitCodeOf, type StopSignal, stopRequested } from '../signals.js';
+import { note, oneLine, printJson } from '../terminal.js';
+
+interface Flags extends Partial<Settings> {
+  readonly input?: string;
+  readonly id?: string;
+  readonly event?: readonly EventArgument[];
+  readonly skipTime?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<workflow>', "the workflow's name")
+    .option('--input <json>', 'the input: JSON, @file or - for stdin')
+    .option('--id <id>', "the instance's id; one that exists is taken up again")
+    .option('--event <name=json>', 'an event to raise at the start; may be repeated', addEventArgument)
+    .option('--skip-time', 'skip every wait, on a virtual clock and a temporary database')
+    .addOption(new Option('--json', 'the output is always JSON').hideHelp());
+  addSettings(command, 'definitions', 'out', 'activities', 'db').action(run);
+}
+
+async function run(workflow: string, flags: Flags): Promise<void> {
+  const settings = resolveSettings(flags);
+  const jsonArguments = [flags.input, ...(flags.event ?? []).map(({ json }) => json)];
+  if (jsonArguments.filter((text) => text === '-').length > 1)
+    throw new WrongCall('Only one argument can be read from stdin');
+  const input = await readJsonArgument(flags.input, '--input');
+  const events = await readEvents(flags.event ?? []);
+
+  await buildProject(settings);
+  const { program, contracts } = await loadProgram(settings.out);
+  const contract = findContract(contracts, workflow);
+
+  // All that can be refused is checked before anything is stored. An instance that is taken up needs no input.
+  const newRequest = (): StartRequest => toStartRequest([contract[0]], input, { id: flags.id }, defaultLimits);
+  const hasInstances = !flags.skipTime && (isPostgres(settings.db) || existsSync(settings.db));
+  const request = hasInstances && flags.id !== undefined && input === undefined ? undefined : newRequest();
+  const id = request?.id ?? checkInstanceId(flags.id);
+  const raises = toRaiseRequests(contract, id, events);
+
+  // Stdout is for the output alone, whatever the activities log.
+  globalThis.console = new Console(process.stderr);
+  const activities = await loadActivities(settings.activities, program);
+
+  const venue = flags.skipTime ? skippingTime() : await inRealTime(settings.db);
+  const { engine } = venue;
+  try {
+    const steps = new LiveSteps(id, venue.now);
+    if (engine instanceof Host) engine.observe({ event: (instance, event) => steps.event(instance.id, event) });
+    const worker = engine.createWorker(program, activities, { schedules: false, logger: steps.logger });
+    const stop = stopRequested();
+
+    const existing = await findInstance(engine, contract, id);
+    if (existing) announce(existing, request);
+    else await engine.start(contract, request ?? newRequest());
+    if (existing && isFinal(existing.status)) return printJson(await waitForOutput(engine, { id }));
+    for (const raise of raises) await engine.raise(contract, raise);
+
+    await worker.start();
+    try {
+      const signal = await attendToEnd(venue, id, stop);
+      if (!signal) return;
+      process.exitCode = exitCodeOf(signal);
+      const again = `wfc run ${shellWord(workflow)} --id ${shellWord(id)}${flags.db ? ' with the same --db' : ''}`;
+      note(flags.skipTime ? 'Stopped' : `Stopping, once running activities have ended. To go on: ${oneLine(again)}`);
+    } finally {
+      await worker.stop(flags.skipTime ? { grace: 0 } : {});
+    }
+  } finally {
+    await engine.close();
+  }
+}
+
+async function findInstance(
+  engine: Engine,
+  [{ name }]: Contract,
+  id: string,
+): Promise<InstanceDescription | undefined> {
+  try {
+    return await engine.describe({ id, workflow: name });
+  } catch (error) {
+    if (error instanceof InstanceNotFound) return undefined;
+    throw error;
+  }
+}
+
+function announce({ id, status, input, waitingFor }: InstanceDescription, request: StartRequest | undefined): void {
+  const waits = waitingFor[0] ? ` and waits for ${describeWaiting(waitingFor[0])}` : '';
+  if (isFinal(status))
+    note(oneLine(`${id} has ended already, so nothing runs. For a new instance, give another --id.`));
+  else note(oneLine(`Taking up ${id}, which is ${status.toLowerCase()}${waits}`));
+  if (request && !isDeepStrictEqual(request.input, input))
+    note('It keeps the input that it has, which differs from --input.');
+}
+
+/** Prints the output, or gives the signal that came first. */
+async function attendToEnd(venue: Venue, id: string, stop: Promise<StopSignal>): Promise<StopSignal | undefined> {
+  const over = new AbortController();
+  const ended = waitForOutput(venue.engine, { id }, { signal: over.signal }).then((output) => void printJson(output));
+  try {
+    return await Promise.race([ended, stop, venue.attend(id, over.signal).then(() => ended)]);
+  } finally {
+    over.abort();
+  }
+}

@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { buildProject } from '../project.js';
+import { addSettings, jsonOption, resolveSettings, type Settings } from '../settings.js';
+import { addStubs } from '../stubs/add-stubs.js';
+import { counted, oneLine, print, printJson } from '../terminal.js';
+import { decodeText, readBytes } from '../text-file.js';
+import { writeFiles } from '../write-files.js';
+
+export function define(command: Command): void {
+  addSettings(command, 'definitions', 'out', 'activities').addOption(jsonOption()).action(stubs);
+}
+
+async function stubs(flags: Partial<Settings> & { json?: boolean }): Promise<void> {
+  const settings = resolveSettings(flags);
+  const file = settings.activities;
+  // A stub compiles only against an `Activities` interface that has it.
+  await buildProject(settings);
+
+  const bytes = readBytes(file) ?? Buffer.alloc(0);
+  const { text, added } = addStubs(decodeText(bytes, file), settings);
+  const byteOrderMark = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
+  if (added.length > 0) writeFiles(new Map([[file, byteOrderMark + text]]));
+
+  if (flags.json) printJson({ file, added });
+  else if (added.length === 0) print('No activity lacks its function');
+  else print(oneLine(`Added ${counted(added.length, 'stub')} to ${file}: ${added.join(', ')}`));
+}

@@ -1,0 +1,119 @@
+import { inspect } from 'node:util';
+import type { Logger, LogMethod } from '../../../runtime/client/worker.js';
+import type { RecordedEvent } from '../../../runtime/core/history.js';
+import { formatDuration } from '../../../runtime/data/duration.js';
+import { formatTime } from '../../../runtime/data/time.js';
+import { explain } from '../failure.js';
+import { brief, describeError } from '../instances/wording.js';
+import { errColors, note, oneLine } from '../terminal.js';
+
+type Tone = 'bold' | 'cyan' | 'dim' | 'green' | 'red' | 'yellow';
+type Line = readonly [tone: Tone, verb: string, text: string];
+
+/** Shows on stderr what a run does, one line to a step, with the time since it began. */
+export class LiveSteps {
+  private readonly began: number;
+
+  constructor(
+    private readonly id: string,
+    private readonly now: () => number,
+  ) {
+    this.began = now();
+  }
+
+  /** For the worker, so that the lines of `log` steps and of activities stand among the steps. */
+  readonly logger: Logger = {
+    debug: () => {},
+    info: this.logMethod('dim', 'log'),
+    warn: this.logMethod('yellow', 'warning'),
+    error: this.logMethod('red', 'error'),
+  };
+
+  event(id: string, event: RecordedEvent): void {
+    const line = lineOf(event);
+    if (line) this.show(id, line);
+  }
+
+  private show(id: string, [tone, verb, text]: Line): void {
+    const elapsed = formatDuration(Math.floor((this.now() - this.began) / 1000) * 1000);
+    const instance = id === this.id ? '' : errColors.dim(`[${oneLine(id)}] `);
+    note(
+      `${errColors.dim(elapsed.padStart(8))}  ${errColors[tone](verb.padEnd(9))} ${instance}${oneLine(text)}`.trimEnd(),
+    );
+  }
+
+  private logMethod(tone: Tone, verb: string): LogMethod {
+    return (first: object | string, second?: string) => {
+      if (typeof first === 'string') return this.show(this.id, [tone, verb, first]);
+      const fields: Record<string, unknown> = first instanceof Error ? { err: first } : { ...first };
+      const { instanceId = this.id, workflow, step, attempt, activity, ...rest } = fields;
+      const details = Object.entries(rest).map(([field, value]) => ` ${field}=${showField(value)}`);
+      this.show(String(instanceId), [tone, verb, ((second ?? '') + details.join('')).trimStart()]);
+    };
+  }
+}
+
+function showField(value: unknown): string {
+  return value instanceof Error ? brief(explain(value), 300) : inspect(value, { breakLength: Infinity, depth: 3 });
+}
+
+function withValue(text: string, value: unknown): string {
+  return value === null || value === undefined ? text : `${text} ${brief(value, 70)}`;
+}
+
+function lineOf(event: RecordedEvent): Line | undefined {
+  switch (event.type) {
+    case 'WorkflowStarted':
+      return ['bold', 'start', `${event.workflow} as ${event.instanceId}`];
+    case 'StageSet':
+      return ['bold', 'stage', event.stage];
+    case 'ActivityScheduled': {
+      const name = event.step === event.activity ? event.key : `${event.key} (${event.activity})`;
+      return ['cyan', 'call', event.attempt > 1 ? `${name}, attempt ${event.attempt}` : withValue(name, event.input)];
+    }
+    case 'ActivityCompleted':
+    case 'ChildCompleted':
+      return ['green', 'done', withValue(event.key, event.output)];
+    case 'ActivityFailed':
+    case 'ChildFailed':
+    case 'SendFailed':
+    case 'UndoFailed':
+      return ['red', 'failed', `${event.key}: ${describeError({ ...event.error, step: '' })}`];
+    case 'WaitStarted':
+      return ['yellow', 'wait', event.names.join(' or ')];
+    case 'EventRaised':
+      return ['green', 'event', withValue(event.name, event.data)];
+    case 'EventTaken':
+      return ['green', 'took', event.name];
+    case 'TimerStarted': {
+      const length = formatDuration(event.until - event.at);
+      if (event.purpose === 'sleep') return ['yellow', 'sleep', `${length}, until ${formatTime(event.until)}`];
+      return event.purpose === 'retry'
+        ? ['yellow', 'retry', `${event.step} in ${length}`]
+        : ['dim', 'limit', `${length} for ${event.step}`];
+    }
+    case 'TimerFired':
+      return event.key.endsWith(':timeout') ? ['red', 'timeout', event.key.replace(/:timeout$/, '')] : undefined;
+    case 'ChildScheduled':
+      return ['cyan', 'run', `${event.workflow} as ${event.id}`];
+    case 'SendScheduled':
+      return ['cyan', 'send', `${event.name} to ${event.to}`];
+    case 'UndoStarted':
+      return ['yellow', 'undo', event.step];
+    case 'ActivityAbandoned':
+      return ['yellow', 'abandon', event.key];
+    case 'CancelRequested':
+      return ['yellow', 'cancel', event.reason ?? ''];
+    case 'Suspended':
+    case 'Resumed':
+      return ['yellow', event.type.toLowerCase(), ''];
+    case 'WorkflowContinued':
+      return ['bold', 'continue', withValue('as new', event.input)];
+    case 'WorkflowCompleted':
+      return ['green', 'completed', ''];
+    case 'WorkflowFailed':
+      return ['red', 'failed', describeError(event.error)];
+    default:
+      return undefined;
+  }
+}

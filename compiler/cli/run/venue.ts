@@ -1,0 +1,86 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import type { Engine } from '../../../runtime/client/engine.js';
+import { isFinal, type Waiting } from '../../../runtime/data/status.js';
+import { Host } from '../../../runtime/host/host.js';
+import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
+import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
+import { openDatabase } from '../engine.js';
+import { Failure } from '../failure.js';
+import { describeError, describeWaiting } from '../instances/wording.js';
+
+/** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
+export interface Venue {
+  readonly engine: Engine;
+  now(): number;
+  /** Attends the instance until the signal, and rejects if it cannot go on. */
+  attend(id: string, signal: AbortSignal): Promise<void>;
+}
+
+const pollMillis = 500;
+/** A mark of an earlier build is lifted well within this many polls. */
+const pollsUntilStalled = 6;
+
+export async function inRealTime(db: string): Promise<Venue> {
+  const engine = await openDatabase(db, { create: true });
+  return {
+    engine,
+    now: Date.now,
+    async attend(id, signal) {
+      for (let stalledPolls = 0; !signal.aborted; await setTimeout(pollMillis)) {
+        const { status, error } = await engine.describe({ id });
+        stalledPolls = status === 'Stalled' ? stalledPolls + 1 : 0;
+        if (stalledPolls === pollsUntilStalled) throw new Failure(`${id} is stalled. ${error?.message ?? ''}`);
+      }
+    },
+  };
+}
+
+export function skippingTime(): Venue {
+  const folder = mkdtempSync(join(tmpdir(), 'wfc-run-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const clock = new VirtualClock(Date.now());
+  const host = new Host(new SqliteStore(join(folder, 'wfc.db')), { clock });
+  return {
+    engine: host,
+    now: () => clock.now(),
+    async attend(id, signal) {
+      while (!signal.aborted) {
+        await host.idle();
+        // The instance may have ended, and then no timer of another should fire.
+        await setImmediate();
+        if (signal.aborted) return;
+        if (host.activitiesRunning > 0) await passRealTime(clock);
+        else if (!clock.fireNext()) return refuseEndlessWait(host, id);
+      }
+    },
+  };
+}
+
+/** While an activity runs the clock keeps real pace, so that the activity is timed out exactly if it is too slow. */
+async function passRealTime(clock: VirtualClock): Promise<void> {
+  const [realStart, start] = [Date.now(), clock.now()];
+  await setTimeout(2);
+  const time = start + Date.now() - realStart;
+  if ((clock.nextDue() ?? Number.POSITIVE_INFINITY) <= time) clock.fireNext();
+  else clock.moveTo(time);
+}
+
+async function refuseEndlessWait(engine: Engine, id: string): Promise<void> {
+  const { status, error, waitingFor } = await engine.describe({ id });
+  if (isFinal(status)) return;
+  if (error) throw new Failure(`${id} is ${status.toLowerCase()}. ${describeError(error)}`);
+  const waits = await Promise.all(waitingFor.slice(0, 5).map((wait) => explainWait(engine, wait)));
+  throw new Failure(
+    `${id} waits for ${waits.join(' and ')}, which can never come: with --skip-time no timer is left, ` +
+      'and nothing outside can reach it. Give it events with --event NAME=JSON.',
+  );
+}
+
+async function explainWait(engine: Engine, wait: Waiting): Promise<string> {
+  if (wait.kind !== 'child' || wait.name === undefined) return describeWaiting(wait);
+  const [inner] = (await engine.describe({ id: wait.name })).waitingFor;
+  return inner ? `${await explainWait(engine, inner)} in child ${wait.name}` : describeWaiting(wait);
+}

@@ -1,0 +1,157 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { launch, launchWfc, repository, temporaryProject, wfc, writeProjectFiles } from '../support/cli.js';
+import { ask, echo, expectRefusal, shout } from './support.js';
+
+const others = `workflow: Parent
+output: string
+steps:
+  - sleep: 30d
+  - run: Ask
+    with: { topic: child }
+    as: answer
+  - return: \${ answer }
+---
+workflow: Impatient
+output: string
+steps:
+  - call: shout
+    with: hang
+    timeout: 50ms
+    onTimeout:
+      - return: too slow
+  - return: in time
+`;
+
+const cwd = temporaryProject({
+  'package.json': '{ "type": "commonjs" }',
+  'definitions/all.yaml': [echo, ask, others].join('---\n'),
+  'definitions/activities.ts': shout,
+});
+const run = (args: string[], stdin?: string) => wfc(['run', ...args], { cwd, stdin });
+const runEcho = (file: string) => run(['Echo', '--input', '{"text":"hi"}', '--skip-time', '--activities', file]);
+
+test('npm start runs an onboarding to its end, and shows each step', async () => {
+  const { code, stdout, stderr } = await launch('npm', ['start', '--silent'], { cwd: repository }).finished;
+  expect(code, stderr).toBe(0);
+  expect(JSON.parse(stdout)).toEqual({ employeeId: 'e042', success: true, message: '3 applications granted' });
+  expect(stderr).toMatch(
+    /registerEmployee[\s\S]*Waiting for the signature[\s\S]*grantAccess[\s\S]*30d\S* +call +sendSurvey/,
+  );
+});
+
+describe('a refused run leaves no database', () => {
+  writeProjectFiles(cwd, {
+    'none.ts': 'export default {};',
+    'named.ts': 'export const activities = {};',
+    'throws.ts': "export default () => { throw new Error('no connection'); };",
+    'broken.ts': 'export default { shout( };',
+  });
+  const valid = ['Echo', '--input', '{"text":"a"}'];
+
+  test.each([
+    [['Ecoh'], 'Did you mean Echo?'],
+    [['Echo', '--input', '{"text":1}'], /input of Echo.*text/],
+    [['Echo', '--input', '@missing.json'], 'missing.json: no such file'],
+    [[...valid, '--event', 'Answer={}'], 'Echo has no event "Answer"'],
+    [[...valid, '--activities', 'none.ts'], 'shout has no function'],
+    [[...valid, '--activities', 'absent.ts'], 'absent.ts does not exist'],
+    [[...valid, '--activities', 'named.ts'], 'default export of named.ts'],
+    [[...valid, '--activities', 'throws.ts'], 'no connection'],
+    [[...valid, '--activities', 'broken.ts'], 'broken.ts:1:25'],
+  ])('%j', async (args, message) => {
+    expectRefusal(await run([...args, '--db', 'refused.db']), message);
+    expect(existsSync(join(cwd, 'refused.db'))).toBe(false);
+  });
+});
+
+describe('the activities file', () => {
+  test('may be an async factory that uses packages, its own place and wfc', async () => {
+    writeProjectFiles(cwd, {
+      'node_modules/loud/package.json': '{ "name": "loud" }',
+      'node_modules/loud/index.js': 'exports.loud = (text) => text.toUpperCase();',
+      'src/lib/mark.txt': '!',
+      'src/lib/marks.ts': `import { readFileSync } from 'node:fs';
+        export const marks = readFileSync(new URL('mark.txt', import.meta.url)) + require('fs').readFileSync(__dirname + '/mark.txt');`,
+      'src/factory.ts': `import { loud } from 'loud';
+        import { InvalidData } from 'wfc';
+        import { marks } from './lib/marks.js';
+        await null;
+        setInterval(() => {}, 1000);
+        export default async () => ({
+          shout(text: string) {
+            console.log('noise');
+            return loud(text) + marks + new InvalidData().name;
+          },
+        });`,
+    });
+    const { code, stdout, stderr } = await runEcho('src/factory.ts');
+    expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: '"HI!!InvalidData"\n' });
+    expect(stderr).toContain('noise');
+  });
+
+  test('is not needed where no activity is a function', async () => {
+    const cwd = temporaryProject({ 'flows/ask.yaml': ask });
+    const out = join(temporaryProject(), 'out');
+    const args = [
+      'run',
+      'Ask',
+      '--definitions',
+      'flows',
+      '--out',
+      out,
+      '--input',
+      '-',
+      '--event',
+      'answer={"text":"a=b"}',
+    ];
+    expect(await wfc(args, { cwd, stdin: 'topic: tea\n' })).toMatchObject({ code: 0, stdout: '"a=b"\n' });
+  });
+
+  test('fails the run with its error, which cannot steer the terminal', async () => {
+    writeProjectFiles(cwd, { 'fails.ts': "export default { shout() { throw new Error('hoarse\\u001b[2J'); } };" });
+    const failed = await runEcho('fails.ts');
+    expectRefusal(failed, /error: .*failed with ActivityFailed: hoarse/);
+    expect(failed.stderr).not.toContain('\u001b');
+  });
+});
+
+describe('--skip-time', () => {
+  test('says what can never come', async () => {
+    expectRefusal(
+      await run(['Parent', '--skip-time']),
+      'waits for event Answer in child ask-child, which can never come',
+    );
+  });
+
+  test('does not skip past a running activity, but times out one that hangs', async () => {
+    writeProjectFiles(cwd, { 'hangs.ts': 'export default { shout: () => new Promise(() => {}) };' });
+    expect((await run(['Impatient', '--skip-time'])).stdout).toBe('"in time"\n');
+    expect((await run(['Impatient', '--skip-time', '--activities', 'hangs.ts'])).stdout).toBe('"too slow"\n');
+  });
+});
+
+test('Ctrl-C leaves an instance that --id takes up again', async () => {
+  const first = launchWfc(['run', 'Ask', '--input', '{"topic":"tea"}'], { cwd });
+  await first.printed(/wait +Answer/);
+  first.process.kill('SIGINT');
+  expect(await first.finished).toMatchObject({
+    code: 130,
+    stdout: '',
+    stderr: expect.stringContaining('--id ask-tea'),
+  });
+
+  const again = ['Ask', '--id', 'ask-tea', '--event', 'Answer={"text":"green"}'];
+  expect(await run(again)).toMatchObject({
+    code: 0,
+    stdout: '"green"\n',
+    stderr: expect.stringContaining('Taking up'),
+  });
+  expect(await run(again)).toMatchObject({
+    code: 0,
+    stdout: '"green"\n',
+    stderr: expect.stringContaining('ended already'),
+  });
+  expectRefusal(await run(['Echo', '--id', 'ask-tea', '--input', '{"text":"a"}']), 'ask-tea');
+});
