@@ -1,0 +1,80 @@
+import { posix } from 'node:path';
+import { type Problem, problem } from '../diagnostics/index.js';
+import type { Project, Release } from '../model/project.js';
+import { changesForCallers } from './callers.js';
+import { changesForInstances } from './compare-workflows.js';
+import { freeze, frozenPath } from './freeze.js';
+import { patchesIn } from './meaning.js';
+import { type Definition, declarationsOf, expressionsOf } from './uses.js';
+
+export interface VersionCheck {
+  readonly problems: Problem[];
+  /** The frozen files that accepted edits must be written into: path under the definitions folder → new text. */
+  readonly refrozen: Map<string, string>;
+}
+
+/** Holds each current workflow against its releases. The project must be free of other errors. */
+export function checkVersions(project: Project, root: string): VersionCheck {
+  const problems: Problem[] = [];
+  const refrozen = new Map<string, string>();
+  const declarations = declarationsOf(project.current);
+  const newest = newestReleases(project);
+
+  for (const workflow of project.current.workflows) {
+    const release = newest.get(workflow.name.value);
+    if (!release) continue;
+    const current = { workflow, declarations };
+    const released = { workflow: release.workflow, declarations: declarationsOf(release.namespace) };
+    const about = { workflow: workflow.name.value, released: release.workflow.version, file: release.file };
+
+    if (workflow.version < about.released) {
+      problems.push(problem('version-too-low', workflow.name.span, { ...about, version: workflow.version }));
+    } else if (workflow.version > about.released) {
+      for (const { text, span } of changesForCallers(released, current)) {
+        problems.push(problem('breaks-callers', span, { ...about, change: text }));
+      }
+    } else {
+      const text = freeze(current);
+      if (text === freeze(released)) continue;
+      const refusal = refuse(released, current, release.file);
+      if (refusal) problems.push(refusal);
+      else refrozen.set(posix.relative(root, release.file), text);
+    }
+  }
+  return { problems, refrozen };
+}
+
+/** The frozen files of the current workflows that have none yet: path under the definitions folder → text. */
+export function freezeUnreleased(project: Project): Map<string, { workflow: string; version: number; text: string }> {
+  const declarations = declarationsOf(project.current);
+  const newest = newestReleases(project);
+  const unreleased = project.current.workflows.filter(
+    ({ name, version }) => newest.get(name.value)?.workflow.version !== version,
+  );
+  return new Map(
+    unreleased.map((workflow) => [
+      frozenPath(workflow.name.value, workflow.version),
+      { workflow: workflow.name.value, version: workflow.version, text: freeze({ workflow, declarations }) },
+    ]),
+  );
+}
+
+/** One error for the workflow, however many its changes are, since one new version mends them all. */
+function refuse(released: Definition, current: Definition, file: string): Problem | undefined {
+  const changes = changesForInstances(released, current);
+  const [first] = changes;
+  if (!first) return undefined;
+  return problem('released-version-changed', first.span, {
+    workflow: current.workflow.name.value,
+    released: released.workflow.version,
+    file,
+    changes: changes.map((change) => change.text),
+    breaksCallers: changesForCallers(released, current).map((change) => change.text),
+    patches: [...patchesIn(expressionsOf(released.workflow))],
+  });
+}
+
+function newestReleases(project: Project): Map<string, Release> {
+  const oldestFirst = project.released.toSorted((a, b) => a.workflow.version - b.workflow.version);
+  return new Map(oldestFirst.map((release) => [release.workflow.name.value, release]));
+}

@@ -1,0 +1,220 @@
+import type { Http, Schedule, Workflow } from '../model/project.js';
+import type { Span, Token } from '../model/source.js';
+import type { Boundary, Catch, Retry, Step } from '../model/step.js';
+import type { Entry, Scalar, Value } from '../model/value.js';
+
+/**
+ * What stands under one key of a definition. Both the freezer and the comparison read a definition through these, so
+ * no key can be frozen and yet escape the comparison.
+ */
+export type Part =
+  | { readonly is: 'value'; readonly value: Value }
+  | { readonly is: 'word'; readonly word: Scalar; readonly span?: Span }
+  | { readonly is: 'names'; readonly names: readonly Token[] }
+  | { readonly is: 'entries'; readonly entries: readonly Entry[] }
+  | { readonly is: 'keys'; readonly parts: Parts; readonly span?: Span }
+  | { readonly is: 'steps'; readonly steps: readonly Step[] }
+  | { readonly is: 'lists'; readonly lists: readonly NamedList[] };
+
+/** A branch, a case or one clause of a `catch`. */
+export interface NamedList {
+  readonly name: Scalar;
+  readonly span?: Span;
+  readonly steps: readonly Step[];
+}
+
+/** By key, in the order in which they read best. A key that has its default is left out. */
+export type Parts = Readonly<Record<string, Part | undefined>>;
+
+export function partsOfStep(step: Step): Parts {
+  return {
+    id: name(step.writtenId),
+    description: word(step.description),
+    if: value(step.guard),
+    stage: value(step.stage),
+    ...partsOfKind(step),
+    as: name(step.as),
+    retry: retry(step.retry),
+    compensateOn: word(step.compensate?.on, 'success'),
+    compensate: steps(step.compensate?.steps),
+    ...partsOfBoundary(step),
+  };
+}
+
+/** `steps`, and what may stand beside it. */
+export function partsOfBody(workflow: Workflow): Parts {
+  return {
+    steps: steps(workflow.steps),
+    stopOnUndoFailure: word(workflow.stopOnUndoFailure, false),
+    ...partsOfBoundary(workflow),
+  };
+}
+
+/** How instances come to be. */
+export function partsOfStart(workflow: Workflow): Parts {
+  return { instanceId: value(workflow.instanceId), schedule: schedule(workflow.schedule) };
+}
+
+function partsOfKind(step: Step): Parts {
+  switch (step.kind) {
+    case 'call':
+      return { call: name(step.activity), with: value(step.with), attemptTimeout: value(step.attemptTimeout) };
+    case 'run':
+      return {
+        run: name(step.workflow),
+        with: value(step.with),
+        instanceId: value(step.instanceId),
+        detach: word(step.detach, false),
+      };
+    case 'wait':
+    case 'discard':
+      return { [step.kind]: step.list ? names(step.events) : name(step.events[0]), where: value(step.where) };
+    case 'waitUntil':
+      return { waitUntil: value(step.condition) };
+    case 'sleep':
+      return { sleep: value(step.duration) };
+    case 'sleepUntil':
+      return { sleepUntil: value(step.time) };
+    case 'send':
+      return {
+        send: name(step.event),
+        workflow: name(step.workflow),
+        to: value(step.to),
+        with: value(step.with),
+        orStart: value(step.orStart),
+      };
+    case 'if':
+      // biome-ignore lint/suspicious/noThenProperty: it is the language's key, and never a function
+      return { if: value(step.condition), then: steps(step.body), else: steps(step.else) };
+    case 'switch':
+      return {
+        switch: value(step.value),
+        cases: { is: 'lists', lists: step.cases.map((entry) => namedList(entry.match, entry.steps)) },
+        else: steps(step.else),
+      };
+    case 'forEach':
+      return {
+        forEach: name(step.item),
+        in: value(step.in),
+        index: name(step.index),
+        concurrency: value(step.concurrency),
+        do: steps(step.body),
+        collect: value(step.collect),
+      };
+    case 'while':
+      return { while: value(step.condition), do: steps(step.body) };
+    case 'parallel':
+    case 'race':
+      return { [step.kind]: { is: 'lists', lists: step.branches.map((entry) => namedList(entry.name, entry.steps)) } };
+    case 'do':
+      return { do: steps(step.body) };
+    case 'saga':
+      return { saga: steps(step.body), stopOnUndoFailure: word(step.stopOnUndoFailure, false) };
+    case 'let':
+    case 'set':
+      return { [step.kind]: entries(step.entries) };
+    case 'break':
+    case 'continue':
+      return { [step.kind]: word(null) };
+    case 'return':
+    case 'continueAsNew':
+      return { [step.kind]: value(step.value) ?? word(null) };
+    case 'fail':
+      return { fail: value(step.message), error: name(step.error), data: value(step.data) };
+    case 'log':
+    case 'stage':
+      return { [step.kind]: value(step.text) };
+  }
+}
+
+function partsOfBoundary(boundary: Boundary): Parts {
+  return {
+    timeout: value(boundary.timeout),
+    deadline: value(boundary.deadline),
+    onTimeout: steps(boundary.onTimeout),
+    catch: clauses(boundary.catch),
+    finally: steps(boundary.finally),
+  };
+}
+
+function clauses(caught: Catch | undefined): Part | undefined {
+  if (!caught) return undefined;
+  const lists = caught.byName.map((clause) => namedList(clause.name, clause.steps));
+  return { is: 'lists', lists: caught.else ? [...lists, { name: 'else', steps: caught.else }] : lists };
+}
+
+export function retry(policy: Retry | undefined): Part | undefined {
+  if (!policy) return undefined;
+  const parts = {
+    attempts: value(policy.attempts),
+    delay: value(policy.delay),
+    backoff: value(policy.backoff),
+    maxDelay: value(policy.maxDelay),
+    jitter: value(policy.jitter),
+    only: names(policy.only),
+    except: names(policy.except),
+  };
+  return { is: 'keys', parts, span: policy.span };
+}
+
+export function http(request: Http | undefined): Part | undefined {
+  if (!request) return undefined;
+  const errors = Object.fromEntries(request.errors.map(({ status, error }) => [status, name(error)]));
+  const parts: Parts = {
+    method: word(request.method),
+    url: value(request.url),
+    query: entries(request.query),
+    headers: entries(request.headers),
+    body: value(request.body),
+    errors: request.errors.length > 0 ? { is: 'keys', parts: errors } : undefined,
+  };
+  return { is: 'keys', parts, span: request.url.span };
+}
+
+function schedule(given: Schedule | undefined): Part | undefined {
+  if (!given) return undefined;
+  const parts = {
+    cron: name(given.cron),
+    timezone: name(given.timezone),
+    input: value(given.input),
+    overlap: word(given.overlap, 'skip'),
+  };
+  return { is: 'keys', parts, span: given.span };
+}
+
+export function value(given: Value | undefined): Part | undefined {
+  return given && { is: 'value', value: given };
+}
+
+function word(given: Scalar | undefined, byDefault?: Scalar): Part | undefined {
+  return given === undefined || given === byDefault ? undefined : { is: 'word', word: given };
+}
+
+function name(token: Token | undefined): Part | undefined {
+  return token && { is: 'word', word: token.value, span: token.span };
+}
+
+function names(tokens: readonly Token[] | undefined): Part | undefined {
+  return tokens && { is: 'names', names: tokens };
+}
+
+function entries(given: readonly Entry[] | undefined): Part | undefined {
+  return given && { is: 'entries', entries: given };
+}
+
+function steps(list: readonly Step[] | undefined): Part | undefined {
+  return list && { is: 'steps', steps: list };
+}
+
+function namedList(token: Token<Scalar>, list: readonly Step[]): NamedList {
+  return { name: token.value, span: token.span, steps: list };
+}
+
+/** The values in the parts, but for those of nested steps. */
+export function valuesIn(parts: Parts): Value[] {
+  return Object.values(parts).flatMap((part) => {
+    if (part?.is === 'value') return [part.value];
+    if (part?.is === 'entries') return part.entries.map((entry) => entry.value);
+    return part?.is === 'keys' ? valuesIn(part.parts) : [];
+  });
+}

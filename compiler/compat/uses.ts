@@ -1,0 +1,150 @@
+import { foldEventName } from '../../runtime/data/declarations.js';
+import type { ActivityDeclaration, ErrorDeclaration, Namespace, TypeDeclaration, Workflow } from '../model/project.js';
+import type { Token } from '../model/source.js';
+import type { Step } from '../model/step.js';
+import type { Type } from '../model/type.js';
+import type { Expression } from '../model/value.js';
+import { expressionsIn, stepsOf } from '../model/walk.js';
+import { http, partsOfBody, partsOfStart, partsOfStep, valuesIn } from './parts.js';
+
+/** A namespace, by name. */
+export interface Declarations {
+  readonly types: ReadonlyMap<string, TypeDeclaration>;
+  readonly errors: ReadonlyMap<string, ErrorDeclaration>;
+  readonly activities: ReadonlyMap<string, ActivityDeclaration>;
+  readonly workflows: ReadonlyMap<string, Workflow>;
+}
+
+/** A workflow, with what its names refer to. */
+export interface Definition {
+  readonly workflow: Workflow;
+  readonly declarations: Declarations;
+}
+
+export function declarationsOf(namespace: Namespace): Declarations {
+  return {
+    types: byName(namespace.types),
+    errors: byName(namespace.errors),
+    activities: byName(namespace.activities),
+    workflows: byName(namespace.workflows),
+  };
+}
+
+export function byName<Named extends { readonly name: Token }>(list: readonly Named[]): Map<string, Named> {
+  return new Map(list.map((item) => [item.name.value, item]));
+}
+
+/** The part of its namespace that a workflow needs, in the order of first use, so that other files cannot reorder it. */
+export function usedBy(definition: Definition): Namespace {
+  const { workflow, declarations } = definition;
+  const steps = [...stepsOf(workflow)];
+  const called = steps.flatMap((step) => (step.kind === 'call' ? [step.activity.value] : []));
+  const activities = lookUp(declarations.activities, called);
+  const workflows = signaturesUsedBy(steps, definition);
+
+  // An activity or a child may raise any declared error, and one that is not declared would be retried and caught otherwise.
+  const receivesErrors = steps.some((step) => step.kind === 'call' || step.kind === 'run');
+  const errors = lookUp(
+    declarations.errors,
+    receivesErrors ? [...declarations.errors.keys()].sort() : errorsNamedBy(definition).keys(),
+  );
+
+  const roots = [
+    ...[workflow, ...workflows].flatMap((one) => [one.input, one.output, ...one.events.map((event) => event.payload)]),
+    ...workflow.state.map((field) => field.type),
+    ...activities.flatMap((activity) => [activity.input, activity.output]),
+    ...errors.map((error) => error.data),
+  ];
+  const expressions = [
+    ...expressionsOf(workflow),
+    ...activities.flatMap((one) => valuesIn({ http: http(one.http) })).flatMap(expressionsIn),
+    ...workflows.flatMap((one) => (one.instanceId ? expressionsIn(one.instanceId) : [])),
+  ];
+  const names = new Set([...roots.flatMap(referencesIn), ...expressions.flatMap(wordsIn)]);
+  for (const name of names) {
+    for (const reference of referencesIn(declarations.types.get(name)?.type)) names.add(reference);
+  }
+  return { types: lookUp(declarations.types, names), errors, activities, workflows };
+}
+
+/** The declared errors that the workflow's own text names, each with the first step that does. */
+export function errorsNamedBy({ workflow, declarations }: Definition): Map<string, Step | undefined> {
+  const named = new Map<string, Step | undefined>();
+  const add = (names: readonly string[], step?: Step): void => {
+    for (const name of names) if (declarations.errors.has(name) && !named.has(name)) named.set(name, step);
+  };
+  for (const step of stepsOf(workflow)) {
+    const activity = step.kind === 'call' ? declarations.activities.get(step.activity.value) : undefined;
+    const retry = step.retry ?? activity?.retry;
+    const tokens = [
+      ...(step.kind === 'fail' && step.error ? [step.error] : []),
+      ...(step.catch?.byName.map((clause) => clause.name) ?? []),
+      ...(retry?.only ?? []),
+      ...(retry?.except ?? []),
+      ...(activity?.http?.errors.map((entry) => entry.error) ?? []),
+    ];
+    const words = valuesIn(partsOfStep(step)).flatMap(expressionsIn).flatMap(wordsIn);
+    const cases = step.kind === 'switch' ? step.cases.map((entry) => String(entry.match.value)) : [];
+    add([...tokens.map((token) => token.value), ...words, ...cases], step);
+  }
+  add(workflow.catch?.byName.map((clause) => clause.name.value) ?? []);
+  return named;
+}
+
+export function expressionsOf(workflow: Workflow): Expression[] {
+  return [
+    ...valuesIn({ ...partsOfStart(workflow), ...partsOfBody(workflow) }),
+    ...workflow.state.map((field) => field.initial),
+    ...[...stepsOf(workflow)].flatMap((step) => valuesIn(partsOfStep(step))),
+  ].flatMap(expressionsIn);
+}
+
+/** The other workflows that it runs or sends to, each with only the events that are sent. */
+function signaturesUsedBy(steps: readonly Step[], { workflow, declarations }: Definition): Workflow[] {
+  const sent = new Map<string, Set<string>>();
+  for (const step of steps) {
+    if (step.kind !== 'run' && step.kind !== 'send') continue;
+    const events = sent.get(step.workflow.value) ?? new Set();
+    if (step.kind === 'send') events.add(foldEventName(step.event.value));
+    sent.set(step.workflow.value, events);
+  }
+  sent.delete(workflow.name.value);
+  return lookUp(declarations.workflows, sent.keys()).map(({ name, input, output, instanceId, events }) => ({
+    name,
+    version: 1,
+    input,
+    output,
+    instanceId,
+    events: events.filter((event) => sent.get(name.value)?.has(foldEventName(event.name.value))),
+    state: [],
+    handlers: [],
+    steps: [],
+    stopOnUndoFailure: false,
+  }));
+}
+
+function lookUp<Declared>(declared: ReadonlyMap<string, Declared>, names: Iterable<string>): Declared[] {
+  return [...new Set(names)].flatMap((name) => declared.get(name) ?? []);
+}
+
+/** Every name that a cast could hold, and more: one declaration too many does no harm. */
+function wordsIn(expression: Expression): string[] {
+  return expression.code.match(/[\p{ID_Continue}$\u200c\u200d]+/gu) ?? [];
+}
+
+function referencesIn(type: Type | undefined): string[] {
+  switch (type?.kind) {
+    case 'reference':
+      return [type.name];
+    case 'array':
+      return referencesIn(type.item);
+    case 'record':
+      return [type.key, type.value].flatMap(referencesIn);
+    case 'union':
+      return type.members.flatMap(referencesIn);
+    case 'object':
+      return type.fields.flatMap((field) => referencesIn(field.type));
+    default:
+      return [];
+  }
+}

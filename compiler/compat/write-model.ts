@@ -1,0 +1,115 @@
+import type { Step } from '../model/step.js';
+import type { Type } from '../model/type.js';
+import type { Entry, Expression, Scalar, Value } from '../model/value.js';
+import { type Part, type Parts, partsOfStep } from './parts.js';
+import { empty, oneLine } from './yaml-text.js';
+
+export function writeSteps(steps: readonly Step[]): unknown[] {
+  return steps.map(writeStep);
+}
+
+export function writeStep(step: Step): unknown {
+  const written = writeParts(partsOfStep(step));
+  return Object.keys(written).length === 1 && written[step.kind] === empty ? step.kind : written;
+}
+
+export function writeParts(parts: Parts): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(parts).flatMap(([key, part]) => (part ? [[key, writePart(key, part)]] : [])),
+  );
+}
+
+function writePart(key: string, part: Part): unknown {
+  switch (part.is) {
+    case 'value':
+      return writeValue(part.value);
+    case 'word':
+      return part.word ?? empty;
+    case 'names':
+      return oneLine(part.names.map((name) => name.value));
+    case 'entries':
+      return writeEntries(part.entries);
+    case 'keys': {
+      const written = Object.entries(writeParts(part.parts));
+      return new Map(written.map(([inner, item]) => [key === 'errors' ? Number(inner) : inner, item]));
+    }
+    case 'steps':
+      return writeSteps(part.steps);
+    case 'lists': {
+      const lists = new Map(part.lists.map((list) => [list.name, writeSteps(list.steps)]));
+      return key === 'catch' && lists.size === 1 ? (lists.get('else') ?? lists) : lists;
+    }
+  }
+}
+
+export function writeValue(value: Value): unknown {
+  switch (value.kind) {
+    case 'literal':
+      return typeof value.value === 'string' ? writeText(value.value) : value.value;
+    case 'expression':
+      return writeExpression(value);
+    case 'template':
+      return value.parts.map((part) => (typeof part === 'string' ? writeText(part) : writeExpression(part))).join('');
+    case 'list':
+      return value.items.map(writeValue);
+    case 'map':
+      return writeEntries(value.entries);
+  }
+}
+
+function writeEntries(entries: readonly Entry[]): Map<string, unknown> {
+  return new Map(entries.map((entry) => [entry.key.value, writeValue(entry.value)]));
+}
+
+function writeText(text: string): string {
+  return text.replaceAll('${', () => '$${');
+}
+
+function writeExpression(expression: Expression): string {
+  const code = expression.code.trim();
+  const mayEndInComment = /(?:^|[^:])\/\/.*$/.test(code);
+  return `\${ ${code}${mayEndInComment ? '\n' : ' '}}`;
+}
+
+export function writeType(type: Type | undefined): unknown {
+  if (!type) return undefined;
+  switch (type.kind) {
+    case 'object':
+      return new Map(
+        type.fields.map((field) => [field.name.value + (field.optional ? '?' : ''), writeType(field.type)]),
+      );
+    case 'jsonSchema':
+      return { $jsonSchema: type.schema };
+    case 'union': {
+      const values = type.members.flatMap((member) => (member.kind === 'literal' ? [member.value] : []));
+      return values.length === type.members.length ? oneLine(values) : typeText(type);
+    }
+    default:
+      return typeText(type);
+  }
+}
+
+/** In the syntax of a type's string. A map and a `$jsonSchema` have none, and are described for a message. */
+export function typeText(type: Type): string {
+  switch (type.kind) {
+    case 'primitive':
+    case 'reference':
+      return type.name;
+    case 'literal':
+      return literalText(type.value);
+    case 'array':
+      return type.item.kind === 'union' ? `(${typeText(type.item)})[]` : `${typeText(type.item)}[]`;
+    case 'record':
+      return `Record<${typeText(type.key)}, ${typeText(type.value)}>`;
+    case 'union':
+      return type.members.map(typeText).join(' | ');
+    case 'object':
+      return 'an object';
+    case 'jsonSchema':
+      return 'a $jsonSchema';
+  }
+}
+
+function literalText(value: Scalar): string {
+  return typeof value === 'string' && /^[\w -]*$/.test(value) ? `'${value}'` : JSON.stringify(value);
+}

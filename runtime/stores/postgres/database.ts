@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, ClientConfig, Pool, PoolClient, QueryArrayConfig } from 'pg';
+import { StoreError } from '../store-error.js';
+import type { Driver } from './driver.js';
+import { explain, isLost } from './errors.js';
+import { migrate } from './migrate.js';
+
+/** How long a call waits for a database that was there before, as through a restart or a failover. */
+const patience = 10_000;
+const connectTimeout = 10_000;
+/** Past this, a connection counts as lost. It is longer than any lock is waited for. */
+const answerTimeout = 120_000;
+const readers = 4;
+
+/** By type. Its own, so that parsers which the application gave to `pg` change nothing here. */
+const parsers = new Map<number, (text: string) => unknown>([
+  [16, (text) => text === 't'],
+  [20, Number],
+  [23, Number],
+  [114, JSON.parse],
+]);
+
+/** The connections to one database: one for transactions, and a few for reads, which so never hold up a commit. */
+export class Database {
+  /** For messages. It holds no password. */
+  readonly place: string;
+  readonly newClient: () => Client;
+  private readonly writers: Pool;
+  private readonly readers: Pool;
+  private migrated: Promise<void> | undefined;
+  private wasReached = false;
+  private closing: Promise<unknown> | undefined;
+
+  constructor(driver: Driver, url: string) {
+    const config: ClientConfig = {
+      connectionString: url,
+      fallback_application_name: 'wfc',
+      pipeline: true,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      connectionTimeoutMillis: connectTimeout,
+      query_timeout: answerTimeout,
+      types: { getTypeParser: (oid: number) => parsers.get(oid) ?? String },
+    };
+    // A pool would apply `connectionTimeoutMillis` to its queue as well.
+    class Connection extends driver.Client {
+      constructor() {
+        super(config);
+        this.on('error', () => {});
+      }
+    }
+    const pool = (max: number): Pool =>
+      new driver.Pool({ Client: Connection, max, idleTimeoutMillis: 60_000, allowExitOnIdle: true }).on(
+        'error',
+        () => {},
+      );
+
+    const { host, port, database } = new Connection();
+    this.place = `PostgreSQL (${host}:${port}/${database})`;
+    this.newClient = () => new Connection();
+    this.writers = pool(2);
+    this.readers = pool(readers);
+  }
+
+  /** A connection for a transaction, to be released by the caller. */
+  connect(): Promise<PoolClient> {
+    return this.persistently(() => this.writers.connect());
+  }
+
+  /** Runs a statement that is safe to repeat, outside any transaction. Each row is an array. */
+  query<Row extends unknown[]>(text: string, values: unknown[] = []): Promise<Row[]> {
+    const query: QueryArrayConfig = { text, values, rowMode: 'array' };
+    return this.persistently(async () => (await this.readers.query<Row>(query)).rows);
+  }
+
+  /** The same, once, where failing does no harm. */
+  async tryQuery(text: string, values: unknown[]): Promise<void> {
+    await this.readers.query(text, values).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    this.closing ??= Promise.all([this.writers.end(), this.readers.end()]);
+    await this.closing;
+  }
+
+  private async persistently<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    let deadline: number | undefined;
+    for (let pause = 5; ; pause = Math.min(pause * 2, 250)) {
+      if (this.closing) throw new StoreError('unavailable', `The engine on ${this.place} is closed.`);
+      try {
+        this.migrated ??= this.migrate();
+        await this.migrated;
+        return await attempt();
+      } catch (error) {
+        deadline ??= performance.now() + patience;
+        // A wrong address should fail at once.
+        if (!isLost(error) || !this.wasReached || performance.now() > deadline) throw explain(this.place, error);
+        await sleep(pause);
+      }
+    }
+  }
+
+  private async migrate(): Promise<void> {
+    let client: PoolClient | undefined;
+    try {
+      client = await this.writers.connect();
+      this.wasReached = true;
+      await migrate(client, this.place);
+      client.release();
+    } catch (error) {
+      client?.release(true);
+      this.migrated = undefined;
+      throw error;
+    }
+  }
+}

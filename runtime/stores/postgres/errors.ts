@@ -1,0 +1,41 @@
+import { StoreError, type StoreFailure } from '../store-error.js';
+
+/** The SQLSTATE of an error that the server sent. */
+function stateOf(error: unknown): string | undefined {
+  const { severity, code } = Object(error);
+  return severity === undefined ? undefined : code;
+}
+
+export const idleTimeout = '25P03';
+
+export function hasState(error: unknown, state: string): boolean {
+  return stateOf(error) === state;
+}
+
+/** The connection is gone, and with it any answer to what had been sent. */
+export function isLost(error: unknown): boolean {
+  if (error instanceof StoreError) return false;
+  const state = stateOf(error);
+  return state === undefined || /^(08|57P0|25P0[34]|53300)/.test(state);
+}
+
+/** A deadlock, a lock that was waited for too long, or an id that another transaction took first. */
+function isRace(error: unknown): boolean {
+  return /^(40|55P03)/.test(stateOf(error) ?? '') || Object(error).constraint === 'instances_by_id';
+}
+
+/** A standby, a wrong password, a missing right, database or table: no smaller batch would fare better. */
+function isUnusable(error: unknown): boolean {
+  return /^(25006|28|3D|3F|42)/.test(stateOf(error) ?? '');
+}
+
+/** `place` names the database, without the password. */
+export function explain(place: string, error: unknown, failure?: StoreFailure): StoreError {
+  if (error instanceof StoreError) return error;
+  const lost = isLost(error);
+  const kind = failure ?? (lost || isUnusable(error) ? 'unavailable' : isRace(error) ? 'conflict' : 'refused');
+  const { message, code } = Object(error);
+  return new StoreError(kind, `${place} ${lost ? 'cannot be reached' : 'failed'}: ${message || code}`, {
+    cause: error,
+  });
+}

@@ -1,0 +1,33 @@
+import type { InstanceRow } from '../store.js';
+
+/** The row of `wfc.instances` that is called `i`, as one JSON value, which the driver reads far faster than 17. */
+export const packedRow = `json_build_array(i.key, i.revision, i.id, i.workflow, i.parent_id, i.created_at, i.run_id,
+  i.version, i.status, i.updated_at, i.ended_at, i.wake_at, i.owner, i.ready_at, i.history_length, i.inbox_length,
+  i.details)`;
+
+export type PackedRow = readonly unknown[];
+
+export function unpackRow(packed: PackedRow): InstanceRow {
+  return {
+    key: packed[0],
+    revision: packed[1],
+    id: packed[2],
+    workflow: packed[3],
+    parentId: packed[4],
+    createdAt: packed[5],
+    runId: packed[6],
+    version: packed[7],
+    status: packed[8],
+    updatedAt: packed[9],
+    endedAt: packed[10],
+    wakeAt: packed[11],
+    owner: packed[12],
+    readyAt: packed[13],
+    historyLength: packed[14],
+    inboxLength: packed[15],
+    details: packed[16],
+  } as InstanceRow;
+}
+
+/** The row of `wfc.workers` that is called `w`, as a `WorkerRow`. */
+export const workerRow = `json_build_object('id', w.id, 'process', w.process, 'seenAt', w.seen_at, 'running', w.running)`;

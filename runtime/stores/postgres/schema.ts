@@ -1,0 +1,96 @@
+/** Each brings the schema from the version that is its index to the next. A released one never changes. */
+export const migrations: readonly string[] = [
+  `
+  -- A store takes a block of keys at a time, so that it can write a new instance and its history in one statement.
+  CREATE TABLE wfc.keys (last bigint PRIMARY KEY);
+  INSERT INTO wfc.keys VALUES (0);
+
+  -- The spare room lets a step update its row in place, without touching an index.
+  CREATE TABLE wfc.instances (
+    key bigint PRIMARY KEY,
+    revision bigint NOT NULL,
+    created_at bigint NOT NULL,
+    updated_at bigint NOT NULL,
+    ended_at bigint,
+    wake_at bigint,
+    ready_at bigint,
+    version bigint,
+    history_length bigint NOT NULL,
+    inbox_length bigint NOT NULL,
+    id text COLLATE "C" NOT NULL CONSTRAINT instances_by_id UNIQUE,
+    workflow text COLLATE "C" NOT NULL,
+    parent_id text COLLATE "C",
+    run_id text COLLATE "C" NOT NULL,
+    status text COLLATE "C" NOT NULL,
+    owner text COLLATE "C",
+    details text NOT NULL
+  ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 10000);
+  CREATE INDEX instances_listed ON wfc.instances (workflow, status, created_at, key);
+  CREATE INDEX instances_children ON wfc.instances (parent_id, created_at, key) WHERE parent_id IS NOT NULL;
+  CREATE INDEX instances_ended ON wfc.instances (workflow, ended_at) WHERE ended_at IS NOT NULL;
+  CREATE INDEX instances_due ON wfc.instances (workflow, wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX instances_ready ON wfc.instances (workflow, ready_at) WHERE ready_at IS NOT NULL;
+  CREATE INDEX instances_owned ON wfc.instances (owner) WHERE owner IS NOT NULL;
+
+  -- JSON is kept as text, since jsonb can hold neither a NUL nor a lone surrogate.
+  CREATE TABLE wfc.payloads (
+    instance bigint,
+    name text COLLATE "C",
+    content text NOT NULL,
+    PRIMARY KEY (instance, name)
+  );
+
+  CREATE TABLE wfc.history (
+    instance bigint,
+    first_seq bigint NOT NULL,
+    last_seq bigint,
+    events text NOT NULL,
+    PRIMARY KEY (instance, last_seq)
+  );
+
+  CREATE TABLE wfc.inbox (
+    instance bigint,
+    position bigint GENERATED ALWAYS AS IDENTITY,
+    message text NOT NULL,
+    PRIMARY KEY (instance, position)
+  );
+
+  -- An id may be longer than an index entry.
+  CREATE TABLE wfc.event_ids (instance bigint, digest bytea, PRIMARY KEY (instance, digest));
+
+  -- A count is the sum of its shards, so that workers seldom wait for each other. Version 0 stands for none yet.
+  CREATE TABLE wfc.counts (
+    workflow text COLLATE "C",
+    version bigint,
+    status text COLLATE "C",
+    shard integer,
+    count bigint NOT NULL,
+    PRIMARY KEY (workflow, version, status, shard)
+  );
+
+  CREATE TABLE wfc.workers (
+    id text COLLATE "C" PRIMARY KEY,
+    process text NOT NULL,
+    seen_at bigint NOT NULL,
+    running text NOT NULL
+  );
+
+  CREATE TABLE wfc.marks (name text COLLATE "C" PRIMARY KEY, content text);
+
+  -- What became of each open store's last commit.
+  CREATE TABLE wfc.receipts (
+    store uuid PRIMARY KEY,
+    number bigint NOT NULL,
+    committed boolean NOT NULL,
+    at timestamptz NOT NULL
+  );
+  `,
+];
+
+const millis = (time: string): string => `floor(date_part('epoch', ${time}) * 1000)::bigint`;
+
+/** The time at which it is evaluated. */
+export const clock = millis('clock_timestamp()');
+
+/** The time at which the statement arrived, which an index can be searched for. */
+export const statementTime = millis('statement_timestamp()');

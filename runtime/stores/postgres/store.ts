@@ -1,0 +1,137 @@
+import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import type { Status } from '../../data/status.js';
+import type {
+  Claimant,
+  HistoryChunk,
+  InstanceRow,
+  ListPosition,
+  Outlook,
+  PayloadName,
+  Store,
+  StoredInstance,
+  StoredResult,
+  Transaction,
+  WorkerRow,
+} from '../store.js';
+import { texts } from './arrays.js';
+import { Database } from './database.js';
+import { loadDriver } from './driver.js';
+import { Keys } from './keys.js';
+import { listRows } from './list.js';
+import { News } from './news.js';
+import { Receipts } from './receipts.js';
+import { type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
+import { clock } from './schema.js';
+import { IdleLimit } from './session.js';
+import { PostgresTransaction, type Shared } from './transaction.js';
+
+type Text = string | null;
+
+const payload = (name: PayloadName): string =>
+  `(SELECT content FROM wfc.payloads WHERE instance = i.key AND name = '${name}')`;
+
+/** It connects, and creates or upgrades the schema `wfc`, on first use. */
+export class PostgresStore implements Store {
+  private readonly database: Database;
+  private readonly shared: Shared;
+
+  constructor(url: string) {
+    const database = new Database(loadDriver(), url);
+    const receipts = new Receipts(database);
+    const news = new News(database, receipts.store);
+    this.database = database;
+    this.shared = { database, receipts, news, keys: new Keys(database), idleLimit: new IdleLimit() };
+  }
+
+  async begin(): Promise<Transaction> {
+    return new PostgresTransaction(this.shared);
+  }
+
+  async outlook({ worker, workflows }: Claimant): Promise<Outlook> {
+    const [now, wakeAt, readyAt] = await this.onlyRow<[number, number | null, number | null]>(
+      `SELECT ${clock},
+         min((SELECT min(wake_at) FROM wfc.instances WHERE workflow = name AND (owner IS NULL OR owner = $2))),
+         min((SELECT min(ready_at) FROM wfc.instances WHERE workflow = name))
+       FROM unnest($1::text[]) AS names (name)`,
+      [texts(workflows), worker],
+    );
+    return { now, wakeAt, ready: readyAt !== null };
+  }
+
+  async find(id: string): Promise<InstanceRow | undefined> {
+    const [found] = await this.database.query<[PackedRow]>(`SELECT ${packedRow} FROM wfc.instances i WHERE id = $1`, [
+      id,
+    ]);
+    return found && unpackRow(found[0]);
+  }
+
+  async read(id: string): Promise<StoredInstance | undefined> {
+    const [found] = await this.database.query<[PackedRow, Text, Text, Text]>(
+      `SELECT ${packedRow}, ${payload('input')}, ${payload('state')}, ${payload('result')}
+       FROM wfc.instances i WHERE id = $1`,
+      [id],
+    );
+    if (!found) return undefined;
+    const [row, input, state, result] = found;
+    return { row: unpackRow(row), input: input ?? undefined, state: state ?? undefined, result: result ?? undefined };
+  }
+
+  async results(ids: readonly string[]): Promise<StoredResult[]> {
+    const rows = await this.database.query<[string, string, Text]>(
+      `SELECT id, workflow, ${payload('result')} FROM wfc.instances i WHERE id = ANY ($1::text[])`,
+      [texts(ids)],
+    );
+    return rows.map(([id, workflow, result]) => ({ id, workflow, result: result ?? undefined }));
+  }
+
+  async history(key: number, fromSeq: number, toSeq: number): Promise<HistoryChunk[]> {
+    const rows = await this.database.query<[number, number, string]>(
+      `SELECT first_seq, last_seq, events FROM wfc.history
+       WHERE instance = $1 AND first_seq <= $3 AND last_seq BETWEEN $2
+         AND coalesce((SELECT min(last_seq) FROM wfc.history WHERE instance = $1 AND last_seq >= $3), $3)
+       ORDER BY last_seq`,
+      [key, fromSeq, Math.min(toSeq, Number.MAX_SAFE_INTEGER)],
+    );
+    return rows.map(([firstSeq, lastSeq, events]) => ({ firstSeq, lastSeq, events }));
+  }
+
+  async inbox(key: number, limit: number): Promise<string[]> {
+    const text = 'SELECT message FROM wfc.inbox WHERE instance = $1 ORDER BY position LIMIT $2';
+    return (await this.database.query<[string]>(text, [key, limit])).flat();
+  }
+
+  list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]> {
+    return listRows(this.database, filter, after, limit);
+  }
+
+  async count(): Promise<InstanceCount[]> {
+    const rows = await this.database.query<[string, number, Status, number]>(
+      `SELECT workflow, version, status, sum(count)::bigint FROM wfc.counts
+       GROUP BY 1, 2, 3 HAVING sum(count) > 0 ORDER BY 1, 2, 3`,
+    );
+    return rows.map(([workflow, version, status, count]) => ({ workflow, version: version || null, status, count }));
+  }
+
+  async workers(): Promise<{ now: number; workers: WorkerRow[] }> {
+    const text = `SELECT ${clock}, coalesce(json_agg(${workerRow}), '[]') FROM wfc.workers w`;
+    const [now, workers] = await this.onlyRow<[number, WorkerRow[]]>(text);
+    return { now, workers };
+  }
+
+  async owned(worker: string): Promise<string[]> {
+    return (await this.database.query<[string]>('SELECT id FROM wfc.instances WHERE owner = $1', [worker])).flat();
+  }
+
+  watch(onChange: () => void): () => void {
+    return this.shared.news.watch(onChange);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.shared.news.close(), this.shared.receipts.close()]);
+    await this.database.close();
+  }
+
+  private async onlyRow<Row extends unknown[]>(text: string, values?: unknown[]): Promise<Row> {
+    return (await this.database.query<Row>(text, values))[0] as Row;
+  }
+}

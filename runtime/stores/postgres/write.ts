@@ -1,0 +1,286 @@
+import { countChanges } from '../count-changes.js';
+import type { Changes, InstanceRow, InstanceWrite, PayloadName } from '../store.js';
+import { StoreError } from '../store-error.js';
+import { bigints, texts } from './arrays.js';
+import { writeReceipt } from './receipts.js';
+import { clock } from './schema.js';
+import type { Statement } from './session.js';
+
+/** The server hangs up on a message of 1 GiB. */
+const mostBytes = 768 * 1024 * 1024;
+const countShards = 32;
+
+type Column<Item> =
+  | readonly [name: string, type: 'bigint', read: (item: Item) => number | null]
+  | readonly [name: string, type: 'text', read: (item: Item) => string | null];
+
+/** One kind of write. Its `sql` is given the items as a table called `given`, whose column `n` counts them. */
+interface Operation<Item> {
+  readonly name: string;
+  readonly columns: readonly Column<Item>[];
+  sql(given: string): string;
+}
+
+const changing: readonly Column<InstanceRow>[] = [
+  ['revision', 'bigint', (row) => row.revision],
+  ['run_id', 'text', (row) => row.runId],
+  ['version', 'bigint', (row) => row.version],
+  ['status', 'text', (row) => row.status],
+  ['updated_at', 'bigint', (row) => row.updatedAt],
+  ['ended_at', 'bigint', (row) => row.endedAt],
+  ['wake_at', 'bigint', (row) => row.wakeAt],
+  ['owner', 'text', (row) => row.owner],
+  ['ready_at', 'bigint', (row) => row.readyAt],
+  ['history_length', 'bigint', (row) => row.historyLength],
+  ['inbox_length', 'bigint', (row) => row.inboxLength],
+  ['details', 'text', (row) => row.details],
+];
+const keyColumn: Column<InstanceRow> = ['key', 'bigint', (row) => row.key];
+const everyColumn: readonly Column<InstanceRow>[] = [
+  keyColumn,
+  ['id', 'text', (row) => row.id],
+  ['workflow', 'text', (row) => row.workflow],
+  ['parent_id', 'text', (row) => row.parentId],
+  ['created_at', 'bigint', (row) => row.createdAt],
+  ...changing,
+];
+const everyName = everyColumn.map(([name]) => name).join(', ');
+
+// In one order everywhere, so that two transactions that insert the same ids cannot deadlock.
+const insertRows: Operation<InstanceRow> = {
+  name: 'new',
+  columns: everyColumn,
+  sql: (given) => `INSERT INTO wfc.instances (${everyName}) SELECT ${everyName} FROM ${given} ORDER BY id COLLATE "C"`,
+};
+
+const updateRows: Operation<InstanceRow> = {
+  name: 'row',
+  columns: [keyColumn, ...changing],
+  sql: (given) => `UPDATE wfc.instances i SET ${changing.map(([name]) => `${name} = given.${name}`).join(', ')}
+    FROM ${given} WHERE i.key = given.key`,
+};
+
+function deleteFrom(table: string, column = 'instance'): Operation<InstanceRow> {
+  return {
+    name: `no_${table.slice(0, 4)}`,
+    columns: [keyColumn],
+    sql: (given) => `DELETE FROM wfc.${table} t USING ${given} WHERE t.${column} = given.key`,
+  };
+}
+
+const deleteRows = deleteFrom('instances', 'key');
+const deleteHistory = deleteFrom('history');
+const deleteInbox = deleteFrom('inbox');
+const deleteEventIds = deleteFrom('event_ids');
+const deletePayloads = deleteFrom('payloads');
+
+/** An instance's key, and one thing that belongs to it. */
+type Keyed<Thing> = readonly [key: number, thing: Thing];
+type Payload = readonly [PayloadName, string | null];
+
+const instance: Column<Keyed<unknown>> = ['instance', 'bigint', ([key]) => key];
+
+const addHistory: Operation<Keyed<InstanceWrite['history'][number]>> = {
+  name: 'log',
+  columns: [
+    instance,
+    ['first_seq', 'bigint', ([, chunk]) => chunk.firstSeq],
+    ['last_seq', 'bigint', ([, chunk]) => chunk.lastSeq],
+    ['events', 'text', ([, chunk]) => chunk.events],
+  ],
+  sql: (given) => `INSERT INTO wfc.history SELECT instance, first_seq, last_seq, events FROM ${given}`,
+};
+
+const addMessages: Operation<Keyed<string>> = {
+  name: 'msg',
+  columns: [instance, ['message', 'text', ([, message]) => message]],
+  sql: (given) => `INSERT INTO wfc.inbox (instance, message) SELECT instance, message FROM ${given} ORDER BY n`,
+};
+
+const addEventIds: Operation<Keyed<string>> = {
+  name: 'ids',
+  columns: [instance, ['id', 'text', ([, id]) => id]],
+  sql: (given) => `INSERT INTO wfc.event_ids SELECT instance, sha256(convert_to(id, 'UTF8')) FROM ${given}`,
+};
+
+const putPayloads: Operation<Keyed<Payload>> = {
+  name: 'put',
+  columns: [instance, ['name', 'text', ([, [name]]) => name], ['content', 'text', ([, [, content]]) => content]],
+  sql: (given) => `INSERT INTO wfc.payloads SELECT instance, name, content FROM ${given}
+    ON CONFLICT (instance, name) DO UPDATE SET content = excluded.content`,
+};
+
+const dropPayloads: Operation<Keyed<Payload>> = {
+  name: 'drop',
+  columns: [instance, ['name', 'text', ([, [name]]) => name]],
+  sql: (given) => `DELETE FROM wfc.payloads p USING ${given} WHERE p.instance = given.instance AND p.name = given.name`,
+};
+
+// Also in one order, and in a statement after the rows', so that nothing else is waited for while these are held.
+const addCounts: Operation<ReturnType<typeof countChanges>[number]> = {
+  name: 'count',
+  columns: [
+    ['workflow', 'text', (group) => group.workflow],
+    ['version', 'bigint', (group) => group.version ?? 0],
+    ['status', 'text', (group) => group.status],
+    ['count', 'bigint', (group) => group.count],
+  ],
+  sql: (given) => `INSERT INTO wfc.counts AS c
+    SELECT workflow, version, status, pg_backend_pid() % ${countShards}, count FROM ${given} ORDER BY 1, 2, 3
+    ON CONFLICT (workflow, version, status, shard) DO UPDATE SET count = c.count + excluded.count`,
+};
+
+type Renewal = Changes['renew'][number];
+
+function renewal(name: string, assignments: string): Operation<Renewal> {
+  return {
+    name,
+    columns: [
+      ['id', 'text', (worker) => worker.id],
+      ['process', 'text', (worker) => worker.process],
+      ['running', 'text', (worker) => worker.running ?? '[]'],
+    ],
+    sql: (given) => `INSERT INTO wfc.workers SELECT id, process, ${clock}, running FROM ${given}
+      ON CONFLICT (id) DO UPDATE SET ${assignments}`,
+  };
+}
+
+const renewWorkers = renewal('seen', 'seen_at = excluded.seen_at');
+const renewWithRunning = renewal('runs', 'seen_at = excluded.seen_at, running = excluded.running');
+
+const workerId: Column<string> = ['id', 'text', (id) => id];
+
+const deleteWorkers: Operation<string> = {
+  name: 'gone',
+  columns: [workerId],
+  sql: (given) => `DELETE FROM wfc.workers w USING ${given} WHERE w.id = given.id`,
+};
+
+const releaseRows: Operation<string> = {
+  name: 'free',
+  columns: [workerId],
+  sql: (given) => `UPDATE wfc.instances i SET owner = NULL, ready_at = updated_at, revision = revision + 1
+    FROM ${given} WHERE i.owner = given.id`,
+};
+
+const putMarks: Operation<readonly [string, string]> = {
+  name: 'mark',
+  columns: [
+    ['name', 'text', ([name]) => name],
+    ['content', 'text', ([, content]) => content],
+  ],
+  sql: (given) => `INSERT INTO wfc.marks SELECT name, content FROM ${given}
+    ON CONFLICT (name) DO UPDATE SET content = excluded.content`,
+};
+
+/** The statements of one commit, in order. There are few, however many instances it holds. New rows have their keys. */
+export function statementsFor(changes: Changes, receipt: readonly [store: string, number: number]): Statement[] {
+  const { removed, writes, dismiss } = changes;
+  const rowsWhere = (test: (write: InstanceWrite) => unknown): InstanceRow[] =>
+    writes.filter(test).map(({ row }) => row);
+  const keyed = <Thing>(read: (write: InstanceWrite) => readonly Thing[]): Keyed<Thing>[] => {
+    const things: Keyed<Thing>[] = [];
+    for (const write of writes) for (const thing of read(write)) things.push([write.row.key, thing]);
+    return things;
+  };
+  // One statement may write a row only once.
+  const payloads = keyed((write) => (write.payloads.length > 1 ? [...new Map(write.payloads)] : write.payloads));
+  const renewals = new Map<string, Renewal>();
+  for (const one of changes.renew)
+    renewals.set(one.id, { ...one, running: one.running ?? renewals.get(one.id)?.running });
+  const renewed = [...renewals.values()];
+
+  return [
+    new Compound()
+      .add(deleteRows, removed)
+      .add(deleteHistory, [...removed, ...rowsWhere((write) => write.before && write.clearHistory)])
+      .add(deleteInbox, [...removed, ...rowsWhere((write) => write.before && write.clearInbox)])
+      .add(deleteEventIds, removed)
+      .add(deletePayloads, removed),
+    new Compound(receipt)
+      .add(
+        insertRows,
+        rowsWhere((write) => !write.before),
+      )
+      .add(
+        updateRows,
+        rowsWhere((write) => write.before),
+      )
+      .add(
+        addHistory,
+        keyed((write) => write.history),
+      )
+      .add(
+        addMessages,
+        keyed((write) => write.inbox),
+      )
+      .add(
+        addEventIds,
+        keyed((write) => write.eventIds),
+      )
+      .add(
+        putPayloads,
+        payloads.filter(([, [, content]]) => content !== null),
+      )
+      .add(
+        dropPayloads,
+        payloads.filter(([, [, content]]) => content === null),
+      ),
+    new Compound()
+      .add(
+        renewWorkers,
+        renewed.filter((worker) => worker.running === undefined),
+      )
+      .add(
+        renewWithRunning,
+        renewed.filter((worker) => worker.running !== undefined),
+      )
+      .add(putMarks, [...new Map(changes.marks)]),
+    new Compound().add(deleteWorkers, dismiss).add(releaseRows, dismiss),
+    new Compound().add(addCounts, countChanges(changes)),
+  ].flatMap((compound) => compound.statement() ?? []);
+}
+
+/** By the name of the statement. */
+const statementTexts = new Map<string, string>();
+
+/** Operations that do not depend on each other, as one statement. Those with nothing to write are left out. */
+class Compound {
+  private readonly operations: Operation<never>[] = [];
+  private readonly arrays: Buffer[] = [];
+
+  constructor(private readonly receipt?: readonly unknown[]) {}
+
+  add<Item>(operation: Operation<Item>, items: readonly Item[]): this {
+    if (items.length === 0) return this;
+    this.operations.push(operation);
+    for (const [, type, read] of operation.columns) {
+      this.arrays.push(type === 'text' ? texts(items.map(read)) : bigints(items.map(read)));
+    }
+    return this;
+  }
+
+  statement(): Statement | undefined {
+    if (this.operations.length === 0 && !this.receipt) return undefined;
+    if (this.arrays.reduce((sum, array) => sum + array.length, 0) > mostBytes) {
+      throw new StoreError('refused', `One commit to PostgreSQL cannot hold more than ${mostBytes} bytes.`);
+    }
+    const name = `wfc write ${this.operations.map((operation) => operation.name).join(' ')}`;
+    const text = statementTexts.get(name) ?? this.text();
+    statementTexts.set(name, text);
+    return { name, text, values: [...(this.receipt ?? []), ...this.arrays] };
+  }
+
+  private text(): string {
+    let parameter = this.receipt?.length ?? 0;
+    const parts = this.operations.map(({ columns, sql }) => {
+      const arrays = columns.map(([, type]) => `$${++parameter}::${type}[]`);
+      return sql(
+        `unnest(${arrays.join(', ')}) WITH ORDINALITY AS given (${columns.map(([name]) => name).join(', ')}, n)`,
+      );
+    });
+    const main = this.receipt ? writeReceipt : parts.pop();
+    const others = parts.map((part, index) => `part${index} AS (${part})`);
+    return `${others.length > 0 ? `WITH ${others.join(', ')} ` : ''}${main}`;
+  }
+}
