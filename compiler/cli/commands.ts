@@ -23,6 +23,7 @@ export const commands: readonly CommandEntry[] = [
   // Testing them
 
   // Drawing them
+  { name: 'graph', summary: 'print a diagram of a workflow', load: () => import('./commands/graph.js') },
 
   // Releasing them
 

@@ -12,7 +12,7 @@ export interface Shape {
 }
 
 /** What has become of a step in one instance. */
-export type Mark = 'done' | 'running' | 'waiting' | 'failed' | 'undone';
+export type Mark = 'done' | 'running' | 'waiting' | 'failed' | 'undone' | 'cancelled';
 
 export const markIcons: Readonly<Record<Mark, IconName>> = {
   done: 'check',
@@ -20,6 +20,7 @@ export const markIcons: Readonly<Record<Mark, IconName>> = {
   waiting: 'hourglass',
   failed: 'cross',
   undone: 'undo',
+  cancelled: 'stop',
 };
 
 type Marks = ReadonlyMap<string, Mark>;

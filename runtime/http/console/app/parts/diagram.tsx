@@ -1,0 +1,44 @@
+import { h, type VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { Diagram } from '../../../../data/diagram.js';
+import { draw, type Mark, markIcons, type Shape } from '../../../../diagram/draw.js';
+import { layOut } from '../../../../diagram/layout.js';
+import { Icon } from './icon.js';
+import { Card } from './page.js';
+
+interface Props {
+  readonly diagram: Diagram;
+  readonly name: string;
+  readonly marks?: ReadonlyMap<string, Mark>;
+}
+
+export function DiagramCard({ diagram, name, marks }: Props): VNode {
+  const [fitted, setFitted] = useState(true);
+  const layout = useMemo(() => layOut(diagram), [diagram]);
+  const drawing = useMemo(() => toNode(draw(layout, name, marks)), [layout, JSON.stringify([...(marks ?? [])])]);
+  const zoom = (
+    <button type="button" class="small" onClick={() => setFitted(!fitted)}>
+      {fitted ? 'Actual size' : 'Fit'}
+    </button>
+  );
+  return (
+    <Card title="Diagram" tools={zoom}>
+      {marks && (
+        <ul class="legend" aria-label="Legend">
+          {Object.entries(markIcons).map(([mark, icon]) => (
+            <li key={mark} data-mark={mark}>
+              <Icon name={icon} /> {mark}
+            </li>
+          ))}
+        </ul>
+      )}
+      <div class={fitted ? 'canvas fitted' : 'canvas'} style={{ '--width': `${layout.width}px` }}>
+        {drawing}
+      </div>
+    </Card>
+  );
+}
+
+function toNode(part: Shape | string): VNode | string {
+  return typeof part === 'string' ? part : (h(part.tag, part.attributes, part.children.map(toNode)) as VNode);
+}
