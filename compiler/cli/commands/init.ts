@@ -44,7 +44,10 @@ function init(flags: Partial<Settings> & { json?: boolean }): void {
   const shared = settingArguments({ ...flags, ...example?.flags });
   const commandLine = (args: readonly string[]): string => [...program, ...args, ...shared].map(shellWord).join(' ');
   const next = commandLine(example ? starter.runArguments : ['build']);
-  if (flags.json) return printJson({ created: [...created.keys()], kept, next });
+  if (flags.json) {
+    printJson({ created: [...created.keys()], kept, next });
+    return;
+  }
 
   for (const [path] of files) print(`${created.has(path) ? 'created' : 'kept   '} ${oneLine(path)}`);
   if (!example) print(`\n${oneLine(settings.definitions)} has definitions already, so no example was added.`);
