@@ -1,6 +1,8 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { explain, Failure, hasCode } from './failure.js';
+import { toJson } from '../../runtime/data/json.js';
+import { defaultLimits } from '../../runtime/data/limits.js';
+import { Failure, hasCode } from './failure.js';
 import { decodeText } from './text-file.js';
 
 /** Well above the limit on a payload, to leave room for indentation and comments. */
@@ -8,7 +10,11 @@ const mostMebibytes = 16;
 
 /** The value of a JSON argument: inline JSON, `@file` (JSON or YAML), or `-` for stdin. `name` is its flag. */
 export async function readJsonArgument(argument: string | undefined, name: string): Promise<unknown> {
-  if (argument === undefined) return undefined;
+  // JSON would turn YAML's `.inf` into null on its way to a server.
+  return argument === undefined ? undefined : toJson(await readValue(argument, name), name, defaultLimits);
+}
+
+async function readValue(argument: string, name: string): Promise<unknown> {
   if (argument === '-') return readDocument(process.stdin, 'stdin');
   if (argument.startsWith('@')) {
     const path = argument.slice(1);
@@ -33,7 +39,7 @@ async function readDocument(stream: Readable, name: string): Promise<unknown> {
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     // YAML would take a slip in JSON, such as `tru`, for text.
-    if (/\.json$/i.test(name)) throw new Failure(`${name} is not JSON: ${explain(error)}`);
+    if (/\.json$/i.test(name)) throw new Failure(`${name} is not JSON: ${error.message}`);
     const { parseYamlValue } = await import('./yaml-value.js');
     return parseYamlValue(text, name);
   }

@@ -1,5 +1,5 @@
 import { isScalar, LineCounter, type Node, parseAllDocuments, visit } from 'yaml';
-import { explain, Failure } from './failure.js';
+import { Failure } from './failure.js';
 
 /** The one value in a YAML text. Whatever YAML would change silently is refused, with its place. */
 export function parseYamlValue(text: string, name: string): unknown {
@@ -45,6 +45,6 @@ export function parseYamlValue(text: string, name: string): unknown {
   try {
     return document.toJS();
   } catch (error) {
-    throw new Failure(`${name} cannot be read: ${error instanceof Error ? error.message : explain(error)}`);
+    throw new Failure(`${name} cannot be read: ${error instanceof Error ? error.message : error}`);
   }
 }

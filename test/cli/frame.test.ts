@@ -82,6 +82,7 @@ describe('a JSON argument', () => {
     ['a.yaml', 'a: 1\na: 2', 'a.yaml:2:1 repeats the key "a"'],
     ['a.yaml', 'a: 1\n---\na: 2', 'second document'],
     ['a.yaml', 'a: !done', 'a.yaml:1:4'],
+    ['a.yaml', 'a: .inf', 'a is Infinity'],
     ['a.yaml', 'a: *missing', 'missing'],
     ['a.json', Buffer.from('\uFEFF{}', 'utf16le'), 'not UTF-8'],
     ['a.json', Buffer.alloc(17 * 2 ** 20, ' '), 'larger than 16 MiB'],
