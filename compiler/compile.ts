@@ -1,6 +1,7 @@
-import { type Diagnostic, locate, type Problem } from './diagnostics/index.js';
+import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
 import type { Project } from './model/project.js';
 import { type Sources, textsOf } from './model/sources.js';
+import { parseProject } from './parse/index.js';
 
 export type { Sources };
 
@@ -13,6 +14,7 @@ export interface Compilation {
 }
 
 export async function compile(sources: Sources): Promise<Compilation> {
-  const problems: Problem[] = [];
-  return { diagnostics: locate(problems, textsOf(sources)) };
+  const { project, problems } = parseProject(sources);
+  const diagnostics = locate(problems, textsOf(sources));
+  return hasErrors(diagnostics) ? { diagnostics } : { diagnostics, project };
 }

@@ -39,8 +39,13 @@ export function* stepsIn(lists: readonly StepList[]): Generator<Step> {
   }
 }
 
+/** Every list directly inside a workflow, in the order in which ids are counted. */
+export function topListsOf(workflow: Workflow): StepList[] {
+  return [workflow.steps, ...boundaryListsOf(workflow), ...workflow.handlers.map((handler) => handler.steps)];
+}
+
 export function stepsOf(workflow: Workflow): Generator<Step> {
-  return stepsIn([workflow.steps, ...boundaryListsOf(workflow), ...workflow.handlers.map((handler) => handler.steps)]);
+  return stepsIn(topListsOf(workflow));
 }
 
 export function expressionsIn(value: Value): Expression[] {

@@ -1,0 +1,54 @@
+import { invalidType, invalidValue } from '../model/invalid.js';
+import type { ActivityDeclaration, Http } from '../model/project.js';
+import type { Entry, Value } from '../model/value.js';
+import { entriesOf, nameOf, optional, type Reading } from './reading.js';
+import { parseRetry } from './retry.js';
+import { readShape } from './shape.js';
+import { descriptionOf } from './step.js';
+import { parseOptionalType } from './type.js';
+import { parseEntries, parseValue } from './value.js';
+import { tokenOf, type YamlEntry, type YamlNode } from './yaml/node.js';
+
+export function parseActivity({ key, value }: YamlEntry, reading: Reading): ActivityDeclaration {
+  const shape = readShape(value, 'activity', reading);
+  const unknown = shape.whole ? undefined : invalidType(key.span);
+  return {
+    name: tokenOf(key),
+    ...optional('description', descriptionOf(shape)),
+    ...optional('input', parseOptionalType(shape.get('input'), reading) ?? unknown),
+    ...optional('output', parseOptionalType(shape.get('output'), reading) ?? unknown),
+    ...optional(
+      'retry',
+      shape.read('retry', (node) => parseRetry(node, reading)),
+    ),
+    ...optional(
+      'attemptTimeout',
+      shape.read('attemptTimeout', (node) => parseValue(node, reading)),
+    ),
+    ...optional(
+      'http',
+      shape.read('http', (node) => parseHttp(node, reading)),
+    ),
+  };
+}
+
+function parseHttp(node: YamlNode, reading: Reading): Http {
+  const shape = readShape(node, 'http', reading);
+  const value = (given: YamlNode): Value => parseValue(given, reading);
+  const entries = (given: YamlNode): Entry[] => parseEntries(given, reading);
+  const isUnsure = !shape.whole || shape.get('method')?.kind === 'invalid';
+  return {
+    method: nameOf(shape.get('method'))?.value.toUpperCase() ?? (isUnsure ? 'POST' : 'GET'),
+    url: shape.read('url', value) ?? invalidValue(node.span),
+    ...optional('query', shape.read('query', entries)),
+    ...optional('headers', shape.read('headers', entries)),
+    ...optional('body', shape.read('body', value)),
+    errors: entriesOf(shape.get('errors'), reading).flatMap(({ key, value: name }) => {
+      const error = nameOf(name);
+      if (/^[345]\d\d$/.test(key.text)) return error ? [{ status: Number(key.text), error }] : [];
+      const expected = 'a status from 300 to 599';
+      reading.report('wrong-value', key.span, { subject: 'a key of "errors"', expected, found: key.text });
+      return [];
+    }),
+  };
+}

@@ -1,0 +1,49 @@
+import { type Problem, reportTo } from '../diagnostics/catalogue.js';
+import type { Project, Release } from '../model/project.js';
+import { type Sources, shownPath, textsOf } from '../model/sources.js';
+import { parseNamespace, type SourceDocument } from './namespace.js';
+import { Notes } from './notes.js';
+import { readYaml } from './yaml/read.js';
+
+export interface Parsed {
+  /** Whole even when there are problems: what could not be read is `invalid`, or left out. */
+  readonly project: Project;
+  readonly problems: readonly Problem[];
+  readonly notes: Notes;
+}
+
+export function parseProject(sources: Sources): Parsed {
+  const problems: Problem[] = [];
+  const notes = new Notes(textsOf(sources));
+  const shared = { report: reportTo(problems), notes, sources };
+  const current: SourceDocument[] = [];
+  const released: Release[] = [];
+
+  for (const path of [...sources.files.keys()].filter(isDefinitionFile).sort()) {
+    const file = shownPath(sources, path);
+    const yaml = readYaml(file, sources.files.get(path) ?? '');
+    const before = problems.length;
+    for (const found of yaml.problems) problems.push(found);
+    for (const span of yaml.unread) notes.skip(span);
+    const documents = yaml.documents.map((root) => ({ path, root }));
+    if (!path.startsWith('released/')) {
+      for (const document of documents) current.push(document);
+      continue;
+    }
+    const namespace = parseNamespace(documents, true, shared);
+    const [workflow] = namespace.workflows;
+    if (workflow && yaml.unread.length === 0) released.push({ file, workflow, namespace });
+    else if (problems.length === before) shared.report('missing-key', { file, start: 0, end: 0 }, emptyRelease);
+  }
+  return { project: { current: parseNamespace(current, false, shared), released }, problems, notes };
+}
+
+const emptyRelease = {
+  key: 'workflow',
+  owner: 'a file under released/',
+  help: '"wfc release" writes these files; restore this one, or delete it',
+};
+
+function isDefinitionFile(path: string): boolean {
+  return /\.ya?ml$/.test(path) && !/\.schema\.ya?ml$/.test(path);
+}

@@ -1,0 +1,37 @@
+import type { Span } from '../model/source.js';
+import type { Expression, Value } from '../model/value.js';
+
+/** What the parser saw and the checks need, though it is no part of what a definition means. */
+export class Notes {
+  /** Where each key of a step or a workflow stands. */
+  readonly keys = new WeakMap<object, ReadonlyMap<string, Span>>();
+  /** What each `$${ … }` of a text would be without its first `$`. */
+  readonly escapes = new WeakMap<Value, readonly Expression[]>();
+  private readonly unread = new Set<string>();
+  private readonly lineStarts = new Map<string, number[]>();
+
+  constructor(private readonly textOf: (file: string) => string | undefined) {}
+
+  /** Records that a stretch was passed over because of a mistake. It may have declared any name in it. */
+  skip({ file, start, end }: Span): void {
+    const text = this.textOf(file)?.slice(start, end) ?? '';
+    for (const [word] of text.matchAll(/[\p{ID_Continue}$.-]+/gu)) {
+      for (const name of [word, ...word.split(/[.-]/)]) this.unread.add(name);
+    }
+  }
+
+  /** Whether an unknown name may be only the consequence of a mistake that is reported already. */
+  mayBeUnread(name: string): boolean {
+    return this.unread.has(name);
+  }
+
+  /** `file:line`, for a message that names a second place. */
+  placeOf({ file, start }: Span): string {
+    let starts = this.lineStarts.get(file);
+    if (!starts) {
+      starts = [0, ...Array.from(this.textOf(file)?.matchAll(/\r\n?|\n/g) ?? [], (end) => end.index + end[0].length)];
+      this.lineStarts.set(file, starts);
+    }
+    return `${file}:${starts.findLastIndex((lineStart) => lineStart <= start) + 1}`;
+  }
+}

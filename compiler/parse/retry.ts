@@ -1,0 +1,22 @@
+import { invalidValue } from '../model/invalid.js';
+import type { Retry } from '../model/step.js';
+import type { Value } from '../model/value.js';
+import { namesOf, optional, type Reading } from './reading.js';
+import { readShape } from './shape.js';
+import { parseValue } from './value.js';
+import type { YamlNode } from './yaml/node.js';
+
+export function parseRetry(node: YamlNode, reading: Reading): Retry {
+  const shape = readShape(node, 'retry', reading);
+  const value = (key: string): Value | undefined => shape.read(key, (given) => parseValue(given, reading));
+  return {
+    span: node.span,
+    attempts: value('attempts') ?? invalidValue(node.span),
+    ...optional('delay', value('delay')),
+    ...optional('backoff', value('backoff')),
+    ...optional('maxDelay', value('maxDelay')),
+    ...optional('jitter', value('jitter')),
+    ...optional('only', shape.read('only', namesOf)),
+    ...optional('except', shape.read('except', namesOf)),
+  };
+}

@@ -1,0 +1,75 @@
+import { invalidStep, invalidType, invalidValue } from '../model/invalid.js';
+import type { Schedule, StateField, Workflow } from '../model/project.js';
+import type { Token } from '../model/source.js';
+import { entriesOf, nameOf, optional, type Reading } from './reading.js';
+import { readShape, type Shape } from './shape.js';
+import { descriptionOf, parseBoundary, parseBranches, parseSteps } from './step.js';
+import { settlePairs } from './step-keys.js';
+import { parseOptionalType, parsePayloadType, parseType } from './type.js';
+import { parseText, parseValue } from './value.js';
+import { tokenOf, toPlain, type YamlEntry, type YamlNode } from './yaml/node.js';
+
+/** A signature, in a released file, stands for a workflow that the frozen one runs or sends to, and has no steps. */
+export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, reading: Reading): Workflow {
+  if (!shape.has('steps') && !isSignature && shape.whole) {
+    reading.report('missing-key', name.span, { key: 'steps', owner: 'a workflow' });
+  }
+  const unknown = shape.whole ? undefined : invalidType(name.span);
+  const input = parseOptionalType(shape.get('input'), reading) ?? unknown;
+  const output = parseOptionalType(shape.get('output'), reading) ?? unknown;
+  const forSteps = { ...reading, carries: { continueAsNew: input !== undefined, return: output !== undefined } };
+  const state = shape.get('state');
+  settlePairs(shape, reading);
+
+  const workflow: Workflow = {
+    name,
+    version: Number(shape.read('version', toPlain) ?? 1),
+    ...optional('description', descriptionOf(shape)),
+    ...optional('input', input),
+    ...optional('output', output),
+    ...optional(
+      'instanceId',
+      shape.read('instanceId', (node) => parseText(node, reading)),
+    ),
+    events: entriesOf(shape.get('events'), reading).map(({ key, value }) => ({
+      name: tokenOf(key),
+      ...optional('payload', parsePayloadType(value, reading)),
+    })),
+    state: entriesOf(state, reading).map((entry) => parseStateField(entry, reading)),
+    handlers: parseBranches(shape.get('handlers'), forSteps).map(({ name: event, steps }) => ({ event, steps })),
+    ...optional(
+      'schedule',
+      shape.read('schedule', (node) => parseSchedule(node, reading)),
+    ),
+    steps: shape.read('steps', (node) => parseSteps(node, forSteps)) ?? (isSignature ? [] : [invalidStep(name.span)]),
+    stopOnUndoFailure: shape.read('stopOnUndoFailure', toPlain) === true,
+    ...parseBoundary(shape, forSteps),
+  };
+  reading.notes.keys.set(workflow, shape.keySpans());
+  return workflow;
+}
+
+function parseStateField({ key, value }: YamlEntry, reading: Reading): StateField {
+  const shape = readShape(value, 'stateField', reading);
+  return {
+    name: tokenOf(key),
+    type: shape.read('type', (node) => parseType(node, reading)) ?? invalidType(value.span),
+    initial: shape.read('initial', (node) => parseValue(node, reading)) ?? invalidValue(value.span),
+  };
+}
+
+function parseSchedule(node: YamlNode, reading: Reading): Schedule | undefined {
+  const shape = readShape(node, 'schedule', reading);
+  const cron = nameOf(shape.get('cron'));
+  if (!cron || !shape.whole) return undefined;
+  return {
+    span: node.span,
+    cron,
+    ...optional('timezone', nameOf(shape.get('timezone'))),
+    ...optional(
+      'input',
+      shape.read('input', (input) => parseValue(input, reading)),
+    ),
+    overlap: shape.read('overlap', toPlain) === 'allow' ? 'allow' : 'skip',
+  };
+}
