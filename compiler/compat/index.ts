@@ -44,19 +44,26 @@ export function checkVersions(project: Project, root: string): VersionCheck {
   return { problems, refrozen };
 }
 
-/** The frozen files of the current workflows that have none yet: path under the definitions folder → text. */
-export function freezeUnreleased(project: Project): Map<string, { workflow: string; version: number; text: string }> {
+export interface Frozen {
+  readonly workflow: string;
+  readonly version: number;
+  /** Under the definitions folder. */
+  readonly path: string;
+  readonly text: string;
+}
+
+/** The frozen file of each current workflow whose version has none yet. */
+export function freezeUnreleased(project: Project): Frozen[] {
   const declarations = declarationsOf(project.current);
   const newest = newestReleases(project);
-  const unreleased = project.current.workflows.filter(
-    ({ name, version }) => newest.get(name.value)?.workflow.version !== version,
-  );
-  return new Map(
-    unreleased.map((workflow) => [
-      frozenPath(workflow.name.value, workflow.version),
-      { workflow: workflow.name.value, version: workflow.version, text: freeze({ workflow, declarations }) },
-    ]),
-  );
+  return project.current.workflows
+    .filter(({ name, version }) => newest.get(name.value)?.workflow.version !== version)
+    .map((workflow) => ({
+      workflow: workflow.name.value,
+      version: workflow.version,
+      path: frozenPath(workflow.name.value, workflow.version),
+      text: freeze({ workflow, declarations }),
+    }));
 }
 
 /** One error for the workflow, however many its changes are, since one new version mends them all. */

@@ -1,5 +1,5 @@
 import type { Step } from '../model/step.js';
-import type { Type } from '../model/type.js';
+import type { Field, Type } from '../model/type.js';
 import type { Entry, Expression, Scalar, Value } from '../model/value.js';
 import { type Part, type Parts, partsOfStep } from './parts.js';
 import { empty, oneLine } from './yaml-text.js';
@@ -66,30 +66,25 @@ function writeText(text: string): string {
 }
 
 function writeExpression(expression: Expression): string {
-  const code = expression.code.trim();
-  const mayEndInComment = /(?:^|[^:])\/\/.*$/.test(code);
-  return `\${ ${code}${mayEndInComment ? '\n' : ' '}}`;
+  return `\${ ${expression.code} }`;
 }
 
 export function writeType(type: Type | undefined): unknown {
   if (!type) return undefined;
-  switch (type.kind) {
-    case 'object':
-      return new Map(
-        type.fields.map((field) => [field.name.value + (field.optional ? '?' : ''), writeType(field.type)]),
-      );
-    case 'jsonSchema':
-      return { $jsonSchema: type.schema };
-    case 'union': {
-      const values = type.members.flatMap((member) => (member.kind === 'literal' ? [member.value] : []));
-      return values.length === type.members.length ? oneLine(values) : typeText(type);
-    }
-    default:
-      return typeText(type);
+  if (type.kind === 'jsonSchema') return { $jsonSchema: type.schema };
+  if (type.kind === 'object' && type.fields.length > 0 && type.fields.every(fitsAKey)) {
+    return new Map(type.fields.map((field) => [field.name.value + (field.optional ? '?' : ''), writeType(field.type)]));
   }
+  if (type.kind !== 'union') return typeText(type);
+  const values = type.members.flatMap((member) => (member.kind === 'literal' ? [member.value] : []));
+  return values.length === type.members.length ? oneLine(values) : typeText(type);
 }
 
-/** In the syntax of a type's string. A map and a `$jsonSchema` have none, and are described for a message. */
+function fitsAKey({ name, optional }: Field): boolean {
+  return optional || !(name.value.endsWith('?') || name.value === '$jsonSchema');
+}
+
+/** In the syntax of a type's string, which a `$jsonSchema` can never stand inside. */
 export function typeText(type: Type): string {
   switch (type.kind) {
     case 'primitive':
@@ -98,16 +93,25 @@ export function typeText(type: Type): string {
     case 'literal':
       return literalText(type.value);
     case 'array':
-      return type.item.kind === 'union' ? `(${typeText(type.item)})[]` : `${typeText(type.item)}[]`;
+      return `${operandText(type.item)}[]`;
     case 'record':
       return `Record<${typeText(type.key)}, ${typeText(type.value)}>`;
     case 'union':
-      return type.members.map(typeText).join(' | ');
+      return type.members.map(operandText).join(' | ');
     case 'object':
-      return 'an object';
+      return type.fields.length > 0 ? `{ ${type.fields.map(fieldText).join(', ')} }` : '{}';
     case 'jsonSchema':
-      return 'a $jsonSchema';
+      return '$jsonSchema';
   }
+}
+
+function operandText(type: Type): string {
+  return type.kind === 'union' ? `(${typeText(type)})` : typeText(type);
+}
+
+function fieldText({ name, optional, type }: Field): string {
+  const key = /^[a-z_$][\w$]*$/i.test(name.value) ? name.value : literalText(name.value);
+  return `${key}${optional ? '?' : ''}: ${typeText(type)}`;
 }
 
 function literalText(value: Scalar): string {

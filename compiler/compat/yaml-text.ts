@@ -5,7 +5,12 @@ export const empty = Symbol('empty');
 
 /** `[a, b]`. */
 export function oneLine(items: readonly unknown[]): YAMLSeq {
-  return Object.assign(new YAMLSeq(), { flow: true, items: items.map((item) => new Scalar(item)) });
+  const scalars = items.map((item) => new Scalar(item));
+  // A plain `[string]` is refused, as a slip for `string[]`.
+  if (scalars.length === 1 && /^(string|number|integer|boolean)$/.test(String(items[0]))) {
+    for (const scalar of scalars) scalar.type = 'QUOTE_SINGLE';
+  }
+  return Object.assign(new YAMLSeq(), { flow: true, items: scalars });
 }
 
 /**
