@@ -1,6 +1,7 @@
 import { ts } from 'ts-morph';
 import type { Expression, Value } from '../model/value.js';
 import { expressionsIn } from '../model/walk.js';
+import { treeOf } from '../parse/expression.js';
 
 /** A value as a tree, less what cannot change its result: layout, comments, quotes, brackets and casts. */
 type Term = string | readonly Term[];
@@ -93,9 +94,9 @@ export function patchesIn(expressions: readonly Expression[]): Set<string> {
 }
 
 function parse(expression: Expression): ts.Node {
-  const file = ts.createSourceFile('expression.ts', `(${expression.code}\n)`, ts.ScriptTarget.Latest);
-  const [statement] = file.statements;
-  return statement && ts.isExpressionStatement(statement) ? statement.expression : file;
+  const tree = treeOf(expression);
+  if (tree.fault) throw new Error('Versions are compared only once every expression parses');
+  return tree.root;
 }
 
 function isWrapper(node: ts.Node): node is ts.Node & { readonly expression: ts.Expression } {

@@ -121,5 +121,49 @@ steps:
   - { send: Hurry, workflow: Ship, to: ship, orStart: *order }`,
   });
   expect(Object.keys(frozen)).toEqual(['released/Sell.v1.yaml', 'released/Ship.v4.yaml']);
-  expect(frozen['released/Sell.v1.yaml']).toMatchInlineSnapshot();
+  expect(frozen['released/Sell.v1.yaml']).toMatchInlineSnapshot(`
+    "# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+    # \`wfc versions\` says when it can be deleted.
+    workflow: Sell
+    version: 1
+    input: Order
+
+    types:
+      Order:
+        lines: Line[]
+      Note: string
+      Line:
+        $jsonSchema:
+          type: string
+          minLength: 1
+
+    errors:
+      Declined:
+        reason: string
+
+    activities:
+      charge:
+        input: Order
+        retry:
+          attempts: 3
+
+    steps:
+      - if: \${ input.lines.length > 0 }
+        call: charge
+        with: \${ input }
+      - let:
+          notes: \${ [] as Note[] }
+      - send: Hurry
+        workflow: Ship
+        to: ship
+        orStart: \${ input }
+
+    ---
+    # Only what Sell needs to know of it.
+    workflow: Ship
+    input: Order
+    events:
+      Hurry:
+    "
+  `);
 });
