@@ -1,3 +1,4 @@
+import { checkVersions } from './compat/index.js';
 import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
 import type { Project } from './model/project.js';
 import { type Sources, textsOf } from './model/sources.js';
@@ -11,10 +12,13 @@ export interface Compilation {
   readonly project?: Project;
   /** From a path under the output folder to its text. Only when there is no error. */
   readonly files?: Map<string, string>;
+  /** From a path under the definitions folder to the new text of a frozen file that lacks an accepted edit. */
+  readonly refrozen?: Map<string, string>;
 }
 
 export async function compile(sources: Sources): Promise<Compilation> {
   const { project, problems } = parseProject(sources);
-  const diagnostics = locate(problems, textsOf(sources));
-  return hasErrors(diagnostics) ? { diagnostics } : { diagnostics, project };
+  const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
+  const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
+  return hasErrors(diagnostics) ? { diagnostics } : { diagnostics, project, refrozen: versions?.refrozen };
 }

@@ -26,9 +26,21 @@ export const commands: readonly CommandEntry[] = [
   { name: 'graph', summary: 'print a diagram of a workflow', load: () => import('./commands/graph.js') },
 
   // Releasing them
-  { name: 'release', summary: 'freeze the current version of each workflow', load: () => import('./commands/release.js') },
-  { name: 'versions', summary: 'count the unfinished instances of each version', load: () => import('./commands/versions.js') },
-  { name: 'replay', summary: 'list the unfinished instances that this build would stall', load: () => import('./commands/replay.js') },
+  {
+    name: 'release',
+    summary: 'freeze the current version of each workflow',
+    load: () => import('./commands/release.js'),
+  },
+  {
+    name: 'versions',
+    summary: 'count the unfinished instances of each version',
+    load: () => import('./commands/versions.js'),
+  },
+  {
+    name: 'replay',
+    summary: 'list the unfinished instances that this build would stall',
+    load: () => import('./commands/replay.js'),
+  },
 
   // Serving them
   { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },

@@ -15,7 +15,7 @@ export interface VersionCheck {
 
 /** Holds each current workflow against its releases. The project must be free of other errors. */
 export function checkVersions(project: Project, root: string): VersionCheck {
-  const problems: Problem[] = [];
+  const problems = duplicateReleases(project);
   const refrozen = new Map<string, string>();
   const declarations = declarationsOf(project.current);
   const newest = newestReleases(project);
@@ -84,4 +84,16 @@ function refuse(released: Definition, current: Definition, file: string): Proble
 function newestReleases(project: Project): Map<string, Release> {
   const oldestFirst = project.released.toSorted((a, b) => a.workflow.version - b.workflow.version);
   return new Map(oldestFirst.map((release) => [release.workflow.name.value, release]));
+}
+
+function duplicateReleases(project: Project): Problem[] {
+  const files = new Map<string, string>();
+  return project.released.flatMap(({ workflow: { name, version }, file }) => {
+    const path = frozenPath(name.value, version);
+    const first = files.get(path);
+    files.set(path, first ?? file);
+    return first
+      ? problem('duplicate-release', name.span, { workflow: name.value, released: version, file: first })
+      : [];
+  });
 }

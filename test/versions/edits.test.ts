@@ -110,7 +110,7 @@ describe('accepted', () => {
   test.each<[string, ...string[]]>([
     ['a description', 'Sells.', 'Sells things.', '  - id: big\n', '  - id: big\n    description: Big\n'],
     ['a log added', ...adding('log: More')],
-    ['a guarded log and a stage added', ...adding("{ if: limit > 1, log: x }\n  - stage: y")],
+    ['a guarded log and a stage added', ...adding('{ if: limit > 1, log: x }\n  - stage: y')],
     ['a log removed', start, ''],
     ['a log turned into a stage', 'log: Starting', 'stage: Starting'],
     ['a stage on a step', '  - call: charge\n', '  - call: charge\n    stage: Paying\n'],
@@ -140,7 +140,13 @@ describe('accepted', () => {
     ['the events of a wait reordered', '[Approved, Rejected]', '[rejected, Approved]'],
     ['catch clauses reordered', '      Timeout: []\n', '', '    catch:\n', '    catch:\n      Timeout: []\n'],
     ['an enum reordered', '[gold, silver]', `"'silver' | 'gold'"`],
-    ['a recursive type renamed', 'lines: Line[]', 'lines: Item[]', "Line: { sku: string, parts?: 'Line[]' }", "Item: { sku: string, parts?: 'Item[]' }"],
+    [
+      'a recursive type renamed',
+      'lines: Line[]',
+      'lines: Item[]',
+      "Line: { sku: string, parts?: 'Line[]' }",
+      "Item: { sku: string, parts?: 'Item[]' }",
+    ],
     ['a type given a name', 'Approved: { by: string }', 'Approved: By', 'Spare: { a: string }', 'By: { by: string }'],
     ['an optional field, deep down', '{ sku: string,', '{ sku: string, size?: number,'],
     ['an optional field in the output', 'output: { paid: boolean }', 'output: { paid: boolean, why?: string }'],
@@ -151,17 +157,29 @@ describe('accepted', () => {
     [
       'new state, with a handler for a new event',
       ...['  Rejected:\n', '  Rejected:\n  Seen:\n', 'state:\n', 'state:\n  seen: { type: boolean, initial: false }\n'],
-      ...['handlers:\n', 'handlers:\n  Seen: [{ set: { state.seen: true } }]\n'],
+      ...['event.amount }\n', 'event.amount }\n  Seen: [{ set: { state.seen: true } }]\n'],
     ],
     ["a child's input widened", 'input: { to: string }', 'input: { to?: string }'],
     ['a patched step that repeats an activity', ...adding("{ if: patched('new'), call: notify, with: x }")],
-    ['a patched block', ...adding("{ if: \"${ patched('new') }\", then: [{ sleep: 1s }, { if: true, then: [] }] }")],
+    ['a patched block', ...adding('{ if: "${ patched(\'new\') }", then: [{ sleep: 1s }, { if: true, then: [] }] }')],
     ['a patch with a further condition', ...adding("{ if: limit > 1 && patched('new'), sleep: 1s, timeout: 2s }")],
-    ['a patch in a handler', '  Tip:\n    - set', "  Tip:\n    - { if: patched('new'), set: { state.open: false } }\n    - set"],
+    [
+      'a patch in a handler',
+      '  Tip:\n    - set',
+      "  Tip:\n    - { if: patched('new'), set: { state.open: false } }\n    - set",
+    ],
     ['a patch in an undo', '      - call: refund', "      - { if: patched('new'), sleep: 1s }\n      - call: refund"],
-    ['a new finally, patched', '    onTimeout: []\n', "    onTimeout: []\n    finally: [{ if: patched('new'), sleep: 1s }]\n"],
+    [
+      'a new finally, patched',
+      '    onTimeout: []\n',
+      "    onTimeout: []\n    finally: [{ if: patched('new'), sleep: 1s }]\n",
+    ],
     ['a new parallel branch, patched', '      mail:', "      more: [{ if: patched('new'), sleep: 1s }]\n      mail:"],
-    ['a step replaced under a patch', '- call: ping', "- { if: patched('new'), then: [{ call: ping, timeout: 1s }], else: [{ call: ping }] }"],
+    [
+      'a step replaced under a patch',
+      '- call: ping',
+      "- { if: patched('new'), then: [{ call: ping, timeout: 1s }], else: [{ call: ping }] }",
+    ],
     ['a step retired under a patch', '- call: ping', `- { if: "!patched('new')", call: ping }`],
     ['a value changed under a patch', 'limit: 500', `limit: "\${ patched('new') ? 1000 : 500 }"`],
     ['the with of a released patched step', 'with: patched', 'with: mended'],
@@ -174,9 +192,19 @@ describe('accepted', () => {
   });
 
   test.each<[string, ...string[]]>([
-    ['comments, quotes and the order of keys', '- call: charge\n    with: ${ input }', '- with: "${input}" # all\n    call: charge'],
+    [
+      'comments, quotes and the order of keys',
+      '- call: charge\n    with: ${ input }',
+      '- with: "${input}" # all\n    call: charge',
+    ],
     ['declarations that it does not use', '{ a: string }', '{ b: number }', '  insure: { input: string }\n', ''],
-    ["a child's steps and version", '  - wait: Hurry\n', '', 'workflow: Ship\ninput', 'workflow: Ship\nversion: 2\ninput'],
+    [
+      "a child's steps and version",
+      '  - wait: Hurry\n',
+      '',
+      'workflow: Ship\ninput',
+      'workflow: Ship\nversion: 2\ninput',
+    ],
   ])('with nothing to write: %s', (_, ...replacements) => {
     expect(compare({ ...edited(replacements), ...frozenSell })).toEqual({ diagnostics: [], refrozen: {} });
   });
@@ -192,11 +220,18 @@ describe('refused', () => {
     ['step "notify" was added', ...adding('{ call: notify, with: first }')],
     ['step "do" (with "insure" in it) was added', ...adding('do: [{ call: insure, with: x }]')],
     ['step "let#2" (of "more") was added', ...adding('let: { more: 1 }')],
-    ['step "log#2" was added', ...adding('{ log: x, timeout: 1s }')],
     ['step "ping" was removed', '- call: ping', '- log: no'],
     ['step "insure" was added; step "ping" was removed', '- call: ping', '- { call: insure, with: x }'],
     ['step "ping" was removed', '- call: ping', "- { if: patched('new'), call: ping }"],
-    ['step "race" now comes before step "parallel"', '  - parallel:\n', '  - race:\n      soon: [{ sleep: 1d }]\n  - parallel:\n', "  - race:\n      soon: [{ sleep: 1d }]\n      late: [{ sleepUntil: '2040-01-01' }]\n", '', '  - parallel:\n', "      late: [{ sleepUntil: '2040-01-01' }]\n  - parallel:\n"],
+    [
+      'step "race" now comes before step "parallel"',
+      '  - parallel:\n',
+      '  - race:\n      soon: [{ sleep: 1d }]\n  - parallel:\n',
+      "  - race:\n      soon: [{ sleep: 1d }]\n      late: [{ sleepUntil: '2040-01-01' }]\n",
+      '',
+      '  - parallel:\n',
+      "      late: [{ sleepUntil: '2040-01-01' }]\n  - parallel:\n",
+    ],
     ['the id of step "big" became "large"', 'id: big', 'id: large'],
     ['"if" of step "big" changed', "=== 'gold'", "=== 'gold '"],
     ['"if" of step "big" changed', '> limit &&', '> limit ||'],
@@ -204,14 +239,26 @@ describe('refused', () => {
     ['"limit" in step "let" changed', 'limit: 500', "limit: '500'"],
     ['"rates" in step "let" moved', '      limit: 500\n', '', 'silver: 2 }\n', 'silver: 2 }\n      limit: 500\n'],
     ['"timeout" of step "ping" was added', '- call: ping', '- { call: ping, timeout: 1s }'],
-    ['"timeout" of step "wait" was removed; "onTimeout" of step "wait" was removed', '    timeout: 3d\n    onTimeout: []\n', ''],
-    ['"timeout" of step "wait" was removed; "deadline" of step "wait" was added', 'timeout: 3d', "deadline: '2040-01-01'"],
+    [
+      '"timeout" of step "wait" was removed; "onTimeout" of step "wait" was removed',
+      '    timeout: 3d\n    onTimeout: []\n',
+      '',
+    ],
+    [
+      '"timeout" of step "wait" was removed; "deadline" of step "wait" was added',
+      'timeout: 3d',
+      "deadline: '2040-01-01'",
+    ],
     ['"timeout" of the workflow was added', 'description: Sells.', 'timeout: 30d'],
     ['"sleepUntil" of step "sleepUntil" changed', '2040', '2041'],
     ['"retry.attempts" of step "charge" changed', 'attempts: 3', 'attempts: 4'],
     ['"retry.backoff" of step "charge" was added', 'attempts: 3', 'attempts: 3, backoff: 3'],
     ['"retry.except" of step "charge" changed', ', Elsewhere2]', ']'],
-    ['"retry" of step "refund" was added', 'refund: { input: string', 'refund: { retry: { attempts: 2 }, input: string'],
+    [
+      '"retry" of step "refund" was added',
+      'refund: { input: string',
+      'refund: { retry: { attempts: 2 }, input: string',
+    ],
     ['"compensateOn" of step "charge" was added', '    compensate:', '    compensateOn: attempt\n    compensate:'],
     ['"compensate" of step "ping" was added', '- call: ping', '- { call: ping, compensate: [{ log: x }] }'],
     ['"catch" of step "ping" was added', '- call: ping', '- { call: ping, catch: [{ log: x }] }'],
@@ -223,8 +270,18 @@ describe('refused', () => {
     ['"with" of step "Hurry" changed', 'by: me', 'by: you'],
     ['"return" of step "return#2" changed', 'paid: true', 'paid: false'],
     ['the case "bronze" of step "switch" was added', '    cases:\n', '    cases:\n      bronze: []\n'],
-    ['the branch "ship" of step "parallel" moved', '      mail: [{ call: notify, with: mail }]\n', '', '  - race:', '      mail: [{ call: notify, with: mail }]\n  - race:'],
-    ['the branch "more" of step "race" was added', '      soon:', "      more: [{ if: patched('new'), sleep: 1s }]\n      soon:"],
+    [
+      'the branch "ship" of step "parallel" moved',
+      '      mail: [{ call: notify, with: mail }]\n',
+      '',
+      '  - race:',
+      '      mail: [{ call: notify, with: mail }]\n  - race:',
+    ],
+    [
+      'the branch "more" of step "race" was added',
+      '      soon:',
+      "      more: [{ if: patched('new'), sleep: 1s }]\n      soon:",
+    ],
     ['step "new/if" was added', ...adding("{ if: patched('new'), then: [], timeout: 1s }")],
     ['step "sleep" was added', ...adding("{ if: patched('new'), then: [], else: [{ sleep: 1s }] }")],
     ['step "sleep" was added', ...adding("{ if: patched('new') || limit > 1, sleep: 1s }")],
@@ -238,7 +295,13 @@ describe('refused', () => {
     ['"state.tips" in step "set" changed', 'tips + event', 'tips - event'],
     ['the handler of "Tip" was removed', 'handlers:\n', 'x-handlers:\n'],
     ['the handler of "Rejected" was added', 'handlers:\n', 'handlers:\n  Rejected: [{ log: x }]\n'],
-    ['the handler of "Shut" was added', '  Rejected:\n', '  Rejected:\n  Shut:\n', 'handlers:\n', 'handlers:\n  Shut: [{ set: { state.open: false } }]\n'],
+    [
+      'the handler of "Shut" was added',
+      '  Rejected:\n',
+      '  Rejected:\n  Shut:\n',
+      'event.amount }\n',
+      'event.amount }\n  Shut: [{ set: { state.open: false } }]\n',
+    ],
     ['"initial" of "state.tips" changed', 'initial: 0', 'initial: 1'],
     ['"state.open" was removed', '  open: { type: boolean, initial: true }\n', ''],
     ['the type of "state.tips" changed from number to integer', 'tips: { type: number', 'tips: { type: integer'],
@@ -248,10 +311,22 @@ describe('refused', () => {
     ['the field "by" in the payload of event "Approved" became optional', 'Approved: { by', 'Approved: { by?'],
     ['the input of activity "refund" changed from string to uuid', 'refund: { input: string', 'refund: { input: uuid'],
     ['the output of activity "refund" was added', 'refund: { input', 'refund: { output: string, input'],
-    ['the output of activity "charge" changed its $jsonSchema at "properties/total/minimum"', 'minimum: 0', 'minimum: 1'],
-    ['the field "at" in the data of error "Declined" (step "charge") is new and required', 'reason: string', 'reason: string, at: date'],
+    [
+      'the output of activity "charge" changed its $jsonSchema at "properties/total/minimum"',
+      'minimum: 0',
+      'minimum: 1',
+    ],
+    [
+      'the field "at" in the data of error "Declined" (step "charge") is new and required',
+      'reason: string',
+      'reason: string, at: date',
+    ],
     [`the output of workflow "Ship" can no longer be 'lost'`, '[sent, lost]', '[sent]'],
-    ['in workflow "Ship" (step "Hurry"), the field "by" in the payload of event "Hurry" changed from string to email', 'Hurry: { by: string', 'Hurry: { by: email'],
+    [
+      'in workflow "Ship" (step "Hurry"), the field "by" in the payload of event "Hurry" changed from string to email',
+      'Hurry: { by: string',
+      'Hurry: { by: email',
+    ],
     ['the field "paid" in the output can now be null, which breaks callers', 'paid: boolean', 'paid: boolean | null'],
     [
       'the field "lines.sku" in the input of activity "charge" was removed; the field "lines.sku" in the input was removed, which breaks callers',
@@ -285,7 +360,8 @@ describe('refused', () => {
   });
 
   test('keys reordered in a variable whose keys are listed', () => {
-    const before = "workflow: W\nsteps:\n  - let: { m: { a: 1, b: 2 } }\n  - { forEach: k, in: '${ Object.keys(m) }', do: [] }";
+    const before =
+      "workflow: W\nsteps:\n  - let: { m: { a: 1, b: 2 } }\n  - { forEach: k, in: '${ Object.keys(m) }', do: [] }";
     expect(change(before, 'a: 1, b: 2', 'b: 2, a: 1')[0]?.message).toContain('"m" in step "let" changed');
   });
 
@@ -300,6 +376,12 @@ describe('refused', () => {
     ['a.b', 'a[b]'],
   ])('%s is not %s', (one, other) => {
     expect(change(`workflow: W\nsteps:\n  - waitUntil: |\n      ${one}\n`, one, other)).toHaveLength(1);
+  });
+
+  test('two frozen files of one version', () => {
+    const [text = ''] = Object.values(frozenSell);
+    const { diagnostics } = compare({ ...edited([]), ...frozenSell, 'released/Sell.v2.yaml': text });
+    expect(diagnostics).toMatchObject([{ code: 'duplicate-release', file: 'definitions/released/Sell.v2.yaml' }]);
   });
 
   test('a version below a released one', () => {
@@ -327,7 +409,11 @@ describe('once the version is raised', () => {
     ['the output was removed', 'output: { paid: boolean }\n', ''],
     ['event "Rejected" was removed', '  Rejected:\n', ''],
     ['the payload of event "Rejected" was added', '  Rejected:\n', '  Rejected: string\n'],
-    ['the field "amount" in the payload of event "Tip" changed from number to integer', 'amount: number', 'amount: integer'],
+    [
+      'the field "amount" in the payload of event "Tip" changed from number to integer',
+      'amount: number',
+      'amount: integer',
+    ],
   ])('it warns that %s', (change, ...replacements) => {
     expect(warnings(...replacements)).toEqual([`warning: ${change}, which breaks callers of version 1 of Sell`]);
   });

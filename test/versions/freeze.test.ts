@@ -7,8 +7,11 @@ import { cases, compare, type Files, parse, readFolder, release } from './suppor
 
 /** The model without its positions. */
 function plain(model: unknown) {
-  const isPosition = (value: unknown) => typeof value === 'object' && value !== null && 'start' in value && 'file' in value;
-  return JSON.parse(JSON.stringify(model, (key, value) => (key === 'offsets' || isPosition(value) ? undefined : value)));
+  const isPosition = (value: unknown) =>
+    typeof value === 'object' && value !== null && 'start' in value && 'file' in value;
+  return JSON.parse(
+    JSON.stringify(model, (key, value) => (key === 'offsets' || isPosition(value) ? undefined : value)),
+  );
 }
 
 function expectRoundTrip(files: Files) {
@@ -38,7 +41,7 @@ output: ['string']
 schedule: { cron: '0 9 * * 1', timezone: Europe/Paris, overlap: allow, input: { big: 1e+20, none: null } }
 types:
   Limit: { $jsonSchema: limit.schema.yaml }
-  Odd: { '': 'null', '<<': [1, 'true', null, ''], '1': Record<string, Odd>, 'x??': {} }
+  Odd: { '': 'null', '<<': [1, 'true', null, ''], '1': 'Record<string, Odd>', 'x??': {} }
 errors: { Gone: , Bare: '{}' }
 events: { a.b-c: , Full: Odd }
 activities:
@@ -75,7 +78,16 @@ steps:
   });
 
   test('whatever the text', () => {
-    const pieces = [...'\n\r\t #:-?"\'\\{}[],&*!|>%@`\0\x7f\x85\xa0\u2028\ufeff\ud800é😀', '$${', '---', '...', '<<', 'null', '1.0', 'a'];
+    const pieces = [
+      ...'\n\r\t #:-?"\'\\{}[],&*!|>%@`\0\x7f\x85\xa0\u2028\ufeff\ud800é😀',
+      '$${',
+      '---',
+      '...',
+      '<<',
+      'null',
+      '1.0',
+      'a',
+    ];
     const text = fc.array(fc.constantFrom(...pieces), { maxLength: 8 }).map((parts) => parts.join(''));
     const property = fc.property(text, text, (one, other) => {
       const key = one.replaceAll('$', '');
@@ -89,7 +101,10 @@ steps:
           { switch: '${ value }', cases: { [key]: [] }, else: [] },
         ],
       };
-      const json = JSON.stringify(workflow).replace(/[\x7f-\uffff]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
+      const json = JSON.stringify(workflow).replace(
+        /[\x7f-\uffff]/g,
+        (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`,
+      );
       expectRoundTrip({ 'w.yaml': json });
     });
     fc.assert(property, { seed: 4, numRuns: 400 });

@@ -43,5 +43,8 @@ export function edit(text: string, ...replacements: string[]): string {
   const [from, to = '', ...rest] = replacements;
   if (from === undefined) return text;
   expect(text.split(from), `"${from}" must stand once`).toHaveLength(2);
-  return edit(text.replace(from, () => to), ...rest);
+  return edit(
+    text.replace(from, () => to),
+    ...rest,
+  );
 }

@@ -39,7 +39,8 @@ async function release(names: string[], flags: Partial<Settings> & { json?: bool
 
   const updated = [...refrozen.keys()].map((path) => join(definitions, path));
   if (flags.json) return printJson({ released, updated });
-  for (const { workflow, version, file } of released) print(oneLine(`Released ${workflow} version ${version}: ${file}`));
+  for (const { workflow, version, file } of released)
+    print(oneLine(`Released ${workflow} version ${version}: ${file}`));
   for (const file of updated) print(`Wrote the accepted edits into ${oneLine(file)}`);
   if (texts.length === 0) print('Nothing to release: every current version is frozen already');
 }

@@ -31,7 +31,8 @@ export function define(command: Command): void {
 async function versions(flags: EngineFlags & { json?: boolean }): Promise<void> {
   const { definitions } = resolveSettings(flags);
   // Parsing is enough, so this still answers while the definitions have a mistake.
-  const project = flags.definitions || existsSync(definitions) ? parseProject(readSources(definitions)).project : undefined;
+  const project =
+    flags.definitions || existsSync(definitions) ? parseProject(readSources(definitions)).project : undefined;
   const uses = usesOf(await withEngine(flags, { create: false }, (engine) => engine.count()), project);
   if (flags.json) return printJson(uses);
 
@@ -72,7 +73,8 @@ function verdict({ version, unfinished, failed, definition, file }: VersionUse, 
   if (version === null) return 'not chosen until their first turn';
   if (definition === null) return '';
   if (definition === 'current') return file ? 'current' : 'current, not released';
-  if (definition === 'missing') return unfinished > 0 ? 'missing: these stall until its frozen file is back' : 'deleted';
+  if (definition === 'missing')
+    return unfinished > 0 ? 'missing: these stall until its frozen file is back' : 'deleted';
   if (unfinished > 0) return `${file} is needed`;
   if (hasUnpinned) return `${file} may be needed by those with no version yet`;
   return `${file} can be deleted${failed > 0 ? ', unless the failed ones are to be retried' : ''}`;

@@ -3,7 +3,7 @@ import { listOf, quote } from '../words.js';
 
 export interface Released {
   readonly workflow: string;
-  /** The number of its newest released version. */
+  /** The number of the released version. */
   readonly released: number;
   /** Where that version is frozen. */
   readonly file: string;
@@ -39,6 +39,11 @@ export const compatCodes = {
   'version-too-low': error((d: Released & { version: number }) => ({
     message: `${d.workflow} has version ${d.version}, but version ${d.released} is released, and new instances would run that`,
     help: `write \`version: ${d.released + 1}\`, even to go back to older steps; if version ${d.released} was never deployed, delete ${d.file}`,
+  })),
+
+  'duplicate-release': error((d: Released) => ({
+    message: `version ${d.released} of ${d.workflow} is also frozen in ${d.file}`,
+    help: 'keep the one that was deployed, and delete the other',
   })),
 
   'breaks-callers': warning((d: Released & { change: string }) => ({
