@@ -1,7 +1,6 @@
 import type { AsideKind, Diagram, DiagramNode } from '../../runtime/data/diagram.js';
 import type { ActivityDeclaration, Namespace, Workflow } from '../model/project.js';
 import type { Boundary, Step } from '../model/step.js';
-import { stepsOf } from '../model/walk.js';
 import { Canvas, type Exit } from './canvas.js';
 import { retryText, show, startTextsOf, textsOf, timeoutText } from './labels.js';
 
@@ -28,24 +27,21 @@ function activitiesOf(namespace: Namespace): ReadonlyMap<string, ActivityDeclara
 }
 
 class DiagramBuilder {
-  private readonly takenIds: Set<string>;
   private loop = { hasBreak: false };
 
   constructor(
     private readonly workflow: Workflow,
     private readonly activities: ReadonlyMap<string, ActivityDeclaration>,
-  ) {
-    this.takenIds = new Set(Array.from(stepsOf(workflow), (step) => step.id));
-  }
+  ) {}
 
   build(): Diagram {
     const { workflow } = this;
     const canvas = new Canvas();
-    const id = this.freshId(':start');
+    const id = ':start';
     const started = canvas.add({ id, kind: 'start', ...startTextsOf(workflow), description: workflow.description }, []);
     for (const { event, steps } of workflow.handlers) this.aside(canvas, id, 'handler', steps, event.value);
     const exits = this.body(canvas, started);
-    if (exits.length > 0) canvas.add({ id: this.freshId(':end'), kind: 'end' }, exits);
+    if (exits.length > 0) canvas.add({ id: ':end', kind: 'end' }, exits);
     return canvas.finish();
   }
 
@@ -54,7 +50,7 @@ class DiagramBuilder {
     const { workflow } = this;
     const timeout = timeoutText(workflow);
     if (!timeout && !workflow.catch && !workflow.finally) return this.list(canvas, workflow.steps, entries);
-    const id = this.freshId(':steps');
+    const id = ':steps';
     const exits = this.frame(canvas, { id, kind: 'saga', timeout }, this.block(id, workflow.steps), entries);
     return [...exits, ...this.boundary(canvas, id, workflow)];
   }
@@ -65,7 +61,7 @@ class DiagramBuilder {
 
   private step(canvas: Canvas, step: Step, entries: Exit[]): Exit[] {
     if (!step.guard) return this.unguarded(canvas, step, entries);
-    const from = this.freshId(`${step.id}:if`);
+    const from = `${step.id}:if`;
     canvas.add({ id: from, kind: 'if', label: show(step.guard) }, entries);
     return [...this.unguarded(canvas, step, [{ from, label: 'yes' }]), { from, label: 'no' }];
   }
@@ -149,7 +145,7 @@ class DiagramBuilder {
   }
 
   private aside(canvas: Canvas, from: string, kind: AsideKind, steps: readonly Step[], label?: string): void {
-    const id = this.freshId(`${from}:${kind}`);
+    const id = kind === 'handler' ? `:on:${label}` : `${from}:${kind}`;
     this.frame(canvas, { id, kind, label }, this.block(id, steps), [{ from, kind }]);
   }
 
@@ -161,7 +157,7 @@ class DiagramBuilder {
   private block(id: string, steps: readonly Step[]): Block {
     const canvas = new Canvas();
     const exits = this.list(canvas, steps, []);
-    if (!canvas.endsPlainly(exits)) canvas.add({ id: this.freshId(`${id}:end`), kind: 'join' }, exits);
+    if (!canvas.endsPlainly(exits)) canvas.add({ id: `${id}:end`, kind: 'join' }, exits);
     return { inside: canvas.finish(), ends: steps.length === 0 || exits.length > 0 };
   }
 
@@ -169,10 +165,10 @@ class DiagramBuilder {
     const outer = this.loop;
     this.loop = { hasBreak: false };
     const canvas = new Canvas();
-    const top = this.freshId(`${step.id}:top`);
+    const top = `${step.id}:top`;
     const exits = this.list(canvas, step.body, canvas.add({ id: top, kind: 'join' }, []));
     if (exits.length > 0) {
-      const from = this.freshId(`${step.id}:end`);
+      const from = `${step.id}:end`;
       canvas.add({ id: from, kind: 'join' }, exits);
       canvas.connect([{ from, kind: 'repeat' }], top);
     }
@@ -183,18 +179,10 @@ class DiagramBuilder {
 
   private branches(step: StepOf<'parallel' | 'race'>): Block {
     const canvas = new Canvas();
-    const endings = step.branches.map(({ name, steps }) => {
-      const id = this.freshId(`${step.id}:${name.value}`);
+    const endings = step.branches.map(({ name, steps }, index) => {
+      const id = `${step.id}:${index + 1}`;
       return this.frame(canvas, { id, kind: 'branch', label: name.value }, this.block(id, steps), []).length > 0;
     });
     return { inside: canvas.finish(), ends: step.kind === 'race' ? endings.includes(true) : !endings.includes(false) };
-  }
-
-  /** An author may give a step any id, even one of those made here. */
-  private freshId(wanted: string): string {
-    let id = wanted;
-    for (let repeat = 2; this.takenIds.has(id); repeat++) id = `${wanted}#${repeat}`;
-    this.takenIds.add(id);
-    return id;
   }
 }

@@ -9,7 +9,7 @@ export interface Diagram {
 }
 
 export interface DiagramNode {
-  /** A step's id. Any other node has one that no step has. */
+  /** A step's id. Any other node has a colon in its id, which no step can. */
   readonly id: string;
   readonly kind: NodeKind;
   readonly label?: string;

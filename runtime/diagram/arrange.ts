@@ -12,14 +12,23 @@ export interface Unit {
   readonly routes: readonly Route[];
 }
 
+export interface Arrangement {
+  readonly boxes: Box[];
+  readonly routes: Route[];
+}
+
 const widestLabel = 190;
 const labelHeight = 18;
 
 /** Has dagre place the units of one graph from top to bottom, and routes the edges between them. */
-export function arrange(units: readonly Unit[], edges: readonly DiagramEdge[]): { boxes: Box[]; routes: Route[] } {
-  if (units.length === 0) return { boxes: [], routes: [] };
+export function arrange(
+  units: readonly Unit[],
+  edges: readonly DiagramEdge[],
+  { lastIsLowest }: { lastIsLowest: boolean },
+): Arrangement {
+  const areLanes = units[0]?.box.node.kind === 'branch';
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ align: 'UL', nodesep: edges.length > 0 ? 32 : 12, edgesep: 24, ranksep: 2 * rowGap });
+  graph.setGraph({ align: 'UL', nodesep: areLanes ? 12 : 32, edgesep: 24, ranksep: 2 * rowGap });
 
   // Dagre keeps its nodes in plain objects, where an author's id such as `__proto__` would not do.
   const names = new Map(units.map(({ box }, index) => [box.node.id, `n${index}`]));
@@ -31,7 +40,9 @@ export function arrange(units: readonly Unit[], edges: readonly DiagramEdge[]): 
     graph.setNode(nameOf(unit.box.node.id), place);
     return { unit, place };
   });
-  const links = mainFlowFirst(edges, units.at(-1)?.box.node.id).map((edge, index) => {
+  const ids = [...names.keys()];
+  const unseen = new Set(areLanes ? [] : unseenEdges(ids, edges, lastIsLowest));
+  const links = mainFlowFirst(ids, [...edges, ...unseen]).map((edge, index) => {
     const [text] = wrap(edge.label ?? '', fontSizes.detail, widestLabel, 1);
     const size = text ? { width: Math.ceil(widthOf(text, fontSizes.detail)) + 10, height: labelHeight } : undefined;
     const place: EdgeLabel = { ...size, labelpos: 'c', weight: edge.label ? 2 : 1 };
@@ -54,6 +65,7 @@ export function arrange(units: readonly Unit[], edges: readonly DiagramEdge[]): 
     routes.push(...unit.routes.map((route) => movedRoute(route, corner)));
   }
   for (const { edge, place, label } of links) {
+    if (unseen.has(edge)) continue;
     const { x, y } = centreOf(place);
     routes.push({
       edge,
@@ -68,11 +80,22 @@ function centreOf({ x = 0, y = 0 }: Partial<Point>): Point {
   return { x, y };
 }
 
-/** A node's first edge goes straight down: the ordinary one that leads on to the end, before dead ends and errors. */
-function mainFlowFirst(edges: readonly DiagramEdge[], last: string | undefined): DiagramEdge[] {
-  const leadsOn = new Set([last]);
-  // Edges are in the order of their targets, and all point forward.
-  for (const { from, to } of edges.toReversed()) if (leadsOn.has(to)) leadsOn.add(from);
-  const rank = ({ kind, to }: DiagramEdge): number => (kind ? 2 : 0) + (leadsOn.has(to) ? 0 : 1);
+/** Edges that are not drawn. They put a step that nothing leads to below the one before it, and dead ends above the last. */
+function unseenEdges(ids: readonly string[], edges: readonly DiagramEdge[], lastIsLowest: boolean): DiagramEdge[] {
+  const [sources, targets] = [new Set(edges.map(({ from }) => from)), new Set(edges.map(({ to }) => to))];
+  return ids.slice(0, -1).flatMap((from, index) => {
+    const [next = from, last = from] = [ids[index + 1], ids.at(-1)];
+    if (!targets.has(next)) return [{ from, to: next }];
+    return lastIsLowest && !sources.has(from) ? [{ from, to: last }] : [];
+  });
+}
+
+/** A node's first edge goes straight down: one that leads on to the last node, and rather no error or timeout. */
+function mainFlowFirst(ids: readonly string[], edges: readonly DiagramEdge[]): DiagramEdge[] {
+  const indexes = new Map(ids.map((id, index) => [id, index]));
+  const lowestFirst = edges.toSorted((a, b) => (indexes.get(b.to) ?? 0) - (indexes.get(a.to) ?? 0));
+  const leadsOn = new Set(ids.slice(-1));
+  for (const { from, to } of lowestFirst) if (leadsOn.has(to)) leadsOn.add(from);
+  const rank = ({ kind, to }: DiagramEdge): number => (leadsOn.has(to) ? 0 : 2) + (kind ? 1 : 0);
   return edges.toSorted((a, b) => rank(a) - rank(b));
 }

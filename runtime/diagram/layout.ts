@@ -1,8 +1,9 @@
 import type { Diagram, DiagramEdge, DiagramNode } from '../data/diagram.js';
-import { arrange, type Unit } from './arrange.js';
+import type { Unit } from './arrange.js';
 import { faceOf } from './face.js';
 import { type Box, boundsOf, type Layout, moved, movedRoute, type Route } from './geometry.js';
 import { isAside } from './kinds.js';
+import { arrangeInStretches } from './stretches.js';
 
 const framePadding = 14;
 const asideDistance = 40;
@@ -20,7 +21,7 @@ export function layOut({ nodes, edges }: Diagram): Layout {
     .filter(({ node }) => !isAside(node.kind))
     .map((box) => unitOf(box, asides.get(box.node.id) ?? [], sized));
   const flow = edges.filter(({ kind }) => !isAside(kind) && kind !== 'repeat');
-  const { boxes, routes } = arrange(units, flow);
+  const { boxes, routes } = arrangeInStretches(units, flow);
   const repeats = edges.filter(({ kind }) => kind === 'repeat').flatMap((edge) => repeatRoute(edge, boxes));
   return cropped(boxes, [...routes, ...repeats]);
 }
@@ -33,7 +34,7 @@ function boxOf(node: DiagramNode): Box {
   const inside = layOut(node.inside);
   const face = faceOf(node, inside.width + 2 * framePadding);
   const x = (face.width - inside.width) / 2;
-  const hasLanes = node.kind === 'parallel' || node.kind === 'race';
+  const isCentred = node.kind === 'parallel' || node.kind === 'race' || node.kind === 'branch';
   return {
     node,
     face,
@@ -41,7 +42,7 @@ function boxOf(node: DiagramNode): Box {
     y: 0,
     width: face.width,
     height: face.height + (inside.height > 0 ? inside.height + framePadding + 2 : 0),
-    spine: hasLanes ? face.width / 2 : x + inside.spine,
+    spine: isCentred ? face.width / 2 : x + inside.spine,
     inside: { ...inside, x, y: face.height + 2 },
   };
 }
