@@ -16,6 +16,8 @@ export interface Workflow<Input = unknown, Output = unknown> {
   readonly errors: readonly ErrorDeclaration[];
   readonly schedule?: ScheduleDeclaration;
   readonly features?: Features;
+  /** The names that it gives to `patched()`. */
+  readonly patches?: readonly string[];
   body($: Context<Input, Output>, input: Input): Steps<Output>;
 }
 

@@ -1,0 +1,11 @@
+import type { Engine } from './client/engine.js';
+import { daprHub } from './engines/durable-task/dapr-hub.js';
+import { DurableTaskEngine } from './engines/durable-task/engine.js';
+import type { DaprOptions } from './engines/durable-task/options.js';
+
+export type { DaprOptions };
+
+/** Runs workflows through a Dapr sidecar. It connects on first use. */
+export function dapr(options: DaprOptions = {}): Engine {
+  return new DurableTaskEngine(daprHub(options), options);
+}

@@ -1,0 +1,26 @@
+import type { InstanceResult } from '../../client/engine.js';
+import type { ActivityOutcome, ChildScheduled } from '../../core/history.js';
+import type { Json } from '../../data/json.js';
+import type { Attempt, Errand, Refusal } from './protocol.js';
+
+/** Calls off what an effect began. Its answer may still come. */
+export type Stop = () => void;
+
+/** How a child ended, or that its id was taken. */
+export type ChildResult = InstanceResult | { readonly status: 'Taken' };
+
+/**
+ * What a run asks of the engine that it lives in. The engine replays these calls, so each must give the same answers
+ * in the same order every time. None calls back before it has returned.
+ */
+export interface Effects {
+  now(): number;
+  decidePatch(name: string): boolean;
+  /** Writes nothing on replay. */
+  log(level: 'info' | 'warn', fields: object, message: string): void;
+  startTimer(key: string, until: number, fired: () => void): Stop;
+  callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop;
+  /** Stopping a child cancels it, and its result follows. */
+  runChild(child: ChildScheduled, done: (result: ChildResult) => void): Stop;
+  runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void;
+}

@@ -1,0 +1,197 @@
+import { randomUUID } from 'node:crypto';
+import type {
+  Action,
+  Engine,
+  EngineOptions,
+  HistoryEvent,
+  InstanceCount,
+  InstanceDescription,
+  InstanceDetails,
+  InstancePage,
+  InstanceRef,
+  InstanceResult,
+  InstanceSummary,
+  ListFilter,
+  RaiseRequest,
+  StartRequest,
+} from '../../client/engine.js';
+import { quote } from '../../client/options.js';
+import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
+import { fitToType } from '../../data/data-type.js';
+import { type Contract, findEvent } from '../../data/declarations.js';
+import {
+  InstanceExists,
+  InstanceFinished,
+  InstanceNotFound,
+  InvalidData,
+  InvalidStatus,
+  LimitExceeded,
+} from '../../data/errors.js';
+import type { Json } from '../../data/json.js';
+import { type Limits, resolveLimits } from '../../data/limits.js';
+import { isFinal } from '../../data/status.js';
+import type { Program } from '../../workflow/program.js';
+import type { Found } from './found.js';
+import { Listing } from './listing.js';
+import { poll } from './poll.js';
+import type { EventMessage, Launch, Message } from './protocol.js';
+
+export interface NewInstance {
+  readonly workflow: string;
+  readonly id: string;
+  readonly input: Json;
+  readonly launch: Launch;
+}
+
+/** How long `suspend()` and `resume()` wait for a worker to show the change, which is durable either way. */
+const showWithin = 2000;
+
+/** The client's rules on ids, statuses and events, over an engine that keeps instances itself. */
+export abstract class DelegatedEngine<Instance extends Found = Found> implements Engine {
+  private readonly listing = new Listing((filter) => this.scan(filter));
+  private readonly workers = new Set<Worker>();
+
+  constructor(
+    /** As messages call it. */
+    readonly name: string,
+    readonly limits: Limits,
+  ) {}
+
+  abstract describe(instance: InstanceRef): Promise<InstanceDescription>;
+  abstract result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult>;
+  abstract history(instance: InstanceRef, page: { after: number; limit: number }): Promise<HistoryEvent[]>;
+  abstract inspect(instance: InstanceRef): Promise<InstanceDetails>;
+  abstract find(id: string): Promise<Instance | undefined>;
+
+  /** Gives `false` if the id is taken. With `replace`, a finished instance does not take it. */
+  protected abstract create(instance: NewInstance, replace: boolean): Promise<boolean>;
+  /** Gives `false` if the instance has ended. */
+  protected abstract tell(id: string, message: Message): Promise<boolean>;
+  protected abstract tellOrCreate(event: EventMessage, instance: NewInstance): Promise<void>;
+  protected abstract terminate(instance: Instance, reason: string | undefined): Promise<void>;
+  protected abstract purge(instance: Instance): Promise<void>;
+  /** At least the instances that the filter asks for, in any order. */
+  protected abstract scan(filter: ListFilter): AsyncIterable<InstanceSummary>;
+  protected abstract makeWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;
+  protected abstract disconnect(): Promise<void>;
+
+  start([{ name }]: Contract, { id, input, startAt, ifExists }: StartRequest): Promise<void> {
+    return this.startOnce({ workflow: name, id, input, launch: { startAt, startedBy: randomUUID() } }, ifExists);
+  }
+
+  /** Repeating it with the same `startedBy` changes nothing. */
+  async startOnce(instance: NewInstance, ifExists?: StartRequest['ifExists']): Promise<void> {
+    const { workflow, id, launch } = instance;
+    let holder = ifExists === 'replace' ? await this.find(id) : undefined;
+    const replace = holder?.summary.workflow === workflow && isFinal(holder.summary.status);
+    if (!holder || replace) {
+      if (await this.create(instance, replace)) return;
+      holder = await this.find(id);
+    }
+    if (holder?.summary.workflow === workflow && (ifExists === 'use' || holder.startedBy === launch.startedBy)) return;
+    throw taken(id, holder);
+  }
+
+  async raise(contract: Contract, { id, ...event }: RaiseRequest): Promise<void> {
+    const workflow = contract[0].name;
+    const found = await this.find(id);
+    if (found && found.summary.workflow !== workflow)
+      throw event.orStart ? taken(id, found) : missing({ id, workflow });
+    if (event.eventId !== undefined && found?.view?.eventIds?.includes(event.eventId)) return;
+    const isRunning = found !== undefined && !isFinal(found.summary.status);
+    if (isRunning) this.checkEvent(contract, found.summary, event);
+
+    if (event.orStart) {
+      const startedBy = randomUUID();
+      const instance = { workflow, id, input: event.orStart.input, launch: { startedBy } };
+      return this.tellOrCreate({ type: 'event', ...event, starts: startedBy }, instance);
+    }
+    if (!found) throw missing({ id, workflow });
+    if (!isRunning || !(await this.tell(id, { type: 'event', ...event }))) throw finished(id);
+  }
+
+  async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
+    const { id } = instance;
+    const found = await this.require(instance);
+    const { status } = found.summary;
+    if (action === 'retry') throw new InvalidStatus(`${this.name} cannot retry an instance. Start it again instead.`);
+    if (action === 'purge') {
+      if (!isFinal(status)) throw new InvalidStatus(`Instance ${quote(id)} is ${status}, so it cannot be purged yet`);
+      return this.purge(found);
+    }
+    if (isFinal(status)) throw finished(id);
+    if (action === 'terminate') return this.terminate(found, reason);
+
+    if (!(await this.tell(id, action === 'cancel' ? { type: action, reason } : { type: action }))) throw finished(id);
+    if (action !== 'cancel') await this.untilShown(id, action === 'suspend');
+  }
+
+  list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
+    return this.listing.page(filter, page);
+  }
+
+  count(): Promise<InstanceCount[]> {
+    return this.listing.count();
+  }
+
+  createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
+    const worker = this.makeWorker(program, activities, options);
+    this.workers.add(worker);
+    return worker;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.workers].map((worker) => worker.stop()));
+    await this.disconnect();
+  }
+
+  protected async require(instance: InstanceRef): Promise<Instance> {
+    const found = await this.find(instance.id);
+    if (found && (instance.workflow ?? found.summary.workflow) === found.summary.workflow) return found;
+    throw missing(instance);
+  }
+
+  private checkEvent(contract: Contract, instance: InstanceSummary, { name, data }: Omit<RaiseRequest, 'id'>): void {
+    const subject = `Instance ${quote(instance.id)}`;
+    if (instance.unreadEvents >= this.limits.unreadEvents) {
+      throw new LimitExceeded(`${subject} has ${instance.unreadEvents} unread events (limits.unreadEvents)`);
+    }
+    const signature = contract.find(({ version }) => version === instance.version);
+    if (!signature) return;
+    const declaration = findEvent(signature, name);
+    const fitted = declaration ? fitToType(declaration.payload, data) : { problem: 'it has no such event' };
+    if ('problem' in fitted) {
+      throw new InvalidData(
+        `${subject} is on version ${signature.version}, which cannot take ${name}: ${fitted.problem}`,
+      );
+    }
+  }
+
+  private async untilShown(id: string, isSuspended: boolean): Promise<void> {
+    const isShown = async (): Promise<true | undefined> => {
+      const status = (await this.find(id))?.summary.status;
+      return status === undefined || isFinal(status) || (status === 'Suspended') === isSuspended || undefined;
+    };
+    await poll(isShown, { within: showWithin });
+  }
+}
+
+/** The `limits` option, over the engine's own defaults. */
+export function limitsOf({ limits = {} }: EngineOptions, defaults: Partial<Limits>): Limits {
+  const given = Object.entries(limits).filter(([, value]) => value !== undefined);
+  return resolveLimits({ ...defaults, ...Object.fromEntries(given) });
+}
+
+export function missing({ id, workflow }: InstanceRef): InstanceNotFound {
+  return new InstanceNotFound(`There is no instance ${quote(id)}${workflow === undefined ? '' : ` of ${workflow}`}`);
+}
+
+export function finished(id: string): InstanceFinished {
+  return new InstanceFinished(`Instance ${quote(id)} has ended`);
+}
+
+function taken(id: string, holder: Found | undefined): InstanceExists {
+  return new InstanceExists(
+    `The id ${quote(id)} is taken${holder ? ` by an instance of ${holder.summary.workflow}` : ''}`,
+  );
+}

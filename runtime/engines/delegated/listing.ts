@@ -1,0 +1,60 @@
+import type { InstanceCount, InstancePage, InstanceSummary, ListFilter } from '../../client/engine.js';
+
+/** Gives at least the instances that the filter asks for, in any order. */
+type Scan = (filter: ListFilter) => AsyncIterable<InstanceSummary>;
+
+const mostOpenListings = 8;
+
+/** These engines cannot sort by creation, so a listing reads every match once, and keeps the rest for its next page. */
+export class Listing {
+  private readonly open = new Map<string, readonly InstanceSummary[]>();
+
+  constructor(private readonly scan: Scan) {}
+
+  async page(filter: ListFilter, { cursor, limit }: { cursor?: string; limit: number }): Promise<InstancePage> {
+    const name = JSON.stringify([filter, cursor]);
+    const rest = this.open.get(name) ?? (await this.read(filter, cursor));
+    this.open.delete(name);
+    const instances = rest.slice(0, limit);
+    const last = instances.at(-1);
+    if (!last || rest.length <= limit) return { instances };
+
+    const next = placeOf(last);
+    this.open.set(JSON.stringify([filter, next]), rest.slice(limit));
+    for (const stale of [...this.open.keys()].slice(0, -mostOpenListings)) this.open.delete(stale);
+    return { instances, next };
+  }
+
+  async count(): Promise<InstanceCount[]> {
+    const counts = new Map<string, InstanceCount>();
+    for await (const { workflow, version, status } of this.scan({})) {
+      const group = JSON.stringify([workflow, version, status]);
+      counts.set(group, { workflow, version, status, count: (counts.get(group)?.count ?? 0) + 1 });
+    }
+    return [...counts.values()];
+  }
+
+  private async read(filter: ListFilter, cursor: string | undefined): Promise<InstanceSummary[]> {
+    const found: InstanceSummary[] = [];
+    for await (const instance of this.scan(filter)) {
+      if (matches(instance, filter) && (cursor === undefined || placeOf(instance) < cursor)) found.push(instance);
+    }
+    return found.sort((one, other) => (placeOf(one) < placeOf(other) ? 1 : -1));
+  }
+}
+
+function placeOf({ createdAt, id }: InstanceSummary): string {
+  return `${createdAt} ${id}`;
+}
+
+function matches(instance: InstanceSummary, filter: ListFilter): boolean {
+  const createdAt = Date.parse(instance.createdAt);
+  return (
+    (filter.workflow === undefined || instance.workflow === filter.workflow) &&
+    (filter.status === undefined || filter.status.includes(instance.status)) &&
+    (filter.parentId === undefined || instance.parentId === filter.parentId) &&
+    instance.id.startsWith(filter.idPrefix ?? '') &&
+    createdAt > (filter.createdAfter ?? Number.NEGATIVE_INFINITY) &&
+    createdAt < (filter.createdBefore ?? Number.POSITIVE_INFINITY)
+  );
+}

@@ -1,0 +1,60 @@
+import type { Answer, EventRaised } from '../../core/history.js';
+import type { EventMessage } from './protocol.js';
+
+export type Arrival = Answer | EventRaised | { readonly type: 'CancelRequested'; readonly reason?: string };
+
+/** What has reached a run and has not had its turn, oldest first. */
+export class Mailbox {
+  private readonly arrivals = new Set<Arrival>();
+  private readonly eventIds: Set<string>;
+
+  constructor(eventIds: readonly string[] = []) {
+    this.eventIds = new Set(eventIds);
+  }
+
+  add(arrival: Arrival): void {
+    this.arrivals.add(arrival);
+  }
+
+  /** Ignores a repeated `eventId`. */
+  addEvent({ name, data, eventId, orStart }: EventMessage, raisedAt: number): void {
+    if (eventId !== undefined) {
+      if (this.eventIds.has(eventId)) return;
+      this.eventIds.add(eventId);
+    }
+    this.add({ type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) });
+  }
+
+  /** The oldest arrival, or with `key` the answer to that operation. */
+  peek(key: string | undefined): Arrival | undefined {
+    for (const arrival of this.arrivals) {
+      if (key === undefined || ('key' in arrival && arrival.key === key)) return arrival;
+    }
+    return undefined;
+  }
+
+  remove(arrival: Arrival): void {
+    this.arrivals.delete(arrival);
+  }
+
+  events(): EventRaised[] {
+    return [...this.arrivals].filter((arrival) => arrival.type === 'EventRaised');
+  }
+
+  /** The newest `eventId`s that fit in `bytes` of JSON, oldest first. */
+  newestEventIds(bytes: number): string[] {
+    const newest: string[] = [];
+    let room = bytes;
+    for (const eventId of [...this.eventIds].reverse()) {
+      const size = sizeOf(eventId) + 1;
+      if (size > room) continue;
+      room -= size;
+      newest.push(eventId);
+    }
+    return newest.reverse();
+  }
+}
+
+export function sizeOf(value: unknown): number {
+  return new TextEncoder().encode(JSON.stringify(value)).length;
+}

@@ -1,0 +1,78 @@
+/**
+ * What clients, workflows and workers say to each other through an engine that keeps its own history. The engine
+ * stores all of it, so a later release may add to these shapes but never change them.
+ */
+import type { RaiseRequest } from '../../client/engine.js';
+import type { ActivityScheduled, ReportedError } from '../../core/history.js';
+import type { Json } from '../../data/json.js';
+import type { Status, Waiting } from '../../data/status.js';
+
+export interface EventMessage extends Omit<RaiseRequest, 'id'> {
+  readonly type: 'event';
+  /** With `orStart`: the `startedBy` of the instance that this call starts, if it starts one. */
+  readonly starts?: string;
+}
+
+export type Message =
+  EventMessage | { readonly type: 'suspend' | 'resume' } | { readonly type: 'cancel'; readonly reason?: string };
+
+/** How a run begins, beside its input. */
+export interface Launch {
+  readonly startAt?: number;
+  /** Unique to the call that started the instance, which knows its own work by it if it is repeated. */
+  readonly startedBy?: string;
+  /** What `continueAsNew` handed on. */
+  readonly carried?: {
+    readonly createdAt: number;
+    readonly messages: readonly Message[];
+    readonly eventIds: readonly string[];
+  };
+}
+
+/** What a run publishes about itself, so that a client can read it while no worker is running. */
+export interface View {
+  readonly status: Extract<Status, 'Pending' | 'Running' | 'Suspended'>;
+  readonly version: number | null;
+  readonly stage: string | null;
+  readonly waitingFor: readonly Waiting[];
+  readonly unreadEvents: number;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  readonly cancelReason?: string;
+  /** The newest `eventId`s, once the run has ended. */
+  readonly eventIds?: readonly string[];
+}
+
+/** What a worker needs to make one attempt, beside the input. */
+export interface Attempt extends Omit<ActivityScheduled, 'type' | 'input'> {
+  readonly workflow: string;
+  readonly version: number;
+  readonly instanceId: string;
+  readonly runId: string;
+}
+
+export interface SendErrand extends RaiseRequest {
+  readonly type: 'send';
+  readonly workflow: string;
+  /** Makes a repeated send harmless. */
+  readonly eventId: string;
+  /** The target is the sender's child, which the engine may still be starting. */
+  readonly isToChild?: boolean;
+}
+
+export interface DetachErrand {
+  readonly type: 'detach';
+  readonly workflow: string;
+  readonly id: string;
+  readonly input: Json;
+  readonly startedBy: string;
+}
+
+/** What a workflow has a worker do through the engine's client. Doing it twice is as doing it once. */
+export type Errand = SendErrand | DetachErrand;
+
+/** Why an errand was refused; `null` once it is done. */
+export type Refusal = ReportedError | null;
+
+/** An attempt that is handed to a worker this often, and never answered, has failed. */
+export const mostDeliveries = 10;

@@ -1,0 +1,230 @@
+import type { InstanceResult } from '../../client/engine.js';
+import { Execution, type Snapshot } from '../../core/execution.js';
+import type { Ending, EventRaised, Input, RecordedEvent } from '../../core/history.js';
+import { fitToType } from '../../data/data-type.js';
+import { findEvent, type Signature } from '../../data/declarations.js';
+import type { Json } from '../../data/json.js';
+import type { Limits } from '../../data/limits.js';
+import type { Workflow } from '../../workflow/program.js';
+import { Dispatcher } from './dispatcher.js';
+import type { Effects } from './effects.js';
+import { type Arrival, Mailbox, sizeOf } from './mailbox.js';
+import type { Launch, Message, View } from './protocol.js';
+import { failed, stopped, toLabel } from './results.js';
+
+export type Conclusion =
+  InstanceResult | { readonly status: 'Continued'; readonly input: Json; readonly launch: Launch };
+
+interface Begun {
+  readonly signature: Signature;
+  readonly execution: Execution;
+  readonly dispatcher: Dispatcher;
+}
+
+const endings = new Set(['WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancelled', 'WorkflowContinued']);
+
+/** The room for `eventId`s in what `continueAsNew` hands on, and in the last view. */
+const eventIdBytes = { carried: 200_000, published: 4000 };
+
+const notBegun: Snapshot = {
+  stage: null,
+  state: null,
+  waitingFor: [],
+  unreadEvents: 0,
+  progress: { reached: [], failed: [], undone: [] },
+};
+
+/**
+ * One run, inside an engine that keeps its own history: it feeds the core what the engine delivers. The engine's
+ * replay rebuilds it from nothing, so it is as deterministic as the core.
+ */
+export class DelegatedRun {
+  /** What the core has decided, as another engine would store it. */
+  readonly history: RecordedEvent[] = [];
+  private readonly mailbox: Mailbox;
+  private readonly createdAt: number;
+  private begun: Begun | undefined;
+  private ending: Ending | undefined;
+  private cancellation: { readonly reason?: string } | undefined;
+  private isDue = true;
+  private isSuspended = false;
+
+  constructor(
+    private readonly id: string,
+    private readonly launch: Launch,
+    private readonly limits: Limits,
+    private readonly effects: Effects,
+    createdAt: number,
+  ) {
+    const { startAt, carried } = launch;
+    this.createdAt = carried?.createdAt ?? createdAt;
+    this.mailbox = new Mailbox(carried?.eventIds);
+    for (const message of carried?.messages ?? []) this.receive(message);
+    if (startAt !== undefined && startAt > effects.now()) {
+      this.isDue = false;
+      effects.startTimer('startAt', startAt, () => {
+        this.isDue = true;
+      });
+    }
+  }
+
+  get hasEnded(): boolean {
+    return this.ending !== undefined;
+  }
+
+  /** It waits only for the engine to choose a version, and to call `begin`. */
+  get canBegin(): boolean {
+    return !this.begun && !this.ending && this.isDue && !this.isSuspended;
+  }
+
+  receive(message: Message): void {
+    switch (message.type) {
+      case 'event': {
+        // The event that started the instance must not start another if it stays unread.
+        const startedThis = message.starts !== undefined && message.starts === this.launch.startedBy;
+        this.mailbox.addEvent(startedThis ? { ...message, orStart: undefined } : message, this.effects.now());
+        break;
+      }
+      case 'cancel':
+        this.cancel(message.reason);
+        break;
+      default:
+        this.setSuspended(message.type === 'suspend');
+    }
+  }
+
+  begin(workflow: Workflow, runId: string, input: Json): void {
+    const { signature } = workflow;
+    const identity = { workflow: signature.name, version: signature.version, instanceId: this.id, runId };
+    const begun: Begun = {
+      signature,
+      execution: new Execution(workflow, this.limits, { decidePatch: (name) => this.effects.decidePatch(name) }),
+      dispatcher: new Dispatcher(identity, this.effects, (answer) => this.mailbox.add(answer)),
+    };
+    this.begun = begun;
+    const waiting = this.mailbox.events();
+    for (const event of waiting) this.mailbox.remove(event);
+    const early = waiting.filter((event) => this.admits(signature, event));
+    this.apply(begun, {
+      type: 'WorkflowStarted',
+      ...identity,
+      input,
+      ...(early.length > 0 && { earlyEvents: early.length }),
+    });
+    for (const event of early) this.apply(begun, event);
+  }
+
+  /** Gives a turn to everything that may have one. */
+  advance(): void {
+    const { begun, mailbox } = this;
+    while (begun && !this.ending && !this.isSuspended) {
+      const arrival = mailbox.peek(begun.execution.awaiting);
+      if (!arrival) return;
+      mailbox.remove(arrival);
+      if (arrival.type !== 'EventRaised' || this.admits(begun.signature, arrival)) {
+        this.apply(begun, inTime(arrival, begun.execution));
+      }
+    }
+  }
+
+  snapshot(): Snapshot {
+    return this.begun?.execution.snapshot() ?? notBegun;
+  }
+
+  /** Oldest first, and with those that have not had their turn. */
+  unread(): EventRaised[] {
+    return [...(this.begun?.execution.unread() ?? []), ...this.mailbox.events()];
+  }
+
+  view(): View {
+    const { stage, waitingFor, unreadEvents } = this.snapshot();
+    const reason = this.cancellation?.reason;
+    return {
+      status: this.isSuspended ? 'Suspended' : this.begun || this.launch.carried ? 'Running' : 'Pending',
+      version: this.begun?.signature.version ?? null,
+      stage: stage && toLabel(stage),
+      waitingFor,
+      unreadEvents: unreadEvents + this.mailbox.events().length,
+      createdAt: this.createdAt,
+      updatedAt: this.effects.now(),
+      cancelReason: reason && toLabel(reason),
+      eventIds: this.ending && this.mailbox.newestEventIds(eventIdBytes.published),
+    };
+  }
+
+  /** How the run ends. Messages still count until the engine has ended it, so this is asked last. */
+  conclude(): Conclusion {
+    const { ending, cancellation } = this;
+    if (ending?.type === 'WorkflowCompleted') return { status: 'Completed', output: ending.output };
+    if (ending?.type === 'WorkflowFailed') return { status: 'Failed', error: ending.error };
+    if (ending?.type === 'WorkflowContinued' && !cancellation) return this.continueWith(ending.input);
+    return stopped('Cancelled', cancellation?.reason);
+  }
+
+  private continueWith(input: Json): Conclusion {
+    const messages = this.unread().map(({ name, data, orStart }): Message => ({ type: 'event', name, data, orStart }));
+    const room = this.limits.payloadBytes - sizeOf(input) - (messages.length > 0 ? sizeOf(messages) : 0);
+    if (room < 0) {
+      const subject = `The input of continueAsNew and the ${messages.length} unread events that go with it`;
+      return failed(
+        'LimitExceeded',
+        `${subject} are larger than ${this.limits.payloadBytes} bytes (limits.payloadBytes)`,
+      );
+    }
+    if (this.isSuspended) messages.push({ type: 'suspend' });
+    const eventIds = this.mailbox.newestEventIds(Math.min(room, eventIdBytes.carried));
+    const carried = { createdAt: this.createdAt, messages, eventIds };
+    return { status: 'Continued', input, launch: { startedBy: this.launch.startedBy, carried } };
+  }
+
+  /** For an engine that finds, before `begin`, that the run is not to begin at all. */
+  endIfCancelled(): void {
+    if (this.cancellation && !this.begun) this.ending = { type: 'WorkflowCancelled' };
+  }
+
+  private cancel(reason: string | undefined): void {
+    this.setSuspended(false);
+    if (this.cancellation) return;
+    this.cancellation = { reason };
+    this.mailbox.add({ type: 'CancelRequested', ...(reason !== undefined && { reason }) });
+    if (!this.isDue) this.endIfCancelled();
+  }
+
+  private setSuspended(isSuspended: boolean): void {
+    if (this.isSuspended === isSuspended) return;
+    this.isSuspended = isSuspended;
+    if (this.begun && !this.ending) this.history.push({ type: isSuspended ? 'Suspended' : 'Resumed', ...this.stamp() });
+  }
+
+  /** No later code could take an event that this version refuses, so keeping it would block the run for good. */
+  private admits(signature: Signature, { name, data }: EventRaised): boolean {
+    const fitted = fitToType(findEvent(signature, name)?.payload, data);
+    if (!('problem' in fitted)) return true;
+    const message = `The event ${name} was dropped, as it does not fit version ${signature.version}: ${fitted.problem}`;
+    this.effects.log('warn', { instanceId: this.id }, message);
+    return false;
+  }
+
+  private apply({ execution, dispatcher }: Begun, input: Input): void {
+    const { events, logs } = execution.apply(input, this.stamp());
+    for (const { step, message } of logs) this.effects.log('info', { instanceId: this.id, step }, message);
+    for (const event of events) {
+      this.history.push(event);
+      if (endings.has(event.type)) this.ending = event as Ending;
+      else dispatcher.carryOut(event);
+    }
+  }
+
+  private stamp(): { seq: number; at: number } {
+    return { seq: this.history.length + 1, at: this.effects.now() };
+  }
+}
+
+/**
+ * An event that the engine delivers before a timer beats that timer. Judging by the times would not do: replay
+ * computes each due time again, from a duration that may have been edited since.
+ */
+function inTime(arrival: Arrival, execution: Execution): Input {
+  if (arrival.type !== 'EventRaised') return arrival;
+  return { ...arrival, raisedAt: Math.min(arrival.raisedAt, execution.nextTimer()?.until ?? arrival.raisedAt) };
+}

@@ -1,0 +1,108 @@
+import { type ActivityEnvironment, callActivity } from '../../activities/call-activity.js';
+import { systemClock } from '../../activities/clock.js';
+import { checkFunctions, selectWorkflows } from '../../activities/functions.js';
+import { stderrLogger } from '../../activities/logger.js';
+import type { ActivityFunctions, Logger, WorkerOptions } from '../../client/worker.js';
+import type { ActivityOutcome } from '../../core/history.js';
+import type { Contract, Signature } from '../../data/declarations.js';
+import { InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, LimitExceeded } from '../../data/errors.js';
+import type { Json } from '../../data/json.js';
+import type { Program, Workflow } from '../../workflow/program.js';
+import type { DelegatedEngine } from './engine.js';
+import { poll } from './poll.js';
+import type { Attempt, Errand, Refusal, SendErrand } from './protocol.js';
+import { versionsByName } from './versions.js';
+
+/** How long an event waits for the sender's own child to exist. */
+const childStartsWithin = 10_000;
+
+/** The side of a worker that is outside replay: it makes attempts and runs errands. */
+export class Workshop {
+  readonly workflows: readonly Workflow[];
+  readonly logger: Logger;
+  readonly concurrency: number;
+  private readonly environment: ActivityEnvironment;
+  private readonly versions: ReadonlyMap<string, readonly Workflow[]>;
+
+  /** Throws `TypeError` for options that cannot be followed. */
+  constructor(
+    private readonly engine: DelegatedEngine,
+    program: Program,
+    functions: ActivityFunctions,
+    options: WorkerOptions,
+  ) {
+    const { concurrency = 100, logger = stderrLogger } = options;
+    if (!Number.isSafeInteger(concurrency) || concurrency < 1) {
+      throw new TypeError('concurrency must be a whole number, at least 1.');
+    }
+    if (options.retention !== undefined) {
+      throw new TypeError(
+        `${engine.name} decides itself how long to keep an instance. Set it there, not in retention.`,
+      );
+    }
+    this.workflows = selectWorkflows(program, options.workflows);
+    checkFunctions(this.workflows, functions);
+    this.versions = versionsByName(program.workflows);
+    this.logger = logger;
+    this.concurrency = concurrency;
+    this.environment = { functions, limits: engine.limits, logger, clock: systemClock };
+  }
+
+  get activityNames(): Set<string> {
+    return new Set(this.workflows.flatMap((workflow) => workflow.activities.map((activity) => activity.name)));
+  }
+
+  /**
+   * Makes the attempt. `unwanted` tells the function that nothing waits for it; the outcome is then `undefined`,
+   * without waiting. Throws if this worker lacks the version, so that the engine tries another.
+   */
+  attempt(attempt: Attempt, input: Json, unwanted: AbortSignal): Promise<ActivityOutcome | undefined> {
+    const { instanceId, runId, version } = attempt;
+    const workflow = this.workflows.find(({ signature }) => isVersion(signature, attempt));
+    const activity = workflow?.activities.find(({ name }) => name === attempt.activity);
+    if (!workflow || !activity) {
+      throw new Error(`This worker has no version ${version} of ${attempt.workflow} that calls ${attempt.activity}`);
+    }
+    const scheduled = { ...attempt, input };
+    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned: unwanted.aborted };
+    const running = callActivity(call, this.environment);
+    return new Promise((resolve) => {
+      const leave = (): void => {
+        running.abandon();
+        resolve(undefined);
+      };
+      if (unwanted.aborted) leave();
+      unwanted.addEventListener('abort', leave, { once: true });
+      void running.outcome.then(resolve).finally(() => unwanted.removeEventListener('abort', leave));
+    });
+  }
+
+  /** Throws where trying again may help. */
+  async run(errand: Errand): Promise<Refusal> {
+    try {
+      if (errand.type === 'send') await this.send(errand);
+      else await this.engine.startOnce({ ...errand, launch: { startedBy: errand.startedBy } });
+      return null;
+    } catch (error) {
+      const refusals = [InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, LimitExceeded];
+      if (!(error instanceof Error && refusals.some((kind) => error instanceof kind))) throw error;
+      const isUnreachable = errand.type === 'send' && error.name.startsWith('Instance');
+      return { name: isUnreachable ? 'InstanceNotFound' : error.name, message: error.message, data: null };
+    }
+  }
+
+  private async send({ workflow, id, name, data, eventId, orStart, isToChild }: SendErrand): Promise<void> {
+    if (isToChild) await poll(() => this.engine.find(id), { within: childStartsWithin });
+    await this.engine.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
+  }
+
+  private contractOf(name: string): Contract {
+    const [newest, ...older] = this.versions.get(name)?.map(({ signature }) => signature) ?? [];
+    if (!newest) throw new Error(`This worker has no workflow ${name}`);
+    return [newest, ...older];
+  }
+}
+
+function isVersion(signature: Signature, { workflow, version }: Attempt): boolean {
+  return signature.name === workflow && signature.version === version;
+}

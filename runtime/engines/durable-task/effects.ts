@@ -1,0 +1,109 @@
+import type { Logger } from '../../client/worker.js';
+import type { ActivityOutcome, ChildScheduled } from '../../core/history.js';
+import type { Json } from '../../data/json.js';
+import type { Limits } from '../../data/limits.js';
+import type { ChildResult, Effects, Stop } from '../delegated/effects.js';
+import type { Attempt, Errand, Refusal } from '../delegated/protocol.js';
+import { undelivered } from '../delegated/results.js';
+import { failureOf, type Hub, type HubContext } from './hub.js';
+import type { Tasks } from './tasks.js';
+import { fromThrown, hubId, hubName, type Start } from './wire.js';
+
+/** What a worker gives its orchestrations. */
+export interface Surroundings {
+  readonly hub: Pick<Hub, 'ids' | 'longestTimer'>;
+  readonly limits: Limits;
+  readonly logger: Logger;
+  /** The protocol cannot cancel an activity, but a worker can abort the ones that it runs itself. */
+  abandon(attempt: Attempt): void;
+}
+
+/** A task hub's timers, activities and sub-orchestrations. */
+export class HubEffects implements Effects {
+  readonly children = new Set<string>();
+  /** Those that the code had when the run began, since nothing can be recorded in the middle of a turn. */
+  patches: readonly string[] = [];
+  private readonly claimed = new Set<string>();
+
+  constructor(
+    private readonly id: string,
+    private readonly context: HubContext,
+    private readonly tasks: Tasks,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  now(): number {
+    return this.context.now();
+  }
+
+  decidePatch(name: string): boolean {
+    return this.patches.includes(name);
+  }
+
+  log(level: 'info' | 'warn', fields: object, message: string): void {
+    if (!this.context.isReplaying()) this.surroundings.logger[level](fields, message);
+  }
+
+  /** Dapr's timers cannot be cancelled, so one that is stopped runs out and is ignored. */
+  startTimer(key: string, until: number, fired: () => void): Stop {
+    const { longestTimer } = this.surroundings.hub;
+    let isWanted = true;
+    const runOut = (due: number, longest: number): void => {
+      if (!isWanted) return;
+      this.tasks.at(Math.min(due, this.now() + longest), () => {
+        if (this.now() < due) runOut(due, longest);
+        else if (isWanted) fired();
+      });
+    };
+    if (longestTimer === undefined) this.tasks.at(until, () => isWanted && fired());
+    // How many parts a timer has must not change when its duration is edited, so history is given the due time first.
+    else this.tasks.ask('wfc:record', { key, until }, (due) => runOut(due, longestTimer));
+    return () => {
+      isWanted = false;
+    };
+  }
+
+  callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop {
+    let isWanted = true;
+    this.tasks.call(hubName(attempt.activity), { input, attempt }, done, {
+      isWanted: () => isWanted,
+      giveUp: (reason) => done(undelivered(attempt.activity, reason)),
+    });
+    return () => {
+      isWanted = false;
+      if (!this.context.isReplaying()) this.surroundings.abandon(attempt);
+    };
+  }
+
+  runChild({ workflow, id, input }: ChildScheduled, done: (result: ChildResult) => void): Stop {
+    let isRunning = false;
+    let isCancelled = false;
+    const cancel = (): void => {
+      isCancelled = true;
+      if (!isRunning) return;
+      this.tasks.ask('wfc:post', { id, post: { type: 'cancel' } }, () => undefined, { isWanted: () => isRunning });
+    };
+    const start = (): void => {
+      const start: Start = { id, input, parentId: this.id, wfc: {} };
+      isRunning = true;
+      this.children.add(id);
+      this.claimed.add(id);
+      this.tasks.on(this.context.child(hubName(workflow), start, hubId(id, this.surroundings.hub)), (task) => {
+        isRunning = false;
+        this.claimed.delete(id);
+        if (task.isFailed) done(fromThrown(failureOf(task)));
+        else done({ status: 'Completed', output: (task.getResult() as { output: Json }).output });
+      });
+      if (isCancelled) cancel();
+    };
+    // A hub would replace a finished instance with the child, and does not answer at all for a running one.
+    this.tasks.ask('wfc:exists', { id }, (exists) =>
+      exists || this.claimed.has(id) ? done({ status: 'Taken' }) : start(),
+    );
+    return cancel;
+  }
+
+  runErrand(_key: string, errand: Errand, done: (refusal: Refusal) => void): void {
+    this.tasks.ask(`wfc:${errand.type}`, errand, done);
+  }
+}

@@ -1,0 +1,159 @@
+import type {
+  EngineOptions,
+  InstanceDescription,
+  InstanceRef,
+  InstanceResult,
+  InstanceSummary,
+} from '../../client/engine.js';
+import { quote } from '../../client/options.js';
+import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
+import { InvalidData } from '../../data/errors.js';
+import type { Program, Workflow } from '../../workflow/program.js';
+import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
+import { poll } from '../delegated/poll.js';
+import { schedulesOf } from '../delegated/versions.js';
+import { DelegatedWorker } from '../delegated/worker.js';
+import { Workshop } from '../delegated/workshop.js';
+import type { Hub, HubClient } from './hub.js';
+import { type FoundOrchestration, readInstance } from './instance.js';
+import { eventName, hubId, hubName, type Post, type Start } from './wire.js';
+
+/** How long `terminate()` waits for a hub that answers before a worker has ended the instance. */
+const endWithin = 2000;
+
+export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
+  private connected: Promise<HubClient> | undefined;
+
+  constructor(
+    private readonly hub: Hub,
+    options: EngineOptions,
+  ) {
+    super(hub.name, limitsOf(options, hub.limits));
+  }
+
+  async find(id: string): Promise<FoundOrchestration | undefined> {
+    const instance = await (await this.client()).read(hubId(id, this.hub));
+    return instance && readInstance(instance);
+  }
+
+  async describe(instance: InstanceRef): Promise<InstanceDescription> {
+    const { summary, view, input, result } = await this.require(instance);
+    return { ...summary, state: view?.state ?? null, input, output: null, ...result };
+  }
+
+  /** It polls, since the SDKs' own wait cannot be called off. */
+  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+    return (await poll(async () => (await this.require(instance)).result, { signal })) as InstanceResult;
+  }
+
+  history(): Promise<never> {
+    return Promise.reject(new Error(`${this.name} keeps the history itself. Read it with ${this.name}'s own tools.`));
+  }
+
+  inspect(): Promise<never> {
+    return this.history();
+  }
+
+  async tell(id: string, post: Post): Promise<boolean> {
+    try {
+      await (await this.client()).raise(hubId(id, this.hub), eventName, post);
+      return true;
+    } catch (error) {
+      // Hubs word their errors differently, so the instance is asked.
+      const found = await this.find(id);
+      if (found && !found.result) throw error;
+      return false;
+    }
+  }
+
+  protected async create({ workflow, id, input, launch }: NewInstance, replace: boolean): Promise<boolean> {
+    const { pattern, rule } = this.hub.ids;
+    if (!pattern.test(id)) throw new InvalidData(`On ${this.name} an id has ${rule}, which ${quote(id)} does not fit`);
+    // A hub replaces a finished instance without being asked to.
+    if (!replace && (await this.find(id))) return false;
+    try {
+      await (await this.client()).start(hubName(workflow), { id, input, wfc: launch } satisfies Start, id);
+      return true;
+    } catch (error) {
+      const holder = await this.find(id);
+      if (!holder || (replace && holder.result && holder.startedBy !== launch.startedBy)) throw error;
+      return false;
+    }
+  }
+
+  protected tellOrCreate(): Promise<never> {
+    return Promise.reject(new Error(`${this.name} cannot raise an event or start an instance in one step (orStart).`));
+  }
+
+  /** Dapr's SDK cannot ask the sidecar to reach children, so they are reached from here. */
+  protected async terminate(instance: FoundOrchestration, reason = ''): Promise<void> {
+    const { id } = instance.summary;
+    await (await this.client()).terminate(hubId(id, this.hub), reason);
+    const readEnded = async (): Promise<FoundOrchestration | undefined> => {
+      const found = await this.find(id);
+      return found?.result && found;
+    };
+    for await (const child of this.childrenOf((await poll(readEnded, { within: endWithin })) ?? instance)) {
+      if (!child.result) await this.terminate(child, reason);
+    }
+  }
+
+  protected async purge(instance: FoundOrchestration): Promise<void> {
+    for await (const child of this.childrenOf(instance)) if (child.result) await this.purge(child);
+    await (await this.client()).purge(hubId(instance.summary.id, this.hub));
+  }
+
+  protected async *scan(): AsyncGenerator<InstanceSummary> {
+    const client = await this.client();
+    if (!client.list) throw new Error(`${this.name}'s SDK cannot list instances. Use ${this.name}'s own tools.`);
+    for await (const instance of client.list()) yield readInstance(instance).summary;
+  }
+
+  protected makeWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
+    const workshop = new Workshop(this, program, activities, options);
+    if (workshop.workflows.length < program.workflows.length) {
+      throw new TypeError(
+        `${this.name} fails an instance whose worker lacks its workflow, so leave out \`workflows\`.`,
+      );
+    }
+    this.checkDefinitions(workshop.workflows, options);
+    return new DelegatedWorker(async () => {
+      // Neither SDK's worker tells its caller that it could not connect.
+      await this.find('wfc-probe');
+      const { HubServices } = await import('./services.js');
+      const services = new HubServices(this, this.hub, workshop);
+      const stop = await this.hub.serve(services, workshop.logger);
+      return (graceIsOver) => services.drain(graceIsOver).finally(stop);
+    });
+  }
+
+  protected async disconnect(): Promise<void> {
+    await (await this.connected)?.close();
+  }
+
+  private checkDefinitions(workflows: readonly Workflow[], { schedules = true }: WorkerOptions): void {
+    for (const { signature, features } of workflows) {
+      if (features?.orStart === undefined) continue;
+      throw new TypeError(
+        `${this.name} cannot run version ${signature.version} of ${signature.name}: the step ${quote(features.orStart)} ` +
+          'uses orStart, which it cannot do atomically. Start that instance beforehand, and send without orStart.',
+      );
+    }
+    for (const [name, schedule] of schedules ? schedulesOf(workflows) : []) {
+      if (schedule)
+        throw new TypeError(`${this.name} cannot follow the schedule of ${name}. Pass \`schedules: false\`.`);
+    }
+  }
+
+  private async *childrenOf({ summary, view }: FoundOrchestration): AsyncGenerator<FoundOrchestration> {
+    for (const id of view?.children ?? []) {
+      const child = await this.find(id);
+      if (child?.summary.parentId === summary.id) yield child;
+    }
+  }
+
+  private client(): Promise<HubClient> {
+    this.connected ??= this.hub.connect();
+    return this.connected;
+  }
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chooseVersion, Stall } from '../../core/execution.js';
+import type { ActivityOutcome } from '../../core/history.js';
+import type { Json } from '../../data/json.js';
+import type { Workflow } from '../../workflow/program.js';
+import type { Attempt } from '../delegated/protocol.js';
+import { Slots } from '../delegated/slots.js';
+import { versionsByName } from '../delegated/versions.js';
+import type { Workshop } from '../delegated/workshop.js';
+import type { DurableTaskEngine } from './engine.js';
+import type { Hub, HubRegistry } from './hub.js';
+import { orchestratorOf } from './orchestration.js';
+import { hubName, type Pin, type Reply, type Request, type Services } from './wire.js';
+
+/** `undefined` has the orchestration ask again. */
+type Handler<Body, Value> = (body: Body) => Value | undefined | Promise<Value | undefined>;
+
+type Handlers = { [Name in keyof Services]: Handler<Parameters<Services[Name]>[0], ReturnType<Services[Name]>> };
+
+/** The SDK sends a reply after the activity has returned, and cannot be asked when it has. */
+const timeToReply = 100;
+
+/** Everything that one worker registers with its SDK. */
+export class HubServices implements HubRegistry {
+  readonly orchestrators: HubRegistry['orchestrators'];
+  readonly activities: HubRegistry['activities'];
+  private readonly slots: Slots;
+  private readonly running = new Map<AbortController, { attempt: Attempt; outcome: Promise<unknown> }>();
+  private isStopping = false;
+
+  constructor(
+    engine: DurableTaskEngine,
+    hub: Hub,
+    private readonly workshop: Workshop,
+  ) {
+    const versions = versionsByName(workshop.workflows);
+    const { logger } = workshop;
+    const surroundings = { hub, limits: engine.limits, logger, abandon: this.abandon.bind(this) };
+    this.slots = new Slots(workshop.concurrency);
+    this.orchestrators = new Map(
+      [...versions].map(([name, workflows]) => [hubName(name), orchestratorOf(name, workflows, surroundings)]),
+    );
+
+    const handlers: Handlers = {
+      'wfc:begin': ({ workflow, input }) => pin(versions.get(workflow) ?? [], input),
+      'wfc:send': (errand) => workshop.run(errand),
+      'wfc:detach': (errand) => workshop.run(errand),
+      'wfc:exists': async ({ id }) => (await engine.find(id)) !== undefined,
+      'wfc:post': async ({ id, post }) => (await engine.find(id)) && engine.tell(id, post).then(() => true as const),
+      'wfc:record': ({ until }) => until,
+    };
+    this.activities = new Map([
+      ...Object.entries(handlers).map(([name, handler]) => [name, replying(handler)] as const),
+      ...[...workshop.activityNames].map((name) => [hubName(name), replying(this.attempt.bind(this))] as const),
+    ]);
+  }
+
+  /**
+   * Turns new attempts away, and waits for the running ones. It comes before the SDK's own stop, which closes the
+   * stream at once: the hub would then hand the running attempts to another worker too.
+   */
+  async drain(graceIsOver: AbortSignal): Promise<void> {
+    this.isStopping = true;
+    graceIsOver.addEventListener('abort', () => {
+      for (const unwanted of this.running.keys()) unwanted.abort();
+    });
+    await Promise.all([...this.running.values()].map(({ outcome }) => outcome));
+    await sleep(timeToReply);
+  }
+
+  private attempt({ input, attempt }: { input: Json; attempt: Attempt }): Promise<ActivityOutcome | undefined> {
+    return this.slots.use(async () => {
+      if (this.isStopping) return undefined;
+      const unwanted = new AbortController();
+      const outcome = this.workshop.attempt(attempt, input, unwanted.signal);
+      this.running.set(unwanted, { attempt, outcome });
+      return outcome.finally(() => this.running.delete(unwanted));
+    });
+  }
+
+  private abandon({ runId, key }: Attempt): void {
+    for (const [unwanted, { attempt }] of this.running) {
+      if (attempt.runId === runId && attempt.key === key) unwanted.abort();
+    }
+  }
+}
+
+function replying(handler: Handler<never, unknown>): (request: Request<never>) => Promise<Reply<unknown>> {
+  return async ({ ticket, body }) => ({ ticket, value: await handler(body) });
+}
+
+function pin(versions: readonly Workflow[], input: Json): Pin | { obstacle: string } {
+  try {
+    const { signature, patches = [] } = chooseVersion(versions, input);
+    return { runId: randomUUID(), version: signature.version, patches };
+  } catch (error) {
+    if (error instanceof Stall) return { obstacle: error.message };
+    throw error;
+  }
+}

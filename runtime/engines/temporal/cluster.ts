@@ -1,0 +1,173 @@
+import {
+  Client,
+  Connection,
+  defaultPayloadConverter,
+  isGrpcServiceError,
+  type Payload,
+  WorkflowExecutionAlreadyStartedError,
+  type WorkflowExecutionInfo,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import type { InstanceResult } from '../../client/engine.js';
+import type { Json } from '../../data/json.js';
+import type { ErrorRecord } from '../../data/status.js';
+import { missing, type NewInstance } from '../delegated/engine.js';
+import type { EventMessage, Message } from '../delegated/protocol.js';
+import { failed, stopped, toLabel } from '../delegated/results.js';
+import type { TemporalOptions } from './options.js';
+import { type Memo, memoOf, type QueryResults, signals } from './wire.js';
+
+export type RunInfo = Omit<WorkflowExecutionInfo, 'raw'>;
+
+export interface Place {
+  readonly connection: Pick<TemporalOptions, 'address' | 'tls' | 'apiKey' | 'metadata'>;
+  readonly namespace: string;
+  readonly taskQueue: string;
+}
+
+const closeEventOnly = 2;
+const grpcNotFound = 5;
+const answerWithin = 20_000;
+
+/** The calls to Temporal, through its client. */
+export class Cluster {
+  readonly client: Client;
+
+  constructor(readonly place: Place) {
+    this.client = new Client({ connection: Connection.lazy(place.connection), namespace: place.namespace });
+  }
+
+  /** The newest run, unless `runId` names one. */
+  describe(id: string, runId?: string): Promise<RunInfo | undefined> {
+    return ifFound(this.client.workflow.getHandle(id, runId).describe());
+  }
+
+  async start(instance: NewInstance, replace: boolean): Promise<boolean> {
+    const workflowIdReusePolicy = replace ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE';
+    try {
+      await this.client.workflow.start(instance.workflow, { ...this.startOptions(instance), workflowIdReusePolicy });
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+      throw error;
+    }
+  }
+
+  async signalWithStart(event: EventMessage, instance: NewInstance): Promise<void> {
+    const options = { ...this.startOptions(instance), signal: event.name, signalArgs: signalArguments(event) };
+    await this.client.workflow.signalWithStart(instance.workflow, options);
+  }
+
+  /** Gives `false` if no run is open. */
+  async signal(id: string, message: Message): Promise<boolean> {
+    const handle = this.client.workflow.getHandle(id);
+    const deliver = async (): Promise<true> => {
+      if (message.type === 'event') await handle.signal(message.name, ...signalArguments(message));
+      else if (message.type !== 'cancel') await handle.signal(signals[message.type]);
+      else {
+        // A second cancel would not reach the workflow, and it too lifts a suspension.
+        await handle.signal(signals.resume);
+        if (message.reason !== undefined) await handle.signal(signals.cancelReason, message.reason);
+        await handle.cancel();
+      }
+      return true;
+    };
+    return (await ifFound(deliver())) ?? false;
+  }
+
+  async terminate(id: string, reason = ''): Promise<boolean> {
+    return (await ifFound(this.client.workflow.getHandle(id).terminate(toLabel(reason)))) !== undefined;
+  }
+
+  async delete(workflowId: string, runId: string): Promise<void> {
+    const { namespace } = this.place;
+    await ifFound(
+      this.client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId, runId } }),
+    );
+  }
+
+  /** The runs of this task queue that fit all the conditions. Temporal's index lags a little behind. */
+  search(conditions: readonly string[]): AsyncIterable<RunInfo> {
+    const query = [`TaskQueue = ${JSON.stringify(this.place.taskQueue)}`, ...conditions].join(' AND ');
+    return this.client.workflow.list({ query });
+  }
+
+  async query<Name extends keyof QueryResults>(
+    { workflowId, runId }: RunInfo,
+    name: Name,
+    ...parameters: number[]
+  ): Promise<QueryResults[Name]> {
+    const handle = this.client.workflow.getHandle(workflowId, runId);
+    try {
+      return await this.client.withDeadline(Date.now() + answerWithin, () => handle.query(name, ...parameters));
+    } catch (cause) {
+      const queue = JSON.stringify(this.place.taskQueue);
+      throw new Error(`No worker on the task queue ${queue} answered ${name}. On Temporal it needs one.`, { cause });
+    }
+  }
+
+  async readInput({ workflowId, runId }: RunInfo): Promise<Json> {
+    const request = { namespace: this.place.namespace, execution: { workflowId, runId }, maximumPageSize: 1 };
+    const { history } = await this.client.workflowService.getWorkflowExecutionHistory(request);
+    return decode(history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input);
+  }
+
+  /** Waits for the run's end, and for that of each run that continues it. */
+  async readResult(workflowId: string, firstRunId: string): Promise<InstanceResult> {
+    for (let runId = firstRunId; ; ) {
+      const response = await ifFound(
+        this.client.workflowService.getWorkflowExecutionHistory({
+          namespace: this.place.namespace,
+          execution: { workflowId, runId },
+          waitNewEvent: true,
+          historyEventFilterType: closeEventOnly,
+        }),
+      );
+      if (!response) throw missing({ id: workflowId });
+      const [event] = response.history?.events ?? [];
+      if (!event) continue;
+
+      const continued = event.workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
+      const completed = event.workflowExecutionCompletedEventAttributes;
+      const failure = event.workflowExecutionFailedEventAttributes?.failure;
+      if (continued) runId = continued;
+      else if (completed) return { status: 'Completed', output: decode(completed.result) };
+      else if (failure) {
+        const error = decode<ErrorRecord>(failure.applicationFailureInfo?.details);
+        return error ? { status: 'Failed', error } : failed('Failed', failure.message ?? '');
+      } else if (event.workflowExecutionCanceledEventAttributes) {
+        return stopped('Cancelled', memoOf(await this.describe(workflowId, runId)).wfc?.cancelReason);
+      } else return stopped('Terminated', event.workflowExecutionTerminatedEventAttributes?.reason ?? 'It timed out');
+    }
+  }
+
+  private startOptions({ id, input, launch }: NewInstance): {
+    workflowId: string;
+    taskQueue: string;
+    args: unknown[];
+    memo: Record<string, unknown>;
+  } {
+    const memo = { wfcStartedBy: launch.startedBy } satisfies Memo;
+    return { workflowId: id, taskQueue: this.place.taskQueue, args: [input, launch], memo };
+  }
+}
+
+function signalArguments({ data, eventId, orStart, starts }: EventMessage): unknown[] {
+  return eventId === undefined && !orStart ? [data] : [data, { eventId, orStart, starts }];
+}
+
+function decode<Value = Json>(encoded: { payloads?: Payload[] | null } | null | undefined): Value | null {
+  const [first] = encoded?.payloads ?? [];
+  return (first && defaultPayloadConverter.fromPayload<Value>(first)) ?? null;
+}
+
+async function ifFound<Result>(call: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError || (isGrpcServiceError(error) && error.code === grpcNotFound)) {
+      return undefined;
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,205 @@
+import type {
+  HistoryEvent,
+  InstanceDescription,
+  InstanceDetails,
+  InstancePage,
+  InstanceRef,
+  InstanceResult,
+  InstanceSummary,
+  ListFilter,
+} from '../../client/engine.js';
+import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
+import type { RecordedEvent } from '../../core/history.js';
+import { optionToMillis } from '../../data/duration.js';
+import { type FinalStatus, isFinal } from '../../data/status.js';
+import { formatTime } from '../../data/time.js';
+import type { Program } from '../../workflow/program.js';
+import { requireDriver } from '../delegated/driver.js';
+import { DelegatedEngine, finished, limitsOf, type NewInstance } from '../delegated/engine.js';
+import { type Found, summarize } from '../delegated/found.js';
+import { poll } from '../delegated/poll.js';
+import type { EventMessage, Message } from '../delegated/protocol.js';
+import { versionsByName } from '../delegated/versions.js';
+import { DelegatedWorker } from '../delegated/worker.js';
+import { Workshop } from '../delegated/workshop.js';
+import type { Cluster, Place, RunInfo } from './cluster.js';
+import type { TemporalOptions } from './options.js';
+import { checkSchedules, syncSchedules } from './schedules.js';
+import { forwardWorkflow, memoOf, queries } from './wire.js';
+
+interface FoundRun extends Found {
+  readonly run: RunInfo;
+}
+
+const packages = ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}`);
+
+/** Below Temporal's own, past which it ends a workflow with no undo: 2 MiB in a payload, 51,200 events in a history. */
+const temporalLimits = { payloadBytes: 2_000_000, steps: 5000 };
+
+const finalStatuses = new Map<string, FinalStatus>([
+  ['COMPLETED', 'Completed'],
+  ['FAILED', 'Failed'],
+  ['CANCELLED', 'Cancelled'],
+  ['TERMINATED', 'Terminated'],
+  ['TIMED_OUT', 'Terminated'],
+]);
+
+export class TemporalEngine extends DelegatedEngine<FoundRun> {
+  private readonly place: Place;
+  private readonly heartbeatTimeout: number;
+  private connected: Promise<Cluster> | undefined;
+
+  constructor(options: TemporalOptions) {
+    super('Temporal', limitsOf(options, temporalLimits));
+    requireDriver(this.name, '@temporalio/client', packages);
+    const { address = 'localhost:7233', namespace = 'default', taskQueue = 'wfc', tls, apiKey, metadata } = options;
+    this.place = { connection: { address, tls, apiKey, metadata }, namespace, taskQueue };
+    this.heartbeatTimeout = Math.max(optionToMillis(options.heartbeatTimeout ?? '10s', 'heartbeatTimeout'), 1000);
+  }
+
+  async find(id: string): Promise<FoundRun | undefined> {
+    const run = await (await this.cluster()).describe(id);
+    const { wfc: view, wfcStartedBy: startedBy } = memoOf(run);
+    return run && { run, summary: summaryOf(run), view, startedBy };
+  }
+
+  async describe(instance: InstanceRef): Promise<InstanceDescription> {
+    const cluster = await this.cluster();
+    const { run, summary } = await this.require(instance);
+    const { value: published } = memoOf(run).wfcState ?? { value: null };
+    const [input, state, result] = await Promise.all([
+      cluster.readInput(run),
+      published === undefined ? cluster.query(run, queries.state) : published,
+      isFinal(summary.status) ? cluster.readResult(run.workflowId, run.runId) : undefined,
+    ]);
+    return { ...summary, state, input, output: null, ...result };
+  }
+
+  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+    const cluster = await this.cluster();
+    const wait = async (): Promise<InstanceResult> =>
+      cluster.readResult(instance.id, (await this.require(instance)).run.runId);
+    if (!signal) return wait();
+    return cluster.client.withAbortSignal(signal, wait).catch((error) => Promise.reject(signal.reason ?? error));
+  }
+
+  async history(instance: InstanceRef, { after, limit }: { after: number; limit: number }): Promise<HistoryEvent[]> {
+    const cluster = await this.cluster();
+    const { run, summary } = await this.require(instance);
+    const events: RecordedEvent[] = [];
+    // A workflow that no worker has seen has no history, and cannot be asked.
+    for (let more = summary.version !== null; more && events.length < limit; ) {
+      const page = await cluster.query(run, queries.history, after + events.length, limit - events.length);
+      events.push(...page);
+      more = page.length > 0;
+    }
+    return events.map(toHistoryEvent);
+  }
+
+  async inspect(instance: InstanceRef): Promise<InstanceDetails> {
+    const { run, view } = await this.require(instance);
+    if (!view) return { progress: { reached: [], failed: [], undone: [] }, historyLength: 0, unread: [] };
+    return (await this.cluster()).query(run, queries.details);
+  }
+
+  /** Temporal's index does not say why a run ended, so that is read for the page alone. */
+  override async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
+    const listed = await super.list(filter, page);
+    const instances = listed.instances.map(async (summary) => {
+      const found = isFinal(summary.status) && summary.status !== 'Completed' && (await this.find(summary.id));
+      if (!found || found.summary.status !== summary.status) return summary;
+      const result = await (await this.cluster()).readResult(summary.id, found.run.runId);
+      return { ...summary, error: 'error' in result ? result.error : null };
+    });
+    return { ...listed, instances: await Promise.all(instances) };
+  }
+
+  protected async create(instance: NewInstance, replace: boolean): Promise<boolean> {
+    return (await this.cluster()).start(instance, replace);
+  }
+
+  protected async tell(id: string, message: Message): Promise<boolean> {
+    return (await this.cluster()).signal(id, message);
+  }
+
+  protected async tellOrCreate(event: EventMessage, instance: NewInstance): Promise<void> {
+    return (await this.cluster()).signalWithStart(event, instance);
+  }
+
+  protected async terminate({ summary: { id } }: FoundRun, reason: string | undefined): Promise<void> {
+    if (!(await (await this.cluster()).terminate(id, reason))) throw finished(id);
+  }
+
+  /** Temporal deletes in the background. This waits for it, so that the id is free afterwards. */
+  protected async purge({ run }: FoundRun): Promise<void> {
+    const cluster = await this.cluster();
+    const doomed = new Map([[run.runId, run]]);
+    const add = async (condition: string): Promise<void> => {
+      for await (const other of cluster.search([condition, 'ExecutionStatus != "Running"']))
+        doomed.set(other.runId, other);
+    };
+    await add(`WorkflowId = ${JSON.stringify(run.workflowId)}`);
+    for (const { runId } of doomed.values()) await add(`ParentRunId = "${runId}"`);
+
+    for (const { workflowId, runId } of [...doomed.values()].reverse()) await cluster.delete(workflowId, runId);
+    for (const { workflowId, runId } of doomed.values()) {
+      await poll(async () => ((await cluster.describe(workflowId, runId)) ? undefined : true));
+    }
+  }
+
+  protected async *scan({ workflow }: ListFilter): AsyncGenerator<InstanceSummary> {
+    const type = workflow === undefined ? `!= "${forwardWorkflow}"` : `= ${JSON.stringify(workflow)}`;
+    const runs = (await this.cluster()).search([`WorkflowType ${type}`, 'ExecutionStatus != "ContinuedAsNew"']);
+    // An instance that was replaced is still in the index.
+    const newest = new Map<string, RunInfo>();
+    for await (const run of runs) {
+      if (run.startTime >= (newest.get(run.workflowId) ?? run).startTime) newest.set(run.workflowId, run);
+    }
+    for (const run of newest.values()) yield summaryOf(run);
+  }
+
+  protected makeWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
+    requireDriver(this.name, '@temporalio/worker', packages);
+    const workshop = new Workshop(this, program, activities, options);
+    const { workflows } = workshop;
+    const { schedules = true } = options;
+    if (schedules) checkSchedules(workflows);
+    const { limits, heartbeatTimeout } = this;
+    const settings = { workflows: [...versionsByName(workflows).keys()], limits, heartbeatTimeout };
+    return new DelegatedWorker(async () => {
+      const [cluster, { startWorking }] = await Promise.all([this.cluster(), import('./worker.js')]);
+      if (schedules) await syncSchedules(cluster, workflows);
+      return startWorking(cluster, program, workshop, settings);
+    });
+  }
+
+  protected async disconnect(): Promise<void> {
+    await (await this.connected)?.client.connection.close();
+  }
+
+  private cluster(): Promise<Cluster> {
+    this.connected ??= import('./cluster.js').then(({ Cluster }) => new Cluster(this.place));
+    return this.connected;
+  }
+}
+
+function summaryOf(run: RunInfo): InstanceSummary {
+  const status = finalStatuses.get(run.status.name);
+  const facts = {
+    id: run.workflowId,
+    workflow: run.type,
+    parentId: run.parentExecution?.workflowId ?? null,
+    createdAt: run.startTime.getTime(),
+    end: status && { status, at: (run.closeTime ?? run.startTime).getTime() },
+  };
+  return summarize(facts, memoOf(run).wfc);
+}
+
+function toHistoryEvent(event: RecordedEvent): HistoryEvent {
+  return {
+    ...event,
+    at: formatTime(event.at),
+    ...('until' in event && { until: formatTime(event.until) }),
+    ...('raisedAt' in event && { raisedAt: formatTime(event.raisedAt) }),
+  };
+}

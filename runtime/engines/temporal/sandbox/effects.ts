@@ -1,0 +1,159 @@
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  ChildWorkflowFailure,
+  getExternalWorkflowHandle,
+  isCancellation,
+  ParentClosePolicy,
+  patched,
+  proxySinks,
+  scheduleActivity,
+  sleep,
+  startChild,
+  TerminatedFailure,
+  WorkflowIdReusePolicy,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { ActivityOutcome, ChildScheduled } from '../../../core/history.js';
+import type { Json } from '../../../data/json.js';
+import type { ErrorRecord } from '../../../data/status.js';
+import type { ChildResult, Effects, Stop } from '../../delegated/effects.js';
+import { type Attempt, type Errand, mostDeliveries, type Refusal } from '../../delegated/protocol.js';
+import { failed, stopped, toLabel, undelivered } from '../../delegated/results.js';
+import { Slots } from '../../delegated/slots.js';
+import { errandActivities, type LogSink, type Settings } from '../wire.js';
+
+/** Temporal refuses a workflow with more than 2,000 activities, or children, pending. */
+const mostPending = 1000;
+
+/** Temporal wants a bound. A lost worker is noticed by its heartbeat, and `attemptTimeout` is the worker's to enforce. */
+const unbounded = '3650 days';
+
+/** Temporal's own commands. It is used in a scope that cannot be cancelled, since the core acts on that. */
+export class TemporalEffects implements Effects {
+  /** Calls that were abandoned as soon as they were reached. They must still be made, so the run's end waits. */
+  owedCalls = 0;
+  private readonly activitySlots = new Slots(mostPending);
+  private readonly childSlots = new Slots(mostPending);
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly wake: () => void,
+  ) {}
+
+  now(): number {
+    return Date.now();
+  }
+
+  decidePatch(name: string): boolean {
+    return patched(`patch:${name}`);
+  }
+
+  log(level: 'info' | 'warn', fields: object, message: string): void {
+    proxySinks<LogSink>().wfc.log(level, fields, message);
+  }
+
+  startTimer(key: string, until: number, fired: () => void): Stop {
+    return this.perform(() => sleep(until - Date.now(), { summary: summaryOf(key) }), fired);
+  }
+
+  callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop {
+    const reachedAt = workflowInfo().historyLength;
+    let isOwed = false;
+    const cancel = this.perform(
+      () => this.activitySlots.use(() => this.attempt(attempt, input)),
+      (outcome) => {
+        if (isOwed) this.owedCalls--;
+        done(outcome);
+      },
+    );
+    return () => {
+      isOwed = workflowInfo().historyLength === reachedAt;
+      if (isOwed) this.owedCalls++;
+      else cancel();
+    };
+  }
+
+  runChild({ key, workflow, id, input }: ChildScheduled, done: (result: ChildResult) => void): Stop {
+    let requestCancel = (): void => undefined;
+    const cancelRequested = new Promise<void>((resolve) => {
+      requestCancel = resolve;
+    });
+    const run = async (): Promise<ChildResult> => {
+      const child = await startChild<(input: Json) => Promise<Json>>(workflow, {
+        workflowId: id,
+        args: [input],
+        staticSummary: summaryOf(key),
+        workflowIdReusePolicy: WorkflowIdReusePolicy.REJECT_DUPLICATE,
+        parentClosePolicy: ParentClosePolicy.TERMINATE,
+      });
+      // By its id, which follows continueAsNew. It fails only if the child has ended, and then its result says how.
+      cancelRequested.then(() => getExternalWorkflowHandle(id).cancel()).catch(() => undefined);
+      return { status: 'Completed', output: (await child.result()) ?? null };
+    };
+    this.perform(() => this.childSlots.use(run).catch(resultOfChildFailure), done);
+    return requestCancel;
+  }
+
+  runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void {
+    this.perform(() => runErrand(errand, summaryOf(key)), done);
+  }
+
+  private async attempt(attempt: Attempt, input: Json): Promise<ActivityOutcome> {
+    try {
+      const output = await scheduleActivity<Json>(attempt.activity, [input, attempt], {
+        summary: summaryOf(attempt.key),
+        startToCloseTimeout: unbounded,
+        heartbeatTimeout: this.settings.heartbeatTimeout,
+        // The core retries an activity that fails. These deliveries are for a worker that does.
+        retry: { maximumAttempts: mostDeliveries, initialInterval: '1s', maximumInterval: '1m' },
+        cancellationType: ActivityCancellationType.TRY_CANCEL,
+      });
+      return { type: 'ActivityCompleted', output };
+    } catch (error) {
+      if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+      const { cause } = error;
+      const reported = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
+      return (reported as ActivityOutcome | undefined) ?? undelivered(attempt.activity, (cause ?? error).message);
+    }
+  }
+
+  private perform<Result>(command: () => Promise<Result>, done: (result: Result) => void): Stop {
+    const scope = new CancellationScope();
+    scope.run(command).then(
+      (result) => {
+        done(result);
+        this.wake();
+      },
+      (error) => {
+        // Thrown from here it is no failure of the workflow: Temporal repeats the task until code comes that passes.
+        if (!isCancellation(error)) throw new Error('A command to Temporal failed', { cause: error });
+      },
+    );
+    return () => scope.cancel();
+  }
+}
+
+/** Temporal repeats it until it is done or refused. */
+export function runErrand(errand: Errand, summary?: string): Promise<Refusal> {
+  const retry = { maximumInterval: '1m' } as const;
+  return scheduleActivity(errandActivities[errand.type], [errand], { summary, startToCloseTimeout: '20s', retry });
+}
+
+/** Temporal takes 400 bytes. */
+function summaryOf(key: string): string {
+  return toLabel(key.slice(0, 90));
+}
+
+function resultOfChildFailure(error: Error): ChildResult {
+  if (error.name === 'WorkflowExecutionAlreadyStartedError') return { status: 'Taken' };
+  if (!(error instanceof ChildWorkflowFailure)) throw error;
+  const { cause = error } = error;
+  if (cause instanceof CancelledFailure) return stopped('Cancelled');
+  if (cause instanceof TerminatedFailure) return stopped('Terminated');
+  const record = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
+  return record ? { status: 'Failed', error: record as ErrorRecord } : failed('Failed', cause.message);
+}

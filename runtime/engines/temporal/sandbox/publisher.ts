@@ -1,0 +1,58 @@
+import { defineQuery, setHandler, upsertMemo } from '@temporalio/workflow';
+import type { InstanceDetails } from '../../../client/engine.js';
+import type { RecordedEvent } from '../../../core/history.js';
+import type { Json } from '../../../data/json.js';
+import { formatTime } from '../../../data/time.js';
+import { sizeOf } from '../../delegated/mailbox.js';
+import type { DelegatedRun } from '../../delegated/run.js';
+import { type Memo, queries } from '../wire.js';
+
+// Each memo stays in the history, of which Temporal keeps 50 MB.
+const mostWaitsShown = 20;
+const mostStateBytes = 4000;
+
+const pageBytes = 500_000;
+const mostUnreadShown = 20;
+
+/** Shows a run to clients: in its memo, which needs no worker, and at length in queries. */
+export class Publisher {
+  private state: Json = null;
+
+  constructor(private readonly run: DelegatedRun) {
+    setHandler(defineQuery<Json>(queries.state), () => run.snapshot().state);
+    setHandler(defineQuery<InstanceDetails>(queries.details), () => this.details());
+    setHandler(defineQuery<RecordedEvent[], [number, number]>(queries.history), (after, limit) =>
+      this.page(after, limit),
+    );
+  }
+
+  /** It is a command even if nothing has changed, or else editing a `stage` would make replay disagree. */
+  publish(): void {
+    const view = this.run.view();
+    const { state } = this.run.snapshot();
+    const memo = {
+      wfc: { ...view, waitingFor: view.waitingFor.slice(0, mostWaitsShown) },
+      ...(state !== this.state && { wfcState: sizeOf(state) <= mostStateBytes ? { value: state } : {} }),
+    } satisfies Memo;
+    this.state = state;
+    upsertMemo(memo);
+  }
+
+  private details(): InstanceDetails {
+    const unread = this.run.unread().slice(0, mostUnreadShown);
+    return {
+      progress: this.run.snapshot().progress,
+      historyLength: this.run.history.length,
+      unread: unread.map(({ name, data, raisedAt }) => ({ name, data, raisedAt: formatTime(raisedAt) })),
+    };
+  }
+
+  /** Fewer than `limit` events where they are large, since an answer is a payload. */
+  private page(after: number, limit: number): RecordedEvent[] {
+    let bytes = 0;
+    return this.run.history.slice(after, after + limit).filter((event, index) => {
+      if (bytes <= pageBytes) bytes += sizeOf(event);
+      return index === 0 || bytes <= pageBytes;
+    });
+  }
+}

@@ -1,0 +1,114 @@
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import { DefaultLogger, type InjectedSinks, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { Logger } from '../../client/worker.js';
+import type { Json } from '../../data/json.js';
+import type { Program } from '../../workflow/program.js';
+import type { Attempt, Errand } from '../delegated/protocol.js';
+import { toLabel } from '../delegated/results.js';
+import type { StopWorking } from '../delegated/worker.js';
+import type { Workshop } from '../delegated/workshop.js';
+import { bundleProgram } from './bundle.js';
+import type { Cluster } from './cluster.js';
+import { checkEndedActivity, errandActivities, type Forwarding, type LogSink, type Settings } from './wire.js';
+
+/** Starts the SDK's worker, for workflows and activities both. */
+export async function startWorking(
+  cluster: Cluster,
+  program: Program,
+  workshop: Workshop,
+  settings: Settings,
+): Promise<StopWorking> {
+  const { logger } = workshop;
+  const { namespace, taskQueue, connection: connectionOptions } = cluster.place;
+  const workflowBundle = await bundleProgram(program, settings);
+  installRuntime(logger);
+  const connection = await NativeConnection.connect(connectionOptions);
+  const attempts = new Attempts(workshop, settings.heartbeatTimeout / 5);
+  const sinks: InjectedSinks<LogSink> = {
+    wfc: { log: { fn: (_info, level, fields, message) => logger[level](fields, message) } },
+  };
+
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue,
+    workflowBundle,
+    sinks,
+    activities: Object.fromEntries([
+      ...[...workshop.activityNames].map((name) => [name, attempts.make.bind(attempts)]),
+      ...Object.values(errandActivities).map((name) => [name, (errand: Errand) => workshop.run(errand)]),
+      [checkEndedActivity, (run: Forwarding['after']) => checkEnded(cluster, run)],
+    ]),
+    maxConcurrentActivityTaskExecutions: workshop.concurrency,
+    maxHeartbeatThrottleInterval: attempts.heartbeatInterval,
+    stickyQueueScheduleToStartTimeout: '2s',
+    // The grace period is not known before stop(), which ends the attempts itself.
+    shutdownGraceTime: '20 days',
+  }).catch(async (error) => {
+    await connection.close();
+    throw error;
+  });
+  const running = worker.run().catch((err) => logger.error({ err }, 'The Temporal worker has failed'));
+
+  return async (graceIsOver) => {
+    graceIsOver.addEventListener('abort', () => attempts.interrupt());
+    if (worker.getState() === 'RUNNING') worker.shutdown();
+    await running;
+    await connection.close();
+  };
+}
+
+/** By default the SDK logs each change of state, and takes over SIGINT and SIGTERM. */
+function installRuntime(logger: Logger): void {
+  const forward = new DefaultLogger('WARN', ({ level, message, meta }) => {
+    // An activity's or a workflow's own error is in its history, and is no fault of the worker.
+    if (message === 'Activity failed' || message === 'Workflow failed') logger.debug({ ...meta }, message);
+    else logger[level === 'ERROR' ? 'error' : 'warn']({ ...meta }, message);
+  });
+  try {
+    const logging = { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } as const;
+    Runtime.install({ logger: forward, shutdownSignals: [], telemetryOptions: { logging } });
+  } catch (error) {
+    // There is one runtime in a process, and whoever came first has chosen its settings.
+    if (!(error instanceof Error && error.name === 'IllegalStateError')) throw error;
+  }
+}
+
+async function checkEnded(cluster: Cluster, { id, runId }: Forwarding['after']): Promise<void> {
+  if ((await cluster.describe(id, runId))?.status.name === 'RUNNING') throw new Error('The run has not ended yet');
+}
+
+/** Makes attempts as Temporal activities, with the heartbeats that show the worker alive and bring cancellations. */
+class Attempts {
+  private readonly running = new Set<AbortController>();
+  private isInterrupted = false;
+
+  constructor(
+    private readonly workshop: Workshop,
+    readonly heartbeatInterval: number,
+  ) {}
+
+  async make(input: Json, attempt: Attempt): Promise<Json> {
+    if (this.isInterrupted) throw new Error('The worker has stopped');
+    const context = Context.current();
+    const unwanted = new AbortController();
+    context.cancellationSignal.addEventListener('abort', () => unwanted.abort());
+    const heartbeats = setInterval(() => context.heartbeat(), this.heartbeatInterval);
+    this.running.add(unwanted);
+    try {
+      const outcome = await this.workshop.attempt(attempt, input, unwanted.signal);
+      if (!outcome) throw this.isInterrupted ? new Error('The worker has stopped') : new CancelledFailure('Abandoned');
+      if (outcome.type === 'ActivityCompleted') return outcome.output;
+      throw ApplicationFailure.nonRetryable(toLabel(outcome.error.message), outcome.error.name, outcome);
+    } finally {
+      clearInterval(heartbeats);
+      this.running.delete(unwanted);
+    }
+  }
+
+  /** Gives the running attempts back to Temporal, for another worker. */
+  interrupt(): void {
+    this.isInterrupted = true;
+    for (const unwanted of this.running) unwanted.abort();
+  }
+}
