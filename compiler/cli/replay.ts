@@ -1,7 +1,9 @@
 import type { InstanceSummary } from '../../runtime/client/engine.js';
 import { chooseVersion, Execution, Stall } from '../../runtime/core/execution.js';
+import type { RecordedEvent } from '../../runtime/core/history.js';
 import { InstanceNotFound } from '../../runtime/data/errors.js';
 import type { Json } from '../../runtime/data/json.js';
+import type { Limits } from '../../runtime/data/limits.js';
 import { isFinal, statuses } from '../../runtime/data/status.js';
 import type { Host } from '../../runtime/host/host.js';
 import type { Program, Workflow } from '../../runtime/workflow/program.js';
@@ -11,6 +13,9 @@ export interface WouldStall extends Pick<InstanceSummary, 'id' | 'workflow' | 'v
   readonly step: string;
   readonly reason: string;
 }
+
+/** An instance that has not had its first turn has only an input. */
+type Stored = { readonly history: readonly RecordedEvent[]; readonly version: number } | { readonly input: Json };
 
 const unfinished = statuses.filter((status) => !isFinal(status));
 
@@ -23,13 +28,14 @@ export async function findStalls(host: Host, program: Program): Promise<{ replay
     const page = await host.list({ status: unfinished }, { cursor, limit: 200 });
     for (const { id, workflow, version } of page.instances) {
       const versions = program.workflows.filter(({ signature }) => signature.name === workflow);
+      const stored = await read(host, id);
+      if (!stored) continue;
       try {
-        await replay(host, id, versions);
-      } catch (error) {
-        // It was purged since it was listed.
-        if (error instanceof InstanceNotFound) continue;
-        if (!(error instanceof Stall)) throw error;
-        stalled.push({ id, workflow, version, step: error.error.step, reason: error.message });
+        replay(stored, versions, host.limits);
+      } catch (thrown) {
+        // As for a worker, a fault of any other kind is a stall too.
+        const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
+        stalled.push({ id, workflow, version, step: error.step, reason: error.message });
       }
       replayed++;
     }
@@ -38,15 +44,22 @@ export async function findStalls(host: Host, program: Program): Promise<{ replay
   return { replayed, stalled };
 }
 
-async function replay(host: Host, id: string, versions: readonly Workflow[]): Promise<void> {
-  if (versions.length === 0) throw new Stall('', 'This build has no such workflow');
-  const history = await host.recordedHistory(id);
-  const started = history.find((event) => event.type === 'WorkflowStarted');
-  if (!started) {
-    chooseVersion(versions, (await host.describe({ id })).input as Json);
-    return;
+/** `undefined` if it was purged since it was listed. */
+async function read(host: Host, id: string): Promise<Stored | undefined> {
+  try {
+    const history = await host.recordedHistory(id);
+    const started = history.find((event) => event.type === 'WorkflowStarted');
+    return started ? { history, version: started.version } : { input: (await host.describe({ id })).input as Json };
+  } catch (error) {
+    if (error instanceof InstanceNotFound) return undefined;
+    throw error;
   }
-  const workflow = versions.find(({ signature }) => signature.version === started.version);
-  if (!workflow) throw new Stall('', `This build has no version ${started.version} of ${started.workflow}`);
-  Execution.replay(workflow, history, host.limits);
+}
+
+function replay(stored: Stored, versions: readonly Workflow[], limits: Limits): void {
+  if (versions.length === 0) throw new Stall('', 'This build has no such workflow');
+  if ('input' in stored) return void chooseVersion(versions, stored.input);
+  const workflow = versions.find(({ signature }) => signature.version === stored.version);
+  if (!workflow) throw new Stall('', `This build has no version ${stored.version} of ${versions[0]?.signature.name}`);
+  Execution.replay(workflow, stored.history, limits);
 }

@@ -42,13 +42,19 @@ describe.skipIf(skipPostgres)('the PostgreSQL store', () => {
   }
 
   async function someoneWaitsForALock() {
-    await vi.waitFor(async () => expect(await sql(url, 'SELECT 1 FROM pg_locks WHERE NOT granted')).not.toEqual([]), 30_000);
+    await vi.waitFor(
+      async () => expect(await sql(url, 'SELECT 1 FROM pg_locks WHERE NOT granted')).not.toEqual([]),
+      30_000,
+    );
   }
 
   test('is set up once, in its own schema, when many start together', async () => {
     await Promise.all(Array.from({ length: 8 }, (_, index) => insert(open(), `i${index}`)));
     expect(await open().count()).toMatchObject([{ count: 8 }]);
-    const schemas = await sql(url, "SELECT DISTINCT schemaname FROM pg_tables WHERE schemaname !~ '^(pg_|information_)'");
+    const schemas = await sql(
+      url,
+      "SELECT DISTINCT schemaname FROM pg_tables WHERE schemaname !~ '^(pg_|information_)'",
+    );
     expect(schemas).toEqual([{ schemaname: 'wfc' }]);
   });
 

@@ -56,31 +56,37 @@ let server: PostgresServer | undefined;
 afterAll(() => server?.stop());
 
 describe.for(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
-  test.skipIf(engine === 'PostgreSQL' && skipPostgres)('an instance finishes on the version that it began on', async () => {
-    if (engine === 'PostgreSQL') server = await startPostgres();
-    const { cwd, attempt, run, json, write, calls, park, finish } = project(server?.url);
-    expect(await run('release')).toBe(`Released Trip version 1: ${frozen}\n`);
-    await park('old');
+  test.skipIf(engine === 'PostgreSQL' && skipPostgres)(
+    'an instance finishes on the version that it began on',
+    async () => {
+      if (engine === 'PostgreSQL') server = await startPostgres();
+      const { cwd, attempt, run, json, write, calls, park, finish } = project(server?.url);
+      expect(await run('release')).toBe(`Released Trip version 1: ${frozen}\n`);
+      await park('old');
 
-    write(`version: 2${reordered}`);
-    await finish('new');
-    expect(calls('new')).toBe('hotel flight car');
-    expect(await json('versions')).toEqual([
-      { workflow: 'Trip', version: 1, unfinished: 1, failed: 0, definition: 'frozen', file: frozen },
-      { workflow: 'Trip', version: 2, unfinished: 0, failed: 0, definition: 'current', file: null },
-    ]);
+      write(`version: 2${reordered}`);
+      await finish('new');
+      expect(calls('new')).toBe('hotel flight car');
+      expect(await json('versions')).toEqual([
+        { workflow: 'Trip', version: 1, unfinished: 1, failed: 0, definition: 'frozen', file: frozen },
+        { workflow: 'Trip', version: 2, unfinished: 0, failed: 0, definition: 'current', file: null },
+      ]);
 
-    renameSync(join(cwd, frozen), join(cwd, 'aside'));
-    expect(await attempt('replay')).toMatchObject({ code: 1, stdout: expect.stringMatching(/^old .*no version 1 of Trip/) });
-    expect(await attempt('run', 'Trip', '--id', 'old', '--event', 'Go')).toMatchObject({ code: 1 });
-    const error = { message: expect.stringMatching(/version 1.*released\//s) };
-    expect(await json('describe', 'old')).toMatchObject({ status: 'Stalled', error });
+      renameSync(join(cwd, frozen), join(cwd, 'aside'));
+      expect(await attempt('replay')).toMatchObject({
+        code: 1,
+        stdout: expect.stringMatching(/^old .*no version 1 of Trip/),
+      });
+      expect(await attempt('run', 'Trip', '--id', 'old', '--event', 'Go')).toMatchObject({ code: 1 });
+      const error = { message: expect.stringMatching(/version 1.*released\//s) };
+      expect(await json('describe', 'old')).toMatchObject({ status: 'Stalled', error });
 
-    renameSync(join(cwd, 'aside'), join(cwd, frozen));
-    await run('run', 'Trip', '--id', 'old');
-    expect(calls('old')).toBe('flight hotel car');
-    expect(await run('versions')).toContain(`${frozen} can be deleted`);
-  });
+      renameSync(join(cwd, 'aside'), join(cwd, frozen));
+      await run('run', 'Trip', '--id', 'old');
+      expect(calls('old')).toBe('flight hotel car');
+      expect(await run('versions')).toContain(`${frozen} can be deleted`);
+    },
+  );
 });
 
 test('a patch reaches an instance only where it has not yet been', async () => {
@@ -96,7 +102,10 @@ test('a patch reaches an instance only where it has not yet been', async () => {
       ...['  - call: car\n', "  - { if: patched('insurance'), call: insure }\n  - call: car\n"],
     ),
   );
-  expect(await attempt('build', '--check')).toMatchObject({ code: 1, stdout: expect.stringContaining(`${frozen} is stale`) });
+  expect(await attempt('build', '--check')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(`${frozen} is stale`),
+  });
   await finish('old');
   await finish('new');
   expect([calls('old'), calls('new')]).toEqual(['flight hotel insure car', 'hotel flight insure car']);
@@ -113,7 +122,9 @@ test('replay finds an edit to a workflow that was never released, and writes not
   const before = readTree(cwd);
   const { code, stdout } = await attempt('replay', '--json');
   expect(code).toBe(1);
-  expect(JSON.parse(stdout).stalled).toMatchObject([{ id: 'old', version: 1, step: expect.stringMatching(/flight|hotel/) }]);
+  expect(JSON.parse(stdout).stalled).toMatchObject([
+    { id: 'old', version: 1, step: expect.stringMatching(/flight|hotel/) },
+  ]);
   expect(readTree(cwd)).toEqual(before);
 });
 
@@ -126,6 +137,9 @@ test('release takes names, can be repeated, and never writes over a released ver
   expect(await run('release', 'Trip')).toContain('Nothing to release');
 
   write(reordered);
-  expect(await attempt('release')).toMatchObject({ code: 1, stderr: expect.stringContaining('released-version-changed') });
+  expect(await attempt('release')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('released-version-changed'),
+  });
   expect(readTree(join(cwd, 'definitions/released'))).toEqual(released);
 });

@@ -20,7 +20,7 @@ export function isLost(error: unknown): boolean {
 }
 
 /** A deadlock, a lock that was waited for too long, or an id that another transaction took first. */
-function isRace(error: unknown): boolean {
+export function isRace(error: unknown): boolean {
   return /^(40|55P03)/.test(stateOf(error) ?? '') || Object(error).constraint === 'instances_by_id';
 }
 

@@ -1,5 +1,5 @@
 import type { PoolClient, QueryArrayConfig } from 'pg';
-import { hasState, idleTimeout } from './errors.js';
+import { hasState, idleTimeout, isRace } from './errors.js';
 
 export interface Statement {
   /** With a name, it is planned once for each connection. */
@@ -73,7 +73,10 @@ export class Session {
     } catch (error) {
       const cause = this.farewell ?? error;
       if (hasState(cause, idleTimeout)) this.idleLimit.wasPassed();
-      await this.rollback(cause);
+      await Promise.allSettled(answers);
+      // After anything but a race the connection is dropped, since the next one may reach a better server.
+      if (isRace(cause)) await this.rollback();
+      else this.end(true);
       throw cause;
     }
   }
@@ -84,10 +87,10 @@ export class Session {
     this.end(false);
   }
 
-  /** Never fails. After anything but a race, the connection is dropped: the next may reach a better server. */
-  async rollback(cause?: unknown): Promise<void> {
+  /** Never fails. */
+  async rollback(): Promise<void> {
     if (this.isOver) return;
-    if (!this.hasBegun || (cause && !/^(40|23|55P03)/.test(Object(cause).code))) return this.end(this.hasBegun);
+    if (this.client.getTransactionStatus() === 'I') return this.end(false);
     this.isOver = true;
     const failed = await this.client.query('ROLLBACK').then(
       () => false,
