@@ -21,6 +21,7 @@ export const commands: readonly CommandEntry[] = [
   { name: 'run', summary: 'build, then run one instance to its end', load: () => import('./commands/run.js') },
 
   // Testing them
+  { name: 'test', summary: 'run the scenarios on a virtual clock', load: () => import('./commands/test.js') },
 
   // Drawing them
   { name: 'graph', summary: 'print a diagram of a workflow', load: () => import('./commands/graph.js') },

@@ -55,8 +55,9 @@ export abstract class Operation<Result> implements Parking {
     // An answer that was at hand has pushed the fiber already, which then goes on at once.
     if (this.settled) this.site.run.scheduler.handOver();
     yield;
-    if (!this.settled) throw cancellation;
-    return this.settled.result;
+    if (this.settled) return this.settled.result;
+    this.site.run.progress.mark(this.site.id, 'cancelled');
+    throw cancellation;
   }
 
   /** After `retry()`: the engine has forgotten the operation, so it is asked for again. */

@@ -1,31 +1,26 @@
 import type { Progress } from '../data/status.js';
 
+type Mark = 'reached' | 'failed' | 'cancelled' | 'undone';
+
 /** Keeps a run's `Progress`, whose size depends on the definition and not on the history. */
 export class ProgressTracker {
-  private readonly reached = new Set<string>();
-  private readonly failed = new Set<string>();
-  private readonly undone = new Set<string>();
+  private readonly marks = new Map<string, Mark>();
   private latest: Progress | undefined;
 
-  reach(step: string): void {
-    if (this.reached.has(step) && !this.failed.delete(step)) return;
-    this.reached.add(step);
-    this.latest = undefined;
-  }
-
-  fail(step: string): void {
-    this.failed.add(step);
-    this.latest = undefined;
-  }
-
-  undo(step: string): void {
-    this.undone.add(step);
+  /** The workflow's own modifiers and its `state` belong to no step. */
+  mark(step: string, mark: Mark): void {
+    if (step === '' || this.marks.get(step) === mark) return;
+    this.marks.set(step, mark);
     this.latest = undefined;
   }
 
   /** The same object for as long as nothing changes. */
   read(): Progress {
-    this.latest ??= { reached: [...this.reached], failed: [...this.failed], undone: [...this.undone] };
+    if (this.latest) return this.latest;
+    const reached = [...this.marks.keys()];
+    const marked = (mark: Mark): string[] => reached.filter((step) => this.marks.get(step) === mark);
+    const cancelled = marked('cancelled');
+    this.latest = { reached, failed: marked('failed'), undone: marked('undone'), ...(cancelled[0] && { cancelled }) };
     return this.latest;
   }
 }

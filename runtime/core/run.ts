@@ -65,7 +65,7 @@ export class Run {
   }
 
   fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
-    this.progress.fail(step);
+    this.progress.mark(step, 'failed');
     return new Fault({ ...error, step: error.step ?? step }, origin);
   }
 

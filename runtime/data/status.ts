@@ -39,9 +39,11 @@ export interface Waiting {
   readonly until?: string;
 }
 
-/** The ids of the steps that a run has entered, of those that raised an error, and of those that were undone. */
+/** The ids of the steps that a run has entered, and of those whose latest entry ended otherwise than well. */
 export interface Progress {
   readonly reached: readonly string[];
   readonly failed: readonly string[];
+  /** Cut short by a cancellation or a timeout. */
+  readonly cancelled?: readonly string[];
   readonly undone: readonly string[];
 }

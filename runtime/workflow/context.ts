@@ -38,7 +38,7 @@ export class Context<Input = unknown, Output = unknown> {
   /** Enters a step, before its expressions are evaluated: their errors, `uuid()` and `random()` belong to it. */
   step(id: string): Step {
     const step = this.at(id);
-    this.run.progress.reach(id);
+    this.run.progress.mark(id, 'reached');
     return step;
   }
 

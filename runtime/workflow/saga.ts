@@ -112,7 +112,7 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
     run.journal.decide({ type: 'UndoFailed', ...site, error: failure.error });
   } else {
     run.journal.decide({ type: 'UndoCompleted', ...site });
-    run.progress.undo(undo.step);
+    run.progress.mark(undo.step, 'undone');
   }
   return failure;
 }

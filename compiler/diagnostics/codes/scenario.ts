@@ -1,1 +1,12 @@
-export const scenarioCodes = {};
+import { error } from '../rule.js';
+import { didYouMean, quote } from '../words.js';
+
+export const scenarioCodes = {
+  'scenario-name': error(({ kind, name, known }: { kind: string; name: string; known: readonly string[] }) => ({
+    message: `there is no ${kind} ${quote(name)}`,
+    help: didYouMean(name, known),
+  })),
+  'mock-expression': error(({ reason }: { reason: string }) => ({
+    message: `this is not an expression: ${reason}`,
+  })),
+};

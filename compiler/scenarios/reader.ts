@@ -1,0 +1,72 @@
+import { parseDuration } from '../../runtime/data/duration.js';
+import type { Json } from '../../runtime/data/json.js';
+import type { Report } from '../diagnostics/catalogue.js';
+import { quote } from '../diagnostics/words.js';
+import type { Namespace } from '../model/project.js';
+import type { Span } from '../model/source.js';
+import { isExact } from '../parse/value.js';
+import { fieldOf, toPlain, type YamlNode } from '../parse/yaml/node.js';
+
+/** Reads the fields of a scenario that fits its schema, and reports what the schema cannot know. */
+export class Reader {
+  constructor(
+    readonly report: Report,
+    readonly placeOf: (span: Span) => string,
+    private readonly namespaces: readonly Namespace[],
+  ) {}
+
+  text(map: YamlNode, key: string): string | undefined {
+    const node = fieldOf(map, key);
+    return node?.kind === 'scalar' ? node.text : undefined;
+  }
+
+  /** Plain data: only mocks may hold expressions, so `${` is text here. */
+  json(map: YamlNode, key: string): Json | undefined {
+    const node = fieldOf(map, key);
+    return node && this.data(node);
+  }
+
+  data(node: YamlNode): Json {
+    this.checkNumbers(node);
+    return toPlain(node) as Json;
+  }
+
+  duration(map: YamlNode, key: string): number | undefined {
+    const node = fieldOf(map, key);
+    if (node?.kind !== 'scalar') return undefined;
+    const millis = parseDuration(node.text);
+    if (millis === undefined) {
+      const expected = 'a duration, such as 90s or 1h30m';
+      this.report('wrong-value', node.span, { subject: quote(key), expected, found: quote(node.text) });
+    }
+    return millis ?? 0;
+  }
+
+  items(map: YamlNode, key: string): readonly YamlNode[] {
+    const node = fieldOf(map, key);
+    return node?.kind === 'list' ? node.items : [];
+  }
+
+  /** The name of a declared workflow or activity. */
+  declared(kind: 'workflow' | 'activity', node: YamlNode | undefined): string {
+    if (node?.kind !== 'scalar') return '';
+    const known = this.namespaces.flatMap((namespace) =>
+      (kind === 'workflow' ? namespace.workflows : namespace.activities).map(({ name }) => name.value),
+    );
+    if (!known.includes(node.text)) this.report('scenario-name', node.span, { kind, name: node.text, known });
+    return node.text;
+  }
+
+  /** Reports each of `keys` that the map has. */
+  forbid(map: YamlNode, keys: readonly string[], place: string, help: string): void {
+    for (const { key } of map.kind === 'map' ? map.entries : []) {
+      if (keys.includes(key.text)) this.report('misplaced-key', key.span, { key: key.text, place, help });
+    }
+  }
+
+  private checkNumbers(node: YamlNode): void {
+    if (node.kind === 'scalar') isExact(node, this.report);
+    else if (node.kind === 'list') for (const item of node.items) this.checkNumbers(item);
+    else if (node.kind === 'map') for (const { value } of node.entries) this.checkNumbers(value);
+  }
+}

@@ -1,0 +1,77 @@
+import type { ActivityContext } from '../client/worker.js';
+import type { Duration } from '../data/duration.js';
+import { chooserOf, namedError } from './answers.js';
+
+type Pattern<Value> = Value extends readonly (infer Item)[]
+  ? readonly Pattern<Item>[]
+  : Value extends object
+    ? { readonly [Field in keyof Value]?: Pattern<Value[Field]> }
+    : Value;
+
+/** As an answer in a scenario's `mocks`. */
+export interface MockAnswer<Input = unknown, Output = unknown> {
+  readonly when?: Pattern<Input>;
+  readonly times?: number;
+  /** On the engine's clock. */
+  readonly takes?: Duration;
+  readonly returns?: Output;
+  /** An error, or the name of one. */
+  readonly throws?: Error | string;
+  readonly message?: string;
+}
+
+type Mock<Activity> = Activity extends (input: infer Input, context: never) => infer Output
+  ? Activity | MockAnswer<Input, Awaited<Output>> | readonly MockAnswer<Input, Awaited<Output>>[]
+  : never;
+
+/** For any activity: a function, such as the real one, or one answer, or a list where the first that fits answers. */
+export type Mocks<Activities> = { readonly [Name in keyof Activities]?: Mock<Activities[Name]> };
+
+export type MockCall<Activities> = {
+  [Name in keyof Activities]: Activities[Name] extends (input: infer Input, context: never) => unknown
+    ? { readonly activity: Name; readonly input: Input; readonly instanceId: string; readonly attempt: number }
+    : never;
+}[keyof Activities];
+
+export interface MockedActivities<Activities> {
+  /** For `createWorker`. One with no mock, or with no answer that fits, returns nothing. */
+  readonly activities: Activities;
+  /** Every attempt so far, in order of start. */
+  readonly calls: readonly MockCall<Activities>[];
+}
+
+type AnyActivity = (input: unknown, context: ActivityContext) => unknown;
+
+/** Typed stand-ins for the generated `Activities`. `engine` is the `memory()` on whose clock `takes` counts. */
+export function mockActivities<Activities extends object>(
+  engine: { sleep(duration: Duration): Promise<void> },
+  mocks: Mocks<Activities> = {},
+): MockedActivities<Activities> {
+  const calls: unknown[] = [];
+
+  function answering(answers: readonly MockAnswer[]): AnyActivity {
+    const choose = chooserOf(answers);
+    return async (input) => {
+      const { takes, returns, throws, message } = choose(input) ?? {};
+      if (takes !== undefined) await engine.sleep(takes);
+      if (throws !== undefined) throw typeof throws === 'string' ? namedError(throws, message) : throws;
+      return returns;
+    };
+  }
+
+  function recording(activity: string, mock: unknown): AnyActivity {
+    const run = typeof mock === 'function' ? (mock.bind(mocks) as AnyActivity) : answering([mock as MockAnswer].flat());
+    return (input, context) => {
+      calls.push({ activity, input: structuredClone(input), instanceId: context.instanceId, attempt: context.attempt });
+      return run(input, context);
+    };
+  }
+
+  const mocked = Object.fromEntries(Object.entries(mocks).map(([name, mock]) => [name, recording(name, mock)]));
+  // The names are known only to the type checker, so any name must give a function. `then` would make it a promise.
+  const activities = new Proxy(mocked, {
+    get: (target, name) =>
+      typeof name !== 'string' || name in target || name === 'then' ? Reflect.get(target, name) : recording(name, []),
+  });
+  return { activities: activities as Activities, calls: calls as MockCall<Activities>[] };
+}

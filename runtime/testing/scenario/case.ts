@@ -1,0 +1,84 @@
+/** A scenario's case as the runner takes it, with its file's defaults laid in. Times are milliseconds from its start. */
+import type { Action } from '../../client/engine.js';
+import type { Json } from '../../data/json.js';
+import type { Status } from '../../data/status.js';
+import type { Fitting } from '../answers.js';
+
+export interface Case {
+  readonly workflow: string;
+  readonly name: string;
+  /** `file:line`, as are the other places. */
+  readonly place: string;
+  readonly id?: string | undefined;
+  readonly input?: Json | undefined;
+  readonly mocks: ReadonlyMap<string, readonly ScenarioAnswer[]>;
+  readonly script: readonly ScriptLine[];
+  readonly stopAt?: number | undefined;
+  readonly expect?: Expectation | undefined;
+}
+
+/** The names that a mock's expressions can read: `input`, and the built-in functions. */
+export type MockScope = Readonly<Record<string, unknown>>;
+
+export interface Reply {
+  readonly takes?: unknown;
+  readonly returns?: unknown;
+  readonly throws?: unknown;
+  readonly message?: unknown;
+  readonly data?: unknown;
+}
+
+export interface ScenarioAnswer extends Fitting {
+  readonly place: string;
+  /** A function where it holds expressions. */
+  readonly reply: Reply | ((scope: MockScope) => Reply);
+}
+
+export type ScriptLine = {
+  readonly place: string;
+  readonly at: number;
+  /** The id of the instance that it is aimed at, where that is not the case's own. */
+  readonly instance?: string | undefined;
+  /** The name of the error that the client must refuse it with. */
+  readonly refused?: string | undefined;
+} & (
+  | {
+      readonly kind: 'raise';
+      readonly event: string;
+      readonly with?: Json | undefined;
+      readonly eventId?: string | undefined;
+    }
+  | { readonly kind: 'action'; readonly action: Action }
+  | {
+      readonly kind: 'start';
+      readonly workflow: string;
+      readonly id?: string | undefined;
+      readonly with?: Json | undefined;
+    }
+  | { readonly kind: 'expect'; readonly expect: Expectation }
+);
+
+/** A field that is `undefined` is not checked. `null` is a value. */
+export interface Expectation {
+  readonly place: string;
+  readonly status?: Status | undefined;
+  readonly stage?: string | null | undefined;
+  readonly output?: Json | undefined;
+  readonly state?: Json | undefined;
+  readonly error?: Json | undefined;
+  readonly elapsed?: number | undefined;
+  readonly calls?: readonly ExpectedCall[] | undefined;
+}
+
+export interface ExpectedCall {
+  readonly activity: string;
+  readonly input?: Json | undefined;
+}
+
+/** One reason why a case failed. */
+export interface Finding {
+  readonly place: string;
+  readonly message: string;
+  readonly expected?: string;
+  readonly actual?: string;
+}

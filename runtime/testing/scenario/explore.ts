@@ -1,0 +1,82 @@
+import { formatDuration } from '../../data/duration.js';
+import type { Case } from './case.js';
+import { explain } from './expectation.js';
+import { type Performance, type PlayOptions, play } from './play.js';
+import { show } from './show.js';
+import type { Bench } from './world.js';
+
+/** Where a step stands in its definition. */
+export interface StepPlace {
+  /** The ids of the steps whose bodies hold it. */
+  readonly within: readonly string[];
+  /** Whether it belongs to an undo. */
+  readonly undoes: boolean;
+}
+
+export type Outline = (workflow: string, step: string) => StepPlace | undefined;
+
+/** A case run again with one thing going wrong. */
+export interface Exploration {
+  readonly mishap: string;
+  readonly ending: string;
+  /** The keys of the steps whose undos ran. */
+  readonly undone: readonly string[];
+  /** The keys of the calls that succeeded and were not undone. */
+  readonly leftDone: readonly string[];
+}
+
+/** Reruns a case with each of its calls failing for good, each event withheld, and a cancel at each wait. */
+export async function explore(bench: Bench, scenario: Case, outline: Outline): Promise<Exploration[]> {
+  const waits = new Set<string>();
+  const baseline = await play(bench, scenario, {
+    cancelsAt({ waitingFor }) {
+      for (const { kind, step } of waitingFor) if (kind !== 'activity') waits.add(step);
+      return false;
+    },
+  });
+  const explorations: Exploration[] = [];
+  const run = async (mishap: string, options: PlayOptions, varied = scenario): Promise<void> => {
+    explorations.push({ mishap, ...summarise(await play(bench, varied, options), outline) });
+  };
+
+  const calls = new Map(baseline.attempts.map((attempt) => [attempt.idempotencyKey, attempt]));
+  for (const [failing, { activity, input }] of calls) {
+    await run(`${activity}${input === null ? '' : ` ${show(input, 60)}`} fails`, { failing });
+  }
+  for (const line of scenario.script) {
+    if (line.kind !== 'raise' || line.refused) continue;
+    const script = scenario.script.filter((other) => other !== line);
+    await run(`${line.event} at ${formatDuration(line.at)} is withheld`, {}, { ...scenario, script });
+  }
+  for (const step of waits) {
+    await run(`cancelled at ${step}`, { cancelsAt: ({ waitingFor }) => waitingFor.some((wait) => wait.step === step) });
+  }
+  return explorations;
+}
+
+function summarise(performance: Performance, outline: Outline): Omit<Exploration, 'mishap'> {
+  const { description, findings, isHalted, moments } = performance;
+  const undone: string[] = [];
+  let done: { instanceId: string; label: string; path: string; steps: readonly string[] }[] = [];
+  for (const { instanceId, workflow, event } of moments) {
+    if (event.type !== 'ActivityCompleted' && event.type !== 'UndoCompleted') continue;
+    const { key, step = '' } = event;
+    const label = instanceId === description?.id ? key : `${workflow}.${key}`;
+    const path = key.slice(step.length);
+    if (event.type === 'UndoCompleted') {
+      undone.push(label);
+      done = done.filter(
+        (call) => !(call.instanceId === instanceId && call.steps.includes(step) && call.path.startsWith(path)),
+      );
+    } else {
+      const place = outline(workflow, step);
+      if (!place?.undoes) done.push({ instanceId, label, path, steps: [step, ...(place?.within ?? [])] });
+    }
+  }
+
+  let ending = description ? explain(description) : 'not started';
+  if (isHalted) ending = `not known. ${findings.at(-1)?.message}`;
+  else if (description?.status === 'Completed' && description.output !== null)
+    ending += ` with ${show(description.output)}`;
+  return { ending, undone, leftDone: done.map((call) => call.label) };
+}
