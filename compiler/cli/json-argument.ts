@@ -3,6 +3,8 @@ import type { Readable } from 'node:stream';
 import { toJson } from '../../runtime/data/json.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { Failure, hasCode } from './failure.js';
+import { syntaxAdvice } from './syntax-advice.js';
+import { oneLine } from './terminal.js';
 import { decodeText } from './text-file.js';
 
 /** Well above the limit on a payload, to leave room for indentation and comments. */
@@ -39,7 +41,8 @@ async function readDocument(stream: Readable, name: string): Promise<unknown> {
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     // YAML would take a slip in JSON, such as `tru`, for text.
-    if (/\.json$/i.test(name)) throw new Failure(`${name} is not JSON: ${error.message}`);
+    if (/\.json$/i.test(name))
+      throw new Failure(`${name} is not JSON: ${oneLine(error.message)}${syntaxAdvice(text, 'json')}`);
     const { parseYamlValue } = await import('./yaml-value.js');
     return parseYamlValue(text, name);
   }

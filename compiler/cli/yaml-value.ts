@@ -1,5 +1,6 @@
 import { isScalar, LineCounter, type Node, parseAllDocuments, visit } from 'yaml';
 import { Failure } from './failure.js';
+import { syntaxAdvice } from './syntax-advice.js';
 
 /** The one value in a YAML text. Whatever YAML would change silently is refused, with its place. */
 export function parseYamlValue(text: string, name: string): unknown {
@@ -15,7 +16,7 @@ export function parseYamlValue(text: string, name: string): unknown {
   const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), options);
   for (const { errors, warnings } of documents) {
     const problem = errors[0] ?? warnings[0];
-    if (problem) refuse(problem.pos[0], `is neither JSON nor YAML: ${problem.message}`);
+    if (problem) refuse(problem.pos[0], `is neither JSON nor YAML: ${problem.message}${syntaxAdvice(text, 'yaml')}`);
   }
   const [document, second] = documents.filter(
     ({ contents }) => !isScalar(contents) || contents.source !== '' || contents.type !== 'PLAIN',

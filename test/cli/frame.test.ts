@@ -83,6 +83,8 @@ describe('a JSON argument', () => {
     ['a.yaml', 'a: 1\n---\na: 2', 'second document'],
     ['a.yaml', 'a: !done', 'a.yaml:1:4'],
     ['a.yaml', 'a: .inf', 'a is Infinity'],
+    ['a.json', '{\n  "a": 1,\n}', 'Line 2: JSON has no comma'],
+    ['a.yaml', 'a:\u00a01\nb: 2', 'Line 1: Replace the no-break space'],
     ['a.yaml', 'a: *missing', 'missing'],
     ['a.json', Buffer.from('\uFEFF{}', 'utf16le'), 'not UTF-8'],
     ['a.json', Buffer.alloc(17 * 2 ** 20, ' '), 'larger than 16 MiB'],
