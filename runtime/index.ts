@@ -22,3 +22,4 @@ export {
 } from './data/errors.js';
 export type { Limits } from './data/limits.js';
 export type { ErrorRecord, Status, Waiting } from './data/status.js';
+export { StoreError } from './stores/store-error.js';

@@ -66,7 +66,7 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
       },
       (thrown) => {
         disarm?.();
-        resolve(outcomeOfThrow(thrown, call.errors, limits));
+        resolve(outcomeOfThrow(activity, thrown, call.errors, limits));
       },
     );
   });
@@ -79,7 +79,11 @@ async function invoke(
   environment: ActivityEnvironment,
 ): Promise<unknown> {
   const { activity, scheduled } = call;
-  if (activity.http) return callHttp(activity, scheduled.input, context, environment.limits);
+  if (activity.http) {
+    const { idempotencyKey, signal } = context;
+    const { input, attemptTimeout } = scheduled;
+    return callHttp(activity, input, { idempotencyKey, signal, attemptTimeout }, environment.limits);
+  }
   const run = findFunction(environment.functions, activity.name);
   if (!run) throw new TypeError(`The activity ${activity.name} has no function`);
   return run.call(environment.functions, activity.input ? ownCopy(scheduled.input) : undefined, context);

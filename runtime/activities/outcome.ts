@@ -18,7 +18,14 @@ export function outcomeOfResult(activity: ActivityDeclaration, result: unknown, 
   }
 }
 
-export function outcomeOfThrow(thrown: unknown, errors: readonly ErrorDeclaration[], limits: Limits): ActivityOutcome {
+export function outcomeOfThrow(
+  activity: ActivityDeclaration,
+  thrown: unknown,
+  errors: readonly ErrorDeclaration[],
+  limits: Limits,
+): ActivityOutcome {
+  // Apart from its own failures, an HTTP call throws only over the response's body.
+  if (activity.http && !(thrown instanceof HttpFailure)) return { type: 'ActivityFailed', error: badValue(thrown) };
   const failure = { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) } as const;
   if (!(thrown instanceof HttpFailure)) return failure;
   const { permanent, retryAfter } = thrown;

@@ -60,7 +60,13 @@ export class MemoryDatabase {
   private write(write: InstanceWrite): void {
     const { row } = write;
     if (!write.before) row.key = ++this.lastKey;
-    const entry = this.byKey.get(row.key) ?? { row, history: [], inbox: [], payloads: new Map(), eventIds: new Set() };
+    const entry: Entry = this.byKey.get(row.key) ?? {
+      row,
+      history: [],
+      inbox: [],
+      payloads: new Map(),
+      eventIds: new Set(),
+    };
     this.byKey.set(row.key, entry);
     this.byId.set(row.id, entry);
     this.setRow(entry, { ...row });

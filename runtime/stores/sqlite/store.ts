@@ -45,7 +45,7 @@ export class SqliteStore implements Store {
   begin(): Promise<Transaction> {
     return this.connection.attempt(() => {
       this.connection.run('BEGIN IMMEDIATE');
-      return new SqliteTransaction(this.connection, this.now());
+      return new SqliteTransaction(this.connection, this.now);
     });
   }
 

@@ -15,12 +15,15 @@ const selectEnded = `SELECT key, ended_at AS time FROM instances
 
 /** Holds the file's one write lock from its start, so every row is locked already. */
 export class SqliteTransaction implements Transaction {
+  readonly now: number;
   private isOver = false;
 
   constructor(
     private readonly connection: Connection,
-    readonly now: number,
-  ) {}
+    private readonly clock: () => number,
+  ) {
+    this.now = clock();
+  }
 
   lock(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
     return this.connection.attempt(() => {
@@ -81,7 +84,7 @@ export class SqliteTransaction implements Transaction {
   commit(changes: Changes): Promise<void> {
     return this.connection.attempt(() => {
       try {
-        writeChanges(this.connection, changes, this.now);
+        writeChanges(this.connection, changes, this.clock());
         this.connection.run('COMMIT');
       } finally {
         this.end();

@@ -1,0 +1,53 @@
+/** Raising an event, which a client and a `send` step share. */
+import type { Context } from '@opentelemetry/api';
+import type { RaiseRequest } from '../client/engine.js';
+import { fitToType } from '../data/data-type.js';
+import { findEvent, type Signature } from '../data/declarations.js';
+import { InvalidData, LimitExceeded } from '../data/errors.js';
+import type { Json } from '../data/json.js';
+import type { Instance } from './instance.js';
+import { purge } from './lifecycle.js';
+import { finished, notFound, taken } from './refusals.js';
+import type { Tick } from './tick.js';
+
+export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
+  readonly workflow: string;
+  /** The versions of the workflow that the sender's build holds. */
+  readonly signatures: readonly Signature[];
+  readonly caller: Context;
+}
+
+/** The id must have been loaded. Gives the instance that got the event, or throws a refusal. */
+export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance> {
+  const { id, workflow, name, orStart, caller } = delivery;
+  const holder = tick.get(id);
+  if (holder?.row.workflow === workflow && !holder.isFinished) {
+    checkRoom(tick, holder);
+    const data = fitToVersion(holder, delivery);
+    tick.post(holder, { type: 'EventRaised', name, data, raisedAt: tick.now, ...(orStart && { orStart }) });
+    return holder;
+  }
+  if (!orStart) throw holder?.row.workflow === workflow ? finished(holder.row) : notFound({ id, workflow });
+  if (holder && holder.row.workflow !== workflow) throw taken(holder.row);
+
+  if (holder) await purge(tick, holder);
+  const instance = tick.create({ id, workflow, input: orStart.input, caller });
+  tick.post(instance, { type: 'EventRaised', name, data: delivery.data, raisedAt: tick.now });
+  return instance;
+}
+
+function checkRoom(tick: Tick, { id, details, inbox }: Instance): void {
+  const limit = tick.environment.limits.unreadEvents;
+  if ((details.unread?.count ?? 0) + inbox.events < limit) return;
+  throw new LimitExceeded(`Instance ${JSON.stringify(id)} already has ${limit} unread events (limits.unreadEvents)`);
+}
+
+function fitToVersion({ id, row }: Instance, { name, data, signatures }: Delivery): Json {
+  const signature = signatures.find(({ version }) => version === row.version);
+  if (!signature) return data;
+  const event = findEvent(signature, name);
+  const fitted = event ? fitToType(event.payload, data) : { problem: 'it has no such event' };
+  if ('value' in fitted) return fitted.value;
+  const pinned = `Instance ${JSON.stringify(id)} runs version ${row.version} of ${row.workflow}`;
+  throw new InvalidData(`${pinned}, which cannot take this ${name}: ${fitted.problem}`);
+}

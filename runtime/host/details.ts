@@ -1,0 +1,45 @@
+import type { ErrorRecord, Progress, Waiting } from '../data/status.js';
+import type { TraceLink } from './tracing.js';
+
+/** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
+export interface Details {
+  stage?: string | undefined;
+  error?: ErrorRecord | undefined;
+  waitingFor?: readonly Waiting[] | undefined;
+  progress?: Progress | undefined;
+  /** How many events are in history and unread, and the `seq` of the oldest few. */
+  unread?: { readonly count: number; readonly oldest: readonly number[] } | undefined;
+  /** How many of the messages in the inbox are events. */
+  queuedEvents?: number | undefined;
+  startAt?: number | undefined;
+  /** The id of the first run, once there has been a second. It tells this instance from others that had its id. */
+  firstRunId?: string;
+  parent?: ParentLink;
+  hasChildren?: true;
+  /** Set once this run has been asked to cancel. */
+  cancelled?: { readonly reason?: string } | undefined;
+  retryable?: true | undefined;
+  /** How often a worker has gone down while running each attempt, by `attemptName`. */
+  crashes?: Readonly<Record<string, number>> | undefined;
+  /** The last few workers whose code did not fit. */
+  stalledFor?: readonly string[] | undefined;
+  trace?: TraceLink | undefined;
+}
+
+/** The step that started a child. */
+export interface ParentLink {
+  readonly firstRunId: string;
+  readonly runId: string;
+  readonly key: string;
+  readonly detached?: true;
+}
+
+export const mostUnreadShown = 20;
+
+export function unreadCount(details: Details): number {
+  return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0);
+}
+
+export function attemptName({ key, attempt }: { readonly key: string; readonly attempt: number }): string {
+  return `${attempt} ${key}`;
+}

@@ -1,0 +1,166 @@
+/** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
+import type { InstanceResult } from '../client/engine.js';
+import { unreadEventsOf } from '../core/execution.js';
+import type { Answer, EventRaised } from '../core/history.js';
+import type { Json } from '../data/json.js';
+import type { ErrorRecord } from '../data/status.js';
+import { isEvent, type Message } from './inbox.js';
+import type { Instance } from './instance.js';
+import type { Tick } from './tick.js';
+import { contextOf, traceEnd } from './tracing.js';
+
+export function stopped(status: 'Cancelled' | 'Terminated', reason: string | undefined): InstanceResult {
+  return { status, error: { name: status, message: reason ?? '', step: '', data: null } };
+}
+
+/** Ends the instance. `unread` are the events in its history that no step has read. */
+export async function finish(
+  tick: Tick,
+  instance: Instance,
+  result: InstanceResult,
+  unread: readonly EventRaised[],
+): Promise<void> {
+  const { row, details, inbox } = instance;
+  endRun(tick, instance);
+  row.status = result.status;
+  row.endedAt = Math.max(tick.now, row.updatedAt);
+  details.error = result.status === 'Completed' ? undefined : result.error;
+  const json = JSON.stringify(result);
+  instance.setPayload('result', json);
+
+  const { trace, error } = details;
+  tick.afterCommit(() => tick.environment.results.settle(row.id, row.workflow, json));
+  if (trace) tick.afterCommit(() => traceEnd(trace, row, error));
+  if (details.parent) await tellParent(tick, instance, result);
+  if (inbox.length === 0 && unread.length === 0) return;
+
+  // Events were acknowledged, so they stay for `retry()`.
+  await tick.loadInboxes([instance]);
+  const queued = inbox.all().filter(isEvent);
+  inbox.replace(queued);
+  await startAgainIfAsked(tick, instance, [...unread.map(asMessage), ...queued]);
+}
+
+/** The inbox must be loaded. */
+export function continueAsNew(tick: Tick, instance: Instance, input: Json, unread: readonly EventRaised[]): void {
+  const { details, inbox } = instance;
+  const { cancelled } = details;
+  endRun(tick, instance);
+  const kept = inbox.all().filter((message) => isEvent(message) || message.input.type === 'CancelRequested');
+  inbox.replace([...unread.map(asMessage), ...kept]);
+  // A cancel that came during clean-up left the `continueAsNew` standing, and must not be lost with the old run.
+  if (cancelled) inbox.push({ at: tick.now, input: { type: 'CancelRequested', ...cancelled } });
+  details.stage = details.progress = details.unread = undefined;
+  instance.restart(tick.environment.newRunId(), input);
+}
+
+export function suspend(tick: Tick, instance: Instance): void {
+  if (instance.row.status === 'Suspended') return;
+  instance.row.status = 'Suspended';
+  instance.details.error = instance.details.stalledFor = undefined;
+  if (instance.hasBegun) tick.note(instance, { type: 'Suspended' });
+}
+
+export function resume(tick: Tick, instance: Instance): void {
+  if (instance.row.status !== 'Suspended') return;
+  instance.row.status = instance.hasBegun ? 'Running' : 'Pending';
+  if (instance.hasBegun) tick.note(instance, { type: 'Resumed' });
+  tick.wake(instance);
+}
+
+export function requestCancel(tick: Tick, instance: Instance, reason?: string): void {
+  resume(tick, instance);
+  tick.post(instance, { type: 'CancelRequested', ...(reason !== undefined && { reason }) });
+}
+
+/** An instance that has taken no step has nothing to unwind, and must not take one only to be cancelled. */
+export async function cancel(tick: Tick, instance: Instance, reason: string | undefined): Promise<void> {
+  if (instance.hasBegun || instance.row.status === 'Stalled') return requestCancel(tick, instance, reason);
+  const event = { type: 'WorkflowCancelled', ...(reason !== undefined && { reason }) } as const;
+  tick.record(instance, [{ ...event, seq: 1, at: tick.now }]);
+  await finish(tick, instance, stopped('Cancelled', reason), []);
+}
+
+export async function terminate(tick: Tick, root: Instance, reason: string | undefined): Promise<void> {
+  const family = [root];
+  for (const instance of family) {
+    for (const child of await tick.attachedChildren(instance)) if (!child.isFinished) family.push(child);
+  }
+  for (const instance of family) {
+    if (instance.details.unread) await tick.loadHistories([instance]);
+    const unread = instance.details.unread ? unreadEventsOf(instance.history()) : [];
+    tick.note(instance, { type: 'WorkflowTerminated', ...(reason !== undefined && { reason }) });
+    await finish(tick, instance, stopped('Terminated', reason), unread);
+  }
+}
+
+/** The instance must be `retryable`. */
+export async function retry(tick: Tick, instance: Instance): Promise<void> {
+  const { row, details } = instance;
+  row.status = 'Running';
+  row.endedAt = null;
+  details.error = details.retryable = undefined;
+  instance.setPayload('result', null);
+  await tick.loadInboxes([instance]);
+  instance.inbox.unshift({ at: tick.now, input: { type: 'Retried' } });
+  tick.wake(instance);
+}
+
+/** Deletes a finished instance and its attached children, but for one that has been retried and is running again. */
+export async function purge(tick: Tick, root: Instance): Promise<void> {
+  const family = [root];
+  for (const instance of family) {
+    for (const child of await tick.attachedChildren(instance)) if (child.isFinished) family.push(child);
+    tick.remove(instance);
+    tick.afterCommit(() => tick.environment.results.recheck(instance.id));
+  }
+}
+
+export function answerForParent(key: string, childId: string, result: InstanceResult): Answer {
+  if (result.status === 'Completed') return { type: 'ChildCompleted', key, output: result.output };
+  if (result.status === 'Failed') return { type: 'ChildFailed', key, error: result.error };
+  return { type: 'ChildFailed', key, error: childStopped(childId, result.error) };
+}
+
+function childStopped(id: string, { name, message }: ErrorRecord): Omit<ErrorRecord, 'step'> {
+  const what = `The child ${JSON.stringify(id)} was ${name.toLowerCase()}`;
+  return { name: 'ChildStopped', message: message ? `${what}: ${message}` : what, data: null };
+}
+
+async function tellParent(tick: Tick, child: Instance, result: InstanceResult): Promise<void> {
+  const link = child.details.parent;
+  const { parentId } = child.row;
+  if (!link || link.detached || parentId === null) return;
+  await tick.load([parentId]);
+  const parent = tick.get(parentId);
+  if (parent?.row.runId !== link.runId || parent.isFinished) return;
+  tick.post(parent, answerForParent(link.key, child.id, result));
+}
+
+/** Lets go of all that the run had under way. */
+function endRun(tick: Tick, instance: Instance): void {
+  const { row, details } = instance;
+  const { runId } = row;
+  const gate = tick.environment.virtual?.gate;
+  if (gate) tick.afterCommit(() => gate.releaseRun(runId));
+  tick.release(instance.id);
+  row.owner = row.readyAt = row.wakeAt = null;
+  details.waitingFor = details.cancelled = details.crashes = details.stalledFor = details.startAt = undefined;
+}
+
+/** An event that came with `orStart` and was left unread gets the instance that it asked for. */
+async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly Message<EventRaised>[]): Promise<void> {
+  const [first, ...rest] = unread.filter(({ input }) => input.orStart);
+  if (!first?.input.orStart) return;
+  // The first loses its `orStart`, or a workflow that never reads it would be started for ever.
+  const { orStart, ...event } = first.input;
+  await purge(tick, ended);
+  const { id, workflow } = ended.row;
+  const instance = tick.create({ id, workflow, input: orStart.input, caller: contextOf(undefined) });
+  tick.post(instance, event, first.at);
+  for (const { input, at } of rest) tick.post(instance, input, at);
+}
+
+function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {
+  return { at: raisedAt, input: { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) } };
+}

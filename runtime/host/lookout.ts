@@ -1,0 +1,98 @@
+import type { InstanceRow } from '../stores/store.js';
+import type { Environment } from './environment.js';
+import type { LocalWorker } from './local-worker.js';
+import type { Tick } from './tick.js';
+
+/** Rows taken in one tick, which bounds its memory however many timers are due. */
+const claimBatch = 250;
+
+/** After a claim that got nothing, as when another transaction has the rows, in milliseconds. */
+const pauseAfterNothing = 25;
+
+/** Finds a worker's work in the store, with one alarm for all the timers there. */
+export class Lookout {
+  mustLook = true;
+  private isDue = false;
+  private isPaused = false;
+  private alarm: { readonly time: number; readonly callOff: () => void } | undefined;
+  private endPause: (() => void) | undefined;
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly worker: LocalWorker,
+    private readonly wake: () => void,
+  ) {}
+
+  get wantsToClaim(): boolean {
+    const { activities, isStopping } = this.worker;
+    return !isStopping && !this.isPaused && (this.isDue || (activities.othersWait && activities.room > 0));
+  }
+
+  lookAgain(): void {
+    this.mustLook = true;
+    this.wake();
+  }
+
+  async look(): Promise<void> {
+    const { worker, environment } = this;
+    this.mustLook = false;
+    const outlook = await environment.store.outlook({ worker: worker.id, workflows: worker.workflows });
+    worker.activities.othersWait = outlook.ready;
+    this.isDue = false;
+    this.clearAlarm();
+    if (outlook.wakeAt !== null) this.expect(outlook.wakeAt, environment.virtual?.clock.now() ?? outlook.now);
+  }
+
+  async claim(tick: Tick): Promise<void> {
+    const { worker, environment } = this;
+    const { activities } = worker;
+    const due = this.isDue ? claimBatch : 0;
+    const ready = activities.othersWait ? Math.min(activities.room, claimBatch) : 0;
+    const dueBy = environment.virtual?.clock.now();
+    const rows = await tick.transaction.claim({ worker: worker.id, workflows: worker.workflows, dueBy, due, ready });
+    const instances = tick.adopt(rows).filter(({ id }) => tick.mayRun(id));
+    for (const instance of instances) tick.awake.add(instance);
+    if (instances.length === 0) this.pause();
+    if (rows.filter((row) => row.readyAt !== null).length < ready) activities.othersWait = false;
+    this.mustLook = true;
+  }
+
+  /** Hears of a row that this engine has just committed, which spares it a look. */
+  notice(row: InstanceRow, now: number): void {
+    const { worker } = this;
+    if ((row.wakeAt === null && row.readyAt === null) || (row.owner ?? worker.id) !== worker.id) return;
+    if (!worker.runs(row.workflow)) return;
+    if (row.readyAt !== null) worker.activities.othersWait = true;
+    if (row.wakeAt !== null) this.expect(row.wakeAt, now);
+  }
+
+  stop(): void {
+    this.clearAlarm();
+    this.endPause?.();
+  }
+
+  /** `now` is by the same clock as `wakeAt`, which on a database server is not this machine's. */
+  private expect(wakeAt: number, now: number): void {
+    const { alarms } = this.environment;
+    if (wakeAt <= now) this.isDue = true;
+    else if (!this.worker.isStopping && wakeAt < (this.alarm?.time ?? Number.POSITIVE_INFINITY)) {
+      this.clearAlarm();
+      this.alarm = { time: wakeAt, callOff: alarms.at(alarms.now() + wakeAt - now, () => this.lookAgain()) };
+    }
+  }
+
+  private clearAlarm(): void {
+    this.alarm?.callOff();
+    this.alarm = undefined;
+  }
+
+  private pause(): void {
+    if (this.environment.virtual && !this.isDue) return;
+    const { clock } = this.environment.platform;
+    this.isPaused = true;
+    this.endPause = clock.at(clock.now() + pauseAfterNothing, () => {
+      this.isPaused = false;
+      this.lookAgain();
+    });
+  }
+}

@@ -1,0 +1,89 @@
+import { Cron, CronPattern } from 'croner';
+import type { ScheduleDeclaration } from '../data/declarations.js';
+import type { Json } from '../data/json.js';
+import { formatTime } from '../data/time.js';
+import type { Job } from './calls.js';
+import type { Tick } from './tick.js';
+import { contextOf } from './tracing.js';
+
+/** What the store keeps for a schedule. This shape is stored. */
+interface Mark {
+  /** The `cron` and the `timezone` that it was kept under. */
+  readonly pattern: string;
+  /** No tick up to this time is still owed. */
+  readonly doneUntil: number;
+  readonly lastId?: string | undefined;
+}
+
+/** The ticks of one workflow's `schedule`. */
+export class Schedule {
+  private readonly cron: Cron;
+  private readonly pattern: string;
+
+  constructor(
+    private readonly workflow: string,
+    private readonly declaration: ScheduleDeclaration,
+    /** When this worker began to keep it. */
+    private readonly since: number,
+  ) {
+    const { cron, timezone = 'UTC' } = declaration;
+    this.cron = new Cron(withTimesListed(cron), { timezone, fixedTimeRule: 'no-wildcard' });
+    this.pattern = `${cron} ${timezone}`;
+  }
+
+  nextAfter(time: number): number | undefined {
+    return this.cron.nextRun(new Date(time))?.getTime();
+  }
+
+  /** Starts an instance for the latest tick, unless a worker has done so. Reports the store's time. */
+  job(report: (now: number) => void): Job {
+    return {
+      run: async (tick) => {
+        const name = `schedule ${this.workflow}`;
+        const stored = tick.marks.get(name) ?? (await tick.transaction.lockMark(name));
+        const { now } = tick;
+        const mark = await this.catchUp(tick, stored === undefined ? undefined : JSON.parse(stored), now);
+        if (mark) tick.marks.set(name, JSON.stringify(mark));
+        tick.afterCommit(() => report(now));
+      },
+    };
+  }
+
+  private async catchUp(tick: Tick, mark: Mark | undefined, now: number): Promise<Mark | undefined> {
+    const { workflow, pattern, declaration } = this;
+    // A schedule that is new or has changed owes nothing for the time before it was deployed.
+    const isKnown = mark?.pattern === pattern;
+    const doneUntil = isKnown ? mark.doneUntil : Math.max(mark?.doneUntil ?? 0, this.since);
+    const latest = this.latestBy(now);
+    if (latest === undefined || latest <= doneUntil) {
+      return isKnown ? undefined : { pattern, doneUntil, lastId: mark?.lastId };
+    }
+
+    const id = `${workflow}-${formatTime(latest)}`;
+    const lastId = mark?.lastId ?? id;
+    await tick.load([id, lastId]);
+    const last = tick.get(lastId);
+    const overlaps = declaration.overlap !== 'allow' && last?.row.workflow === workflow && !last.isFinished;
+    if (!overlaps && !tick.get(id)) {
+      tick.create({ id, workflow, input: (declaration.input ?? null) as Json, caller: contextOf(undefined) });
+    }
+    return { pattern, doneUntil: latest, lastId: overlaps ? lastId : id };
+  }
+
+  private latestBy(time: number): number | undefined {
+    // Croner counts in seconds, and looks strictly before the one that it is given.
+    return this.cron.previousRuns(1, new Date(Math.floor(time / 1000) * 1000 + 1000))[0]?.getTime();
+  }
+}
+
+/**
+ * Croner runs a skipped or repeated time exactly once only where minutes and hours are listed outright. A pattern for
+ * every hour is left alone: it names no time of day, and should not fall silent for the hour that is repeated.
+ */
+function withTimesListed(cron: string): string {
+  const { minute, hour } = new CronPattern(cron);
+  const fields = cron.trim().split(/\s+/);
+  if (fields.length !== 5 || hour.every(Boolean)) return cron;
+  const listed = (flags: readonly number[]): string => flags.flatMap((isSet, value) => (isSet ? value : [])).join(',');
+  return [listed(minute), listed(hour), ...fields.slice(2)].join(' ');
+}

@@ -1,0 +1,286 @@
+import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
+import type { Answer, Ending, Input, RecordedEvent } from '../core/history.js';
+import type { Workflow } from '../workflow/program.js';
+import { cancelChild, send, startChild } from './children.js';
+import { mostUnreadShown } from './details.js';
+import { isEvent } from './inbox.js';
+import type { Instance } from './instance.js';
+import { continueAsNew, finish, stopped } from './lifecycle.js';
+import type { LocalWorker } from './local-worker.js';
+import { NewAttempts } from './new-attempts.js';
+import type { LiveRun } from './run-cache.js';
+import type { Tick } from './tick.js';
+import { contextOf } from './tracing.js';
+
+/** An instance that never has to wait, such as one that sends in a loop, goes on in the next tick after this many. */
+const turnsPerTick = 1000;
+const turnsPerMessage = 4;
+const mostWorkersRemembered = 16;
+const alwaysForgottenBelow = 1000;
+
+/** A worker giving one instance its turns, during one tick. */
+export class Session {
+  run: LiveRun | undefined;
+  readonly attempts: NewAttempts;
+  /** Whether the worker may lack some activities that the run has scheduled before this tick. */
+  mustReconcile: boolean;
+  private turnsLeft: number;
+  private isPublished = true;
+  /** On a virtual clock, the timers that were set in this tick, of which the gate hears only after the commit. */
+  private newTimers: Set<string> | undefined;
+
+  constructor(
+    private readonly tick: Tick,
+    private readonly instance: Instance,
+    readonly worker: LocalWorker,
+  ) {
+    const { row, inbox } = instance;
+    const cached = worker.cache.take(row.id);
+    if (cached?.row.runId === row.runId && cached.row.historyLength === row.historyLength) this.run = cached.run;
+    this.attempts = new NewAttempts(tick, instance, worker);
+    this.mustReconcile = row.readyAt !== null || worker.isStopping;
+    this.turnsLeft = turnsPerTick + turnsPerMessage * inbox.length;
+  }
+
+  /** Applies all that is due, in order of time. The inbox, and the input of a run that has not begun, must be loaded. */
+  async advance(): Promise<void> {
+    const { tick, instance } = this;
+    for (;;) {
+      if (!this.run && instance.hasBegun) await tick.loadHistories([instance]);
+      const turn = this.takeTurnOrStall();
+      if (!turn) break;
+      const ending = this.startWork(turn);
+      const others = otherInstancesIn(turn.events);
+      if (others.length > 0) await this.reach(others, turn.events);
+      if (ending) await this.end(ending);
+      if (instance.isFinished || tick.get(instance.id) !== instance) return;
+      if (tick.environment.forgetful && turn.events.length > 0) this.forget();
+    }
+    this.publish();
+  }
+
+  /** Replaying after every input takes quadratic time, so a long history is replayed only each time it has doubled. */
+  private forget(): void {
+    const { historyLength } = this.instance.row;
+    if (historyLength < alwaysForgottenBelow || historyLength > 2 * (this.run?.replayedAt ?? 0)) this.run = undefined;
+  }
+
+  private takeTurnOrStall(): Turn | undefined {
+    try {
+      return this.instance.hasBegun ? this.nextTurn(this.run ?? this.replay()) : this.firstTurn();
+    } catch (error) {
+      this.stall(error);
+      return undefined;
+    }
+  }
+
+  private replay(): LiveRun {
+    const { instance, worker, tick } = this;
+    const { workflow: name, version } = instance.row;
+    const workflow = worker.versionsOf(name).find(({ signature }) => signature.version === version);
+    if (!workflow) throw new Stall('', `This worker does not have version ${version} of ${name}`);
+    const execution = Execution.replay(workflow, instance.history(), tick.environment.limits);
+    const size = instance.storedHistory?.reduce((length, chunk) => length + chunk.length, 0) ?? 0;
+    if (!tick.environment.forgetful) instance.forgetStoredHistory();
+    this.mustReconcile = true;
+    this.run = { workflow, execution, replayedAt: instance.row.historyLength, storedState: undefined, size };
+    return this.run;
+  }
+
+  /** The start and the events that came before it are recorded together or not at all. */
+  private firstTurn(): Turn | undefined {
+    const { tick, instance } = this;
+    const { row, details, inbox, input = null } = instance;
+    if ((details.startAt ?? tick.now) > tick.now || !this.spendTurn()) return undefined;
+
+    const workflow: Workflow = chooseVersion(this.worker.versionsOf(row.workflow), input);
+    const { version } = workflow.signature;
+    const messages = inbox.all();
+    const firstOther = messages.findIndex((message) => !isEvent(message));
+    const early = messages.slice(0, firstOther < 0 ? undefined : firstOther).map((message) => message.input);
+    const started = { type: 'WorkflowStarted', workflow: row.workflow, version, instanceId: row.id } as const;
+    const first = { ...started, runId: row.runId, input, ...(early.length > 0 && { earlyEvents: early.length }) };
+
+    const execution = new Execution(workflow, tick.environment.limits);
+    const events: RecordedEvent[] = [];
+    const logs: Turn['logs'][number][] = [];
+    for (const each of [first, ...early]) {
+      const turn = execution.apply(each, { seq: events.length + 1, at: Math.max(tick.now, row.updatedAt) });
+      for (const event of turn.events) events.push(event);
+      for (const line of turn.logs) logs.push(line);
+    }
+    this.run = { workflow, execution, replayedAt: 0, storedState: null, size: tick.record(instance, events) };
+    for (const _ of early) inbox.shift();
+    row.version = version;
+    details.startAt = undefined;
+    if (!details.trace) tick.beginTrace(instance, contextOf(undefined));
+    this.attempts.beginTurn(first);
+    this.markRunning();
+    return { events, logs };
+  }
+
+  private nextTurn(run: LiveRun): Turn | undefined {
+    const { tick, instance } = this;
+    const { row, inbox } = instance;
+    const message = inbox.peek();
+    const isAwaited = run.execution.awaiting !== undefined || message?.input.type === 'Retried';
+    const timer = isAwaited ? undefined : run.execution.nextTimer();
+    // Whatever came about no later than a timer's time goes before it, however long both have waited.
+    const fires = timer && (message ? message.at > timer.until : this.isDue(timer.key, timer.until));
+    const input: Input | undefined = fires ? { type: 'TimerFired', key: timer.key } : message?.input;
+    if (!input || !this.spendTurn()) {
+      if (row.status === 'Stalled') this.markRunning();
+      row.wakeAt = input ? tick.now : timer ? timer.until + 1 : null;
+      return undefined;
+    }
+
+    const at = Math.max(tick.now, row.updatedAt, fires ? timer.until : tick.now);
+    const turn = run.execution.apply(input, { seq: row.historyLength + 1, at });
+    run.size += tick.record(instance, turn.events);
+    if (!fires) inbox.shift();
+    if (!isAwaited) this.attempts.beginTurn(input);
+    this.markRunning();
+    return turn;
+  }
+
+  /** On a real clock an event can still be raised in the very millisecond of `until`, and would beat the timer. */
+  private isDue(key: string, until: number): boolean {
+    const { now, environment } = this.tick;
+    if (now !== until || !environment.virtual) return now > until;
+    return !this.newTimers?.has(key) && !environment.virtual.gate.holds(this.instance.row.runId, key);
+  }
+
+  private spendTurn(): boolean {
+    if (this.turnsLeft === 0) {
+      this.tick.wake(this.instance);
+      this.tick.awake.delete(this.instance);
+      return false;
+    }
+    this.turnsLeft--;
+    this.tick.turns++;
+    return true;
+  }
+
+  private markRunning(): void {
+    const { row, details } = this.instance;
+    if (row.status === 'Stalled') details.error = details.stalledFor = undefined;
+    row.status = 'Running';
+    this.isPublished = false;
+  }
+
+  /** A fault of any other kind also stops this instance alone, with its history as it was. */
+  private stall(thrown: unknown): void {
+    const { tick, instance, worker } = this;
+    const { row, details } = instance;
+    const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
+    this.run = undefined;
+    row.status = 'Stalled';
+    details.error = error;
+    details.stalledFor = [...(details.stalledFor ?? []), worker.id].slice(-mostWorkersRemembered);
+    const fields = { workflow: row.workflow, instanceId: row.id, step: error.step };
+    tick.afterCommit(() => worker.logger.warn(fields, `The instance is stalled. ${error.message}`));
+  }
+
+  /** Acts on the decisions that concern this instance alone, and gives the run's ending if it is among them. */
+  private startWork({ events, logs }: Turn): Ending | undefined {
+    const { tick, instance, worker, run } = this;
+    if (logs.length > 0) tick.afterCommit(() => worker.writeLogs(instance.row, logs));
+    let ending: Ending | undefined;
+    for (const event of events) {
+      switch (event.type) {
+        case 'ActivityScheduled':
+          if (run) this.attempts.add(run.workflow, event);
+          break;
+        case 'ActivityAbandoned':
+          this.attempts.abandon(event.key);
+          break;
+        case 'TimerStarted':
+        case 'TimerCancelled':
+        case 'TimerFired':
+          this.tellGate(event.key, event.type === 'TimerStarted' ? event.until : undefined);
+          break;
+        case 'CancelRequested':
+          instance.details.cancelled = event.reason === undefined ? {} : { reason: event.reason };
+          break;
+        case 'WorkflowCompleted':
+        case 'WorkflowFailed':
+        case 'WorkflowCancelled':
+        case 'WorkflowContinued':
+          ending = event;
+      }
+    }
+    return ending;
+  }
+
+  private tellGate(key: string, until: number | undefined): void {
+    const { tick } = this;
+    const gate = tick.environment.virtual?.gate;
+    if (!gate) return;
+    const { id, runId } = this.instance.row;
+    this.newTimers ??= new Set();
+    this.newTimers.add(key);
+    tick.afterCommit(() => (until === undefined ? gate.release(runId, key) : gate.hold(id, runId, { key, until })));
+  }
+
+  /** Acts on the decisions that concern other instances. */
+  private async reach(ids: readonly string[], events: readonly RecordedEvent[]): Promise<void> {
+    const { tick, instance, worker } = this;
+    const awaiting = this.run?.execution.awaiting;
+    await tick.load(ids);
+    for (const event of events) {
+      let answer: Answer | undefined;
+      if (event.type === 'ChildScheduled') answer = await startChild(tick, instance, event);
+      else if (event.type === 'ChildCancelRequested') cancelChild(tick, instance, event);
+      else if (event.type === 'SendScheduled') {
+        answer = await send(tick, instance, event, worker.signaturesOf(event.workflow));
+      }
+      if (answer && answer.key === awaiting) instance.inbox.unshift({ at: tick.now, input: answer });
+      else if (answer) instance.inbox.push({ at: tick.now, input: answer });
+    }
+  }
+
+  private async end(ending: Ending): Promise<void> {
+    const { tick, instance } = this;
+    const unread = this.run?.execution.unread() ?? [];
+    this.publish();
+    this.attempts.abandonAll();
+    this.run = undefined;
+    this.newTimers = undefined;
+    switch (ending.type) {
+      case 'WorkflowContinued':
+        return continueAsNew(tick, instance, ending.input, unread);
+      case 'WorkflowCompleted':
+        return finish(tick, instance, { status: 'Completed', output: ending.output }, unread);
+      case 'WorkflowCancelled':
+        return finish(tick, instance, stopped('Cancelled', ending.reason), unread);
+      case 'WorkflowFailed':
+        if (ending.retry) instance.details.retryable = true;
+        return finish(tick, instance, { status: 'Failed', error: ending.error }, unread);
+    }
+  }
+
+  /** Copies what `describe()` shows to the row, so that reading it needs no code. */
+  private publish(): void {
+    const { run, instance } = this;
+    if (!run || this.isPublished) return;
+    this.isPublished = true;
+    const { details } = instance;
+    const { stage, state, waitingFor, unreadEvents, progress } = run.execution.snapshot();
+    details.stage = stage ?? undefined;
+    details.waitingFor = waitingFor;
+    details.progress = progress;
+    const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
+    details.unread = oldest ? { count: unreadEvents, oldest } : undefined;
+    if (state !== null && state !== run.storedState) instance.setPayload('state', JSON.stringify(state));
+    run.storedState = state;
+  }
+}
+
+function otherInstancesIn(events: readonly RecordedEvent[]): string[] {
+  const ids: string[] = [];
+  for (const event of events) {
+    if (event.type === 'ChildScheduled' || event.type === 'ChildCancelRequested') ids.push(event.id);
+    else if (event.type === 'SendScheduled') ids.push(event.to);
+  }
+  return ids;
+}

@@ -1,0 +1,83 @@
+import type { Platform } from './platform.js';
+
+const mostConflictsInARow = 30;
+const shortestRest = 50;
+const longestRest = 1000;
+
+/** Paces the work that follows a failed tick, so that a fault neither spins the process nor holds up the innocent. */
+export class Setbacks {
+  /** Instances of a refused tick. Each is tried alone, from the time given, and stays out of all other ticks till then. */
+  private readonly asideUntil = new Map<string, number>();
+  private conflicts = 0;
+  private restLength = 0;
+  private endRest: (() => void) | undefined;
+  private callOffAlarm: (() => void) | undefined;
+  private wasLastAlone = false;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly wake: () => void,
+  ) {}
+
+  /** While the store is unavailable, only what a caller waits for is tried. */
+  get isResting(): boolean {
+    return this.endRest !== undefined;
+  }
+
+  succeeded(): void {
+    this.conflicts = 0;
+    this.restLength = 0;
+  }
+
+  rest(): void {
+    const { clock } = this.platform;
+    this.endRest?.();
+    this.restLength = Math.min(Math.max(this.restLength * 2, shortestRest), longestRest);
+    this.endRest = clock.at(clock.now() + this.restLength, () => {
+      this.endRest = undefined;
+      this.wake();
+    });
+  }
+
+  /** Waits a moment after a lost race. False once too many were lost in a row for that to be chance. */
+  async yieldToOthers(): Promise<boolean> {
+    if (++this.conflicts > mostConflictsInARow) return false;
+    const { clock } = this.platform;
+    const pause = Math.floor(this.platform.random() * this.conflicts * 4);
+    await new Promise<void>((resolve) => clock.at(clock.now() + pause, resolve));
+    return true;
+  }
+
+  setAside(ids: Iterable<string>, hasFailedAlone: boolean): void {
+    const until = this.platform.clock.now() + (hasFailedAlone ? longestRest : 0);
+    for (const id of ids) if (!this.asideUntil.has(id)) this.asideUntil.set(id, until);
+  }
+
+  isSetAside(id: string): boolean {
+    return this.asideUntil.has(id);
+  }
+
+  /** The next instance to try alone. Where other work waits, the two take turns. */
+  nextAlone(othersWait: boolean): string | undefined {
+    if (this.asideUntil.size === 0) return undefined;
+    this.wasLastAlone = !(othersWait && this.wasLastAlone);
+    if (!this.wasLastAlone) return undefined;
+
+    const { clock } = this.platform;
+    let soonest = Number.POSITIVE_INFINITY;
+    for (const [id, until] of this.asideUntil) {
+      if (until <= clock.now() && this.asideUntil.delete(id)) return id;
+      soonest = Math.min(soonest, until);
+    }
+    this.callOffAlarm?.();
+    this.callOffAlarm = clock.at(soonest, this.wake);
+    return undefined;
+  }
+
+  close(): void {
+    this.endRest?.();
+    this.callOffAlarm?.();
+    this.endRest = undefined;
+    this.asideUntil.clear();
+  }
+}

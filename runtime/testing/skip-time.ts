@@ -1,0 +1,34 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Host } from '../host/host.js';
+import type { VirtualClock } from './virtual-clock.js';
+
+export interface SkipOptions {
+  /** Whether time must pass at its real pace just now. By default it must while an activity runs. */
+  isBusy?(): boolean;
+}
+
+const pollInterval = 2;
+
+/**
+ * Jumps to the next alarm whenever the host has nothing to do. While an activity is at work an alarm rings only once
+ * it is really due, so that an activity neither times out early nor hangs for ever. Gives a function that stops it.
+ */
+export function skipTime(host: Host, clock: VirtualClock, options: SkipOptions = {}): () => void {
+  const { isBusy = () => host.activitiesRunning > 0 } = options;
+  let isStopped = false;
+
+  async function keepSkipping(): Promise<void> {
+    let time = clock.now();
+    let since = performance.now();
+    for (await host.idle(); !isStopped; await host.idle()) {
+      const due = clock.nextDue();
+      if (due === undefined || clock.now() !== time) [time, since] = [clock.now(), performance.now()];
+      if (due !== undefined && (!isBusy() || performance.now() - since >= due - time)) clock.fireNext();
+      else await setTimeout(pollInterval, undefined, { ref: false });
+    }
+  }
+  void keepSkipping();
+  return () => {
+    isStopped = true;
+  };
+}
