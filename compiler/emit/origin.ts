@@ -1,0 +1,39 @@
+import type { Token } from '../model/source.js';
+import type { Case } from '../model/step.js';
+import type { Expression, Value } from '../model/value.js';
+
+/** What a value is for, which says how it is checked and how a mistake in it is worded. */
+export type Role =
+  /** It must fit the place where the generated code puts it. `subject` names that: "the input of chargeCard". */
+  | { readonly kind: 'slot'; readonly subject: string }
+  | { readonly kind: 'variable'; readonly name: string }
+  | { readonly kind: 'condition' }
+  | { readonly kind: 'templatePart' }
+  | { readonly kind: 'list' }
+  | { readonly kind: 'switch'; readonly cases: readonly Case[]; readonly hasElse: boolean };
+
+/** What the author wrote that a stretch of generated code stands for. */
+export type Origin =
+  | { readonly kind: 'value'; readonly value: Value; readonly role?: Role | undefined }
+  /** The code of `expression` from `start` to `end`: copied, unless the lengths differ. */
+  | { readonly kind: 'code'; readonly expression: Expression; readonly start: number; readonly end: number }
+  | { readonly kind: 'case'; readonly token: Token<unknown> }
+  /** A statement or a field, in which TypeScript may blame the target for a fault of the value. */
+  | { readonly kind: 'target'; readonly token: Token }
+  /** Code that repeats what the author wrote elsewhere, where its mistakes are reported. */
+  | { readonly kind: 'echo' };
+
+export interface Mark {
+  readonly start: number;
+  readonly end: number;
+  readonly origin: Origin;
+}
+
+export interface GeneratedFile {
+  readonly path: string;
+  readonly text: string;
+  /** Outermost first. */
+  readonly marks: readonly Mark[];
+  /** Its declarations alone, for a file whose code the type checker need not read. */
+  readonly outline?: string;
+}

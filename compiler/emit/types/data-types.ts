@@ -1,0 +1,95 @@
+import type { Type } from '../../model/type.js';
+import { call, type Doc, list, object } from '../printer/doc.js';
+import { json, key } from '../printer/literals.js';
+import type { Module } from '../printer/module.js';
+import { capitalized } from '../printer/names.js';
+import type { TypesFile } from './types-file.js';
+import type { ValidatorsFile } from './validators-file.js';
+
+const keptWhole = 'true';
+
+/** Declares the run-time `Validator` of each type that is asked for, with the shape of runtime/data/shape.ts. */
+export class DataTypes {
+  private readonly names = new Map<unknown, string>();
+  private readonly pending: { name: string; type: Type; validate: string }[] = [];
+
+  constructor(
+    private readonly module: Module,
+    private readonly types: TypesFile,
+    private readonly validators: ValidatorsFile,
+  ) {}
+
+  /** The name of the constant for `type`. `wish` names it if the type suggests nothing. */
+  of(type: Type, wish: string): string {
+    const own = this.nameOf(type);
+    const identity = type.invalid || own === undefined ? type : identityOf(type);
+    const known = this.names.get(identity);
+    if (known) return known;
+    const base = own ?? wish;
+    const name = this.module.names.claim(`${base.replace(/^[A-Z]/, (letter) => letter.toLowerCase())}Type`);
+    this.names.set(identity, name);
+    this.pending.push({ name, type, validate: this.module.use(this.validators.validatorOf(type, base)) });
+    return name;
+  }
+
+  /** Call this last. */
+  declarations(): Doc[] {
+    const declarations: Doc[] = [];
+    for (const { name, type, validate } of this.pending) {
+      const validator = this.module.helper('Validator');
+      const declared = type.kind === 'reference' ? this.types.table.find(type.name)?.type : undefined;
+      const shape = this.shapeOf(declared ?? type, name.replace(/Type\d*$/, ''));
+      const value = call(`new ${validator}`, validate, ...(shape === keptWhole ? [] : [shape]));
+      declarations.push([`const ${name}: ${validator}<`, this.types.code(type, this.module), '> = ', value, ';']);
+    }
+    return declarations;
+  }
+
+  private nameOf(type: Type): string | undefined {
+    if (type.kind === 'primitive') return type.name;
+    if (type.kind === 'reference') return this.types.named(type.name)?.name;
+    const item = type.kind === 'array' ? this.nameOf(type.item) : undefined;
+    return item && `${item}List`;
+  }
+
+  private shapeOf(written: Type, owner: string): Doc {
+    const { table } = this.types;
+    const type = table.approximate(written);
+    const structured = table.membersOf(type).filter((member) => isStructured(table.resolve(member)));
+    if (structured.length === 0) return keptWhole;
+    switch (type.kind) {
+      case 'reference':
+        return `() => ${this.of(type, owner)}`;
+      case 'array':
+        return object([['items: ', this.shapeOf(type.item, owner)]]);
+      case 'union':
+        return object([['union: ', list(structured.map((member) => `() => ${this.of(member, `${owner}Member`)}`))]]);
+      case 'record': {
+        const value = this.shapeOf(type.value, owner);
+        const keys = table.literalsOf(type.key)?.map((name) => [key(String(name)), ': ', value]);
+        return object([keys ? ['fields: ', object(keys)] : ['values: ', value]]);
+      }
+      case 'object': {
+        const fields = type.fields.map(({ name, type }) => {
+          const literals = table.literalsOf(type);
+          const shape = literals ? json({ literals }) : this.shapeOf(type, owner + capitalized(name.value));
+          return [key(name.value), ': ', shape];
+        });
+        return object([['fields: ', object(fields)], ...(table.otherFieldsOf(type) ? ['open: true'] : [])]);
+      }
+      default:
+        return keptWhole;
+    }
+  }
+}
+
+function isStructured({ kind }: Type): boolean {
+  return kind === 'object' || kind === 'array' || kind === 'record';
+}
+
+/** Equal for two types that are the same name, or lists of it. */
+function identityOf(type: Type): unknown {
+  if (type.invalid) return 'invalid';
+  if (type.kind === 'array') return `${identityOf(type.item)}[]`;
+  return 'name' in type ? `${type.kind} ${type.name}` : type;
+}

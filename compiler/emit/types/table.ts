@@ -1,0 +1,90 @@
+import type { TypeDeclaration } from '../../model/project.js';
+import type { Type } from '../../model/type.js';
+import type { Scalar } from '../../model/value.js';
+import { capitalized } from '../printer/names.js';
+import { approximate, type OtherFields } from './approximation.js';
+
+export interface NamedType {
+  /** What references call it. Where the author did not name it, that is no identifier. */
+  readonly key: string;
+  readonly wish: string;
+  readonly type: Type;
+}
+
+/** The types of one namespace, in which a JSON Schema can be looked into as any other type. */
+export class TypeTable {
+  private readonly named = new Map<string, NamedType>();
+  private readonly approximations = new Map<Type, Type>();
+  private readonly openObjects = new Map<Type, OtherFields>();
+
+  constructor(declarations: readonly TypeDeclaration[]) {
+    for (const { name, type } of declarations) this.named.set(name.value, { key: name.value, wish: name.value, type });
+    for (const { name, type } of declarations) this.approximate(type, name.value);
+  }
+
+  /** It also reaches the types that are declared while it is being read. */
+  all(): Iterable<NamedType> {
+    return this.named.values();
+  }
+
+  find(key: string): NamedType | undefined {
+    return this.named.get(key);
+  }
+
+  /** The type itself, unless it is a JSON Schema. */
+  approximate(type: Type, owner = 'Schema'): Type {
+    if (type.kind !== 'jsonSchema') return type;
+    const known = this.approximations.get(type);
+    if (known) return known;
+    const pending: (() => void)[] = [];
+    const approximation = approximate(type.schema, type.span, {
+      open: (object, others) => this.openObjects.set(object, others),
+      declare: (name, define) => {
+        const entry = { key: `#${this.named.size}`, wish: owner + capitalized(name || 'Node'), type };
+        this.named.set(entry.key, entry);
+        pending.push(() => this.named.set(entry.key, { ...entry, type: define() }));
+        return entry.key;
+      },
+    });
+    for (const define of pending) define();
+    this.approximations.set(type, approximation);
+    return approximation;
+  }
+
+  otherFieldsOf(type: Type): OtherFields | undefined {
+    return this.openObjects.get(type);
+  }
+
+  /** What the type is, past names and JSON Schemas. */
+  resolve(type: Type): Type {
+    const followed = new Set<Type>();
+    let resolved = this.approximate(type);
+    while (resolved.kind === 'reference' && !followed.has(resolved)) {
+      followed.add(resolved);
+      resolved = this.approximate(this.named.get(resolved.name)?.type ?? resolved);
+    }
+    return resolved;
+  }
+
+  /** The members of a union, at any depth, under their names if they have any. Another type is its own member. */
+  membersOf(type: Type, followed = new Set<Type>()): Type[] {
+    const resolved = this.resolve(type);
+    if (resolved.kind !== 'union') return [type];
+    if (followed.has(resolved)) return [];
+    followed.add(resolved);
+    return resolved.members.flatMap((member) => this.membersOf(member, followed));
+  }
+
+  /** The values of an enum or a literal type; `undefined` for any other. */
+  literalsOf(type: Type): Scalar[] | undefined {
+    const members = this.membersOf(type).map((member) => this.resolve(member));
+    const literals = members.flatMap((member) => (member.kind === 'literal' ? [member.value] : []));
+    return literals.length > 0 && literals.length === members.length ? literals : undefined;
+  }
+
+  /** Whether an assignment can narrow a value of the type. */
+  isUnion(type: Type): boolean {
+    const resolved = this.resolve(type);
+    return resolved.kind === 'union' || (resolved.kind === 'primitive' && resolved.name === 'boolean');
+  }
+}
