@@ -5,11 +5,13 @@ import type { Expression, Value } from '../model/value.js';
 /** What a value is for, which says how it is checked and how a mistake in it is worded. */
 export type Role =
   /** It must fit the place where the generated code puts it. `subject` names that: "the input of chargeCard". */
-  | { readonly kind: 'slot'; readonly subject: string }
+  | { readonly kind: 'slot'; readonly subject: string; readonly refusesNull: boolean }
   | { readonly kind: 'variable'; readonly name: string }
   | { readonly kind: 'condition' }
   | { readonly kind: 'templatePart' }
   | { readonly kind: 'list' }
+  /** A header or a query parameter of an `http` activity. */
+  | { readonly kind: 'parameter'; readonly what: string }
   | { readonly kind: 'switch'; readonly cases: readonly Case[]; readonly hasElse: boolean };
 
 /** What the author wrote that a stretch of generated code stands for. */
@@ -18,8 +20,8 @@ export type Origin =
   /** The code of `expression` from `start` to `end`: copied, unless the lengths differ. */
   | { readonly kind: 'code'; readonly expression: Expression; readonly start: number; readonly end: number }
   | { readonly kind: 'case'; readonly token: Token<unknown> }
-  /** A statement or a field, in which TypeScript may blame the target for a fault of the value. */
-  | { readonly kind: 'target'; readonly token: Token }
+  /** A key of a map, or of `set`, which TypeScript blames for a fault of its value. */
+  | { readonly kind: 'key'; readonly token: Token }
   /** Code that repeats what the author wrote elsewhere, where its mistakes are reported. */
   | { readonly kind: 'echo' };
 

@@ -17,15 +17,13 @@ export function widen(value: boolean): boolean {
   return value;
 }
 
-/** Stands where no path leads, though TypeScript cannot see it. */
-export function unreachable(): Error {
-  return new Error('A workflow went past a step that has no end');
-}
-
 /** Takes the prototype from the objects that an expression built, so that `counts['constructor']` is absent. */
 export function bare<T>(value: T): T {
-  if (typeof value !== 'object' || value === null || Object.getPrototypeOf(value) === null) return value;
-  if (!Array.isArray(value)) Object.setPrototypeOf(value, null);
+  if (typeof value !== 'object' || value === null) return value;
+  if (!Array.isArray(value)) {
+    if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+    Object.setPrototypeOf(value, null);
+  }
   for (const part of Object.values(value)) bare(part);
   return value;
 }

@@ -1,0 +1,19 @@
+import type { Module } from '../printer/module.js';
+import type { TypesFile } from '../types/types-file.js';
+
+/** What writing a value needs to know of the place where it stands. */
+export interface Environment {
+  readonly module: Module;
+  readonly types: TypesFile;
+  /** Whether the objects that it builds must inherit nothing. */
+  readonly needsBareObjects: boolean;
+  /** The code for a name in scope; `undefined` for a function that needs no run, or a global. */
+  codeOf(name: string): string | undefined;
+}
+
+/** The globals that expressions or generated code may use, which no import or variable may hide. */
+export const globalNames: readonly string[] = `$ Array Boolean Infinity JSON Math NaN Number Object ReadonlyArray Record
+  String encodeURIComponent env error event input isFinite isNaN now outcome parseFloat parseInt patched random state
+  thrown uuid workflow`.split(/\s+/);
+
+export const pureFunctions: ReadonlySet<string> = new Set(['addCalendar', 'addTime', 'chunk', 'millisBetween', 'range']);

@@ -1,0 +1,57 @@
+import { ts } from 'ts-morph';
+import type { Expression, Value } from '../../model/value.js';
+import { expressionsIn } from '../../model/walk.js';
+import { isCallOf, syntaxOf } from './syntax.js';
+
+/** What a set of expressions does, taken together. */
+export interface Traits {
+  /** One may read a field that every ordinary object inherits, as `counts[word]` may. */
+  readonly readsInherited: boolean;
+  /** One may give a value that is not of its type, so that reading a field of a variable can throw. */
+  readonly hasCasts: boolean;
+  readonly locals: readonly string[];
+  /** The names given to `patched`. */
+  readonly patches: readonly string[];
+}
+
+export function traitsOf(expressions: readonly Expression[]): Traits {
+  const syntaxes = expressions.map(syntaxOf);
+  const nodes = syntaxes.flatMap((syntax) => syntax.nodes);
+  const patches = nodes.flatMap((node) => (isCallOf(node, 'patched') ? node.arguments.filter(ts.isStringLiteralLike) : []));
+  return {
+    readsInherited: nodes.some(readsInherited),
+    hasCasts: nodes.some(isCast),
+    locals: syntaxes.flatMap((syntax) => [...syntax.locals]),
+    patches: [...new Set(patches.map((name) => name.text))],
+  };
+}
+
+/** Whether evaluating the value can throw, or depends on the step that it belongs to. */
+export function isEventful(value: Value, { hasCasts }: Traits): boolean {
+  if (expressionsIn(value).length === 0) return false;
+  const nodes = expressionsIn(value).flatMap((expression) => syntaxOf(expression).nodes);
+  return hasCasts || nodes.some(ts.isCallExpression);
+}
+
+export function isInherited(name: string): boolean {
+  return name in Object.prototype;
+}
+
+function isCast(node: ts.Node): boolean {
+  if (ts.isAssertionExpression(node)) return !ts.isConstTypeReference(node.type) && !isEmpty(node.expression);
+  return ts.isNonNullExpression(node) || isCallOf(node, 'JSON.parse');
+}
+
+/** `[] as string[]` and `null as string | null` tell no lie. */
+function isEmpty(node: ts.Expression): boolean {
+  return node.kind === ts.SyntaxKind.NullKeyword || (ts.isArrayLiteralExpression(node) && node.elements.length === 0);
+}
+
+function readsInherited(node: ts.Node): boolean {
+  if (ts.isElementAccessExpression(node)) {
+    const key = node.argumentExpression;
+    return ts.isStringLiteralLike(key) ? isInherited(key.text) : !ts.isNumericLiteral(key);
+  }
+  if (!ts.isPropertyAccessExpression(node)) return node.kind === ts.SyntaxKind.InKeyword;
+  return isInherited(node.name.text) && !(ts.isCallExpression(node.parent) && node.parent.expression === node);
+}

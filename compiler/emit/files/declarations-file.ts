@@ -1,0 +1,139 @@
+import { outputFormat } from '../../../runtime/data/output-format.js';
+import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration } from '../../model/project.js';
+import type { Type } from '../../model/type.js';
+import type { Value } from '../../model/value.js';
+import { expressionsIn } from '../../model/walk.js';
+import type { Environment } from '../expressions/environment.js';
+import { traitsOf } from '../expressions/traits.js';
+import { asArrowBody, retryCode, slotCode } from '../expressions/value-code.js';
+import { usageOfValues } from '../flow/usage.js';
+import type { GeneratedFile } from '../origin.js';
+import { type Doc, group, indent, join, line, list, object, paragraphs } from '../printer/doc.js';
+import { jsDoc, key, properties, stringLiteral } from '../printer/literals.js';
+import type { Export, Module } from '../printer/module.js';
+import { render } from '../templates.js';
+import { DataTypes } from '../types/data-types.js';
+import type { Declared, DeclaredWorkflow, Unit } from '../unit.js';
+import type { Versions } from '../versions.js';
+import { httpCode } from './http-activity.js';
+
+/** For values outside a workflow's steps, which have at most `input` and `env` in scope. */
+export function environmentOf(module: Module, { types }: Unit, values: readonly Value[]): Environment {
+  const { readsInherited } = traitsOf(values.flatMap(expressionsIn));
+  return { module, types, needsBareObjects: readsInherited, codeOf: (name) => (name === 'input' ? name : undefined) };
+}
+
+/** `workflows` is given for the current namespace, whose file also lists the contracts. */
+export function declarationsFile(unit: Unit, workflows?: readonly Versions[]): GeneratedFile {
+  const { module } = unit;
+  const writer = new DeclarationWriter(unit);
+  const declarations = [
+    ...[...unit.errors.values()].map((error) => writer.error(error)),
+    ...writer.allErrors(),
+    ...[...unit.activities.values()].map((activity) => writer.activity(activity)),
+    ...[...unit.workflows.values()].flatMap((workflow) => writer.workflow(workflow)),
+    ...(workflows ? [contractsCode(module, workflows)] : []),
+  ];
+  return render('declarations', module, {
+    source: unit.source,
+    requireFormat: module.helper('requireFormat'),
+    format: String(outputFormat),
+    body: paragraphs([...writer.dataTypes.declarations(), ...declarations]),
+  });
+}
+
+function contractsCode(module: Module, workflows: readonly Versions[]): Doc {
+  const contracts = workflows.map((versions) =>
+    list(
+      versions.map(({ unit, workflow }) => {
+        const { signature } = unit.workflow(workflow.name.value);
+        return module.use({ ...signature, alias: `${signature.name}V${workflow.version}` });
+      }),
+    ),
+  );
+  const head = `export const contracts: readonly ${module.helperType('Contract')}[] = `;
+  return [jsDoc('Every version of each workflow, the newest first.'), head, list(contracts), ';'];
+}
+
+class DeclarationWriter {
+  readonly dataTypes: DataTypes;
+  private readonly module: Module;
+
+  constructor(private readonly unit: Unit) {
+    this.module = unit.module;
+    this.dataTypes = new DataTypes(unit.module, unit.types, unit.validators);
+  }
+
+  error({ declaration: { name, data }, symbol }: Declared<ErrorDeclaration>): Doc {
+    const fields = { name: stringLiteral(name.value), data: this.dataType(data, `${name.value}Data`) };
+    return this.constant(symbol, 'ErrorDeclaration', [fields.name, this.type(data, 'null')], fields);
+  }
+
+  allErrors(): Doc[] {
+    const { errors, errorList, errorType } = this.unit;
+    if (!errorList || !errorType) return [];
+    const record = this.module.helperType('ErrorRecord');
+    const members = [...errors].map(([name, { declaration }]) => [
+      `| ${record}<${stringLiteral(name)}, `,
+      this.type(declaration.data, 'null'),
+      '>',
+    ]);
+    const names = list([...errors.values()].map(({ symbol }) => symbol.name));
+    return [
+      [`export const ${errorList.name}: readonly ${this.module.helperType('ErrorDeclaration')}[] = `, names, ';'],
+      [`export type ${errorType.name} =`, group(indent(line, join(line, members))), ';'],
+    ];
+  }
+
+  activity({ declaration, symbol }: Declared<ActivityDeclaration>): Doc {
+    const { name, input, output, retry, attemptTimeout, http } = declaration;
+    const environment = environmentOf(this.module, this.unit, []);
+    const code = this.constant(symbol, 'ActivityDeclaration', [this.type(input, 'null'), this.type(output, 'void')], {
+      name: stringLiteral(name.value),
+      input: this.dataType(input, `${name.value}Input`),
+      output: this.dataType(output, `${name.value}Output`),
+      retry: retry && retryCode(retry, environment),
+      attemptTimeout: attemptTimeout && slotCode(attemptTimeout, environment, 'the attemptTimeout'),
+      http: http && httpCode(http, (values) => environmentOf(this.module, this.unit, values)),
+    });
+    return [jsDoc(declaration.description), code];
+  }
+
+  workflow({ workflow, signature, events, stateTypes }: DeclaredWorkflow): Doc[] {
+    const { name, version, input, output, instanceId, state } = workflow;
+    const eventCodes = [...events.values()].map((event) => this.event(event));
+    const signatureCode = this.constant(signature, 'Signature', [this.type(input, 'null'), this.type(output, 'void')], {
+      name: stringLiteral(name.value),
+      version: String(version),
+      input: this.dataType(input, `${name.value}Input`),
+      output: this.dataType(output, `${name.value}Output`),
+      events: list([...events.values()].map(({ symbol }) => symbol.name)),
+      instanceId: instanceId && this.instanceId(instanceId),
+    });
+    const fields = state.map((field) => [key(field.name.value), ': ', this.dataTypes.of(field.type, field.name.value)]);
+    return [...eventCodes, signatureCode, ...(stateTypes ? [[`export const ${stateTypes.name} = `, object(fields), ';']] : [])];
+  }
+
+  private event({ declaration: { name, payload }, symbol }: Declared<EventDeclaration>): Doc {
+    const fields = { name: stringLiteral(name.value), payload: this.dataType(payload, `${name.value}Payload`) };
+    return this.constant(symbol, 'EventDeclaration', [fields.name, this.type(payload, 'null')], fields);
+  }
+
+  private instanceId(value: Value): Doc {
+    const code = slotCode(value, environmentOf(this.module, this.unit, [value]), 'the instanceId');
+    return [usageOfValues(value).reads.has('input') ? '(input) => ' : '() => ', asArrowBody(value, code)];
+  }
+
+  private constant(symbol: Export, type: string, typeArguments: Doc[], fields: Record<string, Doc | undefined>): Doc {
+    const annotation = [this.module.helperType(type), '<', join(', ', typeArguments), '>'];
+    return [`export const ${symbol.name}: `, annotation, ' = ', object(properties(fields)), ';'];
+  }
+
+  private type(type: Type | undefined, absent: string): Doc {
+    return type ? this.unit.types.code(type, this.module) : absent;
+  }
+
+  private dataType(type: Type | undefined, wish: string): string | undefined {
+    return type && this.dataTypes.of(type, wish);
+  }
+}

@@ -1,0 +1,31 @@
+import type { VersionDescription } from '../../../runtime/http/description.js';
+import { diagramOf } from '../../graph/diagram.js';
+import type { GeneratedFile } from '../origin.js';
+import { object } from '../printer/doc.js';
+import { json } from '../printer/literals.js';
+import { Module } from '../printer/module.js';
+import { render } from '../templates.js';
+import { PublishedSchemas } from '../types/published.js';
+import type { Version, Versions } from '../versions.js';
+
+export function httpFile(workflows: readonly Versions[]): GeneratedFile {
+  const described = workflows.map((versions) => ({ name: versions[0].workflow.name.value, versions: versions.map(describe) }));
+  const body = ['export const api: ApiDescription = ', object(['contracts', ['workflows: ', json(described)]]), ';'];
+  return render('http', new Module('http.ts'), { body });
+}
+
+function describe({ workflow, unit }: Version): VersionDescription {
+  const schemas = new PublishedSchemas(unit.types.table);
+  const { version, description, input, output, events } = workflow;
+  const { state } = unit.workflow(workflow.name.value);
+  return {
+    version,
+    description,
+    input: input && schemas.of(input),
+    output: output && schemas.of(output),
+    state: state && schemas.of(state),
+    events: events.map(({ name, payload }) => ({ name: name.value, payload: payload && schemas.of(payload) })),
+    $defs: schemas.definitions(),
+    diagram: diagramOf(workflow, unit.namespace),
+  };
+}

@@ -1,0 +1,132 @@
+import type { Features } from '../../../runtime/workflow/program.js';
+import type { Handler, Schedule, Workflow } from '../../model/project.js';
+import type { Step } from '../../model/step.js';
+import { keyOf, targetOf } from '../expressions/references.js';
+import { slotCode } from '../expressions/value-code.js';
+import { Facts } from '../flow/facts.js';
+import { Later } from '../flow/later.js';
+import { constant, Scope } from '../flow/scope.js';
+import { combine, type Usage, usageOfSteps, usageOfValues } from '../flow/usage.js';
+import type { GeneratedFile } from '../origin.js';
+import { block as braces, call, closure, type Doc, list, mark, object, paragraphs, parameters, tallObject } from '../printer/doc.js';
+import { jsDoc, json, key, properties, stringLiteral } from '../printer/literals.js';
+import type { Export } from '../printer/module.js';
+import { Block } from '../steps/block.js';
+import { withBoundary } from '../steps/boundary.js';
+import { openClosure, parameterList } from '../steps/closure.js';
+import { type Layer, Site } from '../steps/layer.js';
+import { Orchestrator } from '../steps/orchestrator.js';
+import { layerOf, writeSteps } from '../steps/steps.js';
+import { withSaga } from '../steps/wrappers.js';
+import { render } from '../templates.js';
+import type { Version } from '../versions.js';
+import { environmentOf } from './declarations-file.js';
+
+export function workflowFile(version: Version, source: string): { file: GeneratedFile; symbol: Export } {
+  const { path, workflow, unit } = version;
+  const orchestrator = new Orchestrator(path, workflow, unit);
+  const { module, traits } = orchestrator;
+  const symbol = module.declare(workflow.name.value, `${workflow.name.value}Workflow`);
+  const bodyName = module.names.claim('body');
+  const input = workflow.input ? unit.types.code(workflow.input, module) : 'null';
+  const output = workflow.output ? unit.types.code(workflow.output, module) : 'void';
+  const typeArguments = ['<', input, ', ', output, '>'];
+
+  const { statements, usage } = writeBody(orchestrator);
+  const head = [[`$: ${module.helperType('Context')}`, typeArguments], ...(usage.reads.has('input') ? [['input: ', input]] : [])];
+  const features = featuresOf(orchestrator.steps);
+  const members = properties({
+    signature: module.use(unit.workflow(workflow.name.value).signature),
+    activities: list([...orchestrator.activities].map((activity) => module.use(activity))),
+    errors: unit.errorList ? module.use(unit.errorList) : '[]',
+    schedule: !version.isFrozen && workflow.schedule && scheduleCode(orchestrator, workflow.schedule, input),
+    features: Object.keys(features).length > 0 && json(features),
+    patches: traits.patches.length > 0 && json(traits.patches),
+    body: bodyName,
+  });
+  const body = paragraphs([
+    [jsDoc(workflow.description), `export const ${symbol.name}: ${module.helperType('Workflow')}`, typeArguments, ' = ', tallObject(members), ';'],
+    [`function* ${bodyName}`, parameters(head), `: ${module.helperType('Steps')}<`, output, '> ', braces(statements)],
+  ]);
+  return { file: render('workflow', module, { source, body }), symbol };
+}
+
+function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usage } {
+  const { workflow, unit } = orchestrator;
+  const place = { canReturn: true, inSwitch: false, inLoop: false, volatile: new Set(['state']) };
+  const block = new Block(orchestrator, new Scope(), place, Facts.none);
+  block.declare(constant('input', workflow.input));
+  const layer = bodyLayer(workflow);
+  const usage = combine(
+    layer.usage,
+    usageOfValues(...workflow.state.map((field) => field.initial)),
+    usageOfSteps(...workflow.handlers.map((handler) => handler.steps)),
+  );
+
+  const { state, stateTypes } = unit.workflow(workflow.name.value);
+  const stateBinding: Doc[] = [];
+  if (state && stateTypes) {
+    const initial = workflow.state.map(({ name, type, initial }) => [
+      [mark({ kind: 'key', token: name }, key(name.value)), ': '],
+      slotCode(initial, block, `state.${name.value}`, type),
+    ]);
+    const method = ['$.state<', unit.types.code(state, block.module), '>'];
+    block.add(stateBinding, call(method, block.module.use(stateTypes), object(initial)), ';');
+    block.declare({ name: 'state', isConstant: false, isAssigned: false, type: state });
+  }
+  if (workflow.handlers.length > 0) {
+    block.add(call('$.handlers', ...workflow.handlers.map((handler) => handlerCode(block, handler))), ';');
+  }
+  if (block.statements.length > 0) block.add('');
+  layer.write(block, Later.nothing);
+  // With an output, the end can be reached only in a definition whose missing `return` is reported.
+  if (block.isOpen && workflow.output) block.close('throw $.unreachable();');
+
+  const usesState = usage.reads.has('state') || workflow.state.some(({ name }) => usage.assigns.has(keyOf(targetOf(`state.${name.value}`))));
+  if (usesState) stateBinding.push(orchestrator.rereadsState ? 'let state = ' : 'const state = ');
+  const builtIns = orchestrator.usedBuiltIns();
+  const opening = builtIns.length > 0 ? [['const ', object(builtIns), ' = $;'], ...(state ? [] : [''])] : [];
+  return { statements: [...opening, ...block.statements], usage };
+}
+
+/** The runtime makes the body a saga, but one with modifiers must have its own inside them. */
+function bodyLayer(workflow: Workflow): Layer {
+  const steps = layerOf(workflow.steps);
+  const { timeout, deadline, stopOnUndoFailure } = workflow;
+  if (!(timeout ?? deadline ?? workflow.catch ?? workflow.finally) && !stopOnUndoFailure) return steps;
+  const site = new Site();
+  return withBoundary(withSaga(steps, stopOnUndoFailure, site), workflow, site);
+}
+
+function handlerCode(block: Block, handler: Handler): Doc {
+  const { unit, workflow } = block.orchestrator;
+  const { declaration, symbol } = unit.event(workflow.name.value, handler.event.value);
+  const usage = usageOfSteps(handler.steps);
+  const event = [constant('event', declaration.payload)];
+  const body = openClosure(block, { usage, parameters: event });
+  writeSteps(body, handler.steps, Later.nothing);
+  return call('$.on', block.module.use(symbol), closure(`(${parameterList(body, event, usage)}) =>`, body.statements));
+}
+
+function scheduleCode({ module, unit, workflow }: Orchestrator, schedule: Schedule, inputType: Doc): Doc {
+  const { cron, timezone, input, overlap } = schedule;
+  const code = input && slotCode(input, environmentOf(module, unit, [input]), `the input of ${workflow.name.value}`, workflow.input);
+  return object(
+    properties({
+      cron: stringLiteral(cron.value),
+      timezone: timezone && stringLiteral(timezone.value),
+      input: code && [input.kind === 'expression' ? ['(', code, ')'] : code, ' satisfies ', inputType],
+      overlap: stringLiteral(overlap),
+    }),
+  );
+}
+
+function featuresOf(steps: readonly Step[]): Features {
+  const features: Features = {};
+  for (const step of steps) {
+    if (step.kind === 'send' || step.kind === 'run' || step.kind === 'continueAsNew') features[step.kind] ??= step.id;
+    if (step.kind === 'send' && step.orStart) features.orStart ??= step.id;
+    if (step.kind === 'run' && step.detach) features.detach ??= step.id;
+  }
+  return features;
+}

@@ -1,0 +1,80 @@
+import type { Branch } from '../../model/step.js';
+import type { Later } from '../flow/later.js';
+import { combineAll, type Usage, usageOfKind, usageOfSteps } from '../flow/usage.js';
+import { call, closure, type Doc, object, tallObject } from '../printer/doc.js';
+import { key, member } from '../printer/literals.js';
+import type { Block } from './block.js';
+import { resultOf } from './calls.js';
+import { openClosure } from './closure.js';
+import { neverReturns, type Site } from './layer.js';
+import { isEmpty, packClosure, receive, unpackFacts, unpackNames } from './parcel.js';
+import type { StepOf } from './step-of.js';
+import { writeScoped, writeSteps } from './steps.js';
+
+interface OpenBranch extends Branch {
+  readonly body: Block;
+  /** What the other branches do to the names around them. */
+  readonly others: Usage;
+}
+
+export function writeParallel(block: Block, step: StepOf<'parallel'>, site: Site, later: Later): void {
+  const method = site.method(block, 'parallel');
+  const usage = usageOfKind(step);
+  const branches = openBranches(block, step.branches).map((branch) => {
+    writeSteps(branch.body, branch.steps, later);
+    return { ...branch, parcel: packClosure(branch.body, block, later, usage, branch.others) };
+  });
+  const code = ['yield* ', call(method, branchesCode(branches))];
+  if (!branches.every(({ body }) => body.isOpen)) return neverReturns(block, code);
+
+  const giving = branches.filter(({ parcel }) => !isEmpty(parcel));
+  if (!block.place.inLoop && giving.every(({ parcel }) => parcel.facts.length === 0 && !parcel.variables.some(({ name }) => later.assignsName(name)))) {
+    const patterns = giving.map(({ name, parcel }): Doc => {
+      const names = parcel.variables.map((variable) => block.declare({ ...variable, isConstant: true, isAssigned: false }));
+      return parcel.isBare && names[0] === name.value ? names : [key(name.value), ': ', parcel.isBare ? names : object(names)];
+    });
+    block.add(patterns.length > 0 ? ['const ', object(patterns), ' = '] : '', code, ';');
+    return block.forget(usage);
+  }
+  const results = giving.length > 0 ? block.module.names.claim('branches') : '';
+  block.add(results && `const ${results} = `, code, ';');
+  block.forget(usage);
+  for (const { name, parcel } of giving) {
+    unpackNames(block, parcel, later, member(results, name.value), false);
+    unpackFacts(block, parcel, member(results, name.value));
+  }
+}
+
+export function writeRace(block: Block, step: StepOf<'race'>, site: Site, later: Later): void {
+  const method = site.method(block, 'race');
+  const branches = openBranches(block, step.branches);
+  for (const { body, steps } of branches) writeScoped(body, steps, later);
+  const code = ['yield* ', call(method, branchesCode(branches))];
+  if (branches.some(({ body }) => body.isOpen)) receive(block, code, resultOf(step), later, usageOfKind(step));
+  else neverReturns(block, code);
+}
+
+function openBranches(block: Block, branches: readonly Branch[]): OpenBranch[] {
+  const usages = branches.map(({ steps }) => usageOfSteps(steps));
+  const waits = usages.some((usage) => usage.waits);
+  const writers = usages.flatMap(({ assigns }, index) => (assigns.size > 0 ? [{ index, assigns }] : []));
+  const assignedBy = (isCounted: (index: number) => boolean): Set<string> =>
+    new Set(writers.flatMap(({ index, assigns }) => (isCounted(index) ? [...assigns] : [])));
+
+  return branches.map((branch, own) => {
+    const others = { reads: new Set<string>(), assigns: assignedBy((index) => index !== own), waits };
+    // The earlier branches run first, but only until they must wait.
+    const meanwhile = { ...others, assigns: assignedBy((index) => index < own), waits: false };
+    const usage = usages[own] ?? combineAll([]);
+    return { ...branch, others, body: openClosure(block, { usage, meanwhile, place: sharing(block, others) }) };
+  });
+}
+
+/** The place inside a branch, beside which others do `usage`. */
+export function sharing(block: Block, { assigns }: Usage): { volatile: Set<string> } {
+  return { volatile: new Set([...block.place.volatile, ...[...assigns].filter((name) => block.scope.find(name))]) };
+}
+
+function branchesCode(branches: readonly OpenBranch[]): Doc {
+  return tallObject(branches.map(({ name, body }) => closure(`*${key(name.value)}()`, body.statements)));
+}

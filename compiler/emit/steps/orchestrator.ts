@@ -1,0 +1,66 @@
+import type { Workflow } from '../../model/project.js';
+import type { Step } from '../../model/step.js';
+import type { Expression } from '../../model/value.js';
+import { expressionsIn, stepsOf } from '../../model/walk.js';
+import { globalNames } from '../expressions/environment.js';
+import { type Traits, traitsOf } from '../expressions/traits.js';
+import { valuesOf } from '../flow/usage.js';
+import { type Export, Module } from '../printer/module.js';
+import { isReservedWord } from '../printer/names.js';
+import type { Unit } from '../unit.js';
+
+const fromContext = ['now', 'patched', 'random', 'uuid', 'workflow'];
+const givenNames = ['input', 'state', 'error', 'event', 'outcome'];
+
+/** What all the blocks of one workflow's file share. */
+export class Orchestrator {
+  readonly module: Module;
+  readonly steps: readonly Step[];
+  readonly traits: Traits;
+  /** The activities that it calls, in order. */
+  readonly activities = new Set<Export>();
+  rereadsState = false;
+  private readonly builtIns = new Set<string>();
+  private readonly renamed = new Map<string, string>();
+
+  constructor(
+    path: string,
+    readonly workflow: Workflow,
+    readonly unit: Unit,
+  ) {
+    this.steps = [...stepsOf(workflow)];
+    this.traits = traitsOf(this.expressions());
+    const variables = new Set(this.steps.flatMap(variablesOf));
+    this.module = new Module(path, [...globalNames, ...variables, ...this.traits.locals]);
+    for (const name of variables) {
+      const hides = isReservedWord(name) || (globalNames.includes(name) && !givenNames.includes(name));
+      if (hides) this.renamed.set(name, this.module.names.claim(`${name}_`));
+    }
+  }
+
+  variableCode(name: string): string {
+    return this.renamed.get(name) ?? name;
+  }
+
+  /** A name that is taken off `$`, if `name` is one. */
+  builtIn(name: string): string | undefined {
+    if (!fromContext.includes(name)) return undefined;
+    this.builtIns.add(name);
+    return name;
+  }
+
+  usedBuiltIns(): string[] {
+    return fromContext.filter((name) => this.builtIns.has(name));
+  }
+
+  private expressions(): Expression[] {
+    const { state, timeout, deadline } = this.workflow;
+    const values = [...state.map((field) => field.initial), timeout, deadline, ...this.steps.flatMap(valuesOf)];
+    return values.flatMap((value) => (value ? expressionsIn(value) : []));
+  }
+}
+
+function variablesOf(step: Step): string[] {
+  const own = step.kind === 'let' ? step.entries.map((entry) => entry.key) : step.kind === 'forEach' ? [step.item, step.index] : [];
+  return [step.as, ...own].flatMap((token) => (token ? [token.value] : []));
+}

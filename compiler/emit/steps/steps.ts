@@ -1,0 +1,112 @@
+import { namesBoundBy } from '../../model/bindings.js';
+import type { Step } from '../../model/step.js';
+import { conditionCode } from '../expressions/value-code.js';
+import type { Later } from '../flow/later.js';
+import { constant } from '../flow/scope.js';
+import { combine, reachable, usageOfKind, usageOfStep, usageOfSteps, usageOfValues, valuesOfRetry, waiting } from '../flow/usage.js';
+import { block as braces, parenthesized } from '../printer/doc.js';
+import { comment } from '../printer/literals.js';
+import type { Block } from './block.js';
+import { withBoundary } from './boundary.js';
+import { writeParallel, writeRace } from './branches.js';
+import { writeCall } from './calls.js';
+import { withCompensation } from './compensation.js';
+import { evaluateAt, writeIf, writeSwitch } from './decisions.js';
+import { Hoisting } from './hoisting.js';
+import { writeJump } from './jumps.js';
+import { type Layer, Site } from './layer.js';
+import { writeForEach, writeWhile } from './loops.js';
+import { writeOperation } from './operations.js';
+import { bind } from './parcel.js';
+import { withRetry, withSaga } from './wrappers.js';
+import { writeLet, writeSet } from './variables.js';
+
+export function writeSteps(block: Block, written: readonly Step[], later: Later): void {
+  const steps = reachable(written);
+  const laterThan = later.afterEach(steps.map(usageOfStep));
+  for (const [index, step] of steps.entries()) {
+    if (!block.isOpen) return;
+    if (index > 0) block.add('');
+    for (const row of comment(step.description)) block.add(row);
+    writeStep(block, step, laterThan(index));
+  }
+}
+
+/** Writes steps whose names end with them. */
+export function writeScoped(block: Block, steps: readonly Step[], later: Later): Block {
+  writeSteps(block, steps, later.beyondScope());
+  return block;
+}
+
+export function layerOf(steps: readonly Step[]): Layer {
+  return { usage: usageOfSteps(steps), write: (block, later) => writeSteps(block, steps, later) };
+}
+
+function writeStep(block: Block, step: Step, later: Later): void {
+  const layer = withBoundaryAndUndo(step, new Site(step.id, step.stage));
+  if (step.guard) {
+    evaluateAt(block, step, step.guard);
+    const condition = conditionCode(step.guard, block);
+    const { yes, no } = block.test(step.guard);
+    const inner = block.nest(yes);
+    layer.write(inner, later);
+    const hoisting = new Hoisting(block, inner, later, true);
+    block.add('if ', parenthesized(condition), ' ', braces(inner.statements));
+    block.continueFrom(inner.exitFacts(), no);
+    hoisting.finish();
+  } else {
+    layer.write(block, later);
+  }
+  if (!block.isOpen) return;
+  // The step can be passed only without binding these.
+  for (const { value: name } of namesBoundBy(step)) {
+    if (!block.scope.own.has(name) && later.usesName(name)) bind(block, constant(name), later, 'undefined');
+  }
+}
+
+function withBoundaryAndUndo(step: Step, site: Site): Layer {
+  const kind: Layer = { usage: usageOfKind(step), write: (block, later) => writeKind(block, step, site, later) };
+  if (step.kind === 'call' || step.kind === 'run') {
+    // These take `retry` and `compensate` as options.
+    const options = [usageOfValues(...valuesOfRetry(step.retry)), usageOfSteps(step.compensate?.steps)];
+    return withBoundary({ ...kind, usage: combine(kind.usage, ...options, step.retry && waiting) }, step, site);
+  }
+  return withBoundary(withCompensation(withRetry(kind, step.retry, site), step, site), step, site);
+}
+
+function writeKind(block: Block, step: Step, site: Site, later: Later): void {
+  switch (step.kind) {
+    case 'call':
+    case 'run':
+      return writeCall(block, step, site, later);
+    case 'if':
+      return writeIf(block, step, site, later);
+    case 'switch':
+      return writeSwitch(block, step, site, later);
+    case 'forEach':
+      return writeForEach(block, step, site, later);
+    case 'while':
+      return writeWhile(block, step, site, later);
+    case 'parallel':
+      return writeParallel(block, step, site, later);
+    case 'race':
+      return writeRace(block, step, site, later);
+    case 'do':
+      site.enterOnce(block);
+      return writeSteps(block, step.body, later);
+    case 'saga':
+      return withSaga(layerOf(step.body), step.stopOnUndoFailure, site).write(block, later);
+    case 'let':
+      return writeLet(block, step.entries, site, later);
+    case 'set':
+      return writeSet(block, step.entries, site);
+    case 'break':
+    case 'continue':
+    case 'return':
+    case 'continueAsNew':
+    case 'fail':
+      return writeJump(block, step, site);
+    default:
+      return writeOperation(block, step, site, later);
+  }
+}

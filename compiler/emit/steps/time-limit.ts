@@ -1,0 +1,92 @@
+import { parseDuration } from '../../../runtime/data/duration.js';
+import type { Boundary, Step } from '../../model/step.js';
+import { bodiesOf } from '../../model/walk.js';
+import { keyOf } from '../expressions/references.js';
+import { slotCode } from '../expressions/value-code.js';
+import type { Later } from '../flow/later.js';
+import { combine, type Usage, usageOfSteps, usageOfValues, waiting } from '../flow/usage.js';
+import { block as braces, call, type Doc, lines, object } from '../printer/doc.js';
+import { properties } from '../printer/literals.js';
+import type { Block } from './block.js';
+import { generator, openClosure } from './closure.js';
+import { type Layer, type Site, wrap } from './layer.js';
+import { isEmpty, packClosure, unpackFacts, unpackNames } from './parcel.js';
+import { writeScoped } from './steps.js';
+
+type Bounded = Boundary & (Step | { readonly steps: readonly Step[] });
+
+export function withTimeLimit(inner: Layer, bounded: Bounded, site: Site): Layer {
+  const { timeout, deadline, onTimeout } = bounded;
+  if (!timeout && !deadline) return inner;
+  const usage = combine(inner.usage, usageOfValues(timeout, deadline), waiting);
+  return {
+    usage: combine(usage, usageOfSteps(onTimeout)),
+    write(block, later) {
+      const method = site.method(block, onTimeout ? 'within' : 'limit');
+      const callWith = (body: Doc): Doc => call(method, boundCode(block, bounded), body);
+      if (onTimeout) writeWithin(block, later, { inner, usage, onTimeout, callWith });
+      else wrap(block, later, inner, { usage }, callWith);
+    },
+  };
+}
+
+interface Within {
+  readonly inner: Layer;
+  readonly usage: Usage;
+  readonly onTimeout: readonly Step[];
+  callWith(body: Doc): Doc;
+}
+
+function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, callWith }: Within): void {
+  const body = openClosure(block, { usage: inner.usage });
+  inner.write(body, later);
+  const parcel = packClosure(body, block, later, usage);
+  const code = ['yield* ', callWith(generator(body))];
+  if (!body.isOpen || (onTimeout.length === 0 && isEmpty(parcel))) {
+    block.add(code, ';');
+    block.forget(usage);
+    const late = writeScoped(block.nest(), onTimeout, later);
+    if (late.statements.length > 0) block.add(late.scope.own.size > 0 ? braces(late.statements) : lines(late.statements));
+    return block.continueFrom(late.exitFacts());
+  }
+
+  const inTime = block.module.names.claim('inTime');
+  const value = `${inTime}.value`;
+  block.add(`const ${inTime} = `, code, ';');
+  block.forget(usage);
+  const late = writeScoped(block.nest(), onTimeout, later);
+  if (!late.isOpen) {
+    block.add(`if (!${inTime}) `, braces(late.statements));
+    unpackNames(block, parcel, later, value, false);
+    return unpackFacts(block, parcel, value);
+  }
+
+  // What the body found out is of use only if the other path found it out too.
+  const punctual = block.nest();
+  const lateKeys = new Set(late.outerFacts().all().map((fact) => fact.key));
+  unpackFacts(punctual, { ...parcel, facts: parcel.facts.filter(({ reference }) => lateKeys.has(keyOf(reference))) }, value);
+  const otherwise = punctual.statements.length > 0 ? [' else ', braces(punctual.statements)] : '';
+  if (late.statements.length > 0 || otherwise) block.add(`if (!${inTime}) `, braces(late.statements), otherwise);
+  else if (parcel.variables.length === 0) block.add(`void ${inTime};`);
+  block.continueFrom(late.exitFacts(), punctual.exitFacts());
+  unpackNames(block, parcel, later, `${inTime}?.value`, true);
+}
+
+function boundCode(block: Block, bounded: Bounded): Doc {
+  const { timeout, deadline } = bounded;
+  const isAhead = timeout?.kind === 'literal' && (parseDuration(String(timeout.value)) ?? 0) > 0;
+  return object(
+    properties({
+      timeout: timeout && slotCode(timeout, block, 'the timeout'),
+      deadline: deadline && slotCode(deadline, block, 'the deadline'),
+      waits: !isAhead && beginsWithWait('kind' in bounded ? [bounded] : bounded.steps) && 'true',
+    }),
+  );
+}
+
+const instantKinds = new Set<Step['kind']>(['log', 'stage', 'let', 'set']);
+
+function beginsWithWait(steps: readonly Step[]): boolean {
+  const first = steps.find((step) => !instantKinds.has(step.kind));
+  return first !== undefined && (first.kind === 'wait' || bodiesOf(first).some(beginsWithWait));
+}

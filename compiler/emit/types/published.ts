@@ -1,0 +1,51 @@
+import type { JsonSchema, Primitive, Type } from '../../model/type.js';
+import { isKeywords, type Keywords, rebase } from './json-schema.js';
+import { type Dialect, schemaOf } from './schema.js';
+import type { TypeTable } from './table.js';
+
+const standardKeywords = new Map<Primitive, Keywords>([
+  ['datetime', { format: 'date-time' }],
+  ['url', { format: 'uri' }],
+  // JSON Schema's `duration` is ISO 8601 alone.
+  ['duration', { format: 'wfc-duration', description: 'A duration, such as 90s, 1h30m, 7d or PT5M' }],
+]);
+
+/** The JSON Schemas of one version of a workflow, as the HTTP API publishes them. */
+export class PublishedSchemas implements Dialect {
+  private readonly named = new Set<string>();
+  private readonly embedded = new Map<string, JsonSchema>();
+
+  constructor(readonly table: TypeTable) {}
+
+  of(type: Type): Keywords {
+    return schemaOf(type, this);
+  }
+
+  /** The `$defs` of all the schemas given so far. */
+  definitions(): Record<string, JsonSchema> {
+    const definitions: [string, JsonSchema][] = [];
+    for (const name of this.named) {
+      const type = this.table.find(name)?.type;
+      definitions.push([name, type ? this.of(type) : true]);
+    }
+    return Object.fromEntries([...definitions, ...this.embedded]);
+  }
+
+  reference(name: string): Keywords {
+    this.named.add(name);
+    return { $ref: `#/$defs/${encodeURI(name)}` };
+  }
+
+  embed(schema: JsonSchema): Keywords {
+    const name = `schema-${this.embedded.size + 1}`;
+    const pointer = `#/$defs/${name}`;
+    const rebased = rebase(schema, pointer);
+    if (isKeywords(rebased) && !JSON.stringify(rebased).includes(pointer)) return rebased;
+    this.embedded.set(name, rebased);
+    return { $ref: pointer };
+  }
+
+  checkedString(name: Primitive): Keywords {
+    return standardKeywords.get(name) ?? { format: name };
+  }
+}
