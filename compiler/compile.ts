@@ -1,5 +1,6 @@
 import { checkVersions } from './compat/index.js';
 import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
+import { emit } from './emit/emit.js';
 import type { Project } from './model/project.js';
 import { type Sources, textsOf } from './model/sources.js';
 import { parseProject } from './parse/index.js';
@@ -20,5 +21,7 @@ export async function compile(sources: Sources): Promise<Compilation> {
   const { project, problems } = parseProject(sources);
   const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
   const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
-  return hasErrors(diagnostics) ? { diagnostics } : { diagnostics, project, refrozen: versions?.refrozen };
+  if (hasErrors(diagnostics)) return { diagnostics };
+  const files = new Map(emit(project, sources.root).files.map(({ path, text }) => [path, text]));
+  return { diagnostics, project, files, refrozen: versions?.refrozen };
 }

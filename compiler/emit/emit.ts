@@ -55,7 +55,9 @@ function sourceName(file: string, root: string): string {
 function programFile(orchestrators: readonly { symbol: Export; version: number }[]): GeneratedFile {
   const module = new Module('program.ts', ['program']);
   const type = module.helperType('Program');
-  const names = orchestrators.map(({ symbol, version }) => module.use({ ...symbol, alias: `${symbol.name}V${version}` }));
+  const names = orchestrators.map(({ symbol, version }) =>
+    module.use({ ...symbol, alias: `${symbol.name}V${version}` }),
+  );
   const program = tallObject([['workflows: ', list(names)], 'moduleUrl: import.meta.url']);
   return render('program', module, { body: [`export const program: ${type} = `, program, ';'] });
 }

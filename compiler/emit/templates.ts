@@ -7,15 +7,7 @@ import type { Module } from './printer/module.js';
 import { print } from './printer/print.js';
 
 export type Template =
-  | 'activities'
-  | 'client'
-  | 'declarations'
-  | 'http'
-  | 'program'
-  | 'types'
-  | 'validators'
-  | 'worker'
-  | 'workflow';
+  'activities' | 'client' | 'declarations' | 'http' | 'program' | 'types' | 'validators' | 'worker' | 'workflow';
 
 const compiled = new Map<string, HandlebarsTemplateDelegate>();
 

@@ -81,14 +81,18 @@ export class Unit {
   private declareWorkflow(workflow: Workflow): DeclaredWorkflow {
     const name = workflow.name.value;
     const fields = workflow.state.map(({ name, type }) => ({ name, type, optional: false }));
-    const state: Type | undefined = fields.length > 0 ? { kind: 'object', fields, span: workflow.name.span } : undefined;
+    const state: Type | undefined =
+      fields.length > 0 ? { kind: 'object', fields, span: workflow.name.span } : undefined;
     this.types.hoist(workflow.input, `${capitalized(name)}Input`);
     this.types.hoist(workflow.output, `${capitalized(name)}Output`);
     this.types.hoist(state, `${capitalized(name)}State`);
     const events = workflow.events.map((declaration) => {
       const event = declaration.name.value;
       this.types.hoist(declaration.payload, `${capitalized(event)}Payload`, `${name}${capitalized(event)}Payload`);
-      return [foldEventName(event), { declaration, symbol: this.declare(event, `${name}${capitalized(event)}Event`) }] as const;
+      return [
+        foldEventName(event),
+        { declaration, symbol: this.declare(event, `${name}${capitalized(event)}Event`) },
+      ] as const;
     });
     const stateTypes = state && this.declare(`${name}StateTypes`);
     return { workflow, signature: this.declare(`${name}Signature`), events: new Map(events), state, stateTypes };

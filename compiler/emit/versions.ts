@@ -33,7 +33,12 @@ export function versionsOf(project: Project, current: Unit, sourceName: (file: s
     // While the current definition has the number of a frozen one, it is the current one that runs.
     if (versions.some((version) => version.workflow.version === workflow.version)) continue;
     const name = `${stem}.v${workflow.version}`;
-    versions.push({ workflow, unit: new Unit(namespace, `${name}.`, sourceName(file)), path: `workflows/${name}.ts`, isFrozen: true });
+    versions.push({
+      workflow,
+      unit: new Unit(namespace, `${name}.`, sourceName(file)),
+      path: `workflows/${name}.ts`,
+      isFrozen: true,
+    });
   }
   return [...byName.values()].flatMap(({ versions }): Versions[] => {
     const [newest, ...older] = versions.sort((a, b) => b.workflow.version - a.workflow.version);

@@ -1,7 +1,18 @@
 // What generated code imports. It is not public, and holds no `node:` import, since Temporal bundles it.
 export { createClient } from '../client/client.js';
 export type { Client } from '../client/types.js';
+export type {
+  ActivityDeclaration,
+  Contract,
+  ErrorDeclaration,
+  EventDeclaration,
+  Signature,
+} from '../data/declarations.js';
 export { DatalessError, DeclaredError } from '../data/declared-error.js';
 export { requireFormat } from '../data/output-format.js';
+export type { ErrorRecord } from '../data/status.js';
 export { Validator, validation } from '../data/validator.js';
-export { assume, bare, narrow, reread, unreachable, widen } from '../workflow/typing.js';
+export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
+export type { Context } from '../workflow/context.js';
+export type { Program, Steps, Workflow } from '../workflow/program.js';
+export { assume, bare, narrow, reread, widen } from '../workflow/typing.js';

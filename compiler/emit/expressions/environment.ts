@@ -16,4 +16,10 @@ export const globalNames: readonly string[] = `$ Array Boolean Infinity JSON Mat
   String encodeURIComponent env error event input isFinite isNaN now outcome parseFloat parseInt patched random state
   thrown uuid workflow`.split(/\s+/);
 
-export const pureFunctions: ReadonlySet<string> = new Set(['addCalendar', 'addTime', 'chunk', 'millisBetween', 'range']);
+export const pureFunctions: ReadonlySet<string> = new Set([
+  'addCalendar',
+  'addTime',
+  'chunk',
+  'millisBetween',
+  'range',
+]);

@@ -1,12 +1,13 @@
 import { ts } from 'ts-morph';
 import { primitives } from '../../model/type.js';
 import type { Expression } from '../../model/value.js';
+import { rangeOf } from '../../parse/expression.js';
 import { type Doc, group, indent, line, mark, softLine } from '../printer/doc.js';
 import { key, stringLiteral } from '../printer/literals.js';
 import { primitiveCode } from '../types/types-file.js';
 import { type Environment, pureFunctions } from './environment.js';
 import { referenceAt } from './references.js';
-import { isCallOf, rangeOf, type Syntax, syntaxOf } from './syntax.js';
+import { isCallOf, type Syntax, syntaxOf } from './syntax.js';
 
 /** Replaces the code from `start` to `end`. */
 interface Edit {
@@ -31,7 +32,7 @@ export function expressionCode(expression: Expression, environment: Environment,
   const edits = [
     ...syntax.nodes.flatMap((node) => rewriteName(node, syntax, environment) ?? []),
     ...(environment.needsBareObjects ? stripPrototypes(syntax, environment, options.isCopied ?? false) : []),
-    ...(options.staysOnOneLine || /\n|\/[/*]/.test(expression.code) ? [] : placesToWrap(part)),
+    ...(options.staysOnOneLine || expression.code.includes('\n') ? [] : placesToWrap(part)),
   ].filter((edit) => edit.start >= whole.start && edit.end <= whole.end);
 
   const pieces: Doc[] = [];
@@ -97,7 +98,10 @@ function outermostLiteral(node: ts.Node): ts.Node {
 
 function isResult(node: ts.Node, syntax: Syntax): boolean {
   if (node === syntax.root) return true;
-  return (ts.isParenthesizedExpression(node.parent) || ts.isConditionalExpression(node.parent)) && isResult(node.parent, syntax);
+  return (
+    (ts.isParenthesizedExpression(node.parent) || ts.isConditionalExpression(node.parent)) &&
+    isResult(node.parent, syntax)
+  );
 }
 
 /** Between the arms of a conditional, the operands of a chain, or the calls of a chain of methods. */

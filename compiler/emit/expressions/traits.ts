@@ -17,11 +17,13 @@ export interface Traits {
 export function traitsOf(expressions: readonly Expression[]): Traits {
   const syntaxes = expressions.map(syntaxOf);
   const nodes = syntaxes.flatMap((syntax) => syntax.nodes);
-  const patches = nodes.flatMap((node) => (isCallOf(node, 'patched') ? node.arguments.filter(ts.isStringLiteralLike) : []));
+  const patches = nodes.flatMap((node) =>
+    isCallOf(node, 'patched') ? node.arguments.filter(ts.isStringLiteralLike) : [],
+  );
   return {
     readsInherited: nodes.some(readsInherited),
     hasCasts: nodes.some(isCast),
-    locals: syntaxes.flatMap((syntax) => [...syntax.locals]),
+    locals: syntaxes.flatMap((syntax) => syntax.locals),
     patches: [...new Set(patches.map((name) => name.text))],
   };
 }

@@ -12,7 +12,8 @@ import { isInherited } from './traits.js';
 
 /** A value that the runtime takes. `subject` names its place in a message, and `type` is what is declared there. */
 export function slotCode(value: Value, environment: Environment, subject: string, type?: Type): Doc {
-  const members = type && environment.types.table.membersOf(type).map((member) => environment.types.table.resolve(member));
+  const members =
+    type && environment.types.table.membersOf(type).map((member) => environment.types.table.resolve(member));
   const refusesNull = members?.every((member) => !admitsNull(member)) ?? false;
   return write(value, environment, { role: { kind: 'slot', subject, refusesNull }, isCopied: true, type });
 }
@@ -112,7 +113,9 @@ function spell(value: Value, environment: Environment, { isCopied = false, type 
     case 'map': {
       const fields = expected?.kind === 'object' ? expected.fields : [];
       const types = new Map(fields.map((field) => [field.name.value, field.type]));
-      const given = value.entries.map((entry) => entryCode(entry, environment, { isCopied, type: types.get(entry.key.value) }));
+      const given = value.entries.map((entry) =>
+        entryCode(entry, environment, { isCopied, type: types.get(entry.key.value) }),
+      );
       // TypeScript would otherwise hold the inherited `valueOf` against an optional field of that name.
       const absent = fields
         .filter(({ name, optional }) => optional && isInherited(name.value))

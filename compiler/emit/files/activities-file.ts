@@ -31,11 +31,16 @@ export function activitiesFile(current: Unit, frozen: readonly Version[]): Gener
 /** Each activity that is a function, as every namespace that needs it declares it. */
 function functionsOf(current: Unit, frozen: readonly Version[]): Map<string, InUnit<ActivityDeclaration>[]> {
   const called = frozen.flatMap(({ workflow, unit }) => {
-    const names = new Set([...stepsOf(workflow)].flatMap((step) => (step.kind === 'call' ? [step.activity.value] : [])));
+    const names = new Set(
+      [...stepsOf(workflow)].flatMap((step) => (step.kind === 'call' ? [step.activity.value] : [])),
+    );
     return [...names].map((name) => ({ declaration: unit.activity(name).declaration, unit }));
   });
   const functions = new Map<string, InUnit<ActivityDeclaration>[]>();
-  for (const activity of [...current.namespace.activities.map((declaration) => ({ declaration, unit: current })), ...called]) {
+  for (const activity of [
+    ...current.namespace.activities.map((declaration) => ({ declaration, unit: current })),
+    ...called,
+  ]) {
     const { name, http } = activity.declaration;
     if (!http) functions.set(name.value, [...(functions.get(name.value) ?? []), activity]);
   }
@@ -45,10 +50,19 @@ function functionsOf(current: Unit, frozen: readonly Version[]): Map<string, InU
 /** One function serves every version, so it takes any of their inputs and gives what all of them expect. */
 function functionCode(module: Module, name: string, versions: readonly InUnit<ActivityDeclaration>[]): Doc {
   const typesOf = (pick: (declaration: ActivityDeclaration) => Type | undefined): (Doc | undefined)[] =>
-    distinctTypes(versions.map(({ declaration, unit }) => ({ type: pick(declaration), unit })), module);
+    distinctTypes(
+      versions.map(({ declaration, unit }) => ({ type: pick(declaration), unit })),
+      module,
+    );
   const inputs = typesOf(({ input }) => input).map((code) => code ?? 'null');
   const outputs = typesOf(({ output }) => output).filter((code) => code !== undefined);
-  const output = outputs.length === 1 ? outputs : join(' & ', outputs.map((code) => ['(', code, ')']));
+  const output =
+    outputs.length === 1
+      ? outputs
+      : join(
+          ' & ',
+          outputs.map((code) => ['(', code, ')']),
+        );
   const context = module.use({ from: 'wfc', name: 'ActivityContext', isType: true });
   return [
     jsDoc(versions[0]?.declaration.description),
@@ -58,8 +72,15 @@ function functionCode(module: Module, name: string, versions: readonly InUnit<Ac
 }
 
 function classCode(module: Module, { name, data }: ErrorDeclaration, unit: Unit, local: string): Doc {
-  const base = data ? [module.helper('DeclaredError'), '<', unit.types.code(data, module), '>'] : module.helper('DatalessError');
-  const code = [`class ${local} extends `, base, ' ', block([`override readonly name = ${stringLiteral(name.value)};`])];
+  const base = data
+    ? [module.helper('DeclaredError'), '<', unit.types.code(data, module), '>']
+    : module.helper('DatalessError');
+  const code = [
+    `class ${local} extends `,
+    base,
+    ' ',
+    block([`override readonly name = ${stringLiteral(name.value)};`]),
+  ];
   if (local === name.value) return ['export ', code];
   // A class called Activities would merge with the interface.
   const exported = name.value === 'Activities' ? `const Activities = ${local}` : `{ ${local} as ${name.value} }`;

@@ -35,7 +35,12 @@ function workflowCode(module: Module, versions: Versions): Doc {
 /** An instance may be on any version, so the events of all can be raised. */
 function eventsCode(module: Module, versions: Versions): Doc[] {
   const declared = versions.flatMap(({ workflow, unit }) =>
-    workflow.events.map(({ name, payload }) => ({ name: name.value, folded: foldEventName(name.value), type: payload, unit })),
+    workflow.events.map(({ name, payload }) => ({
+      name: name.value,
+      folded: foldEventName(name.value),
+      type: payload,
+      unit,
+    })),
   );
   const byName = new Map<string, typeof declared>();
   for (const event of declared) byName.set(event.folded, [...(byName.get(event.folded) ?? []), event]);

@@ -111,7 +111,11 @@ class DeclarationWriter {
       instanceId: instanceId && this.instanceId(instanceId),
     });
     const fields = state.map((field) => [key(field.name.value), ': ', this.dataTypes.of(field.type, field.name.value)]);
-    return [...eventCodes, signatureCode, ...(stateTypes ? [[`export const ${stateTypes.name} = `, object(fields), ';']] : [])];
+    return [
+      ...eventCodes,
+      signatureCode,
+      ...(stateTypes ? [[`export const ${stateTypes.name} = `, object(fields), ';']] : []),
+    ];
   }
 
   private event({ declaration: { name, payload }, symbol }: Declared<EventDeclaration>): Doc {

@@ -20,13 +20,20 @@ export function httpCode(http: Http, environmentFor: (values: readonly Value[]) 
     .flatMap(({ root, path }) => (root === 'env' && path[0] ? [path[0].name] : []));
   const fields = (entries: readonly Entry[] | undefined, what: string): Doc | undefined =>
     entries &&
-    object(entries.map((entry) => [key(entry.key.value), ': ', valueCode(entry.value, environment, { kind: 'parameter', what })]));
+    object(
+      entries.map((entry) => [
+        key(entry.key.value),
+        ': ',
+        valueCode(entry.value, environment, { kind: 'parameter', what }),
+      ]),
+    );
 
   const input = usageOfValues(...values).reads.has('input') ? 'input' : '';
   const parameters = variables.length > 0 ? `${input || '_input'}, env` : input;
   const request = properties({
     method: stringLiteral(method),
-    url: url.kind === 'template' ? templateCode(url.parts, environment, encoded) : slotCode(url, environment, 'the url'),
+    url:
+      url.kind === 'template' ? templateCode(url.parts, environment, encoded) : slotCode(url, environment, 'the url'),
     query: fields(query, 'query parameter'),
     headers: fields(headers, 'header'),
     body: body && valueCode(body, environment),
@@ -35,7 +42,8 @@ export function httpCode(http: Http, environmentFor: (values: readonly Value[]) 
     properties({
       env: json([...new Set(variables)]),
       request: [`(${parameters}) => (`, object(request), ')'],
-      errors: errors.length > 0 && object(errors.map(({ status, error }) => `${status}: ${stringLiteral(error.value)}`)),
+      errors:
+        errors.length > 0 && object(errors.map(({ status, error }) => `${status}: ${stringLiteral(error.value)}`)),
     }),
   );
 }

@@ -9,7 +9,10 @@ import { PublishedSchemas } from '../types/published.js';
 import type { Version, Versions } from '../versions.js';
 
 export function httpFile(workflows: readonly Versions[]): GeneratedFile {
-  const described = workflows.map((versions) => ({ name: versions[0].workflow.name.value, versions: versions.map(describe) }));
+  const described = workflows.map((versions) => ({
+    name: versions[0].workflow.name.value,
+    versions: versions.map(describe),
+  }));
   const body = ['export const api: ApiDescription = ', object(['contracts', ['workflows: ', json(described)]]), ';'];
   return render('http', new Module('http.ts'), { body });
 }

@@ -8,7 +8,18 @@ import { Later } from '../flow/later.js';
 import { constant, Scope } from '../flow/scope.js';
 import { combine, type Usage, usageOfSteps, usageOfValues } from '../flow/usage.js';
 import type { GeneratedFile } from '../origin.js';
-import { block as braces, call, closure, type Doc, list, mark, object, paragraphs, parameters, tallObject } from '../printer/doc.js';
+import {
+  block as braces,
+  call,
+  closure,
+  type Doc,
+  list,
+  mark,
+  object,
+  paragraphs,
+  parameters,
+  tallObject,
+} from '../printer/doc.js';
 import { jsDoc, json, key, properties, stringLiteral } from '../printer/literals.js';
 import type { Export } from '../printer/module.js';
 import { Block } from '../steps/block.js';
@@ -33,7 +44,10 @@ export function workflowFile(version: Version, source: string): { file: Generate
   const typeArguments = ['<', input, ', ', output, '>'];
 
   const { statements, usage } = writeBody(orchestrator);
-  const head = [[`$: ${module.helperType('Context')}`, typeArguments], ...(usage.reads.has('input') ? [['input: ', input]] : [])];
+  const head = [
+    [`$: ${module.helperType('Context')}`, typeArguments],
+    ...(usage.reads.has('input') ? [['input: ', input]] : []),
+  ];
   const features = featuresOf(orchestrator.steps);
   const members = properties({
     signature: module.use(unit.workflow(workflow.name.value).signature),
@@ -45,7 +59,14 @@ export function workflowFile(version: Version, source: string): { file: Generate
     body: bodyName,
   });
   const body = paragraphs([
-    [jsDoc(workflow.description), `export const ${symbol.name}: ${module.helperType('Workflow')}`, typeArguments, ' = ', tallObject(members), ';'],
+    [
+      jsDoc(workflow.description),
+      `export const ${symbol.name}: ${module.helperType('Workflow')}`,
+      typeArguments,
+      ' = ',
+      tallObject(members),
+      ';',
+    ],
     [`function* ${bodyName}`, parameters(head), `: ${module.helperType('Steps')}<`, output, '> ', braces(statements)],
   ]);
   return { file: render('workflow', module, { source, body }), symbol };
@@ -82,7 +103,9 @@ function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usag
   // With an output, the end can be reached only in a definition whose missing `return` is reported.
   if (block.isOpen && workflow.output) block.close('throw $.unreachable();');
 
-  const usesState = usage.reads.has('state') || workflow.state.some(({ name }) => usage.assigns.has(keyOf(targetOf(`state.${name.value}`))));
+  const usesState =
+    usage.reads.has('state') ||
+    workflow.state.some(({ name }) => usage.assigns.has(keyOf(targetOf(`state.${name.value}`))));
   if (usesState) stateBinding.push(orchestrator.rereadsState ? 'let state = ' : 'const state = ');
   const builtIns = orchestrator.usedBuiltIns();
   const opening = builtIns.length > 0 ? [['const ', object(builtIns), ' = $;'], ...(state ? [] : [''])] : [];
@@ -110,7 +133,9 @@ function handlerCode(block: Block, handler: Handler): Doc {
 
 function scheduleCode({ module, unit, workflow }: Orchestrator, schedule: Schedule, inputType: Doc): Doc {
   const { cron, timezone, input, overlap } = schedule;
-  const code = input && slotCode(input, environmentOf(module, unit, [input]), `the input of ${workflow.name.value}`, workflow.input);
+  const code =
+    input &&
+    slotCode(input, environmentOf(module, unit, [input]), `the input of ${workflow.name.value}`, workflow.input);
   return object(
     properties({
       cron: stringLiteral(cron.value),

@@ -69,7 +69,9 @@ function testedBy(written: ts.Expression, syntax: Syntax): Reference[] {
   if (isCallOf(node, 'Array.isArray')) return inside(...node.arguments);
   if (ts.isOptionalChain(node)) return inside(ownerOf(node.expression, node));
   const callee = ts.isCallExpression(node) ? node.expression : undefined;
-  return callee && ts.isPropertyAccessExpression(callee) && callee.name.text === 'every' ? inside(callee.expression) : [];
+  return callee && ts.isPropertyAccessExpression(callee) && callee.name.text === 'every'
+    ? inside(callee.expression)
+    : [];
 }
 
 /** What `a?.b.includes(x)` reads from is `a?.b`: the method is no field. */

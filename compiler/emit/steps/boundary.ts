@@ -13,7 +13,11 @@ import { writeScoped } from './steps.js';
 import { withTimeLimit } from './time-limit.js';
 
 /** Puts `timeout` or `deadline`, `catch` and `finally` around a step or the workflow's body. */
-export function withBoundary(inner: Layer, boundary: Boundary & (Step | { steps: readonly Step[] }), site: Site): Layer {
+export function withBoundary(
+  inner: Layer,
+  boundary: Boundary & (Step | { steps: readonly Step[] }),
+  site: Site,
+): Layer {
   const limited = withTimeLimit(inner, boundary, site);
   const caught = boundary.catch ? withCatch(limited, boundary.catch) : limited;
   return boundary.finally ? withFinally(caught, boundary.finally, site) : caught;
@@ -51,11 +55,16 @@ function writeHandlers(block: Block, { byName, else: others }: Catch, handling: 
     target.close('throw $.rethrow(error);');
     return target;
   };
-  if (byName.length === 0) return void writeOthers(block);
+  if (byName.length === 0) {
+    writeOthers(block);
+    return;
+  }
 
   const branches = byName.map(({ name, steps }) => ({ name, body: writeScoped(block.nest(), steps, later) }));
   const rest = writeOthers(block.nest());
-  const tests = branches.map(({ name, body }): Doc => [`if (error.name === ${stringLiteral(name.value)}) `, braces(body.statements)]);
+  const tests = branches.map(
+    ({ name, body }): Doc => [`if (error.name === ${stringLiteral(name.value)}) `, braces(body.statements)],
+  );
   block.add(join(' else ', rest.statements.length > 0 ? [...tests, braces(rest.statements)] : tests));
   block.continueFrom(...branches.map(({ body }) => body.exitFacts()), rest.exitFacts());
 }

@@ -17,7 +17,7 @@ interface OpenBranch extends Branch {
   readonly others: Usage;
 }
 
-export function writeParallel(block: Block, step: StepOf<'parallel'>, site: Site, later: Later): void {
+export function writeParallel(block: Block, step: StepOf<'parallel' | 'race'>, site: Site, later: Later): void {
   const method = site.method(block, 'parallel');
   const usage = usageOfKind(step);
   const branches = openBranches(block, step.branches).map((branch) => {
@@ -25,16 +25,29 @@ export function writeParallel(block: Block, step: StepOf<'parallel'>, site: Site
     return { ...branch, parcel: packClosure(branch.body, block, later, usage, branch.others) };
   });
   const code = ['yield* ', call(method, branchesCode(branches))];
-  if (!branches.every(({ body }) => body.isOpen)) return neverReturns(block, code);
+  if (!branches.every(({ body }) => body.isOpen)) {
+    neverReturns(block, code);
+    return;
+  }
 
   const giving = branches.filter(({ parcel }) => !isEmpty(parcel));
-  if (!block.place.inLoop && giving.every(({ parcel }) => parcel.facts.length === 0 && !parcel.variables.some(({ name }) => later.assignsName(name)))) {
+  if (
+    !block.place.inLoop &&
+    giving.every(
+      ({ parcel }) => parcel.facts.length === 0 && !parcel.variables.some(({ name }) => later.assignsName(name)),
+    )
+  ) {
     const patterns = giving.map(({ name, parcel }): Doc => {
-      const names = parcel.variables.map((variable) => block.declare({ ...variable, isConstant: true, isAssigned: false }));
-      return parcel.isBare && names[0] === name.value ? names : [key(name.value), ': ', parcel.isBare ? names : object(names)];
+      const names = parcel.variables.map((variable) =>
+        block.declare({ ...variable, isConstant: true, isAssigned: false }),
+      );
+      return parcel.isBare && names[0] === name.value
+        ? names
+        : [key(name.value), ': ', parcel.isBare ? names : object(names)];
     });
     block.add(patterns.length > 0 ? ['const ', object(patterns), ' = '] : '', code, ';');
-    return block.forget(usage);
+    block.forget(usage);
+    return;
   }
   const results = giving.length > 0 ? block.module.names.claim('branches') : '';
   block.add(results && `const ${results} = `, code, ';');
@@ -45,7 +58,7 @@ export function writeParallel(block: Block, step: StepOf<'parallel'>, site: Site
   }
 }
 
-export function writeRace(block: Block, step: StepOf<'race'>, site: Site, later: Later): void {
+export function writeRace(block: Block, step: StepOf<'parallel' | 'race'>, site: Site, later: Later): void {
   const method = site.method(block, 'race');
   const branches = openBranches(block, step.branches);
   for (const { body, steps } of branches) writeScoped(body, steps, later);

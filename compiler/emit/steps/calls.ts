@@ -30,7 +30,8 @@ export function writeCall(block: Block, step: StepOf<'call' | 'run'>, site: Site
   const options = properties({
     instanceId: step.kind === 'run' && step.instanceId && slotCode(step.instanceId, block, 'the instanceId'),
     retry: step.retry && retryCode(step.retry, block),
-    attemptTimeout: step.kind === 'call' && step.attemptTimeout && slotCode(step.attemptTimeout, block, 'the attemptTimeout'),
+    attemptTimeout:
+      step.kind === 'call' && step.attemptTimeout && slotCode(step.attemptTimeout, block, 'the attemptTimeout'),
     compensate: step.compensate && undoCode(block, step, step.compensate, parcel, usage),
   });
   const rest: Doc[] = options.length > 0 ? [input ?? 'undefined', object(options)] : input ? [input] : [];
@@ -49,6 +50,14 @@ function calleeOf({ orchestrator }: Block, step: StepOf<'call' | 'run'>): Callee
     return { method: 'call', name: step.activity.value, symbol, input: declaration.input, output: declaration.output };
   }
   const { workflow, signature } = orchestrator.unit.workflow(step.workflow.value);
-  const output: Type | undefined = step.detach ? { kind: 'primitive', name: 'string', span: step.span } : workflow.output;
-  return { method: step.detach ? 'detach' : 'child', name: step.workflow.value, symbol: signature, input: workflow.input, output };
+  const output: Type | undefined = step.detach
+    ? { kind: 'primitive', name: 'string', span: step.span }
+    : workflow.output;
+  return {
+    method: step.detach ? 'detach' : 'child',
+    name: step.workflow.value,
+    symbol: signature,
+    input: workflow.input,
+    output,
+  };
 }

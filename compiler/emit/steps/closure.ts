@@ -68,5 +68,7 @@ export function arrowFor(
 /** Leaves out the parameters that nothing reads, or marks them where a later one is read. */
 export function parameterList(block: Block, parameters: readonly Variable[], { reads }: Usage): string {
   const needed = parameters.slice(0, parameters.findLastIndex(({ name }) => reads.has(name)) + 1);
-  return needed.map(({ name }) => (reads.has(name) ? block.codeOf(name) : block.module.names.claim(`_${name}`))).join(', ');
+  return needed
+    .map(({ name }) => (reads.has(name) ? block.codeOf(name) : block.module.names.claim(`_${name}`)))
+    .join(', ');
 }

@@ -42,7 +42,9 @@ export function undoCode(
   const usage = usageOfSteps(steps);
   const later = Later.nothing.after(usage);
   const isAttempt = on === 'attempt';
-  const seen = [...usage.reads].flatMap((name) => block.scope.find(name) ?? []).filter((variable) => variable.isAssigned);
+  const seen = [...usage.reads]
+    .flatMap((name) => block.scope.find(name) ?? [])
+    .filter((variable) => variable.isAssigned);
   const bound = parcel.variables.filter(({ name }) => usage.reads.has(name));
   const direct = parcel.isBare ? bound.map((variable) => asParameter(variable, isAttempt)) : [];
 
@@ -50,7 +52,8 @@ export function undoCode(
   // The copies take the place of the variables, and keep what was asserted of them.
   for (const { name } of seen) undo.scope.own.set(name, { ...constant(name), isConstant: false });
   const body = undo.nest(undo.facts, { volatile: new Set(['state']) });
-  const names = (variables: readonly Variable[]): string[] => variables.map(({ name }) => block.orchestrator.variableCode(name));
+  const names = (variables: readonly Variable[]): string[] =>
+    variables.map(({ name }) => block.orchestrator.variableCode(name));
   const result = names(direct)[0] ?? (bound.length > 0 ? block.module.names.claim('done') : undefined);
   if (result && !parcel.isBare) unpackNames(body, parcel, later, result, isAttempt);
   for (const { value: name } of namesBoundBy(step)) {
@@ -68,5 +71,10 @@ export function undoCode(
 }
 
 function asParameter(variable: Variable, mayBeAbsent: boolean): Variable {
-  return { ...variable, isConstant: true, isAssigned: false, isOptional: mayBeAbsent || (variable.isOptional ?? false) };
+  return {
+    ...variable,
+    isConstant: true,
+    isAssigned: false,
+    isOptional: mayBeAbsent || (variable.isOptional ?? false),
+  };
 }

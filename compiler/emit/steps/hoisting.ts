@@ -17,7 +17,12 @@ export class Hoisting {
   ) {
     const last = inner.lastBinding;
     const target: Doc[] = [];
-    this.parcel = pack(inner, later, () => false, (code) => [target, ' = ', code, ';']);
+    this.parcel = pack(
+      inner,
+      later,
+      () => false,
+      (code) => [target, ' = ', code, ';'],
+    );
     if (isEmpty(this.parcel)) return;
 
     const [only] = this.parcel.variables;

@@ -10,31 +10,45 @@ export function writeJump(
   step: StepOf<'break' | 'continue' | 'return' | 'continueAsNew' | 'fail'>,
   site: Site,
 ): void {
-  if (step.kind === 'fail') return block.close('throw ', call(site.method(block, 'fail'), ...failArguments(block, step)), ';');
+  if (step.kind === 'fail') {
+    block.close('throw ', call(site.method(block, 'fail'), ...failArguments(block, step)), ';');
+    return;
+  }
   site.enter(block);
   const { name, input, output } = block.orchestrator.workflow;
   const { loop, canReturn, inSwitch } = block.place;
   switch (step.kind) {
     case 'return': {
       const value = step.value && output ? [slotCode(step.value, block, `the output of ${name.value}`, output)] : [];
-      return block.close(canReturn ? ['return', value.map((code) => [' ', code])] : ['throw ', call('$.return', ...value)], ';');
+      block.close(
+        canReturn ? ['return', value.map((code) => [' ', code])] : ['throw ', call('$.return', ...value)],
+        ';',
+      );
+      break;
     }
     case 'continueAsNew': {
       const value = step.value ? [slotCode(step.value, block, `the input of ${name.value}`, input)] : [];
-      return block.close('throw ', call('$.continueAsNew', ...value), ';');
+      block.close('throw ', call('$.continueAsNew', ...value), ';');
+      break;
     }
     case 'continue':
-      return block.close(loop ? 'continue;' : 'throw $.continue();');
+      block.close(loop ? 'continue;' : 'throw $.continue();');
+      break;
     case 'break':
-      if (!loop) return block.close('throw $.break();');
+      if (!loop) {
+        block.close('throw $.break();');
+        break;
+      }
       loop.breaks.push(block.facts);
       loop.isBrokenFromSwitch ||= inSwitch;
-      return block.close('break', loop.label, ';');
+      block.close('break', loop.label, ';');
+      break;
   }
 }
 
 function failArguments(block: Block, { message, error, data }: StepOf<'fail'>): Doc[] {
-  const text = message.kind === 'literal' ? literal(String(message.value ?? '')) : slotCode(message, block, 'the message');
+  const text =
+    message.kind === 'literal' ? literal(String(message.value ?? '')) : slotCode(message, block, 'the message');
   if (!error) return [text];
   const declared = block.orchestrator.unit.errors.get(error.value);
   if (!declared) return [text, `{ name: ${literal(error.value)} }`];

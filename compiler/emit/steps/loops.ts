@@ -44,13 +44,19 @@ export function writeForEach(block: Block, step: StepOf<'forEach'>, site: Site, 
     writeSteps(body, step.body, afterBody);
     const label = loop.isBrokenFromSwitch ? labelOf(block, loop) : '';
     block.add(label, `for (const ${hasIndex ? `[${names}]` : names} of `, items, ') ', braces(body.statements));
-    return block.continueFrom(head, ...loop.breaks.map((facts) => visibleIn(block, facts)));
+    block.continueFrom(head, ...loop.breaks.map((facts) => visibleIn(block, facts)));
+    return;
   }
 
   const method = site.method(block, 'forEach');
   const items = valueCode(step.in, block, { kind: 'list' });
   const width = concurrency ? slotCode(concurrency, block, 'the concurrency') : '1';
-  const body = openClosure(block, { usage, meanwhile: usage, parameters, place: isSequential ? {} : sharing(block, usage) });
+  const body = openClosure(block, {
+    usage,
+    meanwhile: usage,
+    parameters,
+    place: isSequential ? {} : sharing(block, usage),
+  });
   const names = parameterList(body, parameters, usage);
   writeSteps(body, step.body, afterBody);
   if (collect && body.isOpen) {
@@ -80,7 +86,10 @@ export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, late
     writeTest(body, 'throw $.break();');
     writeSteps(body, step.body, afterBody);
     const code = ['yield* ', call(method, generator(body))];
-    if (isEndless && !canBreak) return neverReturns(block, code);
+    if (isEndless && !canBreak) {
+      neverReturns(block, code);
+      return;
+    }
     receive(block, code, emptyParcel, later, usage);
     if (!canBreak) assume(block, block.test(step.condition).no, later, () => negatedCode(step.condition, block));
     return;
@@ -94,7 +103,8 @@ export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, late
   const code = [`for (const ${block.module.names.claim('_round')} of `, rounds, ') ', braces(body.statements)];
   if (!exit) {
     block.add(code);
-    return block.close('throw $.unreachable();');
+    block.close('throw $.unreachable();');
+    return;
   }
   // TypeScript thinks that the rounds may run out, and so would lose what only the exits know.
   const isNews = exit.all().some((fact) => later.reads(fact.key) && (!head.holds(fact) || block.isStale(fact, usage)));
@@ -104,10 +114,16 @@ export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, late
 }
 
 /** `head` is what is known at the start of every round. */
-function openNativeLoop(block: Block, step: StepOf<'forEach' | 'while'>, usage: Usage): { body: Block; loop: NativeLoop; head: Facts } {
+function openNativeLoop(
+  block: Block,
+  step: StepOf<'forEach' | 'while'>,
+  usage: Usage,
+): { body: Block; loop: NativeLoop; head: Facts } {
   block.forget(unseenIn(step, usage));
   // TypeScript joins what is known on entry with what each round assigns, which says nothing of the fields.
-  const changed = block.facts.all().flatMap(({ reference }) => prefixesOf(reference).filter((prefix) => usage.assigns.has(keyOf(prefix))));
+  const changed = block.facts
+    .all()
+    .flatMap(({ reference }) => prefixesOf(reference).filter((prefix) => usage.assigns.has(keyOf(prefix))));
   const head = block.facts.without((fact) => block.isStale(fact, usage)).narrowed(changed, newCause());
   const loop = { breaks: [], label: [], isBrokenFromSwitch: false };
   return { body: block.nest(head, { loop, inSwitch: false, inLoop: true }), loop, head };
@@ -118,7 +134,8 @@ function openNativeLoop(block: Block, step: StepOf<'forEach' | 'while'>, usage: 
  * whose type would then depend on itself.
  */
 function unseenIn(step: StepOf<'forEach' | 'while'>, usage: Usage): Usage {
-  const entries = (kind: 'let' | 'set') => [...stepsIn([step.body])].flatMap((inner) => (inner.kind === kind ? inner.entries : []));
+  const entries = (kind: 'let' | 'set') =>
+    [...stepsIn([step.body])].flatMap((inner) => (inner.kind === kind ? inner.entries : []));
   const declared = entries('let').map((entry) => entry.key.value);
   const circular = entries('set').filter(({ value }) => declared.some((name) => usageOfValues(value).reads.has(name)));
   return { ...usage, assigns: new Set(circular.map((entry) => keyOf(targetOf(entry.key.value)))) };
@@ -132,7 +149,9 @@ function isReadAndStale(block: Block, step: StepOf<'forEach'>, usage: Usage): bo
 
 function visibleIn(block: Block, facts: Facts): Facts {
   return facts.without(({ reference: { root, path } }) =>
-    [root, ...path.flatMap(({ kind, name }) => (kind === 'variable' ? [name] : []))].some((name) => !block.codeOf(name)),
+    [root, ...path.flatMap(({ kind, name }) => (kind === 'variable' ? [name] : []))].some(
+      (name) => !block.codeOf(name),
+    ),
   );
 }
 
@@ -151,6 +170,8 @@ function jumpsFromClosure(steps: readonly Step[], inClosure = false): boolean {
     const isWrapped = inFinally || Boolean(step.timeout ?? step.deadline ?? step.retry ?? step.compensate);
     if (step.kind === 'break' || step.kind === 'continue') return isWrapped;
     if (step.kind === 'forEach' || step.kind === 'while') return false;
-    return bodiesOf(step).some((list) => jumpsFromClosure(list, isWrapped || ['saga', 'parallel', 'race'].includes(step.kind)));
+    return bodiesOf(step).some((list) =>
+      jumpsFromClosure(list, isWrapped || ['saga', 'parallel', 'race'].includes(step.kind)),
+    );
   });
 }

@@ -16,7 +16,10 @@ import type { StepOf } from './step-of.js';
 type Operation = StepOf<'wait' | 'discard' | 'waitUntil' | 'sleep' | 'sleepUntil' | 'send' | 'log' | 'stage'>;
 
 export function writeOperation(block: Block, step: Operation, site: Site, later: Later): void {
-  if (step.kind === 'wait' || step.kind === 'discard') return writeWait(block, step, site, later);
+  if (step.kind === 'wait' || step.kind === 'discard') {
+    writeWait(block, step, site, later);
+    return;
+  }
   const method = site.method(block, step.kind);
   const waitFor = (...parts: Doc[]): void => {
     block.add('yield* ', call(method, ...parts), ';');
@@ -25,17 +28,22 @@ export function writeOperation(block: Block, step: Operation, site: Site, later:
   switch (step.kind) {
     case 'log':
     case 'stage':
-      return block.add(call(method, safeText(block, step.text, `the ${step.kind}`)), ';');
+      block.add(call(method, safeText(block, step.text, `the ${step.kind}`)), ';');
+      break;
     case 'sleep':
-      return waitFor(slotCode(step.duration, block, 'the duration'));
+      waitFor(slotCode(step.duration, block, 'the duration'));
+      break;
     case 'sleepUntil':
-      return waitFor(slotCode(step.time, block, 'the time'));
+      waitFor(slotCode(step.time, block, 'the time'));
+      break;
     case 'send':
-      return waitFor(...sendArguments(block, step));
+      waitFor(...sendArguments(block, step));
+      break;
     case 'waitUntil': {
       const { condition } = step;
       waitFor(arrowFor(block, condition, { meanwhile: waiting }, (inner) => conditionCode(condition, inner)));
-      return assume(block, block.test(condition).yes, later, () => conditionCode(condition, block));
+      assume(block, block.test(condition).yes, later, () => conditionCode(condition, block));
+      break;
     }
   }
 }
@@ -55,7 +63,9 @@ function writeWait(block: Block, step: StepOf<'wait' | 'discard'>, site: Site, l
   const payload = step.list ? undefined : events[0]?.declaration.payload;
   const usage = usageOfKind(step);
   const filter = (where: Value): Doc =>
-    arrowFor(block, where, { meanwhile: usage, parameters: [constant('event', payload)] }, (inner) => conditionCode(where, inner));
+    arrowFor(block, where, { meanwhile: usage, parameters: [constant('event', payload)] }, (inner) =>
+      conditionCode(where, inner),
+    );
   const code = call(method, step.list ? list(names) : names, ...(step.where ? [filter(step.where)] : []));
   if (step.kind === 'discard') block.add(code, ';');
   else receive(block, ['yield* ', code], resultOf(step, payload), later, usage);

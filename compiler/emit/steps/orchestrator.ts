@@ -61,6 +61,11 @@ export class Orchestrator {
 }
 
 function variablesOf(step: Step): string[] {
-  const own = step.kind === 'let' ? step.entries.map((entry) => entry.key) : step.kind === 'forEach' ? [step.item, step.index] : [];
+  const own =
+    step.kind === 'let'
+      ? step.entries.map((entry) => entry.key)
+      : step.kind === 'forEach'
+        ? [step.item, step.index]
+        : [];
   return [step.as, ...own].flatMap((token) => (token ? [token.value] : []));
 }

@@ -34,7 +34,8 @@ export function pack(inner: Block, later: Later, wants: (fact: Fact) => boolean,
   const isCarried = (fact: Fact): boolean => {
     const { root, path } = fact.reference;
     const own = inner.scope.own.get(root);
-    if (path.some(({ kind, name }) => kind === 'variable' && inner.scope.own.has(name) && !later.usesName(name))) return false;
+    if (path.some(({ kind, name }) => kind === 'variable' && inner.scope.own.has(name) && !later.usesName(name)))
+      return false;
     // The narrowed type of a name that is never assigned again is simply its type outside.
     if (own) return variables.includes(own) && (path.length > 0 || later.assignsName(root)) && later.reads(fact.key);
     return later.reads(fact.key) && wants(fact);
@@ -90,7 +91,10 @@ export function unpackNames(block: Block, parcel: Parcel, later: Later, source: 
 export function unpackFacts(block: Block, parcel: Parcel, source: string): void {
   const facts = parcel.facts.filter(({ reference }) => block.codeOf(reference.root));
   for (const { reference, field } of facts) assertKnown(block, reference, member(source, field));
-  block.facts = block.facts.narrowed(facts.map(({ reference }) => reference), newCause());
+  block.facts = block.facts.narrowed(
+    facts.map(({ reference }) => reference),
+    newCause(),
+  );
 }
 
 /** Runs `call`, which gives the parcel, and takes it apart. `usage` is all that the call does. */
@@ -101,7 +105,11 @@ export function receive(block: Block, call: Doc, parcel: Parcel, later: Later, u
     block.add(call, ';');
   } else if (parcel.isBare && only) {
     bind(block, only, later, call);
-  } else if (parcel.facts.length === 0 && !block.place.inLoop && !variables.some(({ name }) => later.assignsName(name))) {
+  } else if (
+    parcel.facts.length === 0 &&
+    !block.place.inLoop &&
+    !variables.some(({ name }) => later.assignsName(name))
+  ) {
     const names = variables.map((variable) => block.declare({ ...variable, isConstant: true, isAssigned: false }));
     block.add('const ', object(names), ' = ', call, ';');
   } else {

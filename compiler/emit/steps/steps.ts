@@ -3,7 +3,16 @@ import type { Step } from '../../model/step.js';
 import { conditionCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
-import { combine, reachable, usageOfKind, usageOfStep, usageOfSteps, usageOfValues, valuesOfRetry, waiting } from '../flow/usage.js';
+import {
+  combine,
+  reachable,
+  usageOfKind,
+  usageOfStep,
+  usageOfSteps,
+  usageOfValues,
+  valuesOfRetry,
+  waiting,
+} from '../flow/usage.js';
 import { block as braces, parenthesized } from '../printer/doc.js';
 import { comment } from '../printer/literals.js';
 import type { Block } from './block.js';
@@ -18,8 +27,8 @@ import { type Layer, Site } from './layer.js';
 import { writeForEach, writeWhile } from './loops.js';
 import { writeOperation } from './operations.js';
 import { bind } from './parcel.js';
-import { withRetry, withSaga } from './wrappers.js';
 import { writeLet, writeSet } from './variables.js';
+import { withRetry, withSaga } from './wrappers.js';
 
 export function writeSteps(block: Block, written: readonly Step[], later: Later): void {
   const steps = reachable(written);
@@ -78,35 +87,48 @@ function writeKind(block: Block, step: Step, site: Site, later: Later): void {
   switch (step.kind) {
     case 'call':
     case 'run':
-      return writeCall(block, step, site, later);
+      writeCall(block, step, site, later);
+      break;
     case 'if':
-      return writeIf(block, step, site, later);
+      writeIf(block, step, site, later);
+      break;
     case 'switch':
-      return writeSwitch(block, step, site, later);
+      writeSwitch(block, step, site, later);
+      break;
     case 'forEach':
-      return writeForEach(block, step, site, later);
+      writeForEach(block, step, site, later);
+      break;
     case 'while':
-      return writeWhile(block, step, site, later);
+      writeWhile(block, step, site, later);
+      break;
     case 'parallel':
-      return writeParallel(block, step, site, later);
+      writeParallel(block, step, site, later);
+      break;
     case 'race':
-      return writeRace(block, step, site, later);
+      writeRace(block, step, site, later);
+      break;
     case 'do':
       site.enterOnce(block);
-      return writeSteps(block, step.body, later);
+      writeSteps(block, step.body, later);
+      break;
     case 'saga':
-      return withSaga(layerOf(step.body), step.stopOnUndoFailure, site).write(block, later);
+      withSaga(layerOf(step.body), step.stopOnUndoFailure, site).write(block, later);
+      break;
     case 'let':
-      return writeLet(block, step.entries, site, later);
+      writeLet(block, step.entries, site, later);
+      break;
     case 'set':
-      return writeSet(block, step.entries, site);
+      writeSet(block, step.entries, site);
+      break;
     case 'break':
     case 'continue':
     case 'return':
     case 'continueAsNew':
     case 'fail':
-      return writeJump(block, step, site);
+      writeJump(block, step, site);
+      break;
     default:
-      return writeOperation(block, step, site, later);
+      writeOperation(block, step, site, later);
+      break;
   }
 }

@@ -46,8 +46,10 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, call
     block.add(code, ';');
     block.forget(usage);
     const late = writeScoped(block.nest(), onTimeout, later);
-    if (late.statements.length > 0) block.add(late.scope.own.size > 0 ? braces(late.statements) : lines(late.statements));
-    return block.continueFrom(late.exitFacts());
+    if (late.statements.length > 0)
+      block.add(late.scope.own.size > 0 ? braces(late.statements) : lines(late.statements));
+    block.continueFrom(late.exitFacts());
+    return;
   }
 
   const inTime = block.module.names.claim('inTime');
@@ -58,13 +60,23 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, call
   if (!late.isOpen) {
     block.add(`if (!${inTime}) `, braces(late.statements));
     unpackNames(block, parcel, later, value, false);
-    return unpackFacts(block, parcel, value);
+    unpackFacts(block, parcel, value);
+    return;
   }
 
   // What the body found out is of use only if the other path found it out too.
   const punctual = block.nest();
-  const lateKeys = new Set(late.outerFacts().all().map((fact) => fact.key));
-  unpackFacts(punctual, { ...parcel, facts: parcel.facts.filter(({ reference }) => lateKeys.has(keyOf(reference))) }, value);
+  const lateKeys = new Set(
+    late
+      .outerFacts()
+      .all()
+      .map((fact) => fact.key),
+  );
+  unpackFacts(
+    punctual,
+    { ...parcel, facts: parcel.facts.filter(({ reference }) => lateKeys.has(keyOf(reference))) },
+    value,
+  );
   const otherwise = punctual.statements.length > 0 ? [' else ', braces(punctual.statements)] : '';
   if (late.statements.length > 0 || otherwise) block.add(`if (!${inTime}) `, braces(late.statements), otherwise);
   else if (parcel.variables.length === 0) block.add(`void ${inTime};`);

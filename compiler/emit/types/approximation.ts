@@ -33,7 +33,8 @@ export function approximate(written: JsonSchema, span: Span, host: Approximator)
       return union(options.map((option) => convert(shared ? merge([own, option], new Set()) : option)));
     }
     const values = 'const' in own ? [own.const] : itemsOf(own.enum);
-    if (values.length > 0 && values.every(isScalar)) return union(values.map((value) => ({ kind: 'literal', value, span })));
+    if (values.length > 0 && values.every(isScalar))
+      return union(values.map((value) => ({ kind: 'literal', value, span })));
     const implied = own.properties ? 'object' : own.items || own.prefixItems ? 'array' : undefined;
     return union([own.type ?? implied].flat().map((kind) => convertKind(kind, own)));
   }
