@@ -23,7 +23,7 @@ export interface Shaped {
 export type Shape =
   | true
   | (() => Shaped)
-  | { readonly fields: Readonly<Record<string, Shape>>; readonly open?: true }
+  | { readonly fields: Readonly<Record<string, Shape>>; readonly open?: boolean }
   | { readonly items: Shape }
   | { readonly values: Shape }
   | { readonly literals: readonly Json[] }
@@ -51,7 +51,7 @@ export function partOf(shape: Shape, key: string | number): Shape | undefined {
   if ('items' in whole) return whole.items;
   if ('values' in whole) return whole.values;
   if (!('fields' in whole)) return true;
-  return Object.hasOwn(whole.fields, key) ? whole.fields[key] : whole.open;
+  return Object.hasOwn(whole.fields, key) ? whole.fields[key] : whole.open || undefined;
 }
 
 /** Whether the member of a union is an object where `value` is one, or a list where it is one. */

@@ -3,7 +3,7 @@ import { isEventful } from '../expressions/traits.js';
 import { textCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import type { Usage } from '../flow/usage.js';
-import { call, type Doc } from '../printer/doc.js';
+import type { Doc } from '../printer/doc.js';
 import { stringLiteral } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { arrowFor, generator, openClosure } from './closure.js';
@@ -15,37 +15,31 @@ export interface Layer {
   write(block: Block, later: Later): void;
 }
 
-/** Where a step is entered. The first code that it gives also sets the stage. */
+/** Where a step is entered, which it must be before its expressions are evaluated. */
 export class Site {
-  private isEntered = false;
+  private enteredIn: Block | undefined;
 
   /** With no id, it is the workflow's body. */
-  constructor(
-    private readonly id?: string,
-    private readonly stage?: Value,
-  ) {}
+  constructor(private readonly id?: string) {}
 
-  /** Code that enters the step and gives its `Step`. */
-  code(block: Block): Doc {
-    if (this.id === undefined) return '$.body';
-    const step = `$.step(${stringLiteral(this.id)})`;
-    const stage = this.isEntered ? undefined : this.stage;
-    this.isEntered = true;
-    return stage ? call([step, '.stage'], safeText(block, stage, 'the stage')) : step;
-  }
-
-  /** Code that calls a method of the `Step`. It must be asked for before the arguments are written. */
-  method(block: Block, name: string): Doc {
-    return [this.code(block), `.${name}`];
+  /** Code that enters the step and names a method of it. */
+  method(block: Block, name: string): string {
+    return `${this.code(block)}.${name}`;
   }
 
   /** For a step that native code carries out. */
   enter(block: Block): void {
-    block.add(this.code(block), ';');
+    if (this.enteredIn !== block) block.add(this.code(block), ';');
   }
 
+  /** For a step with no expression of its own, which a modifier may have entered already. */
   enterOnce(block: Block): void {
-    if (!this.isEntered) this.enter(block);
+    if (!this.enteredIn) this.enter(block);
+  }
+
+  private code(block: Block): string {
+    this.enteredIn = block;
+    return this.id === undefined ? '$.body' : `$.step(${stringLiteral(this.id)})`;
   }
 }
 

@@ -13,7 +13,7 @@ import {
   valuesOfRetry,
   waiting,
 } from '../flow/usage.js';
-import { block as braces, parenthesized } from '../printer/doc.js';
+import { block as braces, call, parenthesized } from '../printer/doc.js';
 import { comment } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { withBoundary } from './boundary.js';
@@ -23,7 +23,7 @@ import { withCompensation } from './compensation.js';
 import { evaluateAt, writeIf, writeSwitch } from './decisions.js';
 import { Hoisting } from './hoisting.js';
 import { writeJump } from './jumps.js';
-import { type Layer, Site } from './layer.js';
+import { type Layer, Site, safeText } from './layer.js';
 import { writeForEach, writeWhile } from './loops.js';
 import { writeOperation } from './operations.js';
 import { bind } from './parcel.js';
@@ -52,25 +52,30 @@ export function layerOf(steps: readonly Step[]): Layer {
 }
 
 function writeStep(block: Block, step: Step, later: Later): void {
-  const layer = withBoundaryAndUndo(step, new Site(step.id, step.stage));
   if (step.guard) {
     evaluateAt(block, step, step.guard);
     const condition = conditionCode(step.guard, block);
     const { yes, no } = block.test(step.guard);
     const inner = block.nest(yes);
-    layer.write(inner, later);
+    writeUnguarded(inner, step, later);
     const hoisting = new Hoisting(block, inner, later, true);
     block.add('if ', parenthesized(condition), ' ', braces(inner.statements));
     block.continueFrom(inner.exitFacts(), no);
     hoisting.finish();
   } else {
-    layer.write(block, later);
+    writeUnguarded(block, step, later);
   }
   if (!block.isOpen) return;
   // The step can be passed only without binding these.
   for (const { value: name } of namesBoundBy(step)) {
     if (!block.scope.own.has(name) && later.usesName(name)) bind(block, constant(name), later, 'undefined');
   }
+}
+
+function writeUnguarded(block: Block, step: Step, later: Later): void {
+  const site = new Site(step.id);
+  if (step.stage) block.add(call(site.method(block, 'stage'), safeText(block, step.stage, 'the stage')), ';');
+  withBoundaryAndUndo(step, site).write(block, later);
 }
 
 function withBoundaryAndUndo(step: Step, site: Site): Layer {

@@ -1,4 +1,5 @@
 import type { Type } from '../../model/type.js';
+import { isInherited } from '../expressions/traits.js';
 import { call, type Doc, list, object } from '../printer/doc.js';
 import { json, key } from '../printer/literals.js';
 import type { Module } from '../printer/module.js';
@@ -66,14 +67,14 @@ export class DataTypes {
         return object([['union: ', list(structured.map((member) => `() => ${this.of(member, `${owner}Member`)}`))]]);
       case 'record': {
         const value = this.shapeOf(type.value, owner);
-        const keys = table.literalsOf(type.key)?.map((name) => [key(String(name)), ': ', value]);
+        const keys = table.literalsOf(type.key)?.map((name) => fieldShape(String(name), value));
         return object([keys ? ['fields: ', object(keys)] : ['values: ', value]]);
       }
       case 'object': {
         const fields = type.fields.map(({ name, type }) => {
           const literals = table.literalsOf(type);
           const shape = literals ? json({ literals }) : this.shapeOf(type, owner + capitalized(name.value));
-          return [key(name.value), ': ', shape];
+          return fieldShape(name.value, shape);
         });
         return object([['fields: ', object(fields)], ...(table.otherFieldsOf(type) ? ['open: true'] : [])]);
       }
@@ -81,6 +82,11 @@ export class DataTypes {
         return keptWhole;
     }
   }
+}
+
+/** TypeScript expects a field called `constructor` to be the inherited one, and so would widen `true` there. */
+function fieldShape(name: string, shape: Doc): Doc {
+  return [key(name), ': ', shape, shape === keptWhole && isInherited(name) ? ' as const' : ''];
 }
 
 function isStructured({ kind }: Type): boolean {
