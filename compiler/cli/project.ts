@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Compilation } from '../compile.js';
 import type { Diagnostic } from '../diagnostics/index.js';
 import type { Project } from '../model/project.js';
 import { readBuildRecord, saveBuildRecord, stillHolds } from './build-record.js';
@@ -63,8 +62,7 @@ export async function planBuild({ definitions, out }: Settings, sources: DiskSou
 
 async function compileSources(sources: DiskSources): Promise<Compiled> {
   const { compile } = await import('../compile.js');
-  const compilation: Compilation & Partial<Pick<Compiled, 'refrozen'>> = await compile(sources);
-  const { diagnostics, project, files, refrozen = new Map() } = compilation;
+  const { diagnostics, project, files, refrozen = new Map() } = await compile(sources);
   if (project && files) return { sources, project, files, warnings: diagnostics, refrozen };
   await showDiagnostics(diagnostics);
   throw new Failure(`The definitions have ${tally(diagnostics)}`);
