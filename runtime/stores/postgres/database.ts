@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, ClientConfig, Pool, PoolClient, QueryArrayConfig } from 'pg';
+import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
 import { StoreError } from '../store-error.js';
 import type { Driver } from './driver.js';
 import { explain, isLost } from './errors.js';
 import { migrate } from './migrate.js';
+import { IdleLimit, Session } from './session.js';
 
 /** How long a call waits for a database that was there before, as through a restart or a failover. */
 const patience = 10_000;
@@ -20,6 +22,9 @@ const parsers = new Map<number, (text: string) => unknown>([
   [114, JSON.parse],
 ]);
 
+/** By text, of which there are few, since every value is a parameter. */
+const statementNames = new Map<string, string>();
+
 /** The connections to one database: one for transactions, and a few for reads, which so never hold up a commit. */
 export class Database {
   /** For messages. It holds no password. */
@@ -27,6 +32,7 @@ export class Database {
   readonly newClient: () => Client;
   private readonly writers: Pool;
   private readonly readers: Pool;
+  private readonly idleLimit = new IdleLimit();
   private migrated: Promise<void> | undefined;
   private wasReached = false;
   private closing: Promise<unknown> | undefined;
@@ -62,15 +68,19 @@ export class Database {
     this.readers = pool(readers);
   }
 
-  /** A connection for a transaction, to be released by the caller. */
-  connect(): Promise<PoolClient> {
-    return this.persistently(() => this.writers.connect());
+  /** For the one transaction that a host has open. */
+  session(): Promise<Session> {
+    return this.persistently(async () => new Session(await this.writers.connect(), this.idleLimit));
   }
 
-  /** Runs a statement that is safe to repeat, outside any transaction. Each row is an array. */
+  /** Runs a statement that is safe to repeat, in a transaction of its own and one round trip. Each row is an array. */
   query<Row extends unknown[]>(text: string, values: unknown[] = []): Promise<Row[]> {
-    const query: QueryArrayConfig = { text, values, rowMode: 'array' };
-    return this.persistently(async () => (await this.readers.query<Row>(query)).rows);
+    const name = statementNames.get(text) ?? `wfc ${createHash('sha256').update(text).digest('base64url')}`;
+    statementNames.set(text, name);
+    return this.persistently(async () => {
+      const [rows] = await new Session(await this.readers.connect(), new IdleLimit()).commit([{ name, text, values }]);
+      return rows as Row[];
+    });
   }
 
   /** The same, once, where failing does no harm. */

@@ -18,10 +18,9 @@ export class Keys {
 
   /** Not from a sequence: a crash can take back a `nextval`, and this store would go on using the block. */
   async firstOfNewBlock(): Promise<number> {
-    const [row] = await this.database.query<[number]>(
-      `UPDATE wfc.keys SET last = last + $1 RETURNING last, set_config('synchronous_commit', 'on', true)`,
-      [blockSize],
-    );
+    const [row] = await this.database.query<[number]>('UPDATE wfc.keys SET last = last + $1 RETURNING last', [
+      blockSize,
+    ]);
     this.last = (row as [number])[0] - blockSize + 1;
     this.left = blockSize - 1;
     return this.last;

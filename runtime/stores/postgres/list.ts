@@ -20,7 +20,6 @@ export async function listRows(
   const where = (...conditions: (string | false)[]): string =>
     `WHERE ${['true', ...conditions.filter(Boolean)].join(' AND ')}`;
 
-  const pattern = idPrefix && `${idPrefix.replace(/[\\%_]/g, '\\$&')}%`;
   const ofGroup = [
     workflow !== undefined && `workflow = ${bind(workflow)}`,
     status !== undefined && `status = ANY (${bind(status)})`,
@@ -29,27 +28,35 @@ export async function listRows(
     after !== undefined && `(created_at, key) < (${bind(after.createdAt)}, ${bind(after.key)})`,
     createdAfter !== undefined && `created_at > ${bind(createdAfter)}`,
     createdBefore !== undefined && `created_at < ${bind(createdBefore)}`,
-    parentId !== undefined && `parent_id = ${bind(parentId)}`,
-    !!pattern && `id LIKE ${bind(pattern)}`,
+    !!idPrefix && `starts_with(id, ${bind(idPrefix)})`,
   ];
   const page = `${newestFirst} LIMIT ${bind(limit)}`;
 
-  // One index serves every filter: the newest of each workflow and status are merged.
-  const candidates =
-    parentId !== undefined || (pattern && (await areFew(database, pattern)))
-      ? `wfc.instances ${where(...ofGroup, ...ofRow)}`
-      : `(SELECT workflow AS name, status AS state FROM wfc.counts ${where(...ofGroup)}
-          GROUP BY 1, 2 HAVING sum(count) > 0) AS groups,
-        LATERAL (SELECT key, created_at FROM wfc.instances
-          ${where('workflow = name AND status = state', ...ofRow)} ${page}) AS newest`;
-  const rows = await database.query<[PackedRow]>(
-    `SELECT ${packedRow} FROM wfc.instances i WHERE key = ANY (ARRAY(SELECT key FROM ${candidates} ${page})) ${newestFirst}`,
-    values,
-  );
-  return rows.map(([row]) => unpackRow(row));
+  // `OFFSET 0` keeps the planner to the index that is meant.
+  let candidates: string;
+  if (parentId !== undefined) {
+    const children = `SELECT * FROM wfc.instances ${where(`parent_id = ${bind(parentId)}`, ...ofRow)} ${newestFirst}`;
+    candidates = `(${children} OFFSET 0) AS children ${where(...ofGroup)}`;
+  } else if (idPrefix && (await areFew(database, idPrefix))) {
+    candidates = `(${withPrefix(bind(idPrefix))} OFFSET 0) AS few ${where(...ofGroup, ...ofRow)}`;
+  } else {
+    // One index serves every other filter: the newest of each workflow and status are merged.
+    candidates = `(SELECT workflow AS name, status AS state FROM wfc.counts ${where(...ofGroup)}
+        GROUP BY 1, 2 HAVING sum(count) > 0) AS groups,
+      LATERAL (SELECT key, created_at FROM wfc.instances
+        ${where('workflow = name AND status = state', ...ofRow)} ${page}) AS newest`;
+  }
+  const keys = `SELECT key FROM ${candidates} ${page}`;
+  const text = `SELECT ${packedRow} FROM wfc.instances i WHERE key = ANY (ARRAY(${keys})) ${newestFirst}`;
+  return (await database.query<[PackedRow]>(text, values)).map(([row]) => unpackRow(row));
 }
 
-async function areFew(database: Database, pattern: string): Promise<boolean> {
-  const text = `SELECT 1 FROM wfc.instances WHERE id LIKE $1 ORDER BY id LIMIT 1 OFFSET ${fewIds}`;
-  return (await database.query(text, [pattern])).length === 0;
+/** The upper bound is the prefix and then more of the last character than an id can hold. */
+function withPrefix(prefix: string): string {
+  return `SELECT * FROM wfc.instances WHERE id BETWEEN ${prefix}::text AND ${prefix}::text || repeat('\u{10ffff}', 256)`;
+}
+
+async function areFew(database: Database, prefix: string): Promise<boolean> {
+  const text = `SELECT 1 FROM (${withPrefix('$1')}) AS found LIMIT 1 OFFSET ${fewIds}`;
+  return (await database.query(text, [prefix])).length === 0;
 }

@@ -81,10 +81,11 @@ export class Session {
     }
   }
 
-  async commit(statements: readonly Statement[]): Promise<void> {
-    await this.send([...statements, { text: 'COMMIT' }]);
+  async commit(statements: readonly Statement[]): Promise<unknown[][][]> {
+    const results = await this.send([...statements, { text: 'COMMIT' }]);
     this.idleLimit.wasKept();
     this.end(false);
+    return results;
   }
 
   /** Never fails. */

@@ -22,7 +22,6 @@ import { News } from './news.js';
 import { Receipts } from './receipts.js';
 import { type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
 import { clock } from './schema.js';
-import { IdleLimit } from './session.js';
 import { PostgresTransaction, type Shared } from './transaction.js';
 
 type Text = string | null;
@@ -40,7 +39,7 @@ export class PostgresStore implements Store {
     const receipts = new Receipts(database);
     const news = new News(database, receipts.store);
     this.database = database;
-    this.shared = { database, receipts, news, keys: new Keys(database), idleLimit: new IdleLimit() };
+    this.shared = { database, receipts, news, keys: new Keys(database) };
   }
 
   async begin(): Promise<Transaction> {
@@ -50,8 +49,9 @@ export class PostgresStore implements Store {
   async outlook({ worker, workflows }: Claimant): Promise<Outlook> {
     const [now, wakeAt, readyAt] = await this.onlyRow<[number, number | null, number | null]>(
       `SELECT ${clock},
-         min((SELECT min(wake_at) FROM wfc.instances WHERE workflow = name AND (owner IS NULL OR owner = $2))),
-         min((SELECT min(ready_at) FROM wfc.instances WHERE workflow = name))
+         min((SELECT wake_at FROM wfc.instances
+           WHERE workflow = name AND wake_at IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1)),
+         min((SELECT ready_at FROM wfc.instances WHERE workflow = name AND ready_at IS NOT NULL ORDER BY 1 LIMIT 1))
        FROM unnest($1::text[]) AS names (name)`,
       [texts(workflows), worker],
     );

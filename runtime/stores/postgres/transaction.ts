@@ -16,7 +16,7 @@ import type { News } from './news.js';
 import type { Receipts } from './receipts.js';
 import { type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
 import { clock, statementTime } from './schema.js';
-import { type IdleLimit, Session, type Statement } from './session.js';
+import type { Session, Statement } from './session.js';
 import { statementsFor } from './write.js';
 
 /** What the transactions of one store share. */
@@ -25,7 +25,6 @@ export interface Shared {
   readonly keys: Keys;
   readonly receipts: Receipts;
   readonly news: News;
-  readonly idleLimit: IdleLimit;
 }
 
 /** One row: all that `locking` gives, and the clock, which beside an aggregate is read after the last lock. */
@@ -181,7 +180,7 @@ export class PostgresTransaction implements Transaction {
   }
 
   private async open(): Promise<Session> {
-    this.session ??= new Session(await this.shared.database.connect(), this.shared.idleLimit);
+    this.session ??= await this.shared.database.session();
     return this.session;
   }
 
