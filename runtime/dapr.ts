@@ -1,4 +1,5 @@
 import type { Engine } from './client/engine.js';
+import { checkOptions } from './client/options.js';
 import { daprHub } from './engines/durable-task/dapr-hub.js';
 import { DurableTaskEngine } from './engines/durable-task/engine.js';
 import type { DaprOptions } from './engines/durable-task/options.js';
@@ -7,5 +8,6 @@ export type { DaprOptions };
 
 /** Runs workflows through a Dapr sidecar. It connects on first use. */
 export function dapr(options: DaprOptions = {}): Engine {
+  checkOptions(options, 'dapr', ['daprHost', 'daprPort', 'daprApiToken', 'grpcOptions', 'limits']);
   return new DurableTaskEngine(daprHub(options), options);
 }

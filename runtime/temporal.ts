@@ -1,10 +1,14 @@
 import type { Engine } from './client/engine.js';
+import { checkOptions } from './client/options.js';
 import { TemporalEngine } from './engines/temporal/engine.js';
 import type { TemporalOptions } from './engines/temporal/options.js';
 
 export type { TemporalOptions };
 
+const known = ['address', 'namespace', 'taskQueue', 'tls', 'apiKey', 'metadata', 'heartbeatTimeout', 'limits'];
+
 /** Runs workflows on a Temporal cluster. It connects on first use. */
 export function temporal(options: TemporalOptions = {}): Engine {
+  checkOptions(options, 'temporal', known);
   return new TemporalEngine(options);
 }

@@ -1,7 +1,7 @@
 import { idempotencyKey } from '../../core/derive.js';
 import type { ActivityScheduled, Answer, ChildScheduled, RecordedEvent, SendScheduled } from '../../core/history.js';
 import type { Effects, Stop } from './effects.js';
-import type { Attempt, Errand } from './protocol.js';
+import type { Attempt } from './protocol.js';
 import { answerOfChild } from './results.js';
 
 export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'instanceId' | 'runId'>;
@@ -10,6 +10,8 @@ export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'instanceId' | 
 export class Dispatcher {
   private readonly stops = new Map<string, Stop>();
   private readonly runningChildren = new Set<string>();
+  /** Their workflows by id. A step that is retried may use such an id again. */
+  private readonly failedChildren = new Map<string, string>();
 
   constructor(
     private readonly run: RunIdentity,
@@ -53,17 +55,20 @@ export class Dispatcher {
   }
 
   private runChild(child: ChildScheduled): void {
-    this.runningChildren.add(child.id);
-    const stop = this.effects.runChild(child, (result) => {
-      this.runningChildren.delete(child.id);
-      this.settle(answerOfChild(child.key, child.id, result));
+    const { key, id, workflow } = child;
+    const replace = this.failedChildren.get(id) === workflow && this.failedChildren.delete(id);
+    this.runningChildren.add(id);
+    const stop = this.effects.runChild(child, replace, (result) => {
+      this.runningChildren.delete(id);
+      if ('error' in result) this.failedChildren.set(id, workflow);
+      this.settle(answerOfChild(key, id, result));
     });
-    this.stops.set(child.key, stop);
+    this.stops.set(key, stop);
   }
 
   private detach({ key, workflow, id, input }: ChildScheduled): void {
-    const errand: Errand = { type: 'detach', workflow, id, input, startedBy: idempotencyKey(this.run.runId, key) };
-    this.effects.runErrand(key, errand, (error) =>
+    const launch = { parentId: this.run.instanceId, startedBy: idempotencyKey(this.run.runId, key) };
+    this.effects.runErrand(key, { type: 'detach', workflow, id, input, launch }, (error) =>
       this.answer(error ? { type: 'ChildFailed', key, error } : { type: 'ChildDetached', key }),
     );
   }

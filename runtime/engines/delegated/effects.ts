@@ -20,7 +20,7 @@ export interface Effects {
   log(level: 'info' | 'warn', fields: object, message: string): void;
   startTimer(key: string, until: number, fired: () => void): Stop;
   callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop;
-  /** Stopping a child cancels it, and its result follows. */
-  runChild(child: ChildScheduled, done: (result: ChildResult) => void): Stop;
+  /** Stopping a child cancels it, and its result follows. With `replace`, it takes the id of a child that has failed. */
+  runChild(child: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop;
   runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void;
 }

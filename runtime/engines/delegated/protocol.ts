@@ -19,6 +19,7 @@ export type Message =
 /** How a run begins, beside its input. */
 export interface Launch {
   readonly startAt?: number;
+  readonly parentId?: string;
   /** Unique to the call that started the instance, which knows its own work by it if it is repeated. */
   readonly startedBy?: string;
   /** What `continueAsNew` handed on. */
@@ -65,7 +66,7 @@ export interface DetachErrand {
   readonly workflow: string;
   readonly id: string;
   readonly input: Json;
-  readonly startedBy: string;
+  readonly launch: Launch;
 }
 
 /** What a workflow has a worker do through the engine's client. Doing it twice is as doing it once. */

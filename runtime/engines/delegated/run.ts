@@ -174,20 +174,15 @@ export class DelegatedRun {
     if (this.isSuspended) messages.push({ type: 'suspend' });
     const eventIds = this.mailbox.newestEventIds(Math.min(room, eventIdBytes.carried));
     const carried = { createdAt: this.createdAt, messages, eventIds };
-    return { status: 'Continued', input, launch: { startedBy: this.launch.startedBy, carried } };
-  }
-
-  /** For an engine that finds, before `begin`, that the run is not to begin at all. */
-  endIfCancelled(): void {
-    if (this.cancellation && !this.begun) this.ending = { type: 'WorkflowCancelled' };
+    return { status: 'Continued', input, launch: { ...this.launch, startAt: undefined, carried } };
   }
 
   private cancel(reason: string | undefined): void {
     this.setSuspended(false);
     if (this.cancellation) return;
     this.cancellation = { reason };
-    this.mailbox.add({ type: 'CancelRequested', ...(reason !== undefined && { reason }) });
-    if (!this.isDue) this.endIfCancelled();
+    if (this.begun) this.mailbox.add({ type: 'CancelRequested', ...(reason !== undefined && { reason }) });
+    else this.ending = { type: 'WorkflowCancelled' };
   }
 
   private setSuspended(isSuspended: boolean): void {

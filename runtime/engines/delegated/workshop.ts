@@ -81,7 +81,7 @@ export class Workshop {
   async run(errand: Errand): Promise<Refusal> {
     try {
       if (errand.type === 'send') await this.send(errand);
-      else await this.engine.startOnce({ ...errand, launch: { startedBy: errand.startedBy } });
+      else await this.engine.startOnce(errand);
       return null;
     } catch (error) {
       const refusals = [InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, LimitExceeded];

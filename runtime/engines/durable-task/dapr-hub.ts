@@ -78,12 +78,15 @@ async function serve(
 
   return async () => {
     clearInterval(watch);
+    // Activities have had their grace period, and the SDK would wait 30 seconds more for an instance that is held.
+    worker._activeWorkItems = 0;
     if (worker._isRunning) await runtime.stop();
   };
 }
 
 interface InnerWorker {
   _maxConcurrentWorkItems: number;
+  _activeWorkItems: number;
   readonly _isRunning: boolean;
 }
 
@@ -91,7 +94,7 @@ function innerWorker(runtime: WorkflowRuntime): InnerWorker {
   return (runtime as unknown as { worker: InnerWorker }).worker;
 }
 
-function adaptContext(context: WorkflowContext): HubContext {
+export function adaptContext(context: WorkflowContext): HubContext {
   return {
     isReplaying: () => context.isReplaying(),
     now: () => context.getCurrentUtcDateTime().getTime(),

@@ -75,7 +75,7 @@ export class HubEffects implements Effects {
     };
   }
 
-  runChild({ workflow, id, input }: ChildScheduled, done: (result: ChildResult) => void): Stop {
+  runChild({ workflow, id, input }: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop {
     let isRunning = false;
     let isCancelled = false;
     const cancel = (): void => {
@@ -84,7 +84,7 @@ export class HubEffects implements Effects {
       this.tasks.ask('wfc:post', { id, post: { type: 'cancel' } }, () => undefined, { isWanted: () => isRunning });
     };
     const start = (): void => {
-      const start: Start = { id, input, parentId: this.id, wfc: {} };
+      const start: Start = { id, input, wfc: { parentId: this.id } };
       isRunning = true;
       this.children.add(id);
       this.claimed.add(id);
@@ -97,9 +97,11 @@ export class HubEffects implements Effects {
       if (isCancelled) cancel();
     };
     // A hub would replace a finished instance with the child, and does not answer at all for a running one.
-    this.tasks.ask('wfc:exists', { id }, (exists) =>
-      exists || this.claimed.has(id) ? done({ status: 'Taken' }) : start(),
-    );
+    if (replace) start();
+    else
+      this.tasks.ask('wfc:exists', { id }, (exists) =>
+        exists || this.claimed.has(id) ? done({ status: 'Taken' }) : start(),
+      );
     return cancel;
   }
 

@@ -21,7 +21,7 @@ export function readInstance(instance: HubInstance): FoundOrchestration {
   const facts = {
     id: start?.id ?? instance.id,
     workflow: nameOf(instance.name),
-    parentId: start?.parentId ?? null,
+    parentId: start?.wfc.parentId ?? null,
     createdAt: instance.createdAt.getTime(),
     end: result && { ...result, at: instance.updatedAt.getTime() },
   };

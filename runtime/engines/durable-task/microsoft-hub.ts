@@ -88,7 +88,7 @@ async function serve(
   return () => worker.stop();
 }
 
-function adaptContext(context: OrchestrationContext, sdk: Sdk): HubContext {
+export function adaptContext(context: OrchestrationContext, sdk: Sdk): HubContext {
   return {
     isReplaying: () => context.isReplaying,
     now: () => context.currentUtcDateTime.getTime(),

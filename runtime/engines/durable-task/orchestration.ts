@@ -121,7 +121,6 @@ class Orchestration {
       this.effects.patches = pin.patches;
       this.run.begin(this.pinned(pin), pin.runId, this.start.input);
     } else if (!this.isAskingForPin) this.askForPin();
-    else if (this.obstacle !== undefined) this.run.endIfCancelled();
   }
 
   private askForPin(): void {

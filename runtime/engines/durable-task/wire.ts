@@ -12,7 +12,6 @@ import type { Hub } from './hub.js';
 export interface Start {
   readonly id: string;
   readonly input: Json;
-  readonly parentId?: string;
   readonly wfc: Launch;
 }
 

@@ -15,7 +15,7 @@ import { missing, type NewInstance } from '../delegated/engine.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
 import { failed, stopped, toLabel } from '../delegated/results.js';
 import type { TemporalOptions } from './options.js';
-import { type Memo, memoOf, type QueryResults, signals } from './wire.js';
+import { type Memo, memoOf, originOf, type QueryResults, signals } from './wire.js';
 
 export type RunInfo = Omit<WorkflowExecutionInfo, 'raw'>;
 
@@ -147,7 +147,7 @@ export class Cluster {
     args: unknown[];
     memo: Record<string, unknown>;
   } {
-    const memo = { wfcStartedBy: launch.startedBy } satisfies Memo;
+    const memo = { wfcOrigin: originOf(launch) } satisfies Memo;
     return { workflowId: id, taskQueue: this.place.taskQueue, args: [input, launch], memo };
   }
 }

@@ -59,8 +59,8 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
 
   async find(id: string): Promise<FoundRun | undefined> {
     const run = await (await this.cluster()).describe(id);
-    const { wfc: view, wfcStartedBy: startedBy } = memoOf(run);
-    return run && { run, summary: summaryOf(run), view, startedBy };
+    const { wfc: view, wfcOrigin } = memoOf(run);
+    return run && { run, summary: summaryOf(run), view, startedBy: wfcOrigin?.startedBy };
   }
 
   async describe(instance: InstanceRef): Promise<InstanceDescription> {
@@ -188,7 +188,7 @@ function summaryOf(run: RunInfo): InstanceSummary {
   const facts = {
     id: run.workflowId,
     workflow: run.type,
-    parentId: run.parentExecution?.workflowId ?? null,
+    parentId: run.parentExecution?.workflowId ?? memoOf(run).wfcOrigin?.parentId ?? null,
     createdAt: run.startTime.getTime(),
     end: status && { status, at: (run.closeTime ?? run.startTime).getTime() },
   };

@@ -6,7 +6,7 @@ import type { InstanceDetails } from '../../client/engine.js';
 import type { RecordedEvent } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
-import type { SendErrand, View } from '../delegated/protocol.js';
+import type { Launch, SendErrand, View } from '../delegated/protocol.js';
 
 export const signals = { suspend: 'wfc:suspend', resume: 'wfc:resume', cancelReason: 'wfc:cancel-reason' } as const;
 
@@ -29,7 +29,11 @@ export interface Memo {
   readonly wfc?: View;
   /** Empty for a state that is too large to be repeated in history, and must be asked for. */
   readonly wfcState?: { readonly value?: Json };
-  readonly wfcStartedBy?: string;
+  readonly wfcOrigin?: Pick<Launch, 'startedBy' | 'parentId'>;
+}
+
+export function originOf({ startedBy, parentId }: Launch): Memo['wfcOrigin'] {
+  return { startedBy, parentId };
 }
 
 export function memoOf(run: { readonly memo?: Record<string, unknown> } | undefined): Memo {

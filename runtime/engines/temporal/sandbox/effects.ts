@@ -14,7 +14,6 @@ import {
   sleep,
   startChild,
   TerminatedFailure,
-  WorkflowIdReusePolicy,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { ActivityOutcome, ChildScheduled } from '../../../core/history.js';
@@ -77,7 +76,7 @@ export class TemporalEffects implements Effects {
     };
   }
 
-  runChild({ key, workflow, id, input }: ChildScheduled, done: (result: ChildResult) => void): Stop {
+  runChild({ key, workflow, id, input }: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop {
     let requestCancel = (): void => undefined;
     const cancelRequested = new Promise<void>((resolve) => {
       requestCancel = resolve;
@@ -87,7 +86,7 @@ export class TemporalEffects implements Effects {
         workflowId: id,
         args: [input],
         staticSummary: summaryOf(key),
-        workflowIdReusePolicy: WorkflowIdReusePolicy.REJECT_DUPLICATE,
+        workflowIdReusePolicy: replace ? 'ALLOW_DUPLICATE_FAILED_ONLY' : 'REJECT_DUPLICATE',
         parentClosePolicy: ParentClosePolicy.TERMINATE,
       });
       // By its id, which follows continueAsNew. It fails only if the child has ended, and then its result says how.

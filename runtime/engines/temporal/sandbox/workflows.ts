@@ -21,7 +21,15 @@ import type { EventMessage, Launch, Message, SendErrand } from '../../delegated/
 import { toLabel } from '../../delegated/results.js';
 import { type Conclusion, DelegatedRun } from '../../delegated/run.js';
 import { versionsByName } from '../../delegated/versions.js';
-import { checkEndedActivity, type Forwarding, forwardWorkflow, type Memo, type Settings, signals } from '../wire.js';
+import {
+  checkEndedActivity,
+  type Forwarding,
+  forwardWorkflow,
+  type Memo,
+  originOf,
+  type Settings,
+  signals,
+} from '../wire.js';
 import { runErrand, TemporalEffects } from './effects.js';
 import { Publisher } from './publisher.js';
 
@@ -60,6 +68,8 @@ async function runWorkflow(
     run.receive(message);
     wake();
   });
+  // Lets a cancellation that came before the first task be heard before the first step.
+  await condition(() => true);
 
   for (;;) {
     hasNews = false;
@@ -135,7 +145,7 @@ function end(conclusion: Conclusion, run: DelegatedRun): Json | Promise<never> {
     const { input, launch } = conclusion;
     const memo = {
       wfc: { ...run.view(), version: null, stage: null, eventIds: undefined },
-      wfcStartedBy: launch.startedBy,
+      wfcOrigin: originOf(launch),
     } satisfies Memo;
     return makeContinueAsNewFunc<(input: Json, launch: Launch) => Promise<Json>>({ memo })(input, launch);
   }
