@@ -1,3 +1,4 @@
+import { checkProject } from './check/index.js';
 import { checkVersions } from './compat/index.js';
 import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
 import { emit } from './emit/emit.js';
@@ -18,7 +19,7 @@ export interface Compilation {
 }
 
 export async function compile(sources: Sources): Promise<Compilation> {
-  const { project, problems } = parseProject(sources);
+  const { project, problems } = checkProject(parseProject(sources));
   const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
   const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
   if (hasErrors(diagnostics)) return { diagnostics };

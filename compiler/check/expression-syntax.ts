@@ -19,6 +19,11 @@ export function typeNamesIn(expression: Expression): NameUse[] {
   return identifiersIn(expression).filter(isTypeName).map(useOf);
 }
 
+/** `null` and a few others pass for both a type and a value. */
+export function isType(node: ts.Node): boolean {
+  return ts.isTypeNode(node) && !ts.isExpression(node);
+}
+
 export function isTypeName(node: ts.Identifier): boolean {
   return ts.isTypeReferenceNode(node.parent) && node.text !== 'const';
 }
@@ -54,6 +59,6 @@ function identifiersIn(expression: Expression): ts.Identifier[] {
   return found;
 }
 
-export function useOf(node: ts.Identifier): NameUse {
+function useOf(node: ts.Identifier): NameUse {
   return { name: node.text, ...rangeOf(node), shorthand: ts.isShorthandPropertyAssignment(node.parent) };
 }

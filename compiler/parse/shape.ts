@@ -117,6 +117,10 @@ export function readShape(node: YamlNode, name: ShapeName, reading: Reading, lik
     }
   }
 
+  for (const { key, value } of shape.entries.values()) {
+    if (value.kind === 'invalid') reading.notes.skip(key.span, value.span);
+  }
+
   const data = Object.fromEntries([...shape.entries].map(([key, { value }]) => [key, toPlain(value, 2)]));
   const validate = ajv.getSchema(`workflow#/definitions/${name}`);
   if (validate && !validate(data)) {
@@ -141,7 +145,7 @@ function refuseValue(shape: Shape, error: ErrorObject, reading: Reading): void {
   const node = inner === undefined ? value : child;
   if (!node) return;
 
-  reading.notes.skip(node.span);
+  reading.notes.skip(key.span, node.span);
   if (node.kind !== 'invalid' && !shape.guessed.has(name)) {
     const subject =
       inner === undefined ? quote(name) : value.kind === 'map' ? quote(inner) : `an item of ${quote(name)}`;

@@ -1,0 +1,117 @@
+import { foldEventName } from '../../runtime/data/declarations.js';
+import type {
+  ActivityDeclaration,
+  ErrorDeclaration,
+  EventDeclaration,
+  Namespace,
+  TypeDeclaration,
+  Workflow,
+} from '../model/project.js';
+import type { Token } from '../model/source.js';
+import { identifier, isPrimitive } from '../parse/type-syntax.js';
+import { Table, type Tools } from './table.js';
+import { builtInErrors } from './vocabulary.js';
+
+/** What is at hand while one namespace is checked. */
+export interface Checking extends Tools {
+  readonly types: Table<TypeDeclaration>;
+  readonly errors: Table<ErrorDeclaration>;
+  readonly activities: Table<ActivityDeclaration>;
+  readonly workflows: Table<Workflow>;
+  eventsOf(workflow: Workflow): Table<EventDeclaration>;
+}
+
+export function notAnIdentifier(name: string): string | undefined {
+  return identifier.test(name)
+    ? undefined
+    : 'a name has only letters, digits, _ and $, and does not start with a digit';
+}
+
+function notATypeName(name: string): string | undefined {
+  return isPrimitive(name) || name === 'true' || name === 'false' ? 'it is a built-in type' : notAnIdentifier(name);
+}
+
+function notAnErrorName(name: string): string | undefined {
+  if (name === 'else') return 'in a "catch", it stands for all other errors';
+  return builtInErrors.includes(name) ? 'it is a built-in error' : notAnIdentifier(name);
+}
+
+function notAnEventName(name: string): string | undefined {
+  const isAllowed = identifier.test(name.replace(/(?<=.)[-.]/g, '_'));
+  return isAllowed ? undefined : "an event's name has only letters, digits, _, $, - and ., and starts with a letter";
+}
+
+export function declare(namespace: Namespace, tools: Tools): Checking {
+  const events = new Map<Workflow, Table<EventDeclaration>>();
+  return {
+    ...tools,
+    types: new Table(namespace.types, { what: 'type', objection: notATypeName }, tools),
+    errors: new Table(namespace.errors, { what: 'error', objection: notAnErrorName }, tools),
+    activities: new Table(namespace.activities, { what: 'activity', objection: notAnIdentifier }, tools),
+    workflows: new Table(namespace.workflows, { what: 'workflow', objection: notAnIdentifier }, tools),
+    eventsOf(workflow) {
+      const naming = { what: 'event', objection: notAnEventName, fold: foldEventName };
+      const table = events.get(workflow) ?? new Table(workflow.events, naming, tools);
+      events.set(workflow, table);
+      return table;
+    },
+  };
+}
+
+export function findActivity({ value: name, span }: Token, checking: Checking): ActivityDeclaration | undefined {
+  const { activities, workflows, report } = checking;
+  if (activities.lacks(name)) {
+    const help = workflows.get(name) ? 'it is a workflow; use "run" for a child' : activities.suggest(name);
+    report('unknown-activity', span, { name, help });
+  }
+  return activities.get(name);
+}
+
+export function findWorkflow({ value: name, span }: Token, checking: Checking): Workflow | undefined {
+  const { activities, workflows, report } = checking;
+  if (workflows.lacks(name)) {
+    const help = activities.get(name) ? 'it is an activity; use "call"' : workflows.suggest(name);
+    report('unknown-workflow', span, { name, help });
+  }
+  return workflows.get(name);
+}
+
+export function findEvent(
+  { value: name, span }: Token,
+  owner: Workflow,
+  checking: Checking,
+): EventDeclaration | undefined {
+  const events = checking.eventsOf(owner);
+  if (events.lacks(name)) {
+    const help = /^\d+\s*[a-z]+$/.test(name) ? 'to wait for a time, use "sleep"' : events.suggest(name);
+    checking.report('unknown-event', span, { name, workflow: owner.name.value, help });
+  }
+  return events.get(name);
+}
+
+/** For the places that raise an error, where a built-in one cannot be named. */
+export function findDeclaredError(
+  { value: name, span }: Token,
+  { errors, report }: Checking,
+): ErrorDeclaration | undefined {
+  if (errors.lacks(name)) {
+    const builtIn = 'a built-in error is raised only by the runtime; declare one of your own under "errors"';
+    report('unknown-error', span, { name, help: builtInErrors.includes(name) ? builtIn : errors.suggest(name) });
+  }
+  return errors.get(name);
+}
+
+/** Whether a `catch` can name this error. */
+export function isCatchable({ value: name, span }: Token, { errors, report }: Checking): boolean {
+  if (builtInErrors.includes(name)) return true;
+  if (errors.lacks(name)) {
+    const help = /^cancel/i.test(name)
+      ? 'cancellation cannot be caught; use "finally", in which "outcome" is \'cancelled\''
+      : errors.suggest(name, [...builtInErrors, 'else']);
+    report('unknown-error', span, {
+      name,
+      help: help ?? 'declare it under "errors"; steps for every error are a list, each with "- "',
+    });
+  }
+  return errors.get(name) !== undefined;
+}

@@ -1,0 +1,71 @@
+import type { Report } from '../diagnostics/catalogue.js';
+import { didYouMean } from '../diagnostics/words.js';
+import type { Token } from '../model/source.js';
+import type { Notes } from '../parse/notes.js';
+import type { Repairs } from './repairs.js';
+
+export interface Tools {
+  readonly report: Report;
+  readonly notes: Notes;
+  readonly repairs: Repairs;
+}
+
+export interface Naming {
+  /** "type", "activity". */
+  readonly what: string;
+  /** Why a name is not allowed, if it is not. */
+  objection(name: string): string | undefined;
+  /** The form in which names are compared. */
+  fold?(name: string): string;
+}
+
+/** Each suggestion reads every name, so a project with very many mistakes gets them only for the first. */
+const mostSuggestions = 500;
+
+/** Declarations of one kind, by name. Building it reports those whose names are not allowed, or taken. */
+export class Table<Declaration extends { readonly name: Token }> {
+  private readonly byName = new Map<string, Declaration>();
+  /** Names whose mistake is reported. What a use of one means is not known. */
+  private readonly doubtful = new Set<string>();
+  private readonly fold: (name: string) => string;
+  private suggestions = 0;
+
+  constructor(
+    declarations: readonly Declaration[],
+    { what, objection, fold = (name) => name }: Naming,
+    private readonly tools: Tools,
+  ) {
+    this.fold = fold;
+    for (const declaration of declarations) {
+      const { value: name, span } = declaration.name;
+      const first = this.byName.get(fold(name));
+      const help = objection(name);
+      if (!first && !help) {
+        this.byName.set(fold(name), declaration);
+        continue;
+      }
+      if (first) tools.report('duplicate-name', span, { what, name, first: tools.notes.placeOf(first.name.span) });
+      else tools.report('invalid-name', span, { what: `${/^[aeiou]/.test(what) ? 'an' : 'a'} ${what}`, name, help });
+      this.doubtful.add(fold(name));
+      tools.repairs.remove(declaration);
+    }
+  }
+
+  get(name: string): Declaration | undefined {
+    return this.doubtful.has(this.fold(name)) ? undefined : this.byName.get(this.fold(name));
+  }
+
+  /** Whether the name is surely not declared, rather than lost to a mistake that is reported already. */
+  lacks(name: string): boolean {
+    const folded = this.fold(name);
+    return !this.byName.has(folded) && !this.doubtful.has(folded) && !this.tools.notes.mayBeUnread(name);
+  }
+
+  names(): string[] {
+    return Array.from(this.byName.values(), ({ name }) => name.value);
+  }
+
+  suggest(name: string, others: readonly string[] = []): string | undefined {
+    return ++this.suggestions > mostSuggestions ? undefined : didYouMean(name, [...this.names(), ...others]);
+  }
+}

@@ -1,0 +1,98 @@
+import { parseDuration } from '../../runtime/data/duration.js';
+import { closest, slipsBetween } from '../diagnostics/words.js';
+import type { Span } from '../model/source.js';
+import type { Retry } from '../model/step.js';
+import type { Value } from '../model/value.js';
+import type { Checking } from './declarations.js';
+import { checkExpression } from './expression.js';
+import { namesIn } from './expression-syntax.js';
+import { isDuration, isInstanceId, isTime } from './literals.js';
+import type { Scope } from './scope.js';
+import { builtInErrors } from './vocabulary.js';
+
+type Check = (value: Value | undefined, scope: Scope, checking: Checking) => void;
+
+export const checkValue: Check = (value, scope, checking) => {
+  if (!value) return;
+  checkEscapes(value, scope, checking);
+  if (value.kind === 'literal') warnOfBareName(value, scope, checking);
+  else if (value.kind === 'expression') checkExpression(value, scope, checking);
+  else if (value.kind === 'list') for (const item of value.items) checkValue(item, scope, checking);
+  else if (value.kind === 'map') for (const entry of value.entries) checkValue(entry.value, scope, checking);
+  else for (const part of value.parts) if (typeof part !== 'string') checkExpression(part, scope, checking);
+};
+
+function textCheck(accepts: (text: string, span: Span, checking: Checking) => boolean): Check {
+  return (value, scope, checking) => {
+    if (value?.kind !== 'literal') checkValue(value, scope, checking);
+    else if (!accepts(String(value.value), value.span, checking)) checking.repairs.poison(value);
+  };
+}
+
+export const checkTime = textCheck(isTime);
+
+export const checkInstanceId: Check = (value, scope, checking) => {
+  textCheck(isInstanceId)(value, scope, checking);
+  if (value?.kind === 'literal') warnOfBareName(value, scope, checking);
+};
+
+export const checkDuration: Check = (value, scope, checking) => {
+  textCheck(isDuration)(value, scope, checking);
+  if (value?.kind !== 'template' || typeof value.parts.at(-1) !== 'string') return;
+  // A unit that is written out is known now, whatever number or duration comes before it.
+  const filled = (hole: string): string => value.parts.map((part) => (typeof part === 'string' ? part : hole)).join('');
+  const isPossible = ['1', '1s', '1m', 'P1', 'PT1'].some((hole) => parseDuration(filled(hole)) !== undefined);
+  const holes = value.parts.filter((part) => typeof part !== 'string').length;
+  if (!isPossible && holes === 1 && !isDuration(filled('${ … }'), value.span, checking)) checking.repairs.poison(value);
+};
+
+/** Errors of JavaScript's own, which are causes however near a declared name they are. */
+const standardErrors = /^(?:|Type|Range|Syntax|Reference|URI|Eval|Aggregate|Abort|Timeout)Error$/;
+
+export function checkRetry(retry: Retry | undefined, scope: Scope, checking: Checking): void {
+  if (!retry) return;
+  for (const value of [retry.attempts, retry.backoff, retry.jitter]) {
+    const isText = value?.kind === 'template' || (value?.kind === 'literal' && String(value.value).includes('${'));
+    if (value && isText) {
+      checking.report('wrong-value', value.span, {
+        subject: 'this',
+        expected: 'a number or one expression',
+        found: 'text',
+      });
+      checking.repairs.poison(value);
+    } else {
+      checkValue(value, scope, checking);
+    }
+  }
+  for (const value of [retry.delay, retry.maxDelay]) checkDuration(value, scope, checking);
+
+  for (const { value: name, span } of [...(retry.only ?? []), ...(retry.except ?? [])]) {
+    if (!checking.errors.lacks(name) || builtInErrors.includes(name) || standardErrors.test(name)) continue;
+    const meant = closest(name, [...checking.errors.names(), ...builtInErrors]);
+    if (meant && slipsBetween(name.toLowerCase(), meant.toLowerCase()) <= 2) {
+      checking.report('unknown-error', span, { name, help: `did you mean "${meant}"?` });
+    }
+  }
+}
+
+export function isVisible(name: string, scope: Scope): boolean {
+  return scope.find(name) !== undefined || scope.provides(name);
+}
+
+function checkEscapes(value: Value, scope: Scope, { notes, report }: Checking): void {
+  for (const escaped of notes.escapes.get(value) ?? []) {
+    const names = namesIn(escaped);
+    if (names.length > 0 && names.every(({ name }) => isVisible(name, scope))) {
+      report('probable-price', escaped.span, { code: escaped.code });
+    }
+  }
+}
+
+/** `input.id`, `$input.id` and `{{ input.id }}`, as other tools would read them. */
+const bareName = /^(?:\$|\{\{? *)?([a-z]\w*)(?:\.[a-z]\w*)+(?: *\}\}?)?$/i;
+
+function warnOfBareName({ value, span }: Value & { kind: 'literal' }, scope: Scope, { report }: Checking): void {
+  const [text, root] = (typeof value === 'string' && bareName.exec(value)) || [];
+  const isData = root === 'input' || root === 'state' || scope.find(root ?? '') !== undefined;
+  if (text && root && isData && isVisible(root, scope)) report('probable-expression', span, { text });
+}
