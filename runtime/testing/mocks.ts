@@ -1,6 +1,7 @@
 import type { ActivityContext } from '../client/worker.js';
 import type { Duration } from '../data/duration.js';
 import { chooserOf, namedError } from './answers.js';
+import type { MemoryEngine } from './memory.js';
 
 type Pattern<Value> = Value extends readonly (infer Item)[]
   ? readonly Pattern<Item>[]
@@ -44,16 +45,16 @@ type AnyActivity = (input: unknown, context: ActivityContext) => unknown;
 
 /** Typed stand-ins for the generated `Activities`. `engine` is the `memory()` on whose clock `takes` counts. */
 export function mockActivities<Activities extends object>(
-  engine: { sleep(duration: Duration): Promise<void> },
+  engine: Pick<MemoryEngine, 'sleep'>,
   mocks: Mocks<Activities> = {},
 ): MockedActivities<Activities> {
   const calls: unknown[] = [];
 
   function answering(answers: readonly MockAnswer[]): AnyActivity {
     const choose = chooserOf(answers);
-    return async (input) => {
+    return async (input, { signal }) => {
       const { takes, returns, throws, message } = choose(input) ?? {};
-      if (takes !== undefined) await engine.sleep(takes);
+      if (takes !== undefined) await engine.sleep(takes, signal);
       if (throws !== undefined) throw typeof throws === 'string' ? namedError(throws, message) : throws;
       return returns;
     };
