@@ -7,11 +7,7 @@ import { isAside } from '../../../../diagram/kinds.js';
 type Standing = Pick<InstanceSummary, 'status' | 'waitingFor'>;
 
 /** What has become of each node. A run records its steps; what lies around and between them follows from those. */
-export function marksOf(
-  diagram: Diagram,
-  { status, waitingFor }: Standing,
-  progress: Progress & { cancelled?: readonly string[] },
-): Map<string, Mark> {
+export function marksOf(diagram: Diagram, { status, waitingFor }: Standing, progress: Progress): Map<string, Mark> {
   const marks = new Map<string, Mark>();
   // A later mark replaces an earlier one.
   for (const id of progress.reached) marks.set(id, 'done');
