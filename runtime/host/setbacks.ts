@@ -39,13 +39,9 @@ export class Setbacks {
     });
   }
 
-  /** Waits a moment after a lost race. False once too many were lost in a row for that to be chance. */
-  async yieldToOthers(): Promise<boolean> {
-    if (++this.conflicts > mostConflictsInARow) return false;
-    const { clock } = this.platform;
-    const pause = Math.floor(this.platform.random() * this.conflicts * 4);
-    await new Promise<void>((resolve) => clock.at(clock.now() + pause, resolve));
-    return true;
+  /** Counts a lost race. False once too many were lost in a row for that to be chance. */
+  mayRaceAgain(): boolean {
+    return ++this.conflicts <= mostConflictsInARow;
   }
 
   setAside(ids: Iterable<string>, hasFailedAlone: boolean): void {

@@ -172,7 +172,8 @@ export class Ticker {
       await (isEmpty ? tick.transaction.rollback() : tick.transaction.commit(changes));
     } catch (error) {
       await tick?.transaction.rollback();
-      return this.recover(round, tick, error);
+      this.recover(round, tick, error);
+      return;
     }
     this.setbacks.succeeded();
     this.conclude(tick, changes);
@@ -208,7 +209,7 @@ export class Ticker {
   }
 
   /** Nothing of a failed tick is trusted, and no result is lost: each instance is read again and takes them again. */
-  private async recover(round: Round, tick: Tick | undefined, error: unknown): Promise<void> {
+  private recover(round: Round, tick: Tick | undefined, error: unknown): void {
     const { workers, platform } = this.environment;
     const touched = new Set([...round.visits, ...(tick?.instances.keys() ?? [])]);
     for (const worker of workers) {
@@ -220,7 +221,10 @@ export class Ticker {
 
     const { submissions } = round;
     const failure = error instanceof StoreError ? error.failure : 'refused';
-    if (failure === 'conflict' && (await this.setbacks.yieldToOthers())) return this.putBack(submissions);
+    if (failure === 'conflict' && this.setbacks.mayRaceAgain()) {
+      this.putBack(submissions);
+      return;
+    }
 
     const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
     const canIsolate = tick !== undefined && failure !== 'unavailable';

@@ -19,6 +19,10 @@ export function isBusy(error: unknown): boolean {
   return primaryCode(error) === 'BUSY';
 }
 
+export function damaged(path: string): StoreError {
+  return explain(path, { code: 'SQLITE_CORRUPT' });
+}
+
 export function explain(path: string, error: unknown): StoreError {
   if (error instanceof StoreError) return error;
   const fallback = ['refused', `failed: ${error instanceof Error ? error.message : error}`] as const;

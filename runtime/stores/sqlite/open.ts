@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { StoreError } from '../store-error.js';
-import { explain, isBusy } from './errors.js';
+import { damaged, explain, isBusy } from './errors.js';
 import { applicationId, migrations } from './schema.js';
 
 export interface OpenOptions {
@@ -18,14 +18,25 @@ export function openDatabase(path: string, { mustExist, lockTimeout }: OpenOptio
   let database: Database.Database | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
+    // The log is looked at first: it has content only once the file has.
+    const hasLog = sizeOf(`${path}-wal`) > 0;
+    const size = sizeOf(path);
+    // SQLite would take this for a new database, and delete the log.
+    if (hasLog && size === 0) throw damaged(path);
     // SQLite's own waiting for a lock would block the event loop, so the store does it.
     database = new Database(path, { timeout: 0 });
     prepareWhenFree(database, path, Date.now() + lockTimeout);
+    // SQLite would read the rest of a page that was cut short as zeros.
+    if (!hasLog && size % Number(database.pragma('page_size', { simple: true })) !== 0) throw damaged(path);
     return database;
   } catch (error) {
     database?.close();
     throw explain(path, error);
   }
+}
+
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
 function prepareWhenFree(database: Database.Database, path: string, deadline: number): void {

@@ -1,0 +1,114 @@
+import { describe, expect, it } from 'vitest';
+import { StoreError } from '../../runtime/stores/store-error.js';
+import { Cluster, FanOut, heldActivity, Once, statusOf, Waiter } from './support.js';
+
+/** `onCommit(changes, commit)` stands in for each commit. */
+function intercepting(onCommit) {
+  return (store) => {
+    const begin = store.begin.bind(store);
+    store.begin = async () => {
+      const transaction = await begin();
+      const commit = transaction.commit.bind(transaction);
+      transaction.commit = async (changes) => onCommit(changes, () => commit(changes));
+      return transaction;
+    };
+    return store;
+  };
+}
+
+describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
+  it.each(['refused', 'unavailable'])(
+    'loses no result and repeats no activity while commits are %s',
+    async (failure) => {
+      const cluster = new Cluster(database);
+      let isDown = false;
+      const node = cluster.open({
+        wrap: intercepting((_, commit) => (isDown ? Promise.reject(new StoreError(failure, 'down')) : commit())),
+      });
+      const held = heldActivity();
+      await node.work([FanOut], held, { concurrency: 2 });
+      const run = await node.client(FanOut).start([1, 2, 3]);
+      isDown = true;
+      held.calls[0].resolve('a');
+      await expect(run.cancel()).rejects.toThrow('down');
+      await cluster.advance(5000);
+      expect([held.inputs(), held.calls[1].context.signal.aborted]).toEqual([[1, 2], false]);
+      expect(cluster.logger.lines.map(({ level }) => level)).toEqual(['error']);
+
+      isDown = false;
+      await cluster.advance(1000);
+      held.calls[1].resolve('b');
+      held.calls[2].resolve('c');
+      expect([await run.result(), held.inputs()]).toEqual([
+        ['a', 'b', 'c'],
+        [1, 2, 3],
+      ]);
+    },
+  );
+
+  it('goes on after commits whose answers were lost, and repeats no call', async () => {
+    const cluster = new Cluster(database);
+    let isLossy = false;
+    const node = cluster.open({
+      wrap: intercepting(async ({ writes }, commit) => {
+        await commit();
+        if (isLossy && writes.length > 0) throw new StoreError('unavailable', 'no answer');
+      }),
+    });
+    const inputs = [];
+    await node.work([FanOut], { work: (input) => inputs.push(input) && input }, { concurrency: 1 });
+    const waiter = await node.client(Waiter).start(null);
+    isLossy = true;
+    await expect(waiter.raise('Go', 1)).rejects.toThrow('no answer');
+    await expect(node.client(FanOut).start([1, 2, 3], { id: 'a' })).rejects.toThrow('no answer');
+    await cluster.advance(10_000);
+    expect([await node.client(FanOut).get('a').result(), inputs]).toEqual([
+      [1, 2, 3],
+      [1, 2, 3],
+    ]);
+    expect((await waiter.describe()).unreadEvents).toBe(1);
+  });
+
+  it('does a tick again that lost a race, and its callers never know', async () => {
+    const cluster = new Cluster(database);
+    let commits = 0;
+    const node = cluster.open({
+      wrap: intercepting((_, commit) =>
+        ++commits % 2 ? commit() : Promise.reject(new StoreError('conflict', 'race')),
+      ),
+    });
+    const inputs = [];
+    await node.work([Once], { work: (input) => inputs.push(input) });
+    const started = Promise.all([node.client(Once).start('a'), node.client(Once).start('b')]);
+    await cluster.advance(100);
+    expect([await Promise.all((await started).map(statusOf)), inputs]).toEqual([
+      ['Completed', 'Completed'],
+      ['a', 'b'],
+    ]);
+  });
+
+  it('lets one instance’s bad write fail no other', async () => {
+    const cluster = new Cluster(database);
+    let isPicky = true;
+    const node = cluster.open({
+      wrap: intercepting((changes, commit) =>
+        isPicky && JSON.stringify(changes).includes('poison')
+          ? Promise.reject(new StoreError('refused', 'bad'))
+          : commit(),
+      ),
+    });
+    const inputs = [];
+    await node.work([Once], { work: (input) => (inputs.push(input) && input === 'turns bad' ? 'poison' : input) });
+    const client = node.client(Once);
+    const started = await Promise.allSettled(['a', 'poison', 'turns bad', 'b'].map((input) => client.start(input)));
+    expect(started.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled', 'fulfilled']);
+    const runs = started.flatMap(({ value }) => value ?? []);
+    await cluster.advance(3000);
+    expect(await Promise.all(runs.map(statusOf))).toEqual(['Completed', 'Running', 'Completed']);
+    expect(await (await client.start('later')).result()).toBe('later');
+
+    isPicky = false;
+    await cluster.advance(1000);
+    expect([await runs[1].result(), inputs.toSorted()]).toEqual(['poison', ['a', 'b', 'later', 'turns bad']]);
+  });
+});

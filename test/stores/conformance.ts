@@ -1,0 +1,344 @@
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import type { Store } from '../../runtime/stores/store.js';
+
+/** Makes an empty database for one test, and gives a function that connects to it. */
+export type StoreSetup = () => Promise<() => Store | Promise<Store>> | (() => Store | Promise<Store>);
+
+const nothing = { removed: [], writes: [], renew: [], dismiss: [], marks: [] };
+const noAdditions = { clearHistory: false, history: [], clearInbox: false, inbox: [], payloads: [], eventIds: [] };
+const anyone = { worker: 'me', workflows: ['A'] };
+
+/** JSON, as the host writes it, of text that databases tend to refuse. */
+const awkward = JSON.stringify('nul \u0000, half \ud800, 漢字 😀 \\ \' "');
+
+function rowOf(id, fields = {}) {
+  return {
+    key: 0,
+    revision: 1,
+    id,
+    workflow: 'A',
+    parentId: null,
+    createdAt: 1_900_000_000_000,
+    runId: `run of ${id}`,
+    version: null,
+    status: 'Pending',
+    updatedAt: 1_900_000_000_000,
+    endedAt: null,
+    wakeAt: null,
+    owner: null,
+    readyAt: null,
+    historyLength: 0,
+    inboxLength: 0,
+    details: '{}',
+    ...fields,
+  };
+}
+
+async function transact(store, work) {
+  const transaction = await store.begin();
+  try {
+    return await work(transaction);
+  } finally {
+    await transaction.rollback();
+  }
+}
+
+function commit(store, changes) {
+  return transact(store, (transaction) => transaction.commit({ ...nothing, ...changes }));
+}
+
+async function insert(store, rows, additions = {}) {
+  await commit(store, { writes: rows.map((row) => ({ ...noAdditions, ...additions, before: undefined, row })) });
+  return rows;
+}
+
+function update(store, id, fields, additions = {}) {
+  return transact(store, async (transaction) => {
+    const [before] = await transaction.lock([id]);
+    const row = { ...before, ...fields, revision: before.revision + 1 };
+    await transaction.commit({ ...nothing, writes: [{ ...noAdditions, ...additions, before, row }] });
+    return row;
+  });
+}
+
+function idsOf(rows) {
+  return rows.map(({ id }) => id);
+}
+
+function chunk(firstSeq, lastSeq) {
+  return { firstSeq, lastSeq, events: `[${firstSeq},${lastSeq}]` };
+}
+
+/** What the host relies on in any store. */
+export function describeStore(name: string, setUp: StoreSetup) {
+  async function open() {
+    const connect = await setUp();
+    const another = async () => {
+      const store = await connect();
+      onTestFinished(() => store.close());
+      return store;
+    };
+    return { store: await another(), another };
+  }
+
+  describe(`the ${name} store`, () => {
+    it('gives back every field of a row, as inserted and as updated', async () => {
+      const { store } = await open();
+      const [first, second] = await insert(store, [rowOf('a/% 漢😀', { parentId: 'p', details: awkward }), rowOf('b')]);
+      expect(first.key).toBeGreaterThan(0);
+      expect(second.key).toBeGreaterThan(first.key);
+      expect(await store.find(first.id)).toEqual(first);
+      expect(await store.find('A/% 漢😀')).toBeUndefined();
+
+      const times = { updatedAt: 5, endedAt: 6, wakeAt: 253_402_300_799_999, readyAt: 8 };
+      const lengths = { historyLength: 9, inboxLength: 10 };
+      const fields = { runId: 'next', version: 2, status: 'Failed', owner: 'me', details: '[]', ...times, ...lengths };
+      const updated = await update(store, first.id, fields);
+      expect(await store.find(first.id)).toEqual(updated);
+      expect(await store.find('b')).toEqual(second);
+    });
+
+    it('shows nothing of a transaction that was rolled back, and can begin again', async () => {
+      const { store } = await open();
+      const [row] = await insert(store, [rowOf('a')]);
+      await transact(store, (transaction) => transaction.lock(['a', 'missing']));
+      expect(await transact(store, (transaction) => transaction.lock(['a', 'missing']))).toEqual([row]);
+    });
+
+    it('does not take a known row for current once it has been written or replaced', async () => {
+      const { store, another } = await open();
+      const [known] = await insert(store, [rowOf('a')]);
+      const lock = () => transact(store, (transaction) => transaction.lock(['a'], () => known));
+      expect(await lock()).toEqual([known]);
+      const other = await another();
+      const written = await update(other, 'a', { status: 'Running' });
+      expect(await lock()).toEqual([written]);
+      const replacement = rowOf('a', { runId: 'another' });
+      await commit(other, { removed: [written], writes: [{ ...noAdditions, before: undefined, row: replacement }] });
+      expect(await lock()).toEqual([replacement]);
+    });
+
+    it('lets no update be lost between connections', async () => {
+      const { store, another } = await open();
+      await insert(store, [rowOf('a')]);
+      const stores = [store, await another(), await another()];
+      const bump = async (each) => {
+        for (let round = 0; round < 10; round++) await update(each, 'a', {});
+      };
+      await Promise.all(stores.map(bump));
+      expect((await store.find('a')).revision).toBe(31);
+    });
+
+    it('keeps history in order, reads a part of it, and clears it', async () => {
+      const { store } = await open();
+      const [{ key }, other] = await insert(store, [rowOf('a'), rowOf('b')], { history: [chunk(1, 2), chunk(3, 5)] });
+      await update(store, 'a', {}, { history: [chunk(6, 6), { ...chunk(7, 9), events: awkward }] });
+      expect(await store.history(key, 4, 6)).toEqual([chunk(3, 5), chunk(6, 6)]);
+      expect(await store.history(key, 4, 4)).toEqual([chunk(3, 5)]);
+      expect((await store.history(key, 8, 100)).map(({ events }) => events)).toEqual([awkward]);
+      expect(await store.history(key, 10, 20)).toEqual([]);
+
+      await update(store, 'a', {}, { clearHistory: true, history: [chunk(1, 1)] });
+      const histories = await transact(store, (transaction) => transaction.histories([other.key, key]));
+      expect(histories).toEqual([['[1,2]', '[3,5]'], ['[1,1]']]);
+    });
+
+    it('keeps an inbox in order, and replaces it', async () => {
+      const { store } = await open();
+      const many = Array.from({ length: 12 }, (_, index) => `${index}`);
+      const [{ key }, other] = await insert(store, [rowOf('a'), rowOf('b')], { inbox: many });
+      await update(store, 'a', {}, { inbox: [awkward] });
+      await update(store, 'b', {}, { clearInbox: true, inbox: ['"only"'] });
+      expect(await store.inbox(key, 2)).toEqual(['0', '1']);
+      const inboxes = await transact(store, (transaction) => transaction.inboxes([other.key, key]));
+      expect(inboxes).toEqual([['"only"'], [...many, awkward]]);
+    });
+
+    it('sets, replaces and deletes payloads', async () => {
+      const { store } = await open();
+      const payloads = Object.entries({ input: awkward, state: '1' });
+      const [{ key }, other] = await insert(store, [rowOf('a'), rowOf('b')], { payloads });
+      const row = await update(store, 'a', {}, { payloads: Object.entries({ input: '2', state: null, result: '3' }) });
+      expect(await store.read('a')).toEqual({ row, input: '2', state: undefined, result: '3' });
+      expect(await store.read('b')).toEqual({ row: other, input: awkward, state: '1', result: undefined });
+      expect(await store.read('c')).toBeUndefined();
+      expect(await transact(store, (transaction) => transaction.payloads([key, other.key], 'state'))).toEqual([
+        undefined,
+        '1',
+      ]);
+      expect((await store.results(['a', 'b', 'c'])).toSorted((x, y) => x.id.localeCompare(y.id))).toEqual([
+        { id: 'a', workflow: 'A', result: '3' },
+        { id: 'b', workflow: 'A', result: undefined },
+      ]);
+    });
+
+    it('remembers event ids for each instance', async () => {
+      const { store } = await open();
+      const [a] = await insert(store, [rowOf('a')], { eventIds: [awkward] });
+      const [b] = await insert(store, [rowOf('b')]);
+      const asked = [
+        [a.key, awkward],
+        [a.key, '"other"'],
+        [b.key, awkward],
+      ];
+      expect(await transact(store, (transaction) => transaction.hasEventIds(asked))).toEqual([true, false, false]);
+    });
+
+    it('leaves nothing of a removed instance to the one that takes its id', async () => {
+      const { store } = await open();
+      const additions = { history: [chunk(1, 1)], inbox: ['1'], payloads: [['result', '1']], eventIds: ['"e"'] };
+      const [old] = await insert(store, [rowOf('a', { status: 'Completed' })], additions);
+      const row = rowOf('a');
+      await commit(store, { removed: [old], writes: [{ ...noAdditions, before: undefined, row }] });
+      expect(await store.read('a')).toEqual({ row });
+      for (const { key } of [old, row]) {
+        expect([await store.history(key, 1, 9), await store.inbox(key, 9)]).toEqual([[], []]);
+        expect(await transact(store, (transaction) => transaction.hasEventIds([[key, '"e"']]))).toEqual([false]);
+      }
+      expect(await store.count()).toEqual([{ workflow: 'A', version: null, status: 'Pending', count: 1 }]);
+    });
+
+    it('counts instances as they change', async () => {
+      const { store } = await open();
+      await insert(store, [rowOf('a'), rowOf('b'), rowOf('c', { workflow: 'B' })]);
+      await update(store, 'a', { status: 'Running', version: 2 });
+      await update(store, 'b', { status: 'Running', version: 2 });
+      await update(store, 'b', { historyLength: 1 });
+      expect((await store.count()).toSorted((x, y) => x.count - y.count)).toEqual([
+        { workflow: 'B', version: null, status: 'Pending', count: 1 },
+        { workflow: 'A', version: 2, status: 'Running', count: 2 },
+      ]);
+    });
+
+    it('offers a worker the earliest due and ready rows that are its to take', async () => {
+      const { store } = await open();
+      expect(await store.outlook(anyone)).toMatchObject({ wakeAt: null, ready: false });
+      await insert(store, [
+        rowOf('later', { wakeAt: 31 }),
+        rowOf('due', { wakeAt: 30 }),
+        rowOf('mine', { wakeAt: 20, owner: 'me' }),
+        rowOf('theirs', { wakeAt: 10, owner: 'them' }),
+        rowOf('of B', { wakeAt: 25, workflow: 'B' }),
+        rowOf('ready last', { readyAt: 2, workflow: 'B' }),
+        rowOf('ready first', { readyAt: 1, workflow: 'B' }),
+        rowOf('far off', { wakeAt: 253_402_300_799_999 }),
+      ]);
+      const claim = async (options) =>
+        idsOf(
+          await transact(store, (each) => each.claim({ ...anyone, dueBy: 30, due: 9, ready: 9, ...options })),
+        ).sort();
+      expect(await claim({})).toEqual(['due', 'mine']);
+      expect(await claim({ dueBy: undefined })).toEqual(['due', 'later', 'mine']);
+      expect(await claim({ workflows: ['A', 'B'], due: 2, ready: 1 })).toEqual(['mine', 'of B', 'ready first']);
+      expect(await claim({ workflows: ['A', 'B'], due: 0, ready: 0 })).toEqual([]);
+      expect(await store.outlook(anyone)).toMatchObject({ wakeAt: 20, ready: false });
+      expect(await store.outlook({ worker: 'other', workflows: ['A', 'B'] })).toMatchObject({
+        wakeAt: 25,
+        ready: true,
+      });
+      expect(await store.outlook({ worker: 'me', workflows: [] })).toMatchObject({ wakeAt: null, ready: false });
+    });
+
+    it('finds children, and what has ended', async () => {
+      const { store } = await open();
+      await insert(store, [
+        rowOf('a', { parentId: 'p', endedAt: 11 }),
+        rowOf('b', { parentId: 'p', endedAt: 10, workflow: 'B' }),
+        rowOf('c', { parentId: 'q', endedAt: 10 }),
+        rowOf('d'),
+      ]);
+      await transact(store, async (transaction) => {
+        expect(idsOf(await transaction.lockChildren('p')).sort()).toEqual(['a', 'b']);
+        expect(idsOf(await transaction.claimEnded(['A'], 10, 9))).toEqual(['c']);
+        expect(await transaction.claimEnded(['A', 'B'], 11, 2)).toHaveLength(2);
+      });
+    });
+
+    it('renews a worker, and frees its rows when it is dismissed', async () => {
+      const { store } = await open();
+      await commit(store, {
+        renew: [
+          { id: 'me', process: 'p', running: awkward },
+          { id: 'them', process: 'q' },
+        ],
+      });
+      await commit(store, { renew: [{ id: 'me', process: 'p' }] });
+      const { now, workers } = await store.workers();
+      const me = workers.find(({ id }) => id === 'me');
+      expect(workers.map(({ running }) => running).sort()).toEqual([awkward, '[]']);
+      expect(me.seenAt).toBeLessThanOrEqual(now);
+      expect(me.seenAt).toBeGreaterThan(now - 600_000);
+      expect(await transact(store, (transaction) => transaction.lockWorker('me'))).toEqual(me);
+
+      const [mine, theirs] = await insert(store, [rowOf('a', { owner: 'me' }), rowOf('b', { owner: 'them' })]);
+      expect(await store.owned('me')).toEqual(['a']);
+      const row = { ...mine, revision: 2, updatedAt: 7 };
+      await commit(store, { writes: [{ ...noAdditions, before: mine, row }], dismiss: ['me'] });
+      expect(await store.find('a')).toEqual({ ...row, owner: null, readyAt: 7, revision: 3 });
+      expect(await store.find('b')).toEqual(theirs);
+      expect(await transact(store, (transaction) => transaction.lockWorker('me'))).toBeUndefined();
+    });
+
+    it('locks a mark even before it has a value', async () => {
+      const { store, another } = await open();
+      const bump = (each) =>
+        transact(each, async (transaction) => {
+          const value = Number((await transaction.lockMark('name')) ?? 0);
+          await transaction.commit({ ...nothing, marks: [['name', `${value + 1}`]] });
+        });
+      await Promise.all([store, await another(), await another()].map(bump));
+      expect(await transact(store, (transaction) => transaction.lockMark('name'))).toBe('3');
+    });
+
+    it('lists newest first under every filter, page by page', async () => {
+      const { store } = await open();
+      const prefixes = ['a', 'a%', 'a_', 'A', 'ab', '😀', '\u{10ffff}'];
+      const rows = await insert(
+        store,
+        Array.from({ length: 6300 }, (_, index) =>
+          rowOf(`x${prefixes[index % 7]}${index}`, {
+            workflow: index % 2 ? 'A' : 'B',
+            status: ['Running', 'Completed', 'Failed'][index % 3],
+            parentId: index % 5 ? null : 'p',
+            createdAt: (index * 37) % 500,
+          }),
+        ),
+      );
+      const newestFirst = rows.toSorted((x, y) => y.createdAt - x.createdAt || y.key - x.key);
+      const filters = [
+        [{}, () => true],
+        [{ workflow: 'A', status: ['Failed', 'Running'] }, (row) => row.workflow === 'A' && row.status !== 'Completed'],
+        [{ status: [] }, () => false],
+        [{ workflow: 'C' }, () => false],
+        [{ parentId: 'p', workflow: 'B' }, (row) => row.parentId === 'p' && row.workflow === 'B'],
+        [{ createdAfter: 10, createdBefore: 13 }, (row) => row.createdAt > 10 && row.createdAt < 13],
+        [{ idPrefix: 'xa', status: ['Failed'] }, (row) => row.id.startsWith('xa') && row.status === 'Failed'],
+        ...['', 'x', 'xa%', 'xa_', 'xA', 'x😀', 'x\u{10ffff}', 'y'].map((idPrefix) => [
+          { idPrefix },
+          (row) => row.id.startsWith(idPrefix),
+        ]),
+      ];
+      for (const [filter, matches] of filters) {
+        const first = await store.list(filter, undefined, 15);
+        const second = first.length > 0 ? await store.list(filter, first.at(-1), 15) : [];
+        expect([...first, ...second], JSON.stringify(filter)).toEqual(newestFirst.filter(matches).slice(0, 30));
+      }
+    });
+
+    it('tells a watcher of another connection’s news', async () => {
+      const { store, another } = await open();
+      const other = await another();
+      const onChange = vi.fn();
+      onTestFinished(store.watch(onChange));
+      let round = 0;
+      // Watching may take a moment to begin, so news is made until some is heard.
+      await vi.waitFor(
+        async () => {
+          await insert(other, [rowOf(`${round++}`, { wakeAt: 1 })]);
+          expect(onChange).toHaveBeenCalled();
+        },
+        { timeout: 30_000 },
+      );
+    });
+  });
+}

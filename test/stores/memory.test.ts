@@ -1,0 +1,4 @@
+import { databases } from '../host/support.js';
+import { describeStore } from './conformance.js';
+
+describeStore('memory', () => databases.memory());

@@ -1,0 +1,123 @@
+import { existsSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import Database from 'better-sqlite3';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { Host } from '../../runtime/host/host.js';
+import { sqlite } from '../../runtime/sqlite.js';
+import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
+import { clientOf, databases, Once, startWorker, temporaryFile } from '../host/support.js';
+import { describeStore } from './conformance.js';
+
+describeStore('SQLite', () => databases.sqlite());
+
+function closing(resource) {
+  onTestFinished(async () => void (await resource.close()));
+  return resource;
+}
+
+/** The store's own connection, for the pragmas that last only as long as that does. */
+function connectionOf(store) {
+  return store.connection.database;
+}
+
+describe('a SQLite file', () => {
+  it('is made with its folder, in WAL mode, with a full sync at each commit', () => {
+    const store = closing(new SqliteStore(join(dirname(temporaryFile()), 'new', 'folder', 'wfc.db')));
+    const pragma = (name) => connectionOf(store).pragma(name, { simple: true });
+    expect([pragma('journal_mode'), pragma('synchronous')]).toEqual(['wal', 2]);
+  });
+
+  it('is not made where it must exist', () => {
+    const path = temporaryFile();
+    expect(() => new SqliteStore(path, { mustExist: true })).toThrow(/There is no database at/);
+    expect(existsSync(path)).toBe(false);
+  });
+
+  it.each([
+    ['text', (path) => writeFileSync(path, 'workflow: Onboarding\n'.repeat(50)), /is not a wfc database/],
+    ['another program’s', (path) => new Database(path).exec('CREATE TABLE users (name)').close(), /another program/],
+  ])('is refused and left alone if it is %s', (_, make, message) => {
+    const path = temporaryFile();
+    make(path);
+    const before = readFileSync(path);
+    expect(() => sqlite(path)).toThrow(message);
+    expect(readFileSync(path)).toEqual(before);
+  });
+
+  it('is refused if it is a folder', () => {
+    const path = temporaryFile();
+    mkdirSync(path);
+    expect(() => sqlite(path)).toThrow(/cannot be opened/);
+  });
+
+  it('is refused if a newer release wrote it', async () => {
+    const path = temporaryFile();
+    await sqlite(path).close();
+    new Database(path).exec('PRAGMA user_version = 99').close();
+    expect(() => sqlite(path)).toThrow(/newer wfc.*Upgrade wfc/);
+  });
+
+  it.each([0.5, 0.99, 0.0001])('is refused if it was cut to %d of its length', async (share) => {
+    const path = temporaryFile();
+    const engine = sqlite(path);
+    await clientOf(engine, Once).start('x'.repeat(100_000));
+    await engine.close();
+    truncateSync(path, Math.ceil(statSync(path).size * share));
+    expect(() => sqlite(path)).toThrow(/damaged/);
+  });
+
+  it('is refused if it was emptied and its log was not', () => {
+    const path = temporaryFile();
+    writeFileSync(path, '');
+    writeFileSync(`${path}-wal`, 'pages');
+    expect(() => sqlite(path)).toThrow(/damaged/);
+  });
+
+  it('refuses what does not fit on a full disk, and loses nothing else', async () => {
+    const store = new SqliteStore(temporaryFile());
+    const client = clientOf(closing(new Host(store)), Once);
+    connectionOf(store).pragma('max_page_count = 60');
+    const [small, large] = await Promise.allSettled([
+      client.start('small'),
+      client.start('x'.repeat(1e6), { id: 'a' }),
+    ]);
+    expect(large.reason).toMatchObject({ name: 'StoreError', message: expect.stringContaining('the disk is full') });
+    expect((await small.value.describe()).input).toBe('small');
+    connectionOf(store).pragma('max_page_count = 1000000');
+    await client.start('x'.repeat(1e6), { id: 'a' });
+  });
+
+  it('can be read but not written while it is read-only', async () => {
+    const store = new SqliteStore(temporaryFile());
+    const engine = closing(new Host(store));
+    const run = await clientOf(engine, Once).start(1);
+    connectionOf(store).pragma('query_only = ON');
+    await expect(run.terminate()).rejects.toThrow(/is read-only/);
+    await expect(startWorker(engine, [Once])).rejects.toThrow(/is read-only/);
+    expect((await run.describe()).status).toBe('Pending');
+  });
+
+  it('waits out another’s lock without blocking, and gives up on one that stays', async () => {
+    const path = temporaryFile();
+    const patient = clientOf(closing(sqlite(path)), Once);
+    const hasty = clientOf(closing(new Host(new SqliteStore(path, { lockTimeout: 20 }))), Once);
+    const other = closing(new Database(path)).exec('BEGIN IMMEDIATE');
+    const started = patient.start(1);
+    await expect(hasty.start(2)).rejects.toThrow(/is locked/);
+    await setTimeout(10);
+    other.exec('COMMIT');
+    expect((await (await started).describe()).input).toBe(1);
+  });
+
+  it('serves two engines in one process on the real clock', async () => {
+    const path = temporaryFile();
+    const [caller, server] = [closing(sqlite(path)), closing(sqlite(path))];
+    await startWorker(server, [Once], { work: (input) => setTimeout(1, input + 1) });
+    const inputs = Array.from({ length: 300 }, (_, index) => index);
+    const outputs = await Promise.all(
+      inputs.map(async (input) => (await clientOf(caller, Once).start(input)).result()),
+    );
+    expect(outputs).toEqual(inputs.map((input) => input + 1));
+  });
+});
