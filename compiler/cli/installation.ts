@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const require = createRequire(import.meta.url);
@@ -46,7 +46,16 @@ function ownFiles(): string[] {
 function dependencyManifests(): string[] {
   const { dependencies }: { dependencies: Record<string, string> } = require('wfc/package.json');
   return Object.keys(dependencies).flatMap((name) => {
-    const candidates = (require.resolve.paths(name) ?? []).map((folder) => join(folder, name, 'package.json'));
-    return candidates.find((path) => existsSync(path)) ?? [];
+    const folder = findPackage(name, fileURLToPath(import.meta.url));
+    return folder ? [join(folder, 'package.json')] : [];
   });
+}
+
+/** The folder in which `file` would find a package. Links are not resolved: a target may hold a version number. */
+export function findPackage(name: string, file: string): string | undefined {
+  for (let folder = dirname(resolve(file)); ; folder = dirname(folder)) {
+    const candidate = join(folder, 'node_modules', name);
+    if (existsSync(candidate)) return candidate;
+    if (folder === dirname(folder)) return undefined;
+  }
 }

@@ -1,8 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Command } from 'commander';
-import { wfcFolder } from '../installation.js';
+import { findPackage, wfcFolder } from '../installation.js';
 import { relativeReference, shellWord } from '../paths.js';
 import {
   addSettings,
@@ -26,7 +25,7 @@ function init(flags: Partial<Settings> & { json?: boolean }): void {
   const settings = resolveSettings(flags);
   const manifest = readManifest();
   const isModule = !manifest || manifest.type === 'module';
-  const installed = installedCopy();
+  const installed = findPackage('wfc', 'package.json');
   const example = planExample(settings, installed ?? wfcFolder());
   const files = [
     ...(example?.files ?? []),
@@ -56,12 +55,6 @@ function init(flags: Partial<Settings> & { json?: boolean }): void {
     print('\nTo import the generated code in a service, package.json needs "type": "module". These commands do not.');
     print('  npm pkg set type=module');
   }
-}
-
-/** Where the project's `node_modules` has wfc. It is not resolved, since a link's target may hold a version number. */
-function installedCopy(): string | undefined {
-  const folders = createRequire(resolve('package.json')).resolve.paths('wfc') ?? [];
-  return folders.map((folder) => join(folder, 'wfc')).find((folder) => existsSync(join(folder, 'package.json')));
 }
 
 interface Example {

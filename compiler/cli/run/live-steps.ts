@@ -90,7 +90,7 @@ function lineOf(event: RecordedEvent): Line | undefined {
       if (event.purpose === 'sleep') return ['yellow', 'sleep', `${length}, until ${formatTime(event.until)}`];
       return event.purpose === 'retry'
         ? ['yellow', 'retry', `${event.step} in ${length}`]
-        : ['dim', 'limit', `${length} for ${event.step}`];
+        : ['dim', 'timer', `${length} for ${event.step}`];
     }
     case 'TimerFired':
       return event.key.endsWith(':timeout') ? ['red', 'timeout', event.key.replace(/:timeout$/, '')] : undefined;
