@@ -6,7 +6,7 @@ import { ActivityCall } from '../workflow/call.js';
 import type { Workflow } from '../workflow/program.js';
 import { unwind } from '../workflow/saga.js';
 import { endingOf } from './ending.js';
-import { Fiber, type Parent, type Steps } from './fiber.js';
+import { byDocumentOrder, Fiber, type Parent, type Steps } from './fiber.js';
 import type {
   ActivityScheduled,
   Answer,
@@ -189,7 +189,8 @@ export class Execution {
     if (salvage) {
       for (const result of salvage.results) if ('key' in result) run.kept.set(result.key, result);
       const unapplied = this.backlog.filter((entry) => 'type' in entry).reverse();
-      this.backlog = [...unapplied, ...salvage.inputs, ...run.pending].reverse();
+      const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
+      this.backlog = [...unapplied, ...salvage.inputs, ...pending].reverse();
       this.unblock();
     } else if (unfinished) {
       this.ended = false;

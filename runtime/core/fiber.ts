@@ -66,6 +66,8 @@ export class Fiber {
   constructor(
     readonly parent: Parent,
     body: (fiber: Fiber) => Steps<unknown>,
+    /** Its place among its siblings. */
+    readonly index = 0,
   ) {
     const { owner } = parent;
     this.step = owner?.step ?? '';
@@ -94,4 +96,15 @@ export class Fiber {
     this.cancelled = true;
     if (this.shields === 0) this.parked?.cancel(woken);
   }
+}
+
+/** A comparison for sorting, which puts a fiber before its branches. */
+export function byDocumentOrder(one: Fiber, other: Fiber): number {
+  const [left, right] = [lineageOf(one), lineageOf(other)];
+  const fork = left.findIndex((index, depth) => index !== right[depth]);
+  return fork < 0 ? left.length - right.length : (left[fork] ?? 0) - (right[fork] ?? -1);
+}
+
+function lineageOf({ parent, index }: Fiber): number[] {
+  return parent.owner ? [...lineageOf(parent.owner), index] : [];
 }

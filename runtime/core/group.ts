@@ -13,7 +13,7 @@ export interface GroupPlan<Value> {
 
 /** The branches of one step. Its owner goes on only when every branch that started has ended. */
 export class Group<Value> implements Parent, Parking, Task {
-  private readonly running = new Map<Fiber, number>();
+  private readonly running = new Set<Fiber>();
   private started = 0;
   private stopped = false;
   private queued = false;
@@ -51,7 +51,7 @@ export class Group<Value> implements Parent, Parking, Task {
     }
     this.stopped = true;
     this.spared = spared;
-    for (const fiber of this.running.keys()) if (fiber !== spared) fiber.cancel(woken);
+    for (const fiber of this.running) if (fiber !== spared) fiber.cancel(woken);
   }
 
   abandonFor(fiber: Fiber, jump: Signal, woken: Fiber[]): void {
@@ -64,8 +64,8 @@ export class Group<Value> implements Parent, Parking, Task {
     this.queued = false;
     if (this.hasMoreToStart() && this.running.size < this.plan.width) {
       const index = this.started++;
-      const fiber = new Fiber(this, (self) => this.plan.branch(index, self));
-      this.running.set(fiber, index);
+      const fiber = new Fiber(this, (self) => this.plan.branch(index, self), index);
+      this.running.add(fiber);
       this.enqueue();
       this.scheduler.push(fiber);
     } else if (this.running.size === 0) {
@@ -75,11 +75,10 @@ export class Group<Value> implements Parent, Parking, Task {
   }
 
   ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean {
-    const index = this.running.get(fiber) ?? 0;
     this.running.delete(fiber);
     this.enqueue();
     if (!signal) {
-      if (!fiber.cancelled) this.plan.finished(index, value as Value);
+      if (!fiber.cancelled) this.plan.finished(fiber.index, value as Value);
     } else if (!(signal instanceof Cancellation)) {
       this.signal = signal instanceof Fault ? signal.replacing(this.signal) : (this.signal ?? signal);
       this.stop();
