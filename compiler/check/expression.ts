@@ -143,7 +143,7 @@ class Walk {
     if (instead) {
       const what = name === undefined ? 'a method with a computed name' : `.${name}()`;
       this.checking.report('not-in-subset', span, { what, instead });
-    } else if (name !== undefined && isReceiverSound) {
+    } else if (name !== undefined && isReceiverSound && !this.isMasked(call)) {
       const help =
         name === 'length' ? '"length" is no method; leave out the brackets' : didYouMean(name, vocabulary.methods);
       this.checking.report('unknown-method', span, { name, help });
@@ -190,6 +190,11 @@ class Walk {
 
   private mask(node: ts.Node): void {
     this.masks.push(maskOver(node));
+  }
+
+  private isMasked(node: ts.Node): boolean {
+    const { start, end } = rangeOf(node);
+    return this.masks.some((mask) => mask.start <= start && end <= mask.end);
   }
 
   private span(node: ts.Node): Span {

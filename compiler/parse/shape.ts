@@ -86,7 +86,12 @@ export function keysOf(name: ShapeName): string[] {
 }
 
 /** `likely` narrows the keys that a misspelt one is taken for. */
-export function readShape(node: YamlNode, name: ShapeName, reading: Reading, likely?: () => string[]): Shape {
+export function readShape(
+  node: YamlNode,
+  name: ShapeName,
+  reading: Reading,
+  likely?: (written: ReadonlySet<string>) => string[],
+): Shape {
   const shape = new Shape();
   const definition = schema.definitions[name];
   if (node.kind !== 'map') {
@@ -97,13 +102,15 @@ export function readShape(node: YamlNode, name: ShapeName, reading: Reading, lik
     return shape;
   }
 
+  let keys: string[] | undefined;
+  const written = new Set(node.entries.map(({ key }) => key.text));
   for (const entry of entriesOf(node, reading)) {
     const { text, span } = entry.key;
     if (Object.hasOwn(definition.properties, text)) {
       shape.entries.set(text, entry);
     } else if (!('patternProperties' in definition && text.startsWith('x-'))) {
-      const keys = likely?.() ?? keysOf(name);
-      const free = keys.filter((key) => !fieldOf(node, key) && !shape.has(key));
+      keys ??= likely?.(written) ?? keysOf(name);
+      const free = keys.filter((key) => !written.has(key) && !shape.has(key));
       const guess = free.find((key) => synonyms.get(key)?.includes(text)) ?? closest(text, free);
       const meant = guess ?? closest(text, keysOf(name));
       reading.report('unknown-key', span, { key: text, owner: owners[name], keys, ...(meant && { meant }) });

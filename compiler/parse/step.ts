@@ -38,7 +38,7 @@ function parseStep(node: YamlNode, reading: StepReading): Step {
   if (node.kind === 'scalar' && (node.value === 'break' || node.value === 'continue' || node.value === 'return')) {
     return { kind: node.value, id: '', span: node.span };
   }
-  const shape = readShape(node, 'step', reading, () => likelyKeys(node));
+  const shape = readShape(node, 'step', reading, likelyKeys);
   const kind = settleKind(shape, node.span, reading);
   const span = shape.entries.get(kind ?? '')?.key.span ?? node.span;
   const own = kind && settleKeys(shape, kind, reading) ? parseKind(shape, kind, span, reading) : undefined;
@@ -64,8 +64,8 @@ export function descriptionOf(shape: Shape): string | undefined {
   return node?.kind === 'scalar' && !isNull(node) ? node.text : undefined;
 }
 
-function likelyKeys(node: YamlNode): string[] {
-  const [kind] = kindsAmong(node.kind === 'map' ? node.entries.map(({ key }) => key.text) : []);
+function likelyKeys(written: ReadonlySet<string>): string[] {
+  const [kind] = kindsAmong([...written]);
   return kind && kind !== 'stage' && kind !== 'do' ? keysBeside(kind) : keysOf('step');
 }
 

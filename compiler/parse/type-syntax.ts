@@ -14,6 +14,8 @@ export function isPrimitive(name: string): name is Primitive {
   return (primitives as readonly string[]).includes(name);
 }
 
+const optionalHelp = 'the "?" of an optional field follows its name: "note?: string"';
+
 /** A type written as a string, in TypeScript's syntax. */
 export function parseTypeSyntax(scalar: YamlScalar, report: Report): Type {
   const { text } = scalar;
@@ -21,8 +23,7 @@ export function parseTypeSyntax(scalar: YamlScalar, report: Report): Type {
 
   const fragment = parseFragment('type T = ', text, '');
   if (fragment.fault || !ts.isTypeAliasDeclaration(fragment.statement)) {
-    const help = text.endsWith('?') ? 'the "?" of an optional field follows its name: "note?: string"' : undefined;
-    report('type-syntax', scalar.span, { text: text.trim(), help });
+    report('type-syntax', scalar.span, { text: text.trim() });
     return invalidType(scalar.span);
   }
 
@@ -45,6 +46,7 @@ export function parseTypeSyntax(scalar: YamlScalar, report: Report): Type {
     if (ts.isTypeLiteralNode(node)) return object(node);
     if (ts.isTypeReferenceNode(node) && node.typeArguments) return generic(node, node.typeArguments);
     if (identifier.test(node.getText())) return named(node.getText(), span);
+    if (ts.isJSDocNullableType(node)) return refuse(node, optionalHelp);
     if (!ts.isLiteralTypeNode(node)) return refuse(node);
     if (ts.isStringLiteralLike(node.literal)) return { kind: 'literal', value: node.literal.text, span };
     const value = Number(node.getText().replace(/[_\s]/g, ''));
