@@ -139,7 +139,6 @@ const options: Options = {
   formats: fullFormats,
   strict: false,
   strictSchema: 'log',
-  addUsedSchema: false,
   logger: {
     log: () => {},
     error: () => {},
