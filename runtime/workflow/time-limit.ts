@@ -78,9 +78,9 @@ function* underAlarm<T>(alarm: Alarm, bound: TimeBound, body: () => Steps<T>): S
   const group = new Group<T>(run.scheduler, owner, {
     count: 1,
     width: 1,
-    branch(_index, fiber) {
+    *branch(_index, fiber) {
       fiber.limit = limit;
-      return body();
+      return yield* body();
     },
     finished(_index, value) {
       inTime = { value };
