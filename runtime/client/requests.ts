@@ -40,13 +40,19 @@ export function toStartRequest(
 }
 
 function defaultId(signature: Signature, input: Json): string {
-  if (!signature.instanceId) return crypto.randomUUID();
+  if (!signature.instanceId) return timeOrderedUuid();
   try {
     return checkInstanceId(signature.instanceId(input));
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message : String(cause);
     throw new InvalidData(`The instanceId of ${signature.name} gives no id for this input. ${reason}`, { cause });
   }
+}
+
+/** Version 7. New ids then share a page of the database's index, where random ones would each dirty their own. */
+function timeOrderedUuid(): string {
+  const time = Date.now().toString(16).padStart(12, '0');
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${crypto.randomUUID().slice(15)}`;
 }
 
 /** The event may be that of any version, since the instance may be on any. The engine knows which. */

@@ -7,6 +7,7 @@ import {
   InvalidStatus,
   LimitExceeded,
 } from '../data/errors.js';
+import { StoreError } from '../stores/store-error.js';
 
 /** A request that is refused for a reason that only HTTP has. */
 export class Refusal extends Error {
@@ -45,8 +46,7 @@ export function toFailure(error: unknown): Failure | undefined {
 }
 
 /** The cause goes to the log alone: it may name the database. */
-export const serverFailure: Failure = {
-  status: 500,
-  name: 'ServerError',
-  message: 'The server could not answer. Its log has the cause',
-};
+export function serverFailure(error: unknown): Failure {
+  const [status, what] = error instanceof StoreError ? [503, 'cannot use its database'] : [500, 'could not answer'];
+  return { status, name: 'ServerError', message: `The server ${what}. Its log has the cause` };
+}

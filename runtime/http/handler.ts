@@ -1,4 +1,5 @@
 import { Hono } from 'hono';
+import { stderrLogger } from '../activities/logger.js';
 import type { Engine } from '../client/engine.js';
 import { quote } from '../client/options.js';
 import { inTraceOf } from '../client/trace-context.js';
@@ -24,7 +25,7 @@ export interface HandlerOptions {
   readonly hosts?: readonly string[] | undefined;
   /** Where the handler is mounted, such as `/workflows`. The service may leave it in the path or take it off. */
   readonly basePath?: string | undefined;
-  /** Takes the causes of 500s. Standard error by default. */
+  /** Takes the causes of the server's own faults. Standard error by default. */
   readonly logger?: Pick<Logger, 'error'> | undefined;
 }
 
@@ -45,7 +46,7 @@ export class Service {
   private readonly logger: Pick<Logger, 'error'>;
 
   constructor(engine: Engine, api: ApiDescription, options: HandlerOptions) {
-    const { token = process.env.WFC_TOKEN, hosts = [], basePath = '', logger = console, ...unknown } = options;
+    const { token = process.env.WFC_TOKEN, hosts = [], basePath = '', logger = stderrLogger, ...unknown } = options;
     const [misspelt] = Object.keys(unknown);
     if (misspelt) throw new TypeError(`createHandler takes token, hosts, basePath and logger, but not "${misspelt}"`);
     this.guard = new Guard(token, hosts);
@@ -112,8 +113,8 @@ export class Service {
   private fail(error: unknown, request: Request, exchange: Exchange): Response {
     const { method } = request;
     const path = this.pathOf(request);
-    const failure = toFailure(error) ?? serverFailure;
-    if (failure === serverFailure) this.logger.error({ err: error, method, path }, 'A request failed');
+    const failure = toFailure(error) ?? serverFailure(error);
+    if (failure.status >= 500) this.logger.error({ err: error, method, path }, 'A request failed');
     const { status, ...body } = failure;
     const text = JSON.stringify(isDaprPath(path) ? toDaprError(method, path, failure) : body);
     return exchange.respond(

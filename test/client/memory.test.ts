@@ -1,0 +1,4 @@
+import { memory } from 'wfc/testing';
+import { clientSuite } from './suite.js';
+
+clientSuite((options) => ({ engine: memory(options) }));
