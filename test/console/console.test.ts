@@ -84,6 +84,7 @@ describe.skipIf(skipBrowser)('the console', () => {
 
       await button(page, 'Terminate').click();
       await page.keyboard.press('Escape');
+      await eventually(() => page.locator(':focus').innerText()).toBe('Terminate');
       await button(page, 'Cancel').click();
       await field(page, 'Reason').fill('Plans changed');
       await button(page, 'Cancel the instance').click();
@@ -192,7 +193,7 @@ describe.skipIf(skipBrowser)('the console', () => {
       await field(page, 'extra').fill('[1,');
       await button(page, 'Start').click();
       await faultOf(field(page, 'weight')).toContain('Must be a number');
-      await faultOf(field(page, 'city')).toBe('Is required');
+      await faultOf(field(page, 'city')).toBe('Required');
       await faultOf(field(page, 'extra')).toContain('not valid JSON');
       expect(await page.locator(':focus').inputValue()).toBe('heavy');
 

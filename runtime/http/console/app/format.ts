@@ -1,6 +1,8 @@
 import { formatDuration } from '../../../data/duration.js';
 
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'full' });
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 const relative = new Intl.RelativeTimeFormat('en');
 const units = [
   ['day', 86_400_000],
@@ -15,6 +17,14 @@ export function formatCount(count: number): string {
 
 export function formatTime(time: string): string {
   return dateAndTime.format(new Date(time));
+}
+
+export function formatDay(time: string): string {
+  return day.format(new Date(time));
+}
+
+export function formatClock(time: string): string {
+  return clock.format(new Date(time));
 }
 
 /** "in 7 days", "3 minutes ago". */

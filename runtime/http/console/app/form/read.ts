@@ -23,7 +23,7 @@ export function read(draft: Draft, { blanks = false } = {}): { value: unknown } 
     const { shape, text, parts } = part;
     part.fault = undefined;
     if (!isGroup(shape) && (shape.kind === 'string' ? text : text.trim()) === '') {
-      return optional || blanks ? undefined : refuse(part, 'is required');
+      return optional || blanks ? undefined : refuse(part, 'required');
     }
     switch (shape.kind) {
       case 'union':

@@ -1,5 +1,5 @@
 import type { HistoryEvent } from '../../../../client/engine.js';
-import type { ErrorRecord } from '../../../../data/status.js';
+import type { ErrorRecord, Waiting } from '../../../../data/status.js';
 import type { Mark } from '../../../../diagram/draw.js';
 import type { Glyph } from '../parts/icon.js';
 
@@ -118,4 +118,24 @@ export function entriesOf(events: readonly HistoryEvent[]): Entry[] {
 
 export function errorOf({ event, ending }: Entry): ErrorRecord | undefined {
   return (ending?.error ?? event.error) as ErrorRecord | undefined;
+}
+
+export function isOpen({ lasts, ending }: Entry): boolean {
+  return lasts && !ending;
+}
+
+/**
+ * The open entries that still go on. History records no end for a wait that was cancelled, so of a step's waits only
+ * as many count, from the latest back, as the instance says that it has.
+ */
+export function ongoingOf(entries: readonly Entry[], waitingFor: readonly Waiting[]): Set<Entry> {
+  if (waitingFor.length === 0) return new Set();
+  const unclaimed = new Set(waitingFor);
+  const goesOn = ({ event }: Entry): boolean => {
+    if (event.type !== 'WaitStarted') return true;
+    const [name] = [event.names].flat();
+    const own = [...unclaimed].find((wait) => wait.step === event.step && wait.name === name);
+    return own !== undefined && unclaimed.delete(own);
+  };
+  return new Set(entries.filter(isOpen).reverse().filter(goesOn));
 }

@@ -22,7 +22,6 @@ export function marksOf(diagram: Diagram, { status, waitingFor }: Standing, prog
   for (const { id, kind } of nodes) {
     if (kind === 'start' && status !== 'Pending') marks.set(id, 'done');
     if (kind === 'end' && status === 'Completed' && !returned) marks.set(id, 'done');
-    if (kind === 'fail' && marks.has(id)) marks.set(id, 'failed');
   }
   infer(diagram, marks);
   return marks;
@@ -54,10 +53,13 @@ function markOfFrame(inside: Diagram, marks: ReadonlyMap<string, Mark>, own: Mar
   if (within.includes('running')) return 'running';
   if (within.includes('waiting')) return 'waiting';
   if (own && own !== 'done') return own;
-  const last = inside.nodes.findLast(({ id, kind }) => marks.has(id) && !isAside(kind));
-  const ending = last && marks.get(last.id);
-  // A frame that was left from a failed step has failed. The losers of a race say nothing of the race.
-  if (ending === 'failed' || (ending === 'cancelled' && !own && last?.kind !== 'branch')) return ending;
+  const entered = inside.nodes.filter(({ id, kind }) => marks.has(id) && !isAside(kind));
+  const leftFrom = entered.filter(({ kind }, index) => kind === 'branch' || index === entered.length - 1);
+  const catches = (id: string): boolean => inside.edges.some(({ from, kind }) => from === id && kind === 'error');
+  if (leftFrom.some(({ id }) => marks.get(id) === 'failed' && !catches(id))) return 'failed';
+  if (!own && within.includes('cancelled') && leftFrom.every(({ id }) => marks.get(id) === 'cancelled')) {
+    return 'cancelled';
+  }
   return own ?? (within.length > 0 ? 'done' : undefined);
 }
 

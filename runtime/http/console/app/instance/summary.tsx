@@ -75,7 +75,7 @@ function Reason({ instance: { error, status } }: { instance: InstanceDescription
           {error.cause?.stack && (
             <details>
               <summary>Stack</summary>
-              <pre>{error.cause.stack}</pre>
+              <pre class="stack">{error.cause.stack}</pre>
             </details>
           )}
         </div>

@@ -1,15 +1,14 @@
 import { Fragment, type VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { InstanceDescription } from '../../../../client/engine.js';
 import { api } from '../api.js';
-import { formatCount, formatSpan, formatTime } from '../format.js';
+import { formatClock, formatCount, formatDay, formatSpan, formatTime } from '../format.js';
 import { useLoaded } from '../loading.js';
 import { Icon } from '../parts/icon.js';
 import { JsonView } from '../parts/json.js';
 import { Card, Empty, PageLink, Problem } from '../parts/page.js';
-import { Time } from '../parts/time.js';
 import { links } from '../route.js';
-import { type Entry, entriesOf, errorOf } from './entries.js';
+import { type Entry, entriesOf, errorOf, isOpen, ongoingOf } from './entries.js';
 
 const pageSize = 60;
 
@@ -30,7 +29,8 @@ export function Timeline({ instance, length, after: wanted }: Props): VNode {
   const at = (start: number): string => links.amended({ after: start < latest ? Math.max(start, 0) : undefined });
   const range = `${formatCount(after + 1)}–${formatCount(Math.min(after + pageSize, length))} of `;
   const count = `${latest > 0 ? range : ''}${formatCount(length)} ${length === 1 ? 'event' : 'events'}`;
-  const awaited = new Set(instance.waitingFor.map(({ step }) => step));
+  const entries = useMemo(() => entriesOf(data?.events ?? []), [data]);
+  const ongoing = ongoingOf(entries, instance.waitingFor);
 
   return (
     <Card title="Timeline" tools={<span class="muted">{count}</span>}>
@@ -45,29 +45,28 @@ export function Timeline({ instance, length, after: wanted }: Props): VNode {
       <Problem error={error} />
       {data?.events.length === 0 && <Empty>Nothing has happened yet.</Empty>}
       <ol class="timeline">
-        {entriesOf(data?.events ?? []).map((entry) => {
-          const goesOn = after === latest && instance.waitingFor.length > 0 && isAwaited(entry, awaited);
-          const standing = goesOn ? undefined : after < latest ? 'no end on this page' : 'cut short';
-          return <Line key={entry.event.seq} entry={entry} unfinished={isOpen(entry) ? standing : undefined} />;
+        {entries.map((entry, index) => {
+          const day = formatDay(entry.event.at);
+          const before = entries[index - 1];
+          const why = after < latest ? 'no end on this page' : 'cut short';
+          const unfinished = isOpen(entry) && (after < latest || !ongoing.has(entry)) ? why : undefined;
+          return (
+            <Fragment key={entry.event.seq}>
+              {(!before || formatDay(before.event.at) !== day) && <li class="day">{day}</li>}
+              <Line entry={entry} unfinished={unfinished} />
+            </Fragment>
+          );
         })}
       </ol>
     </Card>
   );
 }
 
-function isOpen({ lasts, ending }: Entry): boolean {
-  return lasts && !ending;
-}
-
-/** History records no end for a wait that was cancelled, so only `waitingFor` tells it from one that goes on. */
-function isAwaited({ event }: Entry, awaited: ReadonlySet<string>): boolean {
-  return event.type !== 'WaitStarted' || awaited.has(event.step ?? '');
-}
-
 function Line({ entry, unfinished }: { entry: Entry; unfinished: string | undefined }): VNode {
   const [open, setOpen] = useState(false);
   const { event, ending, icon, title } = entry;
   const error = errorOf(entry);
+  const gist = useMemo(() => gistOf(entry), [entry]);
   const mark = unfinished ? 'cancelled' : entry.mark;
   const showsAttempt = typeof event.attempt === 'number' && (event.attempt > 1 || error);
   const outcome = ending ? formatSpan(event.at, ending.at) : (unfinished ?? (entry.lasts && mark));
@@ -81,14 +80,14 @@ function Line({ entry, unfinished }: { entry: Entry; unfinished: string | undefi
           <span class="what">
             <strong>{title}</strong> {showsAttempt && <span class="tag">attempt {String(event.attempt)}</span>}
             {ending && mark === 'cancelled' && <span class="tag">cancelled</span>}
-            <span class={error ? 'gist fault' : 'gist'}>
-              {error ? `${error.name}: ${error.message}` : gistOf(entry)}
-            </span>
           </span>
           <span class="when">
             <span class="span">{outcome}</span>
-            <Time at={event.at} />
+            <time dateTime={event.at} title={event.at}>
+              {formatClock(event.at)}
+            </time>
           </span>
+          <span class={error ? 'gist fault' : 'gist'}>{error ? `${error.name}: ${error.message}` : gist}</span>
         </summary>
         {open && <Particulars entry={entry} />}
       </details>
@@ -144,7 +143,7 @@ function Particulars({ entry }: { entry: Entry }): VNode {
         <>
           <dt>Cause</dt>
           <dd>
-            <pre>{cause.stack ?? cause.name}</pre>
+            <pre class="stack">{cause.stack ?? cause.name}</pre>
           </dd>
         </>
       )}

@@ -1,5 +1,5 @@
 import { h, type VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Diagram } from '../../../../data/diagram.js';
 import { draw, type Mark, markIcons, type Shape } from '../../../../diagram/draw.js';
 import { layOut } from '../../../../diagram/layout.js';
@@ -16,7 +16,14 @@ export function DiagramCard({ diagram, name, marks }: Props): VNode {
   const [fitted, setFitted] = useState(true);
   const layout = useMemo(() => layOut(diagram), [diagram]);
   const drawing = useMemo(() => toNode(draw(layout, name, marks)), [layout, JSON.stringify([...(marks ?? [])])]);
-  const zoom = (
+  const canvas = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState(Number.POSITIVE_INFINITY);
+  useEffect(() => {
+    const observer = new ResizeObserver(([entry]) => entry && setRoom(entry.contentRect.width));
+    if (canvas.current) observer.observe(canvas.current);
+    return () => observer.disconnect();
+  }, []);
+  const zoom = layout.width > room && (
     <button type="button" class="small" onClick={() => setFitted(!fitted)}>
       {fitted ? 'Actual size' : 'Fit'}
     </button>
@@ -32,7 +39,7 @@ export function DiagramCard({ diagram, name, marks }: Props): VNode {
           ))}
         </ul>
       )}
-      <div class={fitted ? 'canvas fitted' : 'canvas'} style={{ '--width': `${layout.width}px` }}>
+      <div ref={canvas} class={fitted ? 'canvas fitted' : 'canvas'} style={{ '--width': `${layout.width}px` }}>
         {drawing}
       </div>
     </Card>
