@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 
-/** What the network does to the next COMMIT. Each ends with the client's connection cut. */
+/** What the network does to the next commit of a write. Each ends with the client's connection cut. */
 export type Fault = 'drops the commit' | 'drops the answer' | 'delays the commit';
 
 /** A connection to the test's own server that fails on demand. */
@@ -18,7 +18,7 @@ export async function faultyLink(url: string) {
     server.on('data', (data) => isCut || client.write(data)).on('close', () => client.destroy());
     client.on('close', () => isCut || server.destroy());
     client.on('data', (data) => {
-      const fault = data.includes('COMMIT\0') && faults.shift();
+      const fault = data.includes('wfc write') && faults.shift();
       if (!fault) return void server.write(data);
       isCut = true;
       if (fault === 'drops the answer') return void server.end(data).on('close', () => client.destroy());

@@ -1,0 +1,103 @@
+import { cpSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { postgres } from 'wfc/postgres';
+import { build } from '../support/build.js';
+import { launch, repository, temporaryProject } from '../support/cli.js';
+import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
+import { type Fault, faultyLink } from './link.js';
+
+const definitions = `
+workflow: Ask
+input: duration
+output: [answered, late]
+events: { Answer: }
+steps:
+  - { wait: Answer, timeout: '\${ input }', onTimeout: [{ return: late }] }
+  - return: answered
+---
+workflow: Echo
+input: string
+output: string[]
+events: { Said: string }
+activities: { echo: { input: string, output: string } }
+steps:
+  - { call: echo, with: '\${ input }', as: first }
+  - { wait: Said, as: second }
+  - { call: echo, with: '\${ second }', as: third }
+  - return: ['\${ first }', '\${ third }']
+`;
+
+test('a missing driver gives the command that installs it', async () => {
+  const cwd = temporaryProject({ 'package.json': '{ "type": "module" }', 'node_modules/.keep': '' });
+  cpSync(join(repository, 'dist/runtime'), join(cwd, 'runtime'), { recursive: true });
+  for (const name of ['@noble', '@opentelemetry', 'croner', 'luxon']) {
+    symlinkSync(join(repository, 'node_modules', name), join(cwd, 'node_modules', name));
+  }
+  const script = "import { postgres } from './runtime/postgres.js'; postgres('postgres://127.0.0.1/unused')";
+  const { stderr } = await launch(process.execPath, ['--input-type=module', '-e', script], { cwd, env: { NODE_PATH: '' } }).finished;
+  expect(stderr).toContain('Error: PostgreSQL needs its driver, which is not installed. Run: npm install pg');
+});
+
+test('a missing URL is refused at once', () => {
+  expect(() => postgres(undefined as never)).toThrow(/needs a URL/);
+});
+
+describe.skipIf(skipPostgres)('on PostgreSQL', () => {
+  let server: PostgresServer;
+  let built: Awaited<ReturnType<typeof build>>;
+  beforeAll(async () => {
+    [server, built] = await Promise.all([startPostgres(), build(definitions)]);
+  });
+  afterAll(() => server?.stop());
+
+  function open(url: string) {
+    const engine = postgres(url);
+    onTestFinished(() => engine.close());
+    const echo = vi.fn((text: string) => text);
+    return { echo, client: built.createClient(engine), worker: built.createWorker(engine, { echo }) };
+  }
+
+  test("an event meets a deadline by the database's clock, whatever the caller's says", async () => {
+    const url = await server.createDatabase();
+    const [first, caller, second] = [open(url), open(url), open(url)];
+    await first.worker.start();
+    const [early, late] = await Promise.all([first.client.Ask.start('4s'), first.client.Ask.start('4s')]);
+    await first.worker.stop();
+    const [{ until }] = (await late.describe()).waitingFor;
+
+    const now = vi.spyOn(Date, 'now');
+    onTestFinished(() => now.mockRestore());
+    now.mockReturnValue(Date.parse(until) + 3_600_000);
+    await caller.client.Ask.get(early.id).raise('Answer');
+    await sql(url, "SELECT pg_sleep_until($1::timestamptz + interval '5 ms')", [until]);
+    now.mockReturnValue(Date.parse(until) - 3_600_000);
+    await caller.client.Ask.get(late.id).raise('Answer');
+    now.mockRestore();
+
+    await second.worker.start();
+    expect(await Promise.all([early.result(), late.result()])).toEqual(['answered', 'late']);
+  });
+
+  test.each<Fault>(['drops the answer', 'drops the commit'])(
+    'nothing is lost or repeated while the network %s',
+    async (fault) => {
+      const link = await faultyLink(await server.createDatabase());
+      onTestFinished(link.close);
+      const { client, worker, echo } = open(link.url);
+      await worker.start();
+
+      link.plan(fault, fault, fault);
+      const text = '\0\ud800"\\😀';
+      const run = await client.Echo.start(text);
+      await vi.waitFor(async () => expect((await run.describe()).waitingFor).toMatchObject([{ kind: 'event' }]), 30_000);
+      link.plan(fault, fault);
+      await run.raise('Said', 'hello');
+
+      expect(await run.result()).toEqual([text, 'hello']);
+      expect(link.unused()).toBe(0);
+      expect(echo.mock.calls.map(([said]) => said)).toEqual([text, 'hello']);
+      expect((await run.describe()).unreadEvents).toBe(0);
+    },
+  );
+});
