@@ -35,7 +35,10 @@ test('a missing driver gives the command that installs it', async () => {
     symlinkSync(join(repository, 'node_modules', name), join(cwd, 'node_modules', name));
   }
   const script = "import { postgres } from './runtime/postgres.js'; postgres('postgres://127.0.0.1/unused')";
-  const { stderr } = await launch(process.execPath, ['--input-type=module', '-e', script], { cwd, env: { NODE_PATH: '' } }).finished;
+  const { stderr } = await launch(process.execPath, ['--input-type=module', '-e', script], {
+    cwd,
+    env: { NODE_PATH: '' },
+  }).finished;
   expect(stderr).toContain('Error: PostgreSQL needs its driver, which is not installed. Run: npm install pg');
 });
 
@@ -90,7 +93,10 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
       link.plan(fault, fault, fault);
       const text = '\0\ud800"\\😀';
       const run = await client.Echo.start(text);
-      await vi.waitFor(async () => expect((await run.describe()).waitingFor).toMatchObject([{ kind: 'event' }]), 30_000);
+      await vi.waitFor(
+        async () => expect((await run.describe()).waitingFor).toMatchObject([{ kind: 'event' }]),
+        30_000,
+      );
       link.plan(fault, fault);
       await run.raise('Said', 'hello');
 

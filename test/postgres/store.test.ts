@@ -28,7 +28,8 @@ describe.skipIf(skipPostgres)('the PostgreSQL store', () => {
   let server: PostgresServer;
   let url: string;
   beforeAll(async () => {
-    server = await startPostgres(['deadlock_timeout=100ms']);
+    // Recovery would sync every file of every test's database, for longer than a call waits.
+    server = await startPostgres(['deadlock_timeout=100ms', 'fsync=off']);
   });
   beforeEach(async () => {
     url = await server.createDatabase();
