@@ -1,0 +1,75 @@
+activities:
+  increment: { input: integer, output: integer }
+---
+workflow: Row
+description: Calls the activity again and again, each time on the last result.
+input: { from: integer, steps: integer }
+output: integer
+
+steps:
+  - let:
+      value: ${ input.from }
+  - forEach: step
+    in: ${ range(input.steps) }
+    do:
+      - call: increment
+        with: ${ value }
+        as: next
+      - set:
+          value: ${ next }
+  - return: ${ value }
+---
+workflow: Signal
+description: An activity, an event and an activity.
+input: integer
+output: integer
+
+events:
+  Go: integer
+
+steps:
+  - call: increment
+    with: ${ input }
+    as: first
+  - wait: Go
+    as: added
+  - call: increment
+    with: ${ first + added }
+    as: second
+  - return: ${ second }
+---
+workflow: Fan
+description: Calls the activity on each number below the input, all at once, and adds up the results.
+input: integer
+output: integer
+
+steps:
+  - forEach: item
+    in: ${ range(input) }
+    concurrency: all
+    do:
+      - call: increment
+        with: ${ item }
+        as: result
+    collect: ${ result }
+    as: results
+  - return: ${ results.reduce((sum, result) => sum + result, 0) }
+---
+workflow: Wait
+description: Waits for an event for a month.
+
+events:
+  Wake:
+
+steps:
+  - wait: Wake
+    timeout: 30d
+---
+workflow: Alarm
+description: Calls the activity at a set time.
+input: datetime
+
+steps:
+  - sleepUntil: ${ input }
+  - call: increment
+    with: 0

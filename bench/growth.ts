@@ -1,0 +1,73 @@
+/**
+ * How wfc's costs on SQLite grow with waiting instances, long runs, wide fan-outs and timers.
+ *
+ *   npm run bench:growth -- [--waiting 1000000] [--size 100000]
+ */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import type { Tasks } from './support/growth-tasks.js';
+import { figure, inProcess, printTable } from './support/measure.js';
+import { buildWorkloads } from './support/project.js';
+
+const { values } = parseArgs({
+  options: { waiting: { type: 'string', default: '1000000' }, size: { type: 'string', default: '100000' } },
+});
+const [waiting, size] = [Number(values.waiting), Number(values.size)];
+const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
+
+function run<Name extends keyof Tasks>(
+  task: Name,
+  store: string,
+  count = size,
+): Promise<Awaited<ReturnType<Tasks[Name]>>> {
+  console.error(`Running ${task}`);
+  return inProcess(
+    new URL('support/growth-tasks.ts', import.meta.url),
+    task,
+    join(folder, `${store}.db`),
+    String(count),
+  );
+}
+
+function compared(title: string, small: number, large: number, unit: string, goal: string): string[] {
+  return [title, `${figure(small)}${unit}`, `${figure(large)}${unit}`, `${figure(large / small)}×`, goal];
+}
+
+try {
+  buildWorkloads();
+  if (waiting > 0) {
+    await run('addWaiting', 'full', waiting);
+    const [empty, full] = [await run('idle', 'empty'), await run('idle', 'full')];
+    printTable([
+      ['A worker', 'Empty store', `${figure(waiting)} waiting`, 'Ratio', 'Goal'],
+      compared('starts and stops in', empty.startMillis, full.startMillis, ' ms', 'the same'),
+      compared('idles in', empty.idleMebibytes, full.idleMebibytes, ' MiB', 'under 200 MiB'),
+      compared('idles at', empty.cpuPercent, full.cpuPercent, '% of a core', 'under 1%'),
+      compared('runs 5-activity workflows at', empty.throughput, full.throughput, '/s', '0.8×'),
+      compared('and then peaks at', empty.peak, full.peak, ' MiB', ''),
+    ]);
+  }
+
+  const { early, late, replays } = await run('longRun', 'long');
+  const fan = await run('fanOut', 'wide');
+  await run('addAlarms', 'timers');
+  const timers = await run('fireAlarms', 'timers');
+  const [tenth, whole] = [figure(size / 10), figure(size)];
+  printTable([
+    ['One run', 'Small', 'Large', 'Ratio', 'Goal'],
+    compared(`step 1,000 and step ${whole}`, early, late, ' ms', '1.5×'),
+    compared(`replay of ${tenth} and ${whole} steps`, replays[0], replays[1], ' ms', 'about 10×'),
+    compared(`fan-out of ${tenth} and ${whole}`, fan.small, fan.large, ' ms', '15×'),
+  ]);
+  console.log(
+    `Beside a fan-out of ${whole}, ${fan.beside} workflows of 5 activities ran one after another: ` +
+      `${figure(fan.besideMedian)} ms each at the median, and ${figure(fan.besideWorst)} ms at worst.`,
+  );
+  console.log(
+    `${whole} timers due at once fired in ${figure(timers.millis / 1000)} s, within ${figure(timers.peak)} MiB.`,
+  );
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,111 @@
+// One measurement of bench/growth.ts, in a process of its own so that its memory is its own.
+import { ok, strictEqual } from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sqlite } from 'wfc/sqlite';
+import { Execution } from '../../dist/runtime/core/execution.js';
+import { checkedFan, checkedRow, inLanes, median, medianMillis, millisOf, perSecond, sendAndExit } from './measure.js';
+import { loadGenerated, serve } from './project.js';
+import { wfcOn } from './wfc.js';
+
+const [task, path = '', size] = process.argv.slice(2);
+const count = Number(size);
+
+const peakMebibytes = (): number => process.resourceUsage().maxRSS / 1024;
+
+async function startMany(workflow: string, input: unknown): Promise<object> {
+  const engine = sqlite(path);
+  const { client, close } = await serve(engine);
+  let started = 0;
+  await inLanes(1000, async () => {
+    while (started++ < count) await client[workflow].start(input);
+  });
+  strictEqual(await countOf(engine, workflow, 'Running'), count);
+  await close();
+  return {};
+}
+
+async function countOf(engine: ReturnType<typeof sqlite>, workflow: string, status: string): Promise<number> {
+  const counts = (await engine.count()).filter((entry) => entry.workflow === workflow && entry.status === status);
+  return counts.reduce((sum, entry) => sum + entry.count, 0);
+}
+
+const tasks = {
+  addWaiting: () => startMany('Wait', null),
+
+  async idle() {
+    await Promise.all([loadGenerated('client'), loadGenerated('worker')]);
+    const startMillis = await medianMillis(1, async () => (await wfcOn(sqlite(path))).close());
+    const contender = await wfcOn(sqlite(path));
+    await sleep(10_000);
+    const before = process.cpuUsage();
+    const millis = await millisOf(() => sleep(10_000));
+    const { user, system } = process.cpuUsage(before);
+    const idleMebibytes = process.memoryUsage.rss() / 2 ** 20;
+    const throughput = await perSecond(6, (round) => checkedRow(contender, round, 5));
+    await contender.close();
+    return { startMillis, cpuPercent: (user + system) / 10 / millis, idleMebibytes, throughput, peak: peakMebibytes() };
+  },
+
+  async longRun() {
+    const engine = sqlite(path);
+    const calledAt = new Float64Array(count);
+    const { client, close } = await serve(engine, async (input) => {
+      calledAt[input] = performance.now();
+      return input + 1;
+    });
+    const { program } = await loadGenerated('program');
+    const workflow = program.workflows.find(({ signature }) => signature.name === 'Row');
+    async function replayMillis(steps: number): Promise<number> {
+      const run = await client.Row.start({ from: 0, steps });
+      strictEqual(await run.result(), steps);
+      const history = await engine.recordedHistory(run.id);
+      return medianMillis(1, () => Execution.replay(workflow, history, engine.limits));
+    }
+    const replays = [await replayMillis(count / 10), await replayMillis(count)];
+    const meanAround = (step: number): number => (calledAt[step - 1] - calledAt[step - 501]) / 500;
+    await close();
+    return { early: meanAround(1250), late: meanAround(count), replays };
+  },
+
+  async fanOut() {
+    const contender = await wfcOn(sqlite(path));
+    const small = await medianMillis(0, () => checkedFan(contender, count / 10));
+    const large = await medianMillis(0, () => checkedFan(contender, count));
+    const beside: number[] = [];
+    let isDone = false;
+    const huge = checkedFan(contender, count).finally(() => {
+      isDone = true;
+    });
+    while (!isDone) beside.push(await millisOf(() => checkedRow(contender, 0, 5)));
+    await huge;
+    await contender.close();
+    return { small, large, beside: beside.length, besideMedian: median(beside), besideWorst: Math.max(...beside) };
+  },
+
+  async addAlarms() {
+    // Far enough ahead for all to be asleep by then, which `startMany` checks.
+    const due = Date.now() + 3000 + count / 4;
+    await startMany('Alarm', new Date(due).toISOString());
+    await sleep(due - Date.now());
+    return {};
+  },
+
+  async fireAlarms() {
+    const engine = sqlite(path);
+    let fired = 0;
+    const began = performance.now();
+    const { close } = await serve(engine, async () => ++fired);
+    while ((await countOf(engine, 'Alarm', 'Completed')) < count) {
+      ok(performance.now() - began < 600_000, `Only ${fired} timers fired`);
+      await sleep(50);
+    }
+    const millis = performance.now() - began;
+    strictEqual(fired, count);
+    await close();
+    return { millis, peak: peakMebibytes() };
+  },
+};
+
+export type Tasks = typeof tasks;
+
+sendAndExit(await tasks[task as keyof Tasks]());
