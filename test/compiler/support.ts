@@ -2,15 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { checkProject } from '../../compiler/check/index.js';
 import { compile } from '../../compiler/compile.js';
 import { locate } from '../../compiler/diagnostics/index.js';
-import { type Sources, textsOf } from '../../compiler/model/sources.js';
+import { textsOf } from '../../compiler/model/sources.js';
 import { parseProject } from '../../compiler/parse/index.js';
+import { sourcesOf } from '../support/build.js';
 
 export type Files = Record<string, string>;
-
-export function sourcesOf(files: Files): Sources {
-  const all = new Map(Object.entries(files));
-  return { root: 'definitions', files: all, read: (path) => all.get(path) };
-}
 
 export const compileFiles = (files: Files) => compile(sourcesOf(files));
 

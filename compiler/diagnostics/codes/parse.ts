@@ -3,7 +3,7 @@ import { listOf, quote, shorten } from '../words.js';
 
 /** How `text` must be written for YAML to read it as one string. */
 function quoted(text: string): string {
-  const line = shorten(text.replace(/\s*\n\s*/g, ' '), 300);
+  const line = shorten(text, 500).replace(/\s*\n\s*/g, ' ');
   return /["\\]/.test(line) ? `'${line.replaceAll("'", "''")}'` : `"${line}"`;
 }
 

@@ -88,7 +88,7 @@ class Finder {
 
   /** Text pasted from a web page or a word processor is often indented with spaces that are not YAML's. */
   private strangeSpace({ source, start, previous }: Lexeme): Trap | undefined {
-    const indent = /(?<=^|\n *|^-|^[\w?]+:)[\u00A0\u2000-\u200B\u202F\u3000]/.exec(source);
+    const indent = /[\u00A0\u2000-\u200B\u202F\u3000](?<=(?:^|\n *|^-|^[\w?]+:).)/.exec(source);
     if (!indent || (previous?.type === 'map-value-ind' && !source.slice(0, indent.index).includes('\n')))
       return undefined;
     const at = start + indent.index;
