@@ -5,6 +5,7 @@ import { emit } from './emit/emit.js';
 import type { Project } from './model/project.js';
 import { type Sources, textsOf } from './model/sources.js';
 import { parseProject } from './parse/index.js';
+import { typecheck } from './typecheck/typecheck.js';
 
 export type { Sources };
 
@@ -19,10 +20,12 @@ export interface Compilation {
 }
 
 export async function compile(sources: Sources): Promise<Compilation> {
-  const { project, problems } = checkProject(parseProject(sources));
+  const { project, problems: found } = checkProject(parseProject(sources));
+  const output = emit(project, sources.root);
+  const problems = [...found, ...typecheck(output, hasErrors(found))];
   const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
   const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
   if (hasErrors(diagnostics)) return { diagnostics };
-  const files = new Map(emit(project, sources.root).files.map(({ path, text }) => [path, text]));
+  const files = new Map(output.files.map(({ path, text }) => [path, text]));
   return { diagnostics, project, files, refrozen: versions?.refrozen };
 }

@@ -5,17 +5,17 @@ import { clientFile } from './files/client-file.js';
 import { declarationsFile } from './files/declarations-file.js';
 import { httpFile } from './files/http-file.js';
 import { workflowFile } from './files/workflow-file.js';
-import type { GeneratedFile } from './origin.js';
+import type { GeneratedFile, TypeLabel } from './origin.js';
 import { list, tallObject } from './printer/doc.js';
 import { type Export, Module } from './printer/module.js';
 import { render } from './templates.js';
 import { Unit } from './unit.js';
-import { versionsOf } from './versions.js';
+import { type Versions, versionsOf } from './versions.js';
 
 export interface Output {
   readonly files: readonly GeneratedFile[];
-  /** The types that the author declared, each as the file and the name that it has there, to the author's name. */
-  readonly typeNames: ReadonlyMap<string, string>;
+  /** By a type's file and its name there, with a space between. */
+  readonly typeLabels: ReadonlyMap<string, TypeLabel>;
 }
 
 /** The generated folder. `root` is the definitions folder as spans name it. */
@@ -31,20 +31,16 @@ export function emit(project: Project, root: string): Output {
     ...workflowFile(version, sourceName(version.workflow.name.span.file, root)),
   }));
   const files = [
-    ...orchestrators.map(({ file }) => file),
+    ...orchestrators.map(({ file }): GeneratedFile => ({ ...file, role: 'orchestrator' })),
     programFile(orchestrators),
     activitiesFile(current, frozen),
     clientFile(workflows),
     render('worker', new Module('worker.ts'), {}),
     httpFile(workflows),
     // These come last, since they hold whatever the others have asked for.
-    ...units.flatMap((unit) => [
-      declarationsFile(unit, unit === current ? workflows : undefined),
-      validatorsFile(unit),
-      render('types', unit.types.module, { source: unit.source, body: unit.types.body() }),
-    ]),
+    ...units.flatMap((unit) => filesOf(unit, unit === current ? workflows : undefined)),
   ];
-  return { files, typeNames: new Map(units.flatMap(typeNamesOf)) };
+  return { files, typeLabels: new Map(units.flatMap(labelsOf)) };
 }
 
 /** The same wherever the build runs, and however the folder was named to it. */
@@ -62,11 +58,16 @@ function programFile(orchestrators: readonly { symbol: Export; version: number }
   return render('program', module, { body: [`export const program: ${type} = `, program, ';'] });
 }
 
-function validatorsFile({ validators, source }: Unit): GeneratedFile {
-  const body = validators.body();
-  return { ...render('validators', validators.module, { source, body }), outline: validators.outline() };
+function filesOf(unit: Unit, workflows: readonly Versions[] | undefined): GeneratedFile[] {
+  const { validators, types, source } = unit;
+  const files = [
+    declarationsFile(unit, workflows),
+    { ...render('validators', validators.module, { source, body: validators.body() }), outline: validators.outline() },
+    render('types', types.module, { source, body: types.body() }),
+  ];
+  return files.map((file) => ({ ...file, role: 'imported' }));
 }
 
-function typeNamesOf({ namespace, types }: Unit): [string, string][] {
-  return namespace.types.map(({ name }) => [`${types.module.path} ${types.named(name.value)?.name}`, name.value]);
+function labelsOf({ types }: Unit): [string, TypeLabel][] {
+  return [...types.labels].map(([name, label]) => [`${types.module.path} ${name}`, label]);
 }

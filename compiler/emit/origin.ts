@@ -1,11 +1,24 @@
 import type { Token } from '../model/source.js';
 import type { Case } from '../model/step.js';
+import type { Type } from '../model/type.js';
 import type { Expression, Value } from '../model/value.js';
+import type { TypeTable } from './types/table.js';
+
+export interface DeclaredType {
+  readonly type: Type;
+  readonly table: TypeTable;
+}
+
+/** What the author calls a generated type: by its own name if `isDeclared`, and otherwise by what it belongs to. */
+export interface TypeLabel {
+  readonly text: string;
+  readonly isDeclared: boolean;
+}
 
 /** What a value is for, which says how it is checked and how a mistake in it is worded. */
 export type Role =
   /** It must fit the place where the generated code puts it. `subject` names that: "the input of chargeCard". */
-  | { readonly kind: 'slot'; readonly subject: string; readonly refusesNull: boolean }
+  | { readonly kind: 'slot'; readonly subject: string; readonly declared?: DeclaredType | undefined }
   | { readonly kind: 'variable'; readonly name: string }
   | { readonly kind: 'condition' }
   | { readonly kind: 'templatePart' }
@@ -36,6 +49,8 @@ export interface GeneratedFile {
   readonly text: string;
   /** Outermost first. */
   readonly marks: readonly Mark[];
+  /** What the type checker needs it for, if anything. */
+  readonly role?: 'orchestrator' | 'imported';
   /** Its declarations alone, for a file whose code the type checker need not read. */
   readonly outline?: string;
 }

@@ -51,13 +51,13 @@ export class Unit {
     for (const declaration of namespace.activities) {
       const name = declaration.name.value;
       this.activities.set(name, { declaration, symbol: this.declare(name, `${name}Activity`) });
-      this.types.hoist(declaration.input, `${capitalized(name)}Input`);
-      this.types.hoist(declaration.output, `${capitalized(name)}Output`);
+      this.types.hoist(declaration.input, `the input of ${name}`, `${capitalized(name)}Input`);
+      this.types.hoist(declaration.output, `the output of ${name}`, `${capitalized(name)}Output`);
     }
     for (const declaration of namespace.errors) {
       const name = declaration.name.value;
       this.errors.set(name, { declaration, symbol: this.declare(name, `${name}Error`) });
-      this.types.hoist(declaration.data, `${capitalized(name)}Data`);
+      this.types.hoist(declaration.data, `the data of ${name}`, `${capitalized(name)}Data`);
     }
     for (const workflow of namespace.workflows) this.workflows.set(workflow.name.value, this.declareWorkflow(workflow));
     if (this.errors.size > 0) {
@@ -83,12 +83,17 @@ export class Unit {
     const fields = workflow.state.map(({ name, type }) => ({ name, type, optional: false }));
     const state: Type | undefined =
       fields.length > 0 ? { kind: 'object', fields, span: workflow.name.span } : undefined;
-    this.types.hoist(workflow.input, `${capitalized(name)}Input`);
-    this.types.hoist(workflow.output, `${capitalized(name)}Output`);
-    this.types.hoist(state, `${capitalized(name)}State`);
+    this.types.hoist(workflow.input, `the input of ${name}`, `${capitalized(name)}Input`);
+    this.types.hoist(workflow.output, `the output of ${name}`, `${capitalized(name)}Output`);
+    this.types.hoist(state, 'state', `${capitalized(name)}State`);
     const events = workflow.events.map((declaration) => {
       const event = declaration.name.value;
-      this.types.hoist(declaration.payload, `${capitalized(event)}Payload`, `${name}${capitalized(event)}Payload`);
+      this.types.hoist(
+        declaration.payload,
+        event,
+        `${capitalized(event)}Payload`,
+        `${name}${capitalized(event)}Payload`,
+      );
       return [
         foldEventName(event),
         { declaration, symbol: this.declare(event, `${name}${capitalized(event)}Event`) },

@@ -25,6 +25,7 @@ export const BookTrip: Workflow<Trip, BookTripOutput> = {
 function* body($: Context<Trip, BookTripOutput>, input: Trip): Steps<BookTripOutput> {
   const car = yield* $.step('bookCar').call(bookCar, input, {
     compensate: {
+      on: 'success',
       *undo(car) {
         yield* $.step('cancelCar').call(cancelCar, car);
       },
@@ -33,6 +34,7 @@ function* body($: Context<Trip, BookTripOutput>, input: Trip): Steps<BookTripOut
 
   const hotel = yield* $.step('bookHotel').call(bookHotel, input, {
     compensate: {
+      on: 'success',
       *undo(hotel) {
         yield* $.step('cancelHotel').call(cancelHotel, hotel);
       },
@@ -41,6 +43,7 @@ function* body($: Context<Trip, BookTripOutput>, input: Trip): Steps<BookTripOut
 
   const flight = yield* $.step('bookFlight').call(bookFlight, input, {
     compensate: {
+      on: 'success',
       *undo(flight) {
         yield* $.step('cancelFlight').call(cancelFlight, flight);
       },

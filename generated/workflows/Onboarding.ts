@@ -30,6 +30,7 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
       $.step('registerEmployee').stage('Creating the HR record');
       const registered = yield* $.step('registerEmployee').call(registerEmployee, input, {
         compensate: {
+          on: 'success',
           *undo(registered) {
             if (registered) {
               $.step('deleteEmployeeRecord').stage('Deleting the HR record');

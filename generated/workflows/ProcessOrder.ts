@@ -27,6 +27,7 @@ function* body($: Context<Order, ProcessOrderOutput>, input: Order): Steps<Proce
     yield* $.body.saga(function* () {
       yield* $.step('reserveStock').call(reserveStock, input, {
         compensate: {
+          on: 'success',
           *undo(reservation) {
             yield* $.step('releaseStock').call(releaseStock, reservation);
           },

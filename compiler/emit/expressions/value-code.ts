@@ -12,10 +12,8 @@ import { isInherited } from './traits.js';
 
 /** A value that the runtime takes. `subject` names its place in a message, and `type` is what is declared there. */
 export function slotCode(value: Value, environment: Environment, subject: string, type?: Type): Doc {
-  const members =
-    type && environment.types.table.membersOf(type).map((member) => environment.types.table.resolve(member));
-  const refusesNull = members?.every((member) => !admitsNull(member)) ?? false;
-  return write(value, environment, { role: { kind: 'slot', subject, refusesNull }, isCopied: true, type });
+  const declared = type && { type, table: environment.types.table };
+  return write(value, environment, { role: { kind: 'slot', subject, declared }, isCopied: true, type });
 }
 
 /** A value that expressions may go on to read. */
@@ -134,9 +132,4 @@ function entryCode({ key: name, value }: Entry, environment: Environment, place:
 
 function holdsMap(value: Value): boolean {
   return value.kind === 'map' || (value.kind === 'list' && value.items.some(holdsMap));
-}
-
-function admitsNull(type: Type): boolean {
-  if (type.kind === 'literal') return type.value === null;
-  return type.kind === 'primitive' && (type.name === 'null' || type.name === 'unknown');
 }

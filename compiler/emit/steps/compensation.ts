@@ -4,6 +4,7 @@ import { Later } from '../flow/later.js';
 import { constant, type Variable } from '../flow/scope.js';
 import { combine, type Usage, usageOfSteps, waiting } from '../flow/usage.js';
 import { call, closure, type Doc, object, tallObject } from '../printer/doc.js';
+import { stringLiteral } from '../printer/literals.js';
 import { print } from '../printer/print.js';
 import type { Block } from './block.js';
 import { generator, openClosure } from './closure.js';
@@ -64,7 +65,7 @@ export function undoCode(
   const copies = print(object(names(seen))).text;
   const parameters = seen.length > 0 ? `${result ?? block.module.names.claim('_result')}, ${copies}` : (result ?? '');
   return tallObject([
-    ...(isAttempt ? ["on: 'attempt'"] : []),
+    `on: ${stringLiteral(on)}`,
     ...(seen.length > 0 ? [`sees: () => (${copies})`] : []),
     closure(`*undo(${parameters})`, [...undo.statements, ...body.statements]),
   ]);

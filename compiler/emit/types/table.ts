@@ -82,6 +82,16 @@ export class TypeTable {
     return literals.length > 0 && literals.length === members.length ? literals : undefined;
   }
 
+  admitsNull(type: Type): boolean {
+    return this.membersOf(type)
+      .map((member) => this.resolve(member))
+      .some((member) =>
+        member.kind === 'primitive'
+          ? ['null', 'unknown'].includes(member.name)
+          : member.kind === 'literal' && member.value === null,
+      );
+  }
+
   /** Whether an assignment can narrow a value of the type. */
   isUnion(type: Type): boolean {
     const resolved = this.resolve(type);

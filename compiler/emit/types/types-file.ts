@@ -1,4 +1,5 @@
 import type { Field, Primitive, Type } from '../../model/type.js';
+import type { TypeLabel } from '../origin.js';
 import { type Doc, group, indent, join, line, object, paragraphs, tallObject } from '../printer/doc.js';
 import { fieldName, literal } from '../printer/literals.js';
 import { type Export, Module } from '../printer/module.js';
@@ -12,6 +13,8 @@ export function primitiveCode(name: Primitive): string {
 /** The TypeScript types of one namespace. It names no global type, since the author may declare any of them. */
 export class TypesFile {
   readonly module: Module;
+  /** By the name in this file. */
+  readonly labels = new Map<string, TypeLabel>();
   private readonly byKey = new Map<string, Export>();
   private readonly hoisted = new Map<Type, Export>();
 
@@ -26,16 +29,23 @@ export class TypesFile {
   /** The type that references call `key`, if there is one. */
   named(key: string): Export | undefined {
     const declared = this.table.find(key);
-    if (declared && !this.byKey.has(key)) this.byKey.set(key, this.declare(declared.wish));
+    if (declared && !this.byKey.has(key)) {
+      const symbol = this.declare(declared.wish);
+      this.byKey.set(key, symbol);
+      if (key === declared.wish) this.labels.set(symbol.name, { text: key, isDeclared: true });
+    }
     return this.byKey.get(key);
   }
 
-  /** Gives a name to an object or an enum that was written in place. */
-  hoist(type: Type | undefined, ...wishes: readonly string[]): void {
+  /** Gives a name to an object or an enum that was written in place. `label` is what messages call it. */
+  hoist(type: Type | undefined, label: string, ...wishes: readonly string[]): void {
     if (!type || this.hoisted.has(type)) return;
     const plain = this.table.approximate(type, wishes[0]);
     const isEnum = plain.kind === 'union' && plain.members.every((member) => member.kind === 'literal');
-    if (plain.kind === 'object' || isEnum) this.hoisted.set(type, this.declare(...wishes));
+    if (plain.kind !== 'object' && !isEnum) return;
+    const symbol = this.declare(...wishes);
+    this.hoisted.set(type, symbol);
+    this.labels.set(symbol.name, { text: label, isDeclared: false });
   }
 
   /** The type as `module` writes it. */

@@ -2,7 +2,7 @@ import { _, Ajv, type Format } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import standalone from 'ajv/dist/standalone/index.js';
 import { formatOf } from '../../../runtime/data/formats.js';
-import { validation } from '../../../runtime/data/validator.js';
+import { Validator, validation } from '../../../runtime/data/validator.js';
 import type { JsonSchema, Type } from '../../model/type.js';
 import { type Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
@@ -52,18 +52,7 @@ export class ValidatorsFile {
       const type = this.table.find(name)?.type;
       this.schemas.set(id, type ? schemaOf(type, this.dialect) : true);
     }
-    const Compiler = newerKeyword.test(JSON.stringify([...this.schemas.values()])) ? Ajv2020 : Ajv;
-    const ajv = new Compiler({
-      code: { source: true, esm: true, lines: true, formats: _`validation.formats` },
-      formats: validation.formats as Record<string, Format>,
-      ownProperties: true,
-      inlineRefs: false,
-      strict: false,
-      meta: false,
-      validateSchema: false,
-      logger: false,
-    });
-    for (const [id, schema] of this.schemas) ajv.addSchema(mapSchema(schema, adaptToAjv), id);
+    const ajv = compilerFor(this.schemas);
     const ids = Object.fromEntries([...this.exported.values()].map(({ symbol, id }) => [symbol.name, id]));
     const code = standalone
       .default(ajv, ids)
@@ -89,6 +78,33 @@ export class ValidatorsFile {
     this.schemas.set(id, schema);
     return id;
   }
+}
+
+const compiled = new WeakMap<object, Validator>();
+
+/** A JSON Schema as the runtime will apply it, for the values that are known at build time. */
+export function validatorFor(schema: JsonSchema): Validator {
+  const known = isKeywords(schema) ? compiled.get(schema) : undefined;
+  if (known) return known;
+  const validator = new Validator(compilerFor(new Map([['type', rebase(schema, '#')]])).compile({ $ref: 'type' }));
+  if (isKeywords(schema)) compiled.set(schema, validator);
+  return validator;
+}
+
+function compilerFor(schemas: ReadonlyMap<string, JsonSchema>): Ajv {
+  const Compiler = newerKeyword.test(JSON.stringify([...schemas.values()])) ? Ajv2020 : Ajv;
+  const ajv = new Compiler({
+    code: { source: true, esm: true, lines: true, formats: _`validation.formats` },
+    formats: validation.formats as Record<string, Format>,
+    ownProperties: true,
+    inlineRefs: false,
+    strict: false,
+    meta: false,
+    validateSchema: false,
+    logger: false,
+  });
+  for (const [id, schema] of schemas) ajv.addSchema(mapSchema(schema, adaptToAjv), id);
+  return ajv;
 }
 
 /**

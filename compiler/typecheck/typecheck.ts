@@ -1,0 +1,37 @@
+import type { Problem } from '../diagnostics/index.js';
+import type { Output } from '../emit/emit.js';
+import { Describer } from './describe.js';
+import { Findings } from './findings.js';
+import { type CheckedFile, checkFiles } from './program.js';
+import { misfitCodes, reword } from './reword.js';
+import { checkList, checkUse } from './roles.js';
+import { SourceMap } from './source-map.js';
+
+/** The type errors of the generated code, as mistakes in the definitions. `hasErrors` is what earlier passes found. */
+export function typecheck({ files, typeLabels }: Output, hasErrors: boolean): Problem[] {
+  const problems: Problem[] = [];
+  const doubtful: Problem[] = [];
+  for (const checked of checkFiles(files)) {
+    const findings = examine(checked, new Describer(checked.checker, typeLabels));
+    for (const problem of findings.problems) problems.push(problem);
+    doubtful.push(...findings.doubtful.slice(0, 1));
+  }
+  return hasErrors || problems.length > 0 ? problems : doubtful;
+}
+
+function examine({ file, source, checker, diagnostics }: CheckedFile, describer: Describer): Findings {
+  const map = new SourceMap(source, file.marks);
+  const findings = new Findings(checker, map, describer);
+  const uses = map.uses();
+  for (const use of uses) if (use.role.kind === 'list') checkList(findings, use);
+  for (const diagnostic of diagnostics) {
+    const { start = 0, length = 0 } = diagnostic;
+    const node = map.nodeAt(start, start + length);
+    if (map.around(node, 'echo')) findings.doubt('type-error', node, { message: 'this value cannot be checked here' });
+    else reword(findings, node, diagnostic);
+  }
+  const hasMisfit = diagnostics.some(({ code }) => misfitCodes.has(code));
+  // The parts of a template come before the template, which is then not blamed as well.
+  for (const use of uses.toReversed()) if (use.role.kind !== 'list') checkUse(findings, use, hasMisfit);
+  return findings;
+}
