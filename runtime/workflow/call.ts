@@ -66,7 +66,7 @@ export class ActivityCall extends Operation<ActivityOutcome> {
     const { site, key, attempt } = this;
     const { activity, input, attemptTimeout } = this.call;
     const decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
-    this.scheduled = site.run.journal.decide(attemptTimeout === undefined ? decision : { ...decision, attemptTimeout });
+    this.scheduled = site.run.journal.decide(attemptTimeout === undefined ? decision : { attemptTimeout, ...decision });
   }
 }
 
