@@ -2,6 +2,8 @@ import { type Json, setField } from '../data/json.js';
 
 /** A shorter value, such as `eu` or `true`, turns up in data by chance, and hiding it would corrupt the data. */
 const shortestInData = 6;
+/** A shorter part of a URL, such as `/api/v1`, is no key. */
+const shortestInUrl = 12;
 
 /** Takes the values of `env` out of what a server sent back, since a server may echo a request. */
 export class Secrets {
@@ -44,6 +46,7 @@ function spellings(value: string): string[] {
   const inQuery = (text: string): string => new URL(`http://host/?${text}`).search.slice(1);
   return [
     value,
+    ...secretParts(value),
     // A variable may hold a whole Authorization header, of which a server names only the credentials.
     value.replace(/^(?:Bearer|Basic|Token) +/i, ''),
     JSON.stringify(value).slice(1, -1),
@@ -53,6 +56,13 @@ function spellings(value: string): string[] {
     value.includes('#') ? '' : inQuery(value),
     new URLSearchParams({ '': value }).toString().slice(1),
   ];
+}
+
+/** A server sees no whole URL, so it echoes a webhook's path, or a key from the query, alone. */
+function secretParts(value: string): string[] {
+  if (!/^https?:/.test(value) || !URL.canParse(value)) return [];
+  const { pathname, searchParams } = new URL(value);
+  return [pathname, ...searchParams.values()].filter((part) => part.length >= shortestInUrl);
 }
 
 function mapText(data: Json, change: (text: string) => string): Json {

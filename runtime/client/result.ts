@@ -1,6 +1,7 @@
 import { formatDuration, optionToMillis } from '../data/duration.js';
 import { InvalidData, ResultTimeout, WorkflowFailed } from '../data/errors.js';
 import type { Json } from '../data/json.js';
+import { isFinal } from '../data/status.js';
 import type { Engine, InstanceRef, InstanceResult } from './engine.js';
 import { checkOptions, quote } from './options.js';
 import { withTimeLimit } from './time-limit.js';
@@ -13,7 +14,7 @@ export async function waitForOutput(engine: Engine, instance: InstanceRef, optio
   throw new WorkflowFailed(instance.id, result.status, result.error);
 }
 
-function waitWithin(engine: Engine, instance: InstanceRef, options: ResultOptions): Promise<InstanceResult> {
+async function waitWithin(engine: Engine, instance: InstanceRef, options: ResultOptions): Promise<InstanceResult> {
   checkOptions(options, 'result', ['timeout', 'signal']);
   const { timeout, signal } = options;
   if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
@@ -25,5 +26,8 @@ function waitWithin(engine: Engine, instance: InstanceRef, options: ResultOption
   const millis = optionToMillis(timeout, 'timeout');
   const reason = (): Error =>
     new ResultTimeout(`Instance ${quote(instance.id)} has not ended within ${formatDuration(millis)}`);
-  return withTimeLimit({ millis, reason, signal }, (limited) => engine.result(instance, limited));
+  if (millis > 0) return withTimeLimit({ millis, reason, signal }, (limited) => engine.result(instance, limited));
+  // No engine could answer in no time, so zero means: look once, and do not wait.
+  if (!isFinal((await engine.describe(instance)).status)) throw reason();
+  return engine.result(instance, signal);
 }

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
+import type { AddressInfo, Socket } from 'node:net';
+import { getRequestListener, RequestError } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Engine } from '../client/engine.js';
 import type { ApiDescription } from './description.js';
-import type { Exchange } from './exchange.js';
+import { type Exchange, jsonHeaders } from './exchange.js';
+import { serverFailure } from './failures.js';
 import { type HandlerOptions, Service } from './handler.js';
+import { idInQuery } from './protocol.js';
 
 export interface Listening {
   readonly url: string;
@@ -53,9 +55,11 @@ export async function listen(
     (request, { incoming, outgoing }) =>
       service.answer(request, exchange(incoming as IncomingMessage, outgoing as ServerResponse)),
     // The activities run in this process, and must find the standard Request and Response.
-    { overrideGlobalObjects: false },
+    { overrideGlobalObjects: false, errorHandler: refuseTarget },
   );
   const server = createServer({ keepAliveTimeout }, listener).listen(port, host);
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   await once(server, 'listening');
 
   const bound = server.address() as AddressInfo;
@@ -64,9 +68,25 @@ export async function listen(
     async close() {
       const closed = once(server.close(), 'close');
       for (const poll of polls) poll.abort();
+      // Node closes the idle connections, but not those that a browser or `fetch` has opened ahead of need.
+      for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
       const timer = setTimeout(() => server.closeAllConnections(), drainTimeout);
       await closed;
       clearTimeout(timer);
     },
   };
+}
+
+/** Answers a request whose path or `Host` makes no URL, and so reaches no route. */
+function refuseTarget(error: unknown): Response {
+  const remedy = `Any id can go in the query: /api/instances/${idInQuery}?id=`;
+  const { status, ...body } =
+    error instanceof RequestError
+      ? {
+          status: 400,
+          name: 'InvalidData',
+          message: /path/.test(error.message) ? `${error.message}. ${remedy}` : error.message,
+        }
+      : serverFailure(error);
+  return new Response(JSON.stringify(body), { status, headers: jsonHeaders });
 }

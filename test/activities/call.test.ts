@@ -175,6 +175,13 @@ describe('a value of env', () => {
     }
   });
 
+  test('is hidden where it is a URL whose path or key is echoed', async () => {
+    const { url } = await httpStub((response, request) => reply(404, `Cannot POST ${request.url}`)(response, request));
+    vi.stubEnv('HOOK', `${url}/hooks/s3cr3t-path?key=s3cr3t-in-query`);
+    const { message } = await attempt((env) => ({ url: env('HOOK') }));
+    expect(message).toBe('act got HTTP 404: Cannot POST [env.HOOK]?key=[env.HOOK]');
+  });
+
   test('does not corrupt data where it is short, or a base URL', async () => {
     const page = () => ({ next: `${url}/queue?page=2` });
     const { url } = await httpStub((response, request) => reply(200, page())(response, request));

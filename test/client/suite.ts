@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, type Mock, test, vi } from 'vitest';
 import {
   type Engine,
   InstanceExists,
@@ -9,6 +9,7 @@ import {
   LimitExceeded,
   type Limits,
   ResultTimeout,
+  type Worker,
   WorkflowFailed,
 } from 'wfc';
 import { all, awkwardIds, generated, silent, until } from './project.js';
@@ -28,9 +29,9 @@ const farAhead = '2099-01-01T00:00:00.000Z';
 /** Every call and error of the client. `setUp` gives an engine with these limits on an empty database. */
 export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Setup | Promise<Setup>) {
   let setup: Setup;
-  let client;
-  let worker;
-  let activities;
+  let client: ReturnType<typeof generated.createClient>;
+  let worker: Worker;
+  let activities: Record<string, Mock>;
 
   async function startWorker() {
     worker = generated.createWorker(setup.workerEngine ?? setup.engine, activities, { logger: silent });
@@ -257,6 +258,10 @@ export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Set
       expect(await Promise.allSettled(waits)).toEqual(Array(2).fill({ status: 'rejected', reason }));
       await expect(run.result({ timeout: 'soon' })).rejects.toThrow(InvalidData);
       expect((await run.describe()).status).toBe('Running');
+    });
+
+    test('gives a result that is already there, even with no time to wait', async () => {
+      expect(await (await finished()).result({ timeout: 0 })).toBe(true);
     });
 
     test('takes a timeout longer than a timer can hold', async () => {

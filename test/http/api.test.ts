@@ -91,6 +91,7 @@ describe('bad input', () => {
     ['GET', '/api/workflows/__proto__', undefined, 404, /no workflow "__proto__"/],
     ['GET', '/api/instances/nobody', undefined, 404, /nobody/],
     ['GET', '/api/instances/nobody/result', undefined, 404, /nobody/],
+    ['GET', '/api/instances/%2E%2E', undefined, 400, /can go in the query/],
     ['GET', '/api/instances/a%00b', undefined, 400, /control character/],
     ['GET', `${echoes}/taken`, undefined, 404, /taken/],
     ['GET', `${taken}?id=other`, undefined, 400, /in place of the id/],
