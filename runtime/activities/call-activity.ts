@@ -1,14 +1,13 @@
 import type { ActivityContext, ActivityFunctions, Logger } from '../client/worker.js';
-import { idempotencyKey } from '../core/derive.js';
 import type { ActivityOutcome, ActivityScheduled } from '../core/history.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { formatDuration } from '../data/duration.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
+import { CallContext } from './call-context.js';
 import type { Clock } from './clock.js';
 import { findFunction } from './functions.js';
 import { callHttp } from './http.js';
-import { withFields } from './logger.js';
 import { activityFailure, outcomeOfResult, outcomeOfThrow } from './outcome.js';
 
 /** What is the same for every call that one worker makes. */
@@ -45,7 +44,10 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
   let disarm: (() => void) | undefined;
   const abandon = (): void => {
     disarm?.();
-    context.abort(new DOMException('Nothing waits for the result of this activity any more', 'AbortError'));
+    CallContext.abort(
+      context,
+      new DOMException('Nothing waits for the result of this activity any more', 'AbortError'),
+    );
   };
 
   const outcome = new Promise<ActivityOutcome>((resolve) => {
@@ -56,10 +58,10 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
       disarm = clock.at(clock.now() + attemptTimeout, () => {
         const message = `${activity.name} did not finish within its attemptTimeout of ${formatDuration(attemptTimeout)}`;
         resolve(activityFailure('TimeoutError', message));
-        context.abort(new DOMException(message, 'TimeoutError'));
+        CallContext.abort(context, new DOMException(message, 'TimeoutError'));
       });
     }
-    invoke(call, context.exposed, environment).then(
+    invoke(call, context, environment).then(
       (result) => {
         disarm?.();
         resolve(outcomeOfResult(activity, result, limits));
@@ -92,43 +94,4 @@ async function invoke(
 /** The workflow and later attempts hold the same value, and the function may change what it is given. */
 function ownCopy(input: Json): unknown {
   return typeof input === 'object' ? JSON.parse(JSON.stringify(input)) : input;
-}
-
-/** Makes the signal, the key and the logger on first use, as each costs more than a trivial activity does. */
-class CallContext {
-  readonly exposed: ActivityContext;
-  private controller: AbortController | undefined;
-  private reason: Error | undefined;
-
-  constructor(call: ActivityCall, logger: Logger) {
-    const { instanceId, runId } = call;
-    const { step, key, attempt } = call.scheduled;
-    const signal = (): AbortSignal => this.signal();
-    // The getters are own properties, so that `{ ...context }` keeps them.
-    this.exposed = {
-      instanceId,
-      step,
-      attempt,
-      get idempotencyKey(): string {
-        return idempotencyKey(runId, key);
-      },
-      get signal(): AbortSignal {
-        return signal();
-      },
-      get log(): Logger {
-        return withFields(logger, { instanceId, step, attempt });
-      },
-    };
-  }
-
-  abort(reason: Error): void {
-    this.reason ??= reason;
-    this.controller?.abort(this.reason);
-  }
-
-  private signal(): AbortSignal {
-    this.controller ??= new AbortController();
-    if (this.reason) this.controller.abort(this.reason);
-    return this.controller.signal;
-  }
 }

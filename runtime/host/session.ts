@@ -1,5 +1,5 @@
 import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
-import type { Answer, Ending, Input, RecordedEvent } from '../core/history.js';
+import type { Answer, Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import type { Workflow } from '../workflow/program.js';
 import { cancelChild, send, startChild } from './children.js';
 import { mostUnreadShown } from './details.js';
@@ -98,8 +98,15 @@ export class Session {
     const messages = inbox.all();
     const firstOther = messages.findIndex((message) => !isEvent(message));
     const early = messages.slice(0, firstOther < 0 ? undefined : firstOther).map((message) => message.input);
-    const started = { type: 'WorkflowStarted', workflow: row.workflow, version, instanceId: row.id } as const;
-    const first = { ...started, runId: row.runId, input, ...(early.length > 0 && { earlyEvents: early.length }) };
+    const first: WorkflowStarted = {
+      type: 'WorkflowStarted',
+      workflow: row.workflow,
+      version,
+      instanceId: row.id,
+      runId: row.runId,
+      input,
+      ...(early.length > 0 && { earlyEvents: early.length }),
+    };
 
     const execution = new Execution(workflow, tick.environment.limits);
     const events: RecordedEvent[] = [];

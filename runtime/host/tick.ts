@@ -208,7 +208,8 @@ export class Tick {
 
   private open(row: InstanceRow): Instance {
     const cached = this.cached(row.id);
-    const instance = new Instance(row, row, cached?.row === row ? { ...cached.details } : JSON.parse(row.details));
+    // The cached details can be changed in place: a tick that fails drops them, and one that writes replaces the row.
+    const instance = new Instance(row, row, cached?.row === row ? cached.details : JSON.parse(row.details));
     this.instances.set(row.id, instance);
     for (const worker of this.environment.workers) worker.activities.handOver(this, instance);
     return instance;

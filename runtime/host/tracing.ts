@@ -26,7 +26,7 @@ export interface TraceLink {
 const tracerName = 'wfc';
 
 export function contextOf(link: TraceLink | undefined): Context {
-  return link ? trace.setSpanContext(ROOT_CONTEXT, { ...link, isRemote: true }) : ROOT_CONTEXT;
+  return link ? trace.setSpanContext(ROOT_CONTEXT, { isRemote: true, ...link }) : ROOT_CONTEXT;
 }
 
 /** `undefined` where nothing traces. */

@@ -51,7 +51,7 @@ export class WorkerActivities {
         if (!finished) continue;
         // The time at which it finished decides whether it beat a timeout, however late this tick is.
         const at = tick.now - Math.max(now - finished.at, 0);
-        tick.post(instance, { ...finished.outcome, key: scheduled.key, attempt: scheduled.attempt }, at);
+        tick.post(instance, { key: scheduled.key, attempt: scheduled.attempt, ...finished.outcome }, at);
         details.crashes &&= withoutCrashesOf(details.crashes, scheduled);
       }
     }

@@ -57,6 +57,8 @@ function prepare(database: Database.Database, path: string): void {
   database.pragma('synchronous = FULL');
   // On macOS a plain fsync leaves the data in the drive's cache.
   database.pragma('fullfsync = ON');
+  // The same few pages are written at every commit, so a longer log means far fewer copies of them to the file.
+  database.pragma('wal_autocheckpoint = 4000');
   database.pragma(`journal_size_limit = ${64 * 1024 * 1024}`);
   if (isCurrent) return;
 
