@@ -1,6 +1,6 @@
 /** Bundles the console's browser code into one module of dist/, which runtime/http/console/assets.ts serves. */
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -18,7 +18,7 @@ function diagramStyles(): string {
   return `:root { --sans: ${fontFamily}; ${values.join('; ')} }${shapeRules}${colourRules(variables)}`;
 }
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: [join(source, 'main.tsx'), join(source, 'styles/index.css')],
   bundle: true,
   minify: true,
@@ -26,9 +26,21 @@ const { outputFiles } = await build({
   target: 'es2023',
   outdir: dirname(target),
   write: false,
+  metafile: true,
 });
 const bundled = (extension: string): string => outputFiles.find(({ path }) => extname(path) === extension)?.text ?? '';
 const read = (name: string): string => readFileSync(join(source, name), 'utf8');
+
+/** The licences of the packages whose code is in the bundle, which must travel with it. */
+function licences(): string {
+  const folders = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+  const texts = [...new Set(folders)].flatMap((folder) =>
+    readdirSync(folder)
+      .filter((name) => /^licen[cs]e/i.test(name))
+      .map((name) => `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(join(folder, name), 'utf8')}`),
+  );
+  return texts.join('\n\n');
+}
 
 const files = [
   { name: 'console.js', type: 'text/javascript', text: bundled('.js') },
@@ -47,3 +59,4 @@ writeFileSync(
   target,
   `export const page = ${JSON.stringify(page)};\nexport const assets = new Map(${JSON.stringify(assets)});\n`,
 );
+writeFileSync(join(dirname(target), 'bundle.licences.txt'), licences());

@@ -10,8 +10,8 @@ export interface Loaded<Data> {
 
 const pollMillis = 1000;
 /** A slow answer is asked for less often, so an open console takes a bounded share of the server's time. */
-const restPerWork = 10;
-const longestRestMillis = 30_000;
+const restPerWork = 4;
+const longestRestMillis = 10_000;
 
 const changes = new Signal(0);
 

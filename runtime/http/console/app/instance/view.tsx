@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { InstanceDescription, InstanceDetails } from '../../../../client/engine.js';
 import { isFinal } from '../../../../data/status.js';
-import { api } from '../api.js';
+import { api, Refusal } from '../api.js';
 import { useLive, useLoaded } from '../loading.js';
 import { DiagramCard } from '../parts/diagram.js';
 import { Icon } from '../parts/icon.js';
@@ -17,7 +17,8 @@ import { Summary } from './summary.js';
 import { Timeline } from './timeline.js';
 
 export function InstanceView({ id, query }: { id: string; query: URLSearchParams }): VNode {
-  const { data, error } = useLive(() => Promise.all([api.describe(id), api.details(id)]), [id]);
+  // Some engines can describe an instance, but have no history to show.
+  const { data, error } = useLive(() => Promise.all([api.describe(id), api.details(id).catch(keepRefusal)]), [id]);
   if (data) return <Instance instance={data[0]} details={data[1]} query={query} error={error} />;
   return (
     <Page title={id} trail={[['Instances', links.instances()]]}>
@@ -26,9 +27,14 @@ export function InstanceView({ id, query }: { id: string; query: URLSearchParams
   );
 }
 
+function keepRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  throw error;
+}
+
 interface Props {
   readonly instance: InstanceDescription;
-  readonly details: InstanceDetails;
+  readonly details: InstanceDetails | Refusal;
   readonly query: URLSearchParams;
   readonly error: Error | undefined;
 }
@@ -80,7 +86,7 @@ function Instance({ instance, details, query, error }: Props): VNode {
             <DiagramCard
               diagram={version.diagram}
               name={workflow}
-              marks={marksOf(version.diagram, instance, details.progress)}
+              marks={details instanceof Refusal ? undefined : marksOf(version.diagram, instance, details.progress)}
             />
           )}
           {!version && (definition.data ?? definition.error) && (
@@ -90,9 +96,17 @@ function Instance({ instance, details, query, error }: Props): VNode {
           )}
         </div>
         <div>
-          {details.unread.length > 0 && <UnreadCard unread={details.unread} total={instance.unreadEvents} />}
+          {'unread' in details && details.unread.length > 0 && (
+            <UnreadCard unread={details.unread} total={instance.unreadEvents} />
+          )}
           <ChildrenCard id={id} />
-          <Timeline instance={instance} length={details.historyLength} after={query.get('after')} />
+          {details instanceof Refusal ? (
+            <Card title="Timeline">
+              <Empty>{details.message}</Empty>
+            </Card>
+          ) : (
+            <Timeline instance={instance} length={details.historyLength} after={query.get('after')} />
+          )}
         </div>
       </div>
       {version && raising && <RaiseDialog id={id} version={version} name={raising} />}
