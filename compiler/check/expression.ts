@@ -10,7 +10,7 @@ import { isCallee, labelOf, memberOf, unwrapped, wholeUseOf } from './access.js'
 import type { Checking } from './declarations.js';
 import { isFreeName, isType, isTypeName } from './expression-syntax.js';
 import { isDuration, isTime, isTimezone } from './literals.js';
-import { type Mask, masked, maskOver } from './mask.js';
+import { type Mask, masked, maskOver, presenceOf } from './mask.js';
 import { reportAbsent } from './names.js';
 import type { Scope } from './scope.js';
 import { type Refusal, refuseSyntax } from './syntax-subset.js';
@@ -62,6 +62,14 @@ class Walk {
     else if (ts.isCallExpression(node)) this.call(node);
     else if (ts.isNumericLiteral(node) || ts.isRegularExpressionLiteral(node)) this.literal(node);
     else ts.forEachChild(node, (child) => this.visit(child));
+    if (this.wasTested(node)) this.masks.push(presenceOf(node));
+  }
+
+  private wasTested(node: ts.Node): boolean {
+    if (this.scope.tested.size === 0 || !this.scope.tested.has(node.getText()) || isCallee(node)) return false;
+    return ts.isIdentifier(node)
+      ? isFreeName(node) && this.scope.find(node.text)?.isBroken === false
+      : ts.isPropertyAccessExpression(node);
   }
 
   private type(node: ts.Node): void {

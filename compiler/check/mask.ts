@@ -37,3 +37,10 @@ export function maskOver(node: ts.Node): Mask {
   }
   return { ...rangeOf(ts.findAncestor(node, ts.isExpression) ?? node), text: anything };
 }
+
+/** Asserts that the value is neither `undefined` nor `null`. */
+export function presenceOf(node: ts.Node): Mask {
+  const { end } = rangeOf(node);
+  const isShorthand = ts.isShorthandPropertyAssignment(node.parent);
+  return { start: end, end, text: isShorthand ? `: ${node.getText()}!` : '!' };
+}

@@ -23,6 +23,10 @@ export class Repairs {
     this.replacements.set(node, undefined);
   }
 
+  changes(node: object): boolean {
+    return this.replacements.has(node);
+  }
+
   removes(node: object): boolean {
     return this.replacements.has(node) && this.replacements.get(node) === undefined;
   }

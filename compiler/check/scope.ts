@@ -18,25 +18,30 @@ export interface Absence {
 /** The names that are visible at one place. */
 export class Scope {
   readonly variables = new Map<string, Variable>();
+  /** Shared by all the scopes of a workflow, and kept up to date as its steps are passed. */
+  readonly absences: Map<string, Absence>;
+  /** Shared too: the paths, such as `input.note`, that a condition with a mistake may have been meant to narrow. */
+  readonly tested: Set<string>;
 
   private constructor(
     private readonly parent: Scope | undefined,
     private readonly builtIns: readonly string[],
-    private readonly isUndo: boolean,
-    /** Shared by all the scopes of a workflow, and kept up to date as its steps are passed. */
-    readonly absences: Map<string, Absence>,
-  ) {}
+    private readonly isUndo = false,
+  ) {
+    this.absences = parent?.absences ?? new Map();
+    this.tested = parent?.tested ?? new Set();
+  }
 
   static root(...builtIns: string[]): Scope {
-    return new Scope(undefined, [...builtIns, ...pureFunctions, ...globals], false, new Map());
+    return new Scope(undefined, [...builtIns, ...pureFunctions, ...globals]);
   }
 
   child(...builtIns: string[]): Scope {
-    return new Scope(this, builtIns, false, this.absences);
+    return new Scope(this, builtIns);
   }
 
   undo(): Scope {
-    return new Scope(this, [], true, this.absences);
+    return new Scope(this, [], true);
   }
 
   find(name: string): Variable | undefined {

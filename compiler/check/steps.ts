@@ -4,7 +4,15 @@ import { isCatchable } from './declarations.js';
 import { bind, isSettable } from './names.js';
 import type { Absence, Scope } from './scope.js';
 import { checkTarget, type WorkflowChecking } from './targets.js';
-import { checkDuration, checkInstanceId, checkRetry, checkTime, checkValue, isVisible } from './values.js';
+import {
+  checkCondition,
+  checkDuration,
+  checkInstanceId,
+  checkRetry,
+  checkTime,
+  checkValue,
+  isVisible,
+} from './values.js';
 
 /** Where a step stands. */
 export interface Place {
@@ -24,7 +32,7 @@ export function checkSteps(steps: readonly Step[], place: Place, checking: Workf
 function checkStep(step: Step, place: Place, checking: WorkflowChecking): void {
   const { scope } = place;
   if (step.invalid) checking.isUncertain = true;
-  checkValue(step.guard, scope, checking);
+  checkCondition(step.guard, scope, checking);
   checkValue(step.stage, scope, checking);
   checkRetry(step.retry, scope, checking);
 
@@ -97,7 +105,7 @@ function checkKind(step: Step, place: Place, checking: WorkflowChecking): void {
       checkValue(step.where, scope.child('event'), checking);
       break;
     case 'waitUntil':
-      checkValue(step.condition, scope, checking);
+      checkCondition(step.condition, scope, checking);
       break;
     case 'sleep':
       checkDuration(step.duration, scope, checking);
@@ -111,7 +119,7 @@ function checkKind(step: Step, place: Place, checking: WorkflowChecking): void {
       checkValue(step.orStart, scope, checking);
       break;
     case 'if':
-      checkValue(step.condition, scope, checking);
+      checkCondition(step.condition, scope, checking);
       checkEnclosed(step.body, place, 'a "then"', checking);
       checkEnclosed(step.else ?? [], place, 'an "else"', checking);
       break;
@@ -124,7 +132,7 @@ function checkKind(step: Step, place: Place, checking: WorkflowChecking): void {
       checkForEach(step, place, checking);
       break;
     case 'while':
-      checkValue(step.condition, scope, checking);
+      checkCondition(step.condition, scope, checking);
       checkEnclosed(step.body, { ...place, nearest: 'loop' }, 'a "while"', checking);
       break;
     case 'parallel':

@@ -1,5 +1,6 @@
 import { parseDuration } from '../../runtime/data/duration.js';
 import { closest, slipsBetween } from '../diagnostics/words.js';
+import { isInvalid } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Retry } from '../model/step.js';
 import type { Value } from '../model/value.js';
@@ -20,6 +21,13 @@ export const checkValue: Check = (value, scope, checking) => {
   else if (value.kind === 'list') for (const item of value.items) checkValue(item, scope, checking);
   else if (value.kind === 'map') for (const entry of value.entries) checkValue(entry.value, scope, checking);
   else for (const part of value.parts) if (typeof part !== 'string') checkExpression(part, scope, checking);
+};
+
+export const checkCondition: Check = (condition, scope, checking) => {
+  checkValue(condition, scope, checking);
+  if (!condition || !(isInvalid(condition) || checking.repairs.changes(condition))) return;
+  const paths = checking.notes.textAt(condition.span).match(/[\p{ID_Continue}$.]+/gu);
+  for (const path of paths ?? []) scope.tested.add(path.replace(/\.length$/, ''));
 };
 
 function textCheck(accepts: (text: string, span: Span, checking: Checking) => boolean): Check {

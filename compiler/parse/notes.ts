@@ -12,13 +12,17 @@ export class Notes {
 
   constructor(private readonly textOf: (file: string) => string | undefined) {}
 
+  textAt({ file, start, end }: Span): string {
+    return this.textOf(file)?.slice(start, end) ?? '';
+  }
+
   keyOf(owner: object, key: string): Span | undefined {
     return this.keys.get(owner)?.get(key);
   }
 
   /** Records that a stretch was passed over because of a mistake. It may have declared any name in it. */
   skip(...spans: Span[]): void {
-    const text = spans.map(({ file, start, end }) => this.textOf(file)?.slice(start, end)).join(' ');
+    const text = spans.map((span) => this.textAt(span)).join(' ');
     for (const [word] of text.matchAll(/[\p{ID_Continue}$.-]+/gu)) {
       for (const name of [word, ...word.split(/[.-]/)]) this.unread.add(name);
     }

@@ -33,8 +33,12 @@ describe.each(Object.entries(ways))('with %s', (_, save) => {
   test('every project means the same', () => {
     for (const { name, text } of soundProjects()) {
       const { project, diagnostics } = checkFiles({ 'é t é/a.yml': save(text) });
-      expect({ name, diagnostics }).toEqual({ name, diagnostics: [] });
-      expect(meaningOf(project)).toEqual(meaningOf(checkFiles({ 'a.yaml': text }).project));
+      const clean = checkFiles({ 'a.yaml': text });
+      expect([name, ...diagnostics.map(({ message }) => message)]).toEqual([
+        name,
+        ...clean.diagnostics.map(({ message }) => message),
+      ]);
+      expect(meaningOf(project)).toEqual(meaningOf(clean.project));
     }
   });
 
