@@ -5,6 +5,13 @@ import type { HistoryChunk } from '../stores/store.js';
 const mostEvents = 100;
 const mostCharacters = 32_768;
 
+/** From this many events on, a history is dear to replay. */
+export const longHistory = 500;
+
+export function lengthOf(texts: readonly string[]): number {
+  return texts.reduce((length, text) => length + text.length, 0);
+}
+
 /** Packs consecutive events, each already JSON. */
 export function toChunks(events: readonly string[], firstSeq: number): HistoryChunk[] {
   const chunks: HistoryChunk[] = [];

@@ -121,10 +121,10 @@ export class LocalWorker {
     await this.ticker.submit({ run: async (tick) => void tick.dismiss.push(id) }).catch((error) => this.report(error));
     await this.ticker.between(() => {
       environment.workers.delete(this);
-      this.upkeep.stop();
       this.lookout.stop();
       activities.close();
     });
+    await this.upkeep.stop();
     for (const other of environment.workers) other.lookout.lookAgain();
   }
 

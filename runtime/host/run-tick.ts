@@ -1,5 +1,6 @@
 /** The phases of one tick, up to its commit. */
 import type { Job } from './calls.js';
+import { longHistory } from './history-chunks.js';
 import type { Instance } from './instance.js';
 import type { LocalWorker } from './local-worker.js';
 import { isRefusal } from './refusals.js';
@@ -19,7 +20,6 @@ const turnsPerTick = 5000;
 
 /** Instances whose histories are read in one call. A long history is read alone, when its turn comes. */
 const round = 250;
-const longHistory = 500;
 
 /** Gives the refusal of each job that had one. */
 export async function fillTick(tick: Tick, { jobs, visits, claimants }: Batch): Promise<Map<Job, Error>> {

@@ -1,14 +1,15 @@
 import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
-import type { Answer, Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
+import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import type { Workflow } from '../workflow/program.js';
-import { cancelChild, send, startChild } from './children.js';
+import { follows } from './catch-up.js';
+import { concernsOthers, Decisions } from './decisions.js';
 import { mostUnreadShown } from './details.js';
+import { lengthOf, longHistory, parseChunks } from './history-chunks.js';
 import { isEvent } from './inbox.js';
 import type { Instance } from './instance.js';
 import { continueAsNew, finish, stopped } from './lifecycle.js';
 import type { LocalWorker } from './local-worker.js';
-import { NewAttempts } from './new-attempts.js';
-import type { LiveRun } from './run-cache.js';
+import type { CacheEntry, LiveRun } from './run-cache.js';
 import type { Tick } from './tick.js';
 import { contextOf } from './tracing.js';
 
@@ -21,13 +22,13 @@ const alwaysForgottenBelow = 1000;
 /** A worker giving one instance its turns, during one tick. */
 export class Session {
   run: LiveRun | undefined;
-  readonly attempts: NewAttempts;
+  readonly decisions: Decisions;
   /** Whether the worker may lack some activities that the run has scheduled before this tick. */
   mustReconcile: boolean;
   private turnsLeft: number;
   private isPublished = true;
-  /** On a virtual clock, the timers that were set in this tick, of which the gate hears only after the commit. */
-  private newTimers: Set<string> | undefined;
+  /** A cached run that another worker has since taken further. */
+  private behind: CacheEntry | undefined;
 
   constructor(
     private readonly tick: Tick,
@@ -36,27 +37,42 @@ export class Session {
   ) {
     const { row, inbox } = instance;
     const cached = worker.cache.take(row.id);
-    if (cached?.row.runId === row.runId && cached.row.historyLength === row.historyLength) this.run = cached.run;
-    this.attempts = new NewAttempts(tick, instance, worker);
-    this.mustReconcile = row.readyAt !== null || worker.isStopping;
+    if (cached?.row.runId === row.runId) {
+      if (cached.row.historyLength === row.historyLength) this.run = cached.run;
+      else if (row.historyLength >= longHistory) this.behind = cached;
+    }
+    this.decisions = new Decisions(tick, instance, worker);
+    this.mustReconcile = row.readyAt !== null || row.status === 'Stalled';
     this.turnsLeft = turnsPerTick + turnsPerMessage * inbox.length;
   }
 
   /** Applies all that is due, in order of time. The inbox, and the input of a run that has not begun, must be loaded. */
   async advance(): Promise<void> {
     const { tick, instance } = this;
+    if (this.behind) await this.catchUp(this.behind);
     for (;;) {
       if (!this.run && instance.hasBegun) await tick.loadHistories([instance]);
       const turn = this.takeTurnOrStall();
-      if (!turn) break;
-      const ending = this.startWork(turn);
-      const others = otherInstancesIn(turn.events);
-      if (others.length > 0) await this.reach(others, turn.events);
+      if (!turn || !this.run) break;
+      const ending = this.decisions.actOnOwn(this.run.workflow, turn);
+      if (concernsOthers(turn)) await this.decisions.actOnOthers(turn, this.run.execution.awaiting);
       if (ending) await this.end(ending);
       if (instance.isFinished || tick.get(instance.id) !== instance) return;
       if (tick.environment.forgetful && turn.events.length > 0) this.forget();
     }
     this.publish();
+  }
+
+  /** Spares a replay, which for a long run that several workers take in turn would make the whole quadratic. */
+  private async catchUp({ run, row: last }: CacheEntry): Promise<void> {
+    const { key, historyLength } = this.instance.before ?? last;
+    this.behind = undefined;
+    this.mustReconcile = true;
+    const chunks = await this.tick.environment.store.history(key, last.historyLength + 1, historyLength);
+    const texts = chunks.map(({ events }) => events);
+    if (!follows(run.execution, parseChunks(texts))) return;
+    run.size += lengthOf(texts);
+    this.run = run;
   }
 
   /** Replaying after every input takes quadratic time, so a long history is replayed only each time it has doubled. */
@@ -80,7 +96,7 @@ export class Session {
     const workflow = worker.versionsOf(name).find(({ signature }) => signature.version === version);
     if (!workflow) throw new Stall('', `This worker does not have version ${version} of ${name}`);
     const execution = Execution.replay(workflow, instance.history(), tick.environment.limits);
-    const size = instance.storedHistory?.reduce((length, chunk) => length + chunk.length, 0) ?? 0;
+    const size = lengthOf(instance.storedHistory ?? []);
     if (!tick.environment.forgetful) instance.forgetStoredHistory();
     this.mustReconcile = true;
     this.run = { workflow, execution, replayedAt: instance.row.historyLength, storedState: undefined, size };
@@ -121,7 +137,7 @@ export class Session {
     row.version = version;
     details.startAt = undefined;
     if (!details.trace) tick.beginTrace(instance, contextOf(undefined));
-    this.attempts.beginTurn(first);
+    this.decisions.attempts.beginTurn(first);
     this.markRunning();
     return { events, logs };
   }
@@ -133,11 +149,11 @@ export class Session {
     const isAwaited = run.execution.awaiting !== undefined || message?.input.type === 'Retried';
     const timer = isAwaited ? undefined : run.execution.nextTimer();
     // Whatever came about no later than a timer's time goes before it, however long both have waited.
-    const fires = timer && (message ? message.at > timer.until : this.isDue(timer.key, timer.until));
+    const fires = timer && (message ? message.at > timer.until : this.decisions.isDue(timer));
     const input: Input | undefined = fires ? { type: 'TimerFired', key: timer.key } : message?.input;
     if (!input || !this.spendTurn()) {
       if (row.status === 'Stalled') this.markRunning();
-      row.wakeAt = input ? tick.now : timer ? timer.until + 1 : null;
+      row.wakeAt = input ? tick.now : timer ? Math.floor(timer.until) + 1 : null;
       return undefined;
     }
 
@@ -145,16 +161,9 @@ export class Session {
     const turn = run.execution.apply(input, { seq: row.historyLength + 1, at });
     run.size += tick.record(instance, turn.events);
     if (!fires) inbox.shift();
-    if (!isAwaited) this.attempts.beginTurn(input);
+    if (!isAwaited) this.decisions.attempts.beginTurn(input);
     this.markRunning();
     return turn;
-  }
-
-  /** On a real clock an event can still be raised in the very millisecond of `until`, and would beat the timer. */
-  private isDue(key: string, until: number): boolean {
-    const { now, environment } = this.tick;
-    if (now !== until || !environment.virtual) return now > until;
-    return !this.newTimers?.has(key) && !environment.virtual.gate.holds(this.instance.row.runId, key);
   }
 
   private spendTurn(): boolean {
@@ -188,71 +197,12 @@ export class Session {
     tick.afterCommit(() => worker.logger.warn(fields, `The instance is stalled. ${error.message}`));
   }
 
-  /** Acts on the decisions that concern this instance alone, and gives the run's ending if it is among them. */
-  private startWork({ events, logs }: Turn): Ending | undefined {
-    const { tick, instance, worker, run } = this;
-    if (logs.length > 0) tick.afterCommit(() => worker.writeLogs(instance.row, logs));
-    let ending: Ending | undefined;
-    for (const event of events) {
-      switch (event.type) {
-        case 'ActivityScheduled':
-          if (run) this.attempts.add(run.workflow, event);
-          break;
-        case 'ActivityAbandoned':
-          this.attempts.abandon(event.key);
-          break;
-        case 'TimerStarted':
-        case 'TimerCancelled':
-        case 'TimerFired':
-          this.tellGate(event.key, event.type === 'TimerStarted' ? event.until : undefined);
-          break;
-        case 'CancelRequested':
-          instance.details.cancelled = event.reason === undefined ? {} : { reason: event.reason };
-          break;
-        case 'WorkflowCompleted':
-        case 'WorkflowFailed':
-        case 'WorkflowCancelled':
-        case 'WorkflowContinued':
-          ending = event;
-      }
-    }
-    return ending;
-  }
-
-  private tellGate(key: string, until: number | undefined): void {
-    const { tick } = this;
-    const gate = tick.environment.virtual?.gate;
-    if (!gate) return;
-    const { id, runId } = this.instance.row;
-    this.newTimers ??= new Set();
-    this.newTimers.add(key);
-    tick.afterCommit(() => (until === undefined ? gate.release(runId, key) : gate.hold(id, runId, { key, until })));
-  }
-
-  /** Acts on the decisions that concern other instances. */
-  private async reach(ids: readonly string[], events: readonly RecordedEvent[]): Promise<void> {
-    const { tick, instance, worker } = this;
-    const awaiting = this.run?.execution.awaiting;
-    await tick.load(ids);
-    for (const event of events) {
-      let answer: Answer | undefined;
-      if (event.type === 'ChildScheduled') answer = await startChild(tick, instance, event);
-      else if (event.type === 'ChildCancelRequested') cancelChild(tick, instance, event);
-      else if (event.type === 'SendScheduled') {
-        answer = await send(tick, instance, event, worker.signaturesOf(event.workflow));
-      }
-      if (answer && answer.key === awaiting) instance.inbox.unshift({ at: tick.now, input: answer });
-      else if (answer) instance.inbox.push({ at: tick.now, input: answer });
-    }
-  }
-
   private async end(ending: Ending): Promise<void> {
     const { tick, instance } = this;
     const unread = this.run?.execution.unread() ?? [];
     this.publish();
-    this.attempts.abandonAll();
+    this.decisions.endRun();
     this.run = undefined;
-    this.newTimers = undefined;
     switch (ending.type) {
       case 'WorkflowContinued':
         return continueAsNew(tick, instance, ending.input, unread);
@@ -281,13 +231,4 @@ export class Session {
     if (state !== null && state !== run.storedState) instance.setPayload('state', JSON.stringify(state));
     run.storedState = state;
   }
-}
-
-function otherInstancesIn(events: readonly RecordedEvent[]): string[] {
-  const ids: string[] = [];
-  for (const event of events) {
-    if (event.type === 'ChildScheduled' || event.type === 'ChildCancelRequested') ids.push(event.id);
-    else if (event.type === 'SendScheduled') ids.push(event.to);
-  }
-  return ids;
 }

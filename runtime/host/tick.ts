@@ -4,6 +4,7 @@ import type { Json } from '../data/json.js';
 import type { Changes, InstanceRow, InstanceWrite, Transaction } from '../stores/store.js';
 import type { Details, ParentLink } from './details.js';
 import type { Environment } from './environment.js';
+import { lengthOf } from './history-chunks.js';
 import { Instance } from './instance.js';
 import { openStartSpan } from './tracing.js';
 
@@ -179,7 +180,7 @@ export class Tick {
         for (const text of texts) for (const observer of observers) observer.event?.(observed, JSON.parse(text));
       });
     }
-    return texts.reduce((length, text) => length + text.length, 0);
+    return lengthOf(texts);
   }
 
   note(instance: Instance, note: Note): void {

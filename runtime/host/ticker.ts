@@ -2,34 +2,16 @@ import { AsyncResource } from 'node:async_hooks';
 import { context, ROOT_CONTEXT } from '@opentelemetry/api';
 import type { Changes } from '../stores/store.js';
 import { StoreError } from '../stores/store-error.js';
+import { Agenda, type Round } from './agenda.js';
 import type { Job } from './calls.js';
 import type { Environment } from './environment.js';
-import { type Batch, fillTick } from './run-tick.js';
+import { fillTick } from './run-tick.js';
 import { Setbacks } from './setbacks.js';
 import { Tick } from './tick.js';
 
-interface Submission {
-  readonly job: Job;
-  readonly resolve: () => void;
-  readonly reject: (error: unknown) => void;
-}
-
-interface Round extends Batch {
-  readonly submissions: readonly Submission[];
-  mayRun(id: string): boolean;
-}
-
-const jobsPerTick = 1000;
-const visitsPerTick = 1000;
-
 /** Runs one tick after another for as long as there is work. All that is ready shares one transaction. */
 export class Ticker {
-  /** Those before `next` have been taken. */
-  private submissions: Submission[] = [];
-  private next = 0;
-  /** From a tick that was refused: each gets one of its own, so that only the guilty one fails. */
-  private suspects: Submission[] = [];
-  private readonly visits = new Set<string>();
+  private readonly agenda: Agenda;
   private readonly setbacks: Setbacks;
   private isScheduled = false;
   private readonly betweenTicks: (() => void)[] = [];
@@ -39,18 +21,19 @@ export class Ticker {
 
   constructor(private readonly environment: Environment) {
     this.setbacks = new Setbacks(environment.platform, () => this.wake());
+    this.agenda = new Agenda(environment.workers, this.setbacks);
   }
 
   /** Resolves once what the job did is durable. */
   submit(job: Job): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.submissions.push({ job, resolve, reject });
+      this.agenda.submit({ job, resolve, reject });
       this.wake();
     });
   }
 
   visit(id: string): void {
-    this.visits.add(id);
+    this.agenda.visit(id);
     this.wake();
   }
 
@@ -87,7 +70,7 @@ export class Ticker {
       if (!worker.lookout.mustLook || worker.isStopping || this.setbacks.isResting) continue;
       await worker.lookout.look().catch((error) => worker.report(error));
     }
-    const round = this.nextRound();
+    const round = this.agenda.nextRound();
     if (round) await this.run(round);
     for (const worker of workers) worker.checkDrained();
 
@@ -103,61 +86,6 @@ export class Ticker {
     if (this.betweenTicks.length > 0) return true;
     const { workers } = this.environment;
     return !this.setbacks.isResting && [...workers].some((worker) => worker.lookout.mustLook && !worker.isStopping);
-  }
-
-  private nextRound(): Round | undefined {
-    const { setbacks } = this;
-    const suspect = this.suspects.shift();
-    if (suspect) return { submissions: [suspect], jobs: [suspect.job], visits: [], claimants: [], mayRun: () => false };
-
-    const submissions = this.takeSubmissions();
-    const jobs = submissions.map(({ job }) => job);
-    const mayRun = (id: string): boolean => !setbacks.isSetAside(id);
-    if (setbacks.isResting)
-      return jobs.length > 0 ? { submissions, jobs, visits: [], claimants: [], mayRun } : undefined;
-
-    const alone = setbacks.nextAlone(jobs.length > 0 || this.visits.size > 0);
-    if (alone !== undefined) {
-      this.putBack(submissions);
-      return { submissions: [], jobs: [], visits: [alone], claimants: [], mayRun };
-    }
-    const workers = [...this.environment.workers];
-    const visits = this.takeVisits();
-    const mayFreeSlots = visits.length > 0;
-    for (const { activities } of workers) {
-      if (activities.takesMore && (mayFreeSlots || activities.pool.canStartMore)) {
-        for (const id of activities.pool.upNext()) visits.push(id);
-      }
-    }
-    const claimants = workers.filter((worker) => worker.lookout.wantsToClaim);
-    const hasWork = jobs.length + visits.length + claimants.length > 0 || workers.some((worker) => worker.mustRenew);
-    return hasWork ? { submissions, jobs, visits, claimants, mayRun } : undefined;
-  }
-
-  private takeSubmissions(): Submission[] {
-    const taken = this.submissions.slice(this.next, this.next + jobsPerTick);
-    this.next += taken.length;
-    if (this.next * 2 >= this.submissions.length) {
-      this.submissions = this.submissions.slice(this.next);
-      this.next = 0;
-    }
-    return taken;
-  }
-
-  private putBack(submissions: readonly Submission[]): void {
-    if (submissions.length === 0) return;
-    this.submissions = submissions.concat(this.submissions.slice(this.next));
-    this.next = 0;
-  }
-
-  private takeVisits(): string[] {
-    const visits: string[] = [];
-    for (const id of this.visits) {
-      if (visits.length === visitsPerTick) break;
-      this.visits.delete(id);
-      if (!this.setbacks.isSetAside(id)) visits.push(id);
-    }
-    return visits;
   }
 
   private async run(round: Round): Promise<void> {
@@ -193,7 +121,7 @@ export class Ticker {
       instance.session?.worker.cache.put({ run, row: instance.row, details: instance.details, usedAt });
     }
     for (const worker of workers) {
-      worker.cache.trim();
+      worker.cache.trim(usedAt);
       worker.activities.pool.commit();
       // A virtual clock runs until nothing is due, so no alarm may be left that has lost its reason.
       if (virtual) worker.lookout.mustLook = true;
@@ -217,19 +145,19 @@ export class Ticker {
       for (const id of touched) worker.cache.take(id);
       worker.lookout.mustLook = true;
     }
-    if (workers.size > 0) for (const id of touched) this.visits.add(id);
+    if (workers.size > 0) for (const id of touched) this.agenda.visit(id);
 
     const { submissions } = round;
     const failure = error instanceof StoreError ? error.failure : 'refused';
     if (failure === 'conflict' && this.setbacks.mayRaceAgain()) {
-      this.putBack(submissions);
+      this.agenda.putBack(submissions);
       return;
     }
 
     const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
     const canIsolate = tick !== undefined && failure !== 'unavailable';
     if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {
-      this.suspects = this.suspects.concat(submissions);
+      this.agenda.isolate(submissions);
     } else {
       for (const { reject } of submissions) reject(error);
     }

@@ -11,7 +11,6 @@ import type { Ticker } from './ticker.js';
 const interval = 1000;
 const stalledPage = 200;
 const purgeBatch = 200;
-const longestUnused = 60_000;
 
 /** What a worker does by the clock: its heartbeat, other workers' leases, stalled instances, schedules and retention. */
 export class Upkeep {
@@ -34,14 +33,16 @@ export class Upkeep {
     await this.busy.get('stalled');
   }
 
-  stop(): void {
+  /** Resolves once the chores that were under way are over. */
+  async stop(): Promise<void> {
     this.isStopped = true;
     for (const callOff of this.alarms.values()) callOff();
+    await Promise.all(this.busy.values());
   }
 
   /** Does each chore that is not under way, and resolves when all are done. */
   async sweep(): Promise<void> {
-    this.worker.cache.trim(this.environment.platform.clock.now() - longestUnused);
+    this.worker.cache.trim(this.environment.platform.clock.now());
     this.chore('leases', () => this.takeOver());
     this.chore('holdings', () => this.checkHoldings());
     this.chore('stalled', () => this.retryStalled());

@@ -79,7 +79,10 @@ export class WorkerActivities {
     const { row, details } = instance;
     let holding = this.pool.holdings.get(row.id);
     if (holding && !this.takesMore) this.pool.removeWaiting(holding);
-    const attempts = session.mustReconcile ? this.lacking(instance, session, holding) : session.attempts.open.values();
+    const mustReconcile = session.mustReconcile || !this.takesMore;
+    const attempts = mustReconcile
+      ? this.lacking(instance, session, holding)
+      : session.decisions.attempts.open.values();
     const wasReady = row.readyAt !== null;
     let isLeft = false;
     for (const attempt of attempts) {
@@ -151,7 +154,11 @@ export class WorkerActivities {
       .sort((one, other) => one.seq - other.seq)
       .map(
         (scheduled) =>
-          session.attempts.open.get(scheduled.key) ?? { caller, scheduled, order: this.environment.nextOrder() },
+          session.decisions.attempts.open.get(scheduled.key) ?? {
+            caller,
+            scheduled,
+            order: this.environment.nextOrder(),
+          },
       );
   }
 

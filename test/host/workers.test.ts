@@ -127,6 +127,23 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     expect(new Set(await Promise.all(neighbours.map(statusOf)))).toEqual(new Set(['Completed']));
   });
 
+  it('lets two workers take a long run in turn without replaying it each time', async () => {
+    const cluster = new Cluster(database);
+    let replays = 0;
+    const Sum = workflow('Sum', function* ($) {
+      replays++;
+      let sum = 0;
+      for (const _ of $.step('forEach').each(Array(320).fill(0))) sum += yield* $.step('Go').wait(Go);
+      return yield* $.step('work').call(work, sum);
+    });
+    const nodes = [cluster.open(), cluster.open()];
+    for (const node of nodes) await node.work([Sum]);
+    const run = await nodes[0].client(Sum).start(null);
+    await Promise.all(Array.from({ length: 300 }, () => run.raise('Go', 1)));
+    for (let round = 1; round <= 20; round++) await nodes[round % 2].client(Sum).get(run.id).raise('Go', 10);
+    expect([await run.result(), replays]).toEqual([500, 2]);
+  });
+
   it('stalls on history that its code does not match, until a worker with other code looks', async () => {
     const cluster = new Cluster(database);
     const changed = workflow('Waiter', function* ($) {
