@@ -17,7 +17,7 @@ export async function readDaprBody(
 ): Promise<Json> {
   const fits = (value: Json): boolean => types.some((type) => accepts(type, value));
   const text = await readBody(call, limits);
-  if (text === '') {
+  if (text === '' || (text.trim() === '' && !fits(text))) {
     const [only, another] = [0, false, ''].filter(fits);
     return fits(null) || only === undefined || another !== undefined ? null : only;
   }
