@@ -15,6 +15,9 @@ export async function listRows(
   limit: number,
 ): Promise<InstanceRow[]> {
   const { workflow, status, idPrefix, parentId, createdAfter, createdBefore } = filter;
+  // PostgreSQL refuses a NUL, which no name or id holds.
+  if ([workflow, idPrefix, parentId].some((text) => text?.includes('\0'))) return [];
+
   const values: unknown[] = [];
   const bind = (value: unknown): string => `$${values.push(value)}`;
   const where = (...conditions: (string | false)[]): string =>

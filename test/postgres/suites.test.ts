@@ -1,0 +1,41 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { postgres } from 'wfc/postgres';
+import { PostgresStore } from '../../runtime/stores/postgres/store.js';
+import { clientSuite } from '../client/suite.js';
+import { describeStore } from '../stores/conformance.js';
+import { runCases } from '../support/build.js';
+import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
+import { loadScenarios } from '../support/scenarios.js';
+
+const tables = ['instances', 'payloads', 'history', 'inbox', 'event_ids', 'counts', 'workers', 'marks'];
+
+describe.skipIf(skipPostgres)('PostgreSQL', () => {
+  let server: PostgresServer;
+  beforeAll(async () => {
+    server = await startPostgres(['fsync=off']);
+    const store = new PostgresStore(server.url);
+    await store.count();
+    await store.close();
+  });
+  afterAll(() => server?.stop());
+
+  /** Far quicker than a new database for each of some hundred tests. */
+  async function emptied() {
+    await sql(server.url, tables.map((table) => `DELETE FROM wfc.${table}`).join('; '));
+    return server.url;
+  }
+
+  describeStore('PostgreSQL', async () => {
+    const url = await emptied();
+    return () => new PostgresStore(url);
+  });
+
+  describe('under the client', () => {
+    clientSuite(async (options) => ({ engine: postgres(await emptied(), options) }));
+  });
+
+  test.each(runCases)('passes %s on an injected clock', async (name) => {
+    const run = await loadScenarios(name);
+    expect((await run(async () => new PostgresStore(await emptied()))).join('\n\n')).toBe('');
+  });
+});
