@@ -50,6 +50,7 @@ const showWithin = 2000;
 export abstract class DelegatedEngine<Instance extends Found = Found> implements Engine {
   private readonly listing = new Listing((filter) => this.scan(filter));
   private readonly workers = new Set<Worker>();
+  private readonly waits = new Set<AbortController>();
 
   constructor(
     /** As messages call it. */
@@ -58,11 +59,12 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   ) {}
 
   abstract describe(instance: InstanceRef): Promise<InstanceDescription>;
-  abstract result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult>;
   abstract history(instance: InstanceRef, page: { after: number; limit: number }): Promise<HistoryEvent[]>;
   abstract inspect(instance: InstanceRef): Promise<InstanceDetails>;
   abstract find(id: string): Promise<Instance | undefined>;
 
+  /** Rejects with the signal's reason. */
+  protected abstract waitForEnd(instance: InstanceRef, signal: AbortSignal): Promise<InstanceResult>;
   /** Gives `false` if the id is taken. With `replace`, a finished instance does not take it. */
   protected abstract create(instance: NewInstance, replace: boolean): Promise<boolean>;
   /** Gives `false` if the instance has ended. */
@@ -126,6 +128,20 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     if (action !== 'cancel') await this.untilShown(id, action === 'suspend');
   }
 
+  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+    signal?.throwIfAborted();
+    const wait = new AbortController();
+    const giveUp = (): void => wait.abort(signal?.reason);
+    signal?.addEventListener('abort', giveUp);
+    this.waits.add(wait);
+    try {
+      return await this.waitForEnd(instance, wait.signal);
+    } finally {
+      signal?.removeEventListener('abort', giveUp);
+      this.waits.delete(wait);
+    }
+  }
+
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
     return this.listing.page(filter, page);
   }
@@ -142,6 +158,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
 
   async close(): Promise<void> {
     await Promise.all([...this.workers].map((worker) => worker.stop()));
+    for (const wait of this.waits) wait.abort(new Error('The engine was closed'));
     await this.disconnect();
   }
 

@@ -42,7 +42,7 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
   }
 
   /** It polls, since the SDKs' own wait cannot be called off. */
-  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+  protected async waitForEnd(instance: InstanceRef, signal: AbortSignal): Promise<InstanceResult> {
     return (await poll(async () => (await this.require(instance)).result, { signal })) as InstanceResult;
   }
 

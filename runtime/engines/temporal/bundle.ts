@@ -1,14 +1,17 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
+import { type BundleOptions, bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
 import { build, type Plugin } from 'esbuild';
 import type { Program } from '../../workflow/program.js';
 import type { Settings } from './wire.js';
 
+type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
+
 const runtimeFolder = fileURLToPath(new URL('../..', import.meta.url));
+const workflowRuntime = '@temporalio/workflow';
 
 /**
  * The program, the core and Temporal's own workflow runtime as one script. esbuild goes first, so that the generated
@@ -34,24 +37,32 @@ export async function bundleProgram(program: Program, settings: Settings): Promi
       tsconfigRaw: {},
       banner: { js: '"use strict";' },
       logLevel: 'silent',
+      external: [workflowRuntime],
       plugins: [runningCopy],
     });
-    return await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
+    return await bundleWorkflowCode({
+      workflowsPath,
+      logger: new DefaultLogger('ERROR'),
+      webpackConfigHook: withWorkflowRuntime,
+    });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-/** `wfc` and Temporal's SDK are the copies that this process has loaded, whatever lies near the generated code. */
+/** `wfc` is the copy that this process has loaded, whatever lies near the generated code. */
 const runningCopy: Plugin = {
   name: 'running-copy',
   setup(bundler): void {
     bundler.onResolve({ filter: /^wfc(\/internal)?$/ }, ({ path, kind }) =>
       bundler.resolve(`.${path.slice('wfc'.length)}/index.js`, { kind, resolveDir: runtimeFolder }),
     );
-    bundler.onResolve({ filter: /^@temporalio\/workflow$/ }, ({ path }) => {
-      const worker = createRequire(import.meta.url).resolve('@temporalio/worker');
-      return { path: createRequire(worker).resolve(path), external: true };
-    });
   },
 };
+
+/** Nothing is installed near the temporary folder, and the sandbox needs the worker's own copy. */
+function withWorkflowRuntime(config: WebpackConfiguration): WebpackConfiguration {
+  const worker = createRequire(import.meta.url).resolve('@temporalio/worker');
+  const folder = dirname(createRequire(worker).resolve(`${workflowRuntime}/package.json`));
+  return { ...config, resolve: { ...config.resolve, alias: { ...config.resolve?.alias, [workflowRuntime]: folder } } };
+}

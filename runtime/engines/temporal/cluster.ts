@@ -1,6 +1,5 @@
 import {
   Client,
-  Connection,
   defaultPayloadConverter,
   isGrpcServiceError,
   type Payload,
@@ -14,6 +13,7 @@ import type { ErrorRecord } from '../../data/status.js';
 import { missing, type NewInstance } from '../delegated/engine.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
 import { failed, stopped, toLabel } from '../delegated/results.js';
+import { connect } from './connection.js';
 import type { TemporalOptions } from './options.js';
 import { type Memo, memoOf, originOf, type QueryResults, signals } from './wire.js';
 
@@ -32,9 +32,12 @@ const answerWithin = 20_000;
 /** The calls to Temporal, through its client. */
 export class Cluster {
   readonly client: Client;
+  readonly close: () => Promise<void>;
 
   constructor(readonly place: Place) {
-    this.client = new Client({ connection: Connection.lazy(place.connection), namespace: place.namespace });
+    const { connection, close } = connect(place.connection);
+    this.client = new Client({ connection, namespace: place.namespace });
+    this.close = close;
   }
 
   /** The newest run, unless `runId` names one. */

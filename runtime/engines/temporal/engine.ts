@@ -75,11 +75,10 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     return { ...summary, state, input, output: null, ...result };
   }
 
-  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+  protected async waitForEnd(instance: InstanceRef, signal: AbortSignal): Promise<InstanceResult> {
     const cluster = await this.cluster();
     const wait = async (): Promise<InstanceResult> =>
       cluster.readResult(instance.id, (await this.require(instance)).run.runId);
-    if (!signal) return wait();
     return cluster.client.withAbortSignal(signal, wait).catch((error) => Promise.reject(signal.reason ?? error));
   }
 
@@ -174,7 +173,7 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   }
 
   protected async disconnect(): Promise<void> {
-    await (await this.connected)?.client.connection.close();
+    await (await this.connected)?.close();
   }
 
   private cluster(): Promise<Cluster> {

@@ -1,0 +1,3 @@
+import { describeHub } from './support/hub-suite.js';
+
+describeHub('durableTask');

@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import { transformSync } from 'esbuild';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { temporal } from 'wfc/temporal';
+import { build } from '../support/build.js';
+import { temporaryProject } from '../support/cli.js';
+import { skipTemporal, startTemporal } from '../support/temporal.js';
+import { describeAsOnSqlite } from './support/as-on-sqlite.js';
+import { type Backend, connect } from './support/backend.js';
+import { collect, describeClientCalls, describeHistoryAndOrStart, withWorker } from './support/client-calls.js';
+import { describeDeployments } from './support/deployments.js';
+import { eventually, reachesStage } from './support/eventually.js';
+
+async function start(): Promise<Backend> {
+  // Temporal deletes a run only after its queue has been acknowledged, which is every 30 seconds by default.
+  const server = await startTemporal(['history.transferProcessorUpdateAckInterval="500ms"']);
+  const options = { address: server.address, heartbeatTimeout: '4s' };
+  return {
+    engine: ['temporal', 'temporal', options],
+    open: (more) => temporal({ ...options, ...more }),
+    stop: server.stop,
+  };
+}
+
+const nightly = (schedule: string) =>
+  build({ 'nightly.yaml': `workflow: Nightly\ninput: string\n${schedule}\nsteps:\n  - log: \${ input }\n` });
+
+describe.skipIf(skipTemporal)('Temporal', () => {
+  describeAsOnSqlite(start);
+  describeClientCalls(start, { lists: true });
+  describeHistoryAndOrStart(start);
+  describeDeployments(start, { patchesMidRun: true });
+
+  describe("through Temporal's own client", () => {
+    const shared = withWorker(start);
+    let native: Client;
+    beforeAll(async () => {
+      const { address } = shared.backend.engine[2] as { address: string };
+      native = new Client({ connection: await Connection.connect({ address }) });
+    });
+    afterAll(() => native.connection.close());
+
+    it('starts and signals a workflow by its own names, and shows real timers and activities', async () => {
+      const gate = await native.workflow.start('Gate', { workflowId: 'native', taskQueue: 'wfc', args: ['in'] });
+      await gate.signal('Open', 42);
+      await gate.signal('Knock');
+      await reachesStage(shared.client.Gate.get('native'), 'Closed');
+      await gate.signal('Open', 'natively');
+      expect(await gate.result()).toBe('in natively');
+      expect(shared.logs).toContainEqual(expect.stringContaining('The event Open was dropped'));
+
+      const events = (await gate.fetchHistory()).events ?? [];
+      const activities = events.flatMap(
+        (event) => event.activityTaskScheduledEventAttributes?.activityType?.name ?? [],
+      );
+      const timers = events.flatMap((event) => event.timerStartedEventAttributes?.startToFireTimeout?.seconds ?? []);
+      expect(activities).toEqual(['note']);
+      expect(timers.map(Number)).toEqual([30 * 24 * 60 * 60]);
+    });
+
+    it('undoes on a cancellation, and shows a real child', async () => {
+      const trip = await native.workflow.start('Trip', { workflowId: 'trip', taskQueue: 'wfc' });
+      await reachesStage(shared.client.Hotel.get('trip-hotel'), 'Unconfirmed');
+      await trip.cancel();
+      await expect(trip.result()).rejects.toMatchObject({ cause: { name: 'CancelledFailure' } });
+      expect(shared.inputsOf('trip')).toEqual(['flight booked', 'flight', 'trip cancelled']);
+      const child = await native.workflow.getHandle('trip-hotel').describe();
+      expect(child).toMatchObject({
+        type: 'Hotel',
+        status: { name: 'CANCELLED' },
+        parentExecution: { workflowId: 'trip' },
+      });
+    });
+
+    it("fails with the error's own name", async () => {
+      const packing = native.workflow.execute('Packing', { workflowId: 'ink', taskQueue: 'wfc', args: ['ink'] });
+      await expect(packing).rejects.toMatchObject({ cause: { type: 'OutOfStock', message: 'None left' } });
+    });
+
+    it('bundles compiled code from a folder where wfc is not installed', async () => {
+      const { files } = await build('workflow: Far\noutput: string\nsteps:\n  - return: away\n');
+      const compiled = [...files]
+        .filter(([path]) => path.endsWith('.ts'))
+        .map(([path, text]) => [path.replace(/ts$/, 'js'), transformSync(text, { loader: 'ts' }).code]);
+      const moduleUrl = pathToFileURL(join(temporaryProject(Object.fromEntries(compiled)), 'program.js')).href;
+      const { program } = await build('workflow: Far\noutput: string\nsteps:\n  - return: near\n');
+      const engine = shared.backend.open({ taskQueue: 'far' });
+      await engine.createWorker({ ...program, moduleUrl }, {}, {}).start();
+      expect(await native.workflow.execute('Far', { workflowId: 'far', taskQueue: 'far' })).toBe('away');
+      await engine.close();
+    });
+
+    it('keeps a schedule in step with the definition', async () => {
+      const deploy = async (schedule: string) => {
+        const { engine, createWorker } = connect(shared.backend, await nightly(schedule), { taskQueue: 'nights' });
+        await createWorker().start();
+        return engine;
+      };
+      const schedule = native.schedule.getHandle('wfc:nights:Nightly');
+      await (await deploy('schedule: { cron: "0 3 1 1 *", input: old }')).close();
+      const engine = await deploy('schedule: { cron: "0 4 1 1 *", timezone: Europe/Paris, input: new }');
+      const { spec, policies } = await schedule.describe();
+      expect([spec.timezone, spec.calendars?.[0].hour[0].start, policies.overlap]).toEqual(['Europe/Paris', 4, 'SKIP']);
+      await schedule.trigger();
+      const listed = async () => (await engine.list({}, { limit: 10 })).instances;
+      await eventually(listed).toMatchObject([{ workflow: 'Nightly', status: 'Completed' }]);
+      expect((await engine.describe((await listed())[0])).input).toBe('new');
+      await engine.close();
+
+      await eventually(async () => (await collect(native.schedule.list())).length).toEqual(1);
+      await (await deploy('')).close();
+      await expect(schedule.describe()).rejects.toMatchObject({ name: 'ScheduleNotFoundError' });
+    });
+
+    it('refuses a schedule that Temporal would read in another way, and retention', async () => {
+      const { createWorker } = connect(shared.backend, await nightly('schedule: { cron: "0 3 1 * MON", input: x }'));
+      expect(() => createWorker()).toThrow(/schedule of Nightly.*not both/);
+      expect(() => createWorker({ schedules: false, retention: '1d' })).toThrow(/Temporal decides itself how long/);
+    });
+  });
+});
