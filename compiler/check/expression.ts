@@ -43,7 +43,6 @@ function syntaxHelp(code: string): string | undefined {
 
 class Walk {
   readonly masks: Mask[] = [];
-  private readonly absent = new Set<string>();
 
   constructor(
     private readonly expression: Expression,
@@ -97,8 +96,7 @@ class Walk {
       const use = wholeUseOf(node);
       this.refuse(use, { what: labelOf(use), instead });
     } else {
-      if (!this.absent.has(name)) reportAbsent(name, this.span(node), this.scope, this.checking);
-      this.absent.add(name);
+      reportAbsent(name, this.span(node), this.scope, this.checking);
       this.mask(node);
     }
   }

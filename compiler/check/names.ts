@@ -52,9 +52,20 @@ export function reportAbsent(name: string, span: Span, scope: Scope, { report, n
   const place = places.get(name);
   const absence = scope.absences.get(name);
   if (notes.mayBeUnread(name) && (!place || name === 'state')) return;
-  if (absence && !builtInNames.has(name)) report('name-out-of-scope', span, { name, ...absence });
+  const isHidden = absence !== undefined && !builtInNames.has(name);
+  const help = place || isHidden ? undefined : didYouMean(name, scope.names());
+  const isUndeclared = place ? name === 'input' || name === 'state' : help === undefined;
+  if (!isNewlyMissed(name, scope, isUndeclared)) return;
+  if (isHidden) report('name-out-of-scope', span, { name, ...absence });
   else if (place) report('name-out-of-place', span, { name, ...place });
-  else report('unknown-name', span, { name, help: didYouMean(name, scope.names()) });
+  else report('unknown-name', span, { name, help });
+}
+
+/** A missing declaration is one mistake however often its name is used. Any other is one for each step. */
+function isNewlyMissed(name: string, scope: Scope, isUndeclared: boolean): boolean {
+  const last = scope.missed.get(name);
+  scope.missed.set(name, scope);
+  return isUndeclared ? last === undefined : last !== scope;
 }
 
 /** Whether a key of `set` names something that can be set here. */
@@ -73,7 +84,7 @@ export function isSettable({ key }: Entry, scope: Scope, workflow: Workflow, che
   if (root === 'state') {
     const whole = fields.find((field) => name.startsWith(`${field}.`) || name.startsWith(`${field}[`));
     if (whole) return refuse('it is part of a value', `set all of it: ${whole}: "\${ { ...${whole}, … } }"`);
-    if (checking.notes.mayBeUnread('state') && fields.length === 0) return false;
+    if (fields.length === 0 && (checking.notes.mayBeUnread(root) || !isNewlyMissed(root, scope, true))) return false;
     if (name === 'state') return refuse('its fields are set one by one', 'write "state.name: value"');
     return refuse('"state" has no such field', didYouMean(name, fields) ?? 'declare it under "state"');
   }
@@ -91,6 +102,10 @@ export function isSettable({ key }: Entry, scope: Scope, workflow: Workflow, che
   if (fields.includes(`state.${name}`)) return refuse('there is no such variable', `did you mean "state.${name}"?`);
   if (checking.notes.mayBeUnread(root)) return false;
   const absence = scope.absences.get(root);
-  if (absence) return refuse(absence.reason, absence.help);
-  return refuse('there is no such variable', didYouMean(name, scope.names()) ?? 'declare it first, with "let"');
+  const help = absence ? undefined : didYouMean(name, scope.names());
+  if (!isNewlyMissed(root, scope, help === undefined)) return false;
+  return refuse(
+    absence?.reason ?? 'there is no such variable',
+    absence?.help ?? help ?? 'declare it first, with "let"',
+  );
 }

@@ -22,6 +22,8 @@ export class Scope {
   readonly absences: Map<string, Absence>;
   /** Shared too: the paths, such as `input.note`, that a condition with a mistake may have been meant to narrow. */
   readonly tested: Set<string>;
+  /** Shared too: the names whose absence has been reported, each with the scope in which it last was. */
+  readonly missed: Map<string, Scope>;
 
   private constructor(
     private readonly parent: Scope | undefined,
@@ -29,6 +31,7 @@ export class Scope {
     private readonly isUndo = false,
   ) {
     this.absences = parent?.absences ?? new Map();
+    this.missed = parent?.missed ?? new Map();
     this.tested = parent?.tested ?? new Set();
   }
 

@@ -153,8 +153,8 @@ function checkKind(step: Step, place: Place, checking: WorkflowChecking): void {
       break;
     case 'set':
       for (const entry of step.entries) {
-        checkValue(entry.value, scope, checking);
         if (!isSettable(entry, scope, checking.workflow, checking)) checking.repairs.remove(entry);
+        checkValue(entry.value, scope, checking);
       }
       break;
     case 'return':

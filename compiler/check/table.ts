@@ -1,5 +1,5 @@
 import type { Report } from '../diagnostics/catalogue.js';
-import { didYouMean } from '../diagnostics/words.js';
+import { closest, didYouMean } from '../diagnostics/words.js';
 import type { Token } from '../model/source.js';
 import type { Notes } from '../parse/notes.js';
 import type { Repairs } from './repairs.js';
@@ -27,6 +27,8 @@ export class Table<Declaration extends { readonly name: Token }> {
   private readonly byName = new Map<string, Declaration>();
   /** Names whose mistake is reported. What a use of one means is not known. */
   private readonly doubtful = new Set<string>();
+  /** The names that are not allowed, each of which may be a slip for the one that is used. */
+  private readonly refused: string[] = [];
   private readonly fold: (name: string) => string;
   private suggestions = 0;
 
@@ -46,6 +48,7 @@ export class Table<Declaration extends { readonly name: Token }> {
       }
       if (first) tools.report('duplicate-name', span, { what, name, first: tools.notes.placeOf(first.name.span) });
       else tools.report('invalid-name', span, { what: `${/^[aeiou]/.test(what) ? 'an' : 'a'} ${what}`, name, help });
+      if (!first) this.refused.push(name);
       this.doubtful.add(fold(name));
       tools.repairs.remove(declaration);
     }
@@ -58,7 +61,8 @@ export class Table<Declaration extends { readonly name: Token }> {
   /** Whether the name is surely not declared, rather than lost to a mistake that is reported already. */
   lacks(name: string): boolean {
     const folded = this.fold(name);
-    return !this.byName.has(folded) && !this.doubtful.has(folded) && !this.tools.notes.mayBeUnread(name);
+    if (this.byName.has(folded) || this.doubtful.has(folded) || this.tools.notes.mayBeUnread(name)) return false;
+    return closest(name, this.refused, 1) === undefined;
   }
 
   names(): string[] {

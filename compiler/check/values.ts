@@ -1,5 +1,5 @@
 import { parseDuration } from '../../runtime/data/duration.js';
-import { closest, slipsBetween } from '../diagnostics/words.js';
+import { closest } from '../diagnostics/words.js';
 import { isInvalid } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Retry } from '../model/step.js';
@@ -76,10 +76,8 @@ export function checkRetry(retry: Retry | undefined, scope: Scope, checking: Che
 
   for (const { value: name, span } of [...(retry.only ?? []), ...(retry.except ?? [])]) {
     if (!checking.errors.lacks(name) || builtInErrors.includes(name) || standardErrors.test(name)) continue;
-    const meant = closest(name, [...checking.errors.names(), ...builtInErrors]);
-    if (meant && slipsBetween(name.toLowerCase(), meant.toLowerCase()) <= 2) {
-      checking.report('unknown-error', span, { name, help: `did you mean "${meant}"?` });
-    }
+    const meant = closest(name, [...checking.errors.names(), ...builtInErrors], 2);
+    if (meant) checking.report('unknown-error', span, { name, help: `did you mean "${meant}"?` });
   }
 }
 

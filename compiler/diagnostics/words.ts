@@ -15,14 +15,16 @@ export function listOf(items: readonly string[], conjunction: 'and' | 'or' = 'or
 }
 
 /** The candidate that `word` is most likely a slip for, if any is near enough. */
-export function closest(word: string, candidates: Iterable<string>): string | undefined {
+export function closest(word: string, candidates: Iterable<string>, mostSlips = 3): string | undefined {
   const folded = word.toLowerCase();
   let best: string | undefined;
-  let least = Math.min(3, Math.max(1, Math.floor(word.length / 3))) + 1;
+  let least = Math.min(mostSlips, Math.max(1, Math.floor(word.length / 3)), word.length - 1);
   for (const candidate of candidates) {
-    if (candidate === word || Math.abs(candidate.length - word.length) >= least) continue;
+    if (candidate === word || Math.abs(candidate.length - word.length) > least) continue;
     const slips = slipsBetween(folded, candidate.toLowerCase());
-    if (slips < least && slips < word.length) [best, least] = [candidate, slips];
+    // Case counts only between two that are equally near.
+    const winsTie = best === undefined || distance(word, candidate) < distance(word, best);
+    if (slips < least || (slips === least && winsTie)) [best, least] = [candidate, slips];
   }
   return best;
 }
@@ -34,7 +36,7 @@ export function didYouMean(word: string, candidates: Iterable<string>): string |
 }
 
 /** The edit distance, but two swapped letters are one slip. */
-export function slipsBetween(a: string, b: string): number {
+function slipsBetween(a: string, b: string): number {
   const edits = distance(a, b);
   return edits === 2 && [...a].sort().join('') === [...b].sort().join('') ? 1 : edits;
 }

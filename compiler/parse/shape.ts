@@ -111,14 +111,15 @@ export function readShape(
     } else if (!('patternProperties' in definition && text.startsWith('x-'))) {
       keys ??= likely?.(written) ?? keysOf(name);
       const free = keys.filter((key) => !written.has(key) && !shape.has(key));
-      const guess = free.find((key) => synonyms.get(key)?.includes(text)) ?? closest(text, free);
+      const guess = free.find((key) => synonyms.get(key)?.includes(text)) ?? closest(text, free, 2);
       const meant = guess ?? closest(text, keysOf(name));
       reading.report('unknown-key', span, { key: text, owner: owners[name], keys, ...(meant && { meant }) });
       if (guess) {
         shape.entries.set(guess, entry);
         shape.guessed.add(guess);
       } else {
-        reading.notes.skip(entry.value.span);
+        // It may be a declaration that is not indented far enough.
+        reading.notes.skip(span, entry.value.span);
         shape.whole = false;
       }
     }

@@ -74,13 +74,8 @@ export function settleKeys(shape: Shape, kind: Kind, reading: Reading): boolean 
   if (missing) return false;
 
   for (const key of [...shape.entries.keys()].filter((each) => !allowed.includes(each))) {
-    const isPartOfAnother = ['onTimeout', 'compensateOn'].includes(key) && !shape.whole;
-    drop(
-      shape,
-      key,
-      reading,
-      isPartOfAnother ? undefined : { place: `on a "${kind}" step`, help: whereItBelongs(key) },
-    );
+    const mayFollow = shape.guessed.has(kind) || (['onTimeout', 'compensateOn'].includes(key) && !shape.whole);
+    drop(shape, key, reading, mayFollow ? undefined : { place: `on a "${kind}" step`, help: whereItBelongs(key) });
   }
   return true;
 }

@@ -75,6 +75,8 @@ function parseMap(node: YamlMap, reading: Reading): Type {
   for (const { key, value } of node.entries) {
     const optional = key.text.endsWith('?');
     const name = { ...tokenOf(key), value: optional ? key.text.slice(0, -1) : key.text };
+    // A field with no type may be a declaration that is indented too far.
+    if (isEmpty(value)) reading.notes.skip(key.span);
     if (fields.has(name.value)) reading.report('yaml-duplicate-key', key.span, { key: name.value });
     else fields.set(name.value, { name, optional, type: parseType(value, reading) });
   }

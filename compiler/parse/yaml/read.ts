@@ -68,7 +68,9 @@ function readDocuments(file: string, text: string, traps: readonly Trap[]): Yaml
     const own = waiting.splice(waiting.findLastIndex((trap) => trap.problem.span.start >= end) + 1).reverse();
     const fatal = firstFatal(file, text, document, own);
     // After a mistake in the structure, what seem to be others are its consequences.
-    for (const trap of own) if (!fatal || trap.problem.span.start < fatal.span.start) problems.push(trap.problem);
+    for (const { loss, problem: found } of own) {
+      if (!fatal || (loss !== 'document' && found.span.start < fatal.span.start)) problems.push(found);
+    }
     if (fatal) {
       problems.push(fatal);
       unread.push({ file, start: document.range[0], end: Math.min(end, text.length) });

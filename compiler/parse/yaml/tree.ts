@@ -44,7 +44,7 @@ export class TreeBuilder {
     return this.node(root, 0);
   }
 
-  private node(parsed: ParsedNode, depth: number): YamlNode {
+  private node(parsed: ParsedNode, depth: number, isItem = false): YamlNode {
     const span = { file: this.file, start: parsed.range[0], end: parsed.range[1] };
     if (isAlias(parsed)) return this.alias(parsed.source, span, depth);
     const { size, deepest } = this;
@@ -55,8 +55,8 @@ export class TreeBuilder {
 
     let node: YamlNode;
     if (isScalar(parsed)) node = this.scalar(parsed, span);
-    else if (isMap(parsed)) node = this.map(parsed, span, depth + 1);
-    else node = { kind: 'list', items: parsed.items.map((item) => this.node(item, depth + 1)), span };
+    else if (isMap(parsed)) node = this.map(parsed, span, depth + 1, isItem);
+    else node = { kind: 'list', items: parsed.items.map((item) => this.node(item, depth + 1, true)), span };
 
     if (parsed.anchor) this.anchors.set(parsed.anchor, { node, size: this.size - size, height: this.deepest - depth });
     this.deepest = Math.max(deepest, this.deepest);
@@ -99,10 +99,11 @@ export class TreeBuilder {
   }
 
   /** A map's own keys win over merged ones, and of two merged maps the earlier wins. */
-  private map(parsed: YAMLMap.Parsed, span: Span, depth: number): YamlNode {
+  private map(parsed: YAMLMap.Parsed, span: Span, depth: number, isItem: boolean): YamlNode {
     const taken = new Set<Scalar>();
     const all: { entry: YamlEntry; merged: boolean }[] = [];
     let whole = true;
+    let repeats = 0;
     for (const pair of parsed.items) {
       const key = this.node(pair.key, depth);
       const written = pair.value && this.node(pair.value, depth);
@@ -117,7 +118,8 @@ export class TreeBuilder {
           whole &&= source.kind === 'map';
         }
       } else if (taken.has(key.value)) {
-        this.report('yaml-duplicate-key', key.span, { key: key.text });
+        // One forgotten "-" repeats every key that two items share.
+        if (++repeats === 1 || !isItem) this.report('yaml-duplicate-key', key.span, { key: key.text });
         this.dropped.push(value.span);
       } else {
         taken.add(key.value);
