@@ -167,6 +167,16 @@ export function describeClientCalls(start: () => Promise<Backend>, { lists }: { 
       expect((await gate.describe()).status).toBe('Running');
     });
 
+    it('rejects a result() that is waiting when the engine is closed', async () => {
+      await closedGate('outlived');
+      const { engine, client } = connect(shared.backend, await buildScenarios());
+      const gate = client.Gate.get('outlived');
+      const result = gate.result().catch(String);
+      await gate.describe();
+      await engine.close();
+      expect(await result).toMatch(/closed/);
+    });
+
     it('aborts the signal of an activity that lost a race or ran out of time', async () => {
       const impatient = await shared.client.Impatient.start(undefined, { id: 'impatient' });
       await eventually(() => shared.inputsOf('impatient')).toEqual(['for ever']);

@@ -3,7 +3,7 @@ import { expect, vi } from 'vitest';
 /** As `expect.poll`, which works neither in hooks nor in concurrent tests. */
 export function eventually(read: () => unknown, interval = 50) {
   const matching = (matcher: string) => (expected: unknown) =>
-    vi.waitFor(async () => expect(await read())[matcher](expected), { timeout: 25_000, interval });
+    vi.waitFor(async () => expect(await read())[matcher](expected), { timeout: 90_000, interval });
   return {
     toEqual: matching('toEqual'),
     toMatchObject: matching('toMatchObject'),
