@@ -51,6 +51,7 @@ describe('a refused run leaves no database', () => {
   const valid = ['Echo', '--input', '{"text":"a"}'];
 
   test.each([
+    [['Echo'], 'Echo needs an input'],
     [['Ecoh'], 'Did you mean Echo?'],
     [['Echo', '--input', '{"text":1}'], /input of Echo.*text/],
     [['Echo', '--input', '@missing.json'], 'missing.json: no such file'],

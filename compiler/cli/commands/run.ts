@@ -3,19 +3,17 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { type Command, Option } from 'commander';
 import type { Engine, InstanceDescription, StartRequest } from '../../../runtime/client/engine.js';
-import { toStartRequest } from '../../../runtime/client/requests.js';
 import { waitForOutput } from '../../../runtime/client/result.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
 import { InstanceNotFound } from '../../../runtime/data/errors.js';
 import { checkInstanceId } from '../../../runtime/data/instance-id.js';
-import { defaultLimits } from '../../../runtime/data/limits.js';
 import { isFinal } from '../../../runtime/data/status.js';
 import { Host } from '../../../runtime/host/host.js';
 import { loadActivities } from '../activities.js';
 import { isPostgres } from '../engine.js';
 import { WrongCall } from '../failure.js';
 import { loadProgram } from '../generated.js';
-import { findContract } from '../instances/contracts.js';
+import { checkStart, findContract } from '../instances/contracts.js';
 import { describeWaiting } from '../instances/wording.js';
 import { readJsonArgument } from '../json-argument.js';
 import { shellWord } from '../paths.js';
@@ -58,7 +56,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
   const contract = findContract(contracts, workflow);
 
   // All that can be refused is checked before anything is stored. An instance that is taken up needs no input.
-  const newRequest = (): StartRequest => toStartRequest([contract[0]], input, { id: flags.id }, defaultLimits);
+  const newRequest = (): StartRequest => checkStart(contract, input, { id: flags.id });
   const hasInstances = !flags.skipTime && (isPostgres(settings.db) || existsSync(settings.db));
   const request = hasInstances && flags.id !== undefined && input === undefined ? undefined : newRequest();
   const id = request?.id ?? checkInstanceId(flags.id);

@@ -1,9 +1,7 @@
 import { type Command, Option } from 'commander';
-import { toStartRequest } from '../../../runtime/client/requests.js';
-import { defaultLimits } from '../../../runtime/data/limits.js';
 import { openServer, withEngine } from '../engine.js';
 import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
-import { findContract, loadContracts } from '../instances/contracts.js';
+import { checkStart, findContract, loadContracts } from '../instances/contracts.js';
 import { readJsonArgument } from '../json-argument.js';
 import { resolveSettings } from '../settings.js';
 import { oneLine, print, printJson } from '../terminal.js';
@@ -41,7 +39,7 @@ async function start(workflow: string, flags: Flags): Promise<string> {
 
   const contract = findContract(await loadContracts(resolveSettings(flags)), workflow);
   // Checked before the database is opened, so that a refused start leaves no new file.
-  const request = toStartRequest([contract[0]], input, options, defaultLimits);
+  const request = checkStart(contract, input, options);
   await withEngine(flags, { create: true }, (engine) => engine.start(contract, request));
   return request.id;
 }

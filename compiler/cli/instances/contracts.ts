@@ -1,6 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { StartRequest } from '../../../runtime/client/engine.js';
+import { toStartRequest } from '../../../runtime/client/requests.js';
+import type { StartOptions } from '../../../runtime/client/types.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
+import { defaultLimits } from '../../../runtime/data/limits.js';
+import { Failure } from '../failure.js';
 import { importGenerated } from '../generated.js';
 import { unknownName } from '../names.js';
 import { buildProject } from '../project.js';
@@ -21,4 +26,12 @@ export function findContract(contracts: readonly Contract[], workflow: string): 
     workflow,
     contracts.map(([{ name }]) => name),
   );
+}
+
+/** Checks the input against the current version. */
+export function checkStart([current]: Contract, input: unknown, options: StartOptions): StartRequest {
+  if (input === undefined && current.input?.problem(null) !== undefined) {
+    throw new Failure(`${current.name} needs an input. Give it with --input JSON or --input @file.`);
+  }
+  return toStartRequest([current], input, options, defaultLimits);
 }
