@@ -1,0 +1,29 @@
+/**
+ * Records the fixtures of a new release from its definitions/, and never overwrites those of an earlier one:
+ *
+ *   npm run build && npx tsx test/durability/record-release.ts test/fixtures/release-2
+ */
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
+import { finish, record } from './fixture.js';
+
+const inFolder = (name: string): string => resolve(process.argv[2], name);
+const save = (name: string, value: unknown): void =>
+  writeFileSync(inFolder(name), `${JSON.stringify(value, null, 1)}\n`);
+if (existsSync(inFolder('wfc.db'))) throw new Error('This release has been recorded already');
+
+const settings = ['--definitions', inFolder('definitions'), '--out', inFolder('generated')];
+execFileSync(process.execPath, ['dist/compiler/cli/main.js', 'build', ...settings], { stdio: 'inherit' });
+const generated = {
+  ...(await import(inFolder('generated/client.ts'))),
+  ...(await import(inFolder('generated/worker.ts'))),
+};
+save('histories.json', await record(new SqliteStore(inFolder('wfc.db')), generated));
+
+const scratch = mkdtempSync(join(tmpdir(), 'wfc-release-'));
+copyFileSync(inFolder('wfc.db'), join(scratch, 'wfc.db'));
+save('endings.json', await finish(new SqliteStore(join(scratch, 'wfc.db')), generated));
+rmSync(scratch, { recursive: true });
