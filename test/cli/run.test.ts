@@ -156,3 +156,22 @@ test('Ctrl-C leaves an instance that --id takes up again', async () => {
   });
   expectRefusal(await run(['Echo', '--id', 'ask-tea', '--input', '{"text":"a"}']), 'ask-tea');
 });
+
+test('a failed run goes on after a retry', async () => {
+  writeProjectFiles(cwd, { 'down.ts': "export default { shout() { throw new Error('down'); } };" });
+  expectRefusal(await run(['Echo', '--id', 'again', '--input', '{"text":"hi"}', '--activities', 'down.ts']), 'down');
+  expect((await wfc(['retry', 'again'], { cwd })).code).toBe(0);
+  expect(await run(['Echo', '--id', 'again'])).toMatchObject({ code: 0, stdout: '"HI"\n' });
+});
+
+test('an instance that its edited definition no longer matches is reported, not waited for', async () => {
+  const cwd = temporaryProject({ 'definitions/ask.yaml': ask });
+  const first = launchWfc(['run', 'Ask', '--input', '{"topic":"tea"}'], { cwd });
+  await first.printed(/wait +Answer/);
+  first.process.kill('SIGKILL');
+  await first.finished;
+
+  writeProjectFiles(cwd, { 'definitions/ask.yaml': ask.replace('steps:\n', 'steps:\n  - sleep: 1s\n') });
+  const again = await wfc(['run', 'Ask', '--id', 'ask-tea', '--event', 'Answer={"text":"green"}'], { cwd });
+  expectRefusal(again, 'error: ask-tea is stalled');
+});
