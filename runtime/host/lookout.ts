@@ -14,6 +14,9 @@ export class Lookout {
   mustLook = true;
   private isDue = false;
   private isPaused = false;
+  /** Whether the last claim left rows behind. */
+  private isBehind = false;
+  private claims = 0;
   private alarm: { readonly time: number; readonly callOff: () => void } | undefined;
   private endPause: (() => void) | undefined;
 
@@ -44,16 +47,23 @@ export class Lookout {
   }
 
   async claim(tick: Tick): Promise<void> {
-    const { worker, environment } = this;
-    const { activities } = worker;
+    const { activities, id: worker, workflows } = this.worker;
+    const dueBy = this.environment.virtual?.clock.now();
     const due = this.isDue ? claimBatch : 0;
     const ready = activities.othersWait ? Math.min(activities.room, claimBatch) : 0;
-    const dueBy = environment.virtual?.clock.now();
-    const rows = await tick.transaction.claim({ worker: worker.id, workflows: worker.workflows, dueBy, due, ready });
-    const instances = tick.adopt(rows).filter(({ id }) => tick.mayRun(id));
+
+    // In a backlog each workflow in turn goes first, so that 100,000 instances of one do not hold up another.
+    const favoured = this.isBehind && workflows.length > 1 ? workflows[this.claims++ % workflows.length] : undefined;
+    const share = { worker, dueBy, due: Math.ceil(due / 2), ready: Math.ceil(ready / 2) };
+    const first = favoured === undefined ? [] : await tick.transaction.claim({ workflows: [favoured], ...share });
+    const left = Math.max(ready - countReady(first), 0);
+    const oldest = await tick.transaction.claim({ worker, workflows, dueBy, due, ready: left });
+
+    const instances = tick.adopt([...first, ...oldest]).filter(({ id }) => tick.mayRun(id));
     for (const instance of instances) tick.awake.add(instance);
     if (instances.length === 0) this.pause();
-    if (rows.filter((row) => row.readyAt !== null).length < ready) activities.othersWait = false;
+    if (countReady(oldest) < left) activities.othersWait = false;
+    this.isBehind = activities.othersWait || oldest.length >= claimBatch;
     this.mustLook = true;
   }
 
@@ -95,4 +105,8 @@ export class Lookout {
       this.lookAgain();
     });
   }
+}
+
+function countReady(rows: readonly InstanceRow[]): number {
+  return rows.filter((row) => row.readyAt !== null).length;
 }

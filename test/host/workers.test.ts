@@ -16,6 +16,17 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     expect(held.inputs()).toEqual([1, 2, 3, 'small']);
   });
 
+  it('does not make one workflow wait behind the backlog of another', async () => {
+    const node = new Cluster(database).open();
+    const Other = workflow('Other', Once.body);
+    const inputs = [];
+    await node.work([Once, Other], { work: (input) => inputs.push(input) }, { concurrency: 2 });
+    const crowd = await Promise.all(Array.from({ length: 200 }, () => node.client(Once).start('crowd')));
+    const other = await node.client(Other).start('other');
+    await Promise.all([other, ...crowd].map((run) => run.result()));
+    expect(inputs.indexOf('other')).toBeLessThan(20);
+  });
+
   it('leaves activities that it has no room for to another worker', async () => {
     const cluster = new Cluster(database);
     const busy = cluster.open();

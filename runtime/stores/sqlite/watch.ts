@@ -1,7 +1,7 @@
 import type { Connection } from './connection.js';
 
 const shortestPause = 2;
-const longestPause = 50;
+const longestPause = 100;
 
 /** SQLite tells no one of a commit, so this asks: often while other connections are busy, seldom once they are quiet. */
 export function watchForCommits(connection: Connection, onChange: () => void): () => void {
