@@ -13,7 +13,7 @@ export interface WorkflowChecking extends Checking {
   readonly handled: ReadonlySet<EventDeclaration>;
   /** The events that its steps have named so far. */
   readonly used: Set<EventDeclaration>;
-  /** Whether a mistake has left it unknown which steps run, and which events they take. */
+  /** Whether a mistake has left it unknown which steps run and which events they take, so no warning is sure. */
   isUncertain: boolean;
 }
 

@@ -80,11 +80,25 @@ function checkReturns(workflow: Workflow, checking: WorkflowChecking): void {
   for (const [index, list] of open.entries()) {
     const through =
       list === workflow.steps ? 'its steps' : list === workflow.onTimeout ? 'its "onTimeout"' : 'its "catch"';
-    if (index === 0 && !checking.isUncertain && !workflow.output?.invalid) {
+    if (index === 0 && !workflow.output?.invalid && !mayHaveLostItsEnd(workflow, checking)) {
       checking.report('missing-return', span, { workflow: workflow.name.value, through });
     }
     checking.repairs.replace(list, [...list, { ...failure(span), id: `end#${index}` }]);
   }
+}
+
+/** Whether a mistake that is reported already may be why a path seems not to end. */
+function mayHaveLostItsEnd(workflow: Workflow, { notes }: Checking): boolean {
+  const steps = [...stepsOf(workflow)];
+  const endsUnread = (list: readonly Step[]): boolean => {
+    const last = list.at(-1);
+    return last?.invalid === true && last.kind === 'do' && last.body.length === 0;
+  };
+  const isJumpUnread = ['return', 'fail', 'continueAsNew'].some((jump) => notes.mayBeUnread(jump));
+  return (
+    steps.some((step) => hasBrokenLoop(step) || (step.invalid && isJumpUnread)) ||
+    [...topListsOf(workflow), ...steps.flatMap(listsOf)].some(endsUnread)
+  );
 }
 
 function warnOfUnreachable(steps: readonly Step[], { report }: Checking): void {

@@ -1,9 +1,11 @@
 import { Ajv, type ErrorObject } from 'ajv';
 import schema from '../../schemas/workflow.schema.json' with { type: 'json' };
-import { closest, quote, shorten } from '../diagnostics/words.js';
+import { closest, quote } from '../diagnostics/words.js';
 import type { Span } from '../model/source.js';
 import { entriesOf, type Reading } from './reading.js';
-import { fieldOf, isEmpty, isNull, toPlain, type YamlEntry, type YamlNode } from './yaml/node.js';
+import { synonyms } from './synonyms.js';
+import { reportWrongValue } from './wrong-value.js';
+import { fieldOf, isEmpty, isNull, toPlain, type YamlEntry, type YamlMap, type YamlNode } from './yaml/node.js';
 
 /** The maps whose keys the schema fixes, and what messages call each. */
 const owners = {
@@ -17,30 +19,6 @@ const owners = {
 } as const;
 
 export type ShapeName = keyof typeof owners;
-
-/** What people write who know other tools. */
-const synonyms = new Map(
-  Object.entries({
-    with: 'input args arguments params parameters payload',
-    as: 'result output assign into',
-    do: 'steps body try',
-    in: 'items over of',
-    if: 'when condition',
-    call: 'activity task action',
-    fail: 'throw raise',
-    sleep: 'delay',
-    else: 'default otherwise',
-    forEach: 'for each',
-    compensate: 'undo compensation rollback',
-    retry: 'retries',
-    workflow: 'name',
-    output: 'returns result',
-    attempts: 'maxAttempts maximumAttempts times count',
-    attemptTimeout: 'timeout',
-    initial: 'default value',
-    timezone: 'tz zone',
-  }).map(([key, words]) => [key, words.split(' ')]),
-);
 
 /**
  * Each map is validated by itself, as the parser comes to it, so the schema's references to other maps are cut.
@@ -85,46 +63,21 @@ export function keysOf(name: ShapeName): string[] {
   return Object.keys(schema.definitions[name].properties);
 }
 
-/** `likely` narrows the keys that a misspelt one is taken for. */
-export function readShape(
-  node: YamlNode,
-  name: ShapeName,
-  reading: Reading,
-  likely?: (written: ReadonlySet<string>) => string[],
-): Shape {
+/** Given the keys that are written, those that a misspelt one may be taken for. */
+type LikelyKeys = (written: ReadonlySet<string>) => string[];
+
+export function readShape(node: YamlNode, name: ShapeName, reading: Reading, likely?: LikelyKeys): Shape {
   const shape = new Shape();
   const definition = schema.definitions[name];
   if (node.kind !== 'map') {
     if (isNull(node) && name === 'activity') return shape;
-    if (node.kind !== 'invalid') refuse(node, owners[name], definition.title, reading);
+    if (node.kind !== 'invalid') reportWrongValue(node, owners[name], definition.title, reading);
     reading.notes.skip(node.span);
     shape.whole = false;
     return shape;
   }
 
-  let keys: string[] | undefined;
-  const written = new Set(node.entries.map(({ key }) => key.text));
-  for (const entry of entriesOf(node, reading)) {
-    const { text, span } = entry.key;
-    if (Object.hasOwn(definition.properties, text)) {
-      shape.entries.set(text, entry);
-    } else if (!('patternProperties' in definition && text.startsWith('x-'))) {
-      keys ??= likely?.(written) ?? keysOf(name);
-      const free = keys.filter((key) => !written.has(key) && !shape.has(key));
-      const guess = free.find((key) => synonyms.get(key)?.includes(text)) ?? closest(text, free, 2);
-      const meant = guess ?? closest(text, keysOf(name));
-      reading.report('unknown-key', span, { key: text, owner: owners[name], keys, ...(meant && { meant }) });
-      if (guess) {
-        shape.entries.set(guess, entry);
-        shape.guessed.add(guess);
-      } else {
-        // It may be a declaration that is not indented far enough.
-        reading.notes.skip(span, entry.value.span);
-        shape.whole = false;
-      }
-    }
-  }
-
+  takeEntries(shape, node, name, reading, likely);
   for (const { key, value } of shape.entries.values()) {
     if (value.kind === 'invalid') reading.notes.skip(key.span, value.span);
   }
@@ -139,6 +92,47 @@ export function readShape(
     }
   }
   return shape;
+}
+
+/** The keys that are often left empty, so that what follows one need not belong under it. */
+const oftenEmpty = /^(?:break|continue|return|continueAsNew|orStart|input|output)$/;
+
+function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Reading, likely?: LikelyKeys): void {
+  const definition = schema.definitions[name];
+  const written = new Set(node.entries.map(({ key }) => key.text));
+  let keys: string[] | undefined;
+  /** The last known key, if it is empty: the unknown keys after it are probably its own, not indented. */
+  let open: YamlEntry | undefined;
+
+  for (const entry of entriesOf(node, reading)) {
+    const { text, span } = entry.key;
+    if (Object.hasOwn(definition.properties, text)) {
+      shape.entries.set(text, entry);
+      open = isEmpty(entry.value) ? entry : undefined;
+      continue;
+    }
+    if ('patternProperties' in definition && text.startsWith('x-')) continue;
+
+    keys ??= likely?.(written) ?? keysOf(name);
+    const free = keys.filter((key) => !written.has(key) && !shape.has(key));
+    const guess = free.find((key) => synonyms.get(key)?.includes(text)) ?? closest(text, free, 2);
+    const details = { key: text, owner: owners[name], keys };
+    if (guess && (!open || oftenEmpty.test(open.key.text))) {
+      reading.report('unknown-key', span, { ...details, meant: guess });
+      shape.entries.set(guess, entry);
+      shape.guessed.add(guess);
+      continue;
+    }
+    if (!open) {
+      reading.report('unknown-key', span, { ...details, meant: closest(text, keysOf(name)) });
+    } else if (shape.get(open.key.text) === open.value) {
+      reading.report('unknown-key', span, { ...details, under: open.key.text });
+      shape.entries.set(open.key.text, { key: open.key, value: { kind: 'invalid', span: open.key.span } });
+    }
+    // It may be a declaration that is not indented far enough.
+    reading.notes.skip(span, entry.value.span);
+    shape.whole = false;
+  }
 }
 
 function refuseValue(shape: Shape, error: ErrorObject, reading: Reading): void {
@@ -158,7 +152,7 @@ function refuseValue(shape: Shape, error: ErrorObject, reading: Reading): void {
     const subject =
       inner === undefined ? quote(name) : value.kind === 'map' ? quote(inner) : `an item of ${quote(name)}`;
     const isBlock = node.kind !== 'scalar' && inner === undefined;
-    refuse(isBlock ? { ...node, span: key.span } : node, subject, error.parentSchema?.title, reading);
+    reportWrongValue(isBlock ? { ...node, span: key.span } : node, subject, error.parentSchema?.title, reading);
   }
   shape.entries.set(name, { key, value: withInvalid(value, node) });
 }
@@ -167,32 +161,4 @@ function withInvalid(parent: YamlNode, wrong: YamlNode): YamlNode {
   const mend = (node: YamlNode): YamlNode => (node === wrong ? { kind: 'invalid', span: node.span } : node);
   if (parent === wrong || parent.kind !== 'map') return { kind: 'invalid', span: parent.span };
   return { ...parent, entries: parent.entries.map(({ key, value }) => ({ key, value: mend(value) })) };
-}
-
-function refuse(node: YamlNode, subject: string, expected: string, { report }: Reading): void {
-  report('wrong-value', node.span, { subject, expected, found: describe(node), help: remedy(node, expected) });
-}
-
-function describe(node: YamlNode): string {
-  if (node.kind === 'list') return node.items.length > 0 ? 'a list' : 'an empty list';
-  if (node.kind === 'map') return node.entries.length > 0 ? 'a map' : 'an empty map';
-  if (node.kind !== 'scalar' || isEmpty(node)) return 'empty';
-  return typeof node.value === 'string' ? `the text ${quote(node.text)}` : shorten(node.text);
-}
-
-function remedy(node: YamlNode, expected: string): string | undefined {
-  const wantsSteps = /^a list of .*steps/.test(expected);
-  if (node.kind === 'map') {
-    if (wantsSteps) return 'each step starts with "- "';
-    return expected === 'text' ? 'text that holds ": " needs quotes' : undefined;
-  }
-  if (node.kind !== 'scalar') return undefined;
-  if (isEmpty(node)) return wantsSteps ? 'indent its steps below it, or write [] for none' : undefined;
-  if (expected.startsWith('a duration') && typeof node.value === 'number') return `for seconds, write ${node.text}s`;
-  if (expected.includes('expression') && /^[a-z]\w*(?:\.\w+)*$/i.test(node.text)) {
-    return `to read a name, write \${ ${node.text} }`;
-  }
-  if (/^\w+:\S/.test(node.text)) return 'a key is followed by ":" and a space';
-  if (expected.startsWith('a step')) return 'only break, continue and return may stand without ":"';
-  return expected.startsWith('a list') ? `write [${shorten(node.text)}]` : undefined;
 }

@@ -44,12 +44,14 @@ export const parseCodes = {
     message: `this file is past a limit: ${limit}`,
     help: 'split it into several files, or several workflows',
   })),
-  'unknown-key': error(
-    ({ key, owner, meant, keys }: { key: string; owner: string; meant?: string; keys: string[] }) => ({
-      message: `${owner} has no key ${quote(key)}`,
-      help: meant ? `did you mean ${quote(meant)}?` : `its keys are ${listOf(keys, 'and')}`,
-    }),
-  ),
+  'unknown-key': error((d: { key: string; owner: string; keys: string[]; meant?: string; under?: string }) => ({
+    message: `${d.owner} has no key ${quote(d.key)}`,
+    help: d.under
+      ? `if it belongs to ${quote(d.under)}, indent it further than that`
+      : d.meant
+        ? `did you mean ${quote(d.meant)}?`
+        : `its keys are ${listOf(d.keys, 'and')}`,
+  })),
   'missing-key': error(({ key, owner, help }: { key: string; owner: string; help?: string | undefined }) => ({
     message: `${owner} needs ${quote(key)}`,
     help,
