@@ -61,6 +61,8 @@ function explainObject(findings: Findings, node: ts.ObjectLiteralExpression, exp
   const missing = new Set(missingFields(actual, expected));
   const known = expected.getProperties().map((field) => field.name);
   const written = new Set<string>();
+  const isTagged = (type: ts.Type): boolean =>
+    type.getProperties().some((field) => checker.getTypeOfSymbol(field).isStringLiteral());
   for (const property of node.properties) {
     const value = ts.isPropertyAssignment(property)
       ? property.initializer
@@ -79,7 +81,7 @@ function explainObject(findings: Findings, node: ts.ObjectLiteralExpression, exp
         value,
         isTag ? { ...part(slot, field, type), expected: allowed } : part(slot, field, type),
       );
-    } else if (!slot.expected.some((member) => isObject(member) && typeOfField(checker, member, field))) {
+    } else if (isTagged(expected) || !slot.expected.some((member) => typeOfField(checker, member, field))) {
       // A misspelt field is one mistake, and not a missing field as well.
       missing.delete(closest(field, missing) ?? field);
       findings.report('unknown-field', property.name, { owner: subjectOf(slot), field, known });

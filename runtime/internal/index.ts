@@ -15,4 +15,4 @@ export { Validator, validation } from '../data/validator.js';
 export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
 export type { Context } from '../workflow/context.js';
 export type { Program, Steps, Workflow } from '../workflow/program.js';
-export { assume, bare, narrow, reread, widen } from '../workflow/typing.js';
+export { assume, bare, exactly, narrow, reread, widen } from '../workflow/typing.js';

@@ -17,6 +17,11 @@ export function widen(value: boolean): boolean {
   return value;
 }
 
+/** The items of `exactly(['gold', 'silver'])` are those two, and not any string. */
+export function exactly<const Items extends readonly unknown[]>(items: Items): Items {
+  return items;
+}
+
 /** Takes the prototype from the objects that an expression built, so that `counts['constructor']` is absent. */
 export function bare<T>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;

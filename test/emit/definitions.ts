@@ -30,6 +30,7 @@ activities:
   mail: { input: { to: email, copies?: Quantity } }
   anything: { input: unknown }
   ping: {}
+  flaky: {}
 `;
 
 const head = `

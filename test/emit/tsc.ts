@@ -54,7 +54,8 @@ export function tscErrors(files: readonly string[], options: ts.CompilerOptions 
 export function escapesIn(text: string): string[] {
   const found: string[] = [...(text.match(/@ts-\w+/g) ?? [])];
   const visit = (node: ts.Node) => {
-    const isEscape = node.kind === ts.SyntaxKind.AnyKeyword || ts.isAssertionExpression(node) || ts.isNonNullExpression(node);
+    const isEscape =
+      node.kind === ts.SyntaxKind.AnyKeyword || ts.isAssertionExpression(node) || ts.isNonNullExpression(node);
     if (isEscape) found.push(node.getText());
     ts.forEachChild(node, visit);
   };

@@ -60,7 +60,11 @@ const mistakes: [steps: string, at: string, said: string][] = [
   ['{ switch: "${ input.tier }", cases: { gold: [], silvre: [] } }', 'silvre', 'did you mean "silver"?'],
   ['{ switch: "${ input.id }", cases: { a: [] } }', 'input.id', 'add "else"'],
   ['{ switch: "${ state.open }", cases: { true: [] } }', 'state.open', 'no case for false'],
-  ['{ forEach: n, in: "${ input.count }", do: [{ call: text, with: "${ n }" }, { log: "${ n.a }" }] }', 'input.count', 'range(input.count)'],
+  [
+    '{ forEach: n, in: "${ input.count }", do: [{ call: text, with: "${ n }" }, { log: "${ n.a }" }] }',
+    'input.count',
+    'range(input.count)',
+  ],
   ['{ forEach: n, in: [1], concurrency: "${ input.id }", do: [] }', 'input.id', 'the concurrency must be'],
   ['{ let: { x: null } }\n  - { set: { x: a } }', 'a }', '${ null as string | null }'],
   ['{ let: { xs: [] } }\n  - { set: { xs: "${ [...xs, input.id] }" } }', 'input.id', '${ [] as string[] }'],
@@ -69,13 +73,21 @@ const mistakes: [steps: string, at: string, said: string][] = [
   ['{ fail: "${ input.count }" }', 'input.count', 'the message must be string'],
   ['{ fail: no, error: Declined, data: { reason: 1 } }', '1 }', '"reason" in the data of Declined must be string'],
   ['{ call: ping, catch: [{ log: "${ error.data.reason }" }] }', 'error.data', 'possibly null'],
-  ['{ call: ping, catch: { Declined: [{ log: "${ error.data.raeson }" }] } }', 'raeson', 'the data of Declined has no field'],
+  [
+    '{ call: ping, catch: { Declined: [{ log: "${ error.data.raeson }" }] } }',
+    'raeson',
+    'the data of Declined has no field',
+  ],
   ['{ call: ping, catch: [{ call: text, with: "${ error }" }] }', 'error }', 'but this is a caught error'],
   [`{ call: ping, finally: [{ if: "outcome === 'canceled'", log: yes }] }`, "'canceled'", 'did you mean "cancelled"?'],
   ['{ continueAsNew: "${ { ...input, count: input.id } }" }', 'input.id', '"count" in the input of Case'],
   ['{ send: Name, workflow: Case0, to: "${ input.count }", with: a }', 'input.count', '"to" must be string'],
   ['{ send: Name, workflow: Case0, to: a, with: "${ input.note }" }', 'input.note', 'possibly undefined'],
-  ['{ send: Name, workflow: Case0, to: a, with: a, orStart: "${ input.count > 0 ? input : null }" }', 'null', 'must be Order'],
+  [
+    '{ send: Name, workflow: Case0, to: a, with: a, orStart: "${ input.count > 0 ? input : null }" }',
+    'null',
+    'must be Order',
+  ],
   ['{ let: { Math: 1 } }\n  - { log: "${ Math.PI }" }', 'PI', '"Math", which is number, has no field'],
 ];
 
@@ -92,8 +104,10 @@ describe('a mistake of type', () => {
 });
 
 describe('outside the steps', () => {
-  const workflow = (keys: string) => `workflow: W\ninput: { id: integer, tags: "string[]" }\n${keys}\nsteps: [{ log: a }]`;
-  const http = (keys: string) => `activities:\n  get:\n    input: { id: string, o: { a: string } }\n    http: { method: GET, ${keys} }`;
+  const workflow = (keys: string) =>
+    `workflow: W\ninput: { id: integer, tags: "string[]" }\n${keys}\nsteps: [{ log: a }]`;
+  const http = (keys: string) =>
+    `activities:\n  get:\n    input: { id: string, o: { a: string } }\n    http: { method: POST, ${keys} }`;
 
   it.each([
     [workflow('instanceId: w-${ input.di }'), 'has no field "di"'],

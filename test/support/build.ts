@@ -41,7 +41,13 @@ export function sourcesOf(definitions: Definitions): Sources {
 /** Compiles the definitions and writes the generated folder, which is named for its content and so can be shared. */
 export async function generate(definitions: Definitions) {
   const { diagnostics, project, files } = await compile(sourcesOf(definitions));
-  if (!files || !project) throw new Error(renderDiagnostics(diagnostics, { format: 'text', colour: false }));
+  if (!files || !project)
+    throw new Error(
+      renderDiagnostics(
+        diagnostics.filter(({ severity }) => severity === 'error'),
+        { format: 'text', colour: false },
+      ),
+    );
   const directory = join(
     buildsFolder,
     createHash('sha256')

@@ -101,6 +101,7 @@ function spell(value: Value, environment: Environment, { isCopied = false, type 
     case 'literal':
       return literal(value.value);
     case 'expression':
+      if (type && environment.types.table.literalsOf(type)) environment.expectEnum?.(value.code.trim());
       return expressionCode(value, environment, { isCopied });
     case 'template':
       return templateCode(value.parts, environment);

@@ -62,6 +62,11 @@ export class Block implements Environment {
   readonly codeOf = (name: string): string | undefined =>
     this.scope.find(name) ? this.orchestrator.variableCode(name) : this.orchestrator.builtIn(name);
 
+  expectEnum(code: string): void {
+    const variable = this.scope.find(code);
+    if (variable) this.orchestrator.usedAsEnum.add(variable);
+  }
+
   nest(facts: Facts = this.facts, changes: Partial<Place> = {}): Block {
     return new Block(this.orchestrator, new Scope(this.scope), { ...this.place, ...changes }, facts);
   }
@@ -136,6 +141,6 @@ export class Block implements Environment {
   }
 }
 
-function namesIn({ root, path }: Reference): string[] {
+export function namesIn({ root, path }: Reference): string[] {
   return [root, ...path.flatMap(({ kind, name }) => (kind === 'variable' ? [name] : []))];
 }

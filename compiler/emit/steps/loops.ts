@@ -1,14 +1,15 @@
 import { exitsOfList, isAlwaysTrue } from '../../check/flow.js';
 import type { Step } from '../../model/step.js';
+import type { Entry, Value } from '../../model/value.js';
 import { bodiesOf, stepsIn } from '../../model/walk.js';
 import { keyOf, prefixesOf, targetOf } from '../expressions/references.js';
 import { negatedCode, slotCode, valueCode } from '../expressions/value-code.js';
 import { Facts, newCause } from '../flow/facts.js';
 import type { Later } from '../flow/later.js';
-import { constant } from '../flow/scope.js';
+import { constant, type Variable } from '../flow/scope.js';
 import { combine, listsOfCatch, type Usage, usageOfKind, usageOfSteps, usageOfValues } from '../flow/usage.js';
 import { block as braces, call, type Doc, parenthesized } from '../printer/doc.js';
-import type { Block, NativeLoop } from './block.js';
+import { type Block, type NativeLoop, namesIn } from './block.js';
 import { sharing } from './branches.js';
 import { resultOf } from './calls.js';
 import { generator, openClosure, parameterList } from './closure.js';
@@ -19,51 +20,61 @@ import { emptyParcel, receive } from './parcel.js';
 import type { StepOf } from './step-of.js';
 import { writeSteps } from './steps.js';
 
+interface Iteration {
+  readonly usage: Usage;
+  /** The item, and the index if there is one. */
+  readonly parameters: readonly Variable[];
+  readonly afterBody: Later;
+}
+
 export function writeForEach(block: Block, step: StepOf<'forEach'>, site: Site, later: Later): void {
   const { concurrency, collect } = step;
   const isSequential = !concurrency || (concurrency.kind === 'literal' && concurrency.value === 1);
   const usage = combine(usageOfSteps(step.body), usageOfValues(collect));
   const parameters = [step.item, step.index].flatMap((token) => (token ? [constant(token.value)] : []));
   const afterBody = later.after(usage).beyondScope().after(usageOfValues(collect));
-
   if (isSequential && !collect && !jumpsFromClosure(step.body)) {
-    const hasIndex = step.index !== undefined && usage.reads.has(step.index.value);
-    const method = site.method(block, hasIndex ? 'entries' : 'each');
-    let items = valueCode(step.in, block, { kind: 'list' });
-    if (isReadAndStale(block, step, usage)) {
-      // The list is read before the narrowings end.
-      const name = block.module.names.claim('items');
-      block.add(`const ${name} = `, call(method, items), ';');
-      items = name;
-    } else {
-      items = call(method, items);
-    }
-    const { body, loop, head } = openNativeLoop(block, step, usage);
-    for (const parameter of parameters) body.declare(parameter);
-    const names = parameterList(body, parameters, usage) || block.module.names.claim(`_${step.item.value}`);
-    writeSteps(body, step.body, afterBody);
-    const label = loop.isBrokenFromSwitch ? labelOf(block, loop) : '';
-    block.add(label, `for (const ${hasIndex ? `[${names}]` : names} of `, items, ') ', braces(body.statements));
-    block.continueFrom(head, ...loop.breaks.map((facts) => visibleIn(block, facts)));
+    writeNativeForEach(block, step, site, { usage, parameters, afterBody });
     return;
   }
 
   const method = site.method(block, 'forEach');
-  const items = valueCode(step.in, block, { kind: 'list' });
   const width = concurrency ? slotCode(concurrency, block, 'the concurrency') : '1';
-  const body = openClosure(block, {
-    usage,
-    meanwhile: usage,
-    parameters,
-    place: isSequential ? {} : sharing(block, usage),
-  });
+  const place = isSequential ? {} : sharing(block, usage);
+  const body = openClosure(block, { usage, meanwhile: usage, parameters, place });
   const names = parameterList(body, parameters, usage);
   writeSteps(body, step.body, afterBody);
   if (collect && body.isOpen) {
     evaluateAt(body, step, collect);
     body.add('return ', valueCode(collect, body), ';');
   }
-  receive(block, ['yield* ', call(method, items, width, generator(body, names))], resultOf(step), later, usage);
+  const code = call(method, itemsCode(block, step.in, parameters), width, generator(body, names));
+  receive(block, ['yield* ', code], resultOf(step), later, usage);
+}
+
+function writeNativeForEach(block: Block, step: StepOf<'forEach'>, site: Site, iteration: Iteration): void {
+  const { usage, parameters, afterBody } = iteration;
+  const hasIndex = step.index !== undefined && usage.reads.has(step.index.value);
+  const method = site.method(block, hasIndex ? 'entries' : 'each');
+  // The list is read before the narrowings end, so it may need a statement of its own.
+  const early = isReadAndStale(block, step, usage) ? block.module.names.claim('items') : undefined;
+  if (early) block.add(`const ${early} = `, call(method, itemsCode(block, step.in, parameters)), ';');
+
+  const { body, loop, head } = openNativeLoop(block, step, usage);
+  for (const parameter of parameters) body.declare(parameter);
+  const names = parameterList(body, parameters, usage) || block.module.names.claim(`_${step.item.value}`);
+  writeSteps(body, step.body, afterBody);
+  const label = loop.isBrokenFromSwitch ? labelOf(block, loop) : '';
+  const items = early ?? call(method, itemsCode(block, step.in, parameters));
+  block.add(label, `for (const ${hasIndex ? `[${names}]` : names} of `, items, ') ', braces(body.statements));
+  block.continueFrom(head, ...loop.breaks.map((facts) => visibleIn(block, facts)));
+}
+
+/** Call it once the body is written. The items of `[gold, silver]` are any strings, unless the body needs an enum. */
+function itemsCode(block: Block, list: Value, [item]: readonly Variable[]): Doc {
+  const code = valueCode(list, block, { kind: 'list' });
+  const isPlain = list.kind === 'list' && list.items.every((part) => part.kind === 'literal');
+  return isPlain && item && block.orchestrator.usedAsEnum.has(item) ? call(block.module.helper('exactly'), code) : code;
 }
 
 export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, later: Later): void {
@@ -134,7 +145,7 @@ function openNativeLoop(
  * whose type would then depend on itself.
  */
 function unseenIn(step: StepOf<'forEach' | 'while'>, usage: Usage): Usage {
-  const entries = (kind: 'let' | 'set') =>
+  const entries = (kind: 'let' | 'set'): Entry[] =>
     [...stepsIn([step.body])].flatMap((inner) => (inner.kind === kind ? inner.entries : []));
   const declared = entries('let').map((entry) => entry.key.value);
   const circular = entries('set').filter(({ value }) => declared.some((name) => usageOfValues(value).reads.has(name)));
@@ -148,11 +159,7 @@ function isReadAndStale(block: Block, step: StepOf<'forEach'>, usage: Usage): bo
 }
 
 function visibleIn(block: Block, facts: Facts): Facts {
-  return facts.without(({ reference: { root, path } }) =>
-    [root, ...path.flatMap(({ kind, name }) => (kind === 'variable' ? [name] : []))].some(
-      (name) => !block.codeOf(name),
-    ),
-  );
+  return facts.without(({ reference }) => namesIn(reference).some((name) => !block.codeOf(name)));
 }
 
 function labelOf(block: Block, loop: NativeLoop): string {

@@ -4,6 +4,7 @@ import type { Expression } from '../../model/value.js';
 import { expressionsIn, stepsOf } from '../../model/walk.js';
 import { globalNames } from '../expressions/environment.js';
 import { type Traits, traitsOf } from '../expressions/traits.js';
+import type { Variable } from '../flow/scope.js';
 import { valuesOf } from '../flow/usage.js';
 import { type Export, Module } from '../printer/module.js';
 import { isReservedWord } from '../printer/names.js';
@@ -19,6 +20,8 @@ export class Orchestrator {
   readonly traits: Traits;
   /** The activities that it calls, in order. */
   readonly activities = new Set<Export>();
+  /** The variables that stand where only the members of an enum will do. */
+  readonly usedAsEnum = new Set<Variable>();
   rereadsState = false;
   private readonly builtIns = new Set<string>();
   private readonly renamed = new Map<string, string>();

@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import type { Entry, Value } from '../../model/value.js';
-import { targetOf } from '../expressions/references.js';
+import { referenceAt, targetOf } from '../expressions/references.js';
 import { syntaxOf, withoutParentheses } from '../expressions/syntax.js';
 import { isBooleanLiteral, slotCode, valueCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
@@ -28,7 +28,7 @@ export function writeLet(block: Block, entries: readonly Entry[], site: Site, la
     const isBoolean = isBooleanLiteral(value);
     const isAssigned = later.assignsName(name);
     // A constant would keep the literal's own type.
-    const isConstant = !isAssigned && start !== 'literal';
+    const isConstant = !isAssigned && start !== 'literal' && !copiesChangingField(block, value);
     const code = isBoolean ? call(block.module.helper('widen'), valueCode(value, block)) : valueCode(value, block);
     const variable = block.declare({ name, isConstant, isAssigned, isPlain: start !== 'other' });
     block.add(isConstant ? 'const ' : 'let ', variable, annotations.get(start) ?? '', ' = ', code, ';');
@@ -48,6 +48,15 @@ export function writeSet(block: Block, entries: readonly Entry[], site: Site): v
     block.add(mark({ kind: 'key', token: key }, block.referenceCode(target)), ' = ', code, ';');
     block.assigned(target, type ? block.types.table.isUnion(type) : !block.scope.find(target.root)?.isPlain);
   }
+}
+
+/** TypeScript lets a test of `const kind = state.pay.kind` narrow `state.pay`, however much later. */
+function copiesChangingField({ scope }: Block, value: Value): boolean {
+  if (value.kind !== 'expression') return false;
+  const syntax = syntaxOf(value);
+  const reference = referenceAt(syntax.root, syntax);
+  if (reference?.root === 'state') return reference.path.length > 1;
+  return reference !== undefined && reference.path.length > 0 && scope.find(reference.root)?.isAssigned === true;
 }
 
 function startOf(value: Value): Start {
