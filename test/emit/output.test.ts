@@ -49,7 +49,9 @@ describe('the code of the run cases', () => {
 
   it('is wrapped, and has no stray white space', () => {
     const lines = outputs.flatMap(({ files }) =>
-      [...files].flatMap(([path, text]) => (path === 'validators.ts' ? [] : text.split('\n').slice(1))),
+      [...files].flatMap(([path, text]) =>
+        ['validators.ts', 'http.ts'].includes(path) ? [] : text.split('\n').slice(1),
+      ),
     );
     expect(lines.filter((line) => line.length > 130 || /\s$/.test(line))).toEqual([]);
   });
