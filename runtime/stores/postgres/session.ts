@@ -36,6 +36,7 @@ function beginning(idleMillis: number): string {
     SET LOCAL idle_in_transaction_session_timeout = ${idleMillis}; SET LOCAL tcp_user_timeout = ${idleMillis};
     SET LOCAL lock_timeout = 60000; SET LOCAL synchronous_commit = on;
     SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off; SET LOCAL enable_seqscan = off;
+    SET LOCAL enable_sort = off;
     SET LOCAL enable_bitmapscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off`;
 }
 

@@ -88,7 +88,7 @@ export class PostgresStore implements Store {
     const rows = await this.database.query<[number, number, string]>(
       `SELECT first_seq, last_seq, events FROM wfc.history
        WHERE instance = $1 AND first_seq <= $3 AND last_seq BETWEEN $2
-         AND coalesce((SELECT min(last_seq) FROM wfc.history WHERE instance = $1 AND last_seq >= $3), $3)
+         AND coalesce((SELECT last_seq FROM wfc.history WHERE instance = $1 AND last_seq >= $3 ORDER BY 1 LIMIT 1), $3)
        ORDER BY last_seq`,
       [key, fromSeq, Math.min(toSeq, Number.MAX_SAFE_INTEGER)],
     );

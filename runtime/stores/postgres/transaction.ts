@@ -59,7 +59,7 @@ const claimRows = locked(`
 
 const claimEndedRows = locked(earliest('ended_at', 'ended_at <= $2', '$3'));
 
-const lockChildRows = locked(`SELECT ${packedRow} FROM wfc.instances i WHERE parent_id = $1 ORDER BY id FOR UPDATE`);
+const lockChildRows = locked(`SELECT ${packedRow} FROM wfc.instances i WHERE parent_id = $1 FOR UPDATE`);
 
 const lockWorkerRow = locked(`SELECT ${workerRow} FROM wfc.workers w WHERE id = $1 FOR UPDATE`);
 
@@ -68,7 +68,8 @@ const lockMarkRow = `INSERT INTO wfc.marks VALUES ($1, NULL) ON CONFLICT (name) 
 
 /** The texts that `inner` selects for `given.key`, each with the place of its key in `$1`. */
 function forEachKey(inner: string): string {
-  return `SELECT n, found.* FROM unnest($1::bigint[]) WITH ORDINALITY AS given (key, n), LATERAL (${inner}) AS found`;
+  return `SELECT n, found.* FROM unnest($1::bigint[]) WITH ORDINALITY AS given (key, n),
+    LATERAL (${inner} OFFSET 0) AS found`;
 }
 
 const readHistories = forEachKey('SELECT events FROM wfc.history WHERE instance = given.key ORDER BY last_seq');

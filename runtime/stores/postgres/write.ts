@@ -21,6 +21,11 @@ interface Operation<Item> {
   sql(given: string): string;
 }
 
+/** An equality that can only be an index look-up. With `=`, skewed statistics make the planner walk the whole table. */
+function lookUp(column: string, value: string): string {
+  return `${column} = ANY (ARRAY[${value}])`;
+}
+
 const changing: readonly Column<InstanceRow>[] = [
   ['revision', 'bigint', (row) => row.revision],
   ['run_id', 'text', (row) => row.runId],
@@ -57,14 +62,14 @@ const updateRows: Operation<InstanceRow> = {
   name: 'row',
   columns: [keyColumn, ...changing],
   sql: (given) => `UPDATE wfc.instances i SET ${changing.map(([name]) => `${name} = given.${name}`).join(', ')}
-    FROM ${given} WHERE i.key = given.key`,
+    FROM ${given} WHERE ${lookUp('i.key', 'given.key')}`,
 };
 
 function deleteFrom(table: string, column = 'instance'): Operation<InstanceRow> {
   return {
     name: `no_${table.slice(0, 4)}`,
     columns: [keyColumn],
-    sql: (given) => `DELETE FROM wfc.${table} t USING ${given} WHERE t.${column} = given.key`,
+    sql: (given) => `DELETE FROM wfc.${table} t USING ${given} WHERE ${lookUp(`t.${column}`, 'given.key')}`,
   };
 }
 
@@ -113,7 +118,8 @@ const putPayloads: Operation<Keyed<Payload>> = {
 const dropPayloads: Operation<Keyed<Payload>> = {
   name: 'drop',
   columns: [instance, ['name', 'text', ([, [name]]) => name]],
-  sql: (given) => `DELETE FROM wfc.payloads p USING ${given} WHERE p.instance = given.instance AND p.name = given.name`,
+  sql: (given) => `DELETE FROM wfc.payloads p USING ${given}
+    WHERE ${lookUp('p.instance', 'given.instance')} AND p.name = given.name`,
 };
 
 // Also in one order, and in a statement after the rows', so that nothing else is waited for while these are held.
@@ -153,14 +159,14 @@ const workerId: Column<string> = ['id', 'text', (id) => id];
 const deleteWorkers: Operation<string> = {
   name: 'gone',
   columns: [workerId],
-  sql: (given) => `DELETE FROM wfc.workers w USING ${given} WHERE w.id = given.id`,
+  sql: (given) => `DELETE FROM wfc.workers w USING ${given} WHERE ${lookUp('w.id', 'given.id')}`,
 };
 
 const releaseRows: Operation<string> = {
   name: 'free',
   columns: [workerId],
   sql: (given) => `UPDATE wfc.instances i SET owner = NULL, ready_at = updated_at, revision = revision + 1
-    FROM ${given} WHERE i.owner = given.id`,
+    FROM ${given} WHERE ${lookUp('i.owner', 'given.id')}`,
 };
 
 const putMarks: Operation<readonly [string, string]> = {
