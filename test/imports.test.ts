@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, it } from 'vitest';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const { exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
+/** What a file loads when it runs: files by their path in the repository, and packages by name. */
+function importsOf(file) {
+  const statements = /^(?:import|export) (?!type )[^;]*?from '([^']+)'|^import '([^']+)'|\bimport\('([^']+)'\)/gm;
+  return Array.from(readFileSync(join(root, file), 'utf8').matchAll(statements), (match) => {
+    const specifier = match[1] ?? match[2] ?? match[3];
+    const own = /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.replace('./dist/', '');
+    const path = own || (specifier.startsWith('.') && join(dirname(file), specifier));
+    return path ? path.replace(/\.js$/, '.ts') : specifier;
+  });
+}
+
+function reachedFrom(...entries) {
+  const reached = new Set(entries);
+  for (const file of reached) if (file.endsWith('.ts')) for (const next of importsOf(file)) reached.add(next);
+  return [...reached];
+}
+
+function filesIn(...folders) {
+  return folders
+    .flatMap((folder) => readdirSync(join(root, folder), { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.name.endsWith('.ts'))
+    .map((entry) => relative(root, join(entry.parentPath, entry.name)));
+}
+
+function forbidden(files, pattern) {
+  expect(files.length).toBeGreaterThan(0);
+  return files.flatMap((file) =>
+    importsOf(file).flatMap((target) => (pattern.test(target) ? `${file} → ${target}` : [])),
+  );
+}
+
+describe('imports point one way', () => {
+  it('the runtime knows nothing of the compiler', () => {
+    expect(forbidden(filesIn('runtime'), /^(compiler\/|ts-morph|yaml$|handlebars|commander)/)).toEqual([]);
+  });
+
+  it("the compiler's passes touch neither the disk nor the runtime, but for its plain data and drawing", () => {
+    const passes = filesIn('compiler').filter((file) => !/^compiler\/cli\/|emit\/templates\.ts$/.test(file));
+    expect(forbidden(passes, /^(node:fs|compiler\/cli\/|runtime\/(?!data\/|diagram\/))/)).toEqual([]);
+  });
+
+  it('the core has no I/O, clock, randomness or promises', () => {
+    const core = filesIn('runtime/core', 'runtime/workflow');
+    expect(forbidden(core, /^(node:|runtime\/(?!core\/|workflow\/|data\/))/)).toEqual([]);
+    const impure = /\b(Date\.now|new Date\(\)|Math\.random|setTimeout\(|async |await |Promise[.<(])/;
+    expect(core.filter((file) => impure.test(readFileSync(join(root, file), 'utf8')))).toEqual([]);
+  });
+
+  it('stores know nothing of the host, and the host of no particular store', () => {
+    expect(forbidden(filesIn('runtime/stores'), /^runtime\/(host|core|workflow)\//)).toEqual([]);
+    expect(forbidden(filesIn('runtime/host'), /^runtime\/(stores\/\w+\/|engines\/|http\/)/)).toEqual([]);
+  });
+
+  it('a generated client over remote() loads no compiler, driver, orchestrator or console', () => {
+    const reached = reachedFrom('generated/client.ts', 'runtime/remote.ts', 'runtime/index.ts');
+    expect(reached).toContain('runtime/client/handle.ts');
+    const heavy =
+      /^(compiler\/|generated\/workflows\/|runtime\/(core|host|diagram|http\/console|stores\/\w+)\/|better-sqlite3|pg$|hono|ajv$|@temporalio|@dapr|@microsoft)/;
+    expect(reached.filter((file) => heavy.test(file))).toEqual([]);
+  });
+});
