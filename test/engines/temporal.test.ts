@@ -12,6 +12,7 @@ import { type Backend, connect } from './support/backend.js';
 import { collect, describeClientCalls, describeHistoryAndOrStart, withWorker } from './support/client-calls.js';
 import { describeDeployments } from './support/deployments.js';
 import { eventually, reachesStage } from './support/eventually.js';
+import { buildScenarios } from './support/project.js';
 
 async function start(): Promise<Backend> {
   // Temporal deletes a run only after its queue has been acknowledged, which is every 30 seconds by default.
@@ -77,6 +78,28 @@ describe.skipIf(skipTemporal)('Temporal', () => {
     it("fails with the error's own name", async () => {
       const packing = native.workflow.execute('Packing', { workflowId: 'ink', taskQueue: 'wfc', args: ['ink'] });
       await expect(packing).rejects.toMatchObject({ cause: { type: 'OutOfStock', message: 'None left' } });
+    });
+
+    it('serves a client with no worker', async () => {
+      const { engine, client, createWorker, inputsOf } = connect(shared.backend, await buildScenarios(), {
+        taskQueue: 'outage',
+      });
+      const request = { requestId: 'r', approver: 'boss@example.com', summary: '' };
+      const [wanted, unwanted] = [await client.Approval.start(request), await client.Approval.start(request)];
+      await unwanted.cancel('Never mind');
+      expect(await wanted.describe()).toMatchObject({ status: 'Pending', version: null, input: request });
+
+      const first = createWorker();
+      const gate = await client.Gate.start('in');
+      await first.start();
+      await expect(unwanted.result()).rejects.toMatchObject({ status: 'Cancelled', error: { message: 'Never mind' } });
+      expect(inputsOf(unwanted.id)).toEqual([]);
+      await reachesStage(gate, 'Closed');
+      await first.stop();
+      expect(await gate.describe()).toMatchObject({ status: 'Running', state: { knocks: 0 } });
+      await gate.terminate();
+      expect((await gate.describe()).status).toBe('Terminated');
+      await engine.close();
     });
 
     it('bundles compiled code from a folder where wfc is not installed', async () => {

@@ -5,6 +5,7 @@ import type {
   InstanceResult,
   InstanceSummary,
 } from '../../client/engine.js';
+import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
 import { InvalidData } from '../../data/errors.js';
@@ -47,7 +48,9 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
   }
 
   history(): Promise<never> {
-    return Promise.reject(new Error(`${this.name} keeps the history itself. Read it with ${this.name}'s own tools.`));
+    return Promise.reject(
+      new NotSupported(`${this.name} keeps the history itself. Read it with ${this.name}'s own tools.`),
+    );
   }
 
   inspect(): Promise<never> {
@@ -82,7 +85,9 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
   }
 
   protected tellOrCreate(): Promise<never> {
-    return Promise.reject(new Error(`${this.name} cannot raise an event or start an instance in one step (orStart).`));
+    return Promise.reject(
+      new NotSupported(`${this.name} cannot raise an event or start an instance in one step (orStart).`),
+    );
   }
 
   /** Dapr's SDK cannot ask the sidecar to reach children, so they are reached from here. */
@@ -105,7 +110,7 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
 
   protected async *scan(): AsyncGenerator<InstanceSummary> {
     const client = await this.client();
-    if (!client.list) throw new Error(`${this.name}'s SDK cannot list instances. Use ${this.name}'s own tools.`);
+    if (!client.list) throw new NotSupported(`${this.name}'s SDK cannot list instances. Use ${this.name}'s own tools.`);
     for await (const instance of client.list()) yield readInstance(instance).summary;
   }
 

@@ -5,12 +5,12 @@ import type { ActivityOutcome } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Attempt } from '../delegated/protocol.js';
-import { Slots } from '../delegated/slots.js';
 import { versionsByName } from '../delegated/versions.js';
 import type { Workshop } from '../delegated/workshop.js';
 import type { DurableTaskEngine } from './engine.js';
 import type { Hub, HubRegistry } from './hub.js';
 import { orchestratorOf } from './orchestration.js';
+import { Slots } from './slots.js';
 import { hubName, type Pin, type Reply, type Request, type Services } from './wire.js';
 
 /** `undefined` has the orchestration ask again. */

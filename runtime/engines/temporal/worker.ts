@@ -11,6 +11,9 @@ import { bundleProgram } from './bundle.js';
 import type { Cluster } from './cluster.js';
 import { checkEndedActivity, errandActivities, type Forwarding, type LogSink, type Settings } from './wire.js';
 
+/** The SDK cuts a workflow task off after 5 seconds, which on a busy machine can abort the whole process. */
+const patience = { isolateExecutionTimeout: '5m' };
+
 /** Starts the SDK's worker, for workflows and activities both. */
 export async function startWorking(
   cluster: Cluster,
@@ -41,7 +44,8 @@ export async function startWorking(
     ]),
     maxConcurrentActivityTaskExecutions: workshop.concurrency,
     maxHeartbeatThrottleInterval: attempts.heartbeatInterval,
-    stickyQueueScheduleToStartTimeout: '2s',
+    ...patience,
+    stickyQueueScheduleToStartTimeout: '5s',
     // The grace period is not known before stop(), which ends the attempts itself.
     shutdownGraceTime: '20 days',
   }).catch(async (error) => {

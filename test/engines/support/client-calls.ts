@@ -193,9 +193,9 @@ export function describeClientCalls(start: () => Promise<Backend>, { lists }: { 
     });
 
     it('loses no call of a wide fan-out', async () => {
-      const fanOut = await shared.client.FanOut.start(150, { id: 'wide' });
-      expect(await fanOut.result()).toBe(150);
-      expect(shared.inputsOf('wide')).toHaveLength(150);
+      const fanOut = await shared.client.FanOut.start(250, { id: 'wide' });
+      expect(await fanOut.result()).toBe(250);
+      expect(shared.inputsOf('wide')).toHaveLength(250);
     });
 
     it.runIf(lists)('lists instances, newest first', async () => {

@@ -2,7 +2,6 @@ import {
   ActivityCancellationType,
   ActivityFailure,
   ApplicationFailure,
-  CancellationScope,
   CancelledFailure,
   ChildWorkflowFailure,
   getExternalWorkflowHandle,
@@ -22,11 +21,11 @@ import type { ErrorRecord } from '../../../data/status.js';
 import type { ChildResult, Effects, Stop } from '../../delegated/effects.js';
 import { type Attempt, type Errand, mostDeliveries, type Refusal } from '../../delegated/protocol.js';
 import { failed, stopped, toLabel, undelivered } from '../../delegated/results.js';
-import { Slots } from '../../delegated/slots.js';
 import { errandActivities, type LogSink, type Settings } from '../wire.js';
+import { Lane } from './lane.js';
 
 /** Temporal refuses a workflow with more than 2,000 activities, or children, pending. */
-const mostPending = 1000;
+const mostPending = 1900;
 
 /** Temporal wants a bound. A lost worker is noticed by its heartbeat, and `attemptTimeout` is the worker's to enforce. */
 const unbounded = '3650 days';
@@ -35,13 +34,35 @@ const unbounded = '3650 days';
 export class TemporalEffects implements Effects {
   /** Calls that were abandoned as soon as they were reached. They must still be made, so the run's end waits. */
   owedCalls = 0;
-  private readonly activitySlots = new Slots(mostPending);
-  private readonly childSlots = new Slots(mostPending);
+  private readonly lanes: Record<'timers' | 'children' | 'activities' | 'errands', Lane>;
+  private isCatchingUp = false;
 
   constructor(
     private readonly settings: Settings,
-    private readonly wake: () => void,
-  ) {}
+    wake: () => void,
+  ) {
+    this.lanes = {
+      timers: new Lane(Number.POSITIVE_INFINITY, wake),
+      children: new Lane(mostPending, wake),
+      activities: new Lane(mostPending, wake),
+      errands: new Lane(Number.POSITIVE_INFINITY, wake),
+    };
+  }
+
+  /** Issues this task's share of the commands, and asks for another task if more are ready. */
+  flush(): void {
+    const lanes = Object.values(this.lanes);
+    for (const lane of lanes) lane.flush();
+    if (this.isCatchingUp || !lanes.some((lane) => lane.isBehind)) return;
+    this.isCatchingUp = true;
+    this.lanes.errands.add(
+      () => sleep(1, { summary: 'wfc:catch-up' }),
+      () => {
+        this.isCatchingUp = false;
+      },
+    );
+    this.lanes.errands.flush();
+  }
 
   now(): number {
     return Date.now();
@@ -56,14 +77,14 @@ export class TemporalEffects implements Effects {
   }
 
   startTimer(key: string, until: number, fired: () => void): Stop {
-    return this.perform(() => sleep(until - Date.now(), { summary: summaryOf(key) }), fired);
+    return this.lanes.timers.add(() => sleep(until - Date.now(), { summary: summaryOf(key) }), fired).cancel;
   }
 
   callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop {
     const reachedAt = workflowInfo().historyLength;
     let isOwed = false;
-    const cancel = this.perform(
-      () => this.activitySlots.use(() => this.attempt(attempt, input)),
+    const { cancel } = this.lanes.activities.add(
+      () => this.attempt(attempt, input),
       (outcome) => {
         if (isOwed) this.owedCalls--;
         done(outcome);
@@ -77,10 +98,16 @@ export class TemporalEffects implements Effects {
   }
 
   runChild({ key, workflow, id, input }: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop {
-    let requestCancel = (): void => undefined;
-    const cancelRequested = new Promise<void>((resolve) => {
-      requestCancel = resolve;
-    });
+    let isStarted = false;
+    let isCancelled = false;
+    const cancel = (): void => {
+      isCancelled = true;
+      // By its id, which follows continueAsNew. It fails only if the child has ended, and then its result says how.
+      if (isStarted)
+        getExternalWorkflowHandle(id)
+          .cancel()
+          .catch(() => undefined);
+    };
     const run = async (): Promise<ChildResult> => {
       const child = await startChild<(input: Json) => Promise<Json>>(workflow, {
         workflowId: id,
@@ -89,16 +116,16 @@ export class TemporalEffects implements Effects {
         workflowIdReusePolicy: replace ? 'ALLOW_DUPLICATE_FAILED_ONLY' : 'REJECT_DUPLICATE',
         parentClosePolicy: ParentClosePolicy.TERMINATE,
       });
-      // By its id, which follows continueAsNew. It fails only if the child has ended, and then its result says how.
-      cancelRequested.then(() => getExternalWorkflowHandle(id).cancel()).catch(() => undefined);
+      isStarted = true;
+      if (isCancelled) cancel();
       return { status: 'Completed', output: (await child.result()) ?? null };
     };
-    this.perform(() => this.childSlots.use(run).catch(resultOfChildFailure), done);
-    return requestCancel;
+    const { withdraw } = this.lanes.children.add(() => run().catch(resultOfChildFailure), done);
+    return () => (withdraw() ? done(stopped('Cancelled')) : cancel());
   }
 
   runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void {
-    this.perform(() => runErrand(errand, summaryOf(key)), done);
+    this.lanes.errands.add(() => runErrand(errand, summaryOf(key)), done);
   }
 
   private async attempt(attempt: Attempt, input: Json): Promise<ActivityOutcome> {
@@ -118,21 +145,6 @@ export class TemporalEffects implements Effects {
       const reported = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
       return (reported as ActivityOutcome | undefined) ?? undelivered(attempt.activity, (cause ?? error).message);
     }
-  }
-
-  private perform<Result>(command: () => Promise<Result>, done: (result: Result) => void): Stop {
-    const scope = new CancellationScope();
-    scope.run(command).then(
-      (result) => {
-        done(result);
-        this.wake();
-      },
-      (error) => {
-        // Thrown from here it is no failure of the workflow: Temporal repeats the task until code comes that passes.
-        if (!isCancellation(error)) throw new Error('A command to Temporal failed', { cause: error });
-      },
-    );
-    return () => scope.cancel();
   }
 }
 

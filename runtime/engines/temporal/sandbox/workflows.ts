@@ -75,11 +75,11 @@ async function runWorkflow(
     hasNews = false;
     if (run.canBegin) run.begin(pin(versions, input), runId, input);
     run.advance();
-    if (run.hasEnded) break;
+    if (run.hasEnded && effects.owedCalls === 0) break;
+    effects.flush();
     publisher.publish();
     await condition(() => hasNews);
   }
-  await condition(() => effects.owedCalls === 0);
   // Nothing is awaited after the last look, so no event slips in between.
   for (let forwarded = 0, sends = orphansOf(run); sends.length > forwarded; sends = orphansOf(run)) {
     await startForwarding(sends, forwarded);
