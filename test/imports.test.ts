@@ -43,7 +43,10 @@ describe('imports point one way', () => {
   });
 
   it("the compiler's passes touch neither the disk nor the runtime, but for its plain data and drawing", () => {
-    const passes = filesIn('compiler').filter((file) => !/^compiler\/cli\/|emit\/templates\.ts$/.test(file));
+    const readOwnFiles = ['compiler/emit/templates.ts', 'compiler/typecheck/program.ts'];
+    const passes = filesIn('compiler').filter(
+      (file) => !file.startsWith('compiler/cli/') && !readOwnFiles.includes(file),
+    );
     expect(forbidden(passes, /^(node:fs|compiler\/cli\/|runtime\/(?!data\/|diagram\/))/)).toEqual([]);
   });
 

@@ -116,12 +116,12 @@ export class Step implements StepSite {
   }
 
   /** For a native loop, one item at a time: `for (const city of $.step('forEach').each(cities))`. */
-  *each<Item>(items: readonly Item[]): Generator<Item, void> {
+  *each<List extends readonly unknown[]>(items: List): Generator<List[number], void> {
     for (const [item] of entries(this, items)) yield item;
   }
 
   /** As `each`, with the index. */
-  entries<Item>(items: readonly Item[]): Generator<[Item, number], void> {
+  entries<List extends readonly unknown[]>(items: List): Generator<[List[number], number], void> {
     return entries(this, items);
   }
 
@@ -131,10 +131,10 @@ export class Step implements StepSite {
   }
 
   /** A `forEach` that is concurrent, or that a jump leaves from inside a closure. `body` gives what is collected. */
-  forEach<Item, Value>(
-    items: readonly Item[],
+  forEach<List extends readonly unknown[], Value>(
+    items: List,
     concurrency: Concurrency,
-    body: (item: Item, index: number) => Steps<Value>,
+    body: (item: List[number], index: number) => Steps<Value>,
   ): Steps<Value[]> {
     return forEach(this, items, concurrency, body);
   }
