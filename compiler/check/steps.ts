@@ -1,3 +1,4 @@
+import { isUnread } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Boundary, Step } from '../model/step.js';
 import { isCatchable } from './declarations.js';
@@ -63,7 +64,7 @@ export function checkBoundary(boundary: Boundary, place: Place, own: Scope, chec
   checkTime(boundary.deadline, scope, checking);
   check(boundary.onTimeout, 'onTimeout', place);
   for (const branch of boundary.catch?.byName ?? []) {
-    if (!isCatchable(branch.name, checking)) {
+    if (isUnread(branch.steps) || !isCatchable(branch.name, checking)) {
       // Its steps would see an `error` of no known type, and whether the step can be passed is in doubt.
       checking.repairs.remove(branch);
       checking.isUncertain = true;

@@ -1,3 +1,4 @@
+import { shorten } from '../diagnostics/words.js';
 import { invalidType } from '../model/invalid.js';
 import type { TypeDeclaration } from '../model/project.js';
 import type { Span } from '../model/source.js';
@@ -22,12 +23,24 @@ export function checkType(type: Type | undefined, checking: Checking): void {
       }
       break;
     case 'union':
-      for (const member of type.members) checkType(member, checking);
+      if (isUnquotedEnum(type.members, checking)) checking.repairs.replace<Type>(type, invalidType(type.span));
+      else for (const member of type.members) checkType(member, checking);
       break;
     case 'object':
       for (const field of type.fields) checkType(field.type, checking);
       break;
   }
+}
+
+/** Reports `gold | silver`, which is one mistake and not two unknown types. */
+function isUnquotedEnum(members: readonly Type[], { types, report }: Checking): boolean {
+  const names = members.flatMap((member) => (member.kind === 'reference' ? [member.name] : []));
+  const isWord = (name: string): boolean =>
+    types.lacks(name) && !typeReplacements.has(name) && !types.suggest(name, primitives);
+  const [first] = members;
+  if (first?.kind !== 'reference' || names.length < members.length || !names.every(isWord)) return false;
+  report('unknown-type', first.span, { name: first.name, help: `for an enum, write [${shorten(names.join(', '))}]` });
+  return true;
 }
 
 export function isDeclaredType(name: string, span: Span, { types, report }: Checking): boolean {

@@ -1,4 +1,4 @@
-import { isInvalid } from '../model/invalid.js';
+import { isInvalid, isUnread } from '../model/invalid.js';
 import type { Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { listsOf, stepsOf, topListsOf } from '../model/walk.js';
@@ -90,14 +90,10 @@ function checkReturns(workflow: Workflow, checking: WorkflowChecking): void {
 /** Whether a mistake that is reported already may be why a path seems not to end. */
 function mayHaveLostItsEnd(workflow: Workflow, { notes }: Checking): boolean {
   const steps = [...stepsOf(workflow)];
-  const endsUnread = (list: readonly Step[]): boolean => {
-    const last = list.at(-1);
-    return last?.invalid === true && last.kind === 'do' && last.body.length === 0;
-  };
   const isJumpUnread = ['return', 'fail', 'continueAsNew'].some((jump) => notes.mayBeUnread(jump));
   return (
     steps.some((step) => hasBrokenLoop(step) || (step.invalid && isJumpUnread)) ||
-    [...topListsOf(workflow), ...steps.flatMap(listsOf)].some(endsUnread)
+    [...topListsOf(workflow), ...steps.flatMap(listsOf)].some((list) => isUnread(list.slice(-1)))
   );
 }
 

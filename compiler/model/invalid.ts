@@ -29,3 +29,8 @@ export function invalidStep(span: Span): Step {
 export function isInvalid(value: Value): boolean {
   return value.kind === 'expression' && value.invalid === true;
 }
+
+/** Whether the list is nothing but a step that could not be read. */
+export function isUnread([step, other]: readonly Step[]): boolean {
+  return !other && step?.invalid === true && step.kind === 'do' && step.body.length === 0;
+}

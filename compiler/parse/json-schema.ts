@@ -165,7 +165,8 @@ function validate(schema: JsonSchema): void {
   }
   unknownKeywords.length = 0;
   try {
-    ajv.compile(schema);
+    // One use shows a schema that is nothing but a reference to itself.
+    ajv.compile(schema)(null);
   } catch (error) {
     const reason = error instanceof RangeError ? 'it refers to itself without end' : (error as Error).message;
     throw new SchemaFault(`this JSON Schema cannot be used: ${reason.replace(/ ignored in schema| from id #/, '')}`);

@@ -69,7 +69,8 @@ export function settleKeys(shape: Shape, kind: Kind, reading: Reading): boolean 
   const missing = kinds[kind].required?.find((key) => !shape.has(key));
   const own = shape.entries.get(kind) ?? shape.entries.get('then');
   if (missing && own && shape.whole && shape.guessed.size === 0) {
-    reading.report('missing-key', own.key.span, { key: missing, owner: quote(own.key.text) });
+    const help = kind === 'forEach' ? 'write "forEach: item", "in: ${ list }" and "do" with its steps' : undefined;
+    reading.report('missing-key', own.key.span, { key: missing, owner: quote(own.key.text), help });
   }
   if (missing) return false;
 

@@ -89,7 +89,7 @@ function settleKind(shape: Shape, span: Span, reading: Reading): Kind | undefine
   }
   if (!first && isSure) {
     if (guard) reading.report('missing-key', guard.key.span, { key: 'then', owner: '"if"', help: guardHelp });
-    else reading.report('no-step-kind', span, { kinds: kindNames });
+    else reading.report('no-step-kind', span, { key: keys[0], kinds: kindNames });
   }
   return first;
 }
@@ -154,6 +154,12 @@ function parseKind(shape: Shape, kind: Kind, span: Span, reading: StepReading): 
     case 'switch': {
       const cases = shape.get('cases');
       const entries = cases?.kind === 'map' ? cases.entries : [];
+      const rest = entries.find(({ key }) => key.source === 'else')?.key;
+      if (rest && !shape.has('else')) {
+        const help = 'indent it as far as "cases"; for the text itself, put it in quotes';
+        reading.report('misplaced-key', rest.span, { key: 'else', place: 'among the "cases"', help });
+        return undefined;
+      }
       if (!entries.every(({ key }) => isExact(key, reading.report))) return undefined;
       return {
         kind,

@@ -27,6 +27,7 @@ function remedy(node: YamlNode, expected: string): string | undefined {
     return `to read a name, write \${ ${node.text} }`;
   }
   if (/^\w+:\S/.test(node.text)) return 'a key is followed by ":" and a space';
-  if (expected.startsWith('a step')) return 'only break, continue and return may stand without ":"';
+  if (expected.includes('call:')) return 'only break, continue and return may stand without ":"';
+  if (wantsSteps) return 'each step starts with "- "';
   return expected.startsWith('a list') ? `write [${shorten(node.text)}]` : undefined;
 }

@@ -71,6 +71,7 @@ test.each([
   ['workflow: W\nsteps:\n  - log: Hello\n\u3000\u3000- log: Again\n', 'U+3000'],
   ['workflow:\u00A0W\nsteps: [log: Hello]\n', 'U+00A0'],
   ['workflow: W\nsteps:\n\t- log: Hello\n\t- log: Again\n', 'tab'],
+  ['```yaml\nworkflow: W\nsteps: [log: Hello]\n```\n', 'Markdown'],
   ['w\0o\0r\0k\0', 'UTF-8'],
 ])('%j is refused with its cause', (text, cause) => {
   const { diagnostics } = checkFiles({ 'a.yaml': text });

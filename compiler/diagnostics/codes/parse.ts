@@ -13,7 +13,7 @@ export const parseCodes = {
   'yaml-syntax': error((wording: Wording) => wording),
   'yaml-indentation': error(({ character }: { character?: string }) =>
     character
-      ? { message: `this line is indented with ${character}`, help: 'YAML is indented with plain spaces only' }
+      ? { message: `this line has ${character} where YAML needs a plain space`, help: 'indent with spaces only' }
       : {
           message: 'the indentation of this line does not fit the lines above it',
           help: 'the keys of one map start in the same column, and so do the "-" of one list',
@@ -64,9 +64,9 @@ export const parseCodes = {
     message: `${d.subject} must be ${d.expected}, but it is ${d.found}`,
     help: d.help,
   })),
-  'no-step-kind': error(({ kinds }: { kinds: readonly string[] }) => ({
+  'no-step-kind': error(({ key, kinds }: { key: string | undefined; kinds: readonly string[] }) => ({
     message: 'this step does not say what to do',
-    help: `give it one of ${listOf(kinds)}; if its keys belong to the step above, remove the "-"`,
+    help: `${key ? `if ${quote(key)} belongs to the step above, remove the "-"; otherwise ` : ''}add one of ${listOf(kinds)}`,
   })),
   'two-step-kinds': error(({ first, second }: { first: string; second: string }) => ({
     message: `a step does one thing, but this one has both ${quote(first)} and ${quote(second)}`,

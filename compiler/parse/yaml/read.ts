@@ -48,6 +48,11 @@ function refuseWhole(file: string, text: string): Problem | undefined {
   if (Buffer.byteLength(text) > fileLimits.bytes) {
     return problem('file-limit', { file, start: 0, end: 0 }, { limit: tooLarge });
   }
+  const fence = text.search(/(?<=^\uFEFF?)```/m);
+  if (fence >= 0) {
+    const wording = { message: "this is Markdown's code fence, and not YAML", help: 'remove the lines with ```' };
+    return problem('yaml-syntax', { file, start: fence, end: fence + 3 }, wording);
+  }
   const start = text.search(/[^\P{Cc}\t\r\n\x7F-\x9F]/u);
   if (start < 0) return undefined;
   const help = text[start] === '\0' ? 'save the file as UTF-8' : 'inside double quotes, write it as an escape: "\\x1B"';
