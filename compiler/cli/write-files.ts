@@ -1,5 +1,6 @@
-import { chmodSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { makeFolder } from '../../runtime/disk/make-folder.js';
 import { explain, Failure } from './failure.js';
 import { readBytes } from './text-file.js';
 
@@ -27,7 +28,7 @@ export function writeFiles(changes: FileChanges): void {
 }
 
 function stageWrite(path: string, text: string, undos: (() => void)[]): () => void {
-  const madeFolder = mkdirSync(dirname(path), { recursive: true });
+  const madeFolder = makeFolder(dirname(path));
   if (madeFolder) undos.push(() => rmSync(madeFolder, { recursive: true, force: true }));
 
   const before = readBytes(path);

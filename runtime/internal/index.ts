@@ -12,6 +12,7 @@ export { DatalessError, DeclaredError } from '../data/declared-error.js';
 export { requireFormat } from '../data/output-format.js';
 export type { ErrorRecord } from '../data/status.js';
 export { Validator, validation } from '../data/validator.js';
+export { callerUrl } from '../disk/caller-url.js';
 export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
 export type { Context } from '../workflow/context.js';
 export type { Program, Steps, Workflow } from '../workflow/program.js';
