@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import { context } from '@opentelemetry/api';
 import type { Action, InstanceRef, RaiseRequest, StartRequest } from '../client/engine.js';
+import { finished, isNamedBy, notFound, taken } from '../client/refusals.js';
 import type { Contract } from '../data/declarations.js';
 import { InvalidStatus } from '../data/errors.js';
 import { deliver } from './delivery.js';
 import type { Instance } from './instance.js';
 import { cancel, purge, resume, retry, suspend, terminate } from './lifecycle.js';
-import { finished, isNamedBy, notFound, taken } from './refusals.js';
 import type { Tick } from './tick.js';
 
 /** Work for a tick. It may be run again if that tick fails. */

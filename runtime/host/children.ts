@@ -1,11 +1,12 @@
+import { answerForParent } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
+import { isRefusal, notFound, taken } from '../client/refusals.js';
 import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../core/history.js';
 import type { Signature } from '../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../data/errors.js';
 import { deliver } from './delivery.js';
 import type { Instance } from './instance.js';
-import { answerForParent, purge, requestCancel, retry } from './lifecycle.js';
-import { isRefusal, notFound, taken } from './refusals.js';
+import { purge, requestCancel, retry } from './lifecycle.js';
 import type { Tick } from './tick.js';
 import { contextOf } from './tracing.js';
 

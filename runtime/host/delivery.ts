@@ -1,13 +1,11 @@
 /** Raising an event, which a client and a `send` step share. */
 import type { Context } from '@opentelemetry/api';
 import type { RaiseRequest } from '../client/engine.js';
-import { fitToType } from '../data/data-type.js';
-import { findEvent, type Signature } from '../data/declarations.js';
-import { InvalidData, LimitExceeded } from '../data/errors.js';
-import type { Json } from '../data/json.js';
+import { finished, fitToVersion, notFound, taken } from '../client/refusals.js';
+import type { Signature } from '../data/declarations.js';
+import { LimitExceeded } from '../data/errors.js';
 import type { Instance } from './instance.js';
 import { purge } from './lifecycle.js';
-import { finished, notFound, taken } from './refusals.js';
 import type { Tick } from './tick.js';
 
 export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
@@ -23,7 +21,7 @@ export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance>
   const holder = tick.get(id);
   if (holder?.row.workflow === workflow && !holder.isFinished) {
     checkRoom(tick, holder);
-    const data = fitToVersion(holder, delivery);
+    const data = fitToVersion(holder.row, delivery, delivery.signatures);
     tick.post(holder, { type: 'EventRaised', name, data, raisedAt: tick.now, ...(orStart && { orStart }) });
     return holder;
   }
@@ -40,14 +38,4 @@ function checkRoom(tick: Tick, { id, details, inbox }: Instance): void {
   const limit = tick.environment.limits.unreadEvents;
   if ((details.unread?.count ?? 0) + inbox.events < limit) return;
   throw new LimitExceeded(`Instance ${JSON.stringify(id)} already has ${limit} unread events (limits.unreadEvents)`);
-}
-
-function fitToVersion({ id, row }: Instance, { name, data, signatures }: Delivery): Json {
-  const signature = signatures.find(({ version }) => version === row.version);
-  if (!signature) return data;
-  const event = findEvent(signature, name);
-  const fitted = event ? fitToType(event.payload, data) : { problem: 'it has no such event' };
-  if ('value' in fitted) return fitted.value;
-  const pinned = `Instance ${JSON.stringify(id)} runs version ${row.version} of ${row.workflow}`;
-  throw new InvalidData(`${pinned}, which cannot take this ${name}: ${fitted.problem}`);
 }

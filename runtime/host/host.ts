@@ -1,4 +1,5 @@
 import type { Clock } from '../activities/clock.js';
+import { settingsOf } from '../activities/worker-settings.js';
 import type {
   Action,
   Engine,
@@ -14,18 +15,19 @@ import type {
   RaiseRequest,
   StartRequest,
 } from '../client/engine.js';
+import { toHistoryEvent } from '../client/history-event.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
+import { WorkerHandle } from '../client/worker-handle.js';
 import type { RecordedEvent } from '../core/history.js';
 import type { Contract } from '../data/declarations.js';
 import { type Limits, resolveLimits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { controlJob, raiseJob, startJob } from './calls.js';
-import { settingsOf, WorkerHandle } from './create-worker.js';
 import type { Environment, Observer } from './environment.js';
 import { LocalWorker } from './local-worker.js';
 import { type Platform, systemPlatform } from './platform.js';
-import { describe, inspect, list, recordedEvents, toHistoryEvent } from './reads.js';
+import { describe, inspect, list, recordedEvents } from './reads.js';
 import { ResultWaiters } from './result-waiters.js';
 import { Ticker } from './ticker.js';
 import { TimerGate } from './timer-gate.js';

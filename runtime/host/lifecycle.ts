@@ -1,17 +1,13 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
+import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
 import { unreadEventsOf } from '../core/execution.js';
-import type { Answer, EventRaised } from '../core/history.js';
+import type { EventRaised } from '../core/history.js';
 import type { Json } from '../data/json.js';
-import type { ErrorRecord } from '../data/status.js';
 import { isEvent, type Message } from './inbox.js';
 import type { Instance } from './instance.js';
 import type { Tick } from './tick.js';
 import { contextOf, traceEnd } from './tracing.js';
-
-export function stopped(status: 'Cancelled' | 'Terminated', reason: string | undefined): InstanceResult {
-  return { status, error: { name: status, message: reason ?? '', step: '', data: null } };
-}
 
 /** Ends the instance. `unread` are the events in its history that no step has read. */
 export async function finish(
@@ -114,17 +110,6 @@ export async function purge(tick: Tick, root: Instance): Promise<void> {
     tick.remove(instance);
     tick.afterCommit(() => tick.environment.results.recheck(instance.id));
   }
-}
-
-export function answerForParent(key: string, childId: string, result: InstanceResult): Answer {
-  if (result.status === 'Completed') return { type: 'ChildCompleted', key, output: result.output };
-  if (result.status === 'Failed') return { type: 'ChildFailed', key, error: result.error };
-  return { type: 'ChildFailed', key, error: childStopped(childId, result.error) };
-}
-
-function childStopped(id: string, { name, message }: ErrorRecord): Omit<ErrorRecord, 'step'> {
-  const what = `The child ${JSON.stringify(id)} was ${name.toLowerCase()}`;
-  return { name: 'ChildStopped', message: message ? `${what}: ${message}` : what, data: null };
 }
 
 async function tellParent(tick: Tick, child: Instance, result: InstanceResult): Promise<void> {

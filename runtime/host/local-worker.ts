@@ -1,8 +1,9 @@
-import type { ActivityFunctions, Logger } from '../client/worker.js';
+import type { WorkerSettings } from '../activities/worker-settings.js';
+import type { Logger } from '../client/worker.js';
 import type { LogLine } from '../core/execution.js';
 import type { Signature } from '../data/declarations.js';
 import type { InstanceRow } from '../stores/store.js';
-import type { Program, Workflow } from '../workflow/program.js';
+import type { Workflow } from '../workflow/program.js';
 import type { Details } from './details.js';
 import type { Environment } from './environment.js';
 import { Lookout } from './lookout.js';
@@ -11,18 +12,6 @@ import { Schedule } from './schedules.js';
 import type { Ticker } from './ticker.js';
 import { Upkeep } from './upkeep.js';
 import { WorkerActivities } from './worker-activities.js';
-
-/** A worker's options, checked. */
-export interface WorkerSettings {
-  readonly program: Program;
-  /** Every version of the workflows that it runs. */
-  readonly workflows: readonly Workflow[];
-  readonly functions: ActivityFunctions;
-  readonly concurrency: number;
-  readonly schedules: boolean;
-  readonly retention: number | undefined;
-  readonly logger: Logger;
-}
 
 /** The same fault is logged once in this many milliseconds. */
 const quietTime = 10_000;

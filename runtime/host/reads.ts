@@ -1,6 +1,5 @@
 /** The client's calls that only read. None of them needs a worker or a workflow's code. */
 import type {
-  HistoryEvent,
   InstanceDescription,
   InstanceDetails,
   InstancePage,
@@ -9,6 +8,7 @@ import type {
   InstanceSummary,
   ListFilter,
 } from '../client/engine.js';
+import { isNamedBy, notFound } from '../client/refusals.js';
 import type { EventRaised, RecordedEvent } from '../core/history.js';
 import { InvalidData } from '../data/errors.js';
 import { formatTime } from '../data/time.js';
@@ -16,7 +16,6 @@ import type { InstanceRow, ListPosition, Store } from '../stores/store.js';
 import { type Details, mostUnreadShown, unreadCount } from './details.js';
 import { parseChunks } from './history-chunks.js';
 import { isEvent, type Message } from './inbox.js';
-import { isNamedBy, notFound } from './refusals.js';
 
 /** How far into the inbox to look for events among the answers. */
 const mostMessagesRead = 200;
@@ -45,17 +44,6 @@ export async function list(
 /** Up to `limit` events of the current run, from just after `after`. */
 export function recordedEvents(store: Store, ref: InstanceRef, after: number, limit: number): Promise<RecordedEvent[]> {
   return ofOneRun(store, ref, (row) => eventsBetween(store, row, after + 1, after + limit));
-}
-
-export function toHistoryEvent(event: RecordedEvent): HistoryEvent {
-  const { seq, at, ...rest } = event;
-  return {
-    seq,
-    at: formatTime(at),
-    ...rest,
-    ...('until' in event && { until: formatTime(event.until) }),
-    ...('raisedAt' in event && { raisedAt: formatTime(event.raisedAt) }),
-  };
 }
 
 export function inspect(store: Store, ref: InstanceRef): Promise<InstanceDetails> {

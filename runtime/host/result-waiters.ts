@@ -1,8 +1,8 @@
 import type { InstanceRef, InstanceResult } from '../client/engine.js';
+import { isNamedBy, notFound } from '../client/refusals.js';
 import type { Store, StoredResult } from '../stores/store.js';
 import { StoreError } from '../stores/store-error.js';
 import type { Platform } from './platform.js';
-import { isNamedBy, notFound } from './refusals.js';
 
 interface Waiter {
   readonly ref: InstanceRef;

@@ -1,9 +1,10 @@
 /** The phases of one tick, up to its commit. */
+
+import { isRefusal } from '../client/refusals.js';
 import type { Job } from './calls.js';
 import { longHistory } from './history-chunks.js';
 import type { Instance } from './instance.js';
 import type { LocalWorker } from './local-worker.js';
-import { isRefusal } from './refusals.js';
 import { Session } from './session.js';
 import type { Tick } from './tick.js';
 

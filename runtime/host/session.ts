@@ -1,3 +1,4 @@
+import { stopped } from '../client/endings.js';
 import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import type { Workflow } from '../workflow/program.js';
@@ -7,7 +8,7 @@ import { mostUnreadShown } from './details.js';
 import { lengthOf, longHistory, parseChunks } from './history-chunks.js';
 import { isEvent } from './inbox.js';
 import type { Instance } from './instance.js';
-import { continueAsNew, finish, stopped } from './lifecycle.js';
+import { continueAsNew, finish } from './lifecycle.js';
 import type { LocalWorker } from './local-worker.js';
 import type { CacheEntry, LiveRun } from './run-cache.js';
 import type { Tick } from './tick.js';

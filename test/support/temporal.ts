@@ -25,14 +25,18 @@ const settings = [
   'history.transferProcessorMaxPollRPS=10000',
 ];
 
+/** The server goes with the test's process, however that ends. */
+const untilStdinCloses = 'exec 3<&0; (read -r _ <&3; kill -9 $$) 2>/dev/null & exec temporal "$@"';
+
 /** Starts a private development server on loopback, which keeps its data in a temporary folder, with fsync on. */
 export async function startTemporal(moreSettings: readonly string[] = []): Promise<TemporalServer> {
   if (!isInstalled) throw new Error('`temporal` is not on PATH. Install temporalio-cli from conda-forge.');
   const folder = await mkdtemp(join(tmpdir(), 'wfc-temporal-'));
   const port = await freePort();
   const server = spawn(
-    'temporal',
+    'sh',
     [
+      ...['-c', untilStdinCloses, 'sh'],
       ...['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port), '--log-level', 'error'],
       ...['--db-filename', join(folder, 'temporal.db')],
       ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=FULL'],
@@ -40,7 +44,7 @@ export async function startTemporal(moreSettings: readonly string[] = []): Promi
     ],
     {
       env: { PATH: process.env.PATH, HOME: folder, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
-      stdio: ['ignore', 'ignore', 'pipe'],
+      stdio: ['pipe', 'ignore', 'pipe'],
     },
   );
   let errors = '';
@@ -48,12 +52,9 @@ export async function startTemporal(moreSettings: readonly string[] = []): Promi
     errors = `${errors}${text}`.slice(-4000);
   });
   const exited = once(server, 'exit');
-  const kill = (): boolean => server.kill('SIGKILL');
-  process.once('exit', kill);
 
   async function stop(): Promise<void> {
-    process.off('exit', kill);
-    kill();
+    server.stdin.destroy();
     await exited;
     await rm(folder, { recursive: true, force: true });
   }

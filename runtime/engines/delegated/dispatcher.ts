@@ -1,8 +1,8 @@
+import { answerForParent } from '../../client/endings.js';
 import { idempotencyKey } from '../../core/derive.js';
 import type { ActivityScheduled, Answer, ChildScheduled, RecordedEvent, SendScheduled } from '../../core/history.js';
 import type { Effects, Stop } from './effects.js';
 import type { Attempt } from './protocol.js';
-import { answerOfChild } from './results.js';
 
 export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'instanceId' | 'runId'>;
 
@@ -61,7 +61,8 @@ export class Dispatcher {
     const stop = this.effects.runChild(child, replace, (result) => {
       this.runningChildren.delete(id);
       if ('error' in result) this.failedChildren.set(id, workflow);
-      this.settle(answerOfChild(key, id, result));
+      const error = { name: 'InstanceExists', message: `The id ${JSON.stringify(id)} is taken`, data: null };
+      this.settle(result.status === 'Taken' ? { type: 'ChildFailed', key, error } : answerForParent(key, id, result));
     });
     this.stops.set(key, stop);
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { settingsOf } from '../../activities/worker-settings.js';
 import type {
   Action,
   Engine,
@@ -15,18 +16,13 @@ import type {
   RaiseRequest,
   StartRequest,
 } from '../../client/engine.js';
+import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
+import { finished, fitToVersion, isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
-import { fitToType } from '../../data/data-type.js';
-import { type Contract, findEvent } from '../../data/declarations.js';
-import {
-  InstanceExists,
-  InstanceFinished,
-  InstanceNotFound,
-  InvalidData,
-  InvalidStatus,
-  LimitExceeded,
-} from '../../data/errors.js';
+import { WorkerHandle } from '../../client/worker-handle.js';
+import type { Contract } from '../../data/declarations.js';
+import { InstanceExists, InvalidStatus, LimitExceeded } from '../../data/errors.js';
 import type { Json } from '../../data/json.js';
 import { type Limits, resolveLimits } from '../../data/limits.js';
 import { isFinal } from '../../data/status.js';
@@ -35,6 +31,8 @@ import type { Found } from './found.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
 import type { EventMessage, Launch, Message } from './protocol.js';
+import { DelegatedShift, type StartWorking } from './worker.js';
+import { Workshop } from './workshop.js';
 
 export interface NewInstance {
   readonly workflow: string;
@@ -74,7 +72,8 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   protected abstract purge(instance: Instance): Promise<void>;
   /** At least the instances that the filter asks for, in any order. */
   protected abstract scan(filter: ListFilter): AsyncIterable<InstanceSummary>;
-  protected abstract makeWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;
+  /** Throws if the engine cannot run these workflows as the settings ask. */
+  protected abstract prepareWork(workshop: Workshop): StartWorking;
   protected abstract disconnect(): Promise<void>;
 
   start([{ name }]: Contract, { id, input, startAt, ifExists }: StartRequest): Promise<void> {
@@ -91,25 +90,28 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
       holder = await this.find(id);
     }
     if (holder?.summary.workflow === workflow && (ifExists === 'use' || holder.startedBy === launch.startedBy)) return;
-    throw taken(id, holder);
+    throw holder ? taken(holder.summary) : new InstanceExists(`The id ${quote(id)} is taken`);
   }
 
   async raise(contract: Contract, { id, ...event }: RaiseRequest): Promise<void> {
     const workflow = contract[0].name;
     const found = await this.find(id);
-    if (found && found.summary.workflow !== workflow)
-      throw event.orStart ? taken(id, found) : missing({ id, workflow });
+    const holder = found?.summary;
+    if (holder && holder.workflow !== workflow) throw event.orStart ? taken(holder) : notFound({ id, workflow });
     if (event.eventId !== undefined && found?.view?.eventIds?.includes(event.eventId)) return;
-    const isRunning = found !== undefined && !isFinal(found.summary.status);
-    if (isRunning) this.checkEvent(contract, found.summary, event);
+    if (holder && !isFinal(holder.status)) {
+      fitToVersion(holder, event, contract);
+      this.checkRoom(holder);
+    }
 
     if (event.orStart) {
       const startedBy = randomUUID();
       const instance = { workflow, id, input: event.orStart.input, launch: { startedBy } };
       return this.tellOrCreate({ type: 'event', ...event, starts: startedBy }, instance);
     }
-    if (!found) throw missing({ id, workflow });
-    if (!isRunning || !(await this.tell(id, { type: 'event', ...event }))) throw finished(id);
+    if (!holder) throw notFound({ id, workflow });
+    if (isFinal(holder.status)) throw finished(holder);
+    if (!(await this.tell(id, { type: 'event', ...event }))) await this.refuseAsEnded(id);
   }
 
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
@@ -121,10 +123,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
       if (!isFinal(status)) throw new InvalidStatus(`Instance ${quote(id)} is ${status}, so it cannot be purged yet`);
       return this.purge(found);
     }
-    if (isFinal(status)) throw finished(id);
+    if (isFinal(status)) throw finished(found.summary);
     if (action === 'terminate') return this.terminate(found, reason);
 
-    if (!(await this.tell(id, action === 'cancel' ? { type: action, reason } : { type: action }))) throw finished(id);
+    if (!(await this.tell(id, action === 'cancel' ? { type: action, reason } : { type: action })))
+      await this.refuseAsEnded(id);
     if (action !== 'cancel') await this.untilShown(id, action === 'suspend');
   }
 
@@ -151,37 +154,44 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   }
 
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
-    const worker = this.makeWorker(program, activities, options);
-    this.workers.add(worker);
+    const settings = settingsOf(program, activities, options);
+    if (settings.retention !== undefined) {
+      throw new NotSupported(
+        `${this.name} decides itself how long to keep an instance. Set it there, not in retention.`,
+      );
+    }
+    const startWorking = this.prepareWork(new Workshop(this, settings));
+    const worker: Worker = new WorkerHandle(
+      () => new DelegatedShift(startWorking),
+      () => {
+        this.workers.add(worker);
+        return () => this.workers.delete(worker);
+      },
+    );
     return worker;
   }
 
+  /** A worker that was not stopped first is given no grace. */
   async close(): Promise<void> {
-    await Promise.all([...this.workers].map((worker) => worker.stop()));
+    await Promise.all([...this.workers].map((worker) => worker.stop({ grace: 0 })));
     for (const wait of this.waits) wait.abort(new Error('The engine was closed'));
     await this.disconnect();
   }
 
-  protected async require(instance: InstanceRef): Promise<Instance> {
-    const found = await this.find(instance.id);
-    if (found && (instance.workflow ?? found.summary.workflow) === found.summary.workflow) return found;
-    throw missing(instance);
+  /** For an instance that ended between the look at it and the call. */
+  protected async refuseAsEnded(id: string): Promise<never> {
+    throw finished((await this.require({ id })).summary);
   }
 
-  private checkEvent(contract: Contract, instance: InstanceSummary, { name, data }: Omit<RaiseRequest, 'id'>): void {
-    const subject = `Instance ${quote(instance.id)}`;
-    if (instance.unreadEvents >= this.limits.unreadEvents) {
-      throw new LimitExceeded(`${subject} has ${instance.unreadEvents} unread events (limits.unreadEvents)`);
-    }
-    const signature = contract.find(({ version }) => version === instance.version);
-    if (!signature) return;
-    const declaration = findEvent(signature, name);
-    const fitted = declaration ? fitToType(declaration.payload, data) : { problem: 'it has no such event' };
-    if ('problem' in fitted) {
-      throw new InvalidData(
-        `${subject} is on version ${signature.version}, which cannot take ${name}: ${fitted.problem}`,
-      );
-    }
+  protected async require(instance: InstanceRef): Promise<Instance> {
+    const found = await this.find(instance.id);
+    if (found && isNamedBy(found.summary, instance)) return found;
+    throw notFound(instance);
+  }
+
+  private checkRoom({ id, unreadEvents }: InstanceSummary): void {
+    if (unreadEvents < this.limits.unreadEvents) return;
+    throw new LimitExceeded(`Instance ${quote(id)} already has ${unreadEvents} unread events (limits.unreadEvents)`);
   }
 
   private async untilShown(id: string, isSuspended: boolean): Promise<void> {
@@ -197,18 +207,4 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
 export function limitsOf({ limits = {} }: EngineOptions, defaults: Partial<Limits>): Limits {
   const given = Object.entries(limits).filter(([, value]) => value !== undefined);
   return resolveLimits({ ...defaults, ...Object.fromEntries(given) });
-}
-
-export function missing({ id, workflow }: InstanceRef): InstanceNotFound {
-  return new InstanceNotFound(`There is no instance ${quote(id)}${workflow === undefined ? '' : ` of ${workflow}`}`);
-}
-
-export function finished(id: string): InstanceFinished {
-  return new InstanceFinished(`Instance ${quote(id)} has ended`);
-}
-
-function taken(id: string, holder: Found | undefined): InstanceExists {
-  return new InstanceExists(
-    `The id ${quote(id)} is taken${holder ? ` by an instance of ${holder.summary.workflow}` : ''}`,
-  );
 }

@@ -1,3 +1,4 @@
+import { stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
 import { Execution, type Snapshot } from '../../core/execution.js';
 import type { Ending, EventRaised, Input, RecordedEvent } from '../../core/history.js';
@@ -10,7 +11,7 @@ import { Dispatcher } from './dispatcher.js';
 import type { Effects } from './effects.js';
 import { type Arrival, Mailbox, sizeOf } from './mailbox.js';
 import type { Launch, Message, View } from './protocol.js';
-import { failed, stopped, toLabel } from './results.js';
+import { failed, toLabel } from './results.js';
 
 export type Conclusion =
   InstanceResult | { readonly status: 'Continued'; readonly input: Json; readonly launch: Launch };

@@ -1,46 +1,27 @@
 import { systemClock } from '../../activities/clock.js';
-import type { Worker } from '../../client/worker.js';
-import { type Duration, optionToMillis } from '../../data/duration.js';
+import type { Shift } from '../../client/worker-handle.js';
 
 /** Stops an SDK's worker. It waits for running activities until `graceIsOver` is aborted. */
 export type StopWorking = (graceIsOver: AbortSignal) => Promise<void>;
 
-/** A worker that can be started and stopped in any order, and any number of times. */
-export class DelegatedWorker implements Worker {
-  private working: Promise<StopWorking> | undefined;
-  private stopped: Promise<void> = Promise.resolve();
+export type StartWorking = () => Promise<StopWorking>;
 
-  constructor(private readonly startWorking: () => Promise<StopWorking>) {}
+export class DelegatedShift implements Shift {
+  private stopWorking: StopWorking | undefined;
+
+  constructor(private readonly startWorking: StartWorking) {}
 
   async start(): Promise<void> {
-    this.working ??= this.stopped.catch(() => undefined).then(this.startWorking);
-    const { working } = this;
+    this.stopWorking = await this.startWorking();
+  }
+
+  async stop(grace: number): Promise<void> {
+    const over = new AbortController();
+    const disarm = systemClock.at(Date.now() + grace, () => over.abort());
     try {
-      await working;
-    } catch (error) {
-      if (this.working === working) this.working = undefined;
-      throw error;
+      await this.stopWorking?.(over.signal);
+    } finally {
+      disarm();
     }
   }
-
-  async stop({ grace = '30s' }: { readonly grace?: Duration } = {}): Promise<void> {
-    const millis = optionToMillis(grace, 'grace');
-    const { working } = this;
-    this.working = undefined;
-    // A failure to start has been reported to the caller of start().
-    if (working) this.stopped = working.then((stop) => stopWithin(stop, millis), ignore);
-    await this.stopped;
-  }
 }
-
-async function stopWithin(stop: StopWorking, millis: number): Promise<void> {
-  const grace = new AbortController();
-  const disarm = systemClock.at(Date.now() + millis, () => grace.abort());
-  try {
-    await stop(grace.signal);
-  } finally {
-    disarm();
-  }
-}
-
-function ignore(): void {}

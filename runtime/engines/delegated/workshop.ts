@@ -1,13 +1,11 @@
 import { type ActivityEnvironment, callActivity } from '../../activities/call-activity.js';
 import { systemClock } from '../../activities/clock.js';
-import { checkFunctions, selectWorkflows } from '../../activities/functions.js';
-import { stderrLogger } from '../../activities/logger.js';
-import type { ActivityFunctions, Logger, WorkerOptions } from '../../client/worker.js';
+import type { WorkerSettings } from '../../activities/worker-settings.js';
+import { isRefusal } from '../../client/refusals.js';
 import type { ActivityOutcome } from '../../core/history.js';
 import type { Contract, Signature } from '../../data/declarations.js';
-import { InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, LimitExceeded } from '../../data/errors.js';
 import type { Json } from '../../data/json.js';
-import type { Program, Workflow } from '../../workflow/program.js';
+import type { Workflow } from '../../workflow/program.js';
 import type { DelegatedEngine } from './engine.js';
 import { poll } from './poll.js';
 import type { Attempt, Errand, Refusal, SendErrand } from './protocol.js';
@@ -18,38 +16,20 @@ const childStartsWithin = 10_000;
 
 /** The side of a worker that is outside replay: it makes attempts and runs errands. */
 export class Workshop {
-  readonly workflows: readonly Workflow[];
-  readonly logger: Logger;
-  readonly concurrency: number;
   private readonly environment: ActivityEnvironment;
   private readonly versions: ReadonlyMap<string, readonly Workflow[]>;
 
-  /** Throws `TypeError` for options that cannot be followed. */
   constructor(
     private readonly engine: DelegatedEngine,
-    program: Program,
-    functions: ActivityFunctions,
-    options: WorkerOptions,
+    readonly settings: WorkerSettings,
   ) {
-    const { concurrency = 100, logger = stderrLogger } = options;
-    if (!Number.isSafeInteger(concurrency) || concurrency < 1) {
-      throw new TypeError('concurrency must be a whole number, at least 1.');
-    }
-    if (options.retention !== undefined) {
-      throw new TypeError(
-        `${engine.name} decides itself how long to keep an instance. Set it there, not in retention.`,
-      );
-    }
-    this.workflows = selectWorkflows(program, options.workflows);
-    checkFunctions(this.workflows, functions);
+    const { program, functions, logger } = settings;
     this.versions = versionsByName(program.workflows);
-    this.logger = logger;
-    this.concurrency = concurrency;
     this.environment = { functions, limits: engine.limits, logger, clock: systemClock };
   }
 
   get activityNames(): Set<string> {
-    return new Set(this.workflows.flatMap((workflow) => workflow.activities.map((activity) => activity.name)));
+    return new Set(this.settings.workflows.flatMap((workflow) => workflow.activities.map((activity) => activity.name)));
   }
 
   /**
@@ -58,7 +38,7 @@ export class Workshop {
    */
   attempt(attempt: Attempt, input: Json, unwanted: AbortSignal): Promise<ActivityOutcome | undefined> {
     const { instanceId, runId, version } = attempt;
-    const workflow = this.workflows.find(({ signature }) => isVersion(signature, attempt));
+    const workflow = this.settings.workflows.find(({ signature }) => isVersion(signature, attempt));
     const activity = workflow?.activities.find(({ name }) => name === attempt.activity);
     if (!workflow || !activity) {
       throw new Error(`This worker has no version ${version} of ${attempt.workflow} that calls ${attempt.activity}`);
@@ -84,8 +64,7 @@ export class Workshop {
       else await this.engine.startOnce(errand);
       return null;
     } catch (error) {
-      const refusals = [InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, LimitExceeded];
-      if (!(error instanceof Error && refusals.some((kind) => error instanceof kind))) throw error;
+      if (!isRefusal(error)) throw error;
       const isUnreachable = errand.type === 'send' && error.name.startsWith('Instance');
       return { name: isUnreachable ? 'InstanceNotFound' : error.name, message: error.message, data: null };
     }

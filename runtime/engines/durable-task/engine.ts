@@ -1,3 +1,4 @@
+import type { WorkerSettings } from '../../activities/worker-settings.js';
 import type {
   EngineOptions,
   InstanceDescription,
@@ -7,14 +8,12 @@ import type {
 } from '../../client/engine.js';
 import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
-import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
 import { InvalidData } from '../../data/errors.js';
-import type { Program, Workflow } from '../../workflow/program.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { poll } from '../delegated/poll.js';
 import { schedulesOf } from '../delegated/versions.js';
-import { DelegatedWorker } from '../delegated/worker.js';
-import { Workshop } from '../delegated/workshop.js';
+import type { StartWorking } from '../delegated/worker.js';
+import type { Workshop } from '../delegated/workshop.js';
 import type { Hub, HubClient } from './hub.js';
 import { type FoundOrchestration, readInstance } from './instance.js';
 import { eventName, hubId, hubName, type Post, type Start } from './wire.js';
@@ -114,39 +113,38 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
     for await (const instance of client.list()) yield readInstance(instance).summary;
   }
 
-  protected makeWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
-    const workshop = new Workshop(this, program, activities, options);
-    if (workshop.workflows.length < program.workflows.length) {
-      throw new TypeError(
-        `${this.name} fails an instance whose worker lacks its workflow, so leave out \`workflows\`.`,
-      );
-    }
-    this.checkDefinitions(workshop.workflows, options);
-    return new DelegatedWorker(async () => {
+  protected prepareWork(workshop: Workshop): StartWorking {
+    this.checkSupport(workshop.settings);
+    return async () => {
       // Neither SDK's worker tells its caller that it could not connect.
       await this.find('wfc-probe');
       const { HubServices } = await import('./services.js');
       const services = new HubServices(this, this.hub, workshop);
-      const stop = await this.hub.serve(services, workshop.logger);
+      const stop = await this.hub.serve(services, workshop.settings.logger);
       return (graceIsOver) => services.drain(graceIsOver).finally(stop);
-    });
+    };
   }
 
   protected async disconnect(): Promise<void> {
     await (await this.connected)?.close();
   }
 
-  private checkDefinitions(workflows: readonly Workflow[], { schedules = true }: WorkerOptions): void {
+  private checkSupport({ program, workflows, schedules }: WorkerSettings): void {
+    if (workflows.length < program.workflows.length) {
+      throw new NotSupported(
+        `${this.name} fails an instance whose worker lacks its workflow, so leave out \`workflows\`.`,
+      );
+    }
     for (const { signature, features } of workflows) {
       if (features?.orStart === undefined) continue;
-      throw new TypeError(
+      throw new NotSupported(
         `${this.name} cannot run version ${signature.version} of ${signature.name}: the step ${quote(features.orStart)} ` +
           'uses orStart, which it cannot do atomically. Start that instance beforehand, and send without orStart.',
       );
     }
     for (const [name, schedule] of schedules ? schedulesOf(workflows) : []) {
       if (schedule)
-        throw new TypeError(`${this.name} cannot follow the schedule of ${name}. Pass \`schedules: false\`.`);
+        throw new NotSupported(`${this.name} cannot follow the schedule of ${name}. Pass \`schedules: false\`.`);
     }
   }
 

@@ -1,7 +1,8 @@
+import { stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
 import type { Json } from '../../data/json.js';
 import { type Found, summarize } from '../delegated/found.js';
-import { failed, stopped } from '../delegated/results.js';
+import { failed } from '../delegated/results.js';
 import { type HubInstance, hubStatus } from './hub.js';
 import { fromThrown, isStart, nameOf, type Published } from './wire.js';
 

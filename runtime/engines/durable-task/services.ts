@@ -34,12 +34,12 @@ export class HubServices implements HubRegistry {
     hub: Hub,
     private readonly workshop: Workshop,
   ) {
-    const versions = versionsByName(workshop.workflows);
-    const { logger } = workshop;
+    const { workflows, concurrency, logger } = workshop.settings;
+    const versions = versionsByName(workflows);
     const surroundings = { hub, limits: engine.limits, logger, abandon: this.abandon.bind(this) };
-    this.slots = new Slots(workshop.concurrency);
+    this.slots = new Slots(concurrency);
     this.orchestrators = new Map(
-      [...versions].map(([name, workflows]) => [hubName(name), orchestratorOf(name, workflows, surroundings)]),
+      [...versions].map(([name, ofName]) => [hubName(name), orchestratorOf(name, ofName, surroundings)]),
     );
 
     const handlers: Handlers = {

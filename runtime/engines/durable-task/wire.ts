@@ -3,9 +3,10 @@
  * falsy one into `undefined`. wfc's own names hold a colon, as those in definitions cannot.
  */
 import { createHash } from 'node:crypto';
+import { stopped, type Unsuccessful } from '../../client/endings.js';
 import type { Json } from '../../data/json.js';
 import type { Errand, Launch, Message, Refusal, View } from '../delegated/protocol.js';
-import { failed, stopped, type Unsuccessful } from '../delegated/results.js';
+import { failed } from '../delegated/results.js';
 import type { Hub } from './hub.js';
 
 /** An orchestration's input. */

@@ -7,12 +7,14 @@ import {
   type WorkflowExecutionInfo,
   WorkflowNotFoundError,
 } from '@temporalio/client';
+import { stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
+import { notFound } from '../../client/refusals.js';
 import type { Json } from '../../data/json.js';
 import type { ErrorRecord } from '../../data/status.js';
-import { missing, type NewInstance } from '../delegated/engine.js';
+import type { NewInstance } from '../delegated/engine.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
-import { failed, stopped, toLabel } from '../delegated/results.js';
+import { failed, toLabel } from '../delegated/results.js';
 import { connect } from './connection.js';
 import type { TemporalOptions } from './options.js';
 import { type Memo, memoOf, originOf, type QueryResults, signals } from './wire.js';
@@ -126,7 +128,7 @@ export class Cluster {
           historyEventFilterType: closeEventOnly,
         }),
       );
-      if (!response) throw missing({ id: workflowId });
+      if (!response) throw notFound({ id: workflowId });
       const [event] = response.history?.events ?? [];
       if (!event) continue;
 

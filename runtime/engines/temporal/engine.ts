@@ -8,20 +8,18 @@ import type {
   InstanceSummary,
   ListFilter,
 } from '../../client/engine.js';
-import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
+import { toHistoryEvent } from '../../client/history-event.js';
 import type { RecordedEvent } from '../../core/history.js';
 import { optionToMillis } from '../../data/duration.js';
 import { type FinalStatus, isFinal } from '../../data/status.js';
-import { formatTime } from '../../data/time.js';
-import type { Program } from '../../workflow/program.js';
 import { requireDriver } from '../delegated/driver.js';
-import { DelegatedEngine, finished, limitsOf, type NewInstance } from '../delegated/engine.js';
+import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { type Found, summarize } from '../delegated/found.js';
 import { poll } from '../delegated/poll.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
 import { versionsByName } from '../delegated/versions.js';
-import { DelegatedWorker } from '../delegated/worker.js';
-import { Workshop } from '../delegated/workshop.js';
+import type { StartWorking } from '../delegated/worker.js';
+import type { Workshop } from '../delegated/workshop.js';
 import type { Cluster, Place, RunInfo } from './cluster.js';
 import type { TemporalOptions } from './options.js';
 import { checkSchedules, syncSchedules } from './schedules.js';
@@ -126,7 +124,7 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   }
 
   protected async terminate({ summary: { id } }: FoundRun, reason: string | undefined): Promise<void> {
-    if (!(await (await this.cluster()).terminate(id, reason))) throw finished(id);
+    if (!(await (await this.cluster()).terminate(id, reason))) await this.refuseAsEnded(id);
   }
 
   /** Temporal deletes in the background. This waits for it, so that the id is free afterwards. */
@@ -157,19 +155,17 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     for (const run of newest.values()) yield summaryOf(run);
   }
 
-  protected makeWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
+  protected prepareWork(workshop: Workshop): StartWorking {
     requireDriver(this.name, '@temporalio/worker', packages);
-    const workshop = new Workshop(this, program, activities, options);
-    const { workflows } = workshop;
-    const { schedules = true } = options;
+    const { workflows, schedules } = workshop.settings;
     if (schedules) checkSchedules(workflows);
     const { limits, heartbeatTimeout } = this;
     const settings = { workflows: [...versionsByName(workflows).keys()], limits, heartbeatTimeout };
-    return new DelegatedWorker(async () => {
+    return async () => {
       const [cluster, { startWorking }] = await Promise.all([this.cluster(), import('./worker.js')]);
       if (schedules) await syncSchedules(cluster, workflows);
-      return startWorking(cluster, program, workshop, settings);
-    });
+      return startWorking(cluster, workshop, settings);
+    };
   }
 
   protected async disconnect(): Promise<void> {
@@ -192,13 +188,4 @@ function summaryOf(run: RunInfo): InstanceSummary {
     end: status && { status, at: (run.closeTime ?? run.startTime).getTime() },
   };
   return summarize(facts, memoOf(run).wfc);
-}
-
-function toHistoryEvent(event: RecordedEvent): HistoryEvent {
-  return {
-    ...event,
-    at: formatTime(event.at),
-    ...('until' in event && { until: formatTime(event.until) }),
-    ...('raisedAt' in event && { raisedAt: formatTime(event.raisedAt) }),
-  };
 }

@@ -1,4 +1,5 @@
 import type { ScheduleOptions } from '@temporalio/client';
+import { NotSupported } from '../../client/not-supported.js';
 import type { ScheduleDeclaration } from '../../data/declarations.js';
 import type { Workflow } from '../../workflow/program.js';
 import { schedulesOf } from '../delegated/versions.js';
@@ -10,7 +11,7 @@ export function checkSchedules(workflows: readonly Workflow[]): void {
     const [, , dayOfMonth = '*', , dayOfWeek = '*'] = schedule?.cron.trim().split(/\s+/) ?? [];
     const hasBothDays = dayOfMonth !== '*' && dayOfWeek !== '*';
     if (hasBothDays || /[LW?]/i.test(dayOfMonth) || /\dL|[#+?]/i.test(dayOfWeek)) {
-      throw new TypeError(
+      throw new NotSupported(
         `Temporal cannot follow the schedule of ${name}, "${schedule?.cron}": it takes a day of the month or a day ` +
           'of the week, not both, and no L, W or #. Change it, or pass `schedules: false`.',
       );

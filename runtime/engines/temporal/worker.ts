@@ -2,7 +2,6 @@ import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activ
 import { DefaultLogger, type InjectedSinks, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Logger } from '../../client/worker.js';
 import type { Json } from '../../data/json.js';
-import type { Program } from '../../workflow/program.js';
 import type { Attempt, Errand } from '../delegated/protocol.js';
 import { toLabel } from '../delegated/results.js';
 import type { StopWorking } from '../delegated/worker.js';
@@ -15,13 +14,8 @@ import { checkEndedActivity, errandActivities, type Forwarding, type LogSink, ty
 const patience = { isolateExecutionTimeout: '5m' };
 
 /** Starts the SDK's worker, for workflows and activities both. */
-export async function startWorking(
-  cluster: Cluster,
-  program: Program,
-  workshop: Workshop,
-  settings: Settings,
-): Promise<StopWorking> {
-  const { logger } = workshop;
+export async function startWorking(cluster: Cluster, workshop: Workshop, settings: Settings): Promise<StopWorking> {
+  const { program, concurrency, logger } = workshop.settings;
   const { namespace, taskQueue, connection: connectionOptions } = cluster.place;
   const workflowBundle = await bundleProgram(program, settings);
   installRuntime(logger);
@@ -42,7 +36,7 @@ export async function startWorking(
       ...Object.values(errandActivities).map((name) => [name, (errand: Errand) => workshop.run(errand)]),
       [checkEndedActivity, (run: Forwarding['after']) => checkEnded(cluster, run)],
     ]),
-    maxConcurrentActivityTaskExecutions: workshop.concurrency,
+    maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: attempts.heartbeatInterval,
     ...patience,
     stickyQueueScheduleToStartTimeout: '5s',

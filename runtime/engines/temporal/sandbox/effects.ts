@@ -15,12 +15,13 @@ import {
   TerminatedFailure,
   workflowInfo,
 } from '@temporalio/workflow';
+import { stopped } from '../../../client/endings.js';
 import type { ActivityOutcome, ChildScheduled } from '../../../core/history.js';
 import type { Json } from '../../../data/json.js';
 import type { ErrorRecord } from '../../../data/status.js';
 import type { ChildResult, Effects, Stop } from '../../delegated/effects.js';
 import { type Attempt, type Errand, mostDeliveries, type Refusal } from '../../delegated/protocol.js';
-import { failed, stopped, toLabel, undelivered } from '../../delegated/results.js';
+import { failed, toLabel, undelivered } from '../../delegated/results.js';
 import { errandActivities, type LogSink, type Settings } from '../wire.js';
 import { Lane } from './lane.js';
 

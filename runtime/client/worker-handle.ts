@@ -1,33 +1,22 @@
-import { checkFunctions, selectWorkflows } from '../activities/functions.js';
-import { stderrLogger } from '../activities/logger.js';
-import { checkOptions } from '../client/options.js';
-import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
 import { type Duration, optionToMillis } from '../data/duration.js';
-import { InvalidData } from '../data/errors.js';
-import type { Program } from '../workflow/program.js';
-import type { LocalWorker, WorkerSettings } from './local-worker.js';
+import { checkOptions } from './options.js';
+import type { Worker } from './worker.js';
 
 const defaultGrace = 30_000;
 
-export function settingsOf(program: Program, functions: ActivityFunctions, options: WorkerOptions): WorkerSettings {
-  checkOptions(options, 'createWorker', ['concurrency', 'workflows', 'schedules', 'retention', 'logger']);
-  const { concurrency = 100, schedules = true, retention, logger = stderrLogger } = options;
-  if (!(concurrency >= 1) || Math.floor(concurrency) !== concurrency) {
-    throw new InvalidData(`concurrency must be a whole number, at least 1; it is ${concurrency}`);
-  }
-  const workflows = selectWorkflows(program, options.workflows);
-  checkFunctions(workflows, functions);
-  const kept = retention === undefined ? undefined : optionToMillis(retention, 'retention');
-  return { program, workflows, functions, concurrency, schedules, retention: kept, logger };
+/** A worker from one start to its stop. `stop` is also called after a `start` that failed. */
+export interface Shift {
+  start(): Promise<void>;
+  stop(grace: number): Promise<void>;
 }
 
 /** The worker that a user holds. Starting and stopping may each be asked for twice, and in any order. */
 export class WorkerHandle implements Worker {
-  private current: LocalWorker | undefined;
+  private current: Shift | undefined;
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly create: () => LocalWorker,
+    private readonly create: () => Shift,
     /** Called as it starts. Gives what to call once it has stopped. */
     private readonly onStart: () => () => void,
   ) {}

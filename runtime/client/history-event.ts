@@ -1,0 +1,14 @@
+import type { RecordedEvent } from '../core/history.js';
+import { formatTime } from '../data/time.js';
+import type { HistoryEvent } from './engine.js';
+
+export function toHistoryEvent(event: RecordedEvent): HistoryEvent {
+  const { seq, at, ...rest } = event;
+  return {
+    seq,
+    at: formatTime(at),
+    ...rest,
+    ...('until' in event && { until: formatTime(event.until) }),
+    ...('raisedAt' in event && { raisedAt: formatTime(event.raisedAt) }),
+  };
+}

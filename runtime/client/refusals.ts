@@ -1,0 +1,53 @@
+/** What every engine refuses, in the same words. */
+import { fitToType } from '../data/data-type.js';
+import { findEvent, type Signature } from '../data/declarations.js';
+import {
+  InstanceExists,
+  InstanceFinished,
+  InstanceNotFound,
+  InvalidData,
+  InvalidStatus,
+  LimitExceeded,
+} from '../data/errors.js';
+import type { Json } from '../data/json.js';
+import type { InstanceRef, InstanceSummary, RaiseRequest } from './engine.js';
+
+type Holder = Pick<InstanceSummary, 'id' | 'workflow' | 'version' | 'status'>;
+
+const refusals = [InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, InvalidStatus, LimitExceeded];
+
+/** A refusal is thrown before anything has been changed, so the rest of its tick goes on. */
+export function isRefusal(error: unknown): error is Error {
+  return refusals.some((refusal) => error instanceof refusal);
+}
+
+export function isNamedBy(row: Pick<Holder, 'workflow'>, { workflow }: InstanceRef): boolean {
+  return workflow === undefined || workflow === row.workflow;
+}
+
+export function notFound({ id, workflow }: InstanceRef): InstanceNotFound {
+  return new InstanceNotFound(`There is no instance ${JSON.stringify(id)}${workflow ? ` of ${workflow}` : ''}`);
+}
+
+export function taken({ id, workflow, status }: Holder): InstanceExists {
+  return new InstanceExists(`The id ${JSON.stringify(id)} is taken by an instance of ${workflow}, which is ${status}`);
+}
+
+export function finished({ id, status }: Holder): InstanceFinished {
+  return new InstanceFinished(`Instance ${JSON.stringify(id)} has already ended: it is ${status}`);
+}
+
+/** The event's data as the instance's version takes it, where `signatures` hold that version. Throws if it cannot. */
+export function fitToVersion(
+  { id, workflow, version }: Holder,
+  { name, data }: Pick<RaiseRequest, 'name' | 'data'>,
+  signatures: readonly Signature[],
+): Json {
+  const signature = signatures.find((known) => known.version === version);
+  if (!signature) return data;
+  const event = findEvent(signature, name);
+  const fitted = event ? fitToType(event.payload, data) : { problem: 'it has no such event' };
+  if ('value' in fitted) return fitted.value;
+  const pinned = `Instance ${JSON.stringify(id)} runs version ${version} of ${workflow}`;
+  throw new InvalidData(`${pinned}, which cannot take this ${name}: ${fitted.problem}`);
+}
