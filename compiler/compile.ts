@@ -1,4 +1,5 @@
 import { checkProject } from './check/index.js';
+import { quotesRepair } from './check/repairs.js';
 import { checkVersions } from './compat/index.js';
 import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
 import { emit } from './emit/emit.js';
@@ -22,7 +23,8 @@ export interface Compilation {
 export async function compile(sources: Sources): Promise<Compilation> {
   const { project, problems: found } = checkProject(parseProject(sources));
   const output = emit(project, sources.root);
-  const problems = [...found, ...typecheck(output, hasErrors(found))];
+  const isRepaired = hasErrors(found);
+  const problems = [...found, ...typecheck(output, isRepaired).filter((each) => !isRepaired || !quotesRepair(each))];
   const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
   const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
   if (hasErrors(diagnostics)) return { diagnostics };

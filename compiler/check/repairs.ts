@@ -1,4 +1,5 @@
-import { invalidValue } from '../model/invalid.js';
+import type { Wording } from '../diagnostics/rule.js';
+import { anything, invalidValue } from '../model/invalid.js';
 import type { Span, Token } from '../model/source.js';
 import type { Value } from '../model/value.js';
 
@@ -56,4 +57,9 @@ export class Repairs {
     };
     return rebuild(root) as Root;
   }
+}
+
+/** Whether a type error is about code that holds a stand-in, which the author never wrote. A quote may be cut short. */
+export function quotesRepair({ message, help = '' }: Wording): boolean {
+  return (message + help).includes(anything.slice(0, 4));
 }
