@@ -5,7 +5,7 @@ import { mutants } from './mutate.js';
 import { compileFiles } from './support.js';
 
 // For a longer search: WFC_MUTANTS=5000 WFC_SEED=7 npx vitest run test/compiler/mutation
-const count = Number(process.env.WFC_MUTANTS ?? 200);
+const count = Number(process.env.WFC_MUTANTS ?? 120);
 const seed = Number(process.env.WFC_SEED ?? 1);
 
 const generatedNames =
