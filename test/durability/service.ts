@@ -7,38 +7,16 @@ import { buildSync } from 'esbuild';
 import { onTestFinished, vi } from 'vitest';
 import { sqlite } from 'wfc/sqlite';
 import { build, textsOf } from '../support/build.js';
+import { countWorkflow } from '../support/count.js';
 
 const definitions = {
   'onboarding.yaml': textsOf('onboarding')['onboarding.yaml'].replace('sleep: 30d', 'sleep: 1s'),
-  'others.yaml': `
-types:
-  Sum: { n: integer, token?: string }
-activities:
-  add: { input: Sum, output: Sum }
-  work: { input: string }
----
-workflow: Count
-input: integer
-output: integer
-events: { More: integer }
-steps:
-  - { call: add, with: { n: '\${ input }' }, as: first }
-  - parallel:
-      left: [{ call: add, with: '\${ first }', as: left }]
-      right: [{ sleep: 20ms }, { run: Helper, with: '\${ first }', as: right }]
-  - { wait: More, as: more }
-  - { call: add, with: { n: '\${ left.n + right.n + more }', token: '\${ left.token }' }, as: last }
-  - return: \${ last.n }
----
-workflow: Helper
-input: Sum
-output: Sum
-steps:
-  - { call: add, with: '\${ input }', as: sum }
-  - return: \${ sum }
----
+  'count.yaml': countWorkflow,
+  'work.yaml': `
 workflow: Work
 input: string
+activities:
+  work: { input: string }
 steps:
   - { call: work, with: '\${ input }' }
 `,

@@ -7,34 +7,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { postgres } from 'wfc/postgres';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
+import { countWorkflow } from '../support/count.js';
 import { skipPostgres, sql, startPostgres } from '../support/postgres.js';
-
-const definitions = `
-types:
-  Sum: { n: integer, token?: string }
-activities:
-  add: { input: Sum, output: Sum }
----
-workflow: Count
-input: integer
-output: integer
-events: { More: integer }
-steps:
-  - { call: add, with: { n: '\${ input }' }, as: first }
-  - parallel:
-      left: [{ call: add, with: '\${ first }', as: left }]
-      right: [{ sleep: 20ms }, { run: Helper, with: '\${ first }', as: right }]
-  - { wait: More, as: more }
-  - { call: add, with: { n: '\${ left.n + right.n + more }', token: '\${ left.token }' }, as: last }
-  - return: \${ last.n }
----
-workflow: Helper
-input: Sum
-output: Sum
-steps:
-  - { call: add, with: '\${ input }', as: sum }
-  - return: \${ sum }
-`;
 
 const [waves, waveSize] = [5, 400];
 const patiently = { timeout: 200_000, interval: 200 };
@@ -43,7 +17,7 @@ test.skipIf(skipPostgres)(
   '3 workers finish 2,000 instances through kills, a freeze and a restart of the database',
   { timeout: 600_000 },
   async () => {
-    const [{ directory, createClient }, server] = await Promise.all([build(definitions), startPostgres()]);
+    const [{ directory, createClient }, server] = await Promise.all([build(countWorkflow), startPostgres()]);
     const engine = postgres(server.url);
     const { Count } = createClient(engine);
     const log = join(temporaryProject(), 'calls');
