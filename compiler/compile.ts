@@ -28,6 +28,5 @@ export async function compile(sources: Sources): Promise<Compilation> {
   const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
   const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
   if (hasErrors(diagnostics)) return { diagnostics };
-  const files = new Map(output.files.map(({ path, text }) => [path, text]));
-  return { diagnostics, project, files, refrozen: versions?.refrozen };
+  return { diagnostics, project, files: output.files, refrozen: versions?.refrozen };
 }

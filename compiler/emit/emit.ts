@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Project } from '../model/project.js';
 import { activitiesFile } from './files/activities-file.js';
 import { clientFile } from './files/client-file.js';
-import { declarationsFile } from './files/declarations-file.js';
+import { declarationsFile, declarationsOutline } from './files/declarations-file.js';
 import { httpFile } from './files/http-file.js';
 import { workflowFile } from './files/workflow-file.js';
 import type { GeneratedFile, TypeLabel } from './origin.js';
@@ -10,10 +10,14 @@ import { list, tallObject } from './printer/doc.js';
 import { type Export, Module } from './printer/module.js';
 import { render } from './templates.js';
 import { Unit } from './unit.js';
-import { type Versions, versionsOf } from './versions.js';
+import { versionsOf } from './versions.js';
 
 export interface Output {
-  readonly files: readonly GeneratedFile[];
+  /** From a path under the output folder to its text. */
+  readonly files: Map<string, string>;
+  /** For the type checker: the files with the steps, and those that they import. */
+  readonly orchestrators: readonly GeneratedFile[];
+  readonly imported: readonly GeneratedFile[];
   /** By a type's file and its name there, with a space between. */
   readonly typeLabels: ReadonlyMap<string, TypeLabel>;
 }
@@ -26,21 +30,33 @@ export function emit(project: Project, root: string): Output {
   const frozen = versions.filter((version) => version.isFrozen);
   const units = [current, ...frozen.map((version) => version.unit)];
 
-  const orchestrators = versions.map((version) => ({
+  const written = versions.map((version) => ({
     version: version.workflow.version,
     ...workflowFile(version, sourceName(version.workflow.name.span.file, root)),
   }));
-  const files = [
-    ...orchestrators.map(({ file }): GeneratedFile => ({ ...file, role: 'orchestrator' })),
-    programFile(orchestrators),
+  const orchestrators = written.map(({ file }) => file);
+  const entries = [
+    programFile(written),
     activitiesFile(current, frozen),
     clientFile(workflows),
     render('worker', new Module('worker.ts'), {}),
     httpFile(workflows),
-    // These come last, since they hold whatever the others have asked for.
-    ...units.flatMap((unit) => filesOf(unit, unit === current ? workflows : undefined)),
   ];
-  return { files, typeLabels: new Map(units.flatMap(labelsOf)) };
+  // Each of these holds whatever the files before it have asked for.
+  const outlines = units.map(declarationsOutline);
+  const declarations = units.map((unit) => declarationsFile(unit, unit === current ? workflows : undefined));
+  const validators = units.map(({ validators, source }) =>
+    render('validators', validators.module, { source, body: validators.body() }),
+  );
+  const types = units.map(({ types, source }) => render('types', types.module, { source, body: types.body() }));
+
+  const files = [...orchestrators, ...entries, ...declarations, ...validators, ...types];
+  return {
+    files: new Map(files.map(({ path, text }) => [path, text])),
+    orchestrators,
+    imported: [...outlines, ...types],
+    typeLabels: new Map(units.flatMap(labelsOf)),
+  };
 }
 
 /** The same wherever the build runs, and however the folder was named to it. */
@@ -56,16 +72,6 @@ function programFile(orchestrators: readonly { symbol: Export; version: number }
   );
   const program = tallObject([['workflows: ', list(names)], 'moduleUrl: import.meta.url']);
   return render('program', module, { body: [`export const program: ${type} = `, program, ';'] });
-}
-
-function filesOf(unit: Unit, workflows: readonly Versions[] | undefined): GeneratedFile[] {
-  const { validators, types, source } = unit;
-  const files = [
-    declarationsFile(unit, workflows),
-    { ...render('validators', validators.module, { source, body: validators.body() }), outline: validators.outline() },
-    render('types', types.module, { source, body: types.body() }),
-  ];
-  return files.map((file) => ({ ...file, role: 'imported' }));
 }
 
 function labelsOf({ types }: Unit): [string, TypeLabel][] {

@@ -49,8 +49,4 @@ export interface GeneratedFile {
   readonly text: string;
   /** Outermost first. */
   readonly marks: readonly Mark[];
-  /** What the type checker needs it for, if anything. */
-  readonly role?: 'orchestrator' | 'imported';
-  /** Its declarations alone, for a file whose code the type checker need not read. */
-  readonly outline?: string;
 }

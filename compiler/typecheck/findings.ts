@@ -11,7 +11,7 @@ export class Findings {
   readonly problems: Problem[] = [];
   /** Those that may only follow from another, and so count only in a project that has no other. */
   readonly doubtful: Problem[] = [];
-  /** A `forEach` has no list, so its item has the type `unknown` through no further fault. */
+  /** A `forEach` has something other than a list, which leaves its item the type `unknown`. */
   hasUnknownItem = false;
   private readonly blamed: ts.Node[] = [];
 
@@ -53,7 +53,8 @@ export class Findings {
   }
 
   reportUnknown(node: ts.Node): void {
-    if (!this.hasUnknownItem) this.report('unknown-value', node, { value: this.quoted(node) });
+    if (this.hasUnknownItem) this.doubt('unknown-value', node, { value: this.quoted(node) });
+    else this.report('unknown-value', node, { value: this.quoted(node) });
   }
 
   /** Whether it is read from a variable whose narrowings the orchestrator ends somewhere. */

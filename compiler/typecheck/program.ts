@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Project, type SourceFile, ts } from 'ts-morph';
+import type { Output } from '../emit/emit.js';
 import type { GeneratedFile } from '../emit/origin.js';
 
 /** No such folder exists: the generated files are only in memory. */
@@ -9,7 +10,7 @@ const folder = '/wfc-generated/';
 const runtimeEntry = fileURLToPath(new URL('../../runtime/internal/index', import.meta.url)).replaceAll('\\', '/');
 
 /** A checker keeps all that it has worked out, so this many characters of orchestrators get a new one. */
-const batchSize = 1_000_000;
+const batchSize = 600_000;
 
 export interface CheckedFile {
   readonly file: GeneratedFile;
@@ -22,31 +23,32 @@ export interface CheckedFile {
 let shared: Project | undefined;
 
 /** Has TypeScript check each file that holds something of the author's. */
-export function* checkFiles(files: readonly GeneratedFile[]): Generator<CheckedFile> {
+export function* checkFiles({ orchestrators, imported }: Output): Generator<CheckedFile> {
   shared ??= createProject();
   const project = shared;
-  const add = ({ path, text, outline }: GeneratedFile): SourceFile =>
-    project.createSourceFile(folder + path, outline ?? text, { overwrite: true });
-  const imported = files.filter((file) => file.role === 'imported');
-  const added = new Map(imported.map((file) => [file, add(file)]));
+  const add = ({ path, text }: GeneratedFile): SourceFile =>
+    project.createSourceFile(folder + path, text, { overwrite: true });
+
+  function* check(files: readonly GeneratedFile[]): Generator<CheckedFile> {
+    const program = project.getProgram().compilerObject;
+    for (const file of files.filter(({ marks }) => marks.length > 0)) {
+      const source = program.getSourceFile(folder + file.path);
+      if (!source) throw new Error(`${file.path} is not in the program`);
+      const diagnostics = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
+      yield { file, source, checker: program.getTypeChecker(), diagnostics };
+    }
+  }
+
+  const common = imported.map(add);
+  let own: SourceFile[] = [];
   try {
-    for (const batch of batchesOf(files.filter((file) => file.role && file.marks.length > 0))) {
-      for (const file of batch) added.set(file, added.get(file) ?? add(file));
-      const program = project.getProgram().compilerObject;
-      const checker = program.getTypeChecker();
-      for (const file of batch) {
-        const source = program.getSourceFile(folder + file.path);
-        if (!source) throw new Error(`${file.path} is not in the program`);
-        const diagnostics = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
-        yield { file, source, checker, diagnostics };
-      }
-      for (const file of batch.filter(({ role }) => role !== 'imported')) {
-        added.get(file)?.forget();
-        added.delete(file);
-      }
+    for (const [index, batch] of batchesOf(orchestrators).entries()) {
+      for (const source of own) source.forget();
+      own = batch.map(add);
+      yield* check(index === 0 ? [...imported, ...batch] : batch);
     }
   } finally {
-    for (const source of added.values()) source.forget();
+    for (const source of [...common, ...own]) source.forget();
   }
 }
 
@@ -56,8 +58,8 @@ export function generatedPathOf(source: ts.SourceFile): string | undefined {
 }
 
 function batchesOf(files: readonly GeneratedFile[]): GeneratedFile[][] {
-  const batches: GeneratedFile[][] = [];
-  let size = Number.POSITIVE_INFINITY;
+  const batches: GeneratedFile[][] = [[]];
+  let size = 0;
   for (const file of files) {
     if (size > batchSize) {
       batches.push([]);

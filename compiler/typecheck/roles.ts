@@ -67,6 +67,7 @@ export function checkList(findings: Findings, { node }: Use): void {
   const type = findings.typeOf(node);
   const members = membersOf(type);
   const others = members.filter((member) => !isAny(member) && !isList(member, findings.checker));
+  findings.hasUnknownItem ||= isAny(type);
   if (others.length === 0) return;
   if (others.every(isAbsent) && others.length < members.length) {
     findings.reportAbsent(node, others);

@@ -8,11 +8,11 @@ import { checkList, checkUse } from './roles.js';
 import { SourceMap } from './source-map.js';
 
 /** The type errors of the generated code, as mistakes in the definitions. `hasErrors` is what earlier passes found. */
-export function typecheck({ files, typeLabels }: Output, hasErrors: boolean): Problem[] {
+export function typecheck(output: Output, hasErrors: boolean): Problem[] {
   const problems: Problem[] = [];
   const doubtful: Problem[] = [];
-  for (const checked of checkFiles(files)) {
-    const findings = examine(checked, new Describer(checked.checker, typeLabels));
+  for (const checked of checkFiles(output)) {
+    const findings = examine(checked, new Describer(checked.checker, output.typeLabels));
     for (const problem of findings.problems) problems.push(problem);
     doubtful.push(...findings.doubtful.slice(0, 1));
   }

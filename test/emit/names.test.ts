@@ -6,7 +6,9 @@ import { filesIn, strictest, tscErrors } from './tsc.js';
 const taken =
   `Promise Error Record Array Object Math JSON String Activities Workflows Workflow Context Steps Validator Engine
   Client Signature $ body thrown narrow bare widen contracts program createClient declaredErrors inTime result validation
-  isString stringType __proto__ constructor toString eval arguments object any type of async con`.split(/\s+/);
+  isString stringType __proto__ constructor toString eval arguments object any type of async con Größe 名前`.split(
+    /\s+/,
+  );
 const variables = taken.filter(
   (name) => !['eval', 'arguments', 'Math', 'JSON', 'String', 'Array', 'Object'].includes(name),
 );

@@ -25,20 +25,24 @@ export function environmentOf(module: Module, { types }: Unit, values: readonly 
 
 /** `workflows` is given for the current namespace, whose file also lists the contracts. */
 export function declarationsFile(unit: Unit, workflows?: readonly Versions[]): GeneratedFile {
-  const { module } = unit;
-  const writer = new DeclarationWriter(unit);
-  const declarations = [
-    ...[...unit.errors.values()].map((error) => writer.error(error)),
-    ...writer.allErrors(),
-    ...[...unit.activities.values()].map((activity) => writer.activity(activity)),
-    ...[...unit.workflows.values()].flatMap((workflow) => writer.workflow(workflow)),
-    ...(workflows ? [contractsCode(module, workflows)] : []),
-  ];
+  const dataTypes = new DataTypes(unit.module, unit.types, unit.validators);
+  const declarations = new DeclarationWriter(unit, dataTypes).all();
+  const contracts = workflows ? [contractsCode(unit.module, workflows)] : [];
+  return renderDeclarations(unit, [...dataTypes.declarations(), ...declarations, ...contracts]);
+}
+
+/** The same file with only the types and the author's values, which the type checker reads several times faster. */
+export function declarationsOutline(unit: Unit): GeneratedFile {
+  return renderDeclarations(unit, new DeclarationWriter(unit).all());
+}
+
+function renderDeclarations({ module, source }: Unit, declarations: readonly Doc[]): GeneratedFile {
+  const requireFormat = module.helper('requireFormat');
   return render('declarations', module, {
-    source: unit.source,
-    requireFormat: module.helper('requireFormat'),
+    source,
+    requireFormat,
     format: String(outputFormat),
-    body: paragraphs([...writer.dataTypes.declarations(), ...declarations]),
+    body: paragraphs(declarations),
   });
 }
 
@@ -56,20 +60,32 @@ function contractsCode(module: Module, workflows: readonly Versions[]): Doc {
 }
 
 class DeclarationWriter {
-  readonly dataTypes: DataTypes;
   private readonly module: Module;
 
-  constructor(private readonly unit: Unit) {
+  /** With no `dataTypes`, it writes the outline. */
+  constructor(
+    private readonly unit: Unit,
+    private readonly dataTypes?: DataTypes,
+  ) {
     this.module = unit.module;
-    this.dataTypes = new DataTypes(unit.module, unit.types, unit.validators);
   }
 
-  error({ declaration: { name, data }, symbol }: Declared<ErrorDeclaration>): Doc {
+  all(): Doc[] {
+    const { errors, activities, workflows } = this.unit;
+    return [
+      ...[...errors.values()].map((error) => this.error(error)),
+      ...this.allErrors(),
+      ...[...activities.values()].map((activity) => this.activity(activity)),
+      ...[...workflows.values()].flatMap((workflow) => this.workflow(workflow)),
+    ];
+  }
+
+  private error({ declaration: { name, data }, symbol }: Declared<ErrorDeclaration>): Doc {
     const fields = { name: stringLiteral(name.value), data: this.dataType(data, `${name.value}Data`) };
     return this.constant(symbol, 'ErrorDeclaration', [fields.name, this.type(data, 'null')], fields);
   }
 
-  allErrors(): Doc[] {
+  private allErrors(): Doc[] {
     const { errors, errorList, errorType } = this.unit;
     if (!errorList || !errorType) return [];
     const record = this.module.helperType('ErrorRecord');
@@ -85,7 +101,7 @@ class DeclarationWriter {
     ];
   }
 
-  activity({ declaration, symbol }: Declared<ActivityDeclaration>): Doc {
+  private activity({ declaration, symbol }: Declared<ActivityDeclaration>): Doc {
     const { name, input, output, retry, attemptTimeout, http } = declaration;
     const environment = environmentOf(this.module, this.unit, []);
     const code = this.constant(symbol, 'ActivityDeclaration', [this.type(input, 'null'), this.type(output, 'void')], {
@@ -99,7 +115,7 @@ class DeclarationWriter {
     return [jsDoc(declaration.description), code];
   }
 
-  workflow({ workflow, signature, events, stateTypes }: DeclaredWorkflow): Doc[] {
+  private workflow({ workflow, signature, events, stateTypes }: DeclaredWorkflow): Doc[] {
     const { name, version, input, output, instanceId, state } = workflow;
     const eventCodes = [...events.values()].map((event) => this.event(event));
     const signatureCode = this.constant(signature, 'Signature', [this.type(input, 'null'), this.type(output, 'void')], {
@@ -110,7 +126,11 @@ class DeclarationWriter {
       events: list([...events.values()].map(({ symbol }) => symbol.name)),
       instanceId: instanceId && this.instanceId(instanceId),
     });
-    const fields = state.map((field) => [key(field.name.value), ': ', this.dataTypes.of(field.type, field.name.value)]);
+    const fields = state.map((field) => [
+      key(field.name.value),
+      ': ',
+      this.dataType(field.type, field.name.value) ?? 'undefined as never',
+    ]);
     return [
       ...eventCodes,
       signatureCode,
@@ -130,6 +150,8 @@ class DeclarationWriter {
 
   private constant(symbol: Export, type: string, typeArguments: Doc[], fields: Record<string, Doc | undefined>): Doc {
     const annotation = [this.module.helperType(type), '<', join(', ', typeArguments), '>'];
+    const holdsValues = ['retry', 'attemptTimeout', 'http', 'instanceId'].some((name) => fields[name]);
+    if (!this.dataTypes && !holdsValues) return [`export declare const ${symbol.name}: `, annotation, ';'];
     return [`export const ${symbol.name}: `, annotation, ' = ', object(properties(fields)), ';'];
   }
 
@@ -138,6 +160,6 @@ class DeclarationWriter {
   }
 
   private dataType(type: Type | undefined, wish: string): string | undefined {
-    return type && this.dataTypes.of(type, wish);
+    return type && this.dataTypes?.of(type, wish);
   }
 }

@@ -15,24 +15,28 @@ interface Task {
 export function print(doc: Doc): { text: string; marks: Mark[] } {
   const marks: Mark[] = [];
   const tasks: Task[] = [{ doc, depth: 0, flat: false }];
-  let text = '';
+  const pieces: string[] = [];
+  let length = 0;
   let column = 0;
   // Indentation is written with what follows it, so that an empty line has none.
   let owed = 0;
 
   const write = (piece: string): void => {
-    text += ' '.repeat(owed) + piece;
+    if (owed > 0) pieces.push(' '.repeat(owed));
+    pieces.push(piece);
+    length += owed + piece.length;
     column += piece.length;
     owed = 0;
   };
   const breakLine = (depth: number): void => {
-    text += '\n';
+    pieces.push('\n');
+    length++;
     column = owed = 2 * depth;
   };
 
   for (let task = tasks.pop(); task; task = tasks.pop()) {
     const { doc, depth, flat } = task;
-    if (task.closes) task.closes.end = text.length;
+    if (task.closes) task.closes.end = length;
     else if (typeof doc === 'string') {
       if (doc) write(doc);
     } else if (!('kind' in doc)) {
@@ -42,7 +46,7 @@ export function print(doc: Doc): { text: string; marks: Mark[] } {
     } else if (doc.kind === 'indent') {
       tasks.push({ doc: doc.content, depth: depth + 1, flat });
     } else if (doc.kind === 'mark') {
-      const mark = { start: text.length + owed, end: 0, origin: doc.origin };
+      const mark = { start: length + owed, end: 0, origin: doc.origin };
       marks.push(mark);
       tasks.push({ doc: '', depth, flat, closes: mark }, { doc: doc.content, depth, flat });
     } else if (doc.kind === 'line' && flat) {
@@ -52,7 +56,7 @@ export function print(doc: Doc): { text: string; marks: Mark[] } {
       breakLine(depth);
     }
   }
-  return { text, marks };
+  return { text: pieces.join(''), marks };
 }
 
 /** Whether `content` on one line, and what follows it up to the next place to wrap, take at most `room` columns. */

@@ -147,8 +147,10 @@ function openNativeLoop(
 function unseenIn(step: StepOf<'forEach' | 'while'>, usage: Usage): Usage {
   const entries = (kind: 'let' | 'set'): Entry[] =>
     [...stepsIn([step.body])].flatMap((inner) => (inner.kind === kind ? inner.entries : []));
-  const declared = entries('let').map((entry) => entry.key.value);
-  const circular = entries('set').filter(({ value }) => declared.some((name) => usageOfValues(value).reads.has(name)));
+  const declared = new Set(entries('let').map((entry) => entry.key.value));
+  const circular = entries('set').filter(({ value }) =>
+    [...usageOfValues(value).reads].some((name) => declared.has(name)),
+  );
   return { ...usage, assigns: new Set(circular.map((entry) => keyOf(targetOf(entry.key.value)))) };
 }
 

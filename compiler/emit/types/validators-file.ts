@@ -6,7 +6,7 @@ import { Validator, validation } from '../../../runtime/data/validator.js';
 import type { JsonSchema, Type } from '../../model/type.js';
 import { type Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
-import { entriesOf, isKeywords, type Keywords, mapSchema, rebase } from './json-schema.js';
+import { entriesOf, isKeywords, itemsOf, type Keywords, mapSchema, rebase } from './json-schema.js';
 import { type Dialect, schemaOf } from './schema.js';
 import type { TypeTable } from './table.js';
 
@@ -53,18 +53,19 @@ export class ValidatorsFile {
       this.schemas.set(id, type ? schemaOf(type, this.dialect) : true);
     }
     const ajv = compilerFor(this.schemas);
-    const ids = Object.fromEntries([...this.exported.values()].map(({ symbol, id }) => [symbol.name, id]));
+    // ajv takes only ASCII names for its exports, so they get their real ones afterwards.
+    const exported = [...this.exported.values()];
     const code = standalone
-      .default(ajv, ids)
+      .default(ajv, Object.fromEntries(exported.map(({ id }, index) => [`_${index}`, id])))
       .replace('"use strict";', '')
+      .replace(
+        /^export const _(\d+) =/gm,
+        (_, index: string) => `export const ${exported[Number(index)]?.symbol.name} =`,
+      )
       .replace(/require\("ajv\/dist\/runtime\/(\w+)"\)\.default/g, 'validation.$1')
       .trim();
     if (/ = validation\./.test(code)) this.module.helper('validation');
     return code;
-  }
-
-  outline(): string {
-    return [...this.exported.values()].map(({ symbol }) => `export declare const ${symbol.name}: never;`).join('\n');
   }
 
   private idOfNamed(name: string): string {
@@ -103,7 +104,11 @@ function compilerFor(schemas: ReadonlyMap<string, JsonSchema>): Ajv {
     validateSchema: false,
     logger: false,
   });
-  for (const [id, schema] of schemas) ajv.addSchema(mapSchema(schema, adaptToAjv), id);
+  for (const [id, schema] of schemas)
+    ajv.addSchema(
+      mapSchema(schema, (keywords) => inBatches(adaptToAjv(keywords))),
+      id,
+    );
   return ajv;
 }
 
@@ -123,4 +128,17 @@ function adaptToAjv(schema: Keywords): Keywords {
     properties: Object.fromEntries(ordered.filter((field) => field !== proto)),
     ...(patterns && { patternProperties: patterns }),
   };
+}
+
+const batchSize = 100;
+
+/** ajv nests the check of each property inside that of the one before, and thousands would overflow its stack. */
+function inBatches(schema: Keywords): Keywords {
+  const fields = entriesOf(schema.properties);
+  if (fields.length <= batchSize) return schema;
+  const batches = Array.from({ length: Math.ceil(fields.length / batchSize) }, (_, index) => ({
+    properties: Object.fromEntries(fields.slice(index * batchSize, (index + 1) * batchSize)),
+  }));
+  const names = Object.fromEntries(fields.map(([name]) => [name, true]));
+  return { ...schema, properties: names, allOf: [...itemsOf(schema.allOf), ...batches] };
 }
