@@ -2,7 +2,9 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { expect, test } from 'vitest';
+import { memory } from 'wfc/testing';
 import { until } from '../client/project.js';
+import { build } from '../support/build.js';
 import { served } from './served.js';
 
 /** Says why a value does not fit the schema at a place in the document. */
@@ -70,4 +72,36 @@ test('real responses fit it', async () => {
   for (const path of [approvals, '/api/instances']) await fits('get', path, '', 200, undefined, '?limit=3');
   for (const path of ['/api/counts', '/api/workflows', '/api/workflows/{workflow}'])
     await fits('get', path, 'Shipment', 200);
+});
+
+test('names in other scripts, and schemas with references of their own, make a valid document', async () => {
+  const { load } = await build({
+    'workflow.yaml': `
+workflow: 注文$
+input: Größe
+output: Status
+types:
+  Status: [open, closed]
+  Größe: { $ref?: string, tree: Tree }
+  Tree: { $jsonSchema: tree.json }
+events:
+  paid-in.full: Größe
+steps:
+  - wait: paid-in.full
+  - return: open
+`,
+    'tree.json': JSON.stringify({
+      $id: 'https://example.com/tree',
+      type: 'object',
+      properties: { leaf: { $ref: '#/$defs/a~1leaf' }, below: { $ref: '#' } },
+      $defs: { 'a/leaf': { type: 'integer', minimum: 1 } },
+    }),
+  });
+  const handler = (await load('http')).createHandler(memory());
+  const document = await (await handler(new Request('http://localhost/api/openapi.json'))).json();
+  expect(await new Validator().validate(structuredClone(document))).toEqual({ valid: true });
+  const place = ['paths', `/api/workflows/${encodeURIComponent('注文$')}/instances`, 'post', 'requestBody'];
+  const check = checkerOf(document);
+  expect(check(place, { input: { tree: { below: { leaf: 1 } } } })).toBe('fits');
+  expect(check(place, { input: { tree: { below: { leaf: 0 } } } })).toMatch(/leaf must be >= 1/);
 });
