@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { checkFunctions } from '../../runtime/activities/functions.js';
@@ -17,6 +18,8 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
     );
   }
 
+  // Stdout is for the command's result alone, whatever the activities log.
+  globalThis.console = new Console(process.stderr);
   // So that the stack of an activity's error names the user's files.
   process.setSourceMapsEnabled(true);
   let activities: unknown;

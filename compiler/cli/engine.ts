@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Engine } from '../../runtime/client/engine.js';
 import type { RemoteEngine } from '../../runtime/engines/remote/engine.js';
-import { Failure, hasCode, WrongCall } from './failure.js';
+import { Failure, WrongCall } from './failure.js';
 import { resolveSettings, type Settings } from './settings.js';
 
 export interface EngineFlags extends Partial<Settings> {
@@ -30,9 +30,7 @@ export function isPostgres(db: string): boolean {
 
 export async function openDatabase(db: string, { create }: Opening): Promise<Engine> {
   if (isPostgres(db)) {
-    const { postgres } = await import('../../runtime/postgres.js').catch((error: unknown) => {
-      throw hasCode(error, 'ERR_MODULE_NOT_FOUND') ? new Failure('PostgreSQL needs its driver: npm install pg') : error;
-    });
+    const { postgres } = await import('../../runtime/postgres.js');
     return postgres(db);
   }
   // The rest of a URL may hold a password.

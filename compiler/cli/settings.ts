@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseTime } from '../../runtime/data/time.js';
 import { explain, Failure } from './failure.js';
 import { readText } from './text-file.js';
 
@@ -43,6 +44,12 @@ export function notEmpty(value: string): string {
 export function wholeNumber(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(value);
+}
+
+/** An option's parser. */
+export function isoTime(value: string): string {
+  if (parseTime(value) !== undefined) return value;
+  throw new InvalidArgumentError('It must be a date, or a time with its offset, such as 2030-01-31T09:00:00Z.');
 }
 
 /** A flag wins over `WFC_DB`, which wins over `"wfc"` in the working folder's package.json. */

@@ -8,7 +8,7 @@ import { oneLine, printable } from '../../compiler/cli/terminal.js';
 import { readText } from '../../compiler/cli/text-file.js';
 import { writeFiles } from '../../compiler/cli/write-files.js';
 import { launchWfc, readTree, repository, temporaryProject, wfc } from '../support/cli.js';
-import { expectRefusal } from './support.js';
+import { ask, expectRefusal } from './support.js';
 
 describe('calling wfc', () => {
   const cwd = temporaryProject();
@@ -20,6 +20,8 @@ describe('calling wfc', () => {
     [['build', '--check', '--watch'], /cannot be used with/],
     [['describe'], /missing required argument 'id'/],
     [['list', '--status', 'Done'], /A status is Pending/],
+    [['list', '--created-after', 'yesterday'], /--created-after.*must be a date/],
+    [['start', 'Ask', '--start-at', '2030-01-31T09:00'], /--start-at.*with its offset/],
     [['list', '--db', 'a.db', '--url', 'http://127.0.0.1:1'], /cannot be used with/],
     [['list', '--db', 'mysql://user:secret@127.0.0.1/db'], /not mysql:\/\/\. /],
   ])('%j is a wrong call', async (args, message) => {
@@ -106,6 +108,11 @@ test('definitions are found at any depth, but not schemas or hidden files', () =
 test('text cannot steer a terminal', () => {
   expect(printable('a\u001b[2J\u009b\u202e\n\té')).toBe('a\\u001b[2J\\u009b\\u202e\n\té');
   expect(oneLine('a\nb\r')).toBe('a\\nb\\u000d');
+});
+
+test.runIf(process.platform === 'linux')('a folder that cannot be made is an error, and no endless loop', async () => {
+  const cwd = temporaryProject({ 'definitions/ask.yaml': ask });
+  expectRefusal(await wfc(['build', '--out', '/proc/wfc/generated'], { cwd }), 'cannot be written');
 });
 
 test('when one file cannot be written, none is', () => {

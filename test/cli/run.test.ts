@@ -157,6 +157,22 @@ test('Ctrl-C leaves an instance that --id takes up again', async () => {
   expectRefusal(await run(['Echo', '--id', 'ask-tea', '--input', '{"text":"a"}']), 'ask-tea');
 });
 
+test("an instance with the same id but another input does not pass its output off as this run's", async () => {
+  const cwd = temporaryProject({
+    'definitions/echo.yaml': `instanceId: only\n${echo}`,
+    'definitions/activities.ts': shout,
+  });
+  const echoOf = (text: string, ...more: string[]) =>
+    wfc(['run', 'Echo', '--input', JSON.stringify({ text }), ...more], { cwd });
+  expect((await echoOf('a')).stdout).toBe('"A"\n');
+  expect((await echoOf('a')).stdout).toBe('"A"\n');
+  expectRefusal(await echoOf('b'), '"only" is taken by an instance with another input');
+  expect(await echoOf('b', '--id', 'only')).toMatchObject({
+    stdout: '"A"\n',
+    stderr: expect.stringContaining('differs'),
+  });
+});
+
 test('a failed run goes on after a retry', async () => {
   writeProjectFiles(cwd, { 'down.ts': "export default { shout() { throw new Error('down'); } };" });
   expectRefusal(await run(['Echo', '--id', 'again', '--input', '{"text":"hi"}', '--activities', 'down.ts']), 'down');

@@ -8,7 +8,7 @@ import { withEngine } from '../engine.js';
 import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
 import { printJsonItems, printRows } from '../instances/listing.js';
 import { describeError, describeWaiting } from '../instances/wording.js';
-import { notEmpty, wholeNumber } from '../settings.js';
+import { isoTime, notEmpty, wholeNumber } from '../settings.js';
 import { note } from '../terminal.js';
 
 interface Flags extends InstanceFlags {
@@ -28,8 +28,8 @@ export function define(command: Command): void {
     .option('--workflow <name>', 'only those of this workflow', notEmpty)
     .option('--status <statuses>', 'only those with one of these, such as Failed,Stalled', addStatuses)
     .option('--id-prefix <text>', 'only those whose id starts so')
-    .option('--created-after <time>', 'only those created after an ISO date or time')
-    .option('--created-before <time>', 'only those created before one')
+    .option('--created-after <time>', 'only those created after an ISO date or time', isoTime)
+    .option('--created-before <time>', 'only those created before one', isoTime)
     .option('--limit <count>', `at most this many (default: ${limitOnTerminal} on a terminal, else all)`, wholeNumber);
   addInstanceOptions(command).action(list);
 }

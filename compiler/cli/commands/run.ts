@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { type Command, Option } from 'commander';
@@ -11,7 +10,7 @@ import { isFinal } from '../../../runtime/data/status.js';
 import { Host } from '../../../runtime/host/host.js';
 import { loadActivities } from '../activities.js';
 import { isPostgres } from '../engine.js';
-import { WrongCall } from '../failure.js';
+import { Failure, WrongCall } from '../failure.js';
 import { loadProgram } from '../generated.js';
 import { checkStart, findContract } from '../instances/contracts.js';
 import { describeWaiting } from '../instances/wording.js';
@@ -62,8 +61,6 @@ async function run(workflow: string, flags: Flags): Promise<void> {
   const id = request?.id ?? checkInstanceId(flags.id);
   const raises = toRaiseRequests(contract, id, events);
 
-  // Stdout is for the output alone, whatever the activities log.
-  globalThis.console = new Console(process.stderr);
   const activities = await loadActivities(settings.activities, program);
 
   const venue = flags.skipTime ? skippingTime() : await inRealTime(settings.db);
@@ -75,8 +72,17 @@ async function run(workflow: string, flags: Flags): Promise<void> {
     const stop = stopRequested();
 
     const existing = await findInstance(engine, contract, id);
-    if (existing) announce(existing, request);
+    const hasOtherInput = existing && request && !isDeepStrictEqual(request.input, existing.input);
+    // Nobody asked for this instance by its id, and its output would pass for that of the input given.
+    if (hasOtherInput && flags.id === undefined) {
+      throw new Failure(
+        oneLine(`The id "${id}" is taken by an instance with another input. `) +
+          `Take that one up with --id ${oneLine(shellWord(id))}, or start a new one with another --id.`,
+      );
+    }
+    if (existing) announce(existing);
     else await engine.start(contract, request ?? newRequest());
+    if (hasOtherInput) note('It keeps the input that it has, which differs from --input.');
     if (existing && isFinal(existing.status)) return printJson(await waitForOutput(engine, { id }));
     for (const raise of raises) await engine.raise(contract, raise);
 
@@ -108,13 +114,11 @@ async function findInstance(
   }
 }
 
-function announce({ id, status, input, waitingFor }: InstanceDescription, request: StartRequest | undefined): void {
+function announce({ id, status, waitingFor }: InstanceDescription): void {
   const waits = waitingFor[0] ? ` and waits for ${describeWaiting(waitingFor[0])}` : '';
   if (isFinal(status))
     note(oneLine(`${id} has ended already, so nothing runs. For a new instance, give another --id.`));
   else note(oneLine(`Taking up ${id}, which is ${status.toLowerCase()}${waits}`));
-  if (request && !isDeepStrictEqual(request.input, input))
-    note('It keeps the input that it has, which differs from --input.');
 }
 
 /** Prints the output, or gives the signal that came first. */

@@ -3,7 +3,7 @@ import { openServer, withEngine } from '../engine.js';
 import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
 import { checkStart, findContract, loadContracts } from '../instances/contracts.js';
 import { readJsonArgument } from '../json-argument.js';
-import { resolveSettings } from '../settings.js';
+import { isoTime, resolveSettings } from '../settings.js';
 import { oneLine, print, printJson } from '../terminal.js';
 
 interface Flags extends InstanceFlags {
@@ -18,7 +18,7 @@ export function define(command: Command): void {
     .argument('<workflow>', "the workflow's name")
     .option('--input <json>', 'the input: JSON, @file or - for stdin')
     .option('--id <id>', "the instance's id (default: the workflow's instanceId, else a UUID)")
-    .option('--start-at <time>', 'when it begins, such as 2030-01-31T09:00:00Z (default: at once)')
+    .option('--start-at <time>', 'when it begins, such as 2030-01-31T09:00:00Z (default: at once)', isoTime)
     .addOption(
       new Option('--if-exists <what>', 'use an instance that has the id, or replace a finished one').choices([
         'use',
