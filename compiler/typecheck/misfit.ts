@@ -179,6 +179,9 @@ function nearestObject({ checker }: Findings, actual: ts.Type, expected: readonl
   );
 }
 
+const durations = new Set(['the duration', 'the timeout', 'the attemptTimeout', '"delay"', '"maxDelay"']);
+const times = new Set(['the time', 'the deadline']);
+
 function helpFor(
   findings: Findings,
   node: ts.Expression,
@@ -201,6 +204,8 @@ function helpFor(
   if (actual.isStringLiteral() && stringsOf(expected).length > 0) return didYouMean(actual.value, stringsOf(expected));
   if (isPart) return undefined;
   const text = map.textOf(node);
+  if (isNumber(actual) && durations.has(slot.subject)) return `a duration needs a unit, as in \${ ${text} }s`;
+  if (isNumber(actual) && times.has(slot.subject)) return "a time is ISO text, such as addTime(now(), '1h') gives";
   const isScalar = isNumber(actual) || literalOf(actual, checker) !== undefined;
   if (isScalar && !isString(actual) && expected.some((member) => isString(member) && !member.isStringLiteral())) {
     return map.isAuthors(node)

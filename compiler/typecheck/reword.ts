@@ -133,8 +133,19 @@ function badIndex(findings: Findings, node: ts.Node): boolean {
 
 function possiblyAbsent(findings: Findings, node: ts.Node): boolean {
   const isRead = ts.isPropertyAccessExpression(node.parent) || ts.isElementAccessExpression(node.parent);
-  findings.reportAbsent(node, membersOf(findings.typeOf(node)), isRead);
+  if (ts.isPropertyAccessExpression(node.parent) && isDataOfAnyError(findings, node)) {
+    const details = { owner: '"error.data"', field: node.parent.name.text, tag: 'error.name' };
+    findings.report('uncertain-field', node.parent.name, details);
+  } else {
+    findings.reportAbsent(node, membersOf(findings.typeOf(node)), isRead);
+  }
   return true;
+}
+
+/** Most errors have no data, but a test for `null` would not tell which error it is. */
+function isDataOfAnyError(findings: Findings, node: ts.Node): boolean {
+  if (!ts.isPropertyAccessExpression(node) || findings.map.textOf(node) !== 'error.data') return false;
+  return findings.typeOf(node.expression).isUnion();
 }
 
 function unknownValue(findings: Findings, node: ts.Node): boolean {

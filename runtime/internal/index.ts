@@ -16,4 +16,5 @@ export { callerUrl } from '../disk/caller-url.js';
 export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
 export type { Context } from '../workflow/context.js';
 export type { Program, Steps, Workflow } from '../workflow/program.js';
-export { assume, bare, exactly, narrow, reread, widen } from '../workflow/typing.js';
+export { SoFar } from '../workflow/so-far.js';
+export { assume, bare, exact, exactly, narrow, reread, widen } from '../workflow/typing.js';

@@ -1,5 +1,4 @@
 import { derivedRandom, derivedUuid } from '../core/derive.js';
-import type { Steps } from '../core/fiber.js';
 import type { Run } from '../core/run.js';
 import { cancellation, type Fault, Jump } from '../core/signals.js';
 import { toPayload } from '../data/data-type.js';
@@ -64,17 +63,6 @@ export class Context<Input = unknown, Output = unknown> {
       this.handleUnread?.();
     }
     return error as BuiltInError | Declared;
-  }
-
-  /** In place of a native `try`, for a step whose names outlive it: `if (tried.failed) $.caught(tried.thrown)`. */
-  *try<T>(
-    body: () => Steps<T>,
-  ): Steps<{ failed: false; value: T } | { failed: true; value: undefined; thrown: unknown }> {
-    try {
-      return { failed: false, value: yield* body() };
-    } catch (thrown) {
-      return { failed: true, value: undefined, thrown };
-    }
   }
 
   /** To be thrown, where a `catch` has no branch for the error. */

@@ -22,6 +22,11 @@ export function exactly<const Items extends readonly unknown[]>(items: Items): I
   return items;
 }
 
+/** The field `status: exact('ok')` is that word, and not any string. */
+export function exact<const Word extends string>(word: Word): Word {
+  return word;
+}
+
 /** Takes the prototype from the objects that an expression built, so that `counts['constructor']` is absent. */
 export function bare<T>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;

@@ -50,7 +50,8 @@ const mistakes: [steps: string, at: string, said: string][] = [
   ['{ call: ping, retry: { attempts: "${ input.id }" } }', 'input.id', '"attempts" must be number | "unlimited"'],
   ['{ call: ping, timeout: "${ input.count }" }', 'input.count', 'the timeout must be string'],
   ['{ call: ping, attemptTimeout: "${ input.note }" }', 'input.note', 'possibly undefined'],
-  ['{ sleep: "${ input.count }" }', 'input.count', 'the duration must be string'],
+  ['{ sleep: "${ input.count }" }', 'input.count', 'needs a unit, as in ${ input.count }s'],
+  ['{ sleepUntil: "${ input.count }" }', 'input.count', 'a time is ISO text'],
   ['{ if: input.note, log: yes }', 'input.note', 'write "input.note !== undefined"'],
   ['{ while: input.tags, do: [break] }', 'input.tags', 'write "input.tags.length > 0"'],
   ['{ waitUntil: state.owner }', 'state.owner', 'must be boolean'],
@@ -72,7 +73,7 @@ const mistakes: [steps: string, at: string, said: string][] = [
   ['{ set: { state.open: 1 } }', '1 }', 'state.open must be boolean, but this is 1'],
   ['{ fail: "${ input.count }" }', 'input.count', 'the message must be string'],
   ['{ fail: no, error: Declined, data: { reason: 1 } }', '1 }', '"reason" in the data of Declined must be string'],
-  ['{ call: ping, catch: [{ log: "${ error.data.reason }" }] }', 'error.data', 'possibly null'],
+  ['{ call: ping, catch: [{ log: "${ error.data.reason }" }] }', 'reason', 'first test "error.name"'],
   [
     '{ call: ping, catch: { Declined: [{ log: "${ error.data.raeson }" }] } }',
     'raeson',

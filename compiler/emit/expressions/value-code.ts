@@ -17,9 +17,9 @@ export function slotCode(value: Value, environment: Environment, subject: string
 }
 
 /** A value that expressions may go on to read. */
-export function valueCode(value: Value, environment: Environment, role?: Role): Doc {
-  if (!environment.needsBareObjects || !holdsMap(value)) return write(value, environment, { role });
-  return call(environment.module.helper('bare'), write(value, environment, { role }));
+export function valueCode(value: Value, environment: Environment, place: Pick<Place, 'role' | 'keepsWords'> = {}): Doc {
+  const code = write(value, environment, place);
+  return environment.needsBareObjects && holdsMap(value) ? call(environment.module.helper('bare'), code) : code;
 }
 
 export function conditionCode(condition: Value, environment: Environment): Doc {
@@ -89,31 +89,34 @@ interface Place {
   readonly role?: Role | undefined;
   readonly isCopied?: boolean | undefined;
   readonly type?: Type | undefined;
+  /** A word keeps its own type, and so fits an enum that has it. */
+  readonly keepsWords?: boolean | undefined;
 }
 
 function write(value: Value, environment: Environment, place: Place): Doc {
-  return mark({ kind: 'value', value, role: place.role }, spell(value, environment, place));
+  const code = mark({ kind: 'value', value, role: place.role }, spell(value, environment, place));
+  return place.keepsWords && isWord(value) ? call(environment.module.helper('exact'), code) : code;
 }
 
-function spell(value: Value, environment: Environment, { isCopied = false, type }: Place): Doc {
+function spell(value: Value, environment: Environment, { isCopied = false, type, keepsWords }: Place): Doc {
   const expected = type && environment.types.table.resolve(type);
   switch (value.kind) {
     case 'literal':
       return literal(value.value);
     case 'expression':
-      if (type && environment.types.table.literalsOf(type)) environment.expectEnum?.(value.code.trim());
+      if (expected && holdsEnum(expected, environment)) environment.expectEnum?.(value.code.trim());
       return expressionCode(value, environment, { isCopied });
     case 'template':
       return templateCode(value.parts, environment);
     case 'list': {
       const item = expected?.kind === 'array' ? expected.item : undefined;
-      return list(value.items.map((part) => write(part, environment, { isCopied, type: item })));
+      return list(value.items.map((part) => write(part, environment, { isCopied, keepsWords, type: item })));
     }
     case 'map': {
       const fields = expected?.kind === 'object' ? expected.fields : [];
       const types = new Map(fields.map((field) => [field.name.value, field.type]));
       const given = value.entries.map((entry) =>
-        entryCode(entry, environment, { isCopied, type: types.get(entry.key.value) }),
+        entryCode(entry, environment, { isCopied, keepsWords, type: types.get(entry.key.value) }),
       );
       // TypeScript would otherwise hold the inherited `valueOf` against an optional field of that name.
       const absent = fields
@@ -129,6 +132,23 @@ function entryCode({ key: name, value }: Entry, environment: Environment, place:
   const isShorthand = value.kind === 'expression' && value.code.trim() === name.value;
   if (isShorthand && environment.codeOf(name.value) === name.value) return code;
   return [mark({ kind: 'key', token: name }, key(name.value)), ': ', code];
+}
+
+function holdsEnum(type: Type, { types }: Environment): boolean {
+  const parts = type.kind === 'object' ? type.fields.map((field) => field.type) : [type];
+  return parts.some((part) => types.table.literalsOf(part));
+}
+
+/** A fixed text, or a choice among some. */
+function isWord(value: Value): boolean {
+  if (value.kind === 'literal') return typeof value.value === 'string';
+  return value.kind === 'expression' && isChoiceOfWords(syntaxOf(value).root);
+}
+
+function isChoiceOfWords(written: ts.Expression): boolean {
+  const node = withoutParentheses(written);
+  if (!ts.isConditionalExpression(node)) return ts.isStringLiteralLike(node);
+  return isChoiceOfWords(node.whenTrue) && isChoiceOfWords(node.whenFalse);
 }
 
 function holdsMap(value: Value): boolean {

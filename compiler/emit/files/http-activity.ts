@@ -24,7 +24,7 @@ export function httpCode(http: Http, environmentFor: (values: readonly Value[]) 
       entries.map((entry) => [
         key(entry.key.value),
         ': ',
-        valueCode(entry.value, environment, { kind: 'parameter', what }),
+        valueCode(entry.value, environment, { role: { kind: 'parameter', what } }),
       ]),
     );
 

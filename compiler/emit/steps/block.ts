@@ -63,7 +63,7 @@ export class Block implements Environment {
     this.scope.find(name) ? this.orchestrator.variableCode(name) : this.orchestrator.builtIn(name);
 
   expectEnum(code: string): void {
-    const variable = this.scope.find(code);
+    const variable = this.scope.find(code.split('.', 1)[0] ?? code);
     if (variable) this.orchestrator.usedAsEnum.add(variable);
   }
 

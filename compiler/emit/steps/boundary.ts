@@ -19,11 +19,11 @@ export function withBoundary(
   site: Site,
 ): Layer {
   const limited = withTimeLimit(inner, boundary, site);
-  const caught = boundary.catch ? withCatch(limited, boundary.catch) : limited;
+  const caught = boundary.catch ? withCatch(limited, boundary.catch, boundary) : limited;
   return boundary.finally ? withFinally(caught, boundary.finally, site) : caught;
 }
 
-function withCatch(inner: Layer, handlers: Catch): Layer {
+function withCatch(inner: Layer, handlers: Catch, boundary: Boundary): Layer {
   const handling = usageOfSteps(...listsOfCatch({ catch: handlers }));
   return {
     usage: combine(inner.usage, handling),
@@ -34,7 +34,7 @@ function withCatch(inner: Layer, handlers: Catch): Layer {
       handler.forget(inner.usage);
       writeHandlers(handler, handlers, handling, later);
 
-      const hoisting = new Hoisting(block, attempt, later, handler.isOpen);
+      const hoisting = new Hoisting(block, attempt, later, handler.isOpen, block.orchestrator.ledgers.get(boundary));
       block.add('try ', braces(attempt.statements), ' catch (thrown) ', braces(handler.statements));
       block.continueFrom(attempt.exitFacts(), handler.exitFacts());
       hoisting.finish();

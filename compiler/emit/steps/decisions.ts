@@ -28,7 +28,9 @@ export function writeIf(block: Block, step: StepOf<'if'>, site: Site, later: Lat
 
 export function writeSwitch(block: Block, step: StepOf<'switch'>, site: Site, later: Later): void {
   site.enter(block);
-  const value = valueCode(step.value, block, { kind: 'switch', cases: step.cases, hasElse: step.else !== undefined });
+  const value = valueCode(step.value, block, {
+    role: { kind: 'switch', cases: step.cases, hasElse: step.else !== undefined },
+  });
   if (!step.else && step.value.kind === 'expression') block.expectEnum(step.value.code.trim());
   let unmatched = block.facts;
   const clauses = step.cases.map(({ match, steps }, index) => {

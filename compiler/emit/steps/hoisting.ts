@@ -2,6 +2,7 @@ import type { Later } from '../flow/later.js';
 import type { Doc } from '../printer/doc.js';
 import type { Block } from './block.js';
 import { annotationOf, isEmpty, type Parcel, pack, unpackFacts, unpackNames } from './parcel.js';
+import type { Ledger } from './so-far.js';
 
 /** Brings the names of a native `if` or `try` block out of it. Make it before that statement is added. */
 export class Hoisting {
@@ -14,6 +15,7 @@ export class Hoisting {
     inner: Block,
     private readonly later: Later,
     private readonly mayBeAbsent: boolean,
+    private readonly ledger?: Ledger,
   ) {
     const last = inner.lastBinding;
     const target: Doc[] = [];
@@ -26,7 +28,7 @@ export class Hoisting {
     if (isEmpty(this.parcel)) return;
 
     const [only] = this.parcel.variables;
-    if (this.parcel.isBare && only?.type && only === last?.variable) {
+    if (!ledger && this.parcel.isBare && only?.type && only === last?.variable) {
       const variable = { ...only, isConstant: false, isOptional: mayBeAbsent || (only.isOptional ?? false) };
       target.push(outer.declare(variable));
       outer.add('let ', target, annotationOf(outer, variable), ';');
@@ -40,7 +42,7 @@ export class Hoisting {
   /** Call it once the statement has been added. */
   finish(): void {
     if (!this.holder || !this.outer.isOpen) return;
-    unpackNames(this.outer, this.parcel, this.later, this.holder, this.mayBeAbsent);
+    unpackNames(this.outer, this.parcel, this.later, this.holder, this.mayBeAbsent, this.ledger);
     if (!this.mayBeAbsent) unpackFacts(this.outer, this.parcel, this.holder);
   }
 }

@@ -46,7 +46,7 @@ export function writeForEach(block: Block, step: StepOf<'forEach'>, site: Site, 
   writeSteps(body, step.body, afterBody);
   if (collect && body.isOpen) {
     evaluateAt(body, step, collect);
-    body.add('return ', valueCode(collect, body), ';');
+    body.add('return ', valueCode(collect, body, { keepsWords: collect.kind === 'map' }), ';');
   }
   const code = call(method, itemsCode(block, step.in, parameters), width, generator(body, names));
   receive(block, ['yield* ', code], resultOf(step), later, usage);
@@ -72,9 +72,10 @@ function writeNativeForEach(block: Block, step: StepOf<'forEach'>, site: Site, i
 
 /** Call it once the body is written. The items of `[gold, silver]` are any strings, unless the body needs an enum. */
 function itemsCode(block: Block, list: Value, [item]: readonly Variable[]): Doc {
-  const code = valueCode(list, block, { kind: 'list' });
+  const needsEnum = item !== undefined && block.orchestrator.usedAsEnum.has(item);
   const isPlain = list.kind === 'list' && list.items.every((part) => part.kind === 'literal');
-  return isPlain && item && block.orchestrator.usedAsEnum.has(item) ? call(block.module.helper('exactly'), code) : code;
+  const code = valueCode(list, block, { role: { kind: 'list' }, keepsWords: needsEnum && !isPlain });
+  return isPlain && needsEnum ? call(block.module.helper('exactly'), code) : code;
 }
 
 export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, later: Later): void {

@@ -1,5 +1,5 @@
 import type { Workflow } from '../../model/project.js';
-import type { Step } from '../../model/step.js';
+import type { Boundary, Step } from '../../model/step.js';
 import type { Expression } from '../../model/value.js';
 import { expressionsIn, stepsOf } from '../../model/walk.js';
 import { globalNames } from '../expressions/environment.js';
@@ -9,6 +9,7 @@ import { valuesOf } from '../flow/usage.js';
 import { type Export, Module } from '../printer/module.js';
 import { isReservedWord } from '../printer/names.js';
 import type { Unit } from '../unit.js';
+import type { Ledger } from './so-far.js';
 
 const fromContext = ['now', 'patched', 'random', 'uuid', 'workflow'];
 const givenNames = ['input', 'state', 'error', 'event', 'outcome'];
@@ -22,6 +23,10 @@ export class Orchestrator {
   readonly activities = new Set<Export>();
   /** The variables that stand where only the members of an enum will do. */
   readonly usedAsEnum = new Set<Variable>();
+  /** Those of the steps that are being written. */
+  readonly ledgers = new Map<Boundary, Ledger>();
+  /** Steps with no end that must be written as if they had one. */
+  readonly endless = new Set<Step>();
   rereadsState = false;
   private readonly builtIns = new Set<string>();
   private readonly renamed = new Map<string, string>();

@@ -8,6 +8,7 @@ import { member, property } from '../printer/literals.js';
 import { Names } from '../printer/names.js';
 import type { Block } from './block.js';
 import { assertKnown, knownName } from './closure.js';
+import { type Ledger, valueSoFar } from './so-far.js';
 
 /** What a block hands to the code after it: the names that outlive it, and what it found out about others. */
 export interface Parcel {
@@ -78,11 +79,19 @@ function isReread(outer: Block, { reference }: Fact, usage: Usage): boolean {
 }
 
 /** Declares the parcel's names in `block`. `source` gives the code for the parcel, or for one of its fields. */
-export function unpackNames(block: Block, parcel: Parcel, later: Later, source: string, mayBeAbsent: boolean): void {
+export function unpackNames(
+  block: Block,
+  parcel: Parcel,
+  later: Later,
+  source: string,
+  mayBeAbsent: boolean,
+  ledger?: Ledger,
+): void {
   for (const variable of parcel.variables.filter(({ name }) => later.usesName(name))) {
     const field = block.orchestrator.variableCode(variable.name);
     const isOptional = mayBeAbsent || (variable.isOptional ?? false);
-    const code = parcel.isBare ? source : member(source, field, mayBeAbsent && !source.includes('?.'));
+    const whole = parcel.isBare ? source : member(source, field, mayBeAbsent && !source.includes('?.'));
+    const code = mayBeAbsent ? valueSoFar(ledger, variable.name, whole) : whole;
     bind(block, { ...variable, isOptional, isPlain: !isOptional && (variable.isPlain ?? false) }, later, code);
   }
 }

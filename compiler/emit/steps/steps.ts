@@ -1,5 +1,6 @@
 import { namesBoundBy } from '../../model/bindings.js';
 import type { Step } from '../../model/step.js';
+import type { Value } from '../../model/value.js';
 import { conditionCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
@@ -27,6 +28,7 @@ import { type Layer, Site, safeText } from './layer.js';
 import { writeForEach, writeWhile } from './loops.js';
 import { writeOperation } from './operations.js';
 import { bind } from './parcel.js';
+import { isBlock, noteAttempt, noteBound, withLedger } from './so-far.js';
 import { writeLet, writeSet } from './variables.js';
 import { withRetry, withSaga } from './wrappers.js';
 
@@ -52,10 +54,11 @@ export function layerOf(steps: readonly Step[]): Layer {
 }
 
 function writeStep(block: Block, step: Step, later: Later): void {
-  if (step.guard) {
-    evaluateAt(block, step, step.guard);
-    const condition = conditionCode(step.guard, block);
-    const { yes, no } = block.test(step.guard);
+  if (step.guard || block.orchestrator.endless.has(step)) {
+    const guard: Value = step.guard ?? { kind: 'literal', value: true, span: step.span };
+    evaluateAt(block, step, guard);
+    const condition = conditionCode(guard, block);
+    const { yes, no } = block.test(guard);
     const inner = block.nest(yes);
     writeUnguarded(inner, step, later);
     const hoisting = new Hoisting(block, inner, later, true);
@@ -70,12 +73,15 @@ function writeStep(block: Block, step: Step, later: Later): void {
   for (const { value: name } of namesBoundBy(step)) {
     if (!block.scope.own.has(name) && later.usesName(name)) bind(block, constant(name), later, 'undefined');
   }
+  // A block's names were noted inside it, but may be new variables here, which a `set` may change.
+  const declared = namesBoundBy(step).filter(({ value }) => !isBlock(step) || later.assignsName(value));
+  noteBound(block, declared);
 }
 
 function writeUnguarded(block: Block, step: Step, later: Later): void {
   const site = new Site(step.id);
   if (step.stage) block.add(call(site.method(block, 'stage'), safeText(block, step.stage, 'the stage')), ';');
-  withBoundaryAndUndo(step, site).write(block, later);
+  withLedger(block, step, later, (afterwards) => withBoundaryAndUndo(step, site).write(block, afterwards));
 }
 
 function withBoundaryAndUndo(step: Step, site: Site): Layer {
@@ -89,6 +95,7 @@ function withBoundaryAndUndo(step: Step, site: Site): Layer {
 }
 
 function writeKind(block: Block, step: Step, site: Site, later: Later): void {
+  if (step.retry) noteAttempt(block, step);
   switch (step.kind) {
     case 'call':
     case 'run':

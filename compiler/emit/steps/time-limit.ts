@@ -11,6 +11,7 @@ import type { Block } from './block.js';
 import { generator, openClosure } from './closure.js';
 import { type Layer, type Site, wrap } from './layer.js';
 import { isEmpty, packClosure, unpackFacts, unpackNames } from './parcel.js';
+import type { Ledger } from './so-far.js';
 import { writeScoped } from './steps.js';
 
 type Bounded = Boundary & (Step | { readonly steps: readonly Step[] });
@@ -24,7 +25,8 @@ export function withTimeLimit(inner: Layer, bounded: Bounded, site: Site): Layer
     write(block, later) {
       const method = site.method(block, onTimeout ? 'within' : 'limit');
       const callWith = (body: Doc): Doc => call(method, boundCode(block, bounded), body);
-      if (onTimeout) writeWithin(block, later, { inner, usage, onTimeout, callWith });
+      const ledger = block.orchestrator.ledgers.get(bounded);
+      if (onTimeout) writeWithin(block, later, { inner, usage, onTimeout, callWith, ledger });
       else wrap(block, later, inner, { usage }, callWith);
     },
   };
@@ -34,10 +36,11 @@ interface Within {
   readonly inner: Layer;
   readonly usage: Usage;
   readonly onTimeout: readonly Step[];
+  readonly ledger: Ledger | undefined;
   callWith(body: Doc): Doc;
 }
 
-function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, callWith }: Within): void {
+function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, ledger, callWith }: Within): void {
   const body = openClosure(block, { usage: inner.usage });
   inner.write(body, later);
   const parcel = packClosure(body, block, later, usage);
@@ -81,7 +84,7 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, call
   if (late.statements.length > 0 || otherwise) block.add(`if (!${inTime}) `, braces(late.statements), otherwise);
   else if (parcel.variables.length === 0) block.add(`void ${inTime};`);
   block.continueFrom(late.exitFacts(), punctual.exitFacts());
-  unpackNames(block, parcel, later, `${inTime}?.value`, true);
+  unpackNames(block, parcel, later, `${inTime}?.value`, true, ledger);
 }
 
 function boundCode(block: Block, bounded: Bounded): Doc {

@@ -44,7 +44,7 @@ export function writeSet(block: Block, entries: readonly Entry[], site: Site): v
     const type = field && block.orchestrator.workflow.state.find(({ name }) => name.value === field.name)?.type;
     const code: Doc = field
       ? slotCode(value, block, key.value, type)
-      : valueCode(value, block, { kind: 'variable', name: key.value });
+      : valueCode(value, block, { role: { kind: 'variable', name: key.value } });
     block.add(mark({ kind: 'key', token: key }, block.referenceCode(target)), ' = ', code, ';');
     block.assigned(target, type ? block.types.table.isUnion(type) : !block.scope.find(target.root)?.isPlain);
   }
