@@ -27,7 +27,7 @@ export interface EventRaised {
   /** When it was raised, which decides whether it beats a deadline. */
   readonly raisedAt: number;
   /** The input of the instance to start if this one ends with the event unread. */
-  readonly orStart?: { readonly input: Json };
+  readonly orStart?: { readonly input: Json; readonly eventId?: string };
 }
 
 /** An error before the core has said in which step it was raised. A child's error keeps the step that it has. */

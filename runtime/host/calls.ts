@@ -40,10 +40,12 @@ export function startJob([{ name: workflow }]: Contract, { id, input, startAt, i
 }
 
 export function raiseJob(contract: Contract, request: RaiseRequest): Job {
-  const { id, name, data, orStart } = request;
+  const { id, name, data } = request;
   const workflow = contract[0].name;
-  const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
   const eventId = request.eventId === undefined ? undefined : storedEventId(request.eventId);
+  // If the event moves on to another instance, that one must know a repeat of it too.
+  const orStart = request.orStart && { ...request.orStart, ...(eventId !== undefined && { eventId }) };
+  const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
   return {
     id,
     eventId,

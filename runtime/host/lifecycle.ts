@@ -135,7 +135,8 @@ function endRun(tick: Tick, instance: Instance): void {
 
 /** An event that came with `orStart` and was left unread gets the instance that it asked for. */
 async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly Message<EventRaised>[]): Promise<void> {
-  const [first, ...rest] = unread.filter(({ input }) => input.orStart);
+  const moving = unread.filter(({ input }) => input.orStart);
+  const [first, ...rest] = moving;
   if (!first?.input.orStart) return;
   // The first loses its `orStart`, or a workflow that never reads it would be started for ever.
   const { orStart, ...event } = first.input;
@@ -144,6 +145,7 @@ async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly M
   const instance = tick.create({ id, workflow, input: orStart.input, caller: contextOf(undefined) });
   tick.post(instance, event, first.at);
   for (const { input, at } of rest) tick.post(instance, input, at);
+  for (const { input } of moving) if (input.orStart?.eventId) instance.noteEventId(input.orStart.eventId, true);
 }
 
 function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {

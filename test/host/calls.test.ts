@@ -221,6 +221,18 @@ describe.each(['memory', 'sqlite'])('the client’s calls on %s', (database) => 
     expect(held.inputs()).toEqual(['first', 'second']);
   });
 
+  it('ignores a repeat of an event that has moved on to another instance', async () => {
+    const node = new Cluster(database).open();
+    await node.work([Once], heldActivity());
+    const run = await node.client(Once).start('first', { id: 'a' });
+    const raiseBoth = () =>
+      Promise.all(['x', 'y'].map((eventId) => node.client(Once).raiseOrStart('a', 'Go', 1, 'second', { eventId })));
+    await raiseBoth();
+    await run.terminate();
+    await raiseBoth();
+    expect(await run.describe()).toMatchObject({ input: 'second', unreadEvents: 2 });
+  });
+
   it('pages through a list and through a history', async () => {
     const cluster = new Cluster(database);
     const node = cluster.open();
