@@ -1,0 +1,127 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ActivityContext } from '../../runtime/client/worker.js';
+import type { InstanceRow } from '../../runtime/stores/store.js';
+import type { SimulatedProcess } from './process.js';
+import type { Simulation } from './simulation.js';
+import { awkwardValues, notJson } from './values.js';
+
+/** One call of an activity's function. */
+interface Call {
+  readonly process: SimulatedProcess;
+  readonly runId: string;
+  readonly key: string;
+  readonly attempt: number;
+  /** The last commit that its process knew of. */
+  readonly after: number;
+  /** The output or the name of the error that history should get. */
+  expected?: unknown;
+  isDurable?: true;
+}
+
+const mostCrashes = 10;
+
+/** The outside world: it answers each call as the seed has it, and checks that the call was due. */
+export class Activities {
+  private readonly calls: Call[] = [];
+  /** The call that takes its process down whenever it runs. */
+  private poison: Call | undefined;
+
+  constructor(private readonly simulation: Simulation) {}
+
+  functionsOf(process: SimulatedProcess) {
+    const work = (input, context: ActivityContext) => process.isAlive && this.run(process, input, context);
+    return { work, patient: work };
+  }
+
+  /** For an answer that a commit has put in history or in an inbox. `before` is the row as that commit found it. */
+  checkAnswer(process: SimulatedProcess, runId: string, before: InstanceRow | undefined, answer): void {
+    const { world, ledger } = this.simulation;
+    const calls = this.calls.filter((call) => isSameAttempt(call, { runId, ...answer }));
+    const cause = answer.error?.cause?.name;
+    if (cause === 'WorkerCrashed') {
+      world.note('poison failed');
+      world.check(ledger.dismissedIn.size > 1, 'promise 2', 'only crashes fail a call as crashed', answer);
+      return;
+    }
+    if (cause === 'TimeoutError') {
+      world.check(calls.length > 0, 'promise 3', 'a timeout follows a call', answer);
+      return;
+    }
+
+    const given = calls.filter(({ expected }) => isDeepStrictEqual(expected, answer.output ?? answer.error.name));
+    world.check(given.length > 0, 'promise 6', 'history gets what the activity gave, as JSON', answer, given);
+    if (!answer.output || !given[0] || given[0].isDurable) return;
+    given[0].isDurable = true;
+    const hasLease = given[0].process === process && (!before || before.owner === process.workerId);
+    world.check(hasLease, 'promise 3', 'a worker that lost its lease commits no result', process.name, before, answer);
+  }
+
+  private async run(process: SimulatedProcess, input, context: ActivityContext): Promise<unknown> {
+    const { world, weather } = this.simulation;
+    const { random } = world;
+    const call = this.admit(process, input, context);
+    if (!call) return;
+    const number = this.calls.push(call);
+    if (!this.poison && weather.hasPoison && world.strikes(0.3)) this.poison = call;
+    if (this.poison && isSameAttempt(call, this.poison)) return this.kill(process);
+
+    const isSlow = world.strikes(weather.slowActivity);
+    const delay = isSlow ? random.pick([160, 500, 2000, 6000]) : random.pick([0, 0, 1, 10, 40, 100]);
+    if (delay > 0) await process.sleep(delay);
+    const fate = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
+    const [extra, stored] = random.pick(awkwardValues);
+    const output = { call: number, n: random.between(0, 99) };
+    const errors = { throw: 'ActivityFailed', decline: 'Declined', garble: 'InvalidData' };
+    call.expected = errors[fate] ?? { ...output, extra: stored };
+    // Not an `Error`, whose stack would put this machine's paths in history.
+    if (fate === 'throw') throw { name: 'Outage', message: 'Down\u0000' };
+    if (fate === 'decline') throw { name: 'Declined', data: { n: output.n } };
+    return { ...output, extra: fate === 'garble' ? random.pick(notJson) : extra, undeclared: true };
+  }
+
+  private admit(process: SimulatedProcess, input, context: ActivityContext): Call | undefined {
+    const { world, ledger } = this.simulation;
+    const { instanceId, step, attempt, idempotencyKey } = context;
+    const { run, key } = ledger.calls.get(idempotencyKey) ?? {};
+    world.note('activity called', process.name, instanceId, key ?? step, attempt);
+    world.check(run?.id === instanceId, 'promise 3', 'a call is durable, under its key, before it starts', step);
+    if (!run) return undefined;
+
+    const subject = [process.name, instanceId, key, attempt];
+    const due = run.attempts
+      .get(key)
+      .filter((one) => one.scheduled.attempt === attempt && one.commit <= process.knowsOf);
+    const hasInput = due.some(({ scheduled }) => isDeepStrictEqual(scheduled.input, input));
+    world.check(hasInput, 'promise 2', 'a call gets its recorded input and attempt', ...subject, input);
+    // A process that was paused just after its commit cannot know what others have done since.
+    const isOpen = due.some(({ answeredIn }) => !(answeredIn <= process.knowsOf));
+    world.check(isOpen, 'promise 2', 'an activity whose result is in history never runs again', ...subject);
+
+    const call: Call = { process, runId: run.runId, key, attempt, after: process.knowsOf };
+    const same = [...this.calls.filter((other) => isSameAttempt(other, call)), call];
+    const undisturbed = same.filter((one) => !(ledger.dismissedIn.get(one.process.workerId) >= one.after));
+    const scheduled = run.attempts.get(key).filter((one) => one.scheduled.attempt === attempt).length;
+    world.check(
+      undisturbed.length <= scheduled,
+      'promise 2',
+      'a call runs again only once its worker is gone',
+      ...subject,
+    );
+    if (same.length > scheduled) world.note('activity repeated');
+    return call;
+  }
+
+  private kill(process: SimulatedProcess): Promise<never> {
+    const { world, ledger } = this.simulation;
+    const { runId, key } = this.poison;
+    const kills = this.calls.filter((call) => isSameAttempt(call, this.poison)).length;
+    const allowed = mostCrashes * ledger.runs.get(runId).attempts.get(key).length;
+    world.check(kills <= allowed, 'promise 2', 'an activity takes its worker down ten times at most', runId, key);
+    process.crash('by an activity');
+    return new Promise(() => {});
+  }
+}
+
+function isSameAttempt(one: Call, other: Pick<Call, 'runId' | 'key' | 'attempt'>): boolean {
+  return one.runId === other.runId && one.key === other.key && one.attempt === other.attempt;
+}

@@ -1,0 +1,61 @@
+import type { Rule } from './world.js';
+
+/** A mistake that is made in the runtime's source as it is loaded, to show that the simulation notices. */
+export interface Bug {
+  readonly file: string;
+  readonly right: string;
+  readonly wrong: string;
+  /** What the simulation should say is broken. */
+  readonly breaks: Rule;
+}
+
+export const bugs: Record<string, Bug> = {
+  'acknowledge-failed-commit': {
+    file: 'runtime/host/ticker.ts',
+    right: 'for (const { reject } of submissions) reject(error);',
+    wrong: 'for (const { resolve } of submissions) resolve();',
+    breaks: 'promise 1',
+  },
+  'drop-carried-events': {
+    file: 'runtime/host/lifecycle.ts',
+    right: 'inbox.replace([...unread.map(asMessage), ...kept]);',
+    wrong: 'inbox.replace(kept);',
+    breaks: 'promise 1',
+  },
+  'repeat-after-retry': {
+    file: 'runtime/core/operation.ts',
+    right: 'const kept = run.kept.get(this.key);',
+    wrong: 'const kept = undefined;',
+    breaks: 'promise 2',
+  },
+  'ignore-lost-lease': {
+    file: 'runtime/host/worker-activities.ts',
+    right: 'row.owner !== this.workerId || ',
+    wrong: '',
+    breaks: 'promise 3',
+  },
+  'take-over-late': {
+    file: 'runtime/host/leases.ts',
+    right: 'if (isAlive === false) return true;',
+    wrong: 'if (isAlive === false) return now - worker.seenAt > 10_000;',
+    breaks: 'promise 7',
+  },
+  'recompute-timers': {
+    file: 'runtime/workflow/timer.ts',
+    right: "if (recorded && 'until' in recorded)",
+    wrong: 'if (false)',
+    breaks: 'promise 8',
+  },
+  'skip-first-undo': {
+    file: 'runtime/workflow/saga.ts',
+    right: '[...undos].reverse()',
+    wrong: '[...undos].slice(undos.size > 1 ? 1 : 0).reverse()',
+    breaks: 'undo',
+  },
+  'other-random-on-replay': {
+    file: 'runtime/workflow/context.ts',
+    right: 'return () => this.draw(derivedRandom);',
+    wrong: 'return () => (this.run.journal.replaying ? 0 : this.draw(derivedRandom));',
+    breaks: 'replay',
+  },
+};

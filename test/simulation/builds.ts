@@ -1,0 +1,40 @@
+import type { Program, Workflow } from '../../runtime/workflow/program.js';
+
+/**
+ * What a worker may have been deployed with:
+ * - `first` has version 1, and `second` versions 1 and 2.
+ * - `edited` has a step inserted in version 1, and `narrowed` a version 1 whose types refuse every event.
+ */
+export type Build = 'first' | 'second' | 'edited' | 'narrowed';
+
+export function atVersion(workflow: Workflow, version: number): Workflow {
+  return { ...workflow, signature: { ...workflow.signature, version } };
+}
+
+export function programOf(build: Build, workflows: readonly Workflow[]): Program {
+  const older = workflows.map({ edited, narrowed }[build] ?? ((workflow: Workflow) => workflow));
+  const newer = build === 'first' ? [] : workflows.map((workflow) => atVersion(workflow, 2));
+  return { workflows: [...newer, ...older], moduleUrl: '' };
+}
+
+/** Whether the build has the very code that an instance on this version needs. */
+export function fits(build: Build, version: number | null): boolean {
+  if (version === 1) return build === 'first' || build === 'second';
+  return version === null || build !== 'first';
+}
+
+function edited(workflow: Workflow): Workflow {
+  return {
+    ...workflow,
+    *body($, input) {
+      yield* $.step('inserted').sleep('1s');
+      return yield* workflow.body($, input);
+    },
+  };
+}
+
+function narrowed(workflow: Workflow): Workflow {
+  const payload = { problem: () => 'it has the old shape', trim: (value) => value };
+  const events = workflow.signature.events.map((event) => ({ ...event, payload }));
+  return { ...workflow, signature: { ...workflow.signature, events } };
+}

@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Execution } from '../../../runtime/core/execution.js';
+import { resolveLimits } from '../../../runtime/data/limits.js';
+import { atVersion } from '../builds.js';
+import { inputs, type RunRecord } from '../run-record.js';
+import type { Simulation } from '../simulation.js';
+
+/** What the host writes by itself, between turns. */
+const asides = new Set(['Suspended', 'Resumed', 'WorkflowTerminated']);
+
+/**
+ * The live run was pieced together by several workers, through crashes and replays. One execution that is given the
+ * same inputs must decide the same to the last byte, from the start and from a replay of any first part.
+ */
+export function checkReplay(simulation: Simulation, run: RunRecord): void {
+  const [first] = run.events;
+  if (first.type !== 'WorkflowStarted') return;
+  const { world, weather, workflows, database } = simulation;
+  const code = workflows.find(({ signature }) => signature.name === run.workflow);
+  const workflow = atVersion(code, first.version);
+  const limits = resolveLimits(weather.limits);
+  const history = run.events.filter(({ type }) => !asides.has(type));
+  const turns = history.flatMap(({ type }, index) => (inputs.has(type) ? index : []));
+  const cut = world.random.pick(turns);
+
+  try {
+    let execution = new Execution(workflow, limits);
+    for (const [turn, start] of turns.entries()) {
+      const input = history[start];
+      if (start === cut || input.type === 'Retried') {
+        const past = history.slice(0, start);
+        const replayed = Execution.replay(workflow, past, limits);
+        const isSame = input.type === 'Retried' || isDeepStrictEqual(replayed.snapshot(), execution.snapshot());
+        world.check(isSame, 'replay', 'a replay arrives where the run was', run.id, input);
+        const retimed = Execution.replay(atVersion(code, 7), past, limits);
+        const hasSameTimer = retimed.nextTimer()?.until === replayed.nextTimer()?.until;
+        world.check(hasSameTimer, 'promise 8', 'replay depends on no duration in the definition', run.id, input);
+        execution = replayed;
+      }
+      const { events } = execution.apply(input, input);
+      const recorded = history.slice(start, turns[turn + 1]);
+      const isSame = JSON.stringify(events) === JSON.stringify(recorded);
+      world.check(isSame, 'replay', 'the same inputs lead to the same decisions', run.id, recorded, events);
+    }
+
+    const stored = database.byId.get(run.id);
+    if (stored?.row.runId !== run.runId) return;
+    const { state, stage } = execution.snapshot();
+    const published = [stored.payloads.get('state') ?? 'null', JSON.parse(stored.row.details).stage ?? null];
+    const isSame = isDeepStrictEqual(published, [JSON.stringify(state), stage]);
+    // A worker that stalls after some turns of one tick has nothing to publish them from.
+    const mayLag = run.ending?.type === 'WorkflowTerminated' && world.counts.has('stall');
+    world.check(isSame || mayLag, 'replay', 'the published state follows from history', run.id, published, state);
+  } catch (error) {
+    world.check(false, 'replay', 'history replays', run.id, error);
+  }
+}

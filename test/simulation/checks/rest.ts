@@ -1,0 +1,59 @@
+import { isFinal } from '../../../runtime/data/status.js';
+import type { InstanceRow } from '../../../runtime/stores/store.js';
+import type { Simulation } from '../simulation.js';
+
+/** The heartbeat, the next timer in the store, the poll for results, and a short pause. */
+const mostAlarms = 4;
+
+/**
+ * From the ledger alone, the store's time at which a worker owes the instance its next turn. It is infinite for one
+ * that waits only for a caller, or for a child that is running.
+ */
+export function nextTurnOf({ ledger, database }: Simulation, row: InstanceRow): number {
+  const run = ledger.runs.get(row.runId);
+  if (isFinal(row.status) || row.status === 'Suspended') return Number.POSITIVE_INFINITY;
+  if (!run || row.status !== 'Running' || row.inboxLength > 0) return 0;
+  const times = [...run.open.values()].map((request) => {
+    if (request.type === 'TimerStarted') return request.until;
+    const child = request.type === 'ChildScheduled' && database.byId.get(request.id)?.row;
+    return child && !isFinal(child.status) ? Number.POSITIVE_INFINITY : 0;
+  });
+  return Math.min(...times);
+}
+
+/** For when no instance is owed a turn. */
+export async function checkRest(simulation: Simulation): Promise<void> {
+  const { world, database, ledger, family } = simulation;
+  const waiting = database.rows(({ status }) => status === 'Running');
+  if (waiting.length === 0) return;
+  world.note('rest checked');
+  for (const row of waiting) {
+    const run = ledger.runs.get(row.runId);
+    const { waitingFor = [] } = JSON.parse(row.details);
+    const { plainWaits } = family.find(({ name }) => name === row.workflow);
+    world.check(waitingFor.length > 0, 'progress', 'a running instance waits for something', row);
+    for (const { step, name } of waitingFor.filter((wait) => plainWaits.includes(wait.step))) {
+      const missed = run.unread.find((event) => event.name === name);
+      world.check(!missed, 'promise 1', 'a wait takes an event that is there', row.id, step, missed);
+    }
+  }
+
+  // Long enough for a worker to forget them, and then to beat twice.
+  for (const process of simulation.workers) process.pausedUntil = world.now + 601_000;
+  world.offset -= 601_000;
+  await world.runFor(602_000);
+  const revisions = waiting.map(({ id }) => database.byId.get(id)?.row.revision);
+  await world.runFor(1000);
+  for (const [index, { id }] of waiting.entries()) {
+    const row = database.byId.get(id)?.row;
+    if (!row || nextTurnOf(simulation, row) <= world.storeTime || row.updatedAt !== waiting[index].updatedAt) continue;
+    const isIdle = row.owner === null && row.readyAt === null && row.revision === revisions[index];
+    world.check(isIdle, 'promise 4', 'a waiting instance is held and written by nobody', row);
+    for (const { host, name, alarms } of simulation.workers) {
+      const [worker] = host.environment.workers;
+      const isHeld = worker?.cache.peek(id) || worker?.activities.pool.holdings.has(id);
+      world.check(!isHeld, 'promise 4', 'a waiting instance takes no memory', name, id);
+      world.check(alarms <= mostAlarms, 'promise 4', 'a waiting instance has no alarm of its own', name, alarms);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import { inputs, type RunRecord } from '../run-record.js';
+import type { UndoOutline } from '../workflow-writer.js';
+import type { World } from '../world.js';
+
+interface Armed {
+  readonly undo: UndoOutline;
+  /** The iterations and attempts around the step, and those around its saga. */
+  readonly path: string;
+  readonly sagaPath: string;
+  readonly seq: number;
+}
+
+const pathOf = ({ key, step }): string => key.slice(step.length);
+const isWithin = (path: string, outer: string): boolean =>
+  path.startsWith(outer) && !/\d/.test(path[outer.length] ?? '');
+
+/** For a run that has ended: works out from its marks which undos were armed and which sagas finished. */
+export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOutline[]): void {
+  const eventsOf = (step: string, ...types: string[]) =>
+    run.events.filter((event) => event.step === step && types.includes(event.type));
+  const marks = (step: string, within: string) =>
+    eventsOf(step, 'EventsDiscarded').filter((mark) => isWithin(pathOf(mark), within));
+  const eventOf = ({ undo, path }: Armed, ...types: string[]) =>
+    eventsOf(undo.step, ...types).find((event) => pathOf(event) === path);
+
+  const armed = undos.flatMap((undo) =>
+    eventsOf(undo.witness, ...undo.types).map((witness): Armed => {
+      const path = undo.isRetried ? pathOf(witness).replace(/@\d+$/, '') : pathOf(witness);
+      const begin = eventsOf(undo.saga.begin, 'EventsDiscarded').find((mark) => isWithin(path, pathOf(mark)));
+      return { undo, path, sagaPath: pathOf(begin), seq: witness.seq };
+    }),
+  );
+
+  for (const one of armed) {
+    const { undo, path, sagaPath } = one;
+    const subject = [run.id, undo.step + path];
+    const started = eventOf(one, 'UndoStarted');
+    const [finished] = marks(undo.saga.end, sagaPath);
+    const peers = armed.filter((other) => other.undo.saga === undo.saga && other.sagaPath === sagaPath);
+    if (!started) {
+      const wasLeft = finished || undo.saga.exits.some((exit) => marks(exit, sagaPath).length > 0);
+      const wasStopped = undo.saga.stopsOnFailure && peers.some((other) => eventOf(other, 'UndoFailed'));
+      world.check(wasLeft || wasStopped, 'undo', 'every armed undo of a failed saga runs', ...subject);
+      continue;
+    }
+    world.note('undo checked');
+    world.check(eventOf(one, 'UndoCompleted', 'UndoFailed'), 'undo', 'an undo runs to its end', ...subject);
+    const wasCalled = eventsOf(undo.call, 'ActivityCompleted').some((result) => pathOf(result) === path);
+    world.check(wasCalled || !eventOf(one, 'UndoCompleted'), 'undo', 'a completed undo made its call', ...subject);
+    if (run.wasRetried) continue;
+
+    const starts = eventsOf(undo.step, 'UndoStarted').filter((event) => pathOf(event) === path);
+    world.check(starts.length === 1, 'undo', 'an undo runs once', ...subject);
+    world.check(!(finished?.seq < started.seq), 'undo', 'a saga that finished is not undone', ...subject);
+    // A cancelled call is undone out of turn, as soon as it has its answer.
+    const isPrompt = !run.events.slice(one.seq, started.seq).some(({ type }) => inputs.has(type));
+    if (isPrompt || undo.onAttempt) continue;
+    for (const later of peers.filter((other) => other.seq > one.seq && !other.undo.onAttempt)) {
+      const isInOrder = !(eventOf(later, 'UndoStarted')?.seq > started.seq);
+      world.check(isInOrder, 'undo', 'the last undo to be armed runs first', ...subject, later.undo.step + later.path);
+    }
+  }
+}

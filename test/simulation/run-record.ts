@@ -1,0 +1,110 @@
+import type { ActivityScheduled, RecordedEvent, Stamped } from '../../runtime/core/history.js';
+import type { World } from './world.js';
+
+const kinds = (...types: RecordedEvent['type'][]): ReadonlySet<string> => new Set(types);
+const successes = kinds('ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent');
+const answers = kinds(...successes, 'ActivityFailed', 'ChildFailed', 'SendFailed', 'TimerFired');
+const requests = kinds('ActivityScheduled', 'ChildScheduled', 'SendScheduled', 'TimerStarted');
+const withdrawals = kinds('ActivityAbandoned', 'TimerCancelled');
+export const inputs = kinds(...answers, 'WorkflowStarted', 'EventRaised', 'CancelRequested', 'Retried');
+export const endings = kinds(
+  'WorkflowCompleted',
+  'WorkflowFailed',
+  'WorkflowCancelled',
+  'WorkflowContinued',
+  'WorkflowTerminated',
+);
+
+/** An attempt that was scheduled, with the numbers of the commits that did so and that answered it. */
+export interface Attempt {
+  readonly scheduled: Stamped<ActivityScheduled>;
+  readonly commit: number;
+  answeredIn?: number;
+}
+
+/** All that was ever committed for one run, which outlives `continueAsNew` and a purge. */
+export class RunRecord {
+  readonly events: RecordedEvent[] = [];
+  /** The requests that have no answer yet, by key. */
+  readonly open = new Map<string, RecordedEvent>();
+  readonly attempts = new Map<string, Attempt[]>();
+  ending: RecordedEvent | undefined;
+  wasRetried = false;
+  private readonly succeeded = new Set<string>();
+  private readonly asked = new Set<string>();
+  /** For the `seq` of each event that was read, the `seq` of the reading. */
+  private readonly readAt = new Map<number, number>();
+
+  constructor(
+    private readonly world: World,
+    readonly id: string,
+    readonly workflow: string,
+    readonly life: string,
+    readonly runId: string,
+  ) {}
+
+  get unread() {
+    return this.events.filter((event) => event.type === 'EventRaised' && !this.readAt.has(event.seq));
+  }
+
+  add(event: RecordedEvent, commit: number): void {
+    const { world, events, id } = this;
+    const last = events.at(-1);
+    world.check(event.seq === events.length + 1, 'promise 3', 'history grows one event at a time', id, last, event);
+    world.check(event.at >= (last?.at ?? 0), 'order', 'time in history never goes back', id, last, event);
+    events.push(event);
+
+    if (event.type === 'Retried') this.reopen();
+    else if (requests.has(event.type)) this.request(event, commit);
+    else if (answers.has(event.type)) this.answer(event, commit);
+    else if (withdrawals.has(event.type)) this.open.delete(event.key);
+    else if (endings.has(event.type)) this.end(event);
+    else if (event.type === 'EventTaken' || event.type === 'EventHandled') this.read(event.event, event);
+    else if (event.type === 'EventsDiscarded') for (const seq of event.events) this.read(seq, event);
+  }
+
+  private request(event, commit: number): void {
+    const { world, id } = this;
+    const name = `${event.key} ${event.attempt}`;
+    world.check(!this.succeeded.has(event.key), 'promise 2', 'what has succeeded is not asked for again', id, event);
+    world.check(!this.asked.has(name), 'promise 8', 'each key names one operation', id, event);
+    this.asked.add(name);
+    this.open.set(event.key, event);
+    if (event.type !== 'ActivityScheduled') return;
+    this.attempts.set(event.key, [...(this.attempts.get(event.key) ?? []), { scheduled: event, commit }]);
+  }
+
+  private answer(event, commit: number): void {
+    const { world, id } = this;
+    const request = this.open.get(event.key);
+    world.check(request && request.attempt === event.attempt, 'promise 2', 'a request has one answer', id, event);
+    world.check(!(event.at < request?.until), 'order', 'no timer fires early', id, request, event);
+    this.open.delete(event.key);
+    if (successes.has(event.type)) this.succeeded.add(event.key);
+    const attempt = this.attempts.get(event.key)?.at(-1);
+    if (attempt) attempt.answeredIn = commit;
+  }
+
+  private read(seq: number, reading: RecordedEvent): void {
+    const isThere = this.events[seq - 1]?.type === 'EventRaised' && !this.readAt.has(seq);
+    this.world.check(isThere, 'promise 1', 'an event is read once', this.id, reading);
+    this.readAt.set(seq, reading.seq);
+  }
+
+  private end(event: RecordedEvent): void {
+    const isOrderly = event.type === 'WorkflowTerminated' || this.open.size === 0;
+    this.world.check(isOrderly, 'order', 'a run waits for, or calls off, all that it began', this.id, event, this.open);
+    this.open.clear();
+    this.ending = event;
+  }
+
+  /** `retry()` takes back what was done from the failure on, but for the successes. */
+  private reopen(): void {
+    const point = this.ending?.type === 'WorkflowFailed' ? this.ending.retry : undefined;
+    this.world.check(point, 'order', 'only a run that allows it is retried', this.id, this.ending);
+    for (const [seq, at] of this.readAt) if (typeof point === 'object' && at > point.seq) this.readAt.delete(seq);
+    this.asked.clear();
+    this.ending = undefined;
+    this.wasRetried = true;
+  }
+}

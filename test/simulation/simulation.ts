@@ -1,0 +1,213 @@
+import { isFinal } from '../../runtime/data/status.js';
+import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import type { InstanceRow } from '../../runtime/stores/store.js';
+import type { Program, Workflow } from '../../runtime/workflow/program.js';
+import { Activities } from './activities.js';
+import { Callers, type CallName } from './callers.js';
+import { checkReplay } from './checks/replay.js';
+import { checkRest, nextTurnOf } from './checks/rest.js';
+import { Ledger } from './ledger.js';
+import type { Family } from './pool.js';
+import { SimulatedProcess } from './process.js';
+import { drawWeather, type Weather } from './weather.js';
+import { type Violation, World } from './world.js';
+
+export interface Project {
+  readonly program: Program;
+  readonly definitions: Record<string, string>;
+  readonly families: readonly Family[];
+  createClient(engine: unknown): unknown;
+}
+
+export interface Report {
+  readonly violation: Violation | undefined;
+  readonly counts: ReadonlyMap<string, number>;
+}
+
+/** Far longer than ten crashes with their delays, or any lease, can take. */
+const patience = 240_000;
+
+export async function simulate(project: Project, seed: number, trace?: (line: string) => void): Promise<Report> {
+  const world = new World(seed, trace);
+  const onRejection = (error: unknown): void => world.check(false, 'fault', 'no rejection goes unhandled', error);
+  process.on('unhandledRejection', onRejection);
+  try {
+    await new Simulation(project, world).run();
+    await new Promise(setImmediate);
+  } catch (error) {
+    world.check(false, 'fault', 'no callback throws', error);
+  } finally {
+    process.off('unhandledRejection', onRejection);
+  }
+  return { violation: world.violation, counts: world.counts };
+}
+
+/** One seed: a storm of faults and client calls, and then a calm in which everything must come to its end. */
+export class Simulation {
+  readonly weather: Weather;
+  readonly family: Family;
+  readonly workflows: readonly Workflow[];
+  readonly database = new MemoryDatabase();
+  readonly processes: SimulatedProcess[] = [];
+  readonly ledger: Ledger;
+  readonly activities = new Activities(this);
+  /** The id of an instance for which the store refuses every write. */
+  cursed: string | undefined;
+  /** Whether the pauses and slow answers of the storm are over too. */
+  isSettled = false;
+  private readonly callers = new Callers(this);
+  private readonly service: SimulatedProcess;
+
+  constructor(
+    readonly project: Project,
+    readonly world: World,
+  ) {
+    this.weather = drawWeather(world.random);
+    this.family = world.random.pick(project.families);
+    const { workflows } = project.program;
+    this.workflows = this.family.map(({ name }) => workflows.find(({ signature }) => signature.name === name));
+    this.ledger = new Ledger(this);
+    this.service = new SimulatedProcess(this, 'service', 'here', 'first');
+    world.note('seed', this.weather, ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`));
+  }
+
+  get workers(): SimulatedProcess[] {
+    return this.processes.filter((process) => process.isAlive && !process.isStopping);
+  }
+
+  /** A worker's process, or one that has only a client. */
+  anyProcess(): SimulatedProcess {
+    const { service, workers, world } = this;
+    const process = world.random.pick([service, ...workers]);
+    return process.isAlive ? process : new SimulatedProcess(this, `caller${world.random.next()}`, 'here', 'first');
+  }
+
+  /** As a supervisor does, for a worker whose process has ended. */
+  replace(ended: SimulatedProcess): void {
+    const { world } = this;
+    if (!world.isStormy && (ended.isStopping || this.workers.length > 0)) return;
+    world.after(world.random.pick([0, 50, 600]), () => (world.isStormy || this.workers.length === 0) && this.launch());
+  }
+
+  async run(): Promise<void> {
+    const { world, ledger } = this;
+    await this.storm();
+    await this.clearUp();
+    await this.drain();
+    if (world.random.chance(0.25)) await checkRest(this);
+    await this.windUp();
+    for (const run of ledger.runs.values()) if (!world.violation) checkReplay(this, run);
+  }
+
+  private launch(): void {
+    const { world, weather, family, processes } = this;
+    const { random, isStormy } = world;
+    const options = {
+      concurrency: random.pick([1, 2, 100, 100]),
+      schedules: world.strikes(0.1),
+      ...(world.strikes(0.05) && { retention: 300 }),
+      ...(world.strikes(0.05) && { workflows: [random.pick(family).name] }),
+    };
+    const build = isStormy ? random.pick(weather.builds) : weather.builds.length > 1 ? 'second' : 'first';
+    const machine = world.strikes(0.4) ? `far${processes.length}` : 'here';
+    const process = new SimulatedProcess(this, `p${processes.length}`, machine, build, options);
+    processes.push(process);
+    process.startWorker();
+  }
+
+  private async storm(): Promise<void> {
+    const { world, weather, callers, family } = this;
+    const { random } = world;
+    // Workflows are busiest at first, so that is when most things happen to them.
+    const someTime = (): number => Math.floor(random.next() ** 2 * weather.storm);
+    for (let count = 0; count < weather.workers; count++) world.after(random.between(0, 20), () => this.launch());
+    const { name: workflow } = family[0];
+    world.after(random.between(0, 20), () => callers.call('start', { workflow, id: `${workflow}-0` }));
+    for (let count = 0; count < weather.clientCalls; count++) world.after(someTime(), () => callers.callAtRandom());
+    for (let count = 0; count < weather.mishaps; count++) world.after(someTime(), () => this.mishap());
+    await world.runFor(weather.storm);
+    world.isStormy = false;
+    world.note('calm');
+  }
+
+  private mishap(): void {
+    const { world, workers, database } = this;
+    const { random } = world;
+    const victim = random.pick(workers);
+    const kind = random.weighted({ crash: 3, pause: 3, stop: 2, jump: 3, curse: 1 });
+    if (kind === 'crash') victim?.crash('at any moment');
+    else if (kind === 'pause') victim?.pause(random.pick([300, 5000, 17_000]));
+    else if (kind === 'stop') victim?.stop(random.pick([0, 50, 3000]));
+    else if (kind === 'curse') this.cursed ??= random.pick([...database.byId.keys()]);
+    else {
+      const jump = random.pick([-3000, -100, -1, 100, 5000, 20_000, 3_600_000]);
+      world.note(jump < 0 ? 'clock set back' : 'clock set forward', jump);
+      world.offset += jump;
+    }
+  }
+
+  /** Leaves only workers that can finish everything, and sees one take up the work of a neighbour that crashes. */
+  private async clearUp(): Promise<void> {
+    const { world, weather, database, processes } = this;
+    const mayStay = ({ build, options }: SimulatedProcess): boolean =>
+      build === (weather.builds.length > 1 ? 'second' : 'first') && !options.schedules && !options.workflows;
+    const misfits = this.workers.filter((process) => !mayStay(process));
+    for (const process of misfits) process.stop(world.random.pick([0, 100]));
+    if (this.workers.length === 0) this.launch();
+
+    const isPaused = (): boolean =>
+      [this.service, ...processes].some(({ isAlive, pausedUntil }) => isAlive && pausedUntil >= world.now);
+    do await world.runFor(250);
+    while (isPaused());
+    this.isSettled = true;
+
+    const neighbours = this.workers.filter(({ machine }) => machine === 'here');
+    const busy = neighbours.find(({ workerId }) => database.rows(({ owner }) => owner === workerId).length > 0);
+    if (!busy || weather.hasPoison) return;
+    if (neighbours.length === 1) this.launch();
+    await world.runFor(0);
+    if (world.random.chance(0.3)) return busy.stop(world.random.pick([0, 100, 3000]));
+    busy.crash('beside a neighbour');
+    const left = (): InstanceRow[] => database.rows(({ owner }) => owner === busy.workerId);
+    for (let waited = 0; waited < 5000 && left().length > 0; waited += 500) await world.runFor(500);
+    world.check(left().length === 0, 'promise 7', "a crashed neighbour's work is taken up in 5 seconds", left());
+  }
+
+  /** Runs until every instance has ended or waits for a caller. The clock skips to a timer that is far off. */
+  private async drain(): Promise<void> {
+    const { world, database } = this;
+    for (const deadline = world.now + patience; !world.violation; ) {
+      await world.runFor(250);
+      const rows = database.rows(() => true);
+      const next = Math.min(...rows.map((row) => nextTurnOf(this, row)));
+      if (next === Number.POSITIVE_INFINITY) return;
+      if (next > world.storeTime + 2000) world.offset += next - world.storeTime;
+      if (world.now < deadline) continue;
+      const stuck = rows.filter((row) => nextTurnOf(this, row) <= world.storeTime);
+      const rule = stuck.some(({ status }) => status === 'Stalled') ? 'promise 5' : 'progress';
+      world.check(false, rule, 'all work that is due gets done', ...stuck);
+    }
+  }
+
+  /** Gives the instances that are left what they may be waiting for, and at last cancels them. */
+  private async windUp(): Promise<void> {
+    const { world, weather, database, callers } = this;
+    const unfinished = (): InstanceRow[] => database.rows(({ status }) => !isFinal(status));
+    for (let round = 0; round < 40 && !world.violation; round++) {
+      const mayRetry = round < 2 && !weather.builds.includes('edited') && world.random.chance(0.7);
+      const failed = database.rows((row) => mayRetry && row.details.includes('"retryable"'));
+      const rows = [...unfinished(), ...failed];
+      if (rows.length === 0) break;
+      for (const row of rows) {
+        const usual: CallName[] = round < 2 ? ['raise', 'raise'] : ['cancel'];
+        for (const name of { Suspended: ['resume'], Failed: ['retry'] }[row.status] ?? usual) callers.call(name, row);
+      }
+      await this.drain();
+    }
+    world.check(unfinished().length === 0, 'progress', 'cancel() ends an instance', ...unfinished());
+
+    const unanswered = (): string[] => [...callers.waiting].flatMap(({ process, id }) => (process.isAlive ? id : []));
+    if (unanswered().length > 0) await world.runFor(1100);
+    world.check(unanswered().length === 0, 'progress', 'result() answers once the instance has ended', unanswered());
+  }
+}

@@ -1,0 +1,39 @@
+import type { Limits } from '../../runtime/data/limits.js';
+import type { Build } from './builds.js';
+import type { Random } from './random.js';
+
+/** How often each fault strikes under one seed. Most seeds leave several out, so that the others get further. */
+export type Weather = ReturnType<typeof drawWeather>;
+
+export function drawWeather(random: Random) {
+  const sometimes = (most: number): number => (random.chance(0.5) ? random.next() * most : 0);
+  return {
+    // For each commit.
+    crashAtCommit: sometimes(0.08),
+    pauseAtCommit: sometimes(0.04),
+    failedCommit: sometimes(0.15),
+    lostAnswer: sometimes(0.15),
+    // For each read, or notice of a change.
+    slowStore: sometimes(0.3),
+    failedRead: sometimes(0.02),
+    lostNotice: sometimes(1),
+    // For each call of an activity.
+    failedActivity: sometimes(0.4),
+    slowActivity: sometimes(0.5),
+    hasPoison: random.chance(0.03),
+    workers: random.between(1, 3),
+    /** The builds that a worker may start with. */
+    builds: random.pick<Build[]>([
+      ['first'],
+      ['first'],
+      ['first'],
+      ['first', 'second'],
+      ['first', 'first', 'edited'],
+      ['first', 'first', 'narrowed', 'second'],
+    ]),
+    limits: (random.chance(0.05) ? { steps: random.between(10, 40), unreadEvents: 3 } : {}) as Partial<Limits>,
+    storm: random.pick([1000, 2500, 7000]),
+    mishaps: random.between(0, 5),
+    clientCalls: random.between(3, 16),
+  };
+}

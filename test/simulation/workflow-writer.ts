@@ -1,0 +1,340 @@
+/**
+ * Writes a random workflow. Every value that a step gives is mixed into `state.sum`, which steers later conditions and
+ * goes into later calls, so that any difference between two executions spreads and shows.
+ *
+ * A `discard: Mark` does nothing but leave its key in history. Such marks tell the checks how far a saga got.
+ */
+import type { Random } from './random.js';
+
+export interface SagaOutline {
+  readonly begin: string;
+  readonly end: string;
+  /** The marks that stand before a jump out of it. */
+  readonly exits: string[];
+  readonly stopsOnFailure: boolean;
+}
+
+export interface UndoOutline {
+  readonly step: string;
+  readonly saga: SagaOutline;
+  readonly onAttempt: boolean;
+  /** The step, and the types of its events, that show the undo to be armed. */
+  readonly witness: string;
+  readonly types: readonly string[];
+  /** Whether the witness's key ends in the number of an attempt, which the undo's does not. */
+  readonly isRetried: boolean;
+  /** The call that the undo begins with. */
+  readonly call: string;
+}
+
+/** What the checks know of a workflow, without asking the compiler or the runtime. */
+export interface Outline {
+  readonly name: string;
+  readonly undos: UndoOutline[];
+  /** The waits that take any event of their name. */
+  readonly plainWaits: string[];
+}
+
+interface Scope {
+  readonly depth: number;
+  /** Numbers that an expression may read. */
+  readonly numbers: readonly string[];
+  /** Where an undo would be armed. */
+  readonly saga?: SagaOutline;
+  /** The sagas that `return` would leave, and those that `break` would. Absent where that jump is not allowed. */
+  readonly toEnd?: readonly SagaOutline[];
+  readonly toLoop?: readonly SagaOutline[];
+  readonly isCleanUp?: boolean;
+}
+
+type Step = Record<string, unknown>;
+
+const blocks = { do: 3, saga: 5, parallel: 4, race: 4, forEach: 4, while: 2, if: 2, switch: 1 };
+const waits = { call: 14, wait: 4, sleep: 3, waitUntil: 1, send: 2 };
+const others = { discard: 1, fail: 2, throwing: 0.5, assign: 1, tell: 1 };
+const errors = ['ActivityFailed', 'Declined', 'Failed', 'Timeout', 'InstanceNotFound', 'ChildStopped'];
+const expression = (text: string): string => `\${ ${text} }`;
+
+export class WorkflowWriter {
+  readonly outline: Outline;
+  private count = 0;
+
+  constructor(
+    private readonly random: Random,
+    private readonly family: readonly string[],
+    private readonly rank: number,
+    private stepsLeft: number,
+  ) {
+    this.outline = { name: family[rank], undos: [], plainWaits: [] };
+  }
+
+  write(): Step {
+    const { random, outline } = this;
+    const saga = this.newSaga();
+    const scope: Scope = { depth: 0, numbers: ['input.n', 'total'], saga, toEnd: [saga] };
+    const steps = [this.mark(saga.begin), { let: { total: 0 } }];
+    while (this.stepsLeft > 0) steps.push(...this.step(scope));
+    const outside: Scope = { depth: 2, numbers: ['input.n'] };
+    const lastWords = (): Step[] => [...this.steps(outside), { return: expression('state.sum') }];
+    const schedule = { cron: '* * * * *', input: { token: 'tick', n: 1, rounds: 0 } };
+    return {
+      workflow: outline.name,
+      input: 'Order',
+      output: 'integer',
+      ...(random.chance(0.15) && { instanceId: `${outline.name}-\${ input.n % 3 }` }),
+      ...(this.rank === 2 && { schedule: { ...schedule, overlap: random.pick(['skip', 'allow']) } }),
+      events: { Ask: 'Letter', Tell: 'Letter', Nudge: 'Letter', Mark: null },
+      state: { sum: { type: 'integer', initial: expression('input.n') }, nudges: { type: 'integer', initial: 0 } },
+      handlers: {
+        Nudge: [
+          { set: { 'state.nudges': expression('state.nudges + 1') } },
+          this.mix(random.chance(0.2) ? 'event.n === 0 ? 0.5 : event.n' : 'event.n'),
+        ],
+      },
+      steps: [...steps, this.mark(saga.end), { return: expression('state.sum + total') }],
+      ...(saga.stopsOnFailure && { stopOnUndoFailure: true }),
+      ...(random.chance(0.15) && { timeout: this.duration(4), ...(random.chance(0.5) && { onTimeout: lastWords() }) }),
+      ...(random.chance(0.15) && { catch: lastWords() }),
+      ...(random.chance(0.15) && { finally: this.cleanUp(outside, 'outcome.length') }),
+    };
+  }
+
+  private steps(outer: Scope): Step[] {
+    const scope = { ...outer, depth: outer.depth + 1 };
+    const length = this.stepsLeft > 0 ? this.random.between(1, 2) : 1;
+    return Array.from({ length }, () => this.step(scope)).flat();
+  }
+
+  private step(scope: Scope): Step[] {
+    const { random } = this;
+    const isSmall = this.stepsLeft-- <= 0 || scope.depth > 2;
+    const kind = random.weighted<string>({
+      ...waits,
+      ...others,
+      ...(!isSmall && blocks),
+      ...(this.rank < 2 && { run: 4 }),
+      ...(scope.toEnd && { return: 0.7, continueAsNew: 1 }),
+      ...(scope.toLoop && { break: 2, continue: 2 }),
+    });
+    if (['return', 'continueAsNew', 'break', 'continue'].includes(kind)) return [this.jump(kind, scope)];
+    if (kind in others) return [this.other(kind, scope)];
+
+    const id = this.name(kind);
+    const step = { id, ...(kind in blocks ? this.block(kind, scope) : this.waiting(kind, id, scope)) };
+    if (kind === 'if' || kind === 'switch') return [step];
+    this.modify(step, kind, scope);
+    const givesValue = ['call', 'wait', 'run', 'race'].includes(kind) || 'collect' in step;
+    if (!givesValue) return [step];
+    return [{ ...step, as: id }, this.mix(kind === 'call' ? `${id}?.n ?? 0` : `JSON.stringify([${id}]).length`)];
+  }
+
+  private waiting(kind: string, id: string, scope: Scope): Step {
+    const { random, family, rank } = this;
+    const order = (): Step => ({ token: expression('uuid()'), n: expression(this.number(scope)), rounds: 0 });
+    switch (kind) {
+      case 'call':
+        return this.call(scope);
+      case 'wait': {
+        if (random.chance(0.3)) return { wait: ['Ask', 'Tell'], where: 'event.data.n % 4 !== 1' };
+        if (random.chance(0.3)) return { wait: 'Ask', where: 'event.n % 2 === state.nudges % 2' };
+        this.outline.plainWaits.push(id);
+        return { wait: random.pick(['Ask', 'Tell']) };
+      }
+      case 'waitUntil':
+        return { waitUntil: random.pick(['state.nudges > 0', 'state.sum % 2 === 0']) };
+      case 'sleep':
+        if (random.chance(0.3)) return { sleepUntil: this.time() };
+        return { sleep: random.chance(0.15) ? random.pick(['0s', '30d']) : this.duration() };
+      case 'send': {
+        const to = random.between(0, 2);
+        return {
+          send: random.pick(['Ask', 'Tell', 'Nudge']),
+          workflow: family[to],
+          to: to === rank ? expression('workflow.id') : `${family[to]}-0`,
+          with: { id: expression('uuid()'), n: expression(this.number(scope)) },
+          ...(to > rank && random.chance(0.8) && { orStart: order() }),
+        };
+      }
+      default: {
+        const child = family[random.between(rank + 1, 2)];
+        return {
+          run: child,
+          with: order(),
+          ...(random.chance(0.2) && { instanceId: `${child}-1` }),
+          ...(random.chance(0.2) && { detach: true }),
+        };
+      }
+    }
+  }
+
+  private call(scope: Scope): Step {
+    const { random } = this;
+    const input = random.chance(0.3)
+      ? { n: expression('workflow.stepCount'), id: expression('uuid()') }
+      : { n: expression(this.number(scope)), at: expression('now()') };
+    return {
+      call: random.pick(['work', 'work', 'patient']),
+      with: input,
+      ...(random.chance(0.1) && { attemptTimeout: '150ms' }),
+    };
+  }
+
+  private block(kind: string, scope: Scope): Step {
+    const { random } = this;
+    const branches = (): Step =>
+      Object.fromEntries(['one', 'two', 'three'].slice(0, random.pick([2, 2, 3])).map((n) => [n, this.steps(scope)]));
+    switch (kind) {
+      case 'do':
+        return { do: [this.mark(this.name('begin')), ...this.steps(scope), this.mark(this.name('end'))] };
+      case 'saga': {
+        const saga = this.newSaga();
+        const { toEnd, toLoop } = scope;
+        const inner = { ...scope, saga, toEnd: toEnd && [...toEnd, saga], toLoop: toLoop && [...toLoop, saga] };
+        const steps = [this.mark(saga.begin), ...this.steps(inner), ...this.steps(inner), this.mark(saga.end)];
+        return { saga: steps, ...(saga.stopsOnFailure && { stopOnUndoFailure: true }) };
+      }
+      case 'forEach': {
+        const [item, index] = [this.name('item'), this.name('index')];
+        return {
+          forEach: item,
+          in: expression(random.pick(['range(2)', 'range(state.sum % 4)', 'chunk(range(5), 2).map((c) => c.length)'])),
+          index,
+          concurrency: random.pick([1, 2, 'all', expression('1 + state.sum % 2')]),
+          do: this.steps({ ...scope, numbers: [...scope.numbers, item, index], toLoop: [] }),
+          ...(random.chance(0.5) && { collect: expression(`${item} + state.sum`) }),
+        };
+      }
+      case 'while': {
+        const round = this.name('round');
+        const body = [{ set: { [round]: expression(`${round} + 1`) } }, ...this.steps({ ...scope, toLoop: [] })];
+        const loop = [{ let: { [round]: 0 } }, { while: `${round} < 2`, do: body }];
+        return { do: [this.mark(this.name('begin')), ...loop, this.mark(this.name('end'))] };
+      }
+      case 'if':
+        // biome-ignore lint/suspicious/noThenProperty: it is a key of the language.
+        return { if: this.condition(2, scope), then: this.steps(scope), else: this.steps(scope) };
+      case 'switch':
+        return {
+          switch: expression("['a', 'b', 'c'][state.sum % 3] ?? 'c'"),
+          cases: { a: this.steps(scope), b: [] },
+          else: this.steps(scope),
+        };
+      default:
+        return { [kind]: branches() };
+    }
+  }
+
+  private other(kind: string, scope: Scope): Step {
+    const { random } = this;
+    switch (kind) {
+      case 'discard':
+        return random.pick([{ discard: ['Ask', 'Tell'] }, { discard: 'Ask', where: 'event.n > 3' }]);
+      case 'fail': {
+        const declared = { error: 'Declined', data: { n: expression('state.sum') } };
+        return { fail: 'No', ...(random.chance(0.4) && declared), if: this.condition(3, scope) };
+      }
+      case 'throwing':
+        return this.mix(`'x'.repeat(state.sum % 4 - 1).length`);
+      case 'assign':
+        if (scope.isCleanUp || !scope.numbers.includes('total')) return this.mix('Math.floor(random() * 100)');
+        return { set: { total: expression('total + Math.floor(random() * 100)') } };
+      default:
+        return random.pick([{ log: expression('uuid()') }, { stage: 'At ${ state.sum }' }]);
+    }
+  }
+
+  private jump(kind: string, scope: Scope): Step {
+    const mark = this.name('exit');
+    for (const saga of (kind === 'break' || kind === 'continue' ? scope.toLoop : scope.toEnd) ?? []) {
+      saga.exits.push(mark);
+    }
+    const again = { token: expression('uuid()'), n: expression('state.sum'), rounds: expression('input.rounds - 1') };
+    const jump = { return: { return: expression('state.sum') }, continueAsNew: { continueAsNew: again } }[kind] ?? kind;
+    return {
+      if: kind === 'continueAsNew' ? 'input.rounds > 0' : this.condition(2, scope),
+      // biome-ignore lint/suspicious/noThenProperty: it is a key of the language.
+      then: [this.mark(mark), jump],
+    };
+  }
+
+  private modify(step: Step, kind: string, scope: Scope): void {
+    const { random } = this;
+    const handling = { ...scope, depth: scope.depth + 1 };
+    const waitsForOthers = kind === 'wait' || kind === 'waitUntil';
+    if (random.chance(0.08)) step.if = random.pick([this.condition(2, scope), "patched('later')"]);
+    if (random.chance(0.05)) step.stage = `In ${step.id}`;
+    if (!waitsForOthers && kind !== 'sleep' && random.chance(0.2)) {
+      step.retry = {
+        attempts: random.between(2, 3),
+        delay: random.pick(['0s', '30ms', '300ms']),
+        ...random.pick([{}, { jitter: 0.5 }, { only: errors }, { except: ['TimeoutError'], maxDelay: '400ms' }]),
+      };
+    }
+    if (scope.saga && random.chance(0.45)) this.compensate(step, scope);
+    // Nothing can cancel a clean-up, so it must not wait for ever.
+    if (random.chance(waitsForOthers ? 0.6 : 0.15) || (waitsForOthers && scope.isCleanUp)) {
+      Object.assign(step, random.chance(0.7) ? { timeout: this.duration() } : { deadline: this.time() });
+      if (random.chance(0.7)) step.onTimeout = random.chance(0.6) ? [] : this.steps(handling);
+    }
+    if (random.chance(kind === 'send' ? 0.7 : 0.2)) {
+      const handle = [this.mix('error.name.length'), ...(random.chance(0.4) ? this.steps(handling) : [])];
+      const again = [{ fail: expression('error'), if: this.condition(2, scope) }];
+      step.catch = random.pick([handle, handle, { [random.pick(errors)]: handle }, { Failed: handle, else: again }]);
+    }
+    if (random.chance(0.1)) step.finally = this.cleanUp(handling, 'outcome.length');
+  }
+
+  private compensate(step: Step, scope: Scope): void {
+    const onAttempt = this.random.chance(0.25);
+    const marks = (step.do ?? step.saga) as Step[] | undefined;
+    let witness = String(step.id);
+    let types = onAttempt ? ['ActivityScheduled', 'ChildScheduled'] : ['ActivityCompleted', 'ChildCompleted'];
+    if (step.detach && !onAttempt) types = ['ChildDetached'];
+    if (marks && !step.forEach) [witness, types] = [String(marks.at(onAttempt ? 0 : -1)?.id), ['EventsDiscarded']];
+    else if (!step.call && !step.run) return;
+
+    const call = this.name('undo');
+    const more = this.random.chance(0.25) ? this.cleanUp({ ...scope, saga: undefined }, '1') : [];
+    step.compensate = [{ id: call, ...this.call(scope) }, ...more];
+    if (onAttempt) step.compensateOn = 'attempt';
+    const isRetried = 'retry' in step && !step.call;
+    this.outline.undos.push({ step: String(step.id), saga: scope.saga, onAttempt, witness, types, isRetried, call });
+  }
+
+  private cleanUp({ depth, numbers, saga }: Scope, seen: string): Step[] {
+    return [this.mix(seen), ...this.steps({ depth, numbers, saga, isCleanUp: true })];
+  }
+
+  private newSaga(): SagaOutline {
+    return { begin: this.name('begin'), end: this.name('end'), exits: [], stopsOnFailure: this.random.chance(0.2) };
+  }
+
+  private mark(id: string): Step {
+    return { id, discard: 'Mark' };
+  }
+
+  private mix(value: string): Step {
+    return { set: { 'state.sum': expression(`(state.sum * 31 + (${value})) % 9973`) } };
+  }
+
+  private number(scope: Scope): string {
+    return `state.sum + ${this.random.pick(scope.numbers)}`;
+  }
+
+  private condition(oneIn: number, scope: Scope): string {
+    return `(${this.number(scope)}) % ${oneIn} === 0`;
+  }
+
+  /** It depends on the version, so that the same code under another number is a definition with other durations. */
+  private duration(scale = 1): string {
+    return `\${ ${scale * this.random.pick([5, 40, 200, 700])} * workflow.version }ms`;
+  }
+
+  private time(): string {
+    return expression(`addTime(workflow.startedAt, \`\${${this.random.pick([50, 400, 1500])} * workflow.version}ms\`)`);
+  }
+
+  private name(kind: string): string {
+    return `${kind}${++this.count}`;
+  }
+}
