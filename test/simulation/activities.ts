@@ -66,6 +66,7 @@ export class Activities {
     if (this.poison && isSameAttempt(call, this.poison)) return this.kill(process);
 
     const isSlow = world.strikes(weather.slowActivity);
+    if (isSlow) world.note('slow activity');
     const delay = isSlow ? random.pick([160, 500, 2000, 6000]) : random.pick([0, 0, 1, 10, 40, 100]);
     if (delay > 0) await process.sleep(delay);
     const fate = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';

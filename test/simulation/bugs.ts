@@ -34,6 +34,30 @@ export const bugs: Record<string, Bug> = {
     wrong: '',
     breaks: 'promise 3',
   },
+  'start-before-commit': {
+    file: 'runtime/host/worker-activities.ts',
+    right: 'tick.afterCommit(() => this.start(attempt), attempt.order)',
+    wrong: 'this.start(attempt)',
+    breaks: 'promise 3',
+  },
+  'remember-waiting-runs': {
+    file: 'runtime/host/run-cache.ts',
+    right: 'now - usedAt <= this.longestUnused',
+    wrong: 'true',
+    breaks: 'promise 4',
+  },
+  'leave-stalled': {
+    file: 'runtime/host/upkeep.ts',
+    right: "this.chore('stalled', () => this.retryStalled());",
+    wrong: '',
+    breaks: 'promise 5',
+  },
+  'store-what-is-not-json': {
+    file: 'runtime/activities/outcome.ts',
+    right: "return { type: 'ActivityFailed', error: badValue(error) };",
+    wrong: "return { type: 'ActivityCompleted', output: { call: 0, n: 0 } };",
+    breaks: 'promise 6',
+  },
   'take-over-late': {
     file: 'runtime/host/leases.ts',
     right: 'if (isAlive === false) return true;',

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRefusal } from '../../runtime/client/refusals.js';
 import { badWrite, isInjected } from './faulty-store.js';
 import type { SimulatedProcess } from './process.js';
+import type { RunRecord } from './run-record.js';
 import type { Simulation } from './simulation.js';
 import { awkwardValues, notJson } from './values.js';
 
@@ -70,6 +71,7 @@ export class Callers {
     attempt();
     // A caller that has heard nothing yet asks again, which these two allow.
     if ((name === 'raise' || name === 'raiseOrStart') && world.strikes(0.3)) {
+      world.note('repeated client call', token);
       world.after(world.random.pick([0, 5, 200, 1000]), attempt);
     }
   }
@@ -119,8 +121,7 @@ export class Callers {
       case 'terminate':
         return async (process) => {
           await handle(process)[name](token);
-          const wasAsked = ledger.runsOf(id).some((run) => run.events.some(({ type }) => type === 'CancelRequested'));
-          acknowledged(ledger.tokens.has(token) || (name === 'cancel' && wasAsked));
+          acknowledged(ledger.tokens.has(token) || (name === 'cancel' && ledger.runsOf(id).some(wasUnwinding)));
         };
       case 'result':
         return (process) => this.result(process, target);
@@ -177,4 +178,12 @@ export class Callers {
       .some((run) => run.events.some((event) => isDeepStrictEqual({ ...event, ...ending }, event)));
     world.check(isRecorded, 'promise 1', 'a result that was given out is in history', id, ending);
   }
+}
+
+/** Whether a cancel had nothing to change: after another, or after the payload on which a handler may fail. */
+function wasUnwinding({ events }: RunRecord): boolean {
+  return events.some(
+    (event) =>
+      event.type === 'CancelRequested' || (event.type === 'EventHandled' && events[event.event - 1].data.n === 0),
+  );
 }

@@ -1,7 +1,7 @@
 import type { RecordedEvent } from '../../runtime/core/history.js';
 import { Tick } from '../../runtime/host/tick.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
-import type { Changes, Transaction } from '../../runtime/stores/store.js';
+import type { Changes, Store, Transaction } from '../../runtime/stores/store.js';
 import { StoreError, type StoreFailure } from '../../runtime/stores/store-error.js';
 import type { SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
@@ -34,26 +34,37 @@ Tick.prototype.record = function (instance, events) {
 
 const never = (): Promise<never> => new Promise(() => {});
 const storeReads = ['outlook', 'find', 'read', 'results', 'history', 'inbox', 'list', 'count', 'workers', 'owned'];
-const transactionReads = ['lock', 'claim', 'lockChildren', 'claimEnded', 'lockWorker', 'histories', 'inboxes'];
+const transactionReads = [
+  'lock',
+  'claim',
+  'lockChildren',
+  'claimEnded',
+  'lockWorker',
+  'lockMark',
+  'histories',
+  'inboxes',
+  'payloads',
+  'hasEventIds',
+];
 
 /** One process's connection to the database. Anything that it asks may be slow, may fail, or may be its last act. */
-export class FaultyStore extends MemoryStore {
+export class FaultyStore {
   faults = 0;
-  transactions = 0;
+  private readonly store: Store;
   private open: Transaction | undefined;
 
   constructor(
     private readonly simulation: Simulation,
     private readonly process: SimulatedProcess,
   ) {
-    super(simulation.database, () => simulation.world.storeTime);
-    this.disturb(this, storeReads);
+    const memory = new MemoryStore(simulation.database, () => simulation.world.storeTime);
+    this.store = simulation.file?.connect(memory) ?? memory;
+    Object.assign(this, this.disturbed(this.store, storeReads));
   }
 
-  override async begin(): Promise<Transaction> {
+  async begin(): Promise<Transaction> {
     const { process, simulation } = this;
-    this.transactions++;
-    const transaction = await super.begin();
+    const transaction = await this.store.begin();
     this.open = transaction;
     if (!process.isAlive) {
       this.disconnect();
@@ -62,18 +73,21 @@ export class FaultyStore extends MemoryStore {
     if (process.pausedUntil > simulation.world.now) await process.sleep(0);
     const recordings: Recording[] = [];
     const commit = transaction.commit.bind(transaction);
-    this.disturb(transaction, transactionReads);
-    return Object.assign(transaction, {
+    return Object.assign(transaction, this.disturbed(transaction, transactionReads), {
       recordings,
       commit: (changes: Changes) => this.commit(changes, recordings, () => commit(changes)),
     });
   }
 
-  override watch(onChange: () => void): () => void {
+  watch(onChange: () => void): () => void {
     const { world, weather } = this.simulation;
-    return super.watch(() => {
+    return this.store.watch(() => {
       if (!world.strikes(weather.lostNotice)) this.process.after(world.random.between(0, 3), onChange);
     });
+  }
+
+  close(): Promise<void> {
+    return this.store.close();
   }
 
   disconnect(): void {
@@ -89,12 +103,13 @@ export class FaultyStore extends MemoryStore {
     if (world.strikes(weather.failedCommit)) {
       throw this.fault('failed commit', world.random.pick(['conflict', 'refused', 'unavailable']));
     }
-    void apply();
+    const applied = apply();
     try {
       ledger.committed(this.process, changes, recordings);
     } catch (error) {
       world.check(false, 'fault', 'the checks can read what was committed', error);
     }
+    await applied;
     await this.brink('after a commit');
     if (world.strikes(weather.lostAnswer)) throw this.fault('lost answer', 'unavailable');
   }
@@ -110,12 +125,13 @@ export class FaultyStore extends MemoryStore {
   }
 
   /** The answer is read first and may then be slow to arrive, so it can be out of date. */
-  private disturb(target: object, methods: readonly string[]): void {
+  private disturbed(target: object, methods: readonly string[]): object {
     const { process } = this;
     const { world, weather } = this.simulation;
+    const reads = {};
     for (const method of methods) {
       const read = target[method];
-      target[method] = (...given: unknown[]) => {
+      reads[method] = (...given: unknown[]) => {
         if (!process.isAlive) return never();
         if (world.strikes(weather.failedRead)) return Promise.reject(this.fault('failed read', 'unavailable'));
         const answer = read.apply(target, given);
@@ -124,6 +140,7 @@ export class FaultyStore extends MemoryStore {
           : answer;
       };
     }
+    return reads;
   }
 
   private fault(what: string, failure: StoreFailure, message = what): InjectedError {

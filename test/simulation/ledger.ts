@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RecordedEvent } from '../../runtime/core/history.js';
 import { isFinal } from '../../runtime/data/status.js';
-import type { Changes, InstanceRow, InstanceWrite } from '../../runtime/stores/store.js';
+import type { Changes, HistoryChunk, InstanceRow, InstanceWrite } from '../../runtime/stores/store.js';
 import { fits } from './builds.js';
 import { Mail } from './checks/mail.js';
 import { checkUndos } from './checks/undos.js';
@@ -126,13 +126,14 @@ export class Ledger {
     const run = this.runs.get(row.runId);
     const events = run?.events ?? [];
     const stored = database.byId.get(row.id);
-    const added = history.flatMap((chunk) => JSON.parse(chunk.events));
+    const isDecided = (chunk: HistoryChunk): boolean =>
+      chunk.events === JSON.stringify(events.slice(chunk.firstSeq - 1, chunk.lastSeq));
     const isWhole =
       row.historyLength === events.length &&
       (stored.history.at(-1)?.lastSeq ?? 0) === events.length &&
       stored.history.every((chunk, index) => chunk.firstSeq === (stored.history[index - 1]?.lastSeq ?? 0) + 1) &&
-      JSON.stringify(added) === JSON.stringify(events.slice(events.length - added.length));
-    world.check(isWhole, 'promise 3', 'the stored history is the one that was decided', row, added);
+      history.every(isDecided);
+    world.check(isWhole, 'promise 3', 'the stored history is the one that was decided', row, history);
 
     const messages = stored.inbox.map((json) => JSON.parse(json).input);
     const isRetrying = messages[0]?.type === 'Retried';
@@ -142,7 +143,7 @@ export class Ledger {
     const hasResult = result.status === status && isDeepStrictEqual(result.output, status && run.ending.output);
     world.check(hasResult, 'promise 3', 'the result follows history', row, result);
 
-    this.mail.stored(lifeOf(row), row.id, messages);
+    this.mail.stored(run?.life ?? lifeOf(row), row.id, messages);
     for (const message of messages.slice(messages.length - inbox.length)) {
       if ('attempt' in message) activities.checkAnswer(process, row.runId, before, message);
       if ('reason' in message) this.tokens.add(message.reason);

@@ -1,62 +1,67 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { build, type Plugin } from 'esbuild';
+import { compileFunction } from 'node:vm';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { generate, repository } from '../support/build.js';
 import type { Bug } from './bugs.js';
 import { type Family, writePool } from './pool.js';
-import type { Report } from './simulation.js';
+import type { Options, Report } from './simulation.js';
 import type { Violation } from './world.js';
 
 export interface Pool {
   readonly definitions: Record<string, string>;
   readonly families: readonly Family[];
-  /** The generated folder. */
-  readonly directory: string;
+  /** The generated code, as one CommonJS module. */
+  readonly code: string;
 }
 
-export type Simulate = (seed: number, trace?: (line: string) => void) => Promise<Report>;
+export type Simulate = (seed: number, options?: Options) => Promise<Report>;
 
 export async function compilePool(number: number): Promise<Pool> {
   const written = writePool(number);
-  return { ...written, directory: (await generate(written.definitions)).directory };
+  const { directory } = await generate(written.definitions);
+  const contents = "export { program } from './program.ts'; export { contracts } from './declarations.ts';";
+  return { ...written, code: await bundle({ stdin: { contents, resolveDir: directory }, external: ['wfc/internal'] }) };
 }
 
-/** Bundles the runtime's source, the pool and the simulation into a module of their own, with `bug` planted in it. */
-export async function load({ definitions, directory, families }: Pool, bug?: Bug): Promise<Simulate> {
-  const scratch = mkdtempSync(join(tmpdir(), 'wfc-simulation-'));
-  const outfile = join(scratch, 'bundle.cjs');
+/** Loads a copy of the runtime's source, with `bug` planted in it. Any number of pools can then run on that copy. */
+export async function loadRuntime(bug?: Bug): Promise<(pool: Pool) => Simulate> {
   const contents = `
-    export { program } from './program.ts';
-    export { createClient } from './client.ts';
-    export { simulate } from ${JSON.stringify(join(repository, 'test/simulation/simulation.ts'))};`;
-  try {
-    await build({
-      stdin: { contents, resolveDir: directory },
-      outfile,
-      bundle: true,
-      platform: 'node',
-      target: 'node20',
-      alias: { 'wfc/internal': join(repository, 'runtime/internal/index.ts') },
-      define: { 'import.meta.url': '""' },
-      plugins: bug ? [planting(bug)] : [],
-    });
-    const { simulate, program, createClient } = createRequire(import.meta.url)(outfile);
-    return (seed, trace) => simulate({ program, createClient, definitions, families }, seed, trace);
-  } finally {
-    rmSync(scratch, { recursive: true });
-  }
+    export * as internal from './runtime/internal/index.ts';
+    export { simulate } from './test/simulation/simulation.ts';`;
+  const plugins = bug ? [planting(bug)] : [];
+  const runtime = await bundle({ stdin: { contents, resolveDir: repository }, external: ['better-sqlite3'], plugins });
+  const { internal, simulate } = evaluate(runtime, 'runtime', createRequire(import.meta.url));
+  return ({ definitions, families, code }) => {
+    const project = { definitions, families, ...evaluate(code, 'workflows', () => ({ ...internal })) };
+    return (seed, options) => simulate(project, seed, options);
+  };
 }
 
-export function describeFailure(seed: number, { rule, message }: Violation): string {
-  return `Seed ${seed} broke "${rule}". ${message}\nTo see it again: npm run simulate -- --first ${seed} --count 1 --trace`;
+export function describeFailure(seed: number, { rule, message }: Violation, { sqlite }: Options): string {
+  const command = `npm run simulate -- --first ${seed} --count 1 --trace${sqlite ? ' --sqlite' : ''}`;
+  return `Seed ${seed} broke "${rule}". ${message}\nTo see it again: ${command}`;
+}
+
+async function bundle(options: BuildOptions): Promise<string> {
+  const define = { 'import.meta.url': '""' };
+  const built = await build({ ...options, define, bundle: true, platform: 'node', target: 'node20', write: false });
+  return built.outputFiles[0].text;
+}
+
+function evaluate(code: string, filename: string, require: (name: string) => unknown) {
+  const module = { exports: {} };
+  compileFunction(code, ['module', 'require'], { filename })(module, require);
+  return module.exports;
 }
 
 function planting({ file, right, wrong }: Bug): Plugin {
   const path = join(repository, file);
   const parts = readFileSync(path, 'utf8').split(right);
-  if (parts.length !== 2) throw new Error(`${file} must hold this exactly once, for a bug to take its place: ${right}`);
+  if (parts.length !== 2) {
+    throw new Error(`${file} must hold this exactly once, for a bug to take its place: ${right}`);
+  }
   return {
     name: 'plant',
     setup(bundler) {

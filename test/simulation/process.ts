@@ -1,3 +1,4 @@
+import { createClient } from '../../runtime/client/client.js';
 import type { Worker, WorkerOptions } from '../../runtime/client/worker.js';
 import { Host } from '../../runtime/host/host.js';
 import type { Platform } from '../../runtime/host/platform.js';
@@ -31,7 +32,7 @@ export class SimulatedProcess {
   ) {
     this.store = new FaultyStore(simulation, this);
     this.host = new Host(this.store, { platform: this.platform(), limits: simulation.weather.limits });
-    this.client = simulation.project.createClient(this.host);
+    this.client = createClient(this.host, simulation.contracts);
   }
 
   after(delay: number, event: () => void): () => void {

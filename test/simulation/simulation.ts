@@ -1,3 +1,4 @@
+import type { Contract } from '../../runtime/data/declarations.js';
 import { isFinal } from '../../runtime/data/status.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { InstanceRow } from '../../runtime/stores/store.js';
@@ -7,6 +8,7 @@ import { Callers, type CallName } from './callers.js';
 import { checkReplay } from './checks/replay.js';
 import { checkRest, nextTurnOf } from './checks/rest.js';
 import { Ledger } from './ledger.js';
+import { MirroredFile } from './mirrored-file.js';
 import type { Family } from './pool.js';
 import { SimulatedProcess } from './process.js';
 import { drawWeather, type Weather } from './weather.js';
@@ -16,7 +18,13 @@ export interface Project {
   readonly program: Program;
   readonly definitions: Record<string, string>;
   readonly families: readonly Family[];
-  createClient(engine: unknown): unknown;
+  readonly contracts: readonly Contract[];
+}
+
+export interface Options {
+  /** Runs on a SQLite file, in place of the store in memory. */
+  readonly sqlite?: boolean;
+  readonly trace?: ((line: string) => void) | undefined;
 }
 
 export interface Report {
@@ -27,17 +35,20 @@ export interface Report {
 /** Far longer than ten crashes with their delays, or any lease, can take. */
 const patience = 240_000;
 
-export async function simulate(project: Project, seed: number, trace?: (line: string) => void): Promise<Report> {
-  const world = new World(seed, trace);
+export async function simulate(project: Project, seed: number, options: Options = {}): Promise<Report> {
+  const world = new World(seed, options.trace);
+  const database = new MemoryDatabase();
+  const file = options.sqlite ? new MirroredFile(world, database) : undefined;
   const onRejection = (error: unknown): void => world.check(false, 'fault', 'no rejection goes unhandled', error);
   process.on('unhandledRejection', onRejection);
   try {
-    await new Simulation(project, world).run();
+    await new Simulation(project, world, database, file).run();
     await new Promise(setImmediate);
   } catch (error) {
     world.check(false, 'fault', 'no callback throws', error);
   } finally {
     process.off('unhandledRejection', onRejection);
+    await file?.remove();
   }
   return { violation: world.violation, counts: world.counts };
 }
@@ -47,7 +58,7 @@ export class Simulation {
   readonly weather: Weather;
   readonly family: Family;
   readonly workflows: readonly Workflow[];
-  readonly database = new MemoryDatabase();
+  readonly contracts: readonly Contract[];
   readonly processes: SimulatedProcess[] = [];
   readonly ledger: Ledger;
   readonly activities = new Activities(this);
@@ -61,11 +72,14 @@ export class Simulation {
   constructor(
     readonly project: Project,
     readonly world: World,
+    readonly database: MemoryDatabase,
+    readonly file: MirroredFile | undefined,
   ) {
     this.weather = drawWeather(world.random);
     this.family = world.random.pick(project.families);
     const { workflows } = project.program;
     this.workflows = this.family.map(({ name }) => workflows.find(({ signature }) => signature.name === name));
+    this.contracts = this.family.map(({ name }) => project.contracts.find(([newest]) => newest.name === name));
     this.ledger = new Ledger(this);
     this.service = new SimulatedProcess(this, 'service', 'here', 'first');
     world.note('seed', this.weather, ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`));
@@ -92,10 +106,13 @@ export class Simulation {
   async run(): Promise<void> {
     const { world, ledger } = this;
     await this.storm();
+    await this.file?.check();
     await this.clearUp();
+    if (!this.weather.hasPoison) await this.handOver();
     await this.drain();
-    if (world.random.chance(0.25)) await checkRest(this);
+    if (world.random.chance(0.5)) await checkRest(this);
     await this.windUp();
+    await this.file?.check();
     for (const run of ledger.runs.values()) if (!world.violation) checkReplay(this, run);
   }
 
@@ -146,9 +163,9 @@ export class Simulation {
     }
   }
 
-  /** Leaves only workers that can finish everything, and sees one take up the work of a neighbour that crashes. */
+  /** Leaves only workers that can finish everything. */
   private async clearUp(): Promise<void> {
-    const { world, weather, database, processes } = this;
+    const { world, weather, processes } = this;
     const mayStay = ({ build, options }: SimulatedProcess): boolean =>
       build === (weather.builds.length > 1 ? 'second' : 'first') && !options.schedules && !options.workflows;
     const misfits = this.workers.filter((process) => !mayStay(process));
@@ -160,17 +177,27 @@ export class Simulation {
     do await world.runFor(250);
     while (isPaused());
     this.isSettled = true;
+  }
 
-    const neighbours = this.workers.filter(({ machine }) => machine === 'here');
-    const busy = neighbours.find(({ workerId }) => database.rows(({ owner }) => owner === workerId).length > 0);
-    if (!busy || weather.hasPoison) return;
-    if (neighbours.length === 1) this.launch();
+  /** Ends a busy worker beside a neighbour, which must take up its work. */
+  private async handOver(): Promise<void> {
+    const { world, database, callers, family } = this;
+    const { random } = world;
+    const neighbours = (): SimulatedProcess[] => this.workers.filter(({ machine }) => machine === 'here');
+    const heldBy = ({ workerId }: SimulatedProcess): InstanceRow[] => database.rows(({ owner }) => owner === workerId);
+    if (random.chance(0.1)) {
+      callers.call('start', { workflow: family[2].name, id: 'late' });
+      await world.runFor(5);
+    }
+    const busy = neighbours().find((process) => heldBy(process).length > 0);
+    if (!busy) return;
+    if (neighbours().length === 1) this.launch();
     await world.runFor(0);
-    if (world.random.chance(0.3)) return busy.stop(world.random.pick([0, 100, 3000]));
+    if (random.chance(0.3)) return busy.stop(random.pick([0, 100, 3000]));
     busy.crash('beside a neighbour');
-    const left = (): InstanceRow[] => database.rows(({ owner }) => owner === busy.workerId);
-    for (let waited = 0; waited < 5000 && left().length > 0; waited += 500) await world.runFor(500);
-    world.check(left().length === 0, 'promise 7', "a crashed neighbour's work is taken up in 5 seconds", left());
+    for (let waited = 0; waited < 5000 && heldBy(busy).length > 0; waited += 500) await world.runFor(500);
+    const left = heldBy(busy);
+    world.check(left.length === 0, 'promise 7', "a crashed neighbour's work is taken up in 5 seconds", left);
   }
 
   /** Runs until every instance has ended or waits for a caller. The clock skips to a timer that is far off. */

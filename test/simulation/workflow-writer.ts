@@ -79,6 +79,8 @@ export class WorkflowWriter {
     const schedule = { cron: '* * * * *', input: { token: 'tick', n: 1, rounds: 0 } };
     return {
       workflow: outline.name,
+      version: 1,
+      description: `Number ${this.rank + 1} of its family`,
       input: 'Order',
       output: 'integer',
       ...(random.chance(0.15) && { instanceId: `${outline.name}-\${ input.n % 3 }` }),
@@ -267,7 +269,12 @@ export class WorkflowWriter {
       step.retry = {
         attempts: random.between(2, 3),
         delay: random.pick(['0s', '30ms', '300ms']),
-        ...random.pick([{}, { jitter: 0.5 }, { only: errors }, { except: ['TimeoutError'], maxDelay: '400ms' }]),
+        ...random.pick([
+          {},
+          { jitter: 0.5, backoff: 1.5 },
+          { only: errors },
+          { except: ['TimeoutError'], maxDelay: '400ms' },
+        ]),
       };
     }
     if (scope.saga && random.chance(0.45)) this.compensate(step, scope);
