@@ -76,14 +76,11 @@ export class Schedule {
   }
 }
 
-/**
- * Croner runs a skipped or repeated time exactly once only where minutes and hours are listed outright. A pattern for
- * every hour is left alone: it names no time of day, and should not fall silent for the hour that is repeated.
- */
+/** Croner runs a skipped or repeated time exactly once only where minutes and hours are listed outright. */
 function withTimesListed(cron: string): string {
   const { minute, hour } = new CronPattern(cron);
   const fields = cron.trim().split(/\s+/);
-  if (fields.length !== 5 || hour.every(Boolean)) return cron;
+  if (fields.length !== 5) return cron;
   const listed = (flags: readonly number[]): string => flags.flatMap((isSet, value) => (isSet ? value : [])).join(',');
   return [listed(minute), listed(hour), ...fields.slice(2)].join(' ');
 }

@@ -31,12 +31,20 @@ describe('the ticks of a schedule', () => {
       ['11-03T05:00', '11-03T05:30'],
     ],
     [
-      'every hour through a repeated one',
+      'once for a repeated hour, even every hour',
       '0 * * * *',
       'America/New_York',
       '11-03T04:30',
+      '4h',
+      ['11-03T05:00', '11-03T07:00', '11-03T08:00'],
+    ],
+    [
+      'every hour through a skipped one',
+      '0 * * * *',
+      'America/New_York',
+      '03-10T05:30',
       '3h',
-      ['11-03T05:00', '11-03T06:00', '11-03T07:00'],
+      ['03-10T06:00', '03-10T07:00', '03-10T08:00'],
     ],
   ])('fall %s', async (_, cron, timezone, start, span, expected) => {
     const engine = memory({ startAt: `2030-${start}Z` });
