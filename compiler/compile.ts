@@ -1,6 +1,7 @@
 import { checkProject } from './check/index.js';
 import { quotesRepair } from './check/repairs.js';
 import { checkVersions } from './compat/index.js';
+import { soundnessOf } from './compat/soundness.js';
 import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
 import { emit } from './emit/emit.js';
 import type { Project } from './model/project.js';
@@ -24,9 +25,11 @@ export async function compile(sources: Sources): Promise<Compilation> {
   const { project, problems: found } = checkProject(parseProject(sources));
   const output = emit(project, sources.root);
   const isRepaired = hasErrors(found);
-  const problems = [...found, ...typecheck(output, isRepaired).filter((each) => !isRepaired || !quotesRepair(each))];
-  const versions = hasErrors(problems) ? undefined : checkVersions(project, sources.root);
-  const diagnostics = locate([...problems, ...(versions?.problems ?? [])], textsOf(sources));
+  const textOf = textsOf(sources);
+  const misfits = typecheck(output, isRepaired, textOf).filter((each) => !isRepaired || !quotesRepair(each));
+  const problems = [...found, ...misfits];
+  const versions = checkVersions(project, sources.root, soundnessOf(problems, sources));
+  const diagnostics = locate([...problems, ...versions.problems], textOf);
   if (hasErrors(diagnostics)) return { diagnostics };
-  return { diagnostics, project, files: output.files, refrozen: versions?.refrozen };
+  return { diagnostics, project, files: output.files, refrozen: versions.refrozen };
 }

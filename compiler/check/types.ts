@@ -43,10 +43,13 @@ function isUnquotedEnum(members: readonly Type[], { types, report }: Checking): 
   return true;
 }
 
+const optionalHelp = 'write null, or make the field optional with a "?" after its name';
+
 export function isDeclaredType(name: string, span: Span, { types, report }: Checking): boolean {
   if (types.lacks(name)) {
     const instead = typeReplacements.get(name);
-    report('unknown-type', span, { name, help: instead ? `write ${instead}` : types.suggest(name, primitives) });
+    const help = instead ? `write ${instead}` : types.suggest(name, primitives);
+    report('unknown-type', span, { name, help: name === 'undefined' ? optionalHelp : help });
   }
   return types.get(name) !== undefined;
 }

@@ -5,6 +5,7 @@ import { changesForCallers } from './callers.js';
 import { changesForInstances } from './compare-workflows.js';
 import { freeze, frozenPath } from './freeze.js';
 import { patchesIn } from './meaning.js';
+import type { Soundness } from './soundness.js';
 import { type Definition, declarationsOf, expressionsOf } from './uses.js';
 
 export interface VersionCheck {
@@ -13,8 +14,8 @@ export interface VersionCheck {
   readonly refrozen: Map<string, string>;
 }
 
-/** Holds each current workflow against its releases. The project must be free of other errors. */
-export function checkVersions(project: Project, root: string): VersionCheck {
+/** Holds each current workflow against its releases. */
+export function checkVersions(project: Project, root: string, isSound: Soundness = () => true): VersionCheck {
   const problems = duplicateReleases(project);
   const refrozen = new Map<string, string>();
   const declarations = declarationsOf(project.current);
@@ -25,6 +26,7 @@ export function checkVersions(project: Project, root: string): VersionCheck {
     if (!release) continue;
     const current = { workflow, declarations };
     const released = { workflow: release.workflow, declarations: declarationsOf(release.namespace) };
+    if (!isSound(released, current)) continue;
     const about = { workflow: workflow.name.value, released: release.workflow.version, file: release.file };
 
     if (workflow.version < about.released) {

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { Ajv, type Options } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { closest, quote } from '../diagnostics/words.js';
 import { invalidType } from '../model/invalid.js';
+import type { Span } from '../model/source.js';
 import { shownPath } from '../model/sources.js';
 import type { JsonSchema, Type } from '../model/type.js';
 import type { Reading } from './reading.js';
@@ -14,6 +16,8 @@ class SchemaFault extends Error {
   constructor(
     message: string,
     readonly help?: string,
+    /** The keys that lead to the fault, or the last few of them. */
+    readonly path: readonly string[] = [],
   ) {
     super(message);
   }
@@ -31,9 +35,23 @@ export function parseJsonSchema(node: YamlNode, reading: Reading): Type {
     return { kind: 'jsonSchema', schema, span };
   } catch (error) {
     if (!(error instanceof SchemaFault)) throw error;
-    reading.report('json-schema', span, { message: error.message, help: error.help });
+    reading.report('json-schema', placeOf(error.path, node) ?? span, { message: error.message, help: error.help });
     return invalidType(span);
   }
+}
+
+/** The first key under `node` whose own path ends with `path`. */
+function placeOf(path: readonly string[], node: YamlNode, above: readonly string[] = []): Span | undefined {
+  const children =
+    node.kind === 'map'
+      ? node.entries.map(({ key, value }) => ({ name: key.text, span: key.span, value }))
+      : (node.kind === 'list' ? node.items : []).map((value, index) => ({ name: `${index}`, span: value.span, value }));
+  for (const { name, span, value } of children) {
+    const own = [...above, name];
+    const place = isDeepStrictEqual(own.slice(-path.length), path) ? span : placeOf(path, value, own);
+    if (place) return place;
+  }
+  return undefined;
 }
 
 function holdsInvalid(node: YamlNode): boolean {
@@ -161,7 +179,8 @@ function validate(schema: JsonSchema): void {
   if (!ajv.validateSchema(schema)) {
     const { instancePath, message, params } = ajv.errors?.[0] ?? {};
     const help = params?.allowedValues && `it may be ${params.allowedValues.join(', ')}`;
-    throw new SchemaFault(`in this JSON Schema, ${quote(instancePath?.slice(1) ?? '')} ${message}`, help);
+    const path = instancePath?.slice(1) ?? '';
+    throw new SchemaFault(`in this JSON Schema, ${quote(path)} ${message}`, help, path.split('/'));
   }
   unknownKeywords.length = 0;
   try {
@@ -178,6 +197,7 @@ function validate(schema: JsonSchema): void {
       keyword,
       Object.keys(ajv.RULES.keywords).filter((known) => !known.startsWith('$')),
     );
-    if (meant) throw new SchemaFault(`JSON Schema has no keyword ${quote(keyword)}`, `did you mean ${quote(meant)}?`);
+    if (meant)
+      throw new SchemaFault(`JSON Schema has no keyword ${quote(keyword)}`, `did you mean ${quote(meant)}?`, [keyword]);
   }
 }

@@ -106,9 +106,11 @@ function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Read
 
   for (const entry of entriesOf(node, reading)) {
     const { text, span } = entry.key;
-    if (Object.hasOwn(definition.properties, text)) {
+    // A field of an input may have the name of any key, such as "to" or "id".
+    const mayBeField = open?.key.text === 'with';
+    if (Object.hasOwn(definition.properties, text) && (!mayBeField || likely?.(written).includes(text))) {
       shape.entries.set(text, entry);
-      open = isEmpty(entry.value) ? entry : undefined;
+      if (!mayBeField) open = isEmpty(entry.value) ? entry : undefined;
       continue;
     }
     if ('patternProperties' in definition && text.startsWith('x-')) continue;

@@ -63,6 +63,14 @@ export function kindsAmong(keys: readonly string[]): Kind[] {
   return named.length === 0 && keys.includes('stage') ? ['stage'] : named;
 }
 
+/** Whether `keys` make no step of their own, but complete the one that has the keys `above`. */
+export function belongsBeside(keys: readonly string[], above: readonly string[]): boolean {
+  if (keys.length === 0 || keys.includes('if') || kindsAmong(keys).some((kind) => kind !== 'if')) return false;
+  const [kind, other] = kindsAmong([...above, ...keys]);
+  if (!kind || other || (kind === 'if' && !above.includes('if'))) return false;
+  return keys.every((key) => !above.includes(key) && keysBeside(kind).includes(key));
+}
+
 /** Reports the keys that are missing, and takes out those that make no sense. False if the step cannot be read. */
 export function settleKeys(shape: Shape, kind: Kind, reading: Reading): boolean {
   const allowed = keysBeside(kind);

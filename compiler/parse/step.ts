@@ -5,9 +5,18 @@ import type { Value } from '../model/value.js';
 import { entriesOf, nameOf, namesOf, optional, type Reading } from './reading.js';
 import { parseRetry } from './retry.js';
 import { keysOf, readShape, type Shape } from './shape.js';
-import { drop, type Kind, keysBeside, kindNames, kindsAmong, settleKeys, settlePairs } from './step-keys.js';
+import {
+  belongsBeside,
+  drop,
+  type Kind,
+  keysBeside,
+  kindNames,
+  kindsAmong,
+  settleKeys,
+  settlePairs,
+} from './step-keys.js';
 import { isExact, parseCondition, parseEntries, parseText, parseValue } from './value.js';
-import { isEmpty, isNull, tokenOf, toPlain, type YamlNode } from './yaml/node.js';
+import { isEmpty, isNull, tokenOf, toPlain, type YamlMap, type YamlNode } from './yaml/node.js';
 
 export interface StepReading extends Reading {
   /** Where the workflow has no input, or no output, `null` is the same as an empty value. */
@@ -16,7 +25,24 @@ export interface StepReading extends Reading {
 
 /** The steps have no ids yet: `assignIds` gives them once the whole workflow is known. */
 export function parseSteps(node: YamlNode, reading: StepReading): Step[] {
-  return node.kind === 'list' ? node.items.map((item) => parseStep(item, reading)) : [invalidStep(node.span)];
+  if (node.kind !== 'list') return [invalidStep(node.span)];
+  return joinStrays(node.items, reading).map((item) => parseStep(item, reading));
+}
+
+/** A needless "-" is one mistake, though it leaves two steps that each lack a key. */
+function joinStrays(items: readonly YamlNode[], { report }: Reading): YamlNode[] {
+  const joined: YamlNode[] = [];
+  const keysIn = ({ entries }: YamlMap): string[] => entries.map(({ key }) => key.text);
+  for (const item of items) {
+    const above = joined.at(-1);
+    if (above?.kind === 'map' && item.kind === 'map' && belongsBeside(keysIn(item), keysIn(above))) {
+      report('no-step-kind', item.span, { key: keysIn(item)[0], kinds: kindNames });
+      joined[joined.length - 1] = { ...above, entries: [...above.entries, ...item.entries] };
+    } else {
+      joined.push(item);
+    }
+  }
+  return joined;
 }
 
 export function parseBoundary(shape: Shape, reading: StepReading): Boundary {

@@ -77,6 +77,11 @@ function parseMap(node: YamlMap, reading: Reading): Type {
     const name = { ...tokenOf(key), value: optional ? key.text.slice(0, -1) : key.text };
     // A field with no type may be a declaration that is indented too far.
     if (isEmpty(value)) reading.notes.skip(key.span);
+    const item = value.kind === 'list' && value.items.length === 1 ? value.items[0] : undefined;
+    // The plural tells `lines: [Line]` from a tag such as `kind: [Circle]`.
+    if (item?.kind === 'scalar' && reading.typeNames.has(item.source) && name.value.endsWith('s')) {
+      reading.report('probable-list', value.span, { name: item.text });
+    }
     if (fields.has(name.value)) reading.report('yaml-duplicate-key', key.span, { key: name.value });
     else fields.set(name.value, { name, optional, type: parseType(value, reading) });
   }

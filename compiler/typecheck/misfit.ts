@@ -61,6 +61,7 @@ function explainObject(findings: Findings, node: ts.ObjectLiteralExpression, exp
   const missing = new Set(missingFields(actual, expected));
   const known = expected.getProperties().map((field) => field.name);
   const written = new Set<string>();
+  const strangers: { field: string; at: ts.Node }[] = [];
   const isTagged = (type: ts.Type): boolean =>
     type.getProperties().some((field) => checker.getTypeOfSymbol(field).isStringLiteral());
   for (const property of node.properties) {
@@ -82,10 +83,17 @@ function explainObject(findings: Findings, node: ts.ObjectLiteralExpression, exp
         isTag ? { ...part(slot, field, type), expected: allowed } : part(slot, field, type),
       );
     } else if (isTagged(expected) || !slot.expected.some((member) => typeOfField(checker, member, field))) {
-      // A misspelt field is one mistake, and not a missing field as well.
-      missing.delete(closest(field, missing) ?? field);
-      findings.report('unknown-field', property.name, { owner: subjectOf(slot), field, known });
+      strangers.push({ field, at: property.name });
     }
+  }
+  // A field under a wrong name is one mistake, and not a missing field as well.
+  const unlike = strangers.filter(({ field }) => !missing.delete(closest(field, missing) ?? field));
+  const lacking = unlike.length === missing.size ? [...missing] : [];
+  for (const name of lacking) missing.delete(name);
+  for (const stranger of strangers) {
+    const { field, at } = stranger;
+    const meant = lacking[unlike.indexOf(stranger)];
+    findings.report('unknown-field', at, { owner: subjectOf(slot), field, known, meant });
   }
   if (missing.size > 0) findings.report('missing-field', node, { subject: subjectOf(slot), fields: [...missing] });
   const spread = node.properties.findLast(ts.isSpreadAssignment);
@@ -206,11 +214,14 @@ function helpFor(
   const text = map.textOf(node);
   if (isNumber(actual) && durations.has(slot.subject)) return `a duration needs a unit, as in \${ ${text} }s`;
   if (isNumber(actual) && times.has(slot.subject)) return "a time is ISO text, such as addTime(now(), '1h') gives";
+  if (isNull(actual) && !map.isAuthors(node) && !/^(?:null|~)$/i.test(map.yamlOf(node))) {
+    return 'an empty value is null; text that starts with "#" needs quotes';
+  }
   const isScalar = isNumber(actual) || literalOf(actual, checker) !== undefined;
   if (isScalar && !isString(actual) && expected.some((member) => isString(member) && !member.isStringLiteral())) {
     return map.isAuthors(node)
       ? `to make text of it, write String(${text})`
-      : `to make text of it, write "${text}" in quotes`;
+      : `to make text of it, write "${map.yamlOf(node)}" in quotes`;
   }
   const isName = !map.isAuthors(node) && actual.isStringLiteral() && /^(input|state)(\.\w+)*$/.test(actual.value);
   return isName ? `this is plain text: for its value, write \${ ${text} }` : undefined;

@@ -133,8 +133,9 @@ function badIndex(findings: Findings, node: ts.Node): boolean {
 
 function possiblyAbsent(findings: Findings, node: ts.Node): boolean {
   const isRead = ts.isPropertyAccessExpression(node.parent) || ts.isElementAccessExpression(node.parent);
-  if (ts.isPropertyAccessExpression(node.parent) && isDataOfAnyError(findings, node)) {
-    const details = { owner: '"error.data"', field: node.parent.name.text, tag: 'error.name' };
+  const tag = tagOfData(findings, node);
+  if (tag && ts.isPropertyAccessExpression(node.parent)) {
+    const details = { owner: findings.quoted(node), field: node.parent.name.text, tag };
     findings.report('uncertain-field', node.parent.name, details);
   } else {
     findings.reportAbsent(node, membersOf(findings.typeOf(node)), isRead);
@@ -142,10 +143,13 @@ function possiblyAbsent(findings: Findings, node: ts.Node): boolean {
   return true;
 }
 
-/** Most errors have no data, but a test for `null` would not tell which error it is. */
-function isDataOfAnyError(findings: Findings, node: ts.Node): boolean {
-  if (!ts.isPropertyAccessExpression(node) || findings.map.textOf(node) !== 'error.data') return false;
-  return findings.typeOf(node.expression).isUnion();
+/** Some errors and events have no data, but a test for `null` would not tell which one it is. */
+function tagOfData(findings: Findings, node: ts.Node): string | undefined {
+  if (!ts.isPropertyAccessExpression(node) || node.name.text !== 'data') return undefined;
+  const forms = membersOf(findings.typeOf(node.expression));
+  const owner = findings.map.textOf(node.expression);
+  const isTagged = owner === 'error' || forms.every((form) => isTag(findings.checker, form, 'name'));
+  return owner && forms.length > 1 && isTagged ? `${owner}.name` : undefined;
 }
 
 function unknownValue(findings: Findings, node: ts.Node): boolean {
@@ -168,15 +172,19 @@ function reportNeverEqual(findings: Findings, value: ts.Node, other: ts.Node): b
   const type = findings.typeOf(value);
   const otherType = findings.typeOf(other);
   const members = membersOf(type);
-  const isUnquoted = ts.isCaseClause(other.parent) && !isString(otherType) && members.every(isString);
+  const isCase = ts.isCaseClause(other.parent);
+  const isUnquoted = isCase && !isString(otherType) && members.every(isString);
   findings.report('never-equal', other, {
     value: findings.quoted(value),
     actual: findings.describe.members(members),
     other: findings.describe.type(otherType),
     help: otherType.isStringLiteral()
-      ? didYouMean(otherType.value, stringsOf(members))
+      ? (didYouMean(otherType.value, stringsOf(members)) ??
+        (isCase && /^(?:default|otherwise|[_*])$/.test(otherType.value)
+          ? 'for the rest, write "else" beside "cases"'
+          : undefined))
       : isUnquoted
-        ? `to make text of it, write "${other.getText()}" in quotes`
+        ? `to make text of it, write "${findings.map.yamlOf(other)}" in quotes`
         : undefined,
   });
   return true;

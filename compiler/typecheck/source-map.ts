@@ -12,6 +12,8 @@ export interface Use {
   readonly role: Role;
 }
 
+export type TextOf = (file: string) => string | undefined;
+
 type MarkOf<Kind extends Origin['kind']> = Mark & { readonly origin: { readonly kind: Kind } };
 
 /** From the nodes of one generated file back to what the author wrote. */
@@ -19,6 +21,7 @@ export class SourceMap {
   constructor(
     private readonly source: ts.SourceFile,
     private readonly marks: readonly Mark[],
+    private readonly textOfFile: TextOf,
   ) {}
 
   /** In the order of the file, leaving out code that only repeats a value. */
@@ -77,6 +80,12 @@ export class SourceMap {
     const scalar = value?.kind === 'literal' ? String(value.value) : undefined;
     const text = excerpt ? excerpt.expression.code.slice(excerpt.start, excerpt.end) : scalar;
     return text === undefined ? undefined : shorten(text.replace(/\s+/g, ' '), 80);
+  }
+
+  /** The YAML that stands for the node, where `0123` is not yet 123. For an empty value, that is its key. */
+  yamlOf(node: ts.Node): string {
+    const { file, start, end } = this.spanOf(node);
+    return shorten(this.textOfFile(file)?.slice(start, end) ?? '', 80);
   }
 
   private excerptOf(node: ts.Node): (Origin & { kind: 'code' }) | undefined {

@@ -5,22 +5,22 @@ import { Findings } from './findings.js';
 import { type CheckedFile, checkFiles } from './program.js';
 import { misfitCodes, reword } from './reword.js';
 import { checkList, checkUse } from './roles.js';
-import { SourceMap } from './source-map.js';
+import { SourceMap, type TextOf } from './source-map.js';
 
 /** The type errors of the generated code, as mistakes in the definitions. `hasErrors` is what earlier passes found. */
-export function typecheck(output: Output, hasErrors: boolean): Problem[] {
+export function typecheck(output: Output, hasErrors: boolean, textOf: TextOf): Problem[] {
   const problems: Problem[] = [];
   const doubtful: Problem[] = [];
   for (const checked of checkFiles(output)) {
-    const findings = examine(checked, new Describer(checked.checker, output.typeLabels));
+    const findings = examine(checked, new Describer(checked.checker, output.typeLabels), textOf);
     for (const problem of findings.problems) problems.push(problem);
     doubtful.push(...findings.doubtful.slice(0, 1));
   }
   return hasErrors || problems.length > 0 ? problems : doubtful;
 }
 
-function examine({ file, source, checker, diagnostics }: CheckedFile, describer: Describer): Findings {
-  const map = new SourceMap(source, file.marks);
+function examine({ file, source, checker, diagnostics }: CheckedFile, describer: Describer, textOf: TextOf): Findings {
+  const map = new SourceMap(source, file.marks, textOf);
   const findings = new Findings(checker, map, describer);
   const uses = map.uses();
   for (const use of uses) if (use.role.kind === 'list') checkList(findings, use);

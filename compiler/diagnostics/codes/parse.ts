@@ -2,7 +2,7 @@ import { error, type Wording, warning } from '../rule.js';
 import { listOf, quote, shorten } from '../words.js';
 
 /** How `text` must be written for YAML to read it as one string. */
-function quoted(text: string): string {
+export function quoted(text: string): string {
   const line = shorten(text, 500).replace(/\s*\n\s*/g, ' ');
   return /["\\]/.test(line) ? `'${line.replaceAll("'", "''")}'` : `"${line}"`;
 }
@@ -19,9 +19,11 @@ export const parseCodes = {
           help: 'the keys of one map start in the same column, and so do the "-" of one list',
         },
   ),
-  'yaml-duplicate-key': error(({ key }: { key: string }) => ({
+  'yaml-duplicate-key': error(({ key, opensDocument }: { key: string; opensDocument?: boolean }) => ({
     message: `the key ${quote(key)} is given twice`,
-    help: 'keep one of the two; if a new step begins here, put "- " before it',
+    help: opensDocument
+      ? 'put a line "---" between two documents'
+      : 'keep one of the two; if a new step begins here, put "- " before it',
   })),
   'yaml-alias': error((wording: Wording) => wording),
   'yaml-tag': error(({ text }: { text: string }) => ({
@@ -95,6 +97,10 @@ export const parseCodes = {
   'type-syntax': error(({ text, help }: { text: string; help?: string | undefined }) => ({
     message: text === '' ? 'a type is missing here' : `${quote(text)} is not a type`,
     help: help ?? 'a type is made of names, literals, T[], A | B and Record<string, T>',
+  })),
+  'probable-list': warning(({ name }: { name: string }) => ({
+    message: `[${name}] is an enum of the one word ${quote(name)}`,
+    help: `for a list of that type, write ${name}[]; to keep the word, ['${name}']`,
   })),
   'bare-json-schema': error(({ text }: { text: string }) => ({
     message: 'this is JSON Schema, but a map here lists the fields of an object',

@@ -11,11 +11,14 @@ function some(items: readonly string[], conjunction: 'and' | 'or'): string {
 
 /** `value` is the author's text in quotes. `subject` names a place: "the input of chargeCard". */
 export const typecheckCodes = {
-  'unknown-field': error((d: { owner: string; field: string; known: readonly string[] }) => ({
-    message: `${d.owner} has no field ${quote(d.field)}`,
-    help:
-      didYouMean(d.field, d.known) ?? (d.known.length > 0 ? `it has ${some(d.known.map(quote), 'and')}` : undefined),
-  })),
+  'unknown-field': error(
+    (d: { owner: string; field: string; known: readonly string[]; meant?: string | undefined }) => ({
+      message: `${d.owner} has no field ${quote(d.field)}`,
+      help:
+        (d.meant === undefined ? didYouMean(d.field, d.known) : `did you mean ${quote(d.meant)}?`) ??
+        (d.known.length > 0 ? `it has ${some(d.known.map(quote), 'and')}` : undefined),
+    }),
+  ),
   'uncertain-field': error((d: { owner: string; field: string; tag: string | undefined }) => ({
     message: `only some forms of ${d.owner} have the field ${quote(d.field)}`,
     help: `first test ${d.tag ? quote(d.tag) : 'which form it has'}, with "if" or "switch"`,

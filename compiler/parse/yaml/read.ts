@@ -35,7 +35,8 @@ export function readYaml(file: string, original: string): YamlFile {
   if (refusal) return giveUp(refusal);
 
   const { text, traps } = findTraps(file, original.replace(/\r(?!\n)/g, '\n'));
-  if (traps.at(-1)?.loss === 'file') return giveUp(...traps.map((trap) => trap.problem));
+  if (traps.at(-1)?.loss === 'file')
+    return giveUp(...traps.filter((trap) => !trap.isRepeat).map((trap) => trap.problem));
   try {
     return readDocuments(file, text, traps);
   } catch (error) {
@@ -73,7 +74,7 @@ function readDocuments(file: string, text: string, traps: readonly Trap[]): Yaml
     const own = waiting.splice(waiting.findLastIndex((trap) => trap.problem.span.start >= end) + 1).reverse();
     const fatal = firstFatal(file, text, document, own);
     // After a mistake in the structure, what seem to be others are its consequences.
-    for (const { loss, problem: found } of own) {
+    for (const { loss, problem: found } of own.filter((trap) => !trap.isRepeat)) {
       if (!fatal || (loss !== 'document' && found.span.start < fatal.span.start)) problems.push(found);
     }
     if (fatal) {

@@ -1,4 +1,5 @@
 import { type Problem, problem } from '../../diagnostics/catalogue.js';
+import { quoted } from '../../diagnostics/codes/parse.js';
 import type { Span } from '../../model/source.js';
 import { closeOfExpression, continuesText, meantEnd } from './extent.js';
 import { fileLimits, tooDeep } from './limits.js';
@@ -10,6 +11,8 @@ export type Loss = 'nothing' | 'value' | 'document' | 'file';
 export interface Trap {
   readonly problem: Problem;
   readonly loss: Loss;
+  /** An earlier trap on its line has the same cause, and speaks for both. */
+  readonly isRepeat?: boolean;
 }
 
 /** Each lost value costs a copy of the text, so a file with more is given up. */
@@ -39,8 +42,27 @@ export function findTraps(file: string, original: string): { text: string; traps
       [restart, passed] = [token.restart, end];
       continue scan;
     }
-    return { text, traps };
+    return { text, traps: joinRepeats(traps, original) };
   }
+}
+
+/** `{ a: ${ x }, b: ${ y } }` is one slip, whose help shows each value in quotes. */
+function joinRepeats(traps: readonly Trap[], text: string): Trap[] {
+  const joined = [...traps];
+  let lead = 0;
+  for (const [index, trap] of traps.entries()) {
+    const first = joined[lead] ?? trap;
+    const [one, other] = [first.problem, trap.problem];
+    const isAlike = first.loss === 'value' && trap.loss === 'value' && one.message === other.message;
+    if (index === lead || !isAlike || /[\r\n]/.test(text.slice(one.span.end, other.span.start))) {
+      lead = index;
+      continue;
+    }
+    const help = `${one.help}, and ${quoted(text.slice(other.span.start, other.span.end))}`;
+    joined[lead] = { ...first, problem: { ...one, help } };
+    joined[index] = { ...trap, isRepeat: true };
+  }
+  return joined;
 }
 
 class Finder {

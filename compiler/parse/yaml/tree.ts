@@ -106,6 +106,11 @@ export class TreeBuilder {
     let repeats = 0;
     for (const pair of parsed.items) {
       const key = this.node(pair.key, depth);
+      if (depth === 1 && key.kind === 'scalar' && opensNextDocument(key.text, taken)) {
+        this.report('yaml-duplicate-key', key.span, { key: key.text, opensDocument: true });
+        this.dropped.push({ ...span, start: key.span.start });
+        break;
+      }
       const written = pair.value && this.node(pair.value, depth);
       const value = written && !isEmpty(written) ? written : emptyAt(key.span);
       if (key.kind !== 'scalar') {
@@ -133,6 +138,11 @@ export class TreeBuilder {
     }
     return whole ? { kind: 'map', entries, span } : { kind: 'invalid', span };
   }
+}
+
+/** Whether a `---` was forgotten before this key, so that the keys from here on are another document's. */
+function opensNextDocument(key: string, taken: ReadonlySet<Scalar>): boolean {
+  return taken.has(key) && (key === 'workflow' ? taken.has('steps') : key === 'test' && taken.has('cases'));
 }
 
 function emptyAt(span: Span): YamlScalar {
