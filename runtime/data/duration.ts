@@ -19,7 +19,8 @@ const spellings: readonly (readonly [number, string])[] = [
 ];
 const units = new Map(spellings.flatMap(([length, names]) => names.split(' ').map((name) => [name, length] as const)));
 
-const amount = String.raw`(\d+(?:\.\d+)?)`;
+// A computed amount that is nearly zero is written with an exponent.
+const amount = String.raw`(\d+(?:\.\d+)?(?:e-\d+)?)`;
 const plainPart = new RegExp(String.raw`${amount}\s*([a-z]+)\s*`, 'gy');
 const iso = new RegExp(
   `^P(?=.)(?:${amount}W)?(?:${amount}D)?(?:T(?=.)(?:${amount}H)?(?:${amount}M)?(?:${amount}S)?)?$`,

@@ -34,6 +34,8 @@ export function* forEach<Item, Value>(
 ): Steps<Value[]> {
   const { run, fiber: owner } = site;
   const count = lengthOf(items);
+  // A width computed from the list's length is 0 here.
+  if (count === 0 && concurrency === 0) return [];
   if (concurrency !== 'all' && !(Number.isInteger(concurrency) && concurrency >= 1)) {
     throw new InvalidData(`concurrency must be a whole number from 1, or all; it is ${JSON.stringify(concurrency)}`);
   }

@@ -9,8 +9,8 @@ export interface Environment {
   readonly needsBareObjects: boolean;
   /** The code for a name in scope; `undefined` for a function that needs no run, or a global. */
   codeOf(name: string): string | undefined;
-  /** Told of an expression that stands where only the members of an enum will do. */
-  expectEnum?(code: string): void;
+  /** Told of each name that is read where only the members of an enum may do. */
+  expectEnum?(name: string): void;
 }
 
 /** The globals that expressions or generated code may use, which no import or variable may hide. */

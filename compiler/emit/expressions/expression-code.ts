@@ -29,6 +29,10 @@ export function expressionCode(expression: Expression, environment: Environment,
   const syntax = syntaxOf(expression);
   const { part = syntax.root } = options;
   const whole = rangeOf(part);
+  for (const access of syntax.nodes.filter(ts.isElementAccessExpression)) {
+    const index = referenceAt(access.argumentExpression, syntax);
+    if (index) environment.expectEnum?.(index.root);
+  }
   const edits = [
     ...syntax.nodes.flatMap((node) => rewriteName(node, syntax, environment) ?? []),
     ...(environment.needsBareObjects ? stripPrototypes(syntax, environment, options.isCopied ?? false) : []),

@@ -2,6 +2,7 @@ import { ts } from 'ts-morph';
 import type { Retry } from '../../model/step.js';
 import type { Type } from '../../model/type.js';
 import type { Entry, Expression, Value } from '../../model/value.js';
+import { expressionsIn } from '../../model/walk.js';
 import type { Role } from '../origin.js';
 import { call, type Doc, list, mark, object } from '../printer/doc.js';
 import { json, key, literal, properties, templateText } from '../printer/literals.js';
@@ -104,7 +105,7 @@ function spell(value: Value, environment: Environment, { isCopied = false, type,
     case 'literal':
       return literal(value.value);
     case 'expression':
-      if (expected && holdsEnum(expected, environment)) environment.expectEnum?.(value.code.trim());
+      if (expected && holdsEnum(expected, environment)) expectEnumIn(value, environment);
       return expressionCode(value, environment, { isCopied });
     case 'template':
       return templateCode(value.parts, environment);
@@ -134,9 +135,28 @@ function entryCode({ key: name, value }: Entry, environment: Environment, place:
   return [mark({ kind: 'key', token: name }, key(name.value)), ': ', code];
 }
 
-function holdsEnum(type: Type, { types }: Environment): boolean {
-  const parts = type.kind === 'object' ? type.fields.map((field) => field.type) : [type];
-  return parts.some((part) => types.table.literalsOf(part));
+export function expectEnumIn(value: Value, environment: Environment): void {
+  for (const expression of expressionsIn(value)) {
+    for (const { text } of syntaxOf(expression).free) environment.expectEnum?.(text);
+  }
+}
+
+function holdsEnum(type: Type, { types: { table } }: Environment): boolean {
+  // A set is read to its end, so this also reaches what is added on the way.
+  const reached = new Set([type]);
+  for (const part of reached) {
+    if (part.kind === 'literal' && part.value !== null) return true;
+    if (part.kind === 'jsonSchema' && table.literalsOf(part)) return true;
+    for (const inner of partsOf(part)) reached.add(table.resolve(inner));
+  }
+  return false;
+}
+
+function partsOf(type: Type): readonly Type[] {
+  if (type.kind === 'object') return type.fields.map((field) => field.type);
+  if (type.kind === 'record') return [type.key, type.value];
+  if (type.kind === 'array') return [type.item];
+  return type.kind === 'union' ? type.members : [];
 }
 
 /** A fixed text, or a choice among some. */

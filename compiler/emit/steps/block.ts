@@ -62,8 +62,8 @@ export class Block implements Environment {
   readonly codeOf = (name: string): string | undefined =>
     this.scope.find(name) ? this.orchestrator.variableCode(name) : this.orchestrator.builtIn(name);
 
-  expectEnum(code: string): void {
-    const variable = this.scope.find(code.split('.', 1)[0] ?? code);
+  expectEnum(name: string): void {
+    const variable = this.scope.find(name);
     if (variable) this.orchestrator.usedAsEnum.add(variable);
   }
 

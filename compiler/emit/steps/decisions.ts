@@ -1,7 +1,7 @@
 import type { Step } from '../../model/step.js';
 import type { Value } from '../../model/value.js';
 import { isEventful } from '../expressions/traits.js';
-import { conditionCode, valueCode } from '../expressions/value-code.js';
+import { conditionCode, expectEnumIn, valueCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { block as braces, type Doc, indent, lines, mark, newline, parenthesized } from '../printer/doc.js';
 import { literal, stringLiteral } from '../printer/literals.js';
@@ -31,7 +31,7 @@ export function writeSwitch(block: Block, step: StepOf<'switch'>, site: Site, la
   const value = valueCode(step.value, block, {
     role: { kind: 'switch', cases: step.cases, hasElse: step.else !== undefined },
   });
-  if (!step.else && step.value.kind === 'expression') block.expectEnum(step.value.code.trim());
+  if (!step.else) expectEnumIn(step.value, block);
   let unmatched = block.facts;
   const clauses = step.cases.map(({ match, steps }, index) => {
     const { yes, no } = block.test(step.value, unmatched);

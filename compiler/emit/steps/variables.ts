@@ -2,7 +2,7 @@ import { ts } from 'ts-morph';
 import type { Entry, Value } from '../../model/value.js';
 import { referenceAt, targetOf } from '../expressions/references.js';
 import { syntaxOf, withoutParentheses } from '../expressions/syntax.js';
-import { isBooleanLiteral, slotCode, valueCode } from '../expressions/value-code.js';
+import { expectEnumIn, isBooleanLiteral, slotCode, valueCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { usageOfValues } from '../flow/usage.js';
 import { call, type Doc, mark } from '../printer/doc.js';
@@ -42,6 +42,7 @@ export function writeSet(block: Block, entries: readonly Entry[], site: Site): v
     const target = targetOf(key.value);
     const [field] = target.path;
     const type = field && block.orchestrator.workflow.state.find(({ name }) => name.value === field.name)?.type;
+    if (!field && !block.scope.find(target.root)?.isPlain) expectEnumIn(value, block);
     const code: Doc = field
       ? slotCode(value, block, key.value, type)
       : valueCode(value, block, { role: { kind: 'variable', name: key.value } });

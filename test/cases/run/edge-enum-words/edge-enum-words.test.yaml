@@ -7,3 +7,10 @@ cases:
       output:
         - { channel: mail, status: sent, kind: reminder }
         - { channel: sms, status: bounced, kind: reminder }
+---
+test: Quota
+cases:
+  - name: every channel
+    mocks:
+      deliver: { returns: true }
+    expect: { output: { sent: 3, last: sms } }
