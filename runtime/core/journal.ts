@@ -55,6 +55,12 @@ export class Journal {
     return next && 'key' in next && next.key === key ? next : undefined;
   }
 
+  /** Whether the next recorded decision is that step's own. Its undo has the same key, and a patch may have. */
+  holdsStep(key: string): boolean {
+    const next = this.peek(key);
+    return next !== undefined && next.type !== 'UndoStarted' && next.type !== 'PatchApplied';
+  }
+
   /** Gives the decision as history has it, which on replay may differ in its details. */
   decide<Made extends Decision>(decision: Made): Recorded<Made['type']> {
     if (!this.expected) {

@@ -86,7 +86,7 @@ export class Run {
 
   /** Counts a durable step. One that history already holds passes, in case the limit was higher then. */
   countStep(key: string): void {
-    if (this.stepCount >= this.allowed(this.limits.steps) && !this.journal.peek(key)) {
+    if (this.stepCount >= this.allowed(this.limits.steps) && !this.journal.holdsStep(key)) {
       throw new LimitExceeded(
         `The run has reached ${this.limits.steps} durable steps (limits.steps). Use continueAsNew to go on with an empty history`,
       );

@@ -100,6 +100,17 @@ describe('replay', () => {
       'WorkflowCompleted',
     ]);
   });
+
+  it('does not take the undo of a step that met the limit for that step', () => {
+    const limits = { ...defaultLimits, steps: 1 };
+    function* undone($) {
+      yield* $.step('a').call(a);
+      yield* $.step('b').call(b, undefined, { compensate: { on: 'attempt', undo: () => $.step('undo').call(a) } });
+    }
+    const first = session(undone, [], limits);
+    expect(first.give(done('a'))).toEqual(['UndoStarted b', 'ActivityScheduled undo']);
+    expect(session(undone, first.history, limits).give(done('undo'))).toEqual(['UndoCompleted b', 'WorkflowFailed']);
+  });
 });
 
 describe('patched', () => {

@@ -25,6 +25,7 @@ export class Activities {
   private readonly calls: Call[] = [];
   /** The call that takes its process down whenever it runs. */
   private poison: Call | undefined;
+  private kills = 0;
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -115,9 +116,8 @@ export class Activities {
   private kill(process: SimulatedProcess): Promise<never> {
     const { world, ledger } = this.simulation;
     const { runId, key } = this.poison;
-    const kills = this.calls.filter((call) => isSameAttempt(call, this.poison)).length;
     const allowed = mostCrashes * ledger.runs.get(runId).attempts.get(key).length;
-    world.check(kills <= allowed, 'promise 2', 'an activity takes its worker down ten times at most', runId, key);
+    world.check(++this.kills <= allowed, 'promise 2', 'an activity takes its worker down ten times at most', runId, key);
     process.crash('by an activity');
     return new Promise(() => {});
   }
