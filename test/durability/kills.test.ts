@@ -127,6 +127,14 @@ it('on SIGTERM leaves an activity that hangs to the next worker, as the same att
   expect(log().filter(({ activity }) => activity === 'work')).toMatchObject([{ attempt: 1 }, { attempt: 1 }]);
 });
 
+it('on SIGTERM records what a running activity gives, so that it does not run again', async () => {
+  const { client, launch, log } = service();
+  const run = await client.Work.start('terminate');
+  expect(await launch().exited).toEqual([0, null]);
+  expect((await run.describe()).status).toBe('Completed');
+  expect(log().filter(({ activity }) => activity === 'work')).toHaveLength(1);
+});
+
 it('refuses clearly when its files can grow no more, and loses nothing that it acknowledged', async () => {
   const { client, launch, log } = service();
   const worker = launch({ count: 100_000, fileLimit: 2048 });

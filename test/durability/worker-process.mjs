@@ -1,5 +1,6 @@
 // A service for the tests beside it to kill: `worker-process.mjs FOLDER [FIRST COUNT]`. It logs to FOLDER/log.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -27,7 +28,11 @@ const behaviours = {
   sendSurvey: undefined,
   // Each run gives another token, so a result that was used and then lost would show in the next step's input.
   add: ({ n }) => sleep(n % 20, { n: n + 1, token: randomUUID() }),
-  work: (what) => (what === 'poison' ? process.kill(process.pid, 'SIGKILL') : sleep(what === 'slow' ? 100 : 0)),
+  async work(what) {
+    if (what === 'poison') process.kill(process.pid, 'SIGKILL');
+    if (what === 'terminate') await Promise.all([once(process, 'SIGTERM'), process.kill(process.pid, 'SIGTERM')]);
+    await sleep(what === 'slow' || what === 'terminate' ? 100 : 0);
+  },
 };
 const activities = Object.fromEntries(Object.entries(behaviours).map(([name, run]) => [name, logged(name, run)]));
 

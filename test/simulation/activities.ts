@@ -117,7 +117,13 @@ export class Activities {
     const { world, ledger } = this.simulation;
     const { runId, key } = this.poison;
     const allowed = mostCrashes * ledger.runs.get(runId).attempts.get(key).length;
-    world.check(++this.kills <= allowed, 'promise 2', 'an activity takes its worker down ten times at most', runId, key);
+    world.check(
+      ++this.kills <= allowed,
+      'promise 2',
+      'an activity takes its worker down ten times at most',
+      runId,
+      key,
+    );
     process.crash('by an activity');
     return new Promise(() => {});
   }

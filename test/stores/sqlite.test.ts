@@ -1,12 +1,20 @@
-import { existsSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Host } from '../../runtime/host/host.js';
 import { sqlite } from '../../runtime/sqlite.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
-import { clientOf, databases, Once, startWorker, temporaryFile } from '../host/support.js';
+import {
+  clientOf,
+  databases,
+  heldActivity,
+  Once,
+  recordingLogger,
+  startWorker,
+  temporaryFile,
+} from '../host/support.js';
 import { describeStore } from './conformance.js';
 
 describeStore('SQLite', () => databases.sqlite());
@@ -19,6 +27,17 @@ function closing(resource) {
 /** The store's own connection, for the pragmas that last only as long as that does. */
 function connectionOf(store) {
   return store.connection.database;
+}
+
+/** Permissions do not bind root. */
+async function withoutPrivilege(work) {
+  const user = process.geteuid();
+  process.seteuid(user || 'nobody');
+  try {
+    return await work();
+  } finally {
+    process.seteuid(user);
+  }
 }
 
 describe('a SQLite file', () => {
@@ -67,6 +86,16 @@ describe('a SQLite file', () => {
     expect(() => sqlite(path)).toThrow(/damaged/);
   });
 
+  it('says that it is damaged if it is cut while it is open', async () => {
+    const path = temporaryFile();
+    const first = sqlite(path);
+    await clientOf(first, Once).start('x'.repeat(100_000), { id: 'a' });
+    await first.close();
+    const run = clientOf(closing(sqlite(path)), Once).get('a');
+    truncateSync(path, statSync(path).size / 2);
+    await expect(run.describe()).rejects.toThrow(/damaged or truncated/);
+  });
+
   it('is refused if it was emptied and its log was not', () => {
     const path = temporaryFile();
     writeFileSync(path, '');
@@ -96,6 +125,50 @@ describe('a SQLite file', () => {
     await expect(run.terminate()).rejects.toThrow(/is read-only/);
     await expect(startWorker(engine, [Once])).rejects.toThrow(/is read-only/);
     expect((await run.describe()).status).toBe('Pending');
+  });
+
+  it.each([
+    ['the file', 0o444, 0o777],
+    ['its folder', 0o666, 0o555],
+    ['both', 0o444, 0o555],
+  ])('takes no write without permission for %s, and keeps what it has', async (_, fileMode, folderMode) => {
+    const path = temporaryFile();
+    const start = async (id) => {
+      const engine = sqlite(path);
+      await clientOf(engine, Once)
+        .start(1, { id })
+        .finally(() => engine.close());
+    };
+    await start('kept');
+    chmodSync(path, fileMode);
+    chmodSync(dirname(path), folderMode);
+    const refusal = await withoutPrivilege(() => start('refused').catch((error) => error));
+    chmodSync(dirname(path), 0o700);
+    chmodSync(path, 0o600);
+    expect(refusal).toMatchObject({ name: 'StoreError', message: expect.stringContaining('is read-only') });
+    expect(await closing(sqlite(path)).count()).toMatchObject([{ count: 1 }]);
+  });
+
+  it.each([
+    ['the disk is full', 'max_page_count = 1', 'max_page_count = 1000000'],
+    ['is read-only', 'query_only = ON', 'query_only = OFF'],
+    ['is locked'],
+  ])('lets a worker keep a result while it says "%s", and record it afterwards', async (message, on, off) => {
+    const path = temporaryFile();
+    const store = new SqliteStore(path, { lockTimeout: 20 });
+    const [engine, other] = [closing(new Host(store)), closing(new Database(path))];
+    const [held, logger, output] = [heldActivity(), recordingLogger(), 'x'.repeat(100_000)];
+    await startWorker(engine, [Once], held, { logger });
+    const run = await clientOf(engine, Once).start(1);
+    await engine.idle();
+
+    if (on) connectionOf(store).pragma(on);
+    else other.exec('BEGIN IMMEDIATE');
+    held.calls[0].resolve(output);
+    await vi.waitFor(() => expect(logger.lines[0]?.err.message).toContain(message), { timeout: 60_000 });
+    if (off) connectionOf(store).pragma(off);
+    else other.exec('COMMIT');
+    expect([await run.result(), held.inputs()]).toEqual([output, [1]]);
   });
 
   it('waits out another’s lock without blocking, and gives up on one that stays', async () => {
