@@ -61,7 +61,7 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
         CallContext.abort(context, new DOMException(message, 'TimeoutError'));
       });
     }
-    invoke(call, context, environment).then(
+    promiseOf(call, context, environment).then(
       (result) => {
         disarm?.();
         resolve(outcomeOfResult(activity, result, limits));
@@ -75,11 +75,16 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
   return { outcome, abandon };
 }
 
-async function invoke(
-  call: ActivityCall,
-  context: ActivityContext,
-  environment: ActivityEnvironment,
-): Promise<unknown> {
+/** Not `async`, which would wrap the function's own promise in another and cost three more microtasks. */
+function promiseOf(call: ActivityCall, context: ActivityContext, environment: ActivityEnvironment): Promise<unknown> {
+  try {
+    return Promise.resolve(invoke(call, context, environment));
+  } catch (thrown) {
+    return Promise.reject(thrown);
+  }
+}
+
+function invoke(call: ActivityCall, context: ActivityContext, environment: ActivityEnvironment): unknown {
   const { activity, scheduled } = call;
   if (activity.http) {
     const { idempotencyKey, signal } = context;

@@ -16,7 +16,7 @@ export interface Attempt {
   readonly scheduled: ActivityScheduled;
   /** Its place among all that the engine does after its commits. */
   readonly order: number;
-  running?: RunningActivity;
+  running?: RunningActivity | undefined;
   finished?: { readonly outcome: ActivityOutcome; readonly at: number };
 }
 
@@ -80,6 +80,7 @@ export class ActivityPool {
   /** Notes a result, to be handed over by the next tick that locks the instance. */
   finish(attempt: Attempt, outcome: ActivityOutcome, at: number): void {
     attempt.finished = { outcome, at };
+    attempt.running = undefined;
     if (this.has(attempt)) this.holdings.get(attempt.caller.id)?.finished.push(attempt);
   }
 
@@ -146,7 +147,7 @@ export class ActivityPool {
     const { released } = this;
     this.planned = [];
     this.released = [];
-    for (const attempt of released) if (!attempt.finished) attempt.running?.abandon();
+    for (const attempt of released) attempt.running?.abandon();
   }
 
   /** Keeps every attempt that has begun. The others of these instances are found again by replay. */

@@ -41,7 +41,7 @@ export class RunCache {
   constructor(private readonly isBusy: (id: string) => boolean) {}
 
   peek(id: string): CacheEntry | undefined {
-    return this.short.entries.get(id) ?? this.long.entries.get(id);
+    return this.short.peek(id) ?? this.long.peek(id);
   }
 
   /** A tick takes the run out, and puts it back only after its commit. So a failed tick leaves nothing stale. */
@@ -61,28 +61,38 @@ export class RunCache {
 }
 
 class Shelf {
-  /** The least recently used first. */
-  readonly entries = new Map<string, CacheEntry>();
+  /**
+   * The least recently used first. A busy map's discarded tables keep what they held until the next full garbage
+   * collection, so each entry stands in a box that is emptied when it leaves.
+   */
+  private readonly boxes = new Map<string, { entry: CacheEntry | undefined }>();
   private weight = 0;
 
   constructor(private readonly longestUnused: number) {}
 
+  peek(id: string): CacheEntry | undefined {
+    return this.boxes.get(id)?.entry;
+  }
+
   take(id: string): CacheEntry | undefined {
-    const entry = this.entries.get(id);
-    if (!entry) return undefined;
-    this.entries.delete(id);
+    const box = this.boxes.get(id);
+    if (!box?.entry) return undefined;
+    const { entry } = box;
+    box.entry = undefined;
+    this.boxes.delete(id);
     this.weight -= weightOf(entry);
     return entry;
   }
 
   put(entry: CacheEntry): void {
-    this.entries.set(entry.row.id, entry);
+    this.boxes.set(entry.row.id, { entry });
     this.weight += weightOf(entry);
   }
 
   trim(now: number, isBusy: (id: string) => boolean): void {
-    for (const [id, { usedAt }] of this.entries) {
-      if (this.entries.size <= mostRuns && this.weight <= mostWeight && now - usedAt <= this.longestUnused) return;
+    for (const [id, { entry }] of this.boxes) {
+      const isFresh = entry !== undefined && now - entry.usedAt <= this.longestUnused;
+      if (isFresh && this.boxes.size <= mostRuns && this.weight <= mostWeight) return;
       if (!isBusy(id)) this.take(id);
     }
   }

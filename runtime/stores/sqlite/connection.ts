@@ -3,7 +3,7 @@ import type { Database, Statement } from 'better-sqlite3';
 import { explain, isBusy } from './errors.js';
 import { type OpenOptions, openDatabase } from './open.js';
 
-type Parameter = string | number | null;
+export type Parameter = string | number | null;
 
 /** One open file, with each statement prepared on first use. */
 export class Connection {

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
+import { makeFolder } from '../../disk/make-folder.js';
 import { StoreError } from '../store-error.js';
 import { damaged, explain, isBusy } from './errors.js';
 import { applicationId, migrations } from './schema.js';
@@ -17,7 +18,7 @@ export function openDatabase(path: string, { mustExist, lockTimeout }: OpenOptio
   if (mustExist && !existsSync(path)) throw new StoreError('unavailable', `There is no database at ${path}.`);
   let database: Database.Database | undefined;
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     // The log is looked at first: it has content only once the file has.
     const hasLog = sizeOf(`${path}-wal`) > 0;
     const size = sizeOf(path);

@@ -1,11 +1,14 @@
 import { countChanges } from '../count-changes.js';
 import type { Changes, InstanceRow, InstanceWrite } from '../store.js';
-import type { Connection } from './connection.js';
+import type { Connection, Parameter } from './connection.js';
 import { payloadTables } from './schema.js';
 
 const deleteDependants = ['history', 'inbox', 'event_ids', ...Object.values(payloadTables)].map(
   (table) => `DELETE FROM ${table} WHERE instance = ?`,
 );
+
+const renewWorker = 'INSERT INTO workers VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET seen_at = excluded.seen_at';
+const renewWorkerAndRunning = `${renewWorker}, running = excluded.running`;
 
 const payloadStatements = {
   input: statementsFor(payloadTables.input),
@@ -18,19 +21,37 @@ function statementsFor(table: string): { put: string; remove: string } {
 }
 
 const changingColumns = [
-  ['revision', 'revision'],
-  ['runId', 'run_id'],
-  ['version', 'version'],
-  ['status', 'status'],
-  ['updatedAt', 'updated_at'],
-  ['endedAt', 'ended_at'],
-  ['wakeAt', 'wake_at'],
-  ['owner', 'owner'],
-  ['readyAt', 'ready_at'],
-  ['historyLength', 'history_length'],
-  ['inboxLength', 'inbox_length'],
-  ['details', 'details'],
-] as const;
+  'revision',
+  'run_id',
+  'version',
+  'status',
+  'updated_at',
+  'ended_at',
+  'wake_at',
+  'owner',
+  'ready_at',
+  'history_length',
+  'inbox_length',
+  'details',
+];
+
+/** In the order of `changingColumns`. */
+function changingValues(row: InstanceRow): Parameter[] {
+  return [
+    row.revision,
+    row.runId,
+    row.version,
+    row.status,
+    row.updatedAt,
+    row.endedAt,
+    row.wakeAt,
+    row.owner,
+    row.readyAt,
+    row.historyLength,
+    row.inboxLength,
+    row.details,
+  ];
+}
 
 /** By the set of columns that they change, a bit for each. */
 const updateStatements = new Map<number, string>();
@@ -45,10 +66,8 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
     const sql = 'INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count';
     connection.run(sql, workflow, version ?? 0, status, count);
   }
-  for (const { id, process, running = null } of changes.renew) {
-    const sql = `INSERT INTO workers VALUES (?, ?, ?, '[]') ON CONFLICT DO UPDATE SET seen_at = excluded.seen_at`;
-    connection.run(sql, id, process, now);
-    if (running !== null) connection.run('UPDATE workers SET running = ? WHERE id = ?', running, id);
+  for (const { id, process, running } of changes.renew) {
+    connection.run(running === undefined ? renewWorker : renewWorkerAndRunning, id, process, now, running ?? '[]');
   }
   for (const id of changes.dismiss) {
     connection.run('DELETE FROM workers WHERE id = ?', id);
@@ -78,42 +97,31 @@ function writeInstance(connection: Connection, write: InstanceWrite): void {
   }
 }
 
+const insertStatement = `INSERT INTO instances (id, workflow, parent_id, created_at, ${changingColumns.join(', ')})
+  VALUES (?, ?, ?, ?${', ?'.repeat(changingColumns.length)})`;
+
 function insertRow(connection: Connection, row: InstanceRow): number {
-  return connection.run(
-    'INSERT INTO instances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
-    row.revision,
-    row.id,
-    row.workflow,
-    row.parentId,
-    row.createdAt,
-    row.runId,
-    row.version,
-    row.status,
-    row.updatedAt,
-    row.endedAt,
-    row.wakeAt,
-    row.owner,
-    row.readyAt,
-    row.historyLength,
-    row.inboxLength,
-    row.details,
-  );
+  return connection.run(insertStatement, row.id, row.workflow, row.parentId, row.createdAt, ...changingValues(row));
 }
 
 /** SQLite rewrites the index of every column that an update names, so only those that changed are named. */
 function updateRow(connection: Connection, before: InstanceRow, row: InstanceRow): void {
-  const values: (string | number | null)[] = [];
+  const earlier = changingValues(before);
   let changed = 0;
-  changingColumns.forEach(([field], bit) => {
-    if (row[field] === before[field]) return;
-    changed |= 1 << bit;
-    values.push(row[field]);
+  const values = changingValues(row).filter((value, bit) => {
+    if (value !== earlier[bit]) changed |= 1 << bit;
+    return value !== earlier[bit];
   });
+  values.push(row.key);
+  connection.run(updateStatement(changed), ...values);
+}
+
+function updateStatement(changed: number): string {
   let sql = updateStatements.get(changed);
   if (!sql) {
     const columns = changingColumns.filter((_, bit) => changed & (1 << bit));
-    sql = `UPDATE instances SET ${columns.map(([, column]) => `${column} = ?`).join(', ')} WHERE key = ?`;
+    sql = `UPDATE instances SET ${columns.map((column) => `${column} = ?`).join(', ')} WHERE key = ?`;
     updateStatements.set(changed, sql);
   }
-  connection.run(sql, ...values, row.key);
+  return sql;
 }
