@@ -1,17 +1,21 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type BundleOptions, bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
+import { bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
 import { build, type Plugin } from 'esbuild';
 import type { Program } from '../../workflow/program.js';
 import type { Settings } from './wire.js';
 
-type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
-
 const runtimeFolder = fileURLToPath(new URL('../..', import.meta.url));
 const workflowRuntime = '@temporalio/workflow';
+
+/**
+ * The SDK takes and source-maps a stack trace for every promise, which is a third of a worker's time in a fan-out.
+ * This goes before the bundle, since the sandbox then freezes `Error`.
+ */
+const withoutStackTraces = 'Error.stackTraceLimit = 0;';
 
 /**
  * The program, the core and Temporal's own workflow runtime as one script. esbuild goes first, so that the generated
@@ -40,11 +44,9 @@ export async function bundleProgram(program: Program, settings: Settings): Promi
       external: [workflowRuntime],
       plugins: [runningCopy],
     });
-    return await bundleWorkflowCode({
-      workflowsPath,
-      logger: new DefaultLogger('ERROR'),
-      webpackConfigHook: withWorkflowRuntime,
-    });
+    await linkWorkflowRuntime(folder);
+    const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
+    return { code: withoutStackTraces + code };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -60,9 +62,13 @@ const runningCopy: Plugin = {
   },
 };
 
-/** Nothing is installed near the temporary folder, and the sandbox needs the worker's own copy. */
-function withWorkflowRuntime(config: WebpackConfiguration): WebpackConfiguration {
+/**
+ * Nothing is installed near the temporary folder, and the sandbox needs the worker's own copy. A webpack alias would
+ * pass over the package's `exports`.
+ */
+async function linkWorkflowRuntime(folder: string): Promise<void> {
   const worker = createRequire(import.meta.url).resolve('@temporalio/worker');
-  const folder = dirname(createRequire(worker).resolve(`${workflowRuntime}/package.json`));
-  return { ...config, resolve: { ...config.resolve, alias: { ...config.resolve?.alias, [workflowRuntime]: folder } } };
+  const link = join(folder, 'node_modules', workflowRuntime);
+  await mkdir(dirname(link), { recursive: true });
+  await symlink(dirname(createRequire(worker).resolve(`${workflowRuntime}/package.json`)), link, 'junction');
 }
