@@ -1,5 +1,6 @@
 import type { Engine } from './client/engine.js';
 import { checkOptions } from './client/options.js';
+import { reportingOutages } from './engines/delegated/outage.js';
 import { daprHub } from './engines/durable-task/dapr-hub.js';
 import { DurableTaskEngine } from './engines/durable-task/engine.js';
 import type { DaprOptions } from './engines/durable-task/options.js';
@@ -9,5 +10,5 @@ export type { DaprOptions };
 /** Runs workflows through a Dapr sidecar. It connects on first use. */
 export function dapr(options: DaprOptions = {}): Engine {
   checkOptions(options, 'dapr', ['daprHost', 'daprPort', 'daprApiToken', 'grpcOptions', 'limits']);
-  return new DurableTaskEngine(daprHub(options), options);
+  return reportingOutages(new DurableTaskEngine(daprHub(options), options));
 }

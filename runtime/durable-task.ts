@@ -1,5 +1,6 @@
 import type { Engine } from './client/engine.js';
 import { checkOptions } from './client/options.js';
+import { reportingOutages } from './engines/delegated/outage.js';
 import { DurableTaskEngine } from './engines/durable-task/engine.js';
 import { microsoftHub } from './engines/durable-task/microsoft-hub.js';
 import type { DurableTaskOptions } from './engines/durable-task/options.js';
@@ -11,5 +12,5 @@ const known = ['hostAddress', 'useTLS', 'credentials', 'metadataGenerator', 'grp
 /** Runs workflows on a Durable Task backend, such as Azure's Durable Task Scheduler. It connects on first use. */
 export function durableTask(options: DurableTaskOptions = {}): Engine {
   checkOptions(options, 'durableTask', known);
-  return new DurableTaskEngine(microsoftHub(options), options);
+  return reportingOutages(new DurableTaskEngine(microsoftHub(options), options));
 }

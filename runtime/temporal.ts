@@ -1,5 +1,6 @@
 import type { Engine } from './client/engine.js';
 import { checkOptions } from './client/options.js';
+import { reportingOutages } from './engines/delegated/outage.js';
 import { TemporalEngine } from './engines/temporal/engine.js';
 import type { TemporalOptions } from './engines/temporal/options.js';
 
@@ -10,5 +11,5 @@ const known = ['address', 'namespace', 'taskQueue', 'tls', 'apiKey', 'metadata',
 /** Runs workflows on a Temporal cluster. It connects on first use. */
 export function temporal(options: TemporalOptions = {}): Engine {
   checkOptions(options, 'temporal', known);
-  return new TemporalEngine(options);
+  return reportingOutages(new TemporalEngine(options));
 }

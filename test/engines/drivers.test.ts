@@ -11,14 +11,15 @@ it.each([temporal, dapr, durableTask])('refuses a misspelt option, which would m
 });
 
 describe('in a project with none of the drivers', () => {
-  const imports = `import { temporal } from 'wfc/temporal';
+  const imports = `import { postgres } from 'wfc/postgres';
+    import { temporal } from 'wfc/temporal';
     import { dapr } from 'wfc/dapr';
     import { durableTask } from 'wfc/durable-task';`;
   const cwd = temporaryProject({
     'package.json': '{ "type": "module" }',
     'types.ts': `${imports}\nexport const options: Parameters<typeof temporal | typeof dapr | typeof durableTask> = [];`,
     'open.js': `${imports}
-      for (const open of [temporal, dapr, durableTask]) {
+      for (const open of [() => postgres('postgres://unused.invalid/app'), temporal, dapr, durableTask]) {
         try { open(); } catch (error) { console.log(error.message); }
       }`,
   });
@@ -36,6 +37,7 @@ describe('in a project with none of the drivers', () => {
 
   it('names the command that installs each', async () => {
     expect((await node('open.js')).stdout.match(/npm install .*/g)).toEqual([
+      'npm install pg',
       'npm install @temporalio/activity @temporalio/client @temporalio/worker @temporalio/workflow',
       'npm install @dapr/dapr',
       'npm install @microsoft/durabletask-js',

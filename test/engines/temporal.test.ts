@@ -2,25 +2,34 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { transformSync } from 'esbuild';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { temporal } from 'wfc/temporal';
+import { TemporalEngine } from '../../runtime/engines/temporal/engine.js';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
 import { skipTemporal, startTemporal } from '../support/temporal.js';
 import { describeAsOnSqlite } from './support/as-on-sqlite.js';
 import { type Backend, connect } from './support/backend.js';
-import { collect, describeClientCalls, describeHistoryAndOrStart, withWorker } from './support/client-calls.js';
+import {
+  collect,
+  describeClientCalls,
+  describeHistoryAndOrStart,
+  refusedWith,
+  withWorker,
+} from './support/client-calls.js';
 import { describeDeployments } from './support/deployments.js';
 import { eventually, reachesStage } from './support/eventually.js';
+import { describeOutage } from './support/outage.js';
 import { buildScenarios } from './support/project.js';
 
 async function start(): Promise<Backend> {
   // Temporal deletes a run only after its queue has been acknowledged, which is every 30 seconds by default.
   const server = await startTemporal(['history.transferProcessorUpdateAckInterval="500ms"']);
-  const options = { address: server.address, heartbeatTimeout: '4s' };
+  const options = { address: server.address };
   return {
     engine: ['temporal', 'temporal', options],
-    open: (more) => temporal({ ...options, ...more }),
+    // A heartbeat that a busy machine holds up would repeat a call.
+    open: (more) => temporal({ ...options, heartbeatTimeout: '20s', ...more }),
     stop: server.stop,
   };
 }
@@ -28,8 +37,22 @@ async function start(): Promise<Backend> {
 const nightly = (schedule: string) =>
   build({ 'nightly.yaml': `workflow: Nightly\ninput: string\n${schedule}\nsteps:\n  - log: \${ input }\n` });
 
+const bulky = (bytes: number) =>
+  build(`
+workflow: Bulky
+events: { Go: }
+activities: { note: { input: string } }
+steps:
+  - forEach: n
+    in: \${ range(6) }
+    concurrency: all
+    do: [{ call: note, with: '\${ String(n).repeat(${bytes}) }' }]
+  - { stage: Sent, wait: Go }
+`);
+
 describe.skipIf(skipTemporal)('Temporal', () => {
   describeAsOnSqlite(start);
+  describeOutage(start);
   describeClientCalls(start, { lists: true });
   describeHistoryAndOrStart(start);
   describeDeployments(start, { patchesMidRun: true });
@@ -78,6 +101,39 @@ describe.skipIf(skipTemporal)('Temporal', () => {
     it("fails with the error's own name", async () => {
       const packing = native.workflow.execute('Packing', { workflowId: 'ink', taskQueue: 'wfc', args: ['ink'] });
       await expect(packing).rejects.toMatchObject({ cause: { type: 'OutOfStock', message: 'None left' } });
+    });
+
+    it('ignores a repeated eventId whose first use ends the instance during the call', async () => {
+      const engine = new TemporalEngine(shared.backend.engine[2] as object);
+      onTestFinished(() => engine.close());
+      const gate = await (await buildScenarios()).createClient(engine).Gate.start('in');
+      const running = await engine.find(gate.id);
+      await gate.raise('Open', 'once', { eventId: 'opening' });
+      await gate.result();
+
+      const find = vi.spyOn(engine, 'find');
+      find.mockResolvedValueOnce(running);
+      await gate.raise('Open', 'once', { eventId: 'opening' });
+      find.mockResolvedValueOnce(running);
+      await expect(gate.raise('Open', 'twice', { eventId: 'other' })).rejects.toEqual(refusedWith('InstanceFinished'));
+    });
+
+    it('spreads more than 4 MB of inputs over workflow tasks, and replays that after their size is edited', async () => {
+      const deploy = async (bytes: number) => {
+        const connection = connect(shared.backend, await bulky(bytes), { taskQueue: 'bulk' });
+        onTestFinished(() => connection.engine.close());
+        await connection.createWorker().start();
+        return connection;
+      };
+      const before = await deploy(900_000);
+      await reachesStage(await before.client.Bulky.start(undefined, { id: 'bulky' }), 'Sent');
+      expect(before.inputsOf('bulky').map((text) => text.length)).toEqual(Array(6).fill(900_000));
+      await before.engine.close();
+
+      const after = await deploy(1);
+      await after.client.Bulky.get('bulky').raise('Go');
+      await after.client.Bulky.get('bulky').result();
+      expect([after.calls, after.logs]).toEqual([[], []]);
     });
 
     it('serves a client with no worker', async () => {

@@ -1,9 +1,6 @@
-import { cpSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { postgres } from 'wfc/postgres';
 import { build } from '../support/build.js';
-import { launch, repository, temporaryProject } from '../support/cli.js';
 import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
 import { type Fault, faultyLink } from './link.js';
 
@@ -27,20 +24,6 @@ steps:
   - { call: echo, with: '\${ second }', as: third }
   - return: ['\${ first }', '\${ third }']
 `;
-
-test('a missing driver gives the command that installs it', async () => {
-  const cwd = temporaryProject({ 'package.json': '{ "type": "module" }', 'node_modules/.keep': '' });
-  cpSync(join(repository, 'dist/runtime'), join(cwd, 'runtime'), { recursive: true });
-  for (const name of ['@noble', '@opentelemetry', 'croner', 'luxon']) {
-    symlinkSync(join(repository, 'node_modules', name), join(cwd, 'node_modules', name));
-  }
-  const script = "import { postgres } from './runtime/postgres.js'; postgres('postgres://127.0.0.1/unused')";
-  const { stderr } = await launch(process.execPath, ['--input-type=module', '-e', script], {
-    cwd,
-    env: { NODE_PATH: '' },
-  }).finished;
-  expect(stderr).toContain('Error: PostgreSQL needs its driver, which is not installed. Run: npm install pg');
-});
 
 test('a missing URL is refused at once', () => {
   expect(() => postgres(undefined as never)).toThrow(/needs a URL/);

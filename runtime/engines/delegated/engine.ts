@@ -98,7 +98,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     const found = await this.find(id);
     const holder = found?.summary;
     if (holder && holder.workflow !== workflow) throw event.orStart ? taken(holder) : notFound({ id, workflow });
-    if (event.eventId !== undefined && found?.view?.eventIds?.includes(event.eventId)) return;
+    if (hasHad(found, event)) return;
     if (holder && !isFinal(holder.status)) {
       fitToVersion(holder, event, contract);
       this.checkRoom(holder);
@@ -111,7 +111,10 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     }
     if (!holder) throw notFound({ id, workflow });
     if (isFinal(holder.status)) throw finished(holder);
-    if (!(await this.tell(id, { type: 'event', ...event }))) await this.refuseAsEnded(id);
+    if (await this.tell(id, { type: 'event', ...event })) return;
+    // The first use of a repeated `eventId` may be what has just ended it.
+    const ended = await this.require({ id });
+    if (!hasHad(ended, event)) throw finished(ended.summary);
   }
 
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
@@ -201,6 +204,10 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     };
     await poll(isShown, { within: showWithin });
   }
+}
+
+function hasHad(instance: Found | undefined, { eventId }: Pick<RaiseRequest, 'eventId'>): boolean {
+  return eventId !== undefined && instance?.view?.eventIds?.includes(eventId) === true;
 }
 
 /** The `limits` option, over the engine's own defaults. */

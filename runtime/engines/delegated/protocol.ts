@@ -50,6 +50,8 @@ export interface Attempt extends Omit<ActivityScheduled, 'type' | 'input'> {
   readonly version: number;
   readonly instanceId: string;
   readonly runId: string;
+  /** It was cancelled in the turn that reached it. It is still made, with its signal aborted, and not waited for. */
+  readonly abandoned?: true;
 }
 
 export interface SendErrand extends RaiseRequest {

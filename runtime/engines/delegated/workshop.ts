@@ -44,14 +44,15 @@ export class Workshop {
       throw new Error(`This worker has no version ${version} of ${attempt.workflow} that calls ${attempt.activity}`);
     }
     const scheduled = { ...attempt, input };
-    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned: unwanted.aborted };
+    const abandoned = attempt.abandoned ?? unwanted.aborted;
+    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned };
     const running = callActivity(call, this.environment);
     return new Promise((resolve) => {
       const leave = (): void => {
         running.abandon();
         resolve(undefined);
       };
-      if (unwanted.aborted) leave();
+      if (abandoned) leave();
       unwanted.addEventListener('abort', leave, { once: true });
       void running.outcome.then(resolve).finally(() => unwanted.removeEventListener('abort', leave));
     });

@@ -24,6 +24,7 @@ export class HubEffects implements Effects {
   /** Those that the code had when the run began, since nothing can be recorded in the middle of a turn. */
   patches: readonly string[] = [];
   private readonly claimed = new Set<string>();
+  private readonly reached: (() => void)[] = [];
 
   constructor(
     private readonly id: string,
@@ -31,6 +32,11 @@ export class HubEffects implements Effects {
     private readonly tasks: Tasks,
     private readonly surroundings: Surroundings,
   ) {}
+
+  /** Sends the calls of the turns just taken, now that it is known which of them those turns also cancelled. */
+  flush(): void {
+    for (const send of this.reached.splice(0)) send();
+  }
 
   now(): number {
     return this.context.now();
@@ -65,9 +71,12 @@ export class HubEffects implements Effects {
 
   callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop {
     let isWanted = true;
-    this.tasks.call(hubName(attempt.activity), { input, attempt }, done, {
-      isWanted: () => isWanted,
-      giveUp: (reason) => done(undelivered(attempt.activity, reason)),
+    this.reached.push(() => {
+      const body = { input, attempt: isWanted ? attempt : { ...attempt, abandoned: true } };
+      this.tasks.call(hubName(attempt.activity), body, done, {
+        isWanted: () => isWanted,
+        giveUp: (reason) => done(undelivered(attempt.activity, reason)),
+      });
     });
     return () => {
       isWanted = false;

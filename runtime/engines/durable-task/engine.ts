@@ -70,11 +70,14 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
 
   protected async create({ workflow, id, input, launch }: NewInstance, replace: boolean): Promise<boolean> {
     const { pattern, rule } = this.hub.ids;
-    if (!pattern.test(id)) throw new InvalidData(`On ${this.name} an id has ${rule}, which ${quote(id)} does not fit`);
+    if (launch.parentId === undefined && !pattern.test(id)) {
+      throw new InvalidData(`On ${this.name} an id has ${rule}, which ${quote(id)} does not fit`);
+    }
     // A hub replaces a finished instance without being asked to.
     if (!replace && (await this.find(id))) return false;
     try {
-      await (await this.client()).start(hubName(workflow), { id, input, wfc: launch } satisfies Start, id);
+      const start: Start = { id, input, wfc: launch };
+      await (await this.client()).start(hubName(workflow), start, hubId(id, this.hub));
       return true;
     } catch (error) {
       const holder = await this.find(id);

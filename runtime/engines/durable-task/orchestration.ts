@@ -58,6 +58,7 @@ class Orchestration {
     for (;;) {
       if (run.canBegin) this.begin();
       run.advance();
+      this.effects.flush();
       if (run.hasEnded) return;
       yield* this.next();
     }

@@ -21,12 +21,16 @@ type Handlers = { [Name in keyof Services]: Handler<Parameters<Services[Name]>[0
 /** The SDK sends a reply after the activity has returned, and cannot be asked when it has. */
 const timeToReply = 100;
 
+const mostCancelled = 10_000;
+
 /** Everything that one worker registers with its SDK. */
 export class HubServices implements HubRegistry {
   readonly orchestrators: HubRegistry['orchestrators'];
   readonly activities: HubRegistry['activities'];
   private readonly slots: Slots;
   private readonly running = new Map<AbortController, { attempt: Attempt; outcome: Promise<unknown> }>();
+  /** Calls that were cancelled and may yet come to this worker, the oldest first. */
+  private readonly cancelled = new Set<string>();
   private isStopping = false;
 
   constructor(
@@ -71,7 +75,8 @@ export class HubServices implements HubRegistry {
 
   private attempt({ input, attempt }: { input: Json; attempt: Attempt }): Promise<ActivityOutcome | undefined> {
     return this.slots.use(async () => {
-      if (this.isStopping) return undefined;
+      const wasCancelled = this.cancelled.delete(nameOf(attempt)) && !attempt.abandoned;
+      if (this.isStopping || wasCancelled) return undefined;
       const unwanted = new AbortController();
       const outcome = this.workshop.attempt(attempt, input, unwanted.signal);
       this.running.set(unwanted, { attempt, outcome });
@@ -79,11 +84,17 @@ export class HubServices implements HubRegistry {
     });
   }
 
-  private abandon({ runId, key }: Attempt): void {
+  private abandon(call: Attempt): void {
     for (const [unwanted, { attempt }] of this.running) {
-      if (attempt.runId === runId && attempt.key === key) unwanted.abort();
+      if (attempt.runId === call.runId && attempt.key === call.key) unwanted.abort();
     }
+    const [oldest = ''] = this.cancelled.add(nameOf(call));
+    if (this.cancelled.size > mostCancelled) this.cancelled.delete(oldest);
   }
+}
+
+function nameOf({ runId, key }: Attempt): string {
+  return `${runId} ${key}`;
 }
 
 function replying(handler: Handler<never, unknown>): (request: Request<never>) => Promise<Reply<unknown>> {

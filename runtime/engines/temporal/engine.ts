@@ -12,7 +12,7 @@ import { toHistoryEvent } from '../../client/history-event.js';
 import type { RecordedEvent } from '../../core/history.js';
 import { optionToMillis } from '../../data/duration.js';
 import { type FinalStatus, isFinal } from '../../data/status.js';
-import { requireDriver } from '../delegated/driver.js';
+import { requireDriver } from '../../disk/require-driver.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { type Found, summarize } from '../delegated/found.js';
 import { poll } from '../delegated/poll.js';

@@ -95,6 +95,7 @@ class Attempts {
     this.running.add(unwanted);
     try {
       const outcome = await this.workshop.attempt(attempt, input, unwanted.signal);
+      if (attempt.abandoned) return null;
       if (!outcome) throw this.isInterrupted ? new Error('The worker has stopped') : new CancelledFailure('Abandoned');
       if (outcome.type === 'ActivityCompleted') return outcome.output;
       throw ApplicationFailure.nonRetryable(toLabel(outcome.error.message), outcome.error.name, outcome);

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
+import { requireDriver } from '../../disk/require-driver.js';
 import { StoreError } from '../store-error.js';
-import type { Driver } from './driver.js';
 import { explain, isLost } from './errors.js';
 import { migrate } from './migrate.js';
 import { IdleLimit, Session } from './session.js';
@@ -37,7 +38,9 @@ export class Database {
   private wasReached = false;
   private closing: Promise<unknown> | undefined;
 
-  constructor(driver: Driver, url: string) {
+  constructor(url: string) {
+    requireDriver('PostgreSQL', 'pg');
+    const driver: typeof import('pg') = createRequire(import.meta.url)('pg');
     const config: ClientConfig = {
       connectionString: url,
       fallback_application_name: 'wfc',

@@ -15,7 +15,6 @@ import type {
 } from '../store.js';
 import { texts } from './arrays.js';
 import { Database } from './database.js';
-import { loadDriver } from './driver.js';
 import { Keys } from './keys.js';
 import { listRows } from './list.js';
 import { News } from './news.js';
@@ -35,7 +34,7 @@ export class PostgresStore implements Store {
   private readonly shared: Shared;
 
   constructor(url: string) {
-    const database = new Database(loadDriver(), url);
+    const database = new Database(url);
     const receipts = new Receipts(database);
     const news = new News(database, receipts.store);
     this.database = database;

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+
 export interface Call {
   instanceId: string;
   activity: string;
@@ -27,7 +29,7 @@ const answers = {
   tick: nothing,
   echo: (input) => input,
   toString: (input) => `said ${input}`,
-  hang: (_input, { signal }) => new Promise((resolve) => signal.addEventListener('abort', () => resolve(null))),
+  hang: (_input, { signal }) => (signal.aborted ? null : once(signal, 'abort').then(() => null)),
   packItem(item) {
     if (item === 'ink' || item === 'fragile') {
       throw Object.assign(new Error('None left'), { name: 'OutOfStock', data: { item } });

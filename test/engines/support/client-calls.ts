@@ -186,10 +186,11 @@ export function describeClientCalls(start: () => Promise<Backend>, { lists }: { 
       await eventually(() => shared.signals.get('impatient for ever')?.aborted).toEqual(true);
     });
 
-    it('makes a call that was reached, though the run ends in the same turn', async () => {
+    it('makes a call that was reached, with its signal aborted, though the run ends in the same turn', async () => {
       const doomed = await shared.client.Doomed.start(undefined, { id: 'doomed' });
       await expect(doomed.result()).rejects.toMatchObject({ error: { name: 'Failed', message: 'No luck' } });
       await eventually(() => shared.inputsOf('doomed')).toEqual(['reached, so made']);
+      expect(shared.signals.get('doomed reached, so made')?.aborted).toBe(true);
     });
 
     it('loses no call of a wide fan-out', async () => {

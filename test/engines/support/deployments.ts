@@ -90,6 +90,21 @@ export function describeDeployments(start: () => Promise<Backend>, { patchesMidR
       expect([...before.logs, ...after.logs].filter((line) => line === 'Renewing')).toHaveLength(1);
     });
 
+    it('does not make a call that is cancelled while it waits for a slot', async () => {
+      const { engine, client, createWorker, inputsOf } = connect(backend, await buildScenarios());
+      onTestFinished(() => engine.close());
+      const queued = await client.Queued.start(undefined, { id: 'queued' });
+      await createWorker({ concurrency: 1 }).start();
+      await eventually(() => inputsOf('queued')).toEqual(['first']);
+      await queued.raise('Next');
+      await reachesStage(queued, 'Queued');
+      await queued.raise('GiveUp');
+      await reachesStage(queued, 'Given up');
+      await queued.raise('Next');
+      await queued.result();
+      expect(inputsOf('queued')).toEqual(['first', 'last']);
+    });
+
     it('lets an activity finish within the grace period, and hands on one that does not', async () => {
       const release = new AbortController();
       const released = new Promise((resolve) => release.signal.addEventListener('abort', resolve));

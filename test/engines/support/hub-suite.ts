@@ -8,6 +8,7 @@ import { collect, describeClientCalls, refusedWith, withWorker } from './client-
 import { describeDeployments } from './deployments.js';
 import { eventually, reachesStage } from './eventually.js';
 import { describeExecutor } from './executor.js';
+import { describeOutage } from './outage.js';
 import { buildScenarios } from './project.js';
 import type { SdkName } from './protocol.js';
 import { type Sidecar, startSidecar } from './sidecar.js';
@@ -31,6 +32,7 @@ export function describeHub(sdk: SdkName) {
 
   describeExecutor(sdk);
   describeAsOnSqlite(start);
+  describeOutage(start);
   describeClientCalls(start, { lists: sdk !== 'dapr' });
   describeDeployments(start, { patchesMidRun: false });
 
@@ -63,6 +65,11 @@ export function describeHub(sdk: SdkName) {
       const child = await shared.client.Packing.get('odd-café au lait').describe();
       expect(child).toMatchObject({ id: 'odd-café au lait', parentId: 'odd' });
       for (const id of sidecar().hub.instances.keys()) expect(id).toMatch(/^[\w-]{1,64}$/);
+    });
+
+    it('does the same for a detached child', async () => {
+      const launcher = await shared.client.Launcher.start('thé vert');
+      expect(await shared.client.Packing.get(await launcher.result()).result()).toBe('packed thé vert');
     });
 
     it('loses no event of a stream that runs through many continueAsNew', async () => {

@@ -24,6 +24,7 @@ import { type Attempt, type Errand, mostDeliveries, type Refusal } from '../../d
 import { failed, toLabel, undelivered } from '../../delegated/results.js';
 import { errandActivities, type LogSink, type Settings } from '../wire.js';
 import { Lane } from './lane.js';
+import { TaskLoad } from './task-load.js';
 
 /** Temporal refuses a workflow with more than 2,000 activities, or children, pending. */
 const mostPending = 1900;
@@ -36,6 +37,8 @@ export class TemporalEffects implements Effects {
   /** Calls that were abandoned as soon as they were reached. They must still be made, so the run's end waits. */
   owedCalls = 0;
   private readonly lanes: Record<'timers' | 'children' | 'activities' | 'errands', Lane>;
+  private readonly catchUp: Lane;
+  private readonly load = new TaskLoad();
   private isCatchingUp = false;
 
   constructor(
@@ -48,21 +51,22 @@ export class TemporalEffects implements Effects {
       activities: new Lane(mostPending, wake),
       errands: new Lane(Number.POSITIVE_INFINITY, wake),
     };
+    this.catchUp = new Lane(1, wake);
   }
 
   /** Issues this task's share of the commands, and asks for another task if more are ready. */
   flush(): void {
     const lanes = Object.values(this.lanes);
-    for (const lane of lanes) lane.flush();
+    for (const lane of lanes) lane.flush(this.load);
     if (this.isCatchingUp || !lanes.some((lane) => lane.isBehind)) return;
     this.isCatchingUp = true;
-    this.lanes.errands.add(
+    this.catchUp.add(
       () => sleep(1, { summary: 'wfc:catch-up' }),
       () => {
         this.isCatchingUp = false;
       },
     );
-    this.lanes.errands.flush();
+    this.catchUp.flush(this.load);
   }
 
   now(): number {
@@ -85,11 +89,12 @@ export class TemporalEffects implements Effects {
     const reachedAt = workflowInfo().historyLength;
     let isOwed = false;
     const { cancel } = this.lanes.activities.add(
-      () => this.attempt(attempt, input),
+      () => this.attempt(isOwed ? { ...attempt, abandoned: true } : attempt, input),
       (outcome) => {
         if (isOwed) this.owedCalls--;
         done(outcome);
       },
+      input,
     );
     return () => {
       isOwed = workflowInfo().historyLength === reachedAt;
@@ -121,12 +126,12 @@ export class TemporalEffects implements Effects {
       if (isCancelled) cancel();
       return { status: 'Completed', output: (await child.result()) ?? null };
     };
-    const { withdraw } = this.lanes.children.add(() => run().catch(resultOfChildFailure), done);
+    const { withdraw } = this.lanes.children.add(() => run().catch(resultOfChildFailure), done, input);
     return () => (withdraw() ? done(stopped('Cancelled')) : cancel());
   }
 
   runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void {
-    this.lanes.errands.add(() => runErrand(errand, summaryOf(key)), done);
+    this.lanes.errands.add(() => runErrand(errand, summaryOf(key)), done, errand);
   }
 
   private async attempt(attempt: Attempt, input: Json): Promise<ActivityOutcome> {

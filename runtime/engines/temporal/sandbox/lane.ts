@@ -1,7 +1,8 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
+import type { TaskLoad } from './task-load.js';
 
-/** The SDK takes a stack trace for every promise, and a workflow task has ten seconds and 4 MB. */
-const mostPerTask = 200;
+/** A workflow task has ten seconds. One that is too much for a busy worker would be so at every try. */
+const mostPerTask = 100;
 
 export interface Job {
   /** Gives `false` if it has been issued already. */
@@ -11,7 +12,8 @@ export interface Job {
 
 /** Commands of one kind. They are issued in order, some with each workflow task, and wait at no cost until then. */
 export class Lane {
-  private readonly waiting = new Set<() => void>();
+  /** Each with the payload that it carries, if any. */
+  private readonly waiting = new Map<() => void, unknown>();
   private pending = 0;
 
   constructor(
@@ -24,7 +26,7 @@ export class Lane {
     return this.waiting.size > 0 && this.pending < this.mostPending;
   }
 
-  add<Result>(command: () => Promise<Result>, done: (result: Result) => void): Job {
+  add<Result>(command: () => Promise<Result>, done: (result: Result) => void, payload?: unknown): Job {
     let scope: CancellationScope | undefined;
     const issue = (): void => {
       scope = new CancellationScope();
@@ -43,15 +45,15 @@ export class Lane {
         },
       );
     };
-    this.waiting.add(issue);
+    this.waiting.set(issue, payload);
     const withdraw = (): boolean => this.waiting.delete(issue);
     return { withdraw, cancel: () => withdraw() || scope?.cancel() };
   }
 
-  flush(): void {
+  flush(load: TaskLoad): void {
     let room = Math.min(mostPerTask, this.mostPending - this.pending);
-    for (const issue of this.waiting) {
-      if (room-- <= 0) return;
+    for (const [issue, payload] of this.waiting) {
+      if (room-- <= 0 || (payload !== undefined && !load.takes(payload))) return;
       this.waiting.delete(issue);
       issue();
     }

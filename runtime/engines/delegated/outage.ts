@@ -1,0 +1,32 @@
+import type { Engine } from '../../client/engine.js';
+import { StoreError } from '../../stores/store-error.js';
+import type { DelegatedEngine } from './engine.js';
+
+const grpcUnavailable = 14;
+
+/** The engine as users get it: with its public calls alone, and a `StoreError` where its server cannot be reached. */
+export function reportingOutages(engine: DelegatedEngine): Engine {
+  const explain = (error: unknown): never => {
+    // Temporal's client wraps gRPC's error, and its worker has one of its own.
+    const { code, name, message } = Object(Object(error).cause ?? error);
+    if (code !== grpcUnavailable && name !== 'TransportError') throw error;
+    throw new StoreError('unavailable', `${engine.name} cannot be reached: ${message}`, { cause: error });
+  };
+  return {
+    limits: engine.limits,
+    start: (...given) => engine.start(...given).catch(explain),
+    raise: (...given) => engine.raise(...given).catch(explain),
+    control: (...given) => engine.control(...given).catch(explain),
+    describe: (...given) => engine.describe(...given).catch(explain),
+    result: (...given) => engine.result(...given).catch(explain),
+    history: (...given) => engine.history(...given).catch(explain),
+    list: (...given) => engine.list(...given).catch(explain),
+    count: () => engine.count().catch(explain),
+    inspect: (...given) => engine.inspect(...given).catch(explain),
+    createWorker(...given) {
+      const worker = engine.createWorker(...given);
+      return { start: () => worker.start().catch(explain), stop: (options) => worker.stop(options) };
+    },
+    close: () => engine.close(),
+  };
+}
