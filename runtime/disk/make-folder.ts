@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 
 /**
@@ -6,14 +6,18 @@ import { dirname } from 'node:path';
  * where a parent exists but takes no entries, as /proc or a deleted working folder.
  */
 export function makeFolder(path: string): string | undefined {
-  if (existsSync(path) || path === dirname(path)) return undefined;
+  if (isFolder(path) || path === dirname(path)) return undefined;
   const outermost = makeFolder(dirname(path));
   try {
     mkdirSync(path);
   } catch (error) {
     // Another process may have made it meanwhile.
-    if (!existsSync(path)) throw error;
+    if (!isFolder(path)) throw error;
     return outermost;
   }
   return outermost ?? path;
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
 }
