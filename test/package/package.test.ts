@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { expectRefusal } from '../cli/support.js';
 import { launch, repository, temporaryProject, writeProjectFiles } from '../support/cli.js';
 
 const manifest = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'));
@@ -57,6 +58,18 @@ describe('a new project', () => {
     await shell('npx wfc stubs');
     expect(await tsc('--noEmit')).toMatchObject(clean);
   });
+});
+
+test('an install with no scripts says how to build the driver', async () => {
+  const driver = join(cwd, 'node_modules/wfc/node_modules/better-sqlite3');
+  for (const path of ['package.json', 'lib']) {
+    cpSync(join(repository, 'node_modules/better-sqlite3', path), join(driver, path), { recursive: true });
+  }
+  cpSync(join(repository, 'node_modules/bindings'), join(driver, 'node_modules/bindings'), { recursive: true });
+  link(realpathSync(join(repository, 'node_modules/file-uri-to-path')), 'wfc/node_modules/file-uri-to-path');
+  onTestFinished(() => rmSync(dirname(driver), { recursive: true }));
+  writeProjectFiles(cwd, { 'empty.db': '' });
+  expectRefusal(await shell('npx wfc list --db empty.db'), 'npm rebuild better-sqlite3');
 });
 
 describe('a service', () => {

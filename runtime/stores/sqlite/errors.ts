@@ -23,8 +23,18 @@ export function damaged(path: string): StoreError {
   return explain(path, { code: 'SQLITE_CORRUPT' });
 }
 
+/** It was installed with no scripts, which leaves only the paths that were tried, or for another Node.js. */
+function lacksDriver(error: unknown): boolean {
+  return 'tries' in Object(error) || Object(error).code === 'ERR_DLOPEN_FAILED';
+}
+
 export function explain(path: string, error: unknown): StoreError {
   if (error instanceof StoreError) return error;
+  if (lacksDriver(error)) {
+    const message =
+      "SQLite's driver is not built for this Node.js. Run: npm rebuild better-sqlite3 --ignore-scripts=false";
+    return new StoreError('unavailable', message, { cause: error });
+  }
   const fallback = ['refused', `failed: ${error instanceof Error ? error.message : error}`] as const;
   const [failure, text] = explanations.get(primaryCode(error) ?? '') ?? fallback;
   return new StoreError(failure, `The database ${path} ${text}.`, { cause: error });
