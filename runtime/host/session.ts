@@ -187,15 +187,19 @@ export class Session {
 
   /** A fault of any other kind also stops this instance alone, with its history as it was. */
   private stall(thrown: unknown): void {
-    const { tick, instance, worker } = this;
+    const { instance, worker } = this;
     const { row, details } = instance;
     const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
     this.run = undefined;
     row.status = 'Stalled';
     details.error = error;
     details.stalledFor = [...(details.stalledFor ?? []), worker.id].slice(-mostWorkersRemembered);
-    const fields = { workflow: row.workflow, instanceId: row.id, step: error.step };
-    tick.afterCommit(() => worker.logger.warn(fields, `The instance is stalled. ${error.message}`));
+    this.warn(error.step, `The instance is stalled. ${error.message}`);
+  }
+
+  private warn(step: string, message: string): void {
+    const { workflow, id } = this.instance.row;
+    this.tick.afterCommit(() => this.worker.logger.warn({ workflow, instanceId: id, step }, message));
   }
 
   private async end(ending: Ending): Promise<void> {
@@ -213,6 +217,7 @@ export class Session {
         return finish(tick, instance, stopped('Cancelled', ending.reason), unread);
       case 'WorkflowFailed':
         if (ending.retry) instance.details.retryable = true;
+        this.warn(ending.error.step, `The instance has failed. ${ending.error.name}: ${ending.error.message}`);
         return finish(tick, instance, { status: 'Failed', error: ending.error }, unread);
     }
   }

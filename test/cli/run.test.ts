@@ -114,6 +114,7 @@ describe('the activities file', () => {
     writeProjectFiles(cwd, { 'fails.ts': "export default { shout() { throw new Error('hoarse\\u001b[2J'); } };" });
     const failed = await runEcho('fails.ts');
     expectRefusal(failed, /error: .*failed with ActivityFailed: hoarse/);
+    expect(failed.stderr.match(/warning +The instance has failed\. ActivityFailed: hoarse/g)).toHaveLength(1);
     expect(failed.stderr).not.toContain('\u001b');
   });
 });

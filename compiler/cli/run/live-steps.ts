@@ -111,8 +111,7 @@ function lineOf(event: RecordedEvent): Line | undefined {
       return ['bold', 'continue', withValue('as new', event.input)];
     case 'WorkflowCompleted':
       return ['green', 'completed', ''];
-    case 'WorkflowFailed':
-      return ['red', 'failed', describeError(event.error)];
+    // The worker's own log tells of a run that fails.
     default:
       return undefined;
   }
