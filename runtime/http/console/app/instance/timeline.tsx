@@ -116,7 +116,7 @@ function Particulars({ entry }: { entry: Entry }): VNode {
   return (
     <dl class="particulars">
       <dt>Events</dt>
-      <dd>{[event, ...(ending ? [ending] : [])].map(({ seq, type }) => `${seq} ${type}`).join(', ')}</dd>
+      <dd>{[event, ...(ending ? [ending] : [])].map(({ seq, type }) => `#${seq} ${type}`).join(', ')}</dd>
       {typeof event.key === 'string' && (
         <>
           <dt>Key</dt>
