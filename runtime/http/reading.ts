@@ -3,12 +3,12 @@ import { checkCount, quote } from '../client/options.js';
 import { InvalidData } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { bodyTooLarge, mostBodyBytes, parseJson, readText } from '../data/wire.js';
+import { bodyTooLarge, checkExactIntegers, mostBodyBytes, parseJson, readText } from '../data/wire.js';
 import type { Call } from './exchange.js';
 import { Refusal } from './failures.js';
 import { defaultPageSize, largestPageSize } from './protocol.js';
 
-export const theBody = 'The body';
+const theBody = 'The body';
 
 export async function readBody(call: Call, limits: Limits): Promise<string> {
   if (Number(call.req.header('content-length')) > mostBodyBytes(limits)) throw bodyTooLarge(theBody, limits);
@@ -20,6 +20,12 @@ export async function readBody(call: Call, limits: Limits): Promise<string> {
   }
 }
 
+export function parseBody(text: string, limits: Limits): Json {
+  const value = parseJson(text, theBody, limits);
+  checkExactIntegers(text, theBody);
+  return value;
+}
+
 type Fields<Name extends string> = Partial<Record<Name, NonNullable<Json>>>;
 
 /** The body is JSON whatever its `Content-Type`, and may be empty. */
@@ -29,7 +35,7 @@ export async function readFields<Name extends string>(
   limits: Limits,
 ): Promise<Fields<Name>> {
   const text = await readBody(call, limits);
-  return text.trim() === '' ? {} : checkFields(parseJson(text, theBody, limits), theBody, known);
+  return text.trim() === '' ? {} : checkFields(parseBody(text, limits), theBody, known);
 }
 
 /** Many languages write an absent field as `null`, so that is what it means. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { getRequestListener, RequestError } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Engine } from '../client/engine.js';
@@ -58,6 +59,7 @@ export async function listen(
     { overrideGlobalObjects: false, errorHandler: refuseTarget },
   );
   const server = createServer({ keepAliveTimeout }, listener).listen(port, host);
+  server.on('clientError', refuseMessage);
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   await once(server, 'listening');
@@ -89,4 +91,21 @@ function refuseTarget(error: unknown): Response {
         }
       : serverFailure(error);
   return new Response(JSON.stringify(body), { status, headers: jsonHeaders });
+}
+
+/** By the code of Node's parser. curl, for one, leaves the other scripts in a query as they were typed. */
+const unreadable = new Map<string | undefined, readonly [status: number, message: string]>([
+  ['HPE_INVALID_URL', [400, 'The URL must have its spaces, and all that is not ASCII, percent-encoded']],
+  ['HPE_HEADER_OVERFLOW', [431, 'The URL and the headers are too large']],
+  ['ERR_HTTP_REQUEST_TIMEOUT', [408, 'The request took too long to arrive']],
+]);
+
+/** Answers what Node cannot read as a request, where its own answer would name no cause. */
+function refuseMessage(error: NodeJS.ErrnoException, socket: Duplex): void {
+  const [status, message] = unreadable.get(error.code) ?? [400, `The request is not valid HTTP: ${error.message}`];
+  const body = JSON.stringify({ name: 'InvalidData', message });
+  const headers = { ...jsonHeaders, 'content-length': Buffer.byteLength(body), connection: 'close' };
+  const head = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+  if (socket.writable) socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${head.join('')}\r\n${body}`);
+  socket.destroy();
 }

@@ -75,6 +75,10 @@ describe('bad input', () => {
     ['POST', echoes, Buffer.from('{"input":"é"}', 'latin1'), 400, /not UTF-8/],
     ['POST', echoes, '[1]', 400, /must be a JSON object/],
     ['POST', echoes, '{"input": 1e999}', 400, /Infinity/],
+    ['POST', echoes, '{"input": ["\\"", 9007199254740993]}', 400, /9007199254740993, which is too large/],
+    ['POST', '/v1.0/workflows/dapr/Approval/start', '{"order": -12345678901234567890}', 400, /too large/],
+    ['GET', '/api/instances?idPrefix=é', undefined, 400, /percent-encoded/],
+    ['GET', `/api/instances/${'x'.repeat(20_000)}`, undefined, 431, /too large/],
     ['POST', echoes, '{"__proto__": {"id": "x"}}', 400, /unknown field "__proto__"/],
     ['POST', `${echoes}?id=x`, {}, 400, /unknown field "id"/],
     ['POST', echoes, { id: 7 }, 400, /id must be a string/],
@@ -128,6 +132,13 @@ describe('bad input', () => {
     const { call } = await served();
     const { body } = await call('POST', approvals, { input: { order: 'a', lines: [{ sku: 's' }, {}] } });
     expect(body).toMatchObject({ name: 'InvalidData', faults: [{ path: ['lines', 1, 'sku'] }] });
+  });
+
+  test('does not include long digits in a string, or a number that JavaScript wrote', async () => {
+    const { call, client } = await served();
+    const input = ['"9007199254740993', 2 ** 64, 0.1 + 0.2];
+    await call('POST', echoes, { id: 'a', input });
+    expect(await client.Echo.get('a').result()).toEqual(input);
   });
 
   test('does not include brackets in a string', async () => {

@@ -2,9 +2,8 @@ import { accepts } from '../../client/payload.js';
 import type { DataType } from '../../data/data-type.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
-import { parseJson } from '../../data/wire.js';
 import type { Call } from '../exchange.js';
-import { readBody, theBody } from '../reading.js';
+import { parseBody, readBody } from '../reading.js';
 
 /**
  * Dapr's client sends a string with no quotes, and sends no body for `0`, `false` and `""`. So the declared types, one
@@ -24,7 +23,7 @@ export async function readDaprBody(
 
   let value: Json;
   try {
-    value = parseJson(text, theBody, limits);
+    value = parseBody(text, limits);
   } catch (error) {
     const isBrokenJson = /^\s*[{[]/.test(text) && (fits({}) || fits([]));
     if (fits(text) && !isBrokenJson) return text;
