@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Engine } from '../../runtime/client/engine.js';
 import type { RemoteEngine } from '../../runtime/engines/remote/engine.js';
+import { RemoteError } from '../../runtime/engines/remote/errors.js';
 import { Failure, WrongCall } from './failure.js';
-import { resolveSettings, type Settings } from './settings.js';
+import { projectLimits, resolveSettings, type Settings } from './settings.js';
 
 export interface EngineFlags extends Partial<Settings> {
   readonly url?: string;
@@ -12,6 +13,8 @@ export interface EngineFlags extends Partial<Settings> {
 /** With `create: false`, a missing SQLite file is an error and stays missing. */
 export interface Opening {
   readonly create: boolean;
+  /** The instance that the command is about. */
+  readonly id?: string;
 }
 
 export function addUrlOption(command: Command): Command {
@@ -28,17 +31,20 @@ export function isPostgres(db: string): boolean {
   return /^postgres(ql)?:\/\//i.test(db);
 }
 
-export async function openDatabase(db: string, { create }: Opening): Promise<Engine> {
+export async function openDatabase(db: string, { create, id }: Opening): Promise<Engine> {
   if (isPostgres(db)) {
     const { postgres } = await import('../../runtime/postgres.js');
-    return postgres(db);
+    return postgres(db, { limits: projectLimits() });
   }
   // The rest of a URL may hold a password.
   const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(db)?.[0];
   if (scheme) throw new WrongCall(`--db takes a path or a postgres:// URL, not ${scheme}. For a server, use --url.`);
-  if (!create && !existsSync(db)) throw new Failure(`There is no database at ${db}. Name yours with --db or WFC_DB.`);
+  if (!create && !existsSync(db)) {
+    const instance = id === undefined ? '' : `no instance ${JSON.stringify(id)}, and `;
+    throw new Failure(`There is ${instance}no database at ${db}. Name yours with --db or WFC_DB.`);
+  }
   const { sqlite } = await import('../../runtime/sqlite.js');
-  return sqlite(db);
+  return sqlite(db, { limits: projectLimits() });
 }
 
 /** Opens the server of `--url`, or else the database; closes it after `use`. */
@@ -47,7 +53,8 @@ export async function withEngine<Result>(
   opening: Opening,
   use: (engine: Engine) => Promise<Result>,
 ): Promise<Result> {
-  const engine = await (flags.url ? openServer(flags.url) : openDatabase(resolveSettings(flags).db, opening));
+  if (flags.url) return withServer(flags.url, use);
+  const engine = await openDatabase(resolveSettings(flags).db, opening);
   try {
     return await use(engine);
   } finally {
@@ -55,7 +62,16 @@ export async function withEngine<Result>(
   }
 }
 
-export async function openServer(url: string): Promise<RemoteEngine> {
+export async function withServer<Result>(url: string, use: (engine: RemoteEngine) => Promise<Result>): Promise<Result> {
   const { RemoteEngine } = await import('../../runtime/engines/remote/engine.js');
-  return new RemoteEngine(url, { token: process.env.WFC_TOKEN || undefined });
+  const token = process.env.WFC_TOKEN || undefined;
+  const engine = new RemoteEngine(url, { token, limits: projectLimits() });
+  try {
+    return await use(engine);
+  } catch (error) {
+    if (!(error instanceof RemoteError) || error.status !== 401) throw error;
+    throw new Failure(`The server ${token ? 'refuses this token' : 'needs a token'}. Set WFC_TOKEN to the one it has.`);
+  } finally {
+    await engine.close();
+  }
 }

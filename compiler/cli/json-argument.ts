@@ -1,19 +1,17 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { toJson } from '../../runtime/data/json.js';
-import { defaultLimits } from '../../runtime/data/limits.js';
+import { checkExactIntegers } from '../../runtime/data/wire.js';
 import { Failure, hasCode } from './failure.js';
+import { projectLimits } from './settings.js';
 import { syntaxAdvice } from './syntax-advice.js';
 import { oneLine } from './terminal.js';
 import { decodeText } from './text-file.js';
 
-/** Well above the limit on a payload, to leave room for indentation and comments. */
-const mostMebibytes = 16;
-
 /** The value of a JSON argument: inline JSON, `@file` (JSON or YAML), or `-` for stdin. `name` is its flag. */
 export async function readJsonArgument(argument: string | undefined, name: string): Promise<unknown> {
   // JSON would turn YAML's `.inf` into null on its way to a server.
-  return argument === undefined ? undefined : toJson(await readValue(argument, name), name, defaultLimits);
+  return argument === undefined ? undefined : toJson(await readValue(argument, name), name, projectLimits());
 }
 
 async function readValue(argument: string, name: string): Promise<unknown> {
@@ -49,6 +47,8 @@ async function readDocument(stream: Readable, name: string): Promise<unknown> {
 }
 
 async function readBounded(stream: Readable, name: string): Promise<Buffer> {
+  // Well above the limit on a payload, to leave room for indentation and comments.
+  const mostMebibytes = 8 * Math.ceil(projectLimits().payloadBytes / 2 ** 20);
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -63,14 +63,8 @@ async function readBounded(stream: Readable, name: string): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
 function parseJson(text: string, name: string): unknown {
   const value: unknown = JSON.parse(text);
-  for (const [token] of text.matchAll(stringOrNumber)) {
-    if (/^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))) {
-      throw new Failure(`${name} holds ${token}, which is too large to be an exact number. Write it as "${token}".`);
-    }
-  }
+  checkExactIntegers(text, name);
   return value;
 }

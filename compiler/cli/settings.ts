@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Limits, resolveLimits } from '../../runtime/data/limits.js';
 import { parseTime } from '../../runtime/data/time.js';
 import { explain, Failure } from './failure.js';
 import { readText } from './text-file.js';
@@ -64,6 +65,16 @@ export function resolveSettings(given: Partial<Settings>): Settings {
   };
 }
 
+/** The limits of every engine that a command opens: `"wfc.limits"` in package.json, over the defaults. */
+export function projectLimits(): Limits {
+  const { limits = {} } = configuredSettings();
+  try {
+    return resolveLimits(limits);
+  } catch (error) {
+    throw error instanceof TypeError ? new Failure(`"wfc.limits" in package.json: ${error.message}`) : error;
+  }
+}
+
 /** The flags that would give these settings to another command. */
 export function settingArguments(given: Partial<Settings>): string[] {
   return Object.entries(given).flatMap(([name, value]) => (Object.hasOwn(flags, name) ? [`--${name}`, value] : []));
@@ -79,16 +90,24 @@ export function readManifest(): { readonly type?: unknown; readonly wfc?: unknow
   }
 }
 
-function configuredSettings(): Partial<Settings> {
+function configuredSettings(): Partial<Settings> & { readonly limits?: Partial<Limits> } {
   const configured = readManifest()?.wfc ?? {};
-  if (typeof configured !== 'object' || Array.isArray(configured)) {
+  if (!isObject(configured)) {
     throw new Failure('"wfc" in package.json must be an object, such as { "out": "src/generated" }');
   }
   for (const [name, value] of Object.entries(configured)) {
-    if (!Object.hasOwn(flags, name)) {
-      throw new Failure(`"wfc" in package.json has no setting "${name}". It takes ${Object.keys(flags).join(', ')}.`);
+    if (name === 'limits') {
+      if (!isObject(value)) throw new Failure('"wfc.limits" in package.json must be like { "steps": 500000 }');
+    } else if (!Object.hasOwn(flags, name)) {
+      const known = [...Object.keys(flags), 'limits'].join(', ');
+      throw new Failure(`"wfc" in package.json has no setting "${name}". It takes ${known}.`);
+    } else if (typeof value !== 'string' || value === '') {
+      throw new Failure(`"wfc.${name}" in package.json must be a path`);
     }
-    if (typeof value !== 'string' || value === '') throw new Failure(`"wfc.${name}" in package.json must be a path`);
   }
   return configured;
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

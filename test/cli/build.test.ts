@@ -73,6 +73,14 @@ test('a mistake is shown at its place, and nothing is written', async () => {
   expect((await wfc(['check', '--format', 'github'], { cwd })).stdout).toMatch(/^::error file=definitions\/echo.yaml/);
 });
 
+test('check finds a mistake in a scenario, which does not stop a build', async () => {
+  const scenario = 'test: Echo\ncases:\n  - { name: a, expcet: {} }\n';
+  const cwd = temporaryProject({ 'definitions/echo.yaml': echo, 'definitions/echo.test.yaml': scenario });
+  const { code, stdout } = await wfc(['check', '--json'], { cwd });
+  expect([code, JSON.parse(stdout)]).toMatchObject([1, [{ file: 'definitions/echo.test.yaml', line: 3 }]]);
+  expect(await wfc(['build'], { cwd })).toMatchObject({ code: 0 });
+});
+
 test('an accepted edit is written into the frozen file, and --check fails until it is', async () => {
   const cwd = temporaryProject({ 'definitions/ask.yaml': ask });
   expect((await wfc(['release'], { cwd })).code).toBe(0);

@@ -7,7 +7,7 @@ import { readSources } from '../../compiler/cli/sources.js';
 import { oneLine, printable } from '../../compiler/cli/terminal.js';
 import { readText } from '../../compiler/cli/text-file.js';
 import { writeFiles } from '../../compiler/cli/write-files.js';
-import { launchWfc, readTree, repository, temporaryProject, wfc } from '../support/cli.js';
+import { launchWfc, readTree, repository, temporaryProject, wfc, writeProjectFiles } from '../support/cli.js';
 import { ask, expectRefusal } from './support.js';
 
 describe('calling wfc', () => {
@@ -40,14 +40,47 @@ describe('calling wfc', () => {
     expectRefusal(await wfc(['list'], { cwd }), 'no database at manifest.db');
     expectRefusal(await wfc(['list'], { cwd, env }), 'no database at env.db');
     expectRefusal(await wfc(['list', '--db', 'flag.db'], { cwd, env }), 'no database at flag.db');
+    expectRefusal(await wfc(['describe', 'a1'], { cwd }), 'no instance "a1", and no database');
     expect(Object.keys(readTree(cwd))).toEqual(['package.json']);
   });
 
   test.each([
     ['{ "wfc": { "outDir": "x" } }', 'no setting "outDir"'],
+    ['{ "wfc": { "limits": 5 } }', '"wfc.limits" in package.json must be like'],
     ['{ "wfc": ', 'package.json is not JSON'],
   ])('package.json holds %s', async (text, message) => {
     expectRefusal(await wfc(['build'], { cwd: temporaryProject({ 'package.json': text }) }), message);
+  });
+
+  test('the limits in package.json hold in run, test, start and serve', async () => {
+    const cwd = temporaryProject({
+      'definitions/double.yaml': `workflow: Double
+input: string
+output: integer
+state:
+  both: { type: string, initial: '' }
+steps:
+  - set:
+      state.both: \${ input.repeat(3_000_000 / input.length) }
+  - return: \${ state.both.length }
+---
+test: Double
+cases: [{ name: large, input: a, expect: { output: 3000000 } }]
+`,
+      'large.json': JSON.stringify('a'.repeat(3_000_000)),
+    });
+    const run = ['run', 'Double', '--input', '@large.json'];
+    const limit = (limits) => writeProjectFiles(cwd, { 'package.json': JSON.stringify({ wfc: { limits } }) });
+    expectRefusal(await wfc(run, { cwd }), 'payloadBytes');
+    expect((await wfc(['test'], { cwd })).stdout).toContain('LimitExceeded');
+    limit({ payload: 4e6 });
+    expectRefusal(await wfc(run, { cwd }), '"payload" is not a limit');
+
+    limit({ payloadBytes: 4e6 });
+    for (const args of [run, [...run, '--skip-time']]) expect((await wfc(args, { cwd })).stdout).toBe('3000000\n');
+    expect((await wfc(['test'], { cwd })).stdout).toContain('1 passed, 0 failed');
+    const [url] = await launchWfc(['serve', '--port', '0'], { cwd }).printed(/http:\S+(?=\n)/);
+    expect(await wfc(['start', 'Double', '--input', '@large.json', '--url', url], { cwd })).toMatchObject({ code: 0 });
   });
 
   test('the manual names every command and flag', async () => {

@@ -69,7 +69,20 @@ describe.each(['db', 'url'])('on --%s', (way) => {
 });
 
 test('a server that wants a token says so', async () => {
-  expectRefusal(await wfc(['list', '--url', url], { cwd: elsewhere }), /token/i);
+  expectRefusal(await wfc(['list', '--url', url], { cwd: elsewhere }), 'needs a token. Set WFC_TOKEN');
+  const wrong = { cwd: elsewhere, env: { WFC_TOKEN: 'another' } };
+  expectRefusal(await wfc(['start', 'Ask', '--url', url], wrong), 'refuses this token');
+});
+
+test('describe does not ask for an event that has come while no worker runs', async () => {
+  const call = (...args: string[]) => launchWfc([...args, '--db', 'idle.db'], { cwd: project });
+  const run = call('run', 'Ask', '--input', '{"topic":"idle"}');
+  await run.printed(/wait +Answer/);
+  run.process.kill();
+  await run.finished;
+  expect((await call('describe', 'ask-idle').finished).stdout).toContain('wfc raise');
+  await call('raise', 'ask-idle', 'Answer', '{"text":"yes"}').finished;
+  expect((await call('describe', 'ask-idle').finished).stdout).toContain('is unread: it has no worker');
 });
 
 test('a file that is no database is refused and left alone', async () => {

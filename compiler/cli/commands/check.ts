@@ -1,6 +1,8 @@
 import { type Command, Option } from 'commander';
 import { compile } from '../../compile.js';
-import { type Format, formats, renderDiagnostics } from '../../diagnostics/index.js';
+import { type Format, formats, locate, renderDiagnostics } from '../../diagnostics/index.js';
+import { textsOf } from '../../model/sources.js';
+import { parseScenarios } from '../../scenarios/index.js';
 import { exitCodes } from '../failure.js';
 import { tally } from '../project.js';
 import { addSettings, resolveSettings, type Settings } from '../settings.js';
@@ -16,7 +18,12 @@ export function define(command: Command): void {
 
 async function check({ format, ...flags }: Partial<Settings> & { format: Format }): Promise<void> {
   const sources = readSources(resolveSettings(flags).definitions);
-  const { diagnostics } = await compile(sources);
+  const { project, diagnostics: found } = await compile(sources);
+  // Scenarios name what the definitions declare, so their mistakes would follow from one there.
+  const diagnostics = [
+    ...found,
+    ...(project ? locate(parseScenarios(sources, project).problems, textsOf(sources)) : []),
+  ];
   if (diagnostics.some(({ severity }) => severity === 'error')) process.exitCode = exitCodes.failed;
   process.stdout.write(renderDiagnostics(diagnostics, { format, colour: wantsColor(process.stdout) }));
   if (format !== 'text') return;

@@ -22,7 +22,7 @@ export function define(command: Command): void {
   if (action === 'cancel' || action === 'terminate')
     command.option('--reason <text>', 'why; it is kept with the instance');
   addInstanceOptions(command).action((id: string, flags: InstanceFlags & { reason?: string }) =>
-    withEngine(flags, { create: false }, async (engine) => {
+    withEngine(flags, { create: false, id }, async (engine) => {
       await engine.control({ id: checkInstanceId(id) }, action, checkReason(flags.reason, engine.limits));
       if (flags.json) printJson({ id, action });
       else print(confirmations[action](oneLine(id)));

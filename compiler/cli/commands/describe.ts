@@ -12,13 +12,13 @@ const longestValue = 1000;
 
 export function define(command: Command): void {
   addInstanceOptions(command.argument('<id>', "the instance's id")).action((id: string, flags: InstanceFlags) =>
-    withEngine(flags, { create: false }, async (engine) => {
+    withEngine(flags, { create: false, id }, async (engine) => {
       const instance = await engine.describe({ id: checkInstanceId(id) });
       if (flags.json) return printJson(instance);
       const unread = instance.unreadEvents > 0 ? (await engine.inspect({ id })).unread : [];
       const now = Date.now();
       print(table(facts(instance, unread, now)).join('\n'));
-      const remedy = advice(instance, now);
+      const remedy = advice(instance, unread, now);
       if (remedy) print(`\n${remedy}`);
     }),
   );
@@ -56,7 +56,11 @@ function facts(instance: InstanceDescription, unread: InstanceDetails['unread'],
 }
 
 /** Why it does not move, and what would move it. */
-function advice({ status, waitingFor }: InstanceDescription, now: number): string | undefined {
+function advice(
+  { status, waitingFor }: InstanceDescription,
+  unread: InstanceDetails['unread'],
+  now: number,
+): string | undefined {
   switch (status) {
     case 'Pending':
       return 'It has not begun: no worker has taken it up, or its start time has not come. "wfc serve" runs a worker.';
@@ -69,6 +73,9 @@ function advice({ status, waitingFor }: InstanceDescription, now: number): strin
     case 'Running':
       if (waitingFor.some(({ until }) => until && Date.parse(until) < now - overdueMillis)) {
         return 'A timer is overdue, so it may have no worker. "wfc serve" runs one.';
+      }
+      if (waitingFor.some((wait) => wait.kind === 'event' && unread.some(({ name }) => name === wait.name))) {
+        return 'Its event has come, but is unread: it has no worker, or the event does not pass the step\'s "where".';
       }
       return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event.' : undefined;
     default:

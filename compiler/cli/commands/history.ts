@@ -19,7 +19,7 @@ export function define(command: Command): void {
     .option('--after <seq>', 'only the events after this one', wholeNumber)
     .option('--limit <count>', 'at most this many', wholeNumber);
   addInstanceOptions(command).action((id: string, flags: Flags) =>
-    withEngine(flags, { create: false }, async (engine) => {
+    withEngine(flags, { create: false, id }, async (engine) => {
       const events = readHistory(engine, { id: checkInstanceId(id) }, { after: flags.after, limit: flags.limit });
       if (flags.json) return printJsonItems(events);
       const count = await printRows(events, ['SEQ', 'AT', 'TYPE', 'STEP', 'DETAILS'], (event) => [

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { toRaiseRequest } from '../../../runtime/client/requests.js';
 import { checkInstanceId } from '../../../runtime/data/instance-id.js';
-import { openServer, withEngine } from '../engine.js';
+import { withEngine, withServer } from '../engine.js';
 import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
 import { findContract, loadContracts } from '../instances/contracts.js';
 import { readJsonArgument } from '../json-argument.js';
@@ -29,9 +29,9 @@ export function define(command: Command): void {
 
 async function raise(id: string, name: string, payload: unknown, flags: Flags): Promise<void> {
   const { eventId } = flags;
-  if (flags.url) return (await openServer(flags.url)).raiseByName({ id }, name, { payload, eventId });
+  if (flags.url) return withServer(flags.url, (server) => server.raiseByName({ id }, name, { payload, eventId }));
 
-  await withEngine(flags, { create: false }, async (engine) => {
+  await withEngine(flags, { create: false, id }, async (engine) => {
     const { workflow } = await engine.describe({ id });
     const contract = findContract(await loadContracts(resolveSettings(flags)), workflow);
     await engine.raise(contract, toRaiseRequest(contract, { id, name, payload }, { eventId }, engine.limits));

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { openServer, withEngine } from '../engine.js';
+import { withEngine, withServer } from '../engine.js';
 import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
 import { checkStart, findContract, loadContracts } from '../instances/contracts.js';
 import { readJsonArgument } from '../json-argument.js';
@@ -35,7 +35,7 @@ export function define(command: Command): void {
 async function start(workflow: string, flags: Flags): Promise<string> {
   const input = await readJsonArgument(flags.input, '--input');
   const options = { id: flags.id, startAt: flags.startAt, ifExists: flags.ifExists };
-  if (flags.url) return (await openServer(flags.url)).startByName(workflow, { input, ...options });
+  if (flags.url) return withServer(flags.url, (server) => server.startByName(workflow, { input, ...options }));
 
   const contract = findContract(await loadContracts(resolveSettings(flags)), workflow);
   // Checked before the database is opened, so that a refused start leaves no new file.

@@ -14,7 +14,7 @@ import { outlineOf } from '../../scenarios/outline.js';
 import { exitCodes, Failure } from '../failure.js';
 import { loadProgram } from '../generated.js';
 import { buildProject, tally } from '../project.js';
-import { addSettings, resolveSettings, type Settings } from '../settings.js';
+import { addSettings, projectLimits, resolveSettings, type Settings } from '../settings.js';
 import { readSources } from '../sources.js';
 import { note, wantsColor } from '../terminal.js';
 import { jsonReporter } from '../testing/json.js';
@@ -49,7 +49,12 @@ async function test(filter: string | undefined, flags: Flags): Promise<void> {
 
   const { program, contracts } = await loadProgram(settings.out);
   const coverage: Coverage = new Map();
-  const bench = { program: instrument(program, coverage), contracts, openStore: () => new MemoryStore() };
+  const bench = {
+    program: instrument(program, coverage),
+    contracts,
+    limits: projectLimits(),
+    openStore: () => new MemoryStore(),
+  };
   // What only a mishap reaches is not covered by a case.
   const exploring = { ...bench, program: instrument(program, new Map()) };
   const outline = outlineOf(project.current);

@@ -4,12 +4,11 @@ import type { StartRequest } from '../../../runtime/client/engine.js';
 import { toStartRequest } from '../../../runtime/client/requests.js';
 import type { StartOptions } from '../../../runtime/client/types.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
-import { defaultLimits } from '../../../runtime/data/limits.js';
 import { Failure } from '../failure.js';
 import { importGenerated } from '../generated.js';
 import { unknownName } from '../names.js';
 import { buildProject } from '../project.js';
-import type { Settings } from '../settings.js';
+import { projectLimits, type Settings } from '../settings.js';
 
 /** The types that check an input or a payload. A deployment that holds only the generated folder has them too. */
 export async function loadContracts(settings: Settings): Promise<readonly Contract[]> {
@@ -33,5 +32,5 @@ export function checkStart([current]: Contract, input: unknown, options: StartOp
   if (input === undefined && current.input?.problem(null) !== undefined) {
     throw new Failure(`${current.name} needs an input. Give it with --input JSON or --input @file.`);
   }
-  return toStartRequest([current], input, options, defaultLimits);
+  return toStartRequest([current], input, options, projectLimits());
 }

@@ -3,8 +3,8 @@ import { InvalidArgumentError } from 'commander';
 import type { RaiseRequest } from '../../../runtime/client/engine.js';
 import { toRaiseRequest } from '../../../runtime/client/requests.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
-import { defaultLimits } from '../../../runtime/data/limits.js';
 import { readJsonArgument } from '../json-argument.js';
+import { projectLimits } from '../settings.js';
 
 /** One `--event NAME=JSON`. */
 export interface EventArgument {
@@ -33,7 +33,7 @@ export async function readEvents(events: readonly EventArgument[]): Promise<Give
 export function toRaiseRequests(contract: Contract, id: string, events: readonly GivenEvent[]): RaiseRequest[] {
   const repeats = new Map<string, number>();
   return events.map((event) => {
-    const request = toRaiseRequest(contract, { id, ...event }, {}, defaultLimits);
+    const request = toRaiseRequest(contract, { id, ...event }, {}, projectLimits());
     const content = createHash('sha256')
       .update(JSON.stringify([request.name, request.data]))
       .digest('base64url');

@@ -10,6 +10,7 @@ import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
 import { openDatabase } from '../engine.js';
 import { Failure } from '../failure.js';
 import { describeError, describeWaiting } from '../instances/wording.js';
+import { projectLimits } from '../settings.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
 export interface Venue {
@@ -42,7 +43,7 @@ export function skippingTime(): Venue {
   const folder = mkdtempSync(join(tmpdir(), 'wfc-run-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   const clock = new VirtualClock(Date.now());
-  const host = new Host(new SqliteStore(join(folder, 'wfc.db')), { clock });
+  const host = new Host(new SqliteStore(join(folder, 'wfc.db')), { clock, limits: projectLimits() });
   return {
     engine: host,
     now: () => clock.now(),

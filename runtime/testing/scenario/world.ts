@@ -5,6 +5,7 @@ import type { Logger, Worker } from '../../client/worker.js';
 import { derivedUuid } from '../../core/derive.js';
 import type { Contract } from '../../data/declarations.js';
 import { InvalidData } from '../../data/errors.js';
+import type { Limits } from '../../data/limits.js';
 import { isFinal } from '../../data/status.js';
 import { Host } from '../../host/host.js';
 import type { Store } from '../../stores/store.js';
@@ -19,6 +20,7 @@ import type { Moment } from './timeline.js';
 export interface Bench {
   readonly program: Program;
   readonly contracts: readonly Contract[];
+  readonly limits?: Limits;
   /** An empty store, which is closed after the run. */
   openStore(): Store | Promise<Store>;
 }
@@ -51,7 +53,7 @@ export class World {
     forgetful: boolean,
   ) {
     const { clock } = this;
-    this.host = new Host(store, { clock, forgetful, newId: () => this.newId() });
+    this.host = new Host(store, { clock, forgetful, limits: bench.limits, newId: () => this.newId() });
     this.standIns = new StandIns(bench.program, scenario, clock, this.host.limits, (finding) => this.halt(finding));
     const options = { concurrency: Number.POSITIVE_INFINITY, schedules: false, logger: silence };
     this.worker = this.host.createWorker(bench.program, this.standIns.functions, options);
