@@ -14,11 +14,6 @@ export function namesIn(expression: Expression): NameUse[] {
   return identifiersIn(expression).filter(isFreeName).map(useOf);
 }
 
-/** The names of types in an expression's casts and annotations, in order. */
-export function typeNamesIn(expression: Expression): NameUse[] {
-  return identifiersIn(expression).filter(isTypeName).map(useOf);
-}
-
 /** `null` and a few others pass for both a type and a value. */
 export function isType(node: ts.Node): boolean {
   return ts.isTypeNode(node) && !ts.isExpression(node);

@@ -23,11 +23,6 @@ export function canRecover(boundary: Boundary): boolean {
   return recoveriesOf(boundary).some(canComplete);
 }
 
-/** Whether the step can be passed without its names being bound, so that their types include `undefined`. */
-export function canSkipBinding(step: Step): boolean {
-  return step.guard !== undefined || canRecover(step);
-}
-
 export function recoveriesOf({ catch: caught, onTimeout }: Boundary): (readonly Step[])[] {
   const lists = [onTimeout, ...(caught?.byName.map((branch) => branch.steps) ?? []), caught?.else];
   return lists.filter((list) => list !== undefined);

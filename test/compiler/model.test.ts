@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { namesIn, typeNamesIn } from '../../compiler/check/expression-syntax.js';
+import { namesIn } from '../../compiler/check/expression-syntax.js';
 import { stepsOf } from '../../compiler/model/walk.js';
 import { checkFiles, meaningOf } from './support.js';
 
@@ -97,7 +97,6 @@ describe('values', () => {
       ['input', true],
       ['chunk', false],
     ]);
-    expect(typeNamesIn(expression).map(({ name }) => name)).toEqual(['uuid']);
   });
 });
 

@@ -31,7 +31,7 @@ export function templateText(text: string): string {
   return escapeUnseen(text.replace(/[\\`]|\$(?=\{)/g, '\\$&'));
 }
 
-export function isIdentifierName(text: string): boolean {
+function isIdentifierName(text: string): boolean {
   return /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(text);
 }
 
