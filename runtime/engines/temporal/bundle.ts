@@ -12,12 +12,6 @@ const runtimeFolder = fileURLToPath(new URL('../..', import.meta.url));
 const workflowRuntime = '@temporalio/workflow';
 
 /**
- * The SDK takes and source-maps a stack trace for every promise, which is a third of a worker's time in a fan-out.
- * This goes before the bundle, since the sandbox then freezes `Error`.
- */
-const withoutStackTraces = 'Error.stackTraceLimit = 0;';
-
-/**
  * The program, the core and Temporal's own workflow runtime as one script. esbuild goes first, so that the generated
  * code may be TypeScript and may lie anywhere; Temporal's bundler then adds what its sandbox needs.
  */
@@ -45,8 +39,7 @@ export async function bundleProgram(program: Program, settings: Settings): Promi
       plugins: [runningCopy],
     });
     await linkWorkflowRuntime(folder);
-    const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
-    return { code: withoutStackTraces + code };
+    return await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
