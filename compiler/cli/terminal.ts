@@ -1,4 +1,7 @@
 import picocolors from 'picocolors';
+import { oneLine, printable } from '../../runtime/data/printable.js';
+
+export { oneLine, printable };
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -9,23 +12,6 @@ export function wantsColor(stream: NodeJS.WriteStream): boolean {
 /** Colours for text that goes to stdout, and for text that goes to stderr. Off a terminal they change nothing. */
 export const outColors: Colors = picocolors.createColors(wantsColor(process.stdout));
 export const errColors: Colors = picocolors.createColors(wantsColor(process.stderr));
-
-/** What a terminal would obey and not show: control characters, line separators and overrides of direction. */
-const unprintable = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-
-function escapeCharacter(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** A user's text, made safe for a terminal. It keeps its line breaks and tabs. */
-export function printable(text: string): string {
-  return text.replace(unprintable, (found) => (found === '\n' || found === '\t' ? found : escapeCharacter(found)));
-}
-
-/** As `printable`, on one line. */
-export function oneLine(text: string): string {
-  return text.replace(unprintable, (found) => (found === '\n' ? '\\n' : escapeCharacter(found)));
-}
 
 /** A line of the result, on stdout. */
 export function print(line = ''): void {

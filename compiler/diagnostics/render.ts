@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
+import { oneLine } from '../../runtime/data/printable.js';
 import type { Diagnostic } from './diagnostic.js';
 
 export const formats = ['text', 'json', 'github'] as const;
@@ -24,25 +25,18 @@ export function renderDiagnostics(diagnostics: readonly Diagnostic[], options: R
   }
 }
 
-/** Spells out the characters that would move a terminal's cursor, or reorder what it shows. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cs}\u2028\u2029\u202A-\u202E\u2066-\u2069]/gu, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
-
 function asText({ file, line, column, severity, code, message, help, excerpt }: Diagnostic, colour: boolean): string {
   const { bold, cyan, dim, red, yellow } = picocolors.createColors(colour);
   const paint = severity === 'error' ? red : yellow;
-  const show = (text: string): string => printable(text.replaceAll('\t', '    '));
+  const show = (text: string): string => oneLine(text.replaceAll('\t', '    '));
   const [before, token] = [show(excerpt.before), show(excerpt.token)];
   const gutter = ' '.repeat(String(line).length);
   const lines = [
-    `${bold(`${printable(file)}:${line}:${column}`)} ${paint(`${severity}[${code}]`)}: ${printable(message)}`,
+    `${bold(`${oneLine(file)}:${line}:${column}`)} ${paint(`${severity}[${code}]`)}: ${oneLine(message)}`,
     `${dim(`${line} |`)} ${before}${token}${show(excerpt.after)}`,
     `${dim(`${gutter} |`)} ${' '.repeat(stringWidth(before))}${paint('^'.repeat(Math.max(1, stringWidth(token))))}`,
   ];
-  if (help !== undefined) lines.push(`${gutter} ${cyan('= help:')} ${printable(help)}`);
+  if (help !== undefined) lines.push(`${gutter} ${cyan('= help:')} ${oneLine(help)}`);
   return `${lines.join('\n')}\n`;
 }
 
@@ -51,7 +45,7 @@ function asJson({ file, line, column, severity, code, message, help }: Diagnosti
 }
 
 function asAnnotation({ file, line, column, severity, code, message, help, excerpt }: Diagnostic): string {
-  const data = (text: string): string => printable(text).replaceAll('%', '%25');
+  const data = (text: string): string => oneLine(text).replaceAll('%', '%25');
   const path = data(file).replace(/[:,]/g, encodeURIComponent);
   const place = `file=${path},line=${line},col=${column},endColumn=${column + [...excerpt.token].length}`;
   return `::${severity} ${place},title=${code}::${data(message)}${help === undefined ? '' : `%0Ahelp: ${data(help)}`}\n`;

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import type { Logger, LogMethod } from '../client/worker.js';
+import { oneLine } from '../data/printable.js';
 
 type Level = keyof Logger;
 
@@ -12,7 +13,7 @@ export const stderrLogger: Logger = loggerOf((level) => (first: object | string,
   if (level === 'debug') return;
   const words = typeof first === 'string' ? [first] : [message ?? '', ...describeFields(first)];
   const line = `${new Date().toISOString()} ${level} ${words.filter(Boolean).join(' ')}`;
-  process.stderr.write(`${line.replace(/\p{Cc}/gu, escapeControl)}\n`);
+  process.stderr.write(`${oneLine(line)}\n`);
 });
 
 /** `logger`, with `fields` added to each entry. */
@@ -29,8 +30,4 @@ function describeFields(fields: object): string[] {
     const shown = value instanceof Error ? `${value.name}: ${value.message}` : value;
     return `${name}=${inspect(shown, { breakLength: Number.POSITIVE_INFINITY, compact: true })}`;
   });
-}
-
-function escapeControl(character: string): string {
-  return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

@@ -16,6 +16,11 @@ export function toJson(value: unknown, subject: string, limits: PayloadLimits): 
   return copy;
 }
 
+/** The bytes of a value as JSON. */
+export function sizeOf(value: unknown): number {
+  return new TextEncoder().encode(JSON.stringify(value)).length;
+}
+
 /** Sets an own field, even one called `__proto__`. */
 export function setField(target: Record<string, unknown>, field: string, value: unknown): void {
   if (field !== '__proto__') target[field] = value;
@@ -70,7 +75,7 @@ class Copier {
 
   checkExactSize(copy: Json): void {
     if (this.units * mostBytesPerUnit <= this.limits.payloadBytes) return;
-    if (new TextEncoder().encode(JSON.stringify(copy)).length > this.limits.payloadBytes) throw this.tooLarge();
+    if (sizeOf(copy) > this.limits.payloadBytes) throw this.tooLarge();
   }
 
   private copyObject(value: object): Json | undefined {

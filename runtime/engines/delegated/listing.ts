@@ -1,4 +1,5 @@
 import type { InstanceCount, InstancePage, InstanceSummary, ListFilter } from '../../client/engine.js';
+import { fitsFilter } from '../../client/list-filter.js';
 
 /** Gives at least the instances that the filter asks for, in any order. */
 type Scan = (filter: ListFilter) => AsyncIterable<InstanceSummary>;
@@ -37,7 +38,8 @@ export class Listing {
   private async read(filter: ListFilter, cursor: string | undefined): Promise<InstanceSummary[]> {
     const found: InstanceSummary[] = [];
     for await (const instance of this.scan(filter)) {
-      if (matches(instance, filter) && (cursor === undefined || placeOf(instance) < cursor)) found.push(instance);
+      const fits = fitsFilter({ ...instance, createdAt: Date.parse(instance.createdAt) }, filter);
+      if (fits && (cursor === undefined || placeOf(instance) < cursor)) found.push(instance);
     }
     return found.sort((one, other) => (placeOf(one) < placeOf(other) ? 1 : -1));
   }
@@ -45,16 +47,4 @@ export class Listing {
 
 function placeOf({ createdAt, id }: InstanceSummary): string {
   return `${createdAt} ${id}`;
-}
-
-function matches(instance: InstanceSummary, filter: ListFilter): boolean {
-  const createdAt = Date.parse(instance.createdAt);
-  return (
-    (filter.workflow === undefined || instance.workflow === filter.workflow) &&
-    (filter.status === undefined || filter.status.includes(instance.status)) &&
-    (filter.parentId === undefined || instance.parentId === filter.parentId) &&
-    instance.id.startsWith(filter.idPrefix ?? '') &&
-    createdAt > (filter.createdAfter ?? Number.NEGATIVE_INFINITY) &&
-    createdAt < (filter.createdBefore ?? Number.POSITIVE_INFINITY)
-  );
 }

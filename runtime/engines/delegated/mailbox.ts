@@ -1,4 +1,5 @@
 import type { Answer, EventRaised } from '../../core/history.js';
+import { sizeOf } from '../../data/json.js';
 import type { EventMessage } from './protocol.js';
 
 export type Arrival = Answer | EventRaised | { readonly type: 'CancelRequested'; readonly reason?: string };
@@ -53,8 +54,4 @@ export class Mailbox {
     }
     return newest.reverse();
   }
-}
-
-export function sizeOf(value: unknown): number {
-  return new TextEncoder().encode(JSON.stringify(value)).length;
 }

@@ -4,12 +4,12 @@ import { Execution, type Snapshot } from '../../core/execution.js';
 import type { Ending, EventRaised, Input, RecordedEvent } from '../../core/history.js';
 import { fitToType } from '../../data/data-type.js';
 import { findEvent, type Signature } from '../../data/declarations.js';
-import type { Json } from '../../data/json.js';
+import { type Json, sizeOf } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
 import type { Workflow } from '../../workflow/program.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Effects } from './effects.js';
-import { type Arrival, Mailbox, sizeOf } from './mailbox.js';
+import { type Arrival, Mailbox } from './mailbox.js';
 import type { Launch, Message, View } from './protocol.js';
 import { failed, toLabel } from './results.js';
 

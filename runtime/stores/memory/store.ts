@@ -1,4 +1,5 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import { fitsFilter } from '../../client/list-filter.js';
 import {
   type Changes,
   type Claimant,
@@ -67,7 +68,7 @@ export class MemoryStore implements Store {
 
   async list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]> {
     return this.database
-      .rows((row) => matches(row, filter) && (!after || newestFirst(after, row) < 0))
+      .rows((row) => fitsFilter(row, filter) && (!after || newestFirst(after, row) < 0))
       .sort(newestFirst)
       .slice(0, limit);
   }
@@ -100,15 +101,4 @@ export class MemoryStore implements Store {
 
 function newestFirst(a: ListPosition, b: ListPosition): number {
   return b.createdAt - a.createdAt || b.key - a.key;
-}
-
-function matches(row: InstanceRow, filter: ListFilter): boolean {
-  return (
-    row.workflow === (filter.workflow ?? row.workflow) &&
-    row.parentId === (filter.parentId ?? row.parentId) &&
-    row.id.startsWith(filter.idPrefix ?? '') &&
-    (filter.status?.includes(row.status) ?? true) &&
-    row.createdAt > (filter.createdAfter ?? Number.NEGATIVE_INFINITY) &&
-    row.createdAt < (filter.createdBefore ?? Number.POSITIVE_INFINITY)
-  );
 }

@@ -1,9 +1,8 @@
 import { defineQuery, setHandler, upsertMemo } from '@temporalio/workflow';
 import type { InstanceDetails } from '../../../client/engine.js';
 import type { RecordedEvent } from '../../../core/history.js';
-import type { Json } from '../../../data/json.js';
+import { type Json, sizeOf } from '../../../data/json.js';
 import { formatTime } from '../../../data/time.js';
-import { sizeOf } from '../../delegated/mailbox.js';
 import type { DelegatedRun } from '../../delegated/run.js';
 import { type Memo, queries } from '../wire.js';
 

@@ -1,5 +1,5 @@
 import { patched, workflowInfo } from '@temporalio/workflow';
-import { sizeOf } from '../../delegated/mailbox.js';
+import { sizeOf } from '../../../data/json.js';
 
 /** Temporal ends a workflow whose commands of one task pass 4 MB. */
 const mostBytes = 3_000_000;
