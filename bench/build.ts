@@ -25,7 +25,7 @@ const models = ['onboarding', 'order-processor', 'quorum-approval', 'subscriptio
 
 const checkAlone = `
   import { Project } from 'ts-morph';
-  const compilerOptions = { strict: true, noUncheckedIndexedAccess: true, skipLibCheck: true, noEmit: true, target: 10, module: 199, types: [] };
+  const compilerOptions = { strict: true, noUncheckedIndexedAccess: true, skipLibCheck: true, noEmit: true, target: 10, module: 99, moduleResolution: 100, types: [] };
   const project = new Project({ compilerOptions });
   project.addSourceFilesAtPaths('generated/**/*.ts');
   const errors = project.getPreEmitDiagnostics();

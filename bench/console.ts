@@ -2,7 +2,7 @@
  * How long the console takes to open a list and an instance in Chromium, on a small store and on a large one.
  * It fails if the large one takes more than twice as long.
  *
- *   npm run build && npx tsx bench/console.ts [--instances 1000000] [--events 100000] [--rounds 9]
+ *   npm run bench:console -- [--instances 1000000] [--events 100000] [--rounds 9]
  */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';

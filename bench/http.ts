@@ -3,7 +3,7 @@
  * connections on loopback. Each workflow is started and its result awaited, so over HTTP it takes two requests.
  * It fails if HTTP reaches less than a fifth of the embedded figure.
  *
- *   npm run build && npx tsx bench/http.ts [--workflows 20000] [--rounds 3]
+ *   npm run bench:http -- [--workflows 20000] [--rounds 3]
  */
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
