@@ -2,6 +2,7 @@ import { isUnread } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Boundary, Step } from '../model/step.js';
 import { isCatchable } from './declarations.js';
+import { recoveriesOf } from './flow.js';
 import { bind, isSettable } from './names.js';
 import type { Absence, Scope } from './scope.js';
 import { checkTarget, type WorkflowChecking } from './targets.js';
@@ -62,6 +63,11 @@ export function checkBoundary(boundary: Boundary, place: Place, own: Scope, chec
   };
   checkDuration(boundary.timeout, scope, checking);
   checkTime(boundary.deadline, scope, checking);
+  for (const steps of recoveriesOf(boundary)) {
+    // What could not be read may have been a jump, and then the step's names are not possibly undefined.
+    const last = steps.at(-1);
+    if (last && isUnread([last])) checking.repairs.patch(last, { ...failure(last.span), body: undefined });
+  }
   check(boundary.onTimeout, 'onTimeout', place);
   for (const branch of boundary.catch?.byName ?? []) {
     if (isUnread(branch.steps) || !isCatchable(branch.name, checking)) {

@@ -132,7 +132,11 @@ function needless(step: Step, key: string, value: Value, reason: string, help: s
   const span = checking.notes.keyOf(step, key) ?? value.span;
   const isReported = isInvalid(value) || step.invalid;
   if (!isReported)
-    checking.report('needless-value', span, { message: `${reason}, so ${quote(key)} takes no value`, help });
+    checking.report('needless-value', span, {
+      message: `${reason}, so ${quote(key)} takes no value`,
+      help,
+      isOncePerFile: key === 'return',
+    });
   checking.repairs.patch(step, { [key === step.kind ? 'value' : key]: undefined });
 }
 

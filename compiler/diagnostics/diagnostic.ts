@@ -24,7 +24,10 @@ export function locate(problems: readonly Problem[], textOf: (file: string) => s
     ({ span: a }, { span: b }) => Number(a.file > b.file) - Number(a.file < b.file) || a.start - b.start,
   );
   let cursor: Cursor | undefined;
-  return sorted.map(({ span, severity, code, message, help }) => {
+  const said = new Set<string>();
+  const isNews = ({ span, message, isOncePerFile }: Problem): boolean =>
+    !isOncePerFile || said.size < said.add(JSON.stringify([span.file, message])).size;
+  return sorted.filter(isNews).map(({ span, severity, code, message, help }) => {
     if (cursor?.file !== span.file) cursor = new Cursor(span.file, textOf(span.file) ?? '');
     cursor.advanceTo(span.start);
     const { file, line, column } = cursor;

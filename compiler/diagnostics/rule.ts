@@ -4,6 +4,8 @@ export interface Wording {
   readonly message: string;
   /** The remedy, where one is known. */
   readonly help?: string | undefined;
+  /** Where one edit mends every place, only the first in each file is shown. */
+  readonly isOncePerFile?: boolean;
 }
 
 /** One entry of the catalogue: how bad the mistake is, and how it is put into words. */

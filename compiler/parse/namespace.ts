@@ -2,6 +2,7 @@ import { quote } from '../diagnostics/words.js';
 import type { ActivityDeclaration, ErrorDeclaration, Namespace, TypeDeclaration, Workflow } from '../model/project.js';
 import { parseActivity } from './activity.js';
 import { assignIds } from './ids.js';
+import { withKeysIndented, withStepsAtTop } from './indentation.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { readShape, type Shape } from './shape.js';
 import { parsePayloadType, parseType } from './type.js';
@@ -30,14 +31,15 @@ export function parseNamespace(
   for (const { path, root } of documents) {
     const reading = { ...shared, path, typeNames };
     if (isScenarios(root, reading)) continue;
-    const shape = readShape(root, 'document', reading);
+    const shape = readShape(withStepsAtTop(root, reading), 'document', reading);
     for (const { key, value } of entriesOf(shape.get('types'), reading)) {
       types.push({ name: tokenOf(key), type: parseType(value, reading) });
     }
     for (const { key, value } of entriesOf(shape.get('errors'), reading)) {
       errors.push({ name: tokenOf(key), ...optional('data', parsePayloadType(value, reading)) });
     }
-    for (const entry of entriesOf(shape.get('activities'), reading)) activities.push(parseActivity(entry, reading));
+    for (const entry of withKeysIndented(entriesOf(shape.get('activities'), reading), 'activity', reading))
+      activities.push(parseActivity(entry, reading));
 
     const name = nameOf(shape.get('workflow'));
     if (name) workflows.push(parseWorkflow(shape, name, isReleased && workflows.length > 0, reading));

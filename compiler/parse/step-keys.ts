@@ -65,9 +65,11 @@ export function kindsAmong(keys: readonly string[]): Kind[] {
 
 /** Whether `keys` make no step of their own, but complete the one that has the keys `above`. */
 export function belongsBeside(keys: readonly string[], above: readonly string[]): boolean {
-  if (keys.length === 0 || keys.includes('if') || kindsAmong(keys).some((kind) => kind !== 'if')) return false;
+  const isOwnStep = kindsAmong(keys).some((own) => own !== 'if' && own !== 'do');
+  if (keys.length === 0 || keys.includes('if') || isOwnStep) return false;
   const [kind, other] = kindsAmong([...above, ...keys]);
-  if (!kind || other || (kind === 'if' && !above.includes('if'))) return false;
+  if (!kind || other || (kind === 'do' && keys.includes('do')) || (kind === 'if' && !above.includes('if')))
+    return false;
   return keys.every((key) => !above.includes(key) && keysBeside(kind).includes(key));
 }
 
@@ -82,8 +84,15 @@ export function settleKeys(shape: Shape, kind: Kind, reading: Reading): boolean 
   }
   if (missing) return false;
 
-  for (const key of [...shape.entries.keys()].filter((each) => !allowed.includes(each))) {
-    const mayFollow = shape.guessed.has(kind) || (['onTimeout', 'compensateOn'].includes(key) && !shape.whole);
+  const misplaced = [...shape.entries.keys()].filter((each) => !allowed.includes(each));
+  // Keys that would all suit another kind are what is left of a step whose first line is missing.
+  const areOneStep =
+    misplaced.length > 1 && kindNames.some((other) => misplaced.every((key) => keysBeside(other).includes(key)));
+  for (const [index, key] of misplaced.entries()) {
+    const mayFollow =
+      (areOneStep && index > 0) ||
+      shape.guessed.has(kind) ||
+      (['onTimeout', 'compensateOn'].includes(key) && !shape.whole);
     drop(shape, key, reading, mayFollow ? undefined : { place: `on a "${kind}" step`, help: whereItBelongs(key) });
   }
   return true;

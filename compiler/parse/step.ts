@@ -1,3 +1,4 @@
+import { closest } from '../diagnostics/words.js';
 import { invalidStep, invalidValue } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Boundary, Branch, Catch, Modifiers, Step, StepKind } from '../model/step.js';
@@ -16,7 +17,7 @@ import {
   settlePairs,
 } from './step-keys.js';
 import { isExact, parseCondition, parseEntries, parseText, parseValue } from './value.js';
-import { isEmpty, isNull, tokenOf, toPlain, type YamlMap, type YamlNode } from './yaml/node.js';
+import { isEmpty, isNull, tokenOf, toPlain, type YamlMap, type YamlNode, type YamlScalar } from './yaml/node.js';
 
 export interface StepReading extends Reading {
   /** Where the workflow has no input, or no output, `null` is the same as an empty value. */
@@ -61,9 +62,8 @@ export function parseBoundary(shape: Shape, reading: StepReading): Boundary {
 }
 
 function parseStep(node: YamlNode, reading: StepReading): Step {
-  if (node.kind === 'scalar' && (node.value === 'break' || node.value === 'continue' || node.value === 'return')) {
-    return { kind: node.value, id: '', span: node.span };
-  }
+  const jump = node.kind === 'scalar' ? parseBareJump(node, reading) : undefined;
+  if (jump) return jump;
   const shape = readShape(node, 'step', reading, likelyKeys);
   const kind = settleKind(shape, node.span, reading);
   const span = shape.entries.get(kind ?? '')?.key.span ?? node.span;
@@ -83,6 +83,15 @@ function parseStep(node: YamlNode, reading: StepReading): Step {
   };
   reading.notes.keys.set(step, shape.keySpans());
   return step;
+}
+
+const bareJumps = ['break', 'continue', 'return'] as const;
+
+function parseBareJump({ text, span }: YamlScalar, { report }: Reading): Step | undefined {
+  const kind = bareJumps.find((jump) => jump === text || closest(text, [jump], 2));
+  if (!kind || kind === text) return kind && { kind, id: '', span };
+  report('unknown-key', span, { key: text, owner: 'a step', keys: [], meant: kind });
+  return { kind, id: '', span, invalid: true };
 }
 
 export function descriptionOf(shape: Shape): string | undefined {

@@ -1,6 +1,7 @@
 import { invalidStep, invalidType, invalidValue } from '../model/invalid.js';
 import type { Schedule, StateField, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
+import { withKeysIndented } from './indentation.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { readShape, type Shape } from './shape.js';
 import { descriptionOf, parseBoundary, parseBranches, parseSteps } from './step.js';
@@ -35,7 +36,9 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
       name: tokenOf(key),
       ...optional('payload', parsePayloadType(value, reading)),
     })),
-    state: entriesOf(state, reading).map((entry) => parseStateField(entry, reading)),
+    state: withKeysIndented(entriesOf(state, reading), 'stateField', reading).map((entry) =>
+      parseStateField(entry, reading),
+    ),
     handlers: parseBranches(shape.get('handlers'), forSteps).map(({ name: event, steps }) => ({ event, steps })),
     ...optional(
       'schedule',

@@ -6,6 +6,11 @@ export interface Named {
   readonly help?: string | undefined;
 }
 
+/** With no other name to suggest, the mistake is one missing declaration, however often the name is used. */
+function undeclared(message: string, help: string | undefined, declare: string): Wording {
+  return help === undefined ? { message, help: declare, isOncePerFile: true } : { message, help };
+}
+
 export const checkCodes = {
   'duplicate-name': error(({ what, name, first }: { what: string; name: string; first: string }) => ({
     message: `the ${what} ${quote(name)} is declared twice`,
@@ -15,26 +20,29 @@ export const checkCodes = {
     message: `${quote(name)} cannot be the name of ${what}`,
     help,
   })),
-  'unknown-type': error(({ name, help }: Named) => ({
-    message: `there is no type ${quote(name)}`,
-    help: help ?? `declare it under "types"; for the text itself, write [${shorten(name)}]`,
-  })),
-  'unknown-activity': error(({ name, help }: Named) => ({
-    message: `there is no activity ${quote(name)}`,
-    help: help ?? 'declare it under "activities"',
-  })),
-  'unknown-workflow': error(({ name, help }: Named) => ({
-    message: `there is no workflow ${quote(name)}`,
-    help: help ?? `a document of the project must have "workflow: ${shorten(name)}"`,
-  })),
-  'unknown-event': error(({ name, workflow, help }: Named & { workflow: string }) => ({
-    message: `${workflow} has no event ${quote(name)}`,
-    help: help ?? `declare it under the "events" of ${workflow}`,
-  })),
-  'unknown-error': error(({ name, help }: Named) => ({
-    message: `there is no declared error ${quote(name)}`,
-    help: help ?? 'declare it under "errors"',
-  })),
+  'unknown-type': error(({ name, help }: Named) =>
+    undeclared(
+      `there is no type ${quote(name)}`,
+      help,
+      `declare it under "types"; for the text itself, write [${shorten(name)}]`,
+    ),
+  ),
+  'unknown-activity': error(({ name, help }: Named) =>
+    undeclared(`there is no activity ${quote(name)}`, help, 'declare it under "activities"'),
+  ),
+  'unknown-workflow': error(({ name, help }: Named) =>
+    undeclared(
+      `there is no workflow ${quote(name)}`,
+      help,
+      `a document of the project must have "workflow: ${shorten(name)}"`,
+    ),
+  ),
+  'unknown-event': error(({ name, workflow, help }: Named & { workflow: string }) =>
+    undeclared(`${workflow} has no event ${quote(name)}`, help, `declare it under the "events" of ${workflow}`),
+  ),
+  'unknown-error': error(({ name, help }: Named) =>
+    undeclared(`there is no declared error ${quote(name)}`, help, 'declare it under "errors"'),
+  ),
   'circular-type': error(({ name }: Named) => ({
     message: `the type ${quote(name)} is defined as itself`,
     help: 'a type may refer to itself only inside an object, a list or a Record',

@@ -126,6 +126,8 @@ export class TreeBuilder {
         // One forgotten "-" repeats every key that two items share.
         if (++repeats === 1 || !isItem) this.report('yaml-duplicate-key', key.span, { key: key.text });
         this.dropped.push(value.span);
+        // Which of the two items each other key belongs to is not known.
+        if (isItem && key.value === all[0]?.entry.key.value) whole = false;
       } else {
         taken.add(key.value);
         all.push({ entry: { key, value }, merged: false });
