@@ -194,7 +194,9 @@ export class Execution {
       const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
       this.backlog = [...unapplied, ...salvage.inputs, ...pending].reverse();
       this.unblock();
-    } else if (unfinished) {
+    }
+    // Both are there when the turn that was taken back had itself begun to repeat the undos.
+    if (unfinished) {
       this.ended = false;
       run.root = new Fiber(this.top, () => unwind(run, unfinished.undos, unfinished.cause));
       run.scheduler.push(run.root);

@@ -136,6 +136,32 @@ describe('patched', () => {
   });
 });
 
+it('repeats a failed undo on each retry(), though it fails in the very turn that repeats it', () => {
+  function* body($) {
+    const undo = () => {
+      throw $.step('refuse').fail('No');
+    };
+    function* steps() {
+      yield* $.step('a').call(a, undefined, { compensate: { undo } });
+      yield* $.step('b').call(b);
+    }
+    yield* $.body.finally(
+      () => $.step('saga').saga(steps),
+      function* () {},
+    );
+  }
+  const { history, give } = session(body);
+  give(done('a'));
+  give(failed('b'));
+  for (let retries = 0; retries < 3; retries++) {
+    expect(session(body, history).give({ type: 'Retried' })).toEqual([
+      'UndoStarted a',
+      'UndoFailed a',
+      'WorkflowFailed',
+    ]);
+  }
+});
+
 it('finds the same unread events from history alone, across retry()', () => {
   function* body($) {
     yield* $.step('parallel').parallel({
