@@ -42,7 +42,7 @@ export const bugs: Record<string, Bug> = {
   },
   'remember-waiting-runs': {
     file: 'runtime/host/run-cache.ts',
-    right: 'now - usedAt <= this.longestUnused',
+    right: 'now - entry.usedAt <= this.longestUnused',
     wrong: 'true',
     breaks: 'promise 4',
   },

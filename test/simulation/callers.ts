@@ -47,7 +47,7 @@ export class Callers {
     const rows = database.rows(({ status }) =>
       (apt ?? ['Pending', 'Running', 'Suspended', 'Stalled']).includes(status),
     );
-    const { name: workflow } = random.pick([family[0], ...family]);
+    const { name: workflow } = random.pick([family[weather.highest], ...family.slice(weather.highest)]);
     const isBlind = rows.length === 0 || random.chance(name === 'start' ? 0.8 : 0.15);
     const target = isBlind ? { workflow, id: `${workflow}-${random.between(0, 1)}` } : random.pick(rows);
     this.call(name, target);

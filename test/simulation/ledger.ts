@@ -143,6 +143,9 @@ export class Ledger {
     const hasResult = result.status === status && isDeepStrictEqual(result.output, status && run.ending.output);
     world.check(hasResult, 'promise 3', 'the result follows history', row, result);
 
+    const isAdrift = row.status === 'Running' && row.wakeAt === null && row.details.includes('"waitingFor":[]');
+    world.check(!isAdrift, 'progress', 'a running instance waits for something', row);
+
     this.mail.stored(run?.life ?? lifeOf(row), row.id, messages);
     for (const message of messages.slice(messages.length - inbox.length)) {
       if ('attempt' in message) activities.checkAnswer(process, row.runId, before, message);

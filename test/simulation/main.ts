@@ -18,7 +18,7 @@ const { first, count, sqlite, trace, plant } = new Command('npm run simulate --'
   .parse()
   .opts();
 
-const mostFailures = 10;
+const mostFailures = 25;
 const totals = new Map<string, number>();
 const runOn = await loadRuntime(bugs[plant]);
 let simulate: Simulate | undefined;

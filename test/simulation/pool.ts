@@ -6,7 +6,7 @@ import { type Outline, WorkflowWriter } from './workflow-writer.js';
 export type Family = readonly Outline[];
 
 /** Compiling is slow, so this many consecutive seeds draw from one project. */
-export const seedsPerPool = 5000;
+export const seedsPerPool = 10_000;
 const familiesPerPool = 12;
 const stepsPerWorkflow = [14, 9, 5];
 

@@ -36,8 +36,8 @@ it('writes workflows with every key that a step or a workflow may have', () => {
 });
 
 describe.each([
-  { store: 'memory', sqlite: false, first: 0, count: 300 },
-  { store: 'SQLite', sqlite: true, first: 300, count: 40 },
+  { store: 'memory', sqlite: false, first: 0, count: 500 },
+  { store: 'SQLite', sqlite: true, first: 500, count: 100 },
 ])('the simulation on $store', ({ sqlite, first, count }) => {
   it(`keeps every promise under ${count} seeds, through every kind of fault`, async () => {
     const seen = new Set();
@@ -65,6 +65,6 @@ describe.each([
 it.each(Object.entries(bugs))('finds the planted bug %s', async (_, bug) => {
   const simulateWithBug = (await loadRuntime(bug))(pool);
   let broken: string | undefined;
-  for (let seed = 0; seed < 1000 && !broken; seed++) broken = (await simulateWithBug(seed)).violation?.rule;
+  for (let seed = 0; seed < 5000 && !broken; seed++) broken = (await simulateWithBug(seed)).violation?.rule;
   expect(broken).toBe(bug.breaks);
 });

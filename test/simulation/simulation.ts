@@ -138,7 +138,7 @@ export class Simulation {
     // Workflows are busiest at first, so that is when most things happen to them.
     const someTime = (): number => Math.floor(random.next() ** 2 * weather.storm);
     for (let count = 0; count < weather.workers; count++) world.after(random.between(0, 20), () => this.launch());
-    const { name: workflow } = family[0];
+    const { name: workflow } = family[weather.highest];
     world.after(random.between(0, 20), () => callers.call('start', { workflow, id: `${workflow}-0` }));
     for (let count = 0; count < weather.clientCalls; count++) world.after(someTime(), () => callers.callAtRandom());
     for (let count = 0; count < weather.mishaps; count++) world.after(someTime(), () => this.mishap());
@@ -185,7 +185,7 @@ export class Simulation {
     const { random } = world;
     const neighbours = (): SimulatedProcess[] => this.workers.filter(({ machine }) => machine === 'here');
     const heldBy = ({ workerId }: SimulatedProcess): InstanceRow[] => database.rows(({ owner }) => owner === workerId);
-    if (random.chance(0.1)) {
+    if (random.chance(0.08)) {
       callers.call('start', { workflow: family[2].name, id: 'late' });
       await world.runFor(5);
     }

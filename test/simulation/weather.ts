@@ -7,7 +7,11 @@ export type Weather = ReturnType<typeof drawWeather>;
 
 export function drawWeather(random: Random) {
   const sometimes = (most: number): number => (random.chance(0.5) ? random.next() * most : 0);
+  // A small run costs a quarter of a large one, and its trace is far easier to read.
+  const isLarge = random.chance(0.2);
   return {
+    /** The rank, in its family, of the highest workflow that callers start. */
+    highest: isLarge ? 0 : random.pick([1, 2, 2]),
     // For each commit.
     crashAtCommit: sometimes(0.08),
     pauseAtCommit: sometimes(0.04),
@@ -20,8 +24,8 @@ export function drawWeather(random: Random) {
     // For each call of an activity.
     failedActivity: sometimes(0.4),
     slowActivity: sometimes(0.5),
-    hasPoison: random.chance(0.03),
-    workers: random.between(1, 3),
+    hasPoison: random.chance(isLarge ? 0.03 : 0.005),
+    workers: isLarge ? random.between(1, 3) : 2,
     /** The builds that a worker may start with. */
     builds: random.pick<Build[]>([
       ['first'],
@@ -32,8 +36,8 @@ export function drawWeather(random: Random) {
       ['first', 'first', 'narrowed', 'second'],
     ]),
     limits: (random.chance(0.05) ? { steps: random.between(10, 40), unreadEvents: 3 } : {}) as Partial<Limits>,
-    storm: random.pick([1000, 2500, 7000]),
-    mishaps: random.between(0, 5),
-    clientCalls: random.between(3, 16),
+    storm: random.pick(isLarge ? [1000, 2500, 7000] : [200, 700]),
+    mishaps: random.between(0, isLarge ? 5 : 2),
+    clientCalls: isLarge ? random.between(3, 16) : random.between(1, 3),
   };
 }

@@ -31,7 +31,6 @@ export async function checkRest(simulation: Simulation): Promise<void> {
     const run = ledger.runs.get(row.runId);
     const { waitingFor = [] } = JSON.parse(row.details);
     const { plainWaits } = family.find(({ name }) => name === row.workflow);
-    world.check(waitingFor.length > 0, 'progress', 'a running instance waits for something', row);
     for (const { step, name } of waitingFor.filter((wait) => plainWaits.includes(wait.step))) {
       const missed = run.unread.find((event) => event.name === name);
       world.check(!missed, 'promise 1', 'a wait takes an event that is there', row.id, step, missed);
