@@ -102,6 +102,7 @@ steps:
   expect(await new Validator().validate(structuredClone(document))).toEqual({ valid: true });
   const place = ['paths', `/api/workflows/${encodeURIComponent('注文$')}/instances`, 'post', 'requestBody'];
   const check = checkerOf(document);
-  expect(check(place, { input: { tree: { below: { leaf: 1 } } } })).toBe('fits');
+  expect(check(place, { input: { $ref: 'a', tree: { below: { leaf: 1 } } } })).toBe('fits');
+  expect(check(place, { input: { $ref: 1, tree: {} } })).toMatch(/\$ref must be string/);
   expect(check(place, { input: { tree: { below: { leaf: 0 } } } })).toMatch(/leaf must be >= 1/);
 });

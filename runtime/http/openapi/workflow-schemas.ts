@@ -57,10 +57,22 @@ export function componentName(name: string): string {
 /** A copy whose references lead to the document's components, and no longer to the version's `$defs`. */
 function relink(schema: JsonSchema, prefix: string): JsonSchema {
   return JSON.parse(JSON.stringify(schema), (key, value) => {
+    if (value?.properties) return withoutKeywordFields(value);
     if (key !== '$ref' || typeof value !== 'string') return value;
     return value.replace(/^#\/\$defs\/([^/]*)/, (_, token: string) => {
       const type = decodeURIComponent(token).replaceAll('~1', '/').replaceAll('~0', '~');
       return `#/components/schemas/${prefix}${componentName(type)}`;
     });
   });
+}
+
+/** Tools take a field with one of these names for the keyword, so it is named by a pattern, which means the same. */
+function withoutKeywordFields(schema: { properties: Record<string, unknown>; patternProperties?: object }): object {
+  for (const field of ['$ref', '$id', '$anchor', '$dynamicRef', '$dynamicAnchor']) {
+    const type = schema.properties[field];
+    if (typeof type !== 'object') continue;
+    schema.patternProperties = { ...schema.patternProperties, [`^\\${field}$`]: type };
+    delete schema.properties[field];
+  }
+  return schema;
 }
