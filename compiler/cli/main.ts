@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { commands } from './commands.js';
-import { exitCodes, reportFailure } from './failure.js';
+import { exitCodes, explain, Failure, reportFailure } from './failure.js';
 import { wfcVersion } from './installation.js';
 import { printable } from './terminal.js';
 
@@ -36,7 +36,13 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(error.code === 'EPIPE' ? process.exitCode : reportFailure(error));
 });
 process.stderr.on('error', () => {});
-process.on('uncaughtException', fail);
+process.on('uncaughtException', (error) => {
+  // It comes from work that an activity left behind, and only the place tells which.
+  const place = /^\s+at .*/m.exec(String(Object(error).stack))?.[0] ?? '';
+  void fail(
+    process.env.WFC_DEBUG ? error : new Failure(`Nothing caught this: ${explain(error)} ${place.trim()}`.trim()),
+  );
+});
 process.once('beforeExit', () => {
   process.exitCode = exitCodes.failed;
   console.error('error: the command stopped early, while it awaited a promise that nothing can settle');
