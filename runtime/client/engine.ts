@@ -7,7 +7,7 @@ import type { ActivityFunctions, Worker, WorkerOptions } from './worker.js';
 
 /**
  * What a client and a worker need. The client has checked ids and payloads before they arrive here, and an engine
- * throws the error classes that `wfc` exports.
+ * throws the error classes that `wfc` exports. Only `limits` and `close` are public: the rest may change in any release.
  */
 export interface Engine {
   readonly limits: Limits;
