@@ -1,25 +1,10 @@
 import { countChanges } from '../count-changes.js';
 import type { Changes, InstanceRow, InstanceWrite, PayloadName } from '../store.js';
-import { StoreError } from '../store-error.js';
-import { bigints, texts } from './arrays.js';
-import { writeReceipt } from './receipts.js';
+import { type Column, Compound, type Operation } from './compound.js';
 import { clock } from './schema.js';
 import type { Statement } from './session.js';
 
-/** The server hangs up on a message of 1 GiB. */
-const mostBytes = 768 * 1024 * 1024;
 const countShards = 32;
-
-type Column<Item> =
-  | readonly [name: string, type: 'bigint', read: (item: Item) => number | null]
-  | readonly [name: string, type: 'text', read: (item: Item) => string | null];
-
-/** One kind of write. Its `sql` is given the items as a table called `given`, whose column `n` counts them. */
-interface Operation<Item> {
-  readonly name: string;
-  readonly columns: readonly Column<Item>[];
-  sql(given: string): string;
-}
 
 /** An equality that can only be an index look-up. With `=`, skewed statistics make the planner walk the whole table. */
 function lookUp(column: string, value: string): string {
@@ -195,6 +180,15 @@ export function statementsFor(changes: Changes, receipt: readonly [store: string
   for (const one of changes.renew)
     renewals.set(one.id, { ...one, running: one.running ?? renewals.get(one.id)?.running });
   const renewed = [...renewals.values()];
+  const inserted = rowsWhere((write) => !write.before);
+  const updated = rowsWhere((write) => write.before);
+  const history = keyed((write) => write.history);
+  const messages = keyed((write) => write.inbox);
+  const eventIds = keyed((write) => write.eventIds);
+  const put = payloads.filter(([, [, content]]) => content !== null);
+  const dropped = payloads.filter(([, [, content]]) => content === null);
+  const seen = renewed.filter((worker) => worker.running === undefined);
+  const running = renewed.filter((worker) => worker.running !== undefined);
 
   return [
     new Compound()
@@ -204,89 +198,18 @@ export function statementsFor(changes: Changes, receipt: readonly [store: string
       .add(deleteEventIds, removed)
       .add(deletePayloads, removed),
     new Compound(receipt)
-      .add(
-        insertRows,
-        rowsWhere((write) => !write.before),
-      )
-      .add(
-        updateRows,
-        rowsWhere((write) => write.before),
-      )
-      .add(
-        addHistory,
-        keyed((write) => write.history),
-      )
-      .add(
-        addMessages,
-        keyed((write) => write.inbox),
-      )
-      .add(
-        addEventIds,
-        keyed((write) => write.eventIds),
-      )
-      .add(
-        putPayloads,
-        payloads.filter(([, [, content]]) => content !== null),
-      )
-      .add(
-        dropPayloads,
-        payloads.filter(([, [, content]]) => content === null),
-      ),
+      .add(insertRows, inserted)
+      .add(updateRows, updated)
+      .add(addHistory, history)
+      .add(addMessages, messages)
+      .add(addEventIds, eventIds)
+      .add(putPayloads, put)
+      .add(dropPayloads, dropped),
     new Compound()
-      .add(
-        renewWorkers,
-        renewed.filter((worker) => worker.running === undefined),
-      )
-      .add(
-        renewWithRunning,
-        renewed.filter((worker) => worker.running !== undefined),
-      )
+      .add(renewWorkers, seen)
+      .add(renewWithRunning, running)
       .add(putMarks, [...new Map(changes.marks)]),
     new Compound().add(deleteWorkers, dismiss).add(releaseRows, dismiss),
     new Compound().add(addCounts, countChanges(changes)),
   ].flatMap((compound) => compound.statement() ?? []);
-}
-
-/** By the name of the statement. */
-const statementTexts = new Map<string, string>();
-
-/** Operations that do not depend on each other, as one statement. Those with nothing to write are left out. */
-class Compound {
-  private readonly operations: Operation<never>[] = [];
-  private readonly arrays: Buffer[] = [];
-
-  constructor(private readonly receipt?: readonly unknown[]) {}
-
-  add<Item>(operation: Operation<Item>, items: readonly Item[]): this {
-    if (items.length === 0) return this;
-    this.operations.push(operation);
-    for (const [, type, read] of operation.columns) {
-      this.arrays.push(type === 'text' ? texts(items.map(read)) : bigints(items.map(read)));
-    }
-    return this;
-  }
-
-  statement(): Statement | undefined {
-    if (this.operations.length === 0 && !this.receipt) return undefined;
-    if (this.arrays.reduce((sum, array) => sum + array.length, 0) > mostBytes) {
-      throw new StoreError('refused', `One commit to PostgreSQL cannot hold more than ${mostBytes} bytes.`);
-    }
-    const name = `wfc write ${this.operations.map((operation) => operation.name).join(' ')}`;
-    const text = statementTexts.get(name) ?? this.text();
-    statementTexts.set(name, text);
-    return { name, text, values: [...(this.receipt ?? []), ...this.arrays] };
-  }
-
-  private text(): string {
-    let parameter = this.receipt?.length ?? 0;
-    const parts = this.operations.map(({ columns, sql }) => {
-      const arrays = columns.map(([, type]) => `$${++parameter}::${type}[]`);
-      return sql(
-        `unnest(${arrays.join(', ')}) WITH ORDINALITY AS given (${columns.map(([name]) => name).join(', ')}, n)`,
-      );
-    });
-    const main = this.receipt ? writeReceipt : parts.pop();
-    const others = parts.map((part, index) => `part${index} AS (${part})`);
-    return `${others.length > 0 ? `WITH ${others.join(', ')} ` : ''}${main}`;
-  }
 }
