@@ -54,7 +54,7 @@ export function exitsOfStep(step: Step): Exits {
 }
 
 /** The exits of something that has the exits `inner` without its `catch`, `onTimeout` and `finally`. */
-export function exitsThrough(boundary: Boundary, inner: Exits): Exits {
+function exitsThrough(boundary: Boundary, inner: Exits): Exits {
   if (boundary.finally && !canComplete(boundary.finally)) return never;
   return either([inner, ...recoveriesOf(boundary).map(exitsOfList)]);
 }

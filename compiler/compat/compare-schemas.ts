@@ -1,7 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonSchema } from '../model/type.js';
-
-type Keywords = Exclude<JsonSchema, boolean>;
+import { isKeywords, type Keywords } from '../model/type.js';
 
 const annotations = new Set([
   ...['title', 'description', 'examples', 'default', 'deprecated', 'readOnly', 'writeOnly'],
@@ -85,8 +83,4 @@ function isSubset(some: unknown, all: unknown): boolean {
     given === undefined ? [] : [given].flat().map((one) => JSON.stringify(one));
   const known = new Set(members(all));
   return members(some).every((member) => known.has(member));
-}
-
-function isKeywords(schema: unknown): schema is Keywords {
-  return typeof schema === 'object' && schema !== null && !Array.isArray(schema);
 }

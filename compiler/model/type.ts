@@ -31,7 +31,13 @@ export type Type = { readonly span: Span; readonly invalid?: true } & (
   | { readonly kind: 'jsonSchema'; readonly schema: JsonSchema }
 );
 
-export type JsonSchema = boolean | { readonly [keyword: string]: unknown };
+export type JsonSchema = boolean | Keywords;
+
+export type Keywords = { readonly [keyword: string]: unknown };
+
+export function isKeywords(value: unknown): value is Keywords {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
 
 export interface Field {
   readonly name: Token;

@@ -1,7 +1,7 @@
 import type { Span } from '../../model/source.js';
-import type { JsonSchema, Type } from '../../model/type.js';
+import { isKeywords, type JsonSchema, type Keywords, type Type } from '../../model/type.js';
 import type { Scalar } from '../../model/value.js';
-import { entriesOf, followPointer, isKeywords, itemsOf, type Keywords, rebase } from './json-schema.js';
+import { entriesOf, followPointer, itemsOf, rebase } from './json-schema.js';
 
 /** An object of a JSON Schema takes other fields: because it says so, or because it says nothing. */
 export type OtherFields = 'allowed' | 'unstated';

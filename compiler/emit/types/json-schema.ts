@@ -1,6 +1,4 @@
-import type { JsonSchema } from '../../model/type.js';
-
-export type Keywords = Exclude<JsonSchema, boolean>;
+import { isKeywords, type JsonSchema, type Keywords } from '../../model/type.js';
 
 const holdsSchemas = new Set(
   `items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames
@@ -9,10 +7,6 @@ const holdsSchemas = new Set(
 const holdsSchemasByName = new Set(
   'properties patternProperties dependentSchemas dependencies definitions $defs'.split(' '),
 );
-
-export function isKeywords(value: unknown): value is Keywords {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function entriesOf(value: unknown): [string, unknown][] {
   return isKeywords(value) ? Object.entries(value) : [];

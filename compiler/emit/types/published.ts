@@ -1,5 +1,5 @@
-import type { JsonSchema, Primitive, Type } from '../../model/type.js';
-import { isKeywords, type Keywords, rebase } from './json-schema.js';
+import { isKeywords, type JsonSchema, type Keywords, type Primitive, type Type } from '../../model/type.js';
+import { rebase } from './json-schema.js';
 import { type Dialect, schemaOf } from './schema.js';
 import type { TypeTable } from './table.js';
 

@@ -1,5 +1,4 @@
-import type { JsonSchema, Primitive, Type } from '../../model/type.js';
-import type { Keywords } from './json-schema.js';
+import type { JsonSchema, Keywords, Primitive, Type } from '../../model/type.js';
 import type { TypeTable } from './table.js';
 
 /** What differs between the schemas that ajv compiles and those that the HTTP API publishes. */

@@ -3,10 +3,10 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import standalone from 'ajv/dist/standalone/index.js';
 import { formatOf } from '../../../runtime/data/formats.js';
 import { Validator, validation } from '../../../runtime/data/validator.js';
-import type { JsonSchema, Type } from '../../model/type.js';
+import { isKeywords, type JsonSchema, type Keywords, type Type } from '../../model/type.js';
 import { type Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
-import { entriesOf, isKeywords, itemsOf, type Keywords, mapSchema, rebase } from './json-schema.js';
+import { entriesOf, itemsOf, mapSchema, rebase } from './json-schema.js';
 import { type Dialect, schemaOf } from './schema.js';
 import type { TypeTable } from './table.js';
 
