@@ -262,5 +262,14 @@ export function describeHistoryAndOrStart(start: () => Promise<Backend>) {
       await Postbox.get('slot').raise('Close');
       await eventually(() => shared.inputsOf('slot')).toEqual(['first one', 'second two']);
     });
+
+    it('hands on, in order, unread events that together are larger than a payload', async () => {
+      const { Postbox } = shared.client;
+      for (const n of ['1', '2', '3']) await Postbox.raiseOrStart('sack', 'Letter', n.repeat(1_100_000), n);
+      const read = () => shared.inputsOf('sack').map((text) => text.slice(0, 3));
+      await Postbox.get('sack').raise('Close');
+      await eventually(read).toEqual(['1 1', '2 2']);
+      await eventually(() => Postbox.get('sack').describe()).toMatchObject({ stage: 'Full', unreadEvents: 1 });
+    });
   });
 }

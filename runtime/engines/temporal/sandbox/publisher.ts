@@ -5,6 +5,7 @@ import { type Json, sizeOf } from '../../../data/json.js';
 import { formatTime } from '../../../data/time.js';
 import type { DelegatedRun } from '../../delegated/run.js';
 import { type Memo, queries } from '../wire.js';
+import { firstBatch } from './batch.js';
 
 // Each memo stays in the history, of which Temporal keeps 50 MB.
 const mostWaitsShown = 20;
@@ -48,10 +49,6 @@ export class Publisher {
 
   /** Fewer than `limit` events where they are large, since an answer is a payload. */
   private page(after: number, limit: number): RecordedEvent[] {
-    let bytes = 0;
-    return this.run.history.slice(after, after + limit).filter((event, index) => {
-      if (bytes <= pageBytes) bytes += sizeOf(event);
-      return index === 0 || bytes <= pageBytes;
-    });
+    return firstBatch(this.run.history.slice(after, after + limit), pageBytes);
   }
 }

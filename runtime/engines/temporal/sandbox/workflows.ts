@@ -5,32 +5,21 @@ import {
   CancelledFailure,
   condition,
   makeContinueAsNewFunc,
-  ParentClosePolicy,
   patched,
-  scheduleActivity,
   setDefaultSignalHandler,
-  startChild,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import { idempotencyKey } from '../../../core/derive.js';
 import { chooseVersion } from '../../../core/execution.js';
 import type { Json } from '../../../data/json.js';
 import type { Program, Workflow } from '../../../workflow/program.js';
-import type { EventMessage, Launch, Message, SendErrand } from '../../delegated/protocol.js';
+import type { EventMessage, Launch, Message } from '../../delegated/protocol.js';
 import { toLabel } from '../../delegated/results.js';
 import { type Conclusion, DelegatedRun } from '../../delegated/run.js';
 import { versionsByName } from '../../delegated/versions.js';
-import {
-  checkEndedActivity,
-  type Forwarding,
-  forwardWorkflow,
-  type Memo,
-  originOf,
-  type Settings,
-  signals,
-} from '../wire.js';
-import { runErrand, TemporalEffects } from './effects.js';
+import { forwardWorkflow, type Memo, originOf, type Settings, signals } from '../wire.js';
+import { TemporalEffects } from './effects.js';
+import { forward, Orphans } from './orphans.js';
 import { Publisher } from './publisher.js';
 
 /** A Temporal workflow for each of the program's, under its own name. */
@@ -81,10 +70,8 @@ async function runWorkflow(
     await condition(() => hasNews);
   }
   // Nothing is awaited after the last look, so no event slips in between.
-  for (let forwarded = 0, sends = orphansOf(run); sends.length > forwarded; sends = orphansOf(run)) {
-    await startForwarding(sends, forwarded);
-    forwarded = sends.length;
-  }
+  const orphans = new Orphans(run);
+  while (orphans.areLeft) await orphans.forwardSome();
   publisher.publish();
   return end(run.conclude(), run);
 }
@@ -108,35 +95,6 @@ function pin(versions: readonly Workflow[], input: Json): Workflow {
   const pinned = candidates.find(isMarked);
   if (pinned) return pinned;
   throw new Error('This worker lacks the version that the instance is on. Deploy its frozen file under released/.');
-}
-
-/** The events that were raised with `orStart` and have stayed unread, as sends to the instance that comes next. */
-function orphansOf(run: DelegatedRun): SendErrand[] {
-  const { workflowId: id, workflowType: workflow, runId } = workflowInfo();
-  const orphans = run.unread().filter(({ orStart }) => orStart);
-  if (orphans.length === 0 || run.conclude().status === 'Continued') return [];
-  return orphans.map(({ name, data, orStart }, index) => {
-    const eventId = idempotencyKey(runId, `${forwardWorkflow}[${index}]`);
-    return { type: 'send', workflow, id, name, data, orStart, eventId };
-  });
-}
-
-async function startForwarding(sends: readonly SendErrand[], from: number): Promise<void> {
-  const { workflowId: id, runId } = workflowInfo();
-  await startChild<typeof forward>(forwardWorkflow, {
-    workflowId: `${forwardWorkflow}:${runId}:${from}`,
-    args: [{ after: { id, runId }, sends: sends.slice(from) }],
-    parentClosePolicy: ParentClosePolicy.ABANDON,
-  });
-}
-
-async function forward({ after, sends }: Forwarding): Promise<void> {
-  const retry = { initialInterval: '100ms', maximumInterval: '1m' } as const;
-  await scheduleActivity(checkEndedActivity, [after], { startToCloseTimeout: '20s', retry });
-  for (const send of sends) {
-    const refusal = await runErrand(send);
-    if (refusal) throw ApplicationFailure.nonRetryable(toLabel(refusal.message), refusal.name);
-  }
 }
 
 function end(conclusion: Conclusion, run: DelegatedRun): Json | Promise<never> {

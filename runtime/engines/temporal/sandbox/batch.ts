@@ -1,0 +1,10 @@
+import { sizeOf } from '../../../data/json.js';
+
+/** The items at the front that fit in `mostBytes` of JSON, or else the first alone. */
+export function firstBatch<Item>(items: readonly Item[], mostBytes: number): Item[] {
+  let bytes = 0;
+  return items.filter((item, index) => {
+    if (bytes <= mostBytes) bytes += sizeOf(item);
+    return index === 0 || bytes <= mostBytes;
+  });
+}
