@@ -37,6 +37,8 @@ export async function checkRest(simulation: Simulation): Promise<void> {
     }
   }
 
+  // An instance whose write was refused is looked at again a second later.
+  await world.runFor(1000);
   // Long enough for a worker to forget them, and then to beat twice.
   for (const process of simulation.workers) process.pausedUntil = world.now + 601_000;
   world.offset -= 601_000;
