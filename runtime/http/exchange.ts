@@ -16,7 +16,8 @@ export function fetchExchange(request: Request): Exchange {
   return {
     body: () => request.body,
     signal: () => request.signal,
-    respond: (status, text, headers) => new Response(text, { status, headers }),
+    // A copy, since Hono's server writes each answer's length into the object that it is given.
+    respond: (status, text, headers) => new Response(text, { status, headers: { ...headers } }),
   };
 }
 

@@ -90,7 +90,7 @@ function refuseTarget(error: unknown): Response {
           message: /path/.test(error.message) ? `${error.message}. ${remedy}` : error.message,
         }
       : serverFailure(error);
-  return new Response(JSON.stringify(body), { status, headers: jsonHeaders });
+  return new Response(JSON.stringify(body), { status, headers: { ...jsonHeaders } });
 }
 
 /** By the code of Node's parser. curl, for one, leaves the other scripts in a query as they were typed. */

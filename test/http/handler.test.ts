@@ -1,5 +1,8 @@
+import { once } from 'node:events';
+import { serve } from '@hono/node-server';
 import { Hono } from 'hono';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { remote } from 'wfc/remote';
 import { memory } from 'wfc/testing';
 import { generated } from '../client/project.js';
 
@@ -14,6 +17,20 @@ test('is mounted under a path, whether or not the service takes it off', async (
   expect(await described.json()).toMatchObject({ id: 'a/b', input: 1 });
   const document = await (await service.request('/flows/api/openapi.json')).json();
   expect(document.servers).toEqual([{ url: '/flows' }]);
+});
+
+test("answers whole on Hono's own server, which replaces Response and writes into its headers", async () => {
+  for (const name of ['Request', 'Response']) vi.stubGlobal(name, globalThis[name]);
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const service = new Hono().mount('/flows', generated.createHandler(memory(), { basePath: '/flows' }));
+  const server = serve({ fetch: service.fetch, hostname: '127.0.0.1', port: 0 });
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+
+  const client = generated.createClient(remote(`http://127.0.0.1:${server.address().port}/flows`));
+  for (const input of ['short', 'long'.repeat(1000), '']) {
+    expect(await (await client.Echo.start(input)).describe()).toMatchObject({ input });
+  }
 });
 
 test('takes its token from WFC_TOKEN', async () => {
