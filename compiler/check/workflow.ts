@@ -14,13 +14,13 @@ import { checkInstanceId, checkValue } from './values.js';
 import { instanceFunctions } from './vocabulary.js';
 
 export function checkWorkflow(workflow: Workflow, shared: Checking): void {
-  const input = workflow.input ? ['input'] : [];
-  const running = Scope.root(...input, 'workflow', ...instanceFunctions);
+  const starting = workflow.input ? Scope.root('input') : Scope.root();
+  const running = starting.child('workflow', ...instanceFunctions);
   const events = shared.eventsOf(workflow);
   for (const type of [workflow.input, workflow.output, ...workflow.events.map((event) => event.payload)]) {
     checkType(type, shared);
   }
-  checkInstanceId(workflow.instanceId, Scope.root(...input), shared);
+  checkInstanceId(workflow.instanceId, starting, shared);
   checkState(workflow, running, shared);
   if (workflow.schedule) checkSchedule(workflow.schedule, workflow, shared);
   // A signature in a released file has no more than this.
