@@ -1,7 +1,9 @@
+import type { DataType } from '../data/data-type.js';
 import type { ActivityDeclaration } from '../data/declarations.js';
+import { InvalidData } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { parseJson, readText } from '../data/wire.js';
+import { inexactIntegers, longIntegers, parseJson, readText } from '../data/wire.js';
 import { HttpFailure } from './http-failure.js';
 import type { Secrets } from './secrets.js';
 
@@ -29,7 +31,18 @@ export async function readOutput(
     output.problem({}) !== undefined &&
     !/^\s*"/.test(text);
   if (isText && (text !== '' || output.problem(null) !== undefined)) return secrets.hideInData(text);
-  return text === '' ? null : secrets.hideInData(parseJson(text, subject, limits));
+  if (text === '') return null;
+  const value = parseJson(text, subject, limits);
+  if (keepsRoundedInteger(output, text, value)) {
+    throw new InvalidData(`${subject} holds an integer that is too large to be an exact number`);
+  }
+  return secrets.hideInData(value);
+}
+
+/** One in a field that the type does not know is dropped, and does no harm. */
+function keepsRoundedInteger(output: DataType, text: string, value: Json): boolean {
+  const rounded = new Set(inexactIntegers(text).map(Number));
+  return rounded.size > 0 && longIntegers(JSON.stringify(output.trim(value))).some((kept) => rounded.has(Number(kept)));
 }
 
 async function readFailure(

@@ -55,17 +55,27 @@ export function parseJson(text: string, subject: string, limits: Limits): Json {
 const escapeOrQuoteOrNumber = /\\.|"|-?\d[\d.eE+-]*/g;
 
 /** Other languages have 64-bit ids, which `JSON.parse` would round to another id. `json` is known to parse. */
-export function checkExactIntegers(json: string, subject: string): void {
-  if (!/\d{16}/.test(json)) return;
+export function inexactIntegers(json: string): string[] {
+  return longIntegers(json).filter((token) => String(Number(token)) !== token);
+}
+
+/** Those of 16 digits or more, as they are written. */
+export function longIntegers(json: string): string[] {
+  const integers: string[] = [];
+  if (!/\d{16}/.test(json)) return integers;
   let inString = false;
   for (const [token] of json.matchAll(escapeOrQuoteOrNumber)) {
     if (token === '"') inString = !inString;
-    if (inString || !/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
-    const shown = token.length > 40 ? `${token.slice(0, 40)}…` : token;
-    throw new InvalidData(
-      `${subject} holds ${shown}, which is too large to be an exact number. Write it as "${shown}"`,
-    );
+    if (!inString && /^-?\d{16,}$/.test(token)) integers.push(token);
   }
+  return integers;
+}
+
+export function checkExactIntegers(json: string, subject: string): void {
+  const [token] = inexactIntegers(json);
+  if (token === undefined) return;
+  const shown = token.length > 40 ? `${token.slice(0, 40)}…` : token;
+  throw new InvalidData(`${subject} holds ${shown}, which is too large to be an exact number. Write it as "${shown}"`);
 }
 
 function nestsDeeperThan(text: string, most: number): boolean {

@@ -94,6 +94,13 @@ describe('the response', () => {
     });
   });
 
+  test('is refused where the output would keep a rounded integer', async () => {
+    const { url } = await httpStub(reply(200, '{"id":9007199254740993,"count":2}'));
+    expect(await attempt({ url })).toMatchObject({ name: 'InvalidData', message: expect.stringMatching(/too large/) });
+    const onlyCount = { ...anything, trim: ({ count }) => ({ count }) };
+    expect(await attempt({ url }, { output: onlyCount })).toMatchObject({ count: 2 });
+  });
+
   test('is not read past the limit', async () => {
     const endless = (response) => {
       const timer = setInterval(() => response.write('1'.repeat(50_000)));
