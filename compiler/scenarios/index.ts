@@ -28,7 +28,7 @@ export function parseScenarios(sources: Sources, project: Project): { cases: Cas
 }
 
 function readCases(root: YamlNode, reader: Reader): Case[] {
-  const workflow = reader.declared('workflow', fieldOf(root, 'test'));
+  const workflow = reader.tested(root);
   const sharedMocks = readMocks(fieldOf(root, 'mocks'), reader);
   return reader.items(root, 'cases').map((node) => {
     const stopAt = reader.duration(node, 'stopAt');

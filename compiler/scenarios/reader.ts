@@ -1,14 +1,18 @@
 import { parseDuration } from '../../runtime/data/duration.js';
 import type { Json } from '../../runtime/data/json.js';
 import type { Report } from '../diagnostics/catalogue.js';
-import { quote } from '../diagnostics/words.js';
+import { closest, quote } from '../diagnostics/words.js';
 import type { Namespace } from '../model/project.js';
 import type { Span } from '../model/source.js';
 import { isExact } from '../parse/value.js';
 import { fieldOf, toPlain, type YamlNode } from '../parse/yaml/node.js';
 
+type Kind = 'workflow' | 'activity';
+
 /** Reads the fields of a scenario that fits its schema, and reports what the schema cannot know. */
 export class Reader {
+  private lacksWorkflow = false;
+
   constructor(
     readonly report: Report,
     readonly placeOf: (span: Span) => string,
@@ -47,14 +51,23 @@ export class Reader {
     return node?.kind === 'list' ? node.items : [];
   }
 
+  /** Begins a scenario, and gives the workflow that it tests. */
+  tested(root: YamlNode): string {
+    this.lacksWorkflow = false;
+    const name = this.declared('workflow', fieldOf(root, 'test'));
+    this.lacksWorkflow = !this.namesOf('workflow').includes(name);
+    return name;
+  }
+
   /** The name of a declared workflow or activity. */
-  declared(kind: 'workflow' | 'activity', node: YamlNode | undefined): string {
+  declared(kind: Kind, node: YamlNode | undefined): string {
     if (node?.kind !== 'scalar') return '';
-    const known = this.namespaces.flatMap((namespace) =>
-      (kind === 'workflow' ? namespace.workflows : namespace.activities).map(({ name }) => name.value),
-    );
-    if (!known.includes(node.text)) this.report('scenario-name', node.span, { kind, name: node.text, known });
-    return node.text;
+    const { text: name, span } = node;
+    const known = this.namesOf(kind);
+    // What a missing workflow declared is missing with it, so only a slip is a mistake of its own.
+    const followsOn = this.lacksWorkflow && closest(name, known) === undefined;
+    if (!known.includes(name) && !followsOn) this.report('scenario-name', span, { kind, name, known });
+    return name;
   }
 
   /** Reports each of `keys` that the map has. */
@@ -62,6 +75,12 @@ export class Reader {
     for (const { key } of map.kind === 'map' ? map.entries : []) {
       if (keys.includes(key.text)) this.report('misplaced-key', key.span, { key: key.text, place, help });
     }
+  }
+
+  private namesOf(kind: Kind): string[] {
+    return this.namespaces.flatMap((namespace) =>
+      (kind === 'workflow' ? namespace.workflows : namespace.activities).map(({ name }) => name.value),
+    );
   }
 
   private checkNumbers(node: YamlNode): void {

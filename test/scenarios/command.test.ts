@@ -80,13 +80,14 @@ describe('wfc test', () => {
 test: Ordr
 cases:
   - name: three
-    mocks: { shipp: {} }
+    mocks: { shipp: {}, goneWithItsWorkflow: {} }
     script:
       - { at: soon, raise: Paid, action: cancel }
 `);
     expect(stderr).toMatch(/:7:5 error\[unknown-key\].*did you mean "expect"/s);
     expect(stderr).toMatch(/:9:23 error\[wrong-value\]: "status" must be Pending/);
     expect(stderr).toMatch(/:11:7 error\[scenario-name\].*did you mean "Order".*did you mean "ship"/s);
+    expect(stderr).not.toContain('no activity "goneWithItsWorkflow"');
     expect(stderr).toMatch(/"at" must be a duration.*"action" makes no sense beside "raise"/s);
     expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
   });
