@@ -199,8 +199,9 @@ export function describeClientCalls(start: () => Promise<Backend>, { lists }: { 
       expect(shared.inputsOf('wide')).toHaveLength(250);
     });
 
-    it.runIf(lists)('lists instances, newest first', async () => {
+    it(lists ? 'lists instances, newest first' : 'refuses to list', async () => {
       const { Packing } = shared.client;
+      if (!lists) return expect(collect(Packing.list())).rejects.toThrow(/cannot list instances/);
       for (const item of ['pen', 'ink', 'pad']) {
         await (await Packing.start(item, { id: `listed-${item}` })).result().catch(() => undefined);
       }

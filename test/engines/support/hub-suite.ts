@@ -55,10 +55,6 @@ export function describeHub(sdk: SdkName) {
       expect([...sidecar().hub.instances.keys()]).toEqual([]);
     });
 
-    it.runIf(sdk === 'dapr')('refuses to list', async () => {
-      await expect(collect(shared.client.Gate.list())).rejects.toThrow(/cannot list instances/);
-    });
-
     it('gives a child whose id does not fit one that does', async () => {
       const shipment = await shared.client.Shipment.start(['café au lait'], { id: 'odd' });
       expect(await shipment.result()).toEqual(['packed café au lait']);
