@@ -17,13 +17,18 @@ export class Mailbox {
     this.arrivals.add(arrival);
   }
 
-  /** Ignores a repeated `eventId`. */
-  addEvent({ name, data, eventId, orStart }: EventMessage, raisedAt: number): void {
+  /**
+   * Ignores a repeated `eventId`. An event that is handed on gets a new one, and keeps its first in `orStart`. The event
+   * that `startedThis` instance loses its `orStart`, or it would start another if it stayed unread.
+   */
+  addEvent({ name, data, eventId, orStart }: EventMessage, raisedAt: number, startedThis: boolean): void {
     if (eventId !== undefined) {
-      if (this.eventIds.has(eventId)) return;
-      this.eventIds.add(eventId);
+      const ids = [eventId, orStart?.eventId ?? eventId];
+      if (ids.some((id) => this.eventIds.has(id))) return;
+      for (const id of ids) this.eventIds.add(id);
     }
-    this.add({ type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) });
+    const kept = orStart && !startedThis && { orStart: { ...(eventId !== undefined && { eventId }), ...orStart } };
+    this.add({ type: 'EventRaised', name, data, raisedAt, ...kept });
   }
 
   /** The oldest arrival, or with `key` the answer to that operation. */

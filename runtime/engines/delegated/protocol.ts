@@ -3,12 +3,13 @@
  * stores all of it, so a later release may add to these shapes but never change them.
  */
 import type { RaiseRequest } from '../../client/engine.js';
-import type { ActivityScheduled, ReportedError } from '../../core/history.js';
+import type { ActivityScheduled, EventRaised, ReportedError } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Status, Waiting } from '../../data/status.js';
 
 export interface EventMessage extends Omit<RaiseRequest, 'id'> {
   readonly type: 'event';
+  readonly orStart?: EventRaised['orStart'];
   /** With `orStart`: the `startedBy` of the instance that this call starts, if it starts one. */
   readonly starts?: string;
 }

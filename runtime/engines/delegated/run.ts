@@ -81,9 +81,8 @@ export class DelegatedRun {
   receive(message: Message): void {
     switch (message.type) {
       case 'event': {
-        // The event that started the instance must not start another if it stays unread.
         const startedThis = message.starts !== undefined && message.starts === this.launch.startedBy;
-        this.mailbox.addEvent(startedThis ? { ...message, orStart: undefined } : message, this.effects.now());
+        this.mailbox.addEvent(message, this.effects.now(), startedThis);
         break;
       }
       case 'cancel':

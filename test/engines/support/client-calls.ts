@@ -264,6 +264,17 @@ export function describeHistoryAndOrStart(start: () => Promise<Backend>) {
       await eventually(() => shared.inputsOf('slot')).toEqual(['first one', 'second two']);
     });
 
+    it('ignores a repeat of an event that has been handed on', async () => {
+      const { Postbox } = shared.client;
+      const post = (letter: string) => Postbox.raiseOrStart('tray', 'Letter', letter, 'in', { eventId: letter });
+      for (const letter of ['one', 'two']) await post(letter);
+      await Postbox.get('tray').raise('Close');
+      await eventually(() => shared.inputsOf('tray')).toEqual(['in one', 'in two']);
+      for (const letter of ['two', 'three']) await post(letter);
+      await Postbox.get('tray').raise('Close');
+      await eventually(() => shared.inputsOf('tray')).toEqual(['in one', 'in two', 'in three']);
+    });
+
     it('hands on, in order, unread events that together are larger than a payload', async () => {
       const { Postbox } = shared.client;
       for (const n of ['1', '2', '3']) await Postbox.raiseOrStart('sack', 'Letter', n.repeat(1_100_000), n);
