@@ -118,6 +118,37 @@ export function describeStore(name: string, setUp: StoreSetup) {
       expect(await lock()).toEqual([replacement]);
     });
 
+    it('does not take the row that it wrote last for current once that has changed', async () => {
+      const { store, another } = await open();
+      await insert(store, [rowOf('a', { owner: 'me' })]);
+      const lock = async (known) => (await transact(store, (transaction) => transaction.lock(['a'], () => known)))[0];
+      for (const writer of [store, await another()]) {
+        const known = await update(store, 'a', {});
+        const written = await update(writer, 'a', {});
+        expect(await lock(known)).toEqual(written);
+      }
+      const before = await lock(undefined);
+      const row = { ...before, revision: before.revision + 1 };
+      await commit(store, { writes: [{ ...noAdditions, before, row }], dismiss: ['me'] });
+      expect(await lock(row)).toMatchObject({ owner: null });
+    });
+
+    it('keeps the history and payloads of many instances apart in one commit', async () => {
+      const { store } = await open();
+      const writes = Array.from({ length: 47 }, (_, n) => ({
+        ...noAdditions,
+        before: undefined,
+        row: rowOf(`${n}`),
+        history: [chunk(1, n + 1)],
+        payloads: [['input', `${n}`]],
+      }));
+      await commit(store, { writes });
+      for (const { row, history } of writes) {
+        expect(await store.history(row.key, 1, 99)).toEqual(history);
+        expect((await store.read(row.id)).input).toBe(row.id);
+      }
+    });
+
     it('lets no update be lost between connections', async () => {
       const { store, another } = await open();
       await insert(store, [rowOf('a')]);

@@ -13,6 +13,7 @@ import type {
   WorkerRow,
 } from '../store.js';
 import { Connection } from './connection.js';
+import { LastCommit } from './last-commit.js';
 import { listRows } from './list.js';
 import { payloadTables, workerColumns } from './schema.js';
 import { SqliteTransaction, selectById } from './transaction.js';
@@ -36,6 +37,7 @@ const selectOutlook = `SELECT
 export class SqliteStore implements Store {
   private readonly connection: Connection;
   private readonly now: () => number;
+  private readonly lastCommit = new LastCommit();
 
   constructor(path: string, { mustExist = false, lockTimeout = 10_000, now = Date.now }: SqliteStoreOptions = {}) {
     this.connection = new Connection(path, { mustExist, lockTimeout });
@@ -45,7 +47,7 @@ export class SqliteStore implements Store {
   begin(): Promise<Transaction> {
     return this.connection.attempt(() => {
       this.connection.run('BEGIN IMMEDIATE');
-      return new SqliteTransaction(this.connection, this.now);
+      return new SqliteTransaction(this.connection, this.now, this.lastCommit);
     });
   }
 

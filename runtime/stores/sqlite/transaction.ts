@@ -1,5 +1,6 @@
 import type { Changes, Claim, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
 import type { Connection } from './connection.js';
+import type { LastCommit } from './last-commit.js';
 import { payloadTables, rowColumns, workerColumns } from './schema.js';
 import { writeChanges } from './write.js';
 
@@ -21,12 +22,14 @@ export class SqliteTransaction implements Transaction {
   constructor(
     private readonly connection: Connection,
     private readonly clock: () => number,
+    private readonly lastCommit: LastCommit,
   ) {
     this.now = clock();
   }
 
   lock(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
     return this.connection.attempt(() => {
+      this.lastCommit.check(this.connection.value('PRAGMA data_version'));
       const rows: InstanceRow[] = [];
       for (const id of ids) {
         const last = known?.(id);
@@ -84,8 +87,10 @@ export class SqliteTransaction implements Transaction {
   commit(changes: Changes): Promise<void> {
     return this.connection.attempt(() => {
       try {
+        this.lastCommit.forget();
         writeChanges(this.connection, changes, this.clock());
         this.connection.run('COMMIT');
+        this.lastCommit.remember(changes);
       } finally {
         this.end();
       }
@@ -101,9 +106,10 @@ export class SqliteTransaction implements Transaction {
     this.isOver = true;
   }
 
-  private isCurrent({ key, revision, runId }: InstanceRow): boolean {
+  private isCurrent(row: InstanceRow): boolean {
+    if (this.lastCommit.wrote(row)) return true;
     const sql = 'SELECT 1 FROM instances WHERE key = ? AND revision = ? AND run_id = ?';
-    return this.connection.value(sql, key, revision, runId) !== undefined;
+    return this.connection.value(sql, row.key, row.revision, row.runId) !== undefined;
   }
 
   /** The indexes are by workflow, so that a worker never reads past the rows of workflows that it does not run. */

@@ -1,5 +1,6 @@
 import { countChanges } from '../count-changes.js';
-import type { Changes, InstanceRow, InstanceWrite } from '../store.js';
+import type { Changes, InstanceRow, InstanceWrite, PayloadName } from '../store.js';
+import { BulkInsert } from './bulk-insert.js';
 import type { Connection, Parameter } from './connection.js';
 import { payloadTables } from './schema.js';
 
@@ -16,9 +17,18 @@ const payloadStatements = {
   result: statementsFor(payloadTables.result),
 };
 
-function statementsFor(table: string): { put: string; remove: string } {
-  return { put: `INSERT OR REPLACE INTO ${table} VALUES (?, ?)`, remove: `DELETE FROM ${table} WHERE instance = ?` };
+function statementsFor(table: string): { put: BulkInsert; remove: string } {
+  return {
+    put: new BulkInsert(`INSERT OR REPLACE INTO ${table}`, 2),
+    remove: `DELETE FROM ${table} WHERE instance = ?`,
+  };
 }
+
+// Without `OR ROLLBACK`, SQLite would copy each page so that it could take back this statement alone.
+const insertHistory = new BulkInsert('INSERT OR ROLLBACK INTO history', 4);
+
+/** The values of the rows that are inserted last, in bulk. */
+type Additions = Record<'history' | PayloadName, Parameter[]>;
 
 const changingColumns = [
   'revision',
@@ -61,7 +71,11 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
     connection.run('DELETE FROM instances WHERE key = ?', key);
     for (const sql of deleteDependants) connection.run(sql, key);
   }
-  for (const write of changes.writes) writeInstance(connection, write);
+  const additions: Additions = { history: [], input: [], state: [], result: [] };
+  for (const write of changes.writes) writeInstance(connection, write, additions);
+  insertHistory.run(connection, additions.history);
+  for (const name of ['input', 'state', 'result'] as const)
+    payloadStatements[name].put.run(connection, additions[name]);
   for (const { workflow, version, status, count } of countChanges(changes)) {
     const sql = 'INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count';
     connection.run(sql, workflow, version ?? 0, status, count);
@@ -77,23 +91,20 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
   for (const [name, json] of changes.marks) connection.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, json);
 }
 
-function writeInstance(connection: Connection, write: InstanceWrite): void {
+function writeInstance(connection: Connection, write: InstanceWrite, additions: Additions): void {
   const { before, row } = write;
   if (before) updateRow(connection, before, row);
   else row.key = insertRow(connection, row);
 
   const { key } = row;
   if (write.clearHistory) connection.run('DELETE FROM history WHERE instance = ?', key);
-  for (const { firstSeq, lastSeq, events } of write.history) {
-    connection.run('INSERT INTO history VALUES (?, ?, ?, ?)', key, firstSeq, lastSeq, events);
-  }
+  for (const { firstSeq, lastSeq, events } of write.history) additions.history.push(key, firstSeq, lastSeq, events);
   if (write.clearInbox) connection.run('DELETE FROM inbox WHERE instance = ?', key);
   for (const message of write.inbox) connection.run('INSERT INTO inbox VALUES (NULL, ?, ?)', key, message);
   for (const id of write.eventIds) connection.run('INSERT INTO event_ids VALUES (?, ?)', key, id);
   for (const [name, json] of write.payloads) {
-    const { put, remove } = payloadStatements[name];
-    if (json === null) connection.run(remove, key);
-    else connection.run(put, key, json);
+    if (json === null) connection.run(payloadStatements[name].remove, key);
+    else additions[name].push(key, json);
   }
 }
 
