@@ -1,7 +1,7 @@
 /**
  * wfc beside DBOS, Temporal and bare SQLite commits, with fsync on everywhere and every result checked.
  *
- *   npm run bench -- [--only sqlite,postgres,dbos,temporal] [--seconds 6]
+ *   npm run bench -- [--only sqlite,postgres,dbos,temporal] [--seconds 6] [--rounds 3]
  */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,7 +10,7 @@ import { parseArgs } from 'node:util';
 import Database from 'better-sqlite3';
 import { startPostgres } from '../test/support/postgres.js';
 import { skipTemporal, startTemporal } from '../test/support/temporal.js';
-import { figure, inProcess, medianMillis, printTable } from './support/measure.js';
+import { figure, inProcess, median, medianMillis, printTable } from './support/measure.js';
 import { buildWorkloads } from './support/project.js';
 import type { ContenderName, Figures } from './support/workloads.js';
 
@@ -18,6 +18,7 @@ const { values } = parseArgs({
   options: {
     only: { type: 'string', default: 'sqlite,postgres,dbos,temporal' },
     seconds: { type: 'string', default: '6' },
+    rounds: { type: 'string', default: '3' },
   },
 });
 const chosen = new Set(values.only.split(','));
@@ -45,27 +46,23 @@ const workloads: { key: keyof Figures; title: string; isRate?: true; goals: Part
   ];
 
 const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
-const results = new Map<ContenderName, Figures>();
+const results = new Map<ContenderName, Figures[]>();
 
 async function measure(name: ContenderName, place: string): Promise<void> {
   if (!chosen.has(name)) return;
   console.error(`Measuring ${titles[name]}`);
-  results.set(name, await inProcess(new URL('support/workloads.ts', import.meta.url), name, place, values.seconds));
+  const figures = await inProcess<Figures>(
+    new URL('support/workloads.ts', import.meta.url),
+    name,
+    place,
+    values.seconds,
+  );
+  results.set(name, [...(results.get(name) ?? []), figures]);
 }
 
-async function commitMillis(): Promise<number> {
-  const database = new Database(join(folder, 'bare.db'));
-  database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE steps (value INTEGER)');
-  const insert = database.prepare('INSERT INTO steps VALUES (?)');
-  const millis = await medianMillis(2, (round) => insert.run(round));
-  database.close();
-  return millis;
-}
-
-try {
-  buildWorkloads();
-  const commit = await commitMillis();
-  await measure('sqlite', join(folder, 'wfc.db'));
+/** Every engine once, on a new store. They take turns, so that a slow spell of the machine does not fall on one. */
+async function measureRound(round: number): Promise<void> {
+  await measure('sqlite', join(folder, `wfc-${round}.db`));
   if (chosen.has('dbos') || chosen.has('postgres')) {
     const server = await startPostgres();
     try {
@@ -80,19 +77,38 @@ try {
     const server = await startTemporal();
     await measure('temporal', server.address).finally(server.stop);
   }
+}
+
+async function commitMillis(): Promise<number> {
+  const database = new Database(join(folder, 'bare.db'));
+  database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE steps (value INTEGER)');
+  const insert = database.prepare('INSERT INTO steps VALUES (?)');
+  const millis = await medianMillis(2, (round) => insert.run(round));
+  database.close();
+  return millis;
+}
+
+try {
+  buildWorkloads();
+  const commit = await commitMillis();
+  for (let round = 0; round < Number(values.rounds); round++) await measureRound(round);
 
   const dbos = results.get('dbos');
   const rows = workloads.map(({ key, title, isRate, goals }) => [
     title,
-    ...Array.from(results, ([name, figures]) => {
-      const text = `${figure(figures[key])}${isRate ? '/s' : ' ms'}`;
+    ...Array.from(results, ([name, rounds]) => {
+      const taken = rounds.map((figures) => figures[key]);
+      const range = `${figure(Math.min(...taken))}–${figure(Math.max(...taken))}`;
+      const text = `${figure(median(taken))}${isRate ? '/s' : ' ms'} [${range}]`;
       const goal = goals[name];
       if (!dbos || goal === undefined) return text;
-      const ratio = isRate ? figures[key] / dbos[key] : dbos[key] / figures[key];
+      const share = median(taken) / median(dbos.map((figures) => figures[key]));
+      const ratio = isRate ? share : 1 / share;
       return `${text} (${figure(ratio)}× DBOS, goal ${goal}×${ratio < goal ? ', MISSED' : ''})`;
     }),
   ]);
   printTable([['Workload', ...Array.from(results.keys(), (name) => titles[name])], ...rows]);
+  console.log(`Each figure is the median of ${values.rounds} rounds, with their range.`);
   console.log(`A bare SQLite commit of one row takes ${figure(commit)} ms: ${figure(1000 / commit)} a second.`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
