@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Tasks } from './support/growth-tasks.js';
-import { figure, inProcess, printTable } from './support/measure.js';
+import { figure, inProcess, median, printTable } from './support/measure.js';
 import { buildWorkloads } from './support/project.js';
 
 const { values } = parseArgs({
@@ -40,13 +40,17 @@ try {
   if (waiting > 0) {
     await run('addWaiting', 'full', waiting);
     const [empty, full] = [await run('idle', 'empty'), await run('idle', 'full')];
+    const rounds: Awaited<ReturnType<Tasks['busy']>>[][] = [];
+    for (let round = 0; round < 5; round++)
+      rounds.push([await run('busy', `empty-${round}`), await run('busy', 'full')]);
+    const busy = (side: number, key: 'throughput' | 'peak'): number => median(rounds.map((pair) => pair[side][key]));
     printTable([
       ['A worker', 'Empty store', `${figure(waiting)} waiting`, 'Ratio', 'Goal'],
       compared('starts and stops in', empty.startMillis, full.startMillis, ' ms', 'the same'),
       compared('idles in', empty.idleMebibytes, full.idleMebibytes, ' MiB', 'under 200 MiB'),
       compared('idles at', empty.cpuPercent, full.cpuPercent, '% of a core', 'under 1%'),
-      compared('runs 5-activity workflows at', empty.throughput, full.throughput, '/s', '0.8×'),
-      compared('and then peaks at', empty.peak, full.peak, ' MiB', ''),
+      compared('runs 5-activity workflows at', busy(0, 'throughput'), busy(1, 'throughput'), '/s', '0.8×'),
+      compared('and then peaks at', busy(0, 'peak'), busy(1, 'peak'), ' MiB', ''),
     ]);
   }
 

@@ -38,12 +38,19 @@ const tasks = {
     const contender = await wfcOn(sqlite(path));
     await sleep(10_000);
     const before = process.cpuUsage();
-    const millis = await millisOf(() => sleep(10_000));
+    // A minute, so that the one collection that V8 makes when a process falls quiet does not pass for its idling.
+    const millis = await millisOf(() => sleep(60_000));
     const { user, system } = process.cpuUsage(before);
     const idleMebibytes = process.memoryUsage.rss() / 2 ** 20;
+    await contender.close();
+    return { startMillis, cpuPercent: (user + system) / 10 / millis, idleMebibytes };
+  },
+
+  async busy() {
+    const contender = await wfcOn(sqlite(path));
     const throughput = await perSecond(6, (round) => checkedRow(contender, round, 5));
     await contender.close();
-    return { startMillis, cpuPercent: (user + system) / 10 / millis, idleMebibytes, throughput, peak: peakMebibytes() };
+    return { throughput, peak: peakMebibytes() };
   },
 
   async longRun() {
