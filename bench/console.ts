@@ -15,6 +15,7 @@ import { parseArgs } from 'node:util';
 import Database from 'better-sqlite3';
 import type { Browser } from 'playwright-core';
 import { launchBrowser } from '../test/support/browser.js';
+import { median } from './support/measure.js';
 
 const { values } = parseArgs({
   options: {
@@ -113,10 +114,6 @@ async function timeToShow(browser: Browser, url: string, selector: string): Prom
   const millis = await page.evaluate<number>('shown');
   await page.close();
   return millis;
-}
-
-function median(times: readonly number[]): number {
-  return times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)] ?? Number.NaN;
 }
 
 try {

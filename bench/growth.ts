@@ -40,17 +40,18 @@ try {
   if (waiting > 0) {
     await run('addWaiting', 'full', waiting);
     const [empty, full] = [await run('idle', 'empty'), await run('idle', 'full')];
-    const rounds: Awaited<ReturnType<Tasks['busy']>>[][] = [];
+    const rounds: Record<'empty' | 'full', Awaited<ReturnType<Tasks['busy']>>>[] = [];
     for (let round = 0; round < 5; round++)
-      rounds.push([await run('busy', `empty-${round}`), await run('busy', 'full')]);
-    const busy = (side: number, key: 'throughput' | 'peak'): number => median(rounds.map((pair) => pair[side][key]));
+      rounds.push({ empty: await run('busy', `empty-${round}`), full: await run('busy', 'full') });
+    const busy = (store: 'empty' | 'full', key: 'throughput' | 'peak'): number =>
+      median(rounds.map((round) => round[store][key]));
     printTable([
       ['A worker', 'Empty store', `${figure(waiting)} waiting`, 'Ratio', 'Goal'],
       compared('starts and stops in', empty.startMillis, full.startMillis, ' ms', 'the same'),
       compared('idles in', empty.idleMebibytes, full.idleMebibytes, ' MiB', 'under 200 MiB'),
       compared('idles at', empty.cpuPercent, full.cpuPercent, '% of a core', 'under 1%'),
-      compared('runs 5-activity workflows at', busy(0, 'throughput'), busy(1, 'throughput'), '/s', '0.8×'),
-      compared('and then peaks at', busy(0, 'peak'), busy(1, 'peak'), ' MiB', ''),
+      compared('runs 5-activity workflows at', busy('empty', 'throughput'), busy('full', 'throughput'), '/s', '0.8×'),
+      compared('and then peaks at', busy('empty', 'peak'), busy('full', 'peak'), ' MiB', ''),
     ]);
   }
 

@@ -16,6 +16,7 @@ import { parseArgs } from 'node:util';
 import type { Engine } from 'wfc';
 import { remote } from 'wfc/remote';
 import { sqlite } from 'wfc/sqlite';
+import { inLanes, median } from './support/measure.js';
 
 const { values } = parseArgs({
   options: { workflows: { type: 'string', default: '20000' }, rounds: { type: 'string', default: '3' } },
@@ -48,19 +49,16 @@ const load = (path: string) => import(pathToFileURL(join(project, path)).href);
 type Run = (input: number) => Promise<unknown>;
 
 async function perSecond(run: Run, callers: number): Promise<number> {
-  const pass = async (count: number): Promise<void> => {
+  const millisFor = (count: number): Promise<number> => {
     let next = 0;
-    const caller = async (): Promise<void> => {
+    return inLanes(callers, async () => {
       for (let input = next++; input < count; input = next++) {
         if ((await run(input)) !== input + 5) throw new Error(`Workflow ${input} gave a wrong result`);
       }
-    };
-    await Promise.all(Array.from({ length: callers }, caller));
+    });
   };
-  await pass(workflows / 5);
-  const began = performance.now();
-  await pass(workflows);
-  return workflows / ((performance.now() - began) / 1000);
+  await millisFor(workflows / 5);
+  return workflows / ((await millisFor(workflows)) / 1000);
 }
 
 async function throughClient(engine: Engine): Promise<Run> {
@@ -132,7 +130,7 @@ try {
     for (const [index, measure] of Object.values(ways).entries())
       rates[index].push(await measure(`${index}-${round}.db`));
   }
-  const medians = rates.map((list) => list.sort((a, b) => a - b)[list.length >> 1]);
+  const medians = rates.map(median);
   const [few, many, overHttp] = medians;
   const best = Math.max(few, many);
   const rows = Object.keys(ways).map((way, index) => [
