@@ -14,7 +14,17 @@ const alias = Object.entries(manifest.exports)
     replacement: fileURLToPath(new URL(target.replace('./dist/', '').replace(/\.js$/, '.ts'), import.meta.url)),
   }));
 
+// Tests that need a server or a browser, kill or install something, or take long.
+const slow = 'test/**/*.slow.test.ts';
+
 export default defineConfig({
   resolve: { alias },
-  test: { include: ['test/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 300_000 },
+  test: {
+    testTimeout: 120_000,
+    hookTimeout: 300_000,
+    projects: [
+      { extends: true, test: { name: 'fast', include: ['test/**/*.test.ts'], exclude: [slow] } },
+      { extends: true, test: { name: 'slow', include: [slow] } },
+    ],
+  },
 });
