@@ -23,12 +23,15 @@ export interface Compilation {
 
 export async function compile(sources: Sources): Promise<Compilation> {
   const { project, problems: found } = checkProject(parseProject(sources));
-  const output = emit(project, sources.root);
   const isRepaired = hasErrors(found);
+  // The output says which edits were accepted, so the comparison cannot wait for the type checker.
+  const compared = isRepaired ? undefined : checkVersions(project, sources.root);
+  const output = emit(project, sources.root, compared?.identities);
   const textOf = textsOf(sources);
   const misfits = typecheck(output, isRepaired, textOf).filter((each) => !isRepaired || !quotesRepair(each));
   const problems = [...found, ...misfits];
-  const versions = checkVersions(project, sources.root, soundnessOf(problems, sources));
+  const versions =
+    compared && !hasErrors(misfits) ? compared : checkVersions(project, sources.root, soundnessOf(problems, sources));
   const diagnostics = locate([...problems, ...versions.problems], textOf);
   if (hasErrors(diagnostics)) return { diagnostics };
   return { diagnostics, project, files: output.files, refrozen: versions.refrozen };

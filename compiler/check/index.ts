@@ -40,7 +40,7 @@ function checkNamespace(namespace: Namespace, tools: Tools): void {
 function checkReleases(releases: readonly Release[], tools: Tools): void {
   const seen = new Set<string>();
   for (const release of releases) {
-    const label = `${release.workflow.name.value} ${release.workflow.version}`;
+    const label = release.isRecovered ? release.file : `${release.workflow.name.value} ${release.workflow.version}`;
     checkNamespace(release.namespace, tools);
     // A version that is frozen twice is reported when versions are compared.
     if (seen.has(label) || tools.repairs.removes(release.workflow)) tools.repairs.remove(release);

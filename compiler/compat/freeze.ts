@@ -10,11 +10,19 @@ export function frozenPath(name: string, version: number): string {
   return `released/${name}.v${version}.yaml`;
 }
 
+const frozenTexts = new WeakMap<Workflow, string>();
+
 /**
  * A workflow and all that it uses as one file, which parses back to the same model. It is written from the model, so
  * two definitions that differ only in layout, comments or anchors give the same text.
  */
 export function freeze(definition: Definition): string {
+  const text = frozenTexts.get(definition.workflow) ?? write(definition);
+  frozenTexts.set(definition.workflow, text);
+  return text;
+}
+
+function write(definition: Definition): string {
   const { workflow } = definition;
   const used = usedBy(definition);
   const { events, ...signature } = writeSignature(workflow);

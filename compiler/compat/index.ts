@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { type Problem, problem } from '../diagnostics/index.js';
-import type { Project, Release } from '../model/project.js';
+import type { Project, Release, Workflow } from '../model/project.js';
 import { changesForCallers } from './callers.js';
 import { changesForInstances } from './compare-workflows.js';
 import { freeze, frozenPath } from './freeze.js';
+import { afterEdit, frozenFile, type Identity, identityOf } from './lineage.js';
 import { patchesIn } from './meaning.js';
 import type { Soundness } from './soundness.js';
 import { type Definition, declarationsOf, expressionsOf } from './uses.js';
@@ -12,12 +13,15 @@ export interface VersionCheck {
   readonly problems: Problem[];
   /** The frozen files that accepted edits must be written into: path under the definitions folder → new text. */
   readonly refrozen: Map<string, string>;
+  /** Of each current workflow that is its released version, or an accepted edit of it. */
+  readonly identities: Map<Workflow, Identity>;
 }
 
 /** Holds each current workflow against its releases. */
 export function checkVersions(project: Project, root: string, isSound: Soundness = () => true): VersionCheck {
   const problems = duplicateReleases(project);
   const refrozen = new Map<string, string>();
+  const identities = new Map<Workflow, Identity>();
   const declarations = declarationsOf(project.current);
   const newest = newestReleases(project);
 
@@ -35,15 +39,22 @@ export function checkVersions(project: Project, root: string, isSound: Soundness
       for (const { text, span } of changesForCallers(released, current)) {
         problems.push(problem('breaks-callers', span, { ...about, change: text }));
       }
+    } else if (release.isRecovered) {
+      // The current definition was never released, and the recovered one runs beside it.
+    } else if (freeze(current) === freeze(released)) {
+      identities.set(workflow, identityOf(current, release.lineage));
     } else {
-      const text = freeze(current);
-      if (text === freeze(released)) continue;
       const refusal = refuse(released, current, release.file);
-      if (refusal) problems.push(refusal);
-      else refrozen.set(posix.relative(root, release.file), text);
+      if (refusal) {
+        problems.push(refusal);
+        continue;
+      }
+      const identity = afterEdit(release, current);
+      identities.set(workflow, identity);
+      refrozen.set(posix.relative(root, release.file), frozenFile(identity));
     }
   }
-  return { problems, refrozen };
+  return { problems, refrozen, identities };
 }
 
 export interface Frozen {
@@ -59,7 +70,10 @@ export function freezeUnreleased(project: Project): Frozen[] {
   const declarations = declarationsOf(project.current);
   const newest = newestReleases(project);
   return project.current.workflows
-    .filter(({ name, version }) => newest.get(name.value)?.workflow.version !== version)
+    .filter(({ name, version }) => {
+      const release = newest.get(name.value);
+      return release?.workflow.version !== version || release.isRecovered;
+    })
     .map((workflow) => ({
       workflow: workflow.name.value,
       version: workflow.version,
@@ -83,14 +97,18 @@ function refuse(released: Definition, current: Definition, file: string): Proble
   });
 }
 
+/** A recovered file only where its version has no other. */
 function newestReleases(project: Project): Map<string, Release> {
-  const oldestFirst = project.released.toSorted((a, b) => a.workflow.version - b.workflow.version);
+  const oldestFirst = project.released.toSorted(
+    (a, b) => a.workflow.version - b.workflow.version || Number(b.isRecovered) - Number(a.isRecovered),
+  );
   return new Map(oldestFirst.map((release) => [release.workflow.name.value, release]));
 }
 
 function duplicateReleases(project: Project): Problem[] {
   const files = new Map<string, string>();
-  return project.released.flatMap(({ workflow: { name, version }, file }) => {
+  return project.released.flatMap(({ workflow: { name, version }, file, isRecovered }) => {
+    if (isRecovered) return [];
     const path = frozenPath(name.value, version);
     const first = files.get(path);
     files.set(path, first ?? file);

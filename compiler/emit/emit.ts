@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import type { Project } from '../model/project.js';
+import type { Identity } from '../compat/lineage.js';
+import type { Project, Workflow } from '../model/project.js';
 import { activitiesFile } from './files/activities-file.js';
 import { clientFile } from './files/client-file.js';
 import { declarationsFile, declarationsOutline } from './files/declarations-file.js';
@@ -22,10 +23,13 @@ export interface Output {
   readonly typeLabels: ReadonlyMap<string, TypeLabel>;
 }
 
-/** The generated folder. `root` is the definitions folder as spans name it. */
-export function emit(project: Project, root: string): Output {
+/**
+ * The generated folder. `root` is the definitions folder as spans name it. `identities` is what the comparison of
+ * versions found; without it, the output is only for the type checker.
+ */
+export function emit(project: Project, root: string, identities?: ReadonlyMap<Workflow, Identity>): Output {
   const current = new Unit(project.current, '');
-  const workflows = versionsOf(project, current, (file) => sourceName(file, root));
+  const workflows = versionsOf(project, current, (file) => sourceName(file, root), identities);
   const versions = workflows.flat();
   const frozen = versions.filter((version) => version.isFrozen);
   const units = [current, ...frozen.map((version) => version.unit)];

@@ -42,6 +42,8 @@ export class Unit {
     readonly namespace: Namespace,
     prefix = '',
     readonly source?: string,
+    /** That of its workflow, if it is recovered. */
+    readonly fingerprint?: string,
   ) {
     const table = new TypeTable(namespace.types);
     this.types = new TypesFile(`${prefix}types.ts`, table);

@@ -1,3 +1,5 @@
+import { definitionOf, type Identity, identityOf } from '../compat/lineage.js';
+import { declarationsOf } from '../compat/uses.js';
 import type { Project, Workflow } from '../model/project.js';
 import { Unit } from './unit.js';
 
@@ -7,15 +9,23 @@ export interface Version {
   readonly unit: Unit;
   readonly path: string;
   readonly isFrozen: boolean;
+  readonly identity: Identity;
 }
 
-/** Every version of a workflow, the newest first. */
+/** Every version of a workflow, the newest first. Recovered definitions follow the others of their number. */
 export type Versions = readonly [Version, ...Version[]];
+
+const unknown: Identity = { fingerprint: '', accepts: [], needsHistory: [], text: '' };
 
 /** Windows keeps these for devices, whatever follows them. */
 const deviceName = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
 
-export function versionsOf(project: Project, current: Unit, sourceName: (file: string) => string): Versions[] {
+export function versionsOf(
+  project: Project,
+  current: Unit,
+  sourceName: (file: string) => string,
+  identities: ReadonlyMap<Workflow, Identity> | undefined,
+): Versions[] {
   const byName = new Map<string, { stem: string; versions: Version[] }>();
   const stems = new Set<string>();
   const entryOf = (name: string): { stem: string; versions: Version[] } => {
@@ -24,20 +34,27 @@ export function versionsOf(project: Project, current: Unit, sourceName: (file: s
     return entry;
   };
 
+  const declarations = declarationsOf(project.current);
   for (const workflow of project.current.workflows) {
     const { stem, versions } = entryOf(workflow.name.value);
-    versions.push({ workflow, unit: current, path: `workflows/${stem}.ts`, isFrozen: false });
+    const identity = identities ? (identities.get(workflow) ?? identityOf({ workflow, declarations })) : unknown;
+    versions.push({ workflow, unit: current, path: `workflows/${stem}.ts`, isFrozen: false, identity });
   }
-  for (const { workflow, namespace, file } of project.released) {
+  for (const release of project.released.toSorted((a, b) => Number(a.isRecovered) - Number(b.isRecovered))) {
+    const { workflow, namespace, file, isRecovered, lineage } = release;
     const { stem, versions } = entryOf(workflow.name.value);
+    const namesakes = versions.filter((version) => version.workflow.version === workflow.version);
     // While the current definition has the number of a frozen one, it is the current one that runs.
-    if (versions.some((version) => version.workflow.version === workflow.version)) continue;
-    const name = `${stem}.v${workflow.version}`;
+    if (namesakes.length > 0 && !isRecovered) continue;
+    const identity = identities ? identityOf(definitionOf(release), lineage) : unknown;
+    if (identities && namesakes.some((version) => version.identity.fingerprint === identity.fingerprint)) continue;
+    const name = `${stem}.v${workflow.version}${isRecovered ? `.${identity.fingerprint || namesakes.length}` : ''}`;
     versions.push({
       workflow,
-      unit: new Unit(namespace, `${name}.`, sourceName(file)),
+      unit: new Unit(namespace, `${name}.`, sourceName(file), isRecovered ? identity.fingerprint : undefined),
       path: `workflows/${name}.ts`,
       isFrozen: true,
+      identity,
     });
   }
   return [...byName.values()].flatMap(({ versions }): Versions[] => {

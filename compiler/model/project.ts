@@ -22,6 +22,19 @@ export interface Release {
   readonly file: string;
   readonly workflow: Workflow;
   readonly namespace: Namespace;
+  /** `wfc recover` wrote it beside other definitions of its version. It is only for the runs that are on it. */
+  readonly isRecovered: boolean;
+  readonly lineage?: Lineage;
+}
+
+/** The edits that builds have accepted into a frozen file. Each fingerprint here is only the first part of one. */
+export interface Lineage {
+  /** The fingerprint that the file had when the build wrote this. */
+  readonly of: string;
+  /** Those that it had before. */
+  readonly accepts: readonly string[];
+  /** The edits among them that only an engine with wfc's own history can take. */
+  readonly needsHistory: readonly string[];
 }
 
 export interface TypeDeclaration {

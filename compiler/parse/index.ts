@@ -3,6 +3,7 @@ import type { Project, Release } from '../model/project.js';
 import { type Sources, shownPath, textsOf } from '../model/sources.js';
 import { parseNamespace, type SourceDocument } from './namespace.js';
 import { Notes } from './notes.js';
+import { parseReleaseKey } from './release-key.js';
 import { readYaml } from './yaml/read.js';
 
 export interface Parsed {
@@ -32,7 +33,8 @@ export function parseProject(sources: Sources): Parsed {
     }
     const namespace = parseNamespace(documents, true, shared);
     const [workflow] = namespace.workflows;
-    if (workflow && yaml.unread.length === 0) released.push({ file, workflow, namespace });
+    if (workflow && yaml.unread.length === 0)
+      released.push({ file, workflow, namespace, ...parseReleaseKey(yaml.documents) });
     else if (problems.length === before) shared.report('missing-key', { file, start: 0, end: 0 }, emptyRelease);
   }
   return { project: { current: parseNamespace(current, false, shared), released }, problems, notes };

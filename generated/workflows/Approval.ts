@@ -16,9 +16,11 @@ import type { ApprovalOutput, ApprovalRequest } from '../types.js';
 /** Asks an approver, and escalates after three days of silence. */
 export const Approval: Workflow<ApprovalRequest, ApprovalOutput> = {
   signature: ApprovalSignature,
+  fingerprint: 'cc8c7248baf17ace',
   activities: [notifyApprover, escalateRequest, processApproval, processRejection],
   errors: declaredErrors,
   body,
+  definition,
 };
 
 function* body($: Context<ApprovalRequest, ApprovalOutput>, input: ApprovalRequest): Steps<ApprovalOutput> {
@@ -47,4 +49,69 @@ function* body($: Context<ApprovalRequest, ApprovalOutput>, input: ApprovalReque
     $.step('return#3');
     return 'rejected';
   }
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: Approval
+version: 1
+description: Asks an approver, and escalates after three days of silence.
+input: ApprovalRequest
+output: [approved, rejected, escalated]
+
+types:
+  ApprovalRequest:
+    requestId: string
+    approver: email
+    summary: string
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+events:
+  ApprovalReceived:
+    approved: boolean
+
+activities:
+  notifyApprover:
+    input: ApprovalRequest
+  escalateRequest:
+    input: ApprovalRequest
+  processApproval:
+    input: ApprovalRequest
+  processRejection:
+    input: ApprovalRequest
+
+steps:
+  - call: notifyApprover
+    with: \${ input }
+  - wait: ApprovalReceived
+    as: decision
+    timeout: 3d
+    onTimeout:
+      - call: escalateRequest
+        with: \${ input }
+      - return: escalated
+  - if: \${ decision.approved }
+    then:
+      - call: processApproval
+        with: \${ input }
+      - return: approved
+    else:
+      - call: processRejection
+        with: \${ input }
+      - return: rejected
+`;
 }

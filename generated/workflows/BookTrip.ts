@@ -17,9 +17,11 @@ import type { BookTripOutput, Trip } from '../types.js';
 /** Books a car, a hotel and a flight, or none of them. */
 export const BookTrip: Workflow<Trip, BookTripOutput> = {
   signature: BookTripSignature,
+  fingerprint: '0e8829c3e79b5b41',
   activities: [bookCar, cancelCar, bookHotel, cancelHotel, bookFlight, cancelFlight],
   errors: declaredErrors,
   body,
+  definition,
 };
 
 function* body($: Context<Trip, BookTripOutput>, input: Trip): Steps<BookTripOutput> {
@@ -52,4 +54,101 @@ function* body($: Context<Trip, BookTripOutput>, input: Trip): Steps<BookTripOut
 
   $.step('return');
   return { car, hotel, flight };
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: BookTrip
+version: 1
+description: Books a car, a hotel and a flight, or none of them.
+input: Trip
+output:
+  car: string
+  hotel: string
+  flight: string
+instanceId: trip-\${ input.tripId }
+
+types:
+  Trip:
+    tripId: string
+    traveller: email
+    destination: string
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+activities:
+  bookCar:
+    description: Gives the supplier's booking reference.
+    input: Trip
+    output: string
+    retry:
+      attempts: 2
+      delay: 10s
+  cancelCar:
+    input: string
+    retry:
+      attempts: 3
+      delay: 1m
+  bookHotel:
+    description: Gives the supplier's booking reference.
+    input: Trip
+    output: string
+    retry:
+      attempts: 2
+      delay: 10s
+  cancelHotel:
+    input: string
+    retry:
+      attempts: 3
+      delay: 1m
+  bookFlight:
+    description: Gives the supplier's booking reference.
+    input: Trip
+    output: string
+    retry:
+      attempts: 2
+      delay: 10s
+  cancelFlight:
+    input: string
+    retry:
+      attempts: 3
+      delay: 1m
+
+steps:
+  - call: bookCar
+    with: \${ input }
+    as: car
+    compensate:
+      - call: cancelCar
+        with: \${ car }
+  - call: bookHotel
+    with: \${ input }
+    as: hotel
+    compensate:
+      - call: cancelHotel
+        with: \${ hotel }
+  - call: bookFlight
+    with: \${ input }
+    as: flight
+    compensate:
+      - call: cancelFlight
+        with: \${ flight }
+  - return:
+      car: \${ car }
+      hotel: \${ hotel }
+      flight: \${ flight }
+`;
 }

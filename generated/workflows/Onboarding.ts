@@ -19,9 +19,11 @@ import type { OnboardingRequest, OnboardingResult } from '../types.js';
 /** Takes a new employee from the HR record to the survey a month later. */
 export const Onboarding: Workflow<OnboardingRequest, OnboardingResult> = {
   signature: OnboardingSignature,
+  fingerprint: 'b6f0ba7eb32b78e7',
   activities: [registerEmployee, deleteEmployeeRecord, createAccount, grantAccess, sendWelcome, sendSurvey],
   errors: declaredErrors,
   body,
+  definition,
 };
 
 function* body($: Context<OnboardingRequest, OnboardingResult>, input: OnboardingRequest): Steps<OnboardingResult> {
@@ -93,4 +95,133 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
 
   $.step('return#3');
   return { employeeId: input.employeeId, success: true, message: `${accessIds.length} applications granted` };
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: Onboarding
+version: 1
+description: Takes a new employee from the HR record to the survey a month later.
+input: OnboardingRequest
+output: OnboardingResult
+instanceId: onboarding-\${ input.employeeId }
+
+types:
+  OnboardingRequest:
+    employeeId: string
+    fullName: string
+    managerEmail: email
+    startDate: date
+    applications: string[]
+  OnboardingResult:
+    employeeId: string
+    success: boolean
+    message: string
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+events:
+  ContractSigned:
+    signed: boolean
+    comment?: string
+
+activities:
+  registerEmployee:
+    description: Creates the HR record. False if the employee is already known.
+    input: OnboardingRequest
+    output: boolean
+  deleteEmployeeRecord:
+    input: string
+  createAccount:
+    input: OnboardingRequest
+    retry:
+      attempts: 3
+      delay: 5s
+      backoff: 2
+  grantAccess:
+    input:
+      employeeId: string
+      application: string
+    output: string
+  sendWelcome:
+    input:
+      employeeId: string
+      accessIds: string[]
+  sendSurvey:
+    input: string
+
+steps:
+  - saga:
+      - stage: Creating the HR record
+        call: registerEmployee
+        with: \${ input }
+        as: registered
+        compensate:
+          - if: \${ registered }
+            stage: Deleting the HR record
+            call: deleteEmployeeRecord
+            with: \${ input.employeeId }
+      - if: \${ !registered }
+        return:
+          employeeId: \${ input.employeeId }
+          success: false
+          message: Already registered
+      - stage: Waiting for the signature
+        wait: ContractSigned
+        as: signature
+        timeout: 7d
+        onTimeout:
+          - fail: Contract not signed within 7 days
+      - if: \${ !signature.signed }
+        fail: Contract refused
+      - stage: Creating the account
+        call: createAccount
+        with: \${ input }
+        catch:
+          - log: Account for \${ input.employeeId } failed with \${ error.message }
+          - fail: Account could not be created
+    catch:
+      Failed:
+        - return:
+            employeeId: \${ input.employeeId }
+            success: false
+            message: \${ error.message }
+  - stage: Granting access
+    forEach: application
+    in: \${ input.applications }
+    concurrency: 5
+    do:
+      - call: grantAccess
+        with:
+          employeeId: \${ input.employeeId }
+          application: \${ application }
+        as: accessId
+    collect: \${ accessId }
+    as: accessIds
+  - call: sendWelcome
+    with:
+      employeeId: \${ input.employeeId }
+      accessIds: \${ accessIds }
+  - stage: Welcomed, survey planned
+    sleep: 30d
+  - call: sendSurvey
+    with: \${ input.employeeId }
+  - return:
+      employeeId: \${ input.employeeId }
+      success: true
+      message: \${ accessIds.length } applications granted
+`;
 }

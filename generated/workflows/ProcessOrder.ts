@@ -17,9 +17,11 @@ import type { Order, ProcessOrderOutput } from '../types.js';
 /** Reserves the stock, takes the payment and books the shipment. */
 export const ProcessOrder: Workflow<Order, ProcessOrderOutput> = {
   signature: ProcessOrderSignature,
+  fingerprint: '8dbf6022a629a582',
   activities: [reserveStock, releaseStock, chargeCard, voidCharge, bookShipment],
   errors: declaredErrors,
   body,
+  definition,
 };
 
 function* body($: Context<Order, ProcessOrderOutput>, input: Order): Steps<ProcessOrderOutput> {
@@ -65,4 +67,98 @@ function* body($: Context<Order, ProcessOrderOutput>, input: Order): Steps<Proce
       throw $.rethrow(error);
     }
   }
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: ProcessOrder
+version: 1
+description: Reserves the stock, takes the payment and books the shipment.
+input: Order
+output:
+  shipped: boolean
+  message: string
+instanceId: order-\${ input.orderId }
+
+types:
+  Order:
+    orderId: string
+    lines: Line[]
+  Line:
+    sku: string
+    quantity: integer
+    unitCents: integer
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+activities:
+  reserveStock:
+    input: Order
+    output: string
+    retry:
+      attempts: 4
+      delay: 2s
+      only: [StockLocked]
+  releaseStock:
+    input: string
+  chargeCard:
+    input:
+      orderId: string
+      cents: integer
+  voidCharge:
+    description: Voids the order's charge, if there is one.
+    input: string
+  bookShipment:
+    input: Order
+    output: string
+    retry:
+      attempts: 3
+      delay: 1m
+      except: [AuthenticationError]
+
+steps:
+  - call: reserveStock
+    with: \${ input }
+    as: reservation
+    compensate:
+      - call: releaseStock
+        with: \${ reservation }
+  - call: chargeCard
+    with:
+      orderId: \${ input.orderId }
+      cents: \${ input.lines.reduce((sum, line) => sum + line.quantity * line.unitCents, 0) }
+    compensateOn: attempt
+    compensate:
+      - call: voidCharge
+        with: \${ input.orderId }
+  - call: bookShipment
+    with: \${ input }
+    as: tracking
+  - return:
+      shipped: true
+      message: Tracking number \${ tracking }
+
+catch:
+  OutOfStock:
+    - return:
+        shipped: false
+        message: Only \${ error.data.available } of \${ error.data.sku } left
+  CardDeclined:
+    - return:
+        shipped: false
+        message: Card declined (\${ error.data.reason })
+`;
 }

@@ -16,9 +16,11 @@ import type { QuorumApprovalInput, QuorumApprovalOutput, QuorumApprovalState } f
 /** Collects votes until a quorum is reached or out of reach, for five days at most. */
 export const QuorumApproval: Workflow<QuorumApprovalInput, QuorumApprovalOutput> = {
   signature: QuorumApprovalSignature,
+  fingerprint: '18475683066004ae',
   activities: [askToVote, remind],
   errors: declaredErrors,
   body,
+  definition,
 };
 
 function* body(
@@ -67,4 +69,88 @@ function* body(
 
   $.step('return');
   return verdict;
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: QuorumApproval
+version: 1
+description: Collects votes until a quorum is reached or out of reach, for five days at most.
+input:
+  title: string
+  voters: email[]
+  quorum: integer
+output: [approved, rejected, expired]
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+events:
+  VoteCast:
+    voter: email
+    approve: boolean
+
+activities:
+  askToVote:
+    input:
+      voter: email
+      title: string
+  remind:
+    input: email[]
+
+state:
+  pending:
+    type: email[]
+    initial: \${ input.voters }
+  approvals:
+    type: integer
+    initial: 0
+
+handlers:
+  VoteCast:
+    - if: \${ state.pending.includes(event.voter) }
+      then:
+        - set:
+            state.pending: \${ state.pending.filter(voter => voter !== event.voter) }
+            state.approvals: \${ state.approvals + Number(event.approve) }
+      else:
+        - log: Ignored a vote from \${ event.voter }, who has none left
+
+steps:
+  - forEach: voter
+    in: \${ input.voters }
+    concurrency: all
+    do:
+      - call: askToVote
+        with:
+          voter: \${ voter }
+          title: \${ input.title }
+  - stage: Voting
+    race:
+      approved:
+        - waitUntil: \${ state.approvals >= input.quorum }
+      rejected:
+        - waitUntil: \${ state.approvals + state.pending.length < input.quorum }
+      expired:
+        - sleep: 3d
+        - call: remind
+          with: \${ state.pending }
+          catch:
+            - log: The reminder failed with \${ error.message }
+        - sleep: 2d
+    as: verdict
+  - return: \${ verdict }
+`;
 }

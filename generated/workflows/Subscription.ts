@@ -15,10 +15,12 @@ import type { SubscriptionInput, SubscriptionOutput } from '../types.js';
 /** Charges monthly from the end of the trial. One run is one month, so history never grows. */
 export const Subscription: Workflow<SubscriptionInput, SubscriptionOutput> = {
   signature: SubscriptionSignature,
+  fingerprint: '2174cad9f4ca369e',
   activities: [charge, closeAccount],
   errors: declaredErrors,
   features: { continueAsNew: 'continueAsNew' },
   body,
+  definition,
 };
 
 function* body($: Context<SubscriptionInput, SubscriptionOutput>, input: SubscriptionInput): Steps<SubscriptionOutput> {
@@ -55,4 +57,77 @@ function* body($: Context<SubscriptionInput, SubscriptionOutput>, input: Subscri
 
   $.step('return#2');
   return { reason: 'cancelled', paidMonths: input.paidMonths };
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: Subscription
+version: 1
+description: Charges monthly from the end of the trial. One run is one month, so history never grows.
+input:
+  customerId: string
+  trialEndsAt: datetime
+  timezone: string
+  paidMonths: integer
+output:
+  reason: [cancelled, declined]
+  paidMonths: integer
+instanceId: subscription-\${ input.customerId }
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+events:
+  CancelRequested:
+
+activities:
+  charge:
+    input:
+      customerId: string
+      month: integer
+    retry:
+      attempts: 4
+      delay: 1h
+  closeAccount:
+    input: string
+
+steps:
+  - let:
+      paidUntil: "\${ addCalendar(input.trialEndsAt, { months: input.paidMonths }, input.timezone) }"
+  - stage: Active
+    wait: CancelRequested
+    deadline: \${ paidUntil }
+    onTimeout:
+      - call: charge
+        with:
+          customerId: \${ input.customerId }
+          month: \${ input.paidMonths + 1 }
+        catch:
+          PaymentRefused:
+            - call: closeAccount
+              with: \${ input.customerId }
+            - return:
+                reason: declined
+                paidMonths: \${ input.paidMonths }
+      - continueAsNew: "\${ { ...input, paidMonths: input.paidMonths + 1 } }"
+  - stage: Running out
+    sleepUntil: \${ paidUntil }
+  - call: closeAccount
+    with: \${ input.customerId }
+  - return:
+      reason: cancelled
+      paidMonths: \${ input.paidMonths }
+`;
 }

@@ -15,10 +15,12 @@ import type { TranscodeLibraryInput, TranscodeLibraryOutput, TranscodeLibrarySta
 /** Transcodes every video of a library, two at a time, each in a child workflow. */
 export const TranscodeLibrary: Workflow<TranscodeLibraryInput, TranscodeLibraryOutput> = {
   signature: TranscodeLibrarySignature,
+  fingerprint: '1b0327cd9fc0b1f7',
   activities: [listVideos],
   errors: declaredErrors,
   features: { run: 'TranscodeVideo' },
   body,
+  definition,
 };
 
 function* body(
@@ -56,4 +58,80 @@ function* body(
 
   $.step('return');
   return { files, skipped: state.skipped };
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: TranscodeLibrary
+version: 1
+description: Transcodes every video of a library, two at a time, each in a child workflow.
+input:
+  libraryId: string
+output:
+  files: string[]
+  skipped: string[]
+
+types:
+  Video:
+    videoId: string
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+activities:
+  listVideos:
+    input: string
+    output: string[]
+
+state:
+  skipped:
+    type: string[]
+    initial: []
+
+steps:
+  - call: listVideos
+    with: \${ input.libraryId }
+    as: videoIds
+  - forEach: videoId
+    in: \${ videoIds }
+    concurrency: 2
+    do:
+      - run: TranscodeVideo
+        with:
+          videoId: \${ videoId }
+        as: file
+        catch:
+          Unreadable:
+            - set:
+                state.skipped: \${ [...state.skipped, videoId] }
+            - continue
+          ChildStopped:
+            - set:
+                state.skipped: \${ [...state.skipped, videoId] }
+            - continue
+    collect: \${ file }
+    as: files
+  - return:
+      files: \${ files }
+      skipped: \${ state.skipped }
+
+---
+# Only what TranscodeLibrary needs to know of it.
+workflow: TranscodeVideo
+input: Video
+output: string
+instanceId: video-\${ input.videoId }
+`;
 }

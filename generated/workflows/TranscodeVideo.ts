@@ -8,9 +8,11 @@ import type { Video } from '../types.js';
 /** Transcodes one video, and cleans up however that ends. */
 export const TranscodeVideo: Workflow<Video, string> = {
   signature: TranscodeVideoSignature,
+  fingerprint: 'b82b9f07733423a7',
   activities: [transcode, cleanUp],
   errors: declaredErrors,
   body,
+  definition,
 };
 
 function* body($: Context<Video, string>, input: Video): Steps<string> {
@@ -29,4 +31,51 @@ function* body($: Context<Video, string>, input: Video): Steps<string> {
     },
   );
   throw $.unreachable();
+}
+
+/** Workers save this in the database, where `wfc recover` finds it. */
+function definition(): string {
+  return `\
+# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
+# \`wfc versions\` says when it can be deleted.
+workflow: TranscodeVideo
+version: 1
+description: Transcodes one video, and cleans up however that ends.
+input: Video
+output: string
+instanceId: video-\${ input.videoId }
+
+types:
+  Video:
+    videoId: string
+
+errors:
+  CardDeclined:
+    reason: string
+  OutOfStock:
+    sku: string
+    available: integer
+  PaymentRefused:
+  SoldOut:
+    supplier: string
+  StockLocked:
+  Unreadable:
+
+activities:
+  transcode:
+    input: Video
+    output: string
+  cleanUp:
+    input: string
+
+steps:
+  - call: transcode
+    with: \${ input }
+    as: file
+  - return: \${ file }
+
+finally:
+  - call: cleanUp
+    with: \${ input.videoId }
+`;
 }

@@ -9,6 +9,7 @@ import {
   InvalidStatus,
   LimitExceeded,
 } from '../data/errors.js';
+import { replayPartOf } from '../data/fingerprint.js';
 import type { Json } from '../data/json.js';
 import type { InstanceRef, InstanceSummary, RaiseRequest } from './engine.js';
 
@@ -42,8 +43,11 @@ export function fitToVersion(
   { id, workflow, version }: Holder,
   { name, data }: Pick<RaiseRequest, 'name' | 'data'>,
   signatures: readonly Signature[],
+  fingerprint?: string,
 ): Json {
-  const signature = signatures.find((known) => known.version === version);
+  const signature =
+    signatures.find((known) => known.fingerprint && fingerprint?.startsWith(replayPartOf(known.fingerprint))) ??
+    signatures.find((known) => known.version === version);
   if (!signature) return data;
   const event = findEvent(signature, name);
   const fitted = event ? fitToType(event.payload, data) : { problem: 'it has no such event' };

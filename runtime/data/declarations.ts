@@ -52,6 +52,8 @@ export interface ActivityDeclaration<Input = unknown, Output = unknown> {
 export interface Signature<Input = unknown, Output = unknown> {
   readonly name: string;
   readonly version: number;
+  /** Only for a recovered definition, which may share its number with others. */
+  readonly fingerprint?: string;
   readonly input?: DataType<Input>;
   readonly output?: DataType<Output>;
   readonly events: readonly EventDeclaration[];

@@ -21,7 +21,7 @@ export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance>
   const holder = tick.get(id);
   if (holder?.row.workflow === workflow && !holder.isFinished) {
     checkRoom(tick, holder);
-    const data = fitToVersion(holder.row, delivery, delivery.signatures);
+    const data = fitToVersion(holder.row, delivery, delivery.signatures, holder.details.fingerprint);
     tick.post(holder, { type: 'EventRaised', name, data, raisedAt: tick.now, ...(orStart && { orStart }) });
     return holder;
   }

@@ -3,6 +3,8 @@ import type { TraceLink } from './tracing.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
 export interface Details {
+  /** Of the definition that the run is on. A run from before fingerprints has none until its next turn. */
+  fingerprint?: string | undefined;
   stage?: string | undefined;
   error?: ErrorRecord | undefined;
   waitingFor?: readonly Waiting[] | undefined;

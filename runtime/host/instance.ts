@@ -72,6 +72,7 @@ export class Instance {
   /** Begins another run under the same id. */
   restart(runId: string, input: Json): void {
     this.details.firstRunId = this.firstRunId;
+    this.details.fingerprint = undefined;
     Object.assign(this.row, { runId, version: null, historyLength: 0 });
     this.clearHistory = this.before !== undefined;
     this.storedHistory = [];

@@ -136,6 +136,7 @@ export class Session {
     this.run = { workflow, execution, replayedAt: 0, storedState: null, size: tick.record(instance, events) };
     for (const _ of early) inbox.shift();
     row.version = version;
+    details.fingerprint = workflow.fingerprint;
     details.startAt = undefined;
     if (!details.trace) tick.beginTrace(instance, contextOf(undefined));
     this.decisions.attempts.beginTurn(first);

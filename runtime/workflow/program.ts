@@ -1,5 +1,6 @@
 import type { Steps } from '../core/fiber.js';
 import type { ActivityDeclaration, ErrorDeclaration, ScheduleDeclaration, Signature } from '../data/declarations.js';
+import type { Fingerprinted } from '../data/fingerprint.js';
 import type { Context } from './context.js';
 
 export type { Steps };
@@ -8,8 +9,10 @@ export type { Steps };
 export type Features = Partial<Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew', string>>;
 
 /** One version of a workflow, as generated. */
-export interface Workflow<Input = unknown, Output = unknown> {
+export interface Workflow<Input = unknown, Output = unknown> extends Fingerprinted {
   readonly signature: Signature<Input, Output>;
+  /** The accepted edits that only an engine with wfc's own history can take. */
+  readonly needsHistory?: readonly string[];
   /** The activities that it calls. */
   readonly activities: readonly ActivityDeclaration[];
   /** The errors that those may raise by name. */
@@ -19,6 +22,8 @@ export interface Workflow<Input = unknown, Output = unknown> {
   /** The names that it gives to `patched()`. */
   readonly patches?: readonly string[];
   body($: Context<Input, Output>, input: Input): Steps<Output>;
+  /** What it was generated from, as a frozen file. */
+  definition(): string;
 }
 
 /** Everything that a build can run: each current workflow and each frozen version. */

@@ -117,10 +117,12 @@ class DeclarationWriter {
 
   private workflow({ workflow, signature, events, stateTypes }: DeclaredWorkflow): Doc[] {
     const { name, version, input, output, instanceId, state } = workflow;
+    const { fingerprint, namespace } = this.unit;
     const eventCodes = [...events.values()].map((event) => this.event(event));
     const signatureCode = this.constant(signature, 'Signature', [this.type(input, 'null'), this.type(output, 'void')], {
       name: stringLiteral(name.value),
       version: String(version),
+      fingerprint: fingerprint && workflow === namespace.workflows[0] ? stringLiteral(fingerprint) : undefined,
       input: this.dataType(input, `${name.value}Input`),
       output: this.dataType(output, `${name.value}Output`),
       events: list([...events.values()].map(({ symbol }) => symbol.name)),

@@ -11,10 +11,14 @@ import type { Version, Versions } from '../versions.js';
 export function httpFile(workflows: readonly Versions[]): GeneratedFile {
   const described = workflows.map((versions) => ({
     name: versions[0].workflow.name.value,
-    versions: versions.map(describe),
+    versions: versions.filter(isFirstOfItsNumber).map(describe),
   }));
   const body = ['export const api: ApiDescription = ', object(['contracts', ['workflows: ', json(described)]]), ';'];
   return render('http', new Module('http.ts'), { body });
+}
+
+function isFirstOfItsNumber({ workflow }: Version, index: number, versions: readonly Version[]): boolean {
+  return workflow.version !== versions[index - 1]?.workflow.version;
 }
 
 function describe({ workflow, unit }: Version): VersionDescription {

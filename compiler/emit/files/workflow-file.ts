@@ -20,7 +20,7 @@ import {
   parameters,
   tallObject,
 } from '../printer/doc.js';
-import { jsDoc, json, key, properties, stringLiteral } from '../printer/literals.js';
+import { jsDoc, json, key, properties, stringLiteral, textBlock } from '../printer/literals.js';
 import type { Export } from '../printer/module.js';
 import { Block } from '../steps/block.js';
 import { withBoundary } from '../steps/boundary.js';
@@ -34,11 +34,12 @@ import type { Version } from '../versions.js';
 import { environmentOf } from './declarations-file.js';
 
 export function workflowFile(version: Version, source: string): { file: GeneratedFile; symbol: Export } {
-  const { path, workflow, unit } = version;
+  const { path, workflow, unit, identity } = version;
   const orchestrator = new Orchestrator(path, workflow, unit);
   const { module, traits } = orchestrator;
   const symbol = module.declare(workflow.name.value, `${workflow.name.value}Workflow`);
   const bodyName = module.names.claim('body');
+  const definitionName = module.names.claim('definition');
   const input = workflow.input ? unit.types.code(workflow.input, module) : 'null';
   const output = workflow.output ? unit.types.code(workflow.output, module) : 'void';
   const typeArguments = ['<', input, ', ', output, '>'];
@@ -51,12 +52,16 @@ export function workflowFile(version: Version, source: string): { file: Generate
   const features = featuresOf(orchestrator.steps);
   const members = properties({
     signature: module.use(unit.workflow(workflow.name.value).signature),
+    fingerprint: stringLiteral(identity.fingerprint),
+    accepts: identity.accepts.length > 0 && json(identity.accepts),
+    needsHistory: identity.needsHistory.length > 0 && json(identity.needsHistory),
     activities: list([...orchestrator.activities].map((activity) => module.use(activity))),
     errors: unit.errorList ? module.use(unit.errorList) : '[]',
     schedule: !version.isFrozen && workflow.schedule && scheduleCode(orchestrator, workflow.schedule, input),
     features: Object.keys(features).length > 0 && json(features),
     patches: traits.patches.length > 0 && json(traits.patches),
     body: bodyName,
+    definition: definitionName,
   });
   const body = paragraphs([
     [
@@ -68,6 +73,11 @@ export function workflowFile(version: Version, source: string): { file: Generate
       ';',
     ],
     [`function* ${bodyName}`, parameters(head), `: ${module.helperType('Steps')}<`, output, '> ', braces(statements)],
+    [
+      jsDoc('Workers save this in the database, where `wfc recover` finds it.'),
+      `function ${definitionName}(): string `,
+      braces([['return ', textBlock(identity.text), ';']]),
+    ],
   ]);
   return { file: render('workflow', module, { source, body }), symbol };
 }

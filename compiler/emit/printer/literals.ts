@@ -31,6 +31,11 @@ export function templateText(text: string): string {
   return escapeUnseen(text.replace(/[\\`]|\$(?=\{)/g, '\\$&'));
 }
 
+/** Text of many lines, which stay lines. */
+export function textBlock(text: string): string {
+  return `\`\\\n${text.split('\n').map(templateText).join('\n')}\``;
+}
+
 function isIdentifierName(text: string): boolean {
   return /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(text);
 }
