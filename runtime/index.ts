@@ -1,5 +1,8 @@
 export type { Engine, EngineOptions, HistoryEvent, InstanceDescription, InstanceSummary } from './client/engine.js';
 export type {
+  DescriptionBeforeFirstTurn,
+  DescriptionOf,
+  DescriptionOnVersion,
   Handle,
   HistoryOptions,
   ListOptions,

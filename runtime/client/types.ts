@@ -2,13 +2,42 @@ import type { Duration } from '../data/duration.js';
 import type { Status } from '../data/status.js';
 import type { HistoryEvent, InstanceDescription, InstanceSummary } from './engine.js';
 
-/** The types of one workflow. What it does not declare is `null`, as is the payload of an event that has none. */
-export interface WorkflowTypes {
+/** The types of one version of a workflow. What it does not declare is `null`. */
+interface VersionTypes {
   readonly input: unknown;
   readonly output: unknown;
   readonly state: unknown;
-  /** From each event's name to its payload. */
+}
+
+/** The types of one workflow. `input` is what `start` takes, and the others cover every version in the build. */
+export interface WorkflowTypes extends VersionTypes {
+  /** From each event's name to its payload, which is `null` if it has none. */
   readonly events: object;
+}
+
+/** A workflow of which the build holds several definitions also has each version's types, by its number. */
+interface Versioned<Versions> {
+  readonly versions: Versions;
+}
+
+/** What `describe()` gives. Where the build holds several definitions, `version` narrows it. */
+export type DescriptionOf<Types extends WorkflowTypes> =
+  Types extends Versioned<infer Versions extends Record<keyof Versions, VersionTypes>>
+    ? DescriptionByVersion<Versions>
+    : InstanceDescription<Types['input'], Types['output'], Types['state']>;
+
+type DescriptionByVersion<Versions extends Record<keyof Versions, VersionTypes>> =
+  | { [Version in keyof Versions & number]: DescriptionOnVersion<Version, Versions[Version]> }[keyof Versions & number]
+  | DescriptionBeforeFirstTurn<Versions[keyof Versions]['input']>;
+
+export interface DescriptionOnVersion<Version extends number, Types extends VersionTypes>
+  extends InstanceDescription<Types['input'], Types['output'], Types['state']> {
+  readonly version: Version;
+}
+
+/** An older client may have started it, so its input may be that of any version. */
+export interface DescriptionBeforeFirstTurn<Input> extends InstanceDescription<Input, null, null> {
+  readonly version: null;
 }
 
 export interface StartOptions {
@@ -65,7 +94,7 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   readonly id: string;
   /** The output, once the instance has completed. Throws `WorkflowFailed` if it ends in another way. */
   result(options?: ResultOptions): Promise<Types['output']>;
-  describe(): Promise<InstanceDescription<Types['input'], Types['output'], Types['state']>>;
+  describe(): Promise<DescriptionOf<Types>>;
   /** Resolves once the event is durable. */
   raise<Name extends EventName<Types>>(event: Name, ...rest: RaiseArguments<Types['events'][Name]>): Promise<void>;
   /** The events of the current run, in order. */

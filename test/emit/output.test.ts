@@ -1,24 +1,9 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { compile } from '../../compiler/compile.js';
-import { build, generate, repository, runCases, sourcesOf, textsOf } from '../support/build.js';
-import { bundler, escapesIn, filesIn, strictest, tscErrors } from './tsc.js';
-
-/** The errors of a service's files, each of which imports the generated folder as `GENERATED`. */
-function serviceErrors(directory: string, services: readonly string[]): string[][] {
-  const folder = mkdtempSync(join(repository, '.wfc/service-'));
-  try {
-    const paths = services.map((text, index) => {
-      writeFileSync(join(folder, `${index}.ts`), text.replaceAll('GENERATED', directory.replaceAll('\\', '/')));
-      return join(folder, `${index}.ts`);
-    });
-    const errors = tscErrors(paths);
-    return services.map((_, index) => errors.filter((error) => error.includes(`/${index}.ts:`)));
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
+import { build, generate, runCases, sourcesOf, textsOf } from '../support/build.js';
+import { bundler, escapesIn, filesIn, serviceErrors, strictest, tscErrors } from './tsc.js';
 
 describe('the code of the run cases', () => {
   let outputs: Awaited<ReturnType<typeof generate>>[];

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import ts from 'typescript';
 import { repository } from '../support/build.js';
@@ -48,6 +48,25 @@ export function tscErrors(files: readonly string[], options: ts.CompilerOptions 
       },
     );
   });
+}
+
+/** The errors of a service's files, each of which imports the generated folder as `GENERATED`. */
+export function serviceErrors(
+  directory: string,
+  services: readonly string[],
+  options?: ts.CompilerOptions,
+): string[][] {
+  const folder = mkdtempSync(join(repository, '.wfc/service-'));
+  try {
+    const paths = services.map((text, index) => {
+      writeFileSync(join(folder, `${index}.ts`), text.replaceAll('GENERATED', directory.replaceAll('\\', '/')));
+      return join(folder, `${index}.ts`);
+    });
+    const errors = tscErrors(paths, options);
+    return services.map((_, index) => errors.filter((error) => error.includes(`/${index}.ts:`)));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 }
 
 /** Each `any`, cast, `!` and suppression in the code. */

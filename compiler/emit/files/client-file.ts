@@ -1,12 +1,15 @@
 import { foldEventName } from '../../../runtime/data/declarations.js';
 import type { Type } from '../../model/type.js';
 import type { GeneratedFile } from '../origin.js';
-import { block, type Doc, join, object, tallObject } from '../printer/doc.js';
+import { block, type Doc, group, indent, join, line, object, tallObject } from '../printer/doc.js';
 import { fieldName, jsDoc } from '../printer/literals.js';
 import { Module } from '../printer/module.js';
 import { render } from '../templates.js';
 import { distinctTypes } from '../types/distinct.js';
-import type { Versions } from '../versions.js';
+import type { Unit } from '../unit.js';
+import type { Version, Versions } from '../versions.js';
+
+const memberNames = ['input', 'output', 'state'] as const;
 
 export function clientFile(workflows: readonly Versions[]): GeneratedFile {
   const module = new Module('client.ts', ['Workflows', 'createClient', 'Record']);
@@ -20,16 +23,36 @@ export function clientFile(workflows: readonly Versions[]): GeneratedFile {
 }
 
 function workflowCode(module: Module, versions: Versions): Doc {
-  const [{ workflow, unit }] = versions;
-  const code = (type: Type | undefined): Doc => (type ? unit.types.code(type, module) : 'null');
+  const [newest] = versions;
+  const { description, name } = newest.workflow;
   const events = eventsCode(module, versions);
   const members = [
-    ['input: ', code(workflow.input)],
-    ['output: ', code(workflow.output)],
-    ['state: ', code(unit.workflow(workflow.name.value).state)],
+    memberCode(module, 'input', [newest]),
+    memberCode(module, 'output', versions),
+    memberCode(module, 'state', versions),
     ['events: ', events.length > 0 ? object(events, ';') : 'Record<never, never>'],
+    ...(versions.length > 1 ? [['versions: ', versionsCode(module, versions)]] : []),
   ];
-  return [jsDoc(workflow.description), fieldName(workflow.name.value), ': ', tallObject(members, ';'), ';'];
+  return [jsDoc(description), fieldName(name.value), ': ', tallObject(members, ';'), ';'];
+}
+
+/** Recovered definitions may share a number, which then stands for the union of their types. */
+function versionsCode(module: Module, versions: Versions): Doc {
+  const numbers = new Set(versions.map(({ workflow }) => workflow.version));
+  const entries = [...numbers].map((number) => {
+    const definitions = versions.filter(({ workflow }) => workflow.version === number);
+    const members = memberNames.map((member) => memberCode(module, member, definitions));
+    return [`${number}: `, object(members, ';')];
+  });
+  return tallObject(entries, ';');
+}
+
+function memberCode(module: Module, member: (typeof memberNames)[number], versions: readonly Version[]): Doc {
+  const types = versions.map(({ workflow, unit }) => ({
+    type: member === 'state' ? unit.workflow(workflow.name.value).state : workflow[member],
+    unit,
+  }));
+  return [member, ': ', unionCode(module, types)];
 }
 
 /** An instance may be on any version, so the events of all can be raised. */
@@ -44,8 +67,10 @@ function eventsCode(module: Module, versions: Versions): Doc[] {
   );
   const byName = new Map<string, typeof declared>();
   for (const event of declared) byName.set(event.folded, [...(byName.get(event.folded) ?? []), event]);
-  return [...byName.values()].map((events) => {
-    const payloads = distinctTypes(events, module).map((code) => code ?? 'null');
-    return [fieldName(events[0]?.name ?? ''), ': ', join(' | ', payloads)];
-  });
+  return [...byName.values()].map((events) => [fieldName(events[0]?.name ?? ''), ': ', unionCode(module, events)]);
+}
+
+function unionCode(module: Module, types: readonly { type: Type | undefined; unit: Unit }[]): Doc {
+  const members = distinctTypes(types, module).map((code) => code ?? 'null');
+  return members.length > 1 ? group(indent(join([line, '| '], members))) : members;
 }

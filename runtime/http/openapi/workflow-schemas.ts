@@ -19,8 +19,12 @@ export interface WorkflowSchemas {
 }
 
 export function workflowSchemas({ name, versions }: WorkflowDescription): WorkflowSchemas {
-  const prefix = (version: VersionDescription): string =>
-    version === versions[0] ? `${componentName(name)}.` : `${componentName(name)}.v${version.version}.`;
+  const prefix = (version: VersionDescription): string => {
+    if (version === versions[0]) return `${componentName(name)}.`;
+    // Recovered definitions may share a number, and each has types of its own.
+    const index = versions.filter((other) => other.version === version.version).indexOf(version);
+    return `${componentName(name)}.v${version.version}${index > 0 ? `-${index + 1}` : ''}.`;
+  };
   const slot = (held: readonly (readonly [VersionDescription, JsonSchema | undefined])[]): Slot => {
     const schemas = held.map(([version, schema]) => relink(schema ?? nothing, prefix(version)));
     const [first = nothing, ...others] = new Map(schemas.map((schema) => [JSON.stringify(schema), schema])).values();
