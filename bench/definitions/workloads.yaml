@@ -55,6 +55,28 @@ steps:
     as: results
   - return: ${ results.reduce((sum, result) => sum + result, 0) }
 ---
+workflow: Tally
+description: Adds up as many events as the input says, in a handler that sets `state` on each.
+input: integer
+output: integer
+
+events:
+  Add: integer
+
+state:
+  count: { type: integer, initial: 0 }
+  total: { type: integer, initial: 0 }
+
+handlers:
+  Add:
+    - set:
+        state.count: ${ state.count + 1 }
+        state.total: ${ state.total + event }
+
+steps:
+  - waitUntil: ${ state.count >= input }
+  - return: ${ state.total }
+---
 workflow: Wait
 description: Waits for an event for a month.
 

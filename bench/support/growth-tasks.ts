@@ -56,9 +56,11 @@ const tasks = {
   async longRun() {
     const engine = sqlite(path);
     const calledAt = new Float64Array(count);
-    const { client, close } = await serve(engine, async (input) => {
-      calledAt[input] = performance.now();
-      return input + 1;
+    const { client, close } = await serve(engine, {
+      async increment(input) {
+        calledAt[input] = performance.now();
+        return input + 1;
+      },
     });
     const { program } = await loadGenerated('program');
     const workflow = program.workflows.find(({ signature }) => signature.name === 'Row');
@@ -101,7 +103,7 @@ const tasks = {
     const engine = sqlite(path);
     let fired = 0;
     const began = performance.now();
-    const { close } = await serve(engine, async () => ++fired);
+    const { close } = await serve(engine, { increment: async () => ++fired });
     while ((await countOf(engine, 'Alarm', 'Completed')) < count) {
       ok(performance.now() - began < 600_000, `Only ${fired} timers fired`);
       await sleep(50);

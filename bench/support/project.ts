@@ -1,30 +1,53 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
 import type { Engine } from '../../runtime/client/engine.js';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
+export const root = fileURLToPath(new URL('../..', import.meta.url));
 // Inside the package, so that `wfc` resolves to dist/ there.
-const generated = join(root, '.wfc/bench/generated');
-const compiled = join(root, '.wfc/bench/compiled');
+const ownProject = join(root, '.wfc/bench');
+const bin = 'dist/compiler/cli/main.js';
 
-/** Builds bench/definitions, and compiles the output to plain JavaScript as a service would. */
-export function buildWorkloads(): void {
-  const bin = join(root, 'dist/compiler/cli/main.js');
-  execFileSync(process.execPath, [bin, 'build', '--definitions', join(root, 'bench/definitions'), '--out', generated]);
-  const files = readdirSync(generated, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.ts'));
-  buildSync({ entryPoints: files.map((path) => join(generated, path)), outdir: compiled, format: 'esm' });
+export function isBuilt(checkout: string): boolean {
+  return existsSync(join(checkout, bin));
 }
 
-export function loadGenerated(module: string) {
-  return import(pathToFileURL(join(compiled, `${module}.js`)).href);
+/** Makes the new folder `project` a service that depends on `checkout`, with the workloads built by its compiler. */
+export function createProject(project: string, checkout: string): void {
+  mkdirSync(join(project, 'node_modules'), { recursive: true });
+  symlinkSync(checkout, join(project, 'node_modules/wfc'), 'junction');
+  writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+  buildWorkloads(project, checkout);
+}
+
+/** Builds bench/definitions, and compiles the output to plain JavaScript as a service would. */
+export function buildWorkloads(project = ownProject, checkout = root): void {
+  const generated = join(project, 'generated');
+  const definitions = join(root, 'bench/definitions');
+  const args = [join(checkout, bin), 'build', '--definitions', definitions, '--out', generated];
+  execFileSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const files = readdirSync(generated, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.ts'));
+  const entryPoints = files.map((path) => join(generated, path));
+  buildSync({ entryPoints, outdir: join(project, 'compiled'), format: 'esm' });
+  writeFileSync(join(project, 'compiled/sqlite.js'), "export { sqlite } from 'wfc/sqlite';");
+}
+
+/** A generated module, or `sqlite` for the engine of the project's checkout. */
+export function loadGenerated(module: string, project = ownProject) {
+  return import(pathToFileURL(join(project, 'compiled', `${module}.js`)).href);
+}
+
+interface ServeOptions {
+  readonly increment?: (input: number) => Promise<number>;
+  readonly project?: string;
 }
 
 /** A started worker with its default options, and the generated client. */
-export async function serve(engine: Engine, increment = async (input: number): Promise<number> => input + 1) {
-  const [{ createClient }, { createWorker }] = await Promise.all([loadGenerated('client'), loadGenerated('worker')]);
+export async function serve(engine: Engine, { increment = async (input) => input + 1, project }: ServeOptions = {}) {
+  const { createClient } = await loadGenerated('client', project);
+  const { createWorker } = await loadGenerated('worker', project);
   const worker = createWorker(engine, { increment });
   await worker.start();
   async function close(): Promise<void> {
