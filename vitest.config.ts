@@ -16,15 +16,28 @@ const alias = Object.entries(manifest.exports)
 
 // Tests that need a server or a browser, kill or install something, or take long.
 const slow = 'test/**/*.slow.test.ts';
+const timeouts = { testTimeout: 120_000, hookTimeout: 300_000 };
 
 export default defineConfig({
-  resolve: { alias },
   test: {
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    maxWorkers: '100%',
     projects: [
-      { extends: true, test: { name: 'fast', include: ['test/**/*.test.ts'], exclude: [slow] } },
-      { extends: true, test: { name: 'slow', include: [slow] } },
+      {
+        resolve: { alias },
+        test: {
+          ...timeouts,
+          name: 'fast',
+          include: ['test/**/*.test.ts'],
+          exclude: [slow],
+          isolate: false,
+          setupFiles: ['test/support/fresh-modules.ts'],
+        },
+      },
+      {
+        resolve: { alias },
+        // Its servers and workers need cores too, or they lose their leases.
+        test: { ...timeouts, name: 'slow', include: [slow], maxWorkers: '50%', sequence: { groupOrder: 1 } },
+      },
     ],
   },
 });

@@ -1,4 +1,4 @@
-/** A worker for crashes.test.ts: `worker-process.ts GENERATED URL LOG`. */
+/** A worker for crashes.slow.test.ts: `worker-process.ts GENERATED URL LOG`. */
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
