@@ -25,6 +25,10 @@ export interface Engine {
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage>;
   /** How many instances there are of each workflow, version and status. */
   count(): Promise<InstanceCount[]>;
+  /** Each definition that a worker has saved or that an instance is on. It reads every unfinished and failed row. */
+  definitions(): Promise<DefinitionUse[]>;
+  /** The frozen text that a worker saved, if any did. */
+  definitionText(fingerprint: string): Promise<string | undefined>;
   /** What the console shows beyond `describe`, in a time that does not grow with the history. */
   inspect(instance: InstanceRef): Promise<InstanceDetails>;
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;
@@ -121,6 +125,21 @@ export interface InstanceCount {
   readonly version: number | null;
   readonly status: Status;
   readonly count: number;
+}
+
+export interface DefinitionUse {
+  readonly workflow: string;
+  /** `null` for instances that have not had their first turn. */
+  readonly version: number | null;
+  /** `null` for those too, and for runs from before there were fingerprints. */
+  readonly fingerprint: string | null;
+  /** When a worker first saved it; `null` if none has. */
+  readonly savedAt: string | null;
+  readonly unfinished: number;
+  /** How many of the unfinished. */
+  readonly stalled: number;
+  /** Failed instances that `retry()` can take on. */
+  readonly retryable: number;
 }
 
 export interface InstanceDetails {

@@ -21,3 +21,7 @@ export function covers(definition: Fingerprinted, fingerprint: string): boolean 
   const part = replayPartOf(fingerprint);
   return definition.fingerprint.startsWith(part) || definition.accepts?.includes(part) === true;
 }
+
+export function isFingerprint(text: string): boolean {
+  return text.length === fingerprintDigits && /^[\da-f]+$/.test(text);
+}

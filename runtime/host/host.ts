@@ -2,6 +2,7 @@ import type { Clock } from '../activities/clock.js';
 import { settingsOf } from '../activities/worker-settings.js';
 import type {
   Action,
+  DefinitionUse,
   Engine,
   EngineOptions,
   HistoryEvent,
@@ -24,6 +25,7 @@ import { type Limits, resolveLimits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { controlJob, raiseJob, startJob } from './calls.js';
+import { definitionText, definitionUses } from './definitions.js';
 import type { Environment, Observer } from './environment.js';
 import { LocalWorker } from './local-worker.js';
 import { type Platform, systemPlatform } from './platform.js';
@@ -113,6 +115,14 @@ export class Host implements Engine {
 
   async count(): Promise<InstanceCount[]> {
     return this.store.count();
+  }
+
+  async definitions(): Promise<DefinitionUse[]> {
+    return definitionUses(this.store, this.environment.platform);
+  }
+
+  async definitionText(fingerprint: string): Promise<string | undefined> {
+    return definitionText(this.store, fingerprint);
   }
 
   async inspect(instance: InstanceRef): Promise<InstanceDetails> {

@@ -4,6 +4,7 @@ import type { LogLine } from '../core/execution.js';
 import type { Signature } from '../data/declarations.js';
 import type { InstanceRow } from '../stores/store.js';
 import type { Workflow } from '../workflow/program.js';
+import { unsavedDefinitions } from './definitions.js';
 import type { Details } from './details.js';
 import type { Environment } from './environment.js';
 import { Lookout } from './lookout.js';
@@ -74,14 +75,16 @@ export class LocalWorker {
     return versions.map(({ signature }) => signature).filter(({ name }) => name === workflow);
   }
 
-  /** Its first write shows at once whether the store can be written to. */
+  /** Its first write shows at once whether the store can be written to, and saves its definitions before any run. */
   async start(): Promise<void> {
     const { environment, id } = this;
     const process = environment.platform.processName();
+    const unsaved = await unsavedDefinitions(environment.store, this.settings.workflows);
     let now = 0;
     await this.ticker.submit({
       async run(tick) {
         tick.renew.push({ id, process });
+        for (const definition of unsaved) tick.definitions.push(definition);
         now = tick.now;
       },
     });

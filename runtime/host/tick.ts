@@ -1,7 +1,7 @@
 import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import type { Json } from '../data/json.js';
-import type { Changes, InstanceRow, InstanceWrite, Transaction } from '../stores/store.js';
+import type { Changes, InstanceRow, InstanceWrite, NewDefinition, Transaction } from '../stores/store.js';
 import type { Details, ParentLink } from './details.js';
 import type { Environment } from './environment.js';
 import { lengthOf } from './history-chunks.js';
@@ -34,6 +34,7 @@ export class Tick {
   readonly renew: Changes['renew'][number][] = [];
   readonly dismiss: string[] = [];
   readonly marks = new Map<string, string>();
+  readonly definitions: NewDefinition[] = [];
   /** How many inputs have been applied. */
   turns = 0;
   private readonly removed: InstanceRow[] = [];
@@ -198,13 +199,13 @@ export class Tick {
   }
 
   changes(): Changes {
-    const { now, removed, renew, dismiss, marks } = this;
+    const { now, removed, renew, dismiss, marks, definitions } = this;
     const writes: InstanceWrite[] = [];
     for (const instance of this.instances.values()) {
       const write = instance?.toWrite(now);
       if (write) writes.push(write);
     }
-    return { removed, writes, renew, dismiss, marks: [...marks] };
+    return { removed, writes, renew, dismiss, marks: [...marks], definitions };
   }
 
   private open(row: InstanceRow): Instance {

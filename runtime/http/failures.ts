@@ -1,3 +1,4 @@
+import { NotSupported } from '../client/not-supported.js';
 import { PayloadRefused } from '../client/payload.js';
 import {
   InstanceExists,
@@ -34,6 +35,7 @@ const statuses = [
   [InstanceFinished, 409],
   [InvalidStatus, 409],
   [LimitExceeded, 413],
+  [NotSupported, 501],
 ] as const;
 
 /** What the caller is told, or `undefined` if the fault is the server's. */

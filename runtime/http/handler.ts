@@ -113,8 +113,9 @@ export class Service {
   private fail(error: unknown, request: Request, exchange: Exchange): Response {
     const { method } = request;
     const path = this.pathOf(request);
-    const failure = toFailure(error) ?? serverFailure(error);
-    if (failure.status >= 500) this.logger.error({ err: error, method, path }, 'A request failed');
+    const refusal = toFailure(error);
+    const failure = refusal ?? serverFailure(error);
+    if (!refusal) this.logger.error({ err: error, method, path }, 'A request failed');
     const { status, ...body } = failure;
     const text = JSON.stringify(isDaprPath(path) ? toDaprError(method, path, failure) : body);
     return exchange.respond(

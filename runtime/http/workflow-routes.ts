@@ -1,9 +1,11 @@
 import type { Engine } from '../client/engine.js';
+import { quote } from '../client/options.js';
 import { toListFilter, toStartRequest } from '../client/requests.js';
 import type { ListOptions, StartOptions } from '../client/types.js';
 import { checkInstanceId } from '../data/instance-id.js';
 import type { Catalogue } from './catalogue.js';
 import { type Call, json, type Routes } from './exchange.js';
+import { Refusal } from './failures.js';
 import { parsePageSize, readFields, readQuery } from './reading.js';
 
 const listParameters = ['status', 'idPrefix', 'parentId', 'createdAfter', 'createdBefore', 'cursor', 'limit'] as const;
@@ -39,6 +41,19 @@ export function addWorkflowRoutes(routes: Routes, engine: Engine, catalogue: Cat
   routes.get('/api/instances', (call) => list(call, readQuery(call, ['workflow', ...listParameters])));
 
   routes.get('/api/counts', async (call) => json(call, 200, { counts: await engine.count() }));
+
+  routes.get('/api/definitions', async (call) => {
+    readQuery(call, []);
+    return json(call, 200, { definitions: await engine.definitions() });
+  });
+
+  routes.get('/api/definitions/:fingerprint', async (call) => {
+    readQuery(call, []);
+    const fingerprint = call.req.param('fingerprint');
+    const text = await engine.definitionText(fingerprint);
+    if (text !== undefined) return json(call, 200, { text });
+    throw new Refusal(404, 'DefinitionNotFound', `No definition is saved with the fingerprint ${quote(fingerprint)}`);
+  });
 
   async function list(call: Call, query: Partial<Record<string, string>>): Promise<Response> {
     const { workflow, status, parentId, cursor, limit, ...rest } = query;

@@ -71,6 +71,20 @@ export interface WorkerRow {
   readonly running: string;
 }
 
+/** A definition that a worker has run. It is never changed or deleted. */
+export interface DefinitionRow {
+  readonly fingerprint: string;
+  readonly workflow: string;
+  readonly version: number;
+  /** The store's own time of the first save. */
+  readonly savedAt: number;
+}
+
+export interface NewDefinition extends Omit<DefinitionRow, 'savedAt'> {
+  /** JSON: the text of its frozen file. */
+  readonly content: string;
+}
+
 /** Applied in this order, all or nothing. */
 export interface Changes {
   /** Instances to delete, with all that is kept for them. A write may then use the id again. */
@@ -81,6 +95,8 @@ export interface Changes {
   /** Deletes these workers. Each row that one owned gets no owner, the next revision, and `readyAt` = `updatedAt`. */
   readonly dismiss: readonly string[];
   readonly marks: readonly (readonly [name: string, value: string])[];
+  /** One whose fingerprint is saved already, even by a transaction that is still open, is passed over. */
+  readonly definitions: readonly NewDefinition[];
 }
 
 /** Which rows a worker may take. */
@@ -175,6 +191,9 @@ export interface Store {
   workers(): Promise<{ now: number; workers: WorkerRow[] }>;
   /** The ids of the instances that a worker owns. */
   owned(worker: string): Promise<string[]>;
+  /** Those of these `fingerprints` that are saved, or else all, in any order. */
+  definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]>;
+  definitionContent(fingerprint: string): Promise<string | undefined>;
   /**
    * Calls back soon after another connection has committed a write that `isNews`; more often does no harm. The host
    * also looks by itself every second. Gives a function that stops watching.

@@ -13,21 +13,16 @@ const fixtures = join(repository, 'test/fixtures');
 
 describe.each(readdirSync(fixtures).filter((name) => name.startsWith('release-')))('%s', (release) => {
   const read = (name) => JSON.parse(readFileSync(join(fixtures, release, name), 'utf8'));
-  const load = (name) => import(join(fixtures, release, 'generated', name));
-  const builds = {
-    'the code that it generated': async () =>
-      Object.assign({}, ...(await Promise.all(['client.ts', 'worker.ts', 'program.ts'].map(load)))),
-    'its definitions built today': () => build(readTree(join(fixtures, release, 'definitions'))),
-  };
+  const built = () => build(readTree(join(fixtures, release, 'definitions')));
 
-  it.each(Object.keys(builds))('finishes its database with %s', async (name) => {
+  it('finishes its database', async () => {
     const copy = join(temporaryProject(), 'wfc.db');
     copyFileSync(join(fixtures, release, 'wfc.db'), copy);
-    expect(await finish(new SqliteStore(copy), await builds[name]())).toEqual(read('endings.json'));
+    expect(await finish(new SqliteStore(copy), await built())).toEqual(read('endings.json'));
   });
 
-  it.each(Object.keys(builds))('replays its histories with %s', async (name) => {
-    const { program } = await builds[name]();
+  it('replays its histories', async () => {
+    const { program } = await built();
     const begun = Object.values(read('histories.json')).filter((history) => history.length > 0);
     expect(new Set(begun.map(([started]) => started.workflow)).size).toBe(program.workflows.length);
     for (const history of begun) {

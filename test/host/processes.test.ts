@@ -24,7 +24,8 @@ it('tells a process that is there from one that was killed, and from one elsewhe
 it('keeps a process alive for a pending result, and for nothing once its worker has stopped', async () => {
   const script = `import { sqlite } from ${built('sqlite')};
     const signature = { name: 'Nap', version: 1, events: [] };
-    const nap = { signature, activities: [], errors: [], *body($) { yield* $.step('sleep').sleep('30d'); } };
+    const identity = { fingerprint: '0123456789abcdef', definition: () => '' };
+    const nap = { ...identity, signature, activities: [], errors: [], *body($) { yield* $.step('sleep').sleep('30d'); } };
     const engine = sqlite(${JSON.stringify(temporaryFile())});
     const worker = engine.createWorker({ workflows: [nap] }, {}, { retention: '1d' });
     await worker.start();

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -21,7 +22,10 @@ export const Go = { name: 'Go', payload: anything };
 
 /** A workflow as the compiler would emit it, with any input and output, the activity `work` and the event `Go`. */
 export function workflow(name, body, { version = 1, input = anything, events = [Go], ...rest } = {}) {
+  const text = `${name} ${version} ${body}`;
   return {
+    fingerprint: createHash('sha256').update(text).digest('hex').slice(0, 16),
+    definition: () => text,
     signature: { name, version, input, output: anything, events },
     activities: [work],
     errors: [],

@@ -72,6 +72,10 @@ test('real responses fit it', async () => {
   for (const path of [approvals, '/api/instances']) await fits('get', path, '', 200, undefined, '?limit=3');
   for (const path of ['/api/counts', '/api/workflows', '/api/workflows/{workflow}'])
     await fits('get', path, 'Shipment', 200);
+  await fits('get', '/api/definitions', '', 200);
+  const { fingerprint } = (await call('GET', '/api/definitions')).body.definitions.at(-1);
+  await fits('get', '/api/definitions/{fingerprint}', fingerprint, 200);
+  for (const unknown of ['0123456789abcdef', '%00']) await fits('get', '/api/definitions/{fingerprint}', unknown, 404);
 });
 
 test('names in other scripts, and schemas with references of their own, make a valid document', async () => {

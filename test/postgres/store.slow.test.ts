@@ -15,7 +15,7 @@ function insertion(id: string): InstanceWrite {
 }
 
 function changes(writes: InstanceWrite[], removed: InstanceRow[] = []): Changes {
-  return { removed, writes, renew: [], dismiss: [], marks: [] };
+  return { removed, writes, renew: [], dismiss: [], marks: [], definitions: [] };
 }
 
 async function insert(store: Store, ...ids: string[]) {

@@ -33,7 +33,19 @@ Tick.prototype.record = function (instance, events) {
 };
 
 const never = (): Promise<never> => new Promise(() => {});
-const storeReads = ['outlook', 'find', 'read', 'results', 'history', 'inbox', 'list', 'count', 'workers', 'owned'];
+const storeReads = [
+  'outlook',
+  'find',
+  'read',
+  'results',
+  'history',
+  'inbox',
+  'list',
+  'count',
+  'workers',
+  'owned',
+  'definitions',
+];
 const transactionReads = [
   'lock',
   'claim',

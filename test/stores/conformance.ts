@@ -4,7 +4,7 @@ import type { Store } from '../../runtime/stores/store.js';
 /** Makes an empty database for one test, and gives a function that connects to it. */
 export type StoreSetup = () => Promise<() => Store | Promise<Store>> | (() => Store | Promise<Store>);
 
-const nothing = { removed: [], writes: [], renew: [], dismiss: [], marks: [] };
+const nothing = { removed: [], writes: [], renew: [], dismiss: [], marks: [], definitions: [] };
 const noAdditions = { clearHistory: false, history: [], clearInbox: false, inbox: [], payloads: [], eventIds: [] };
 const anyone = { worker: 'me', workflows: ['A'] };
 
@@ -354,6 +354,41 @@ export function describeStore(name: string, setUp: StoreSetup) {
         const second = first.length > 0 ? await store.list(filter, first.at(-1), 15) : [];
         expect([...first, ...second], JSON.stringify(filter)).toEqual(newestFirst.filter(matches).slice(0, 30));
       }
+    });
+
+    it('keeps each definition as it was first saved', async () => {
+      const { store, another } = await open();
+      const first = { fingerprint: 'f1', workflow: 'A', version: 2 ** 40 };
+      const second = { fingerprint: 'f2', workflow: 'A漢', version: 1 };
+      const { now: before } = await store.workers();
+      await commit(store, { definitions: [{ ...first, content: awkward }] });
+      const [saved] = await store.definitions();
+      expect(saved).toEqual({ ...first, savedAt: expect.any(Number) });
+      expect(saved.savedAt).toBeGreaterThanOrEqual(before);
+      expect(saved.savedAt).toBeLessThanOrEqual((await store.workers()).now);
+
+      await vi.waitFor(async () => expect((await store.workers()).now).toBeGreaterThan(saved.savedAt));
+      const other = await another();
+      await commit(other, { definitions: [first, second, second].map((each) => ({ ...each, content: '"later"' })) });
+      expect(await other.definitions(['f1', 'missing', 'f1'])).toEqual([saved]);
+      expect(await other.definitions([])).toEqual([]);
+      expect(await store.definitions()).toHaveLength(2);
+      const contents = await Promise.all(['f1', 'f2', 'missing'].map((each) => store.definitionContent(each)));
+      expect(contents).toEqual([awkward, '"later"', undefined]);
+    });
+
+    it('lets several connections save the same definitions at once, in any order', async () => {
+      const { store, another } = await open();
+      const stores = [store, await another(), await another(), await another()];
+      await Promise.all(stores.map((each) => each.definitions()));
+      const all = Array.from({ length: 2000 }, (_, n) => ({
+        fingerprint: `f${n}`,
+        workflow: 'A',
+        version: 1,
+        content: '""',
+      }));
+      await Promise.all(stores.map((each, n) => commit(each, { definitions: n % 2 ? all : all.toReversed() })));
+      expect(await store.definitions()).toHaveLength(all.length);
     });
 
     it('tells a watcher of another connection’s news', async () => {

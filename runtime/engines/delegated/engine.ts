@@ -156,6 +156,16 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     return this.listing.count();
   }
 
+  definitions(): Promise<never> {
+    return Promise.reject(
+      new NotSupported(`${this.name} has no place for saved definitions. Only SQLite and PostgreSQL keep them.`),
+    );
+  }
+
+  definitionText(): Promise<never> {
+    return this.definitions();
+  }
+
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
     const settings = settingsOf(program, activities, options);
     if (settings.retention !== undefined) {

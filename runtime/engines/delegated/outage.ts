@@ -22,6 +22,8 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     history: (...given) => engine.history(...given).catch(explain),
     list: (...given) => engine.list(...given).catch(explain),
     count: () => engine.count().catch(explain),
+    definitions: () => engine.definitions(),
+    definitionText: () => engine.definitionText(),
     inspect: (...given) => engine.inspect(...given).catch(explain),
     createWorker(...given) {
       const worker = engine.createWorker(...given);

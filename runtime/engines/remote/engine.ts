@@ -1,5 +1,6 @@
 import type {
   Action,
+  DefinitionUse,
   Engine,
   EngineOptions,
   HistoryEvent,
@@ -19,6 +20,7 @@ import { type Limits, resolveLimits } from '../../data/limits.js';
 import { formatTime } from '../../data/time.js';
 import { idInQuery, largestPageSize } from '../../http/protocol.js';
 import { Connection } from './connection.js';
+import { RemoteError } from './errors.js';
 
 export interface RemoteOptions extends EngineOptions {
   /** The server's `WFC_TOKEN`. */
@@ -112,6 +114,19 @@ export class RemoteEngine implements Engine {
 
   async count(): Promise<InstanceCount[]> {
     return (await this.#get<{ counts: InstanceCount[] }>('counts')).counts;
+  }
+
+  async definitions(): Promise<DefinitionUse[]> {
+    return (await this.#get<{ definitions: DefinitionUse[] }>('definitions')).definitions;
+  }
+
+  async definitionText(fingerprint: string): Promise<string | undefined> {
+    try {
+      return (await this.#get<{ text: string }>(`definitions/${encodeURIComponent(fingerprint)}`)).text;
+    } catch (error) {
+      if (error instanceof RemoteError && error.status === 404) return undefined;
+      throw error;
+    }
   }
 
   createWorker(): never {

@@ -1,3 +1,4 @@
+import { NotSupported } from '../../client/not-supported.js';
 import {
   InstanceExists,
   InstanceFinished,
@@ -20,7 +21,15 @@ export class RemoteError extends Error {
 }
 
 const classes = new Map<unknown, new (message: string) => Error>(
-  Object.entries({ InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, InvalidStatus, LimitExceeded }),
+  Object.entries({
+    InstanceExists,
+    InstanceFinished,
+    InstanceNotFound,
+    InvalidData,
+    InvalidStatus,
+    LimitExceeded,
+    NotSupported,
+  }),
 );
 
 /** The error that the same call would have thrown on the server's own engine, if there is one. */

@@ -9,6 +9,7 @@ const pathParameters = Object.entries({
   '{workflow}': operations.segment('workflow'),
   '{id}': operations.idParameter,
   '{event}': operations.segment('event'),
+  '{fingerprint}': operations.segment('fingerprint'),
 });
 
 /** OpenAPI 3.1: the routes that serve any workflow, then each workflow's own, with its types. */
@@ -57,6 +58,8 @@ function generalRoutes(): Route[] {
     ['get', '/api/workflows', 'listWorkflows', operations.read('The workflows of this server.', ref('Workflows'))],
     ['get', '/api/workflows/{workflow}', 'describeWorkflow', operations.read("Each version's types.", ref('Workflow'))],
     ['get', '/api/counts', 'count', operations.read('Instances by workflow, version and status.', ref('Counts'))],
+    ['get', '/api/definitions', 'listDefinitions', operations.definitions],
+    ['get', '/api/definitions/{fingerprint}', 'readDefinition', operations.definitionText],
     ['get', '/api/instances', 'list', operations.list([ofWorkflow])],
     ...instanceRoutes(one, ref('Instance'), ref('Result')),
     ['post', `${one}/events/{event}`, 'raise', operations.raise({ schema: anything, isOptional: true })],

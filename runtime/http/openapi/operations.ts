@@ -111,6 +111,13 @@ export const history = read("A page of the current run's history.", ref('History
 
 export const details = read('The steps reached, and the oldest unread events.', ref('InstanceDetails'));
 
+export const definitions = read(
+  'The definitions that workers have saved, and the instances on each.',
+  ref('Definitions'),
+);
+
+export const definitionText = read('A saved definition, as the text of a frozen file.', ref('DefinitionText'));
+
 const withReason = body(closed({}, { reason: text }), false);
 
 export const controls: Readonly<Record<Action, Operation>> = {

@@ -87,6 +87,20 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   Counts: object({
     counts: listOf(object({ workflow: text, version: orNull(integer), status: ref('Status'), count: integer })),
   }),
+  Definitions: object({
+    definitions: listOf(
+      object({
+        workflow: text,
+        version: orNull(integer),
+        fingerprint: orNull(text),
+        savedAt: orNull(time),
+        unfinished: integer,
+        stalled: integer,
+        retryable: integer,
+      }),
+    ),
+  }),
+  DefinitionText: object({ text }),
   Workflows: object({ workflows: listOf(object({ name: text, versions: listOf(integer) }, { description: text })) }),
   Workflow: object({
     name: text,

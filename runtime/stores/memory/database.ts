@@ -1,6 +1,14 @@
 import type { InstanceCount } from '../../client/engine.js';
 import { countChanges } from '../count-changes.js';
-import type { Changes, HistoryChunk, InstanceRow, InstanceWrite, PayloadName, WorkerRow } from '../store.js';
+import type {
+  Changes,
+  DefinitionRow,
+  HistoryChunk,
+  InstanceRow,
+  InstanceWrite,
+  PayloadName,
+  WorkerRow,
+} from '../store.js';
 
 /** A row, and all that is kept for it. */
 export interface Entry {
@@ -20,6 +28,7 @@ export class MemoryDatabase {
   readonly counts = new Map<string, InstanceCount>();
   readonly workers = new Map<string, WorkerRow>();
   readonly marks = new Map<string, string>();
+  readonly definitions = new Map<string, { readonly row: DefinitionRow; readonly content: string }>();
   readonly watchers = new Set<{ readonly connection: object; readonly onChange: () => void }>();
   private lastKey = 0;
   private lastInLine: Promise<void> = Promise.resolve();
@@ -55,6 +64,10 @@ export class MemoryDatabase {
     }
     for (const id of changes.dismiss) this.dismiss(id);
     for (const [name, value] of changes.marks) this.marks.set(name, value);
+    for (const { content, ...row } of changes.definitions) {
+      if (this.definitions.has(row.fingerprint)) continue;
+      this.definitions.set(row.fingerprint, { row: { ...row, savedAt: now }, content });
+    }
   }
 
   private write(write: InstanceWrite): void {

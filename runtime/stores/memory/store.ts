@@ -3,6 +3,7 @@ import { fitsFilter } from '../../client/list-filter.js';
 import {
   type Changes,
   type Claimant,
+  type DefinitionRow,
   type HistoryChunk,
   type InstanceRow,
   isNews,
@@ -83,6 +84,15 @@ export class MemoryStore implements Store {
 
   async owned(worker: string): Promise<string[]> {
     return this.database.rows((row) => row.owner === worker).map((row) => row.id);
+  }
+
+  async definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
+    const { definitions } = this.database;
+    return [...new Set(fingerprints ?? definitions.keys())].flatMap((each) => definitions.get(each)?.row ?? []);
+  }
+
+  async definitionContent(fingerprint: string): Promise<string | undefined> {
+    return this.database.definitions.get(fingerprint)?.content;
   }
 
   watch(onChange: () => void): () => void {

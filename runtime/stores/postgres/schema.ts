@@ -85,6 +85,15 @@ export const migrations: readonly string[] = [
     at timestamptz NOT NULL
   );
   `,
+  `
+  CREATE TABLE wfc.definitions (
+    fingerprint text COLLATE "C" PRIMARY KEY,
+    workflow text COLLATE "C" NOT NULL,
+    version bigint NOT NULL,
+    saved_at bigint NOT NULL,
+    content text NOT NULL
+  );
+  `,
 ];
 
 const millis = (time: string): string => `floor(date_part('epoch', ${time}) * 1000)::bigint`;

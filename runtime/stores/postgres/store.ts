@@ -2,6 +2,7 @@ import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
 import type {
   Claimant,
+  DefinitionRow,
   HistoryChunk,
   InstanceRow,
   ListPosition,
@@ -119,6 +120,20 @@ export class PostgresStore implements Store {
 
   async owned(worker: string): Promise<string[]> {
     return (await this.database.query<[string]>('SELECT id FROM wfc.instances WHERE owner = $1', [worker])).flat();
+  }
+
+  async definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
+    type Found = [string, string, number, number];
+    const all = 'SELECT fingerprint, workflow, version, saved_at FROM wfc.definitions';
+    const rows = await (fingerprints
+      ? this.database.query<Found>(`${all} WHERE fingerprint = ANY ($1::text[])`, [texts(fingerprints)])
+      : this.database.query<Found>(all));
+    return rows.map(([fingerprint, workflow, version, savedAt]) => ({ fingerprint, workflow, version, savedAt }));
+  }
+
+  async definitionContent(fingerprint: string): Promise<string | undefined> {
+    const text = 'SELECT content FROM wfc.definitions WHERE fingerprint = $1';
+    return (await this.database.query<[string]>(text, [fingerprint]))[0]?.[0];
   }
 
   watch(onChange: () => void): () => void {

@@ -1,7 +1,7 @@
 import { countChanges } from '../count-changes.js';
-import type { Changes, InstanceRow, InstanceWrite, PayloadName } from '../store.js';
+import type { Changes, InstanceRow, InstanceWrite, NewDefinition, PayloadName } from '../store.js';
 import { type Column, Compound, type Operation } from './compound.js';
-import { clock } from './schema.js';
+import { clock, statementTime } from './schema.js';
 import type { Statement } from './session.js';
 
 const countShards = 32;
@@ -164,6 +164,19 @@ const putMarks: Operation<readonly [string, string]> = {
     ON CONFLICT (name) DO UPDATE SET content = excluded.content`,
 };
 
+// In one order everywhere, so that workers that start at once cannot deadlock.
+const addDefinitions: Operation<NewDefinition> = {
+  name: 'def',
+  columns: [
+    ['fingerprint', 'text', (definition) => definition.fingerprint],
+    ['workflow', 'text', (definition) => definition.workflow],
+    ['version', 'bigint', (definition) => definition.version],
+    ['content', 'text', (definition) => definition.content],
+  ],
+  sql: (given) => `INSERT INTO wfc.definitions SELECT fingerprint, workflow, version, ${statementTime}, content
+    FROM ${given} ORDER BY fingerprint COLLATE "C" ON CONFLICT (fingerprint) DO NOTHING`,
+};
+
 /** The statements of one commit, in order. There are few, however many instances it holds. New rows have their keys. */
 export function statementsFor(changes: Changes, receipt: readonly [store: string, number: number]): Statement[] {
   const { removed, writes, dismiss } = changes;
@@ -208,7 +221,8 @@ export function statementsFor(changes: Changes, receipt: readonly [store: string
     new Compound()
       .add(renewWorkers, seen)
       .add(renewWithRunning, running)
-      .add(putMarks, [...new Map(changes.marks)]),
+      .add(putMarks, [...new Map(changes.marks)])
+      .add(addDefinitions, changes.definitions),
     new Compound().add(deleteWorkers, dismiss).add(releaseRows, dismiss),
     new Compound().add(addCounts, countChanges(changes)),
   ].flatMap((compound) => compound.statement() ?? []);

@@ -71,6 +71,15 @@ export const migrations: readonly string[] = [
 
   CREATE TABLE marks (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
   `,
+  `
+  CREATE TABLE definitions (
+    fingerprint TEXT PRIMARY KEY,
+    workflow TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    saved_at INTEGER NOT NULL,
+    json TEXT NOT NULL
+  ) STRICT;
+  `,
 ];
 
 export const payloadTables = { input: 'inputs', state: 'states', result: 'results' } as const;

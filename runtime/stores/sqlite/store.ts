@@ -1,6 +1,7 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type {
   Claimant,
+  DefinitionRow,
   HistoryChunk,
   InstanceRow,
   ListPosition,
@@ -111,6 +112,19 @@ export class SqliteStore implements Store {
 
   owned(worker: string): Promise<string[]> {
     return this.connection.attempt(() => this.connection.values('SELECT id FROM instances WHERE owner = ?', worker));
+  }
+
+  definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
+    const all = 'SELECT fingerprint, workflow, version, saved_at AS savedAt FROM definitions';
+    const some = `${all} WHERE fingerprint IN (SELECT value FROM json_each(?))`;
+    return this.connection.attempt(() =>
+      fingerprints ? this.connection.rows(some, JSON.stringify(fingerprints)) : this.connection.rows(all),
+    );
+  }
+
+  definitionContent(fingerprint: string): Promise<string | undefined> {
+    const sql = 'SELECT json FROM definitions WHERE fingerprint = ?';
+    return this.connection.attempt(() => this.connection.value(sql, fingerprint));
   }
 
   watch(onChange: () => void): () => void {

@@ -89,6 +89,10 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
     connection.run(sql, id);
   }
   for (const [name, json] of changes.marks) connection.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, json);
+  for (const { fingerprint, workflow, version, content } of changes.definitions) {
+    const sql = 'INSERT INTO definitions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING';
+    connection.run(sql, fingerprint, workflow, version, now, content);
+  }
 }
 
 function writeInstance(connection: Connection, write: InstanceWrite, additions: Additions): void {
