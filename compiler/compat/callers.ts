@@ -21,7 +21,7 @@ export function changesForCallers(before: Definition, after: Definition): Change
 export function eventChange(types: TypeComparison, before: EventDeclaration, workflow: Workflow): Change | undefined {
   const subject = `event ${quote(before.name.value)}`;
   const after = eventOf(workflow, before.name.value);
-  if (!after) return { text: `${subject} was removed`, span: workflow.name.span };
+  if (!after) return { text: `${subject} was removed`, span: workflow.name.span, remedy: 'keep' };
   return types.change(`the payload of ${subject}`, before.payload, after.payload, after.name.span);
 }
 

@@ -1,3 +1,4 @@
+import type { Remedy } from '../diagnostics/codes/compat.js';
 import type { Span } from '../model/source.js';
 
 /** One way in which the current definition differs from a released one. */
@@ -6,4 +7,6 @@ export interface Change {
   readonly text: string;
   /** In the current definition. */
   readonly span: Span;
+  /** How to get its effect within the released version. */
+  readonly remedy: Remedy;
 }

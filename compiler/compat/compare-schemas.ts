@@ -1,50 +1,110 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isKeywords, type Keywords } from '../model/type.js';
+import {
+  areExclusive,
+  entriesOf,
+  first,
+  invertedReferences,
+  isSubset,
+  keywordsOf,
+  targetOf,
+} from './schema-keywords.js';
 
-const annotations = new Set([
-  ...['title', 'description', 'examples', 'default', 'deprecated', 'readOnly', 'writeOnly'],
-  ...['$comment', '$schema', '$id'],
-]);
+type Path = string[] | undefined;
+
+/** Where a schema may gain an optional property. On one that is open, that refuses some values that it took. */
+type NewProperties = 'anywhere' | 'where closed' | 'nowhere';
+
 const sets = new Set(['type', 'enum', 'required']);
 const schemaMaps = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
 const subschemas = new Set([
-  ...['items', 'prefixItems', 'additionalItems', 'contains', 'additionalProperties', 'propertyNames'],
-  ...['allOf', 'anyOf', 'oneOf', 'then', 'else'],
+  ...['items', 'prefixItems', 'additionalItems', 'additionalProperties', 'propertyNames'],
+  ...['allOf', 'anyOf', 'then', 'else'],
+]);
+const inverting = new Set(['not', 'if', 'contains', 'oneOf']);
+/** What each of these asks depends on the keywords beside it. */
+const neighbours = new Map([
+  ['type', ['nullable']],
+  ['items', ['prefixItems']],
+  ['additionalItems', ['items']],
+  ['additionalProperties', ['patternProperties']],
+  ['contains', ['minContains']],
 ]);
 
 /** The path to the first keyword that differs, beyond annotations and new optional properties. */
-export function schemaDifference(before: unknown, after: unknown): string[] | undefined {
-  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-    return first(before.keys(), (index) => schemaDifference(before[index], after[index]));
-  }
-  if (!isKeywords(before) || !isKeywords(after)) return isDeepStrictEqual(before, after) ? undefined : [];
-  return first(keywordsOf(before, after), (keyword) => {
-    const [was, is] = [before[keyword], after[keyword]];
-    if (schemaMaps.has(keyword)) {
-      const [had, has] = [entriesOf(was), entriesOf(is)];
-      const names = keyword === 'patternProperties' || keyword === 'dependentSchemas' ? [...has.keys()] : [];
-      return first([...had.keys(), ...names], (name) => schemaDifference(had.get(name), has.get(name)));
-    }
-    if (subschemas.has(keyword)) return schemaDifference(was, is);
-    const same = sets.has(keyword) ? isSubset(was, is) && isSubset(is, was) : isDeepStrictEqual(was, is);
-    return same ? undefined : [];
-  });
+export function schemaDifference(before: unknown, after: unknown, gains: NewProperties): Path {
+  const comparison = new SchemaComparison(after);
+  return comparison.difference(before, after, gains) ?? comparison.invertedDifference(before);
 }
 
 /** The path to the first keyword of `wide` that a value of `narrow` might fail. It errs towards finding one. */
-export function schemaMisfit(narrow: unknown, wide: unknown): string[] | undefined {
-  if (wide === undefined || wide === true || narrow === false || !schemaDifference(narrow, wide)) return undefined;
-  if (!isKeywords(narrow) || !isKeywords(wide)) return [];
-  return first(keywordsOf(wide), (keyword) => {
+export function schemaMisfit(narrow: unknown, wide: unknown): Path {
+  const comparison = new SchemaComparison(wide);
+  return comparison.misfit(narrow, wide) ?? comparison.invertedDifference(narrow);
+}
+
+class SchemaComparison {
+  /** `root` is the whole of the second schema, where its references lead. */
+  constructor(private readonly root: unknown) {}
+
+  invertedDifference(before: unknown): Path {
+    const changed = [...invertedReferences(this.root)].find((reference) =>
+      this.difference(targetOf(reference, before), targetOf(reference, this.root), 'nowhere'),
+    );
+    return changed?.split('/').slice(1);
+  }
+
+  difference(before: unknown, after: unknown, gains: NewProperties): Path {
+    if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+      return first(before.keys(), (index) => this.difference(before[index], after[index], gains));
+    }
+    if (!isKeywords(before) || !isKeywords(after)) return isDeepStrictEqual(before, after) ? undefined : [];
+    return first(keywordsOf(before, after), (keyword) => {
+      const [was, is] = [before[keyword], after[keyword]];
+      if (schemaMaps.has(keyword)) {
+        const [had, has] = [entriesOf(was), entriesOf(is)];
+        const names = mayGain(keyword, before, gains) ? had.keys() : [...had.keys(), ...has.keys()];
+        return first(names, (name) => this.difference(had.get(name), has.get(name), gains));
+      }
+      if (subschemas.has(keyword) || (keyword === 'oneOf' && areExclusive(is, this.root))) {
+        return this.difference(was, is, gains);
+      }
+      if (inverting.has(keyword)) return this.difference(was, is, 'nowhere');
+      const same = sets.has(keyword) ? isSubset(was, is) && isSubset(is, was) : isDeepStrictEqual(was, is);
+      return same ? undefined : [];
+    });
+  }
+
+  misfit(narrow: unknown, wide: unknown): Path {
+    if (wide === undefined || wide === true || narrow === false) return undefined;
+    if (!this.difference(narrow, wide, 'anywhere')) return undefined;
+    if (!isKeywords(narrow) || !isKeywords(wide)) return [];
+    return first(new Set([...keywordsOf(wide), 'properties']), (keyword) => this.keywordMisfit(keyword, narrow, wide));
+  }
+
+  private keywordMisfit(keyword: string, narrow: Keywords, wide: Keywords): Path {
     const [given, asked] = [narrow[keyword], wide[keyword]];
-    if (keyword === 'items') return schemaMisfit(given, asked);
+    const lost = neighbours.get(keyword)?.some((one) => one in narrow && !isDeepStrictEqual(narrow[one], wide[one]));
+    if (lost || keyword.startsWith('unevaluated')) return [];
+    if (keyword === 'items') return this.misfit(given, asked);
     if (keyword === 'properties' || keyword === '$defs' || keyword === 'definitions') {
       const [has, wants] = [entriesOf(given), entriesOf(asked)];
-      const otherwise = wide.additionalProperties;
-      return first(has.keys(), (name) => schemaMisfit(has.get(name), wants.get(name) ?? otherwise));
+      const otherwise = keyword === 'properties' ? wide.additionalProperties : undefined;
+      return first(has.keys(), (name) => this.misfit(has.get(name), wants.get(name) ?? otherwise));
     }
+    if (Array.isArray(asked) && (keyword === 'anyOf' || (keyword === 'oneOf' && areExclusive(asked, this.root)))) {
+      const options: unknown[] = Array.isArray(given) ? given : [narrow];
+      return options.every((option) => asked.some((one) => !this.misfit(option, one))) ? undefined : [];
+    }
+    if (keyword === 'nullable' && asked === true) return undefined;
     return implies(keyword, given, asked) ? undefined : [];
-  });
+  }
+}
+
+function mayGain(keyword: string, schema: Keywords, gains: NewProperties): boolean {
+  if (keyword !== 'properties') return keyword === '$defs' || keyword === 'definitions';
+  const isClosed = schema.additionalProperties === false && !schema.patternProperties;
+  return gains === 'anywhere' || (gains === 'where closed' && isClosed);
 }
 
 function implies(keyword: string, given: unknown, asked: unknown): boolean {
@@ -57,30 +117,4 @@ function implies(keyword: string, given: unknown, asked: unknown): boolean {
     if (/^(max|exclusiveMax)/.test(keyword)) return given <= asked;
   }
   return isDeepStrictEqual(given, asked);
-}
-
-function first<Key extends string | number>(
-  keys: Iterable<Key>,
-  search: (key: Key) => string[] | undefined,
-): string[] | undefined {
-  for (const key of keys) {
-    const path = search(key);
-    if (path) return [String(key), ...path];
-  }
-  return undefined;
-}
-
-function keywordsOf(...schemas: Keywords[]): string[] {
-  return [...new Set(schemas.flatMap(Object.keys))].filter((keyword) => !annotations.has(keyword));
-}
-
-function entriesOf(map: unknown): Map<string, unknown> {
-  return new Map(isKeywords(map) ? Object.entries(map) : []);
-}
-
-function isSubset(some: unknown, all: unknown): boolean {
-  const members = (given: unknown): string[] =>
-    given === undefined ? [] : [given].flat().map((one) => JSON.stringify(one));
-  const known = new Set(members(all));
-  return members(some).every((member) => known.has(member));
 }

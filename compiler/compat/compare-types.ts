@@ -10,10 +10,11 @@ import { typeText } from './write-model.js';
 /**
  * What must hold of a type:
  * - `same`: it has gained optional fields at most.
+ * - `holds`: the same, and those fields refuse no value that it held, as state must.
  * - `takes`: it takes every value that it took, as an input or an event must.
  * - `gives`: it gives only values that it could give before, but for fields that an old reader ignores.
  */
-export type Demand = 'same' | 'takes' | 'gives';
+export type Demand = 'same' | 'holds' | 'takes' | 'gives';
 
 interface Fault {
   readonly path: readonly string[];
@@ -39,13 +40,20 @@ export class TypeComparison {
 
   /** `subject` says whose type it is, and `span` is where to point if it is gone. */
   change(subject: string, before: Type | undefined, after: Type | undefined, span: Span): Change | undefined {
-    if (!before)
-      return after && this.demand !== 'gives' ? { text: `${subject} was added`, span: after.span } : undefined;
-    if (!after) return { text: `${subject} was removed`, span };
+    const remedy = this.demand === 'takes' ? 'narrowed-type' : this.demand === 'holds' ? 'state-type' : 'type';
+    if (!before) {
+      return after && this.demand !== 'gives' ? { text: `${subject} was added`, span: after.span, remedy } : undefined;
+    }
+    if (!after) return { text: `${subject} was removed`, span, remedy };
     const fault = this.compare(before, after);
     if (!fault) return undefined;
     const place = fault.path.length > 0 ? `the field ${quote(formatPath(fault.path))} in ${subject}` : subject;
-    return { text: `${place} ${fault.text}`, span: fault.span };
+    return { text: `${place} ${fault.text}`, span: fault.span, remedy };
+  }
+
+  fits(before: Type | undefined, after: Type | undefined): boolean {
+    if (before && after) return !this.compare(before, after);
+    return !before && (!after || this.demand === 'gives');
   }
 
   private compare(before: Type, after: Type): Fault | undefined {
@@ -82,7 +90,7 @@ export class TypeComparison {
     if (before.kind === 'object' && after.kind === 'object') return this.compareFields(before, after);
     if (before.kind === 'array' && after.kind === 'array') return this.compare(before.item, after.item);
     if (before.kind === 'record' && after.kind === 'record') {
-      return this.compare(before.key, after.key) ?? this.compare(before.value, after.value);
+      return this.compareKeys(before.key, after.key) ?? this.compare(before.value, after.value);
     }
     if (before.kind === 'jsonSchema' && after.kind === 'jsonSchema') return this.compareSchemas(before, after);
     if (isAtom(before) && isAtom(after) && typeText(before) === typeText(after)) return undefined;
@@ -92,6 +100,13 @@ export class TypeComparison {
       text: `changed from ${shorten(typeText(before))} to ${shorten(typeText(after))}`,
       span: after.span,
     };
+  }
+
+  /** A record over an enum has every key, so one more is not a wider type. */
+  private compareKeys(before: Type, after: Type): Fault | undefined {
+    const asked = this.demand === 'gives' ? membersOf(before, this.before) : membersOf(after, this.after);
+    if (asked.some((member) => member.kind === 'primitive')) return this.compare(before, after);
+    return new TypeComparison('same', this.before, this.after).compare(before, after);
   }
 
   private compareFields(before: Of<'object'>, after: Of<'object'>): Fault | undefined {
@@ -114,11 +129,11 @@ export class TypeComparison {
 
   private compareSchemas(before: Of<'jsonSchema'>, after: Of<'jsonSchema'>): Fault | undefined {
     const path =
-      this.demand === 'same'
-        ? schemaDifference(before.schema, after.schema)
-        : this.demand === 'takes'
-          ? schemaMisfit(before.schema, after.schema)
-          : schemaMisfit(after.schema, before.schema);
+      this.demand === 'takes'
+        ? schemaMisfit(before.schema, after.schema)
+        : this.demand === 'gives'
+          ? schemaMisfit(after.schema, before.schema)
+          : schemaDifference(before.schema, after.schema, this.demand === 'holds' ? 'where closed' : 'anywhere');
     const place = path?.length ? ` at ${quote(path.join('/'))}` : '';
     return path && { path: [], text: `changed its $jsonSchema${place}`, span: after.span };
   }
@@ -130,7 +145,7 @@ export class TypeComparison {
 }
 
 /** The alternatives of a type, with names looked up and unions flattened. */
-function membersOf(type: Type, declarations: Declarations): Type[] {
+export function membersOf(type: Type, declarations: Declarations): Type[] {
   const reached = new Set([type]);
   for (const one of reached) {
     const target = one.kind === 'reference' ? declarations.types.get(one.name)?.type : undefined;

@@ -3,10 +3,13 @@ import { type Problem, problem } from '../diagnostics/index.js';
 import type { Project, Release, Workflow } from '../model/project.js';
 import { changesForCallers } from './callers.js';
 import { changesForInstances } from './compare-workflows.js';
+import { checkCounterparts } from './counterparts.js';
 import { freeze, frozenPath } from './freeze.js';
+import { heldBy } from './held.js';
 import { afterEdit, frozenFile, type Identity, identityOf } from './lineage.js';
-import { patchesIn } from './meaning.js';
+import { repeatedPatches } from './repeated-patches.js';
 import type { Soundness } from './soundness.js';
+import { patchesIn } from './syntax.js';
 import { type Definition, declarationsOf, expressionsOf } from './uses.js';
 
 export interface VersionCheck {
@@ -24,11 +27,14 @@ export function checkVersions(project: Project, root: string, isSound: Soundness
   const identities = new Map<Workflow, Identity>();
   const declarations = declarationsOf(project.current);
   const newest = newestReleases(project);
+  const held = heldBy(project);
+  problems.push(...checkCounterparts(held, declarations, isSound));
 
   for (const workflow of project.current.workflows) {
+    const current = { workflow, declarations };
+    if (isSound(current, current)) problems.push(...skippedVersion(workflow, project), ...repeatedPatches(workflow));
     const release = newest.get(workflow.name.value);
     if (!release) continue;
-    const current = { workflow, declarations };
     const released = { workflow: release.workflow, declarations: declarationsOf(release.namespace) };
     if (!isSound(released, current)) continue;
     const about = { workflow: workflow.name.value, released: release.workflow.version, file: release.file };
@@ -44,7 +50,7 @@ export function checkVersions(project: Project, root: string, isSound: Soundness
     } else if (freeze(current) === freeze(released)) {
       identities.set(workflow, identityOf(current, release.lineage));
     } else {
-      const refusal = refuse(released, current, release.file);
+      const refusal = refuse(released, current, release.file, held);
       if (refusal) {
         problems.push(refusal);
         continue;
@@ -83,8 +89,13 @@ export function freezeUnreleased(project: Project): Frozen[] {
 }
 
 /** One error for the workflow, however many its changes are, since one new version mends them all. */
-function refuse(released: Definition, current: Definition, file: string): Problem | undefined {
-  const changes = changesForInstances(released, current);
+function refuse(
+  released: Definition,
+  current: Definition,
+  file: string,
+  held: readonly Definition[],
+): Problem | undefined {
+  const changes = changesForInstances(released, current, held);
   const [first] = changes;
   if (!first) return undefined;
   return problem('released-version-changed', first.span, {
@@ -92,9 +103,18 @@ function refuse(released: Definition, current: Definition, file: string): Proble
     released: released.workflow.version,
     file,
     changes: changes.map((change) => change.text),
+    remedies: changes.map((change) => change.remedy),
     breaksCallers: changesForCallers(released, current).map((change) => change.text),
     patches: [...patchesIn(expressionsOf(released.workflow))],
   });
+}
+
+/** Once its own version is released, the files of older ones may be deleted with no warning. */
+function skippedVersion({ name, version }: Workflow, { released }: Project): Problem[] {
+  const isCovered = released.some(
+    ({ workflow }) => workflow.name.value === name.value && workflow.version >= version - 1,
+  );
+  return version === 1 || isCovered ? [] : [problem('version-skipped', name.span, { workflow: name.value, version })];
 }
 
 /** A recovered file only where its version has no other. */

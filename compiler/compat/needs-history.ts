@@ -1,6 +1,106 @@
+import { quote } from '../diagnostics/words.js';
+import type { Boundary, Step } from '../model/step.js';
+import type { Type } from '../model/type.js';
+import type { Value } from '../model/value.js';
+import { bodiesOf, stepsIn, stepsOf } from '../model/walk.js';
+import { eventOf } from './callers.js';
+import type { StepComparison } from './compare-steps.js';
+import { TypeComparison } from './compare-types.js';
+import { keysOf, meaningOf } from './compare-values.js';
+import { compareAllSteps } from './compare-workflows.js';
+import { nameOf } from './describe.js';
+import type { Edit } from './edit.js';
+import { retry } from './parts.js';
 import type { Definition } from './uses.js';
 
 /** The accepted edits that an engine cannot take if its replay evaluates everything again. */
-export function editsNeedingHistory(_before: Definition, _after: Definition): string[] {
-  return [];
+export function editsNeedingHistory(before: Definition, after: Definition): string[] {
+  const comparison = compareAllSteps(before, after);
+  const { pairs, edit } = comparison;
+  const watched = stepsUnderCatch(before);
+  const clauses = [...pairs].flatMap(([was, is]) => [
+    ...decisions(was, is, edit),
+    ...(watched.has(was) ? widenedTypes(was, edit) : []),
+  ]);
+  return [...new Set([...clauses, ...(edit.observed.errorField('message') ? messages(comparison) : [])])];
+}
+
+function* decisions(was: Step, is: Step, edit: Edit): Generator<string> {
+  const [had, has] = [policyOf(was, edit.before, edit), policyOf(is, edit.after, edit)];
+  if (had !== has) yield `the retry policy of ${nameOf(was)} ${!had ? 'was added' : !has ? 'was removed' : 'changed'}`;
+  if (is.compensate && !was.compensate) yield `"compensate" of ${nameOf(was)} was added`;
+  if (was.kind !== 'run' || is.kind !== 'run') return;
+  const name = was.workflow.value;
+  const [old, now] = [edit.before, edit.after].map(({ declarations }) => declarations.workflows.get(name)?.instanceId);
+  if (differ(was.instanceId, is.instanceId, edit)) yield `the instanceId of ${nameOf(was)} changed`;
+  else if (!is.instanceId && differ(old, now, edit)) yield `the instanceId of workflow ${quote(name)} changed`;
+}
+
+/** What decides whether another attempt follows. */
+function policyOf(step: Step, { declarations }: Definition, { reader }: Edit): string | undefined {
+  const policy =
+    step.retry ?? (step.kind === 'call' ? declarations.activities.get(step.activity.value)?.retry : undefined);
+  const parts = keysOf(retry(policy));
+  return policy && JSON.stringify(['attempts', 'only', 'except'].map((key) => meaningOf(key, parts[key], reader)));
+}
+
+/** The types that the step's values are checked against, where an `InvalidData` of the past might no longer arise. */
+function* widenedTypes(step: Step, { before, after }: Edit): Generator<string> {
+  const same = new TypeComparison('same', before.declarations, after.declarations);
+  const [had, has] = [checkedTypes(step, before), checkedTypes(step, after)];
+  for (const [subject, type] of had) if (!same.fits(type, has.get(subject))) yield `${subject} was widened`;
+}
+
+function checkedTypes(step: Step, { workflow, declarations }: Definition): Map<string, Type | undefined> {
+  const types = new Map<string, Type | undefined>();
+  if (step.kind === 'continueAsNew') types.set('the input', workflow.input);
+  if (step.kind === 'call') {
+    types.set(
+      `the input of activity ${quote(step.activity.value)}`,
+      declarations.activities.get(step.activity.value)?.input,
+    );
+  }
+  if (step.kind !== 'run' && step.kind !== 'send') return types;
+  const other = declarations.workflows.get(step.workflow.value);
+  if (step.kind === 'run' || step.orStart)
+    types.set(`the input of workflow ${quote(step.workflow.value)}`, other?.input);
+  if (step.kind === 'send' && other) {
+    types.set(`the payload of event ${quote(step.event.value)}`, eventOf(other, step.event.value)?.payload);
+  }
+  return types;
+}
+
+/** The steps whose `InvalidData` the run could have outlived. */
+function stepsUnderCatch({ workflow }: Definition): Set<Step> {
+  const catches = ({ catch: caught }: Boundary, name: string): boolean =>
+    caught?.else !== undefined || caught?.byName.some((clause) => clause.name.value === name) === true;
+  const steps = [...stepsOf(workflow)];
+  const under = steps.flatMap((step) => {
+    const isRetried = step.kind !== 'call' && step.retry?.only?.some(({ value }) => value === 'InvalidData');
+    return catches(step, 'InvalidData') || isRetried ? [step, ...stepsIn(bodiesOf(step))] : [];
+  });
+  // The error of an undo is caught under another name, around its saga.
+  const outlivesUndo = [workflow, ...steps].some((one) => catches(one, 'CompensationFailed'));
+  const undos = outlivesUndo ? steps.map((step) => step.compensate?.steps ?? []) : [];
+  return new Set([...under, ...stepsIn([...undos, catches(workflow, 'InvalidData') ? workflow.steps : []])]);
+}
+
+/** The edits that change what an error says. */
+function* messages({ pairs, edit }: StepComparison): Generator<string> {
+  const timesOut = (was: Boundary, is: Boundary): boolean => !was.onTimeout && differ(was.timeout, is.timeout, edit);
+  if (timesOut(edit.before.workflow, edit.after.workflow)) yield 'the timeout of the workflow changed';
+  for (const [was, is] of pairs) {
+    if (timesOut(was, is)) yield `the timeout of ${nameOf(was)} changed`;
+    if (was.kind === 'fail' && is.kind === 'fail' && differ(was.message, is.message, edit)) {
+      yield `the wording of ${nameOf(was)} changed`;
+    }
+    if (was.kind !== 'race' || is.kind !== 'race' || !was.as) continue;
+    const isRenamed = was.branches.some(({ name }, index) => name.value !== is.branches[index]?.name.value);
+    if (isRenamed) yield `a branch of ${nameOf(was)} was renamed`;
+  }
+  for (const { value } of edit.variables.renamed) yield `the variable ${quote(value)} was renamed`;
+}
+
+function differ(was: Value | undefined, is: Value | undefined, { reader }: Edit): boolean {
+  return (was && reader.meaningOf(was)) !== (is && reader.meaningOf(is));
 }

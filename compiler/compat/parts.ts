@@ -218,3 +218,21 @@ export function valuesIn(parts: Parts): Value[] {
     return part?.is === 'keys' ? valuesIn(part.parts) : [];
   });
 }
+
+export function spanOf(part: Part | undefined): Span | undefined {
+  switch (part?.is) {
+    case 'value':
+      return part.value.span;
+    case 'names':
+      return part.names[0]?.span;
+    case 'word':
+    case 'keys':
+      return part.span;
+    case 'steps':
+      return part.steps[0]?.span;
+    case 'lists':
+      return part.lists[0]?.span;
+    default:
+      return undefined;
+  }
+}

@@ -41,7 +41,8 @@ async function problemsOf({ code, lines }) {
     return parseScenarios(sourcesOf(files), checkFiles(files).project).problems;
   }
   if (!(code in compatCodes)) return (await compileFiles({ 'example.yaml': changed(base, lines) })).diagnostics;
-  const released = changed(base, ['version: 2']);
+  const sending = ['events: { Paid }', 'steps: [{ send: Paid, workflow: Example, to: a }, wait: Paid]'];
+  const released = changed(base, ['version: 2', ...(code === 'breaks-frozen-version' ? sending : [])]);
   const edit =
     code === 'duplicate-release'
       ? { 'example.yaml': released, 'released/copy.yaml': released }

@@ -183,12 +183,53 @@ describe('accepted', () => {
     ['a step retired under a patch', '- call: ping', `- { if: "!patched('new')", call: ping }`],
     ['a value changed under a patch', 'limit: 500', `limit: "\${ patched('new') ? 1000 : 500 }"`],
     ['the with of a released patched step', 'with: patched', 'with: mended'],
+    ['a retry policy changed', 'attempts: 3', 'attempts: 4, backoff: 3, jitter: 0.5', ', Elsewhere2]', ']'],
+    ["an activity's retry added", 'refund: { input: string', 'refund: { retry: { attempts: 2 }, input: string'],
+    ["an activity's retry removed", '    retry: { attempts: 3, delay: 5s, except: [Declined, Elsewhere2] }\n', ''],
+    ['a retry on a released patched step', 'with: patched', 'with: patched\n    retry: { attempts: 2 }'],
+    ['a retry on a run', 'run: Ship,', 'run: Ship, retry: { attempts: 2 },'],
+    ['the instanceId', 'sell-$', 'sale-$'],
+    ['the instanceId removed', 'instanceId: sell-${ input.id }\n', ''],
+    ["a child's instanceId", 'output: [sent, lost]', 'output: [sent, lost]\ninstanceId: ${ input.to }'],
+    ["a run's instanceId", 'run: Ship,', 'run: Ship, instanceId: home,'],
+    ['a schedule', 'description: Sells.', "schedule: { cron: '0 6 * * *', input: { id: a, tier: gold, lines: [] } }"],
+    ["an activity's http changed", '/ping', '/pong', 'method: GET', 'method: POST'],
+    ["an activity's http removed", "    http: { method: GET, url: 'https://example.com/ping' }\n", ''],
+    [
+      "an activity's http added",
+      'notify: { input: string',
+      "notify: { http: { url: 'https://a.example' }, input: string",
+    ],
+    ['a wider input, which an activity takes too', '    id: string', '    id?: string | number'],
+    ['a wider event', 'Approved: { by', 'Approved: { by?'],
+    [
+      'the output of a child that no step binds',
+      '[sent, lost]',
+      '{ cents: number }',
+      'return: sent',
+      'return: { cents: 1 }',
+    ],
+    ['the id of a plain if', 'id: big', 'id: large'],
+    [
+      'variables renamed',
+      'limit: 500',
+      'most: 500',
+      '> limit',
+      '> most',
+      'forEach: line',
+      'forEach: l',
+      'line.sku',
+      'l.sku',
+    ],
+    ['branches renamed', '      mail:', '      post:', '      soon:', '      early:'],
   ])('%s', (_, ...replacements) => {
     const files = edited(replacements);
     const { diagnostics, refrozen } = compare({ ...files, ...frozenSell });
-    expect(diagnostics).toEqual([]);
-    expect(refrozen).toEqual({ 'released/Sell.v1.yaml': release(files)['released/Sell.v1.yaml'] });
-    expect(compare({ ...files, ...refrozen })).toEqual({ diagnostics: [], refrozen: {} });
+    expect(diagnostics.filter(({ code }) => code !== 'patched-in-loop')).toEqual([]);
+    expect(Object.keys(refrozen)).toEqual(['released/Sell.v1.yaml']);
+    const withoutLineage = refrozen['released/Sell.v1.yaml']?.replace(/^x-release:\n(?: .*\n)+\n/m, '');
+    expect(withoutLineage).toBe(release(files)['released/Sell.v1.yaml']);
+    expect(compare({ ...files, ...refrozen })).toEqual({ diagnostics, refrozen: {} });
   });
 
   test.each<[string, ...string[]]>([
@@ -206,7 +247,7 @@ describe('accepted', () => {
       'workflow: Ship\nversion: 2\ninput',
     ],
   ])('with nothing to write: %s', (_, ...replacements) => {
-    expect(compare({ ...edited(replacements), ...frozenSell })).toEqual({ diagnostics: [], refrozen: {} });
+    expect(compare({ ...edited(replacements), ...frozen })).toEqual({ diagnostics: [], refrozen: {} });
   });
 
   test('a frozen file that git or a formatter has changed is not stale', () => {
@@ -220,7 +261,7 @@ describe('refused', () => {
     ['step "notify" was added', ...adding('{ call: notify, with: first }')],
     ['step "do" (with "insure" in it) was added', ...adding('do: [{ call: insure, with: x }]')],
     ['step "let#2" (of "more") was added', ...adding('let: { more: 1 }')],
-    ['step "ping" was removed', '- call: ping', '- log: no'],
+    ['step "notify" was removed', '{ call: notify, with: gold }', '{ log: no }'],
     ['step "insure" was added; step "ping" was removed', '- call: ping', '- { call: insure, with: x }'],
     ['step "ping" was removed', '- call: ping', "- { if: patched('new'), call: ping }"],
     [
@@ -232,7 +273,7 @@ describe('refused', () => {
       '  - parallel:\n',
       "      late: [{ sleepUntil: '2040-01-01' }]\n  - parallel:\n",
     ],
-    ['the id of step "big" became "large"', 'id: big', 'id: large'],
+    ['the id of step "ping" became "pong"', '- call: ping', '- { call: ping, id: pong }'],
     ['"if" of step "big" changed', "=== 'gold'", "=== 'gold '"],
     ['"if" of step "big" changed', '> limit &&', '> limit ||'],
     ['"if" of step "ping" was added', '- call: ping', '- { call: ping, if: limit > 1 }'],
@@ -251,16 +292,8 @@ describe('refused', () => {
     ],
     ['"timeout" of the workflow was added', 'description: Sells.', 'timeout: 30d'],
     ['"sleepUntil" of step "sleepUntil" changed', '2040', '2041'],
-    ['"retry.attempts" of step "charge" changed', 'attempts: 3', 'attempts: 4'],
-    ['"retry.backoff" of step "charge" was added', 'attempts: 3', 'attempts: 3, backoff: 3'],
-    ['"retry.except" of step "charge" changed', ', Elsewhere2]', ']'],
-    [
-      '"retry" of step "refund" was added',
-      'refund: { input: string',
-      'refund: { retry: { attempts: 2 }, input: string',
-    ],
     ['"compensateOn" of step "charge" was added', '    compensate:', '    compensateOn: attempt\n    compensate:'],
-    ['"compensate" of step "ping" was added', '- call: ping', '- { call: ping, compensate: [{ log: x }] }'],
+    ['"compensate" of step "ping" was added', '- call: ping', '- { call: ping, compensate: [{ sleep: 1s }] }'],
     ['"catch" of step "ping" was added', '- call: ping', '- { call: ping, catch: [{ log: x }] }'],
     ['the "catch" for "Timeout" of step "charge" was removed', '      Timeout: []\n', ''],
     ['"where" of step "wait" was added', '    timeout: 3d', "    where: event.name === 'Approved'\n    timeout: 3d"],
@@ -291,7 +324,6 @@ describe('refused', () => {
     ['"with" of step "charge" changed', 'with: ${ input }', `with: "\${ patched('old') ? input : input }"`],
     ['"if" of step "old/notify" was removed', "  - if: patched('old')\n    call", '  - call'],
     ['step "old/notify" was removed', "patched('old')", "patched('renamed')"],
-    ['"retry" of step "old/notify" was added', 'with: patched', 'with: patched\n    retry: { attempts: 2 }'],
     ['"state.tips" in step "set" changed', 'tips + event', 'tips - event'],
     ['the handler of "Tip" was removed', 'handlers:\n', 'x-handlers:\n'],
     ['the handler of "Rejected" was added', 'handlers:\n', 'handlers:\n  Rejected: [{ log: x }]\n'],
@@ -305,10 +337,11 @@ describe('refused', () => {
     ['"initial" of "state.tips" changed', 'initial: 0', 'initial: 1'],
     ['"state.open" was removed', '  open: { type: boolean, initial: true }\n', ''],
     ['the type of "state.tips" changed from number to integer', 'tips: { type: number', 'tips: { type: integer'],
-    ['"instanceId" of the workflow changed', 'sell-$', 'sale-$'],
-    ['"http.url" of activity "ping" changed', '/ping', '/pong'],
     ['event "Rejected" is now spelt "rejected"', '  Rejected:\n', '  rejected:\n'],
-    ['the field "by" in the payload of event "Approved" became optional', 'Approved: { by', 'Approved: { by?'],
+    [
+      'the field "by" in the payload of event "Approved" changed from string to email, which breaks callers',
+      ...['Approved: { by: string', 'Approved: { by: email'],
+    ],
     ['the input of activity "refund" changed from string to uuid', 'refund: { input: string', 'refund: { input: uuid'],
     ['the output of activity "refund" was added', 'refund: { input', 'refund: { output: string, input'],
     [
@@ -321,7 +354,6 @@ describe('refused', () => {
       'reason: string',
       'reason: string, at: date',
     ],
-    [`the output of workflow "Ship" can no longer be 'lost'`, '[sent, lost]', '[sent]'],
     [
       'in workflow "Ship" (step "Hurry"), the field "by" in the payload of event "Hurry" changed from string to email',
       'Hurry: { by: string',
@@ -335,7 +367,7 @@ describe('refused', () => {
   ])('%s', (change, ...replacements) => {
     const { diagnostics, refrozen } = compare({ ...edited(replacements), ...frozenSell });
     expect(diagnostics).toMatchObject([{ severity: 'error', message: `version 1 of Sell is released, but ${change}` }]);
-    expect(diagnostics[0]?.help).toMatch(/`version: 2`.*patched\('name'\).*already holds "old"/);
+    expect(diagnostics[0]?.help).toMatch(/^raise the version \(`version: 2`\)/);
     expect(diagnostics[0]?.file).not.toContain('released');
     expect(refrozen).toEqual({});
   });

@@ -11,7 +11,7 @@ test.each(readdirSync(join(cases, 'versions')))('%s', async (name) => {
 
   expect(files ? 'accepted' : 'refused').toBe(verdict);
   const refusal = { file: 'definitions/w.yaml', message: expect.stringContaining(mention ?? '') };
-  expect(diagnostics).toMatchObject(files ? [] : [{ ...refusal, help: expect.stringMatching(/version: 2.*patched/) }]);
+  expect(diagnostics).toMatchObject(files ? [] : [{ ...refusal, help: expect.stringMatching(/version: 2.*, or /) }]);
 });
 
 describe('beside another mistake', () => {

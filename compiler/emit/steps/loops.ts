@@ -27,20 +27,28 @@ interface Iteration {
   readonly afterBody: Later;
 }
 
+export function isSequential({ concurrency }: StepOf<'forEach'>): boolean {
+  return !concurrency || (concurrency.kind === 'literal' && concurrency.value === 1);
+}
+
+/** In any other, each iteration is a branch. */
+export function isNativeForEach(step: StepOf<'forEach'>): boolean {
+  return isSequential(step) && !step.collect && !jumpsFromClosure(step.body);
+}
+
 export function writeForEach(block: Block, step: StepOf<'forEach'>, site: Site, later: Later): void {
   const { concurrency, collect } = step;
-  const isSequential = !concurrency || (concurrency.kind === 'literal' && concurrency.value === 1);
   const usage = combine(usageOfSteps(step.body), usageOfValues(collect));
   const parameters = [step.item, step.index].flatMap((token) => (token ? [constant(token.value)] : []));
   const afterBody = later.after(usage).beyondScope().after(usageOfValues(collect));
-  if (isSequential && !collect && !jumpsFromClosure(step.body)) {
+  if (isNativeForEach(step)) {
     writeNativeForEach(block, step, site, { usage, parameters, afterBody });
     return;
   }
 
   const method = site.method(block, 'forEach');
   const width = concurrency ? slotCode(concurrency, block, 'the concurrency') : '1';
-  const place = isSequential ? {} : sharing(block, usage);
+  const place = isSequential(step) ? {} : sharing(block, usage);
   const body = openClosure(block, { usage, meanwhile: usage, parameters, place });
   const names = parameterList(body, parameters, usage);
   writeSteps(body, step.body, afterBody);

@@ -1,0 +1,110 @@
+import { quote } from '../diagnostics/words.js';
+import type { Step } from '../model/step.js';
+import { stepsOf } from '../model/walk.js';
+import { eventChange, eventOf } from './callers.js';
+import type { Change } from './change.js';
+import type { StepComparison } from './compare-steps.js';
+import { type Demand, TypeComparison } from './compare-types.js';
+import { nameOf } from './describe.js';
+import { type Definition, errorsNamedBy } from './uses.js';
+
+type Found = Iterable<Change | undefined>;
+
+/** Compares the declarations that the released steps use: activities, other workflows and errors. */
+export class UseComparison {
+  private readonly before: Definition;
+  private readonly after: Definition;
+
+  /** `held` are the frozen versions that the build compiles. */
+  constructor(
+    private readonly steps: StepComparison,
+    private readonly held: readonly Definition[],
+  ) {
+    ({ before: this.before, after: this.after } = steps.edit);
+  }
+
+  /** Each once, with the first step that depends on it. */
+  *changes(): Found {
+    const seen = new Set<string>();
+    for (const step of stepsOf(this.before.workflow)) {
+      const use = this.useOf(step);
+      if (use === undefined || seen.has(use)) continue;
+      seen.add(use);
+      if (step.kind === 'call') yield* this.activity(step.activity.value, step);
+      else if (step.kind === 'run' || step.kind === 'send') yield* this.otherWorkflow(step);
+    }
+    yield* this.errors();
+  }
+
+  /** Equal for two steps that depend on the same parts of the same declaration. */
+  private useOf(step: Step): string | undefined {
+    if (step.kind === 'call') return `call ${step.activity.value}`;
+    if (step.kind === 'run') return `run ${step.workflow.value} ${this.outputUse(step)}`;
+    if (step.kind === 'send') return `send ${step.workflow.value} ${step.event.value} ${step.orStart !== undefined}`;
+    return undefined;
+  }
+
+  private outputUse(step: Step): 'ignored' | 'read' | 'newly read' {
+    if (step.kind !== 'run' || step.detach || !this.steps.pairs.get(step)?.as) return 'ignored';
+    return step.as ? 'read' : 'newly read';
+  }
+
+  private *activity(name: string, step: Step): Found {
+    const [was, is] = [this.before, this.after].map(({ declarations }) => declarations.activities.get(name));
+    if (!was || !is) return;
+    const subject = subjectOf('activity', name, step);
+    yield this.types('takes').change(`the input of ${subject}`, was.input, is.input, is.name.span);
+    yield this.types('same').change(`the output of ${subject}`, was.output, is.output, is.name.span);
+  }
+
+  /** Another workflow has versions of its own, so it is enough that what this one sent and stored still fits. */
+  private *otherWorkflow(step: Extract<Step, { kind: 'run' | 'send' }>): Found {
+    const name = step.workflow.value;
+    const [was, is] = [this.before, this.after].map(({ declarations }) => declarations.workflows.get(name));
+    if (!was || !is || is === this.after.workflow) return;
+    const subject = subjectOf('workflow', name, step);
+    const takes = this.types('takes');
+    if (step.kind === 'run' || step.orStart) {
+      yield takes.change(`the input of ${subject}`, was.input, is.input, is.name.span);
+    }
+    const use = this.outputUse(step);
+    if (use === 'read') yield takes.change(`the output of ${subject}`, was.output, is.output, is.name.span);
+    if (use === 'newly read') yield this.newlyRead(step, name);
+
+    const event = step.kind === 'send' ? eventOf(was, step.event.value) : undefined;
+    const change = event && eventChange(takes, event, is);
+    if (change) yield { ...change, text: `in ${subject}, ${change.text}` };
+  }
+
+  /** A child that is running, or has ended, may be on any version that was deployed beside this workflow. */
+  private newlyRead(step: Step, name: string): Change | undefined {
+    const { declarations } = this.after;
+    const [read, released] = [declarations.workflows.get(name), this.before.declarations.workflows.get(name)];
+    const as = this.steps.pairs.get(step)?.as;
+    if (!read || !released || !as) return undefined;
+    const lacks = (child: Definition): boolean =>
+      !new TypeComparison('gives', declarations, child.declarations).fits(read.output, child.workflow.output);
+    const older = this.held.find((child) => child.workflow.name.value === name && lacks(child));
+    if (!older && !lacks({ ...this.before, workflow: released })) return undefined;
+    const giver = older ? `version ${older.workflow.version} of ${name} does` : `${name} did`;
+    const text = `"as" of ${nameOf(step)} was added, but reads an output that ${giver} not give`;
+    return { text, span: as.span, remedy: 'other-step' };
+  }
+
+  private *errors(): Found {
+    for (const [name, step] of errorsNamedBy(this.before)) {
+      const [was, is] = [this.before, this.after].map(({ declarations }) => declarations.errors.get(name));
+      const subject = `error ${quote(name)}${step ? ` (${nameOf(step)})` : ''}`;
+      if (is) yield this.types('same').change(`the data of ${subject}`, was?.data, is.data, is.name.span);
+      else yield { text: `${subject} was removed`, span: this.after.workflow.name.span, remedy: 'keep' };
+    }
+  }
+
+  private types(demand: Demand): TypeComparison {
+    return new TypeComparison(demand, this.before.declarations, this.after.declarations);
+  }
+}
+
+function subjectOf(kind: string, name: string, step: Step): string {
+  return `${kind} ${quote(name)}${step.id === name ? '' : ` (${nameOf(step)})`}`;
+}

@@ -1,0 +1,81 @@
+import { foldEventName } from '../../runtime/data/declarations.js';
+import type { Remedy } from '../diagnostics/codes/compat.js';
+import { quote } from '../diagnostics/words.js';
+import type { Value } from '../model/value.js';
+import { expressionsIn } from '../model/walk.js';
+import type { Change } from './change.js';
+import type { Owner } from './compare-steps.js';
+import type { Edit } from './edit.js';
+import { isEditable } from './editable.js';
+import type { Reader } from './meaning.js';
+import { type Part, type Parts, spanOf, valuesIn } from './parts.js';
+import { patchesIn } from './syntax.js';
+
+const defaults = new Map([
+  ['if', 'true'],
+  ['where', 'true'],
+  ['concurrency', '1'],
+]);
+const conditionKeys = new Set(['if', 'while', 'where', 'waitUntil']);
+const eventKeys = new Set(['wait', 'discard', 'send']);
+
+/** How a key that holds no steps on one side at least has changed, if an old instance could tell. */
+export function keyChange(
+  key: string,
+  before: Part | undefined,
+  after: Part | undefined,
+  owner: Owner,
+  edit: Edit,
+): Change[] {
+  const changed = (remedy: Remedy): Change[] => {
+    const text = `${quote(key)} of ${owner.name} ${!before ? 'was added' : !after ? 'was removed' : 'changed'}`;
+    return [{ text, span: spanOf(after) ?? owner.span, remedy }];
+  };
+  if (key === 'retry') {
+    // The keys of the steps inside count the attempts.
+    if (before && !after && owner.is?.kind !== 'call') return changed('removed-retry');
+    const [had, has] = [keysOf(before), keysOf(after)];
+    return Object.keys({ ...had, ...has }).flatMap((one) => keyChange(`retry.${one}`, had[one], has[one], owner, edit));
+  }
+
+  const [outer = key] = key.split('.');
+  // A timeout is a timer in history: only its length is free.
+  const isFree =
+    isEditable(outer, owner.was, edit.before) &&
+    isEditable(outer, owner.is, edit.after) &&
+    (key !== 'timeout' || (before && after));
+  if (isFree && !valuesIn({ before, after }).some((value) => edit.reader.asksForReleasedPatch(value))) return [];
+
+  const isSame = (reader: Reader): boolean => meaningOf(key, before, reader) === meaningOf(key, after, reader);
+  if (isSame(edit.reader)) return [];
+  if (isFree) return changed('released-patch');
+  if (after?.is === 'value' && isSame(edit.lenientReader)) return changed(remedyForLikeValue(after.value));
+  if (before?.is === 'value' && after?.is === 'value') return changed('value');
+  if (conditionKeys.has(key)) return changed(before ? 'removed-condition' : 'added-condition');
+  return changed(owner.is ? 'other-step' : 'none');
+}
+
+/** For a value that only the lenient reader takes to be the released one. */
+export function remedyForLikeValue(value: Value): Remedy {
+  return patchesIn(expressionsIn(value)).size > 0 ? 'patch-first' : 'key-order';
+}
+
+export function meaningOf(key: string, part: Part | undefined, reader: Reader): string | undefined {
+  const fold = (name: string): string => (eventKeys.has(key) ? foldEventName(name) : name);
+  switch (part?.is) {
+    case undefined:
+      return defaults.get(key);
+    case 'value':
+      return reader.meaningOf(part.value, conditionKeys.has(key));
+    case 'word':
+      return JSON.stringify(typeof part.word === 'string' ? fold(part.word) : part.word);
+    case 'names':
+      return JSON.stringify([...new Set(part.names.map((name) => fold(name.value)))].sort());
+    default:
+      return part?.is;
+  }
+}
+
+export function keysOf(part: Part | undefined): Parts {
+  return part?.is === 'keys' ? part.parts : {};
+}

@@ -1,0 +1,138 @@
+import type { Misfit } from '../diagnostics/codes/compat.js';
+import { type Problem, problem } from '../diagnostics/index.js';
+import { quote } from '../diagnostics/words.js';
+import type { Span } from '../model/source.js';
+import type { Step } from '../model/step.js';
+import { stepsOf } from '../model/walk.js';
+import { eventChange, eventOf } from './callers.js';
+import { TypeComparison } from './compare-types.js';
+import { chosenFor, type Held, reachedFrom, takesInput } from './held.js';
+import { observedBy } from './observed.js';
+import type { Soundness } from './soundness.js';
+import { type Declarations, type Definition, errorsNamedBy } from './uses.js';
+import { Variables } from './variables.js';
+
+type Use = Extract<Step, { kind: 'run' | 'send' }>;
+
+interface Found {
+  readonly text: string;
+  readonly span: Span;
+  readonly misfit: Misfit;
+}
+
+/** Holds each parent and sender against the versions of its children and receivers that it will meet. */
+export function checkCounterparts(held: readonly Held[], current: Declarations, isSound: Soundness): Problem[] {
+  return held.flatMap((user) => {
+    const problems = new Map<string, Problem>();
+    for (const step of stepsOf(user.workflow)) {
+      if (step.kind !== 'run' && step.kind !== 'send') continue;
+      const name = step.workflow.value;
+      const signature = user.declarations.workflows.get(name);
+      const involved = [current.workflows.get(name) ?? user.workflow, ...(user.file ? [] : [user.workflow])];
+      if (!signature || !involved.every((workflow) => isSound(user, { workflow, declarations: current }))) continue;
+      const versions = held.filter(({ workflow }) => workflow.name.value === name);
+      const use = new Counterpart(user, step, { ...user, workflow: signature }, versions);
+      for (const [key, found] of use.problems()) if (!problems.has(key)) problems.set(key, found);
+    }
+    return [...problems.values()];
+  });
+}
+
+class Counterpart {
+  private readonly name: string;
+
+  /** `known` is the other workflow as `user` was compiled against it. */
+  constructor(
+    private readonly user: Held,
+    private readonly step: Use,
+    private readonly known: Definition,
+    private readonly versions: readonly Held[],
+  ) {
+    this.name = step.workflow.value;
+  }
+
+  /** Each with a key that is equal for two steps that have the same problem. */
+  *problems(): Generator<[string, Problem]> {
+    const { user, step, name } = this;
+    const { file, workflow } = user;
+    if (file) {
+      const about = { workflow: workflow.name.value, released: workflow.version, file, step: step.id, other: name };
+      for (const { text, span, misfit } of this.misfits()) {
+        yield [text, problem('breaks-frozen-version', span, { ...about, change: text, misfit })];
+      }
+    } else if (step.kind === 'send') {
+      // The current definitions were checked against each other, and a new instance begins on them.
+      for (const receiver of this.versions) {
+        if (!receiver.file || !this.eventMisfit(step.event.value, receiver)) continue;
+        const about = { workflow: name, released: receiver.workflow.version, file: receiver.file };
+        yield [
+          `${step.id} ${receiver.file}`,
+          problem('event-not-taken', step.event.span, { ...about, event: step.event.value }),
+        ];
+      }
+    }
+  }
+
+  private *misfits(): Generator<Found> {
+    const { step, known, versions, name } = this;
+    const [newest] = versions;
+    if (!newest) {
+      yield { text: `there is no workflow ${name}`, span: step.workflow.span, misfit: 'missing' };
+      return;
+    }
+    const starts = step.kind === 'run' || step.orStart !== undefined;
+    if (starts && !versions.some((version) => takesInput(version, known))) {
+      const { input, name: token } = newest.workflow;
+      const change = this.types('takes', newest).change(
+        `the input of ${name}`,
+        known.workflow.input,
+        input,
+        token.span,
+      );
+      if (change) yield { ...change, misfit: 'input' };
+    }
+    if (step.kind === 'send') {
+      for (const receiver of new Set([newest, ...(starts ? chosenFor(known, versions) : [])])) {
+        yield* this.eventMisfit(step.event.value, receiver) ?? [];
+      }
+    } else if (!step.detach) {
+      for (const child of reachedFrom(known, versions)) yield* this.resultMisfits(child);
+    }
+  }
+
+  private eventMisfit(name: string, receiver: Definition): [Found] | undefined {
+    const [sent, taken] = [eventOf(this.known.workflow, name), eventOf(receiver.workflow, name)];
+    // The fields that the receiver does not know are dropped.
+    const gives = new TypeComparison('gives', receiver.declarations, this.known.declarations);
+    if (!sent || (taken && gives.fits(taken.payload, sent.payload))) return undefined;
+    const change = eventChange(this.types('takes', receiver), sent, receiver.workflow);
+    return change && [{ ...change, text: `${this.within(receiver)}, ${change.text}`, misfit: 'event' }];
+  }
+
+  private *resultMisfits(child: Definition): Generator<Found> {
+    const { user, known, step } = this;
+    const gives = this.types('gives', child);
+    const { output, name } = child.workflow;
+    const changes = [step.as && gives.change('the output', known.workflow.output, output, name.span)];
+
+    const raised = [...stepsOf(child.workflow)].flatMap((one) => (one.kind === 'fail' && one.error) || []);
+    if (raised.length > 0 && observedBy(user, new Variables()).errorField('data')) {
+      for (const error of errorsNamedBy(user).keys()) {
+        const [was, is] = [user, child].map(({ declarations }) => declarations.errors.get(error));
+        if (!is || !raised.some(({ value }) => value === error)) continue;
+        changes.push(gives.change(`the data of error ${quote(error)}`, was?.data, is.data, is.name.span));
+      }
+    }
+    for (const change of changes) {
+      if (change) yield { ...change, text: `${this.within(child)}, ${change.text}`, misfit: 'output' };
+    }
+  }
+
+  private within({ workflow }: Definition): string {
+    return `in version ${workflow.version} of ${this.name}`;
+  }
+
+  private types(demand: 'takes' | 'gives', version: Definition): TypeComparison {
+    return new TypeComparison(demand, this.known.declarations, version.declarations);
+  }
+}

@@ -1,0 +1,35 @@
+import { isRemark } from '../model/remarks.js';
+import type { Step } from '../model/step.js';
+import type { Value } from '../model/value.js';
+import type { Reader } from './meaning.js';
+import { partsOfStep } from './parts.js';
+
+/** The steps that an instance which has met only the released patches could tell from no step at all. */
+export function effectiveSteps(steps: readonly Step[], reader: Reader): Step[] {
+  return steps.flatMap((step) => {
+    if (patchDecides(step.guard, reader) === 'false') return [];
+    if (step.kind === 'log' || step.kind === 'stage') {
+      const asks = [step.text, step.guard, step.stage].some((value) => reader.asksForReleasedPatch(value));
+      return isRemark(step) && !asks ? [] : [step];
+    }
+    if (step.kind !== 'if' || hasModifiers(step) || reader.asksForReleasedPatch(step.stage)) return [step];
+
+    const decided = patchDecides(step.condition, reader);
+    if (decided) return effectiveSteps(decided === 'true' ? step.body : (step.else ?? []), reader);
+    const counts = isRemark(step) ? reader.asksForReleasedPatch(step.condition) : reader.hasEffect(step.condition);
+    return counts || effectiveSteps([...step.body, ...(step.else ?? [])], reader).length > 0 ? [step] : [];
+  });
+}
+
+const plainKeys = new Set(['id', 'description', 'stage', 'if', 'then', 'else']);
+
+function hasModifiers(step: Step): boolean {
+  return Object.entries(partsOfStep(step)).some(([key, part]) => part && !plainKeys.has(key));
+}
+
+/** What a condition comes to for an old instance, if new patches alone decide it. */
+function patchDecides(condition: Value | undefined, reader: Reader): 'true' | 'false' | undefined {
+  if (condition?.kind !== 'expression' || !condition.code.includes('patched')) return undefined;
+  const meaning = reader.meaningOf(condition, true);
+  return meaning === 'true' || meaning === 'false' ? meaning : undefined;
+}

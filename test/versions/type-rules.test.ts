@@ -1,0 +1,71 @@
+import { describe } from 'vitest';
+import { accepts, refuses } from './verdicts.js';
+
+const taking = (type: string) =>
+  `workflow: W\nactivities:\n  pay:\n    input: ${type}\nsteps: [{ call: pay, with: 1 }]\n`;
+const giving = (type: string) => `workflow: W\nactivities:\n  get:\n    output: ${type}\nsteps: [call: get]\n`;
+const holding = (type: string) => `workflow: W\nstate:\n  s:\n    type: ${type}\n    initial: {}\nsteps: [sleep: 1s]\n`;
+const schema = (keywords: string) => `{ $jsonSchema: { ${keywords} } }`;
+const changed = 'changed its $jsonSchema';
+const gained = ['a: {}', 'a: {}, b: { type: string }'];
+
+describe('a new optional property', () => {
+  const open = schema('type: object, properties: { a: {} }');
+  accepts(taking(open), [['one in an open input', ...gained]]);
+  accepts(giving(open), [['one in an open output', ...gained]]);
+  refuses(holding(open), [[`the type of "state.s" ${changed} at "properties/b"`, ...gained]]);
+  const closed = (more: string) =>
+    holding(schema(`type: object, additionalProperties: false, ${more}properties: { a: {} }`));
+  accepts(closed(''), [['one in closed state', ...gained]]);
+  refuses(closed("patternProperties: { '^b': {} }, "), [[changed, ...gained]]);
+});
+
+describe.each([
+  ['an input', taking],
+  ['an output', giving],
+])('in %s', (_, using) => {
+  const closed = 'type: object, additionalProperties: false';
+  const tagged = (tag: string, more: string) =>
+    `{ ${closed}, required: [is], properties: { is: { const: ${tag} }, ${more} } }`;
+  accepts(using(schema(`oneOf: [${tagged('x', 'a: {}')}, ${tagged('y', 'b: {}')}]`)), [
+    ['a property under a oneOf with tags', ...gained],
+  ]);
+  // `{ b: 'x' }` would fit both.
+  refuses(using(schema(`oneOf: [{ ${closed}, properties: { a: {} } }, { ${closed}, properties: { b: {} } }]`)), [
+    [changed, ...gained],
+  ]);
+  const defined = (keywords: string) =>
+    using(schema(`${keywords}, $defs: { A: { ${closed}, properties: { a: {} } } }`));
+  accepts(defined("items: { $ref: '#/$defs/A' }"), [['a property in a definition', ...gained]]);
+  refuses(defined("not: { $ref: '#/$defs/A' }"), [[`${changed} at "$defs/A"`, ...gained]]);
+  refuses(defined("oneOf: [{ $ref: '#/$defs/A' }, { required: [b] }]"), [[`${changed} at "$defs/A"`, ...gained]]);
+});
+
+describe('a wider input', () => {
+  const all = taking(
+    schema(
+      'anyOf: [{ type: string, nullable: true, maxLength: 3 }, { type: array, prefixItems: [{ type: string }], items: { type: number } }, ' +
+        '{ type: object, properties: { a: {} }, additionalProperties: false }]',
+    ),
+  );
+  accepts(all, [
+    ['a member added', 'anyOf: [', 'anyOf: [{ type: boolean }, '],
+    ['a limit raised', 'maxLength: 3', 'maxLength: 4'],
+    ['an object opened', ', additionalProperties: false', ''],
+  ]);
+  refuses(all, [
+    [changed, 'maxLength: 3', 'maxLength: 2'],
+    [changed, ' nullable: true,', ''],
+    [changed, ' prefixItems: [{ type: string }],', ''],
+    [changed, ' properties: { a: {} },', ''],
+  ]);
+  refuses(taking(schema("not: { $ref: '#/$defs/A' }, $defs: { A: { minimum: 5 } }")), [
+    [changed, 'minimum: 5', 'minimum: 0'],
+  ]);
+
+  const record = taking(`"Record<'a' | 'b', integer>"`);
+  accepts(record, [['any keys, and wider values, in a record', "'a' | 'b', integer", 'string, number']]);
+  refuses(record, [["can now be 'c'", "'b'", "'b' | 'c'"]]);
+  refuses(giving('integer'), [['the output of activity "get" changed from integer to number', 'integer', 'number']]);
+  refuses(holding('{ a?: integer }'), [['"state.s" changed from integer to number', 'integer', 'number']]);
+});
