@@ -3,6 +3,7 @@ import { quote } from '../diagnostics/words.js';
 import { isRemark } from '../model/remarks.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
+import { expressionsIn } from '../model/walk.js';
 import { align, labelOf } from './align.js';
 import type { Change } from './change.js';
 import { compareEntries } from './compare-entries.js';
@@ -11,7 +12,8 @@ import { keyChange } from './compare-values.js';
 import { describe, nameOf } from './describe.js';
 import type { Edit } from './edit.js';
 import { effectiveSteps } from './effective.js';
-import { type Part, type Parts, partsOfStep, spanOf } from './parts.js';
+import { type Part, type Parts, partsOfStep, spanOf, valuesOfSteps } from './parts.js';
+import { patchesIn } from './syntax.js';
 
 /** Whose keys are being compared, and where to point if one is gone. */
 export interface Owner {
@@ -115,7 +117,10 @@ export class StepComparison {
       this.compareLists(had ?? [], has ?? [], owner);
     } else if (key === 'compensate' && has) {
       const text = `"compensate" of ${owner.name} was added`;
-      if (this.effective(has).length > 0) this.report(text, spanOf(after) ?? owner.span, 'added-undo');
+      // Even an undo that only logs is in history, so replay leaves one out only under a patch.
+      const isPatched =
+        this.effective(has).length === 0 && patchesIn(valuesOfSteps(has).flatMap(expressionsIn)).size > 0;
+      if (!isPatched) this.report(text, spanOf(after) ?? owner.span, 'added-undo');
     } else {
       this.changes.push(...keyChange(key, before, after, owner, this.edit));
     }

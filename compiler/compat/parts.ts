@@ -2,6 +2,7 @@ import type { Http, Schedule, Workflow } from '../model/project.js';
 import type { Span, Token } from '../model/source.js';
 import type { Boundary, Catch, Retry, Step } from '../model/step.js';
 import type { Entry, Scalar, Value } from '../model/value.js';
+import { stepsIn } from '../model/walk.js';
 
 /**
  * What stands under one key of a definition. Both the freezer and the comparison read a definition through these, so
@@ -217,6 +218,11 @@ export function valuesIn(parts: Parts): Value[] {
     if (part?.is === 'entries') return part.entries.map((entry) => entry.value);
     return part?.is === 'keys' ? valuesIn(part.parts) : [];
   });
+}
+
+/** The values of the steps, at any depth. */
+export function valuesOfSteps(list: readonly Step[]): Value[] {
+  return [...stepsIn([list])].flatMap((step) => valuesIn(partsOfStep(step)));
 }
 
 export function spanOf(part: Part | undefined): Span | undefined {

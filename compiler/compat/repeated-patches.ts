@@ -3,16 +3,16 @@ import { syntaxOf } from '../emit/expressions/syntax.js';
 import type { Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
-import { expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
+import { expressionsIn, stepsOf } from '../model/walk.js';
 import { rangeOf, spanIn } from '../parse/expression.js';
-import { partsOfStep, valuesIn } from './parts.js';
+import { valuesOfSteps } from './parts.js';
 import { patchNameOf } from './syntax.js';
 
 /** Warns once of each patch that is asked again and again, where an author may expect the answer to change. */
 export function repeatedPatches(workflow: Workflow): Problem[] {
   const places = [
     ...[...stepsOf(workflow)].map((step) => ({ within: 'loop' as const, values: repeatedBy(step) })),
-    ...workflow.handlers.map(({ steps }) => ({ within: 'handler' as const, values: valuesOf(steps) })),
+    ...workflow.handlers.map(({ steps }) => ({ within: 'handler' as const, values: valuesOfSteps(steps) })),
   ];
   const warnings = new Map<string, Problem>();
   for (const { within, values } of places) {
@@ -28,10 +28,6 @@ export function repeatedPatches(workflow: Workflow): Problem[] {
 }
 
 function repeatedBy(step: Step): Value[] {
-  if (step.kind === 'while') return [step.condition, ...valuesOf(step.body)];
-  return step.kind === 'forEach' ? [...valuesOf(step.body), ...(step.collect ? [step.collect] : [])] : [];
-}
-
-function valuesOf(steps: readonly Step[]): Value[] {
-  return [...stepsIn([steps])].flatMap((step) => valuesIn(partsOfStep(step)));
+  if (step.kind === 'while') return [step.condition, ...valuesOfSteps(step.body)];
+  return step.kind === 'forEach' ? [...valuesOfSteps(step.body), ...(step.collect ? [step.collect] : [])] : [];
 }

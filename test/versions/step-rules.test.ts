@@ -81,7 +81,10 @@ describe('a new undo', () => {
     ['one under a patch', ...undo(`compensate: [${patched}, log: undone]`)],
     ['one on attempt', ...undo(`compensateOn: attempt, compensate: [${patched}]`)],
   ]);
-  refuses(plain, [['"compensate" of step "ping" was added', ...undo(`compensate: [${patched}, sleep: 1s]`)]]);
+  refuses(plain, [
+    ['"compensate" of step "ping" was added', ...undo(`compensate: [${patched}, sleep: 1s]`)],
+    ['"compensate" of step "ping" was added', ...undo('compensate: [log: undone]')],
+  ]);
   refuses(workflow([`{ call: ping, compensate: [${patched}] }`]), [
     ['"compensate" of step "ping" was removed', `, compensate: [${patched}]`, ''],
     ['"compensateOn" of step "ping" was added', 'compensate:', 'compensateOn: attempt, compensate:'],
