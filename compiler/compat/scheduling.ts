@@ -7,24 +7,38 @@ import { nameOf } from './describe.js';
 
 type Lists = readonly (readonly Step[])[];
 
-/** A `waitUntil` is tried whenever a branch ends, so even a branch that does nothing can let it see another moment. */
+const jumps = new Set<Step['kind']>(['return', 'continueAsNew', 'break', 'continue']);
+
+/**
+ * Even a branch that does nothing can be noticed. A `waitUntil` is tried whenever a branch ends, and a jump that has
+ * cancelled other branches goes on though an error in a `finally` takes its place and is caught.
+ */
 export function schedulingChanges(comparison: StepComparison): Change[] {
   const watched = new Set(besideWaitUntil(topListsOf(comparison.edit.before.workflow), false));
-  /** For each branch, whether it does anything. */
-  const shapeOf = (step: Step): string => String(bodiesOf(step).map((list) => comparison.effective(list).length > 0));
-  const busy = (step: Step): number => bodiesOf(step).filter((list) => comparison.effective(list).length > 0).length;
+  const isBusy = (list: readonly Step[]): boolean => comparison.effective(list).length > 0;
+  const canLoseJump = (lists: Lists): boolean => {
+    const steps = [...stepsIn(lists)];
+    const cleansUpAfterJump = (step: Step): boolean =>
+      isBusy(step.finally ?? []) && [...stepsIn([[step]])].some(({ kind }) => jumps.has(kind));
+    return steps.some(cleansUpAfterJump) && steps.some((step) => step.catch ?? step.retry);
+  };
 
   return [...comparison.pairs].flatMap(([was, is]): Change[] => {
-    const moments = 'which changes when a "waitUntil" is tried';
-    if (was.kind === 'forEach' && is.kind === 'forEach') {
-      if (!watched.has(was) || isNativeForEach(was) === isNativeForEach(is)) return [];
-      const text = `the iterations of ${nameOf(was)} ${isNativeForEach(was) ? 'now' : 'no longer'} run as branches`;
-      return [{ text: `${text}, ${moments}`, span: is.span, remedy: 'other-step' }];
+    const [had, has] = [bodiesOf(was), bodiesOf(is)];
+    const change = (what: string, isWatched: boolean, startsOrStopsBranching: boolean): Change[] => {
+      if (!isWatched && !(startsOrStopsBranching && canLoseJump(had))) return [];
+      const effect = isWatched ? 'when a "waitUntil" is tried' : 'what follows an error in the "finally" of a jump';
+      return [{ text: `${what}, which changes ${effect}`, span: is.span, remedy: 'other-step' }];
+    };
+    if (was.kind === 'forEach' && is.kind === 'forEach' && isNativeForEach(was) !== isNativeForEach(is)) {
+      const what = `the iterations of ${nameOf(was)} ${isNativeForEach(was) ? 'now' : 'no longer'} run as branches`;
+      return change(what, watched.has(was), true);
     }
     // Where a branch with steps came or went, that is reported.
-    if (was.kind !== 'parallel' || busy(was) !== busy(is) || shapeOf(was) === shapeOf(is)) return [];
-    if (!watched.has(was) && !holdsWaitUntil(bodiesOf(was))) return [];
-    return [{ text: `a branch of ${nameOf(was)} came or went, ${moments}`, span: is.span, remedy: 'other-step' }];
+    if (was.kind !== 'parallel' || had.filter(isBusy).length !== has.filter(isBusy).length) return [];
+    if (String(had.map(isBusy)) === String(has.map(isBusy))) return [];
+    const isWatched = watched.has(was) || holdsWaitUntil(had);
+    return change(`a branch of ${nameOf(was)} came or went`, isWatched, had.length === 1 || has.length === 1);
   });
 }
 

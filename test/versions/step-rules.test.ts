@@ -198,6 +198,22 @@ describe('beside a waitUntil', () => {
   ]);
 });
 
+describe('around a jump whose finally may fail and be caught', () => {
+  const leaving = (cleanUp: string) => `{ do: [{ return: , finally: [${cleanUp}] }], catch: [call: get] }`;
+  const alone = (cleanUp: string) => workflow([`parallel: { only: [${leaving(cleanUp)}] }`]);
+  const looping = (cleanUp: string) => workflow([`{ forEach: x, in: [1, 2], do: [${leaving(cleanUp)}] }`]);
+  const second: [string, ...string[]] = ['a branch of step "parallel" came or went', '{ only:', '{ idle: [], only:'];
+  const branching: [string, ...string[]] = [
+    'now run as branches',
+    '2], do: [',
+    "2], do: [{ if: patched('new'), saga: [break] }, ",
+  ];
+  refuses(alone('call: ping'), [second]);
+  refuses(looping('call: ping'), [branching]);
+  accepts(alone('log: x'), [second]);
+  accepts(looping('log: x'), [branching]);
+});
+
 describe('an else of a switch', () => {
   const cases = (value: string) => workflow([`{ switch: "\${ ${value} }", cases: { true: [call: ping], false: [] } }`]);
   const added = ['false: [] }', 'false: [] }, else: [log: other]'];
