@@ -132,7 +132,7 @@ export class TypeComparison {
       this.demand === 'takes'
         ? schemaMisfit(before.schema, after.schema)
         : this.demand === 'gives'
-          ? schemaMisfit(after.schema, before.schema)
+          ? schemaDifference(before.schema, after.schema, 'anywhere') && schemaMisfit(after.schema, before.schema)
           : schemaDifference(before.schema, after.schema, this.demand === 'holds' ? 'where closed' : 'anywhere');
     const place = path?.length ? ` at ${quote(path.join('/'))}` : '';
     return path && { path: [], text: `changed its $jsonSchema${place}`, span: after.span };

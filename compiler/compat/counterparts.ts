@@ -7,10 +7,9 @@ import { stepsOf } from '../model/walk.js';
 import { eventChange, eventOf } from './callers.js';
 import { TypeComparison } from './compare-types.js';
 import { chosenFor, type Held, reachedFrom, takesInput } from './held.js';
-import { observedBy } from './observed.js';
+import { errorFieldsReadBy } from './observed.js';
 import type { Soundness } from './soundness.js';
-import { type Declarations, type Definition, errorsNamedBy } from './uses.js';
-import { Variables } from './variables.js';
+import { type Declarations, type Definition, errorsNamedBy, expressionsOf } from './uses.js';
 
 type Use = Extract<Step, { kind: 'run' | 'send' }>;
 
@@ -24,18 +23,28 @@ interface Found {
 export function checkCounterparts(held: readonly Held[], current: Declarations, isSound: Soundness): Problem[] {
   return held.flatMap((user) => {
     const problems = new Map<string, Problem>();
+    const seen = new Set<string>();
     for (const step of stepsOf(user.workflow)) {
       if (step.kind !== 'run' && step.kind !== 'send') continue;
       const name = step.workflow.value;
+      const key = keyOf(step);
+      if (seen.has(key)) continue;
+      seen.add(key);
       const signature = user.declarations.workflows.get(name);
       const involved = [current.workflows.get(name) ?? user.workflow, ...(user.file ? [] : [user.workflow])];
       if (!signature || !involved.every((workflow) => isSound(user, { workflow, declarations: current }))) continue;
       const versions = held.filter(({ workflow }) => workflow.name.value === name);
       const use = new Counterpart(user, step, { ...user, workflow: signature }, versions);
-      for (const [key, found] of use.problems()) if (!problems.has(key)) problems.set(key, found);
+      for (const [text, found] of use.problems()) if (!problems.has(text)) problems.set(text, found);
     }
     return [...problems.values()];
   });
+}
+
+/** Equal for two steps that ask the same of the same workflow. */
+function keyOf(step: Use): string {
+  const asked = step.kind === 'run' ? [step.detach, !step.as] : [step.event.value, !step.orStart];
+  return JSON.stringify([step.workflow.value, ...asked]);
 }
 
 class Counterpart {
@@ -116,7 +125,7 @@ class Counterpart {
     const changes = [step.as && gives.change('the output', known.workflow.output, output, name.span)];
 
     const raised = [...stepsOf(child.workflow)].flatMap((one) => (one.kind === 'fail' && one.error) || []);
-    if (raised.length > 0 && observedBy(user, new Variables()).errorField('data')) {
+    if (raised.length > 0 && errorFieldsReadBy(expressionsOf(user.workflow), user.workflow)('data')) {
       for (const error of errorsNamedBy(user).keys()) {
         const [was, is] = [user, child].map(({ declarations }) => declarations.errors.get(error));
         if (!is || !raised.some(({ value }) => value === error)) continue;

@@ -51,8 +51,9 @@ function argumentOf(step: Step): { target: string; key: string; value: Value | u
 function exchangesIn(group: readonly Argument[]): Change[] {
   const changed = group.filter(({ was, is }) => was.meaning !== is.meaning);
   const takesTokens = (one: Argument, other: Argument): boolean => {
-    const { gained, lost } = shift(one, other, 'tokens');
-    return gained > 0 && lost > 0;
+    const { gained, kept, lost } = shift(one, other, 'tokens');
+    // One that had nothing of its own to lose takes the other's place if the other gives up all that it had.
+    return gained > 0 && (lost > 0 || (kept === 0 && shift(other, one, 'tokens').kept === 0));
   };
   // Two texts that are reworded may well share a word by chance, so here more is asked.
   const takesWords = (one: Argument, other: Argument): boolean => {

@@ -1,6 +1,7 @@
 import { syntaxOf } from '../emit/expressions/syntax.js';
+import type { Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
-import type { Value } from '../model/value.js';
+import type { Expression, Value } from '../model/value.js';
 import { stepsOf } from '../model/walk.js';
 import { fixedExpressionsOf } from './editable.js';
 import { pathsFrom } from './syntax.js';
@@ -20,17 +21,7 @@ export interface Observed {
 
 export function observedBy(definition: Definition, variables: Variables): Observed {
   const fixed = fixedExpressionsOf(definition);
-  const steps = [...stepsOf(definition.workflow)];
   const state = pathsFrom('state', fixed);
-
-  // To raise an error again is not to look at it.
-  const rethrown = new Set<Value>(steps.flatMap((step) => (step.kind === 'fail' ? [step.message] : [])));
-  const looking = fixed.filter((one) => !(rethrown.has(one) && one.code.trim() === 'error'));
-  const errors = pathsFrom('error', looking);
-  // The data of `CompensationFailed` holds other errors.
-  const hasUndos = steps.some((step) => step.compensate);
-  const readsInnerError = errors.some(([first, second]) => first === 'data' && /^(error|undos)?$/.test(second ?? ''));
-
   return {
     keyOrder: fixed.some(({ code }) => /\b(Object|stringify)\b/.test(code)),
     wholeState: state.some((path) => path.length === 0),
@@ -38,6 +29,18 @@ export function observedBy(definition: Definition, variables: Variables): Observ
     variables: new Set(
       fixed.flatMap((one) => [...syntaxOf(one).free].flatMap(({ text }) => variables.find(text, one) ?? [])),
     ),
-    errorField: (field) => errors.some(([first = field]) => first === field) || (hasUndos && readsInnerError),
+    errorField: errorFieldsReadBy(fixed, definition.workflow),
   };
+}
+
+export function errorFieldsReadBy(expressions: readonly Expression[], workflow: Workflow): Observed['errorField'] {
+  const steps = [...stepsOf(workflow)];
+  // To raise an error again is not to look at it.
+  const rethrown = new Set<Value>(steps.flatMap((step) => (step.kind === 'fail' ? [step.message] : [])));
+  const looking = expressions.filter((one) => !(rethrown.has(one) && one.code.trim() === 'error'));
+  const errors = pathsFrom('error', looking);
+  // The data of `CompensationFailed` holds other errors.
+  const hasUndos = steps.some((step) => step.compensate);
+  const readsInnerError = errors.some(([first, second]) => first === 'data' && /^(error|undos)?$/.test(second ?? ''));
+  return (field) => errors.some(([first = field]) => first === field) || (hasUndos && readsInnerError);
 }

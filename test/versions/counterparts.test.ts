@@ -6,7 +6,7 @@ import { judge } from './verdicts.js';
 const parent = `workflow: Parent
 errors: { Refused: { why: string } }
 steps:
-  - { run: Child, with: { id: a }, as: quote, catch: { Refused: [waitUntil: error.data.why === 'x'] } }
+  - { run: Child, with: { id: a }, as: quote, catch: { Refused: [log: "\${ error.data.why }"] } }
   - { send: Hurry, workflow: Child, to: c, with: { by: me, note: now } }
 `;
 const child = `workflow: Child
@@ -75,8 +75,16 @@ describe('a frozen parent or sender', () => {
     expect(broken(files)).toEqual([
       expect.stringContaining('the field "why" in the data of error "Refused" was removed'),
     ]);
-    const unread = release({ 'p.yaml': edit(parent, "error.data.why === 'x'", 'true'), 'c.yaml': child });
+    const unread = release({ 'p.yaml': edit(parent, 'error.data.why', 'error.name'), 'c.yaml': child });
     expect(broken({ ...files, ...unread })).toEqual([]);
+  });
+
+  test('takes a new property in the closed schema of an output', () => {
+    const schema = '{ $jsonSchema: { type: object, additionalProperties: false, properties: { cents: {} } } }';
+    const first = edit(child, '{ cents: integer }', schema);
+    const files = { ...release({ 'p.yaml': parent, 'c.yaml': first }), 'p.yaml': idleParent };
+    expect(broken({ ...files, 'c.yaml': second(first, 'cents: {}', 'cents: {}, tax: {}') })).toEqual([]);
+    expect(broken({ ...files, 'c.yaml': second(first, 'type: object, ', '') })).toHaveLength(1);
   });
 
   test('does not mind an output that it does not bind', () => {

@@ -39,6 +39,17 @@ describe('calls of one activity', () => {
     ['an amount of the other, in one alone', ...giving(maps, to('seller', 'cents: 10'), to('courier', 'cents: 10'))],
   ]);
 
+  const flagged = ['{ to: a }', '{ to: a, refund: true }'];
+  refuses(paying(...flagged), [
+    ['is now like that of', ...giving(flagged, '{ to: a, refund: true, v: 2 }', '{ to: a, v: 2 }')],
+  ]);
+  accepts(paying(...flagged), [
+    [
+      'a field of one given to both',
+      ...giving(flagged, '{ to: a, refund: true, v: 2 }', '{ to: a, refund: true, v: 3 }'),
+    ],
+  ]);
+
   const texts = ['Your order has shipped', 'Sorry we cancelled it'];
   accepts(paying(...texts), [
     ['texts that come to share words', ...giving(texts, 'Sorry we took so long', 'Sorry we had to cancel it')],
