@@ -75,7 +75,7 @@ import {
   isVoteCastPayload,
 } from './validators.js';
 
-requireFormat(1);
+requireFormat(2);
 
 const soldOutDataType: Validator<SoldOutData> = new Validator(isSoldOutData, { fields: { supplier: true } });
 

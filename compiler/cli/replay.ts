@@ -1,6 +1,7 @@
 import type { InstanceSummary } from '../../runtime/client/engine.js';
-import { chooseVersion, Execution, Stall } from '../../runtime/core/execution.js';
-import type { RecordedEvent } from '../../runtime/core/history.js';
+import { chooseVersion, Stall } from '../../runtime/core/execution.js';
+import { resume, type StoredRun } from '../../runtime/core/resume.js';
+import { fingerprintOf } from '../../runtime/core/turns.js';
 import { InstanceNotFound } from '../../runtime/data/errors.js';
 import type { Json } from '../../runtime/data/json.js';
 import type { Limits } from '../../runtime/data/limits.js';
@@ -15,7 +16,7 @@ export interface WouldStall extends Pick<InstanceSummary, 'id' | 'workflow' | 'v
 }
 
 /** An instance that has not had its first turn has only an input. */
-type Stored = { readonly history: readonly RecordedEvent[]; readonly version: number } | { readonly input: Json };
+type Stored = StoredRun | { readonly input: Json };
 
 const unfinished = statuses.filter((status) => !isFinal(status));
 
@@ -49,7 +50,10 @@ async function read(host: Host, id: string): Promise<Stored | undefined> {
   try {
     const history = await host.recordedHistory(id);
     const started = history.find((event) => event.type === 'WorkflowStarted');
-    return started ? { history, version: started.version } : { input: (await host.describe({ id })).input as Json };
+    if (!started) return { input: (await host.describe({ id })).input as Json };
+    const { workflow, version } = started;
+    const state = fingerprintOf(history) === undefined ? await host.stateToCheck(id, history.length) : undefined;
+    return { workflow, version, history, state };
   } catch (error) {
     if (error instanceof InstanceNotFound) return undefined;
     throw error;
@@ -59,7 +63,5 @@ async function read(host: Host, id: string): Promise<Stored | undefined> {
 function replay(stored: Stored, versions: readonly Workflow[], limits: Limits): void {
   if (versions.length === 0) throw new Stall('', 'This build has no such workflow');
   if ('input' in stored) return void chooseVersion(versions, stored.input);
-  const workflow = versions.find(({ signature }) => signature.version === stored.version);
-  if (!workflow) throw new Stall('', `This build has no version ${stored.version} of ${versions[0]?.signature.name}`);
-  Execution.replay(workflow, stored.history, limits);
+  resume(versions, stored, limits);
 }

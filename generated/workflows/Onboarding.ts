@@ -44,7 +44,7 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
 
       if (!registered) {
         $.step('return');
-        throw $.return({ employeeId: input.employeeId, success: false, message: 'Already registered' });
+        throw yield* $.return({ employeeId: input.employeeId, success: false, message: 'Already registered' });
       }
 
       $.step('ContractSigned').stage('Waiting for the signature');
@@ -65,13 +65,13 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
         yield* $.step('createAccount').call(createAccount, input);
       } catch (thrown) {
         const error = $.caught<DeclaredErrors>(thrown);
-        $.step('log').log(`Account for ${input.employeeId} failed with ${error.message}`);
+        $.pass('log').log(`Account for ${input.employeeId} failed with ${error.message}`);
 
         throw $.step('fail#3').fail('Account could not be created');
       }
     });
   } catch (thrown) {
-    const error = $.caught<DeclaredErrors>(thrown);
+    const error = $.caught<DeclaredErrors>(thrown, ['Failed']);
     if (error.name === 'Failed') {
       $.step('return#2');
       return { employeeId: input.employeeId, success: false, message: error.message };

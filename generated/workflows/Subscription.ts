@@ -35,7 +35,7 @@ function* body($: Context<SubscriptionInput, SubscriptionOutput>, input: Subscri
     try {
       yield* $.step('charge').call(charge, { customerId: input.customerId, month: input.paidMonths + 1 });
     } catch (thrown) {
-      const error = $.caught<DeclaredErrors>(thrown);
+      const error = $.caught<DeclaredErrors>(thrown, ['PaymentRefused']);
       if (error.name === 'PaymentRefused') {
         yield* $.step('closeAccount').call(closeAccount, input.customerId);
 
@@ -47,7 +47,7 @@ function* body($: Context<SubscriptionInput, SubscriptionOutput>, input: Subscri
     }
 
     $.step('continueAsNew');
-    throw $.continueAsNew({ ...input, paidMonths: input.paidMonths + 1 });
+    throw yield* $.continueAsNew({ ...input, paidMonths: input.paidMonths + 1 });
   }
 
   $.step('sleepUntil').stage('Running out');

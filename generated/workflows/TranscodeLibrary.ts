@@ -36,19 +36,19 @@ function* body(
     try {
       file = yield* $.step('TranscodeVideo').child(TranscodeVideoSignature, { videoId });
     } catch (thrown) {
-      const error = $.caught<DeclaredErrors>(thrown);
+      const error = $.caught<DeclaredErrors>(thrown, ['Unreadable', 'ChildStopped']);
       if (error.name === 'Unreadable') {
         $.step('set');
         state.skipped = [...state.skipped, videoId];
 
         $.step('continue');
-        throw $.continue();
+        throw yield* $.continue();
       } else if (error.name === 'ChildStopped') {
         $.step('set#2');
         state.skipped = [...state.skipped, videoId];
 
         $.step('continue#2');
-        throw $.continue();
+        throw yield* $.continue();
       } else {
         throw $.rethrow(error);
       }

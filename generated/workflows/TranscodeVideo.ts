@@ -22,7 +22,7 @@ function* body($: Context<Video, string>, input: Video): Steps<string> {
         const file = yield* $.step('transcode').call(transcode, input);
 
         $.step('return');
-        throw $.return(file);
+        throw yield* $.return(file);
       });
       throw $.unreachable();
     },

@@ -12,7 +12,13 @@ export function endingOf(signal: Signal | undefined, output: Json, cleanUps: num
   }
   if (signal instanceof Fault) {
     const retry = retryPointOf(signal, cleanUps);
-    return { type: 'WorkflowFailed', error: signal.error, ...(retry && { retry }) };
+    const { error, followsCancellation } = signal;
+    return {
+      type: 'WorkflowFailed',
+      error,
+      ...(retry && { retry }),
+      ...(followsCancellation && { followsCancellation }),
+    };
   }
   return { type: 'WorkflowCancelled', ...(cancelReason !== undefined && { reason: cancelReason }) };
 }

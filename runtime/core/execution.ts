@@ -1,3 +1,4 @@
+import { covers } from '../data/fingerprint.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { Progress, Waiting } from '../data/status.js';
@@ -7,23 +8,15 @@ import type { Workflow } from '../workflow/program.js';
 import { unwind } from '../workflow/saga.js';
 import { endingOf } from './ending.js';
 import { byDocumentOrder, Fiber, type Parent, type Steps } from './fiber.js';
-import type {
-  ActivityScheduled,
-  Answer,
-  Decision,
-  EventRaised,
-  Input,
-  RecordedEvent,
-  Stamp,
-  Stamped,
-} from './history.js';
-import type { Turn } from './journal.js';
+import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from './history.js';
+import type { Replay, Turn } from './journal.js';
 import type { Operation } from './operation.js';
 import { Run } from './run.js';
-import { Fault, type Signal, type UnfinishedUndos } from './signals.js';
+import { cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from './signals.js';
 import { Stall } from './stall.js';
+import { hashesOf, StateCheck } from './state-hashes.js';
 import type { DueTimer } from './timer-queue.js';
-import { isSuccess, type Salvage, turnsOf } from './turns.js';
+import { fingerprintOf, isSuccess, namesDefinition, type RecordedTurn, type Salvage, turnsOf } from './turns.js';
 import { fromStored } from './values.js';
 
 export { chooseVersion } from './choose-version.js';
@@ -44,6 +37,8 @@ export interface Snapshot {
 export interface ExecutionOptions {
   /** For an engine that keeps its own history, and so must answer `patched()` itself. */
   decidePatch?(name: string): boolean;
+  /** For such an engine too: the run began in format 1, and keeps its rules to the end. */
+  readonly isFormat1?: boolean;
 }
 
 /** A fan-out may wait for 100,000 things, and the snapshot is stored after each of them. */
@@ -58,9 +53,12 @@ const nothing: Turn = { events: [], logs: [] };
 export class Execution {
   private readonly run: Run;
   private readonly top: Parent = { ended: (_fiber, signal, output) => this.end(signal, output) };
+  /** That of the definition which history last names. */
+  private fingerprint: string | undefined;
   private input: unknown;
   private earlyEvents = 0;
   private cancelReason: string | undefined;
+  private isCancelled = false;
   private ended = false;
   private unfinished: UnfinishedUndos | undefined;
   private salvage: Salvage | undefined;
@@ -70,27 +68,49 @@ export class Execution {
   constructor(
     private readonly workflow: Workflow,
     limits: Limits,
-    options: ExecutionOptions = {},
+    private readonly options: ExecutionOptions = {},
   ) {
     const root = new Fiber(this.top, () => this.body());
     this.run = new Run(workflow.signature, limits, root, options.decidePatch);
+    this.run.retried = workflow.retried ?? [];
+    this.run.hasPatches = workflow.patches !== undefined;
   }
 
-  /** The run as `history` left it. After a failure that can be retried, that is ready for the input `Retried`. */
+  /**
+   * The run as `history` left it. After a failure that can be retried, that is ready for the input `Retried`.
+   * `workflow` may be another definition than the run's own: see `Replay`. The next turn records the change.
+   */
   static replay(workflow: Workflow, history: readonly RecordedEvent[], limits: Limits): Execution {
     const execution = new Execution(workflow, limits);
-    for (const event of history) if (event.type === 'PatchSkipped') execution.run.patches.skip(event.key);
+    const { run } = execution;
+    const fingerprint = fingerprintOf(history);
+    const mode = fingerprint === undefined ? 'adopt' : covers(workflow, fingerprint) ? 'trust' : 'verify';
+    execution.fingerprint = fingerprint;
+    if (fingerprint !== undefined) run.retried = history.find(namesDefinition)?.retried ?? [];
+    for (const event of history) if (event.type === 'PatchSkipped') run.patches.skip(event.key);
 
     const { turns, salvage } = turnsOf(history);
+    const check = mode === 'verify' ? new StateCheck() : undefined;
     for (const turn of turns) {
-      execution.salvage = turn.salvage;
-      if (!execution.wants(turn.input)) {
-        throw new Stall(turn.input.step ?? '', `The history has ${turn.input.type}, which the code does not wait for`);
-      }
-      execution.take(turn.input, turn.decisions);
+      execution.repeat(turn, mode);
+      check?.after(turn.input, run.state ?? {}, run.assigned ?? []);
     }
     execution.salvage = salvage;
+    // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
+    if (check && salvage?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
+      const failure = history.findLast(({ type }) => type === 'WorkflowFailed');
+      Execution.replay(
+        workflow,
+        history.map((event) => (event === failure ? { ...event, retry: undefined } : event)),
+        limits,
+      );
+    }
     return execution;
+  }
+
+  /** Whether it stands where `retry()` would take it on, and not at the end of its history. */
+  get isFailed(): boolean {
+    return this.salvage !== undefined;
   }
 
   /** The key of a send or a detached start, whose answer must be the very next input. */
@@ -105,7 +125,20 @@ export class Execution {
     const at = Math.max(stamp.at, this.run.journal.now);
     const step = 'key' in input ? this.run.operations.get(input.key)?.site.id : undefined;
     // The spread comes last: before other fields, it gives each object a hidden class of its own, and costs 15%.
-    return this.take(step === undefined ? { seq, at, ...input } : { seq, at, step, ...input });
+    const stamped: Stamped<Input> = step === undefined ? { seq, at, ...input } : { seq, at, step, ...input };
+    const { run } = this;
+    const { journal, values, patches } = run;
+    journal.begin(stamped);
+    journal.replay = undefined;
+    journal.isFormat1 = this.options.isFormat1 ?? false;
+    values.begin(undefined);
+    const hasMoved = this.fingerprint !== this.workflow.fingerprint && !journal.isFormat1;
+    if (hasMoved) this.recordDefinition(stamped);
+    this.take(stamped);
+    patches.recordSkipped();
+    const fields = hasMoved ? Object.keys(run.state ?? {}) : run.assigned;
+    if (run.state && fields) stamped.state = hashesOf(run.state, fields);
+    return journal.end();
   }
 
   nextTimer(): DueTimer | undefined {
@@ -138,14 +171,38 @@ export class Execution {
     return !('key' in input) || this.run.operations.get(input.key)?.expects(input) === true;
   }
 
-  private take(input: Stamped<Input>, expected?: readonly Stamped<Decision>[]): Turn {
-    const { journal, patches, scheduler } = this.run;
-    journal.begin(input, expected);
+  private recordDefinition(input: Stamped<Input>): void {
+    const { journal, values } = this.run;
+    const { fingerprint, retried } = this.workflow;
+    const definition = retried && this.fingerprint === undefined ? { fingerprint, retried } : { fingerprint };
+    this.fingerprint = fingerprint;
+    if (input.type === 'WorkflowStarted') Object.assign(input, definition);
+    else journal.note({ type: 'DefinitionChanged', ...definition });
+    values.recordFound();
+  }
+
+  private repeat({ input, decisions, salvage, values, isFormat1 }: RecordedTurn, mode: Replay): void {
+    const { journal } = this.run;
+    this.salvage = salvage;
+    if (!this.wants(input)) {
+      throw new Stall(input.step ?? '', `The history has ${input.type}, which the code does not wait for`);
+    }
+    journal.begin(input, decisions);
+    journal.replay = mode;
+    journal.isFormat1 = isFormat1;
+    this.run.values.begin(values);
+    this.take(input);
+    journal.end();
+  }
+
+  private take(input: Stamped<Input>): void {
+    const { run } = this;
+    run.assigned = undefined;
+    // An event may have come before its handler was added.
+    if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
     this.receive(input);
-    scheduler.drain();
+    run.scheduler.drain();
     if (this.backlog.length > 0) this.workOffBacklog();
-    if (!expected) patches.recordSkipped();
-    return journal.end();
   }
 
   private receive(input: Stamped<Input>): void {
@@ -155,18 +212,20 @@ export class Execution {
         run.instanceId = input.instanceId;
         run.runId = input.runId;
         run.startedAt = input.at;
-        this.input = fromStored(run.signature.input, input.input, '', 'input');
+        this.input = fromStored(run, run.signature.input, input.input, { step: '', key: '', subject: 'input' });
         this.earlyEvents = input.earlyEvents ?? 0;
         if (this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       case 'EventRaised': {
         const letter = run.inbox.open(input);
-        if (!run.handle?.(letter)) run.inbox.deliver(letter);
+        if (!run.handlers?.offer(letter)) run.inbox.deliver(letter);
         if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       }
       case 'CancelRequested':
         this.cancelReason = input.reason;
+        this.isCancelled = true;
+        run.isCancelledByCaller = !input.byParent;
         run.cancel();
         break;
       case 'Retried':
@@ -233,7 +292,9 @@ export class Execution {
 
   private end(signal: Signal | undefined, output: unknown): boolean {
     const { run } = this;
-    const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? signal);
+    // A cancel that came during the clean-up of `continueAsNew` must not be followed by another run.
+    const isCut = this.isCancelled && signal instanceof Jump && signal.kind === 'continueAsNew';
+    const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? (isCut ? cancellation : signal));
     const ending = endingOf(outcome, output as Json, run.cleanUps, this.cancelReason);
     this.ended = true;
     if (ending.type === 'WorkflowFailed' && ending.retry === 'undos' && outcome instanceof Fault) {

@@ -84,6 +84,11 @@ export class Fiber {
     return this.cancelled && this.shields === 0;
   }
 
+  /** Whether it, or a fiber that waits for it, is cancelled. */
+  get isUnderCancellation(): boolean {
+    return this.cancelled || this.parent.owner?.isUnderCancellation === true;
+  }
+
   /** When the first of the timeouts around the current step expires. */
   get deadline(): number {
     let earliest = Number.POSITIVE_INFINITY;

@@ -4,11 +4,21 @@
  *
  * `step` is a step's id. `key` names one operation of the run: the id, then `[n]` for each loop and `@n` for each
  * retried block around it, then `:purpose` for the timer of a timeout or a retry. Times are milliseconds since 1970.
+ *
+ * The turns before a run's first fingerprint are of format 1, and replay by its rules: see `Journal.isFormat1`.
  */
+import type { Path } from '../data/difference.js';
 import type { Json } from '../data/json.js';
 import type { ErrorRecord } from '../data/status.js';
 
-export interface WorkflowStarted {
+/** The definition that a run is on from here. */
+export interface OnDefinition {
+  readonly fingerprint: string;
+  /** Only with the run's first fingerprint: the steps but calls that had a `retry` then. */
+  readonly retried?: readonly string[];
+}
+
+export interface WorkflowStarted extends Partial<OnDefinition> {
   readonly type: 'WorkflowStarted';
   readonly workflow: string;
   readonly version: number;
@@ -50,17 +60,20 @@ export type Answer = { readonly key: string } & (
   | { readonly type: 'TimerFired' }
   | { readonly type: 'ChildDetached' }
   | { readonly type: 'ChildCompleted'; readonly output: Json }
-  | { readonly type: 'ChildFailed'; readonly error: ReportedError }
+  /** With `isOwn`, the error did not come of cancelling the child. */
+  | { readonly type: 'ChildFailed'; readonly error: ReportedError; readonly isOwn?: true }
   | { readonly type: 'EventSent' }
   | { readonly type: 'SendFailed'; readonly error: ReportedError }
 );
 
-export type Input =
-  | WorkflowStarted
-  | EventRaised
-  | Answer
-  | { readonly type: 'CancelRequested'; readonly reason?: string }
-  | { readonly type: 'Retried' };
+export interface CancelRequested {
+  readonly type: 'CancelRequested';
+  readonly reason?: string;
+  /** The step that runs it was cancelled. */
+  readonly byParent?: true;
+}
+
+export type Input = WorkflowStarted | EventRaised | Answer | CancelRequested | { readonly type: 'Retried' };
 
 interface OfStep {
   readonly step: string;
@@ -110,7 +123,12 @@ export type RetryPoint = 'undos' | { readonly seq: number; readonly repeat: bool
 
 export type Ending =
   | { readonly type: 'WorkflowCompleted'; readonly output: Json }
-  | { readonly type: 'WorkflowFailed'; readonly error: ErrorRecord; readonly retry?: RetryPoint }
+  | {
+      readonly type: 'WorkflowFailed';
+      readonly error: ErrorRecord;
+      readonly retry?: RetryPoint;
+      readonly followsCancellation?: true;
+    }
   | { readonly type: 'WorkflowCancelled'; readonly reason?: string }
   | { readonly type: 'WorkflowContinued'; readonly input: Json };
 
@@ -131,8 +149,33 @@ export type Decision =
   | { readonly type: 'PatchApplied'; readonly key: string }
   | Ending;
 
-/** For whoever reads the history. Replay passes over these, so an engine may add its own between turns. */
+/** `turn` is the `seq` of the input that it belongs to, if that is not the turn in which it stands. */
+interface OfValue {
+  readonly key: string;
+  readonly turn?: number;
+}
+
+/** An error that the workflow raised itself. The key is that of an editable value, or `#n` for a turn's nth other. */
+export interface ErrorRaised extends OfValue {
+  readonly type: 'ErrorRaised';
+  readonly step: string;
+  readonly name: string;
+  readonly message: string;
+}
+
+/** The fields that a type dropped, or the number of a draw. With neither, a choice that was made. */
+export interface ValueRecorded extends OfValue {
+  readonly type: 'ValueRecorded';
+  readonly dropped?: readonly Path[];
+  readonly draw?: number;
+}
+
+export type ValueNote = ErrorRaised | ValueRecorded;
+
+/** Replay does not hold the code to these, so an engine may add its own between turns. */
 export type Note =
+  | ValueNote
+  | (OnDefinition & { readonly type: 'DefinitionChanged' })
   | { readonly type: 'StageSet'; readonly stage: string }
   | { readonly type: 'PatchSkipped'; readonly key: string }
   | { readonly type: 'CleanUpFailed'; readonly step: string; readonly error: ErrorRecord }
@@ -145,6 +188,7 @@ export interface Stamp {
   readonly at: number;
 }
 
-export type Stamped<Event> = Event & Stamp & { readonly step?: string };
+/** `state` is only on an input: see `state-hashes.ts`. */
+export type Stamped<Event> = Event & Stamp & { readonly step?: string; state?: string };
 
 export type RecordedEvent = Stamped<Input | Decision | Note>;

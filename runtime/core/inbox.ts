@@ -1,9 +1,8 @@
-import { fitToType } from '../data/data-type.js';
-import { findEvent, foldEventName, type Signature } from '../data/declarations.js';
+import { findEvent, foldEventName } from '../data/declarations.js';
 import { Chain, type Link } from './chain.js';
 import type { EventRaised, Stamped } from './history.js';
-import { Stall } from './stall.js';
-import { toBare } from './values.js';
+import type { Run } from './run.js';
+import { fromStored } from './values.js';
 
 /** An event in the inbox: `name` as declared, and `data` as this version's type sees it. */
 export interface Letter {
@@ -28,7 +27,7 @@ export class Inbox {
   size = 0;
   private readonly slots = new Map<string, Slot>();
 
-  constructor(private readonly signature: Signature) {}
+  constructor(private readonly run: Run) {}
 
   slot(name: string): Slot {
     const folded = foldEventName(name);
@@ -42,12 +41,11 @@ export class Inbox {
 
   /** An event that only another version declares stays unread, and so reaches that version after `continueAsNew`. */
   open(event: Stamped<EventRaised>): Letter {
-    const declaration = findEvent(this.signature, event.name);
-    const fitted = fitToType(declaration?.payload, event.data);
-    if ('problem' in fitted) {
-      throw new Stall('', `The stored event ${event.name} does not fit the code's type: ${fitted.problem}`);
-    }
-    return { name: declaration?.name ?? event.name, data: toBare(fitted.value), event };
+    const { run } = this;
+    const declaration = findEvent(run.signature, event.name);
+    const reading = { step: '', key: `#${event.seq}`, subject: `event ${event.name}` };
+    const data = fromStored(run, declaration?.payload, event.data, reading);
+    return { name: declaration?.name ?? event.name, data, event };
   }
 
   /** Gives the letter to the oldest wait that wants it, or keeps it. */

@@ -1,4 +1,5 @@
 import type { Decision, Input, Note, RecordedEvent, Stamp, Stamped } from './history.js';
+import { describe, differingInput, isSame } from './same-decision.js';
 import { Stall } from './stall.js';
 
 export interface LogLine {
@@ -13,6 +14,14 @@ export interface Turn {
   readonly logs: readonly LogLine[];
 }
 
+/**
+ * How a replay treats the code:
+ * - `trust`: it is the run's own definition or an accepted edit of it, and history has the say on all that may be edited.
+ * - `verify`: it is any other, and must give the same inputs and `state` too.
+ * - `adopt`: the run has no fingerprint. The same steps will do, and what its history lacks is recorded afterwards.
+ */
+export type Replay = 'trust' | 'verify' | 'adopt';
+
 type Recorded<Type extends Decision['type']> = Stamped<Decision & { readonly type: Type }>;
 
 /** Takes the decisions of the current turn: records them when it is live, and checks them when it is replayed. */
@@ -21,6 +30,10 @@ export class Journal {
   turn = 0;
   /** When the workflow was last woken. */
   now = Number.NEGATIVE_INFINITY;
+  /** Unset in a live turn. */
+  replay: Replay | undefined;
+  /** Format 1 recorded this turn, or an engine began the run in it. Where the rules have changed, it keeps the old. */
+  isFormat1 = false;
   private events: RecordedEvent[] = [];
   private logs: LogLine[] = [];
   private expected: readonly Stamped<Decision>[] | undefined;
@@ -55,6 +68,12 @@ export class Journal {
     return next && 'key' in next && next.key === key ? next : undefined;
   }
 
+  /** Whether this is a replay, and history does not go on with such a decision where the code might. */
+  omits(isIt: (next: Stamped<Decision>) => boolean): boolean {
+    const next = this.expected?.[this.matched];
+    return this.replaying && this.replay !== 'verify' && !(next && isIt(next));
+  }
+
   /** Whether the next recorded decision is that step's own. Its undo has the same key, and a patch may have. */
   holdsStep(key: string): boolean {
     const next = this.peek(key);
@@ -68,9 +87,17 @@ export class Journal {
       return this.append(decision) as Recorded<Made['type']>;
     }
     const recorded = this.expected[this.matched++];
-    if (recorded && isSame(recorded, decision)) return recorded as Recorded<Made['type']>;
     const step = recorded?.step ?? ('step' in decision ? decision.step : '');
-    throw new Stall(step, `The history has ${describe(recorded)} where the code has ${describe(decision)}`);
+    if (!recorded || !isSame(recorded, decision)) {
+      throw new Stall(step, `The history has ${describe(recorded)} where the code has ${describe(decision)}`);
+    }
+    const input = this.replay === 'verify' && differingInput(recorded, decision);
+    if (input)
+      throw new Stall(
+        step,
+        `The history has ${describe(recorded)} with another input than the code gives: \`${input}\` differs`,
+      );
+    return recorded as Recorded<Made['type']>;
   }
 
   note(note: Note): void {
@@ -98,37 +125,4 @@ export class Journal {
     this.events.push(recorded);
     return recorded;
   }
-}
-
-function isSame(recorded: Decision, made: Decision): boolean {
-  return recorded.type === made.type && keyOf(recorded) === keyOf(made) && subjectOf(recorded) === subjectOf(made);
-}
-
-function keyOf(decision: Decision): string | undefined {
-  return 'key' in decision ? decision.key : undefined;
-}
-
-/** What a step with a written `id` could change while its key stays the same. */
-function subjectOf(decision: Decision): string | undefined {
-  switch (decision.type) {
-    case 'ActivityScheduled':
-      return decision.activity;
-    case 'ChildScheduled':
-      return decision.workflow;
-    case 'SendScheduled':
-      return decision.name.toLowerCase();
-    case 'EventTaken':
-    case 'EventHandled':
-      return `event ${decision.event}`;
-    default:
-      return undefined;
-  }
-}
-
-function describe(decision: Decision | undefined): string {
-  if (!decision) return 'nothing more';
-  const key = keyOf(decision);
-  const subject = subjectOf(decision);
-  const detail = subject === undefined || subject === key ? '' : ` (${subject})`;
-  return `${decision.type}${key === undefined ? '' : ` at "${key}"`}${detail}`;
 }

@@ -3,6 +3,7 @@ import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { Chain } from './chain.js';
+import { Draws } from './draws.js';
 import type { Fiber } from './fiber.js';
 import type { Answer, ReportedError } from './history.js';
 import { Inbox, type Letter } from './inbox.js';
@@ -10,17 +11,26 @@ import { Journal } from './journal.js';
 import type { Operation } from './operation.js';
 import { Patches } from './patches.js';
 import { ProgressTracker } from './progress.js';
+import { RecordedValues } from './recorded-values.js';
 import { Scheduler } from './scheduler.js';
-import { Cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
+import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
 import { Stall } from './stall.js';
 import { TimerQueue } from './timer-queue.js';
 
 /** Clean-up runs past a limit, so that a run that hit one is still undone, but it must end too. */
 const cleanUpAllowance = 5;
 
+export interface Handlers {
+  /** Gives whether a handler took the letter. */
+  offer(letter: Letter): boolean;
+  offerUnread(): void;
+}
+
 /** The state of one run, which its steps share. */
 export class Run {
   readonly journal = new Journal();
+  readonly values = new RecordedValues(this.journal);
+  readonly draws = new Draws(this);
   readonly timers = new TimerQueue();
   readonly progress = new ProgressTracker();
   readonly scheduler: Scheduler;
@@ -37,8 +47,15 @@ export class Run {
   startedAt = 0;
   stage: string | null = null;
   state: Readonly<Record<string, Json>> | null = null;
-  /** Gives whether a handler took the letter. */
-  handle: ((letter: Letter) => boolean) | undefined;
+  /** The fields of `state` that this turn has assigned to. */
+  assigned: Set<string> | undefined;
+  /** See `OnDefinition`. */
+  retried: readonly string[] = [];
+  /** Whether any value may ask `patched()`, and so must be evaluated on replay even where history has its result. */
+  hasPatches = false;
+  handlers: Handlers | undefined;
+  /** By `cancel()`, rather than by a parent's step or a handler's error. */
+  isCancelledByCaller = false;
   /** `continueAsNew` has its input, so what a handler did to `state` now would be lost. */
   continuing = false;
   /** A handler's error, which the run ends with once it has unwound. */
@@ -55,7 +72,7 @@ export class Run {
     decidePatch?: (name: string) => boolean,
   ) {
     this.scheduler = new Scheduler(root, (thrown) => this.toSignal(thrown));
-    this.inbox = new Inbox(signature);
+    this.inbox = new Inbox(this);
     this.patches = new Patches(this.journal, decidePatch);
   }
 
@@ -66,16 +83,35 @@ export class Run {
 
   fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
     this.progress.mark(step, 'failed');
-    return new Fault({ ...error, step: error.step ?? step }, origin);
+    return new Fault({ ...error, step: error.step ?? step }, origin, this.scheduler.current.isUnderCancellation);
+  }
+
+  /** As `fault`, for an error whose words come from the code, and so may have been edited since. */
+  raise(step: string, { name, message, data }: ReportedError, origin?: Origin): Fault {
+    const recorded = this.values.wordingOf({ name, message, step });
+    return this.fault(step, { name, message: recorded.message, data, step: recorded.step }, origin);
+  }
+
+  /** What an expression or a check threw. Anything else is thrown on. */
+  errorOf(thrown: unknown): { name: string; message: string } {
+    if (isSignal(thrown) || thrown instanceof Stall) throw thrown;
+    const name = thrown instanceof InvalidData || thrown instanceof LimitExceeded ? thrown.name : 'ExpressionFailed';
+    return { name, message: thrown instanceof Error ? thrown.message : String(thrown) };
   }
 
   /** Whatever a `catch` of the runtime caught, as a signal. It must be called before another step is entered. */
   toSignal(thrown: unknown): Signal {
-    if (thrown instanceof Fault || thrown instanceof Cancellation || thrown instanceof Jump) return thrown;
-    if (thrown instanceof Stall) throw thrown;
-    const name = thrown instanceof InvalidData || thrown instanceof LimitExceeded ? thrown.name : 'ExpressionFailed';
-    const message = thrown instanceof Error ? thrown.message : String(thrown);
-    return this.fault(this.scheduler.current.step, { name, message, data: null });
+    if (isSignal(thrown)) return thrown;
+    const error = this.errorOf(thrown);
+    const { step, stopping } = this.scheduler.current;
+    // Only a condition is still evaluated in a cancelled branch, and nothing depends on it any more.
+    return stopping && !this.journal.isFormat1 ? cancellation : this.raise(step, { ...error, data: null });
+  }
+
+  assign(field: string, value: Json): void {
+    this.state = { ...this.state, [field]: value };
+    this.assigned ??= new Set();
+    this.assigned.add(field);
   }
 
   cancel(): void {
@@ -107,4 +143,8 @@ export class Run {
   private allowed(limit: number): number {
     return this.scheduler.current.cleaningUp ? limit * cleanUpAllowance : limit;
   }
+}
+
+function isSignal(thrown: unknown): thrown is Signal {
+  return thrown instanceof Fault || thrown instanceof Cancellation || thrown instanceof Jump;
 }

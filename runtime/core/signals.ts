@@ -26,6 +26,8 @@ export class Fault {
   constructor(
     readonly error: ErrorRecord,
     readonly origin: Origin | undefined,
+    /** It arose while cancelled steps were cleaning up. */
+    readonly followsCancellation: boolean,
     readonly unfinished?: UnfinishedUndos,
   ) {}
 
@@ -33,7 +35,8 @@ export class Fault {
   replacing(earlier: Signal | undefined): Fault {
     const left = earlier instanceof Fault ? earlier.unfinished : undefined;
     if (!left || !this.unfinished) return this;
-    return new Fault(this.error, undefined, { undos: [...left.undos, ...this.unfinished.undos], cause: left.cause });
+    const unfinished = { undos: [...left.undos, ...this.unfinished.undos], cause: left.cause };
+    return new Fault(this.error, undefined, this.followsCancellation, unfinished);
   }
 }
 

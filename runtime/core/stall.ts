@@ -5,11 +5,22 @@ export class Stall extends Error {
   override readonly name = 'Stalled';
   readonly error: ErrorRecord;
 
-  constructor(step: string, problem: string) {
+  constructor(
+    step: string,
+    private readonly problem: string,
+  ) {
     super(
-      `${problem}. Deploy the definition that this instance started on, or its frozen file under released/, and it ` +
-        'goes on by itself. To change a workflow while instances run, raise `version` or use `patched`.',
+      `${problem}. Deploy the definition that this instance is on, and it goes on by itself: \`wfc recover\` writes ` +
+        'its frozen file under released/. To change a workflow while instances run, `wfc release` it first, and ' +
+        'raise `version` or use `patched` where the build asks for it.',
     );
     this.error = { name: this.name, message: this.message, step, data: null };
+  }
+
+  /** The same, saying which definition the run is on and which was tried. */
+  between(own: string, tried: string): Stall {
+    if (own === tried) return this;
+    const fingerprints = `The instance is on the definition with fingerprint ${own}, and this code has ${tried}`;
+    return new Stall(this.error.step, `${this.problem}. ${fingerprints}`);
   }
 }

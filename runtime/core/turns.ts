@@ -1,10 +1,23 @@
-import type { Decision, EventRaised, Input, Note, RecordedEvent, RetryPoint, Stamped } from './history.js';
+import type {
+  Decision,
+  EventRaised,
+  Input,
+  Note,
+  OnDefinition,
+  RecordedEvent,
+  RetryPoint,
+  Stamped,
+  ValueNote,
+} from './history.js';
 
 export interface RecordedTurn {
   readonly input: Stamped<Input>;
   readonly decisions: Stamped<Decision>[];
   /** For `Retried`: what the turns that it took back had brought. */
   readonly salvage?: Salvage;
+  /** By key. */
+  values?: Map<string, ValueNote>;
+  isFormat1: boolean;
 }
 
 /** What must not be lost when `retry()` takes back the turns from a failure to the end. */
@@ -30,6 +43,9 @@ const inputTypes = new Set<RecordedEvent['type']>([
 ] satisfies Input['type'][]);
 
 const noteTypes = new Set<RecordedEvent['type']>([
+  'ErrorRaised',
+  'ValueRecorded',
+  'DefinitionChanged',
   'StageSet',
   'PatchSkipped',
   'CleanUpFailed',
@@ -57,10 +73,21 @@ function isDecision(event: RecordedEvent): event is Stamped<Decision> {
 export function turnsOf(history: readonly RecordedEvent[]): { turns: RecordedTurn[]; salvage: Salvage | undefined } {
   const turns: RecordedTurn[] = [];
   let salvage: Salvage | undefined;
+  let isFormat1 = true;
+  const ofFormat1 = new Map<number | undefined, RecordedTurn>();
   for (const event of history) {
     if (isInput(event)) {
-      turns.push({ input: event, decisions: [], salvage });
+      isFormat1 &&= !namesDefinition(event);
+      const turn = { input: event, decisions: [], salvage, isFormat1 };
+      turns.push(turn);
+      if (isFormat1) ofFormat1.set(event.seq, turn);
       salvage = undefined;
+    } else if (event.type === 'DefinitionChanged') {
+      isFormat1 = false;
+      Object.assign(turns.at(-1) ?? {}, { isFormat1 });
+    } else if (event.type === 'ErrorRaised' || event.type === 'ValueRecorded') {
+      const turn = event.turn === undefined ? turns.at(-1) : ofFormat1.get(event.turn);
+      if (turn) turn.values = (turn.values ?? new Map()).set(event.key, event);
     } else if (event.type === 'WorkflowFailed' && typeof event.retry === 'object') {
       salvage = takeBack(turns, event.retry);
     } else if (isDecision(event)) {
@@ -68,6 +95,15 @@ export function turnsOf(history: readonly RecordedEvent[]): { turns: RecordedTur
     }
   }
   return { turns, salvage };
+}
+
+export function namesDefinition(event: RecordedEvent): event is RecordedEvent & OnDefinition {
+  return (event.type === 'WorkflowStarted' || event.type === 'DefinitionChanged') && event.fingerprint !== undefined;
+}
+
+/** That of the definition which the run is on. */
+export function fingerprintOf(history: readonly RecordedEvent[]): string | undefined {
+  return history.findLast(namesDefinition)?.fingerprint;
 }
 
 function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): Salvage {

@@ -1,5 +1,8 @@
 import { type DataType, fitToType } from '../data/data-type.js';
+import { missingFields, withoutFields } from '../data/difference.js';
 import type { Json } from '../data/json.js';
+import type { RecordedValues } from './recorded-values.js';
+import type { Run } from './run.js';
 import { Stall } from './stall.js';
 
 // An empty prototype, rather than none, keeps these objects on the JavaScript engine's fast path.
@@ -14,10 +17,36 @@ export function toBare(value: Json): unknown {
   return copy;
 }
 
-/** A stored value as a workflow's expressions see it. `subject` completes "The stored …". */
-export function fromStored<T>(type: DataType<T> | undefined, value: Json, step: string, subject: string): T {
+/** As `fitToType`, but a field that was dropped once stays dropped, though the type may have gained it since. */
+export function fitAsRecorded(
+  values: RecordedValues,
+  key: string,
+  type: DataType,
+  given: Json,
+): { value: Json; problem?: string } {
+  const dropped = values.valueAt(key)?.dropped;
+  const value = dropped ? withoutFields(given, dropped) : given;
   const fitted = fitToType(type, value);
-  if ('problem' in fitted)
-    throw new Stall(step, `The stored ${subject} does not fit the code's type: ${fitted.problem}`);
-  return toBare(fitted.value) as T;
+  if ('problem' in fitted) return { value, problem: fitted.problem };
+  if (fitted.value !== value && !values.areKnown) {
+    values.record({ type: 'ValueRecorded', key, dropped: missingFields(value, fitted.value) });
+  }
+  return fitted;
+}
+
+/** Where a stored value is read. `subject` completes "The stored …". */
+export interface Reading {
+  readonly step: string;
+  readonly key: string;
+  readonly subject: string;
+}
+
+/** A stored value as a workflow's expressions see it. */
+export function fromStored<T>(run: Run, type: DataType<T> | undefined, stored: Json, reading: Reading): T {
+  if (!type) return null as T;
+  const { value, problem } = fitAsRecorded(run.values, `${reading.key}:stored`, type, stored);
+  if (problem !== undefined && run.journal.replay !== 'trust') {
+    throw new Stall(reading.step, `The stored ${reading.subject} does not fit the code's type: ${problem}`);
+  }
+  return toBare(value) as T;
 }

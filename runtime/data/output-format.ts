@@ -1,11 +1,11 @@
-/** Raised whenever generated code comes to need something that older runtimes lack. Older formats go on running. */
-export const outputFormat = 1;
+/** Raised whenever generated code and the runtime come to need something else of each other. */
+export const outputFormat = 2;
 
 /** Generated code calls this as it loads, with the format in which it was written. */
 export function requireFormat(format: number): void {
-  if (format <= outputFormat) return;
+  if (format === outputFormat) return;
   throw new Error(
-    `The generated code has format ${format}, and this wfc runs formats up to ${outputFormat}. ` +
-      'Upgrade the wfc package, or run `wfc build` with the one that is installed.',
+    `The generated code has format ${format}, and this wfc runs format ${outputFormat}. ` +
+      'Run `wfc build` with the wfc that is installed.',
   );
 }

@@ -41,7 +41,7 @@ export function cancelChild(tick: Tick, parent: Instance, { id, key }: { id: str
   const child = tick.get(id);
   const link = child?.details.parent;
   if (!child || child.isFinished || link?.runId !== parent.row.runId || link.key !== key) return;
-  requestCancel(tick, child);
+  requestCancel(tick, child, { byParent: true });
 }
 
 /** The receiver's id must have been loaded. */

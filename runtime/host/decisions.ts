@@ -45,9 +45,6 @@ export class Decisions {
         case 'TimerFired':
           this.tellGate(event.key, undefined);
           break;
-        case 'CancelRequested':
-          instance.details.cancelled = event.reason === undefined ? {} : { reason: event.reason };
-          break;
         case 'WorkflowCompleted':
         case 'WorkflowFailed':
         case 'WorkflowCancelled':

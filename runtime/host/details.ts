@@ -1,4 +1,4 @@
-import type { ErrorRecord, Progress, Waiting } from '../data/status.js';
+import type { ErrorRecord, Progress, Status, Waiting } from '../data/status.js';
 import type { TraceLink } from './tracing.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
@@ -18,13 +18,13 @@ export interface Details {
   firstRunId?: string;
   parent?: ParentLink;
   hasChildren?: true;
-  /** Set once this run has been asked to cancel. */
-  cancelled?: { readonly reason?: string } | undefined;
   retryable?: true | undefined;
   /** How often a worker has gone down while running each attempt, by `attemptName`. */
   crashes?: Readonly<Record<string, number>> | undefined;
   /** The last few workers whose code did not fit. */
   stalledFor?: readonly string[] | undefined;
+  /** See `hasStateToCheck`. */
+  isStateCurrent?: true;
   trace?: TraceLink | undefined;
 }
 
@@ -40,6 +40,14 @@ export const mostUnreadShown = 20;
 
 export function unreadCount(details: Details): number {
   return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0);
+}
+
+/**
+ * Whether the run has no fingerprint yet, and its published `state` is that of its whole history. Where format 1 left
+ * a run stalled, that may be some turns behind.
+ */
+export function hasStateToCheck(status: Status, { fingerprint, isStateCurrent }: Details): boolean {
+  return fingerprint === undefined && (status !== 'Stalled' || isStateCurrent === true);
 }
 
 export function attemptName({ key, attempt }: { readonly key: string; readonly attempt: number }): string {

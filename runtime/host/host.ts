@@ -21,11 +21,13 @@ import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.
 import { WorkerHandle } from '../client/worker-handle.js';
 import type { RecordedEvent } from '../core/history.js';
 import type { Contract } from '../data/declarations.js';
+import type { Json } from '../data/json.js';
 import { type Limits, resolveLimits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { controlJob, raiseJob, startJob } from './calls.js';
 import { definitionText, definitionUses } from './definitions.js';
+import { hasStateToCheck } from './details.js';
 import type { Environment, Observer } from './environment.js';
 import { LocalWorker } from './local-worker.js';
 import { type Platform, systemPlatform } from './platform.js';
@@ -147,6 +149,15 @@ export class Host implements Engine {
   /** The current run's history as the core reads it. */
   async recordedHistory(id: string): Promise<RecordedEvent[]> {
     return recordedEvents(this.store, { id }, 0, Number.POSITIVE_INFINITY);
+  }
+
+  /** The published `state` of a run that has no fingerprint, if it is that of its first `historyLength` events. */
+  async stateToCheck(id: string, historyLength: number): Promise<Json | undefined> {
+    const stored = await this.store.read(id);
+    if (stored?.row.historyLength !== historyLength) return undefined;
+    return hasStateToCheck(stored.row.status, JSON.parse(stored.row.details))
+      ? JSON.parse(stored.state ?? 'null')
+      : undefined;
   }
 
   /** Resolves once nothing is left to commit. It does not wait for an activity that is still running. */

@@ -2,19 +2,23 @@
 import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
 import { unreadEventsOf } from '../core/execution.js';
-import type { EventRaised } from '../core/history.js';
+import type { CancelRequested, EventRaised } from '../core/history.js';
 import type { Json } from '../data/json.js';
 import { isEvent, type Message } from './inbox.js';
 import type { Instance } from './instance.js';
 import type { Tick } from './tick.js';
 import { contextOf, traceEnd } from './tracing.js';
 
-/** Ends the instance. `unread` are the events in its history that no step has read. */
+/**
+ * Ends the instance. `unread` are the events in its history that no step has read. With `isOwnError`, it failed by
+ * itself, and not in the clean-up of a cancellation.
+ */
 export async function finish(
   tick: Tick,
   instance: Instance,
   result: InstanceResult,
   unread: readonly EventRaised[],
+  isOwnError = false,
 ): Promise<void> {
   const { row, details, inbox } = instance;
   endRun(tick, instance);
@@ -27,7 +31,7 @@ export async function finish(
   const { trace, error } = details;
   tick.afterCommit(() => tick.environment.results.settle(row.id, row.workflow, json));
   if (trace) tick.afterCommit(() => traceEnd(trace, row, error));
-  if (details.parent) await tellParent(tick, instance, result);
+  if (details.parent) await tellParent(tick, instance, result, isOwnError);
   if (inbox.length === 0 && unread.length === 0) return;
 
   // Events were acknowledged, so they stay for `retry()`.
@@ -40,12 +44,9 @@ export async function finish(
 /** The inbox must be loaded. */
 export function continueAsNew(tick: Tick, instance: Instance, input: Json, unread: readonly EventRaised[]): void {
   const { details, inbox } = instance;
-  const { cancelled } = details;
   endRun(tick, instance);
   const kept = inbox.all().filter((message) => isEvent(message) || message.input.type === 'CancelRequested');
   inbox.replace([...unread.map(asMessage), ...kept]);
-  // A cancel that came during clean-up left the `continueAsNew` standing, and must not be lost with the old run.
-  if (cancelled) inbox.push({ at: tick.now, input: { type: 'CancelRequested', ...cancelled } });
   details.stage = details.progress = details.unread = undefined;
   instance.restart(tick.environment.newRunId(), input);
 }
@@ -64,14 +65,21 @@ export function resume(tick: Tick, instance: Instance): void {
   tick.wake(instance);
 }
 
-export function requestCancel(tick: Tick, instance: Instance, reason?: string): void {
+export function requestCancel(tick: Tick, instance: Instance, request: Omit<CancelRequested, 'type'>): void {
   resume(tick, instance);
-  tick.post(instance, { type: 'CancelRequested', ...(reason !== undefined && { reason }) });
+  tick.post(instance, { type: 'CancelRequested', ...request });
 }
 
 /** An instance that has taken no step has nothing to unwind, and must not take one only to be cancelled. */
 export async function cancel(tick: Tick, instance: Instance, reason: string | undefined): Promise<void> {
-  if (instance.hasBegun || instance.row.status === 'Stalled') return requestCancel(tick, instance, reason);
+  if (instance.hasBegun || instance.row.status === 'Stalled') {
+    return requestCancel(tick, instance, reason === undefined ? {} : { reason });
+  }
+  return cancelAtOnce(tick, instance, reason);
+}
+
+/** The run must not have begun. */
+export async function cancelAtOnce(tick: Tick, instance: Instance, reason: string | undefined): Promise<void> {
   const event = { type: 'WorkflowCancelled', ...(reason !== undefined && { reason }) } as const;
   tick.record(instance, [{ ...event, seq: 1, at: tick.now }]);
   await finish(tick, instance, stopped('Cancelled', reason), []);
@@ -112,14 +120,14 @@ export async function purge(tick: Tick, root: Instance): Promise<void> {
   }
 }
 
-async function tellParent(tick: Tick, child: Instance, result: InstanceResult): Promise<void> {
+async function tellParent(tick: Tick, child: Instance, result: InstanceResult, isOwnError: boolean): Promise<void> {
   const link = child.details.parent;
   const { parentId } = child.row;
   if (!link || link.detached || parentId === null) return;
   await tick.load([parentId]);
   const parent = tick.get(parentId);
   if (parent?.row.runId !== link.runId || parent.isFinished) return;
-  tick.post(parent, answerForParent(link.key, child.id, result));
+  tick.post(parent, { ...answerForParent(link.key, child.id, result), ...(isOwnError && { isOwn: true }) });
 }
 
 /** Lets go of all that the run had under way. */
@@ -130,7 +138,7 @@ function endRun(tick: Tick, instance: Instance): void {
   if (gate) tick.afterCommit(() => gate.releaseRun(runId));
   tick.release(instance.id);
   row.owner = row.readyAt = row.wakeAt = null;
-  details.waitingFor = details.cancelled = details.crashes = details.stalledFor = details.startAt = undefined;
+  details.waitingFor = details.crashes = details.stalledFor = details.startAt = undefined;
 }
 
 /** An event that came with `orStart` and was left unread gets the instance that it asked for. */

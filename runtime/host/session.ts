@@ -1,14 +1,16 @@
 import { stopped } from '../client/endings.js';
 import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
+import { resume } from '../core/resume.js';
+import type { Json } from '../data/json.js';
 import type { Workflow } from '../workflow/program.js';
 import { follows } from './catch-up.js';
 import { concernsOthers, Decisions } from './decisions.js';
-import { mostUnreadShown } from './details.js';
+import { hasStateToCheck, mostUnreadShown } from './details.js';
 import { lengthOf, longHistory, parseChunks } from './history-chunks.js';
 import { isEvent } from './inbox.js';
 import type { Instance } from './instance.js';
-import { continueAsNew, finish } from './lifecycle.js';
+import { cancelAtOnce, continueAsNew, finish } from './lifecycle.js';
 import type { LocalWorker } from './local-worker.js';
 import type { CacheEntry, LiveRun } from './run-cache.js';
 import type { Tick } from './tick.js';
@@ -30,6 +32,8 @@ export class Session {
   private isPublished = true;
   /** A cached run that another worker has since taken further. */
   private behind: CacheEntry | undefined;
+  /** Of a run that has no fingerprint yet. */
+  private publishedState: Json | undefined;
 
   constructor(
     private readonly tick: Tick,
@@ -52,7 +56,8 @@ export class Session {
     const { tick, instance } = this;
     if (this.behind) await this.catchUp(this.behind);
     for (;;) {
-      if (!this.run && instance.hasBegun) await tick.loadHistories([instance]);
+      if (!this.run && instance.hasBegun) await this.load();
+      else if (this.cancelBetweenRuns) return cancelAtOnce(tick, instance, this.cancelBetweenRuns.reason);
       const turn = this.takeTurnOrStall();
       if (!turn || !this.run) break;
       const ending = this.decisions.actOnOwn(this.run.workflow, turn);
@@ -62,6 +67,22 @@ export class Session {
       if (tick.environment.forgetful && turn.events.length > 0) this.forget();
     }
     this.publish();
+  }
+
+  private async load(): Promise<void> {
+    const { tick, instance } = this;
+    await tick.loadHistories([instance]);
+    this.publishedState = undefined;
+    if (!hasStateToCheck(instance.row.status, instance.details)) return;
+    const [json] = await tick.transaction.payloads([instance.row.key], 'state');
+    this.publishedState = JSON.parse(json ?? 'null');
+  }
+
+  /** A cancel that came as the last run ended. The next must not take a step only to be cancelled. */
+  private get cancelBetweenRuns(): { readonly reason?: string } | undefined {
+    const { hasBegun, details, inbox } = this.instance;
+    if (hasBegun || details.firstRunId === undefined) return undefined;
+    return inbox.all().flatMap(({ input }) => (input.type === 'CancelRequested' ? input : []))[0];
   }
 
   /** Spares a replay, which for a long run that several workers take in turn would make the whole quadratic. */
@@ -94,9 +115,8 @@ export class Session {
   private replay(): LiveRun {
     const { instance, worker, tick } = this;
     const { workflow: name, version } = instance.row;
-    const workflow = worker.versionsOf(name).find(({ signature }) => signature.version === version);
-    if (!workflow) throw new Stall('', `This worker does not have version ${version} of ${name}`);
-    const execution = Execution.replay(workflow, instance.history(), tick.environment.limits);
+    const stored = { workflow: name, version: version ?? 0, history: instance.history(), state: this.publishedState };
+    const { workflow, execution } = resume(worker.versionsOf(name), stored, tick.environment.limits);
     const size = lengthOf(instance.storedHistory ?? []);
     if (!tick.environment.forgetful) instance.forgetStoredHistory();
     this.mustReconcile = true;
@@ -162,6 +182,7 @@ export class Session {
     const at = Math.max(tick.now, row.updatedAt, fires ? timer.until : tick.now);
     const turn = run.execution.apply(input, { seq: row.historyLength + 1, at });
     run.size += tick.record(instance, turn.events);
+    if (turn.events.length > 0) instance.details.fingerprint = run.workflow.fingerprint;
     if (!fires) inbox.shift();
     if (!isAwaited) this.decisions.attempts.beginTurn(input);
     this.markRunning();
@@ -192,6 +213,7 @@ export class Session {
     const { row, details } = instance;
     const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
     this.run = undefined;
+    if (this.publishedState !== undefined) details.isStateCurrent = true;
     row.status = 'Stalled';
     details.error = error;
     details.stalledFor = [...(details.stalledFor ?? []), worker.id].slice(-mostWorkersRemembered);
@@ -219,7 +241,7 @@ export class Session {
       case 'WorkflowFailed':
         if (ending.retry) instance.details.retryable = true;
         this.warn(ending.error.step, `The instance has failed. ${ending.error.name}: ${ending.error.message}`);
-        return finish(tick, instance, { status: 'Failed', error: ending.error }, unread);
+        return finish(tick, instance, { status: 'Failed', error: ending.error }, unread, !ending.followsCancellation);
     }
   }
 

@@ -7,7 +7,7 @@ import { saga } from './saga.js';
 
 /** The body is a saga, and an output that does not fit its type is an error inside it. */
 export function runBody(run: Run, workflow: Workflow, input: unknown): Steps<Json> {
-  return saga(run, false, () => checkedBody(run, workflow, input));
+  return saga(run, { isBody: true }, () => checkedBody(run, workflow, input));
 }
 
 /** Not a closure: each generator closure gets a hidden class, which keeps its run in memory until a full collection. */

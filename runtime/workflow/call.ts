@@ -8,7 +8,8 @@ import type { ActivityDeclaration, RetryPolicy } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
 import type { Json } from '../data/json.js';
 import type { Waiting } from '../data/status.js';
-import { allowsRetry, backOff } from './retry.js';
+import { editable, raisingAsRecorded } from './editable.js';
+import { backOff, type Policy, policyOf } from './retry.js';
 import { type Compensation, compensated } from './saga.js';
 import { awaitExpiry } from './timer.js';
 
@@ -57,7 +58,8 @@ export class ActivityCall extends Operation<ActivityOutcome> {
   }
 
   override cancel(woken: Fiber[]): void {
-    if (this.call.awaited) return;
+    // History has the say, since `compensate` may have been added since.
+    if (this.call.awaited && this.site.run.journal.peek(this.key)?.type !== 'ActivityAbandoned') return;
     this.site.run.journal.decide({ type: 'ActivityAbandoned', step: this.site.id, key: this.key });
     super.cancel(woken);
   }
@@ -77,22 +79,29 @@ export function* call<Input, Output, Seen>(
   options: CallOptions<Output, Seen> | undefined,
 ): Steps<Output> {
   const { run, fiber, key } = site;
+  const { journal } = run;
+  const given = editable(site, 'with', journal.replay === 'trust' && !run.hasPatches ? undefined : input);
+  const policy = policyOf(site, options?.retry ?? activity.retry);
+  const bound = options?.attemptTimeout ?? activity.attemptTimeout;
+  const attemptTimeout = editable(site, 'attemptTimeout', bound);
   if (fiber.limit?.expired) yield* awaitExpiry(site);
 
   // `with` may have been edited since, and the attempts that follow must get what the first one got.
-  const recorded = run.journal.peek(key);
-  const attemptTimeout = options?.attemptTimeout ?? activity.attemptTimeout;
+  const recorded = journal.replay === 'verify' ? undefined : journal.peek(key);
+  const first = recorded?.type === 'ActivityScheduled' ? recorded : undefined;
+  const payload = raisingAsRecorded(site, 'input', () =>
+    first ? first.input : toPayload(activity.input, given, `The input of ${activity.name}`, run.limits),
+  );
+  const millis = raisingAsRecorded(site, 'attemptTimeout length', () =>
+    attemptTimeout === undefined ? undefined : durationToMillis(attemptTimeout),
+  );
   const compensation = options?.compensate;
   const request: Call = {
     activity: activity.name,
-    input:
-      recorded?.type === 'ActivityScheduled'
-        ? recorded.input
-        : toPayload(activity.input, input, `The input of ${activity.name}`, run.limits),
-    attemptTimeout: attemptTimeout === undefined ? undefined : durationToMillis(attemptTimeout),
+    input: payload ?? null,
+    attemptTimeout: millis ?? (bound === undefined ? undefined : first?.attemptTimeout),
     awaited: compensation !== undefined,
   };
-  const policy = options?.retry ?? activity.retry;
   if (!compensation) return yield* attempts(site, activity, request, policy);
   return yield* compensated(site, compensation, () => attempts(site, activity, request, policy), true);
 }
@@ -101,7 +110,7 @@ function* attempts<Output>(
   site: StepSite,
   activity: ActivityDeclaration<never, Output> | ActivityDeclaration<unknown, Output>,
   request: Call,
-  policy: RetryPolicy | undefined,
+  policy: Policy,
 ): Steps<Output> {
   const { run, fiber, id, key } = site;
   for (let attempt = 1; ; attempt++) {
@@ -109,15 +118,15 @@ function* attempts<Output>(
     const operation = new ActivityCall(site, request, attempt);
     const outcome = yield* operation.result();
     if (outcome.type === 'ActivityCompleted') {
-      return fromStored(activity.output, outcome.output, id, `result of ${activity.name}`);
+      return fromStored(run, activity.output, outcome.output, { step: id, key, subject: `result of ${activity.name}` });
     }
     if (fiber.stopping) throw cancellation;
 
     // `retry()` starts the count again.
     attempt = operation.attempt;
-    if (!policy || outcome.permanent || !allowsRetry(policy, attempt, outcome.error)) {
-      throw run.fault(id, outcome.error, run.origin(true));
-    }
-    yield* backOff(site, `${key}@${attempt}`, policy, attempt, outcome.retryAfter);
+    const { error, permanent, retryAfter } = outcome;
+    const timer = permanent ? undefined : backOff(site, policy, { number: attempt, spent: attempt, error, retryAfter });
+    if (!timer) throw run.fault(id, error, run.origin(true));
+    yield* timer.elapse();
   }
 }

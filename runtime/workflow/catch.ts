@@ -1,5 +1,5 @@
 import type { Run } from '../core/run.js';
-import { Fault } from '../core/signals.js';
+import { cancellation, Fault } from '../core/signals.js';
 import { toBare } from '../core/values.js';
 import { type Json, toJson } from '../data/json.js';
 import type { ErrorRecord } from '../data/status.js';
@@ -7,13 +7,28 @@ import type { ErrorRecord } from '../data/status.js';
 /** So that an error raised again keeps its origin, and `retry()` goes on from the step that first raised it. */
 const faults = new WeakMap<ErrorRecord, Fault>();
 
-/** The error that a `catch` handles. A jump or a cancellation is thrown on, as is any error of a cancelled step. */
-export function caught(run: Run, thrown: unknown): ErrorRecord {
+/**
+ * The error that a `catch` handles. A jump or a cancellation is thrown on, and no `catch` of a cancelled step runs.
+ * `names` are the errors that it has steps for, unless it takes all.
+ */
+export function caught(run: Run, thrown: unknown, names?: readonly string[]): ErrorRecord {
   const signal = run.toSignal(thrown);
-  if (!(signal instanceof Fault) || run.scheduler.current.stopping) throw signal;
+  if (!(signal instanceof Fault)) throw signal;
+  if (run.scheduler.current.stopping) {
+    throw isMoot(run, signal) && (names?.includes(signal.error.name) ?? true) ? cancellation : signal;
+  }
   const error = { ...signal.error, data: toBare(signal.error.data as Json) };
   faults.set(error, signal);
   return error;
+}
+
+/**
+ * Whether a cancelled step that would have handled the error may forget it: it arose before the cancellation, and
+ * not in clean-up that followed. `cancel()` leaves an error standing, as every cancellation did in format 1.
+ */
+export function isMoot(run: Run, fault: Fault): boolean {
+  const isCancelledByCaller = run.isCancelledByCaller && !run.scheduler.current.cleaningUp;
+  return !fault.followsCancellation && !isCancelledByCaller && !run.journal.isFormat1;
 }
 
 export function faultOf(run: Run, error: ErrorRecord): Fault {

@@ -2,19 +2,22 @@ import { childId } from '../core/derive.js';
 import type { Steps } from '../core/fiber.js';
 import type { Answer, ChildScheduled } from '../core/history.js';
 import { Operation, type StepSite } from '../core/operation.js';
-import { cancellation } from '../core/signals.js';
+import { cancellation, Fault } from '../core/signals.js';
 import { fromStored, toBare } from '../core/values.js';
 import { toPayload } from '../data/data-type.js';
 import type { RetryPolicy, Signature } from '../data/declarations.js';
 import { checkInstanceId } from '../data/instance-id.js';
 import type { Json } from '../data/json.js';
 import type { Waiting } from '../data/status.js';
-import { retryBlock } from './retry.js';
+import { editable, raisingAsRecorded } from './editable.js';
+import { policyOf, retryBlock } from './retry.js';
 import { type Compensation, compensated } from './saga.js';
 import { awaitExpiry } from './timer.js';
 
 export interface ChildOptions<Result, Seen> {
   readonly instanceId?: string;
+  /** No name is bound to it, so any version of the child will do, whatever it gives. */
+  readonly ignoresOutput?: true;
   readonly retry?: RetryPolicy;
   readonly compensate?: Compensation<Result, Seen>;
 }
@@ -64,36 +67,58 @@ export function* runChild<Result, Seen>(
   options: ChildOptions<Result, Seen> & { readonly detach?: true },
 ): Steps<Result> {
   const { run, fiber, id } = site;
+  const { retry, compensate, detach, ignoresOutput } = options;
+  const instanceId = editable(site, 'instanceId', options.instanceId);
+  const policy = policyOf(site, retry);
   if (fiber.limit?.expired) yield* awaitExpiry(site);
-  const input = toPayload(signature.input, value, `The input of ${signature.name}`, run.limits);
+  const input = raisingAsRecorded(site, 'input', () =>
+    toPayload(signature.input, value, `The input of ${signature.name}`, run.limits),
+  );
 
-  const once = (): Steps<Result> => startChild({ run, fiber, id, key: id + fiber.path }, signature, input, options);
-  const { retry, compensate } = options;
-  const attempts = retry ? (): Steps<Result> => retryBlock(site, retry, once) : once;
+  const request: Request = { input: input ?? null, instanceId, detach, ignoresOutput };
+  const once = (): Steps<Result> => startChild({ run, fiber, id, key: id + fiber.path }, signature, request);
+  const attempts = retry ? (): Steps<Result> => retryBlock(site, policy, once) : once;
   return yield* compensate ? compensated(site, compensate, attempts, true) : attempts();
 }
 
-function* startChild<Result>(
-  site: StepSite,
-  signature: Signature,
-  input: Json,
-  { instanceId, detach }: { readonly instanceId?: string; readonly detach?: true },
-): Steps<Result> {
-  const { run, fiber, key } = site;
-  // The child's own `instanceId` may have changed since, and it is the recorded child that a cancel must reach.
-  const recorded = run.journal.peek(key);
-  const id =
-    recorded?.type === 'ChildScheduled'
-      ? recorded.id
-      : checkInstanceId(instanceId ?? signature.instanceId?.(toBare(input)) ?? childId(run.runId, key));
+/** What the attempts of one step share. */
+interface Request {
+  input: Json;
+  instanceId: string | undefined;
+  readonly detach: true | undefined;
+  readonly ignoresOutput: true | undefined;
+}
+
+function* startChild<Result>(site: StepSite, signature: Signature, request: Request): Steps<Result> {
+  const { run, fiber, id: step, key } = site;
+  const id = idOf(site, signature, request);
+  const { input, detach, ignoresOutput } = request;
   run.countStep(key);
 
   const answer = yield* new ChildRun(site, { workflow: signature.name, id, input, ...(detach && { detach }) }).result();
   if (answer.type === 'ChildCompleted') {
-    return fromStored(signature.output, answer.output, site.id, `output of ${signature.name}`) as Result;
+    const type = ignoresOutput ? undefined : signature.output;
+    return fromStored(run, type, answer.output, { step, key, subject: `output of ${signature.name}` }) as Result;
   }
   if (answer.type !== 'ChildFailed') return id as Result;
   // A cancelled child that failed instead did so in its clean-up, and that error takes the cancellation's place.
   if (fiber.stopping && answer.error.name === 'ChildStopped') throw cancellation;
-  throw run.fault(site.id, answer.error, run.origin(true));
+  const fault = run.fault(step, answer.error, run.origin(true));
+  throw answer.isOwn && fiber.stopping ? new Fault(fault.error, fault.origin, false) : fault;
+}
+
+/** An `instanceId` or a type may have been edited since, and a cancel or a retry must be for the recorded child. */
+function idOf(site: StepSite, signature: Signature, request: Request): string {
+  const { run, key } = site;
+  const recorded = run.journal.peek(key);
+  if (recorded?.type === 'ChildScheduled') {
+    if (run.journal.replay !== 'verify') request.input = recorded.input;
+    if (run.journal.replay !== 'verify' || request.instanceId === undefined) {
+      request.instanceId &&= recorded.id;
+      return recorded.id;
+    }
+  }
+  const derived = (): string => childId(run.runId, key);
+  const given = (): unknown => request.instanceId ?? signature.instanceId?.(toBare(request.input));
+  return raisingAsRecorded(site, 'id', () => checkInstanceId(given() ?? derived())) ?? derived();
 }

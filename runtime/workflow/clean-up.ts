@@ -1,6 +1,8 @@
-import type { Fiber, Steps } from '../core/fiber.js';
+import type { Steps } from '../core/fiber.js';
+import type { StepSite } from '../core/operation.js';
 import type { Run } from '../core/run.js';
 import { Fault, Jump, type Signal } from '../core/signals.js';
+import { cancelOtherBranches } from './jump.js';
 
 export type Outcome = 'done' | 'failed' | 'cancelled';
 
@@ -27,7 +29,7 @@ export function* shielded(run: Run, cleanUp: () => Steps<unknown>): Steps<Fault 
 }
 
 export function* withFinally<T>(
-  run: Run,
+  { run, key }: StepSite,
   body: () => Steps<T>,
   cleanUp: (outcome: Outcome) => Steps<unknown>,
 ): Steps<T> {
@@ -39,7 +41,10 @@ export function* withFinally<T>(
   }
 
   const signal = 'signal' in ended ? ended.signal : undefined;
-  if (signal instanceof Jump) yield* cancelOtherBranches(run, signal);
+  // In format 1 it was the first `finally` on a jump's way that did this, and not the jump itself.
+  if (signal instanceof Jump && (!run.journal.isFormat1 || run.values.decide(`${key}:finally`, () => true))) {
+    yield* cancelOtherBranches(run, signal);
+  }
   const failure = yield* shielded(run, () => cleanUp(outcomeOf(signal)));
   if (failure) {
     run.journal.note({ type: 'CleanUpFailed', step: failure.error.step, error: failure.error });
@@ -52,17 +57,4 @@ export function* withFinally<T>(
 function outcomeOf(signal: Signal | undefined): Outcome {
   if (!signal || signal instanceof Jump) return 'done';
   return signal instanceof Fault ? 'failed' : 'cancelled';
-}
-
-/** A jump stops the branches that it will leave before any `finally` on its way runs, however long that takes. */
-function* cancelOtherBranches({ scheduler }: Run, jump: Jump): Steps {
-  const { current } = scheduler;
-  const woken: Fiber[] = [];
-  for (let fiber: Fiber | undefined = current; fiber && fiber !== jump.target; fiber = fiber.parent.owner) {
-    fiber.parent.abandonFor?.(fiber, jump, woken);
-  }
-  if (woken.length === 0) return;
-  scheduler.pushAll([...woken, current]);
-  scheduler.handOver();
-  yield;
 }

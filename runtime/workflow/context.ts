@@ -1,14 +1,16 @@
 import { derivedRandom, derivedUuid } from '../core/derive.js';
+import type { Steps } from '../core/fiber.js';
 import type { Run } from '../core/run.js';
 import { cancellation, type Fault, Jump } from '../core/signals.js';
-import { toPayload } from '../data/data-type.js';
 import type { EventDeclaration } from '../data/declarations.js';
 import type { Json } from '../data/json.js';
 import type { ErrorRecord } from '../data/status.js';
 import { formatTime } from '../data/time.js';
 import { caught, faultOf } from './catch.js';
+import { currentSite, validated } from './editable.js';
 import type { BuiltInError } from './errors.js';
 import { type Handler, installHandlers } from './handlers.js';
+import { beginJump } from './jump.js';
 import { createState, type StateTypes } from './state.js';
 import { Step } from './step.js';
 
@@ -29,24 +31,39 @@ export interface WorkflowInfo {
  *     if (receipt.refused) throw $.step('fail').fail('Refused');
  */
 export class Context<Input = unknown, Output = unknown> {
-  private draws: Map<string, number> | undefined;
-  private handleUnread: (() => void) | undefined;
-
   constructor(private readonly run: Run) {}
 
   /** Enters a step, before its expressions are evaluated: their errors, `uuid()` and `random()` belong to it. */
   step(id: string): Step {
-    const step = this.at(id);
-    this.run.progress.mark(id, 'reached');
-    return step;
+    if (this.run.scheduler.current.stopping) throw cancellation;
+    return this.pass(id);
   }
 
-  /** As `step`, for a guard or `collect`, but the step does not count as reached. */
-  at(id: string): Step {
+  /**
+   * As `step`, for one that may be added under a running instance: a `log`, a `stage`, or an `if` that only logs or
+   * that asks for a patch. It does not notice a cancellation, so that a branch ends the same with it and without.
+   */
+  pass(id: string): Step {
+    const { progress, scheduler } = this.run;
+    this.at(id);
+    if (!scheduler.current.stopping) progress.mark(id, 'reached');
+    return new Step(this.run, scheduler.current, id);
+  }
+
+  /** As `pass`, for a guard or `collect`, but the step does not count as reached. */
+  at(id: string): void {
     const fiber = this.run.scheduler.current;
-    if (fiber.stopping) throw cancellation;
+    if (fiber.stopping && this.didInFormat1(`${id}${fiber.path}:cancelled`)) throw cancellation;
     fiber.step = id;
-    return new Step(this.run, fiber, id);
+  }
+
+  /** For a native `catch (thrown)` around a step that only logs, whose condition may raise no error. */
+  skip(thrown: unknown): void {
+    const { journal, scheduler } = this.run;
+    const { message } = this.run.errorOf(thrown);
+    const { step, path } = scheduler.current;
+    if (this.didInFormat1(`${step}${path}:raised`)) throw thrown;
+    if (!journal.replaying) journal.log({ step, message: `(the condition of ${step} failed: ${message})` });
   }
 
   /** For the modifiers beside a workflow's `steps`: `$.body.finally(…)`, around `$.body.saga(…)`. */
@@ -55,12 +72,12 @@ export class Context<Input = unknown, Output = unknown> {
   }
 
   /** The first thing in a native `catch (thrown)`. It throws on whatever a workflow's `catch` may not handle. */
-  caught<Declared extends ErrorRecord = never>(thrown: unknown): BuiltInError | Declared {
-    const error = caught(this.run, thrown);
+  caught<Declared extends ErrorRecord = never>(thrown: unknown, names?: readonly string[]): BuiltInError | Declared {
+    const error = caught(this.run, thrown, names);
     if (this.run.continuing && !this.run.scheduler.current.cleaningUp) {
       // An error in a `finally` has taken the place of `continueAsNew`, so this run goes on after all.
       this.run.continuing = false;
-      this.handleUnread?.();
+      this.run.handlers?.offerUnread();
     }
     return error as BuiltInError | Declared;
   }
@@ -70,25 +87,30 @@ export class Context<Input = unknown, Output = unknown> {
     return faultOf(this.run, error);
   }
 
-  /** To be thrown, as are the three that follow. Outside all closures and `try` blocks, a native `return` will do. */
-  return(output?: Output): Jump {
-    return new Jump('return', undefined, outputOf(this.run, output));
+  /** `throw yield* $.return()`, as the three that follow. Outside all closures and `try` blocks, a native one will do. */
+  return(output?: Output): Steps<Jump> {
+    return beginJump(this.run, new Jump('return', undefined, outputOf(this.run, output)));
   }
 
-  continueAsNew(input?: Input): Jump {
-    const { signature, limits } = this.run;
-    const next = toPayload(signature.input, input, `The input of ${signature.name}`, limits);
-    this.run.continuing = true;
-    return new Jump('continueAsNew', undefined, next);
+  continueAsNew(input?: Input): Steps<Jump> {
+    const { run } = this;
+    const next = validated(currentSite(run), 'input', run.signature.input, input, `The input of ${run.signature.name}`);
+    run.continuing = true;
+    return beginJump(run, new Jump('continueAsNew', undefined, next));
   }
 
   /** Leaves the nearest `forEach(…)` or `loop(…)` closure. A native loop takes a native `break`. */
-  break(): Jump {
-    return new Jump('break', this.run.scheduler.current.loop?.owner);
+  break(): Steps<Jump> {
+    return beginJump(this.run, new Jump('break', this.run.scheduler.current.loop?.owner));
   }
 
-  continue(): Jump {
-    return new Jump('continue', this.run.scheduler.current.loop?.iteration);
+  continue(): Steps<Jump> {
+    return beginJump(this.run, new Jump('continue', this.run.scheduler.current.loop?.iteration));
+  }
+
+  /** See `Journal.isFormat1`. */
+  get isFormat1(): boolean {
+    return this.run.journal.isFormat1;
   }
 
   /** To be thrown where the compiler knows that no path leads, and TypeScript does not. */
@@ -103,8 +125,7 @@ export class Context<Input = unknown, Output = unknown> {
 
   /** Declares the handlers, after `state` and before the first step: `$.handlers($.on(Credit, (event) => { … }))`. */
   handlers(...handlers: Handler[]): void {
-    this.handleUnread = installHandlers(this.run, handlers);
-    this.handleUnread();
+    installHandlers(this.run, handlers);
   }
 
   on<Payload>(event: EventDeclaration<string, Payload>, handle: (event: Payload) => void): Handler {
@@ -131,27 +152,24 @@ export class Context<Input = unknown, Output = unknown> {
   }
 
   get uuid(): () => string {
-    return () => this.draw(derivedUuid);
+    return () => this.run.draws.next(derivedUuid);
   }
 
   get random(): () => number {
-    return () => this.draw(derivedRandom);
+    return () => this.run.draws.next(derivedRandom);
   }
 
   get patched(): (name: string) => boolean {
     return (name) => this.run.patches.applies(name);
   }
 
-  private draw<T>(derive: (runId: string, key: string, draw: number) => T): T {
-    const { step, path } = this.run.scheduler.current;
-    const key = step + path;
-    this.draws ??= new Map();
-    const drawn = this.draws.get(key) ?? 0;
-    this.draws.set(key, drawn + 1);
-    return derive(this.run.runId, key, drawn);
+  /** Whether a turn of format 1 did here what later ones do not. An edit may have added this place since. */
+  private didInFormat1(key: string): boolean {
+    return this.isFormat1 && this.run.values.decide(key, () => true);
   }
 }
 
-export function outputOf({ signature, limits }: Run, output: unknown): Json {
-  return toPayload(signature.output, output, `The output of ${signature.name}`, limits);
+export function outputOf(run: Run, output: unknown): Json {
+  const { name, output: type } = run.signature;
+  return validated(currentSite(run), 'output', type, output, `The output of ${name}`);
 }

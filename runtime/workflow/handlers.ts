@@ -12,8 +12,8 @@ const noParent: Parent = { ended: () => false };
 
 function* noSteps(): Steps {}
 
-/** Makes each arrival of these events run its handler, and gives a function that runs them on the unread ones. */
-export function installHandlers(run: Run, handlers: readonly Handler[]): () => void {
+/** Makes each arrival of these events run its handler, beginning with those that are unread. */
+export function installHandlers(run: Run, handlers: readonly Handler[]): void {
   const byName = new Map(handlers.map((handler) => [handler.name, handler]));
   // Handlers never wait, but their steps need a place of their own, which no cancellation reaches.
   const fiber = new Fiber(noParent, noSteps);
@@ -22,6 +22,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): () => v
   function offer({ name, data, event }: Letter): boolean {
     const handler = byName.get(name);
     if (!handler || run.continuing || run.handlerFault) return false;
+    if (run.journal.omits((next) => next.type === 'EventHandled' && next.event === event.seq)) return false;
     const interrupted = run.scheduler.current;
     run.journal.decide({ type: 'EventHandled', name, event: event.seq });
     run.scheduler.current = fiber;
@@ -37,6 +38,11 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): () => v
     return true;
   }
 
-  run.handle = offer;
-  return () => run.inbox.read([...byName.keys()], { offer }, Number.POSITIVE_INFINITY);
+  const names = [...byName.keys()];
+  function offerUnread(): void {
+    if (!run.continuing && !run.handlerFault) run.inbox.read(names, { offer }, Number.POSITIVE_INFINITY);
+  }
+
+  run.handlers = { offer, offerUnread };
+  offerUnread();
 }

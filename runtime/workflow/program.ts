@@ -21,6 +21,8 @@ export interface Workflow<Input = unknown, Output = unknown> extends Fingerprint
   readonly features?: Features;
   /** The names that it gives to `patched()`. */
   readonly patches?: readonly string[];
+  /** The steps, other than calls, that have a `retry`. */
+  readonly retried?: readonly string[];
   body($: Context<Input, Output>, input: Input): Steps<Output>;
   /** What it was generated from, as a frozen file. */
   definition(): string;

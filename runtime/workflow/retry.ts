@@ -2,26 +2,53 @@ import { derivedRandom } from '../core/derive.js';
 import type { Steps } from '../core/fiber.js';
 import type { ReportedError } from '../core/history.js';
 import type { StepSite } from '../core/operation.js';
-import { Fault } from '../core/signals.js';
+import { cancellation, Fault } from '../core/signals.js';
 import type { RetryPolicy } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
 import { InvalidData } from '../data/errors.js';
+import { isMoot } from './catch.js';
+import { editable, evaluated, raisingAsRecorded } from './editable.js';
 import { Timer } from './timer.js';
 
 const hour = 3_600_000;
 
-/** Whether the policy allows another attempt after attempt number `attempt` ended in `error`. */
-export function allowsRetry(policy: RetryPolicy, attempt: number, error: ReportedError): boolean {
-  if (policy.attempts !== 'unlimited' && !(attempt < policy.attempts)) return false;
-  const matches = (name: string): boolean => name === error.name || name === error.cause?.name;
-  return (policy.only ?? ['ActivityFailed']).some(matches) && !policy.except?.some(matches);
+/** Gives the step's policy, if it has one. */
+export type Policy = () => RetryPolicy | undefined;
+
+/** Evaluates it as the step is entered. One that was edited in later, and fails for that moment, is tried at need. */
+export function policyOf(site: StepSite, given: RetryPolicy | undefined): Policy {
+  const policy = editable(site, 'retry', given);
+  return () => policy ?? evaluated(site.run, given, 'retry');
 }
 
-/** Waits after attempt number `attempt`. `key` names that attempt. */
-export function backOff(site: StepSite, key: string, policy: RetryPolicy, attempt: number, atLeast = 0): Steps {
-  const timerKey = `${key}:retry`;
-  const after = (): number => Math.max(atLeast, delayOf(policy, attempt, derivedRandom(site.run.runId, timerKey, 0)));
-  return new Timer(site, timerKey, 'retry', { after }).elapse();
+export interface FailedAttempt {
+  /** Its number in keys. */
+  readonly number: number;
+  /** How many attempts count against the policy. */
+  readonly spent: number;
+  readonly error: ReportedError;
+  /** The next one waits at least this many milliseconds. */
+  readonly retryAfter?: number | undefined;
+}
+
+/** The wait before the next attempt, if there is one. On replay history says so, whatever the policy is by now. */
+export function backOff(site: StepSite, policy: Policy, attempt: FailedAttempt): Timer | undefined {
+  const { journal, values, runId } = site.run;
+  const key = `${site.key}@${attempt.number}:retry`;
+  const delay = raisingAsRecorded(site, `delay ${attempt.number}`, () => {
+    const isDecided = journal.peek(key) || (values.areKnown && !values.hasAny);
+    const current = isDecided ? undefined : policy();
+    if (!allowsRetry(current, attempt)) return undefined;
+    return Math.max(attempt.retryAfter ?? 0, delayOf(current, attempt.spent, derivedRandom(runId, key, 0)));
+  });
+  const isRetried = journal.replaying ? journal.peek(key) !== undefined : delay !== undefined;
+  return isRetried ? new Timer(site, key, 'retry', { after: () => delay ?? 0 }) : undefined;
+}
+
+function allowsRetry(policy: RetryPolicy | undefined, { spent, error }: FailedAttempt): policy is RetryPolicy {
+  if (!policy || (policy.attempts !== 'unlimited' && !(spent < policy.attempts))) return false;
+  const matches = (name: string): boolean => name === error.name || name === error.cause?.name;
+  return (policy.only ?? ['ActivityFailed']).some(matches) && !policy.except?.some(matches);
 }
 
 function delayOf(policy: RetryPolicy, attempt: number, draw: number): number {
@@ -36,25 +63,41 @@ function delayOf(policy: RetryPolicy, attempt: number, draw: number): number {
 }
 
 /** Repeats a whole step. The keys inside each attempt carry its number. */
-export function* retryBlock<T>(site: StepSite, policy: RetryPolicy, body: () => Steps<T>): Steps<T> {
+export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps<T>): Steps<T> {
   const { run, fiber } = site;
   const outerPath = fiber.path;
   let retries = run.retries;
-  for (let attempt = 1, spent = 1; ; attempt++, spent++) {
-    fiber.path = `${outerPath}@${attempt}`;
+  for (let number = 1, spent = 1; ; number++, spent++) {
+    let fault: Fault;
+    fiber.path = outerPath + attemptPath(site, number);
     try {
       return yield* body();
     } catch (thrown) {
       const signal = run.toSignal(thrown);
-      // `retry()` gives fresh attempts, though the keys go on counting.
-      if (retries !== run.retries) spent = 1;
-      retries = run.retries;
-      if (!(signal instanceof Fault) || fiber.stopping || !allowsRetry(policy, spent, signal.error)) throw signal;
+      if (!(signal instanceof Fault)) throw signal;
+      fault = signal;
     } finally {
       fiber.path = outerPath;
     }
+    // `retry()` gives fresh attempts, though the keys go on counting.
+    if (retries !== run.retries) spent = 1;
+    retries = run.retries;
+    const attempt = { number, spent, error: fault.error };
+    if (fiber.stopping) {
+      const isForgiven =
+        isMoot(run, fault) && run.values.decide(`${site.key}:moot`, () => allowsRetry(policy(), attempt));
+      throw isForgiven ? cancellation : fault;
+    }
+    const timer = backOff(site, policy, attempt);
+    if (!timer) throw fault;
     fiber.step = site.id;
+    yield* timer.elapse();
     run.countIteration();
-    yield* backOff(site, `${site.key}@${attempt}`, policy, spent);
   }
+}
+
+/** Where `retry` came after the run began, the first attempt keeps the keys that the step had without it. */
+function attemptPath({ run, id }: StepSite, number: number): string {
+  if (run.retried.includes(id)) return `@${number}`;
+  return number === 1 ? '' : `@${number}:${id}`;
 }

@@ -11,8 +11,14 @@ export type Compensation<Result, Seen> = { sees?(): Seen } & (
   | { readonly on: 'attempt'; undo(result: Result | undefined, seen: Seen): Steps<unknown> }
 );
 
+export interface SagaOptions {
+  readonly stopOnFailure?: boolean | undefined;
+  /** It holds all of the workflow's steps. */
+  readonly isBody?: boolean;
+}
+
 /** Runs `body`, and undoes it if an error or a cancellation leaves it. */
-export function* saga<T>(run: Run, stopOnFailure: boolean, body: () => Steps<T>): Steps<T> {
+export function* saga<T>(run: Run, { stopOnFailure = false, isBody }: SagaOptions, body: () => Steps<T>): Steps<T> {
   const fiber = run.scheduler.current;
   const outer = fiber.saga;
   const undos = new Set<Undo>();
@@ -21,8 +27,8 @@ export function* saga<T>(run: Run, stopOnFailure: boolean, body: () => Steps<T>)
   try {
     const value = yield* body();
     // Cancelled in its last clean-up, it must be undone, or its effects would outlive a step that counts as cancelled.
-    // The workflow itself has nothing around it, and may as well complete.
-    if (!fiber.stopping || fiber === run.root) return value;
+    // The workflow itself has nothing around it, and may as well complete. Format 1 let any saga outside a branch.
+    if (!fiber.stopping || (fiber === run.root && (isBody || run.journal.isFormat1))) return value;
     cause = cancellation;
   } catch (thrown) {
     const signal = run.toSignal(thrown);
@@ -58,7 +64,7 @@ export function* compensated<T, Seen>(
   try {
     result = yield* body();
     if (!armed) arm();
-    if (!promptly || !fiber.stopping) return result;
+    if (!promptly || !fiber.stopping || (armed && wasAddedSince(run, armed))) return result;
   } catch (thrown) {
     if (!promptly || !(thrown instanceof Cancellation)) throw thrown;
   }
@@ -75,6 +81,7 @@ export function* unwind(run: Run, undos: readonly Undo[], cause: Fault | Cancell
       unfinished.push(undo);
       continue;
     }
+    if (wasAddedSince(run, undo)) continue;
     const failure = yield* runUndo(run, undo);
     if (failure) {
       failures.push(failure);
@@ -92,7 +99,13 @@ export function* unwind(run: Run, undos: readonly Undo[], cause: Fault | Cancell
   };
   // The undos after the failed one do not count against `retry()`: their results are kept, so they do not run again.
   const origin = first.origin && { ...first.origin, cleanUps: run.cleanUps };
-  throw new Fault(error, origin, { undos: unfinished, cause }).replacing(cause);
+  const followsCancellation = run.scheduler.current.isUnderCancellation;
+  throw new Fault(error, origin, followsCancellation, { undos: unfinished, cause }).replacing(cause);
+}
+
+/** Whether history goes on without the undo, which a patch has added since. */
+function wasAddedSince({ journal, hasPatches }: Run, { step, path }: Undo): boolean {
+  return hasPatches && journal.omits((next) => next.type === 'UndoStarted' && next.key === step + path);
 }
 
 const cancelled: ErrorRecord = { name: 'Cancelled', message: 'The steps were cancelled', step: '', data: null };
@@ -104,7 +117,7 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
   run.journal.decide({ type: 'UndoStarted', ...site });
   fiber.path = undo.path;
   fiber.undoing = true;
-  const failure = yield* shielded(run, () => saga(run, false, undo.steps));
+  const failure = yield* shielded(run, () => saga(run, {}, undo.steps));
   fiber.path = path;
   fiber.undoing = undoing;
 

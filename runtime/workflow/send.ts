@@ -4,7 +4,9 @@ import { Operation, type StepSite } from '../core/operation.js';
 import { toPayload } from '../data/data-type.js';
 import type { EventDeclaration, Signature } from '../data/declarations.js';
 import { checkInstanceId } from '../data/instance-id.js';
+import type { Limits } from '../data/limits.js';
 import type { Waiting } from '../data/status.js';
+import { raisingAsRecorded } from './editable.js';
 import { awaitExpiry } from './timer.js';
 
 export interface SendOptions<Input, Payload> {
@@ -53,16 +55,29 @@ export function* send(
 ): Steps {
   const { run, fiber } = site;
   if (fiber.limit?.expired) yield* awaitExpiry(site);
-  const message: Message = {
-    workflow: target.name,
+  const recorded = run.journal.replay === 'verify' ? undefined : run.journal.peek(site.key);
+  const message =
+    recorded?.type === 'SendScheduled'
+      ? recorded
+      : raisingAsRecorded(site, 'input', () => messageOf(run.limits, target, event, options));
+  run.countStep(site.key);
+  const { to = options.to, data = null, orStart } = message ?? {};
+  const sending = new Sending(site, { workflow: target.name, to, name: event.name, data, ...(orStart && { orStart }) });
+  const answer = yield* sending.result();
+  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));
+}
+
+function messageOf(
+  limits: Limits,
+  target: Signature,
+  event: EventDeclaration,
+  options: SendOptions<unknown, unknown>,
+): Pick<Message, 'to' | 'data' | 'orStart'> {
+  return {
     to: checkInstanceId(options.to),
-    name: event.name,
-    data: toPayload(event.payload, options.with, `The payload of ${event.name}`, run.limits),
+    data: toPayload(event.payload, options.with, `The payload of ${event.name}`, limits),
     ...('orStart' in options && {
-      orStart: { input: toPayload(target.input, options.orStart, `The input of ${target.name}`, run.limits) },
+      orStart: { input: toPayload(target.input, options.orStart, `The input of ${target.name}`, limits) },
     }),
   };
-  run.countStep(site.key);
-  const answer = yield* new Sending(site, message).result();
-  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));
 }

@@ -1,24 +1,47 @@
 import type { Run } from '../core/run.js';
-import { toBare } from '../core/values.js';
-import { type DataType, toPayload } from '../data/data-type.js';
+import { fitAsRecorded, toBare } from '../core/values.js';
+import type { DataType } from '../data/data-type.js';
+import { InvalidData } from '../data/errors.js';
+import { type Json, toJson } from '../data/json.js';
+import { currentSite, evaluated, raisingAsRecorded, validated } from './editable.js';
 
 export type StateTypes<State> = { readonly [Name in keyof State]: DataType<State[Name]> };
 
 /** An object whose fields check what they are given, and publish it with the instance. */
 export function createState<State extends object>(run: Run, types: StateTypes<State>, initial: State): State {
   const state: State = Object.create(null);
-  for (const name of Object.keys(types) as (keyof State & string)[]) {
+  const names = Object.keys(types) as (keyof State & string)[];
+  const site = currentSite(run);
+  // All are evaluated before any is checked, as the fields of one object would be.
+  const given = names.map((name) =>
+    raisingAsRecorded(site, `initial ${name}`, () => ({ value: evaluated(run, initial[name], `state.${name}`) })),
+  );
+
+  for (const [index, name] of names.entries()) {
+    const subject = `state.${name}`;
     let current: unknown;
+    const publish = (stored: Json): void => {
+      run.assign(name, stored);
+      current = toBare(stored);
+    };
     Object.defineProperty(state, name, {
       enumerable: true,
-      get: () => current,
-      set(value: unknown) {
-        const stored = toPayload(types[name], value, `state.${name}`, run.limits);
-        run.state = { ...run.state, [name]: stored };
-        current = toBare(stored);
+      get() {
+        if (current !== undefined) return current;
+        throw new InvalidData(`${subject} was added after this run began, and its initial value fails for this input`);
       },
+      set: (value: unknown) => publish(validated(currentSite(run), subject, types[name], value, subject)),
     });
-    state[name] = initial[name];
+
+    // Where this fails on replay and did not then, the field is new. It stays without a value until it is set.
+    const first = given[index];
+    raisingAsRecorded(site, subject, () => {
+      if (!first) return;
+      const json = toJson(first.value, subject, run.limits);
+      const { value, problem } = fitAsRecorded(run.values, `${site.key}:${subject}`, types[name], json);
+      if (problem !== undefined) throw new InvalidData(`${subject} does not fit its type: ${problem}`);
+      if (!run.values.errorAt(`${site.key}:${subject}`)) publish(value);
+    });
   }
   return state;
 }

@@ -3,7 +3,7 @@ import type { Letter } from '../core/inbox.js';
 import type { StepSite } from '../core/operation.js';
 import type { Run } from '../core/run.js';
 import type { Fault } from '../core/signals.js';
-import { toPayload } from '../data/data-type.js';
+import { Stall } from '../core/stall.js';
 import type {
   ActivityDeclaration,
   ErrorDeclaration,
@@ -19,8 +19,9 @@ import { type CallOptions, call } from './call.js';
 import { faultOf } from './catch.js';
 import { type ChildOptions, runChild } from './child.js';
 import { type Outcome, withFinally } from './clean-up.js';
+import { editable, evaluated, validated } from './editable.js';
 import { type Concurrency, entries, forEach, loop, rounds } from './loops.js';
-import { retryBlock } from './retry.js';
+import { policyOf, retryBlock } from './retry.js';
 import { type Compensation, compensated, saga } from './saga.js';
 import { type SendOptions, send } from './send.js';
 import { limited, type TimeBound, within } from './time-limit.js';
@@ -108,7 +109,8 @@ export class Step implements StepSite {
   }
 
   sleep(duration: string): Steps {
-    return sleep(this, { after: () => durationToMillis(duration) });
+    const length = editable(this, 'sleep', duration);
+    return sleep(this, { after: () => durationToMillis(length) });
   }
 
   sleepUntil(time: string): Steps {
@@ -154,7 +156,7 @@ export class Step implements StepSite {
   }
 
   saga<T>(body: () => Steps<T>, options?: { readonly stopOnUndoFailure: boolean }): Steps<T> {
-    return saga(this.run, options?.stopOnUndoFailure ?? false, body);
+    return saga(this.run, { stopOnFailure: options?.stopOnUndoFailure, isBody: this.id === '' }, body);
   }
 
   /** A `timeout` or `deadline` with `onTimeout`, which runs where this gives `undefined`. */
@@ -169,7 +171,7 @@ export class Step implements StepSite {
 
   /** `retry` on any step but `call` and `run`, which take it as an option. */
   retry<T>(policy: RetryPolicy, body: () => Steps<T>): Steps<T> {
-    return retryBlock(this, policy, body);
+    return retryBlock(this, policyOf(this, policy), body);
   }
 
   /** `compensate` on any step but `call` and `run`. It stands outside `retry`, so that one undo is armed. */
@@ -178,30 +180,29 @@ export class Step implements StepSite {
   }
 
   finally<T>(body: () => Steps<T>, cleanUp: (outcome: Outcome) => Steps<unknown>): Steps<T> {
-    return withFinally(this.run, body, cleanUp);
+    return withFinally(this, body, cleanUp);
   }
 
   /** To be thrown: `Failed`, a declared error, or a caught error again. */
   fail<Data>(reason: string | ErrorRecord, error?: ErrorDeclaration<string, Data>, data?: NoInfer<Data>): Fault {
     const { run, id } = this;
-    if (typeof reason !== 'string') return faultOf(run, reason);
+    const message = editable(this, 'message', reason) ?? '';
+    if (typeof message !== 'string') return faultOf(run, message);
     const name = error?.name ?? 'Failed';
-    return run.fault(id, {
-      name,
-      message: reason,
-      data: toPayload(error?.data, data, `The data of ${name}`, run.limits),
-    });
+    const given = evaluated(run, data);
+    return run.raise(id, { name, message, data: validated(this, 'data', error?.data, given, `The data of ${name}`) });
   }
 
   log(text: Text): void {
     const { journal } = this.run;
-    if (!journal.replaying) journal.log({ step: this.id, message: this.render(text) });
+    if (!journal.replaying && !this.fiber.stopping) journal.log({ step: this.id, message: this.render(text) });
   }
 
   /** Gives the step back, so that what it does can follow. */
   stage(text: Text): this {
     const { run } = this;
-    const stage = this.render(text);
+    if (this.fiber.stopping) return this;
+    const stage = run.draws.apart('stage', () => this.render(text));
     if (stage !== run.stage) run.journal.noteStage(stage);
     run.stage = stage;
     return this;
@@ -211,6 +212,7 @@ export class Step implements StepSite {
     try {
       return typeof text === 'string' ? text : text();
     } catch (thrown) {
+      if (thrown instanceof Stall) throw thrown;
       return `(the text of ${this.id} could not be made: ${thrown instanceof Error ? thrown.message : thrown})`;
     }
   }

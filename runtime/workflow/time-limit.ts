@@ -2,9 +2,10 @@ import type { Steps } from '../core/fiber.js';
 import { Group } from '../core/group.js';
 import type { StepSite } from '../core/operation.js';
 import type { Origin } from '../core/signals.js';
-import { durationToMillis } from '../data/duration.js';
+import { durationToMillis, formatDuration, parseDuration } from '../data/duration.js';
 import type { Waiting } from '../data/status.js';
 import { formatTime, timeToMillis } from '../data/time.js';
+import { editable } from './editable.js';
 import { Timer } from './timer.js';
 
 /**
@@ -19,12 +20,23 @@ class Alarm extends Timer {
   origin: Origin | undefined;
   private ring: (() => void) | undefined;
 
+  /** As the code has it now, which may not be what was set. */
+  private readonly timeout: string | undefined;
+
   constructor(site: StepSite, bound: TimeBound) {
+    const timeout = editable(site, 'timeout', 'timeout' in bound ? bound.timeout : undefined);
     const due =
-      'timeout' in bound
-        ? { after: () => durationToMillis(bound.timeout) }
-        : { at: () => timeToMillis(bound.deadline) };
+      'timeout' in bound ? { after: () => durationToMillis(timeout) } : { at: () => timeToMillis(bound.deadline) };
     super(site, `${site.key}:timeout`, 'timeout', due);
+    this.timeout = timeout;
+  }
+
+  /** Completes "did not finish …". */
+  get limit(): string {
+    const { length, timeout } = this;
+    if (length === undefined) return `by ${formatTime(this.until)}`;
+    const isAsSet = typeof timeout === 'string' && Math.abs((parseDuration(timeout) ?? Number.NaN) - length) < 1;
+    return `within ${isAsSet ? timeout : formatDuration(length)}`;
   }
 
   set(ring: () => void): void {
@@ -61,9 +73,8 @@ export function* limited<T>(site: StepSite, bound: TimeBound, body: () => Steps<
   const alarm = new Alarm(site, bound);
   const inTime = yield* underAlarm(alarm, bound, body);
   if (inTime) return inTime.value;
-  const limit = 'timeout' in bound ? `within ${bound.timeout}` : `by ${formatTime(alarm.until)}`;
-  const message = `${site.id || 'The workflow'} did not finish ${limit}`;
-  throw site.run.fault(site.id, { name: 'Timeout', message, data: null }, alarm.origin);
+  const message = `${site.id || 'The workflow'} did not finish ${alarm.limit}`;
+  throw site.run.raise(site.id, { name: 'Timeout', message, data: null }, alarm.origin);
 }
 
 function* underAlarm<T>(alarm: Alarm, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {

@@ -3,6 +3,7 @@ import type { Answer, TimerSet } from '../core/history.js';
 import { Operation, type StepSite } from '../core/operation.js';
 import type { QueuedTimer } from '../core/timer-queue.js';
 import type { Waiting } from '../data/status.js';
+import { raisingAsRecorded } from './editable.js';
 
 /** When a timer is due. Neither function is called on replay, where history has the answer. */
 export type Due = { after(): number } | { at(): number };
@@ -12,7 +13,7 @@ export class Timer extends Operation<void> {
   /** Whether history says that it was started; unknown in a live turn. */
   readonly wasStarted: boolean | undefined;
   /** What it starts again with after `retry()`; none for a fixed time. */
-  private readonly length: number | undefined;
+  readonly length: number | undefined;
   private queued: QueuedTimer | undefined;
 
   constructor(
@@ -25,7 +26,10 @@ export class Timer extends Operation<void> {
     const { journal } = site.run;
     const recorded = journal.peek(key);
     if (recorded && 'until' in recorded) this.until = recorded.until;
-    else this.until = 'at' in due ? due.at() : journal.now + due.after();
+    else {
+      const compute = (): number => ('at' in due ? due.at() : journal.now + due.after());
+      this.until = raisingAsRecorded(site, `${purpose} time`, compute) ?? journal.now;
+    }
     this.wasStarted = recorded && recorded.type === 'TimerStarted';
     this.length = 'after' in due ? this.until - journal.now : undefined;
   }

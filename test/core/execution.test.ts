@@ -11,6 +11,7 @@ const [a, b] = [activity('a'), activity('b')];
 const Go = { name: 'Go', payload: anything };
 
 const workflowOf = (body) => ({
+  fingerprint: createHash('sha256').update(String(body)).digest('hex').slice(0, 16),
   signature: { name: 'W', version: 1, output: anything, events: [Go] },
   activities: [],
   errors: [],
@@ -108,22 +109,22 @@ describe('replay', () => {
       yield* $.step('b').call(b, undefined, { compensate: { on: 'attempt', undo: () => $.step('undo').call(a) } });
     }
     const first = session(undone, [], limits);
-    expect(first.give(done('a'))).toEqual(['UndoStarted b', 'ActivityScheduled undo']);
+    expect(first.give(done('a'))).toEqual(['ErrorRaised #1', 'UndoStarted b', 'ActivityScheduled undo']);
     expect(session(undone, first.history, limits).give(done('undo'))).toEqual(['UndoCompleted b', 'WorkflowFailed']);
   });
 });
 
 describe('patched', () => {
   function* patched($) {
-    yield* $.step('a').call(a);
+    yield* $.step('a').call(a, 'first');
     if ($.patched('extra')) yield* $.step('extra/a').call(a);
-    yield* $.step('b').call(b);
+    yield* $.step('b').call(b, 'first');
     return $.patched('extra');
   }
 
   it('is true for a run that has not reached it, and old code then stalls', () => {
     const run = session(patched, session(aThenB).history);
-    expect(run.give(done('a'))).toEqual(['PatchApplied extra', 'ActivityScheduled extra/a']);
+    expect(run.give(done('a'))).toEqual(['DefinitionChanged', 'PatchApplied extra', 'ActivityScheduled extra/a']);
     expect(() => session(aThenB, run.history)).toThrow('PatchApplied');
   });
 
@@ -131,7 +132,7 @@ describe('patched', () => {
     const old = session(aThenB);
     old.give(done('a'));
     const run = session(patched, old.history);
-    expect(run.give(done('b'))).toEqual(['WorkflowCompleted', 'PatchSkipped extra']);
+    expect(run.give(done('b'))).toEqual(['DefinitionChanged', 'WorkflowCompleted', 'PatchSkipped extra']);
     expect(run.history.at(-2)).toMatchObject({ output: false });
   });
 });
@@ -156,6 +157,7 @@ it('repeats a failed undo on each retry(), though it fails in the very turn that
   for (let retries = 0; retries < 3; retries++) {
     expect(session(body, history).give({ type: 'Retried' })).toEqual([
       'UndoStarted a',
+      'ErrorRaised #1',
       'UndoFailed a',
       'WorkflowFailed',
     ]);

@@ -15,11 +15,13 @@ const save = (name: string, value: unknown): void =>
   writeFileSync(inFolder(name), `${JSON.stringify(value, null, 1)}\n`);
 if (existsSync(inFolder('wfc.db'))) throw new Error('This release has been recorded already');
 
-const settings = ['--definitions', inFolder('definitions'), '--out', inFolder('generated')];
+// Inside the repository, so that `wfc` resolves. Later releases build the definitions again, so it is not kept.
+const out = resolve('.wfc/recorded-release');
+const settings = ['--definitions', inFolder('definitions'), '--out', out];
 execFileSync(process.execPath, ['dist/compiler/cli/main.js', 'build', ...settings], { stdio: 'inherit' });
 const generated = {
-  ...(await import(inFolder('generated/client.ts'))),
-  ...(await import(inFolder('generated/worker.ts'))),
+  ...(await import(join(out, 'client.ts'))),
+  ...(await import(join(out, 'worker.ts'))),
 };
 save('histories.json', await record(new SqliteStore(inFolder('wfc.db')), generated));
 

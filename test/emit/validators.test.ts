@@ -171,7 +171,8 @@ it('compiles under the strictest settings, and requires nothing', () => {
   expect(built.files.get('validators.ts')).not.toContain('require(');
 });
 
-it('runs its own format and older ones, and names the remedy for a newer one', () => {
+it('runs only its own format, and names the remedy for any other', () => {
   expect(built.files.get('declarations.ts')).toContain(`requireFormat(${outputFormat});`);
-  expect(() => requireFormat(outputFormat + 1)).toThrow('Upgrade the wfc package');
+  for (const other of [outputFormat - 1, outputFormat + 1])
+    expect(() => requireFormat(other)).toThrow('Run `wfc build`');
 });

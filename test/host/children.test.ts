@@ -60,7 +60,7 @@ describe.each(['memory', 'sqlite'])('children and sends on %s', (database) => {
     const node = new Cluster(database).open();
     const Rounds = workflow('Rounds', function* ($, seen) {
       const next = [...seen, yield* $.step('Go').wait(Go)];
-      if (next.length < 3) throw $.continueAsNew(next);
+      if (next.length < 3) throw yield* $.continueAsNew(next);
       return next;
     });
     const Parent = parentOf(Rounds);
@@ -78,9 +78,8 @@ describe.each(['memory', 'sqlite'])('children and sends on %s', (database) => {
     const node = cluster.open();
     const Again = workflow('Again', function* ($, round) {
       if (round > 0) return yield* $.step('Go').wait(Go);
-      // biome-ignore lint/correctness/useYield: a body of steps is a generator
       function* body() {
-        throw $.continueAsNew(1);
+        throw yield* $.continueAsNew(1);
       }
       yield* $.body.finally(body, function* () {
         return yield* $.step('work').call(work);

@@ -78,8 +78,8 @@ export const bugs: Record<string, Bug> = {
   },
   'other-random-on-replay': {
     file: 'runtime/workflow/context.ts',
-    right: 'return () => this.draw(derivedRandom);',
-    wrong: 'return () => (this.run.journal.replaying ? 0 : this.draw(derivedRandom));',
+    right: 'return () => this.run.draws.next(derivedRandom);',
+    wrong: 'return () => (this.run.journal.replaying ? 0 : this.run.draws.next(derivedRandom));',
     breaks: 'replay',
   },
 };

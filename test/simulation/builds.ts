@@ -7,12 +7,14 @@ import type { Program, Workflow } from '../../runtime/workflow/program.js';
  */
 export type Build = 'first' | 'second' | 'edited' | 'narrowed';
 
+/** Only its durations depend on the version, so the first part of its fingerprint stays. */
 export function atVersion(workflow: Workflow, version: number): Workflow {
-  return { ...workflow, signature: { ...workflow.signature, version } };
+  const fingerprint = `${workflow.fingerprint.slice(0, -1)}${version}`;
+  return { ...workflow, fingerprint, signature: { ...workflow.signature, version } };
 }
 
 export function programOf(build: Build, workflows: readonly Workflow[]): Program {
-  const older = workflows.map({ edited, narrowed }[build] ?? ((workflow: Workflow) => workflow));
+  const older = workflows.map({ edited, narrowed }[build] ?? ((workflow: Workflow) => atVersion(workflow, 1)));
   const newer = build === 'first' ? [] : workflows.map((workflow) => atVersion(workflow, 2));
   return { workflows: [...newer, ...older], moduleUrl: '' };
 }
@@ -26,6 +28,7 @@ export function fits(build: Build, version: number | null): boolean {
 function edited(workflow: Workflow): Workflow {
   return {
     ...workflow,
+    fingerprint: `x${workflow.fingerprint.slice(1)}`,
     *body($, input) {
       yield* $.step('inserted').sleep('1s');
       return yield* workflow.body($, input);
@@ -36,5 +39,9 @@ function edited(workflow: Workflow): Workflow {
 function narrowed(workflow: Workflow): Workflow {
   const payload = { problem: () => 'it has the old shape', trim: (value) => value };
   const events = workflow.signature.events.map((event) => ({ ...event, payload }));
-  return { ...workflow, signature: { ...workflow.signature, events } };
+  return {
+    ...workflow,
+    fingerprint: `y${workflow.fingerprint.slice(1)}`,
+    signature: { ...workflow.signature, events },
+  };
 }

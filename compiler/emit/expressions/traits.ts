@@ -35,6 +35,19 @@ export function isEventful(value: Value, { hasCasts }: Traits): boolean {
   return hasCasts || nodes.some(ts.isCallExpression);
 }
 
+/** As `isEventful`. Reading `state` throws too, where a new field has no value in a run that began without it. */
+export function mayThrow(value: Value, traits: Traits): boolean {
+  const readsState = (expression: Expression): boolean =>
+    [...syntaxOf(expression).free].some(({ text }) => text === 'state');
+  return isEventful(value, traits) || expressionsIn(value).some(readsState);
+}
+
+export function asksForPatch(value: Value): boolean {
+  return expressionsIn(value).some((expression) =>
+    syntaxOf(expression).nodes.some((node) => isCallOf(node, 'patched')),
+  );
+}
+
 export function isInherited(name: string): boolean {
   return name in Object.prototype;
 }

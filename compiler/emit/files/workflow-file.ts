@@ -25,6 +25,7 @@ import type { Export } from '../printer/module.js';
 import { Block } from '../steps/block.js';
 import { withBoundary } from '../steps/boundary.js';
 import { openClosure, parameterList } from '../steps/closure.js';
+import { editablePayload } from '../steps/editable.js';
 import { type Layer, Site } from '../steps/layer.js';
 import { Orchestrator } from '../steps/orchestrator.js';
 import { layerOf, writeSteps } from '../steps/steps.js';
@@ -50,6 +51,7 @@ export function workflowFile(version: Version, source: string): { file: Generate
     ...(usage.reads.has('input') ? [['input: ', input]] : []),
   ];
   const features = featuresOf(orchestrator.steps);
+  const retried = orchestrator.steps.filter((step) => step.retry && step.kind !== 'call').map((step) => step.id);
   const members = properties({
     signature: module.use(unit.workflow(workflow.name.value).signature),
     fingerprint: stringLiteral(identity.fingerprint),
@@ -60,6 +62,7 @@ export function workflowFile(version: Version, source: string): { file: Generate
     schedule: !version.isFrozen && workflow.schedule && scheduleCode(orchestrator, workflow.schedule, input),
     features: Object.keys(features).length > 0 && json(features),
     patches: traits.patches.length > 0 && json(traits.patches),
+    retried: retried.length > 0 && json(retried),
     body: bodyName,
     definition: definitionName,
   });
@@ -99,7 +102,7 @@ function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usag
   if (state && stateTypes) {
     const initial = workflow.state.map(({ name, type, initial }) => [
       [mark({ kind: 'key', token: name }, key(name.value)), ': '],
-      slotCode(initial, block, `state.${name.value}`, type),
+      editablePayload(block, initial, `state.${name.value}`, type),
     ]);
     const method = ['$.state<', unit.types.code(state, block.module), '>'];
     block.add(stateBinding, call(method, block.module.use(stateTypes), object(initial)), ';');

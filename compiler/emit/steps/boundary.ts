@@ -3,12 +3,13 @@ import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
 import { combine, listsOfCatch, type Usage, usageOfSteps } from '../flow/usage.js';
 import { block as braces, call, type Doc, join } from '../printer/doc.js';
-import { stringLiteral } from '../printer/literals.js';
+import { json, stringLiteral } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { generator, openClosure, parameterList } from './closure.js';
 import { Hoisting } from './hoisting.js';
 import { type Layer, neverReturns, type Site } from './layer.js';
 import { packClosure, receive } from './parcel.js';
+import { noteBeforeFinally } from './so-far.js';
 import { writeScoped } from './steps.js';
 import { withTimeLimit } from './time-limit.js';
 
@@ -20,7 +21,9 @@ export function withBoundary(
 ): Layer {
   const limited = withTimeLimit(inner, boundary, site);
   const caught = boundary.catch ? withCatch(limited, boundary.catch, boundary) : limited;
-  return boundary.finally ? withFinally(caught, boundary.finally, site) : caught;
+  return boundary.finally
+    ? withFinally(caught, boundary.finally, site, 'kind' in boundary ? boundary : undefined)
+    : caught;
 }
 
 function withCatch(inner: Layer, handlers: Catch, boundary: Boundary): Layer {
@@ -48,7 +51,9 @@ function writeHandlers(block: Block, { byName, else: others }: Catch, handling: 
   } else {
     const declared = block.orchestrator.unit.errorType;
     block.declare(constant('error'));
-    block.add(`const error = $.caught${declared ? `<${block.module.use(declared)}>` : ''}(thrown);`);
+    const method = `$.caught${declared ? `<${block.module.use(declared)}>` : ''}`;
+    const names = others ? [] : [json(byName.map(({ name }) => name.value))];
+    block.add('const error = ', call(method, 'thrown', ...names), ';');
   }
   const writeOthers = (target: Block): Block => {
     if (others) return writeScoped(target, others, later);
@@ -69,7 +74,7 @@ function writeHandlers(block: Block, { byName, else: others }: Catch, handling: 
   block.continueFrom(...branches.map(({ body }) => body.exitFacts()), rest.exitFacts());
 }
 
-function withFinally(inner: Layer, steps: readonly Step[], site: Site): Layer {
+function withFinally(inner: Layer, steps: readonly Step[], site: Site, step: Step | undefined): Layer {
   const cleaning = usageOfSteps(steps);
   const usage = combine(inner.usage, cleaning);
   return {
@@ -78,6 +83,7 @@ function withFinally(inner: Layer, steps: readonly Step[], site: Site): Layer {
       const method = site.method(block, 'finally');
       const body = openClosure(block, { usage: inner.usage });
       inner.write(body, later);
+      if (step) noteBeforeFinally(body, step);
       const parcel = packClosure(body, block, later, usage, cleaning);
 
       const parameters = [constant('outcome')];

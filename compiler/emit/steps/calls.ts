@@ -1,6 +1,6 @@
 import type { Step } from '../../model/step.js';
 import type { Type } from '../../model/type.js';
-import { retryCode, slotCode } from '../expressions/value-code.js';
+import { slotCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
 import { combine, usageOfKind, waiting } from '../flow/usage.js';
@@ -9,6 +9,7 @@ import { properties } from '../printer/literals.js';
 import type { Export } from '../printer/module.js';
 import type { Block } from './block.js';
 import { undoCode } from './compensation.js';
+import { editablePayload, editableRetry, editableText } from './editable.js';
 import type { Site } from './layer.js';
 import { emptyParcel, type Parcel, receive } from './parcel.js';
 import type { StepOf } from './step-of.js';
@@ -26,12 +27,18 @@ export function writeCall(block: Block, step: StepOf<'call' | 'run'>, site: Site
   const method = site.method(block, callee.method);
   const usage = combine(usageOfKind(step), step.retry && waiting);
   const parcel = resultOf(step, callee.output);
-  const input = step.with && slotCode(step.with, block, `the input of ${callee.name}`, callee.input);
+  const subject = `the input of ${callee.name}`;
+  const input =
+    step.with &&
+    (step.kind === 'call'
+      ? editablePayload(block, step.with, subject, callee.input)
+      : slotCode(step.with, block, subject, callee.input));
   const options = properties({
-    instanceId: step.kind === 'run' && step.instanceId && slotCode(step.instanceId, block, 'the instanceId'),
-    retry: step.retry && retryCode(step.retry, block),
+    instanceId: step.kind === 'run' && step.instanceId && editableText(block, step.instanceId, 'the instanceId'),
+    ignoresOutput: step.kind === 'run' && !step.detach && !step.as && callee.output && 'true',
+    retry: step.retry && editableRetry(block, step.retry),
     attemptTimeout:
-      step.kind === 'call' && step.attemptTimeout && slotCode(step.attemptTimeout, block, 'the attemptTimeout'),
+      step.kind === 'call' && step.attemptTimeout && editableText(block, step.attemptTimeout, 'the attemptTimeout'),
     compensate: step.compensate && undoCode(block, step, step.compensate, parcel, usage),
   });
   const rest: Doc[] = options.length > 0 ? [input ?? 'undefined', object(options)] : input ? [input] : [];

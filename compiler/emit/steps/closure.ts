@@ -53,14 +53,17 @@ export function generator(body: Block, parameters = ''): Doc {
 export function arrowFor(
   outer: Block,
   value: Value,
-  options: Pick<ClosureOptions, 'meanwhile' | 'parameters'>,
+  { returns, ...options }: Pick<ClosureOptions, 'meanwhile' | 'parameters'> & { readonly returns?: Doc },
   write: (inner: Block) => Doc,
 ): Doc {
   const usage = usageOfValues(value);
   const inner = openClosure(outer, { ...options, usage });
-  const head = `(${parameterList(inner, options.parameters ?? [], usage)}) =>`;
+  const head = [`(${parameterList(inner, options.parameters ?? [], usage)})`, returns ? [': ', returns] : '', ' =>'];
   const code = write(inner);
-  if (inner.statements.length === 0) return [head, group(indent(line, asArrowBody(value, code)))];
+  if (inner.statements.length === 0) {
+    const body = asArrowBody(value, code);
+    return [head, value.kind === 'map' || value.kind === 'list' ? [' ', body] : group(indent(line, body))];
+  }
   inner.add('return ', code, ';');
   return closure(head, inner.statements);
 }

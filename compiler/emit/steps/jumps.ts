@@ -1,7 +1,9 @@
+import { mayThrow } from '../expressions/traits.js';
 import { slotCode } from '../expressions/value-code.js';
 import { call, type Doc } from '../printer/doc.js';
 import { literal } from '../printer/literals.js';
 import type { Block } from './block.js';
+import { deferred, editablePayload } from './editable.js';
 import type { Site } from './layer.js';
 import type { StepOf } from './step-of.js';
 
@@ -21,22 +23,22 @@ export function writeJump(
     case 'return': {
       const value = step.value && output ? [slotCode(step.value, block, `the output of ${name.value}`, output)] : [];
       block.close(
-        canReturn ? ['return', value.map((code) => [' ', code])] : ['throw ', call('$.return', ...value)],
+        canReturn ? ['return', value.map((code) => [' ', code])] : ['throw yield* ', call('$.return', ...value)],
         ';',
       );
       break;
     }
     case 'continueAsNew': {
       const value = step.value ? [slotCode(step.value, block, `the input of ${name.value}`, input)] : [];
-      block.close('throw ', call('$.continueAsNew', ...value), ';');
+      block.close('throw yield* ', call('$.continueAsNew', ...value), ';');
       break;
     }
     case 'continue':
-      block.close(loop ? 'continue;' : 'throw $.continue();');
+      block.close(loop ? 'continue;' : 'throw yield* $.continue();');
       break;
     case 'break':
       if (!loop) {
-        block.close('throw $.break();');
+        block.close('throw yield* $.break();');
         break;
       }
       loop.breaks.push(block.facts);
@@ -47,11 +49,18 @@ export function writeJump(
 }
 
 function failArguments(block: Block, { message, error, data }: StepOf<'fail'>): Doc[] {
+  const reason = (): Doc => `string | ${block.module.helperType('ErrorRecord')}`;
   const text =
-    message.kind === 'literal' ? literal(String(message.value ?? '')) : slotCode(message, block, 'the message');
+    message.kind === 'literal'
+      ? literal(String(message.value ?? ''))
+      : deferred(block, message, reason, (inner) => slotCode(message, inner, 'the message'));
   if (!error) return [text];
   const declared = block.orchestrator.unit.errors.get(error.value);
   if (!declared) return [text, `{ name: ${literal(error.value)} }`];
-  const given = data ? [slotCode(data, block, `the data of ${error.value}`, declared.declaration.data)] : [];
-  return [text, block.module.use(declared.symbol), ...given];
+  if (!data) return [text, block.module.use(declared.symbol)];
+  const [subject, type] = [`the data of ${error.value}`, declared.declaration.data];
+  // It is evaluated after the message.
+  const isAfter = mayThrow(message, block.orchestrator.traits);
+  const given = isAfter ? editablePayload(block, data, subject, type) : slotCode(data, block, subject, type);
+  return [text, block.module.use(declared.symbol), given];
 }

@@ -1,5 +1,5 @@
 import type { Value } from '../../model/value.js';
-import { isEventful } from '../expressions/traits.js';
+import { mayThrow } from '../expressions/traits.js';
 import { textCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import type { Usage } from '../flow/usage.js';
@@ -20,7 +20,10 @@ export class Site {
   private enteredIn: Block | undefined;
 
   /** With no id, it is the workflow's body. */
-  constructor(private readonly id?: string) {}
+  constructor(
+    private readonly id?: string,
+    private readonly entrance: 'step' | 'pass' = 'step',
+  ) {}
 
   /** Code that enters the step and names a method of it. */
   method(block: Block, name: string): string {
@@ -39,13 +42,13 @@ export class Site {
 
   private code(block: Block): string {
     this.enteredIn = block;
-    return this.id === undefined ? '$.body' : `$.step(${stringLiteral(this.id)})`;
+    return this.id === undefined ? '$.body' : `$.${this.entrance}(${stringLiteral(this.id)})`;
   }
 }
 
 /** Neither `log` nor `stage` may raise an error, so the runtime evaluates a text that might. */
 export function safeText(block: Block, text: Value, subject: string): Doc {
-  if (!isEventful(text, block.orchestrator.traits)) return textCode(text, block, subject);
+  if (!mayThrow(text, block.orchestrator.traits)) return textCode(text, block, subject);
   return arrowFor(block, text, {}, (inner) => textCode(text, inner, subject));
 }
 

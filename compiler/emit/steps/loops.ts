@@ -103,7 +103,7 @@ export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, late
   if (jumpsFromClosure(step.body)) {
     const method = site.method(block, 'loop');
     const body = openClosure(block, { usage, meanwhile: usage });
-    writeTest(body, 'throw $.break();');
+    writeTest(body, 'throw yield* $.break();');
     writeSteps(body, step.body, afterBody);
     const code = ['yield* ', call(method, generator(body))];
     if (isEndless && !canBreak) {

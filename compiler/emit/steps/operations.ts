@@ -9,6 +9,7 @@ import { properties } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { resultOf } from './calls.js';
 import { arrowFor } from './closure.js';
+import { editableText } from './editable.js';
 import { type Site, safeText } from './layer.js';
 import { receive } from './parcel.js';
 import type { StepOf } from './step-of.js';
@@ -31,7 +32,7 @@ export function writeOperation(block: Block, step: Operation, site: Site, later:
       block.add(call(method, safeText(block, step.text, `the ${step.kind}`)), ';');
       break;
     case 'sleep':
-      waitFor(slotCode(step.duration, block, 'the duration'));
+      waitFor(editableText(block, step.duration, 'the duration'));
       break;
     case 'sleepUntil':
       waitFor(slotCode(step.time, block, 'the time'));

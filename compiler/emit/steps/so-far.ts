@@ -17,19 +17,22 @@ import type { Block } from './block.js';
 export interface Ledger {
   readonly code: string;
   readonly names: ReadonlyMap<string, Token>;
+  /** The `as` of the block's last step. */
+  readonly last: Token | undefined;
 }
 
 /** Declares the step's ledger, if it needs one, and keeps it open while `write` writes the step. */
 export function withLedger(block: Block, step: Step, later: Later, write: (later: Later) => void): void {
   const { ledgers, endless } = block.orchestrator;
-  const names = isBlock(step) && canRecover(step) ? boundEarly(step).filter(({ value }) => later.usesName(value)) : [];
+  const names =
+    isBlock(step) && canRecover(step) ? boundBeforeItsEnd(step).filter(({ value }) => later.usesName(value)) : [];
   if (names.length === 0) {
     write(later);
     return;
   }
   const code = block.module.names.claim('soFar');
-  block.add(`const ${code} = new ${block.module.helper('SoFar')}();`);
-  ledgers.set(step, { code, names: new Map(names.map((name) => [name.value, name])) });
+  block.add(`const ${code} = new ${block.module.helper('SoFar')}($);`);
+  ledgers.set(step, { code, names: new Map(names.map((name) => [name.value, name])), last: lastStepOf(step)?.as });
   for (const inner of endlessIn(step)) endless.add(inner);
   // A narrowing may not have held yet where the block was cut short. Names that are assigned later leave theirs behind.
   const narrowed = narrowedIn(step);
@@ -39,17 +42,23 @@ export function withLedger(block: Block, step: Step, later: Later, write: (later
 }
 
 /** Call it when `names` have just been declared in `block`. */
-export function noteBound(block: Block, names: readonly Token[]): void {
+export function noteBound(block: Block, names: readonly Token[], isEarly = false): void {
   for (const [ledger, name] of entriesFor(block, names)) {
-    const code = block.scope.own.has(name) && block.codeOf(name);
-    if (code) block.add(`${ledger}.note(${stringLiteral(name)}, () => ${code});`);
+    const code = block.scope.own.has(name.value) && block.codeOf(name.value);
+    const method = isEarly || name === ledger.last ? 'noteEarly' : 'note';
+    if (code) block.add(`${ledger.code}.${method}(${stringLiteral(name.value)}, () => ${code});`);
   }
+}
+
+/** Call it at the end of what the step's `finally` surrounds: its names are bound, whatever that goes on to do. */
+export function noteBeforeFinally(block: Block, step: Step): void {
+  if (block.isOpen) noteBound(block, isBlock(step) ? [] : namesBoundBy(step), true);
 }
 
 /** Call it at the start of each attempt, which must not be credited with what an earlier one bound. */
 export function noteAttempt(block: Block, step: Step): void {
   for (const [ledger, name] of entriesFor(block, namesBoundBy(step))) {
-    block.add(`${ledger}.drop(${stringLiteral(name)});`);
+    block.add(`${ledger.code}.drop(${stringLiteral(name.value)});`);
   }
 }
 
@@ -62,18 +71,21 @@ export function isBlock({ kind }: Step): boolean {
   return kind === 'do' || kind === 'saga' || kind === 'parallel';
 }
 
-function entriesFor({ orchestrator }: Block, names: readonly Token[]): [ledger: string, name: string][] {
+function entriesFor({ orchestrator }: Block, names: readonly Token[]): [Ledger, Token][] {
   return [...orchestrator.ledgers.values()].flatMap((ledger) =>
-    names.flatMap((name): [string, string][] =>
-      ledger.names.get(name.value) === name ? [[ledger.code, name.value]] : [],
-    ),
+    names.flatMap((name): [Ledger, Token][] => (ledger.names.get(name.value) === name ? [[ledger, name]] : [])),
   );
 }
 
-/** Leaves out the `as` of a block's last step, which is bound only if the block finishes. */
-function boundEarly(step: Step): Token[] {
-  const last = step.kind === 'do' || step.kind === 'saga' ? step.body.at(-1) : undefined;
-  return namesBoundBy(step).filter((name) => name !== last?.as);
+/** Leaves out the `as` of a block's last step where that is bound only if the block finishes. */
+function boundBeforeItsEnd(step: Step): Token[] {
+  const last = lastStepOf(step);
+  const isBoundAtTheEnd = !(last?.finally ?? step.timeout ?? step.deadline);
+  return namesBoundBy(step).filter((name) => !(isBoundAtTheEnd && name === last?.as));
+}
+
+function lastStepOf(step: Step): Step | undefined {
+  return step.kind === 'do' || step.kind === 'saga' ? step.body.at(-1) : undefined;
 }
 
 /** The names that the block tests or assigns. */

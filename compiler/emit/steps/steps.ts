@@ -1,6 +1,8 @@
 import { namesBoundBy } from '../../model/bindings.js';
+import { isRemark, isWrapped } from '../../model/remarks.js';
 import type { Step } from '../../model/step.js';
 import type { Value } from '../../model/value.js';
+import { asksForPatch, mayThrow } from '../expressions/traits.js';
 import { conditionCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
@@ -39,7 +41,8 @@ export function writeSteps(block: Block, written: readonly Step[], later: Later)
     if (!block.isOpen) return;
     if (index > 0) block.add('');
     for (const row of comment(step.description)) block.add(row);
-    writeStep(block, step, laterThan(index));
+    if (isRemark(step)) writeRemark(block, step, laterThan(index));
+    else writeStep(block, step, laterThan(index));
   }
 }
 
@@ -51,6 +54,18 @@ export function writeScoped(block: Block, steps: readonly Step[], later: Later):
 
 export function layerOf(steps: readonly Step[]): Layer {
   return { usage: usageOfSteps(steps), write: (block, later) => writeSteps(block, steps, later) };
+}
+
+/** A native `try`, unlike a closure, keeps what the condition narrows. */
+function writeRemark(block: Block, step: Step, later: Later): void {
+  const condition = step.kind === 'if' ? step.condition : step.guard;
+  if (!condition || !mayThrow(condition, block.orchestrator.traits)) {
+    writeStep(block, step, later);
+    return;
+  }
+  const attempt = block.nest();
+  writeStep(attempt, step, later);
+  block.add('try ', braces(attempt.statements), ' catch (thrown) ', braces(['$.skip(thrown);']));
 }
 
 function writeStep(block: Block, step: Step, later: Later): void {
@@ -79,7 +94,8 @@ function writeStep(block: Block, step: Step, later: Later): void {
 }
 
 function writeUnguarded(block: Block, step: Step, later: Later): void {
-  const site = new Site(step.id);
+  const asksOnly = step.kind === 'if' && !isWrapped(step) && asksForPatch(step.condition);
+  const site = new Site(step.id, asksOnly || isRemark(step) ? 'pass' : 'step');
   if (step.stage) block.add(call(site.method(block, 'stage'), safeText(block, step.stage, 'the stage')), ';');
   withLedger(block, step, later, (afterwards) => withBoundaryAndUndo(step, site).write(block, afterwards));
 }

@@ -9,6 +9,7 @@ import { block as braces, call, type Doc, lines, object } from '../printer/doc.j
 import { properties } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { generator, openClosure } from './closure.js';
+import { editableText } from './editable.js';
 import { type Layer, type Site, wrap } from './layer.js';
 import { isEmpty, packClosure, unpackFacts, unpackNames } from './parcel.js';
 import type { Ledger } from './so-far.js';
@@ -92,7 +93,7 @@ function boundCode(block: Block, bounded: Bounded): Doc {
   const isAhead = timeout?.kind === 'literal' && (parseDuration(String(timeout.value)) ?? 0) > 0;
   return object(
     properties({
-      timeout: timeout && slotCode(timeout, block, 'the timeout'),
+      timeout: timeout && editableText(block, timeout, 'the timeout'),
       deadline: deadline && slotCode(deadline, block, 'the deadline'),
       waits: !isAhead && beginsWithWait('kind' in bounded ? [bounded] : bounded.steps) && 'true',
     }),

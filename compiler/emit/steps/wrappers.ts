@@ -1,7 +1,7 @@
 import type { Retry } from '../../model/step.js';
-import { retryCode } from '../expressions/value-code.js';
 import { combine, usageOfValues, valuesOfRetry, waiting } from '../flow/usage.js';
 import { call } from '../printer/doc.js';
+import { editableRetry } from './editable.js';
 import { type Layer, type Site, wrap } from './layer.js';
 
 export function withRetry(inner: Layer, retry: Retry | undefined, site: Site): Layer {
@@ -11,7 +11,7 @@ export function withRetry(inner: Layer, retry: Retry | undefined, site: Site): L
     usage,
     write(block, later) {
       const method = site.method(block, 'retry');
-      wrap(block, later, inner, { usage, meanwhile: usage }, (body) => call(method, retryCode(retry, block), body));
+      wrap(block, later, inner, { usage, meanwhile: usage }, (body) => call(method, editableRetry(block, retry), body));
     },
   };
 }

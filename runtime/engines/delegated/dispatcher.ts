@@ -4,7 +4,7 @@ import type { ActivityScheduled, Answer, ChildScheduled, RecordedEvent, SendSche
 import type { Effects, Stop } from './effects.js';
 import type { Attempt } from './protocol.js';
 
-export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'instanceId' | 'runId'>;
+export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'fingerprint' | 'instanceId' | 'runId'>;
 
 /** Carries out the core's decisions as effects, and turns what comes of them into the core's answers. */
 export class Dispatcher {

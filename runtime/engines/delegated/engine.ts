@@ -31,6 +31,7 @@ import type { Found } from './found.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
 import type { EventMessage, Launch, Message } from './protocol.js';
+import { refuseEditsNeedingHistory } from './versions.js';
 import { DelegatedShift, type StartWorking } from './worker.js';
 import { Workshop } from './workshop.js';
 
@@ -173,6 +174,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
         `${this.name} decides itself how long to keep an instance. Set it there, not in retention.`,
       );
     }
+    refuseEditsNeedingHistory(this.name, settings.workflows);
     const startWorking = this.prepareWork(new Workshop(this, settings));
     const worker: Worker = new WorkerHandle(
       () => new DelegatedShift(startWorking),

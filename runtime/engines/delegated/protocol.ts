@@ -49,6 +49,7 @@ export interface View {
 export interface Attempt extends Omit<ActivityScheduled, 'type' | 'input'> {
   readonly workflow: string;
   readonly version: number;
+  readonly fingerprint?: string | undefined;
   readonly instanceId: string;
   readonly runId: string;
   /** It was cancelled in the turn that reached it. It is still made, with its signal aborted, and not waited for. */

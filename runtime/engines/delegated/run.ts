@@ -93,12 +93,14 @@ export class DelegatedRun {
     }
   }
 
-  begin(workflow: Workflow, runId: string, input: Json): void {
+  /** `fingerprint` is that of the definition which the run began on. One that began in format 1 has none. */
+  begin(workflow: Workflow, fingerprint: string | undefined, runId: string, input: Json): void {
     const { signature } = workflow;
-    const identity = { workflow: signature.name, version: signature.version, instanceId: this.id, runId };
+    const identity = { workflow: signature.name, version: signature.version, fingerprint, instanceId: this.id, runId };
+    const decidePatch = (name: string): boolean => this.effects.decidePatch(name);
     const begun: Begun = {
       signature,
-      execution: new Execution(workflow, this.limits, { decidePatch: (name) => this.effects.decidePatch(name) }),
+      execution: new Execution(workflow, this.limits, { decidePatch, isFormat1: fingerprint === undefined }),
       dispatcher: new Dispatcher(identity, this.effects, (answer) => this.mailbox.add(answer)),
     };
     this.begun = begun;

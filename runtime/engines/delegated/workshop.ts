@@ -9,7 +9,7 @@ import type { Workflow } from '../../workflow/program.js';
 import type { DelegatedEngine } from './engine.js';
 import { poll } from './poll.js';
 import type { Attempt, Errand, Refusal, SendErrand } from './protocol.js';
-import { versionsByName } from './versions.js';
+import { definitionFor, versionsByName } from './versions.js';
 
 /** How long an event waits for the sender's own child to exist. */
 const childStartsWithin = 10_000;
@@ -38,7 +38,9 @@ export class Workshop {
    */
   attempt(attempt: Attempt, input: Json, unwanted: AbortSignal): Promise<ActivityOutcome | undefined> {
     const { instanceId, runId, version } = attempt;
-    const workflow = this.settings.workflows.find(({ signature }) => isVersion(signature, attempt));
+    const definitions = this.settings.workflows.filter(({ signature }) => isVersion(signature, attempt));
+    // The input is in the attempt, so another definition can make it too.
+    const workflow = definitionFor(definitions, attempt.fingerprint) ?? definitions[0];
     const activity = workflow?.activities.find(({ name }) => name === attempt.activity);
     if (!workflow || !activity) {
       throw new Error(`This worker has no version ${version} of ${attempt.workflow} that calls ${attempt.activity}`);

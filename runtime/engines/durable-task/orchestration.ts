@@ -1,6 +1,7 @@
 import type { Workflow } from '../../workflow/program.js';
 import { failed } from '../delegated/results.js';
 import { DelegatedRun } from '../delegated/run.js';
+import { definitionFor, otherDefinition } from '../delegated/versions.js';
 import { HubEffects, type Surroundings } from './effects.js';
 import type { HubContext, HubTask, Orchestrator } from './hub.js';
 import { Tasks } from './tasks.js';
@@ -120,7 +121,7 @@ class Orchestration {
     const { pin } = this;
     if (pin) {
       this.effects.patches = pin.patches;
-      this.run.begin(this.pinned(pin), pin.runId, this.start.input);
+      this.run.begin(this.pinned(pin), pin.fingerprint, pin.runId, this.start.input);
     } else if (!this.isAskingForPin) this.askForPin();
   }
 
@@ -133,10 +134,12 @@ class Orchestration {
     });
   }
 
-  private pinned({ version, patches }: Pin): Workflow {
-    const workflow = this.versions.find(({ signature }) => signature.version === version);
-    if (!workflow)
+  private pinned({ version, fingerprint, patches }: Pin): Workflow {
+    const definitions = this.versions.filter(({ signature }) => signature.version === version);
+    if (!definitions[0])
       throw new Error(`It is on version ${version} of ${this.name}. Deploy its frozen file under released/.`);
+    const workflow = definitionFor(definitions, fingerprint);
+    if (!workflow) throw otherDefinition(definitions[0]);
     const unknown = patches.find((patch) => !workflow.patches?.includes(patch));
     if (unknown !== undefined)
       throw new Error(`It began with the patch ${JSON.stringify(unknown)}, which this code lacks.`);

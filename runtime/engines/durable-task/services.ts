@@ -103,8 +103,8 @@ function replying(handler: Handler<never, unknown>): (request: Request<never>) =
 
 function pin(versions: readonly Workflow[], input: Json): Pin | { obstacle: string } {
   try {
-    const { signature, patches = [] } = chooseVersion(versions, input);
-    return { runId: randomUUID(), version: signature.version, patches };
+    const { signature, fingerprint, patches = [] } = chooseVersion(versions, input);
+    return { runId: randomUUID(), version: signature.version, fingerprint, patches };
   } catch (error) {
     if (error instanceof Stall) return { obstacle: error.message };
     throw error;

@@ -51,6 +51,8 @@ export interface Reply<Value> {
 export interface Pin {
   readonly runId: string;
   readonly version: number;
+  /** Absent for a run that began in format 1. */
+  readonly fingerprint?: string;
   readonly patches: readonly string[];
 }
 

@@ -23,10 +23,11 @@ export function instrument(program: Program, coverage: Coverage): Program {
 }
 
 function watched($: Context, reached: Set<string>): Context {
-  const enter = $.step.bind($);
-  $.step = (id) => {
+  const enter = $.pass.bind($);
+  // `step` goes through it too.
+  $.pass = (id) => {
     const step = enter(id);
-    reached.add(id);
+    if (!step.fiber.stopping) reached.add(id);
     return step;
   };
   return $;

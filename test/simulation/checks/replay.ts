@@ -17,7 +17,8 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
   if (first.type !== 'WorkflowStarted') return;
   const { world, weather, workflows, database } = simulation;
   const code = workflows.find(({ signature }) => signature.name === run.workflow);
-  const workflow = atVersion(code, first.version);
+  const on = (fingerprint: string) => ({ ...atVersion(code, first.version), fingerprint });
+  let workflow = on(first.fingerprint);
   const limits = resolveLimits(weather.limits);
   const history = run.events.filter(({ type }) => !asides.has(type));
   const turns = history.flatMap(({ type }, index) => (inputs.has(type) ? index : []));
@@ -27,12 +28,16 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
     let execution = new Execution(workflow, limits);
     for (const [turn, start] of turns.entries()) {
       const input = history[start];
-      if (start === cut || input.type === 'Retried') {
+      // A worker with other code has found the past to be the same, and taken the run on.
+      const next = history[start + 1];
+      const hasMoved = next?.type === 'DefinitionChanged';
+      if (start === cut || input.type === 'Retried' || hasMoved) {
         const past = history.slice(0, start);
+        const retimed = Execution.replay({ ...atVersion(code, 7), fingerprint: workflow.fingerprint }, past, limits);
+        if (hasMoved) workflow = on(next.fingerprint);
         const replayed = Execution.replay(workflow, past, limits);
         const isSame = input.type === 'Retried' || isDeepStrictEqual(replayed.snapshot(), execution.snapshot());
         world.check(isSame, 'replay', 'a replay arrives where the run was', run.id, input);
-        const retimed = Execution.replay(atVersion(code, 7), past, limits);
         const hasSameTimer = retimed.nextTimer()?.until === replayed.nextTimer()?.until;
         world.check(hasSameTimer, 'promise 8', 'replay depends on no duration in the definition', run.id, input);
         execution = replayed;

@@ -5,12 +5,10 @@ import {
   CancelledFailure,
   condition,
   makeContinueAsNewFunc,
-  patched,
   setDefaultSignalHandler,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import { chooseVersion } from '../../../core/execution.js';
 import type { Json } from '../../../data/json.js';
 import type { Program, Workflow } from '../../../workflow/program.js';
 import type { EventMessage, Launch, Message } from '../../delegated/protocol.js';
@@ -20,6 +18,7 @@ import { versionsByName } from '../../delegated/versions.js';
 import { forwardWorkflow, type Memo, originOf, type Settings, signals } from '../wire.js';
 import { TemporalEffects } from './effects.js';
 import { forward, Orphans } from './orphans.js';
+import { pin } from './pin.js';
 import { Publisher } from './publisher.js';
 
 /** A Temporal workflow for each of the program's, under its own name. */
@@ -62,7 +61,10 @@ async function runWorkflow(
 
   for (;;) {
     hasNews = false;
-    if (run.canBegin) run.begin(pin(versions, input), runId, input);
+    if (run.canBegin) {
+      const { workflow, fingerprint } = pin(versions, input);
+      run.begin(workflow, fingerprint, runId, input);
+    }
     run.advance();
     if (run.hasEnded && effects.owedCalls === 0) break;
     effects.flush();
@@ -86,15 +88,6 @@ function listen(root: CancellationScope, receive: (message: Message) => void): v
     else receive({ ...(details as Partial<EventMessage>), type: 'event', name, data: data as Json });
   });
   root.cancelRequested.catch(() => receive({ type: 'cancel', reason }));
-}
-
-/** The version is recorded as a patch marker, which replay can read at once and Temporal can search by. */
-function pin(versions: readonly Workflow[], input: Json): Workflow {
-  const isMarked = ({ signature }: Workflow): boolean => patched(`version:${signature.version}`);
-  const candidates = workflowInfo().unsafe.isReplaying ? versions : [chooseVersion(versions, input)];
-  const pinned = candidates.find(isMarked);
-  if (pinned) return pinned;
-  throw new Error('This worker lacks the version that the instance is on. Deploy its frozen file under released/.');
 }
 
 function end(conclusion: Conclusion, run: DelegatedRun): Json | Promise<never> {

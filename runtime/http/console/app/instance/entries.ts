@@ -52,6 +52,8 @@ const readings = new Map<string, Reading>(
     CleanUpFailed: moment('warning', 'Clean-up failed', 'failed'),
     EventsDiscarded: moment('cross', 'Discarded events'),
     TimerSkipped: moment('clock', 'Timer already due'),
+    DefinitionChanged: moment('diamond', 'Moved to an edited definition'),
+    ErrorRaised: { icon: 'warning', title: ({ name }) => `Raised ${name}`, mark: 'failed' },
     StageSet: { icon: 'flag', title: ({ stage }) => String(stage) },
     PatchApplied: { icon: 'diamond', title: ({ key }) => `Patch ${key} applied` },
     PatchSkipped: { icon: 'diamond', title: ({ key }) => `Patch ${key} skipped` },
@@ -101,6 +103,8 @@ export function entriesOf(events: readonly HistoryEvent[]): Entry[] {
   const entries: Entry[] = [];
   const open = new Map<string, number>();
   for (const event of events) {
+    // These are there only for replay.
+    if (event.type === 'ValueRecorded' || event.turn !== undefined) continue;
     const { icon, title, mark, begins, ends } = readings.get(event.type) ?? moment('lines', event.type);
     const operation = `${begins ?? ends} ${event.key}`;
     const index = ends ? (open.get(operation) ?? -1) : -1;

@@ -1,0 +1,55 @@
+import { firstDifference } from '../data/difference.js';
+import { covers } from '../data/fingerprint.js';
+import type { Json } from '../data/json.js';
+import type { Limits } from '../data/limits.js';
+import type { Workflow } from '../workflow/program.js';
+import { Execution } from './execution.js';
+import type { RecordedEvent } from './history.js';
+import { Stall } from './stall.js';
+import { fingerprintOf } from './turns.js';
+
+export interface StoredRun {
+  readonly workflow: string;
+  readonly version: number;
+  readonly history: readonly RecordedEvent[];
+  /** The `state` that it published last. A run of format 1 has no other record of it. */
+  readonly state?: Json | undefined;
+}
+
+export interface Resumed {
+  readonly workflow: Workflow;
+  readonly execution: Execution;
+}
+
+/**
+ * Rebuilds a run under one of a workflow's `definitions`: its own, or else an accepted edit of that, or else the first
+ * whose replay gives the same past. Throws `Stall` if there is none.
+ */
+export function resume(definitions: readonly Workflow[], stored: StoredRun, limits: Limits): Resumed {
+  const { version, history } = stored;
+  const fingerprint = fingerprintOf(history);
+  const rank = (workflow: Workflow): number =>
+    workflow.fingerprint === fingerprint ? 0 : fingerprint !== undefined && covers(workflow, fingerprint) ? 1 : 2;
+  const candidates = definitions.filter(({ signature }) => signature.version === version);
+
+  let first: unknown;
+  for (const workflow of candidates.sort((one, other) => rank(one) - rank(other))) {
+    try {
+      const execution = Execution.replay(workflow, history, limits);
+      if (fingerprint === undefined && !execution.isFailed) checkPublished(stored.state, execution);
+      return { workflow, execution };
+    } catch (thrown) {
+      first ??= thrown instanceof Stall && fingerprint ? thrown.between(fingerprint, workflow.fingerprint) : thrown;
+    }
+  }
+  throw first ?? new Stall('', `This build does not have version ${version} of ${stored.workflow}`);
+}
+
+function checkPublished(published: Json | undefined, execution: Execution): void {
+  const { state } = execution.snapshot();
+  for (const [field, value] of Object.entries(published ?? {})) {
+    if (firstDifference(value, state?.[field])) {
+      throw new Stall('', `The code gives state.${field} another value than the instance has`);
+    }
+  }
+}

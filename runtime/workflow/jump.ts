@@ -1,0 +1,22 @@
+import type { Fiber, Steps } from '../core/fiber.js';
+import type { Run } from '../core/run.js';
+import type { Jump } from '../core/signals.js';
+
+/** Gives the jump to be thrown. */
+export function* beginJump(run: Run, jump: Jump): Steps<Jump> {
+  if (!run.journal.isFormat1) yield* cancelOtherBranches(run, jump);
+  return jump;
+}
+
+/** A jump stops the branches that it will leave before any clean-up on its way runs, however long that takes. */
+export function* cancelOtherBranches({ scheduler }: Run, jump: Jump): Steps {
+  const { current } = scheduler;
+  const woken: Fiber[] = [];
+  for (let fiber: Fiber | undefined = current; fiber && fiber !== jump.target; fiber = fiber.parent.owner) {
+    fiber.parent.abandonFor?.(fiber, jump, woken);
+  }
+  if (woken.length === 0) return;
+  scheduler.pushAll([...woken, current]);
+  scheduler.handOver();
+  yield;
+}
