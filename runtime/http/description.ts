@@ -15,6 +15,8 @@ export interface WorkflowDescription {
   readonly name: string;
   /** The newest first. */
   readonly versions: readonly [VersionDescription, ...VersionDescription[]];
+  /** The recovered definitions that share a number with one of `versions`, if there are any. */
+  readonly recovered?: readonly VersionDescription[];
 }
 
 /** A schema is absent where the workflow declares no such thing. */

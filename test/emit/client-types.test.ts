@@ -164,3 +164,20 @@ describe('the client of a version that declares no types, and an older one', () 
     },
   );
 });
+
+describe('the client of definitions that share a version number', () => {
+  const recovered = `x-release: { recovered: true }${second.replace('version: 2', 'version: 1')}`;
+  const definitions = { 'pay.yaml': first, 'released/Pay.v1.recovered.yaml': recovered };
+  checkUses(definitions, {
+    'gives their union under that number': [
+      `if (found.version === 1) {
+      typeOf(found.input).is<{ card: string } | { iban: string }>(true);
+      typeOf(found.output).is<string | { receipt: number } | null>(true);
+      typeOf(found.state).is<{ tries: number } | { notes: string[] } | null>(true);
+    }`,
+    ],
+    'gives the result of either': ['typeOf(await handle.result()).is<string | { receipt: number }>(true);'],
+    'starts the current one': [`await Pay.start({ card: 'a' });`],
+    'does not start the recovered one': [`await Pay.start({ iban: 'a' });`, /'iban' does not exist/],
+  });
+});

@@ -110,3 +110,18 @@ steps:
   expect(check(place, { input: { $ref: 1, tree: {} } })).toMatch(/\$ref must be string/);
   expect(check(place, { input: { tree: { below: { leaf: 0 } } } })).toMatch(/leaf must be >= 1/);
 });
+
+test('definitions that share a version number keep their own types', async () => {
+  const definition = (head: string, field: string) =>
+    `${head}\nworkflow: Pay\ntypes: { Receipt: { ${field}: integer } }\noutput: Receipt\nsteps: [return: { ${field}: 1 }]`;
+  const { load } = await build({
+    'pay.yaml': definition('version: 2', 'current'),
+    'released/Pay.v1.yaml': definition('', 'released'),
+    'released/Pay.v1.recovered.yaml': definition('x-release: { recovered: true }', 'recovered'),
+  });
+  const handler = (await load('http')).createHandler(memory());
+  const check = checkerOf(await (await handler(new Request('http://localhost/api/openapi.json'))).json());
+  const result = ['paths', '/api/workflows/Pay/instances/{id}/result', 'get', 'responses', 200];
+  const fits = (field: string) => check(result, { status: 'Completed', output: { [field]: 1 } }) === 'fits';
+  expect(['current', 'released', 'recovered', 'other'].map(fits)).toEqual([true, true, true, false]);
+});

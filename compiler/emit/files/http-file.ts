@@ -9,10 +9,15 @@ import { PublishedSchemas } from '../types/published.js';
 import type { Version, Versions } from '../versions.js';
 
 export function httpFile(workflows: readonly Versions[]): GeneratedFile {
-  const described = workflows.map((versions) => ({
-    name: versions[0].workflow.name.value,
-    versions: versions.filter(isFirstOfItsNumber).map(describe),
-  }));
+  const described = workflows.map((versions) => {
+    const numbered = versions.filter(isFirstOfItsNumber);
+    const recovered = versions.filter((version) => !numbered.includes(version));
+    return {
+      name: versions[0].workflow.name.value,
+      versions: numbered.map(describe),
+      ...(recovered.length > 0 && { recovered: recovered.map(describe) }),
+    };
+  });
   const body = ['export const api: ApiDescription = ', object(['contracts', ['workflows: ', json(described)]]), ';'];
   return render('http', new Module('http.ts'), { body });
 }

@@ -45,6 +45,11 @@ export function result(output: JsonSchema): JsonSchema {
   };
 }
 
+const version = object(
+  { version: integer, events: listOf(object({ name: text }, { payload: anything })), $defs: { type: 'object' } },
+  { description: text, input: anything, output: anything, state: anything },
+);
+
 /** No name here holds a `.`, and every workflow's does. */
 export const shapes: Readonly<Record<string, JsonSchema>> = {
   InstanceId: { type: 'string', minLength: 1, maxLength: 256 },
@@ -102,13 +107,5 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   }),
   DefinitionText: object({ text }),
   Workflows: object({ workflows: listOf(object({ name: text, versions: listOf(integer) }, { description: text })) }),
-  Workflow: object({
-    name: text,
-    versions: listOf(
-      object(
-        { version: integer, events: listOf(object({ name: text }, { payload: anything })), $defs: { type: 'object' } },
-        { description: text, input: anything, output: anything, state: anything },
-      ),
-    ),
-  }),
+  Workflow: object({ name: text, versions: listOf(version) }, { recovered: listOf(version) }),
 };

@@ -18,7 +18,8 @@ export interface WorkflowSchemas {
   readonly events: readonly { readonly name: string; readonly payload: Slot }[];
 }
 
-export function workflowSchemas({ name, versions }: WorkflowDescription): WorkflowSchemas {
+export function workflowSchemas({ name, versions: numbered, recovered = [] }: WorkflowDescription): WorkflowSchemas {
+  const versions = [...numbered, ...recovered];
   const prefix = (version: VersionDescription): string => {
     if (version === versions[0]) return `${componentName(name)}.`;
     // Recovered definitions may share a number, and each has types of its own.
