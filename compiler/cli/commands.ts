@@ -42,6 +42,11 @@ export const commands: readonly CommandEntry[] = [
     summary: 'list the unfinished instances that this build would stall',
     load: () => import('./commands/replay.js'),
   },
+  {
+    name: 'recover',
+    summary: 'restore the definitions that instances need and the project lacks',
+    load: () => import('./commands/recover.js'),
+  },
 
   // Serving them
   { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },
