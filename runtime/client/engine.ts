@@ -26,7 +26,7 @@ export interface Engine {
   /** How many instances there are of each workflow, version and status. */
   count(): Promise<InstanceCount[]>;
   /** Each definition that a worker has saved or that an instance is on. It reads every unfinished and failed row. */
-  definitions(): Promise<DefinitionUse[]>;
+  definitions(signal?: AbortSignal): Promise<DefinitionUse[]>;
   /** The frozen text that a worker saved, if any did. */
   definitionText(fingerprint: string): Promise<string | undefined>;
   /** What the console shows beyond `describe`, in a time that does not grow with the history. */

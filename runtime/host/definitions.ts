@@ -32,7 +32,7 @@ export async function definitionText(store: Store, fingerprint: string): Promise
   return content === undefined ? undefined : JSON.parse(content);
 }
 
-export async function definitionUses(store: Store, platform: Platform): Promise<DefinitionUse[]> {
+export async function definitionUses(store: Store, platform: Platform, signal?: AbortSignal): Promise<DefinitionUse[]> {
   const tallies = new Map<string, Tally>();
   const tallyOf = (workflow: string, version: number | null, fingerprint: string | null): Tally => {
     const key = `${workflow} ${version} ${fingerprint}`;
@@ -50,6 +50,7 @@ export async function definitionUses(store: Store, platform: Platform): Promise<
   };
 
   for await (const rows of pagesThatMayGoOn(store, platform)) {
+    signal?.throwIfAborted();
     for (const { workflow, version, status, details } of rows) {
       const { fingerprint, retryable }: Details = JSON.parse(details);
       if (status === 'Failed' && !retryable) continue;

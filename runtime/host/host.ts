@@ -119,8 +119,8 @@ export class Host implements Engine {
     return this.store.count();
   }
 
-  async definitions(): Promise<DefinitionUse[]> {
-    return definitionUses(this.store, this.environment.platform);
+  async definitions(signal?: AbortSignal): Promise<DefinitionUse[]> {
+    return definitionUses(this.store, this.environment.platform, signal);
   }
 
   async definitionText(fingerprint: string): Promise<string | undefined> {

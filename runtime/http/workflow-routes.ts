@@ -44,7 +44,13 @@ export function addWorkflowRoutes(routes: Routes, engine: Engine, catalogue: Cat
 
   routes.get('/api/definitions', async (call) => {
     readQuery(call, []);
-    return json(call, 200, { definitions: await engine.definitions() });
+    // On a large database this takes long, and must not outlive its caller or hold up a stop.
+    const signal = call.env.signal();
+    try {
+      return json(call, 200, { definitions: await engine.definitions(signal) });
+    } catch (error) {
+      throw signal.aborted ? new Refusal(503, 'ServerError', 'The server is stopping') : error;
+    }
   });
 
   routes.get('/api/definitions/:fingerprint', async (call) => {

@@ -80,5 +80,6 @@ describe.each(['memory', 'sqlite'])('saved definitions on %s', (database) => {
       { version: 1, fingerprint: Job.fingerprint, unfinished: 1000, stalled: 1, retryable: 2 },
       { version: 2, fingerprint: Next.fingerprint, ...none, unfinished: 1 },
     ]);
+    await expect(node.host.definitions(AbortSignal.abort(new Error('gone')))).rejects.toThrow('gone');
   });
 });

@@ -94,13 +94,18 @@ Next:
 });
 
 test('of several under a number that the project lacks, the last saved gets the plain name', async () => {
-  const { park, project } = world();
+  const { park, go, project } = world();
   const air = await park(byAir, 'air');
   await park(bySea);
   await park(byRail, 'rail');
   const mine = project(second);
   expect((await mine.recover()).written).toEqual({ [plain]: 'instances', [beside(air)]: 'instances' });
   expect(mine.files()).toMatchObject({ ...release(byRail), [beside(air)]: expect.stringContaining('recovered: true') });
+
+  await go('rail', 'Completed');
+  const { stdout } = await mine.wfc('versions');
+  expect(stdout).toContain(`${plain} can be deleted`);
+  expect(stdout).toContain(`${beside(air)} is needed`);
 });
 
 test('beside an unreleased current one, that is written too, and the version can then be raised', async () => {

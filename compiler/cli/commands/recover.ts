@@ -27,7 +27,7 @@ async function recover(names: string[], given: EngineFlags & { json?: boolean })
   );
   writeFiles(new Map(files.map(({ path, text }) => [join(definitions, path), text])));
 
-  if (lost.length > 0) process.exitCode = exitCodes.failed;
+  if (lost.some(({ unfinished }) => unfinished > 0)) process.exitCode = exitCodes.failed;
   if (given.json) {
     const recovered = files.map(({ use, reason, path }) => ({ ...use, reason, file: join(definitions, path) }));
     return printJson({ recovered, lost, next });

@@ -41,7 +41,8 @@ function verdict({ row, deployed, recovered, parent }: VersionReport, hasUnpinne
   const lack = deployed?.some(isLacking) ? '; another is missing' : '';
   if (definition === 'current') return `${file ? 'current' : 'current, not released'}${lack}`;
   if (recovered.some((each) => each.file === file)) return `recovered${lack}`;
-  if (unfinished > 0) return `${file} is needed${lack}`;
+  const elsewhere = deployed?.reduce((sum, each) => sum + (each.definition === 'recovered' ? each.unfinished : 0), 0);
+  if (unfinished > (elsewhere ?? 0)) return `${file} is needed${lack}`;
   if (parent) return `${file} is needed by ${parent}${lack}`;
   if (hasUnpinned) return `${file} may be needed by those with no version yet${lack}`;
   return `${file} can be deleted${failed > 0 ? ', unless the failed ones are to be retried' : ''}${lack}`;

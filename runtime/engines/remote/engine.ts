@@ -116,8 +116,9 @@ export class RemoteEngine implements Engine {
     return (await this.#get<{ counts: InstanceCount[] }>('counts')).counts;
   }
 
-  async definitions(): Promise<DefinitionUse[]> {
-    return (await this.#get<{ definitions: DefinitionUse[] }>('definitions')).definitions;
+  async definitions(signal?: AbortSignal): Promise<DefinitionUse[]> {
+    const call = { method: 'GET', path: 'definitions', signal } as const;
+    return (await this.#connection.send<{ definitions: DefinitionUse[] }>(call)).definitions;
   }
 
   async definitionText(fingerprint: string): Promise<string | undefined> {
