@@ -10,7 +10,9 @@ export function writeSteps(steps: readonly Step[]): unknown[] {
 
 export function writeStep(step: Step): unknown {
   const written = writeParts(partsOfStep(step));
-  return Object.keys(written).length === 1 && written[step.kind] === empty ? step.kind : written;
+  // Only `break`, `continue` and `return` can be read back as a bare word.
+  const isBare = step.kind !== 'continueAsNew' && Object.keys(written).length === 1 && written[step.kind] === empty;
+  return isBare ? step.kind : written;
 }
 
 export function writeParts(parts: Parts): Record<string, unknown> {
