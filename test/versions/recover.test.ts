@@ -202,6 +202,22 @@ test('a recovered parent brings the children that the project lacks', async () =
   expect(Object.values(calls)).toEqual([['flight'], ['pay']]);
 });
 
+test('a child that was edited under its number comes back beside the current one', async () => {
+  const { park, go, project, calls } = world();
+  const files = (first, type, value) => ({
+    'trip.yaml': edit(trip(first), '- call: car', `- { run: Hire, with: ${value} }`),
+    'hire.yaml': `workflow: Hire\ninput: ${type}\nactivities: { ${type}Hire: }\nsteps: [{ call: ${type}Hire }]`,
+  });
+  await park(files('flight', 'string', 'van'), 'air');
+  const mine = project(files('train', 'number', 2));
+  const { written, next } = await mine.recover();
+  expect(Object.values(written)).toEqual(['child', 'instances']);
+  expect(next.join()).not.toContain('wfc check');
+  await park(mine.files());
+  await go('air', 'Completed');
+  expect(Object.values(calls)).toEqual([['flight'], ['stringHire']]);
+});
+
 test('an instance whose input no version takes gets the newest that does', async () => {
   const { deploy, project, until } = world();
   const taking = (version, input) => ({
