@@ -13,7 +13,7 @@ import { Edit } from './edit.js';
 import { exchanges } from './exchanges.js';
 import { movedIds } from './moved-ids.js';
 import { partsOfBody } from './parts.js';
-import { schedulingChanges } from './scheduling.js';
+import { cancellationChanges, schedulingChanges } from './scheduling.js';
 import type { Definition } from './uses.js';
 
 type Found = Iterable<Change | undefined>;
@@ -24,7 +24,7 @@ type Found = Iterable<Change | undefined>;
  */
 export function changesForInstances(before: Definition, after: Definition, held: readonly Definition[] = []): Change[] {
   const steps = compareAllSteps(before, after);
-  const inSteps = [...steps.changes, ...exchanges(steps), ...schedulingChanges(steps)];
+  const inSteps = [...steps.changes, ...exchanges(steps), ...schedulingChanges(steps), ...cancellationChanges(steps)];
   return [
     // An id that moved only because a step came or went is not a change of its own.
     ...(steps.changes.length > 0 ? inSteps : [...movedIds(steps), ...inSteps]),

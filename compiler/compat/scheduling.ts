@@ -1,6 +1,7 @@
 import { isNativeForEach, isSequential } from '../emit/steps/loops.js';
+import { noticesCancellation } from '../model/remarks.js';
 import type { Step } from '../model/step.js';
-import { bodiesOf, listsOf, stepsIn, topListsOf } from '../model/walk.js';
+import { bodiesOf, listsOf, stepsIn, stepsOf, topListsOf } from '../model/walk.js';
 import type { Change } from './change.js';
 import type { StepComparison } from './compare-steps.js';
 import { nameOf } from './describe.js';
@@ -40,6 +41,19 @@ export function schedulingChanges(comparison: StepComparison): Change[] {
     const isWatched = watched.has(was) || holdsWaitUntil(had);
     return change(`a branch of ${nameOf(was)} came or went`, isWatched, had.length === 1 || has.length === 1);
   });
+}
+
+/** A branch that is cancelled in a clean-up, or while its child ends, runs on until a step notices. */
+export function cancellationChanges({ pairs, edit }: StepComparison): Change[] {
+  const { workflow } = edit.before;
+  if (![...stepsOf(workflow)].some((step) => step.finally ?? step.kind === 'run')) return [];
+  return [...pairs]
+    .filter(([was, is]) => noticesCancellation(was) !== noticesCancellation(is))
+    .map(([was, is]) => ({
+      text: `with its "finally" or "compensate" changed, ${nameOf(was)} ${noticesCancellation(is) ? 'now' : 'no longer'} stops a cancelled branch`,
+      span: is.span,
+      remedy: 'other-step',
+    }));
 }
 
 /** The steps that may run while another branch stands at a `waitUntil`. */

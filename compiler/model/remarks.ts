@@ -11,3 +11,9 @@ export function isRemark(step: Step): boolean {
 export function isWrapped(step: Step): boolean {
   return Boolean(step.retry ?? step.compensate ?? step.timeout ?? step.deadline ?? step.catch ?? step.finally);
 }
+
+/** An `if` leaves that to its steps, as a guard does, so that it ends the same whatever patches or logs it gains. */
+export function noticesCancellation(step: Step): boolean {
+  if (step.kind !== 'if') return !isRemark(step);
+  return Boolean(step.compensate ?? step.timeout ?? step.deadline ?? step.finally);
+}

@@ -37,7 +37,7 @@ function* body($: Context<ApprovalRequest, ApprovalOutput>, input: ApprovalReque
   }
   const decision = inTime.value;
 
-  $.step('if');
+  $.pass('if');
   if (decision.approved) {
     yield* $.step('processApproval').call(processApproval, input);
 

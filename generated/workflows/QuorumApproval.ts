@@ -30,7 +30,7 @@ function* body(
   const state = $.state<QuorumApprovalState>(QuorumApprovalStateTypes, { pending: input.voters, approvals: 0 });
   $.handlers(
     $.on(VoteCast, (event) => {
-      $.step('if');
+      $.pass('if');
       if (state.pending.includes(event.voter)) {
         $.step('set');
         state.pending = state.pending.filter(voter => voter !== event.voter);

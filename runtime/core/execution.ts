@@ -297,10 +297,11 @@ export class Execution {
     const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? (isCut ? cancellation : signal));
     const ending = endingOf(outcome, output as Json, run.cleanUps, this.cancelReason);
     this.ended = true;
-    if (ending.type === 'WorkflowFailed' && ending.retry === 'undos' && outcome instanceof Fault) {
+    // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.
+    const recorded = run.journal.decide(ending);
+    if (recorded.type === 'WorkflowFailed' && recorded.retry === 'undos' && outcome instanceof Fault) {
       this.unfinished = outcome.unfinished;
     }
-    run.journal.decide(ending);
     return false;
   }
 }

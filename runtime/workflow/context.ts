@@ -40,8 +40,8 @@ export class Context<Input = unknown, Output = unknown> {
   }
 
   /**
-   * As `step`, for one that may be added under a running instance: a `log`, a `stage`, or an `if` that only logs or
-   * that asks for a patch. It does not notice a cancellation, so that a branch ends the same with it and without.
+   * As `step`, for one that may be added under a running instance: a `log`, a `stage` or an `if`. It does
+   * not notice a cancellation, so that a branch ends the same with it and without.
    */
   pass(id: string): Step {
     const { progress, scheduler } = this.run;

@@ -194,8 +194,11 @@ export class Step implements StepSite {
   }
 
   log(text: Text): void {
-    const { journal } = this.run;
-    if (!journal.replaying && !this.fiber.stopping) journal.log({ step: this.id, message: this.render(text) });
+    const { journal, hasPatches } = this.run;
+    if (this.fiber.stopping) return;
+    if (!journal.replaying) journal.log({ step: this.id, message: this.render(text) });
+    // The text may have asked for a patch, and history holds the answer.
+    else if (hasPatches) this.render(text);
   }
 
   /** Gives the step back, so that what it does can follow. */

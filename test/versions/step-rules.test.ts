@@ -214,6 +214,17 @@ describe('around a jump whose finally may fail and be caught', () => {
   accepts(looping('log: x'), [branching]);
 });
 
+describe('a clean-up added to an if', () => {
+  const following = (first: string) => workflow([first, '{ if: input.n > 1, then: [call: get] }']);
+  const stops = 'step "if" now stops a cancelled branch';
+  const edits: [string, ...string[]][] = [
+    [stops, '[call: get]', '[call: get], finally: [log: x]'],
+    [stops, '[call: get]', "[call: get], compensate: [{ if: patched('new'), sleep: 1s }]"],
+  ];
+  refuses(following('{ call: ping, finally: [sleep: 1s] }'), edits);
+  accepts(following('call: ping'), edits);
+});
+
 describe('an else of a switch', () => {
   const cases = (value: string) => workflow([`{ switch: "\${ ${value} }", cases: { true: [call: ping], false: [] } }`]);
   const added = ['false: [] }', 'false: [] }, else: [log: other]'];

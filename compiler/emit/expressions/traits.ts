@@ -42,12 +42,6 @@ export function mayThrow(value: Value, traits: Traits): boolean {
   return isEventful(value, traits) || expressionsIn(value).some(readsState);
 }
 
-export function asksForPatch(value: Value): boolean {
-  return expressionsIn(value).some((expression) =>
-    syntaxOf(expression).nodes.some((node) => isCallOf(node, 'patched')),
-  );
-}
-
 export function isInherited(name: string): boolean {
   return name in Object.prototype;
 }

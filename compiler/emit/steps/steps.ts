@@ -1,8 +1,8 @@
 import { namesBoundBy } from '../../model/bindings.js';
-import { isRemark, isWrapped } from '../../model/remarks.js';
+import { isRemark, noticesCancellation } from '../../model/remarks.js';
 import type { Step } from '../../model/step.js';
 import type { Value } from '../../model/value.js';
-import { asksForPatch, mayThrow } from '../expressions/traits.js';
+import { mayThrow } from '../expressions/traits.js';
 import { conditionCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
@@ -94,8 +94,7 @@ function writeStep(block: Block, step: Step, later: Later): void {
 }
 
 function writeUnguarded(block: Block, step: Step, later: Later): void {
-  const asksOnly = step.kind === 'if' && !isWrapped(step) && asksForPatch(step.condition);
-  const site = new Site(step.id, asksOnly || isRemark(step) ? 'pass' : 'step');
+  const site = new Site(step.id, noticesCancellation(step) ? 'step' : 'pass');
   if (step.stage) block.add(call(site.method(block, 'stage'), safeText(block, step.stage, 'the stage')), ';');
   withLedger(block, step, later, (afterwards) => withBoundaryAndUndo(step, site).write(block, afterwards));
 }

@@ -1,4 +1,5 @@
 import { parseDuration } from '../../../runtime/data/duration.js';
+import { isRemark } from '../../model/remarks.js';
 import type { Boundary, Step } from '../../model/step.js';
 import { bodiesOf } from '../../model/walk.js';
 import { keyOf } from '../expressions/references.js';
@@ -103,6 +104,6 @@ function boundCode(block: Block, bounded: Bounded): Doc {
 const instantKinds = new Set<Step['kind']>(['log', 'stage', 'let', 'set']);
 
 function beginsWithWait(steps: readonly Step[]): boolean {
-  const first = steps.find((step) => !instantKinds.has(step.kind));
+  const first = steps.find((step) => !instantKinds.has(step.kind) && !isRemark(step));
   return first !== undefined && (first.kind === 'wait' || bodiesOf(first).some(beginsWithWait));
 }
