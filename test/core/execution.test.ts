@@ -71,7 +71,7 @@ describe('replay', () => {
       'has ActivityScheduled at "a" where the code has ActivityScheduled at "b"',
     ],
     ['another activity under the same id', ($) => $.step('a').call(b), 'at "a" (b)'],
-    ['a result that the type refuses', ($) => $.step('a').call(activity('a', onlyText)), 'it must be a string'],
+    ['a result that the type refuses', ($) => $.step('a').call(activity('a', onlyText), 'first'), 'it must be a string'],
   ])('stalls on %s, which no catch or finally sees', (_, body, message) => {
     const first = session(aThenB);
     first.give(done('a', 1));
