@@ -13,8 +13,12 @@ import { writeParts, writeType, writeValue } from './write-model.js';
 
 /** Runs store it, so a definition must get the same first part from every release. */
 export function fingerprintOf(definition: Definition): string {
-  const first = hash(JSON.stringify(new Outline(definition).write(), asJson), replayDigits);
-  return first + hash(freeze(definition), fingerprintDigits - replayDigits);
+  return replayHashOf(definition) + hash(freeze(definition), fingerprintDigits - replayDigits);
+}
+
+/** The first part alone. */
+export function replayHashOf(definition: Definition): string {
+  return hash(JSON.stringify(new Outline(definition).write(), asJson), replayDigits);
 }
 
 function hash(text: string, digits: number): string {

@@ -1,8 +1,9 @@
 import { type Fingerprinted, replayPartOf } from '../../runtime/data/fingerprint.js';
 import type { Lineage, Release } from '../model/project.js';
-import { fingerprintOf } from './fingerprint.js';
+import { fingerprintOf, replayHashOf } from './fingerprint.js';
 import { freeze } from './freeze.js';
 import { editsNeedingHistory } from './needs-history.js';
+import { unpatchedForms } from './unpatched.js';
 import { type Definition, declarationsOf } from './uses.js';
 import { oneLine, printDocument } from './yaml-text.js';
 
@@ -21,14 +22,17 @@ export function definitionOf({ workflow, namespace }: Release): Definition {
 export function identityOf(definition: Definition, lineage?: Lineage): Identity {
   const fingerprint = fingerprintOf(definition);
   const { accepts = [], needsHistory = [] } = lineage?.of === replayPartOf(fingerprint) ? lineage : {};
-  return { fingerprint, accepts, needsHistory, text: freeze(definition) };
+  const unpatched = unpatchedForms(definition.workflow).map((workflow) => replayHashOf({ ...definition, workflow }));
+  const earlier = new Set([...accepts, ...unpatched]);
+  earlier.delete(replayPartOf(fingerprint));
+  return { fingerprint, accepts: [...earlier], needsHistory, text: freeze(definition) };
 }
 
 /** The identity of `current`, which the comparison has accepted as an edit of `release`. */
 export function afterEdit(release: Release, current: Definition): Identity {
   const released = definitionOf(release);
   const [before, after] = [identityOf(released, release.lineage), identityOf(current)];
-  const accepts = new Set([...before.accepts, replayPartOf(before.fingerprint)]);
+  const accepts = new Set([...before.accepts, replayPartOf(before.fingerprint), ...after.accepts]);
   accepts.delete(replayPartOf(after.fingerprint));
   const needsHistory = new Set([...before.needsHistory, ...editsNeedingHistory(released, current)]);
   return { ...after, accepts: [...accepts], needsHistory: [...needsHistory] };

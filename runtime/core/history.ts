@@ -188,7 +188,7 @@ export interface Stamp {
   readonly at: number;
 }
 
-/** `state` is only on an input: see `state-hashes.ts`. */
-export type Stamped<Event> = Event & Stamp & { readonly step?: string; state?: string };
+/** `sum` and `sums` are only on an input: see `state-checksums.ts`. */
+export type Stamped<Event> = Event & Stamp & { readonly step?: string; sum?: string; sums?: string };
 
 export type RecordedEvent = Stamped<Input | Decision | Note>;

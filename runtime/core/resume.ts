@@ -42,7 +42,7 @@ export function resume(definitions: readonly Workflow[], stored: StoredRun, limi
       first ??= thrown instanceof Stall && fingerprint ? thrown.between(fingerprint, workflow.fingerprint) : thrown;
     }
   }
-  throw first ?? new Stall('', `This build does not have version ${version} of ${stored.workflow}`);
+  throw first ?? new Stall('', `This build has no version ${version} of ${stored.workflow}`);
 }
 
 function checkPublished(published: Json | undefined, execution: Execution): void {

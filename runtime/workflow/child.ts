@@ -110,13 +110,11 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
 /** An `instanceId` or a type may have been edited since, and a cancel or a retry must be for the recorded child. */
 function idOf(site: StepSite, signature: Signature, request: Request): string {
   const { run, key } = site;
-  const recorded = run.journal.peek(key);
+  const recorded = run.journal.replay === 'verify' ? undefined : run.journal.peek(key);
   if (recorded?.type === 'ChildScheduled') {
-    if (run.journal.replay !== 'verify') request.input = recorded.input;
-    if (run.journal.replay !== 'verify' || request.instanceId === undefined) {
-      request.instanceId &&= recorded.id;
-      return recorded.id;
-    }
+    request.input = recorded.input;
+    request.instanceId &&= recorded.id;
+    return recorded.id;
   }
   const derived = (): string => childId(run.runId, key);
   const given = (): unknown => request.instanceId ?? signature.instanceId?.(toBare(request.input));

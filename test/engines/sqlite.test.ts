@@ -5,4 +5,4 @@ import { startSqlite } from './support/sqlite-backend.js';
 
 describeClientCalls(startSqlite, { lists: true });
 describeHistoryAndOrStart(startSqlite);
-describeDeployments(startSqlite, { patchesMidRun: true });
+describeDeployments(startSqlite, { patchesMidRun: true, storesHistory: true });

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { build } from '../../support/build.js';
+import { release } from '../../versions/support.js';
 import { type Backend, connect } from './backend.js';
 import { eventually, reachesStage } from './eventually.js';
 import { buildScenarios, type Project } from './project.js';
@@ -50,8 +51,14 @@ steps:
   - return: second
 `;
 
+interface Abilities {
+  readonly patchesMidRun: boolean;
+  /** It stores wfc's own. */
+  readonly storesHistory?: boolean;
+}
+
 /** What happens to running instances when workers stop, and others with other code take their place. */
-export function describeDeployments(start: () => Promise<Backend>, { patchesMidRun }: { patchesMidRun: boolean }) {
+export function describeDeployments(start: () => Promise<Backend>, { patchesMidRun, storesHistory }: Abilities) {
   describe('deployments', () => {
     let backend: Backend;
     beforeAll(async () => {
@@ -88,6 +95,37 @@ export function describeDeployments(start: () => Promise<Backend>, { patchesMidR
       expect([(await old.describe()).version, (await fresh.describe()).version]).toEqual([1, 2]);
       expect(after.inputsOf('old')).toEqual(patchesMidRun ? ['late'] : []);
       expect([...before.logs, ...after.logs].filter((line) => line === 'Renewing')).toHaveLength(1);
+    });
+
+    it('holds a run under an edit that the build did not accept, and takes it on under one that it did', async () => {
+      const paying = (first: string, then: string) =>
+        `${head}steps:\n  - { call: note, with: ${first} }\n  - { wait: [Paid, Quoted], stage: Unpaid }\n` +
+        `  - { call: note, with: ${then} }\n  - return: paid\n`;
+      const before = await deploy(await build({ 'renewal.yaml': paying('seller', 'courier') }));
+      const run = await before.client.Renewal.start(undefined, { id: 'swapped' });
+      await reachesStage(run, 'Unpaid');
+      await before.worker.stop();
+
+      const swapped = await deploy(await build({ 'renewal.yaml': paying('courier', 'seller') }));
+      await run.raise('Paid');
+      await eventually(() => swapped.logs.length).toBeGreaterThan(0);
+      await swapped.worker.stop();
+      expect(swapped.calls).toEqual([]);
+
+      const frozen = release({ 'renewal.yaml': paying('seller', 'courier') });
+      const accepted = await deploy(await build({ ...frozen, 'renewal.yaml': paying('seller', 'carrier') }));
+      expect(await run.result()).toBe('paid');
+      expect([...before.inputsOf('swapped'), ...accepted.inputsOf('swapped')]).toEqual(['seller', 'carrier']);
+    });
+
+    it(`${storesHistory ? 'takes' : 'refuses by name'} an accepted edit that needs wfc's own history`, async () => {
+      const edited = second.replace('with: second', 'with: second\n    retry: { attempts: 2 }');
+      const project = await build({ ...release({ 'renewal.yaml': second }), 'renewal.yaml': edited });
+      const { engine, createWorker } = connect(backend, project);
+      onTestFinished(() => engine.close());
+      const message = expect.stringMatching(/Renewal version 2 .*the retry policy of step "note" was added/);
+      if (storesHistory) expect(createWorker).not.toThrow();
+      else expect(createWorker).toThrow(expect.objectContaining({ name: 'NotSupported', message }));
     });
 
     it('does not make a call that is cancelled while it waits for a slot', async () => {
