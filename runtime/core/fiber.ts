@@ -61,6 +61,8 @@ export class Fiber {
   cancelled = false;
   /** How many of this fiber's own undos and `finally` blocks are under way. */
   shields = 0;
+  /** A `finally` has begun, and has done nothing but log. */
+  isIdleCleanUp = false;
   readonly steps: Steps<unknown>;
 
   constructor(

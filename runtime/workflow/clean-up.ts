@@ -10,7 +10,6 @@ export type Outcome = 'done' | 'failed' | 'cancelled';
 export function* shielded(run: Run, cleanUp: () => Steps<unknown>): Steps<Fault | undefined> {
   const fiber = run.scheduler.current;
   const { limit, cleaningUp } = fiber;
-  run.cleanUps++;
   fiber.shields++;
   fiber.limit = undefined;
   fiber.cleaningUp = true;
@@ -29,7 +28,7 @@ export function* shielded(run: Run, cleanUp: () => Steps<unknown>): Steps<Fault 
 }
 
 export function* withFinally<T>(
-  { run, key }: StepSite,
+  { run, fiber, key }: StepSite,
   body: () => Steps<T>,
   cleanUp: (outcome: Outcome) => Steps<unknown>,
 ): Steps<T> {
@@ -45,7 +44,10 @@ export function* withFinally<T>(
   if (signal instanceof Jump && (!run.journal.isFormat1 || run.values.decide(`${key}:finally`, () => true))) {
     yield* cancelOtherBranches(run, signal);
   }
+  // It counts against `retry()` from its first real step, so that a log can be added to any step.
+  fiber.isIdleCleanUp = true;
   const failure = yield* shielded(run, () => cleanUp(outcomeOf(signal)));
+  fiber.isIdleCleanUp = false;
   if (failure) {
     run.journal.note({ type: 'CleanUpFailed', step: failure.error.step, error: failure.error });
     throw failure;

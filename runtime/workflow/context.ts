@@ -35,7 +35,10 @@ export class Context<Input = unknown, Output = unknown> {
 
   /** Enters a step, before its expressions are evaluated: their errors, `uuid()` and `random()` belong to it. */
   step(id: string): Step {
-    if (this.run.scheduler.current.stopping) throw cancellation;
+    const fiber = this.run.scheduler.current;
+    if (fiber.stopping) throw cancellation;
+    if (fiber.isIdleCleanUp) this.run.cleanUps++;
+    fiber.isIdleCleanUp = false;
     return this.pass(id);
   }
 

@@ -115,6 +115,7 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
   const { path, undoing } = fiber;
   const site = { step: undo.step, key: undo.step + undo.path };
   run.journal.decide({ type: 'UndoStarted', ...site });
+  run.cleanUps++;
   fiber.path = undo.path;
   fiber.undoing = true;
   const failure = yield* shielded(run, () => saga(run, {}, undo.steps));

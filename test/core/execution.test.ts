@@ -71,7 +71,11 @@ describe('replay', () => {
       'has ActivityScheduled at "a" where the code has ActivityScheduled at "b"',
     ],
     ['another activity under the same id', ($) => $.step('a').call(b), 'at "a" (b)'],
-    ['a result that the type refuses', ($) => $.step('a').call(activity('a', onlyText), 'first'), 'it must be a string'],
+    [
+      'a result that the type refuses',
+      ($) => $.step('a').call(activity('a', onlyText), 'first'),
+      'it must be a string',
+    ],
   ])('stalls on %s, which no catch or finally sees', (_, body, message) => {
     const first = session(aThenB);
     first.give(done('a', 1));
@@ -148,7 +152,7 @@ it('repeats a failed undo on each retry(), though it fails in the very turn that
     }
     yield* $.body.finally(
       () => $.step('saga').saga(steps),
-      function* () {},
+      () => $.step('tidy').sleep('0s'),
     );
   }
   const { history, give } = session(body);

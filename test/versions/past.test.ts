@@ -186,6 +186,15 @@ describe('what has not happened yet', () => {
     expect(new Set(edited.keys).size).toBe(4);
   });
 
+  test('a finally that only logs leaves retry() open', async () => {
+    const before = `${head}steps:\n  - wait: Go\n  - { call: work, with: bad }\n`;
+    const after = edit(before, 'with: bad', 'with: bad, finally: [log: tried]');
+    const running = await (await new Running().deploy({ 'w.yaml': before })).start(input);
+    await (await running.deploy({ ...release({ 'w.yaml': before }), 'w.yaml': after })).raise('Go');
+    await running.handle.retry();
+    expect(await (await running.pass(0)).ending()).toMatchObject({ status: 'Failed', calls: ['bad', 'bad'] });
+  });
+
   test('an undo added under a patch covers a step that was done before it', async () => {
     const before = `${head}steps:\n  - { call: work, with: a }\n  - wait: Go\n  - fail: no\n`;
     const undo = `with: a, compensate: [{ if: "patched('undo')", call: work, with: undo }]`;
