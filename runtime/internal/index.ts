@@ -16,7 +16,7 @@ export { Validator, validation } from '../data/validator.js';
 export { callerUrl } from '../disk/caller-url.js';
 export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
 export type { Context } from '../workflow/context.js';
-export { defer } from '../workflow/editable.js';
+export { defer } from '../workflow/defer.js';
 export type { Program, Steps, Workflow } from '../workflow/program.js';
 export { SoFar } from '../workflow/so-far.js';
 export { assume, bare, exact, exactly, narrow, reread, widen } from '../workflow/typing.js';

@@ -6,18 +6,7 @@ import { fitAsRecorded } from '../core/values.js';
 import type { DataType } from '../data/data-type.js';
 import { InvalidData } from '../data/errors.js';
 import { type Json, toJson } from '../data/json.js';
-
-class Deferred {
-  constructor(readonly evaluate: () => unknown) {}
-}
-
-/**
- * Leaves it to the step to evaluate a value that might throw or draw. It has the value's type, so that TypeScript
- * checks it, and words a mistake, as it does one that stands in the step itself.
- */
-export function defer<T>(evaluate: () => T): T {
-  return new Deferred(evaluate) as T;
-}
+import { Deferred } from './defer.js';
 
 /** Evaluates `given` if it is deferred. With `purpose`, its draws are counted apart from the step's own. */
 export function evaluated<T>(run: Run, given: T, purpose?: string): T {
