@@ -301,7 +301,7 @@ export class Execution {
     // A cancel that came during the clean-up of `continueAsNew` must not be followed by another run.
     const isCut = this.isCancelled && signal instanceof Jump && signal.kind === 'continueAsNew';
     const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? (isCut ? cancellation : signal));
-    const ending = run.journal.decide(endingOf(outcome, output as Json, run.cleanUps, this.cancelReason));
+    const ending = endingOf(outcome, output as Json, run.cleanUps, this.cancelReason);
     this.ended = true;
     // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.
     const recorded = run.journal.decide(ending);
