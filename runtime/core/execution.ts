@@ -114,6 +114,11 @@ export class Execution {
     return this.salvage !== undefined;
   }
 
+  /** Whether it has no fingerprint, and could be given the input `Adopted` now. */
+  get isAdoptable(): boolean {
+    return this.fingerprint === undefined && this.awaiting === undefined && this.wants({ type: 'Adopted' });
+  }
+
   /** The key of a send or a detached start, whose answer must be the very next input. */
   get awaiting(): string | undefined {
     return this.run.scheduler.blockedOn;
@@ -204,6 +209,7 @@ export class Execution {
   private take(input: Stamped<Input>): void {
     const { run } = this;
     run.assigned = undefined;
+    if (input.type === 'Adopted') return;
     // An event may have come before its handler was added.
     if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
     this.receive(input);
@@ -236,6 +242,8 @@ export class Execution {
         break;
       case 'Retried':
         this.retry();
+        break;
+      case 'Adopted':
         break;
       default:
         this.answer(input);

@@ -73,7 +73,14 @@ export interface CancelRequested {
   readonly byParent?: true;
 }
 
-export type Input = WorkflowStarted | EventRaised | Answer | CancelRequested | { readonly type: 'Retried' };
+/** `Adopted` gives a waiting run of format 1 its first fingerprint, and runs no step. */
+export type Input =
+  | WorkflowStarted
+  | EventRaised
+  | Answer
+  | CancelRequested
+  | { readonly type: 'Retried' }
+  | { readonly type: 'Adopted' };
 
 interface OfStep {
   readonly step: string;

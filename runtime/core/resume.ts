@@ -35,14 +35,31 @@ export function resume(definitions: readonly Workflow[], stored: StoredRun, limi
   let first: unknown;
   for (const workflow of candidates.sort((one, other) => rank(one) - rank(other))) {
     try {
-      const execution = Execution.replay(workflow, history, limits);
-      if (fingerprint === undefined && !execution.isFailed) checkPublished(stored.state, execution);
+      const execution =
+        fingerprint === undefined ? adopt(workflow, stored, limits) : Execution.replay(workflow, history, limits);
       return { workflow, execution };
     } catch (thrown) {
       first ??= thrown instanceof Stall && fingerprint ? thrown.between(fingerprint, workflow.fingerprint) : thrown;
     }
   }
   throw first ?? new Stall('', `This build has no version ${version} of ${stored.workflow}`);
+}
+
+/** Such a history does not say which steps had a `retry` when it began, and an edit may have added one since. */
+function adopt(workflow: Workflow, { history, state }: StoredRun, limits: Limits): Execution {
+  const { retried: all } = workflow;
+  const guesses = all ? [all, ...all.map((added) => all.filter((step) => step !== added)), []] : [all];
+  let first: unknown;
+  for (const retried of guesses) {
+    try {
+      const execution = Execution.replay({ ...workflow, retried }, history, limits);
+      if (!execution.isFailed) checkPublished(state, execution);
+      return execution;
+    } catch (thrown) {
+      first ??= thrown;
+    }
+  }
+  throw first;
 }
 
 function checkPublished(published: Json | undefined, execution: Execution): void {

@@ -40,6 +40,7 @@ const inputTypes = new Set<RecordedEvent['type']>([
   'SendFailed',
   'CancelRequested',
   'Retried',
+  'Adopted',
 ] satisfies Input['type'][]);
 
 const noteTypes = new Set<RecordedEvent['type']>([

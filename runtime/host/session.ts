@@ -172,7 +172,8 @@ export class Session {
     const timer = isAwaited ? undefined : run.execution.nextTimer();
     // Whatever came about no later than a timer's time goes before it, however long both have waited.
     const fires = timer && (message ? message.at > timer.until : this.decisions.isDue(timer));
-    const input: Input | undefined = fires ? { type: 'TimerFired', key: timer.key } : message?.input;
+    const due: Input | undefined = fires ? { type: 'TimerFired', key: timer.key } : message?.input;
+    const input: Input | undefined = due ?? (run.execution.isAdoptable ? { type: 'Adopted' } : undefined);
     if (!input || !this.spendTurn()) {
       if (row.status === 'Stalled') this.markRunning();
       row.wakeAt = input ? tick.now : timer ? Math.floor(timer.until) + 1 : null;
@@ -183,7 +184,7 @@ export class Session {
     const turn = run.execution.apply(input, { seq: row.historyLength + 1, at });
     run.size += tick.record(instance, turn.events);
     if (turn.events.length > 0) instance.details.fingerprint = run.workflow.fingerprint;
-    if (!fires) inbox.shift();
+    if (input === message?.input) inbox.shift();
     if (!isAwaited) this.decisions.attempts.beginTurn(input);
     this.markRunning();
     return turn;

@@ -35,10 +35,13 @@ function copy() {
   return path;
 }
 
-/** Raises the event on every instance, and gives how each then stands. */
-async function deploy(path: string, files: Files, event: string) {
+/** Runs a worker, raises the event on every instance if there is one, and gives how each then stands. */
+async function deploy(path: string, files: Files, event?: string) {
   const { createWorker, contracts } = await build(files);
-  const host = new Host(new SqliteStore(path), { clock: new VirtualClock(Date.UTC(2030, 0, 2)), forgetful: true });
+  const host = new Host(new SqliteStore(path), {
+    clock: new VirtualClock(Math.max(Date.UTC(2030, 0, 2), Date.now() + 600_000)),
+    forgetful: true,
+  });
   onTestFinished(() => host.close());
   const calls = Object.fromEntries(Object.keys(endings).map((id) => [id, []]));
   const work = (input, { instanceId }) => calls[instanceId].push(input) && input;
@@ -46,8 +49,7 @@ async function deploy(path: string, files: Files, event: string) {
   const stands = {};
   for (const [signature] of contracts) {
     const id = signature.name;
-    // As from a client of a later version, which may have events that this one leaves unread.
-    await host.raise([{ ...signature, version: 2 }], { id, name: event, data: null });
+    if (event) await host.raise([signature], { id, name: event, data: null });
     await host.idle();
     const { status, output, error } = await host.describe({ id });
     stands[id] = { status, output, calls: calls[id], ...(status === 'Stalled' && { error: error.message }) };
@@ -60,16 +62,22 @@ it('finishes each instance as it began', async () => {
   expect(await deploy(copy(), original, 'Go')).toEqual(endings);
 });
 
-it('keeps that past through accepted edits, once a turn has given it a fingerprint', async () => {
+it('keeps that past through accepted edits, once a worker has given it a fingerprint unasked', async () => {
   const path = copy();
-  await deploy(path, original, 'Other');
+  await deploy(path, original);
   expect(await deploy(path, { ...release(original), 'w.yaml': edited }, 'Go')).toEqual(endings);
 });
 
 it('stalls on code that would change its state before it has one', async () => {
   const path = copy();
-  const { Drawing } = await deploy(path, { 'w.yaml': edited }, 'Other');
+  const { Drawing } = await deploy(path, { 'w.yaml': edited });
   expect(Drawing).toMatchObject({ status: 'Stalled', error: expect.stringContaining('state.first') });
-  expect((await deploy(path, { 'w.yaml': edited }, 'Other')).Drawing).toMatchObject({ status: 'Stalled' });
-  expect((await deploy(path, original, 'Other')).Drawing).toMatchObject({ status: 'Running' });
+  expect((await deploy(path, { 'w.yaml': edited })).Drawing).toMatchObject({ status: 'Stalled' });
+  expect((await deploy(path, original)).Drawing).toMatchObject({ status: 'Running' });
+});
+
+it('takes a retry that is added to a block before it has one', async () => {
+  const end = '    catch: []\n  - { if: receipt';
+  const retried = edit(original['w.yaml'], end, `    retry: { attempts: 2 }\n${end}`);
+  expect(await deploy(copy(), { ...release(original), 'w.yaml': retried }, 'Go')).toEqual(endings);
 });

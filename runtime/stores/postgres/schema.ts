@@ -93,6 +93,11 @@ export const migrations: readonly string[] = [
     saved_at bigint NOT NULL,
     content text NOT NULL
   );
+
+  -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
+  UPDATE wfc.instances
+  SET wake_at = least(wake_at, floor(date_part('epoch', now()))::bigint * 1000 + key % 600000), revision = revision + 1
+  WHERE status = 'Running';
   `,
 ];
 

@@ -79,6 +79,10 @@ export const migrations: readonly string[] = [
     saved_at INTEGER NOT NULL,
     json TEXT NOT NULL
   ) STRICT;
+
+  -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
+  UPDATE instances SET wake_at = unixepoch() * 1000 + key % 600000, revision = revision + 1
+  WHERE status = 'Running' AND (wake_at IS NULL OR wake_at > unixepoch() * 1000 + 600000);
   `,
 ];
 

@@ -47,6 +47,7 @@ const readings = new Map<string, Reading>(
     WorkflowContinued: moment('loop', 'Continued as new'),
     CancelRequested: moment('stop', 'Asked to cancel'),
     Retried: moment('loop', 'Retried'),
+    Adopted: moment('diamond', 'Given a fingerprint'),
     Suspended: moment('pause', 'Suspended'),
     Resumed: moment('play', 'Resumed'),
     CleanUpFailed: moment('warning', 'Clean-up failed', 'failed'),
