@@ -32,12 +32,18 @@ export function* saga<T>(run: Run, { stopOnFailure = false, isBody }: SagaOption
     cause = cancellation;
   } catch (thrown) {
     const signal = run.toSignal(thrown);
-    if (signal instanceof Jump) throw signal;
-    cause = signal;
+    if (signal instanceof Jump && !isOvertaken(run, signal)) throw signal;
+    cause = signal instanceof Jump ? cancellation : signal;
   } finally {
     fiber.saga = outer;
   }
   return yield* unwind(run, [...undos].reverse(), cause);
+}
+
+/** Whether the iteration that a `break` or `continue` ends was cancelled while that was on its way. */
+function isOvertaken({ scheduler, journal }: Run, { kind }: Jump): boolean {
+  const leavesLoop = kind === 'break' || kind === 'continue';
+  return leavesLoop && scheduler.current.loop?.iteration.stopping === true && !journal.isFormat1;
 }
 
 /**

@@ -260,6 +260,17 @@ describe('for a stalled run with no fingerprint', () => {
     expect(await mine.recover()).toEqual({ written: {}, lost: [], next });
   });
 
+  test('it writes one that the project holds an accepted edit of', async () => {
+    const { park, go, project, sql, stop } = world();
+    const air = await park(byAir, 'air');
+    const rail = await park(byRail);
+    await go('air', 'Stalled');
+    await stop();
+    sql(forgetFingerprints);
+    const mine = project({ ...release(byAir), 'trip.yaml': `${byAir['trip.yaml']}description: Edited\n` });
+    expect((await mine.recover()).written).toEqual({ [beside(air)]: 'candidate', [beside(rail)]: 'candidate' });
+  });
+
   test('it points to version control if nothing was, and exits 1', async () => {
     const { park, go, project, sql, stop } = world();
     await park(byAir, 'air');

@@ -93,7 +93,9 @@ class Chooser implements Choice {
     const { workflow, version, stalled } = use;
     if (stalled === 0 && this.project.of(workflow, version).length > 0) return;
     for (const saved of this.savedOf(workflow)) {
-      if (saved.version === version && this.covering(saved).length === 0) await this.choose(saved, 'candidate');
+      // Such a run has no record of what an edit could change, so even an accepted one may have stalled it.
+      const held = this.covering(saved).filter(({ fingerprint }) => stalled === 0 || fingerprint === saved.fingerprint);
+      if (saved.version === version && held.length === 0) await this.choose(saved, 'candidate');
     }
     if (this.chosenOf(workflow).some((each) => each.use.version === version)) return;
     (this.project.of(workflow, version).length > 0 ? this.doubtful : this.lost).push(use);
