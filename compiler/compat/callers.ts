@@ -11,7 +11,7 @@ export function changesForCallers(before: Definition, after: Definition): Change
   const gives = new TypeComparison('gives', before.declarations, after.declarations);
   const [was, is] = [before.workflow, after.workflow];
   return [
-    takes.change('the input', was.input, is.input, is.name.span),
+    takes.inputChange('the input', was, is),
     gives.change('the output', was.output, is.output, is.name.span),
     ...was.events.map((event) => eventChange(takes, event, is)),
   ].filter((change) => change !== undefined);

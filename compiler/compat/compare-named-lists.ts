@@ -28,7 +28,7 @@ export function compareNamedLists(
         comparison.report(`${subject(was)} is now called ${quote(String(list.name))}`, span, 'race-name');
       }
       comparison.compareLists(was.steps, list.steps, { ...owner, span });
-    } else if (counts(list)) {
+    } else if (counts(list) && !(key === 'cases' && comparison.wasExhaustive(owner))) {
       const remedy = key === 'parallel' ? 'added-step' : owner.is ? 'other-step' : 'none';
       comparison.report(`${subject(list)}${contents(list.steps)} was added`, span, remedy);
     }

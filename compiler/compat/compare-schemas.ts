@@ -32,20 +32,23 @@ const neighbours = new Map([
 ]);
 
 /** The path to the first keyword that differs, beyond annotations and new optional properties. */
-export function schemaDifference(before: unknown, after: unknown, gains: NewProperties): Path {
-  const comparison = new SchemaComparison(after);
-  return comparison.difference(before, after, gains) ?? comparison.invertedDifference(before);
+export function schemaDifference(before: unknown, after: unknown): Path {
+  const comparison = new SchemaComparison(after, 'anywhere');
+  return comparison.difference(before, after, 'anywhere') ?? comparison.invertedDifference(before);
 }
 
 /** The path to the first keyword of `wide` that a value of `narrow` might fail. It errs towards finding one. */
-export function schemaMisfit(narrow: unknown, wide: unknown): Path {
-  const comparison = new SchemaComparison(wide);
+export function schemaMisfit(narrow: unknown, wide: unknown, gains: NewProperties): Path {
+  const comparison = new SchemaComparison(wide, gains);
   return comparison.misfit(narrow, wide) ?? comparison.invertedDifference(narrow);
 }
 
 class SchemaComparison {
   /** `root` is the whole of the second schema, where its references lead. */
-  constructor(private readonly root: unknown) {}
+  constructor(
+    private readonly root: unknown,
+    private readonly gains: NewProperties,
+  ) {}
 
   invertedDifference(before: unknown): Path {
     const changed = [...invertedReferences(this.root)].find((reference) =>
@@ -77,7 +80,7 @@ class SchemaComparison {
 
   misfit(narrow: unknown, wide: unknown): Path {
     if (wide === undefined || wide === true || narrow === false) return undefined;
-    if (!this.difference(narrow, wide, 'anywhere')) return undefined;
+    if (!this.difference(narrow, wide, this.gains)) return undefined;
     if (!isKeywords(narrow) || !isKeywords(wide)) return [];
     return first(new Set([...keywordsOf(wide), 'properties']), (keyword) => this.keywordMisfit(keyword, narrow, wide));
   }
@@ -90,7 +93,8 @@ class SchemaComparison {
     if (keyword === 'properties' || keyword === '$defs' || keyword === 'definitions') {
       const [has, wants] = [entriesOf(given), entriesOf(asked)];
       const otherwise = keyword === 'properties' ? wide.additionalProperties : undefined;
-      return first(has.keys(), (name) => this.misfit(has.get(name), wants.get(name) ?? otherwise));
+      const names = mayGain(keyword, narrow, this.gains) ? has.keys() : [...has.keys(), ...wants.keys()];
+      return first(names, (name) => this.misfit(has.get(name), wants.get(name) ?? otherwise));
     }
     if (Array.isArray(asked) && (keyword === 'anyOf' || (keyword === 'oneOf' && areExclusive(asked, this.root)))) {
       const options: unknown[] = Array.isArray(given) ? given : [narrow];

@@ -3,6 +3,7 @@ import { quote } from '../diagnostics/words.js';
 import { isRemark } from '../model/remarks.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
+import type { Value } from '../model/value.js';
 import { expressionsIn } from '../model/walk.js';
 import { align, labelOf } from './align.js';
 import type { Change } from './change.js';
@@ -11,8 +12,9 @@ import { compareNamedLists } from './compare-named-lists.js';
 import { keyChange } from './compare-values.js';
 import { describe, nameOf } from './describe.js';
 import type { Edit } from './edit.js';
-import { effectiveSteps } from './effective.js';
-import { type Part, type Parts, partsOfStep, spanOf, valuesOfSteps } from './parts.js';
+import { effectiveSteps, onlyStepOf } from './effective.js';
+import { isIdObserved } from './moved-ids.js';
+import { type Part, type Parts, partsOfStep, spanOf, value, valuesOfSteps } from './parts.js';
 import { patchesIn } from './syntax.js';
 
 /** Whose keys are being compared, and where to point if one is gone. */
@@ -37,6 +39,8 @@ export class StepComparison {
   readonly changes: Change[] = [];
   /** Each released step, and the step that it has become. */
   readonly pairs = new Map<Step, Step>();
+  /** The condition of each `if` that counts as the guard of its one step. */
+  private readonly guards = new Map<Step, Value>();
 
   constructor(readonly edit: Edit) {}
 
@@ -49,7 +53,8 @@ export class StepComparison {
   }
 
   compareLists(released: readonly Step[], current: readonly Step[], owner: Owner): void {
-    const [before, after] = [this.effective(released), this.effective(current)];
+    const [had, has] = [this.effective(released), this.effective(current)];
+    const [before, after] = [this.withGuardsOf(has, had), this.withGuardsOf(had, has)];
     const pairs = align(before, after);
     const successors = new Map([...pairs].map(([is, was]) => [was, is]));
     const kept = before.filter((step) => successors.has(step));
@@ -104,10 +109,11 @@ export class StepComparison {
     }
     // An undo is new as a whole, with its `compensateOn`.
     const added = was.compensate ? {} : { compensateOn: undefined };
-    this.compareParts(partsOfStep(was), { ...partsOfStep(is), ...added }, owner);
+    this.compareParts(this.partsOf(was), { ...this.partsOf(is), ...added }, owner);
   }
 
   private comparePart(key: string, before: Part | undefined, after: Part | undefined, owner: Owner): void {
+    if (key === 'else' && this.wasExhaustive(owner)) return;
     const [had, has] = [before, after].map((part) => (part?.is === 'steps' ? part.steps : undefined));
     if (before?.is === 'lists' && after?.is === 'lists') {
       compareNamedLists(key, before.lists, after.lists, owner, this);
@@ -129,6 +135,27 @@ export class StepComparison {
   /** Without `else`, a `switch` raises an error for a value that a cast has let past its cases. */
   private isEmptyByDefault(key: string, { is }: Owner): boolean {
     return emptyByDefault.has(key) && !(key === 'else' && is?.kind === 'switch' && this.edit.effects.hasCasts);
+  }
+
+  /** Whether it was a `switch` whose cases took every value, so that no past has come to a new case or `else`. */
+  wasExhaustive({ was }: Owner): boolean {
+    return was?.kind === 'switch' && !was.else && !this.edit.effects.hasCasts;
+  }
+
+  /** Puts its one step in the place of each `if` whose condition is, among `others`, that step's guard. */
+  private withGuardsOf(others: readonly Step[], steps: readonly Step[]): Step[] {
+    return steps.map((step) => {
+      const only = onlyStepOf(step, this.edit.reader);
+      if (!only || step.kind !== 'if' || isIdObserved(step, this.edit)) return step;
+      if (!others.some(({ id, guard }) => guard && id === only.id)) return step;
+      this.guards.set(only, step.condition);
+      return only;
+    });
+  }
+
+  private partsOf(step: Step): Parts {
+    const guard = this.guards.get(step);
+    return { ...partsOfStep(step), ...(guard && { if: value(guard) }) };
   }
 
   private reportCondition(step: Step): void {

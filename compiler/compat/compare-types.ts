@@ -1,5 +1,6 @@
 import { formatPath } from '../../runtime/data/json.js';
 import { quote, shorten } from '../diagnostics/words.js';
+import type { Workflow } from '../model/project.js';
 import type { Span } from '../model/source.js';
 import type { Field, Primitive, Type } from '../model/type.js';
 import type { Change } from './change.js';
@@ -10,8 +11,8 @@ import { typeText } from './write-model.js';
 /**
  * What must hold of a type:
  * - `same`: it has gained optional fields at most.
- * - `holds`: the same, and those fields refuse no value that it held, as state must.
  * - `takes`: it takes every value that it took, as an input or an event must.
+ * - `holds`: the same, and not even a new optional field refuses a value that it held, as state must.
  * - `gives`: it gives only values that it could give before, but for fields that an old reader ignores.
  */
 export type Demand = 'same' | 'holds' | 'takes' | 'gives';
@@ -32,11 +33,15 @@ export class TypeComparison {
   private readonly assumed = new Map<Type, Set<Type>>();
   private readonly trail: (readonly [Type, Type])[] = [];
 
+  private readonly mayWiden: boolean;
+
   constructor(
     private readonly demand: Demand,
     private readonly before: Declarations,
     private readonly after: Declarations,
-  ) {}
+  ) {
+    this.mayWiden = demand === 'takes' || demand === 'holds';
+  }
 
   /** `subject` says whose type it is, and `span` is where to point if it is gone. */
   change(subject: string, before: Type | undefined, after: Type | undefined, span: Span): Change | undefined {
@@ -49,6 +54,13 @@ export class TypeComparison {
     if (!fault) return undefined;
     const place = fault.path.length > 0 ? `the field ${quote(formatPath(fault.path))} in ${subject}` : subject;
     return { text: `${place} ${fault.text}`, span: fault.span, remedy };
+  }
+
+  /** A workflow with no `input` is started with `null`. */
+  inputChange(subject: string, before: Workflow, after: Workflow): Change | undefined {
+    const { span } = after.name;
+    if (!before.input && this.fits({ kind: 'primitive', name: 'null', span }, after.input)) return undefined;
+    return this.change(subject, before.input, after.input, span);
   }
 
   fits(before: Type | undefined, after: Type | undefined): boolean {
@@ -75,7 +87,7 @@ export class TypeComparison {
     const [lost, gained] = [without(had, has), without(has, had)];
     const fits = (one: Type, other: Type): boolean => !this.compare(one, other);
     const missing = this.demand !== 'gives' && lost.find((one) => !has.some((other) => fits(one, other)));
-    const extra = this.demand !== 'takes' && gained.find((other) => !had.some((one) => fits(one, other)));
+    const extra = !this.mayWiden && gained.find((other) => !had.some((one) => fits(one, other)));
     const culprit = missing || extra;
     if (!culprit) return undefined;
 
@@ -94,7 +106,7 @@ export class TypeComparison {
     }
     if (before.kind === 'jsonSchema' && after.kind === 'jsonSchema') return this.compareSchemas(before, after);
     if (isAtom(before) && isAtom(after) && typeText(before) === typeText(after)) return undefined;
-    if (this.demand === 'takes' ? covers(after, before) : this.demand === 'gives' && covers(before, after)) return;
+    if (this.mayWiden ? covers(after, before) : this.demand === 'gives' && covers(before, after)) return;
     return {
       path: [],
       text: `changed from ${shorten(typeText(before))} to ${shorten(typeText(after))}`,
@@ -123,17 +135,16 @@ export class TypeComparison {
     if (!before) return after?.optional || this.demand === 'gives' ? undefined : fault('is new and required');
     if (!after) return before.optional && this.demand === 'gives' ? undefined : fault('was removed');
     if (before.optional && !after.optional && this.demand !== 'gives') return fault('became required');
-    if (!before.optional && after.optional && this.demand !== 'takes') return fault('became optional');
+    if (!before.optional && after.optional && !this.mayWiden) return fault('became optional');
     return this.compare(before.type, after.type);
   }
 
   private compareSchemas(before: Of<'jsonSchema'>, after: Of<'jsonSchema'>): Fault | undefined {
-    const path =
-      this.demand === 'takes'
-        ? schemaMisfit(before.schema, after.schema)
-        : this.demand === 'gives'
-          ? schemaDifference(before.schema, after.schema, 'anywhere') && schemaMisfit(after.schema, before.schema)
-          : schemaDifference(before.schema, after.schema, this.demand === 'holds' ? 'where closed' : 'anywhere');
+    const path = this.mayWiden
+      ? schemaMisfit(before.schema, after.schema, this.demand === 'holds' ? 'where closed' : 'anywhere')
+      : this.demand === 'gives'
+        ? schemaDifference(before.schema, after.schema) && schemaMisfit(after.schema, before.schema, 'anywhere')
+        : schemaDifference(before.schema, after.schema);
     const place = path?.length ? ` at ${quote(path.join('/'))}` : '';
     return path && { path: [], text: `changed its $jsonSchema${place}`, span: after.span };
   }

@@ -64,11 +64,10 @@ export class UseComparison {
     if (!was || !is || is === this.after.workflow) return;
     const subject = subjectOf('workflow', name, step);
     const takes = this.types('takes');
-    if (step.kind === 'run' || step.orStart) {
-      yield takes.change(`the input of ${subject}`, was.input, is.input, is.name.span);
-    }
+    if (step.kind === 'run' || step.orStart) yield takes.inputChange(`the input of ${subject}`, was, is);
     const use = this.outputUse(step);
-    if (use === 'read') yield takes.change(`the output of ${subject}`, was.output, is.output, is.name.span);
+    const output = use === 'read' && takes.change(`the output of ${subject}`, was.output, is.output, is.name.span);
+    if (output) yield { ...output, remedy: 'child-output' };
     if (use === 'newly read') yield this.newlyRead(step, name);
 
     const event = step.kind === 'send' ? eventOf(was, step.event.value) : undefined;

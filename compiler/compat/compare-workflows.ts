@@ -53,7 +53,7 @@ function* signatureChanges(before: Definition, after: Definition): Found {
   const [was, is] = [before.workflow, after.workflow];
   const same = new TypeComparison('same', before.declarations, after.declarations);
   const takes = new TypeComparison('takes', before.declarations, after.declarations);
-  yield takes.change('the input', was.input, is.input, is.name.span);
+  yield takes.inputChange('the input', was, is);
   yield same.change('the output', was.output, is.output, is.name.span);
   for (const event of was.events) {
     yield eventChange(takes, event, is);

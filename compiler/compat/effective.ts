@@ -21,6 +21,14 @@ export function effectiveSteps(steps: readonly Step[], reader: Reader): Step[] {
   });
 }
 
+/** Of an `if` that comes to no more than a guard on one step, that step. */
+export function onlyStepOf(step: Step, reader: Reader): Step | undefined {
+  if (step.kind !== 'if' || hasModifiers(step) || reader.asksForReleasedPatch(step.stage)) return undefined;
+  const [only, ...more] = effectiveSteps(step.body, reader);
+  if (!only || only.guard || only.kind === 'if' || isRemark(only)) return undefined;
+  return more.length + effectiveSteps(step.else ?? [], reader).length === 0 ? only : undefined;
+}
+
 const plainKeys = new Set(['id', 'description', 'stage', 'if', 'then', 'else']);
 
 function hasModifiers(step: Step): boolean {

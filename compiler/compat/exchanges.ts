@@ -16,13 +16,26 @@ interface Argument {
 
 interface Reading {
   readonly meaning: string;
-  /** Each name and constant, with the path of the field that it stands in. */
-  readonly tokens: ReadonlySet<string>;
-  /** The same, with texts cut into words. */
-  readonly words: ReadonlySet<string>;
+  readonly leaves: readonly Leaf[];
 }
 
-const absent: Reading = { meaning: '', tokens: new Set(), words: new Set() };
+/** A constant or a reference, and the fields that lead to it. */
+interface Leaf {
+  readonly path: readonly string[];
+  readonly text: string;
+}
+
+/** What a value is known by. */
+type Features = (reading: Reading) => Set<string>;
+
+/** How a leaf's place is told: in full, by its own field, or not at all, since the value's shape may change too. */
+type Place = (path: Leaf['path']) => string;
+const places: readonly Place[] = [(path) => path.join(), (path) => path.at(-1) ?? '', () => ''];
+
+/** A flag, a digit or punctuation, which two values may well come to share by chance. */
+const commonplace = /^(true|false|null|-?\d|[^\p{L}\p{N}]*)$/u;
+
+const absent: Reading = { meaning: '', leaves: [] };
 
 /**
  * Two calls of one activity that change places look like two edits of `with`, but an instance between them would
@@ -50,53 +63,77 @@ function argumentOf(step: Step): { target: string; key: string; value: Value | u
 
 function exchangesIn(group: readonly Argument[]): Change[] {
   const changed = group.filter(({ was, is }) => was.meaning !== is.meaning);
-  const takesTokens = (one: Argument, other: Argument): boolean => {
-    const { gained, kept, lost } = shift(one, other, 'tokens');
-    // One that had nothing of its own to lose takes the other's place if the other gives up all that it had.
-    return gained > 0 && (lost > 0 || (kept === 0 && shift(other, one, 'tokens').kept === 0));
-  };
-  // Two texts that are reworded may well share a word by chance, so here more is asked.
-  const takesWords = (one: Argument, other: Argument): boolean => {
-    const { gained, kept, lost } = shift(one, other, 'words');
-    return gained > kept && lost > 0;
-  };
   return changed.flatMap((one) => {
     // Runs with no `instanceId` each get an id of their own.
     const same = group.find((other) => other.was.meaning === one.is.meaning && one.is !== absent);
-    const source =
-      same ??
-      changed.find((other) => takesTokens(one, other)) ??
-      changed.find((other) => takesWords(one, other) && changed.some((third) => takesWords(other, third)));
+    const isSource = (other: Argument): boolean =>
+      places.some(
+        (place) =>
+          takesLeaves(one, other, place) ||
+          (takesWords(one, other, place) && changed.some((third) => takesWords(other, third, place))),
+      );
+    const source = same ?? changed.find(isSource);
     if (!source) return [];
     const text = `"${one.key}" of ${nameOf(one.step)} is now ${same ? '' : 'like '}that of ${nameOf(source.step)}`;
     return [{ text, span: one.span, remedy: 'exchange' }];
   });
 }
 
-/** Of the features that told the two apart: how many of the other's `one` has now, and what became of its own. */
-function shift(one: Argument, other: Argument, kind: 'tokens' | 'words'): Record<'gained' | 'kept' | 'lost', number> {
-  const [own, theirs, now] = [one.was[kind], other.was[kind], one.is[kind]];
-  const distinct = [...own].filter((feature) => !theirs.has(feature));
-  const kept = distinct.filter((feature) => now.has(feature)).length;
-  const gained = [...theirs].filter((feature) => !own.has(feature) && now.has(feature)).length;
-  return { gained, kept, lost: distinct.length - kept };
+/** Whether a whole leaf that told the two apart has moved to `one`, in place of its own. */
+function takesLeaves(one: Argument, other: Argument, place: Place): boolean {
+  const leaves =
+    (counts: (text: string) => boolean): Features =>
+    (reading) =>
+      new Set(reading.leaves.filter(({ text }) => counts(text)).map(({ path, text }) => `${place(path)} ${text}`));
+  const telling = leaves((text) => !commonplace.test(text));
+  const { own, theirs } = shift(one, other, telling);
+  const features = own + theirs > 0 ? telling : leaves(() => true);
+  const [mine, others] = [shift(one, other, features), shift(other, one, features)];
+  // One that had nothing of its own to lose takes the other's place if the other gives up all that it had.
+  return mine.taken > 0 && (mine.kept < mine.own || mine.kept + others.kept === 0);
 }
 
-function readingOf(term: Term): Reading {
-  const leaves = leavesOf(term, '');
-  const wordsOf = (token: string): string[] => token.toLowerCase().match(/#?[\p{L}\p{N}]+/gu) ?? [];
+/** Two texts that are reworded may well share a word by chance, so here it takes half of them. */
+function takesWords(one: Argument, other: Argument, place: Place): boolean {
+  const wordsOf = ({ path, text }: Leaf): string[] =>
+    (text.toLowerCase().match(/#?[\p{L}\p{N}]+/gu) ?? []).map((word) => `${place(path)} ${word}`);
+  const { own, kept, theirs, taken } = shift(one, other, ({ leaves }) => new Set(leaves.flatMap(wordsOf)));
+  return taken > 0 && taken >= theirs / 2 && kept < own / 2;
+}
+
+/** Counts the features that told the two apart: those of `one` and how many it keeps, the other's and how many it takes. */
+function shift(one: Argument, other: Argument, of: Features): Record<'own' | 'kept' | 'theirs' | 'taken', number> {
+  const [had, has, otherHad, otherHas] = [of(one.was), of(one.is), of(other.was), of(other.is)];
+  const own = [...had].filter((feature) => !otherHad.has(feature));
+  const theirs = [...otherHad].filter((feature) => !had.has(feature));
   return {
-    meaning: JSON.stringify(term),
-    tokens: new Set(leaves.map(([path, token]) => `${path} ${token}`)),
-    words: new Set(leaves.flatMap(([path, token]) => wordsOf(token).map((word) => `${path} ${word}`))),
+    own: own.length,
+    kept: own.filter((feature) => has.has(feature)).length,
+    theirs: theirs.length,
+    taken: theirs.filter((feature) => has.has(feature) && !otherHas.has(feature)).length,
   };
 }
 
-function leavesOf(term: Term, path: string): (readonly [path: string, token: string])[] {
-  if (typeof term === 'string') return /^(["\d]|-\d|true$|false$|null$)/.test(term) ? [[path, term]] : [];
+function readingOf(term: Term): Reading {
+  return { meaning: JSON.stringify(term), leaves: leavesOf(term, []) };
+}
+
+function leavesOf(term: Term, path: readonly string[]): Leaf[] {
+  if (typeof term === 'string') return /^(["\d]|-\d|true$|false$|null$)/.test(term) ? [{ path, text: term }] : [];
   const [head, ...rest] = term;
-  if (head === 'name') return [[path, String(rest[0])]];
-  if (head === 'list') return rest.flatMap((item, index) => leavesOf(item, `${path}[${index}]`));
-  if (head === 'map') return rest.flatMap((entry) => leavesOf(entry[1] ?? '', path + String(entry[0])));
-  return term.flatMap((part) => leavesOf(part, path));
+  if (head === 'list') return rest.flatMap((item, index) => leavesOf(item, [...path, String(index)]));
+  if (head === 'map') return rest.flatMap((entry) => leavesOf(entry[1] ?? '', [...path, String(entry[0])]));
+  const text = referenceOf(term);
+  if (text === undefined) return term.flatMap((part) => leavesOf(part, path));
+  // `order.seller.id` is a use of `order.seller` too.
+  return [{ path, text }, ...leavesOf(rest[0] ?? '', path)];
+}
+
+/** A name, with the fields that follow it. */
+function referenceOf(term: Term | undefined): string | undefined {
+  if (typeof term !== 'object') return undefined;
+  const [head, owner, field] = term;
+  if (head === 'name') return String(owner);
+  const start = (head === '.' || head === '?.' || head === '.?') && typeof field === 'string' && referenceOf(owner);
+  return start ? `${start}.${field}` : undefined;
 }

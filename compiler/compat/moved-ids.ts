@@ -19,7 +19,7 @@ export function movedIds({ pairs, edit }: StepComparison): Change[] {
     }));
 }
 
-function isIdObserved(step: Step, edit: Edit): boolean {
+export function isIdObserved(step: Step, edit: Edit): boolean {
   if (step.kind === 'log' || step.kind === 'stage') return !isRemark(step) || rootsOf(step.guard).some(draws);
   if (step.kind !== 'if' || (step.timeout ?? step.deadline ?? step.retry ?? step.compensate)) return true;
   return (

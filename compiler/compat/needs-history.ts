@@ -54,6 +54,10 @@ function* widenedTypes(step: Step, { before, after }: Edit): Generator<string> {
 function checkedTypes(step: Step, { workflow, declarations }: Definition): Map<string, Type | undefined> {
   const types = new Map<string, Type | undefined>();
   if (step.kind === 'continueAsNew') types.set('the input', workflow.input);
+  for (const { key } of step.kind === 'set' ? step.entries : []) {
+    const field = workflow.state.find(({ name }) => `state.${name.value}` === key.value);
+    if (field) types.set(`the type of ${quote(key.value)}`, field.type);
+  }
   if (step.kind === 'call') {
     types.set(
       `the input of activity ${quote(step.activity.value)}`,

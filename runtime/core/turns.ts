@@ -75,19 +75,19 @@ export function turnsOf(history: readonly RecordedEvent[]): { turns: RecordedTur
   const turns: RecordedTurn[] = [];
   let salvage: Salvage | undefined;
   let isFormat1 = true;
-  const ofFormat1 = new Map<number | undefined, RecordedTurn>();
+  const bySeq = new Map<number | undefined, RecordedTurn>();
   for (const event of history) {
     if (isInput(event)) {
       isFormat1 &&= !namesDefinition(event);
       const turn = { input: event, decisions: [], salvage, isFormat1 };
       turns.push(turn);
-      if (isFormat1) ofFormat1.set(event.seq, turn);
+      bySeq.set(event.seq, turn);
       salvage = undefined;
     } else if (event.type === 'DefinitionChanged') {
       isFormat1 = false;
       Object.assign(turns.at(-1) ?? {}, { isFormat1 });
     } else if (event.type === 'ErrorRaised' || event.type === 'ValueRecorded') {
-      const turn = event.turn === undefined ? turns.at(-1) : ofFormat1.get(event.turn);
+      const turn = event.turn === undefined ? turns.at(-1) : bySeq.get(event.turn);
       if (turn) turn.values = (turn.values ?? new Map()).set(event.key, event);
     } else if (event.type === 'WorkflowFailed' && typeof event.retry === 'object') {
       salvage = takeBack(turns, event.retry);

@@ -1,6 +1,7 @@
 import type { Run } from '../core/run.js';
 import { fitAsRecorded, toBare } from '../core/values.js';
 import type { DataType } from '../data/data-type.js';
+import { missingFields } from '../data/difference.js';
 import { InvalidData } from '../data/errors.js';
 import { type Json, toJson } from '../data/json.js';
 import { currentSite, evaluated, raisingAsRecorded, validated } from './editable.js';
@@ -34,14 +35,21 @@ export function createState<State extends object>(run: Run, types: StateTypes<St
     });
 
     // Where this fails on replay and did not then, the field is new. It stays without a value until it is set.
+    // What became of a new field is recorded, since a later edit may widen its type.
     const first = given[index];
+    const [key, unset] = [`${site.key}:${subject}`, `${site.key}:unset ${name}`];
+    if (run.values.valueAt(unset)) continue;
     raisingAsRecorded(site, subject, () => {
       if (!first) return;
       const json = toJson(first.value, subject, run.limits);
-      const { value, problem } = fitAsRecorded(run.values, `${site.key}:${subject}`, types[name], json);
+      const { value, problem } = fitAsRecorded(run.values, key, types[name], json);
       if (problem !== undefined) throw new InvalidData(`${subject} does not fit its type: ${problem}`);
-      if (!run.values.errorAt(`${site.key}:${subject}`)) publish(value);
+      if (run.values.areKnown && value !== json && !run.values.valueAt(key)) {
+        run.values.record({ type: 'ValueRecorded', key, dropped: missingFields(json, value) });
+      }
+      if (!run.values.errorAt(key)) publish(value);
     });
+    if (current === undefined) run.values.record({ type: 'ValueRecorded', key: unset });
   }
   return state;
 }

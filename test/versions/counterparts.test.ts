@@ -185,4 +185,13 @@ describe('a released parent whose child changes its output', () => {
     expect(refused(third('integer'))).toEqual([expect.stringContaining('the output of workflow "Child" changed')]);
     expect(refused(third('number | null'))).toEqual([]);
   });
+
+  test('is told that a new field of it must be optional', () => {
+    const files = { ...release({ 'p.yaml': bound, 'c.yaml': giving('{ x: number }') }), 'p.yaml': bound };
+    const third = (type: string) => ({ ...files, 'c.yaml': edit(giving(type), 'version: 2', 'version: 3') });
+    expect(errors(third('{ x: number, y: number }'))).toMatchObject([
+      { help: expect.stringContaining('a new field is accepted if it is optional') },
+    ]);
+    expect(errors(third('{ x: number, y?: number }'))).toEqual([]);
+  });
 });

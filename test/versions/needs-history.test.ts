@@ -6,6 +6,7 @@ import { refusals } from './verdicts.js';
 
 const base = `workflow: W
 input: { n: integer }
+state: { count: { type: integer, initial: 0 } }
 activities:
   charge: { input: integer, retry: { attempts: 3 } }
   mail: { input: email }
@@ -15,6 +16,7 @@ steps:
   - { call: charge, with: "\${ total }", timeout: 1h }
   - { call: mail, with: a@example.com, timeout: 2h, onTimeout: [] }
   - do: [call: ping]
+  - set: { state.count: "\${ input.n / 2 }" }
   - run: Child
   - { if: input.n > 9, fail: Too many }
   - continueAsNew: { n: 1 }
@@ -63,6 +65,7 @@ test.each<[string, ...string[]]>([
 
 test.each<[string, ...string[]]>([
   ['the input of activity "mail" was widened', 'input: email', 'input: string'],
+  ['the type of "state.count" was widened', 'type: integer', 'type: number'],
   ['the input was widened', 'n: integer', 'n: number'],
 ])('%s, where a catch could have seen InvalidData', (clause, ...replacements) => {
   for (const seeing of ['[log: x]', '{ InvalidData: [] }']) {

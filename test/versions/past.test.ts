@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { build } from '../support/build.js';
 import { minute, Running } from './running.js';
-import { edit, release } from './support.js';
+import { compare, edit, release } from './support.js';
 
 const head = `
 workflow: W
@@ -65,6 +65,33 @@ describe('the instance ends as it does on the old code', () => {
       ...['100ms', '5m'],
     ],
     ['a fail reworded', `${seen}steps:\n  - { do: [fail: no way], catch: ${noteError} }`, ...['no way', 'never']],
+    [
+      'a fail reworded that was a lone variable',
+      `${seen}steps:\n  - let: { why: "\${ input.text }" }\n  - { do: [fail: "\${ why }"], catch: ${noteError} }`,
+      ...['fail: "', 'fail: "Refused: '],
+    ],
+    [
+      'a guard turned into an if that logs',
+      `${seen}steps:\n  - { if: input.text !== '', call: work, with: "\${ uuid() }" }`,
+      ...['call: work, with: "${ uuid() }"', 'then: [log: x, { call: work, with: "${ uuid() }" }]'],
+    ],
+    [
+      'a guard that had thrown turned into an if',
+      `${seen}steps:\n  - { do: [{ if: JSON.parse(input.text) === 1, sleep: 1s }], catch: ${noteError} }`,
+      ...['sleep: 1s', 'then: [log: x, sleep: 1s]'],
+    ],
+    [
+      'a wider state, where set had been refused',
+      'state:\n  to: { type: email, initial: a@example.com }\nsteps:\n' +
+        '  - { do: [set: { state.to: "${ input.text }" }], catch: [{ call: work, with: refused }] }',
+      ...['type: email', 'type: string'],
+    ],
+    [
+      'a case for a wider state',
+      'state:\n  tier: { type: [a, b], initial: a }\nsteps:\n' +
+        '  - { switch: "${ state.tier }", cases: { a: [{ call: work, with: a }], b: [] } }',
+      ...['[a, b]', '[a, b, c]', 'b: []', 'b: [], c: [{ call: work, with: c }]'],
+    ],
     [
       'a variable renamed that an error had named',
       `${seen}steps:\n  - let: { list: "\${ JSON.parse('1') as string[] }" }\n  - { do: [let: { n: "\${ list.map((x) => x) }" }], catch: ${noteError} }`,
@@ -155,6 +182,35 @@ describe('the instance ends as it does on the old code', () => {
     const added = 'state:\n  trace: { type: uuid, initial: "${ uuid() }" }\n';
     const [edited, untouched] = await withAndWithout(before, ['state:\n', added]);
     expect(edited.state).toEqual({ key: untouched.state.key, trace: expect.not.stringMatching(untouched.state.key) });
+  });
+
+  test.each([
+    ['refused', 'email', 'string', 'input.text'],
+    ['trimmed', '{ id: number }', '{ id: number, text?: string }', '{ id: 1, ...input }'],
+  ])(
+    'a state field that was added, and whose initial was %s, stays so under a wider type',
+    async (_, type, wider, initial) => {
+      const first = `${head}${seen}steps:\n  - wait: Go\n  - wait: Go\n`;
+      const field = `state:\n  late: { type: ${type}, initial: "\${ ${initial} }" }\n`;
+      const reading = `{ if: patched('read'), do: [set: { state.seen: "\${ JSON.stringify(state.late) }" }], catch: ${noteError} }`;
+      const second = edit(first, 'state:\n', field, 'Go\n  - wait', `Go\n  - ${reading}\n  - wait`);
+      const files = { ...release({ 'w.yaml': first }), 'w.yaml': first };
+      const running = await (await new Running().deploy(files)).start(input);
+      await (await running.deploy({ ...files, 'w.yaml': second })).raise('Go');
+      const { state } = await running.ending();
+      const { refrozen } = compare({ ...files, 'w.yaml': second });
+      await (await running.deploy({ ...refrozen, 'w.yaml': edit(second, type, wider) })).raise('Go');
+      const ending = await running.ending();
+      expect([ending.status, ending.state]).toEqual(['Completed', state]);
+    },
+  );
+
+  test('an instance that had no input takes one that may be null', async () => {
+    const before = 'workflow: W\nevents: { Go: }\nsteps: [wait: Go]\n';
+    const frozen = release({ 'w.yaml': before });
+    const running = await (await new Running().deploy({ ...frozen, 'w.yaml': before })).start();
+    await (await running.deploy({ ...frozen, 'w.yaml': `${before}input: string | null\n` })).raise('Go');
+    expect(await running.ending()).toMatchObject({ status: 'Completed' });
   });
 
   test("a child whose instanceId is edited is still the one that its parent's timeout cancels", async () => {

@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { edit } from './support.js';
 import { accepts, refuses, workflow } from './verdicts.js';
 
 const ping = '- call: ping';
@@ -109,6 +110,35 @@ describe('the wording of a fail', () => {
     ['"error" of step "fail#2" changed', 'error: Declined', 'error: Other'],
     ['"data" of step "fail#2" changed', 'data: 1', 'data: 2'],
   ]);
+
+  const bound = workflow(
+    [
+      '{ wait: Refusal, as: refusal }',
+      '{ wait: [Refusal], as: named }',
+      '{ call: get, as: got }',
+      'let: { why: none, last: null, box: { text: a, inner: "${ refusal.cause }" } }',
+      'set: { why: "${ why.trim() || got }" }',
+      '{ forEach: item, in: "${ input.list }", do: [log: x], collect: "${ item }", as: items }',
+      '{ call: ping, catch: [set: { last: "${ error }" }, fail: Refused] }',
+    ],
+    `errors: { Declined: { why: string } }
+events:
+  Refusal:
+    reason: string
+    cause: { name: string, message: string, step: string, data: unknown }
+    more: { $jsonSchema: { type: object, properties: { note: { type: string } } } }`,
+  );
+  const texts = `refusal.reason refusal.cause.message refusal.more.note named.data.reason got why box.text items[0]
+    items.at(-1) last?.message error.data.why workflow.id`;
+  const errors = `refusal.cause named.data.cause refusal.more.other box.inner last (last??why) [last].at(0) error
+    error.data.error error.data.undos[0]`;
+  const lone = (code: string) => worded(`\${ ${code} }`);
+  for (const code of texts.split(/\s+/)) accepts(bound, [[`one that becomes ${code}`, ...lone(code)]]);
+  for (const code of errors.split(/\s+/)) {
+    describe(code, () => refuses(bound, [['"fail" of step "fail" changed', ...lone(code)]]));
+  }
+  accepts(edit(bound, ...lone('refusal.reason')), [['one that was a lone field', 'fail: "', 'fail: "Refused: ']]);
+  refuses(edit(bound, ...lone('last')), [['"fail" of step "fail" changed', 'fail: "', 'fail: "Refused: ']]);
 });
 
 describe('variables', () => {
@@ -230,4 +260,50 @@ describe('an else of a switch', () => {
   const added = ['false: [] }', 'false: [] }, else: [log: other]'];
   accepts(cases('input.n > 1'), [['one that no value can reach', ...added]]);
   refuses(cases('JSON.parse(input.seller) as boolean'), [['"else" of step "switch" was added', ...added]]);
+});
+
+describe('a switch over a wider type', () => {
+  const covering = `workflow: W
+input: { tier: [gold, silver] }
+activities: { ping: , pong: }
+steps: [{ switch: "\${ input.tier }", cases: { gold: [call: ping], silver: [] } }]
+`;
+  const wider = ['gold, silver', 'gold, silver, bronze'];
+  const added = [...wider, 'silver: []', 'silver: [], bronze: [call: pong]'];
+  accepts(covering, [
+    ['a case', ...added],
+    ['an else', ...wider, '[] }', '[] }, else: [call: pong]'],
+  ]);
+  refuses(covering, [['the id of step "ping" became', ...wider, '{ gold:', '{ bronze: [call: ping], gold:']]);
+  const refusal = 'the case "bronze" of step "switch" (with "pong" in it) was added';
+  refuses(edit(covering, ' } }]', ' }, else: [] }]'), [[refusal, ...added]]);
+  refuses(edit(covering, 'input.tier', 'input.tier!'), [[refusal, ...added]]);
+});
+
+describe('a guard and an if of one step', () => {
+  const forms = (condition: string, inner = 'log: big, { call: pay, with: a }', more = '') => [
+    `{ if: ${condition}, call: pay, with: a }`,
+    `{ if: ${condition}, then: [${inner}]${more} }`,
+  ];
+  const [guarded, nested] = forms('input.n > 5');
+  const becoming = (inner: string, more = '') => forms('input.n > 5', inner, more);
+  accepts(workflow([guarded, '{ if: input.n > 9, then: [call: ping] }']), [
+    ['a log beside the step', guarded, nested],
+    ['a log under else, and another with', ...becoming('{ call: pay, with: b }', ', else: [log: small]')],
+    ['a patched step beside it', ...becoming("{ call: pay, with: a }, { if: patched('new'), call: get }")],
+  ]);
+  accepts(workflow([nested]), [['the way back', nested, guarded]]);
+  const added = 'step "if" (with "pay" in it) was added';
+  refuses(workflow([guarded]), [
+    ['"if" of step "pay" changed', guarded, nested.replace('5', '6')],
+    ['"timeout" of step "pay" was added', ...becoming('{ call: pay, with: a, timeout: 1h }')],
+    [added, ...becoming('{ call: pay, with: a }, sleep: 1s')],
+    [added, ...becoming('{ call: pay, with: a }', ', else: [sleep: 1s]')],
+    [added, ...becoming('{ call: pay, with: a }', ', catch: []')],
+    [added, ...becoming('{ if: input.n > 6, call: pay, with: a }')],
+  ]);
+  const drawing = forms('random() > 0.5');
+  refuses(workflow([drawing[0]]), [[added, ...drawing]]);
+  const throwing = forms('JSON.parse(input.seller) === 1');
+  refuses(workflow([throwing[0]], "catch: [waitUntil: error.step === 'pay']"), [[added, ...throwing]]);
 });

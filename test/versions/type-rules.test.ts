@@ -67,5 +67,23 @@ describe('a wider input', () => {
   accepts(record, [['any keys, and wider values, in a record', "'a' | 'b', integer", 'string, number']]);
   refuses(record, [["can now be 'c'", "'b'", "'b' | 'c'"]]);
   refuses(giving('integer'), [['the output of activity "get" changed from integer to number', 'integer', 'number']]);
-  refuses(holding('{ a?: integer }'), [['"state.s" changed from integer to number', 'integer', 'number']]);
+
+  const inputless = 'workflow: W\nsteps: [sleep: 1s]\n';
+  accepts(inputless, [['a first input that takes null', 'steps:', 'input: string | null\nsteps:']]);
+  refuses(inputless, [['the input was added', 'steps:', 'input: string\nsteps:']]);
+});
+
+describe('a wider state', () => {
+  const plain = holding('{ a?: integer, b?: [x, y] }');
+  accepts(plain, [
+    ['any number', 'integer', 'number'],
+    ['a member added', 'x, y', 'x, y, z'],
+  ]);
+  refuses(plain, [
+    ["can no longer be 'y'", 'x, y', 'x, z'],
+    ['became required', 'a?', 'a'],
+  ]);
+  const open = holding(schema('type: object, properties: { a: { enum: [x, y] } }'));
+  accepts(open, [['a member added in a schema', 'x, y', 'x, y, z']]);
+  refuses(open, [[`${changed} at "properties/b"`, 'x, y] }', 'x, y, z] }, b: { type: string }']]);
 });

@@ -54,6 +54,36 @@ describe('calls of one activity', () => {
   accepts(paying(...texts), [
     ['texts that come to share words', ...giving(texts, 'Sorry we took so long', 'Sorry we had to cancel it')],
   ]);
+  const subjects = ['{ subject: Order received }', '{ subject: Your parcel has left }'];
+  const titled = (...titles: string[]) => giving(subjects, ...titles.map((title) => `{ subject: ${title} }`));
+  accepts(paying(...subjects), [
+    ['subjects that trade a word', ...titled('Your order has arrived with us', 'Order shipped')],
+    ['subjects written anew', ...titled('Your purchase is here', 'Order shipped')],
+  ]);
+  refuses(paying(...subjects), [['is now like that of', ...titled('The parcel has left us', 'We received the order')]]);
+
+  const mails = (one: string, other: string) => [`{ text: welcome, level: ${one} }`, `{ text: bye, level: ${other} }`];
+  accepts(paying(...mails('1', '2')), [['small numbers raised', ...giving(mails('1', '2'), ...mails('2', '3'))]]);
+  accepts(paying(...mails('false', 'true')), [
+    ['flags turned over', ...giving(mails('false', 'true'), ...mails('true', 'false'))],
+  ]);
+  refuses(paying(...mails('90', '10')), [['is now like that of', ...giving(mails('90', '10'), ...mails('10', '90'))]]);
+  const parts = ['{ part: 1 }', '{ part: 2 }'];
+  refuses(paying(...parts), [['is now like that of', ...giving(parts, '{ part: 2, v: x }', '{ part: 1, v: x }')]]);
+
+  describe('whose with changes its shape', () => {
+    const [seller, courier] = ['"${ input.seller }"', '"${ input.courier }"'];
+    const [there, back] = [`{ from: ${seller}, to: ${courier} }`, `{ from: ${courier}, to: ${seller} }`];
+    for (const [from, first, second] of [
+      [[seller, courier], `{ to: ${seller} }`, `{ to: ${courier} }`],
+      [maps, `[${seller}, 90]`, `[${courier}, 10]`],
+      [['seller', 'courier'], '{ note: For the seller }', '{ note: For the courier }'],
+      [[there, back], `{ transfer: ${there} }`, `{ transfer: ${back} }`],
+    ] as [string[], string, string][]) {
+      accepts(paying(...from), [[`${first} in its place`, ...giving(from, first, second)]]);
+      refuses(paying(...from), [['is now like that of', ...giving(from, second, first)]]);
+    }
+  });
   accepts(paying('a', 'a'), [['one of two alike', ...giving(['a', 'a'], 'a', 'b')]]);
 
   const nested = workflow([

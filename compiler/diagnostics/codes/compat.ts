@@ -37,8 +37,10 @@ const remedies = {
   'narrowed-type': 'let the type take all that it took: it may get wider, and gain optional fields',
   type: 'keep the released type, and add only optional fields to it',
   'state-type':
-    'keep the released type and add a new state field: it may gain only optional fields, and in a `$jsonSchema` only ' +
+    'let the type take all that it held: it may get wider, and gain optional fields, though in a `$jsonSchema` only ' +
     'beside `additionalProperties: false`',
+  'child-output':
+    "let the child's output take all that its older versions give: a new field is accepted if it is optional (`name?: type`)",
   keep: 'keep it as it was released, even if nothing new uses it',
   none: undefined,
 };
