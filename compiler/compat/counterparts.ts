@@ -67,7 +67,9 @@ class Counterpart {
     if (file) {
       const about = { workflow: workflow.name.value, released: workflow.version, file, step: step.id, other: name };
       for (const { text, span, misfit } of this.misfits()) {
-        yield [text, problem('breaks-frozen-version', span, { ...about, change: text, misfit })];
+        const found = problem('breaks-frozen-version', span, { ...about, change: text, misfit });
+        // Two definitions that were both deployed may want different things of one child, and both must be built.
+        yield [text, user.isRecovered ? { ...found, severity: 'warning' } : found];
       }
     } else if (step.kind === 'send') {
       // The current definitions were checked against each other, and a new instance begins on them.

@@ -9,6 +9,7 @@ import { type Definition, declarationsOf } from './uses.js';
 export interface Held extends Definition {
   /** Where it is frozen, unless it is the current one. */
   readonly file?: string;
+  readonly isRecovered?: boolean;
 }
 
 /** In the order in which a new instance prefers them. */
@@ -19,7 +20,7 @@ export function heldBy(project: Project): Held[] {
       return isRecovered || declarations.workflows.get(name.value)?.version !== version;
     })
     .toSorted((a, b) => Number(a.isRecovered) - Number(b.isRecovered))
-    .map((release) => ({ ...definitionOf(release), file: release.file }));
+    .map((release) => ({ ...definitionOf(release), file: release.file, isRecovered: release.isRecovered }));
   const current = project.current.workflows.map((workflow) => ({ workflow, declarations }));
   return [...current, ...frozen].sort((a, b) => b.workflow.version - a.workflow.version);
 }

@@ -18,11 +18,12 @@ export function definitionOf({ workflow, namespace }: Release): Definition {
   return { workflow, declarations: declarationsOf(namespace) };
 }
 
-/** A lineage counts only for the definition that the build wrote it for, and so not after an edit by hand. */
+/** A lineage counts only for the definition that the build wrote it for, and so not after other edits by hand than patches. */
 export function identityOf(definition: Definition, lineage?: Lineage): Identity {
   const fingerprint = fingerprintOf(definition);
-  const { accepts = [], needsHistory = [] } = lineage?.of === replayPartOf(fingerprint) ? lineage : {};
   const unpatched = unpatchedForms(definition.workflow).map((workflow) => replayHashOf({ ...definition, workflow }));
+  const isVouched = lineage && [replayPartOf(fingerprint), ...unpatched].includes(lineage.of);
+  const { accepts = [], needsHistory = [] } = isVouched ? lineage : {};
   const earlier = new Set([...accepts, ...unpatched]);
   earlier.delete(replayPartOf(fingerprint));
   return { fingerprint, accepts: [...earlier], needsHistory, text: freeze(definition) };

@@ -42,7 +42,7 @@ export class Unit {
     readonly namespace: Namespace,
     prefix = '',
     readonly source?: string,
-    /** That of its workflow, if it is recovered. */
+    /** That of its workflow, if it is recovered and no other definition takes its runs on. */
     readonly fingerprint?: string,
   ) {
     const table = new TypeTable(namespace.types);

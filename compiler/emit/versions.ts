@@ -1,3 +1,4 @@
+import { covers } from '../../runtime/data/fingerprint.js';
 import { definitionOf, type Identity, identityOf } from '../compat/lineage.js';
 import { declarationsOf } from '../compat/uses.js';
 import type { Project, Workflow } from '../model/project.js';
@@ -48,10 +49,11 @@ export function versionsOf(
     if (namesakes.length > 0 && !isRecovered) continue;
     const identity = identities ? identityOf(definitionOf(release), lineage) : unknown;
     if (identities && namesakes.some((version) => version.identity.fingerprint === identity.fingerprint)) continue;
+    const isForItsOwnRuns = isRecovered && !namesakes.some((version) => covers(version.identity, identity.fingerprint));
     const name = `${stem}.v${workflow.version}${isRecovered ? `.${identity.fingerprint || namesakes.length}` : ''}`;
     versions.push({
       workflow,
-      unit: new Unit(namespace, `${name}.`, sourceName(file), isRecovered ? identity.fingerprint : undefined),
+      unit: new Unit(namespace, `${name}.`, sourceName(file), isForItsOwnRuns ? identity.fingerprint : undefined),
       path: `workflows/${name}.ts`,
       isFrozen: true,
       identity,

@@ -95,6 +95,7 @@ export class Execution {
     for (const turn of turns) {
       execution.repeat(turn, mode);
       checksums?.check(turn.input, run.state ?? {}, run.assigned ?? []);
+      if (checksums) run.intents.check(turn.input);
     }
     execution.salvage = salvage;
     // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
@@ -143,6 +144,7 @@ export class Execution {
     const before = run.state;
     this.take(stamped);
     patches.recordSkipped();
+    if (!this.ended) run.intents.record(stamped);
     // A retry may have taken back the turn in which the definition changed.
     const mayBeNew = hasMoved || input.type === 'Retried';
     if (run.state && (mayBeNew || run.assigned)) {
@@ -209,6 +211,7 @@ export class Execution {
   private take(input: Stamped<Input>): void {
     const { run } = this;
     run.assigned = undefined;
+    run.intents.begin();
     if (input.type === 'Adopted') return;
     // An event may have come before its handler was added.
     if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
@@ -263,6 +266,8 @@ export class Execution {
     this.unfinished = undefined;
     if (salvage) {
       for (const result of salvage.results) if ('key' in result) run.kept.set(result.key, result);
+      run.takenBack ??= new Map();
+      for (const request of salvage.requests) run.takenBack.set(request.key, request);
       const unapplied = this.backlog.filter((entry) => 'type' in entry).reverse();
       const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
       this.backlog = [...unapplied, ...salvage.inputs, ...pending].reverse();

@@ -112,6 +112,8 @@ export interface ChildScheduled extends OfStep {
   readonly detach?: true;
 }
 
+export type Request = ActivityScheduled | ChildScheduled;
+
 /** Answered at once by `EventSent` or `SendFailed`. */
 export interface SendScheduled extends OfStep {
   readonly type: 'SendScheduled';
@@ -195,7 +197,7 @@ export interface Stamp {
   readonly at: number;
 }
 
-/** `sum` and `sums` are only on an input: see `state-checksums.ts`. */
-export type Stamped<Event> = Event & Stamp & { readonly step?: string; sum?: string; sums?: string };
+/** The checksums are only on an input: see `state-checksums.ts` and `intents.ts`. */
+export type Stamped<Event> = Event & Stamp & { readonly step?: string; sum?: string; sums?: string; intents?: string };
 
 export type RecordedEvent = Stamped<Input | Decision | Note>;

@@ -14,6 +14,7 @@ export interface StoredRun {
   readonly history: readonly RecordedEvent[];
   /** The `state` that it published last. A run of format 1 has no other record of it. */
   readonly state?: Json | undefined;
+  readonly isStalled?: boolean;
 }
 
 export interface Resumed {
@@ -22,14 +23,18 @@ export interface Resumed {
 }
 
 /**
- * Rebuilds a run under one of a workflow's `definitions`: its own, or else an accepted edit of that, or else the first
- * whose replay gives the same past. Throws `Stall` if there is none.
+ * Rebuilds a run under one of a workflow's `definitions`: the first that is its own or an accepted edit of that, or else
+ * the first whose replay gives the same past. A stalled run tries its very own first. Throws `Stall` if none will do.
  */
 export function resume(definitions: readonly Workflow[], stored: StoredRun, limits: Limits): Resumed {
   const { version, history } = stored;
   const fingerprint = fingerprintOf(history);
   const rank = (workflow: Workflow): number =>
-    workflow.fingerprint === fingerprint ? 0 : fingerprint !== undefined && covers(workflow, fingerprint) ? 1 : 2;
+    stored.isStalled && workflow.fingerprint === fingerprint
+      ? 0
+      : fingerprint !== undefined && covers(workflow, fingerprint)
+        ? 1
+        : 2;
   const candidates = definitions.filter(({ signature }) => signature.version === version);
 
   let first: unknown;

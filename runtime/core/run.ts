@@ -5,8 +5,9 @@ import type { Limits } from '../data/limits.js';
 import { Chain } from './chain.js';
 import { Draws } from './draws.js';
 import type { Fiber } from './fiber.js';
-import type { Answer, ReportedError } from './history.js';
+import type { Answer, Decision, ReportedError, Request } from './history.js';
 import { Inbox, type Letter } from './inbox.js';
+import { Intents } from './intents.js';
 import { Journal } from './journal.js';
 import type { Operation } from './operation.js';
 import { Patches } from './patches.js';
@@ -31,6 +32,7 @@ export class Run {
   readonly journal = new Journal();
   readonly values = new RecordedValues(this.journal);
   readonly draws = new Draws(this);
+  readonly intents = new Intents();
   readonly timers = new TimerQueue();
   readonly progress = new ProgressTracker();
   readonly scheduler: Scheduler;
@@ -41,6 +43,8 @@ export class Run {
   readonly pending = new Chain<Operation<unknown>>();
   /** Successes that answer an operation which `retry()` reaches a second time, so that it does not run again. */
   readonly kept = new Map<string, Answer>();
+  /** The calls and children of the turns that `retry()` took back. Each keeps its input, as it does its key. */
+  takenBack: Map<string, Request> | undefined;
 
   instanceId = '';
   runId = '';
@@ -88,6 +92,7 @@ export class Run {
 
   /** As `fault`, for an error whose words come from the code, and so may have been edited since. */
   raise(step: string, { name, message, data }: ReportedError, origin?: Origin): Fault {
+    this.intents.raise(name);
     const recorded = this.values.wordingOf({ name, message, step });
     return this.fault(step, { name, message: recorded.message, data, step: recorded.step }, origin);
   }
@@ -112,6 +117,13 @@ export class Run {
     this.state = { ...this.state, [field]: value };
     this.assigned ??= new Set();
     this.assigned.add(field);
+  }
+
+  /** How the operation with this key was asked for before, whatever the code would ask for now. */
+  requestOf(key: string): Decision | undefined {
+    const { journal } = this;
+    const recorded = journal.replay === 'verify' ? undefined : journal.peek(key);
+    return recorded ?? (journal.isFormat1 ? undefined : this.takenBack?.get(key));
   }
 
   cancel(): void {

@@ -6,12 +6,12 @@
  * - `sum` has one for all those fields together, in each later turn that assigns to any.
  */
 import type { Json } from '../data/json.js';
+import { digits, fnv, spell } from './checksum.js';
 import type { Input, Stamped } from './history.js';
 import { Stall } from './stall.js';
 
 type State = Readonly<Record<string, Json>>;
 
-const digits = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 const length = 6;
 
 export class StateChecksums {
@@ -24,8 +24,9 @@ export class StateChecksums {
     const listsFields = before === null || Object.keys(before).length < fields.length;
     for (const field of this.hashes.size < fields.length ? fields : assigned)
       this.hashes.set(field, hashOf(field, state));
-    if (listsFields) input.sums = fields.map((field) => spell(hintOf([field]), this.hashes.get(field) ?? 0)).join('');
-    else input.sum = spell(hintOf(assigned), this.total());
+    if (listsFields)
+      input.sums = fields.map((field) => withHint(hintOf([field]), this.hashes.get(field) ?? 0)).join('');
+    else input.sum = withHint(hintOf(assigned), this.total());
   }
 
   /** For a replayed turn. A field that the run did not have then does not count. */
@@ -44,7 +45,7 @@ export class StateChecksums {
     this.hashes.clear();
     for (const field of Object.keys(state)) {
       const hash = hashOf(field, state);
-      if (unmatched.delete(spell(hintOf([field]), hash))) this.hashes.set(field, hash);
+      if (unmatched.delete(withHint(hintOf([field]), hash))) this.hashes.set(field, hash);
     }
     if (unmatched.size === 0) return undefined;
     const hints = [...unmatched].map((sum) => digits.indexOf(sum.charAt(0)));
@@ -57,7 +58,7 @@ export class StateChecksums {
     for (const field of changed) this.hashes.set(field, hashOf(field, state));
     if (sum === undefined) return changed.length > 0 ? changed : undefined;
     const hint = digits.indexOf(sum.charAt(0));
-    if (sum === spell(hint, this.total())) return undefined;
+    if (sum === withHint(hint, this.total())) return undefined;
 
     // Most likely it is a field that only the history or only the code assigned to.
     const lopsided = hint ^ hintOf(counted);
@@ -83,18 +84,6 @@ function hintOf(fields: Iterable<string>): number {
   return hint;
 }
 
-function spell(hint: number, hash: number): string {
-  let text = digits.charAt(hint);
-  for (let shift = 0; text.length < length; shift += 6) text += digits[(hash >>> shift) & 63];
-  return text;
-}
-
-/** FNV-1a, folded at each step. It runs in every such turn, where SHA-256 would cost more than the turn itself. */
-function fnv(text: string, seed = 0x811c9dc5): number {
-  let hash = seed;
-  for (let index = 0; index < text.length; index++) {
-    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-    hash ^= hash >>> 15;
-  }
-  return hash;
+function withHint(hint: number, hash: number): string {
+  return digits.charAt(hint) + spell(hash);
 }

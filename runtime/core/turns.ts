@@ -5,6 +5,7 @@ import type {
   Note,
   OnDefinition,
   RecordedEvent,
+  Request,
   RetryPoint,
   Stamped,
   ValueNote,
@@ -26,6 +27,7 @@ export interface Salvage {
   readonly inputs: Stamped<Input>[];
   /** Later successes, which answer their operations so that those do not run again. */
   readonly results: Stamped<Input>[];
+  readonly requests: Request[];
 }
 
 const successes = ['ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent'] as const;
@@ -108,9 +110,15 @@ export function fingerprintOf(history: readonly RecordedEvent[]): string | undef
 }
 
 function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): Salvage {
-  const salvage: Salvage = { inputs: [], results: [] };
-  for (const { input, salvage: earlier } of turns.splice(turns.findLastIndex((turn) => turn.input.seq === point.seq))) {
+  const salvage: Salvage = { inputs: [], results: [], requests: [] };
+  for (const { input, decisions, salvage: earlier } of turns.splice(
+    turns.findLastIndex((turn) => turn.input.seq === point.seq),
+  )) {
+    for (const made of decisions) {
+      if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') salvage.requests.push(made);
+    }
     if (input.type === 'Retried') {
+      for (const kept of earlier?.requests ?? []) salvage.requests.push(kept);
       for (const kept of earlier?.inputs ?? []) salvage.inputs.push(kept);
       for (const kept of earlier?.results ?? []) salvage.results.push(kept);
     } else if (isSuccess(input) && input.seq !== point.seq) salvage.results.push(input);

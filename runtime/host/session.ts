@@ -114,8 +114,14 @@ export class Session {
 
   private replay(): LiveRun {
     const { instance, worker, tick } = this;
-    const { workflow: name, version } = instance.row;
-    const stored = { workflow: name, version: version ?? 0, history: instance.history(), state: this.publishedState };
+    const { workflow: name, version, status } = instance.row;
+    const stored = {
+      workflow: name,
+      version: version ?? 0,
+      history: instance.history(),
+      state: this.publishedState,
+      isStalled: status === 'Stalled',
+    };
     const { workflow, execution } = resume(worker.versionsOf(name), stored, tick.environment.limits);
     const size = lengthOf(instance.storedHistory ?? []);
     if (!tick.environment.forgetful) instance.forgetStoredHistory();

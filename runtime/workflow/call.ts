@@ -87,8 +87,8 @@ export function* call<Input, Output, Seen>(
   if (fiber.limit?.expired) yield* awaitExpiry(site);
 
   // `with` may have been edited since, and the attempts that follow must get what the first one got.
-  const recorded = journal.replay === 'verify' ? undefined : journal.peek(key);
-  const first = recorded?.type === 'ActivityScheduled' ? recorded : undefined;
+  const recorded = run.requestOf(key);
+  const first = recorded?.type === 'ActivityScheduled' && recorded.activity === activity.name ? recorded : undefined;
   const payload = raisingAsRecorded(site, 'input', () =>
     first ? first.input : toPayload(activity.input, given, `The input of ${activity.name}`, run.limits),
   );

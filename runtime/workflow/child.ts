@@ -110,8 +110,8 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
 /** An `instanceId` or a type may have been edited since, and a cancel or a retry must be for the recorded child. */
 function idOf(site: StepSite, signature: Signature, request: Request): string {
   const { run, key } = site;
-  const recorded = run.journal.replay === 'verify' ? undefined : run.journal.peek(key);
-  if (recorded?.type === 'ChildScheduled') {
+  const recorded = run.requestOf(key);
+  if (recorded?.type === 'ChildScheduled' && recorded.workflow === signature.name) {
     request.input = recorded.input;
     request.instanceId &&= recorded.id;
     return recorded.id;

@@ -4,6 +4,7 @@ import type { Jump } from '../core/signals.js';
 
 /** Gives the jump to be thrown. */
 export function* beginJump(run: Run, jump: Jump): Steps<Jump> {
+  if (jump.kind === 'return' || jump.kind === 'continueAsNew') run.intents.end(jump.kind, jump.value);
   if (!run.journal.isFormat1) yield* cancelOtherBranches(run, jump);
   return jump;
 }

@@ -64,6 +64,7 @@ export function* compensated<T, Seen>(
     const seen = compensation.sees?.() as Seen;
     armed = { step: site.id, path: fiber.path, stopOnFailure, steps: () => compensation.undo(result, seen) };
     undos.add(armed);
+    run.intents.armUndo(site.id);
   };
 
   if (compensation.on === 'attempt') arm();

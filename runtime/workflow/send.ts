@@ -55,7 +55,7 @@ export function* send(
 ): Steps {
   const { run, fiber } = site;
   if (fiber.limit?.expired) yield* awaitExpiry(site);
-  const recorded = run.journal.replay === 'verify' ? undefined : run.journal.peek(site.key);
+  const recorded = run.requestOf(site.key);
   const message =
     recorded?.type === 'SendScheduled'
       ? recorded

@@ -132,11 +132,12 @@ describe('a frozen parent or sender', () => {
     expect(broken({ ...files, [childFile]: old })).toEqual([]);
   });
 
-  test('counts when it was recovered, and not when it is deleted', () => {
+  test('gets a warning when it was recovered, and none when it is deleted', () => {
     const { [parentFile]: text, ...files } = withChild(...dollars);
     expect(errors(files)).toEqual([]);
     const current = edit(idleParent, 'version: 2\n', '');
-    expect(broken({ ...files, 'p.yaml': current, 'released/Parent.v1.old.yaml': recoveredFile(text) })).toHaveLength(1);
+    const recovered = { ...files, 'p.yaml': current, 'released/Parent.v1.old.yaml': recoveredFile(text) };
+    expect([broken(recovered).length, errors(recovered)]).toEqual([1, []]);
   });
 });
 

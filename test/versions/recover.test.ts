@@ -12,7 +12,7 @@ import { runCases, textsOf } from '../support/build.js';
 import { wfc } from '../support/cli.js';
 import { httpStub, reply } from '../support/http-stub.js';
 import { deployments } from './deployments.js';
-import { edit, parse, release } from './support.js';
+import { compare, edit, parse, release } from './support.js';
 
 const trip = (first: string, version = 1) => `
 workflow: Trip
@@ -237,6 +237,16 @@ test('an instance whose input no version takes gets the newest that does', async
   await until('late', { status: 'Completed', version: 2 });
 });
 
+test('so does one that is to start later', async () => {
+  const { deploy, project } = world();
+  const taking = (version, input) => ({
+    'mail.yaml': `workflow: Mail\nversion: ${version}\ninput: ${input}\nsteps: [{ log: sent }]`,
+  });
+  const { client } = await deploy(taking(1, 'string'));
+  await client.Mail.start('ada', { startAt: '2200-01-01T00:00:00Z' });
+  expect((await project(taking(2, 'number')).recover()).written).toEqual({ 'released/Mail.v1.yaml': 'candidate' });
+});
+
 test('names keep it to those workflows', async () => {
   const { park, project, engine } = world();
   await park(byAir, 'air');
@@ -267,7 +277,8 @@ describe('for a stalled run with no fingerprint', () => {
     await go('air', 'Stalled');
     await stop();
     sql(forgetFingerprints);
-    const mine = project({ ...release(byAir), 'trip.yaml': `${byAir['trip.yaml']}description: Edited\n` });
+    const edited = { ...release(byAir), 'trip.yaml': `${byAir['trip.yaml']}description: Edited\n` };
+    const mine = project({ ...edited, ...compare(edited).refrozen });
     expect((await mine.recover()).written).toEqual({ [beside(air)]: 'candidate', [beside(rail)]: 'candidate' });
   });
 

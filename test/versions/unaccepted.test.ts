@@ -1,5 +1,6 @@
 // Under an edit that no build accepted, an instance goes on only if replay gives it the same past.
 import { describe, expect, test } from 'vitest';
+import { recoveredFile } from '../../compiler/compat/lineage.js';
 import { build } from '../support/build.js';
 import { Running } from './running.js';
 import { compare, edit, release } from './support.js';
@@ -75,6 +76,29 @@ describe('it stalls, having run nothing, and goes on once its own code is back',
   });
 });
 
+describe('what it has settled and not yet carried out', () => {
+  const settling = (last: string) => `
+workflow: W
+output: string
+events: { Go: }
+errors: { Declined: , Lost: }
+activities: { work: { input: string } }
+steps:
+  - { call: work, with: charge, compensate: [{ call: work, with: refund }] }
+  - ${last}
+finally: [wait: Go]
+`;
+  test.each([
+    [/does not arm an undo/, 'return: approved', ', compensate: [{ call: work, with: refund }]', ''],
+    [/does not come to the `return`/, 'return: approved', 'approved', 'refused'],
+    [/does not raise an error/, '{ fail: no, error: Declined }', 'error: Declined', 'error: Lost'],
+  ])('%s', async (difference, last, from, to) => {
+    const running = await (await new Running().deploy({ 'w.yaml': settling(last) })).start();
+    await (await running.deploy({ 'w.yaml': edit(settling(last), from, to) })).raise('Go');
+    expect(await running.ending()).toMatchObject({ status: 'Stalled', error: expect.stringMatching(difference) });
+  });
+});
+
 describe('it goes on', () => {
   test.each<[string, ...string[]]>([
     ['a later step', 'return: shipped', 'return: sent'],
@@ -109,6 +133,11 @@ describe('a frozen file that is edited by hand', () => {
   test.each([
     ['takes on the instances of its accepted edits', accepted[path], 'Completed'],
     ['does so with another sleep too', edit(accepted[path], 'sleep: 1s', 'sleep: 2s'), 'Completed'],
+    [
+      'and with a patched step',
+      edit(accepted[path], '  - sleep: 1s', "  - { if: patched('p'), sleep: 1s }\n  - sleep: 1s"),
+      'Completed',
+    ],
     ['vouches for none once a step has changed', edit(accepted[path], 'cents: 6', 'cents: 7'), 'Stalled'],
     ['is held to the past of its own', edit(frozen[path], 'length > 2', 'length > 9'), 'Stalled'],
   ])('%s', async (_, text, status) => {
@@ -123,6 +152,24 @@ test('retry() takes an unreleased mend of the expression that failed', async () 
   expect(await running.ending()).toMatchObject({ status: 'Failed' });
   await (await running.deploy({ 'w.yaml': order })).handle.retry();
   expect(await (await running.pass(0)).ending()).toMatchObject(ended);
+});
+
+test('retry() repeats a call of the failed turn with the input that its key had', async () => {
+  const each = (value: string) =>
+    'workflow: W\nactivities: { work: { input: unknown } }\nsteps:\n' +
+    `  - { forEach: text, in: ['"slow"', x], concurrency: all, do: [{ call: work, with: "\${ ${value} }" }] }\n`;
+  const running = await (await new Running().deploy({ 'w.yaml': each('JSON.parse(text)') })).start();
+  await (await running.deploy({ 'w.yaml': each('text') })).handle.retry();
+  const { calls, keys } = await (await running.pass(0)).ending();
+  expect([calls, keys[1]]).toEqual([['slow', 'slow', 'x'], keys[0]]);
+});
+
+test('an accepted edit reaches an instance though a recovered copy of its own definition is there too', async () => {
+  const frozen = release({ 'w.yaml': order });
+  const copy = { 'released/W.v1.copy.yaml': recoveredFile(frozen['released/W.v1.yaml']) };
+  const edited = edit(order, '"${ state.address }"', 'depot');
+  const running = await (await (await parked()).deploy({ ...frozen, ...copy, 'w.yaml': edited })).raise('Go');
+  expect((await running.ending()).calls.at(-1)).toBe('depot');
 });
 
 test('a definition has the fingerprint that it had in every release', async () => {

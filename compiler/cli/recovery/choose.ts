@@ -101,10 +101,11 @@ class Chooser implements Choice {
     (this.project.of(workflow, version).length > 0 ? this.doubtful : this.lost).push(use);
   }
 
-  /** An instance stalls before its first turn if no version takes its input, and waits if its workflow is gone. */
+  /** An instance stalls before its first turn if no version takes its input. Where one is gone, a pending instance may be about to. */
   async forFirstTurn(use: DefinitionUse): Promise<void> {
     const { workflow } = use;
-    const isGone = this.held(workflow).length === 0;
+    const versions = new Set(this.held(workflow).map((each) => each.workflow.version));
+    const isGone = versions.size === 0 || this.savedOf(workflow).some(({ version }) => !versions.has(version));
     if (use.stalled === 0 && !isGone) return;
     let [unfinished, stalled] = [0, 0];
     const filter = { workflow, status: isGone ? (['Pending', 'Stalled'] as const) : (['Stalled'] as const) };

@@ -36,12 +36,12 @@ export class ProjectDefinitions {
     return this.of(workflow).find(({ kind }) => kind === 'current');
   }
 
-  /** Those that a run on this fingerprint can go on under, the very same first. */
-  covering({ workflow, version, fingerprint }: DefinitionUse): ProjectDefinition[] {
+  /** Those that a run on this fingerprint can go on under, in the order in which a worker tries them. */
+  covering({ workflow, version, fingerprint, stalled }: DefinitionUse): ProjectDefinition[] {
     if (fingerprint === null) return [];
-    return this.of(workflow, version)
-      .filter((each) => covers(each, fingerprint))
-      .sort((a, b) => Number(b.fingerprint === fingerprint) - Number(a.fingerprint === fingerprint));
+    const covering = this.of(workflow, version).filter((each) => covers(each, fingerprint));
+    if (stalled === 0) return covering;
+    return covering.sort((a, b) => Number(b.fingerprint === fingerprint) - Number(a.fingerprint === fingerprint));
   }
 
   private add(definition: Definition, kind: ProjectDefinition['kind'], file: string | null, lineage?: Lineage): void {

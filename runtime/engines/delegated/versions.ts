@@ -21,8 +21,7 @@ export function schedulesOf(workflows: readonly Workflow[]): [string, ScheduleDe
 /** Of one version's definitions, the one that a run with this fingerprint goes on under. */
 export function definitionFor(definitions: readonly Workflow[], fingerprint: string | undefined): Workflow | undefined {
   if (fingerprint === undefined) return definitions[0];
-  const own = definitions.find((definition) => definition.fingerprint.startsWith(fingerprint));
-  return own ?? definitions.find((definition) => covers(definition, fingerprint));
+  return definitions.find((definition) => covers(definition, fingerprint));
 }
 
 /** These engines cannot show that other code gives a run the same past, so no other code may take it on. */

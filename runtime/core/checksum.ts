@@ -1,0 +1,18 @@
+export const digits = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
+
+/** FNV-1a, folded at each step. It runs in most turns, where SHA-256 would cost more than the turn itself. */
+export function fnv(text: string, seed = 0x811c9dc5): number {
+  let hash = seed;
+  for (let index = 0; index < text.length; index++) {
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+    hash ^= hash >>> 15;
+  }
+  return hash;
+}
+
+/** 30 bits of it, as five digits. */
+export function spell(hash: number): string {
+  let text = '';
+  for (let shift = 0; shift < 30; shift += 6) text += digits[(hash >>> shift) & 63];
+  return text;
+}
