@@ -3,13 +3,16 @@ import { parseAllDocuments } from 'yaml';
 import type { Random } from '../simulation/random.js';
 import { type Build, build, type Files, toYaml } from './build.js';
 import { type Definitions, markAfter } from './definitions.js';
-import { anything, Editor, type Effect, fromHistory } from './kinds/edit.js';
+import { anything, Editor, type Effect, fromHistory, nothing } from './kinds/edit.js';
 import { edits } from './kinds/index.js';
 import type { Tally } from './tally.js';
 import { Values } from './values.js';
 
 export type Route =
   'released' | 'unreleased' | 'version raised' | 'frozen file edited' | 'frozen file replaced' | 'rolled back';
+
+/** Joins the kinds of edits that go into one build. */
+export const together = ' + ';
 
 export interface Deployment {
   readonly kind: string;
@@ -54,7 +57,7 @@ export async function deploy(
     edited = { shared: document, workflows: { [document.workflow]: document } };
     save = () => (frozen[path] = [document, ...others].map(toYaml).join('---\n'));
   }
-  const effect = edits[kind](new Editor(edited, values));
+  const effect = combined(kind.split(together), new Editor(edited, values));
   if (!effect) return undefined;
   save();
   const marks = effect.affects === 'anything' ? [] : effect.affects.map((step) => markAfter(edited, step));
@@ -66,8 +69,9 @@ export async function deploy(
   let built = await build(definitions, frozen);
   const refused = 'errors' in built ? built.errors.filter(({ code }) => code === 'released-version-changed') : [];
   const isOnlyRefused = 'errors' in built && refused.length === built.errors.length;
-  tally.add(`edit made: ${kind}`);
-  if (route === 'released' && isReleased) tally.add(`edit ${'errors' in built ? 'refused' : 'accepted'}: ${kind}`);
+  const label = kind.includes(together) ? 'several at once' : kind;
+  tally.add(`edit made: ${label}`);
+  if (route === 'released' && isReleased) tally.add(`edit ${'errors' in built ? 'refused' : 'accepted'}: ${label}`);
   if (isOnlyRefused) {
     route = route === 'frozen file edited' ? route : random.pick(['version raised', 'frozen file replaced']);
     for (const workflow of workflows.filter((each) => refused.some(({ message }) => names(message, each.workflow)))) {
@@ -92,6 +96,14 @@ export function rollBack(first: Build, line: readonly Deployment[]): Deployment 
   const { build } = line.at(-2) ?? { build: first };
   const effect = { ...anything, ...(line.some((each) => each.effect.isFromHistory) && fromHistory) };
   return { kind: 'none', route: 'rolled back', build, isAccepted: false, effect, marks: [], frozen: build.frozen };
+}
+
+function combined(kinds: readonly string[], editor: Editor): Effect | undefined {
+  const effects = kinds.flatMap((kind) => edits[kind](editor) ?? []);
+  if (kinds.length === 1 || effects.length === 0) return effects[0];
+  // One edit may replace the steps that another has named.
+  const isNothing = effects.every(({ affects }) => affects.length === 0);
+  return Object.assign({}, ...effects, isNothing ? nothing : anything);
 }
 
 function names(message: string, workflow: string): boolean {

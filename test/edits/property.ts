@@ -1,9 +1,10 @@
 /** One seed: a program, a few runs of it parked at several points, and several lines of edits deployed over each. */
 import { Random } from '../simulation/random.js';
 import { type Build, build } from './build.js';
-import { type Deployment, deploy, type Project, type Route, rollBack } from './deployments.js';
+import { type Deployment, deploy, type Project, type Route, rollBack, together } from './deployments.js';
 import { checkEquivalence } from './equivalence.js';
 import { randomDefinitions } from './generator.js';
+import { acceptedEdits } from './kinds/accepted.js';
 import { edits } from './kinds/index.js';
 import { typeChecker } from './optional-typecheck.js';
 import { type Point, pointsOf } from './points.js';
@@ -49,9 +50,10 @@ export async function runSeed(seed: number, { trace, typecheck = false, edit }: 
     if (edit && subjects.size < mostSubjects) subjects.set(seed, subject);
     if (!edit || edit === 'rewritten') await checkEquivalence(subject.first, subject.starts, tally, trace);
     if (edit === 'rewritten') return { tally };
-    for (let line = 0; line < (edit ? 1 : linesPerSeed); line++) {
+    for (let line = 0; line <= (edit ? 0 : linesPerSeed); line++) {
       const random = new Random(`${seed} ${edit ?? line}`);
-      const plan = edit ? onePlan(edit) : randomPlan(seed * linesPerSeed + line, random);
+      const only = edit ?? (line === linesPerSeed ? severalAccepted(random) : undefined);
+      const plan = only ? onePlan(only) : randomPlan(seed * linesPerSeed + line, random);
       const deployments = await deployAll(subject.released, plan, random, tally, trace);
       if (deployments.length > 0 && random.chance(0.25)) deployments.push(rollBack(subject.first, deployments));
       for (const point of subject.points) await tryLine(point, subject.first, deployments, { random, tally, trace });
@@ -79,6 +81,10 @@ async function subjectOf(seed: number, tally: Tally, trace: Trace | undefined): 
 interface Plan {
   readonly edits: readonly { readonly kind: string; readonly route: Route }[];
   readonly length: number;
+}
+
+function severalAccepted(random: Random): string {
+  return Array.from({ length: 10 }, () => random.pick(Object.keys(acceptedEdits))).join(together);
 }
 
 function onePlan(kind: string): Plan {
