@@ -3,7 +3,7 @@ import type { Data } from './definitions.js';
 import type { Scope, StepWriter } from './step-writer.js';
 import { code } from './values.js';
 
-/** Starts the `site` of a call whose own errors are all caught, and go no further. */
+/** Starts the `site` of a call that always fails, under a `catch` that lets no error go further. */
 export const caughtSite = 'caught';
 
 export const patterns: Record<string, (writer: StepWriter, scope: Scope) => Data[]> = {

@@ -13,6 +13,7 @@ import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { Random } from '../simulation/random.js';
 import type { Build } from './build.js';
 import type { Data } from './definitions.js';
+import { caughtSite } from './patterns.js';
 
 /** What a caller does to the instance `main`, and when. */
 export type Request = { readonly at: number } & (
@@ -164,13 +165,15 @@ export class World {
     }
   }
 
-  /** What it does follows from its key and its attempt alone. Its results and errors carry fields that no type has. */
+  /** What it does follows from its key and its attempt. Its results and errors carry fields that no type has. */
   private activity(activity: string, input: Data, context: ActivityContext): Promise<Data> {
     const { instanceId: instance, step, idempotencyKey: key, attempt } = context;
     this.calls.push({ instance, activity, step, key, attempt, input, at: this.now });
     const random = new Random(`${key} ${attempt}`);
     const extra = { tag: key.slice(0, 4), mail: random.pick(['bob@example.com', 'bob']), text: 'extra' };
-    const outcome = random.weighted({ result: 14, error: 4, declined: 1, misfit: 1 });
+    const outcome = input?.site?.startsWith(caughtSite)
+      ? 'error'
+      : random.weighted({ result: 14, error: 4, declined: 1, misfit: 1 });
     return new Promise((resolve, reject) => {
       this.clock.at(this.now + random.between(1, 2000), () => {
         if (outcome === 'error') reject({ name: 'Error', message: `${input?.site} is down` });
