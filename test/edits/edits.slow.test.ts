@@ -54,5 +54,4 @@ it.each(Object.keys(faults))('finds the planted fault %s', { timeout: patience }
   expect(seed).toBeLessThan(first + 200);
   // The same seed must pass without the fault.
   await tallyOf(seed, 1);
-  console.log('FOUND', name, first, seed);
 });
