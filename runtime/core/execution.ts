@@ -94,8 +94,9 @@ export class Execution {
     const checksums = mode === 'verify' ? new StateChecksums() : undefined;
     for (const turn of turns) {
       execution.repeat(turn, mode);
-      checksums?.check(turn.input, run.state ?? {}, run.assigned ?? []);
-      if (checksums) run.intents.check(turn.input);
+      if (!checksums) continue;
+      checksums.check(turn.input, run.state ?? {}, run.assigned ?? []);
+      run.intents.check(turn.input);
     }
     execution.salvage = salvage;
     // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
