@@ -114,6 +114,7 @@ export class StepComparison {
 
   private comparePart(key: string, before: Part | undefined, after: Part | undefined, owner: Owner): void {
     if (key === 'else' && this.wasExhaustive(owner)) return;
+    if (key === 'return' && owner.is?.kind === 'return' && this.isFirstOutput(owner.is.value)) return;
     const [had, has] = [before, after].map((part) => (part?.is === 'steps' ? part.steps : undefined));
     if (before?.is === 'lists' && after?.is === 'lists') {
       compareNamedLists(key, before.lists, after.lists, owner, this);
@@ -130,6 +131,12 @@ export class StepComparison {
     } else {
       this.changes.push(...keyChange(key, before, after, owner, this.edit));
     }
+  }
+
+  /** A run that waits for its clean-up evaluates it on replay. */
+  private isFirstOutput(value: Value | undefined): boolean {
+    const asksForPatch = value !== undefined && patchesIn(expressionsIn(value)).size > 0;
+    return this.edit.gainsOutput && !asksForPatch && !this.edit.canThrowOrDraw(value);
   }
 
   /** Without `else`, a `switch` raises an error for a value that a cast has let past its cases. */

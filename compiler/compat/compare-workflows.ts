@@ -1,4 +1,5 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
+import { canComplete } from '../check/flow.js';
 import { quote } from '../diagnostics/words.js';
 import type { Handler, Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
@@ -39,7 +40,10 @@ export function changesForInstances(before: Definition, after: Definition, held:
 export function compareAllSteps(before: Definition, after: Definition): StepComparison {
   const [was, is] = [before.workflow, after.workflow];
   const steps = new StepComparison(new Edit(before, after));
-  steps.compareParts(partsOfBody(was), partsOfBody(is), { name: 'the workflow', span: is.name.span });
+  steps.compareParts(partsOfBody(was), partsOfBody(withoutNewEnd(steps.edit)), {
+    name: 'the workflow',
+    span: is.name.span,
+  });
   const had = handlersOf(was);
   for (const [event, handler] of handlersOf(is)) {
     const released = had.get(event);
@@ -49,12 +53,19 @@ export function compareAllSteps(before: Definition, after: Definition): StepComp
   return steps;
 }
 
+/** A workflow that gains an output needs a `return` at its end. With no `finally`, no unfinished run has come so far. */
+function withoutNewEnd({ gainsOutput, before, after: { workflow } }: Edit): Workflow {
+  const last = workflow.steps.at(-1);
+  const isNew = gainsOutput && canComplete(before.workflow.steps) && last?.kind === 'return' && !last.guard;
+  return isNew && !before.workflow.finally ? { ...workflow, steps: workflow.steps.slice(0, -1) } : workflow;
+}
+
 function* signatureChanges(before: Definition, after: Definition): Found {
   const [was, is] = [before.workflow, after.workflow];
   const same = new TypeComparison('same', before.declarations, after.declarations);
   const takes = new TypeComparison('takes', before.declarations, after.declarations);
   yield takes.inputChange('the input', was, is);
-  yield same.change('the output', was.output, is.output, is.name.span);
+  if (was.output) yield same.change('the output', was.output, is.output, is.name.span);
   for (const event of was.events) {
     yield eventChange(takes, event, is);
     // History and `{ name, data }` hold the declared spelling.

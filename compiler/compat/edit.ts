@@ -29,6 +29,11 @@ export class Edit {
     this.lenientReader = new Reader({ ...shared, keyOrder: 'ignored', canThrowOrDraw: () => false });
   }
 
+  /** The workflow had no output and now has one. Until a run has ended, nothing has read what it returns. */
+  get gainsOutput(): boolean {
+    return !this.before.workflow.output && this.after.workflow.output !== undefined;
+  }
+
   canThrowOrDraw(value: Value | undefined): boolean {
     return rootsOf(value).some((root) => this.effects.canThrowOrDraw(root));
   }

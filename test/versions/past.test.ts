@@ -242,6 +242,17 @@ describe('what has not happened yet', () => {
     expect(new Set(edited.keys).size).toBe(4);
   });
 
+  test('a workflow that gains an output gives it', async () => {
+    const before = `${head}steps:\n  - { call: work, with: a }\n  - wait: Go\n`;
+    const [edited] = await withAndWithout(before, [
+      'steps:',
+      'output: string\nsteps:',
+      'wait: Go',
+      'wait: Go\n  - return: done',
+    ]);
+    expect(edited).toMatchObject({ status: 'Completed', output: 'done', calls: ['a'] });
+  });
+
   test('a finally that only logs leaves retry() open', async () => {
     const before = `${head}steps:\n  - wait: Go\n  - { call: work, with: bad }\n`;
     const after = edit(before, 'with: bad', 'with: bad, finally: [log: tried]');

@@ -87,3 +87,25 @@ describe('a wider state', () => {
   accepts(open, [['a member added in a schema', 'x, y', 'x, y, z']]);
   refuses(open, [[`${changed} at "properties/b"`, 'x, y] }', 'x, y, z] }, b: { type: string }']]);
 });
+
+describe('an output where there was none', () => {
+  const before = 'workflow: W\ninput: string\nsteps:\n  - { if: input === "a", then: [return] }\n  - sleep: 1s\n';
+  const gain = ['steps:', 'output: string\nsteps:', '1s\n', '1s\n  - return: ${ JSON.parse(input) }\n'];
+  accepts(before, [['a value for each return, and one at the end', ...gain, '[return]', '[return: early]']]);
+  refuses(before, [['"return" of step "return" changed', ...gain, '[return]', '[return: "${ JSON.parse(input) }"]']]);
+  refuses(`finally: [sleep: 1s, log: x]\n${before.replace('1s', '2s')}`, [
+    [
+      'step "return#2" was added',
+      'steps:',
+      'output: string\nsteps:',
+      '2s\n',
+      '2s\n  - return: late\n',
+      '[return]',
+      '[return: early]',
+    ],
+  ]);
+  const parent = 'workflow: P\nsteps: [run: K]\n---\nworkflow: K\nsteps: [sleep: 1s]\n';
+  const giving = ['steps: [sleep: 1s]', 'output: string\nsteps: [sleep: 1s, return: done]'];
+  accepts(parent, [['that of a child in the same version', ...giving]]);
+  refuses(parent, [['reads an output that K did not give', ...giving, '[run: K]', '[{ run: K, as: result }]']]);
+});
