@@ -117,6 +117,7 @@ function comparePasts({ lineOf, deployment }: Trial, runId: string, run: Run): {
   const { origin, since } = lineOf(runId);
   if (since.some(({ effect }) => effect.isFromHistory) || since.slice(0, -1).some((each) => each.isAccepted))
     return undefined;
+  if (isMoveTakenBack(run)) return undefined;
   const [old, fresh] = [rerun(run, origin), rerun(run, deployment.build)];
   const stepsOf = (turns: readonly { steps: Data[] }[]) => turns.map(({ steps }) => steps);
   if (!old || difference(stepsOf(turnsToCompare(run)), stepsOf(old), '')) return undefined;
@@ -124,6 +125,14 @@ function comparePasts({ lineOf, deployment }: Trial, runId: string, run: Run): {
   const pastOf = (turns: readonly Turn[] = []) =>
     withoutWording(turns.map(({ steps, state }, index) => ({ steps, state: onFieldsOf(old[index].state, state) })));
   return { difference: difference(pastOf(old), pastOf(fresh), `The turns of ${run.instance}`) };
+}
+
+/** Whether the run came to its definition only in turns that `retry()` takes back, so that it counts as on the earlier. */
+function isMoveTakenBack({ history }: Run): boolean {
+  const moved = history.findLast(({ type }) => type === 'DefinitionChanged');
+  const failure = history.findLast((event) => event.type === 'WorkflowFailed');
+  const retry = failure?.retry;
+  return !!moved && typeof retry === 'object' && retry.seq < moved.seq && moved.seq < Number(failure?.seq);
 }
 
 function leavesFutureAlone({ past, control, deployment }: Trial): boolean {
