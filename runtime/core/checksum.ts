@@ -12,7 +12,6 @@ export function fnv(text: string, seed = 0x811c9dc5): number {
 
 /** 30 bits of it, as five digits. */
 export function spell(hash: number): string {
-  let text = '';
-  for (let shift = 0; shift < 30; shift += 6) text += digits[(hash >>> shift) & 63];
-  return text;
+  const digit = (shift: number): number => digits.charCodeAt((hash >>> shift) & 63);
+  return String.fromCharCode(digit(0), digit(6), digit(12), digit(18), digit(24));
 }

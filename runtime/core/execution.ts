@@ -14,7 +14,6 @@ import type { Operation } from './operation.js';
 import { Run } from './run.js';
 import { cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from './signals.js';
 import { Stall } from './stall.js';
-import { StateChecksums } from './state-checksums.js';
 import type { DueTimer } from './timer-queue.js';
 import { fingerprintOf, isSuccess, namesDefinition, type RecordedTurn, type Salvage, turnsOf } from './turns.js';
 import { fromStored } from './values.js';
@@ -55,7 +54,6 @@ export class Execution {
   private readonly top: Parent = { ended: (_fiber, signal, output) => this.end(signal, output) };
   /** That of the definition which history last names. */
   private fingerprint: string | undefined;
-  private checksums: StateChecksums | undefined;
   private input: unknown;
   private earlyEvents = 0;
   private cancelReason: string | undefined;
@@ -91,16 +89,15 @@ export class Execution {
     for (const event of history) if (event.type === 'PatchSkipped') run.patches.skip(event.key);
 
     const { turns, salvage } = turnsOf(history);
-    const checksums = mode === 'verify' ? new StateChecksums() : undefined;
     for (const turn of turns) {
       execution.repeat(turn, mode);
-      if (!checksums) continue;
-      checksums.check(turn.input, run.state ?? {}, run.assigned ?? []);
+      if (mode !== 'verify') continue;
+      run.checksums.check(turn.input);
       run.intents.check(turn.input);
     }
     execution.salvage = salvage;
     // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
-    if (checksums && salvage?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
+    if (mode === 'verify' && salvage?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
       const failure = history.findLast(({ type }) => type === 'WorkflowFailed');
       Execution.replay(
         workflow,
@@ -142,16 +139,11 @@ export class Execution {
     values.begin(undefined);
     const hasMoved = this.fingerprint !== this.workflow.fingerprint && !journal.isFormat1;
     if (hasMoved) this.recordDefinition(stamped);
-    const before = run.state;
     this.take(stamped);
     patches.recordSkipped();
     if (!this.ended) run.intents.record(stamped);
     // A retry may have taken back the turn in which the definition changed.
-    const mayBeNew = hasMoved || input.type === 'Retried';
-    if (run.state && (mayBeNew || run.assigned)) {
-      this.checksums ??= new StateChecksums();
-      this.checksums.record(stamped, mayBeNew ? null : before, run.state, run.assigned ?? []);
-    }
+    run.checksums.record(stamped, hasMoved || input.type === 'Retried');
     return journal.end();
   }
 
@@ -211,7 +203,7 @@ export class Execution {
 
   private take(input: Stamped<Input>): void {
     const { run } = this;
-    run.assigned = undefined;
+    run.checksums.begin();
     run.intents.begin();
     if (input.type === 'Adopted') return;
     // An event may have come before its handler was added.

@@ -16,6 +16,7 @@ import { RecordedValues } from './recorded-values.js';
 import { Scheduler } from './scheduler.js';
 import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
 import { Stall } from './stall.js';
+import { StateChecksums } from './state-checksums.js';
 import { TimerQueue } from './timer-queue.js';
 
 /** Clean-up runs past a limit, so that a run that hit one is still undone, but it must end too. */
@@ -32,6 +33,7 @@ export class Run {
   readonly journal = new Journal();
   readonly values = new RecordedValues(this.journal);
   readonly draws = new Draws(this);
+  readonly checksums = new StateChecksums();
   readonly intents = new Intents();
   readonly timers = new TimerQueue();
   readonly progress = new ProgressTracker();
@@ -51,8 +53,6 @@ export class Run {
   startedAt = 0;
   stage: string | null = null;
   state: Readonly<Record<string, Json>> | null = null;
-  /** The fields of `state` that this turn has assigned to. */
-  assigned: Set<string> | undefined;
   /** See `OnDefinition`. */
   retried: readonly string[] = [];
   /** Whether any value may ask `patched()`, and so must be evaluated on replay even where history has its result. */
@@ -111,12 +111,6 @@ export class Run {
     const { step, stopping } = this.scheduler.current;
     // Only a condition is still evaluated in a cancelled branch, and nothing depends on it any more.
     return stopping && !this.journal.isFormat1 ? cancellation : this.raise(step, { ...error, data: null });
-  }
-
-  assign(field: string, value: Json): void {
-    this.state = { ...this.state, [field]: value };
-    this.assigned ??= new Set();
-    this.assigned.add(field);
   }
 
   /** How the operation with this key was asked for before, whatever the code would ask for now. */

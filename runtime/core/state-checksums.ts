@@ -10,80 +10,108 @@ import { digits, fnv, spell } from './checksum.js';
 import type { Input, Stamped } from './history.js';
 import { Stall } from './stall.js';
 
-type State = Readonly<Record<string, Json>>;
+/** A field of `state` that has a value. It is hashed only when a turn needs that, which most replayed ones do not. */
+export class StateField {
+  /** One of six bits. */
+  readonly hint: number;
+  /** Its hash in the last turn that was checked, if history has the field by then. */
+  recorded: number | undefined;
+  private readonly seed: number;
+  private value: Json = null;
+  private known: number | undefined;
 
-const length = 6;
+  constructor(readonly name: string) {
+    this.seed = fnv(name);
+    this.hint = 1 << ((this.seed >>> 0) % 6);
+  }
+
+  set(value: Json): void {
+    this.value = value;
+    this.known = undefined;
+  }
+
+  get hash(): number {
+    const { value } = this;
+    this.known ??= fnv(typeof value === 'number' ? `${value}` : JSON.stringify(value), this.seed);
+    return this.known;
+  }
+}
 
 export class StateChecksums {
-  /** Of each field that counts, as of the last turn. Empty until a turn needs it. */
-  private readonly hashes = new Map<string, number>();
+  private readonly fields: StateField[] = [];
+  /** Of the fields that this turn has assigned to. */
+  private hint = 0;
+  private hasNewField = false;
 
-  /** For a live turn, which assigned to those fields. `before` has the fields that count so far. */
-  record(input: Stamped<Input>, before: State | null, state: State, assigned: Iterable<string>): void {
-    const fields = Object.keys(state);
-    const listsFields = before === null || Object.keys(before).length < fields.length;
-    for (const field of this.hashes.size < fields.length ? fields : assigned)
-      this.hashes.set(field, hashOf(field, state));
-    if (listsFields)
-      input.sums = fields.map((field) => withHint(hintOf([field]), this.hashes.get(field) ?? 0)).join('');
-    else input.sum = withHint(hintOf(assigned), this.total());
+  begin(): void {
+    this.hint = 0;
+    this.hasNewField = false;
+  }
+
+  add(name: string): StateField {
+    const field = new StateField(name);
+    this.fields.push(field);
+    this.hasNewField = true;
+    return field;
+  }
+
+  assign(field: StateField, value: Json): void {
+    field.set(value);
+    this.hint |= field.hint;
+  }
+
+  /** For a live turn. With `mayBeNew`, history may not have all the fields yet. */
+  record(input: Stamped<Input>, mayBeNew: boolean): void {
+    const { fields } = this;
+    if (fields.length === 0) return;
+    if (mayBeNew || this.hasNewField) input.sums = fields.map(({ hint, hash }) => withHint(hint, hash)).join('');
+    else if (this.hint !== 0) input.sum = withHint(this.hint, totalOf(fields));
   }
 
   /** For a replayed turn. A field that the run did not have then does not count. */
-  check(input: Stamped<Input>, state: State, assigned: Iterable<string>): void {
-    const differing =
-      input.sums === undefined ? this.checkSum(input, state, assigned) : this.checkEach(input.sums, state);
+  check(input: Stamped<Input>): void {
+    const differing = input.sums === undefined ? this.checkSum(input.sum) : this.checkEach(input.sums);
     if (!differing) return;
-    const names = differing.map((field) => `state.${field}`).join(' or ');
+    const names = differing.map(({ name }) => `state.${name}`).join(' or ');
     const turn = `event ${input.seq} of the history (${input.type}${'name' in input ? ` ${input.name}` : ''})`;
     const problem = names ? `gives ${names} another value than it had` : 'lacks a field that state had';
     throw new Stall(input.step ?? '', `The code ${problem} after ${turn}`);
   }
 
-  private checkEach(sums: string, state: State): string[] | undefined {
-    const unmatched = new Set(sums.match(new RegExp(`.{${length}}`, 'g')));
-    this.hashes.clear();
-    for (const field of Object.keys(state)) {
-      const hash = hashOf(field, state);
-      if (unmatched.delete(withHint(hintOf([field]), hash))) this.hashes.set(field, hash);
+  private checkEach(sums: string): StateField[] | undefined {
+    const unmatched = new Set(sums.match(/.{6}/g));
+    for (const field of this.fields) {
+      field.recorded = unmatched.delete(withHint(field.hint, field.hash)) ? field.hash : undefined;
     }
     if (unmatched.size === 0) return undefined;
-    const hints = [...unmatched].map((sum) => digits.indexOf(sum.charAt(0)));
-    return Object.keys(state).filter((field) => !this.hashes.has(field) && hints.includes(hintOf([field])));
+    const hints = [...unmatched].map(hintIn);
+    return this.fields.filter(({ recorded, hint }) => recorded === undefined && hints.includes(hint));
   }
 
-  private checkSum({ sum }: Stamped<Input>, state: State, assigned: Iterable<string>): string[] | undefined {
-    const counted = [...assigned].filter((field) => this.hashes.has(field));
-    const changed = counted.filter((field) => this.hashes.get(field) !== hashOf(field, state));
-    for (const field of changed) this.hashes.set(field, hashOf(field, state));
+  private checkSum(sum: string | undefined): StateField[] | undefined {
+    const counted = this.fields.filter(({ recorded }) => recorded !== undefined);
+    const changed = counted.filter(({ recorded, hash }) => recorded !== hash);
+    for (const field of changed) field.recorded = field.hash;
     if (sum === undefined) return changed.length > 0 ? changed : undefined;
-    const hint = digits.indexOf(sum.charAt(0));
-    if (sum === withHint(hint, this.total())) return undefined;
+    const hint = hintIn(sum);
+    if (sum === withHint(hint, totalOf(counted))) return undefined;
 
     // Most likely it is a field that only the history or only the code assigned to.
-    const lopsided = hint ^ hintOf(counted);
-    const suspects = [...this.hashes.keys()].filter((field) => hintOf([field]) & (lopsided || hint));
-    return suspects.length > 0 ? suspects : counted;
-  }
-
-  private total(): number {
-    let total = 0;
-    for (const hash of this.hashes.values()) total = (total + hash) | 0;
-    return total;
+    const suspects = counted.filter((field) => field.hint & (hint ^ this.hint));
+    return suspects.length > 0 ? suspects : counted.filter((field) => field.hint & hint);
   }
 }
 
-function hashOf(field: string, state: State): number {
-  return fnv(JSON.stringify(state[field]), fnv(field));
-}
-
-/** One of six bits for each field. */
-function hintOf(fields: Iterable<string>): number {
-  let hint = 0;
-  for (const field of fields) hint |= 1 << ((fnv(field) >>> 0) % 6);
-  return hint;
+function totalOf(fields: readonly StateField[]): number {
+  let total = 0;
+  for (const field of fields) total = (total + field.hash) | 0;
+  return total;
 }
 
 function withHint(hint: number, hash: number): string {
   return digits.charAt(hint) + spell(hash);
+}
+
+function hintIn(sum: string): number {
+  return digits.indexOf(sum.charAt(0));
 }

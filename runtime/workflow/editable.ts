@@ -65,7 +65,9 @@ export function validated(
   const { run } = site;
   let value: Json | undefined;
   raisingAsRecorded(site, name, () => {
-    const fitted = fitAsRecorded(run.values, `${site.key}:${name}`, type, toJson(given, subject, run.limits));
+    value = toJson(given, subject, run.limits);
+    if (!run.values.hasAny && type.problem(value) === undefined) return;
+    const fitted = fitAsRecorded(run.values, `${site.key}:${name}`, type, value);
     value = fitted.value;
     if (fitted.problem !== undefined) throw new InvalidData(`${subject} does not fit its type: ${fitted.problem}`);
   });

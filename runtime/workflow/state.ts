@@ -1,4 +1,5 @@
 import type { Run } from '../core/run.js';
+import type { StateField } from '../core/state-checksums.js';
 import { fitAsRecorded, toBare } from '../core/values.js';
 import type { DataType } from '../data/data-type.js';
 import { missingFields } from '../data/difference.js';
@@ -21,8 +22,11 @@ export function createState<State extends object>(run: Run, types: StateTypes<St
   for (const [index, name] of names.entries()) {
     const subject = `state.${name}`;
     let current: unknown;
+    let field: StateField | undefined;
     const publish = (stored: Json): void => {
-      run.assign(name, stored);
+      field ??= run.checksums.add(name);
+      run.checksums.assign(field, stored);
+      run.state = { ...run.state, [name]: stored };
       current = toBare(stored);
     };
     Object.defineProperty(state, name, {
