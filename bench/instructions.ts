@@ -1,0 +1,59 @@
+/**
+ * The instructions that a workflow costs in this checkout and in another built one. Unlike a time, the count hardly
+ * depends on what else the machine is doing. It needs valgrind.
+ *
+ *   npm run bench:instructions -- PATH
+ */
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { buildSync } from 'esbuild';
+import { type WorkloadName, workloads } from './support/costs.js';
+import { figure, printTable } from './support/measure.js';
+import { createProject, isBuilt, root } from './support/project.js';
+
+/** Two lengths of run, whose difference leaves out the start and the warm-up. */
+const lengths: [WorkloadName, number, number][] = [
+  ['rows', 3000, 9000],
+  ['signals', 5000, 15_000],
+  ['stateful', 500, 1500],
+];
+
+const other = resolve(process.env.INIT_CWD ?? '.', process.argv[2] ?? '');
+if (!process.argv[2] || !isBuilt(other)) throw new Error('Give the path of another built checkout of wfc');
+const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
+// Bundled, so that no loader of TypeScript is counted.
+const script = join(root, '.wfc/count-process.mjs');
+
+async function instructions(name: WorkloadName, project: string, count: number): Promise<number> {
+  const counting = ['--tool=cachegrind', '--cache-sim=no', '--smc-check=all-non-file'];
+  const node = [process.execPath, '--single-threaded', script, name, project, String(count)];
+  const { stderr } = await promisify(execFile)('valgrind', [
+    ...counting,
+    `--cachegrind-out-file=${project}/out`,
+    ...node,
+  ]);
+  return Number(/I\s+refs:\s+([\d,]+)/.exec(stderr)?.[1]?.replaceAll(',', ''));
+}
+
+try {
+  const entryPoints = [join(root, 'bench/support/count-process.ts')];
+  buildSync({ entryPoints, outfile: script, bundle: true, format: 'esm', platform: 'node', packages: 'external' });
+  const projects = Object.entries({ other, own: root }).map(([side, checkout]) => {
+    createProject(join(folder, side), checkout);
+    return join(folder, side);
+  });
+
+  const rows: string[][] = [];
+  for (const [name, short, long] of lengths) {
+    const each = async (project: string): Promise<number> =>
+      ((await instructions(name, project, long)) - (await instructions(name, project, short))) / (long - short);
+    const [theirs = 0, ours = 0] = await Promise.all(projects.map(each));
+    rows.push([workloads[name].title, figure(theirs), figure(ours), (ours / theirs).toFixed(3)]);
+  }
+  printTable([['Instructions for a workflow', 'The other checkout', 'This one', 'This ÷ the other'], ...rows]);
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}
