@@ -1,6 +1,6 @@
 import type { Signature } from '../data/declarations.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
-import type { Json } from '../data/json.js';
+import { type Json, setField } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { Chain } from './chain.js';
 import { Draws } from './draws.js';
@@ -16,7 +16,7 @@ import { RecordedValues } from './recorded-values.js';
 import { Scheduler } from './scheduler.js';
 import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
 import { Stall } from './stall.js';
-import { StateChecksums } from './state-checksums.js';
+import { StateChecksums, type StateField } from './state-checksums.js';
 import { TimerQueue } from './timer-queue.js';
 
 /** Clean-up runs past a limit, so that a run that hit one is still undone, but it must end too. */
@@ -111,6 +111,13 @@ export class Run {
     const { step, stopping } = this.scheduler.current;
     // Only a condition is still evaluated in a cancelled branch, and nothing depends on it any more.
     return stopping && !this.journal.isFormat1 ? cancellation : this.raise(step, { ...error, data: null });
+  }
+
+  /** A snapshot may hold the state of the last turn, so each turn changes a copy. */
+  assign(field: StateField, value: Json): void {
+    if (!this.checksums.hasAssigned) this.state = { ...this.state };
+    setField(this.state as Record<string, Json>, field.name, value);
+    this.checksums.assign(field, value);
   }
 
   /** How the operation with this key was asked for before, whatever the code would ask for now. */

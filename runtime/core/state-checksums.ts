@@ -43,6 +43,10 @@ export class StateChecksums {
   private hint = 0;
   private hasNewField = false;
 
+  get hasAssigned(): boolean {
+    return this.hint !== 0;
+  }
+
   begin(): void {
     this.hint = 0;
     this.hasNewField = false;

@@ -44,6 +44,7 @@ export interface Reading {
 /** A stored value as a workflow's expressions see it. */
 export function fromStored<T>(run: Run, type: DataType<T> | undefined, stored: Json, reading: Reading): T {
   if (!type) return null as T;
+  if (!run.values.hasAny && type.problem(stored) === undefined) return toBare(stored) as T;
   const { value, problem } = fitAsRecorded(run.values, `${reading.key}:stored`, type, stored);
   if (problem !== undefined && run.journal.replay !== 'trust') {
     throw new Stall(reading.step, `The stored ${reading.subject} does not fit the code's type: ${problem}`);

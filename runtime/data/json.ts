@@ -10,6 +10,8 @@ type PayloadLimits = Pick<Limits, 'payloadBytes' | 'payloadDepth'>;
  * something silently, it throws `InvalidData` with the path. `subject` opens the message: "The input of Onboarding".
  */
 export function toJson(value: unknown, subject: string, limits: PayloadLimits): Json {
+  // Most values that are checked are this simple, and need no copy.
+  if (Number.isSafeInteger(value) && value !== 0 && limits.payloadBytes >= mostBytesPerUnit) return value as number;
   const copier = new Copier(subject, limits);
   const copy = copier.copy(value) ?? null;
   copier.checkExactSize(copy);

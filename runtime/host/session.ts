@@ -57,7 +57,7 @@ export class Session {
     if (this.behind) await this.catchUp(this.behind);
     for (;;) {
       if (!this.run && instance.hasBegun) await this.load();
-      else if (this.cancelBetweenRuns) return cancelAtOnce(tick, instance, this.cancelBetweenRuns.reason);
+      else if (!this.run && this.cancelBetweenRuns) return cancelAtOnce(tick, instance, this.cancelBetweenRuns.reason);
       const turn = this.takeTurnOrStall();
       if (!turn || !this.run) break;
       const ending = this.decisions.actOnOwn(this.run.workflow, turn);
@@ -80,8 +80,8 @@ export class Session {
 
   /** A cancel that came as the last run ended. The next must not take a step only to be cancelled. */
   private get cancelBetweenRuns(): { readonly reason?: string } | undefined {
-    const { hasBegun, details, inbox } = this.instance;
-    if (hasBegun || details.firstRunId === undefined) return undefined;
+    const { details, inbox } = this.instance;
+    if (details.firstRunId === undefined) return undefined;
     return inbox.all().flatMap(({ input }) => (input.type === 'CancelRequested' ? input : []))[0];
   }
 

@@ -92,9 +92,7 @@ export function* call<Input, Output, Seen>(
   const payload = raisingAsRecorded(site, 'input', () =>
     first ? first.input : toPayload(activity.input, given, `The input of ${activity.name}`, run.limits),
   );
-  const millis = raisingAsRecorded(site, 'attemptTimeout length', () =>
-    attemptTimeout === undefined ? undefined : durationToMillis(attemptTimeout),
-  );
+  const millis = bound === undefined && !run.values.hasAny ? undefined : lengthOf(site, attemptTimeout);
   const compensation = options?.compensate;
   const request: Call = {
     activity: activity.name,
@@ -104,6 +102,12 @@ export function* call<Input, Output, Seen>(
   };
   if (!compensation) return yield* attempts(site, activity, request, policy);
   return yield* compensated(site, compensation, () => attempts(site, activity, request, policy), true);
+}
+
+function lengthOf(site: StepSite, attemptTimeout: string | undefined): number | undefined {
+  return raisingAsRecorded(site, 'attemptTimeout length', () =>
+    attemptTimeout === undefined ? undefined : durationToMillis(attemptTimeout),
+  );
 }
 
 function* attempts<Output>(

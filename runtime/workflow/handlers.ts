@@ -22,7 +22,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
   function offer({ name, data, event }: Letter): boolean {
     const handler = byName.get(name);
     if (!handler || run.continuing || run.handlerFault) return false;
-    if (run.journal.omits((next) => next.type === 'EventHandled' && next.event === event.seq)) return false;
+    if (run.journal.replaying && wasLeftUnread(run, event.seq)) return false;
     const interrupted = run.scheduler.current;
     run.journal.decide({ type: 'EventHandled', name, event: event.seq });
     run.scheduler.current = fiber;
@@ -45,4 +45,9 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
 
   run.handlers = { offer, offerUnread };
   offerUnread();
+}
+
+/** It came before its handler was added. */
+function wasLeftUnread({ journal }: Run, seq: number): boolean {
+  return journal.omits((next) => next.type === 'EventHandled' && next.event === seq);
 }

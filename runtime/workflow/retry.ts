@@ -15,9 +15,12 @@ const hour = 3_600_000;
 /** Gives the step's policy, if it has one. */
 export type Policy = () => RetryPolicy | undefined;
 
+const noPolicy: Policy = () => undefined;
+
 /** Evaluates it as the step is entered. One that was edited in later, and fails for that moment, is tried at need. */
 export function policyOf(site: StepSite, given: RetryPolicy | undefined): Policy {
   const policy = editable(site, 'retry', given);
+  if (given === undefined) return noPolicy;
   return () => policy ?? evaluated(site.run, given, 'retry');
 }
 

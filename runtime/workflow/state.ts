@@ -25,8 +25,7 @@ export function createState<State extends object>(run: Run, types: StateTypes<St
     let field: StateField | undefined;
     const publish = (stored: Json): void => {
       field ??= run.checksums.add(name);
-      run.checksums.assign(field, stored);
-      run.state = { ...run.state, [name]: stored };
+      run.assign(field, stored);
       current = toBare(stored);
     };
     Object.defineProperty(state, name, {
