@@ -8,6 +8,7 @@ import { TemporalEngine } from '../../runtime/engines/temporal/engine.js';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
 import { skipTemporal, startTemporal } from '../support/temporal.js';
+import { release } from '../versions/support.js';
 import { describeAsOnSqlite } from './support/as-on-sqlite.js';
 import { type Backend, connect } from './support/backend.js';
 import {
@@ -37,8 +38,8 @@ async function start(): Promise<Backend> {
 const nightly = (schedule: string) =>
   build({ 'nightly.yaml': `workflow: Nightly\ninput: string\n${schedule}\nsteps:\n  - log: \${ input }\n` });
 
-const bulky = (bytes: number) =>
-  build(`
+const bulky = (bytes: number) => ({
+  'bulky.yaml': `
 workflow: Bulky
 events: { Go: }
 activities: { note: { input: string } }
@@ -48,7 +49,8 @@ steps:
     concurrency: all
     do: [{ call: note, with: '\${ String(n).repeat(${bytes}) }' }]
   - { stage: Sent, wait: Go }
-`);
+`,
+});
 
 describe.skipIf(skipTemporal)('Temporal', () => {
   describeAsOnSqlite(start);
@@ -120,7 +122,9 @@ describe.skipIf(skipTemporal)('Temporal', () => {
 
     it('spreads more than 4 MB of inputs over workflow tasks, and replays that after their size is edited', async () => {
       const deploy = async (bytes: number) => {
-        const connection = connect(shared.backend, await bulky(bytes), { taskQueue: 'bulk' });
+        const connection = connect(shared.backend, await build({ ...release(bulky(900_000)), ...bulky(bytes) }), {
+          taskQueue: 'bulk',
+        });
         onTestFinished(() => connection.engine.close());
         await connection.createWorker().start();
         return connection;
