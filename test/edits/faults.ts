@@ -53,7 +53,11 @@ export const faults: Record<string, readonly Change[]> = {
   'jump-cancels-late': [lateJump],
   'cancel-starts-next-run': [
     { file: 'runtime/core/execution.ts', right: 'const isCut = this.isCancelled &&', wrong: 'const isCut = false &&' },
-    { file: 'runtime/host/session.ts', right: 'else if (this.cancelBetweenRuns)', wrong: 'else if (false)' },
+    {
+      file: 'runtime/host/session.ts',
+      right: 'else if (!this.run && this.cancelBetweenRuns)',
+      wrong: 'else if (false)',
+    },
     {
       file: 'runtime/host/session.ts',
       right: 'const unread = this.run?.execution.unread() ?? [];',

@@ -49,7 +49,9 @@ export function rerun(run: Run, { program }: Build): Turn[] | undefined {
   const execution = new Execution(workflow, limits, { decidePatch: (name) => applied.has(name) });
   try {
     return turnsToCompare(run).map(({ input }) => {
-      const { events } = isInput(input) ? execution.apply(input, input) : { events: [] };
+      // The undos that the recorded turn armed would otherwise count as this code's own.
+      const { intents, ...given } = input;
+      const { events } = isInput(given) ? execution.apply(given, given) : { events: [] };
       return {
         events: detailsOf(events),
         steps: stepsIn(events),
