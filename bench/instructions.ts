@@ -1,6 +1,6 @@
 /**
- * The instructions that a workflow costs in this checkout and in another built one. Unlike a time, the count hardly
- * depends on what else the machine is doing. It needs valgrind.
+ * The instructions that a workflow costs in this checkout and in another built one. It leaves out time spent waiting
+ * for the disk or a processor, but load still moves the count: use a quiet machine. It needs valgrind.
  *
  *   npm run bench:instructions -- PATH
  */
