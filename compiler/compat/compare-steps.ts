@@ -4,7 +4,6 @@ import { isRemark } from '../model/remarks.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
-import { expressionsIn } from '../model/walk.js';
 import { align, labelOf } from './align.js';
 import type { Change } from './change.js';
 import { compareEntries } from './compare-entries.js';
@@ -15,7 +14,7 @@ import type { Edit } from './edit.js';
 import { effectiveSteps, onlyStepOf } from './effective.js';
 import { isIdObserved } from './moved-ids.js';
 import { type Part, type Parts, partsOfStep, spanOf, value, valuesOfSteps } from './parts.js';
-import { patchesIn } from './syntax.js';
+import { namesPatch } from './syntax.js';
 
 /** Whose keys are being compared, and where to point if one is gone. */
 export interface Owner {
@@ -125,8 +124,7 @@ export class StepComparison {
     } else if (key === 'compensate' && has) {
       const text = `"compensate" of ${owner.name} was added`;
       // Even an undo that only logs is in history, so replay leaves one out only under a patch.
-      const isPatched =
-        this.effective(has).length === 0 && patchesIn(valuesOfSteps(has).flatMap(expressionsIn)).size > 0;
+      const isPatched = this.effective(has).length === 0 && valuesOfSteps(has).some(namesPatch);
       if (!isPatched) this.report(text, spanOf(after) ?? owner.span, 'added-undo');
     } else {
       this.changes.push(...keyChange(key, before, after, owner, this.edit));
@@ -135,7 +133,7 @@ export class StepComparison {
 
   /** A run that waits for its clean-up evaluates it on replay. */
   private isFirstOutput(value: Value | undefined): boolean {
-    const asksForPatch = value !== undefined && patchesIn(expressionsIn(value)).size > 0;
+    const asksForPatch = value !== undefined && namesPatch(value);
     return this.edit.gainsOutput && !asksForPatch && !this.edit.canThrowOrDraw(value);
   }
 

@@ -2,14 +2,13 @@ import { foldEventName } from '../../runtime/data/declarations.js';
 import type { Remedy } from '../diagnostics/codes/compat.js';
 import { quote } from '../diagnostics/words.js';
 import type { Value } from '../model/value.js';
-import { expressionsIn } from '../model/walk.js';
 import type { Change } from './change.js';
 import type { Owner } from './compare-steps.js';
 import type { Edit } from './edit.js';
 import { isEditable } from './editable.js';
 import type { Reader } from './meaning.js';
 import { type Part, type Parts, spanOf, valuesIn } from './parts.js';
-import { patchesIn } from './syntax.js';
+import { namesPatch } from './syntax.js';
 
 const defaults = new Map([
   ['if', 'true'],
@@ -57,7 +56,7 @@ export function keyChange(
 
 /** For a value that only the lenient reader takes to be the released one. */
 export function remedyForLikeValue(value: Value): Remedy {
-  return patchesIn(expressionsIn(value)).size > 0 ? 'patch-first' : 'key-order';
+  return namesPatch(value) ? 'patch-first' : 'key-order';
 }
 
 export function meaningOf(key: string, part: Part | undefined, reader: Reader): string | undefined {

@@ -4,7 +4,7 @@ import type { Expression, Value } from '../model/value.js';
 import { expressionsIn, stepsOf } from '../model/walk.js';
 import { mayRaiseAgain } from './fail-message.js';
 import { type Parts, partsOfBody, partsOfStep, valuesIn } from './parts.js';
-import { patchesIn } from './syntax.js';
+import { namesPatch } from './syntax.js';
 import type { Definition } from './uses.js';
 
 const editableKeys = new Set(['stage', 'log', 'sleep', 'timeout', 'attemptTimeout', 'retry', 'instanceId']);
@@ -22,7 +22,7 @@ export function fixedExpressionsOf(definition: Definition): Expression[] {
   const fixedIn = (parts: Parts, step?: Step): Value[] =>
     Object.entries(parts).flatMap(([key, part]) => {
       const isFree = (step && isRemark(step)) || isEditable(key, step, definition);
-      return valuesIn({ part }).filter((value) => !isFree || patchesIn(expressionsIn(value)).size > 0);
+      return valuesIn({ part }).filter((value) => !isFree || namesPatch(value));
     });
   return [
     ...workflow.state.map((field) => field.initial),

@@ -1,4 +1,4 @@
-import type { Project, Workflow } from '../model/project.js';
+import { type Project, recoveredLast, type Workflow } from '../model/project.js';
 import { stepsOf } from '../model/walk.js';
 import { TypeComparison } from './compare-types.js';
 import { definitionOf } from './lineage.js';
@@ -15,11 +15,10 @@ export interface Held extends Definition {
 /** In the order in which a new instance prefers them. */
 export function heldBy(project: Project): Held[] {
   const declarations = declarationsOf(project.current);
-  const frozen = project.released
+  const frozen = recoveredLast(project.released)
     .filter(({ workflow: { name, version }, isRecovered }) => {
       return isRecovered || declarations.workflows.get(name.value)?.version !== version;
     })
-    .toSorted((a, b) => Number(a.isRecovered) - Number(b.isRecovered))
     .map((release) => ({ ...definitionOf(release), file: release.file, isRecovered: release.isRecovered }));
   const current = project.current.workflows.map((workflow) => ({ workflow, declarations }));
   return [...current, ...frozen].sort((a, b) => b.workflow.version - a.workflow.version);

@@ -57,3 +57,7 @@ export function patchesIn(expressions: readonly Expression[]): Set<string> {
   const asking = expressions.filter(({ code }) => code.includes('patched'));
   return new Set(asking.flatMap((one) => syntaxOf(one).nodes.flatMap((node) => patchNameOf(node) ?? [])));
 }
+
+export function namesPatch(value: Value): boolean {
+  return patchesIn(expressionsIn(value)).size > 0;
+}

@@ -1,7 +1,7 @@
 import { covers } from '../../runtime/data/fingerprint.js';
 import { definitionOf, type Identity, identityOf } from '../compat/lineage.js';
 import { declarationsOf } from '../compat/uses.js';
-import type { Project, Workflow } from '../model/project.js';
+import { type Project, recoveredLast, type Workflow } from '../model/project.js';
 import { Unit } from './unit.js';
 
 /** One version of one workflow, which gets a file. */
@@ -41,7 +41,7 @@ export function versionsOf(
     const identity = identities ? (identities.get(workflow) ?? identityOf({ workflow, declarations })) : unknown;
     versions.push({ workflow, unit: current, path: `workflows/${stem}.ts`, isFrozen: false, identity });
   }
-  for (const release of project.released.toSorted((a, b) => Number(a.isRecovered) - Number(b.isRecovered))) {
+  for (const release of recoveredLast(project.released)) {
     const { workflow, namespace, file, isRecovered, lineage } = release;
     const { stem, versions } = entryOf(workflow.name.value);
     const namesakes = versions.filter((version) => version.workflow.version === workflow.version);

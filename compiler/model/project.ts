@@ -105,3 +105,8 @@ export interface Schedule {
   readonly input?: Value;
   readonly overlap: 'skip' | 'allow';
 }
+
+/** The order in which definitions of one version are tried. */
+export function recoveredLast(releases: readonly Release[]): Release[] {
+  return releases.toSorted((a, b) => Number(a.isRecovered) - Number(b.isRecovered));
+}

@@ -2,7 +2,7 @@ import type { DefinitionUse } from '../../../runtime/client/engine.js';
 import { covers, type Fingerprinted } from '../../../runtime/data/fingerprint.js';
 import { definitionOf, identityOf } from '../../compat/lineage.js';
 import { type Definition, declarationsOf } from '../../compat/uses.js';
-import type { Lineage, Project } from '../../model/project.js';
+import { type Lineage, type Project, recoveredLast } from '../../model/project.js';
 
 export interface ProjectDefinition extends Definition, Fingerprinted {
   readonly kind: 'current' | 'frozen' | 'recovered';
@@ -17,7 +17,7 @@ export class ProjectDefinitions {
   constructor({ current, released }: Project) {
     const declarations = declarationsOf(current);
     for (const workflow of current.workflows) this.add({ workflow, declarations }, 'current', null);
-    for (const release of released.toSorted((a, b) => Number(a.isRecovered) - Number(b.isRecovered))) {
+    for (const release of recoveredLast(released)) {
       this.add(definitionOf(release), release.isRecovered ? 'recovered' : 'frozen', release.file, release.lineage);
     }
   }

@@ -1,3 +1,4 @@
+import { isInUse } from '../recovery/project-definitions.js';
 import { oneLine, print, table } from '../terminal.js';
 import { type Deployed, isLacking } from './deployed.js';
 import type { Need } from './needs.js';
@@ -52,7 +53,7 @@ function printDefinitions({ row, deployed = [], distinct, recovered }: VersionRe
   if (deployed.length + recovered.length === 0) return;
   const several = distinct > 1 ? ` was deployed with ${distinct} different definitions` : '';
   // Each edit that was run in development is saved too, and would bury the rest.
-  const shown = deployed.filter(({ unfinished, retryable, file }) => unfinished + retryable > 0 || file !== null);
+  const shown = deployed.filter((each) => isInUse(each) || each.file !== null);
   print(
     `\n${oneLine(`${row.workflow} version ${row.version}${several}`)}${shown.length + recovered.length > 0 ? ':' : '.'}`,
   );
