@@ -170,7 +170,10 @@ export interface StoredResult {
   readonly result: string | undefined;
 }
 
-/** Reads take no lock, and see only what was committed. Every failure is a `StoreError`. */
+/**
+ * Reads take no lock, and see only what was committed. Every failure is a `StoreError`. A read with `mostBytes` ends
+ * with the chunk, message or row that brings the UTF-8 of their JSON (of a row, its `details`) to that many.
+ */
 export interface Store {
   /** A host has one transaction open at a time. */
   begin(): Promise<Transaction>;
@@ -181,10 +184,11 @@ export interface Store {
   /** The `result` payload of each of these instances that exists. */
   results(ids: readonly string[]): Promise<StoredResult[]>;
   /** The chunks that hold the events from `fromSeq` to `toSeq`, in order. */
-  history(key: number, fromSeq: number, toSeq: number): Promise<HistoryChunk[]>;
-  inbox(key: number, limit: number): Promise<string[]>;
+  history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]>;
+  /** In order, after the first `skip`. */
+  inbox(key: number, limit: number, mostBytes?: number, skip?: number): Promise<string[]>;
   /** By `createdAt` and then `key`, both falling, from just after `after`. Its cost must not grow with the store. */
-  list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]>;
+  list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]>;
   /** Leaves out counts of zero. Its cost must not grow with the store. */
   count(): Promise<InstanceCount[]>;
   /** With the store's time. */

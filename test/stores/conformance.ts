@@ -185,6 +185,28 @@ export function describeStore(name: string, setUp: StoreSetup) {
       expect(inboxes).toEqual([['"only"'], [...many, awkward]]);
     });
 
+    it('ends a read with the item that reaches a number of bytes', async () => {
+      const { store } = await open();
+      // 10,000 bytes each, in half as many characters.
+      const texts = [1, 2, 3, 4].map((number) => `"${number}.${'é'.repeat(4998)}"`);
+      const history = texts.map((events, index) => ({ firstSeq: index + 1, lastSeq: index + 1, events }));
+      const rows = texts.map((details, index) => rowOf(`r${index}`, { details, createdAt: 1000 - index }));
+      const [first] = await insert(store, rows, { history, inbox: texts });
+      for (const [mostBytes, count] of [
+        [1, 1],
+        [10_000, 1],
+        [10_001, 2],
+        [20_001, 3],
+        [99_999, 3],
+      ]) {
+        const expected = texts.slice(1, 1 + count);
+        expect((await store.history(first.key, 2, 9, mostBytes)).map(({ events }) => events)).toEqual(expected);
+        expect(await store.inbox(first.key, 9, mostBytes, 1)).toEqual(expected);
+        expect((await store.list({}, first, 9, mostBytes)).map(({ details }) => details)).toEqual(expected);
+      }
+      expect(await store.inbox(first.key, 2, 99_999, 1)).toEqual(texts.slice(1, 3));
+    });
+
     it('sets, replaces and deletes payloads', async () => {
       const { store } = await open();
       const payloads = Object.entries({ input: awkward, state: '1' });

@@ -1,5 +1,6 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { fitsFilter } from '../../client/list-filter.js';
+import { takeBytes } from '../byte-limit.js';
 import {
   type Changes,
   type Claimant,
@@ -58,20 +59,27 @@ export class MemoryStore implements Store {
     });
   }
 
-  async history(key: number, fromSeq: number, toSeq: number): Promise<HistoryChunk[]> {
+  async history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]> {
     const chunks = this.database.byKey.get(key)?.history ?? [];
-    return chunks.filter((chunk) => chunk.lastSeq >= fromSeq && chunk.firstSeq <= toSeq);
+    const wanted = chunks.filter((chunk) => chunk.lastSeq >= fromSeq && chunk.firstSeq <= toSeq);
+    return takeBytes(wanted, ({ events }) => events, mostBytes);
   }
 
-  async inbox(key: number, limit: number): Promise<string[]> {
-    return this.database.byKey.get(key)?.inbox.slice(0, limit) ?? [];
+  async inbox(key: number, limit: number, mostBytes?: number, skip = 0): Promise<string[]> {
+    return takeBytes(this.database.byKey.get(key)?.inbox.slice(skip, skip + limit) ?? [], String, mostBytes);
   }
 
-  async list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]> {
-    return this.database
+  async list(
+    filter: ListFilter,
+    after: ListPosition | undefined,
+    limit: number,
+    mostBytes?: number,
+  ): Promise<InstanceRow[]> {
+    const rows = this.database
       .rows((row) => fitsFilter(row, filter) && (!after || newestFirst(after, row) < 0))
       .sort(newestFirst)
       .slice(0, limit);
+    return takeBytes(rows, ({ details }) => details, mostBytes);
   }
 
   async count(): Promise<InstanceCount[]> {

@@ -1,7 +1,7 @@
 import type { ListFilter } from '../../client/engine.js';
 import type { InstanceRow, ListPosition } from '../store.js';
 import type { Database } from './database.js';
-import { type PackedRow, packedRow, unpackRow } from './rows.js';
+import { bytesBefore, type PackedRow, packedRow, unpackRow } from './rows.js';
 
 /** Up to this many ids with a prefix are read and sorted. Of more, the newest are met soon enough in order of time. */
 const fewIds = 5000;
@@ -13,6 +13,7 @@ export async function listRows(
   filter: ListFilter,
   after: ListPosition | undefined,
   limit: number,
+  mostBytes: number,
 ): Promise<InstanceRow[]> {
   const { workflow, status, idPrefix, parentId, createdAfter, createdBefore } = filter;
   // PostgreSQL refuses a NUL, which no name or id holds.
@@ -50,7 +51,8 @@ export async function listRows(
         ${where('workflow = name AND status = state', ...ofRow)} ${page}) AS newest`;
   }
   const keys = `SELECT key FROM ${candidates} ${page}`;
-  const text = `SELECT ${packedRow} FROM wfc.instances i WHERE key = ANY (ARRAY(${keys})) ${newestFirst}`;
+  const rows = `SELECT *, ${bytesBefore('details', newestFirst)} AS bytes FROM wfc.instances WHERE key = ANY (ARRAY(${keys}))`;
+  const text = `SELECT ${packedRow} FROM (${rows}) AS i WHERE bytes < ${bind(mostBytes)} ${newestFirst}`;
   return (await database.query<[PackedRow]>(text, values)).map(([row]) => unpackRow(row));
 }
 

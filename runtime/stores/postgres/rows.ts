@@ -5,6 +5,11 @@ export const packedRow = `json_build_array(i.key, i.revision, i.id, i.workflow, 
   i.version, i.status, i.updated_at, i.ended_at, i.wake_at, i.owner, i.ready_at, i.history_length, i.inbox_length,
   i.details)`;
 
+/** The bytes of `column` in the rows before this one. PostgreSQL knows a text's length without reading it. */
+export function bytesBefore(column: string, order: string): string {
+  return `sum(octet_length(${column})) OVER (${order} ROWS UNBOUNDED PRECEDING) - octet_length(${column})`;
+}
+
 export type PackedRow = readonly unknown[];
 
 export function unpackRow(packed: PackedRow): InstanceRow {

@@ -20,7 +20,7 @@ import { Keys } from './keys.js';
 import { listRows } from './list.js';
 import { News } from './news.js';
 import { Receipts } from './receipts.js';
-import { type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
+import { bytesBefore, type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
 import { clock } from './schema.js';
 import { PostgresTransaction, type Shared } from './transaction.js';
 
@@ -84,24 +84,38 @@ export class PostgresStore implements Store {
     return rows.map(([id, workflow, result]) => ({ id, workflow, result: result ?? undefined }));
   }
 
-  async history(key: number, fromSeq: number, toSeq: number): Promise<HistoryChunk[]> {
+  async history(
+    key: number,
+    fromSeq: number,
+    toSeq: number,
+    mostBytes = Number.MAX_SAFE_INTEGER,
+  ): Promise<HistoryChunk[]> {
     const rows = await this.database.query<[number, number, string]>(
-      `SELECT first_seq, last_seq, events FROM wfc.history
-       WHERE instance = $1 AND first_seq <= $3 AND last_seq BETWEEN $2
-         AND coalesce((SELECT last_seq FROM wfc.history WHERE instance = $1 AND last_seq >= $3 ORDER BY 1 LIMIT 1), $3)
-       ORDER BY last_seq`,
-      [key, fromSeq, Math.min(toSeq, Number.MAX_SAFE_INTEGER)],
+      `SELECT first_seq, last_seq, events FROM (
+         SELECT *, ${bytesBefore('events', 'ORDER BY last_seq')} AS bytes FROM wfc.history
+         WHERE instance = $1 AND first_seq <= $3 AND last_seq BETWEEN $2
+           AND coalesce((SELECT last_seq FROM wfc.history WHERE instance = $1 AND last_seq >= $3 ORDER BY 1 LIMIT 1), $3)
+       ) AS chunks WHERE bytes < $4 ORDER BY last_seq`,
+      [key, fromSeq, Math.min(toSeq, Number.MAX_SAFE_INTEGER), mostBytes],
     );
     return rows.map(([firstSeq, lastSeq, events]) => ({ firstSeq, lastSeq, events }));
   }
 
-  async inbox(key: number, limit: number): Promise<string[]> {
-    const text = 'SELECT message FROM wfc.inbox WHERE instance = $1 ORDER BY position LIMIT $2';
-    return (await this.database.query<[string]>(text, [key, limit])).flat();
+  async inbox(key: number, limit: number, mostBytes = Number.MAX_SAFE_INTEGER, skip = 0): Promise<string[]> {
+    const text = `SELECT message FROM (
+        SELECT *, ${bytesBefore('message', 'ORDER BY position')} AS bytes
+        FROM (SELECT * FROM wfc.inbox WHERE instance = $1 ORDER BY position LIMIT $2 OFFSET $3) AS page
+      ) AS messages WHERE bytes < $4 ORDER BY position`;
+    return (await this.database.query<[string]>(text, [key, limit, skip, mostBytes])).flat();
   }
 
-  list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]> {
-    return listRows(this.database, filter, after, limit);
+  list(
+    filter: ListFilter,
+    after: ListPosition | undefined,
+    limit: number,
+    mostBytes = Number.MAX_SAFE_INTEGER,
+  ): Promise<InstanceRow[]> {
+    return listRows(this.database, filter, after, limit, mostBytes);
   }
 
   async count(): Promise<InstanceCount[]> {

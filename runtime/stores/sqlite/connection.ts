@@ -30,6 +30,11 @@ export class Connection {
     return this.statement(sql, false).all(...parameters) as Row[];
   }
 
+  /** Reads a row when it is asked for. The connection can do nothing else until the loop over them has ended. */
+  iterate<Row>(sql: string, ...parameters: Parameter[]): Iterable<Row> {
+    return this.statement(sql, false).iterate(...parameters) as Iterable<Row>;
+  }
+
   value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
     return this.statement(sql, true).get(...parameters) as Value | undefined;
   }

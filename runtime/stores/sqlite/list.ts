@@ -12,12 +12,12 @@ const afterEveryId = `CAST(? || x'ff' AS TEXT)`;
 
 type Condition = readonly [sql: string, ...parameters: (string | number)[]];
 
-export function listRows(
+export function* listRows(
   connection: Connection,
   filter: ListFilter,
   after: ListPosition | undefined,
   limit: number,
-): InstanceRow[] {
+): Generator<InstanceRow> {
   const shared = sharedConditions(filter, after);
   const newest = (index: string, ...own: Condition[]): ListPosition[] => {
     const conditions = [...own, ...shared];
@@ -43,10 +43,10 @@ export function listRows(
         newest('instances_listed', ['workflow = ? AND status = ?', workflow, status]),
       );
 
-  return positions
-    .sort((a, b) => b.createdAt - a.createdAt || b.key - a.key)
-    .slice(0, limit)
-    .flatMap(({ key }) => connection.row<InstanceRow>(selectByKey, key) ?? []);
+  for (const { key } of positions.sort((a, b) => b.createdAt - a.createdAt || b.key - a.key).slice(0, limit)) {
+    const row = connection.row<InstanceRow>(selectByKey, key);
+    if (row) yield row;
+  }
 }
 
 function sharedConditions(filter: ListFilter, after: ListPosition | undefined): Condition[] {

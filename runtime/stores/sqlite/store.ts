@@ -1,4 +1,5 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import { takeBytes } from '../byte-limit.js';
 import type {
   Claimant,
   DefinitionRow,
@@ -84,20 +85,28 @@ export class SqliteStore implements Store {
     );
   }
 
-  history(key: number, fromSeq: number, toSeq: number): Promise<HistoryChunk[]> {
+  history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]> {
     const lastChunk = 'SELECT min(last_seq) FROM history WHERE instance = ? AND last_seq >= ?';
     const sql = `SELECT first_seq AS firstSeq, last_seq AS lastSeq, events FROM history
       WHERE instance = ? AND last_seq BETWEEN ? AND coalesce((${lastChunk}), ?) ORDER BY last_seq`;
-    return this.connection.attempt(() => this.connection.rows(sql, key, fromSeq, key, toSeq, toSeq));
+    return this.connection.attempt(() => {
+      const chunks = this.connection.iterate<HistoryChunk>(sql, key, fromSeq, key, toSeq, toSeq);
+      return takeBytes(chunks, ({ events }) => events, mostBytes);
+    });
   }
 
-  inbox(key: number, limit: number): Promise<string[]> {
-    const sql = 'SELECT message FROM inbox WHERE instance = ? ORDER BY position LIMIT ?';
-    return this.connection.attempt(() => this.connection.values(sql, key, limit));
+  inbox(key: number, limit: number, mostBytes?: number, skip = 0): Promise<string[]> {
+    const sql = 'SELECT message FROM inbox WHERE instance = ? ORDER BY position LIMIT ? OFFSET ?';
+    return this.connection.attempt(() => {
+      const rows = this.connection.iterate<{ message: string }>(sql, key, limit, skip);
+      return takeBytes(rows, ({ message }) => message, mostBytes).map(({ message }) => message);
+    });
   }
 
-  list(filter: ListFilter, after: ListPosition | undefined, limit: number): Promise<InstanceRow[]> {
-    return this.connection.read(() => listRows(this.connection, filter, after, limit));
+  list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]> {
+    return this.connection.read(() =>
+      takeBytes(listRows(this.connection, filter, after, limit), ({ details }) => details, mostBytes),
+    );
   }
 
   count(): Promise<InstanceCount[]> {

@@ -6,11 +6,11 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { idempotencyKey } from '../../../core/derive.js';
+import { firstBatch } from '../../../data/batch.js';
 import type { SendErrand } from '../../delegated/protocol.js';
 import { toLabel } from '../../delegated/results.js';
 import type { DelegatedRun } from '../../delegated/run.js';
 import { checkEndedActivity, type Forwarding, forwardWorkflow } from '../wire.js';
-import { firstBatch } from './batch.js';
 import { runErrand } from './effects.js';
 
 /** A forwarder's input is one payload. */

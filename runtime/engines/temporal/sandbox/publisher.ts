@@ -1,11 +1,11 @@
 import { defineQuery, setHandler, upsertMemo } from '@temporalio/workflow';
 import type { InstanceDetails } from '../../../client/engine.js';
 import type { RecordedEvent } from '../../../core/history.js';
+import { firstBatch } from '../../../data/batch.js';
 import { type Json, sizeOf } from '../../../data/json.js';
 import { formatTime } from '../../../data/time.js';
 import type { DelegatedRun } from '../../delegated/run.js';
 import { type Memo, queries } from '../wire.js';
-import { firstBatch } from './batch.js';
 
 // Each memo stays in the history, of which Temporal keeps 50 MB.
 const mostWaitsShown = 20;

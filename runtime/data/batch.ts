@@ -1,4 +1,4 @@
-import { sizeOf } from '../../../data/json.js';
+import { sizeOf } from './json.js';
 
 /** The items at the front that fit in `mostBytes` of JSON, or else the first alone. */
 export function firstBatch<Item>(items: readonly Item[], mostBytes: number): Item[] {
