@@ -10,7 +10,6 @@ import {
   LimitExceeded,
 } from '../data/errors.js';
 import { replayPartOf } from '../data/fingerprint.js';
-import type { Json } from '../data/json.js';
 import type { InstanceRef, InstanceSummary, RaiseRequest } from './engine.js';
 
 type Holder = Pick<InstanceSummary, 'id' | 'workflow' | 'version' | 'status'>;
@@ -38,20 +37,23 @@ export function finished({ id, status }: Holder): InstanceFinished {
   return new InstanceFinished(`Instance ${JSON.stringify(id)} has already ended: it is ${status}`);
 }
 
-/** The event's data as the instance's version takes it, where `signatures` hold that version. Throws if it cannot. */
-export function fitToVersion(
+/**
+ * Throws if `signatures` hold the instance's version, and that cannot take the event. It is stored whole, since a
+ * later version may be the one to read it.
+ */
+export function checkFitsVersion(
   { id, workflow, version }: Holder,
   { name, data }: Pick<RaiseRequest, 'name' | 'data'>,
   signatures: readonly Signature[],
   fingerprint?: string,
-): Json {
+): void {
   const signature =
     signatures.find((known) => known.fingerprint && fingerprint?.startsWith(replayPartOf(known.fingerprint))) ??
     signatures.find((known) => known.version === version);
-  if (!signature) return data;
+  if (!signature) return;
   const event = findEvent(signature, name);
   const fitted = event ? fitToType(event.payload, data) : { problem: 'it has no such event' };
-  if ('value' in fitted) return fitted.value;
+  if ('value' in fitted) return;
   const pinned = `Instance ${JSON.stringify(id)} runs version ${version} of ${workflow}`;
   throw new InvalidData(`${pinned}, which cannot take this ${name}: ${fitted.problem}`);
 }

@@ -205,7 +205,9 @@ export class Execution {
     const { run } = this;
     run.checksums.begin();
     run.intents.begin();
+    run.inbox.refresh();
     if (input.type === 'Adopted') return;
+    if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
     // An event may have come before its handler was added.
     if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
     this.receive(input);
@@ -225,8 +227,8 @@ export class Execution {
         if (this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       case 'EventRaised': {
-        const letter = run.inbox.open(input);
-        if (!run.handlers?.offer(letter)) run.inbox.deliver(letter);
+        const letter = run.inbox.isForwarded(input) ? undefined : run.inbox.open(input);
+        if (letter && !run.handlers?.offer(letter)) run.inbox.deliver(letter);
         if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       }
@@ -287,13 +289,14 @@ export class Execution {
   }
 
   private workOffBacklog(): void {
+    const { inbox } = this.run;
     while (this.awaiting === undefined) {
       const entry = this.backlog.pop();
       if (!entry) return;
       if (!('type' in entry)) {
         if (entry.isOpen) entry.restart();
       } else if (!this.ended) this.receive(entry);
-      else if (entry.type === 'EventRaised') this.run.inbox.deliver(this.run.inbox.open(entry));
+      else if (entry.type === 'EventRaised' && !inbox.isForwarded(entry)) inbox.deliver(inbox.open(entry));
       this.run.scheduler.drain();
     }
   }

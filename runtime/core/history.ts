@@ -73,14 +73,14 @@ export interface CancelRequested {
   readonly byParent?: true;
 }
 
+export interface Retried {
+  readonly type: 'Retried';
+  /** The `seq` of each event that the run left unread, and that went on to the instance which replaced it. */
+  readonly forwarded?: readonly number[] | undefined;
+}
+
 /** `Adopted` gives a waiting run of format 1 its first fingerprint, and runs no step. */
-export type Input =
-  | WorkflowStarted
-  | EventRaised
-  | Answer
-  | CancelRequested
-  | { readonly type: 'Retried' }
-  | { readonly type: 'Adopted' };
+export type Input = WorkflowStarted | EventRaised | Answer | CancelRequested | Retried | { readonly type: 'Adopted' };
 
 interface OfStep {
   readonly step: string;

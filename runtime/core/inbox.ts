@@ -1,3 +1,4 @@
+import { fitToType } from '../data/data-type.js';
 import { findEvent, foldEventName } from '../data/declarations.js';
 import { Chain, type Link } from './chain.js';
 import type { EventRaised, Stamped } from './history.js';
@@ -7,7 +8,7 @@ import { fromStored } from './values.js';
 /** An event in the inbox: `name` as declared, and `data` as this version's type sees it. */
 export interface Letter {
   readonly name: string;
-  readonly data: unknown;
+  data: unknown;
   readonly event: Stamped<EventRaised>;
 }
 
@@ -26,6 +27,9 @@ export interface Slot {
 export class Inbox {
   size = 0;
   private readonly slots = new Map<string, Slot>();
+  private hasHadLiveTurn = false;
+  /** The `seq` of each event that has gone on to another instance. */
+  private forwarded: ReadonlySet<number> | undefined;
 
   constructor(private readonly run: Run) {}
 
@@ -46,6 +50,27 @@ export class Inbox {
     const reading = { step: '', key: `#${event.seq}`, subject: `event ${event.name}` };
     const data = fromStored(run, declaration?.payload, event.data, reading);
     return { name: declaration?.name ?? event.name, data, event };
+  }
+
+  /** Begins a turn. An edit may have given a type the fields that it dropped from events which are still unread. */
+  refresh(): void {
+    const { journal, values } = this.run;
+    const isFirstLiveTurn = !journal.replaying && !this.hasHadLiveTurn;
+    this.hasHadLiveTurn ||= isFirstLiveTurn;
+    if (this.size === 0 || !(isFirstLiveTurn || values.hasAny)) return;
+    const hasGained = (): boolean => isFirstLiveTurn && this.letters().some((letter) => this.hasGained(letter));
+    if (!values.decide('#unread', hasGained)) return;
+    for (const letter of this.letters()) letter.data = this.open(letter.event).data;
+  }
+
+  /** Takes out for good the events that the instance which replaced this one was given. */
+  withdraw(seqs: readonly number[]): void {
+    this.forwarded = new Set(seqs);
+    this.read([...this.slots.keys()], { offer: ({ event }) => this.isForwarded(event) }, Number.POSITIVE_INFINITY);
+  }
+
+  isForwarded({ seq }: Stamped<EventRaised>): boolean {
+    return this.forwarded?.has(seq) ?? false;
   }
 
   /** Gives the letter to the oldest wait that wants it, or keeps it. */
@@ -78,6 +103,17 @@ export class Inbox {
       for (let count = 0; link && count < most; count++, link = link.next) events.push(link.item.event);
     }
     return events.sort((one, other) => one.seq - other.seq).slice(0, most);
+  }
+
+  private letters(): Letter[] {
+    return [...this.slots.values()].flatMap(({ letters }) => [...letters]);
+  }
+
+  private hasGained({ data, event }: Letter): boolean {
+    const seen = JSON.stringify(data);
+    if (seen === JSON.stringify(event.data)) return false;
+    const fitted = fitToType(findEvent(this.run.signature, event.name)?.payload, event.data);
+    return 'value' in fitted && JSON.stringify(fitted.value) !== seen;
   }
 }
 

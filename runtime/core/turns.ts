@@ -135,8 +135,9 @@ export function unreadEventsOf(history: readonly RecordedEvent[]): Stamped<Event
     if (event.type === 'EventTaken' || event.type === 'EventHandled') readAt.set(event.event, event.seq);
     else if (event.type === 'EventsDiscarded') for (const seq of event.events) readAt.set(seq, event.seq);
     else if (event.type === 'WorkflowFailed') retry = event.retry;
-    else if (event.type === 'Retried' && typeof retry === 'object') {
-      for (const [seq, at] of readAt) if (at > retry.seq) readAt.delete(seq);
+    else if (event.type === 'Retried') {
+      if (typeof retry === 'object') for (const [seq, at] of readAt) if (at > retry.seq) readAt.delete(seq);
+      for (const seq of event.forwarded ?? []) readAt.set(seq, event.seq);
     }
   }
   return history.filter(

@@ -1,7 +1,7 @@
 /** Raising an event, which a client and a `send` step share. */
 import type { Context } from '@opentelemetry/api';
 import type { RaiseRequest } from '../client/engine.js';
-import { finished, fitToVersion, notFound, taken } from '../client/refusals.js';
+import { checkFitsVersion, finished, notFound, taken } from '../client/refusals.js';
 import type { Signature } from '../data/declarations.js';
 import { LimitExceeded } from '../data/errors.js';
 import type { Instance } from './instance.js';
@@ -17,11 +17,11 @@ export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
 
 /** The id must have been loaded. Gives the instance that got the event, or throws a refusal. */
 export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance> {
-  const { id, workflow, name, orStart, caller } = delivery;
+  const { id, workflow, name, data, orStart, caller } = delivery;
   const holder = tick.get(id);
   if (holder?.row.workflow === workflow && !holder.isFinished) {
     checkRoom(tick, holder);
-    const data = fitToVersion(holder.row, delivery, delivery.signatures, holder.details.fingerprint);
+    checkFitsVersion(holder.row, delivery, delivery.signatures, holder.details.fingerprint);
     tick.post(holder, { type: 'EventRaised', name, data, raisedAt: tick.now, ...(orStart && { orStart }) });
     return holder;
   }
@@ -30,7 +30,7 @@ export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance>
 
   if (holder) await purge(tick, holder);
   const instance = tick.create({ id, workflow, input: orStart.input, caller });
-  tick.post(instance, { type: 'EventRaised', name, data: delivery.data, raisedAt: tick.now });
+  tick.post(instance, { type: 'EventRaised', name, data, raisedAt: tick.now });
   return instance;
 }
 

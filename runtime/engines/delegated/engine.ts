@@ -18,7 +18,7 @@ import type {
 } from '../../client/engine.js';
 import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
-import { finished, fitToVersion, isNamedBy, notFound, taken } from '../../client/refusals.js';
+import { checkFitsVersion, finished, isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
 import { WorkerHandle } from '../../client/worker-handle.js';
 import type { Contract } from '../../data/declarations.js';
@@ -101,7 +101,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     if (holder && holder.workflow !== workflow) throw event.orStart ? taken(holder) : notFound({ id, workflow });
     if (hasHad(found, event)) return;
     if (holder && !isFinal(holder.status)) {
-      fitToVersion(holder, event, contract);
+      checkFitsVersion(holder, event, contract);
       this.checkRoom(holder);
     }
 
