@@ -57,7 +57,7 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
     else if (attemptTimeout !== undefined) {
       disarm = clock.at(clock.now() + attemptTimeout, () => {
         const message = `${activity.name} did not finish within its attemptTimeout of ${formatDuration(attemptTimeout)}`;
-        resolve(activityFailure('TimeoutError', message));
+        resolve({ ...activityFailure('TimeoutError', message), inDoubt: true });
         CallContext.abort(context, new DOMException(message, 'TimeoutError'));
       });
     }

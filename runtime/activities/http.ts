@@ -22,6 +22,9 @@ export interface HttpCall {
 /** For a call with no `attemptTimeout`, from connecting to the last byte. */
 const defaultTimeout = 30_000;
 
+/** The faults of a connection that was made, and so may have carried the request. */
+const cutOff = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
+
 /**
  * Makes one attempt of an `http` activity, and gives its output. It throws `HttpFailure`, or else `InvalidData` or
  * `LimitExceeded` for a successful response that cannot be an output.
@@ -41,12 +44,16 @@ export async function callHttp(
       // Its cause quotes the body.
       if (error instanceof InvalidData) throw new InvalidData(error.message);
       signal.throwIfAborted();
-      throw new HttpFailure(`${activity.name} got no answer (${faultCode(error)})`, { permanent: false });
+      const code = faultCode(error);
+      throw new HttpFailure(`${activity.name} got no answer (${code})`, {
+        permanent: false,
+        inDoubt: cutOff.test(code),
+      });
     }
   };
   if (call.attemptTimeout !== undefined) return await exchange(call.signal);
   const late = `${activity.name} got no answer within ${formatDuration(defaultTimeout)}. Set attemptTimeout to wait longer`;
-  const reason = (): Error => new HttpFailure(late, { permanent: false });
+  const reason = (): Error => new HttpFailure(late, { permanent: false, inDoubt: true });
   return await withTimeLimit({ millis: defaultTimeout, reason, signal: call.signal }, exchange);
 }
 

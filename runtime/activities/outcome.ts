@@ -28,8 +28,13 @@ export function outcomeOfThrow(
   if (activity.http && !(thrown instanceof HttpFailure)) return { type: 'ActivityFailed', error: badValue(thrown) };
   const failure = { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) } as const;
   if (!(thrown instanceof HttpFailure)) return failure;
-  const { permanent, retryAfter } = thrown;
-  return { ...failure, ...(permanent && { permanent }), ...(retryAfter !== undefined && { retryAfter }) };
+  const { permanent, retryAfter, inDoubt } = thrown;
+  return {
+    ...failure,
+    ...(permanent && { permanent }),
+    ...(retryAfter !== undefined && { retryAfter }),
+    ...(inDoubt && { inDoubt }),
+  };
 }
 
 /** An `ActivityFailed` that the runtime raises itself. `cause` is the name that `only` and `except` can match. */

@@ -2,8 +2,8 @@ import { covers } from '../data/fingerprint.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { Progress, Waiting } from '../data/status.js';
+import { ActivityCall } from '../workflow/attempt.js';
 import { runBody } from '../workflow/body.js';
-import { ActivityCall } from '../workflow/call.js';
 import type { Workflow } from '../workflow/program.js';
 import { unwind } from '../workflow/saga.js';
 import { endingOf } from './ending.js';
@@ -206,7 +206,15 @@ export class Execution {
     run.checksums.begin();
     run.intents.begin();
     run.inbox.refresh();
-    if (input.type === 'Adopted') return;
+    const wasBounded = run.boundsWaits;
+    run.boundsWaits ||= !run.journal.isFormat1 || input.type === 'Adopted';
+    if (input.type !== 'Adopted') this.advance(input);
+    if (wasBounded || !run.boundsWaits) return;
+    for (const pending of [...run.pending]) if (pending instanceof ActivityCall) pending.startGrace();
+  }
+
+  private advance(input: Stamped<Input>): void {
+    const { run } = this;
     if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
     // An event may have come before its handler was added.
     if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
@@ -261,6 +269,7 @@ export class Execution {
     this.unfinished = undefined;
     if (salvage) {
       for (const result of salvage.results) if ('key' in result) run.kept.set(result.key, result);
+      run.inDoubt = salvage.inDoubt;
       run.takenBack ??= new Map();
       for (const request of salvage.requests) run.takenBack.set(request.key, request);
       const unapplied = this.backlog.filter((entry) => 'type' in entry).reverse();

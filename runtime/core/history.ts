@@ -3,7 +3,7 @@
  * it. These shapes are stored, so a later release may add to them but never change them.
  *
  * `step` is a step's id. `key` names one operation of the run: the id, then `[n]` for each loop and `@n` for each
- * retried block around it, then `:purpose` for the timer of a timeout or a retry. Times are milliseconds since 1970.
+ * retried block around it, then `:purpose` for a timer that is not a `sleep`'s. Times are milliseconds since 1970.
  *
  * The turns before a run's first fingerprint are of format 1, and replay by its rules: see `Journal.isFormat1`.
  */
@@ -52,6 +52,8 @@ export type ActivityOutcome =
       readonly permanent?: true;
       /** The next attempt waits at least this many milliseconds. */
       readonly retryAfter?: number;
+      /** No answer came, so the call may have had its effect. */
+      readonly inDoubt?: true;
     };
 
 /** The answer to a decision with the same key. The core ignores one that nothing waits for. */
@@ -79,7 +81,7 @@ export interface Retried {
   readonly forwarded?: readonly number[] | undefined;
 }
 
-/** `Adopted` gives a waiting run of format 1 its first fingerprint, and runs no step. */
+/** `Adopted` gives a waiting run of format 1 its first fingerprint and bounds its waits, and runs no step. */
 export type Input = WorkflowStarted | EventRaised | Answer | CancelRequested | Retried | { readonly type: 'Adopted' };
 
 interface OfStep {
@@ -96,10 +98,13 @@ export interface ActivityScheduled extends OfStep {
   readonly attemptTimeout?: number;
 }
 
-/** A timer that is skipped was already due, and is recorded only so that replay need not compute it again. */
+/**
+ * A timer that is skipped was already due, and is recorded only so that replay need not compute it again. `grace` ends
+ * the wait for a cancelled call that has an undo.
+ */
 export interface TimerSet extends OfStep {
   readonly type: 'TimerStarted' | 'TimerSkipped';
-  readonly purpose: 'sleep' | 'timeout' | 'retry';
+  readonly purpose: 'sleep' | 'timeout' | 'retry' | 'grace';
   readonly until: number;
 }
 

@@ -106,7 +106,7 @@ export abstract class Operation<Result> implements Parking {
     };
   }
 
-  private begin(): void {
+  protected begin(): void {
     const { run } = this.site;
     const kept = run.kept.get(this.key);
     if (kept) {

@@ -47,6 +47,8 @@ export class Run {
   readonly kept = new Map<string, Answer>();
   /** The calls and children of the turns that `retry()` took back. Each keeps its input, as it does its key. */
   takenBack: Map<string, Request> | undefined;
+  /** The keys of the calls whose effect those turns left unknown. */
+  inDoubt: ReadonlySet<string> | undefined;
 
   instanceId = '';
   runId = '';
@@ -57,6 +59,8 @@ export class Run {
   retried: readonly string[] = [];
   /** Whether any value may ask `patched()`, and so must be evaluated on replay even where history has its result. */
   hasPatches = false;
+  /** Format 1 waited for a cancelled call without end. */
+  boundsWaits = false;
   handlers: Handlers | undefined;
   /** By `cancel()`, rather than by a parent's step or a handler's error. */
   isCancelledByCaller = false;

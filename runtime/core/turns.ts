@@ -1,3 +1,4 @@
+import { effectUnknown } from '../data/status.js';
 import type {
   Decision,
   EventRaised,
@@ -28,6 +29,8 @@ export interface Salvage {
   /** Later successes, which answer their operations so that those do not run again. */
   readonly results: Stamped<Input>[];
   readonly requests: Request[];
+  /** The keys of the cancelled calls whose effect is unknown. */
+  readonly inDoubt: Set<string>;
 }
 
 const successes = ['ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent'] as const;
@@ -110,15 +113,17 @@ export function fingerprintOf(history: readonly RecordedEvent[]): string | undef
 }
 
 function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): Salvage {
-  const salvage: Salvage = { inputs: [], results: [], requests: [] };
+  const salvage: Salvage = { inputs: [], results: [], requests: [], inDoubt: new Set() };
   for (const { input, decisions, salvage: earlier } of turns.splice(
     turns.findLastIndex((turn) => turn.input.seq === point.seq),
   )) {
     for (const made of decisions) {
       if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') salvage.requests.push(made);
+      else if (made.type === 'UndoFailed' && made.error.cause?.name === effectUnknown) salvage.inDoubt.add(made.key);
     }
     if (input.type === 'Retried') {
       for (const kept of earlier?.requests ?? []) salvage.requests.push(kept);
+      for (const key of earlier?.inDoubt ?? []) salvage.inDoubt.add(key);
       for (const kept of earlier?.inputs ?? []) salvage.inputs.push(kept);
       for (const kept of earlier?.results ?? []) salvage.results.push(kept);
     } else if (isSuccess(input) && input.seq !== point.seq) salvage.results.push(input);

@@ -29,6 +29,9 @@ export interface ErrorRecord<Name extends string = string, Data = unknown> {
   readonly cause?: { readonly name: string; readonly stack?: string };
 }
 
+/** The `cause` of a failed undo whose call was cancelled, and may or may not have had its effect. */
+export const effectUnknown = 'EffectUnknown';
+
 /** One thing that an instance waits for. */
 export interface Waiting {
   readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition';

@@ -22,7 +22,7 @@ export function countCrash(tick: Tick, instance: Instance, [, key, attempt]: Run
   if (crashes < mostCrashes) return;
   details.crashes = withoutCrashesOf(details.crashes, { key, attempt });
   const failure = activityFailure('WorkerCrashed', `The worker went down ${mostCrashes} times while this activity ran`);
-  tick.post(instance, { ...failure, permanent: true, key, attempt });
+  tick.post(instance, { ...failure, permanent: true, inDoubt: true, key, attempt });
 }
 
 export function withoutCrashesOf(

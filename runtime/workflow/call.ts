@@ -1,16 +1,17 @@
-import type { Fiber, Steps } from '../core/fiber.js';
-import type { ActivityOutcome, ActivityScheduled, Answer, Stamped } from '../core/history.js';
-import { Operation, type StepSite } from '../core/operation.js';
-import { cancellation } from '../core/signals.js';
+import type { Steps } from '../core/fiber.js';
+import type { ReportedError } from '../core/history.js';
+import type { StepSite } from '../core/operation.js';
+import { cancellation, type Fault } from '../core/signals.js';
 import { fromStored } from '../core/values.js';
 import { toPayload } from '../data/data-type.js';
 import type { ActivityDeclaration, RetryPolicy } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
 import type { Json } from '../data/json.js';
-import type { Waiting } from '../data/status.js';
+import { effectUnknown } from '../data/status.js';
+import { ActivityCall, type Call } from './attempt.js';
 import { editable, raisingAsRecorded } from './editable.js';
 import { backOff, type Policy, policyOf } from './retry.js';
-import { type Compensation, compensated } from './saga.js';
+import { type Compensation, compensated, InDoubt } from './saga.js';
 import { awaitExpiry } from './timer.js';
 
 export interface CallOptions<Output, Seen> {
@@ -20,57 +21,7 @@ export interface CallOptions<Output, Seen> {
   readonly compensate?: Compensation<Output, Seen>;
 }
 
-interface Call {
-  readonly activity: string;
-  readonly input: Json;
-  readonly attemptTimeout: number | undefined;
-  /** An attempt that may need undoing is never left behind. */
-  readonly awaited: boolean;
-}
-
-/** One attempt. */
-export class ActivityCall extends Operation<ActivityOutcome> {
-  scheduled: Stamped<ActivityScheduled> | undefined;
-
-  constructor(
-    site: StepSite,
-    private readonly call: Call,
-    public attempt: number,
-  ) {
-    super(site);
-  }
-
-  waiting(): Waiting[] {
-    return [this.describe('activity', this.call.activity)];
-  }
-
-  override expects(answer: Answer): boolean {
-    return 'attempt' in answer && answer.attempt === this.attempt;
-  }
-
-  override accept(answer: Answer): void {
-    if ('attempt' in answer) this.settle(answer);
-  }
-
-  override restart(): void {
-    this.attempt = 1;
-    super.restart();
-  }
-
-  override cancel(woken: Fiber[]): void {
-    // History has the say, since `compensate` may have been added since.
-    if (this.call.awaited && this.site.run.journal.peek(this.key)?.type !== 'ActivityAbandoned') return;
-    this.site.run.journal.decide({ type: 'ActivityAbandoned', step: this.site.id, key: this.key });
-    super.cancel(woken);
-  }
-
-  protected request(): void {
-    const { site, key, attempt } = this;
-    const { activity, input, attemptTimeout } = this.call;
-    const decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
-    this.scheduled = site.run.journal.decide(attemptTimeout === undefined ? decision : { attemptTimeout, ...decision });
-  }
-}
+type Activity<Output> = ActivityDeclaration<never, Output> | ActivityDeclaration<unknown, Output>;
 
 export function* call<Input, Output, Seen>(
   site: StepSite,
@@ -110,21 +61,18 @@ function lengthOf(site: StepSite, attemptTimeout: string | undefined): number | 
   );
 }
 
-function* attempts<Output>(
-  site: StepSite,
-  activity: ActivityDeclaration<never, Output> | ActivityDeclaration<unknown, Output>,
-  request: Call,
-  policy: Policy,
-): Steps<Output> {
+function* attempts<Output>(site: StepSite, activity: Activity<Output>, request: Call, policy: Policy): Steps<Output> {
   const { run, fiber, id, key } = site;
   for (let attempt = 1; ; attempt++) {
     run.countStep(key);
     const operation = new ActivityCall(site, request, attempt);
     const outcome = yield* operation.result();
-    if (outcome.type === 'ActivityCompleted') {
-      return fromStored(run, activity.output, outcome.output, { step: id, key, subject: `result of ${activity.name}` });
+    if (outcome.type === 'ActivityCompleted') return resultOf(site, activity, outcome.output);
+    if (fiber.stopping) {
+      run.progress.mark(id, 'cancelled');
+      if (!operation.isInDoubt(outcome)) throw cancellation;
+      throw new InDoubt(unknownEffect(site, request, outcome.error), () => repeat(site, activity, request));
     }
-    if (fiber.stopping) throw cancellation;
 
     // `retry()` starts the count again.
     attempt = operation.attempt;
@@ -133,4 +81,32 @@ function* attempts<Output>(
     if (!timer) throw run.fault(id, error, run.origin(true));
     yield* timer.elapse();
   }
+}
+
+/** Makes the call again under its own key. Gives nothing if it turns out to have had no effect. */
+function* repeat<Output>(
+  { run, id, key }: StepSite,
+  activity: Activity<Output>,
+  request: Call,
+): Steps<{ value: Output } | undefined> {
+  const site = { run, fiber: run.scheduler.current, id, key };
+  run.countStep(key);
+  const operation = ActivityCall.repeating(site, request);
+  const outcome = yield* operation.result();
+  if (outcome.type === 'ActivityCompleted') return { value: resultOf(site, activity, outcome.output) };
+  if (operation.isInDoubt(outcome)) throw unknownEffect(site, request, outcome.error);
+  return undefined;
+}
+
+function resultOf<Output>({ run, id, key }: StepSite, activity: Activity<Output>, output: Json): Output {
+  return fromStored(run, activity.output, output, { step: id, key, subject: `result of ${activity.name}` });
+}
+
+function unknownEffect({ run, id }: StepSite, { activity }: Call, reason: ReportedError): Fault {
+  const message = `${activity} was cancelled, and its effect is unknown. ${reason.message}`;
+  return run.fault(
+    id,
+    { name: 'ActivityFailed', message, data: null, cause: { name: effectUnknown } },
+    run.origin(true),
+  );
 }

@@ -11,6 +11,17 @@ export type Compensation<Result, Seen> = { sees?(): Seen } & (
   | { readonly on: 'attempt'; undo(result: Result | undefined, seen: Seen): Steps<unknown> }
 );
 
+/** The cancellation of a call that may or may not have had its effect. */
+export class InDoubt<Result> extends Cancellation {
+  constructor(
+    readonly fault: Fault,
+    /** Finds out, and gives the call's result if it had its effect. */
+    readonly resolve: () => Steps<{ value: Result } | undefined>,
+  ) {
+    super();
+  }
+}
+
 export interface SagaOptions {
   readonly stopOnFailure?: boolean | undefined;
   /** It holds all of the workflow's steps. */
@@ -60,9 +71,12 @@ export function* compensated<T, Seen>(
   const { undos, stopOnFailure } = fiber.saga;
   let result: T;
   let armed: Undo | undefined;
-  const arm = (): void => {
+  const arm = (doubt?: InDoubt<T>): void => {
     const seen = compensation.sees?.() as Seen;
-    armed = { step: site.id, path: fiber.path, stopOnFailure, steps: () => compensation.undo(result, seen) };
+    const steps = doubt
+      ? undoInDoubt(doubt, (value) => compensation.undo(value, seen))
+      : (): Steps<unknown> => compensation.undo(result, seen);
+    armed = { step: site.id, path: fiber.path, stopOnFailure, steps };
     undos.add(armed);
     run.intents.armUndo(site.id);
   };
@@ -74,9 +88,20 @@ export function* compensated<T, Seen>(
     if (!promptly || !fiber.stopping || (armed && wasAddedSince(run, armed))) return result;
   } catch (thrown) {
     if (!promptly || !(thrown instanceof Cancellation)) throw thrown;
+    if (!armed && thrown instanceof InDoubt) arm(thrown);
   }
   if (armed) undos.delete(armed);
   return yield* unwind(run, armed ? [armed] : [], cancellation);
+}
+
+/** With no result to go by, the undo fails. When `retry()` repeats it, it first finds out what there is to undo. */
+function undoInDoubt<T>(doubt: InDoubt<T>, undo: (result: T) => Steps<unknown>): Undo['steps'] {
+  let runs = 0;
+  return function* () {
+    if (runs++ === 0) throw doubt.fault;
+    const result = yield* doubt.resolve();
+    if (result) yield* undo(result.value);
+  };
 }
 
 /** Runs the undos in order, then throws `cause` again, or `CompensationFailed`. */

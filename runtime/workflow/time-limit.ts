@@ -1,12 +1,10 @@
 import type { Steps } from '../core/fiber.js';
 import { Group } from '../core/group.js';
 import type { StepSite } from '../core/operation.js';
-import type { Origin } from '../core/signals.js';
 import { durationToMillis, formatDuration, parseDuration } from '../data/duration.js';
-import type { Waiting } from '../data/status.js';
 import { formatTime, timeToMillis } from '../data/time.js';
 import { editable } from './editable.js';
-import { Timer } from './timer.js';
+import { Alarm } from './timer.js';
 
 /**
  * With `waits`, the step begins with a wait for an event. It is then entered even if the limit has passed, since an
@@ -14,12 +12,7 @@ import { Timer } from './timer.js';
  */
 export type TimeBound = ({ readonly timeout: string } | { readonly deadline: string }) & { readonly waits?: boolean };
 
-/** A timer that cancels a step, where others wake one. */
-class Alarm extends Timer {
-  /** The turn in which it fired. */
-  origin: Origin | undefined;
-  private ring: (() => void) | undefined;
-
+class StepAlarm extends Alarm {
   /** As the code has it now, which may not be what was set. */
   private readonly timeout: string | undefined;
 
@@ -38,39 +31,16 @@ class Alarm extends Timer {
     const isAsSet = typeof timeout === 'string' && Math.abs((parseDuration(timeout) ?? Number.NaN) - length) < 1;
     return `within ${isAsSet ? timeout : formatDuration(length)}`;
   }
-
-  set(ring: () => void): void {
-    this.ring = ring;
-    this.open();
-    this.request();
-  }
-
-  clear(): void {
-    if (!this.isOpen) return;
-    this.recordCancelled();
-    this.close();
-  }
-
-  /** It shows as the `until` of what it bounds. */
-  override waiting(): Waiting[] {
-    return [];
-  }
-
-  override accept(): void {
-    this.origin = this.site.run.origin(true);
-    this.close();
-    this.ring?.();
-  }
 }
 
 /** Gives `undefined` if the time ran out. */
 export function within<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
-  return underAlarm(new Alarm(site, bound), bound, body);
+  return underAlarm(new StepAlarm(site, bound), bound, body);
 }
 
 /** Raises `Timeout` if the time ran out. */
 export function* limited<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<T> {
-  const alarm = new Alarm(site, bound);
+  const alarm = new StepAlarm(site, bound);
   const inTime = yield* underAlarm(alarm, bound, body);
   if (inTime) return inTime.value;
   const message = `${site.id || 'The workflow'} did not finish ${alarm.limit}`;

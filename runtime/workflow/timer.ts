@@ -1,6 +1,7 @@
 import type { Fiber, Steps } from '../core/fiber.js';
 import type { Answer, TimerSet } from '../core/history.js';
 import { Operation, type StepSite } from '../core/operation.js';
+import type { Origin } from '../core/signals.js';
 import type { QueuedTimer } from '../core/timer-queue.js';
 import type { Waiting } from '../data/status.js';
 import { raisingAsRecorded } from './editable.js';
@@ -88,6 +89,36 @@ export class Timer extends Operation<void> {
   private record(type: TimerSet['type']): void {
     const { site, key, purpose, until } = this;
     site.run.journal.decide({ type, step: site.id, key, purpose, until });
+  }
+}
+
+/** A timer that cuts a step short, where others wake one. */
+export class Alarm extends Timer {
+  /** The turn in which it fired. */
+  origin: Origin | undefined;
+  private ring: (() => void) | undefined;
+
+  set(ring: () => void): void {
+    this.ring = ring;
+    this.open();
+    this.request();
+  }
+
+  clear(): void {
+    if (!this.isOpen) return;
+    this.recordCancelled();
+    this.close();
+  }
+
+  /** It shows as the `until` of what it bounds. */
+  override waiting(): Waiting[] {
+    return [];
+  }
+
+  override accept(): void {
+    this.origin = this.site.run.origin(true);
+    this.close();
+    this.ring?.();
   }
 }
 

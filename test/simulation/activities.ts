@@ -70,6 +70,7 @@ export class Activities {
     if (isSlow) world.note('slow activity');
     const delay = isSlow ? random.pick([160, 500, 2000, 6000]) : random.pick([0, 0, 1, 10, 40, 100]);
     if (delay > 0) await process.sleep(delay);
+    if (this.hangs(call)) return new Promise(() => {});
     const fate = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
     const [extra, stored] = random.pick(awkwardValues);
     const output = { call: number, n: random.between(0, 99) };
@@ -79,6 +80,16 @@ export class Activities {
     if (fate === 'throw') throw { name: 'Outage', message: 'Down\u0000' };
     if (fate === 'decline') throw { name: 'Declined', data: { n: output.n } };
     return { ...output, extra: fate === 'garble' ? random.pick(notJson) : extra, undeclared: true };
+  }
+
+  /** Only a cancelled call may hang, since nothing else would end it, and only where others are left a slot. */
+  private hangs({ process, runId, key }: Call): boolean {
+    const { world, ledger } = this.simulation;
+    const { open, hung } = ledger.runs.get(runId);
+    if (!open.has(`${key}:grace`) || process.options.concurrency < 100 || !world.random.chance(0.5)) return false;
+    world.note('hung activity');
+    hung.add(open.get(key));
+    return true;
   }
 
   private admit(process: SimulatedProcess, input, context: ActivityContext): Call | undefined {

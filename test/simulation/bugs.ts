@@ -76,6 +76,12 @@ export const bugs: Record<string, Bug> = {
     wrong: '[...undos].slice(undos.size > 1 ? 1 : 0).reverse()',
     breaks: 'undo',
   },
+  'forget-unknown-effect': {
+    file: 'runtime/workflow/saga.ts',
+    right: 'if (!armed && thrown instanceof InDoubt) arm(thrown);',
+    wrong: '',
+    breaks: 'undo',
+  },
   'other-random-on-replay': {
     file: 'runtime/workflow/context.ts',
     right: 'return () => this.run.draws.next(derivedRandom);',

@@ -27,6 +27,8 @@ export class RunRecord {
   readonly events: RecordedEvent[] = [];
   /** The requests that have no answer yet, by key. */
   readonly open = new Map<string, RecordedEvent>();
+  /** The requests whose function will never return. */
+  readonly hung = new Set<RecordedEvent>();
   readonly attempts = new Map<string, Attempt[]>();
   ending: RecordedEvent | undefined;
   wasRetried = false;

@@ -21,6 +21,7 @@ const faults = [
   'clock set back',
   'clock set forward',
   'slow activity',
+  'hung activity',
   'activity repeated',
   'repeated client call',
   'stall',

@@ -88,6 +88,7 @@ function lineOf(event: RecordedEvent): Line | undefined {
     case 'TimerStarted': {
       const length = formatDuration(event.until - event.at);
       if (event.purpose === 'sleep') return ['yellow', 'sleep', `${length}, until ${formatTime(event.until)}`];
+      if (event.purpose === 'grace') return ['yellow', 'wait', `up to ${length} for ${event.step}, to undo it`];
       return event.purpose === 'retry'
         ? ['yellow', 'retry', `${event.step} in ${length}`]
         : ['dim', 'timer', `${length} for ${event.step}`];

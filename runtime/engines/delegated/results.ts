@@ -1,15 +1,17 @@
 import type { Unsuccessful } from '../../client/endings.js';
 import type { ActivityOutcome } from '../../core/history.js';
-import { mostDeliveries } from './protocol.js';
+import { type Attempt, mostDeliveries } from './protocol.js';
 
 export function failed(name: string, message: string): Unsuccessful {
   return { status: 'Failed', error: { name, message, step: '', data: null } };
 }
 
 /** The outcome of an attempt that no worker saw through. `reason` is what the engine said of the last delivery. */
-export function undelivered(activity: string, reason: string): ActivityOutcome {
+export function undelivered({ activity, fingerprint }: Attempt, reason: string): ActivityOutcome {
   const message = `${activity} was handed to a worker ${mostDeliveries} times, and none finished it: ${reason}`;
-  return { type: 'ActivityFailed', error: { name: 'ActivityFailed', message, data: null } };
+  const failure = { type: 'ActivityFailed', error: { name: 'ActivityFailed', message, data: null } } as const;
+  // Replay makes this anew, and a run of format 1 went on as if the attempt had had no effect.
+  return fingerprint === undefined ? failure : { ...failure, inDoubt: true };
 }
 
 const longestLabel = 4000;

@@ -75,7 +75,7 @@ export class HubEffects implements Effects {
       const body = { input, attempt: isWanted ? attempt : { ...attempt, abandoned: true } };
       this.tasks.call(hubName(attempt.activity), body, done, {
         isWanted: () => isWanted,
-        giveUp: (reason) => done(undelivered(attempt.activity, reason)),
+        giveUp: (reason) => done(undelivered(attempt, reason)),
       });
     });
     return () => {

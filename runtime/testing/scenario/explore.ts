@@ -1,4 +1,5 @@
 import { formatDuration } from '../../data/duration.js';
+import { effectUnknown } from '../../data/status.js';
 import type { Case } from './case.js';
 import { explain } from './expectation.js';
 import { type Performance, type PlayOptions, play } from './play.js';
@@ -21,7 +22,7 @@ export interface Exploration {
   readonly ending: string;
   /** The keys of the steps whose undos ran. */
   readonly undone: readonly string[];
-  /** The keys of the calls that succeeded and were not undone. */
+  /** The keys of the calls that succeeded, or may have, and were not undone. */
   readonly leftDone: readonly string[];
 }
 
@@ -59,7 +60,8 @@ function summarise(performance: Performance, outline: Outline): Omit<Exploration
   const undone: string[] = [];
   let done: { instanceId: string; label: string; path: string; steps: readonly string[] }[] = [];
   for (const { instanceId, workflow, event } of moments) {
-    if (event.type !== 'ActivityCompleted' && event.type !== 'UndoCompleted') continue;
+    const isInDoubt = event.type === 'UndoFailed' && event.error.cause?.name === effectUnknown;
+    if (event.type !== 'ActivityCompleted' && event.type !== 'UndoCompleted' && !isInDoubt) continue;
     const { key, step = '' } = event;
     const label = instanceId === description?.id ? key : `${workflow}.${key}`;
     const path = key.slice(step.length);
@@ -70,7 +72,8 @@ function summarise(performance: Performance, outline: Outline): Omit<Exploration
       );
     } else {
       const place = outline(workflow, step);
-      if (!place?.undoes) done.push({ instanceId, label, path, steps: [step, ...(place?.within ?? [])] });
+      const steps = [step, ...(place?.within ?? [])];
+      if (!place?.undoes) done.push({ instanceId, label: isInDoubt ? `${label} (perhaps)` : label, path, steps });
     }
   }
 

@@ -15,6 +15,7 @@ export function nextTurnOf({ ledger, database }: Simulation, row: InstanceRow): 
   if (!run || row.status !== 'Running' || row.inboxLength > 0) return 0;
   const times = [...run.open.values()].map((request) => {
     if (request.type === 'TimerStarted') return request.until;
+    if (run.hung.has(request)) return Number.POSITIVE_INFINITY;
     const child = request.type === 'ChildScheduled' && database.byId.get(request.id)?.row;
     return child && !isFinal(child.status) ? Number.POSITIVE_INFINITY : 0;
   });

@@ -31,6 +31,7 @@ export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOut
     }),
   );
 
+  for (const undo of undos) checkCancelledCalls(world, run, undo);
   for (const one of armed) {
     const { undo, path, sagaPath } = one;
     const subject = [run.id, undo.step + path];
@@ -59,5 +60,33 @@ export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOut
       const isInOrder = !(eventOf(later, 'UndoStarted')?.seq > started.seq);
       world.check(isInOrder, 'undo', 'the last undo to be armed runs first', ...subject, later.undo.step + later.path);
     }
+  }
+}
+
+/** A call with an undo is waited for, though not for ever, and is never left with nothing said of its effect. */
+function checkCancelledCalls(world: World, run: RunRecord, undo: UndoOutline): void {
+  const { events } = run;
+  const turnOf = (event) => {
+    const first = events.findLastIndex(({ type, seq }) => inputs.has(type) && seq <= event.seq);
+    const next = events.findIndex(({ type }, index) => inputs.has(type) && index > first);
+    return events.slice(first, next < 0 ? undefined : next);
+  };
+  for (const event of events.filter(({ step }) => step === undo.step)) {
+    const subject = [run.id, event];
+    const has = (type: string, key = event.key) => turnOf(event).find((one) => one.type === type && one.key === key);
+    if (event.type === 'TimerStarted' && event.purpose === 'grace') {
+      world.check(event.until - event.at === 300_000, 'undo', 'a cancelled call has five minutes', ...subject);
+    } else if (event.type === 'UndoCompleted' && undo.types.includes('ActivityCompleted')) {
+      const call = events.findLast(({ key, attempt, seq }) => key === event.key && attempt && seq < event.seq);
+      const isKnown = !call || call.type === 'ActivityCompleted' || call.error?.name === 'Declined';
+      world.check(isKnown, 'undo', 'nothing counts as undone while its effect is unknown', ...subject);
+    }
+    const isCut = event.type === 'ActivityFailed' && has('TimerCancelled', `${event.key}:grace`);
+    if (event.type !== 'ActivityAbandoned' && !(isCut && event.error.cause?.name === 'TimeoutError')) continue;
+    world.note('unknown effect checked');
+    const wasAwaited = isCut || has('TimerFired', `${event.key}:grace`);
+    world.check(wasAwaited, 'undo', 'a call with an undo is waited for', ...subject);
+    const isTold = undo.onAttempt ? has('UndoStarted') : has('UndoFailed')?.error.message.includes('is unknown');
+    world.check(isTold, 'undo', 'an unknown effect is undone blindly, or reported', ...subject);
   }
 }

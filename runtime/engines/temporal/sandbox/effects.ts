@@ -149,7 +149,7 @@ export class TemporalEffects implements Effects {
       if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
       const { cause } = error;
       const reported = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
-      return (reported as ActivityOutcome | undefined) ?? undelivered(attempt.activity, (cause ?? error).message);
+      return (reported as ActivityOutcome | undefined) ?? undelivered(attempt, (cause ?? error).message);
     }
   }
 }

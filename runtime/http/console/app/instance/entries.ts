@@ -27,6 +27,7 @@ const timerTitles = new Map<unknown, string>([
   ['sleep', 'Sleep'],
   ['retry', 'Pause before a retry'],
   ['timeout', 'Timeout'],
+  ['grace', 'Wait for the cancelled call'],
 ]);
 
 function moment(icon: Glyph, title: string, mark?: Mark): Reading {

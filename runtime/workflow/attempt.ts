@@ -1,0 +1,109 @@
+import type { Fiber } from '../core/fiber.js';
+import type { ActivityOutcome, ActivityScheduled, Answer, Stamped } from '../core/history.js';
+import { Operation, type StepSite } from '../core/operation.js';
+import type { Json } from '../data/json.js';
+import type { Waiting } from '../data/status.js';
+import { Alarm } from './timer.js';
+
+export interface Call {
+  readonly activity: string;
+  readonly input: Json;
+  readonly attemptTimeout: number | undefined;
+  /** An attempt that may need undoing is waited for when it is cancelled. */
+  readonly awaited: boolean;
+}
+
+/**
+ * How long a cancelled attempt is waited for. A shorter `attemptTimeout` is left to the worker, which counts it from
+ * the call of the function: counted from here, it would give up on attempts that only wait for a slot.
+ */
+const gracePeriod = 5 * 60_000;
+
+/** One attempt of a call. */
+export class ActivityCall extends Operation<ActivityOutcome> {
+  scheduled: Stamped<ActivityScheduled> | undefined;
+  /** It is made to learn the effect of an earlier one, which is unknown. */
+  private isRepeat = false;
+  private grace: Alarm | undefined;
+
+  constructor(
+    site: StepSite,
+    private readonly call: Call,
+    public attempt: number,
+  ) {
+    super(site);
+  }
+
+  /** An attempt of a call that was cancelled long ago, and whose effect is unknown. */
+  static repeating(site: StepSite, call: Call): ActivityCall {
+    const operation = new ActivityCall(site, call, 1);
+    operation.isRepeat = true;
+    return operation;
+  }
+
+  /** Whether the call may have had its effect in spite of this failure. */
+  isInDoubt({ error, inDoubt }: ActivityOutcome & { type: 'ActivityFailed' }): boolean {
+    // Only a declared error is the service's own word that the earlier attempt came to nothing.
+    if (inDoubt || (this.isRepeat && error.name === 'ActivityFailed')) return true;
+    const isResultRefused = error.name === 'InvalidData' || error.name === 'LimitExceeded';
+    return isResultRefused && !this.site.run.journal.isFormat1;
+  }
+
+  waiting(): Waiting[] {
+    return [this.describe('activity', this.call.activity, this.grace?.until)];
+  }
+
+  override expects(answer: Answer): boolean {
+    return 'attempt' in answer && answer.attempt === this.attempt;
+  }
+
+  override accept(answer: Answer): void {
+    if ('attempt' in answer) this.settle(answer);
+  }
+
+  override restart(): void {
+    this.attempt = 1;
+    this.isRepeat ||= this.site.fiber.stopping && this.site.run.inDoubt?.has(this.key) === true;
+    if (this.isRepeat) this.begin();
+    else super.restart();
+  }
+
+  override cancel(woken: Fiber[]): void {
+    const { run } = this.site;
+    // History has the say, since `compensate` may have been added since.
+    if (!this.call.awaited || run.journal.peek(this.key)?.type === 'ActivityAbandoned') {
+      this.recordAbandoned();
+      super.cancel(woken);
+    } else if (run.boundsWaits) this.startGrace();
+  }
+
+  /** Bounds the wait for it, if it is cancelled. */
+  startGrace(): void {
+    const { site, key, call } = this;
+    if (this.grace || !(site.fiber.stopping || this.isRepeat)) return;
+    const after = (): number => Math.max(gracePeriod, call.attemptTimeout ?? 0);
+    this.grace = new Alarm(site, `${key}:grace`, 'grace', { after });
+    this.grace.set(() => {
+      this.recordAbandoned();
+      const error = { name: 'ActivityFailed', message: 'It did not finish, and was left behind', data: null };
+      this.settle({ type: 'ActivityFailed', error, inDoubt: true });
+    });
+  }
+
+  protected request(): void {
+    const { site, key, attempt } = this;
+    const { activity, input, attemptTimeout } = this.call;
+    const decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
+    this.scheduled = site.run.journal.decide(attemptTimeout === undefined ? decision : { attemptTimeout, ...decision });
+    if (this.isRepeat) this.startGrace();
+  }
+
+  protected override close(): void {
+    this.grace?.clear();
+    super.close();
+  }
+
+  private recordAbandoned(): void {
+    this.site.run.journal.decide({ type: 'ActivityAbandoned', step: this.site.id, key: this.key });
+  }
+}
