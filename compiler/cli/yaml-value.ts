@@ -1,4 +1,5 @@
 import { isScalar, LineCounter, type Node, parseAllDocuments, visit } from 'yaml';
+import { suggestsText } from '../parse/yaml/spelling.js';
 import { Failure } from './failure.js';
 import { syntaxAdvice } from './syntax-advice.js';
 
@@ -29,11 +30,16 @@ export function parseYamlValue(text: string, name: string): unknown {
       const seen = new Set<string>();
       for (const { key } of map.items) {
         if (!isScalar(key)) return refuse(startOf(map), 'has a key that is not text');
+        // A key is text, so `01067` is not 1067.
+        if (typeof key.value !== 'symbol' && key.source) key.value = key.source;
         if (seen.has(String(key.value))) refuse(startOf(key), `repeats the key "${key.source}"`);
         if (typeof key.value !== 'symbol') seen.add(String(key.value));
       }
     },
     Scalar(_, scalar) {
+      if (typeof scalar.value === 'number' && suggestsText(scalar.source ?? '')) {
+        refuse(startOf(scalar), `would be read as ${scalar.value}. Write that, or "${scalar.source}" for text.`);
+      }
       if (
         /^[-+]?\d+$/.test(scalar.source ?? '') &&
         typeof scalar.value === 'number' &&

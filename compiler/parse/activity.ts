@@ -1,6 +1,7 @@
 import { invalidType, invalidValue } from '../model/invalid.js';
 import type { ActivityDeclaration, Http } from '../model/project.js';
 import type { Entry, Value } from '../model/value.js';
+import { withTextAsTyped } from './http-spelling.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { parseRetry } from './retry.js';
 import { readShape } from './shape.js';
@@ -33,7 +34,7 @@ export function parseActivity({ key, value }: YamlEntry, reading: Reading): Acti
 }
 
 function parseHttp(node: YamlNode, reading: Reading): Http {
-  const shape = readShape(node, 'http', reading);
+  const shape = readShape(withTextAsTyped(node, reading), 'http', reading);
   const value = (given: YamlNode): Value => parseValue(given, reading);
   const entries = (given: YamlNode): Entry[] => parseEntries(given, reading);
   const isUnsure = !shape.whole || shape.get('method')?.kind === 'invalid';

@@ -3,14 +3,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { Ajv, type Options } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
+import { problem } from '../diagnostics/catalogue.js';
 import { closest, quote } from '../diagnostics/words.js';
 import { invalidType } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import { shownPath } from '../model/sources.js';
 import type { JsonSchema, Type } from '../model/type.js';
 import type { Reading } from './reading.js';
-import { toPlain, type YamlNode } from './yaml/node.js';
+import { keepsSpelling } from './value.js';
+import { fieldOf, toPlain, type YamlNode } from './yaml/node.js';
 import { readYaml } from './yaml/read.js';
+import { doubtfulMembers } from './yaml/spelling.js';
 
 class SchemaFault extends Error {
   constructor(
@@ -26,7 +29,8 @@ class SchemaFault extends Error {
 /** The value of `$jsonSchema`: a schema, or the path of a file that holds one. */
 export function parseJsonSchema(node: YamlNode, reading: Reading): Type {
   const { span } = node;
-  if (holdsInvalid(node)) return invalidType(span);
+  if (holdsInvalid(node) || !enumsIn(node).every((members) => keepsSpelling(members, reading)))
+    return invalidType(span);
   try {
     const given = toPlain(node);
     const bundle = new Bundle(reading);
@@ -57,6 +61,17 @@ function placeOf(path: readonly string[], node: YamlNode, above: readonly string
 function holdsInvalid(node: YamlNode): boolean {
   if (node.kind === 'list') return node.items.some(holdsInvalid);
   return node.kind === 'map' ? node.entries.some(({ value }) => holdsInvalid(value)) : node.kind === 'invalid';
+}
+
+/** The members of each `enum` and `const` whose `type` does not say that they are numbers. */
+function enumsIn(node: YamlNode): (readonly YamlNode[])[] {
+  if (node.kind !== 'map') return node.kind === 'list' ? node.items.flatMap(enumsIn) : [];
+  const types = [toPlain(fieldOf(node, 'type') ?? node, 1)].flat();
+  const isNumeric = (types.includes('number') || types.includes('integer')) && !types.includes('string');
+  return node.entries.flatMap(({ key, value }) => {
+    if (key.text === 'enum' && value.kind === 'list') return isNumeric ? [] : [value.items];
+    return key.text === 'const' && value.kind === 'scalar' && !isNumeric ? [[value]] : enumsIn(value);
+  });
 }
 
 const holdsData = new Set(['const', 'enum', 'default', 'examples']);
@@ -127,13 +142,14 @@ class Bundle {
     }
     const { documents, problems } = readYaml(shown, path.endsWith('.json') ? text.replaceAll('\t', ' ') : text);
     const fault = problems.find(({ severity }) => severity === 'error');
-    if (fault) {
-      const line = text.slice(0, fault.span.start).split('\n').length;
-      throw new SchemaFault(`${shown}:${line}: ${fault.message}`, fault.help);
-    }
+    const lineOf = ({ start }: Span): number => text.slice(0, start).split('\n').length;
+    if (fault) throw new SchemaFault(`${shown}:${lineOf(fault.span)}: ${fault.message}`, fault.help);
     const [root, extra] = documents;
     if (!root || extra) throw new SchemaFault(`${quote(shown)} must hold one schema`);
-    return toPlain(root);
+    const [member] = path.endsWith('.json') ? [] : enumsIn(root).flatMap(doubtfulMembers);
+    if (!member) return toPlain(root);
+    const { message, help } = problem('lost-spelling', member.span, member);
+    throw new SchemaFault(`${shown}:${lineOf(member.span)}: ${message}`, help);
   }
 }
 

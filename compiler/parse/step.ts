@@ -17,7 +17,17 @@ import {
   settlePairs,
 } from './step-keys.js';
 import { isExact, parseCondition, parseEntries, parseText, parseValue } from './value.js';
-import { isEmpty, isNull, tokenOf, toPlain, type YamlMap, type YamlNode, type YamlScalar } from './yaml/node.js';
+import {
+  isEmpty,
+  isNull,
+  tokenOf,
+  toPlain,
+  type YamlEntry,
+  type YamlMap,
+  type YamlNode,
+  type YamlScalar,
+} from './yaml/node.js';
+import { losesSpelling } from './yaml/spelling.js';
 
 export interface StepReading extends Reading {
   /** Where the workflow has no input, or no output, `null` is the same as an empty value. */
@@ -195,7 +205,7 @@ function parseKind(shape: Shape, kind: Kind, span: Span, reading: StepReading): 
         reading.report('misplaced-key', rest.span, { key: 'else', place: 'among the "cases"', help });
         return undefined;
       }
-      if (!entries.every(({ key }) => isExact(key, reading.report))) return undefined;
+      if (!entries.every(({ key }) => isExact(key, reading.report)) || !areDistinct(entries, reading)) return undefined;
       return {
         kind,
         value: parseValue(node, reading),
@@ -256,6 +266,20 @@ function parseKind(shape: Shape, kind: Kind, span: Span, reading: StepReading): 
     case 'stage':
       return { kind, text: parseText(node, reading) };
   }
+}
+
+/** Cases keep their YAML types, so `1.1` and `1.10` would be one. */
+function areDistinct(cases: readonly YamlEntry[], { report }: Reading): boolean {
+  const seen = new Map<unknown, YamlScalar>();
+  for (const { key } of cases) {
+    const first = seen.get(key.value);
+    seen.set(key.value, key);
+    if (!first) continue;
+    const respelt = losesSpelling(key) ? key : first;
+    report('lost-spelling', respelt.span, respelt);
+    return false;
+  }
+  return true;
 }
 
 function parseModifiers(shape: Shape, kind: Kind, reading: StepReading): Modifiers {

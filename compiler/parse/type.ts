@@ -5,7 +5,7 @@ import { type Field, primitives, type Type } from '../model/type.js';
 import { parseJsonSchema } from './json-schema.js';
 import type { Reading } from './reading.js';
 import { parseTypeSyntax } from './type-syntax.js';
-import { isExact } from './value.js';
+import { isExact, keepsSpelling } from './value.js';
 import { fieldOf, isEmpty, isNull, tokenOf, toPlain, type YamlList, type YamlMap, type YamlNode } from './yaml/node.js';
 
 export function parseType(node: YamlNode, reading: Reading): Type {
@@ -20,7 +20,9 @@ export function parseType(node: YamlNode, reading: Reading): Type {
     case 'scalar':
       if (typeof node.value === 'string' || isEmpty(node)) return parseTypeSyntax(node, reading.report);
       if (node.value === null) return { kind: 'primitive', name: 'null', span };
-      return isExact(node, reading.report) ? { kind: 'literal', value: node.value, span } : invalidType(span);
+      return isExact(node, reading.report) && keepsSpelling([node], reading)
+        ? { kind: 'literal', value: node.value, span }
+        : invalidType(span);
   }
 }
 
@@ -34,7 +36,8 @@ export function parsePayloadType(node: YamlNode, reading: Reading): Type | undef
   return isNull(node) || (node.kind === 'map' && node.entries.length === 0) ? undefined : parseType(node, reading);
 }
 
-function parseEnum({ items, span }: YamlList, { report }: Reading): Type {
+function parseEnum({ items, span }: YamlList, reading: Reading): Type {
+  const { report } = reading;
   const refuse = (text: string, help: string): Type => {
     report('type-syntax', span, { text, help });
     return invalidType(span);
@@ -53,7 +56,7 @@ function parseEnum({ items, span }: YamlList, { report }: Reading): Type {
     if (item.kind === 'invalid' || !isExact(item, report)) return invalidType(span);
     members.push({ kind: 'literal', value: item.value, span: item.span });
   }
-  return { kind: 'union', members, span };
+  return keepsSpelling(items, reading) ? { kind: 'union', members, span } : invalidType(span);
 }
 
 function parseMap(node: YamlMap, reading: Reading): Type {

@@ -3,9 +3,10 @@ import { invalidValue } from '../model/invalid.js';
 import type { Entry, Expression, Value } from '../model/value.js';
 import { type Scan, scanCode } from './code.js';
 import type { Notes } from './notes.js';
-import { entriesOf } from './reading.js';
+import { entriesOf, type Reading } from './reading.js';
 import { tokenOf, type YamlNode, type YamlScalar } from './yaml/node.js';
 import { offsetsOf } from './yaml/offsets.js';
+import { doubtfulMembers } from './yaml/spelling.js';
 
 export interface ValueReading {
   readonly report: Report;
@@ -89,6 +90,13 @@ export function isExact({ value, text, span }: YamlScalar, report: Report): bool
   if (typeof value !== 'number' || isExactNumber(value, text)) return true;
   report('inexact-number', span, { text });
   return false;
+}
+
+/** Reports the members of an enum that YAML would change from what was typed. A frozen file has none. */
+export function keepsSpelling(members: readonly YamlNode[], { report, path }: Reading): boolean {
+  const doubtful = path.startsWith('released/') ? [] : doubtfulMembers(members);
+  for (const member of doubtful) report('lost-spelling', member.span, member);
+  return doubtful.length === 0;
 }
 
 export function isExactNumber(value: number, text: string): boolean {

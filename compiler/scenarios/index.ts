@@ -11,6 +11,7 @@ import { readYaml } from '../parse/yaml/read.js';
 import { readMocks } from './mocks.js';
 import { Reader } from './reader.js';
 import { checkShape } from './shape.js';
+import { checkSpelling } from './spelling.js';
 
 /** The cases of a project that has compiled, so that its files are known to be YAML. */
 export function parseScenarios(sources: Sources, project: Project): { cases: Case[]; problems: Problem[] } {
@@ -24,6 +25,7 @@ export function parseScenarios(sources: Sources, project: Project): { cases: Cas
     (path) => readYaml(shownPath(sources, path), sources.files.get(path) ?? '').documents,
   );
   const scenarios = documents.filter((root) => fieldOf(root, 'test') && checkShape(root, reader.report));
+  for (const root of scenarios) checkSpelling(root, project.current, reader.report);
   return { cases: scenarios.flatMap((root) => readCases(root, reader)), problems };
 }
 

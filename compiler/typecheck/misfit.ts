@@ -218,7 +218,9 @@ function helpFor(
     return 'an empty value is null; text that starts with "#" needs quotes';
   }
   const isScalar = isNumber(actual) || literalOf(actual, checker) !== undefined;
-  if (isScalar && !isString(actual) && expected.some((member) => isString(member) && !member.isStringLiteral())) {
+  const takesIt = (member: ts.Type): boolean =>
+    isString(member) && (!member.isStringLiteral() || member.value === map.yamlOf(node));
+  if (isScalar && !isString(actual) && expected.some(takesIt)) {
     return map.isAuthors(node)
       ? `to make text of it, write String(${text})`
       : `to make text of it, write "${map.yamlOf(node)}" in quotes`;

@@ -173,7 +173,11 @@ function reportNeverEqual(findings: Findings, value: ts.Node, other: ts.Node): b
   const otherType = findings.typeOf(other);
   const members = membersOf(type);
   const isCase = ts.isCaseClause(other.parent);
-  const isUnquoted = isCase && !isString(otherType) && members.every(isString);
+  const isUnquoted =
+    isCase &&
+    !isString(otherType) &&
+    members.some(isString) &&
+    members.every((each) => isString(each) || isAbsent(each));
   findings.report('never-equal', other, {
     value: findings.quoted(value),
     actual: findings.describe.members(members),

@@ -47,6 +47,17 @@ export class SourceMap {
     return uses;
   }
 
+  /** The numbers of plain YAML that are not spelt as JavaScript spells them. */
+  numbers(): { node: ts.Node; value: number; yaml: string }[] {
+    return this.marks.flatMap(({ start, end, origin }) => {
+      const literal = origin.kind === 'value' && origin.value.kind === 'literal' ? origin.value : undefined;
+      const { value, span } = (origin.kind === 'case' ? origin.token : literal) ?? {};
+      if (typeof value !== 'number' || !span) return [];
+      const yaml = this.textOfFile(span.file)?.slice(span.start, span.end) ?? '';
+      return yaml === String(value) ? [] : [{ node: this.nodeAt(start, end), value, yaml }];
+    });
+  }
+
   /** The smallest node that holds the range. */
   nodeAt(start: number, end: number): ts.Node {
     const inside = (node: ts.Node): ts.Node =>

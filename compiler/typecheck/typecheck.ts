@@ -6,6 +6,7 @@ import { type CheckedFile, checkFiles } from './program.js';
 import { misfitCodes, reword } from './reword.js';
 import { checkList, checkUse } from './roles.js';
 import { SourceMap, type TextOf } from './source-map.js';
+import { checkSpelling } from './spelling.js';
 
 /** The type errors of the generated code, as mistakes in the definitions. `hasErrors` is what earlier passes found. */
 export function typecheck(output: Output, hasErrors: boolean, textOf: TextOf): Problem[] {
@@ -33,5 +34,6 @@ function examine({ file, source, checker, diagnostics }: CheckedFile, describer:
   const hasMisfit = diagnostics.some(({ code }) => misfitCodes.has(code));
   // The parts of a template come before the template, which is then not blamed as well.
   for (const use of uses.toReversed()) if (use.role.kind !== 'list') checkUse(findings, use, hasMisfit);
+  checkSpelling(findings);
   return findings;
 }

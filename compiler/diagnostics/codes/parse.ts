@@ -42,6 +42,10 @@ export const parseCodes = {
     message: `${shorten(text)} cannot be held exactly as a JSON number`,
     help: `if it is text, such as an id, ${quoteIt(text)}`,
   })),
+  'lost-spelling': error(({ text, value }: { text: string; value: unknown }) => ({
+    message: `YAML reads ${shorten(text)} as ${value}`,
+    help: `if it is text, ${quoteIt(text)}; otherwise write ${value}`,
+  })),
   'file-limit': error(({ limit }: { limit: string }) => ({
     message: `this file is past a limit: ${limit}`,
     help: 'split it into several files, or several workflows',

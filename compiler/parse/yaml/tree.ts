@@ -5,6 +5,7 @@ import type { Span } from '../../model/source.js';
 import type { Scalar } from '../../model/value.js';
 import { fileLimits, tooDeep, tooManyAliases } from './limits.js';
 import { isEmpty, type YamlEntry, type YamlNode, type YamlScalar } from './node.js';
+import { losesSpelling } from './spelling.js';
 
 export class PastLimit extends Error {
   constructor(readonly problem: Problem) {
@@ -122,24 +123,29 @@ export class TreeBuilder {
           else if (source.kind !== 'invalid') this.report('yaml-alias', key.span, notMergeable);
           whole &&= source.kind === 'map';
         }
-      } else if (taken.has(key.value)) {
+      } else if (taken.has(identityOf(key))) {
         // One forgotten "-" repeats every key that two items share.
         if (++repeats === 1 || !isItem) this.report('yaml-duplicate-key', key.span, { key: key.text });
         this.dropped.push(value.span);
         // Which of the two items each other key belongs to is not known.
         if (isItem && key.value === all[0]?.entry.key.value) whole = false;
       } else {
-        taken.add(key.value);
+        taken.add(identityOf(key));
         all.push({ entry: { key, value }, merged: false });
       }
     }
     const entries: YamlEntry[] = [];
     for (const { entry, merged } of all) {
-      if (!merged || !taken.has(entry.key.value)) entries.push(entry);
-      taken.add(entry.key.value);
+      if (!merged || !taken.has(identityOf(entry.key))) entries.push(entry);
+      taken.add(identityOf(entry.key));
     }
     return whole ? { kind: 'map', entries, span } : { kind: 'invalid', span };
   }
+}
+
+/** `1.1` and `1.10` are two keys, since a key is read as text. */
+function identityOf(key: YamlScalar): Scalar {
+  return losesSpelling(key) ? key.text : key.value;
 }
 
 /** Whether a `---` was forgotten before this key, so that the keys from here on are another document's. */
