@@ -19,9 +19,9 @@ export interface Engine {
   describe(instance: InstanceRef): Promise<InstanceDescription>;
   /** Waits for the end, through `continueAsNew`. Rejects with the signal's reason. */
   result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult>;
-  /** Up to `limit` events of the current run whose `seq` is above `after`, in order. */
-  history(instance: InstanceRef, page: { after: number; limit: number }): Promise<HistoryEvent[]>;
-  /** Newest first. `cursor` is the `next` of the page before. */
+  /** Events of the current run, in order. A page has at most `pageBytes`, or else one event. */
+  history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
+  /** Newest first, and bounded in the same way. `cursor` is the `next` of the page before. */
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage>;
   /** How many instances there are of each workflow, version and status. */
   count(): Promise<InstanceCount[]>;
@@ -105,6 +105,21 @@ export interface HistoryEvent {
   readonly [detail: string]: unknown;
 }
 
+export interface HistoryRequest {
+  /** The `seq` before the first that is wanted. */
+  readonly after: number;
+  readonly limit: number;
+  /** From the page before. If another run has taken its place, the request is refused. */
+  readonly runId?: string | undefined;
+}
+
+export interface HistoryPage {
+  readonly events: readonly HistoryEvent[];
+  /** While more events follow: the `after` and the `runId` of the next page. */
+  readonly next?: number;
+  readonly runId?: string;
+}
+
 export interface ListFilter {
   readonly workflow?: string;
   readonly status?: readonly Status[];
@@ -146,6 +161,6 @@ export interface InstanceDetails {
   readonly progress: Progress;
   /** The `seq` of the last event in history. */
   readonly historyLength: number;
-  /** The oldest 20 at most. */
+  /** The oldest 20 at most, and no more than a page holds. */
   readonly unread: readonly { readonly name: string; readonly data: Json; readonly raisedAt: string }[];
 }

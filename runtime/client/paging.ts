@@ -13,14 +13,14 @@ export async function* readHistory(
   let after = checkCount(options.after ?? 0, 'after');
   const { limit: most = Number.POSITIVE_INFINITY } = options;
   let wanted = most === Number.POSITIVE_INFINITY ? most : checkCount(most, 'limit');
+  let runId: string | undefined;
   while (wanted > 0) {
-    const limit = Math.min(wanted, pageSize);
-    const events = await engine.history(instance, { after, limit });
-    const last = events.at(-1)?.seq;
-    yield* events;
-    if (last === undefined || events.length < limit) return;
-    after = last;
-    wanted -= events.length;
+    const page = await engine.history(instance, { after, limit: Math.min(wanted, pageSize), runId });
+    yield* page.events;
+    if (page.next === undefined) return;
+    after = page.next;
+    runId = page.runId;
+    wanted -= page.events.length;
   }
 }
 

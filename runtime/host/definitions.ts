@@ -3,10 +3,11 @@ import type { DefinitionUse } from '../client/engine.js';
 import { isFingerprint } from '../data/fingerprint.js';
 import { isFinal, type Status, statuses } from '../data/status.js';
 import { formatTime } from '../data/time.js';
-import type { InstanceRow, NewDefinition, Store } from '../stores/store.js';
+import type { InstanceRow, ListPosition, NewDefinition, Store } from '../stores/store.js';
 import type { Workflow } from '../workflow/program.js';
 import type { Details } from './details.js';
 import type { Platform } from './platform.js';
+import { readRows } from './row-pages.js';
 
 const pageSize = 500;
 const mayGoOn: readonly Status[] = statuses.filter((status) => !isFinal(status) || status === 'Failed');
@@ -76,11 +77,11 @@ export async function definitionUses(store: Store, platform: Platform, signal?: 
 async function* pagesThatMayGoOn(store: Store, platform: Platform): AsyncGenerator<InstanceRow[]> {
   const counts = (await store.count()).filter(({ status }) => mayGoOn.includes(status));
   for (const workflow of new Set(counts.map((count) => count.workflow))) {
-    let after: InstanceRow | undefined;
+    let after: ListPosition | undefined;
     do {
-      const rows = await store.list({ workflow, status: mayGoOn }, after, pageSize);
+      const { rows, next } = await readRows(store, { workflow, status: mayGoOn }, after, pageSize);
       yield rows;
-      after = rows[pageSize - 1];
+      after = next;
       // SQLite answers without a turn of the event loop, which a worker in this process needs.
       await new Promise<void>((resolve) => platform.defer(resolve));
     } while (after);

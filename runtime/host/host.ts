@@ -5,7 +5,8 @@ import type {
   DefinitionUse,
   Engine,
   EngineOptions,
-  HistoryEvent,
+  HistoryPage,
+  HistoryRequest,
   InstanceCount,
   InstanceDescription,
   InstanceDetails,
@@ -16,7 +17,6 @@ import type {
   RaiseRequest,
   StartRequest,
 } from '../client/engine.js';
-import { toHistoryEvent } from '../client/history-event.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
 import { WorkerHandle } from '../client/worker-handle.js';
 import type { RecordedEvent } from '../core/history.js';
@@ -31,7 +31,7 @@ import { hasStateToCheck } from './details.js';
 import type { Environment, Observer } from './environment.js';
 import { LocalWorker } from './local-worker.js';
 import { type Platform, systemPlatform } from './platform.js';
-import { describe, inspect, list, recordedEvents } from './reads.js';
+import { describe, history, inspect, list, recordedEvents } from './reads.js';
 import { ResultWaiters } from './result-waiters.js';
 import { Ticker } from './ticker.js';
 import { TimerGate } from './timer-gate.js';
@@ -107,8 +107,8 @@ export class Host implements Engine {
     return describe(this.store, instance);
   }
 
-  async history(instance: InstanceRef, { after, limit }: { after: number; limit: number }): Promise<HistoryEvent[]> {
-    return (await recordedEvents(this.store, instance, after, limit)).map(toHistoryEvent);
+  async history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage> {
+    return history(this.store, instance, page);
   }
 
   async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
@@ -148,7 +148,7 @@ export class Host implements Engine {
 
   /** The current run's history as the core reads it. */
   async recordedHistory(id: string): Promise<RecordedEvent[]> {
-    return recordedEvents(this.store, { id }, 0, Number.POSITIVE_INFINITY);
+    return recordedEvents(this.store, { id });
   }
 
   /** The published `state` of a run that has no fingerprint, if it is that of its first `historyLength` events. */

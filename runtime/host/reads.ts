@@ -1,5 +1,7 @@
 /** The client's calls that only read. None of them needs a worker or a workflow's code. */
 import type {
+  HistoryPage,
+  HistoryRequest,
   InstanceDescription,
   InstanceDetails,
   InstancePage,
@@ -8,14 +10,18 @@ import type {
   InstanceSummary,
   ListFilter,
 } from '../client/engine.js';
+import { checkSameRun, toHistoryPage } from '../client/history-page.js';
 import { isNamedBy, notFound } from '../client/refusals.js';
 import type { EventRaised, RecordedEvent } from '../core/history.js';
+import { firstBatch, pageBytes } from '../data/batch.js';
 import { InvalidData } from '../data/errors.js';
+import { sizeOf } from '../data/json.js';
 import { formatTime } from '../data/time.js';
 import type { InstanceRow, ListPosition, Store } from '../stores/store.js';
 import { type Details, mostUnreadShown, unreadCount } from './details.js';
 import { parseChunks } from './history-chunks.js';
 import { isEvent, type Message } from './inbox.js';
+import { readRows } from './row-pages.js';
 
 /** How far into the inbox to look for events among the answers. */
 const mostMessagesRead = 200;
@@ -36,36 +42,57 @@ export async function list(
   filter: ListFilter,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<InstancePage> {
-  const rows = await store.list(filter, cursor === undefined ? undefined : parseCursor(cursor), limit + 1);
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return { instances: rows.slice(0, limit).map(summarize), ...(last && { next: `${last.createdAt}_${last.key}` }) };
+  const after = cursor === undefined ? undefined : parseCursor(cursor);
+  const { rows, next } = await readRows(store, filter, after, limit + 1);
+  const instances = firstBatch(rows.slice(0, limit).map(summarize), pageBytes);
+  const last = rows[instances.length - 1];
+  const hasMore = instances.length < rows.length || (next && (await store.list(filter, next, 1)).length > 0);
+  return last && hasMore ? { instances, next: `${last.createdAt}_${last.key}` } : { instances };
 }
 
-/** Up to `limit` events of the current run, from just after `after`. */
-export function recordedEvents(store: Store, ref: InstanceRef, after: number, limit: number): Promise<RecordedEvent[]> {
-  return ofOneRun(store, ref, (row) => eventsBetween(store, row, after + 1, after + limit));
+export function history(store: Store, ref: InstanceRef, request: HistoryRequest): Promise<HistoryPage> {
+  const { after, limit } = request;
+  return ofOneRun(store, ref, async (row) => {
+    checkSameRun(ref, request, row.runId);
+    const events = await eventsBetween(store, row, after + 1, after + limit, pageBytes);
+    return toHistoryPage(events, after + events.length < row.historyLength, row.runId);
+  });
+}
+
+/** The whole of the current run. */
+export function recordedEvents(store: Store, ref: InstanceRef): Promise<RecordedEvent[]> {
+  return ofOneRun(store, ref, (row) => eventsBetween(store, row, 1, row.historyLength));
 }
 
 export function inspect(store: Store, ref: InstanceRef): Promise<InstanceDetails> {
   return ofOneRun(store, ref, async (row) => {
-    const {
-      progress = { reached: [], failed: [], undone: [] },
-      unread,
-      queuedEvents,
-    }: Details = JSON.parse(row.details);
-    const recorded = await Promise.all((unread?.oldest ?? []).map((seq) => eventsBetween(store, row, seq, seq)));
-    const events: EventRaised[] = recorded.flat().filter((event) => event.type === 'EventRaised');
-    if (queuedEvents && events.length < mostUnreadShown) {
-      const messages = (await store.inbox(row.key, mostMessagesRead)).map((json): Message => JSON.parse(json));
-      events.push(...messages.filter(isEvent).map(({ input }) => input));
+    const details: Details = JSON.parse(row.details);
+    const { progress = { reached: [], failed: [], undone: [] } } = details;
+    const wanted = Math.min(unreadCount(details), mostUnreadShown);
+    const unread: InstanceDetails['unread'][number][] = [];
+    let bytes = 0;
+    for await (const { name, data, raisedAt } of unreadEvents(store, row, details)) {
+      const event = { name, data, raisedAt: formatTime(raisedAt) };
+      bytes += sizeOf(event);
+      if (bytes <= pageBytes || unread.length === 0) unread.push(event);
+      if (bytes >= pageBytes || unread.length === wanted) break;
     }
-    const shown = events.slice(0, mostUnreadShown);
-    return {
-      progress,
-      historyLength: row.historyLength,
-      unread: shown.map(({ name, data, raisedAt }) => ({ name, data, raisedAt: formatTime(raisedAt) })),
-    };
+    return { progress, historyLength: row.historyLength, unread };
   });
+}
+
+/** The oldest first, each read only when it is asked for. */
+async function* unreadEvents(store: Store, row: InstanceRow, details: Details): AsyncGenerator<EventRaised> {
+  for (const seq of details.unread?.oldest ?? []) {
+    yield* (await eventsBetween(store, row, seq, seq)).filter((event) => event.type === 'EventRaised');
+  }
+  for (let read = 0; details.queuedEvents && read < mostMessagesRead; ) {
+    const texts = await store.inbox(row.key, mostMessagesRead - read, pageBytes, read);
+    if (texts.length === 0) return;
+    read += texts.length;
+    const messages = texts.map((json): Message => JSON.parse(json));
+    yield* messages.filter(isEvent).map(({ input }) => input);
+  }
 }
 
 /** Reads again if the run changed meanwhile, since its row's key may then stand for another history. */
@@ -84,10 +111,16 @@ async function ofOneRun<Result>(
   throw notFound(ref);
 }
 
-async function eventsBetween(store: Store, row: InstanceRow, from: number, to: number): Promise<RecordedEvent[]> {
+async function eventsBetween(
+  store: Store,
+  row: InstanceRow,
+  from: number,
+  to: number,
+  mostBytes?: number,
+): Promise<RecordedEvent[]> {
   const last = Math.min(to, row.historyLength);
   if (from > last) return [];
-  const chunks = await store.history(row.key, from, last);
+  const chunks = await store.history(row.key, from, last, mostBytes);
   return parseChunks(chunks.map(({ events }) => events)).filter(({ seq }) => seq >= from && seq <= last);
 }
 

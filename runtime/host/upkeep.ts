@@ -5,6 +5,7 @@ import type { Environment } from './environment.js';
 import { hasLapsed, takeOverJob } from './leases.js';
 import { purge } from './lifecycle.js';
 import type { LocalWorker } from './local-worker.js';
+import { readRows } from './row-pages.js';
 import type { Schedule } from './schedules.js';
 import type { Ticker } from './ticker.js';
 
@@ -90,8 +91,13 @@ export class Upkeep {
   private async retryStalled(): Promise<void> {
     const { worker } = this;
     for (let more = true; more && !worker.isStopping; ) {
-      const rows = await this.environment.store.list({ status: ['Stalled'] }, this.stalledAfter, stalledPage);
-      this.stalledAfter = rows.length === stalledPage ? rows.at(-1) : undefined;
+      const { rows, next } = await readRows(
+        this.environment.store,
+        { status: ['Stalled'] },
+        this.stalledAfter,
+        stalledPage,
+      );
+      this.stalledAfter = next;
       const untried = rows.filter((row) => worker.mayTry(row.workflow, JSON.parse(row.details) as Details));
       for (const { id } of untried) this.ticker.visit(id);
       more = untried.length > 0 && this.stalledAfter !== undefined;

@@ -39,10 +39,9 @@ export function addInstanceRoutes(routes: Routes, engine: Engine, catalogue: Cat
 
   route('GET', '/details', [], async (call, instance) => json(call, 200, await engine.inspect(instance)));
 
-  route('GET', '/history', ['after', 'limit'], async (call, instance, query) => {
-    const page = { after: parseCount(query.after ?? '0', 'after'), limit: parsePageSize(query.limit) };
-    const events = await engine.history(instance, page);
-    return json(call, 200, { events, next: events[page.limit - 1]?.seq });
+  route('GET', '/history', ['after', 'limit', 'runId'], async (call, instance, { after = '0', limit, runId }) => {
+    const page = { after: parseCount(after, 'after'), limit: parsePageSize(limit), runId };
+    return json(call, 200, await engine.history(instance, page));
   });
 
   route('GET', '/result', ['wait'], async (call, instance, query) => {

@@ -10,3 +10,7 @@ export function takeBytes<Item>(items: Iterable<Item>, textOf: (item: Item) => s
   }
   return taken;
 }
+
+export function totalBytes(texts: readonly string[]): number {
+  return texts.reduce((bytes, text) => bytes + Buffer.byteLength(text), 0);
+}

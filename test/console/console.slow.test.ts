@@ -127,6 +127,17 @@ describe.skipIf(skipBrowser)('the console', () => {
       await timeline.getByText('"round 0"').click();
       await eventually(() => timeline.locator('.particulars').innerText()).toMatch(/Input\s+"round 0"/);
     });
+
+    it('shows the whole timeline where its events are too large for one answer', async () => {
+      const page = await startAndOpen('Booking', 'bulky', '1A');
+      for (const word of ['one', 'two', 'three']) {
+        await post('instances/bulky/events/Note', { payload: `note-${word} ${'.'.repeat(700_000)}` });
+      }
+      await eventually(() => card(page, 'Timeline').innerText()).toMatch(/note-one.*note-two.*note-three/s);
+      await eventually(() => card(page, 'Unread events').innerText()).toContain('the oldest 1 of 3');
+      await post('instances/bulky/terminate', {});
+      await post('instances/bulky/purge', {});
+    });
   });
 
   describe('in its lists', () => {

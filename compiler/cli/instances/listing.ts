@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { print, printable, table } from '../terminal.js';
 
 /** Columns are aligned a page at a time, so that a long listing starts at once and needs little memory. */
@@ -9,6 +10,7 @@ export async function printJsonItems(items: AsyncIterable<unknown>): Promise<voi
   for await (const item of items) {
     process.stdout.write(`${opening}\n  ${printable(JSON.stringify(item))}`);
     opening = ',';
+    await drained();
   }
   print(opening === '[' ? '[]' : '\n]');
 }
@@ -25,10 +27,17 @@ export async function printRows<Item>(
     if (page.length === rowsInPage) {
       print(table(page).join('\n'));
       page = [];
+      await drained();
     }
-    page.push(toRow(item));
+    // A copy, since a slice of a text keeps the whole text in memory.
+    page.push(structuredClone(toRow(item)));
     count++;
   }
   if (count > 0) print(table(page).join('\n'));
   return count;
+}
+
+/** What a pipe's reader has not taken yet stays in this process. */
+async function drained(): Promise<void> {
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
 }

@@ -4,7 +4,8 @@ import type {
   Action,
   Engine,
   EngineOptions,
-  HistoryEvent,
+  HistoryPage,
+  HistoryRequest,
   InstanceCount,
   InstanceDescription,
   InstanceDetails,
@@ -47,7 +48,10 @@ const showWithin = 2000;
 
 /** The client's rules on ids, statuses and events, over an engine that keeps instances itself. */
 export abstract class DelegatedEngine<Instance extends Found = Found> implements Engine {
-  private readonly listing = new Listing((filter) => this.scan(filter));
+  private readonly listing = new Listing(
+    (filter) => this.scan(filter),
+    (summary) => this.errorOf(summary),
+  );
   private readonly workers = new Set<Worker>();
   private readonly waits = new Set<AbortController>();
 
@@ -58,7 +62,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   ) {}
 
   abstract describe(instance: InstanceRef): Promise<InstanceDescription>;
-  abstract history(instance: InstanceRef, page: { after: number; limit: number }): Promise<HistoryEvent[]>;
+  abstract history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
   abstract inspect(instance: InstanceRef): Promise<InstanceDetails>;
   abstract find(id: string): Promise<Instance | undefined>;
 
@@ -191,6 +195,12 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     await Promise.all([...this.workers].map((worker) => worker.stop({ grace: 0 })));
     for (const wait of this.waits) wait.abort(new Error('The engine was closed'));
     await this.disconnect();
+  }
+
+  /** Why an instance that was listed has ended. */
+  protected async errorOf({ id, status }: InstanceSummary): Promise<InstanceSummary['error']> {
+    const summary = (await this.find(id))?.summary;
+    return summary?.status === status ? summary.error : null;
   }
 
   /** For an instance that ended between the look at it and the call. */

@@ -3,7 +3,8 @@ import type {
   DefinitionUse,
   Engine,
   EngineOptions,
-  HistoryEvent,
+  HistoryPage,
+  HistoryRequest,
   InstanceCount,
   InstanceDescription,
   InstanceDetails,
@@ -87,17 +88,8 @@ export class RemoteEngine implements Engine {
     }
   }
 
-  async history(instance: InstanceRef, page: { after: number; limit: number }): Promise<HistoryEvent[]> {
-    const events: HistoryEvent[] = [];
-    let after: number | undefined = page.after;
-    while (after !== undefined && events.length < page.limit) {
-      const limit = Math.min(page.limit - events.length, largestPageSize);
-      const path = instancePath(instance, '/history', { after, limit });
-      const answer: { events: HistoryEvent[]; next?: number } = await this.#get(path);
-      events.push(...answer.events);
-      after = answer.next;
-    }
-    return events;
+  history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage> {
+    return this.#get(instancePath(instance, '/history', { ...page, limit: Math.min(page.limit, largestPageSize) }));
   }
 
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {

@@ -1,15 +1,14 @@
 import type {
-  HistoryEvent,
+  HistoryPage,
+  HistoryRequest,
   InstanceDescription,
   InstanceDetails,
-  InstancePage,
   InstanceRef,
   InstanceResult,
   InstanceSummary,
   ListFilter,
 } from '../../client/engine.js';
-import { toHistoryEvent } from '../../client/history-event.js';
-import type { RecordedEvent } from '../../core/history.js';
+import { checkSameRun, toHistoryPage } from '../../client/history-page.js';
 import { optionToMillis } from '../../data/duration.js';
 import { type FinalStatus, isFinal } from '../../data/status.js';
 import { requireDriver } from '../../disk/require-driver.js';
@@ -80,17 +79,16 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     return cluster.client.withAbortSignal(signal, wait).catch((error) => Promise.reject(signal.reason ?? error));
   }
 
-  async history(instance: InstanceRef, { after, limit }: { after: number; limit: number }): Promise<HistoryEvent[]> {
+  async history(instance: InstanceRef, request: HistoryRequest): Promise<HistoryPage> {
+    const { after, limit } = request;
     const cluster = await this.cluster();
     const { run, summary } = await this.require(instance);
-    const events: RecordedEvent[] = [];
+    checkSameRun(instance, request, run.runId);
     // A workflow that no worker has seen has no history, and cannot be asked.
-    for (let more = summary.version !== null; more && events.length < limit; ) {
-      const page = await cluster.query(run, queries.history, after + events.length, limit - events.length);
-      events.push(...page);
-      more = page.length > 0;
-    }
-    return events.map(toHistoryEvent);
+    if (summary.version === null) return { events: [] };
+    const events = await cluster.query(run, queries.history, after, limit);
+    const following = await cluster.query(run, queries.history, after + events.length, 1);
+    return toHistoryPage(events, following.length > 0, run.runId);
   }
 
   async inspect(instance: InstanceRef): Promise<InstanceDetails> {
@@ -100,15 +98,11 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   }
 
   /** Temporal's index does not say why a run ended, so that is read for the page alone. */
-  override async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
-    const listed = await super.list(filter, page);
-    const instances = listed.instances.map(async (summary) => {
-      const found = isFinal(summary.status) && summary.status !== 'Completed' && (await this.find(summary.id));
-      if (!found || found.summary.status !== summary.status) return summary;
-      const result = await (await this.cluster()).readResult(summary.id, found.run.runId);
-      return { ...summary, error: 'error' in result ? result.error : null };
-    });
-    return { ...listed, instances: await Promise.all(instances) };
+  protected override async errorOf({ id, status }: InstanceSummary): Promise<InstanceSummary['error']> {
+    const found = await this.find(id);
+    if (found?.summary.status !== status) return null;
+    const result = await (await this.cluster()).readResult(id, found.run.runId);
+    return 'error' in result ? result.error : null;
   }
 
   protected async create(instance: NewInstance, replace: boolean): Promise<boolean> {

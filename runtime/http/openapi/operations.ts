@@ -33,7 +33,7 @@ const done = { 204: { description: 'Done, and durable.' }, ...failures };
 const limit = query(
   'limit',
   { type: 'integer', minimum: 1, maximum: largestPageSize, default: defaultPageSize },
-  'The size of a page.',
+  'The most items in a page. Large items make it shorter, so only a missing `next` marks the end.',
 );
 
 export const idParameter = {
@@ -106,6 +106,7 @@ export function raise(payload: Slot, input?: Slot): Operation {
 
 export const history = read("A page of the current run's history.", ref('HistoryPage'), [
   query('after', { type: 'integer', minimum: 0 }, 'The `next` of the page before.'),
+  query('runId', text, 'The `runId` of the page before. If a new run has begun since, the answer is 409.'),
   limit,
 ]);
 

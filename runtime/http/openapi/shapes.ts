@@ -87,7 +87,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   }),
   HistoryPage: object(
     { events: listOf(object({ seq: integer, at: time, type: text }, { step: text })) },
-    { next: integer },
+    { next: integer, runId: text },
   ),
   Counts: object({
     counts: listOf(object({ workflow: text, version: orNull(integer), status: ref('Status'), count: integer })),

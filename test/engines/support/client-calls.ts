@@ -250,6 +250,18 @@ export function describeHistoryAndOrStart(start: () => Promise<Backend>) {
       expect(await shared.engine.inspect({ id: 'told' })).toMatchObject({ historyLength: history.length, unread: [] });
     });
 
+    it('gives large events a few at a time', async () => {
+      const input = 'x'.repeat(400_000);
+      const gate = await shared.client.Gate.start(input, { id: 'bulky' });
+      await gate.raise('Open', input);
+      await gate.result();
+      const { historyLength } = await shared.engine.inspect({ id: 'bulky' });
+      const first = await shared.engine.history({ id: 'bulky' }, { after: 0, limit: 1000 });
+      expect(first.next).toBeLessThan(historyLength);
+      const seqs = (await collect<{ seq: number }>(gate.history())).map(({ seq }) => seq);
+      expect(seqs).toEqual(Array.from({ length: historyLength }, (_, index) => index + 1));
+    });
+
     it('starts the receiver of a send', async () => {
       await (await shared.client.Mailer.start('box')).result();
       await reachesStage(shared.client.Postbox.get('box'), 'Full');

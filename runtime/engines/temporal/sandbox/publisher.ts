@@ -39,7 +39,7 @@ export class Publisher {
   }
 
   private details(): InstanceDetails {
-    const unread = this.run.unread().slice(0, mostUnreadShown);
+    const unread = firstBatch(this.run.unread().slice(0, mostUnreadShown), pageBytes);
     return {
       progress: this.run.snapshot().progress,
       historyLength: this.run.history.length,

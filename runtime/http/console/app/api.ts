@@ -1,6 +1,7 @@
 import type {
   Action,
   HistoryEvent,
+  HistoryPage,
   InstanceCount,
   InstanceDescription,
   InstanceDetails,
@@ -83,6 +84,17 @@ async function get<Result>(path: string, query: Query = {}): Promise<Result> {
 // An id goes in the query, because a browser would take `..` out of a path.
 const instance = 'instances/-';
 
+/** Large events come in several pages. */
+async function history(id: string, after: number, limit: number): Promise<{ events: HistoryEvent[] }> {
+  const events: HistoryEvent[] = [];
+  let page: HistoryPage = { events, next: after };
+  while (page.next !== undefined && events.length < limit) {
+    page = await get(`${instance}/history`, { id, after: page.next, runId: page.runId, limit: limit - events.length });
+    events.push(...page.events);
+  }
+  return { events };
+}
+
 export const api = {
   workflows: async (): Promise<WorkflowSummary[]> =>
     (await get<{ workflows: WorkflowSummary[] }>('workflows')).workflows,
@@ -91,8 +103,7 @@ export const api = {
   instances: (query: Query): Promise<InstancePage> => get('instances', query),
   describe: (id: string): Promise<InstanceDescription> => get(instance, { id }),
   details: (id: string): Promise<InstanceDetails> => get(`${instance}/details`, { id }),
-  history: (id: string, after: number, limit: number): Promise<{ events: HistoryEvent[] }> =>
-    get(`${instance}/history`, { id, after, limit }),
+  history,
   start: async (workflow: string, request: { input: unknown; id?: string }): Promise<{ id: string }> =>
     (await send(`workflows/${encodeURIComponent(workflow)}/instances`, {}, request)).json(),
   raise: (id: string, event: string, payload: unknown): Promise<unknown> =>
