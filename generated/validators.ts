@@ -4,6 +4,7 @@
 
 import { validation } from 'wfc/internal';
 
+validate10 = validation.remembered(validate10);
 export const isSoldOutData = validate0;
 const schema0 = {"type":"object","properties":{"supplier":{"type":"string"}},"required":["supplier"],"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;

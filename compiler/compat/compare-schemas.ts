@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isMultipleOf } from '../../runtime/data/decimal.js';
 import { isKeywords, type Keywords } from '../model/type.js';
 import {
   areExclusive,
@@ -117,6 +118,7 @@ function implies(keyword: string, given: unknown, asked: unknown): boolean {
   if (keyword === 'type' && isSubset('number', asked)) return isSubset(given, [asked, 'integer'].flat());
   if (keyword === 'type' || keyword === 'enum') return isSubset(given, asked);
   if (typeof given === 'number' && typeof asked === 'number') {
+    if (keyword === 'multipleOf') return isMultipleOf(given, asked);
     if (/^(min|exclusiveMin)/.test(keyword)) return given >= asked;
     if (/^(max|exclusiveMax)/.test(keyword)) return given <= asked;
   }

@@ -5,6 +5,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { problem } from '../diagnostics/catalogue.js';
 import { closest, quote } from '../diagnostics/words.js';
+import { validatorFor } from '../emit/types/validators-file.js';
 import { invalidType } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import { shownPath } from '../model/sources.js';
@@ -200,8 +201,9 @@ function validate(schema: JsonSchema): void {
   }
   unknownKeywords.length = 0;
   try {
+    ajv.compile(schema);
     // One use shows a schema that is nothing but a reference to itself.
-    ajv.compile(schema)(null);
+    if (/"\$(?:ref|dynamicRef|recursiveRef)":/.test(text)) validatorFor(schema).validate(null);
   } catch (error) {
     const reason = error instanceof RangeError ? 'it refers to itself without end' : (error as Error).message;
     throw new SchemaFault(`this JSON Schema cannot be used: ${reason.replace(/ ignored in schema| from id #/, '')}`);

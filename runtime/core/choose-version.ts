@@ -1,4 +1,5 @@
 import type { Signature } from '../data/declarations.js';
+import { judging } from '../data/format-1.js';
 import type { Json } from '../data/json.js';
 import { Stall } from './stall.js';
 
@@ -10,6 +11,17 @@ export function chooseVersion<Version extends { readonly signature: Signature }>
   versions: readonly Version[],
   input: Json,
 ): Version {
+  // The start may have been acknowledged under the rules of format 1.
+  const newest = newestAccepting(versions, input) ?? judging(true, () => newestAccepting(versions, input));
+  if (newest) return newest;
+  const problems = versions.map(({ signature }) => `version ${signature.version}: ${problemOf(signature, input)}`);
+  throw new Stall('', `No version that this worker has accepts the input (${problems.join('; ')})`);
+}
+
+function newestAccepting<Version extends { readonly signature: Signature }>(
+  versions: readonly Version[],
+  input: Json,
+): Version | undefined {
   let newest: Version | undefined;
   for (const candidate of versions) {
     const { version } = candidate.signature;
@@ -17,9 +29,7 @@ export function chooseVersion<Version extends { readonly signature: Signature }>
       newest = candidate;
     }
   }
-  if (newest) return newest;
-  const problems = versions.map(({ signature }) => `version ${signature.version}: ${problemOf(signature, input)}`);
-  throw new Stall('', `No version that this worker has accepts the input (${problems.join('; ')})`);
+  return newest;
 }
 
 function problemOf(signature: Signature, input: Json): string | undefined {

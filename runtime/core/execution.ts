@@ -1,4 +1,5 @@
 import { covers } from '../data/fingerprint.js';
+import { judgesAsFormat1, judging } from '../data/format-1.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { Progress, Waiting } from '../data/status.js';
@@ -203,6 +204,10 @@ export class Execution {
 
   private take(input: Stamped<Input>): void {
     const { run } = this;
+    if (run.journal.isFormat1 && !judgesAsFormat1()) {
+      judging(true, () => this.take(input));
+      return;
+    }
     run.checksums.begin();
     run.intents.begin();
     run.inbox.refresh();

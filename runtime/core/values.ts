@@ -1,4 +1,4 @@
-import { type DataType, fitToType } from '../data/data-type.js';
+import { type DataType, fitsInEitherFormat, fitToType } from '../data/data-type.js';
 import { missingFields, withoutFields } from '../data/difference.js';
 import type { Json } from '../data/json.js';
 import type { RecordedValues } from './recorded-values.js';
@@ -46,7 +46,7 @@ export function fromStored<T>(run: Run, type: DataType<T> | undefined, stored: J
   if (!type) return null as T;
   if (!run.values.hasAny && type.problem(stored) === undefined) return toBare(stored) as T;
   const { value, problem } = fitAsRecorded(run.values, `${reading.key}:stored`, type, stored);
-  if (problem !== undefined && run.journal.replay !== 'trust') {
+  if (problem !== undefined && run.journal.replay !== 'trust' && !fitsInEitherFormat(type, value)) {
     throw new Stall(reading.step, `The stored ${reading.subject} does not fit the code's type: ${problem}`);
   }
   return toBare(value) as T;

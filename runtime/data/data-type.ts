@@ -1,7 +1,9 @@
 import { InvalidData } from './errors.js';
 import type { Fault } from './fault.js';
-import { type Json, toJson } from './json.js';
+import { judgesAsFormat1, judging } from './format-1.js';
+import { type Json, knownPartToJson } from './json.js';
 import type { Limits } from './limits.js';
+import type { Shape } from './shape.js';
 
 /** A declared type at run time. */
 export interface DataType<T = unknown> {
@@ -9,8 +11,10 @@ export interface DataType<T = unknown> {
   problem(value: Json): string | undefined;
   /** As `problem`, with the path apart; empty if it fits. */
   faults(value: Json): Fault[];
-  /** A copy of `value` without the fields that the type does not know. */
+  /** `value` without the fields that the type does not know. */
   trim(value: Json): Json;
+  /** Where it has fields. */
+  readonly shape?: Shape;
   /** Carries `T` for inference, and is never set. */
   readonly type?: T;
 }
@@ -24,10 +28,18 @@ export function fitToType(type: DataType | undefined, value: Json): { value: Jso
   return problem === undefined ? { value: trimmed } : { problem };
 }
 
-/** `value` as JSON of the type, without unknown fields. Throws `InvalidData` or `LimitExceeded`. */
+/** A stored value was accepted under the rules of one format, and may be read in a turn of the other. */
+export function fitsInEitherFormat(type: DataType, stored: Json): boolean {
+  return [false, true].some((asFormat1) => judging(asFormat1, () => type.problem(stored) === undefined));
+}
+
+/** `value` as JSON of the type. Unknown fields are dropped before anything judges them. Throws `InvalidData` or `LimitExceeded`. */
 export function toPayload(type: DataType | undefined, value: unknown, subject: string, limits: Limits): Json {
   if (!type) return null;
-  const fitted = fitToType(type, toJson(value, subject, limits));
+  // Format 1 judged them first.
+  const shape = judgesAsFormat1() || (type.shape ?? true);
+  const known = knownPartToJson(value, shape, subject, limits, (copy) => (type.problem(copy) ? type.trim(copy) : copy));
+  const fitted = fitToType(type, known);
   if ('problem' in fitted) throw new InvalidData(`${subject} does not fit its type: ${fitted.problem}`);
   return fitted.value;
 }

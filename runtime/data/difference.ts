@@ -9,7 +9,7 @@ export function firstDifference(one: Json | undefined, other: Json | undefined):
   const areLists = isList(one) && isList(other) && one.length === other.length;
   if (!areLists && !(isObject(one) && isObject(other))) return [];
   for (const key of new Set([...keysOf(one), ...keysOf(other)])) {
-    const path = firstDifference(partOf(one, key), partOf(other, key));
+    const path = firstDifference(partAt(one, key), partAt(other, key));
     if (path) return [key, ...path];
   }
   return undefined;
@@ -17,10 +17,14 @@ export function firstDifference(one: Json | undefined, other: Json | undefined):
 
 /** The fields of `whole` that `trimmed` lacks. */
 export function missingFields(whole: Json | undefined, trimmed: Json | undefined): Path[] {
-  return keysOf(whole).flatMap((key) => {
-    const kept = partOf(trimmed, key);
-    return kept === undefined ? [[key]] : missingFields(partOf(whole, key), kept).map((path) => [key, ...path]);
-  });
+  const missing: Path[] = [];
+  const compare = (before: Json | undefined, after: Json | undefined, path: Path): void => {
+    if (after === undefined) missing.push(path);
+    else if (before !== after)
+      for (const key of keysOf(before)) compare(partAt(before, key), partAt(after, key), [...path, key]);
+  };
+  compare(whole, trimmed, []);
+  return missing;
 }
 
 /** A copy of `value` without those fields. */
@@ -44,7 +48,7 @@ function keysOf(value: Json | undefined): (string | number)[] {
   return isList(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
 }
 
-function partOf(value: Json | undefined, key: string | number): Json | undefined {
+export function partAt(value: Json | undefined, key: string | number): Json | undefined {
   if (isList(value)) return value[Number(key)];
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }

@@ -11,6 +11,7 @@ import {
   type ValidationError,
   wrongTag,
 } from './shape.js';
+import { remembering } from './verdicts.js';
 
 /** Where a value does not fit, and how: `must be a string`. The path of a missing or unknown field ends in it. */
 export interface Fault {
@@ -27,10 +28,15 @@ interface Place {
 export function findFault(type: Shaped, value: Json): Fault | undefined {
   if (type.validate(value)) return undefined;
   const errors = type.validate.errors ?? [];
+  return remembering(() => explain(errors, { path: [], value, shape: type.shape }));
+}
+
+function explain(errors: readonly ValidationError[], start: Place): Fault {
   // ajv stops at the first fault. Before it in the list stand only the members of a union that it tried.
   const error = errors.at(-1);
-  if (!error) return { path: [], message: 'does not fit' };
-  const place = follow(error.instancePath, { path: [], value, shape: type.shape });
+  if (!error) return { path: start.path, message: 'does not fit' };
+  const place = follow(error.instancePath, start);
+  if (error.errors) return explain(error.errors, place);
   const { missingProperty, additionalProperty, unevaluatedProperty, propertyName } = error.params;
   const inside = (field: unknown, message: string): Fault => ({ path: [...place.path, String(field)], message });
 
@@ -42,8 +48,16 @@ export function findFault(type: Shaped, value: Json): Fault | undefined {
   const isUnion = error.keyword === 'anyOf' || error.keyword === 'oneOf';
   const ofMember = isUnion ? faultOfNearestMember(place) : undefined;
   if (ofMember) return { path: [...place.path, ...ofMember.path], message: ofMember.message };
-  const tried = isUnion ? errors.filter((other) => other.instancePath === error.instancePath) : [error];
+  const tried = isUnion ? errorsAt(error.instancePath, errors) : [error];
   return { path: place.path, message: wordingOf(tried, place.value) };
+}
+
+function errorsAt(pointer: string, errors: readonly ValidationError[], seen = new Set<object>()): ValidationError[] {
+  if (seen.has(errors)) return [];
+  seen.add(errors);
+  return errors
+    .filter((error) => error.instancePath === pointer)
+    .flatMap((error) => (error.errors ? errorsAt('', error.errors, seen) : error));
 }
 
 function follow(pointer: string, start: Place): Place {

@@ -12,6 +12,16 @@ const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 // The URL parser forgives white space, and reads `localhost:3000` as a scheme and a path.
 const notUrl = /[\s\p{Cc}]|^[^:/]+:\d{1,5}(?:\/|$)/u;
 
+const authority = /^(?:https?|wss?|ftp|file):[/\\]*([^/\\?#]*)/i;
+/** Far more than DNS allows, even when it is percent-encoded. The parser's time for a host grows with its square. */
+const longestHost = 2048;
+
+function isUrl(text: string): boolean {
+  const [, userAndHost = ''] = authority.exec(text) ?? [];
+  const host = userAndHost.slice(userAndHost.lastIndexOf('@') + 1);
+  return host.length <= longestHost && !notUrl.test(text) && URL.canParse(text);
+}
+
 /** The checked strings. Their keys have a prefix, since JSON Schema means something else by `duration` and `url`. */
 export const checkedStrings: ReadonlyMap<string, CheckedString> = new Map(
   Object.entries<CheckedString>({
@@ -25,7 +35,7 @@ export const checkedStrings: ReadonlyMap<string, CheckedString> = new Map(
     },
     duration: { description: 'a duration such as 90s or 7d', test: (text) => parseDuration(text) !== undefined },
     email: { description: 'an email address', test: (text) => text.length <= 254 && email.test(text) },
-    url: { description: 'a URL such as https://example.com', test: (text) => !notUrl.test(text) && URL.canParse(text) },
+    url: { description: 'a URL such as https://example.com', test: isUrl },
     uuid: { description: 'a UUID', test: (text) => uuid.test(text) },
   }).map(([name, checked]) => [formatOf(name), checked]),
 );

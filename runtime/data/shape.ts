@@ -6,11 +6,20 @@ export interface ValidationError {
   readonly keyword: string;
   readonly params: Readonly<Record<string, unknown>>;
   readonly message?: string;
+  /** Those of another type that failed here, with paths that start here. */
+  readonly errors?: readonly ValidationError[];
+}
+
+/** The fields and items that a check has looked at, which `unevaluatedProperties` and `unevaluatedItems` ask for. */
+export interface Evaluated {
+  readonly props?: boolean | object;
+  readonly items?: boolean | number;
 }
 
 /** A function of ajv's standalone output. */
 export interface Validate {
-  (value: Json): boolean;
+  (value: Json, context?: { instancePath?: string }): boolean;
+  evaluated?: Evaluated;
   errors?: readonly ValidationError[] | null;
 }
 
@@ -19,16 +28,19 @@ export interface Shaped {
   readonly shape: Shape;
 }
 
-/** Where a type has fields, which ajv's code does not tell. `true` is a part with none; a function is a named type. */
+/**
+ * Where a type has fields, which ajv's code does not tell. `true` is a part with none; a function is a named type.
+ * With `inexact`, a value may fit although it has other fields than these.
+ */
 export type Shape =
   | true
   | (() => Shaped)
-  | { readonly fields: Readonly<Record<string, Shape>>; readonly open?: boolean }
+  | { readonly fields: Readonly<Record<string, Shape>>; readonly open?: boolean; readonly inexact?: true }
   | { readonly items: Shape }
   | { readonly values: Shape }
   | { readonly literals: readonly Json[] }
   /** Only the members that are objects or lists. */
-  | { readonly union: readonly (() => Shaped)[] };
+  | { readonly union: readonly (() => Shaped)[]; readonly inexact?: true };
 
 export type JsonObject = { readonly [field: string]: Json };
 

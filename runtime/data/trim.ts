@@ -1,61 +1,74 @@
+import { partAt } from './difference.js';
+import { findFault } from './fault.js';
 import { type Json, setField } from './json.js';
-import { isObject, isSameKind, partOf, resolve, type Shape, type Shaped, wrongTag } from './shape.js';
+import { isList, isSameKind, partOf, resolve, type Shape, type Shaped, wrongTag } from './shape.js';
+import { isUnreadable } from './unreadable.js';
+import { memoryOf, remembering } from './verdicts.js';
 
 interface Trimmed {
   readonly value: Json;
   /** How many fields are left, at any depth. */
   readonly kept: number;
+  readonly hasUnreadable: boolean;
 }
 
-/** A copy of `value` without the fields that `shape` does not know. Under a union it keeps as much as can fit. */
+/** `value` without the fields that `shape` does not know. Under a union it keeps as much as can fit. */
 export function trim(shape: Shape, value: Json): Json {
-  return new Trimmer().trim(shape, value).value;
+  return remembering(() => trimmed(shape, value, false).value);
 }
 
-class Trimmer {
-  /** Without it, the members of a recursive union would each trim the same part again, at every level. */
-  private readonly chosen = new Map<readonly (() => Shaped)[], Map<Json, Trimmed>>();
+/** Under a union each part is trimmed once for each shape, however many members lead to it. */
+function trimmed(named: Shape, value: Json, isInUnion: boolean): Trimmed {
+  if (typeof value !== 'object' || value === null) return { value, kept: 0, hasUnreadable: isUnreadable(value) };
+  const shape = resolve(named);
+  const memory = isInUnion ? memoryOf<Json, Trimmed>(shape === true ? trim : shape) : undefined;
+  const known = memory?.get(value);
+  if (known) return known;
+  const result = shape !== true && 'union' in shape ? choose(shape.union, value) : trimParts(shape, value, isInUnion);
+  memory?.set(value, result);
+  return result;
+}
 
-  trim(named: Shape, value: Json): Trimmed {
-    if (typeof value !== 'object' || value === null) return { value, kept: 0 };
-    const shape = resolve(named);
-    if (shape !== true && 'union' in shape) return this.chooseOnce(shape.union, value);
-
-    let kept = 0;
-    const trimPart = (part: Shape, item: Json): Json => {
-      const trimmed = this.trim(part, item);
-      kept += trimmed.kept;
-      return trimmed.value;
-    };
-    if (!isObject(value)) {
-      const items = value.map((item, index) => trimPart(partOf(shape, index) ?? true, item));
-      return { value: items, kept };
-    }
-    const copy: Record<string, Json> = {};
-    for (const [field, item] of Object.entries(value)) {
-      const part = partOf(shape, field);
-      if (!part) continue;
-      setField(copy, field, trimPart(part, item));
-      kept++;
-    }
-    return { value: copy, kept };
+/** A value that loses nothing stays the same object, so that the verdicts on it hold. */
+function trimParts(shape: Shape, value: Json & object, isInUnion: boolean): Trimmed {
+  let kept = 0;
+  let hasUnreadable = false;
+  let isSame = true;
+  const trimPart = (part: Shape, item: Json): Json => {
+    const result = trimmed(part, item, isInUnion);
+    kept += result.kept;
+    hasUnreadable ||= result.hasUnreadable;
+    isSame &&= result.value === item;
+    return result.value;
+  };
+  if (isList(value)) {
+    const items = value.map((item, index) => trimPart(partOf(shape, index) ?? true, item));
+    return { value: isSame ? value : items, kept, hasUnreadable };
   }
-
-  private chooseOnce(members: readonly (() => Shaped)[], value: Json): Trimmed {
-    const known = this.chosen.get(members) ?? new Map<Json, Trimmed>();
-    this.chosen.set(members, known);
-    const trimmed = known.get(value) ?? this.choose(members, value);
-    known.set(value, trimmed);
-    return trimmed;
+  const copy: Record<string, Json> = {};
+  for (const [field, item] of Object.entries(value)) {
+    const part = partOf(shape, field);
+    isSame &&= part !== undefined;
+    if (!part) continue;
+    setField(copy, field, trimPart(part, item));
+    kept++;
   }
+  return { value: isSame ? value : copy, kept, hasUnreadable };
+}
 
-  /** Where no member fits, the nearest is still trimmed, so that the fault then reported is not an unknown field. */
-  private choose(members: readonly (() => Shaped)[], value: Json): Trimmed {
-    const tries = members
-      .map((member) => member())
-      .filter((member) => isSameKind(member, value) && !wrongTag(member, value))
-      .map((member) => ({ member, ...this.trim(member.shape, value) }))
-      .sort((a, b) => b.kept - a.kept);
-    return tries.find((attempt) => attempt.member.validate(attempt.value)) ?? tries[0] ?? this.trim(true, value);
-  }
+/** Where no member fits, the nearest is still trimmed, so that the fault then reported is not an unknown field. */
+function choose(members: readonly (() => Shaped)[], value: Json): Trimmed {
+  const tries = members
+    .map((member) => member())
+    .filter((member) => isSameKind(member, value) && !wrongTag(member, value))
+    .map((member) => ({ member, ...trimmed(member.shape, value, true) }))
+    .sort((a, b) => b.kept - a.kept);
+  return tries.find((attempt) => isMeant(attempt.member, attempt)) ?? tries[0] ?? trimmed(true, value, true);
+}
+
+/** A member whose first fault is, say, a `NaN` was meant: a smaller one must not fit by dropping that field. */
+function isMeant(member: Shaped, { value, hasUnreadable }: Trimmed): boolean {
+  if (!hasUnreadable) return member.validate(value);
+  const fault = findFault(member, value);
+  return !fault || isUnreadable(fault.path.reduce<Json | undefined>(partAt, value));
 }

@@ -12,7 +12,8 @@ export type {
 export { DatalessError, DeclaredError } from '../data/declared-error.js';
 export { requireFormat } from '../data/output-format.js';
 export type { ErrorRecord } from '../data/status.js';
-export { Validator, validation } from '../data/validator.js';
+export { validation } from '../data/validation.js';
+export { Validator } from '../data/validator.js';
 export { callerUrl } from '../disk/caller-url.js';
 export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
 export type { Context } from '../workflow/context.js';

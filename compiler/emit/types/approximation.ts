@@ -10,6 +10,8 @@ export interface Approximator {
   /** Declares a type for the target of a `$ref`, and gives the name that refers to it. */
   declare(wish: string, define: () => Type): string;
   open(type: Type, others: OtherFields): void;
+  /** The object is closed by a keyword that also counts the fields of other schemas, such as that of `then`. */
+  inexact(type: Type): void;
 }
 
 const simpleKinds = ['string', 'number', 'integer', 'boolean', 'null'] as const;
@@ -62,6 +64,7 @@ export function approximate(written: JsonSchema, span: Span, host: Approximator)
     }
     const type: Type = { kind: 'object', fields, span };
     if (others !== false) host.open(type, others === undefined ? 'unstated' : 'allowed');
+    else if (schema.additionalProperties !== false) host.inexact(type);
     return type;
   }
 

@@ -58,13 +58,17 @@ export class DataTypes {
     const type = table.approximate(written);
     const structured = table.membersOf(type).filter((member) => isStructured(table.resolve(member)));
     if (structured.length === 0) return keptWhole;
+    const inexact = table.isInexact(type) ? ['inexact: true'] : [];
     switch (type.kind) {
       case 'reference':
         return `() => ${this.of(type, owner)}`;
       case 'array':
         return object([['items: ', this.shapeOf(type.item, owner)]]);
       case 'union':
-        return object([['union: ', list(structured.map((member) => `() => ${this.of(member, `${owner}Member`)}`))]]);
+        return object([
+          ['union: ', list(structured.map((member) => `() => ${this.of(member, `${owner}Member`)}`))],
+          ...inexact,
+        ]);
       case 'record': {
         const value = this.shapeOf(type.value, owner);
         const keys = table.literalsOf(type.key)?.map((name) => fieldShape(String(name), value));
@@ -76,7 +80,7 @@ export class DataTypes {
           const shape = literals ? json({ literals }) : this.shapeOf(type, owner + capitalized(name.value));
           return fieldShape(name.value, shape);
         });
-        return object([['fields: ', object(fields)], ...(table.otherFieldsOf(type) ? ['open: true'] : [])]);
+        return object([['fields: ', object(fields)], ...(table.otherFieldsOf(type) ? ['open: true'] : inexact)]);
       }
       default:
         return keptWhole;

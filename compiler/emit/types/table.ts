@@ -16,6 +16,7 @@ export class TypeTable {
   private readonly named = new Map<string, NamedType>();
   private readonly approximations = new Map<Type, Type>();
   private readonly openObjects = new Map<Type, OtherFields>();
+  private readonly inexactObjects = new Set<Type>();
 
   constructor(declarations: readonly TypeDeclaration[]) {
     for (const { name, type } of declarations) this.named.set(name.value, { key: name.value, wish: name.value, type });
@@ -39,6 +40,7 @@ export class TypeTable {
     const pending: (() => void)[] = [];
     const approximation = approximate(type.schema, type.span, {
       open: (object, others) => this.openObjects.set(object, others),
+      inexact: (object) => this.inexactObjects.add(object),
       declare: (name, define) => {
         const entry = { key: `#${this.named.size}`, wish: owner + capitalized(name || 'Node'), type };
         this.named.set(entry.key, entry);
@@ -53,6 +55,14 @@ export class TypeTable {
 
   otherFieldsOf(type: Type): OtherFields | undefined {
     return this.openObjects.get(type);
+  }
+
+  /** Whether a value may fit an object or a union although it has fields that none of it names. */
+  isInexact(type: Type): boolean {
+    if (type.kind !== 'union') return this.inexactObjects.has(type);
+    return this.membersOf(type)
+      .map((member) => this.resolve(member))
+      .some((member) => member.kind === 'primitive' && member.name === 'unknown');
   }
 
   /** What the type is, past names and JSON Schemas. */

@@ -1,17 +1,14 @@
-import { _, Ajv, type Format } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import standalone from 'ajv/dist/standalone/index.js';
 import { formatOf } from '../../../runtime/data/formats.js';
-import { Validator, validation } from '../../../runtime/data/validator.js';
+import type { Validate } from '../../../runtime/data/shape.js';
+import { validation } from '../../../runtime/data/validation.js';
+import { Validator } from '../../../runtime/data/validator.js';
 import { isKeywords, type JsonSchema, type Keywords, type Type } from '../../model/type.js';
 import { type Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
+import { ajvCode } from './ajv-code.js';
 import { entriesOf, itemsOf, mapSchema, rebase } from './json-schema.js';
 import { type Dialect, schemaOf } from './schema.js';
 import type { TypeTable } from './table.js';
-
-/** The compiler for 2020-12 writes much more code, so it is used only where a schema needs it. */
-const newerKeyword = /"(prefixItems|unevaluated\w+|dependent(Required|Schemas)|m(in|ax)Contains|\$dynamic\w+)":/;
 
 /** The ajv functions of one namespace. Types with the same schema share one. */
 export class ValidatorsFile {
@@ -52,18 +49,13 @@ export class ValidatorsFile {
       const type = this.table.find(name)?.type;
       this.schemas.set(id, type ? schemaOf(type, this.dialect) : true);
     }
-    const ajv = compilerFor(this.schemas);
     // ajv takes only ASCII names for its exports, so they get their real ones afterwards.
     const exported = [...this.exported.values()];
-    const code = standalone
-      .default(ajv, Object.fromEntries(exported.map(({ id }, index) => [`_${index}`, id])))
-      .replace('"use strict";', '')
-      .replace(
-        /^export const _(\d+) =/gm,
-        (_, index: string) => `export const ${exported[Number(index)]?.symbol.name} =`,
-      )
-      .replace(/require\("ajv\/dist\/runtime\/(\w+)"\)\.default/g, 'validation.$1')
-      .trim();
+    const ids = exported.map(({ id }) => id);
+    const code = codeFor(this.schemas, ids).replace(
+      /^export const _(\d+) =/gm,
+      (_, index: string) => `export const ${exported[Number(index)]?.symbol.name} =`,
+    );
     if (/ = validation\./.test(code)) this.module.helper('validation');
     return code;
   }
@@ -87,29 +79,15 @@ const compiled = new WeakMap<object, Validator>();
 export function validatorFor(schema: JsonSchema): Validator {
   const known = isKeywords(schema) ? compiled.get(schema) : undefined;
   if (known) return known;
-  const validator = new Validator(compilerFor(new Map([['type', rebase(schema, '#')]])).compile({ $ref: 'type' }));
+  const code = codeFor(new Map([['type', rebase(schema, '#')]]), ['type']).replace(/^export /m, '');
+  const validator = new Validator(new Function('validation', `${code}\nreturn _0;`)(validation) as Validate);
   if (isKeywords(schema)) compiled.set(schema, validator);
   return validator;
 }
 
-function compilerFor(schemas: ReadonlyMap<string, JsonSchema>): Ajv {
-  const Compiler = newerKeyword.test(JSON.stringify([...schemas.values()])) ? Ajv2020 : Ajv;
-  const ajv = new Compiler({
-    code: { source: true, esm: true, lines: true, formats: _`validation.formats` },
-    formats: validation.formats as Record<string, Format>,
-    ownProperties: true,
-    inlineRefs: false,
-    strict: false,
-    meta: false,
-    validateSchema: false,
-    logger: false,
-  });
-  for (const [id, schema] of schemas)
-    ajv.addSchema(
-      mapSchema(schema, (keywords) => inBatches(adaptToAjv(keywords))),
-      id,
-    );
-  return ajv;
+function codeFor(schemas: ReadonlyMap<string, JsonSchema>, ids: readonly string[]): string {
+  const adapt = (schema: JsonSchema): JsonSchema => mapSchema(schema, (keywords) => inBatches(adaptToAjv(keywords)));
+  return ajvCode(new Map([...schemas].map(([id, schema]) => [id, adapt(schema)])), ids);
 }
 
 /**
