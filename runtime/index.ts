@@ -24,5 +24,5 @@ export {
   WorkflowFailed,
 } from './data/errors.js';
 export type { Limits } from './data/limits.js';
-export type { ErrorRecord, Status, Waiting } from './data/status.js';
+export type { ErrorRecord, Status, Thrown, Waiting } from './data/status.js';
 export { StoreError } from './stores/store-error.js';

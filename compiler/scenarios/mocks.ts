@@ -18,11 +18,11 @@ export function readMocks(node: YamlNode | undefined, reader: Reader): [string, 
 
 function readAnswer(node: YamlNode, reader: Reader): ScenarioAnswer {
   if (fieldOf(node, 'throws')) reader.forbid(node, ['returns'], 'beside "throws"', 'an answer does one or the other');
-  else reader.forbid(node, ['message', 'data'], 'without "throws"', 'name the error, as in "throws: Error"');
+  else reader.forbid(node, ['message', 'code', 'data'], 'without "throws"', 'name the error, as in "throws: Error"');
 
-  const parts = (['takes', 'returns', 'throws', 'message', 'data'] as const).flatMap((key) => {
+  const parts = (['takes', 'returns', 'throws', 'message', 'code', 'data'] as const).flatMap((key) => {
     const part = fieldOf(node, key);
-    const parse = key === 'returns' || key === 'data' ? parseValue : parseText;
+    const parse = key === 'returns' || key === 'code' || key === 'data' ? parseValue : parseText;
     return part ? [[key, parse(part, reader)] as const] : [];
   });
   const evaluators = parts.map(([key, value]) => [key, evaluatorOf(value, reader)] as const);

@@ -1,13 +1,11 @@
-import { inspect } from 'node:util';
+import { types } from 'node:util';
 import type { ActivityOutcome, ReportedError } from '../core/history.js';
 import { toPayload } from '../data/data-type.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Limits } from '../data/limits.js';
 import { HttpFailure } from './http.js';
-
-/** An error's text is stored with every attempt, and nothing else bounds it. */
-const longestText = 16_384;
+import { messageOf, read, recordOf } from './thrown.js';
 
 export function outcomeOfResult(activity: ActivityDeclaration, result: unknown, limits: Limits): ActivityOutcome {
   try {
@@ -24,6 +22,7 @@ export function outcomeOfThrow(
   errors: readonly ErrorDeclaration[],
   limits: Limits,
 ): ActivityOutcome {
+  if (!activity.http) return { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) };
   // Apart from its own failures, an HTTP call throws only over the response's body.
   if (activity.http && !(thrown instanceof HttpFailure)) return { type: 'ActivityFailed', error: badValue(thrown) };
   const failure = { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) } as const;
@@ -43,35 +42,39 @@ export function activityFailure(cause: string, message: string): ActivityOutcome
 }
 
 function reportThrown(thrown: unknown, errors: readonly ErrorDeclaration[], limits: Limits): ReportedError {
-  const name = textField(thrown, 'name');
+  const name = read(thrown, 'name');
   const declared = errors.find((error) => error.name === name);
   if (!declared) return undeclared(thrown);
+  const subject = `The data of ${declared.name}`;
+  const message = typeof read(thrown, 'message') === 'string' ? messageOf(thrown) : undefined;
+  const cause = recordOf(thrown);
   try {
-    const data = toPayload(declared.data, Object(thrown).data, `The data of ${declared.name}`, limits);
-    return { name: declared.name, message: textField(thrown, 'message') ?? declared.name, data };
+    const data = toPayload(declared.data, declared.data && Object(thrown).data, subject, limits);
+    const saysMore = cause.code !== undefined || cause.cause || cause.errors;
+    return { name: declared.name, message: message ?? declared.name, data, ...(saysMore && { cause }) };
   } catch (error) {
-    return badValue(error);
+    // It may be a library's own error of the same name, whose message is all there is to go on.
+    const refusal = refusalOf(error) ?? {
+      name: 'InvalidData',
+      message: `${subject} cannot be read: ${messageOf(error)}`,
+    };
+    const said = message ? `. It was thrown with the message: ${message}` : '';
+    return { name: refusal.name, message: refusal.message + said, data: null, cause };
   }
 }
 
 /** Reading a value runs its getters and its `toJSON`, which may throw anything. */
 function badValue(error: unknown): ReportedError {
-  const isRefusal = error instanceof InvalidData || error instanceof LimitExceeded;
-  return isRefusal ? { name: error.name, message: error.message, data: null } : undeclared(error);
+  const refusal = refusalOf(error);
+  return refusal ? { name: refusal.name, message: refusal.message, data: null } : undeclared(error);
+}
+
+function refusalOf(error: unknown): Error | undefined {
+  // `instanceof` alone would throw for a revoked proxy.
+  const isRefusal = types.isNativeError(error) && (error instanceof InvalidData || error instanceof LimitExceeded);
+  return isRefusal ? error : undefined;
 }
 
 function undeclared(thrown: unknown): ReportedError {
-  const message = textField(thrown, 'message') ?? (typeof thrown === 'string' ? thrown : inspect(thrown));
-  const stack = textField(thrown, 'stack');
-  const cause = { name: textField(thrown, 'name') ?? 'Error', ...(stack !== undefined && { stack }) };
-  return { name: 'ActivityFailed', message: message.slice(0, longestText), data: null, cause };
-}
-
-function textField(thrown: unknown, field: string): string | undefined {
-  try {
-    const value = Object(thrown)[field];
-    return typeof value === 'string' ? value.slice(0, longestText) : undefined;
-  } catch {
-    return undefined;
-  }
+  return { name: 'ActivityFailed', message: messageOf(thrown), data: null, cause: recordOf(thrown) };
 }

@@ -1,3 +1,4 @@
+import { causesInLine } from './causes.js';
 import type { ErrorRecord, Status } from './status.js';
 
 /** A start met an id that is taken. */
@@ -44,7 +45,9 @@ export class WorkflowFailed extends Error {
 
   constructor(id: string, status: WorkflowFailed['status'], error: ErrorRecord) {
     const cause = status === 'Failed' ? `failed with ${error.name}` : `was ${status.toLowerCase()}`;
-    super(`Instance ${JSON.stringify(id)} ${cause}${error.message ? `: ${error.message}` : ''}`);
+    super(
+      `Instance ${JSON.stringify(id)} ${cause}${error.message ? `: ${error.message}` : ''}${causesInLine(error.cause)}`,
+    );
     this.status = status;
     this.error = error;
   }

@@ -25,8 +25,23 @@ export interface ErrorRecord<Name extends string = string, Data = unknown> {
   readonly step: string;
   /** `null` for an error that has none. */
   readonly data: Data;
-  /** What an activity threw, where that was not a declared error. */
-  readonly cause?: { readonly name: string; readonly stack?: string };
+  /** What an activity threw. A declared error has it only where it came with a `code`, a `cause` or members. */
+  readonly cause?: Thrown;
+}
+
+/** A thrown value, cut to a bounded size. */
+export interface Thrown {
+  readonly name: string;
+  readonly message?: string;
+  readonly code?: string | number;
+  readonly stack?: string;
+  /** Its other texts, numbers and booleans, but for those named like a credential or a part of a request. */
+  readonly fields?: Readonly<Record<string, string | number | boolean>>;
+  readonly cause?: Thrown;
+  /** Its members, such as those of an `AggregateError`. */
+  readonly errors?: readonly Thrown[];
+  /** How many of its causes and members are left out. */
+  readonly omitted?: number;
 }
 
 /** The `cause` of a failed undo whose call was cancelled, and may or may not have had its effect. */

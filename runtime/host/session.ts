@@ -2,6 +2,7 @@ import { stopped } from '../client/endings.js';
 import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import { resume } from '../core/resume.js';
+import { causesInLine } from '../data/causes.js';
 import type { Json } from '../data/json.js';
 import type { Workflow } from '../workflow/program.js';
 import { follows } from './catch-up.js';
@@ -247,7 +248,10 @@ export class Session {
         return finish(tick, instance, stopped('Cancelled', ending.reason), unread);
       case 'WorkflowFailed':
         if (ending.retry) instance.details.retryable = true;
-        this.warn(ending.error.step, `The instance has failed. ${ending.error.name}: ${ending.error.message}`);
+        this.warn(
+          ending.error.step,
+          `The instance has failed. ${ending.error.name}: ${ending.error.message}${causesInLine(ending.error.cause)}`,
+        );
         return finish(tick, instance, { status: 'Failed', error: ending.error }, unread, !ending.followsCancellation);
     }
   }

@@ -19,6 +19,6 @@ export function chooserOf<Answer extends Fitting>(answers: readonly Answer[]): (
 }
 
 /** An error with any name, and a stack that is the same on every run. */
-export function namedError(name: string, message = name, data?: unknown): Error {
-  return Object.assign(new Error(message), { name, data, stack: `${name}: ${message}` });
+export function namedError(name: string, message = name, data?: unknown, code?: unknown): Error {
+  return Object.assign(new Error(message), { name, data, code, stack: `${name}: ${message}` });
 }

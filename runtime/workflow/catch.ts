@@ -2,7 +2,7 @@ import type { Run } from '../core/run.js';
 import { cancellation, Fault } from '../core/signals.js';
 import { toBare } from '../core/values.js';
 import { type Json, toJson } from '../data/json.js';
-import type { ErrorRecord } from '../data/status.js';
+import type { ErrorRecord, Thrown } from '../data/status.js';
 
 /** So that an error raised again keeps its origin, and `retry()` goes on from the step that first raised it. */
 const faults = new WeakMap<ErrorRecord, Fault>();
@@ -17,7 +17,9 @@ export function caught(run: Run, thrown: unknown, names?: readonly string[]): Er
   if (run.scheduler.current.stopping) {
     throw isMoot(run, signal) && (names?.includes(signal.error.name) ?? true) ? cancellation : signal;
   }
-  const error = { ...signal.error, data: toBare(signal.error.data as Json) };
+  const { data, cause } = signal.error;
+  const error = { ...signal.error, data: toBare(data as Json) };
+  if (cause) error.cause = toBare(cause as unknown as Json) as Thrown;
   faults.set(error, signal);
   return error;
 }

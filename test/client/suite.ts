@@ -390,6 +390,17 @@ export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Set
       await expect(child.describe()).rejects.toThrow(InstanceNotFound);
     });
 
+    test("a child's error keeps its causes", async () => {
+      activities.reserve.mockRejectedValue(
+        new Error('down', { cause: Object.assign(new Error('expired'), { code: 7 }) }),
+      );
+      const run = await client.Parent.start('a');
+      await expect(run.result()).rejects.toThrow('down; caused by Error: expired (code 7)');
+      const error = { cause: { cause: { message: 'expired', code: 7 } } };
+      expect(await run.describe()).toMatchObject({ error });
+      expect((await all(run.history())).at(-1)).toMatchObject({ error });
+    });
+
     test('retry goes on from the step that failed, with the same idempotency key', async () => {
       activities.charge.mockRejectedValueOnce(new Error('down'));
       const run = await client.Payment.start({ card: 'c' });

@@ -65,7 +65,7 @@ describe.skipIf(skipBrowser)('the console', () => {
       const page = await startAndOpen('Payment', 'payment-1', { reference: 'r1' });
       await statusOf(page).toBe('Failed');
       await markOf(page, 'charge').toBe('failed');
-      expect(await card(page, 'Error').innerText()).toContain('The gateway is down for r1');
+      expect(await card(page, 'Error').innerText()).toContain('The gateway is down for r1; caused by Error: no route');
       await eventually(() => card(page, 'Timeline').innerText()).toMatch(/attempt 1.*is down.*attempt 2.*is down/s);
 
       await button(page, 'Retry').click();

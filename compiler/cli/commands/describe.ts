@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { InstanceDescription, InstanceDetails } from '../../../runtime/client/engine.js';
+import { causeLines } from '../../../runtime/data/causes.js';
 import { checkInstanceId } from '../../../runtime/data/instance-id.js';
 import { withEngine } from '../engine.js';
 import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
@@ -9,6 +10,7 @@ import { print, printJson, table } from '../terminal.js';
 /** A timer that is this far past its time has no worker. */
 const overdueMillis = 10_000;
 const longestValue = 1000;
+const mostFrames = 5;
 
 export function define(command: Command): void {
   addInstanceOptions(command.argument('<id>', "the instance's id")).action((id: string, flags: InstanceFlags) =>
@@ -41,9 +43,9 @@ function facts(instance: InstanceDescription, unread: InstanceDetails['unread'],
     Stage: instance.stage,
     'Waiting for': waits,
     'Unread events': events,
-    Error: error && describeError(error),
+    Error: error && describeError({ ...error, cause: undefined }),
     'Error data': value(error?.data ?? null),
-    Cause: (error?.cause?.stack ?? error?.cause?.name)?.split('\n').slice(0, 6),
+    Cause: error?.cause && causeLines(error.cause, mostFrames),
     Input: value(instance.input),
     State: value(instance.state),
     Output: value(instance.output),

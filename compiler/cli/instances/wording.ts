@@ -1,4 +1,5 @@
 import type { HistoryEvent } from '../../../runtime/client/engine.js';
+import { causesInLine } from '../../../runtime/data/causes.js';
 import { formatDuration } from '../../../runtime/data/duration.js';
 import type { ErrorRecord, Waiting } from '../../../runtime/data/status.js';
 import { shorten } from '../../diagnostics/words.js';
@@ -12,8 +13,9 @@ export function describeError({
   name,
   message,
   step,
-}: Pick<ErrorRecord, 'name' | 'message'> & { step?: string }): string {
-  return `${name}${step ? ` at step ${step}` : ''}${message ? `: ${message}` : ''}`;
+  cause,
+}: Pick<ErrorRecord, 'name' | 'message' | 'cause'> & { step?: string }): string {
+  return `${name}${step ? ` at step ${step}` : ''}${message ? `: ${message}` : ''}${causesInLine(cause)}`;
 }
 
 /** "2030-01-08T00:00:00.000Z (in 6d23h)". */
@@ -36,9 +38,11 @@ export function describeDetails({ seq, at, type, step, key, ...details }: Histor
     .filter(
       ([field, value]) => value != null && value !== step && !(field === 'attempt' && value === 1) && field !== 'runId',
     )
-    .map(
-      ([field, value]) =>
-        `${field}=${field === 'error' ? brief(describeError(value as ErrorRecord), 200) : brief(value)}`,
-    )
+    .map(([field, value]) => `${field}=${field === 'error' ? briefError(value as ErrorRecord) : brief(value)}`)
     .join(' ');
+}
+
+/** The message is cut first, so that it cannot crowd out the causes. */
+function briefError(error: ErrorRecord): string {
+  return brief(describeError({ ...error, message: shorten(error.message, 300) }), 1000);
 }

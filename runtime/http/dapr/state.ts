@@ -1,4 +1,5 @@
 import type { InstanceDescription } from '../../client/engine.js';
+import { causeLines } from '../../data/causes.js';
 import type { Status } from '../../data/status.js';
 
 const runtimeStatuses: Record<Status, string> = {
@@ -27,7 +28,7 @@ export function toDaprState(instance: InstanceDescription): object {
       'dapr.workflow.custom_status': jsonText(instance.stage),
       'dapr.workflow.failure.error_type': failure?.name,
       'dapr.workflow.failure.error_message': failure?.message,
-      'dapr.workflow.failure.stack_trace': failure?.cause?.stack,
+      'dapr.workflow.failure.stack_trace': failure?.cause && causeLines(failure.cause).join('\n'),
     },
   };
 }

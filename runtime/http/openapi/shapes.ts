@@ -59,9 +59,18 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
     { name: text, message: text },
     { faults: listOf(object({ path: listOf({ type: ['string', 'integer'] }), message: text })) },
   ),
-  ErrorRecord: object(
-    { name: text, message: text, step: text, data: anything },
-    { cause: object({ name: text }, { stack: text }) },
+  ErrorRecord: object({ name: text, message: text, step: text, data: anything }, { cause: ref('Thrown') }),
+  Thrown: object(
+    { name: text },
+    {
+      message: text,
+      code: { type: ['string', 'number'] },
+      stack: text,
+      fields: { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } },
+      cause: ref('Thrown'),
+      errors: listOf(ref('Thrown')),
+      omitted: integer,
+    },
   ),
   Waiting: object({ kind: text, step: text }, { name: text, until: time }),
   InstanceSummary: object({

@@ -25,6 +25,7 @@ export interface Reply {
   readonly returns?: unknown;
   readonly throws?: unknown;
   readonly message?: unknown;
+  readonly code?: unknown;
   readonly data?: unknown;
 }
 

@@ -65,7 +65,7 @@ export class StandIns {
         if (!reply) return;
         this.clock.at(this.clock.now() + durationToMillis(reply.takes ?? '0s'), () => {
           if (reply.throws === undefined) resolve(reply.returns);
-          else reject(namedError(String(reply.throws), reply.message?.toString(), reply.data));
+          else reject(namedError(String(reply.throws), reply.message?.toString(), reply.data, reply.code));
         });
       });
     };

@@ -30,6 +30,11 @@ const answers = {
   echo: (input) => input,
   toString: (input) => `said ${input}`,
   hang: (_input, { signal }) => (signal.aborted ? null : once(signal, 'abort').then(() => null)),
+  readRow: () => ({ sku: 'A-1', rowid: 7n }),
+  pull(row) {
+    const refused = { name: 'Error', message: 'refused', code: 'ECONNREFUSED', port: 1 };
+    throw { name: 'LedgerError', message: row, cause: { name: 'AggregateError', message: '', errors: [refused] } };
+  },
   packItem(item) {
     if (item === 'ink' || item === 'fragile') {
       throw Object.assign(new Error('None left'), { name: 'OutOfStock', data: { item } });

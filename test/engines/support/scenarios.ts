@@ -40,6 +40,16 @@ export const scenarios: Record<string, Scenario> = {
     ends: onboarded(false, 'Contract refused'),
     calls: ['registerEmployee', 'deleteEmployeeRecord'],
   },
+  thrown: {
+    workflow: 'Syncing',
+    ends: {
+      error: {
+        message: '{"sku":"A-1"}',
+        cause: { name: 'LedgerError', cause: { errors: [{ code: 'ECONNREFUSED', fields: { port: 1 } }] } },
+      },
+    },
+    calls: ['readRow', 'pull'],
+  },
   unsigned: {
     workflow: 'Onboarding',
     input: employee('Zoé Example'),

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { InstanceDescription } from '../../../../client/engine.js';
+import { causeLines, causesInLine } from '../../../../data/causes.js';
 import { isFinal } from '../../../../data/status.js';
 import { formatSpan } from '../format.js';
 import { Icon } from '../parts/icon.js';
@@ -70,12 +71,12 @@ function Reason({ instance: { error, status } }: { instance: InstanceDescription
           <p>
             <strong>{error.name}</strong> {error.step && <span class="muted">in step {error.step}</span>}
           </p>
-          <p>{error.message}</p>
+          <p>{error.message + causesInLine(error.cause)}</p>
           {(error.data ?? null) !== null && <JsonView value={error.data} />}
-          {error.cause?.stack && (
+          {error.cause && (error.cause.stack ?? error.cause.message) && (
             <details>
               <summary>Stack</summary>
-              <pre class="stack">{error.cause.stack}</pre>
+              <pre class="stack">{causeLines(error.cause).join('\n')}</pre>
             </details>
           )}
         </div>

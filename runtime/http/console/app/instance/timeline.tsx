@@ -1,6 +1,7 @@
 import { Fragment, type VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { InstanceDescription } from '../../../../client/engine.js';
+import { causeLines } from '../../../../data/causes.js';
 import { api } from '../api.js';
 import { formatClock, formatCount, formatDay, formatSpan, formatTime } from '../format.js';
 import { useLoaded } from '../loading.js';
@@ -143,7 +144,7 @@ function Particulars({ entry }: { entry: Entry }): VNode {
         <>
           <dt>Cause</dt>
           <dd>
-            <pre class="stack">{cause.stack ?? cause.name}</pre>
+            <pre class="stack">{causeLines(cause).join('\n')}</pre>
           </dd>
         </>
       )}
