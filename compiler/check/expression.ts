@@ -107,8 +107,8 @@ class Walk {
     const members = vocabulary.globalMembers.get(name);
     const isFunction = vocabulary.instanceFunctions.includes(name) || vocabulary.pureFunctions.includes(name);
     const isArgument = ts.isCallExpression(node.parent) && name !== 'patched';
-    if (name === 'env' && member === undefined) {
-      this.refuse(node, { what: '"env" by itself', instead: 'name the variable: env.NAME' });
+    if ((name === 'env' || name === 'secret') && member === undefined) {
+      this.refuse(node, { what: `"${name}" by itself`, instead: `name the variable: ${name}.NAME` });
     } else if (isFunction && !isCallee(node) && !isArgument) {
       this.refuse(node, {
         what: `"${name}" with no call`,

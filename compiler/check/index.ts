@@ -28,12 +28,12 @@ export function checkProject({ project, problems: parsed, notes }: Parsed): Chec
   return { project: hasErrors(kept) ? tools.repairs.applyTo(project) : project, problems: kept };
 }
 
-function checkNamespace(namespace: Namespace, tools: Tools): void {
+function checkNamespace(namespace: Namespace, tools: Tools, isFrozen = false): void {
   const checking = declare(namespace, tools);
   for (const { type } of namespace.types) checkType(type, checking);
   checkCircularTypes(namespace.types, checking);
   for (const { data } of namespace.errors) checkType(data, checking);
-  for (const activity of namespace.activities) checkActivity(activity, checking);
+  for (const activity of namespace.activities) checkActivity(activity, checking, isFrozen);
   for (const workflow of namespace.workflows) checkWorkflow(workflow, checking);
 }
 
@@ -41,7 +41,7 @@ function checkReleases(releases: readonly Release[], tools: Tools): void {
   const seen = new Set<string>();
   for (const release of releases) {
     const label = release.isRecovered ? release.file : `${release.workflow.name.value} ${release.workflow.version}`;
-    checkNamespace(release.namespace, tools);
+    checkNamespace(release.namespace, tools, true);
     // A version that is frozen twice is reported when versions are compared.
     if (seen.has(label) || tools.repairs.removes(release.workflow)) tools.repairs.remove(release);
     seen.add(label);

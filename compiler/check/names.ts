@@ -14,6 +14,7 @@ const places = new Map<string, { belongs: string; help?: string }>([
   ['event', { belongs: 'in a handler or a "where"', help: 'to use what a "wait" took, bind it with "as"' }],
   ['outcome', { belongs: 'in a "finally"' }],
   ['env', { belongs: 'in the "http" of an activity', help: 'pass the value as input, or read it in an activity' }],
+  ['secret', { belongs: 'in the "http" of an activity', help: 'a workflow stores its values; read it in an activity' }],
   ['input', { belongs: 'to the steps of a workflow, or the "http" of an activity, that declares an "input" type' }],
   ['state', { belongs: 'to the steps and handlers of a workflow that declares "state"' }],
   ...['workflow', 'now', 'uuid', 'random', 'patched'].map((name) => [name, { belongs: inSteps }] as const),

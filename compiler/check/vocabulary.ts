@@ -84,7 +84,7 @@ export const globalReplacements = table({
   isNaN: 'use Number.isNaN()',
   isFinite: 'use Number.isFinite()',
   'NaN Infinity': 'JSON has no such number; use null, or Number.MAX_SAFE_INTEGER',
-  encodeURI: 'use encodeURIComponent()',
+  encodeURI: 'use encodeURIComponent(); in a "url", path() keeps the slashes of a value',
   'Object.assign structuredClone': 'use spread: { ...a, ...b }',
   'Object.hasOwn': "use Object.keys(object).includes('name')",
   'Array.from Array.of': 'use range(n) to count, or spread to copy: [...list]',

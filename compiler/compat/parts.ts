@@ -1,4 +1,4 @@
-import type { Http, Schedule, Workflow } from '../model/project.js';
+import type { Http, OAuth2, Schedule, Workflow } from '../model/project.js';
 import type { Span, Token } from '../model/source.js';
 import type { Boundary, Catch, Retry, Step } from '../model/step.js';
 import type { Entry, Scalar, Value } from '../model/value.js';
@@ -164,12 +164,28 @@ export function http(request: Http | undefined): Part | undefined {
   const parts: Parts = {
     method: word(request.method),
     url: value(request.url),
+    origins: value(request.origins),
     query: entries(request.query),
     headers: entries(request.headers),
     body: value(request.body),
+    oauth2: oauth2(request.oauth2),
+    responseType: word(request.responseType),
     errors: request.errors.length > 0 ? { is: 'keys', parts: errors } : undefined,
   };
   return { is: 'keys', parts, span: request.url.span };
+}
+
+function oauth2(given: OAuth2 | undefined): Part | undefined {
+  if (!given) return undefined;
+  const parts = {
+    tokenUrl: value(given.tokenUrl),
+    clientId: value(given.clientId),
+    clientSecret: value(given.clientSecret),
+    scope: value(given.scope),
+    params: entries(given.params),
+    clientAuth: word(given.clientAuth, 'basic'),
+  };
+  return { is: 'keys', parts, span: given.tokenUrl.span };
 }
 
 function schedule(given: Schedule | undefined): Part | undefined {

@@ -1,13 +1,21 @@
 import type { Span } from '../model/source.js';
 import { checkCodes } from './codes/check.js';
 import { compatCodes } from './codes/compat.js';
+import { httpCodes } from './codes/http.js';
 import { parseCodes } from './codes/parse.js';
 import { scenarioCodes } from './codes/scenario.js';
 import { typecheckCodes } from './codes/typecheck.js';
 import type { Rule, Severity, Wording } from './rule.js';
 
 /** Every code. Each pass keeps its own in a file under `codes/`, and docs/diagnostics.md shows an example of each. */
-export const catalogue = { ...parseCodes, ...checkCodes, ...typecheckCodes, ...compatCodes, ...scenarioCodes };
+export const catalogue = {
+  ...parseCodes,
+  ...checkCodes,
+  ...httpCodes,
+  ...typecheckCodes,
+  ...compatCodes,
+  ...scenarioCodes,
+};
 
 export type Code = keyof typeof catalogue;
 

@@ -66,10 +66,23 @@ export interface Http {
   /** In upper case. */
   readonly method: string;
   readonly url: Value;
+  /** A list. */
+  readonly origins?: Value;
   readonly query?: readonly Entry[];
   readonly headers?: readonly Entry[];
   readonly body?: Value;
+  readonly oauth2?: OAuth2;
+  readonly responseType?: 'json' | 'text';
   readonly errors: readonly { readonly status: number; readonly error: Token }[];
+}
+
+export interface OAuth2 {
+  readonly tokenUrl: Value;
+  readonly clientId: Value;
+  readonly clientSecret: Value;
+  readonly scope?: Value;
+  readonly params?: readonly Entry[];
+  readonly clientAuth: 'basic' | 'body';
 }
 
 export interface Workflow extends Boundary {

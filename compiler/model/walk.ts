@@ -1,6 +1,6 @@
-import type { Workflow } from './project.js';
+import type { Http, Workflow } from './project.js';
 import type { Boundary, Step } from './step.js';
-import type { Expression, Value } from './value.js';
+import type { Entry, Expression, Value } from './value.js';
 
 type StepList = readonly Step[];
 
@@ -61,6 +61,14 @@ export function expressionsIn(value: Value): Expression[] {
     case 'map':
       return value.entries.flatMap((entry) => expressionsIn(entry.value));
   }
+}
+
+export function valuesOfHttp({ url, origins, query, headers, body, oauth2 }: Http): Value[] {
+  const of = (entries: readonly Entry[] = []): Value[] => entries.map((entry) => entry.value);
+  const grant = oauth2
+    ? [oauth2.tokenUrl, oauth2.clientId, oauth2.clientSecret, oauth2.scope, ...of(oauth2.params)]
+    : [];
+  return [url, origins, ...of(query), ...of(headers), body, ...grant].filter((value) => value !== undefined);
 }
 
 function boundaryListsOf(boundary: Boundary): StepList[] {

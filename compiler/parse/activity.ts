@@ -1,5 +1,5 @@
 import { invalidType, invalidValue } from '../model/invalid.js';
-import type { ActivityDeclaration, Http } from '../model/project.js';
+import type { ActivityDeclaration, Http, OAuth2 } from '../model/project.js';
 import type { Entry, Value } from '../model/value.js';
 import { withTextAsTyped } from './http-spelling.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
@@ -7,7 +7,7 @@ import { parseRetry } from './retry.js';
 import { readShape } from './shape.js';
 import { descriptionOf } from './step.js';
 import { parseOptionalType } from './type.js';
-import { parseEntries, parseValue } from './value.js';
+import { parseEntries, parseText, parseValue } from './value.js';
 import { tokenOf, type YamlEntry, type YamlNode } from './yaml/node.js';
 
 export function parseActivity({ key, value }: YamlEntry, reading: Reading): ActivityDeclaration {
@@ -33,6 +33,8 @@ export function parseActivity({ key, value }: YamlEntry, reading: Reading): Acti
   };
 }
 
+const responseTypes = ['json', 'text'] as const;
+
 function parseHttp(node: YamlNode, reading: Reading): Http {
   const shape = readShape(withTextAsTyped(node, reading), 'http', reading);
   const value = (given: YamlNode): Value => parseValue(given, reading);
@@ -41,9 +43,21 @@ function parseHttp(node: YamlNode, reading: Reading): Http {
   return {
     method: nameOf(shape.get('method'))?.value.toUpperCase() ?? (isUnsure ? 'POST' : 'GET'),
     url: shape.read('url', value) ?? invalidValue(node.span),
+    ...optional(
+      'origins',
+      shape.read('origins', (given) => parseOrigins(given, reading)),
+    ),
     ...optional('query', shape.read('query', entries)),
     ...optional('headers', shape.read('headers', entries)),
     ...optional('body', shape.read('body', value)),
+    ...optional(
+      'oauth2',
+      shape.read('oauth2', (given) => parseOAuth2(given, reading)),
+    ),
+    ...optional(
+      'responseType',
+      responseTypes.find((type) => type === nameOf(shape.get('responseType'))?.value),
+    ),
     errors: entriesOf(shape.get('errors'), reading).flatMap(({ key, value: name }) => {
       const error = nameOf(name);
       if (/^[345]\d\d$/.test(key.text)) return error ? [{ status: Number(key.text), error }] : [];
@@ -51,5 +65,30 @@ function parseHttp(node: YamlNode, reading: Reading): Http {
       reading.report('wrong-value', key.span, { subject: 'a key of "errors"', expected, found: key.text });
       return [];
     }),
+  };
+}
+
+/** One origin, or a list of them. */
+function parseOrigins(node: YamlNode, reading: Reading): Value {
+  const value = parseValue(node, reading);
+  return node.kind === 'scalar' ? { kind: 'list', items: [value], span: node.span } : value;
+}
+
+function parseOAuth2(node: YamlNode, reading: Reading): OAuth2 {
+  const shape = readShape(node, 'oauth2', reading);
+  const text = (given: YamlNode): Value =>
+    given.kind === 'list'
+      ? { kind: 'list', items: given.items.map(text), span: given.span }
+      : parseText(given, reading);
+  const required = (key: string): Value => shape.read(key, text) ?? invalidValue(node.span);
+  const params = (given: YamlNode): Entry[] =>
+    entriesOf(given, reading).map(({ key, value }) => ({ key: tokenOf(key), value: text(value) }));
+  return {
+    tokenUrl: required('tokenUrl'),
+    clientId: required('clientId'),
+    clientSecret: required('clientSecret'),
+    ...optional('scope', shape.read('scope', text)),
+    ...optional('params', shape.read('params', params)),
+    clientAuth: nameOf(shape.get('clientAuth'))?.value === 'body' ? 'body' : 'basic',
   };
 }

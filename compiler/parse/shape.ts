@@ -13,6 +13,7 @@ const owners = {
   step: 'a step',
   activity: 'an activity',
   http: '"http"',
+  oauth2: '"oauth2"',
   retry: '"retry"',
   stateField: 'a field of "state"',
   schedule: '"schedule"',

@@ -89,7 +89,12 @@ function invoke(call: ActivityCall, context: ActivityContext, environment: Activ
   if (activity.http) {
     const { idempotencyKey, signal } = context;
     const { input, attemptTimeout } = scheduled;
-    return callHttp(activity, input, { idempotencyKey, signal, attemptTimeout }, environment.limits);
+    return callHttp(
+      activity,
+      input,
+      { idempotencyKey, signal, attemptTimeout, errors: call.errors },
+      environment.limits,
+    );
   }
   const run = findFunction(environment.functions, activity.name);
   if (!run) throw new TypeError(`The activity ${activity.name} has no function`);

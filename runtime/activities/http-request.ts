@@ -1,5 +1,6 @@
 import { traceHeaders } from '../client/trace-context.js';
 import type { HttpRequest } from '../data/declarations.js';
+import { holdToOrigins } from './http-origins.js';
 
 export interface EncodedRequest {
   readonly method: string;
@@ -8,7 +9,7 @@ export interface EncodedRequest {
   readonly body: string | undefined;
 }
 
-/** Throws where a value could not be sent as one value. Its messages quote no value, since any may be a secret. */
+/** Throws where a value could not be sent as one value. Its messages have yet to be masked. */
 export function encodeRequest(request: HttpRequest, idempotencyKey: string): EncodedRequest {
   const method = request.method.toUpperCase();
   const headers = new Headers({ accept: 'application/json', 'idempotency-key': idempotencyKey, ...traceHeaders() });
@@ -24,12 +25,15 @@ export function encodeRequest(request: HttpRequest, idempotencyKey: string): Enc
   return { method, url: encodeUrl(request), headers, body: encodeBody(request.body, headers) };
 }
 
-function encodeUrl({ url: text, query = {} }: HttpRequest): URL {
-  if (!/^\s*https?:\/\//i.test(text) || !URL.canParse(text)) throw new Error('its url is not an http or https URL');
+export function encodeUrl({ url: given, query = {}, origins }: Omit<HttpRequest, 'method'>, what = 'url'): URL {
+  const text = origins ? holdToOrigins(given, origins) : given;
+  if (/^https?%3A/i.test(text))
+    throw new Error(`its ${what} starts with an encoded value; to allow one, list "origins"`);
+  if (!/^\s*https?:\/\//i.test(text) || !URL.canParse(text)) throw new Error(`its ${what} is not an http or https URL`);
   // No encoding keeps a URL parser from climbing the path at such a segment.
-  if (/^[^?#]*\/(?:\.|%2e){1,2}(?:[/?#]|$)/i.test(text)) throw new Error('its url holds "." or ".." as a segment');
+  if (/^[^?#]*\/(?:\.|%2e){1,2}(?:[/?#]|$)/i.test(text)) throw new Error(`its ${what} holds "." or ".." as a segment`);
   const url = new URL(text);
-  if (url.username || url.password) throw new Error('its url holds credentials, which belong in a header');
+  if (url.username || url.password) throw new Error(`its ${what} holds credentials, which belong in a header`);
   url.search = [url.search.slice(1), encodeFields(query)].filter(Boolean).join('&');
   return url;
 }
@@ -38,13 +42,17 @@ function encodeBody(body: unknown, headers: Headers): string | undefined {
   if (body === undefined) return undefined;
   const type = headers.get('content-type') ?? 'application/json';
   headers.set('content-type', type);
-  if (typeof body === 'string' && !/json/i.test(type)) return body;
   const isForm = /^application\/x-www-form-urlencoded/i.test(type) && typeof body === 'object' && body !== null;
-  return isForm ? encodeFields(body) : JSON.stringify(body);
+  const isText = typeof body === 'string' && !/json/i.test(type);
+  const text = isText ? body : isForm ? encodeFields(body) : JSON.stringify(body);
+  if (/charset=(?!"?utf-?8)/i.test(type) && /\P{ASCII}/u.test(isForm ? JSON.stringify(body) : text)) {
+    throw new Error('its body is sent as UTF-8, and its Content-Type names another charset');
+  }
+  return text;
 }
 
 /** A list repeats its name, and an absent value is left out. */
-function encodeFields(fields: object): string {
+export function encodeFields(fields: object): string {
   const pairs = Object.entries(fields).flatMap(([name, value]) =>
     [value]
       .flat()

@@ -1,82 +1,102 @@
-import type { DataType } from '../data/data-type.js';
-import type { ActivityDeclaration } from '../data/declarations.js';
-import { InvalidData } from '../data/errors.js';
+import { type DataType, toPayload } from '../data/data-type.js';
+import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
+import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { inexactIntegers, longIntegers, parseJson, readText } from '../data/wire.js';
+import { inexactIntegers, longIntegers, parseJson } from '../data/wire.js';
+import { type BodyKind, kindOf, readBody, readExplanation } from './http-body.js';
 import { HttpFailure } from './http-failure.js';
+import { statusFault } from './http-fault.js';
 import type { Secrets } from './secrets.js';
 
-const longestExcerpt = 500;
-const longestRetryAfter = 365 * 24 * 60 * 60 * 1000;
+/** What reading a response needs to know of its call. */
+export interface ResponseContext {
+  readonly activity: ActivityDeclaration;
+  readonly errors: readonly ErrorDeclaration[];
+  /** Where the request went. */
+  readonly url: URL;
+  readonly secrets: Secrets;
+  readonly limits: Limits;
+}
 
-/** The activity's output, which its caller has yet to validate, or its failure. */
-export async function readOutput(
-  response: Response,
-  activity: ActivityDeclaration,
-  secrets: Secrets,
-  limits: Limits,
-): Promise<Json> {
-  const { output, http } = activity;
-  if (!response.ok || http?.errors?.[response.status]) throw await readFailure(response, activity, secrets, limits);
+/** The activity's output, or its failure. */
+export async function readOutput(response: Response, context: ResponseContext): Promise<Json> {
+  const { name, output, http } = context.activity;
+  const kind = http?.responseType ?? kindOf(response);
+  if (!response.ok || http?.errors?.[response.status]) throw await readFailure(response, kind, context);
   if (!output) {
     await response.body?.cancel();
     return null;
   }
-  const subject = `The response to ${activity.name}`;
-  const text = await readText(response.body, subject, limits);
-  const isText =
-    !/json/i.test(response.headers.get('content-type') ?? '') &&
-    output.problem(text) === undefined &&
-    output.problem({}) !== undefined &&
-    !/^\s*"/.test(text);
-  if (isText && (text !== '' || output.problem(null) !== undefined)) return secrets.hideInData(text);
-  if (text === '') return null;
-  const value = parseJson(text, subject, limits);
-  if (keepsRoundedInteger(output, text, value)) {
+  const subject = `The response to ${name}`;
+  const text = await readBody(response, subject, context.limits);
+  const isText = isReadAsText(text, kind, output);
+  if (isText && output.problem(text) !== undefined && /^\s*[[{]/.test(text)) {
+    const remedy = 'If it is JSON, add "responseType: json" to the activity\'s "http"';
+    throw new InvalidData(`${subject} is text, which does not fit the type of its output. ${remedy}`);
+  }
+  const value = isText ? text : text === '' ? null : parseJson(text, subject, context.limits);
+  return toStored(output, { text, value }, `The result of ${name}`, context);
+}
+
+function isReadAsText(text: string, kind: BodyKind, output: DataType): boolean {
+  if (kind === 'json' || (text === '' && output.problem(null) === undefined)) return false;
+  if (kind === 'text') return text !== '' || output.problem(text) === undefined;
+  const wantsText = output.problem(text) === undefined && output.problem({}) !== undefined;
+  return wantsText && (kind === 'other' || !/^\s*"/.test(text));
+}
+
+/** The value as it will be stored: what the type knows of it, just as it was sent. Throws where that cannot be. */
+function toStored(
+  type: DataType | undefined,
+  { text, value }: { text: string; value: Json },
+  subject: string,
+  { secrets, limits }: ResponseContext,
+): Json {
+  if (type && typeof value !== 'string' && keepsRoundedInteger(type, text, value)) {
     throw new InvalidData(`${subject} holds an integer that is too large to be an exact number`);
   }
-  return secrets.hideInData(value);
+  let stored: Json;
+  try {
+    stored = toPayload(type, value, subject, limits);
+  } catch (error) {
+    // It may quote a key or a number.
+    if (error instanceof InvalidData)
+      throw new InvalidData(subject + secrets.mask(error.message.slice(subject.length)));
+    throw error;
+  }
+  const place = secrets.findIn(stored);
+  if (!place) return stored;
+  throw new HttpFailure(`${subject} would store a secret: ${place}`, { name: 'InvalidData', permanent: true });
 }
 
 /** One in a field that the type does not know is dropped, and does no harm. */
-function keepsRoundedInteger(output: DataType, text: string, value: Json): boolean {
+function keepsRoundedInteger(type: DataType, text: string, value: Json): boolean {
   const rounded = new Set(inexactIntegers(text).map(Number));
-  return rounded.size > 0 && longIntegers(JSON.stringify(output.trim(value))).some((kept) => rounded.has(Number(kept)));
+  return rounded.size > 0 && longIntegers(JSON.stringify(type.trim(value))).some((kept) => rounded.has(Number(kept)));
 }
 
-async function readFailure(
-  response: Response,
-  activity: ActivityDeclaration,
-  secrets: Secrets,
-  limits: Limits,
-): Promise<HttpFailure> {
-  const { status } = response;
-  const body = await readExplanation(response, limits);
-  const data = secrets.hideInData(body);
-  const said = body === null ? '' : secrets.hideInMessage(typeof data === 'string' ? data : JSON.stringify(data));
-  const excerpt = said.length > longestExcerpt ? `${said.slice(0, longestExcerpt)}…` : said;
-  const remark = response.headers.has('location') && status < 400 ? ', a redirect that is not followed' : '';
-  return new HttpFailure(`${activity.name} got HTTP ${status}${remark}${excerpt ? `: ${excerpt}` : ''}`, {
-    name: activity.http?.errors?.[status],
-    data,
-    permanent: status !== 408 && status !== 429 && status < 500,
-    retryAfter: parseRetryAfter(response.headers.get('retry-after')),
-  });
-}
-
-/** The status decides what a failure is, so a body that cannot be read only goes unsaid. */
-async function readExplanation(response: Response, limits: Limits): Promise<Json> {
-  const text = await readText(response.body, 'The body', limits).catch(() => '');
+async function readFailure(response: Response, kind: BodyKind, context: ResponseContext): Promise<HttpFailure> {
+  const { activity, errors, url, secrets, limits } = context;
+  const body = await readExplanation(response, kind, limits);
+  const { message: said, ...retry } = statusFault(activity.name, response, body.words, secrets);
+  const message = said + adviceOn(url, response.status);
+  const name = activity.http?.errors?.[response.status];
+  if (name === undefined) return new HttpFailure(message, retry);
   try {
-    return parseJson(text, 'The body', limits);
-  } catch {
-    return text.trim() || null;
+    const type = errors.find((error) => error.name === name)?.data;
+    return new HttpFailure(message, { ...retry, name, data: toStored(type, body, `The data of ${name}`, context) });
+  } catch (error) {
+    if (!(error instanceof InvalidData || error instanceof LimitExceeded || error instanceof HttpFailure)) throw error;
+    const permanent = retry.permanent || error instanceof HttpFailure;
+    return new HttpFailure(`${error.message}. ${message}`, { ...retry, name: error.name, permanent });
   }
 }
 
-function parseRetryAfter(header: string | null): number | undefined {
-  if (header === null) return undefined;
-  const millis = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return millis > 0 ? Math.min(Math.ceil(millis), longestRetryAfter) : undefined;
+/** Where the server may not know the path because a value in it was encoded. */
+function adviceOn({ pathname }: URL, status: number): string {
+  if (![400, 404, 405].includes(status) || !pathname.includes('%2F')) return '';
+  return /https?%3A%2F%2F/.test(pathname)
+    ? ` (a URL was sent as one segment of the path; to call it, write url: \${ input.url } and list its "origins")`
+    : ` (a "/" in a value was sent as %2F; to keep it, write \${ path(input.name) })`;
 }

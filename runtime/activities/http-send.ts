@@ -1,13 +1,13 @@
 import type { EncodedRequest } from './http-request.js';
+import type { Transport } from './http-transport.js';
 
 const mostRedirects = 5;
 
 /** Follows only the redirects that are safe, and gives any other as the response. */
-export async function send(first: EncodedRequest, signal: AbortSignal): Promise<Response> {
+export async function send(first: EncodedRequest, signal: AbortSignal, transport: Transport): Promise<Response> {
   let request = first;
   for (let redirects = 0; ; redirects++) {
-    const { url, ...rest } = request;
-    const response = await fetch(url, { ...rest, signal, redirect: 'manual' });
+    const response = await transport(request, signal);
     const next = redirects < mostRedirects ? redirect(request, response) : undefined;
     if (!next) return response;
     await response.body?.cancel();
@@ -20,10 +20,15 @@ function redirect(request: EncodedRequest, { status, headers }: Response): Encod
   if (location === null || !URL.canParse(location, request.url.href)) return undefined;
   const url = new URL(location, request.url);
   // Any header, and the body, may hold a secret that is meant for this origin alone.
-  if (url.origin !== request.url.origin) return undefined;
-  if (status === 303) return { ...request, url, method: 'GET', body: undefined };
+  if (url.origin !== request.url.origin || url.username || url.password) return undefined;
+  if (status === 303) return withoutBody({ ...request, url });
   // After 301 and 302 a browser turns a POST into a GET, which would pass for success with nothing done.
   const reads = request.method === 'GET' || request.method === 'HEAD';
   const keepsMethod = status === 307 || status === 308 || (reads && (status === 301 || status === 302));
   return keepsMethod ? { ...request, url } : undefined;
+}
+
+function withoutBody({ url, method, headers }: EncodedRequest): EncodedRequest {
+  const kept = [...headers].filter(([name]) => !/^(?:content-.*|(?:repr-)?digest)$/.test(name));
+  return { url, method: method === 'HEAD' ? method : 'GET', headers: new Headers(kept), body: undefined };
 }

@@ -1,13 +1,16 @@
 import { withTimeLimit } from '../client/time-limit.js';
-import type { ActivityDeclaration } from '../data/declarations.js';
+import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { formatDuration } from '../data/duration.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { HttpFailure } from './http-failure.js';
+import { networkFailure } from './http-fault.js';
+import { withToken } from './http-oauth2.js';
 import { type EncodedRequest, encodeRequest } from './http-request.js';
 import { readOutput } from './http-response.js';
 import { send } from './http-send.js';
+import { type Transport, transportFor } from './http-transport.js';
 import { Secrets } from './secrets.js';
 
 export { HttpFailure };
@@ -17,13 +20,12 @@ export interface HttpCall {
   readonly signal: AbortSignal;
   /** In milliseconds. The caller enforces it, through `signal`. */
   readonly attemptTimeout?: number | undefined;
+  /** The errors that the activity may raise by name. */
+  readonly errors?: readonly ErrorDeclaration[];
 }
 
 /** For a call with no `attemptTimeout`, from connecting to the last byte. */
 const defaultTimeout = 30_000;
-
-/** The faults of a connection that was made, and so may have carried the request. */
-const cutOff = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 
 /**
  * Makes one attempt of an `http` activity, and gives its output. It throws `HttpFailure`, or else `InvalidData` or
@@ -35,20 +37,18 @@ export async function callHttp(
   call: HttpCall,
   limits: Limits,
 ): Promise<unknown> {
-  const { request, secrets } = prepare(activity, input, call.idempotencyKey);
+  const secrets = new Secrets();
+  const { request, transport } = prepare(activity, input, call, secrets, limits);
+  const context = { activity, errors: call.errors ?? [], url: request.url, secrets, limits };
   const exchange = async (signal: AbortSignal): Promise<Json> => {
     try {
-      return await readOutput(await send(request, signal), activity, secrets, limits);
+      return await readOutput(await send(request, signal, transport), context);
     } catch (error) {
       if (error instanceof HttpFailure || error instanceof LimitExceeded) throw error;
       // Its cause quotes the body.
       if (error instanceof InvalidData) throw new InvalidData(error.message);
       signal.throwIfAborted();
-      const code = faultCode(error);
-      throw new HttpFailure(`${activity.name} got no answer (${code})`, {
-        permanent: false,
-        inDoubt: cutOff.test(code),
-      });
+      throw networkFailure(activity.name, error);
     }
   };
   if (call.attemptTimeout !== undefined) return await exchange(call.signal);
@@ -60,11 +60,12 @@ export async function callHttp(
 function prepare(
   { name, http }: ActivityDeclaration,
   input: Json,
-  idempotencyKey: string,
-): { request: EncodedRequest; secrets: Secrets } {
+  { idempotencyKey, attemptTimeout }: HttpCall,
+  secrets: Secrets,
+  limits: Limits,
+): { request: EncodedRequest; transport: Transport } {
   if (!http) throw new TypeError(`${name} is not an http activity`);
-  const values = new Map<string, string>();
-  const env = (variable: string): string => {
+  const reader = (root: 'env' | 'secret') => (variable: string) => {
     const value = process.env[variable];
     if (typeof value !== 'string') {
       // Another worker, or this one after a restart, may have it.
@@ -72,22 +73,19 @@ function prepare(
         permanent: false,
       });
     }
-    values.set(variable, value);
+    if (root === 'secret' || http.credentials?.includes(variable)) secrets.add(`${root}.${variable}`, value);
+    else secrets.addOrdinary(`${root}.${variable}`, value);
     return value;
   };
   try {
-    const declared = http.request(input, env);
-    return { request: encodeRequest(declared, idempotencyKey), secrets: new Secrets(values, declared.url) };
+    const declared = http.request(input, reader('env'), reader('secret'));
+    const plain = transportFor(attemptTimeout);
+    const transport = declared.oauth2 ? withToken(plain, declared.oauth2, secrets, limits) : plain;
+    return { request: encodeRequest(declared, idempotencyKey), transport };
   } catch (error) {
     if (error instanceof HttpFailure) throw error;
     // A parser's message quotes a part of its text, in which no secret could be recognised.
     const said = error instanceof Error && !(error instanceof SyntaxError) ? error.message : 'a value cannot be parsed';
-    throw new HttpFailure(`${name} cannot be sent: ${new Secrets(values).hideInMessage(said)}`, { permanent: true });
+    throw new HttpFailure(`${name} cannot be sent: ${secrets.mask(said).slice(0, 1000)}`, { permanent: true });
   }
-}
-
-/** The code alone, since the message names the host, which may come from `env`. */
-function faultCode(error: unknown): string {
-  const cause = error instanceof Error ? error.cause : undefined;
-  return cause instanceof Error && 'code' in cause ? String(cause.code) : 'a network fault';
 }

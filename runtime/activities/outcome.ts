@@ -25,15 +25,8 @@ export function outcomeOfThrow(
   if (!activity.http) return { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) };
   // Apart from its own failures, an HTTP call throws only over the response's body.
   if (activity.http && !(thrown instanceof HttpFailure)) return { type: 'ActivityFailed', error: badValue(thrown) };
-  const failure = { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) } as const;
-  if (!(thrown instanceof HttpFailure)) return failure;
-  const { permanent, retryAfter, inDoubt } = thrown;
-  return {
-    ...failure,
-    ...(permanent && { permanent }),
-    ...(retryAfter !== undefined && { retryAfter }),
-    ...(inDoubt && { inDoubt }),
-  };
+  if (thrown instanceof HttpFailure) return thrown.outcome();
+  return { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) };
 }
 
 /** An `ActivityFailed` that the runtime raises itself. `cause` is the name that `only` and `except` can match. */

@@ -1,76 +1,89 @@
-import { type Json, setField } from '../data/json.js';
+import { leadsToCredential } from '../data/credential-name.js';
+import { formatPath, type Json } from '../data/json.js';
+import { credentialsIn, partsOf } from './secret-parts.js';
+import { patternsAnywhere, patternsApart } from './secret-patterns.js';
 
-/** A shorter value, such as `eu` or `true`, turns up in data by chance, and hiding it would corrupt the data. */
-const shortestInData = 6;
-/** A shorter part of a URL, such as `/api/v1`, is no key. */
-const shortestInUrl = 12;
+/** A shorter secret, such as `1` or `eu`, is a word or a number of most responses. */
+const shortestWord = 4;
 
-/** Takes the values of `env` out of what a server sent back, since a server may echo a request. */
+type Path = readonly (string | number)[];
+
+/** What one attempt has read from the environment, or been granted, and a server may echo. */
 export class Secrets {
-  /** `url` is where the request went. */
-  constructor(
-    private readonly values: ReadonlyMap<string, string>,
-    private readonly url = '',
-  ) {}
+  /** From a text to what messages call it: `secret.KEY`. */
+  private readonly secret = new Map<string, string>();
+  private readonly ordinary = new Map<string, string>();
 
-  hideInMessage(text: string): string {
-    return replacer([...this.values])(text);
+  /** It is kept out of messages and of data. */
+  add(label: string, value: string): void {
+    const text = value.trim();
+    note(this.secret, label, [text, ...partsOf(text), ...credentialsIn(text)]);
   }
 
-  hideInData(data: Json): Json {
-    const hidden = [...this.values].filter(([, value]) => value.length >= shortestInData && !this.isBaseUrl(value));
-    return hidden.length === 0 ? data : mapText(data, replacer(hidden));
+  /** It may stand in data. Messages mask it even so, in case it is a secret that nothing marks as one. */
+  addOrdinary(label: string, value: string): void {
+    const text = value.trim();
+    note(this.ordinary, label, [text, ...partsOf(text)]);
+    note(this.secret, label, credentialsIn(text));
   }
 
-  /** Links in a response begin with the service's address. A whole URL, as a webhook's is, stays secret. */
-  private isBaseUrl(value: string): boolean {
-    return (
-      /^https?:\/\/[^@?]*$/.test(value) && this.url.startsWith(value) && /^\/?[^/?]/.test(this.url.slice(value.length))
-    );
+  mask(message: string): string {
+    const rangesOf = (texts: Map<string, string>, patternsOf: (text: string) => RegExp[]) =>
+      [...texts].flatMap(([text, label]) =>
+        patternsOf(text).flatMap((pattern) =>
+          Array.from(message.matchAll(pattern), ({ 0: found, index }) => ({
+            start: index,
+            end: index + found.length,
+            label,
+          })),
+        ),
+      );
+    const ranges = [
+      ...rangesOf(this.secret, patternsAnywhere),
+      ...rangesOf(this.secret, patternsApart),
+      ...rangesOf(this.ordinary, patternsApart),
+    ];
+    let masked = '';
+    let copied = 0;
+    for (const { start, end, label } of ranges.sort((a, b) => a.start - b.start || b.end - a.end)) {
+      if (start >= copied) masked += `${message.slice(copied, start)}[${label}]`;
+      copied = Math.max(copied, end);
+    }
+    return masked + message.slice(copied);
+  }
+
+  /** Where `data` holds a secret, in words that hold none: `user.token holds secret.KEY`. */
+  findIn(data: Json): string | undefined {
+    for (const [secret, label] of this.secret) {
+      const patterns = patternsApart(secret);
+      const holds = (found: string | number, path: Path): boolean => {
+        const text = String(found);
+        if (secret.length >= shortestWord) return patterns.some((pattern) => text.search(pattern) >= 0);
+        if (text === secret) return typeof found === 'string' || leadsToCredential(`${path.at(-1)}=`);
+        const matches = patterns.flatMap((pattern) => [...text.matchAll(pattern)]);
+        return matches.some(({ index }) => leadsToCredential(text.slice(0, index)));
+      };
+      const path = findPath(data, holds, []);
+      if (!path) continue;
+      const shown = path.map((part) => (typeof part === 'string' ? this.mask(part) : part));
+      return `${formatPath(shown) || 'it'} holds ${label}`;
+    }
+    return undefined;
   }
 }
 
-function replacer(values: readonly (readonly [name: string, value: string])[]): (text: string) => string {
-  const names = new Map(
-    values.flatMap(([name, value]) => spellings(value.trim()).map((text) => [text, name] as const)),
-  );
-  names.delete('');
-  if (names.size === 0) return (text) => text;
-  const longestFirst = [...names.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
-  return (text) => text.replace(pattern, (found) => `[env.${names.get(found)}]`);
+function note(known: Map<string, string>, label: string, texts: readonly string[]): void {
+  for (const text of texts) if (text !== '' && !known.has(text)) known.set(text, label);
 }
 
-/** The forms that a value takes in a request. */
-function spellings(value: string): string[] {
-  const inQuery = (text: string): string => new URL(`http://host/?${text}`).search.slice(1);
-  return [
-    value,
-    ...secretParts(value),
-    // A variable may hold a whole Authorization header, of which a server names only the credentials.
-    value.replace(/^(?:Bearer|Basic|Token) +/i, ''),
-    JSON.stringify(value).slice(1, -1),
-    encodeURI(value),
-    encodeURIComponent(value),
-    inQuery(encodeURIComponent(value)),
-    value.includes('#') ? '' : inQuery(value),
-    new URLSearchParams({ '': value }).toString().slice(1),
-  ];
-}
-
-/** A server sees no whole URL, so it echoes a webhook's path, or a key from the query, alone. */
-function secretParts(value: string): string[] {
-  if (!/^https?:/.test(value) || !URL.canParse(value)) return [];
-  const { pathname, searchParams } = new URL(value);
-  return [pathname, ...searchParams.values()].filter((part) => part.length >= shortestInUrl);
-}
-
-function mapText(data: Json, change: (text: string) => string): Json {
-  if (typeof data === 'string') return change(data);
-  if (typeof data === 'number') return change(String(data)) === String(data) ? data : change(String(data));
-  if (typeof data !== 'object' || data === null) return data;
-  if (Array.isArray(data)) return data.map((item) => mapText(item, change));
-  const copy: Record<string, Json> = {};
-  for (const [field, item] of Object.entries(data)) setField(copy, change(field), mapText(item, change));
-  return copy;
+/** The path of the first string, number or key that passes the test. */
+function findPath(data: Json, test: (found: string | number, path: Path) => boolean, path: Path): Path | undefined {
+  if (typeof data === 'boolean' || data === null) return undefined;
+  if (typeof data !== 'object') return test(data, path) ? path : undefined;
+  for (const [key, item] of Array.isArray(data) ? data.entries() : Object.entries(data)) {
+    const inner = [...path, key];
+    const found = typeof key === 'string' && test(key, path) ? inner : findPath(item, test, inner);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -29,12 +29,29 @@ export interface HttpRequest {
   readonly query?: Readonly<Record<string, unknown>>;
   readonly headers?: Readonly<Record<string, unknown>>;
   readonly body?: unknown;
+  /** Where they are given, `url` must have one of them. */
+  readonly origins?: readonly string[];
+  readonly oauth2?: ClientCredentials;
+}
+
+/** The client credentials grant of OAuth 2.0. */
+export interface ClientCredentials {
+  readonly tokenUrl: string;
+  readonly clientId: string;
+  readonly clientSecret: string;
+  readonly scope?: string | readonly string[];
+  readonly params?: Readonly<Record<string, unknown>>;
+  readonly clientAuth?: 'basic' | 'body';
 }
 
 export interface HttpDeclaration<Input = unknown> {
   /** The environment variables that `request` reads. */
   readonly env: readonly string[];
-  request(input: Input, env: (name: string) => string): HttpRequest;
+  /** Those that are read as `env.NAME` and count as secrets, by their name or their place. */
+  readonly credentials?: readonly string[];
+  request(input: Input, env: (name: string) => string, secret: (name: string) => string): HttpRequest;
+  /** Overrules the response's `Content-Type`. */
+  readonly responseType?: 'json' | 'text';
   /** From a status to the name of a declared error. */
   readonly errors?: Readonly<Record<number, string>>;
 }

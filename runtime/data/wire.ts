@@ -17,11 +17,11 @@ export function bodyTooLarge(subject: string, limits: Limits): LimitExceeded {
 }
 
 /** Stops reading as soon as the body is too large. */
-export async function readText(
+export async function readBytes(
   chunks: AsyncIterable<Uint8Array> | null,
   subject: string,
   limits: Limits,
-): Promise<string> {
+): Promise<Uint8Array> {
   const read: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of chunks ?? []) {
@@ -29,8 +29,17 @@ export async function readText(
     if (size > mostBodyBytes(limits)) throw bodyTooLarge(subject, limits);
     read.push(chunk);
   }
+  return Buffer.concat(read, size);
+}
+
+export async function readText(
+  chunks: AsyncIterable<Uint8Array> | null,
+  subject: string,
+  limits: Limits,
+): Promise<string> {
+  const bytes = await readBytes(chunks, subject, limits);
   try {
-    return utf8.decode(Buffer.concat(read, size));
+    return utf8.decode(bytes);
   } catch {
     throw new InvalidData(`${subject} is not UTF-8 text`);
   }

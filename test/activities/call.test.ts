@@ -9,7 +9,6 @@ const typeOf = (fits) => ({
   trim: (value) => value,
 });
 const anything = typeOf(() => true);
-const text = typeOf((value) => typeof value === 'string');
 
 /** One attempt of an activity that makes this request, or the error that it throws. */
 function attempt(request, { output = anything, limits = defaultLimits } = {}) {
@@ -55,6 +54,11 @@ describe('the request', () => {
       [{ url: `${url}/users/.` }, /"\.\."/],
       [{ url: '/users' }, /not an http/],
       [{ url, method: 'GET', body: {} }, /no body/],
+      [{ url, headers: { 'Content-Type': 'text/plain; charset=latin1' }, body: 'Köln' }, /sent as UTF-8/],
+      [{ url, headers: { Expect: '100-continue' } }, /refuses one of its headers/],
+      [{ url, headers: { 'Transfer-Encoding': 'chunked' } }, /refuses one of its headers/],
+      // fetch refuses it before it connects.
+      [{ url: 'http://127.0.0.1:6000/' }, /forbids its port/],
     ]) {
       expect(await attempt(request)).toMatchObject({ permanent: true, message: expect.stringMatching(message) });
     }
@@ -76,6 +80,11 @@ describe('the response', () => {
     expect(await attempt({ url })).toMatchObject({ permanent, message: `act got HTTP ${status}: why` });
   });
 
+  test('407, which fetch hides, is permanent too', async () => {
+    const { url } = await httpStub(reply(407));
+    expect(await attempt({ url })).toMatchObject({ permanent: true, message: 'act got HTTP 407 from a proxy' });
+  });
+
   test('may ask for a wait, in seconds or until a date', async () => {
     const inAnHour = new Date(Date.now() + 3_600_000).toUTCString();
     const { url } = await httpStub(...['7', inAnHour, 'later'].map((wait) => reply(503, '', { 'retry-after': wait })));
@@ -84,18 +93,10 @@ describe('the response', () => {
     expect((await attempt({ url })).retryAfter).toBeUndefined();
   });
 
-  test('is text only where the output is a string', async () => {
-    const { url } = await httpStub(reply(200, '123'), reply(200, '123'), reply(200, '<p>'));
-    expect(await attempt({ url }, { output: text })).toBe('123');
-    expect(await attempt({ url })).toBe(123);
-    expect(await attempt({ url })).toMatchObject({
-      name: 'InvalidData',
-      message: 'The response to act is not valid JSON',
-    });
-  });
-
   test('is refused where the output would keep a rounded integer', async () => {
-    const { url } = await httpStub(reply(200, '{"id":9007199254740993,"count":2}'));
+    const { url } = await httpStub(
+      reply(200, '{"id":9007199254740993,"count":2}', { 'content-type': 'application/json' }),
+    );
     expect(await attempt({ url })).toMatchObject({ name: 'InvalidData', message: expect.stringMatching(/too large/) });
     const onlyCount = { ...anything, trim: ({ count }) => ({ count }) };
     expect(await attempt({ url }, { output: onlyCount })).toMatchObject({ count: 2 });
@@ -139,6 +140,17 @@ describe('a redirect', () => {
     ]);
   });
 
+  test('of 303 drops the headers that describe the body, and keeps a HEAD', async () => {
+    const { url, requests } = await httpStub((response, request) =>
+      (request.url === '/' ? reply(303, '', { location: '/b' }) : reply(200, 1))(response, request),
+    );
+    const headers = { 'Content-Language': 'de', 'Content-Location': '/a', 'Content-Digest': 'x', 'X-Kept': '1' };
+    await attempt({ url, headers, body: 5 });
+    await attempt({ url, method: 'HEAD' });
+    expect(Object.keys(requests[1].headers).filter((name) => /^(content|x)-/.test(name))).toEqual(['x-kept']);
+    expect(requests.map(({ method }) => method)).toEqual(['POST', 'GET', 'HEAD', 'HEAD']);
+  });
+
   test('fails the call if it leaves the origin, would drop a POST, or never ends', async () => {
     const other = await httpStub(reply(200, 1));
     for (const [status, location] of [
@@ -150,51 +162,5 @@ describe('a redirect', () => {
       expect(await attempt({ url })).toMatchObject({ permanent: true, message: expect.stringMatching(/not followed/) });
     }
     expect(other.requests).toEqual([]);
-  });
-});
-
-describe('a value of env', () => {
-  const secret = `s3cr"et/+ 'key`;
-
-  test.each([200, 401])('is hidden where a %i echoes it', async (status) => {
-    vi.stubEnv('KEY', secret);
-    const { url } = await httpStub((response, request) =>
-      reply(status, { ...request, [secret]: 1 })(response, request),
-    );
-    const outcome = await attempt((env) => ({
-      url: `${url}/x?raw=${env('KEY')}`,
-      query: { key: env('KEY') },
-      headers: { 'X-Key': env('KEY') },
-      body: { key: env('KEY') },
-    }));
-    const kept = JSON.stringify([outcome, outcome.message, outcome.stack]);
-    expect(kept).toContain('[env.KEY]');
-    expect(kept).not.toContain('s3cr');
-  });
-
-  test('is in no message about a request or a body', async () => {
-    vi.stubEnv('KEY', secret);
-    const { url } = await httpStub(reply(200, `<${secret}>`), reply(500, `${'x'.repeat(495)}${secret}`));
-    const withKey = (env) => ({ url, headers: { 'X-Key': env('KEY') } });
-    for (const request of [withKey, withKey, (env) => ({ url: env('KEY') }), (env) => JSON.parse(env('KEY'))]) {
-      const error = await attempt(request);
-      expect([error.stack.includes('s3cr'), error.cause]).toEqual([false, undefined]);
-    }
-  });
-
-  test('is hidden where it is a URL whose path or key is echoed', async () => {
-    const { url } = await httpStub((response, request) => reply(404, `Cannot POST ${request.url}`)(response, request));
-    vi.stubEnv('HOOK', `${url}/hooks/s3cr3t-path?key=s3cr3t-in-query`);
-    const { message } = await attempt((env) => ({ url: env('HOOK') }));
-    expect(message).toBe('act got HTTP 404: Cannot POST [env.HOOK]?key=[env.HOOK]');
-  });
-
-  test('does not corrupt data where it is short, or a base URL', async () => {
-    const page = () => ({ next: `${url}/queue?page=2` });
-    const { url } = await httpStub((response, request) => reply(200, page())(response, request));
-    vi.stubEnv('BASE', url);
-    vi.stubEnv('REGION', 'eu');
-    expect(await attempt((env) => ({ url: `${env('BASE')}/${env('REGION')}` }))).toEqual(page());
-    expect(await attempt((env) => ({ url: env('BASE') }))).toEqual({ next: '[env.BASE]/queue?page=2' });
   });
 });

@@ -85,8 +85,13 @@ test('a token that the service echoes reaches neither the database nor the log',
     (response, request) =>
       reply(status, { [field]: request.headers.authorization })(response, request);
   const { lookUp, log, database } = await against(echo(500, 'saw'), echo(200, 'name'), echo(404, 'reason'));
-  expect(await lookUp()).toEqual({ name: 'Bearer [env.USERS_TOKEN]' });
-  expect(await lookUp()).toBe('nobody, since Bearer [env.USERS_TOKEN]');
+  for (const message of [
+    'The result of findUser would store a secret: name holds env.USERS_TOKEN',
+    'The data of NoSuchUser would store a secret: reason holds env.USERS_TOKEN. ' +
+      'findUser got HTTP 404: {"reason":"Bearer [env.USERS_TOKEN]"}',
+  ]) {
+    await expect(lookUp()).rejects.toMatchObject({ error: { name: 'InvalidData', message } });
+  }
   const kept = readFileSync(database, 'latin1') + readFileSync(`${database}-wal`, 'latin1');
   expect(kept).toContain('got HTTP 500');
   expect(kept + JSON.stringify(log.mock.calls)).not.toContain(token);

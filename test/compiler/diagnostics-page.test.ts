@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { checkCodes } from '../../compiler/diagnostics/codes/check.js';
 import { compatCodes } from '../../compiler/diagnostics/codes/compat.js';
+import { httpCodes } from '../../compiler/diagnostics/codes/http.js';
 import { parseCodes } from '../../compiler/diagnostics/codes/parse.js';
 import { scenarioCodes } from '../../compiler/diagnostics/codes/scenario.js';
 import { typecheckCodes } from '../../compiler/diagnostics/codes/typecheck.js';
@@ -51,7 +52,7 @@ async function problemsOf({ code, lines }) {
 }
 
 test('the page lists every code, and no two passes define the same one', () => {
-  const codes = [parseCodes, checkCodes, typecheckCodes, compatCodes, scenarioCodes].flatMap(Object.keys);
+  const codes = [parseCodes, checkCodes, httpCodes, typecheckCodes, compatCodes, scenarioCodes].flatMap(Object.keys);
   expect(rows.map(({ code }) => code).sort()).toEqual(codes.sort());
 });
 

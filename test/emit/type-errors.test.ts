@@ -118,6 +118,7 @@ describe('outside the steps', () => {
     [workflow('schedule: { cron: "0 0 * * *", input: { id: 1 } }'), 'lacks the field "tags"'],
     [workflow('schedule: { cron: "0 0 * * *", input: { id: a, tags: [] } }'), '"id" in the input of W must be number'],
     [http('url: "https://example.com/${ input.di }"'), 'has no field "di"'],
+    [http('url: "https://example.com/${ path(input.di) }"'), 'has no field "di"'],
     [http('url: "https://example.com/${ input.o }"'), 'an object cannot stand in a template'],
     [http('url: "https://example.com", headers: { a: "${ input.o }" }'), 'an object cannot stand in a header'],
     [http('url: "https://example.com", body: { a: "${ input.o.b }" }'), 'has no field "b"'],

@@ -53,6 +53,15 @@ activities:
     http:
       method: post
       url: \${ env.API }/x
+      origins: ['\${ env.API }', 'https://*.example.com']
+      oauth2:
+        tokenUrl: \${ env.API }/token
+        clientId: 007
+        clientSecret: \${ secret.S }
+        scope: [a, b]
+        params: { audience: 1.10 }
+        clientAuth: body
+      responseType: json
       query: { q: 1 }
       headers: { X-Key: '\${ env.KEY }' }
       body: \${ input }

@@ -15,7 +15,7 @@ export interface Environment {
 
 /** The globals that expressions or generated code may use, which no import or variable may hide. */
 export const globalNames: readonly string[] = `$ Array Boolean Infinity JSON Math NaN Number Object ReadonlyArray Record
-  String encodeURIComponent env error event input isFinite isNaN now outcome parseFloat parseInt patched random state
+  String encodeURIComponent env error event input isFinite isNaN now outcome parseFloat parseInt patched random secret state
   thrown uuid workflow`.split(/\s+/);
 
 export const pureFunctions: ReadonlySet<string> = new Set([

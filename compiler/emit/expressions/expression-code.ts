@@ -71,8 +71,10 @@ function rewriteName(node: ts.Node, syntax: Syntax, { module, types, codeOf }: E
   if (!ts.isIdentifier(node) || !syntax.free.has(node)) return undefined;
 
   const code = codeOf(node.text) ?? (pureFunctions.has(node.text) ? module.helper(node.text) : undefined);
-  const variable = node.text === 'env' ? referenceAt(node.parent, syntax)?.path[0] : undefined;
-  if (variable?.kind === 'field') return replace(`env(${stringLiteral(variable.name)})`, node.parent);
+  // In a workflow's steps these are the names of variables like any other.
+  const readsEnvironment = code === undefined && (node.text === 'env' || node.text === 'secret');
+  const variable = readsEnvironment ? referenceAt(node.parent, syntax)?.path[0] : undefined;
+  if (variable?.kind === 'field') return replace(`${node.text}(${stringLiteral(variable.name)})`, node.parent);
   const isShorthand = ts.isShorthandPropertyAssignment(node.parent) && code && code !== node.text;
   return replace(isShorthand ? `${key(node.text)}: ${code}` : code);
 }

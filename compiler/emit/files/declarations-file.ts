@@ -17,7 +17,7 @@ import type { Declared, DeclaredWorkflow, Unit } from '../unit.js';
 import type { Versions } from '../versions.js';
 import { httpCode } from './http-activity.js';
 
-/** For values outside a workflow's steps, which have at most `input` and `env` in scope. */
+/** For values outside a workflow's steps, which have at most `input`, `env` and `secret` in scope. */
 export function environmentOf(module: Module, { types }: Unit, values: readonly Value[]): Environment {
   const { readsInherited } = traitsOf(values.flatMap(expressionsIn));
   return { module, types, needsBareObjects: readsInherited, codeOf: (name) => (name === 'input' ? name : undefined) };
