@@ -17,8 +17,10 @@ export interface Engine {
   raise(contract: Contract, request: RaiseRequest): Promise<void>;
   control(instance: InstanceRef, action: Action, reason?: string): Promise<void>;
   describe(instance: InstanceRef): Promise<InstanceDescription>;
-  /** Waits for the end, through `continueAsNew`. Rejects with the signal's reason. */
-  result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult>;
+  /** Waits for the end of the instance that has the id now, through `continueAsNew`. Rejects with the signal's reason. */
+  result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult>;
+  /** Looks for the result once. An engine that has it lets a caller wait for one instance in several calls. */
+  peek?(instance: ResultRef): Promise<ResultSoFar>;
   /** Events of the current run, in order. A page has at most `pageBytes`, or else one event. */
   history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
   /** Newest first, and bounded in the same way. `cursor` is the `next` of the page before. */
@@ -44,6 +46,16 @@ export interface InstanceRef {
   readonly id: string;
   /** An instance of another workflow is not found. Absent, any workflow will do. */
   readonly workflow?: string;
+}
+
+export interface ResultRef extends InstanceRef {
+  /** From `peek`. It names one instance, even after another has taken its id. */
+  readonly run?: string | undefined;
+}
+
+export interface ResultSoFar {
+  readonly run?: string | undefined;
+  readonly result?: InstanceResult | undefined;
 }
 
 export interface StartRequest {

@@ -1,6 +1,6 @@
 import { InvalidData } from './errors.js';
 
-const longestId = 256;
+export const longestId = 256;
 
 /** Gives `id` back if an instance may have it, and throws `InvalidData` otherwise. */
 export function checkInstanceId(id: unknown): string {

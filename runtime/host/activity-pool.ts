@@ -6,6 +6,7 @@ import type { TraceLink } from './tracing.js';
 /** The run that an attempt belongs to. */
 export interface Caller {
   readonly id: string;
+  readonly startedAs: string;
   readonly runId: string;
   readonly workflow: Workflow;
   readonly trace: TraceLink | undefined;

@@ -8,6 +8,7 @@ import { InvalidStatus } from '../data/errors.js';
 import { deliver } from './delivery.js';
 import type { Instance } from './instance.js';
 import { cancel, purge, resume, retry, suspend, terminate } from './lifecycle.js';
+import { replace } from './replacement.js';
 import type { Tick } from './tick.js';
 
 /** Work for a tick. It may be run again if that tick fails. */
@@ -28,23 +29,20 @@ export function startJob([{ name: workflow }]: Contract, { id, input, startAt, i
     id,
     async run(tick) {
       const holder = tick.get(id);
-      if (holder) {
-        const isSameWorkflow = holder.row.workflow === workflow;
-        if (isSameWorkflow && ifExists === 'use') return;
-        if (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished) throw taken(holder.row);
-        await purge(tick, holder);
-      }
-      tick.create({ id, workflow, input, startAt, caller });
+      const next = { id, workflow, input, startAt, caller };
+      if (!holder) return void tick.create(next);
+      const isSameWorkflow = holder.row.workflow === workflow;
+      if (isSameWorkflow && ifExists === 'use') return;
+      if (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished) throw taken(holder.row);
+      await replace(tick, holder, next);
     },
   };
 }
 
 export function raiseJob(contract: Contract, request: RaiseRequest): Job {
-  const { id, name, data } = request;
+  const { id, name, data, orStart } = request;
   const workflow = contract[0].name;
   const eventId = request.eventId === undefined ? undefined : storedEventId(request.eventId);
-  // If the event moves on to another instance, that one must know a repeat of it too.
-  const orStart = request.orStart && { ...request.orStart, ...(eventId !== undefined && { eventId }) };
   const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
   return {
     id,
@@ -65,7 +63,8 @@ export function controlJob(ref: InstanceRef, action: Action, reason: string | un
       const instance = tick.get(ref.id);
       if (!instance || !isNamedBy(instance.row, ref)) throw notFound(ref);
       checkAllowed(instance, action);
-      await { suspend, resume, cancel, terminate, retry, purge }[action](tick, instance, reason);
+      if (action === 'purge') await purge(tick, instance);
+      else await { suspend, resume, cancel, terminate, retry }[action](tick, instance, reason);
     },
   };
 }

@@ -6,13 +6,15 @@ import type { Signature } from '../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../data/errors.js';
 import { deliver } from './delivery.js';
 import type { Instance } from './instance.js';
-import { purge, requestCancel, retry } from './lifecycle.js';
+import { requestCancel, retry } from './lifecycle.js';
+import { asideIdOf, replace } from './replacement.js';
 import type { Tick } from './tick.js';
 import { contextOf } from './tracing.js';
 
-/** Gives the answer, if there is one already. The child's id must have been loaded. */
+/** Gives the answer, if there is one already. The child's id, and its `asideIdOf`, must have been loaded. */
 export async function startChild(tick: Tick, parent: Instance, scheduled: ChildScheduled): Promise<Answer | undefined> {
-  const { id, key, workflow, input, detach } = scheduled;
+  const { key, workflow, input, detach } = scheduled;
+  const id = placeOf(tick, parent, scheduled.id);
   const started = detach && ({ type: 'ChildDetached', key } as const);
   const holder = tick.get(id);
   if (holder) {
@@ -20,6 +22,7 @@ export async function startChild(tick: Tick, parent: Instance, scheduled: ChildS
     const isOwn = link?.runId === parent.row.runId && holder.row.workflow === workflow;
     const isCompleted = holder.row.status === 'Completed';
     if (isOwn && link.key === key) {
+      tick.environment.scope?.started(parent.id, id);
       // The parent was retried, and takes its child on from where that stood.
       if (detach || !holder.isFinished) return started;
       if (isCompleted) return answerForParent(key, id, await resultOf(tick, holder));
@@ -27,18 +30,20 @@ export async function startChild(tick: Tick, parent: Instance, scheduled: ChildS
     } else if (!isOwn || link.detached || isCompleted || !holder.isFinished) {
       return { type: 'ChildFailed', key, error: report(taken(holder.row)) };
     }
-    await purge(tick, holder);
   }
 
   const link = { firstRunId: parent.firstRunId, runId: parent.row.runId, key, ...(detach && { detached: detach }) };
-  tick.create({ id, workflow, input, parent: { id: parent.id, link }, caller: contextOf(parent.details.trace) });
+  const next = { id, workflow, input, parent: { id: parent.id, link }, caller: contextOf(parent.details.trace) };
+  const child = holder ? await replace(tick, holder, next) : tick.create(next);
+  tick.environment.scope?.started(parent.id, id);
+  if (id !== scheduled.id) child.details.startedAs = scheduled.id;
   parent.details.hasChildren = true;
   return started;
 }
 
-/** The child's id must have been loaded. A child that has ended has already sent its answer. */
+/** Needs the same ids loaded. A child that has ended has already sent its answer. */
 export function cancelChild(tick: Tick, parent: Instance, { id, key }: { id: string; key: string }): void {
-  const child = tick.get(id);
+  const child = tick.get(placeOf(tick, parent, id));
   const link = child?.details.parent;
   if (!child || child.isFinished || link?.runId !== parent.row.runId || link.key !== key) return;
   requestCancel(tick, child, { byParent: true });
@@ -52,7 +57,17 @@ export async function send(
   signatures: readonly Signature[],
 ): Promise<Answer> {
   try {
-    await deliver(tick, { id, workflow, name, data, orStart, signatures, caller: contextOf(sender.details.trace) });
+    const holder = tick.get(id);
+    const receiver = await deliver(tick, {
+      id,
+      workflow,
+      name,
+      data,
+      orStart,
+      signatures,
+      caller: contextOf(sender.details.trace),
+    });
+    tick.environment.scope?.[receiver === holder ? 'sent' : 'started'](sender.id, id);
     return { type: 'EventSent', key };
   } catch (error) {
     if (!isRefusal(error)) throw error;
@@ -63,11 +78,18 @@ export async function send(
   }
 }
 
+/** The id of the child that was started as `id`, or that is to be. */
+function placeOf(tick: Tick, parent: Instance, id: string): string {
+  const asideId = asideIdOf(parent, id);
+  const link = asideId === undefined ? undefined : tick.get(asideId)?.details.parent;
+  return asideId !== undefined && link?.runId === parent.row.runId && !link.detached ? asideId : id;
+}
+
 function report({ name, message }: Error): ReportedError {
   return { name, message, data: null };
 }
 
 async function resultOf(tick: Tick, instance: Instance): Promise<InstanceResult> {
-  const [stored] = await tick.transaction.payloads([instance.row.key], 'result');
-  return JSON.parse(instance.payload('result') ?? stored ?? 'null');
+  const [json] = await tick.resultsOf([instance]);
+  return JSON.parse(json ?? 'null');
 }

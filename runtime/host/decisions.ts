@@ -5,6 +5,7 @@ import { cancelChild, send, startChild } from './children.js';
 import type { Instance } from './instance.js';
 import type { LocalWorker } from './local-worker.js';
 import { NewAttempts } from './new-attempts.js';
+import { asideIdOf } from './replacement.js';
 import type { Tick } from './tick.js';
 
 export function concernsOthers({ events }: Turn): boolean {
@@ -58,7 +59,8 @@ export class Decisions {
   /** The answer that the run is `awaiting` goes before all else in its inbox. */
   async actOnOthers({ events }: Turn, awaiting: string | undefined): Promise<void> {
     const { tick, instance, worker } = this;
-    await tick.load(events.flatMap((event) => otherInstanceOf(event) ?? []));
+    const ids = events.flatMap((event) => otherInstanceOf(event) ?? []);
+    await tick.load([...ids, ...ids.flatMap((id) => asideIdOf(instance, id) ?? [])]);
     for (const event of events) {
       let answer: Answer | undefined;
       if (event.type === 'ChildScheduled') answer = await startChild(tick, instance, event);

@@ -5,7 +5,7 @@ import { checkFitsVersion, finished, notFound, taken } from '../client/refusals.
 import type { Signature } from '../data/declarations.js';
 import { LimitExceeded } from '../data/errors.js';
 import type { Instance } from './instance.js';
-import { purge } from './lifecycle.js';
+import { replace } from './replacement.js';
 import type { Tick } from './tick.js';
 
 export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
@@ -28,8 +28,8 @@ export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance>
   if (!orStart) throw holder?.row.workflow === workflow ? finished(holder.row) : notFound({ id, workflow });
   if (holder && holder.row.workflow !== workflow) throw taken(holder.row);
 
-  if (holder) await purge(tick, holder);
-  const instance = tick.create({ id, workflow, input: orStart.input, caller });
+  const next = { id, workflow, input: orStart.input, caller };
+  const instance = holder ? await replace(tick, holder, next, true) : tick.create(next);
   tick.post(instance, { type: 'EventRaised', name, data, raisedAt: tick.now });
   return instance;
 }

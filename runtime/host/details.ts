@@ -19,6 +19,13 @@ export interface Details {
   parent?: ParentLink;
   hasChildren?: true;
   retryable?: true | undefined;
+  wasRetried?: true;
+  /** The id that it had before it was set aside, which is the one that its steps and activities go on seeing. */
+  startedAs?: string;
+  /** What was added to the ids of the children that were set aside with it. */
+  asideSuffix?: string;
+  /** The `seq` of each event in history that went on to the instance which replaced it. */
+  forwarded?: readonly number[] | undefined;
   /** How often a worker has gone down while running each attempt, by `attemptName`. */
   crashes?: Readonly<Record<string, number>> | undefined;
   /** The last few workers whose code did not fit. */

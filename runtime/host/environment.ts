@@ -5,6 +5,7 @@ import type { Store } from '../stores/store.js';
 import type { LocalWorker } from './local-worker.js';
 import type { Platform } from './platform.js';
 import type { ResultWaiters } from './result-waiters.js';
+import type { Scope } from './scope.js';
 import type { TimerGate } from './timer-gate.js';
 
 export interface ObservedInstance {
@@ -33,6 +34,8 @@ export interface Environment {
   readonly workers: Set<LocalWorker>;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
+  /** Set where workers may advance only some instances. */
+  scope?: Scope;
   newRunId(): string;
   /** Numbers what is to be done after a commit. */
   nextOrder(): number;

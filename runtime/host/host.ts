@@ -15,6 +15,8 @@ import type {
   InstanceResult,
   ListFilter,
   RaiseRequest,
+  ResultRef,
+  ResultSoFar,
   StartRequest,
 } from '../client/engine.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
@@ -32,7 +34,8 @@ import type { Environment, Observer } from './environment.js';
 import { LocalWorker } from './local-worker.js';
 import { type Platform, systemPlatform } from './platform.js';
 import { describe, history, inspect, list, recordedEvents } from './reads.js';
-import { ResultWaiters } from './result-waiters.js';
+import { ResultWaiters, readResult } from './result-waiters.js';
+import { Scope } from './scope.js';
 import { Ticker } from './ticker.js';
 import { TimerGate } from './timer-gate.js';
 
@@ -98,9 +101,15 @@ export class Host implements Engine {
     await this.ticker.submit(controlJob(instance, action, reason));
   }
 
-  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+  async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
     this.checkOpen();
-    return this.environment.results.wait(instance, signal, this.isRunningHere(instance));
+    return this.environment.results.wait(instance, signal);
+  }
+
+  async peek(instance: ResultRef): Promise<ResultSoFar> {
+    const { store } = this;
+    const [holder] = await store.results([instance.id]);
+    return readResult(store, instance, holder);
   }
 
   async describe(instance: InstanceRef): Promise<InstanceDescription> {
@@ -160,6 +169,12 @@ export class Host implements Engine {
       : undefined;
   }
 
+  /** Keeps this engine's workers, which must not have started, to one instance and what that starts or sends to. */
+  async confineTo(id: string): Promise<void> {
+    this.environment.scope = new Scope(this.store, id);
+    await this.environment.scope.findEarlierMembers();
+  }
+
   /** Resolves once nothing is left to commit. It does not wait for an activity that is still running. */
   idle(): Promise<void> {
     return this.ticker.idle();
@@ -188,13 +203,6 @@ export class Host implements Engine {
 
   private checkOpen(): void {
     if (this.isClosed) throw closed();
-  }
-
-  private isRunningHere({ id, workflow }: InstanceRef): boolean {
-    for (const { activities, cache } of this.environment.workers) {
-      if (activities.pool.holdings.has(id) && cache.peek(id)?.row.workflow === workflow) return workflow !== undefined;
-    }
-    return false;
   }
 
   private register(worker: Worker): () => void {

@@ -18,7 +18,7 @@ export class Instance {
   input: Json | undefined;
   /** Of the `eventId`s that this tick has met, those that the instance has seen. */
   private eventIds: Set<string> | undefined;
-  private readonly newEventIds: string[] = [];
+  private newEventIds: string[] = [];
   private newEvents: string[] = [];
   private clearHistory = false;
   private readonly payloads: [PayloadName, string | null][] = [];
@@ -36,6 +36,10 @@ export class Instance {
 
   get id(): string {
     return this.row.id;
+  }
+
+  get startedAs(): string {
+    return this.details.startedAs ?? this.row.id;
   }
 
   get firstRunId(): string {
@@ -72,7 +76,7 @@ export class Instance {
   /** Begins another run under the same id. */
   restart(runId: string, input: Json): void {
     this.details.firstRunId = this.firstRunId;
-    this.details.fingerprint = undefined;
+    this.details.fingerprint = this.details.forwarded = undefined;
     Object.assign(this.row, { runId, version: null, historyLength: 0 });
     this.clearHistory = this.before !== undefined;
     this.storedHistory = [];
@@ -108,6 +112,14 @@ export class Instance {
     if (isNew) this.newEventIds.push(id);
   }
 
+  /** For a new instance, from the one that had its id. */
+  takeEventIdsOf(other: Instance): void {
+    this.eventIds = other.eventIds;
+    this.newEventIds = other.newEventIds;
+    other.eventIds = undefined;
+    other.newEventIds = [];
+  }
+
   /** `undefined` if the tick only looked at it. */
   toWrite(now: number): InstanceWrite | undefined {
     const { before, row, details, clearHistory, payloads, newEvents, newEventIds } = this;
@@ -118,7 +130,7 @@ export class Instance {
 
     const hasAdditions = newEvents.length + inbox.length + payloads.length + newEventIds.length > 0 || clearInbox;
     const hasMoved = hasAdditions || row.status !== before?.status;
-    if (!hasMoved && before && isSameAssignment(before, row) && row.details === before.details) return undefined;
+    if (!hasMoved && before && isUnchanged(before, row)) return undefined;
 
     row.revision++;
     if (hasMoved) row.updatedAt = Math.max(row.updatedAt, now);
@@ -127,6 +139,12 @@ export class Instance {
   }
 }
 
-function isSameAssignment(one: InstanceRow, other: InstanceRow): boolean {
-  return one.wakeAt === other.wakeAt && one.owner === other.owner && one.readyAt === other.readyAt;
+function isUnchanged(one: InstanceRow, other: InstanceRow): boolean {
+  const isSameAssignment = one.wakeAt === other.wakeAt && one.owner === other.owner && one.readyAt === other.readyAt;
+  return (
+    isSameAssignment &&
+    one.endedAt === other.endedAt &&
+    one.parentId === other.parentId &&
+    one.details === other.details
+  );
 }

@@ -2,10 +2,11 @@
 import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
 import { unreadEventsOf } from '../core/execution.js';
-import type { CancelRequested, EventRaised } from '../core/history.js';
+import type { CancelRequested, EventRaised, Stamped } from '../core/history.js';
 import type { Json } from '../data/json.js';
 import { isEvent, type Message } from './inbox.js';
 import type { Instance } from './instance.js';
+import { replace } from './replacement.js';
 import type { Tick } from './tick.js';
 import { contextOf, traceEnd } from './tracing.js';
 
@@ -17,7 +18,7 @@ export async function finish(
   tick: Tick,
   instance: Instance,
   result: InstanceResult,
-  unread: readonly EventRaised[],
+  unread: readonly Stamped<EventRaised>[],
   isOwnError = false,
 ): Promise<void> {
   const { row, details, inbox } = instance;
@@ -29,16 +30,16 @@ export async function finish(
   instance.setPayload('result', json);
 
   const { trace, error } = details;
-  tick.afterCommit(() => tick.environment.results.settle(row.id, row.workflow, json));
+  const ended = { id: row.id, workflow: row.workflow, firstRunId: instance.firstRunId, result: json };
+  tick.afterCommit(() => tick.environment.results.settle(ended));
   if (trace) tick.afterCommit(() => traceEnd(trace, row, error));
   if (details.parent) await tellParent(tick, instance, result, isOwnError);
   if (inbox.length === 0 && unread.length === 0) return;
 
   // Events were acknowledged, so they stay for `retry()`.
   await tick.loadInboxes([instance]);
-  const queued = inbox.all().filter(isEvent);
-  inbox.replace(queued);
-  await startAgainIfAsked(tick, instance, [...unread.map(asMessage), ...queued]);
+  inbox.replace(inbox.all().filter(isEvent));
+  await startAgainIfAsked(tick, instance, unread);
 }
 
 /** The inbox must be loaded. */
@@ -104,18 +105,29 @@ export async function retry(tick: Tick, instance: Instance): Promise<void> {
   row.status = 'Running';
   row.endedAt = null;
   details.error = details.retryable = undefined;
+  details.wasRetried = true;
   instance.setPayload('result', null);
   await tick.loadInboxes([instance]);
-  instance.inbox.unshift({ at: tick.now, input: { type: 'Retried' } });
+  instance.inbox.unshift({
+    at: tick.now,
+    input: { type: 'Retried', ...(details.forwarded && { forwarded: details.forwarded }) },
+  });
   tick.wake(instance);
 }
 
-/** Deletes a finished instance and its attached children, but for one that has been retried and is running again. */
-export async function purge(tick: Tick, root: Instance): Promise<void> {
+/** Deletes a finished instance and its attached children, but for one that is running again or that `mustStay`. */
+export async function purge(
+  tick: Tick,
+  root: Instance,
+  mustStay?: (child: Instance) => Promise<boolean>,
+): Promise<void> {
   const family = [root];
   for (const instance of family) {
-    for (const child of await tick.attachedChildren(instance)) if (child.isFinished) family.push(child);
+    for (const child of await tick.attachedChildren(instance)) {
+      if (child.isFinished && !(await mustStay?.(child))) family.push(child);
+    }
     tick.remove(instance);
+    tick.forget(instance.id);
     tick.afterCommit(() => tick.environment.results.recheck(instance.id));
   }
 }
@@ -142,18 +154,34 @@ function endRun(tick: Tick, instance: Instance): void {
 }
 
 /** An event that came with `orStart` and was left unread gets the instance that it asked for. */
-async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly Message<EventRaised>[]): Promise<void> {
-  const moving = unread.filter(({ input }) => input.orStart);
-  const [first, ...rest] = moving;
+async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly Stamped<EventRaised>[]): Promise<void> {
+  const queued = ended.inbox.all().filter(isEvent);
+  const recorded = unread.filter(({ orStart }) => orStart);
+  const [first, ...rest] = [...recorded.map(asMessage), ...queued.filter(({ input }) => input.orStart)];
   if (!first?.input.orStart) return;
+  ended.inbox.replace(queued.filter(({ input }) => !input.orStart));
+  markForwarded(ended, new Set(recorded.map(({ seq }) => seq)));
+
   // The first loses its `orStart`, or a workflow that never reads it would be started for ever.
   const { orStart, ...event } = first.input;
-  await purge(tick, ended);
   const { id, workflow } = ended.row;
-  const instance = tick.create({ id, workflow, input: orStart.input, caller: contextOf(undefined) });
+  const instance = await replace(
+    tick,
+    ended,
+    { id, workflow, input: orStart.input, caller: contextOf(undefined) },
+    true,
+  );
   tick.post(instance, event, first.at);
   for (const { input, at } of rest) tick.post(instance, input, at);
-  for (const { input } of moving) if (input.orStart?.eventId) instance.noteEventId(input.orStart.eventId, true);
+}
+
+/** So that a `retry()` does not act on them a second time. */
+function markForwarded({ details }: Instance, seqs: ReadonlySet<number>): void {
+  if (seqs.size === 0 || !details.unread) return;
+  details.forwarded = [...(details.forwarded ?? []), ...seqs];
+  const { count, oldest } = details.unread;
+  details.unread =
+    count > seqs.size ? { count: count - seqs.size, oldest: oldest.filter((seq) => !seqs.has(seq)) } : undefined;
 }
 
 function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {

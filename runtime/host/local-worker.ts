@@ -61,7 +61,8 @@ export class LocalWorker {
   }
 
   /** Whether it may take up an instance that no worker owns. */
-  mayTry(workflow: string, details: Details): boolean {
+  mayTry({ id, workflow }: InstanceRow, details: Details): boolean {
+    if (this.environment.scope?.has(id) === false) return false;
     return !this.isStopping && this.runs(workflow) && !details.stalledFor?.includes(this.id);
   }
 

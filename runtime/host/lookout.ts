@@ -1,4 +1,4 @@
-import type { InstanceRow } from '../stores/store.js';
+import type { Claim, InstanceRow } from '../stores/store.js';
 import type { Environment } from './environment.js';
 import type { LocalWorker } from './local-worker.js';
 import type { Tick } from './tick.js';
@@ -39,7 +39,10 @@ export class Lookout {
   async look(): Promise<void> {
     const { worker, environment } = this;
     this.mustLook = false;
-    const outlook = await environment.store.outlook({ worker: worker.id, workflows: worker.workflows });
+    const outlook = await (environment.scope ?? environment.store).outlook({
+      worker: worker.id,
+      workflows: worker.workflows,
+    });
     worker.activities.othersWait = outlook.ready;
     this.isDue = false;
     this.clearAlarm();
@@ -55,9 +58,9 @@ export class Lookout {
     // In a backlog each workflow in turn goes first, so that 100,000 instances of one do not hold up another.
     const favoured = this.isBehind && workflows.length > 1 ? workflows[this.claims++ % workflows.length] : undefined;
     const share = { worker, dueBy, due: Math.ceil(due / 2), ready: Math.ceil(ready / 2) };
-    const first = favoured === undefined ? [] : await tick.transaction.claim({ workflows: [favoured], ...share });
+    const first = favoured === undefined ? [] : await this.claimRows(tick, { workflows: [favoured], ...share });
     const left = Math.max(ready - countReady(first), 0);
-    const oldest = await tick.transaction.claim({ worker, workflows, dueBy, due, ready: left });
+    const oldest = await this.claimRows(tick, { worker, workflows, dueBy, due, ready: left });
 
     const instances = tick.adopt([...first, ...oldest]).filter(({ id }) => tick.mayRun(id));
     for (const instance of instances) tick.awake.add(instance);
@@ -70,6 +73,7 @@ export class Lookout {
   /** Hears of a row that this engine has just committed, which spares it a look. */
   notice(row: InstanceRow, now: number): void {
     const { worker } = this;
+    this.environment.scope?.see(row.id, row);
     if ((row.wakeAt === null && row.readyAt === null) || (row.owner ?? worker.id) !== worker.id) return;
     if (!worker.runs(row.workflow)) return;
     if (row.readyAt !== null) worker.activities.othersWait = true;
@@ -79,6 +83,10 @@ export class Lookout {
   stop(): void {
     this.clearAlarm();
     this.endPause?.();
+  }
+
+  private claimRows(tick: Tick, claim: Claim): Promise<InstanceRow[]> {
+    return this.environment.scope?.claim(tick, claim) ?? tick.transaction.claim(claim);
   }
 
   /** `now` is by the same clock as `wakeAt`, which on a database server is not this machine's. */

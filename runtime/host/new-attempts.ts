@@ -24,8 +24,9 @@ export class NewAttempts {
   }
 
   add(workflow: Workflow, scheduled: ActivityScheduled): void {
-    const { id, row, details } = this.instance;
-    if (this.caller?.runId !== row.runId) this.caller = { id, runId: row.runId, workflow, trace: details.trace };
+    const { id, startedAs, row, details } = this.instance;
+    if (this.caller?.runId !== row.runId)
+      this.caller = { id, startedAs, runId: row.runId, workflow, trace: details.trace };
     this.open.set(scheduled.key, { caller: this.caller, scheduled, order: this.tick.environment.nextOrder() });
   }
 

@@ -1,11 +1,13 @@
-import type { InstanceRef, InstanceResult } from '../client/engine.js';
+import type { InstanceResult, ResultRef, ResultSoFar } from '../client/engine.js';
 import { isNamedBy, notFound } from '../client/refusals.js';
-import type { Store, StoredResult } from '../stores/store.js';
+import type { PastResult, Store, StoredResult } from '../stores/store.js';
 import { StoreError } from '../stores/store-error.js';
+import type { Details } from './details.js';
 import type { Platform } from './platform.js';
 
 interface Waiter {
-  readonly ref: InstanceRef;
+  /** It has a `run` from the first look on. */
+  ref: ResultRef;
   resolve(result: InstanceResult): void;
   reject(error: unknown): void;
 }
@@ -30,8 +32,7 @@ export class ResultWaiters {
     private readonly watch: (onChange: () => void) => () => void,
   ) {}
 
-  /** An instance that `isKnownToRun` need not be read first. */
-  wait(ref: InstanceRef, signal: AbortSignal | undefined, isKnownToRun: boolean): Promise<InstanceResult> {
+  wait(ref: ResultRef, signal: AbortSignal | undefined): Promise<InstanceResult> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       const abort = (): void => waiter.reject(signal?.reason);
@@ -52,12 +53,15 @@ export class ResultWaiters {
       };
       signal?.addEventListener('abort', abort);
       this.add(waiter);
-      if (!isKnownToRun) this.recheck(ref.id);
+      this.recheck(ref.id);
     });
   }
 
-  settle(id: string, workflow: string, json: string): void {
-    for (const waiter of this.waiters.get(id) ?? []) answer(waiter, { id, workflow, result: json });
+  settle(ended: PastResult & { readonly workflow: string }): void {
+    for (const { ref, resolve } of this.waiters.get(ended.id) ?? []) {
+      const isAwaited = isNamedBy(ended, ref) && (ref.run ?? ended.firstRunId) === ended.firstRunId;
+      if (isAwaited) resolve(JSON.parse(ended.result));
+    }
   }
 
   recheck(id: string): void {
@@ -113,17 +117,37 @@ export class ResultWaiters {
       const waiters = ids.flatMap((id) => [...(this.waiters.get(id) ?? [])]);
       try {
         const found = new Map((await this.store.results(ids)).map((stored) => [stored.id, stored]));
-        for (const waiter of waiters) answer(waiter, found.get(waiter.ref.id));
+        await Promise.all(waiters.map((waiter) => this.answer(waiter, found.get(waiter.ref.id))));
       } catch (error) {
-        const mayPass = error instanceof StoreError && error.failure !== 'refused';
-        if (!mayPass) for (const waiter of waiters) waiter.reject(error);
+        for (const waiter of waiters) rejectIfLasting(waiter, error);
       }
     }
     this.isChecking = false;
   }
+
+  private async answer(waiter: Waiter, holder: StoredResult | undefined): Promise<void> {
+    try {
+      const { run, result } = await readResult(this.store, waiter.ref, holder);
+      if (result) waiter.resolve(result);
+      else if (waiter.ref.run === undefined) waiter.ref = { ...waiter.ref, run };
+    } catch (error) {
+      rejectIfLasting(waiter, error);
+    }
+  }
 }
 
-function answer(waiter: Waiter, stored: StoredResult | undefined): void {
-  if (!stored || !isNamedBy(stored, waiter.ref)) waiter.reject(notFound(waiter.ref));
-  else if (stored.result !== undefined) waiter.resolve(JSON.parse(stored.result));
+/** `holder` is the instance that has the id now, which may have replaced the one that is asked for. */
+export async function readResult(store: Store, ref: ResultRef, holder: StoredResult | undefined): Promise<ResultSoFar> {
+  if (holder && isNamedBy(holder, ref)) {
+    const run =
+      holder.runId === ref.run ? ref.run : ((JSON.parse(holder.details) as Details).firstRunId ?? holder.runId);
+    if (run === (ref.run ?? run)) return { run, result: holder.result && JSON.parse(holder.result) };
+  }
+  const past = ref.run === undefined ? undefined : await store.pastResult(ref.id, ref.run);
+  if (past === undefined) throw notFound(ref);
+  return { run: ref.run, result: JSON.parse(past) };
+}
+
+function rejectIfLasting(waiter: Waiter, error: unknown): void {
+  if (!(error instanceof StoreError) || error.failure === 'refused') waiter.reject(error);
 }

@@ -60,7 +60,7 @@ async function lookUpEventIds(tick: Tick, jobs: readonly Job[]): Promise<void> {
     return instance && eventId !== undefined ? { instance, eventId } : [];
   });
   if (wanted.length === 0) return;
-  const seen = await tick.transaction.hasEventIds(wanted.map(({ instance, eventId }) => [instance.row.key, eventId]));
+  const seen = await tick.transaction.hasEventIds(wanted.map(({ instance, eventId }) => [instance.id, eventId]));
   for (const [index, { instance, eventId }] of wanted.entries()) if (seen[index]) instance.noteEventId(eventId, false);
 }
 
@@ -92,7 +92,7 @@ function runnerOf(tick: Tick, instance: Instance): LocalWorker | undefined {
   let best: LocalWorker | undefined;
   for (const worker of tick.environment.workers) {
     if (row.owner === worker.id) return details.stalledFor?.includes(worker.id) ? undefined : worker;
-    if (row.owner !== null || !worker.mayTry(row.workflow, details)) continue;
+    if (row.owner !== null || !worker.mayTry(row, details)) continue;
     if (!best || worker.activities.room > best.activities.room) best = worker;
   }
   return best;

@@ -146,7 +146,7 @@ export class Session {
       type: 'WorkflowStarted',
       workflow: row.workflow,
       version,
-      instanceId: row.id,
+      instanceId: instance.startedAs,
       runId: row.runId,
       input,
       ...(early.length > 0 && { earlyEvents: early.length }),
@@ -229,8 +229,9 @@ export class Session {
   }
 
   private warn(step: string, message: string): void {
-    const { workflow, id } = this.instance.row;
-    this.tick.afterCommit(() => this.worker.logger.warn({ workflow, instanceId: id, step }, message));
+    // The id is read after the commit, by when a failed instance may have been set aside.
+    const { row } = this.instance;
+    this.tick.afterCommit(() => this.worker.logger.warn({ workflow: row.workflow, instanceId: row.id, step }, message));
   }
 
   private async end(ending: Ending): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import type { Json } from '../data/json.js';
-import type { Changes, InstanceRow, InstanceWrite, NewDefinition, Transaction } from '../stores/store.js';
+import type { Changes, InstanceRow, InstanceWrite, NewDefinition, PastResult, Transaction } from '../stores/store.js';
 import type { Details, ParentLink } from './details.js';
 import type { Environment } from './environment.js';
 import { lengthOf } from './history-chunks.js';
@@ -35,9 +35,14 @@ export class Tick {
   readonly dismiss: string[] = [];
   readonly marks = new Map<string, string>();
   readonly definitions: NewDefinition[] = [];
+  readonly clearEventIds = new Set<string>();
   /** How many inputs have been applied. */
   turns = 0;
   private readonly removed: InstanceRow[] = [];
+  /** The ids that an instance has left in this tick. */
+  private readonly freed = new Set<string>();
+  private readonly clearPastResults: string[] = [];
+  private readonly pastResults = new Map<string, PastResult[]>();
   private readonly newChildren = new Map<string, Instance[]>();
 
   constructor(
@@ -54,6 +59,11 @@ export class Tick {
   /** The instance must have been loaded. */
   get(id: string): Instance | undefined {
     return this.instances.get(id);
+  }
+
+  /** Whether no instance has had the id, which must have been loaded, at any point of this tick. */
+  isUnused(id: string): boolean {
+    return !this.get(id) && !this.freed.has(id);
   }
 
   async load(ids: Iterable<string>): Promise<void> {
@@ -108,6 +118,14 @@ export class Tick {
     for (const [index, instance] of wanted.entries()) instance.input = JSON.parse(inputs[index] ?? 'null');
   }
 
+  /** As JSON. The instances must have ended. */
+  async resultsOf(instances: readonly Instance[]): Promise<(string | undefined)[]> {
+    const stored = instances.filter((instance) => !instance.payload('result'));
+    const results = await this.transaction.payloads(keysOf(stored), 'result');
+    let next = 0;
+    return instances.map((instance) => instance.payload('result') ?? results[next++]);
+  }
+
   /** The id must be known to be free. */
   create({ id, workflow, input, startAt, parent, caller }: NewInstance): Instance {
     const { now } = this;
@@ -154,8 +172,31 @@ export class Tick {
   /** The instance must have ended. */
   remove(instance: Instance): void {
     if (instance.before) this.removed.push(instance.before);
-    this.instances.set(instance.id, undefined);
+    this.free(instance.id);
     this.awake.delete(instance);
+  }
+
+  /** The instance must have ended, and the id must be unused. `children` are its attached ones. */
+  rename(instance: Instance, id: string, children: Instance[]): void {
+    this.free(instance.id);
+    instance.row.id = id;
+    this.instances.set(id, instance);
+    for (const child of children) child.row.parentId = id;
+    this.newChildren.set(id, children);
+  }
+
+  /** For those who wait for an instance that is about to leave its id. */
+  keepResult({ id, firstRunId, row }: Instance, result: string): void {
+    const past = { id, firstRunId, result };
+    if (!this.pastResults.get(id)?.push(past)) this.pastResults.set(id, [past]);
+    this.afterCommit(() => this.environment.results.settle({ ...past, workflow: row.workflow }));
+  }
+
+  /** Deletes what is kept for an id beyond the life of its instance. */
+  forget(id: string): void {
+    this.clearEventIds.add(id);
+    this.clearPastResults.push(id);
+    this.pastResults.delete(id);
   }
 
   post(instance: Instance, input: Exclude<Input, WorkflowStarted>, at = this.now): void {
@@ -199,13 +240,30 @@ export class Tick {
   }
 
   changes(): Changes {
-    const { now, removed, renew, dismiss, marks, definitions } = this;
+    const { now, removed, clearPastResults, renew, dismiss, marks, definitions } = this;
     const writes: InstanceWrite[] = [];
     for (const instance of this.instances.values()) {
       const write = instance?.toWrite(now);
       if (write) writes.push(write);
     }
-    return { removed, writes, renew, dismiss, marks: [...marks], definitions };
+    const clearEventIds = [...this.clearEventIds];
+    const pastResults = [...this.pastResults.values()].flat();
+    return {
+      removed,
+      clearEventIds,
+      clearPastResults,
+      writes,
+      pastResults,
+      renew,
+      dismiss,
+      marks: [...marks],
+      definitions,
+    };
+  }
+
+  private free(id: string): void {
+    this.instances.set(id, undefined);
+    this.freed.add(id);
   }
 
   private open(row: InstanceRow): Instance {

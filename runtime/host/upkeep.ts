@@ -1,17 +1,15 @@
 import type { ListPosition } from '../stores/store.js';
-import type { Job } from './calls.js';
 import type { Details } from './details.js';
 import type { Environment } from './environment.js';
 import { hasLapsed, takeOverJob } from './leases.js';
-import { purge } from './lifecycle.js';
 import type { LocalWorker } from './local-worker.js';
+import { retentionJob } from './retention.js';
 import { readRows } from './row-pages.js';
 import type { Schedule } from './schedules.js';
 import type { Ticker } from './ticker.js';
 
 const interval = 1000;
 const stalledPage = 200;
-const purgeBatch = 200;
 
 /** What a worker does by the clock: its heartbeat, other workers' leases, stalled instances, schedules and retention. */
 export class Upkeep {
@@ -98,7 +96,7 @@ export class Upkeep {
         stalledPage,
       );
       this.stalledAfter = next;
-      const untried = rows.filter((row) => worker.mayTry(row.workflow, JSON.parse(row.details) as Details));
+      const untried = rows.filter((row) => worker.mayTry(row, JSON.parse(row.details) as Details));
       for (const { id } of untried) this.ticker.visit(id);
       more = untried.length > 0 && this.stalledAfter !== undefined;
       if (more) await this.ticker.submit({ run: async () => {} });
@@ -108,19 +106,11 @@ export class Upkeep {
   private async purgeExpired(): Promise<void> {
     const { retention, worker } = this;
     if (retention === undefined) return;
-    let found = purgeBatch;
-    const job: Job = {
-      async run(tick) {
-        const endedBy = Math.floor(Math.max(tick.now - retention, 0));
-        const expired = tick.adopt(await tick.transaction.claimEnded(worker.workflows, endedBy, purgeBatch));
-        found = expired.length;
-        for (const instance of expired) {
-          const isStillExpired = (instance.row.endedAt ?? Number.NaN) <= endedBy && tick.get(instance.id) === instance;
-          if (isStillExpired) await purge(tick, instance);
-        }
-      },
-    };
-    while (found === purgeBatch && !worker.isStopping) await this.ticker.submit(job);
+    let hasMore = true;
+    const job = retentionJob(worker.workflows, retention, (more) => {
+      hasMore = more;
+    });
+    while (hasMore && !worker.isStopping) await this.ticker.submit(job);
   }
 
   private async keep(schedule: Schedule): Promise<void> {

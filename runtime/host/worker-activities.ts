@@ -145,8 +145,8 @@ export class WorkerActivities {
   /** The attempts that the run waits for, and that are neither here nor answered in its inbox. */
   private lacking(instance: Instance, session: Session, holding: Holding | undefined): Attempt[] {
     if (!session.run) return [];
-    const { id, row, details, inbox } = instance;
-    const caller = { id, runId: row.runId, workflow: session.run.workflow, trace: details.trace };
+    const { id, startedAs, row, details, inbox } = instance;
+    const caller = { id, startedAs, runId: row.runId, workflow: session.run.workflow, trace: details.trace };
     const answered = new Set(inbox.all().map(({ input }) => ('attempt' in input ? attemptName(input) : undefined)));
     return session.run.execution
       .runningActivities()
@@ -171,7 +171,7 @@ export class WorkerActivities {
   }
 
   private call({ caller, scheduled }: Attempt, abandoned: boolean): RunningActivity {
-    const { id: instanceId, runId, workflow, trace } = caller;
+    const { startedAs: instanceId, runId, workflow, trace } = caller;
     const activity = workflow.activities.find(({ name }) => name === scheduled.activity) ?? {
       name: scheduled.activity,
     };

@@ -44,9 +44,13 @@ export function addInstanceRoutes(routes: Routes, engine: Engine, catalogue: Cat
     return json(call, 200, await engine.history(instance, page));
   });
 
-  route('GET', '/result', ['wait'], async (call, instance, query) => {
-    const result = await pollResult(engine, instance, parseWait(query.wait), call.env.signal());
-    return result ? json(call, 200, result) : json(call, 202, { id: instance.id });
+  route('GET', '/result', ['wait', 'run'], async (call, instance, query) => {
+    if (query.run !== undefined && !/^[ -~]{1,64}$/.test(query.run)) {
+      throw new InvalidData('run is not the `run` of any answer');
+    }
+    const awaited = { ...instance, run: query.run };
+    const { result, run } = await pollResult(engine, awaited, parseWait(query.wait), call.env.signal());
+    return result ? json(call, 200, result) : json(call, 202, { id: instance.id, run });
   });
 
   route('POST', '/events/:event', [], async (call, instance) => {

@@ -13,15 +13,16 @@ export interface InstanceRow {
   key: number;
   /** Rises with every write to the row, a dismissal included. */
   revision: number;
-  readonly id: string;
+  /** A write may change it, to an id that no row had when the transaction began. */
+  id: string;
   readonly workflow: string;
-  readonly parentId: string | null;
+  parentId: string | null;
   readonly createdAt: number;
   runId: string;
   version: number | null;
   status: Status;
   updatedAt: number;
-  /** Set while the status is final. */
+  /** Set while the status is final. Retention counts from it, and moves it on for an instance that must stay. */
   endedAt: number | null;
   /** From when there is something to apply: a timer, or the inbox. */
   wakeAt: number | null;
@@ -57,7 +58,7 @@ export interface InstanceWrite {
   readonly inbox: readonly string[];
   /** `null` deletes a payload. */
   readonly payloads: readonly (readonly [PayloadName, string | null])[];
-  /** Never one that the instance has already. */
+  /** Never one that the row's id has already. */
   readonly eventIds: readonly string[];
 }
 
@@ -85,11 +86,27 @@ export interface NewDefinition extends Omit<DefinitionRow, 'savedAt'> {
   readonly content: string;
 }
 
+/** The result of an instance whose id another has taken, for whoever was still waiting for it. */
+export interface PastResult {
+  readonly id: string;
+  readonly firstRunId: string;
+  readonly result: string;
+}
+
+/** In milliseconds. A commit that adds past results deletes up to twice as many that are older. */
+export const pastResultLifetime = 24 * 60 * 60 * 1000;
+
 /** Applied in this order, all or nothing. */
 export interface Changes {
-  /** Instances to delete, with all that is kept for them. A write may then use the id again. */
+  /** Instances to delete, with their history, inbox and payloads. A write may then use the id again. */
   readonly removed: readonly InstanceRow[];
+  /** The ids whose event ids are deleted. Those belong to an id, so that they can outlast an instance. */
+  readonly clearEventIds: readonly string[];
+  /** The ids whose past results are deleted. */
+  readonly clearPastResults: readonly string[];
   readonly writes: readonly InstanceWrite[];
+  /** One that is there already stays as it is. */
+  readonly pastResults: readonly PastResult[];
   /** Inserts or updates these workers, as seen now. Without `running`, that stays as it is, or starts as `[]`. */
   readonly renew: readonly { readonly id: string; readonly process: string; readonly running?: string }[];
   /** Deletes these workers. Each row that one owned gets no owner, the next revision, and `readyAt` = `updatedAt`. */
@@ -139,7 +156,7 @@ export interface Transaction {
   /** For each key, its messages in order. */
   inboxes(keys: readonly number[]): Promise<string[][]>;
   payloads(keys: readonly number[], name: PayloadName): Promise<(string | undefined)[]>;
-  hasEventIds(events: readonly (readonly [key: number, eventId: string])[]): Promise<boolean[]>;
+  hasEventIds(events: readonly (readonly [id: string, eventId: string])[]): Promise<boolean[]>;
   /** Resolves once durable, with the `key` of each new row set. Whether or not it fails, the transaction is over. */
   commit(changes: Changes): Promise<void>;
   /** Never fails, and does nothing once the transaction is over. */
@@ -164,9 +181,7 @@ export interface StoredInstance extends Record<PayloadName, string | undefined> 
   readonly row: InstanceRow;
 }
 
-export interface StoredResult {
-  readonly id: string;
-  readonly workflow: string;
+export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'runId' | 'details'> {
   readonly result: string | undefined;
 }
 
@@ -183,6 +198,7 @@ export interface Store {
   read(id: string): Promise<StoredInstance | undefined>;
   /** The `result` payload of each of these instances that exists. */
   results(ids: readonly string[]): Promise<StoredResult[]>;
+  pastResult(id: string, firstRunId: string): Promise<string | undefined>;
   /** The chunks that hold the events from `fromSeq` to `toSeq`, in order. */
   history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]>;
   /** In order, after the first `skip`. */

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Engine, EngineOptions, InstanceRef, InstanceResult } from '../client/engine.js';
+import type { Engine, EngineOptions, InstanceResult, ResultRef } from '../client/engine.js';
 import { checkOptions, checkTime } from '../client/options.js';
 import { type Duration, optionToMillis } from '../data/duration.js';
 import { formatTime } from '../data/time.js';
@@ -85,7 +85,7 @@ class MemoryHost extends Host implements MemoryEngine {
     });
   }
 
-  override async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+  override async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
     const result = super.result(instance, signal);
     const wait = { skips: signal === undefined };
     this.waits.add(wait);

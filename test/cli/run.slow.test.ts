@@ -180,6 +180,12 @@ test("an instance with the same id but another input does not pass its output of
   });
 });
 
+test('leaves the other instances of the database alone', async () => {
+  expect((await wfc(['start', 'Echo', '--id', 'other', '--input', '{"text":"hi"}'], { cwd })).code).toBe(0);
+  expect(await run(['Echo', '--input', '{"text":"mine"}'])).toMatchObject({ code: 0, stdout: '"MINE"\n' });
+  expect(JSON.parse((await wfc(['describe', 'other', '--json'], { cwd })).stdout).status).toBe('Pending');
+});
+
 test('a failed run goes on after a retry', async () => {
   writeProjectFiles(cwd, { 'down.ts': "export default { shout() { throw new Error('down'); } };" });
   expectRefusal(await run(['Echo', '--id', 'again', '--input', '{"text":"hi"}', '--activities', 'down.ts']), 'down');

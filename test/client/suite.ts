@@ -139,6 +139,15 @@ export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Set
       await until(await replace(), { status: 'Running', input: { order: 'b' } });
     });
 
+    test('keeps a failed instance that it replaces, under another id', async () => {
+      activities.charge.mockRejectedValueOnce(new Error('down'));
+      await expect((await client.Payment.start({ card: 'a' }, { id: 'x' })).result()).rejects.toThrow(WorkflowFailed);
+      await (await client.Payment.start({ card: 'b' }, { id: 'x', ifExists: 'replace' })).result();
+      const [id] = await ids(client.Payment.list({ status: 'Failed', idPrefix: 'x~' }));
+      await client.Payment.get(id).retry();
+      await until(client.Payment.get(id), { input: { card: 'a' }, output: 'receipt' });
+    });
+
     test('lets exactly one of several starts have an id', async () => {
       const starts = await Promise.allSettled([1, 2, 3, 4].map((n) => client.Echo.start(n, { id: 'x' })));
       expect(starts.map((start) => (start.status === 'rejected' ? start.reason.name : 'won')).sort()).toEqual([

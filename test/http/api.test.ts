@@ -25,6 +25,22 @@ test('runs a workflow by id alone, whatever the Content-Type', async () => {
   });
 });
 
+test('goes on waiting for one instance when another has taken its id', async () => {
+  const { call, client } = await served();
+  const order = await client.Approval.start({ order: 'a' });
+  const { run } = (await call('GET', '/api/instances/order-a/result?wait=0')).body;
+  await client.Approval.raiseOrStart('order-a', 'Poked', null, { order: 'b' });
+  await order.raise('Decided', { approved: true });
+  await until(order, { input: { order: 'b' } });
+  expect((await call('GET', `/api/instances/order-a/result?run=${run}`)).body).toEqual({
+    status: 'Completed',
+    output: true,
+  });
+  expect(await call('GET', '/api/instances/order-a/result?wait=0')).toMatchObject({ status: 202 });
+  expect(await call('GET', '/api/instances/order-a/result?run=other')).toMatchObject({ status: 404 });
+  expect(await call('GET', '/api/instances/order-a/result?run=%00')).toMatchObject({ status: 400 });
+});
+
 test('takes the input of a frozen version, for callers that have not been upgraded', async () => {
   const { call, client } = await served();
   await call('POST', '/api/workflows/Shipment/instances', { id: 's', input: { parcel: 'p' } });

@@ -36,11 +36,12 @@ test.each([
 
 test('result() asks until there is one, and ends when the engine closes', async () => {
   const ended = reply(200, { status: 'Completed', output: 5 });
-  const { url, requests } = await httpStub(reply(202, { id: 'x' }), hangUp, ended, () => {});
+  const { url, requests } = await httpStub(reply(202, { id: 'x', run: 'r' }), hangUp, ended, () => {});
   const engine = remote(`${url}/flows/`);
   const run = generated.createClient(engine).Echo.get('x');
   expect(await run.result()).toBe(5);
-  expect(requests[0].url).toBe('/flows/api/workflows/Echo/instances/x/result');
+  const path = '/flows/api/workflows/Echo/instances/x/result';
+  expect(requests.map(({ url }) => url)).toEqual([`${path}?wait=0`, `${path}?run=r`, `${path}?run=r`]);
 
   const waiting = run.result();
   await vi.waitUntil(() => requests.length === 4);

@@ -23,6 +23,15 @@ steps:
   - { wait: Said, as: second }
   - { call: echo, with: '\${ second }', as: third }
   - return: ['\${ first }', '\${ third }']
+---
+workflow: Once
+output: string
+events: { Said: string }
+steps:
+  - { wait: Said, as: text }
+  - { call: echo, with: '\${ text }' }
+  - { if: "text.startsWith('bad')", fail: '\${ text }' }
+  - return: \${ text }
 `;
 
 test('a missing URL is refused at once', () => {
@@ -43,6 +52,26 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
     const echo = vi.fn((text: string) => text);
     return { echo, client: built.createClient(engine), worker: built.createWorker(engine, { echo }) };
   }
+
+  test('one id that many processes replace loses no event and no failure, and repeats none', async () => {
+    const url = await server.createDatabase();
+    const nodes = [open(url), open(url), open(url)];
+    await Promise.all(nodes.map(({ worker }) => worker.start()));
+    const texts = Array.from({ length: 60 }, (_, n) => (n % 3 === 0 ? `bad ${n}` : `good ${n}`));
+    await Promise.all(
+      nodes.map(async ({ client }) => {
+        for (const text of texts) await client.Once.raiseOrStart('a', 'Said', text, null, { eventId: text });
+      }),
+    );
+    const failures = async () => {
+      const messages = [];
+      for await (const { error } of nodes[0].client.Once.list({ status: 'Failed' })) messages.push(error.message);
+      return messages.sort();
+    };
+    const echoed = () => nodes.flatMap(({ echo }) => echo.mock.calls.map(([text]) => text)).sort();
+    await expect.poll(echoed, { timeout: 60_000 }).toEqual(texts.toSorted());
+    await expect.poll(failures, { timeout: 60_000 }).toEqual(texts.filter((text) => text.startsWith('bad')).sort());
+  });
 
   test("an event meets a deadline by the database's clock, whatever the caller's says", async () => {
     const url = await server.createDatabase();

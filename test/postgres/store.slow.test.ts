@@ -15,7 +15,17 @@ function insertion(id: string): InstanceWrite {
 }
 
 function changes(writes: InstanceWrite[], removed: InstanceRow[] = []): Changes {
-  return { removed, writes, renew: [], dismiss: [], marks: [], definitions: [] };
+  return {
+    removed,
+    clearEventIds: [],
+    clearPastResults: [],
+    writes,
+    pastResults: [],
+    renew: [],
+    dismiss: [],
+    marks: [],
+    definitions: [],
+  };
 }
 
 async function insert(store: Store, ...ids: string[]) {

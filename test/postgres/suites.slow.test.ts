@@ -7,7 +7,18 @@ import { runCases } from '../support/build.js';
 import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
 import { loadScenarios } from '../support/scenarios.js';
 
-const tables = ['instances', 'payloads', 'history', 'inbox', 'event_ids', 'counts', 'workers', 'marks', 'definitions'];
+const tables = [
+  'instances',
+  'payloads',
+  'history',
+  'inbox',
+  'event_ids',
+  'past_results',
+  'counts',
+  'workers',
+  'marks',
+  'definitions',
+];
 
 describe.skipIf(skipPostgres)('PostgreSQL', () => {
   let server: PostgresServer;

@@ -22,6 +22,12 @@ export const bugs: Record<string, Bug> = {
     wrong: 'inbox.replace(kept);',
     breaks: 'promise 1',
   },
+  'erase-failed-run': {
+    file: 'runtime/host/replacement.ts',
+    right: "member.row.status === 'Failed'",
+    wrong: 'false',
+    breaks: 'promise 1',
+  },
   'repeat-after-retry': {
     file: 'runtime/core/operation.ts',
     right: 'const kept = run.kept.get(this.key);',

@@ -144,7 +144,7 @@ export class Callers {
           const before = database.rows((row) => row.workflow === workflow);
           const listed = new Set();
           for await (const instance of client[workflow].list()) listed.add(instance.id);
-          const missing = before.filter((row) => database.byKey.has(row.key) && !listed.has(row.id));
+          const missing = before.filter((row) => database.byKey.get(row.key)?.row.id === row.id && !listed.has(row.id));
           world.check(missing.length === 0, 'promise 1', 'list() finds every instance', missing);
         };
       case 'garbage':

@@ -8,3 +8,8 @@ export function derivedId(purpose: 'call' | 'child' | 'uuid', runId: string, ...
   const variant = '89ab'[Number.parseInt(hex[16], 16) % 4];
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
 }
+
+/** The id without what was added to it as a failed instance was set aside. */
+export function baseId(id: string): string {
+  return id.replace(/(~[0-9a-f]{8})+$/, '');
+}

@@ -9,6 +9,7 @@ import type { Simulation } from './simulation.js';
 /** Events that a transaction gave to one run. `life` is the id of its instance's first run. */
 export interface Recording {
   readonly id: string;
+  readonly startedAs: string;
   readonly workflow: string;
   readonly life: string;
   readonly runId: string;
@@ -27,7 +28,8 @@ export function isInjected(error: unknown): boolean {
 const { record } = Tick.prototype;
 Tick.prototype.record = function (instance, events) {
   const { id, workflow, runId } = instance.row;
-  const recording = { id, workflow, runId, life: instance.firstRunId, events: JSON.parse(JSON.stringify(events)) };
+  const { startedAs, firstRunId: life } = instance;
+  const recording = { id, startedAs, workflow, runId, life, events: JSON.parse(JSON.stringify(events)) };
   (this.transaction as Transaction & { recordings: Recording[] }).recordings.push(recording);
   return record.call(this, instance, events);
 };
@@ -38,6 +40,7 @@ const storeReads = [
   'find',
   'read',
   'results',
+  'pastResult',
   'history',
   'inbox',
   'list',

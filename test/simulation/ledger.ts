@@ -5,7 +5,7 @@ import type { Changes, HistoryChunk, InstanceRow, InstanceWrite } from '../../ru
 import { fits } from './builds.js';
 import { Mail } from './checks/mail.js';
 import { checkUndos } from './checks/undos.js';
-import { derivedId } from './derived.js';
+import { baseId, derivedId } from './derived.js';
 import type { Recording } from './faulty-store.js';
 import type { SimulatedProcess } from './process.js';
 import { endings, inputs, RunRecord } from './run-record.js';
@@ -39,7 +39,7 @@ export class Ledger {
   }
 
   runsOf(id: string): RunRecord[] {
-    return [...this.runs.values()].filter((run) => run.id === id);
+    return [...this.runs.values()].filter((run) => baseId(run.id) === baseId(id));
   }
 
   committed(process: SimulatedProcess, changes: Changes, recordings: readonly Recording[]): void {
@@ -57,8 +57,12 @@ export class Ledger {
         'only what has ended is deleted',
         row,
       );
+      const isPurged = changes.clearPastResults.includes(row.id);
+      const status = this.runs.get(row.runId)?.ending?.type;
+      world.check(isPurged || status !== 'WorkflowFailed', 'promise 1', 'only a purge deletes a failed run', row);
       this.endedIn.set(row.id, this.commits);
     }
+    for (const { before, row } of changes.writes) if (before && before.id !== row.id) world.note('set aside', row.id);
     for (const write of changes.writes) this.written(process, write);
     this.mail.balance();
     for (const worker of changes.dismiss) {
@@ -77,9 +81,13 @@ export class Ledger {
     return this.runsOf(row.id).some((run) => run.life === lifeOf(row) && run.ending?.type in statusAfter);
   }
 
-  private record(process: SimulatedProcess, { id, workflow, life, runId, events }: Recording, changes: Changes): void {
+  private record(
+    process: SimulatedProcess,
+    { id, startedAs, workflow, life, runId, events }: Recording,
+    changes: Changes,
+  ): void {
     const { world, activities } = this.simulation;
-    const run = this.runs.get(runId) ?? new RunRecord(world, id, workflow, life, runId);
+    const run = this.runs.get(runId) ?? new RunRecord(world, startedAs, workflow, life, runId);
     this.runs.set(runId, run);
     const before = changes.writes.find(({ before }) => before?.runId === runId)?.before;
     for (const event of events) {
@@ -93,6 +101,7 @@ export class Ledger {
       run.add(event, this.commits);
       this.mail.recorded(run, event);
       if ('attempt' in event && inputs.has(event.type)) activities.checkAnswer(process, runId, before, event);
+      if (endings.has(event.type) && event.type !== 'WorkflowContinued') this.endedIn.set(id, this.commits);
       this.follow(run, event);
     }
   }
@@ -113,7 +122,6 @@ export class Ledger {
       const isRight = this.runsOf(child.id).some(({ ending }) => ending?.output === event.output);
       world.check(isRight, 'promise 1', "a parent gets its child's output", id, event);
     } else if (endings.has(event.type)) {
-      if (event.type !== 'WorkflowContinued') this.endedIn.set(id, this.commits);
       if (event.type !== 'WorkflowTerminated') {
         checkUndos(world, run, family.find(({ name }) => name === run.workflow).undos);
       }

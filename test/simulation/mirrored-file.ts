@@ -71,8 +71,11 @@ export class MirroredFile {
 
   /** Each store numbers its rows in its own way. */
   private withMirrorKeys(changes: Changes): Changes {
-    const copy = (row: InstanceRow): InstanceRow => ({ ...row, key: this.database.byId.get(row.id)?.row.key ?? 0 });
-    const writes = changes.writes.map((write) => ({ ...write, row: copy(write.row) }));
-    return { ...changes, removed: changes.removed.map(copy), writes };
+    const copy = (row: InstanceRow, { id } = row): InstanceRow => ({
+      ...row,
+      key: this.database.byId.get(id)?.row.key ?? 0,
+    });
+    const writes = changes.writes.map((write) => ({ ...write, row: copy(write.row, write.before) }));
+    return { ...changes, removed: changes.removed.map((row) => copy(row)), writes };
   }
 }

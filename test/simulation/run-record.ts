@@ -65,6 +65,11 @@ export class RunRecord {
     else if (event.type === 'EventsDiscarded') for (const seq of event.events) this.read(seq, event);
   }
 
+  /** The unread events that came with `orStart` go on to the next instance, and no `retry()` brings them back. */
+  forward(): void {
+    for (const { seq, orStart } of this.unread) if (orStart) this.readAt.set(seq, 0);
+  }
+
   private request(event, commit: number): void {
     const { world, id } = this;
     const name = `${event.key} ${event.attempt}`;

@@ -48,7 +48,9 @@ describe.each([
       for (const what of counts.keys()) seen.add(what);
     }
     const common = faults.filter((fault) => !sqlite || !['crash: by an activity', 'stall'].includes(fault));
-    expect([...seen]).toEqual(expect.arrayContaining([...common, 'undo checked', 'WorkflowContinued', 'Retried']));
+    expect([...seen]).toEqual(
+      expect.arrayContaining([...common, 'undo checked', 'set aside', 'WorkflowContinued', 'Retried']),
+    );
   });
 
   it('gives the same run for the same seed, whatever ran before', async () => {

@@ -4,7 +4,17 @@ import type { Store } from '../../runtime/stores/store.js';
 /** Makes an empty database for one test, and gives a function that connects to it. */
 export type StoreSetup = () => Promise<() => Store | Promise<Store>> | (() => Store | Promise<Store>);
 
-const nothing = { removed: [], writes: [], renew: [], dismiss: [], marks: [], definitions: [] };
+const nothing = {
+  removed: [],
+  clearEventIds: [],
+  clearPastResults: [],
+  writes: [],
+  pastResults: [],
+  renew: [],
+  dismiss: [],
+  marks: [],
+  definitions: [],
+};
 const noAdditions = { clearHistory: false, history: [], clearInbox: false, inbox: [], payloads: [], eventIds: [] };
 const anyone = { worker: 'me', workflows: ['A'] };
 
@@ -220,33 +230,72 @@ export function describeStore(name: string, setUp: StoreSetup) {
         '1',
       ]);
       expect((await store.results(['a', 'b', 'c'])).toSorted((x, y) => x.id.localeCompare(y.id))).toEqual([
-        { id: 'a', workflow: 'A', result: '3' },
-        { id: 'b', workflow: 'A', result: undefined },
+        { id: 'a', workflow: 'A', runId: 'run of a', details: '{}', result: '3' },
+        { id: 'b', workflow: 'A', runId: 'run of b', details: '{}', result: undefined },
       ]);
     });
 
-    it('remembers event ids for each instance', async () => {
+    it('remembers event ids for each id, until they are cleared', async () => {
       const { store } = await open();
-      const [a] = await insert(store, [rowOf('a')], { eventIds: [awkward] });
-      const [b] = await insert(store, [rowOf('b')]);
+      const [a] = await insert(store, [rowOf('a'), rowOf('c')], { eventIds: [awkward] });
+      await insert(store, [rowOf('b')]);
       const asked = [
-        [a.key, awkward],
-        [a.key, '"other"'],
-        [b.key, awkward],
+        ['a', awkward],
+        ['a', '"other"'],
+        ['b', awkward],
+        ['c', awkward],
       ];
-      expect(await transact(store, (transaction) => transaction.hasEventIds(asked))).toEqual([true, false, false]);
+      const known = () => transact(store, (transaction) => transaction.hasEventIds(asked));
+      await commit(store, { removed: [a] });
+      expect(await known()).toEqual([true, false, false, true]);
+      const write = { ...noAdditions, before: undefined, row: rowOf('a'), eventIds: ['"other"'] };
+      await commit(store, { clearEventIds: ['a'], writes: [write] });
+      expect(await known()).toEqual([false, true, false, true]);
+    });
+
+    it('moves an instance to another id and parent, and gives its id to a new one', async () => {
+      const { store } = await open();
+      const additions = { history: [chunk(1, 1)], payloads: [['result', '1']] };
+      const [before] = await insert(store, [rowOf('a', { parentId: 'p' })], additions);
+      const [next, row] = [rowOf('a'), { ...before, id: 'a~1', parentId: 'p~1', revision: 2 }];
+      const writes = [
+        { ...noAdditions, before: undefined, row: next },
+        { ...noAdditions, before, row },
+      ];
+      await commit(store, { writes });
+      expect([await store.read('a'), await store.read('a~1')]).toEqual([{ row: next }, { row, result: '1' }]);
+      expect(await store.history(row.key, 1, 9)).toEqual([chunk(1, 1)]);
+      expect(await transact(store, (transaction) => transaction.lockChildren('p~1'))).toEqual([row]);
+    });
+
+    it('keeps past results until they are cleared', async () => {
+      const { store } = await open();
+      const past = (id, firstRunId, result) => ({ id, firstRunId, result });
+      await commit(store, { pastResults: [past('a', 'r1', awkward), past('b', 'r2', '2')] });
+      await commit(store, { pastResults: [past('a', 'r1', '0'), past('a', 'r3', '3')] });
+      const read = () =>
+        Promise.all(
+          [
+            ['a', 'r1'],
+            ['a', 'r2'],
+            ['b', 'r2'],
+            ['a', 'r3'],
+          ].map((key) => store.pastResult(...key)),
+        );
+      expect(await read()).toEqual([awkward, undefined, '2', '3']);
+      await commit(store, { clearPastResults: ['a'], pastResults: [past('a', 'r3', '4')] });
+      expect(await read()).toEqual([undefined, undefined, '2', '4']);
     });
 
     it('leaves nothing of a removed instance to the one that takes its id', async () => {
       const { store } = await open();
-      const additions = { history: [chunk(1, 1)], inbox: ['1'], payloads: [['result', '1']], eventIds: ['"e"'] };
+      const additions = { history: [chunk(1, 1)], inbox: ['1'], payloads: [['result', '1']] };
       const [old] = await insert(store, [rowOf('a', { status: 'Completed' })], additions);
       const row = rowOf('a');
       await commit(store, { removed: [old], writes: [{ ...noAdditions, before: undefined, row }] });
       expect(await store.read('a')).toEqual({ row });
       for (const { key } of [old, row]) {
         expect([await store.history(key, 1, 9), await store.inbox(key, 9)]).toEqual([[], []]);
-        expect(await transact(store, (transaction) => transaction.hasEventIds([[key, '"e"']]))).toEqual([false]);
       }
       expect(await store.count()).toEqual([{ workflow: 'A', version: null, status: 'Pending', count: 1 }]);
     });

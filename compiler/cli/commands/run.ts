@@ -86,6 +86,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
     if (existing && isFinal(existing.status)) return printJson(await waitForOutput(engine, { id }));
     for (const raise of raises) await engine.raise(contract, raise);
 
+    if (engine instanceof Host && !flags.skipTime) await engine.confineTo(id);
     await worker.start();
     try {
       const signal = await attendToEnd(venue, id, stop);

@@ -13,6 +13,8 @@ import type {
   InstanceResult,
   ListFilter,
   RaiseRequest,
+  ResultRef,
+  ResultSoFar,
   StartRequest,
 } from '../../client/engine.js';
 import type { StartOptions } from '../../client/types.js';
@@ -20,7 +22,7 @@ import type { Contract } from '../../data/declarations.js';
 import { type Limits, resolveLimits } from '../../data/limits.js';
 import { formatTime } from '../../data/time.js';
 import { idInQuery, largestPageSize } from '../../http/protocol.js';
-import { Connection } from './connection.js';
+import { Connection, type RemoteCall } from './connection.js';
 import { RemoteError } from './errors.js';
 
 export interface RemoteOptions extends EngineOptions {
@@ -80,12 +82,15 @@ export class RemoteEngine implements Engine {
     return this.#get(instancePath(instance, '/details'));
   }
 
-  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
-    const call = { method: 'GET', path: instancePath(instance, '/result'), isPatient: true, signal } as const;
-    while (true) {
-      const answer = await this.#connection.send<InstanceResult | { id: string }>(call);
-      if ('status' in answer) return answer;
-    }
+  /** The first request waits for nothing, so that it is known which instance is meant before a connection can be lost. */
+  async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
+    let seen = await this.#poll(instance, { wait: 0 }, { isPatient: true, signal });
+    while (!seen.result) seen = await this.#poll({ ...instance, run: seen.run }, {}, { isPatient: true, signal });
+    return seen.result;
+  }
+
+  peek(instance: ResultRef): Promise<ResultSoFar> {
+    return this.#poll(instance, { wait: 0 });
   }
 
   history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage> {
@@ -128,6 +133,16 @@ export class RemoteEngine implements Engine {
 
   async close(): Promise<void> {
     this.#connection.close();
+  }
+
+  async #poll(
+    instance: ResultRef,
+    query: Query,
+    options?: Pick<RemoteCall, 'isPatient' | 'signal'>,
+  ): Promise<ResultSoFar> {
+    const path = instancePath(instance, '/result', { ...query, run: instance.run });
+    const answer = await this.#connection.send<InstanceResult | { run?: string }>({ method: 'GET', path, ...options });
+    return 'status' in answer ? { result: answer } : { run: answer.run };
   }
 
   #get<Answer>(path: string): Promise<Answer> {

@@ -85,10 +85,17 @@ export function waitForResult(schema: JsonSchema): Operation {
   const wait = { type: 'string', default: `${defaultWait / 1000}s` };
   return {
     summary: 'Waits for the instance to end.',
-    parameters: [query('wait', wait, `How long, up to ${longestWait / 1000}s.`)],
+    parameters: [
+      query('wait', wait, `How long, up to ${longestWait / 1000}s.`),
+      query(
+        'run',
+        { type: 'string' },
+        'That of an earlier 202, to go on waiting for the same instance even if another has taken its id.',
+      ),
+    ],
     responses: {
       200: content('How it ended.', schema),
-      202: content('It has not ended yet. Ask again.', ref('Reference')),
+      202: content('It has not ended yet. Ask again, with its `run`.', ref('Unfinished')),
       ...failures,
     },
   };

@@ -55,6 +55,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   InstanceId: { type: 'string', minLength: 1, maxLength: 256 },
   Status: { type: 'string', enum: statuses },
   Reference: object({ id: ref('InstanceId') }),
+  Unfinished: object({ id: ref('InstanceId') }, { run: text }),
   Failure: object(
     { name: text, message: text },
     { faults: listOf(object({ path: listOf({ type: ['string', 'integer'] }), message: text })) },

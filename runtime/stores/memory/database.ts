@@ -1,13 +1,15 @@
 import type { InstanceCount } from '../../client/engine.js';
 import { countChanges } from '../count-changes.js';
-import type {
-  Changes,
-  DefinitionRow,
-  HistoryChunk,
-  InstanceRow,
-  InstanceWrite,
-  PayloadName,
-  WorkerRow,
+import {
+  type Changes,
+  type DefinitionRow,
+  type HistoryChunk,
+  type InstanceRow,
+  type InstanceWrite,
+  type PastResult,
+  type PayloadName,
+  pastResultLifetime,
+  type WorkerRow,
 } from '../store.js';
 
 /** A row, and all that is kept for it. */
@@ -16,7 +18,6 @@ export interface Entry {
   history: HistoryChunk[];
   inbox: string[];
   readonly payloads: Map<PayloadName, string>;
-  readonly eventIds: Set<string>;
 }
 
 /** The data behind one or more `MemoryStore`s, as a file is behind connections. */
@@ -25,6 +26,10 @@ export class MemoryDatabase {
   readonly byKey = new Map<number, Entry>();
   /** The entries that have a `wakeAt` or a `readyAt`. */
   readonly waking = new Set<Entry>();
+  /** By the instance's id. */
+  readonly eventIds = new Map<string, Set<string>>();
+  /** The oldest first. */
+  readonly pastResults = new Set<PastResult & { readonly savedAt: number }>();
   readonly counts = new Map<string, InstanceCount>();
   readonly workers = new Map<string, WorkerRow>();
   readonly marks = new Map<string, string>();
@@ -54,7 +59,10 @@ export class MemoryDatabase {
       this.byId.delete(id);
       this.byKey.delete(key);
     }
+    for (const id of changes.clearEventIds) this.eventIds.delete(id);
+    for (const { before, row } of changes.writes) if (before && before.id !== row.id) this.byId.delete(before.id);
     for (const write of changes.writes) this.write(write);
+    this.writePastResults(changes, now);
     for (const change of countChanges(changes)) {
       const group = `${change.workflow} ${change.version} ${change.status}`;
       this.counts.set(group, { ...change, count: (this.counts.get(group)?.count ?? 0) + change.count });
@@ -78,7 +86,6 @@ export class MemoryDatabase {
       history: [],
       inbox: [],
       payloads: new Map(),
-      eventIds: new Set(),
     };
     this.byKey.set(row.key, entry);
     this.byId.set(row.id, entry);
@@ -87,11 +94,22 @@ export class MemoryDatabase {
     for (const chunk of write.history) entry.history.push(chunk);
     if (write.clearInbox) entry.inbox = [];
     for (const message of write.inbox) entry.inbox.push(message);
-    for (const id of write.eventIds) entry.eventIds.add(id);
+    for (const id of write.eventIds)
+      this.eventIds.set(row.id, (this.eventIds.get(row.id) ?? new Set<string>()).add(id));
     for (const [name, json] of write.payloads) {
       if (json === null) entry.payloads.delete(name);
       else entry.payloads.set(name, json);
     }
+  }
+
+  private writePastResults({ clearPastResults, pastResults }: Changes, now: number): void {
+    const cleared = new Set(clearPastResults);
+    for (const past of this.pastResults) {
+      const isExpired = pastResults.length > 0 && past.savedAt < now - pastResultLifetime;
+      if (isExpired || cleared.has(past.id)) this.pastResults.delete(past);
+      else if (cleared.size === 0) break;
+    }
+    for (const past of pastResults) this.pastResults.add({ ...past, savedAt: now });
   }
 
   private dismiss(worker: string): void {

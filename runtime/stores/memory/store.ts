@@ -55,8 +55,14 @@ export class MemoryStore implements Store {
   async results(ids: readonly string[]): Promise<StoredResult[]> {
     return ids.flatMap((id) => {
       const entry = this.database.byId.get(id);
-      return entry ? { id, workflow: entry.row.workflow, result: entry.payloads.get('result') } : [];
+      if (!entry) return [];
+      const { workflow, runId, details } = entry.row;
+      return { id, workflow, runId, details, result: entry.payloads.get('result') };
     });
+  }
+
+  async pastResult(id: string, firstRunId: string): Promise<string | undefined> {
+    return [...this.database.pastResults].find((past) => past.id === id && past.firstRunId === firstRunId)?.result;
   }
 
   async history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]> {

@@ -55,8 +55,8 @@ export class MemoryTransaction implements Transaction {
     return keys.map((key) => this.database.byKey.get(key)?.payloads.get(name));
   }
 
-  async hasEventIds(events: readonly (readonly [number, string])[]): Promise<boolean[]> {
-    return events.map(([key, id]) => this.database.byKey.get(key)?.eventIds.has(id) ?? false);
+  async hasEventIds(events: readonly (readonly [string, string])[]): Promise<boolean[]> {
+    return events.map(([id, eventId]) => this.database.eventIds.get(id)?.has(eventId) ?? false);
   }
 
   async commit(changes: Changes): Promise<void> {

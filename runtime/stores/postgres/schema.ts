@@ -94,6 +94,19 @@ export const migrations: readonly string[] = [
     content text NOT NULL
   );
 
+  CREATE TABLE wfc.past_results (
+    id text COLLATE "C",
+    first_run_id text COLLATE "C",
+    saved_at bigint NOT NULL,
+    content text NOT NULL,
+    PRIMARY KEY (id, first_run_id)
+  );
+  CREATE INDEX past_results_saved ON wfc.past_results (saved_at);
+
+  ALTER TABLE wfc.event_ids ADD instance_id text COLLATE "C";
+  UPDATE wfc.event_ids e SET instance_id = i.id FROM wfc.instances i WHERE i.key = e.instance;
+  ALTER TABLE wfc.event_ids DROP instance, ADD PRIMARY KEY (instance_id, digest);
+
   -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
   UPDATE wfc.instances
   SET wake_at = least(wake_at, floor(date_part('epoch', now()))::bigint * 1000 + key % 600000), revision = revision + 1

@@ -77,11 +77,22 @@ export class PostgresStore implements Store {
   }
 
   async results(ids: readonly string[]): Promise<StoredResult[]> {
-    const rows = await this.database.query<[string, string, Text]>(
-      `SELECT id, workflow, ${payload('result')} FROM wfc.instances i WHERE id = ANY ($1::text[])`,
+    const rows = await this.database.query<[string, string, string, string, Text]>(
+      `SELECT id, workflow, run_id, details, ${payload('result')} FROM wfc.instances i WHERE id = ANY ($1::text[])`,
       [texts(ids)],
     );
-    return rows.map(([id, workflow, result]) => ({ id, workflow, result: result ?? undefined }));
+    return rows.map(([id, workflow, runId, details, json]) => ({
+      id,
+      workflow,
+      runId,
+      details,
+      result: json ?? undefined,
+    }));
+  }
+
+  async pastResult(id: string, firstRunId: string): Promise<string | undefined> {
+    const text = 'SELECT content FROM wfc.past_results WHERE id = $1 AND first_run_id = $2';
+    return (await this.database.query<[string]>(text, [id, firstRunId]))[0]?.[0];
   }
 
   async history(

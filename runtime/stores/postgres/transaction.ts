@@ -77,8 +77,8 @@ const readInboxes = forEachKey('SELECT message FROM wfc.inbox WHERE instance = g
 const readPayloads = forEachKey('SELECT content FROM wfc.payloads WHERE instance = given.key AND name = $2');
 
 const findEventIds = `SELECT (SELECT true FROM wfc.event_ids
-    WHERE instance = given.key AND digest = sha256(convert_to(given.id, 'UTF8')))
-  FROM unnest($1::bigint[], $2::text[]) AS given (key, id)`;
+    WHERE instance_id = given.instance_id AND digest = sha256(convert_to(given.id, 'UTF8')))
+  FROM unnest($1::text[], $2::text[]) AS given (instance_id, id)`;
 
 export class PostgresTransaction implements Transaction {
   now = 0;
@@ -138,9 +138,9 @@ export class PostgresTransaction implements Transaction {
     return (await this.readForEach('payloads', readPayloads, keys, name)).map(([content]) => content);
   }
 
-  async hasEventIds(events: readonly (readonly [key: number, eventId: string])[]): Promise<boolean[]> {
+  async hasEventIds(events: readonly (readonly [id: string, eventId: string])[]): Promise<boolean[]> {
     if (events.length === 0) return [];
-    const values = [bigints(events.map(([key]) => key)), texts(events.map(([, id]) => id))];
+    const values = [texts(events.map(([id]) => id)), texts(events.map(([, eventId]) => eventId))];
     return (await this.read<[true | null]>('event ids', findEventIds, values)).map(([found]) => found === true);
   }
 

@@ -1,5 +1,13 @@
 import { countChanges } from '../count-changes.js';
-import type { Changes, InstanceRow, InstanceWrite, NewDefinition, PayloadName } from '../store.js';
+import {
+  type Changes,
+  type InstanceRow,
+  type InstanceWrite,
+  type NewDefinition,
+  type PastResult,
+  type PayloadName,
+  pastResultLifetime,
+} from '../store.js';
 import { type Column, Compound, type Operation } from './compound.js';
 import { clock, statementTime } from './schema.js';
 import type { Statement } from './session.js';
@@ -26,11 +34,14 @@ const changing: readonly Column<InstanceRow>[] = [
   ['details', 'text', (row) => row.details],
 ];
 const keyColumn: Column<InstanceRow> = ['key', 'bigint', (row) => row.key];
-const everyColumn: readonly Column<InstanceRow>[] = [
+const naming: readonly Column<InstanceRow>[] = [
   keyColumn,
   ['id', 'text', (row) => row.id],
-  ['workflow', 'text', (row) => row.workflow],
   ['parent_id', 'text', (row) => row.parentId],
+];
+const everyColumn: readonly Column<InstanceRow>[] = [
+  ...naming,
+  ['workflow', 'text', (row) => row.workflow],
   ['created_at', 'bigint', (row) => row.createdAt],
   ...changing,
 ];
@@ -50,6 +61,13 @@ const updateRows: Operation<InstanceRow> = {
     FROM ${given} WHERE ${lookUp('i.key', 'given.key')}`,
 };
 
+const renameRows: Operation<InstanceRow> = {
+  name: 'name',
+  columns: naming,
+  sql: (given) => `UPDATE wfc.instances i SET id = given.id, parent_id = given.parent_id
+    FROM ${given} WHERE ${lookUp('i.key', 'given.key')}`,
+};
+
 function deleteFrom(table: string, column = 'instance'): Operation<InstanceRow> {
   return {
     name: `no_${table.slice(0, 4)}`,
@@ -61,8 +79,19 @@ function deleteFrom(table: string, column = 'instance'): Operation<InstanceRow> 
 const deleteRows = deleteFrom('instances', 'key');
 const deleteHistory = deleteFrom('history');
 const deleteInbox = deleteFrom('inbox');
-const deleteEventIds = deleteFrom('event_ids');
 const deletePayloads = deleteFrom('payloads');
+
+function deleteById(table: string, column = 'id'): Operation<string> {
+  return {
+    name: `no_${table.slice(0, 4)}`,
+    columns: [['id', 'text', (id) => id]],
+    sql: (given) => `DELETE FROM wfc.${table} t USING ${given} WHERE ${lookUp(`t.${column}`, 'given.id')}`,
+  };
+}
+
+const deleteEventIds = deleteById('event_ids', 'instance_id');
+const deletePastResults = deleteById('past_results');
+const deleteWorkers = deleteById('workers');
 
 /** An instance's key, and one thing that belongs to it. */
 type Keyed<Thing> = readonly [key: number, thing: Thing];
@@ -87,10 +116,33 @@ const addMessages: Operation<Keyed<string>> = {
   sql: (given) => `INSERT INTO wfc.inbox (instance, message) SELECT instance, message FROM ${given} ORDER BY n`,
 };
 
-const addEventIds: Operation<Keyed<string>> = {
+const addEventIds: Operation<readonly [id: string, eventId: string]> = {
   name: 'ids',
-  columns: [instance, ['id', 'text', ([, id]) => id]],
-  sql: (given) => `INSERT INTO wfc.event_ids SELECT instance, sha256(convert_to(id, 'UTF8')) FROM ${given}`,
+  columns: [
+    ['instance_id', 'text', ([id]) => id],
+    ['id', 'text', ([, eventId]) => eventId],
+  ],
+  sql: (given) => `INSERT INTO wfc.event_ids (instance_id, digest)
+    SELECT instance_id, sha256(convert_to(id, 'UTF8')) FROM ${given}`,
+};
+
+const addPastResults: Operation<PastResult> = {
+  name: 'past',
+  columns: [
+    ['id', 'text', (past) => past.id],
+    ['first_run_id', 'text', (past) => past.firstRunId],
+    ['content', 'text', (past) => past.result],
+  ],
+  sql: (given) => `INSERT INTO wfc.past_results SELECT id, first_run_id, ${statementTime}, content FROM ${given}
+    ON CONFLICT DO NOTHING`,
+};
+
+const expirePastResults: Operation<PastResult> = {
+  name: 'old',
+  columns: [['id', 'text', (past) => past.id]],
+  sql: (given) => `DELETE FROM wfc.past_results WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM wfc.past_results WHERE saved_at < ${statementTime} - ${pastResultLifetime}
+    ORDER BY saved_at LIMIT (SELECT 2 * count(*) FROM ${given}) FOR UPDATE SKIP LOCKED))`,
 };
 
 const putPayloads: Operation<Keyed<Payload>> = {
@@ -139,17 +191,9 @@ function renewal(name: string, assignments: string): Operation<Renewal> {
 const renewWorkers = renewal('seen', 'seen_at = excluded.seen_at');
 const renewWithRunning = renewal('runs', 'seen_at = excluded.seen_at, running = excluded.running');
 
-const workerId: Column<string> = ['id', 'text', (id) => id];
-
-const deleteWorkers: Operation<string> = {
-  name: 'gone',
-  columns: [workerId],
-  sql: (given) => `DELETE FROM wfc.workers w USING ${given} WHERE ${lookUp('w.id', 'given.id')}`,
-};
-
 const releaseRows: Operation<string> = {
   name: 'free',
-  columns: [workerId],
+  columns: [['id', 'text', (id) => id]],
   sql: (given) => `UPDATE wfc.instances i SET owner = NULL, ready_at = updated_at, revision = revision + 1
     FROM ${given} WHERE ${lookUp('i.owner', 'given.id')}`,
 };
@@ -197,7 +241,8 @@ export function statementsFor(changes: Changes, receipt: readonly [store: string
   const updated = rowsWhere((write) => write.before);
   const history = keyed((write) => write.history);
   const messages = keyed((write) => write.inbox);
-  const eventIds = keyed((write) => write.eventIds);
+  const renamed = rowsWhere(({ before, row }) => before && (before.id !== row.id || before.parentId !== row.parentId));
+  const eventIds = writes.flatMap((write) => write.eventIds.map((id) => [write.row.id, id] as const));
   const put = payloads.filter(([, [, content]]) => content !== null);
   const dropped = payloads.filter(([, [, content]]) => content === null);
   const seen = renewed.filter((worker) => worker.running === undefined);
@@ -208,8 +253,13 @@ export function statementsFor(changes: Changes, receipt: readonly [store: string
       .add(deleteRows, removed)
       .add(deleteHistory, [...removed, ...rowsWhere((write) => write.before && write.clearHistory)])
       .add(deleteInbox, [...removed, ...rowsWhere((write) => write.before && write.clearInbox)])
-      .add(deleteEventIds, removed)
-      .add(deletePayloads, removed),
+      .add(deletePayloads, removed)
+      .add(deleteEventIds, changes.clearEventIds)
+      .add(deletePastResults, changes.clearPastResults),
+    new Compound()
+      .add(renameRows, renamed)
+      .add(expirePastResults, changes.pastResults)
+      .add(addPastResults, changes.pastResults),
     new Compound(receipt)
       .add(insertRows, inserted)
       .add(updateRows, updated)

@@ -80,6 +80,24 @@ export const migrations: readonly string[] = [
     json TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE past_results (
+    id TEXT NOT NULL,
+    first_run_id TEXT NOT NULL,
+    saved_at INTEGER NOT NULL,
+    json TEXT NOT NULL,
+    UNIQUE (id, first_run_id)
+  ) STRICT;
+  CREATE INDEX past_results_saved ON past_results (saved_at);
+
+  ALTER TABLE event_ids RENAME TO event_ids_by_key;
+  CREATE TABLE event_ids (
+    instance_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    PRIMARY KEY (instance_id, id)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO event_ids SELECT i.id, e.id FROM event_ids_by_key e JOIN instances i ON i.key = e.instance;
+  DROP TABLE event_ids_by_key;
+
   -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
   UPDATE instances SET wake_at = unixepoch() * 1000 + key % 600000, revision = revision + 1
   WHERE status = 'Running' AND (wake_at IS NULL OR wake_at > unixepoch() * 1000 + 600000);

@@ -76,13 +76,19 @@ export class SqliteStore implements Store {
   }
 
   results(ids: readonly string[]): Promise<StoredResult[]> {
-    const sql = 'SELECT workflow, json FROM instances LEFT JOIN results ON instance = key WHERE id = ?';
+    const sql = `SELECT id, workflow, run_id AS runId, details, json AS result
+      FROM instances LEFT JOIN results ON instance = key WHERE id = ?`;
     return this.connection.read(() =>
       ids.flatMap((id) => {
-        const found = this.connection.row<{ workflow: string; json: string | null }>(sql, id);
-        return found ? { id, workflow: found.workflow, result: found.json ?? undefined } : [];
+        const found = this.connection.row<StoredResult>(sql, id);
+        return found ? { ...found, result: found.result ?? undefined } : [];
       }),
     );
+  }
+
+  pastResult(id: string, firstRunId: string): Promise<string | undefined> {
+    const sql = 'SELECT json FROM past_results WHERE id = ? AND first_run_id = ?';
+    return this.connection.attempt(() => this.connection.value(sql, id, firstRunId));
   }
 
   history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]> {

@@ -79,9 +79,9 @@ export class SqliteTransaction implements Transaction {
     return this.connection.attempt(() => keys.map((key) => this.connection.value<string>(sql, key)));
   }
 
-  hasEventIds(events: readonly (readonly [number, string])[]): Promise<boolean[]> {
-    const sql = 'SELECT 1 FROM event_ids WHERE instance = ? AND id = ?';
-    return this.connection.attempt(() => events.map(([key, id]) => this.connection.value(sql, key, id) !== undefined));
+  hasEventIds(events: readonly (readonly [string, string])[]): Promise<boolean[]> {
+    const sql = 'SELECT 1 FROM event_ids WHERE instance_id = ? AND id = ?';
+    return this.connection.attempt(() => events.map((ids) => this.connection.value(sql, ...ids) !== undefined));
   }
 
   commit(changes: Changes): Promise<void> {

@@ -1,10 +1,17 @@
 import { countChanges } from '../count-changes.js';
-import type { Changes, InstanceRow, InstanceWrite, PayloadName } from '../store.js';
+import {
+  type Changes,
+  type InstanceRow,
+  type InstanceWrite,
+  type PastResult,
+  type PayloadName,
+  pastResultLifetime,
+} from '../store.js';
 import { BulkInsert } from './bulk-insert.js';
 import type { Connection, Parameter } from './connection.js';
 import { payloadTables } from './schema.js';
 
-const deleteDependants = ['history', 'inbox', 'event_ids', ...Object.values(payloadTables)].map(
+const deleteDependants = ['history', 'inbox', ...Object.values(payloadTables)].map(
   (table) => `DELETE FROM ${table} WHERE instance = ?`,
 );
 
@@ -71,11 +78,18 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
     connection.run('DELETE FROM instances WHERE key = ?', key);
     for (const sql of deleteDependants) connection.run(sql, key);
   }
+  for (const id of changes.clearEventIds) connection.run('DELETE FROM event_ids WHERE instance_id = ?', id);
+  for (const id of changes.clearPastResults) connection.run('DELETE FROM past_results WHERE id = ?', id);
+  for (const { before, row } of changes.writes) {
+    if (!before || (before.id === row.id && before.parentId === row.parentId)) continue;
+    connection.run('UPDATE instances SET id = ?, parent_id = ? WHERE key = ?', row.id, row.parentId, row.key);
+  }
   const additions: Additions = { history: [], input: [], state: [], result: [] };
   for (const write of changes.writes) writeInstance(connection, write, additions);
   insertHistory.run(connection, additions.history);
   for (const name of ['input', 'state', 'result'] as const)
     payloadStatements[name].put.run(connection, additions[name]);
+  if (changes.pastResults.length > 0) addPastResults(connection, changes.pastResults, now);
   for (const { workflow, version, status, count } of countChanges(changes)) {
     const sql = 'INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count';
     connection.run(sql, workflow, version ?? 0, status, count);
@@ -105,10 +119,18 @@ function writeInstance(connection: Connection, write: InstanceWrite, additions: 
   for (const { firstSeq, lastSeq, events } of write.history) additions.history.push(key, firstSeq, lastSeq, events);
   if (write.clearInbox) connection.run('DELETE FROM inbox WHERE instance = ?', key);
   for (const message of write.inbox) connection.run('INSERT INTO inbox VALUES (NULL, ?, ?)', key, message);
-  for (const id of write.eventIds) connection.run('INSERT INTO event_ids VALUES (?, ?)', key, id);
+  for (const id of write.eventIds) connection.run('INSERT INTO event_ids VALUES (?, ?)', row.id, id);
   for (const [name, json] of write.payloads) {
     if (json === null) connection.run(payloadStatements[name].remove, key);
     else additions[name].push(key, json);
+  }
+}
+
+function addPastResults(connection: Connection, results: readonly PastResult[], now: number): void {
+  const expired = 'SELECT rowid FROM past_results WHERE saved_at < ? LIMIT ?';
+  connection.run(`DELETE FROM past_results WHERE rowid IN (${expired})`, now - pastResultLifetime, 2 * results.length);
+  for (const { id, firstRunId, result } of results) {
+    connection.run('INSERT INTO past_results VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', id, firstRunId, now, result);
   }
 }
 

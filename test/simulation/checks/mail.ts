@@ -1,4 +1,5 @@
 import type { EventRaised, Input, RecordedEvent } from '../../../runtime/core/history.js';
+import { baseId } from '../derived.js';
 import type { Ledger } from '../ledger.js';
 import { endings, type RunRecord } from '../run-record.js';
 import type { World } from '../world.js';
@@ -41,6 +42,8 @@ export class Mail {
       });
     } else if (endings.has(event.type)) {
       for (const unread of [...run.unread, ...box.owed]) if (unread.orStart) this.expectRestart(box, unread);
+      box.owed = box.owed.filter(({ orStart }) => !orStart);
+      run.forward();
     }
   }
 
@@ -61,7 +64,7 @@ export class Mail {
   private expectRestart(ended: Mailbox, event: EventRaised): void {
     const earlier = new Set(this.boxes.values());
     this.debts.push(() => {
-      const heirs = [...this.boxes.values()].filter((box) => box.id === ended.id && !earlier.has(box));
+      const heirs = [...this.boxes.values()].filter((box) => baseId(box.id) === baseId(ended.id) && !earlier.has(box));
       // A call of the same commit may have terminated the heir, before the event could be written anywhere.
       const isTaken = heirs.some((box) => box.seen.has(idOf(event))) || heirs.length > 1;
       this.world.check(isTaken, 'promise 1', 'an unread event with orStart gets a new instance', ended.id, event);

@@ -48,8 +48,8 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
       world.check(isSame, 'replay', 'the same inputs lead to the same decisions', run.id, recorded, events);
     }
 
-    const stored = database.byId.get(run.id);
-    if (stored?.row.runId !== run.runId) return;
+    const stored = [...database.byId.values()].find(({ row }) => row.runId === run.runId);
+    if (!stored) return;
     const { state, stage } = execution.snapshot();
     const published = [stored.payloads.get('state') ?? 'null', JSON.parse(stored.row.details).stage ?? null];
     const isSame = isDeepStrictEqual(published, [JSON.stringify(state), stage]);

@@ -1,5 +1,6 @@
 import { isFinal } from '../../../runtime/data/status.js';
 import type { InstanceRow } from '../../../runtime/stores/store.js';
+import { baseId } from '../derived.js';
 import type { Simulation } from '../simulation.js';
 
 /** The heartbeat, the next timer in the store, the poll for results, and a short pause. */
@@ -16,8 +17,8 @@ export function nextTurnOf({ ledger, database }: Simulation, row: InstanceRow): 
   const times = [...run.open.values()].map((request) => {
     if (request.type === 'TimerStarted') return request.until;
     if (run.hung.has(request)) return Number.POSITIVE_INFINITY;
-    const child = request.type === 'ChildScheduled' && database.byId.get(request.id)?.row;
-    return child && !isFinal(child.status) ? Number.POSITIVE_INFINITY : 0;
+    const isChild = ({ id, status }: InstanceRow): boolean => baseId(id) === request.id && !isFinal(status);
+    return request.type === 'ChildScheduled' && database.rows(isChild).length > 0 ? Number.POSITIVE_INFINITY : 0;
   });
   return Math.min(...times);
 }
