@@ -6,6 +6,7 @@ import type { ActivityFunctions } from '../../runtime/client/worker.js';
 import type { Program } from '../../runtime/workflow/program.js';
 import { Failure } from './failure.js';
 import { importTypeScript } from './load-module.js';
+import { callAsOwners, loadAsOwner } from './stray-errors.js';
 
 /** The user's activities. The file may be absent where every activity of the program is `http`. */
 export async function loadActivities(file: string, program: Program): Promise<ActivityFunctions> {
@@ -24,8 +25,13 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
   process.setSourceMapsEnabled(true);
   let activities: unknown;
   try {
-    const loaded = await importTypeScript<{ default?: unknown }>({ entryPoints: [resolve(file)], sourcemap: 'inline' });
-    activities = await (typeof loaded.default === 'function' ? loaded.default() : loaded.default);
+    activities = await loadAsOwner(file, async () => {
+      const loaded = await importTypeScript<{ default?: unknown }>({
+        entryPoints: [resolve(file)],
+        sourcemap: 'inline',
+      });
+      return typeof loaded.default === 'function' ? loaded.default() : loaded.default;
+    });
   } catch (error) {
     if (error instanceof Failure || process.env.WFC_DEBUG) throw error;
     throw new Failure(`${file} threw while it was loaded: ${String(error)}`);
@@ -38,5 +44,5 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
   } catch (error) {
     throw error instanceof TypeError ? new Failure(`${file}: ${error.message}`) : error;
   }
-  return activities;
+  return callAsOwners(activities, program);
 }

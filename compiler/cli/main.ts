@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { commands } from './commands.js';
 import { exitCodes, explain, Failure, reportFailure } from './failure.js';
 import { wfcVersion } from './installation.js';
+import { logStray, placeOf } from './stray-errors.js';
 import { printable } from './terminal.js';
 
 async function createProgram(args: readonly string[]): Promise<Command> {
@@ -37,11 +38,11 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on('error', () => {});
 process.on('uncaughtException', (error) => {
-  // It comes from work that an activity left behind, and only the place tells which.
-  const place = /^\s+at .*/m.exec(String(Object(error).stack))?.[0] ?? '';
-  void fail(
-    process.env.WFC_DEBUG ? error : new Failure(`Nothing caught this: ${explain(error)} ${place.trim()}`.trim()),
-  );
+  if (logStray('threw where nothing could catch it', error)) return;
+  // After a fault of wfc's own, only a new process can be trusted.
+  const place = placeOf(error);
+  const message = `Nothing caught this: ${explain(error)}${place ? ` at ${place}` : ''}`;
+  void fail(process.env.WFC_DEBUG ? error : new Failure(message));
 });
 process.once('beforeExit', () => {
   process.exitCode = exitCodes.failed;

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { ActivityContext, Logger } from '../client/worker.js';
 import { idempotencyKey } from '../core/derive.js';
 import type { ActivityCall } from './call-activity.js';
@@ -12,6 +13,7 @@ export class CallContext implements ActivityContext {
     },
     signal(this: CallContext): AbortSignal {
       this.#controller ??= new AbortController();
+      this.#scope ??= new AsyncResource('wfc.signal');
       if (this.#reason) this.#controller.abort(this.#reason);
       return this.#controller.signal;
     },
@@ -29,6 +31,8 @@ export class CallContext implements ActivityContext {
   readonly #call: ActivityCall;
   readonly #logger: Logger;
   #controller: AbortController | undefined;
+  /** The signal's listeners are the activity's code, and run in its async context. */
+  #scope: AsyncResource | undefined;
   #reason: Error | undefined;
 
   constructor(call: ActivityCall, logger: Logger) {
@@ -43,6 +47,6 @@ export class CallContext implements ActivityContext {
   /** Static, so that it is no part of what an activity is given. */
   static abort(context: CallContext, reason: Error): void {
     context.#reason ??= reason;
-    context.#controller?.abort(context.#reason);
+    context.#scope?.runInAsyncScope(() => context.#controller?.abort(context.#reason));
   }
 }

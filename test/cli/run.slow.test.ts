@@ -110,12 +110,6 @@ describe('the activities file', () => {
     expect(await wfc(args, { cwd, stdin: 'topic: tea\n' })).toMatchObject({ code: 0, stdout: '"a=b"\n' });
   });
 
-  test('is named if it leaves a promise to fail behind it', async () => {
-    const stray = "export default { shout() { Promise.reject(new Error('lost')); return new Promise(() => {}); } };";
-    writeProjectFiles(cwd, { 'stray.ts': stray });
-    expectRefusal(await runEcho('stray.ts'), /Nothing caught this: lost at .*stray\.ts:1/);
-  });
-
   test('fails the run with its error, which cannot steer the terminal', async () => {
     writeProjectFiles(cwd, { 'fails.ts': "export default { shout() { throw new Error('hoarse\\u001b[2J'); } };" });
     const failed = await runEcho('fails.ts');
