@@ -1,16 +1,22 @@
 import type { Context, Hono } from 'hono';
 
-/** What the routes need of a request beyond its URL and headers, and how they answer it. */
+/** What is needed of a request beyond its URL and headers, and how it is answered. */
 export interface Exchange {
+  readonly httpVersion?: string;
   body(): AsyncIterable<Uint8Array> | null;
   /** Aborts when the answer should wait no longer. */
   signal(): AbortSignal;
   respond(status: number, text: string | null, headers: Readonly<Record<string, string>>): Response;
 }
 
-export type Routes = Hono<{ Bindings: Exchange }>;
+/** As the routes have it. They get the body only whole, and within the server's budget. */
+export interface Bindings extends Pick<Exchange, 'signal' | 'respond'> {
+  bytes(): Promise<Uint8Array>;
+}
 
-export type Call = Context<{ Bindings: Exchange }>;
+export type Routes = Hono<{ Bindings: Bindings }>;
+
+export type Call = Context<{ Bindings: Bindings }>;
 
 export function fetchExchange(request: Request): Exchange {
   return {

@@ -1,49 +1,41 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { quote } from '../client/options.js';
 import { checkToken } from '../client/token.js';
+import type { Exchange } from './exchange.js';
 import { Refusal } from './failures.js';
 
-/** `hostname` is as a URL spells it. */
-export function isLoopback(hostname: string): boolean {
-  return /^(?:localhost\.?|127(?:\.\d{1,3}){3}|\[::1\])$/.test(hostname);
+/** Throws a `Refusal` if a request is not to be served. */
+export type Check = (request: Request, exchange: Exchange) => void;
+
+/** The check of a handler that was not told whom to serve. Behind a proxy, any caller can seem to be on loopback. */
+export function refuseAll(): never {
+  throw new Refusal(
+    401,
+    'Unauthorized',
+    'This handler has no token, so it serves nobody. Set WFC_TOKEN or give createHandler a token. ' +
+      'If your service checks its callers itself, give createHandler the names that it is reached by, as hosts',
+  );
 }
 
-/** Decides who is served: whoever has the token, or with no token, programs and pages of this machine. */
+/** Serves whoever has the token, and with none, whoever passes `otherwise`. */
 export class Guard {
   private readonly digest: Buffer | undefined;
-  private readonly hosts: ReadonlySet<string>;
 
-  constructor(token: string | undefined, hosts: readonly string[]) {
+  constructor(
+    token: string | undefined,
+    private readonly otherwise: Check,
+  ) {
     const checked = checkToken(token);
     this.digest = checked === undefined ? undefined : sha256(checked);
-    this.hosts = new Set(hosts.map((host) => new URL(`http://${host}`).hostname));
   }
 
   get hasToken(): boolean {
     return this.digest !== undefined;
   }
 
-  /** Throws a `Refusal`. An open route holds no data, and needs no token. */
-  admit(request: Request, isOpen: boolean): void {
-    if (!this.digest) this.checkSource(request);
-    else if (!isOpen) checkCredentials(request.headers, this.digest);
-  }
-
-  /** A page from elsewhere can reach loopback through a browser: by a form, or by a name that it points here. */
-  private checkSource({ headers, url }: Request): void {
-    const host = headers.get('host');
-    if (host !== null && !this.isOwn(host.replace(/:\d*$/, '').toLowerCase())) throw foreign('Host', host);
-    const origin = headers.get('origin');
-    if (origin === null) return;
-    const page = URL.canParse(origin) ? new URL(origin) : undefined;
-    const isSamePlace = page && isLoopback(page.hostname) && page.port === new URL(url).port;
-    if (!isSamePlace && !(page && !isLoopback(page.hostname) && this.hosts.has(page.hostname))) {
-      throw foreign('Origin', origin);
-    }
-  }
-
-  private isOwn(hostname: string): boolean {
-    return isLoopback(hostname) || this.hosts.has(hostname);
+  /** Throws a `Refusal`. The console's page is where the token is entered, so it needs none. */
+  admit(request: Request, exchange: Exchange, isConsole: boolean): void {
+    if (!this.digest) this.otherwise(request, exchange);
+    else if (!isConsole) checkCredentials(request.headers, this.digest);
   }
 }
 
@@ -54,11 +46,6 @@ function checkCredentials(headers: Headers, digest: Buffer): void {
   if (offered.some((token) => timingSafeEqual(sha256(token), digest))) return;
   const problem = offered.length > 0 ? 'The token is wrong' : 'This server needs a token';
   throw new Refusal(401, 'Unauthorized', `${problem}. Send its WFC_TOKEN as "Authorization: Bearer TOKEN"`);
-}
-
-function foreign(header: string, value: string): Refusal {
-  const remedy = 'With no token, only callers on this machine are served. Set WFC_TOKEN to serve others';
-  return new Refusal(403, 'Forbidden', `The ${header} ${quote(value)} is foreign. ${remedy}`);
 }
 
 function sha256(text: string): Buffer {

@@ -4,16 +4,22 @@ import type { Engine } from '../client/engine.js';
 import { quote } from '../client/options.js';
 import { inTraceOf } from '../client/trace-context.js';
 import type { Logger } from '../client/worker.js';
+import type { Limits } from '../data/limits.js';
+import { mostBodyBytes } from '../data/wire.js';
 import { Catalogue } from './catalogue.js';
 import { serveConsole } from './console/assets.js';
 import { addDaprRoutes, isDaprPath, metadataPath, toDaprError } from './dapr/routes.js';
 import type { ApiDescription } from './description.js';
-import { type Exchange, fetchExchange, headersOf, json, jsonHeaders, type Routes } from './exchange.js';
+import { type Bindings, type Exchange, fetchExchange, headersOf, json, jsonHeaders, type Routes } from './exchange.js';
 import { Refusal, serverFailure, toFailure } from './failures.js';
-import { Guard } from './guard.js';
+import { type Check, Guard } from './guard.js';
 import { addInstanceRoutes } from './instance-routes.js';
 import { formatMetrics, metricsType } from './metrics.js';
 import { openApiDocument } from './openapi/document.js';
+import { busySeconds, serverBusy } from './protocol.js';
+import { onlyHosts } from './sources.js';
+import { Upload } from './upload.js';
+import { UploadBudget } from './upload-budget.js';
 import { addWorkflowRoutes } from './workflow-routes.js';
 
 export type Handler = (request: Request) => Promise<Response>;
@@ -21,7 +27,7 @@ export type Handler = (request: Request) => Promise<Response>;
 export interface HandlerOptions {
   /** What a caller must send as `Authorization: Bearer` or `dapr-api-token`. `WFC_TOKEN` by default. */
   readonly token?: string | undefined;
-  /** With no token, the host names that are served beside loopback, for a service that checks its callers itself. */
+  /** In place of a token, for a service that checks its callers itself: all the host names that are served. */
   readonly hosts?: readonly string[] | undefined;
   /** Where the handler is mounted, such as `/workflows`. The service may leave it in the path or take it off. */
   readonly basePath?: string | undefined;
@@ -29,11 +35,12 @@ export interface HandlerOptions {
   readonly logger?: Pick<Logger, 'error'> | undefined;
 }
 
-/** The routes that hold no data. Every other path, known or not, needs the token. */
-const openPaths = new Set(['/', '/healthz', metadataPath]);
+/** They say only whether the server is up. Every other path, known or not, is behind the guard. */
+const openPaths = new Set(['/healthz', metadataPath]);
 
 export function createHandler(engine: Engine, api: ApiDescription, options: HandlerOptions = {}): Handler {
-  const service = new Service(engine, api, options);
+  const { hosts = [], ...others } = options;
+  const service = new Service(engine, api, others, onlyHosts(hosts));
   return async (request) => await service.answer(request, fetchExchange(request));
 }
 
@@ -42,16 +49,20 @@ export class Service {
   private readonly routes: Routes = new Hono({ getPath: (request) => this.pathOf(request) });
   private readonly responses = new Map<number, number>();
   private readonly guard: Guard;
+  private readonly limits: Limits;
+  private readonly uploads: UploadBudget;
   private readonly basePath: string;
   private readonly logger: Pick<Logger, 'error'>;
 
-  constructor(engine: Engine, api: ApiDescription, options: HandlerOptions) {
-    const { token = process.env.WFC_TOKEN, hosts = [], basePath = '', logger = stderrLogger, ...unknown } = options;
+  constructor(engine: Engine, api: ApiDescription, options: Omit<HandlerOptions, 'hosts'>, withoutToken: Check) {
+    const { token = process.env.WFC_TOKEN, basePath = '', logger = stderrLogger, ...unknown } = options;
     const [misspelt] = Object.keys(unknown);
     if (misspelt) throw new TypeError(`createHandler takes token, hosts, basePath and logger, but not "${misspelt}"`);
-    this.guard = new Guard(token, hosts);
+    this.guard = new Guard(token, withoutToken);
     this.basePath = new URL(basePath, 'http://localhost').pathname.replace(/\/+$/, '');
     this.logger = logger;
+    this.limits = engine.limits;
+    this.uploads = new UploadBudget(mostBodyBytes(engine.limits));
 
     const catalogue = new Catalogue(api);
     addWorkflowRoutes(this.routes, engine, catalogue);
@@ -60,20 +71,27 @@ export class Service {
     this.addOwnRoutes(engine, api);
   }
 
-  answer(request: Request, uncounted: Exchange): Response | Promise<Response> {
-    const exchange: Exchange = {
-      ...uncounted,
+  answer(request: Request, exchange: Exchange): Response | Promise<Response> {
+    let upload: Upload | undefined;
+    const bindings: Bindings = {
+      signal: exchange.signal,
+      bytes: () => {
+        upload = new Upload(this.uploads, this.limits, request.headers.get('content-length'));
+        return upload.read(exchange.body);
+      },
       respond: (status, text, headers) => {
+        if (upload) this.uploads.release(upload);
         this.responses.set(status, (this.responses.get(status) ?? 0) + 1);
-        return uncounted.respond(status, text, headers);
+        return exchange.respond(status, text, headers);
       },
     };
     try {
-      this.guard.admit(request, openPaths.has(this.pathOf(request)));
+      const path = this.pathOf(request);
+      if (!openPaths.has(path)) this.guard.admit(request, exchange, path === '/');
     } catch (error) {
-      return this.fail(error, request, exchange);
+      return this.fail(error, request, bindings);
     }
-    return inTraceOf(request.headers.get('traceparent'), () => this.routes.fetch(request, exchange));
+    return inTraceOf(request.headers.get('traceparent'), () => this.routes.fetch(request, bindings));
   }
 
   private addOwnRoutes(engine: Engine, api: ApiDescription): void {
@@ -110,7 +128,7 @@ export class Service {
     return (`${path}/`.startsWith(`${this.basePath}/`) ? path.slice(this.basePath.length) : path) || '/';
   }
 
-  private fail(error: unknown, request: Request, exchange: Exchange): Response {
+  private fail(error: unknown, request: Request, bindings: Bindings): Response {
     const { method } = request;
     const path = this.pathOf(request);
     const refusal = toFailure(error);
@@ -118,10 +136,10 @@ export class Service {
     if (!refusal) this.logger.error({ err: error, method, path }, 'A request failed');
     const { status, ...body } = failure;
     const text = JSON.stringify(isDaprPath(path) ? toDaprError(method, path, failure) : body);
-    return exchange.respond(
-      status,
-      text,
-      status === 401 ? { ...jsonHeaders, 'www-authenticate': 'Bearer' } : jsonHeaders,
-    );
+    return bindings.respond(status, text, {
+      ...jsonHeaders,
+      ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+      ...(failure.name === serverBusy && { 'retry-after': String(busySeconds) }),
+    });
   }
 }

@@ -9,3 +9,8 @@ export const largestPageSize = 1000;
 /** How long a request for a result waits, in milliseconds. Proxies tend to give up after a minute. */
 export const defaultWait = 30_000;
 export const longestWait = 55_000;
+
+/** The `name` of a 503 for a request that was not read, and so may be repeated whatever it asks. */
+export const serverBusy = 'ServerBusy';
+/** Its `Retry-After`. */
+export const busySeconds = 1;

@@ -3,20 +3,20 @@ import { checkCount, quote } from '../client/options.js';
 import { InvalidData } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { bodyTooLarge, checkExactIntegers, mostBodyBytes, parseJson, readText } from '../data/wire.js';
+import { checkExactIntegers, parseJson } from '../data/wire.js';
 import type { Call } from './exchange.js';
-import { Refusal } from './failures.js';
 import { defaultPageSize, largestPageSize } from './protocol.js';
 
 const theBody = 'The body';
+const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-export async function readBody(call: Call, limits: Limits): Promise<string> {
-  if (Number(call.req.header('content-length')) > mostBodyBytes(limits)) throw bodyTooLarge(theBody, limits);
+export async function readBody(call: Call): Promise<string> {
   try {
-    return await readText(call.env.body(), theBody, limits);
+    return utf8.decode(await call.env.bytes());
   } catch (error) {
-    const wasCut = error instanceof Error && 'code' in error && error.code === 'ECONNRESET';
-    throw wasCut ? new Refusal(400, 'InvalidData', 'The body was cut short') : error;
+    const { code } = Object(error);
+    if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new InvalidData(`${theBody} is not UTF-8 text`);
+    throw code === 'ECONNRESET' ? new InvalidData(`${theBody} was cut short`) : error;
   }
 }
 
@@ -34,7 +34,7 @@ export async function readFields<Name extends string>(
   known: readonly Name[],
   limits: Limits,
 ): Promise<Fields<Name>> {
-  const text = await readBody(call, limits);
+  const text = await readBody(call);
   return text.trim() === '' ? {} : checkFields(parseBody(text, limits), theBody, known);
 }
 

@@ -10,6 +10,7 @@ import { type Exchange, jsonHeaders } from './exchange.js';
 import { serverFailure } from './failures.js';
 import { type HandlerOptions, Service } from './handler.js';
 import { idInQuery } from './protocol.js';
+import { checkLocal } from './sources.js';
 
 export interface Listening {
   readonly url: string;
@@ -25,13 +26,14 @@ const drainTimeout = 5000;
 export async function listen(
   engine: Engine,
   api: ApiDescription,
-  { host, port, ...options }: HandlerOptions & { readonly host: string; readonly port: number },
+  { host, port, ...options }: Omit<HandlerOptions, 'hosts'> & { readonly host: string; readonly port: number },
 ): Promise<Listening> {
-  const service = new Service(engine, api, options);
+  const service = new Service(engine, api, options, checkLocal);
   const polls = new Set<AbortController>();
 
   /** Straight on Node's streams, since web streams would cost more than the workflow does. */
   const exchange = (incoming: IncomingMessage, outgoing: ServerResponse): Exchange => ({
+    httpVersion: incoming.httpVersion,
     // A body that is too large is left unread, and its connection must live to carry the refusal.
     body: () => incoming.iterator({ destroyOnReturn: false }),
     signal() {

@@ -12,7 +12,7 @@ import { button, eventually, field, statusOf, useBrowser } from './support.js';
 describe.skipIf(skipBrowser)("the console in a service's own server", () => {
   const open = useBrowser();
 
-  async function mount(options: { token?: string }) {
+  async function mount(options: { token?: string; hosts?: string[] }) {
     const built = await build('workflow: Nap\nsteps: [{ sleep: 1h }]');
     const { createHandler } = await built.load('http');
     const engine = sqlite(`${temporaryProject()}/wfc.db`);
@@ -27,7 +27,7 @@ describe.skipIf(skipBrowser)("the console in a service's own server", () => {
   }
 
   it.each(['', '/'])('works under a mount path that ends in "%s"', async (ending) => {
-    const page = await open((await mount({})) + ending);
+    const page = await open((await mount({ hosts: ['127.0.0.1'] })) + ending);
     await page.getByRole('link', { name: 'Start Nap' }).click();
     await button(page, 'Start').click();
     await statusOf(page).toBe('Pending');

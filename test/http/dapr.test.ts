@@ -1,6 +1,9 @@
 import { DaprClient, LogLevel } from '@dapr/dapr';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { memory } from 'wfc/testing';
+import { listen } from '../../runtime/http/server.js';
 import { awkwardIds, until } from '../client/project.js';
+import { build } from '../support/build.js';
 import { served } from './served.js';
 
 const base = '/v1.0/workflows/dapr';
@@ -22,6 +25,19 @@ test("DaprClient's strings, numbers and falsy values arrive as they were", async
   for (const count of [7, 0]) await dapr.raise('a/b c', 'counted', count);
   await dapr.raise('a/b c', 'Noted', '42');
   await until(client.Approval.get('a/b c'), { state: { notes: ['42'], counts: [7, 0] } });
+});
+
+test("DaprClient's false is not taken for null where the type allows both", async () => {
+  const built = await build('workflow: Vote\ninput: boolean | null\nsteps: [sleep: 1h]');
+  const engine = memory();
+  const server = await listen(engine, (await built.load('http')).api, { host: '127.0.0.1', port: 0, token: '' });
+  onTestFinished(server.close);
+  const dapr = daprOf(server.url);
+  await expect(dapr.start('Vote', false)).rejects.toThrow(/as JSON text/);
+  expect(await engine.count()).toEqual([]);
+  for (const input of [false, null]) {
+    expect(await engine.describe({ id: await dapr.start('Vote', String(input)) })).toMatchObject({ input });
+  }
 });
 
 test('describes an instance as Dapr does', async () => {

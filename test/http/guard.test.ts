@@ -1,3 +1,5 @@
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { until } from '../client/project.js';
 import { served } from './served.js';
@@ -75,4 +77,24 @@ test('with no token, a foreign Host or Origin is refused', async () => {
   for (const headers of [{ origin: url }, { host: `LOCALHOST:${port}` }, { host: `[::1]:${port}` }]) {
     expect((await call('GET', '/api/counts', undefined, headers)).status).toBe(200);
   }
+});
+
+test('with no token, a request that shows a proxy is refused', async () => {
+  const [open, guarded] = [await served(), await served({ token: 'secret' })];
+  const path = '/api/workflows/Echo/instances';
+  for (const name of ['Forwarded', 'X-Forwarded-For', 'X-Forwarded-Host', 'X-Forwarded-Proto', 'Via', 'X-Real-IP']) {
+    const headers = { [name]: '127.0.0.1', authorization: 'Bearer secret' };
+    expect(await open.call('POST', path, {}, headers)).toMatchObject({
+      status: 403,
+      body: { message: expect.stringMatching(/through a proxy.*Set WFC_TOKEN/) },
+    });
+    expect((await open.call('GET', '/healthz', undefined, headers)).status).toBe(200);
+    expect((await guarded.call('POST', path, {}, headers)).status).toBe(201);
+  }
+
+  const { host, hostname, port } = new URL(open.url);
+  const asNginx = connect(Number(port), hostname);
+  asNginx.write(`POST ${path} HTTP/1.0\r\nHost: ${host}\r\nConnection: close\r\n\r\n`);
+  expect(await text(asNginx)).toMatch(/^HTTP\/1.1 403.*through a proxy/s);
+  expect(await open.engine.count()).toEqual([]);
 });

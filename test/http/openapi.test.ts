@@ -101,7 +101,7 @@ steps:
       $defs: { 'a/leaf': { type: 'integer', minimum: 1 } },
     }),
   });
-  const handler = (await load('http')).createHandler(memory());
+  const handler = (await load('http')).createHandler(memory(), { hosts: ['localhost'] });
   const document = await (await handler(new Request('http://localhost/api/openapi.json'))).json();
   expect(await new Validator().validate(structuredClone(document))).toEqual({ valid: true });
   const place = ['paths', `/api/workflows/${encodeURIComponent('注文$')}/instances`, 'post', 'requestBody'];
@@ -119,7 +119,7 @@ test('definitions that share a version number keep their own types', async () =>
     'released/Pay.v1.yaml': definition('', 'released'),
     'released/Pay.v1.recovered.yaml': definition('x-release: { recovered: true }', 'recovered'),
   });
-  const handler = (await load('http')).createHandler(memory());
+  const handler = (await load('http')).createHandler(memory(), { hosts: ['localhost'] });
   const check = checkerOf(await (await handler(new Request('http://localhost/api/openapi.json'))).json());
   const result = ['paths', '/api/workflows/Pay/instances/{id}/result', 'get', 'responses', 200];
   const fits = (field: string) => check(result, { status: 'Completed', output: { [field]: 1 } }) === 'fits';

@@ -16,7 +16,11 @@ test.each([
   ['raiseOrStart', (client) => client.then.raiseOrStart('x', 'Go', null, null, { eventId: 'e' })],
   ['a retry', (client) => client.Echo.get('x').retry()],
 ])('never repeats %s that may have arrived', async (_, call) => {
-  for (const answer of [hangUp, reply(502, 'Bad Gateway')]) {
+  for (const answer of [
+    hangUp,
+    reply(502, 'Bad Gateway'),
+    reply(503, { name: 'ServerError', message: '' }, { 'retry-after': '1' }),
+  ]) {
     const { url, requests } = await httpStub(answer);
     await expect(call(generated.createClient(remote(url)))).rejects.toThrow(RemoteError);
     expect(requests).toHaveLength(1);
@@ -32,6 +36,13 @@ test.each([
   await call(generated.createClient(remote(url)));
   expect(requests).toHaveLength(3);
   expect(new Set(requests.map((request) => request.url + request.body)).size).toBe(1);
+});
+
+test('repeats any call that a busy server did not read', async () => {
+  const busy = reply(503, { name: 'ServerBusy', message: 'No room' }, { 'retry-after': '1' });
+  const { url, requests } = await httpStub(busy, reply(201, { id: 'x' }));
+  await generated.createClient(remote(url)).Echo.start(1);
+  expect(requests.map(({ body }) => body)).toEqual([requests[0].body, requests[0].body]);
 });
 
 test('result() asks until there is one, and ends when the engine closes', async () => {

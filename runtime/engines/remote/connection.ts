@@ -2,8 +2,8 @@ import { withTimeLimit } from '../../client/time-limit.js';
 import { checkToken } from '../../client/token.js';
 import { traceHeaders } from '../../client/trace-context.js';
 import { formatDuration } from '../../data/duration.js';
-import { longestWait } from '../../http/protocol.js';
-import { fromFault, fromResponse, isOutage, RemoteError, wasNeverSent } from './errors.js';
+import { busySeconds, longestWait } from '../../http/protocol.js';
+import { BusyError, fromFault, fromResponse, isOutage, RemoteError, wasNeverSent } from './errors.js';
 
 export interface RemoteCall {
   readonly method: 'GET' | 'POST';
@@ -18,6 +18,7 @@ export interface RemoteCall {
 }
 
 const attempts = 4;
+const attemptsWhileBusy = 20;
 const firstDelay = 100;
 const longestDelay = 2000;
 /** A server that has lost its power sends nothing, not even the end of the connection. */
@@ -64,16 +65,25 @@ export class Connection {
 
   private async repeat(call: RemoteCall, signal: AbortSignal): Promise<unknown> {
     const reason = (): Error => new RemoteError(`No answer from ${this.server} in ${formatDuration(requestTimeout)}`);
-    for (let attempt = 1; ; attempt++) {
+    let outages = 0;
+    let refusals = 0;
+    while (true) {
+      let delay: number;
       try {
         return await withTimeLimit({ millis: requestTimeout, reason, signal }, (limited) => this.fetch(call, limited));
       } catch (error) {
         signal.throwIfAborted();
-        const isSafe = isOutage(error) && (call.method === 'GET' || call.isIdempotent || wasNeverSent(error));
-        if (!isSafe || (attempt >= attempts && !call.isPatient)) throw error;
+        if (error instanceof BusyError) {
+          if (++refusals >= attemptsWhileBusy) throw error;
+          delay = 2000 * busySeconds;
+        } else {
+          const isSafe = isOutage(error) && (call.method === 'GET' || call.isIdempotent || wasNeverSent(error));
+          if (!isSafe || (++outages >= attempts && !call.isPatient)) throw error;
+          delay = Math.min(firstDelay * 2 ** (outages - 1), longestDelay);
+        }
       }
       // At random, so that the callers of a restarted server do not all come back at once.
-      await pause(Math.min(firstDelay * 2 ** (attempt - 1), longestDelay) * (0.5 + Math.random() / 2), signal);
+      await pause(delay * (0.5 + Math.random() / 2), signal);
     }
   }
 

@@ -7,6 +7,7 @@ import {
   InvalidStatus,
   LimitExceeded,
 } from '../../data/errors.js';
+import { serverBusy } from '../../http/protocol.js';
 
 /** The server could not be reached, refused the token, or failed. A change may or may not have been made. */
 export class RemoteError extends Error {
@@ -19,6 +20,9 @@ export class RemoteError extends Error {
     this.status = status;
   }
 }
+
+/** The server did not read the request, so any call may be repeated. */
+export class BusyError extends RemoteError {}
 
 const classes = new Map<unknown, new (message: string) => Error>(
   Object.entries({
@@ -38,6 +42,7 @@ export function fromResponse(server: string, status: number, body: unknown): Err
   if (typeof name !== 'string' || typeof message !== 'string') {
     return new RemoteError(`${server} answered ${status}, and not as a wfc server does`, status);
   }
+  if (name === serverBusy) return new BusyError(`${server} answered ${status}: ${message}`, status);
   const Class = classes.get(name);
   return Class ? new Class(message) : new RemoteError(`${server} answered ${status}: ${message}`, status);
 }

@@ -44,7 +44,10 @@ export function openApiDocument(
       schemas,
       responses: {
         Refused: operations.content('The request is refused, and nothing is changed.', ref('Failure')),
-        Failed: operations.content('The server failed. A change may or may not have been made.', ref('Failure')),
+        Failed: operations.content(
+          'The server failed. A change may or may not have been made, unless the name is `ServerBusy`: then none was.',
+          ref('Failure'),
+        ),
       },
       securitySchemes: { token: { type: 'http', scheme: 'bearer', description: "The server's WFC_TOKEN." } },
     },
