@@ -9,6 +9,8 @@ import { HttpFailure } from './http-failure.js';
 import { statusFault } from './http-fault.js';
 import type { Secrets } from './secrets.js';
 
+const looksLikeJson = /^\s*(?:[[{]|(?:-?[\d.]+|true|false)\s*$)/;
+
 /** What reading a response needs to know of its call. */
 export interface ResponseContext {
   readonly activity: ActivityDeclaration;
@@ -31,7 +33,7 @@ export async function readOutput(response: Response, context: ResponseContext): 
   const subject = `The response to ${name}`;
   const text = await readBody(response, subject, context.limits);
   const isText = isReadAsText(text, kind, output);
-  if (isText && output.problem(text) !== undefined && /^\s*[[{]/.test(text)) {
+  if (isText && output.problem(text) !== undefined && looksLikeJson.test(text)) {
     const remedy = 'If it is JSON, add "responseType: json" to the activity\'s "http"';
     throw new InvalidData(`${subject} is text, which does not fit the type of its output. ${remedy}`);
   }

@@ -24,9 +24,7 @@ export function outcomeOfThrow(
 ): ActivityOutcome {
   if (!activity.http) return { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) };
   // Apart from its own failures, an HTTP call throws only over the response's body.
-  if (activity.http && !(thrown instanceof HttpFailure)) return { type: 'ActivityFailed', error: badValue(thrown) };
-  if (thrown instanceof HttpFailure) return thrown.outcome();
-  return { type: 'ActivityFailed', error: reportThrown(thrown, errors, limits) };
+  return thrown instanceof HttpFailure ? thrown.outcome() : { type: 'ActivityFailed', error: badValue(thrown) };
 }
 
 /** An `ActivityFailed` that the runtime raises itself. `cause` is the name that `only` and `except` can match. */

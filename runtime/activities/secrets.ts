@@ -7,6 +7,7 @@ import { patternsAnywhere, patternsApart } from './secret-patterns.js';
 const shortestWord = 4;
 
 type Path = readonly (string | number)[];
+type Test = (found: string | number, path: Path) => boolean;
 
 /** What one attempt has read from the environment, or been granted, and a server may echo. */
 export class Secrets {
@@ -54,22 +55,26 @@ export class Secrets {
 
   /** Where `data` holds a secret, in words that hold none: `user.token holds secret.KEY`. */
   findIn(data: Json): string | undefined {
-    for (const [secret, label] of this.secret) {
-      const patterns = patternsApart(secret);
-      const holds = (found: string | number, path: Path): boolean => {
-        const text = String(found);
-        if (secret.length >= shortestWord) return patterns.some((pattern) => text.search(pattern) >= 0);
-        if (text === secret) return typeof found === 'string' || leadsToCredential(`${path.at(-1)}=`);
-        const matches = patterns.flatMap((pattern) => [...text.matchAll(pattern)]);
-        return matches.some(({ index }) => leadsToCredential(text.slice(0, index)));
-      };
+    const tests = [...this.secret].map(([secret, label]) => ({ holds: testFor(secret), label }));
+    const shown = (key: string | number): string | number =>
+      typeof key === 'string' && tests.some(({ holds }) => holds(key, [])) ? this.mask(key) : key;
+    for (const { holds, label } of tests) {
       const path = findPath(data, holds, []);
-      if (!path) continue;
-      const shown = path.map((part) => (typeof part === 'string' ? this.mask(part) : part));
-      return `${formatPath(shown) || 'it'} holds ${label}`;
+      if (path) return `${formatPath(path.map(shown)) || 'it'} holds ${label}`;
     }
     return undefined;
   }
+}
+
+function testFor(secret: string): Test {
+  const patterns = patternsApart(secret);
+  return (found, path) => {
+    const text = String(found);
+    if (secret.length >= shortestWord) return patterns.some((pattern) => text.search(pattern) >= 0);
+    if (text === secret) return typeof found === 'string' || leadsToCredential(`${path.at(-1)}=`);
+    const matches = patterns.flatMap((pattern) => [...text.matchAll(pattern)]);
+    return matches.some(({ index }) => leadsToCredential(text.slice(0, index)));
+  };
 }
 
 function note(known: Map<string, string>, label: string, texts: readonly string[]): void {
@@ -77,7 +82,7 @@ function note(known: Map<string, string>, label: string, texts: readonly string[
 }
 
 /** The path of the first string, number or key that passes the test. */
-function findPath(data: Json, test: (found: string | number, path: Path) => boolean, path: Path): Path | undefined {
+function findPath(data: Json, test: Test, path: Path): Path | undefined {
   if (typeof data === 'boolean' || data === null) return undefined;
   if (typeof data !== 'object') return test(data, path) ? path : undefined;
   for (const [key, item] of Array.isArray(data) ? data.entries() : Object.entries(data)) {

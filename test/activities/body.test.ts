@@ -9,6 +9,7 @@ activities:
   text: { output: string, http: { url: "\${ env.API }", errors: { 402: Refused } } }
   any: { output: unknown, http: { url: "\${ env.API }" } }
   city: { output: { city: string } , http: { url: "\${ env.API }" } }
+  count: { output: integer, http: { url: "\${ env.API }" } }
   maybe: { output: string | null, http: { url: "\${ env.API }" } }
   asJson: { output: { city: string }, http: { url: "\${ env.API }", responseType: json } }
   asText: { output: string, http: { url: "\${ env.API }", responseType: text } }
@@ -55,6 +56,7 @@ test.each([
   ['text', 'text/plain; charset=klingon', 'a', 'has the charset klingon, which is not known'],
   ['text', 'text/plain; charset=utf-16', hex('feff004b'), 'is not utf-16 text'],
   ['city', 'text/plain', '{"city":"a"}', 'add "responseType: json"'],
+  ['count', 'text/plain', '42', 'add "responseType: json"'],
   ['any', 'application/json', '<p>', 'is not valid JSON'],
 ])('%s refuses %s (%#)', async (name, type, body, words) => {
   const { error } = await answered(name, type, body);

@@ -103,6 +103,7 @@ describe('an output', () => {
   test.each([
     [secret, { a: [{ b: `<${secret}>` }] }, 'a[0].b'],
     [secret, secret, 'it'],
+    [secret, { invoices: secret }, 'invoices'],
     [secret, { a: encodeURIComponent(secret) }, 'a'],
     [secret, { a: encodeURIComponent(encodeURI(secret)).toLowerCase() }, 'a'],
     [secret, { a: new URLSearchParams({ secret }).toString() }, 'a'],
