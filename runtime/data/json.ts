@@ -1,4 +1,4 @@
-import { areSame, type Candidates, candidatesFor, isSureToBeKept, narrow } from './candidates.js';
+import { Candidates } from './candidates.js';
 import { InvalidData, LimitExceeded } from './errors.js';
 import { defaultLimits, type Limits } from './limits.js';
 import type { Shape } from './shape.js';
@@ -30,7 +30,7 @@ export function knownPartToJson(
   // Most values that are checked are this simple, and need no copy.
   if (Number.isSafeInteger(value) && value !== 0 && limits.payloadBytes >= mostBytesPerUnit) return value as number;
   const copier = new Copier(subject, limits);
-  const copy = copier.copy(value, shape) ?? null;
+  const copy = copier.copy(value, Candidates.ofType(shape)) ?? null;
   if (copier.isSurelyWithinLimits) return copy;
   if (copier.hasDoubtfulFields) return toJson(trim(copy), subject, limits);
   if (sizeOf(copy) > limits.payloadBytes) throw copier.tooLarge();
@@ -72,14 +72,14 @@ function shortened(key: string | number): string | number {
 // A number takes at most 25 bytes where one is counted, and a character at most 6.
 const mostBytesPerUnit = 26;
 /** What a thrown error costs, as a number of values copied. */
-const visitsPerFailure = 32;
+const visitsPerFailure = 8;
 
 class Copier {
   /** Never more than the true size, so that a huge value is refused before it has all been copied. */
   private units = 0;
   /** Those of the fields that a union may yet drop, which therefore count towards no limit. */
   private doubtfulUnits = 0;
-  /** The values read. It bounds the work on such fields. */
+  /** The values read, which bounds the work on such fields. A payload holds at most one for every two bytes. */
   private visits = 0;
   private hasUnreadable = false;
   private readonly path: (string | number)[] = [];
@@ -140,12 +140,12 @@ class Copier {
   /** An object within itself does no harm where it has another type, which may end. */
   private isEndless(value: object, candidates: Candidates): boolean {
     return this.ancestors.some(
-      (ancestor, index) => ancestor === value && areSame(this.candidatesOfAncestors[index], candidates),
+      (ancestor, index) => ancestor === value && this.candidatesOfAncestors[index] === candidates,
     );
   }
 
   private copyItems(items: readonly unknown[], candidates: Candidates): Json[] {
-    const ofItems = candidates === true || (candidatesFor(narrow(candidates, items), 0) ?? true);
+    const ofItems = candidates.ofItems();
     const copy: Json[] = [];
     for (let index = 0; index < items.length; index++) {
       this.path.push(index);
@@ -161,13 +161,14 @@ class Copier {
     const kind = Object.prototype.toString.call(value);
     if (kind !== '[object Object]') throw this.notJson(`a value of type ${kind.slice(8, -1)}`);
 
-    const narrowed = candidates === true || narrow(candidates, value);
+    const narrowed = candidates.narrowedTo(value);
     const copy: Record<string, Json> = {};
     for (const field of Object.keys(value)) {
-      const part = narrowed === true || candidatesFor(narrowed, field);
-      if (!part) continue;
-      const isSure = narrowed === true || isSureToBeKept(narrowed, field);
-      const copied = isSure ? this.copyField(value, field, part) : this.copyDoubtfulField(value, field, part);
+      const known = narrowed.ofField(field);
+      if (!known) continue;
+      const copied = known.isSurelyKept
+        ? this.copyField(value, field, known.candidates)
+        : this.copyDoubtfulField(value, field, known.candidates);
       if (copied !== undefined) setField(copy, field, copied);
     }
     return copy;
@@ -182,7 +183,7 @@ class Copier {
   }
 
   private copyDoubtfulField(owner: object, field: string, candidates: Candidates): Json | undefined {
-    if (this.visits > 4 * Math.max(this.limits.payloadBytes, defaultLimits.payloadBytes)) throw this.tooLarge();
+    if (this.visits > Math.max(this.limits.payloadBytes, defaultLimits.payloadBytes)) throw this.tooLarge();
     const { units, path, ancestors } = this;
     const [steps, depth] = [path.length, ancestors.length];
     try {

@@ -52,7 +52,9 @@ export function isObject(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function resolve(shape: Shape): Exclude<Shape, () => Shaped> {
+export type Resolved = Exclude<Shape, () => Shaped>;
+
+export function resolve(shape: Shape): Resolved {
   return typeof shape === 'function' ? resolve(shape().shape) : shape;
 }
 
@@ -72,13 +74,30 @@ export function isSameKind(member: Shaped, value: Json): boolean {
   return shape !== true && 'items' in shape ? isList(value) : isObject(value);
 }
 
-/** A field such as `kind: card` that rules this member of a union out, with the values that it may have. */
-export function wrongTag(member: Shaped, value: Json): { field: string; literals: readonly Json[] } | undefined {
-  const shape = resolve(member.shape);
-  if (shape === true || !('fields' in shape) || !isObject(value)) return undefined;
-  for (const [field, part] of Object.entries(shape.fields)) {
-    if (typeof part !== 'object' || !('literals' in part) || !Object.hasOwn(value, field)) continue;
-    if (!part.literals.includes(value[field] ?? null)) return { field, literals: part.literals };
+/** A field such as `kind: card`, with the values that it may have. */
+export interface Tag {
+  readonly field: string;
+  readonly literals: readonly Json[];
+}
+
+const tagsByShape = new WeakMap<object, readonly Tag[]>();
+
+export function tagsOf(shape: Resolved): readonly Tag[] {
+  if (shape === true || !('fields' in shape)) return [];
+  let tags = tagsByShape.get(shape);
+  if (!tags) {
+    tags = Object.entries(shape.fields).flatMap(([field, part]) =>
+      typeof part === 'object' && 'literals' in part ? { field, literals: part.literals } : [],
+    );
+    tagsByShape.set(shape, tags);
   }
-  return undefined;
+  return tags;
+}
+
+/** A tag that rules this member of a union out. */
+export function wrongTag(member: Shaped, value: Json): Tag | undefined {
+  if (!isObject(value)) return undefined;
+  return tagsOf(resolve(member.shape)).find(
+    ({ field, literals }) => Object.hasOwn(value, field) && !literals.includes(value[field] ?? null),
+  );
 }

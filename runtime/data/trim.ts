@@ -21,12 +21,17 @@ export function trim(shape: Shape, value: Json): Json {
 function trimmed(named: Shape, value: Json, isInUnion: boolean): Trimmed {
   if (typeof value !== 'object' || value === null) return { value, kept: 0, hasUnreadable: isUnreadable(value) };
   const shape = resolve(named);
-  const memory = isInUnion ? memoryOf<Json, Trimmed>(shape === true ? trim : shape) : undefined;
+  const memory = isInUnion && !isFlat(value) ? memoryOf<Json, Trimmed>(shape === true ? trim : shape) : undefined;
   const known = memory?.get(value);
   if (known) return known;
   const result = shape !== true && 'union' in shape ? choose(shape.union, value) : trimParts(shape, value, isInUnion);
   memory?.set(value, result);
   return result;
+}
+
+/** Nothing is trimmed below it, so it is not worth remembering. */
+function isFlat(value: object): boolean {
+  return !Array.isArray(value) && Object.values(value).every((item) => typeof item !== 'object' || item === null);
 }
 
 /** A value that loses nothing stays the same object, so that the verdicts on it hold. */
@@ -42,15 +47,16 @@ function trimParts(shape: Shape, value: Json & object, isInUnion: boolean): Trim
     return result.value;
   };
   if (isList(value)) {
-    const items = value.map((item, index) => trimPart(partOf(shape, index) ?? true, item));
+    const part = partOf(shape, 0) ?? true;
+    const items = value.map((item) => trimPart(part, item));
     return { value: isSame ? value : items, kept, hasUnreadable };
   }
   const copy: Record<string, Json> = {};
-  for (const [field, item] of Object.entries(value)) {
+  for (const field of Object.keys(value)) {
     const part = partOf(shape, field);
     isSame &&= part !== undefined;
     if (!part) continue;
-    setField(copy, field, trimPart(part, item));
+    setField(copy, field, trimPart(part, value[field] ?? null));
     kept++;
   }
   return { value: isSame ? value : copy, kept, hasUnreadable };
@@ -58,12 +64,18 @@ function trimParts(shape: Shape, value: Json & object, isInUnion: boolean): Trim
 
 /** Where no member fits, the nearest is still trimmed, so that the fault then reported is not an unknown field. */
 function choose(members: readonly (() => Shaped)[], value: Json): Trimmed {
-  const tries = members
-    .map((member) => member())
-    .filter((member) => isSameKind(member, value) && !wrongTag(member, value))
-    .map((member) => ({ member, ...trimmed(member.shape, value, true) }))
-    .sort((a, b) => b.kept - a.kept);
-  return tries.find((attempt) => isMeant(attempt.member, attempt)) ?? tries[0] ?? trimmed(true, value, true);
+  let nearest: Trimmed | undefined;
+  let best: Trimmed | undefined;
+  for (const named of members) {
+    const member = named();
+    if (!isSameKind(member, value) || wrongTag(member, value)) continue;
+    const attempt = trimmed(member.shape, value, true);
+    if (!nearest || attempt.kept > nearest.kept) nearest = attempt;
+    if ((!best || attempt.kept > best.kept) && isMeant(member, attempt)) best = attempt;
+    // No other member can keep more.
+    if (best?.value === value) break;
+  }
+  return best ?? nearest ?? trimmed(true, value, true);
 }
 
 /** A member whose first fault is, say, a `NaN` was meant: a smaller one must not fit by dropping that field. */
