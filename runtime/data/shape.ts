@@ -14,6 +14,7 @@ export interface ValidationError {
 export interface Evaluated {
   readonly props?: boolean | object;
   readonly items?: boolean | number;
+  readonly dynamicProps?: boolean;
 }
 
 /** A function of ajv's standalone output. */
