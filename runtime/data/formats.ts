@@ -1,12 +1,11 @@
 import { parseDuration } from './duration.js';
-import { parseTime } from './time.js';
+import { isDate, parseTime } from './time.js';
 
 export interface CheckedString {
   readonly description: string;
   test(text: string): boolean;
 }
 
-const dateLength = 'yyyy-mm-dd'.length;
 const email = /^[^\s\p{Cc}@<>(),;:"]+@[\p{L}\p{N}\p{M}-]+(?:\.[\p{L}\p{N}\p{M}-]+)+$/u;
 const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 // The URL parser forgives white space, and reads `localhost:3000` as a scheme and a path.
@@ -27,11 +26,11 @@ export const checkedStrings: ReadonlyMap<string, CheckedString> = new Map(
   Object.entries<CheckedString>({
     date: {
       description: 'a date such as 2030-01-31',
-      test: (text) => text.length === dateLength && parseTime(text) !== undefined,
+      test: (text) => isDate(text) && parseTime(text) !== undefined,
     },
     datetime: {
       description: 'a time with its offset, such as 2030-01-31T09:00:00Z',
-      test: (text) => text.length > dateLength && parseTime(text) !== undefined,
+      test: (text) => !isDate(text) && parseTime(text) !== undefined,
     },
     duration: { description: 'a duration such as 90s or 7d', test: (text) => parseDuration(text) !== undefined },
     email: { description: 'an email address', test: (text) => text.length <= 254 && email.test(text) },

@@ -22,6 +22,11 @@ export function timeToMillis(time: unknown): number {
   throw new InvalidData(`${JSON.stringify(time)} is not a time, such as 2030-01-31 or 2030-01-31T09:00:00Z`);
 }
 
+/** Whether a time that is known to be ISO has only its date. */
+export function isDate(time: string): boolean {
+  return time.length === 'yyyy-mm-dd'.length;
+}
+
 export function formatTime(millis: number): string {
   return new Date(millis).toISOString();
 }

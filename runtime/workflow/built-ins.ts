@@ -2,7 +2,9 @@
 import { DateTime } from 'luxon';
 import { durationToMillis } from '../data/duration.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
-import { formatTime, timeToMillis } from '../data/time.js';
+import { judgesAsFormat1 } from '../data/format-1.js';
+import { formatTime, isDate, timeToMillis } from '../data/time.js';
+import { timeReaching } from '../data/wall-clock.js';
 
 /** A longer list would take the worker's memory, and with it every other instance. */
 const longestRange = 10_000_000;
@@ -31,7 +33,9 @@ export function addCalendar(
   if (!start.isValid || start.zone.type === 'system') {
     throw new InvalidData(`${JSON.stringify(timezone)} is not a time zone, such as Europe/Paris`);
   }
-  return formatTime(start.plus({ years, months, days }).toMillis());
+  // Format 1 took a date for its midnight UTC in every zone.
+  if (!isDate(time) || judgesAsFormat1()) return formatTime(start.plus({ years, months, days }).toMillis());
+  return formatTime(timeReaching(start.toUTC().plus({ years, months, days }).toMillis(), start.zone));
 }
 
 export function range(count: number): number[] {

@@ -133,7 +133,7 @@ export const scenarios: Record<string, Scenario> = {
     async act(client, id) {
       await eventually(async () => (await client.BuiltIns.get(id).describe()).state?.large.length).toEqual(5000);
     },
-    ends: { output: ['2030-03-31T23:00:00.000Z', 36, true, [[2], [0, 1]], true] },
+    ends: { output: ['2030-03-31T22:00:00.000Z', 36, true, [[2], [0, 1]], true] },
     calls: ['echo'],
   },
   zero: { workflow: 'Echo', input: 0, ends: { output: 0 }, calls: ['echo'] },
