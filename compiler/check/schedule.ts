@@ -1,4 +1,5 @@
-import { Cron, CronPattern } from 'croner';
+import { CronPattern } from 'croner';
+import { Crontab } from '../../runtime/data/crontab.js';
 import { quote } from '../diagnostics/words.js';
 import { invalidValue } from '../model/invalid.js';
 import type { Schedule, Workflow } from '../model/project.js';
@@ -54,7 +55,7 @@ function checkCron({ value: pattern, span }: Token, { report }: Checking): void 
     const isAsWritten = span.end - span.start === pattern.length;
     const reason = `in "cron", ${quote(wrong[0])} is not valid as ${fields[index]}`;
     report('invalid-cron', isAsWritten ? { ...span, start, end: start + wrong[0].length } : span, { reason });
-  } else if (!isPattern(pattern) || !new Cron(pattern.trim(), { timezone: 'UTC' }).nextRun(new Date(0))) {
+  } else if (!isPattern(pattern) || new Crontab(pattern).nextAfter(0) === undefined) {
     report('invalid-cron', span, { reason: `the "cron" ${quote(pattern)} names a day that never comes` });
   }
 }

@@ -1,4 +1,4 @@
-import { Cron, CronPattern } from 'croner';
+import { Crontab } from '../data/crontab.js';
 import type { ScheduleDeclaration } from '../data/declarations.js';
 import type { Json } from '../data/json.js';
 import { formatTime } from '../data/time.js';
@@ -17,7 +17,7 @@ interface Mark {
 
 /** The ticks of one workflow's `schedule`. */
 export class Schedule {
-  private readonly cron: Cron;
+  private readonly crontab: Crontab;
   private readonly pattern: string;
 
   constructor(
@@ -27,12 +27,12 @@ export class Schedule {
     private readonly since: number,
   ) {
     const { cron, timezone = 'UTC' } = declaration;
-    this.cron = new Cron(withTimesListed(cron), { timezone, fixedTimeRule: 'no-wildcard' });
+    this.crontab = new Crontab(cron, timezone);
     this.pattern = `${cron} ${timezone}`;
   }
 
   nextAfter(time: number): number | undefined {
-    return this.cron.nextRun(new Date(time))?.getTime();
+    return this.crontab.nextAfter(time);
   }
 
   /** Starts an instance for the latest tick, unless a worker has done so. Reports the store's time. */
@@ -54,10 +54,8 @@ export class Schedule {
     // A schedule that is new or has changed owes nothing for the time before it was deployed.
     const isKnown = mark?.pattern === pattern;
     const doneUntil = isKnown ? mark.doneUntil : Math.max(mark?.doneUntil ?? 0, this.since);
-    const latest = this.latestBy(now);
-    if (latest === undefined || latest <= doneUntil) {
-      return isKnown ? undefined : { pattern, doneUntil, lastId: mark?.lastId };
-    }
+    const latest = this.crontab.lastBetween(doneUntil, now);
+    if (latest === undefined) return isKnown ? undefined : { pattern, doneUntil, lastId: mark?.lastId };
 
     const id = `${workflow}-${formatTime(latest)}`;
     const lastId = mark?.lastId ?? id;
@@ -69,18 +67,4 @@ export class Schedule {
     }
     return { pattern, doneUntil: latest, lastId: overlaps ? lastId : id };
   }
-
-  private latestBy(time: number): number | undefined {
-    // Croner counts in seconds, and looks strictly before the one that it is given.
-    return this.cron.previousRuns(1, new Date(Math.floor(time / 1000) * 1000 + 1000))[0]?.getTime();
-  }
-}
-
-/** Croner runs a skipped or repeated time exactly once only where minutes and hours are listed outright. */
-function withTimesListed(cron: string): string {
-  const { minute, hour } = new CronPattern(cron);
-  const fields = cron.trim().split(/\s+/);
-  if (fields.length !== 5) return cron;
-  const listed = (flags: readonly number[]): string => flags.flatMap((isSet, value) => (isSet ? value : [])).join(',');
-  return [listed(minute), listed(hour), ...fields.slice(2)].join(' ');
 }

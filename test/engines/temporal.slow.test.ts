@@ -4,10 +4,13 @@ import { Client, Connection } from '@temporalio/client';
 import { transformSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { temporal } from 'wfc/temporal';
+import { Crontab } from '../../runtime/data/crontab.js';
 import { TemporalEngine } from '../../runtime/engines/temporal/engine.js';
+import { toScheduleSpec } from '../../runtime/engines/temporal/schedule-spec.js';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
 import { skipTemporal, startTemporal } from '../support/temporal.js';
+import { ticksOf } from '../support/ticks.js';
 import { release } from '../versions/support.js';
 import { describeAsOnSqlite } from './support/as-on-sqlite.js';
 import { type Backend, connect } from './support/backend.js';
@@ -195,6 +198,54 @@ describe.skipIf(skipTemporal)('Temporal', () => {
       await eventually(async () => (await collect(native.schedule.list())).length).toEqual(1);
       await (await deploy('')).close();
       await expect(schedule.describe()).rejects.toMatchObject({ name: 'ScheduleNotFoundError' });
+    });
+
+    it.each([
+      [
+        'Europe/Paris',
+        '03-31',
+        '10-27',
+        ['*/20 * * * *', '30 1 * * *', '0 3 * * *', '0 8 */2 * FRI-SUN'],
+        ['30 2 * * *', '0 */2 * * *'],
+      ],
+      ['Europe/London', '03-31', '10-27', ['0 0 * * *', '0 */2 * * *', '0 1 * * 1-5'], ['0 1 * * *']],
+      [
+        'America/New_York',
+        '03-10',
+        '11-03',
+        ['0 0 * * *', '*/20 0-3 * * *', '0 3 * * 7'],
+        ['30 1 * * *', '30 2 * * *'],
+      ],
+      ['America/Santiago', '04-07', '09-08', ['0 9 * * *', '30 */1 * * *', '0 22 * * *'], ['0 0 * * *', '0 9 * * 0']],
+      ['Australia/Adelaide', '04-07', '10-06', ['10 * * * *', '0,30 1,3 * * *'], ['0 2 * * *']],
+      ['Australia/Lord_Howe', '04-07', '10-06', ['*/10 * * * *', '0 3,23 * * *'], ['0 * * * *', '0 1 * * *']],
+      ['Pacific/Chatham', '04-07', '09-29', ['0 * * * *', '0 0,4 * * *'], ['30 2 * * *']],
+      ['Asia/Kolkata', '03-31', '10-27', ['30 2 * * *', '15 * ? * SAT-SUN'], ['0 0 L * *', '0 0 * * FRIL']],
+    ])('gives the same ticks when the clocks of %s change, or refuses', async (timezone, one, other, kept, refused) => {
+      const specOf = (cron) => toScheduleSpec('Nightly', { cron, timezone }, Date.UTC(2030, 0));
+      for (const cron of refused) expect(() => specOf(cron), cron).toThrow('cannot follow the schedule of Nightly');
+      for (const cron of kept) {
+        const scheduleId = `${timezone} ${cron}`;
+        const action = { type: 'startWorkflow', workflowType: 'None', taskQueue: 'none' } as const;
+        const schedule = await native.schedule.create({
+          scheduleId,
+          spec: specOf(cron),
+          action,
+          state: { paused: true },
+        });
+        for (const date of [one, other]) {
+          const [from, to] = [-3, 3].map((days) => Date.parse(`2030-${date}T00:00:01Z`) + days * 86_400_000);
+          const range = { startTime: { seconds: from / 1000 }, endTime: { seconds: to / 1000 } };
+          const found = await native.workflowService.listScheduleMatchingTimes({
+            namespace: 'default',
+            scheduleId,
+            ...range,
+          });
+          const ticks = found.startTime.map(({ seconds }) => Number(seconds) * 1000);
+          expect(ticks, `${cron} on ${date}`).toEqual(ticksOf(new Crontab(cron, timezone), from, to));
+        }
+        await schedule.delete();
+      }
     });
 
     it('refuses a schedule that Temporal would read in another way, and retention', async () => {

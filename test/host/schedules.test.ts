@@ -20,23 +20,23 @@ describe('the ticks of a schedule', () => {
       '2d',
       ['03-10T07:00', '03-11T06:30'],
     ],
-    ['once for several skipped times', '*/20 2 * * *', 'America/New_York', '03-10T00:00', '1d', ['03-10T07:00']],
+    ['once for several skipped times', '0,20,40 2 * * *', 'America/New_York', '03-10T00:00', '1d', ['03-10T07:00']],
     ['once for a repeated time', '30 1 * * *', 'America/New_York', '11-03T00:00', '2d', ['11-03T05:30', '11-04T06:30']],
     [
-      'once for repeated times in steps',
-      '*/30 1 * * *',
+      'once for each of several repeated times',
+      '0,30 1 * * *',
       'America/New_York',
       '11-03T00:00',
       '1d',
       ['11-03T05:00', '11-03T05:30'],
     ],
     [
-      'once for a repeated hour, even every hour',
+      'every hour through a repeated one',
       '0 * * * *',
       'America/New_York',
       '11-03T04:30',
       '4h',
-      ['11-03T05:00', '11-03T07:00', '11-03T08:00'],
+      ['11-03T05:00', '11-03T06:00', '11-03T07:00', '11-03T08:00'],
     ],
     [
       'every hour through a skipped one',
@@ -79,6 +79,19 @@ describe.each(['memory', 'sqlite'])('schedules on %s', (database) => {
     await cluster.advance(10.5 * minute);
     await worker.start();
     expect(await startsOf(node.client(Once))).toEqual(['01-01T00:10']);
+  });
+
+  it.each([
+    ['*/20 * * * *', ['10-27T01:40']],
+    ['30 2 * * *', ['10-27T00:30']],
+  ])('catches up with %s in the repeated hour', async (cron, expected) => {
+    const cluster = new Cluster(database);
+    const node = cluster.open();
+    const worker = await node.work([{ ...Once, schedule: { cron, timezone: 'Europe/Paris' } }]);
+    await worker.stop();
+    await cluster.advance(Date.parse('2030-10-27T01:45Z') - Date.parse('2030-01-01'));
+    await worker.start();
+    expect(await startsOf(node.client(Once))).toEqual(expected);
   });
 
   it('owes nothing for the time before its cron was changed, and nothing with schedules off', async () => {

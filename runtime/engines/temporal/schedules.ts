@@ -1,22 +1,13 @@
 import type { ScheduleOptions } from '@temporalio/client';
-import { NotSupported } from '../../client/not-supported.js';
 import type { ScheduleDeclaration } from '../../data/declarations.js';
 import type { Workflow } from '../../workflow/program.js';
 import { schedulesOf } from '../delegated/versions.js';
 import type { Cluster } from './cluster.js';
+import { toScheduleSpec } from './schedule-spec.js';
 
 /** Throws for a `cron` that Temporal would read in another way. */
 export function checkSchedules(workflows: readonly Workflow[]): void {
-  for (const [name, schedule] of schedulesOf(workflows)) {
-    const [, , dayOfMonth = '*', , dayOfWeek = '*'] = schedule?.cron.trim().split(/\s+/) ?? [];
-    const hasBothDays = dayOfMonth !== '*' && dayOfWeek !== '*';
-    if (hasBothDays || /[LW?]/i.test(dayOfMonth) || /\dL|[#+?]/i.test(dayOfWeek)) {
-      throw new NotSupported(
-        `Temporal cannot follow the schedule of ${name}, "${schedule?.cron}": it takes a day of the month or a day ` +
-          'of the week, not both, and no L, W or #. Change it, or pass `schedules: false`.',
-      );
-    }
-  }
+  for (const [name, schedule] of schedulesOf(workflows)) if (schedule) toScheduleSpec(name, schedule, Date.now());
 }
 
 /** Makes Temporal's schedules say what the definitions say. One that an operator has paused stays paused. */
@@ -41,11 +32,12 @@ export async function syncSchedules(cluster: Cluster, workflows: readonly Workfl
 
 function toSchedule(
   name: string,
-  { cron, timezone, input = null, overlap }: ScheduleDeclaration,
+  declaration: ScheduleDeclaration,
   taskQueue: string,
 ): Pick<ScheduleOptions, 'spec' | 'action' | 'policies'> {
+  const { input = null, overlap } = declaration;
   return {
-    spec: { cronExpressions: [cron], timezone },
+    spec: toScheduleSpec(name, declaration, Date.now()),
     action: { type: 'startWorkflow', workflowType: name, workflowId: name, taskQueue, args: [input] },
     policies: { overlap: overlap === 'allow' ? 'ALLOW_ALL' : 'SKIP' },
   };
