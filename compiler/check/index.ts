@@ -4,6 +4,7 @@ import type { Parsed } from '../parse/index.js';
 import { checkActivity } from './activity.js';
 import { declare } from './declarations.js';
 import { Repairs } from './repairs.js';
+import { checkSpecialNames } from './special-names.js';
 import type { Tools } from './table.js';
 import { checkCircularTypes, checkType } from './types.js';
 import { checkWorkflow } from './workflow.js';
@@ -20,6 +21,7 @@ export function checkProject({ project, problems: parsed, notes }: Parsed): Chec
   const problems = [...parsed];
   const tools = { report: reportTo(problems), notes, repairs: new Repairs() };
   checkNamespace(project.current, tools);
+  checkSpecialNames(project.current, tools.report);
   checkReleases(project.released, tools);
 
   // Nobody can act on a warning about a frozen file.

@@ -6,8 +6,8 @@ export type ActivityFunction = (input: unknown, context: ActivityContext) => unk
 /** The method called `name`, own or of a class, unless it is one that every object has. */
 export function findFunction(functions: ActivityFunctions, name: string): ActivityFunction | undefined {
   const found = Reflect.get(functions, name);
-  const builtIn = name === 'constructor' ? !Object.hasOwn(functions, name) : found === Reflect.get({}, name);
-  return typeof found === 'function' && !builtIn ? found : undefined;
+  const inherited = name === 'constructor' ? Object.getPrototypeOf(functions)?.constructor : Reflect.get({}, name);
+  return typeof found === 'function' && found !== inherited ? found : undefined;
 }
 
 /** Every version of the workflows that a worker's `workflows` option names. */

@@ -1,4 +1,4 @@
-/** Generated validators know nothing of the turn that calls them, so the core says here whose rules hold. */
+/** Validators and `addCalendar` know nothing of the turn that calls them, so the core says here whose rules hold. */
 let isFormat1 = false;
 
 /** Whether values are judged as in format 1, whose recorded turns must decide again what they decided then. */

@@ -72,7 +72,9 @@ export function mockActivities<Activities extends object>(
   // The names are known only to the type checker, so any name must give a function. `then` would make it a promise.
   const activities = new Proxy(mocked, {
     get: (target, name) =>
-      typeof name !== 'string' || name in target || name === 'then' ? Reflect.get(target, name) : recording(name, []),
+      typeof name !== 'string' || Object.hasOwn(target, name) || name === 'then'
+        ? Reflect.get(target, name)
+        : recording(name, []),
   });
   return { activities: activities as Activities, calls: calls as MockCall<Activities>[] };
 }

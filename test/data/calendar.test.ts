@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
+import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { addCalendar } from '../../runtime/workflow/built-ins.js';
+import { loadScenarios } from '../support/scenarios.js';
 
 it.each([
   ['2031-03-01', { months: 1 }, 'America/Chicago', '2031-04-01T05:00'],
@@ -15,4 +17,22 @@ it.each([
   ['2031-03-01T00:00:00Z', { months: 1 }, 'America/Chicago', '2031-03-28T23:00'],
 ])('adds to %s %j in %s', (time, amount, zone, expected) => {
   expect(addCalendar(time, amount, zone)).toBe(`${expected}:00.000Z`);
+});
+
+it('gives the same day in a workflow and in a mock', async () => {
+  const later = `"\${ addCalendar(input, { months: 1 }, 'America/Chicago') }"`;
+  const run = await loadScenarios({
+    'w.yaml': `workflow: Renewal
+input: date
+output: string[]
+activities: { due: { input: date, output: string } }
+steps: [{ call: due, with: "\${ input }", as: due }, return: ["\${ due }", ${later}]]`,
+    'w.test.yaml': `test: Renewal
+cases:
+  - name: a month later
+    input: 2031-03-01
+    mocks: { due: { returns: ${later} } }
+    expect: { output: [2031-04-01T05:00:00.000Z, 2031-04-01T05:00:00.000Z] }`,
+  });
+  expect(await run(() => new MemoryStore())).toEqual([]);
 });

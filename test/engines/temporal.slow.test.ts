@@ -248,6 +248,20 @@ describe.skipIf(skipTemporal)('Temporal', () => {
       }
     });
 
+    it('does not run a workflow called default in place of one that it lacks', async () => {
+      const built = await build('workflow: default\noutput: string\nsteps: [return: ran]');
+      const { engine, createWorker } = connect(shared.backend, built, { taskQueue: 'defaults' });
+      await createWorker().start();
+      const other = await native.workflow.start('Other', { workflowId: 'other', taskQueue: 'defaults' });
+      const failure = async () =>
+        (await other.fetchHistory()).events?.find((event) => event.workflowTaskFailedEventAttributes)
+          ?.workflowTaskFailedEventAttributes?.failure;
+      await eventually(failure).toMatchObject({ message: 'This worker has no workflow "Other"' });
+      expect(await native.workflow.execute('default', { workflowId: 'default', taskQueue: 'defaults' })).toBe('ran');
+      await other.terminate();
+      await engine.close();
+    });
+
     it('refuses a schedule that Temporal would read in another way, and retention', async () => {
       const { createWorker } = connect(shared.backend, await nightly('schedule: { cron: "0 3 1 * MON", input: x }'));
       expect(() => createWorker()).toThrow(/schedule of Nightly.*not both/);

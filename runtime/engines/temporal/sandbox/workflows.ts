@@ -27,6 +27,9 @@ export function defineWorkflows(program: Program, settings: Settings): object {
   for (const [name, versions] of versionsByName(program.workflows)) {
     if (!settings.workflows.includes(name)) continue;
     defined[name] = (input: Json = null, launch: Launch = {}): Promise<Json> => {
+      // Temporal runs the one called `default` for any type that it does not know.
+      const { workflowType } = workflowInfo();
+      if (workflowType !== name) throw new TypeError(`This worker has no workflow ${JSON.stringify(workflowType)}`);
       const root = CancellationScope.current();
       return CancellationScope.nonCancellable(() => runWorkflow(versions, input, launch, settings, root));
     };
