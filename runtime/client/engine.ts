@@ -33,6 +33,8 @@ export interface Engine {
   definitionText(fingerprint: string): Promise<string | undefined>;
   /** What the console shows beyond `describe`, in a time that does not grow with the history. */
   inspect(instance: InstanceRef): Promise<InstanceDetails>;
+  /** Rejects while writes fail. Absent where the database is another service's. */
+  checkWrites?(): Promise<void>;
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;
   close(): Promise<void>;
 }

@@ -140,6 +140,11 @@ export class Host implements Engine {
     return inspect(this.store, instance);
   }
 
+  async checkWrites(): Promise<void> {
+    this.checkOpen();
+    await this.ticker.health.check();
+  }
+
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
     const settings = settingsOf(program, activities, options);
     const handle: Worker = new WorkerHandle(

@@ -3,6 +3,7 @@ import type { Logger } from '../client/worker.js';
 import type { LogLine } from '../core/execution.js';
 import type { Signature } from '../data/declarations.js';
 import type { InstanceRow } from '../stores/store.js';
+import { DatabaseLost } from '../stores/store-error.js';
 import type { Workflow } from '../workflow/program.js';
 import { unsavedDefinitions } from './definitions.js';
 import type { Details } from './details.js';
@@ -30,6 +31,7 @@ export class LocalWorker {
   mustRenew = false;
   private readonly versions = new Map<string, Workflow[]>();
   private lastFault: { readonly message: string; readonly at: number } | undefined;
+  private hasLostDatabase = false;
   private onDrained: (() => void) | undefined;
 
   constructor(
@@ -123,7 +125,9 @@ export class LocalWorker {
 
   /** Called between ticks. */
   checkDrained(): void {
-    if (this.activities.pool.slots.size === 0) this.onDrained?.();
+    const { pool } = this.activities;
+    // No result can be recorded in a database that is lost.
+    if ((this.hasLostDatabase ? pool.running : pool.slots.size) === 0) this.onDrained?.();
   }
 
   writeLogs({ id, workflow }: InstanceRow, lines: readonly LogLine[]): void {
@@ -139,8 +143,10 @@ export class LocalWorker {
     const at = this.environment.platform.clock.now();
     if (this.lastFault?.message === message && at - this.lastFault.at < quietTime) return;
     this.lastFault = { message, at };
+    this.hasLostDatabase ||= error instanceof DatabaseLost;
     try {
-      this.logger.error({ err: error }, 'The worker met a fault, and will try again');
+      if (error instanceof DatabaseLost) error.logTo(this.logger);
+      else this.logger.error({ err: error }, 'The worker met a fault, and will try again');
     } catch {
       // A logger that throws must not stop the worker, and there is nowhere left to say so.
     }

@@ -1,7 +1,7 @@
 import type { InstanceResult, ResultRef, ResultSoFar } from '../client/engine.js';
 import { isNamedBy, notFound } from '../client/refusals.js';
 import type { PastResult, Store, StoredResult } from '../stores/store.js';
-import { StoreError } from '../stores/store-error.js';
+import { DatabaseLost, StoreError } from '../stores/store-error.js';
 import type { Details } from './details.js';
 import type { Platform } from './platform.js';
 
@@ -149,5 +149,6 @@ export async function readResult(store: Store, ref: ResultRef, holder: StoredRes
 }
 
 function rejectIfLasting(waiter: Waiter, error: unknown): void {
-  if (!(error instanceof StoreError) || error.failure === 'refused') waiter.reject(error);
+  const mayPass = error instanceof StoreError && error.failure !== 'refused' && !(error instanceof DatabaseLost);
+  if (!mayPass) waiter.reject(error);
 }

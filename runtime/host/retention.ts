@@ -5,13 +5,16 @@ import type { Instance } from './instance.js';
 import { purge } from './lifecycle.js';
 import type { Tick } from './tick.js';
 
-const batchSize = 200;
-
 /** An instance that had to stay is looked at again after another retention, and no sooner than this. */
 const shortestRespite = 60_000;
 
 /** Deals with one batch, and reports whether there may be more. */
-export function retentionJob(workflows: readonly string[], retention: number, report: (more: boolean) => void): Job {
+export function retentionJob(
+  workflows: readonly string[],
+  retention: number,
+  batchSize: number,
+  report: (more: boolean) => void,
+): Job {
   return {
     async run(tick) {
       const endedBy = Math.floor(Math.max(tick.now - retention, 0));

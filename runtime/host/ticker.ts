@@ -5,12 +5,14 @@ import { StoreError } from '../stores/store-error.js';
 import { Agenda, type Round } from './agenda.js';
 import type { Job } from './calls.js';
 import type { Environment } from './environment.js';
+import { Health } from './health.js';
 import { fillTick } from './run-tick.js';
 import { Setbacks } from './setbacks.js';
 import { Tick } from './tick.js';
 
 /** Runs one tick after another for as long as there is work. All that is ready shares one transaction. */
 export class Ticker {
+  readonly health: Health;
   private readonly agenda: Agenda;
   private readonly setbacks: Setbacks;
   private isScheduled = false;
@@ -22,6 +24,7 @@ export class Ticker {
   constructor(private readonly environment: Environment) {
     this.setbacks = new Setbacks(environment.platform, () => this.wake());
     this.agenda = new Agenda(environment.workers, this.setbacks);
+    this.health = new Health(environment.platform, (job) => this.submit(job));
   }
 
   /** Resolves once what the job did is durable. */
@@ -90,7 +93,7 @@ export class Ticker {
 
   private async run(round: Round): Promise<void> {
     let tick: Tick | undefined;
-    let changes: Changes;
+    let changes: Changes | undefined;
     let refusals: Map<Job, Error>;
     try {
       tick = new Tick(this.environment, await this.environment.store.begin(), round.mayRun);
@@ -100,7 +103,7 @@ export class Ticker {
       await (isEmpty ? tick.transaction.rollback() : tick.transaction.commit(changes));
     } catch (error) {
       await tick?.transaction.rollback();
-      this.recover(round, tick, error);
+      this.recover(round, tick, changes, error);
       return;
     }
     this.setbacks.succeeded();
@@ -137,7 +140,7 @@ export class Ticker {
   }
 
   /** Nothing of a failed tick is trusted, and no result is lost: each instance is read again and takes them again. */
-  private recover(round: Round, tick: Tick | undefined, error: unknown): void {
+  private recover(round: Round, tick: Tick | undefined, changes: Changes | undefined, error: unknown): void {
     const { workers, platform } = this.environment;
     const touched = new Set([...round.visits, ...(tick?.instances.keys() ?? [])]);
     for (const worker of workers) {
@@ -154,6 +157,7 @@ export class Ticker {
       return;
     }
 
+    this.health.noteFailure(changes);
     const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
     const canIsolate = tick !== undefined && failure !== 'unavailable';
     if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {

@@ -10,6 +10,7 @@ import type { Ticker } from './ticker.js';
 
 const interval = 1000;
 const stalledPage = 200;
+const purgeBatch = 200;
 
 /** What a worker does by the clock: its heartbeat, other workers' leases, stalled instances, schedules and retention. */
 export class Upkeep {
@@ -107,10 +108,18 @@ export class Upkeep {
     const { retention, worker } = this;
     if (retention === undefined) return;
     let hasMore = true;
-    const job = retentionJob(worker.workflows, retention, (more) => {
-      hasMore = more;
-    });
-    while (hasMore && !worker.isStopping) await this.ticker.submit(job);
+    let batch = purgeBatch;
+    while (hasMore && !worker.isStopping) {
+      const job = retentionJob(worker.workflows, retention, batch, (more) => {
+        hasMore = more;
+      });
+      await this.ticker.submit(job).catch((error) => {
+        // A full disk may have room for a smaller batch.
+        if (batch === 1 || error.failure !== 'refused') throw error;
+        batch = Math.ceil(batch / 2);
+        hasMore = true;
+      });
+    }
   }
 
   private async keep(schedule: Schedule): Promise<void> {

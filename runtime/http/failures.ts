@@ -8,7 +8,7 @@ import {
   InvalidStatus,
   LimitExceeded,
 } from '../data/errors.js';
-import { StoreError } from '../stores/store-error.js';
+import { DatabaseLost, StoreError } from '../stores/store-error.js';
 
 /** A request that is refused for a reason that only HTTP has. */
 export class Refusal extends Error {
@@ -50,5 +50,6 @@ export function toFailure(error: unknown): Failure | undefined {
 /** The cause goes to the log alone: it may name the database. */
 export function serverFailure(error: unknown): Failure {
   const [status, what] = error instanceof StoreError ? [503, 'cannot use its database'] : [500, 'could not answer'];
-  return { status, name: 'ServerError', message: `The server ${what}. Its log has the cause` };
+  const why = error instanceof DatabaseLost ? `: ${error.reason}` : '';
+  return { status, name: 'ServerError', message: `The server ${what}${why}. Its log has the cause` };
 }

@@ -6,13 +6,15 @@ import { inTraceOf } from '../client/trace-context.js';
 import type { Logger } from '../client/worker.js';
 import type { Limits } from '../data/limits.js';
 import { mostBodyBytes } from '../data/wire.js';
+import { DatabaseLost } from '../stores/store-error.js';
 import { Catalogue } from './catalogue.js';
 import { serveConsole } from './console/assets.js';
 import { addDaprRoutes, isDaprPath, metadataPath, toDaprError } from './dapr/routes.js';
 import type { ApiDescription } from './description.js';
-import { type Bindings, type Exchange, fetchExchange, headersOf, json, jsonHeaders, type Routes } from './exchange.js';
+import { type Bindings, type Exchange, fetchExchange, headersOf, jsonHeaders, type Routes } from './exchange.js';
 import { Refusal, serverFailure, toFailure } from './failures.js';
 import { type Check, Guard } from './guard.js';
+import { addHealthRoute } from './health.js';
 import { addInstanceRoutes } from './instance-routes.js';
 import { formatMetrics, metricsType } from './metrics.js';
 import { openApiDocument } from './openapi/document.js';
@@ -102,15 +104,7 @@ export class Service {
       document ??= JSON.stringify(openApiDocument(api.workflows, this.basePath, this.guard.hasToken));
       return call.env.respond(200, document, jsonHeaders);
     });
-    routes.get('/healthz', async (call) => {
-      try {
-        await engine.list({}, { limit: 1 });
-        return json(call, 200, { status: 'ok' });
-      } catch (error) {
-        this.logger.error({ err: error }, 'The health check cannot read the database');
-        return json(call, 503, { status: 'unavailable' });
-      }
-    });
+    addHealthRoute(routes, engine, this.logger);
     routes.get('/metrics', async (call) => {
       const names = api.workflows.map(({ name }) => name);
       return call.env.respond(200, formatMetrics(names, await engine.count(), this.responses), headersOf(metricsType));
@@ -133,7 +127,8 @@ export class Service {
     const path = this.pathOf(request);
     const refusal = toFailure(error);
     const failure = refusal ?? serverFailure(error);
-    if (!refusal) this.logger.error({ err: error, method, path }, 'A request failed');
+    if (error instanceof DatabaseLost) error.logTo(this.logger);
+    else if (!refusal) this.logger.error({ err: error, method, path }, 'A request failed');
     const { status, ...body } = failure;
     const text = JSON.stringify(isDaprPath(path) ? toDaprError(method, path, failure) : body);
     return bindings.respond(status, text, {

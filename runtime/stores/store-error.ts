@@ -17,3 +17,24 @@ export class StoreError extends Error {
     super(message, options);
   }
 }
+
+/** The database is no longer the one that was opened. Nothing mends that: every later call throws this same error. */
+export class DatabaseLost extends StoreError {
+  private readonly loggers = new WeakSet<object>();
+
+  constructor(
+    database: string,
+    /** What became of it, in words that name no path or host. */
+    readonly reason: string,
+    options?: ErrorOptions,
+  ) {
+    super('unavailable', `${database} can no longer be used: ${reason}. Restart this process.`, options);
+  }
+
+  /** Says it once to each logger, however many calls fail. */
+  logTo(logger: { error(fields: object, message: string): void }): void {
+    if (this.loggers.has(logger)) return;
+    this.loggers.add(logger);
+    logger.error({ err: this }, 'The database is lost. This process accepts nothing more, and starts no activity');
+  }
+}

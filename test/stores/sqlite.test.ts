@@ -86,14 +86,14 @@ describe('a SQLite file', () => {
     expect(() => sqlite(path)).toThrow(/damaged/);
   });
 
-  it('says that it is damaged if it is cut while it is open', async () => {
+  it('says so if it is cut while it is open', async () => {
     const path = temporaryFile();
     const first = sqlite(path);
     await clientOf(first, Once).start('x'.repeat(100_000), { id: 'a' });
     await first.close();
     const run = clientOf(closing(sqlite(path)), Once).get('a');
     truncateSync(path, statSync(path).size / 2);
-    await expect(run.describe()).rejects.toThrow(/damaged or truncated/);
+    await expect(run.describe()).rejects.toThrow(/cut short/);
   });
 
   it('is refused if it was emptied and its log was not', () => {

@@ -1,20 +1,60 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Database, Statement } from 'better-sqlite3';
-import { explain, isBusy } from './errors.js';
-import { type OpenOptions, openDatabase } from './open.js';
+import { StoreError } from '../store-error.js';
+import { explain, isBusy, isFull, isReadOnly } from './errors.js';
+import type { OpenOptions } from './open.js';
+import { OpenFile } from './open-file.js';
 
 export type Parameter = string | number | null;
 
 /** One open file, with each statement prepared on first use. */
 export class Connection {
-  private readonly database: Database;
+  private opened: OpenFile | undefined;
+  private hasCommitted = false;
+  private wasReadOnly = false;
+  private isClosed = false;
   private readonly statements = new Map<string, Statement<Parameter[]>>();
 
   constructor(
     private readonly path: string,
     private readonly options: OpenOptions,
   ) {
-    this.database = openDatabase(path, options);
+    this.opened = new OpenFile(path, options);
+  }
+
+  /** Takes the write lock. */
+  begin(): void {
+    // A file that was opened for reading stays so, even once it may be written.
+    if (this.wasReadOnly && !this.hasCommitted && !this.value('PRAGMA query_only')) {
+      this.file.close();
+      this.opened = undefined;
+      this.statements.clear();
+    }
+    this.wasReadOnly = false;
+    this.run('BEGIN IMMEDIATE');
+  }
+
+  /** Does `write` and commits. On a full disk it makes room and does both again, unless another has committed meanwhile. */
+  commit(write: () => void, windsDown: boolean): void {
+    const { file } = this;
+    const { commits } = file;
+    for (;;) {
+      try {
+        if (file.space) file.space.write(write, windsDown);
+        else write();
+        this.run('COMMIT');
+        break;
+      } catch (error) {
+        if (!isFull(error)) throw error;
+        this.rollback();
+        file.check();
+        if (!file.space?.makeRoom(windsDown)) throw error;
+        if (!this.beginsAt(commits)) throw new StoreError('conflict', explain(this.path, error).message);
+      }
+    }
+    file.space?.succeeded();
+    file.check();
+    if (!this.hasCommitted) this.afterFirstCommit();
   }
 
   /** Gives the key of the row that was last inserted. */
@@ -47,9 +87,11 @@ export class Connection {
   async attempt<Result>(work: () => Result): Promise<Result> {
     for (let waited = 0, since: number | undefined; ; waited = performance.now() - since) {
       try {
+        if (!this.database.inTransaction) this.file.check();
         return work();
       } catch (error) {
-        if (!isBusy(error) || waited > this.options.lockTimeout) throw explain(this.path, error);
+        this.wasReadOnly ||= isReadOnly(error);
+        if (!isBusy(error) || waited > this.options.lockTimeout) throw explain(this.path, this.causeOf(error));
       }
       since ??= performance.now();
       await setTimeout(1 + Math.random() * Math.min(waited / 100, 20));
@@ -70,12 +112,62 @@ export class Connection {
     });
   }
 
+  /** Each look also checks the files, so that an idle process soon learns of a loss. */
+  dataVersion(): number | undefined {
+    if (!this.database.inTransaction) this.file.check();
+    return this.value('PRAGMA data_version');
+  }
+
   rollback(): void {
-    if (this.database.inTransaction) this.run('ROLLBACK');
+    if (this.opened?.database.inTransaction) this.run('ROLLBACK');
   }
 
   close(): void {
-    this.database.close();
+    this.isClosed = true;
+    this.opened?.close();
+  }
+
+  private get file(): OpenFile {
+    if (!this.opened && this.isClosed) throw new Error('it is closed');
+    this.opened ??= new OpenFile(this.path, { ...this.options, mustExist: true });
+    return this.opened;
+  }
+
+  private get database(): Database {
+    return this.file.database;
+  }
+
+  private beginsAt(commits: number | undefined): boolean {
+    try {
+      this.begin();
+      this.file.check();
+      return commits !== undefined && this.file.commits === commits;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      throw error;
+    }
+  }
+
+  /** From now on the file differs from every copy made while it was closed, so it shows if one is written over it. */
+  private afterFirstCommit(): void {
+    this.hasCommitted = true;
+    try {
+      this.file.space?.takeMargin();
+      this.database.pragma('wal_checkpoint(PASSIVE)');
+      this.file.check();
+    } catch {
+      // The commit stands, and the next one meets the fault.
+    }
+  }
+
+  /** The loss of the files shows as all kinds of error. */
+  private causeOf(error: unknown): unknown {
+    try {
+      this.opened?.check();
+      return error;
+    } catch (loss) {
+      return loss;
+    }
   }
 
   private statement(sql: string, plucks: boolean): Statement<Parameter[]> {

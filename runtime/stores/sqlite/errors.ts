@@ -3,7 +3,7 @@ import { StoreError, type StoreFailure } from '../store-error.js';
 /** By SQLite's primary result code. */
 const explanations = new Map<string, readonly [StoreFailure, string]>([
   ['BUSY', ['unavailable', 'is locked: another process has held it for too long']],
-  ['FULL', ['refused', 'cannot grow: the disk is full. Nothing was written; free some space']],
+  ['FULL', ['refused', 'cannot grow: the disk is full. Nothing was written; purge instances, or free some space']],
   ['READONLY', ['unavailable', 'is read-only. This process needs to write to the file and to its folder']],
   ['CANTOPEN', ['unavailable', 'cannot be opened. It must be a file, in a folder that this process may write to']],
   ['NOTADB', ['unavailable', 'is not a wfc database: the file is of another kind, or damaged']],
@@ -17,6 +17,19 @@ function primaryCode(error: unknown): string | undefined {
 
 export function isBusy(error: unknown): boolean {
   return primaryCode(error) === 'BUSY';
+}
+
+export function isReadOnly(error: unknown): boolean {
+  return primaryCode(error) === 'READONLY';
+}
+
+/** A quota, or a limit on a file's size, shows as a failed write. */
+export function isFull(error: unknown): boolean {
+  return /^SQLITE_(FULL|IOERR_(WRITE|SHMSIZE|SHMOPEN))$/.test(String(Object(error).code));
+}
+
+export function diskFull(): Error {
+  return Object.assign(new Error('no room is left for the reserve'), { code: 'SQLITE_FULL' });
 }
 
 export function damaged(path: string): StoreError {
@@ -37,5 +50,7 @@ export function explain(path: string, error: unknown): StoreError {
   }
   const fallback = ['refused', `failed: ${error instanceof Error ? error.message : error}`] as const;
   const [failure, text] = explanations.get(primaryCode(error) ?? '') ?? fallback;
-  return new StoreError(failure, `The database ${path} ${text}.`, { cause: error });
+  // Unlike a failed sync, a failed write is known to have committed nothing.
+  const kind = Object(error).code === 'SQLITE_IOERR_WRITE' ? 'refused' : failure;
+  return new StoreError(kind, `The database ${path} ${text}.`, { cause: error });
 }

@@ -1,9 +1,11 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { makeFolder } from '../../disk/make-folder.js';
 import { StoreError } from '../store-error.js';
-import { damaged, explain, isBusy } from './errors.js';
+import { damaged, explain, isBusy, isFull } from './errors.js';
+import { RawDatabase } from './raw-database.js';
+import { Reserve, step } from './reserve.js';
 import { applicationId, migrations } from './schema.js';
 
 export interface OpenOptions {
@@ -19,14 +21,16 @@ export function openDatabase(path: string, { mustExist, lockTimeout }: OpenOptio
   let database: Database.Database | undefined;
   try {
     makeFolder(dirname(path));
+    const real = existsSync(path) ? realpathSync(path) : path;
     // The log is looked at first: it has content only once the file has.
-    const hasLog = sizeOf(`${path}-wal`) > 0;
+    const hasLog = sizeOf(`${real}-wal`) > 0;
     const size = sizeOf(path);
     // SQLite would take this for a new database, and delete the log.
     if (hasLog && size === 0) throw damaged(path);
+    if (size > 0) checkLog(real, hasLog);
     // SQLite's own waiting for a lock would block the event loop, so the store does it.
     database = new Database(path, { timeout: 0 });
-    prepareWhenFree(database, path, Date.now() + lockTimeout);
+    prepareWhenFree(database, path, new Reserve(real), Date.now() + lockTimeout);
     // SQLite would read the rest of a page that was cut short as zeros.
     if (!hasLog && size % Number(database.pragma('page_size', { simple: true })) !== 0) throw damaged(path);
     return database;
@@ -40,13 +44,35 @@ function sizeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
-function prepareWhenFree(database: Database.Database, path: string, deadline: number): void {
-  for (;;) {
+/** SQLite would apply another database's log, and pass over commits that were cut off, both without a word. */
+function checkLog(path: string, hasLog: boolean): void {
+  const raw = new RawDatabase(path);
+  try {
+    if (raw.takesNoLog()) {
+      if (!hasLog) return;
+      const remedy = `If it was restored from a backup, delete ${path}-wal and ${path}-shm`;
+      throw new StoreError('unavailable', `The database ${path} is damaged, or has another file's log. ${remedy}.`);
+    }
+    if (raw.logFault(raw.index(), sizeOf(`${path}-wal`)) !== 'short') return;
+    throw new StoreError(
+      'unavailable',
+      `The database ${path} has lost its last commits: ${path}-wal is missing or cut short. ` +
+        `Put that file back, or restore a backup. To go on without those commits, delete ${path}-shm.`,
+    );
+  } finally {
+    raw.release();
+  }
+}
+
+function prepareWhenFree(database: Database.Database, path: string, reserve: Reserve, deadline: number): void {
+  for (let hasLent = false; ; ) {
     try {
       prepare(database, path);
       return;
     } catch (error) {
-      if (!isBusy(error) || Date.now() > deadline) throw error;
+      // Even to read, SQLite needs room for `-shm`.
+      if (isFull(error) && !hasLent && reserve.shrinkTo(reserve.size - step)) hasLent = true;
+      else if (!isBusy(error) || Date.now() > deadline) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
     }
   }

@@ -48,7 +48,7 @@ export class SqliteStore implements Store {
 
   begin(): Promise<Transaction> {
     return this.connection.attempt(() => {
-      this.connection.run('BEGIN IMMEDIATE');
+      this.connection.begin();
       return new SqliteTransaction(this.connection, this.now, this.lastCommit);
     });
   }

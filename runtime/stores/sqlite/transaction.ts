@@ -1,5 +1,6 @@
 import type { Changes, Claim, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
 import type { Connection } from './connection.js';
+import { onlyWindsDown } from './disk-space.js';
 import type { LastCommit } from './last-commit.js';
 import { payloadTables, rowColumns, workerColumns } from './schema.js';
 import { writeChanges } from './write.js';
@@ -29,7 +30,7 @@ export class SqliteTransaction implements Transaction {
 
   lock(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
     return this.connection.attempt(() => {
-      this.lastCommit.check(this.connection.value('PRAGMA data_version'));
+      this.lastCommit.check(this.connection.dataVersion());
       const rows: InstanceRow[] = [];
       for (const id of ids) {
         const last = known?.(id);
@@ -88,8 +89,8 @@ export class SqliteTransaction implements Transaction {
     return this.connection.attempt(() => {
       try {
         this.lastCommit.forget();
-        writeChanges(this.connection, changes, this.clock());
-        this.connection.run('COMMIT');
+        const write = (): void => writeChanges(this.connection, changes, this.clock());
+        this.connection.commit(write, onlyWindsDown(changes));
         this.lastCommit.remember(changes);
       } finally {
         this.end();

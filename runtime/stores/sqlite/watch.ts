@@ -22,7 +22,7 @@ export function watchForCommits(connection: Connection, onChange: () => void): (
 
 function dataVersion(connection: Connection): number | undefined {
   try {
-    return connection.value('PRAGMA data_version');
+    return connection.dataVersion();
   } catch {
     // This counts as a change, and the read that follows it reports the fault.
     return undefined;

@@ -1,0 +1,98 @@
+import { resolve } from 'node:path';
+import Database from 'better-sqlite3';
+import { DatabaseLost } from '../store-error.js';
+import { DiskSpace } from './disk-space.js';
+import { explain } from './errors.js';
+import { FileGuard } from './file-guard.js';
+import { type OpenOptions, openDatabase } from './open.js';
+
+/** Left to itself, the driver would close these as the process ends, with no check. */
+const unclosed = new Set<OpenFile>();
+
+function closeAll(): void {
+  for (const file of unclosed) file.close();
+}
+
+/** A database from its opening to its closing or its loss. */
+export class OpenFile {
+  readonly database: Database.Database;
+  /** Absent for a database in memory. */
+  readonly space: DiskSpace | undefined;
+  private readonly guard: FileGuard | undefined;
+  /**
+   * The last connection to close writes the log into the file, and deletes whatever has the log's name. One that is
+   * read-only does neither, so after a loss this one closes last.
+   */
+  private readonly lastToClose: Database.Database | undefined;
+  private loss: DatabaseLost | undefined;
+
+  constructor(
+    private readonly name: string,
+    options: OpenOptions,
+  ) {
+    const database = openDatabase(name, options);
+    this.database = database;
+    if (database.memory) return;
+    try {
+      const path = String(database.prepare('SELECT file FROM pragma_database_list').pluck().get());
+      this.lastToClose = new Database(path, { readonly: true, timeout: options.lockTimeout });
+      // A connection takes its lock, and opens the log, at its first read.
+      for (const connection of [database, this.lastToClose]) connection.pragma('user_version');
+      const guard = new FileGuard(resolve(database.name.trim()), path);
+      this.guard = guard;
+      this.space = new DiskSpace(database, path, () => guard.size);
+    } catch (error) {
+      this.lastToClose?.close();
+      database.close();
+      throw explain(name, error);
+    }
+    if (unclosed.size === 0) process.on('exit', closeAll);
+    unclosed.add(this);
+  }
+
+  /** How many commits all connections had made at the last check, where that is known. */
+  get commits(): number | undefined {
+    return this.guard?.commits;
+  }
+
+  /** Throws unless the files at the path are still those that are open. */
+  check(): void {
+    const reason = this.database.open ? this.guard?.check() : undefined;
+    if (reason) this.giveUp(reason);
+    if (this.loss) throw this.loss;
+  }
+
+  close(): void {
+    try {
+      this.check();
+    } catch {
+      // With its files in doubt, it closes without writing.
+      this.database.close();
+    }
+    const isSound = this.database.open;
+    this.release();
+    if (isSound) this.space?.afterClose();
+  }
+
+  private giveUp(reason: string): void {
+    const { database } = this;
+    let cause: unknown;
+    try {
+      if (database.inTransaction) database.exec('ROLLBACK');
+      database.pragma('busy_timeout = 1000');
+      this.guard?.salvage(() => database.pragma('wal_checkpoint(FULL)', { simple: true }) === 0);
+    } catch (error) {
+      cause = error;
+    }
+    this.loss = new DatabaseLost(`The database ${this.name}`, reason, cause ? { cause } : undefined);
+    database.close();
+    this.release();
+  }
+
+  private release(): void {
+    this.lastToClose?.close();
+    this.database.close();
+    if (unclosed.delete(this)) this.guard?.release();
+    if (unclosed.size === 0) process.off('exit', closeAll);
+  }
+}

@@ -1,0 +1,23 @@
+import { onTestFinished } from 'vitest';
+import { createHandler } from '../../runtime/http/handler.js';
+import { recordingLogger } from '../host/support.js';
+
+export function closing(resource) {
+  onTestFinished(async () => void (await resource.close()));
+  return resource;
+}
+
+/** Gives a function that asks for a path of the engine's HTTP API. */
+export function served(engine, logger = recordingLogger()) {
+  const handler = createHandler(engine, { workflows: [], contracts: [] }, { token: 'token', logger });
+  return (path) => handler(new Request(`http://localhost${path}`, { headers: { authorization: 'Bearer token' } }));
+}
+
+export function healthOf(engine, logger = recordingLogger()) {
+  const get = served(engine, logger);
+  return async () => (await get('/healthz')).status;
+}
+
+export async function idsIn(engine) {
+  return (await engine.list({}, { limit: 1000 })).instances.map(({ id }) => id).sort();
+}
