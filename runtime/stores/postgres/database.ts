@@ -3,9 +3,10 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
 import { requireDriver } from '../../disk/require-driver.js';
-import { StoreError } from '../store-error.js';
+import { DatabaseLost, StoreError } from '../store-error.js';
 import { explain, isLost } from './errors.js';
 import { migrate } from './migrate.js';
+import { sharesConnections } from './pooler.js';
 import { IdleLimit, Session } from './session.js';
 
 /** How long a call waits for a database that was there before, as through a restart or a failover. */
@@ -35,6 +36,8 @@ export class Database {
   private readonly readers: Pool;
   private readonly idleLimit = new IdleLimit();
   private migrated: Promise<void> | undefined;
+  private loss: DatabaseLost | undefined;
+  private isShared = false;
   private wasReached = false;
   private closing: Promise<unknown> | undefined;
 
@@ -91,6 +94,17 @@ export class Database {
     await this.readers.query(text, values).catch(() => {});
   }
 
+  /** Not behind a pooler that would leave a `LISTEN` to its other clients, and pass nothing on. */
+  mayListen(): Promise<boolean> {
+    return this.persistently(async () => !this.isShared);
+  }
+
+  /** From now on every call fails. */
+  giveUp(reason: string, cause: unknown): DatabaseLost {
+    this.loss ??= new DatabaseLost(this.place, reason, { cause });
+    return this.loss;
+  }
+
   async close(): Promise<void> {
     this.closing ??= Promise.all([this.writers.end(), this.readers.end()]);
     await this.closing;
@@ -100,6 +114,7 @@ export class Database {
     let deadline: number | undefined;
     for (let pause = 5; ; pause = Math.min(pause * 2, 250)) {
       if (this.closing) throw new StoreError('unavailable', `The engine on ${this.place} is closed.`);
+      if (this.loss) throw this.loss;
       try {
         this.migrated ??= this.migrate();
         await this.migrated;
@@ -118,6 +133,7 @@ export class Database {
     try {
       client = await this.writers.connect();
       this.wasReached = true;
+      this.isShared = await sharesConnections(client, this.newClient, this.place);
       await migrate(client, this.place);
       client.release();
     } catch (error) {

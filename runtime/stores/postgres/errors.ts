@@ -29,9 +29,22 @@ function isUnusable(error: unknown): boolean {
   return /^(25006|28|3D|3F|42)/.test(stateOf(error) ?? '');
 }
 
+/** A prepared statement is missing, or its name is taken: the connection is not this client's alone. */
+function isUnprepared(error: unknown): boolean {
+  return /^(26000|42P05)/.test(stateOf(error) ?? '');
+}
+
+export function unprepared(place: string, options?: ErrorOptions): StoreError {
+  const message =
+    `${place} is behind a pooler that does not support prepared statements. ` +
+    'Connect to the database itself, pool by session, or give PgBouncer 1.21 or later a max_prepared_statements of 200.';
+  return new StoreError('unavailable', message, options);
+}
+
 /** `place` names the database, without the password. */
 export function explain(place: string, error: unknown, failure?: StoreFailure): StoreError {
   if (error instanceof StoreError) return error;
+  if (isUnprepared(error)) return unprepared(place, { cause: error });
   const lost = isLost(error);
   const kind = failure ?? (lost || isUnusable(error) ? 'unavailable' : isRace(error) ? 'conflict' : 'refused');
   const { message, code } = Object(error);

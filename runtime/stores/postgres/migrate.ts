@@ -1,6 +1,7 @@
 import type { ClientBase } from 'pg';
 import { StoreError } from '../store-error.js';
 import { migrations } from './schema.js';
+import { commitDurably } from './session.js';
 
 /** "wfc1" in ASCII. */
 const advisoryLock = 0x77666331;
@@ -11,6 +12,7 @@ export async function migrate(client: ClientBase, place: string): Promise<void> 
   await client.query(`
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '30s';
+    ${commitDurably};
     SELECT pg_advisory_xact_lock(${advisoryLock})`);
 
   // Another process may have done it while this one waited.

@@ -64,7 +64,7 @@ export class News {
     });
     try {
       await client.connect();
-      await client.query(`LISTEN ${channel}`);
+      if (await this.database.mayListen()) await client.query(`LISTEN ${channel}`);
       (client as Client & { unref(): void }).unref();
       // Whatever was sent until now was missed.
       this.tell();

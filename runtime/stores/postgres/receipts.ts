@@ -1,31 +1,55 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from './database.js';
 
-/** Writes the receipt of commit `$2` of store `$1`. A commit that was given up on fails here, on the NOT NULL. */
-export const writeReceipt = `INSERT INTO wfc.receipts AS r VALUES ($1, $2, true, now())
+/** How long the receipt of a store that was never closed is kept. */
+const keptDays = 30;
+
+/** A store, the number of its commit, and that of its last commit that is known to have happened. */
+export type Receipt = readonly [store: string, number: number, last: number];
+
+/** The time, or else a null, which the column refuses, if the database no longer has that last commit. */
+const nowIfIntact = `CASE WHEN $3 <= coalesce((SELECT number FROM wfc.receipts WHERE store = $1), 0) THEN now() END`;
+
+/** Writes a `Receipt`. A commit that was given up on fails here, on the NOT NULL of `number`. */
+export const writeReceipt = `INSERT INTO wfc.receipts AS r VALUES ($1, $2, true, ${nowIfIntact})
   ON CONFLICT (store) DO UPDATE SET number = CASE WHEN r.number < $2 THEN $2 END, committed = true, at = now()`;
 
 /**
  * Settles what became of a commit whose answer was lost. A store numbers its commits, and each writes its number in the
  * store's own row. Asking for the transaction's status would not do, since after a crash its id may be given out again.
+ * The row also shows when the database has gone back in time, which voids all that this process has in memory.
  */
 export class Receipts {
   readonly store = randomUUID();
   private last = 0;
+  private confirmed = { number: 0, at: 0 };
 
   constructor(private readonly database: Database) {}
 
-  next(): number {
-    return ++this.last;
+  next(): Receipt {
+    const { number, at } = this.confirmed;
+    const mayBeDeleted = Date.now() - at > (keptDays - 1) * 86_400_000;
+    return [this.store, ++this.last, mayBeDeleted ? 0 : number];
+  }
+
+  confirm([, number]: Receipt): void {
+    if (number > this.confirmed.number) this.confirmed = { number, at: Date.now() };
+  }
+
+  /** Throws if this error, from writing a receipt, shows that earlier commits are gone. */
+  checkIntact(error: unknown): void {
+    const { table, column } = Object(error);
+    if (table !== 'receipts' || column !== 'at') return;
+    throw this.database.giveUp('it has lost commits that this process made, as by a restore or a failover', error);
   }
 
   /** Waits for that commit if it is under way. If it has not happened, it never can from then on. */
-  async wasCommitted(number: number): Promise<boolean> {
+  async wasCommitted(receipt: Receipt): Promise<boolean> {
     const [row] = await this.database.query<[boolean]>(
-      `INSERT INTO wfc.receipts AS r VALUES ($1, $2, false, now())
+      `INSERT INTO wfc.receipts AS r VALUES ($1, $2, false, ${nowIfIntact})
        ON CONFLICT (store) DO UPDATE SET number = $2, committed = r.committed AND r.number = $2
        RETURNING committed`,
-      [this.store, number],
+      [...receipt],
     );
     return row?.[0] === true;
   }
@@ -35,7 +59,7 @@ export class Receipts {
     if (this.last === 0) return;
     await this.database.tryQuery(
       `DELETE FROM wfc.receipts WHERE store IN (
-         SELECT store FROM wfc.receipts WHERE store = $1 OR at < now() - interval '30 days' FOR UPDATE SKIP LOCKED)`,
+         SELECT store FROM wfc.receipts WHERE store = $1 OR at < now() - interval '${keptDays} days' FOR UPDATE SKIP LOCKED)`,
       [this.store],
     );
   }

@@ -27,6 +27,10 @@ export class IdleLimit {
   }
 }
 
+/** The levels are `off`, `local`, `remote_write`, `on` and `remote_apply`, of which only the last is stricter than `on`. */
+export const commitDurably = `SELECT set_config('synchronous_commit', 'on', true)
+  WHERE current_setting('synchronous_commit') NOT IN ('on', 'remote_apply')`;
+
 /**
  * Every setting ends with the transaction, so a pooler passes none on. A plan that is kept must not be chosen for
  * tables that are still nearly empty, hence the planner's.
@@ -34,7 +38,7 @@ export class IdleLimit {
 function beginning(idleMillis: number): string {
   return `BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = ${idleMillis}; SET LOCAL tcp_user_timeout = ${idleMillis};
-    SET LOCAL lock_timeout = 60000; SET LOCAL synchronous_commit = on;
+    SET LOCAL lock_timeout = 60000; ${commitDurably};
     SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off; SET LOCAL enable_seqscan = off;
     SET LOCAL enable_sort = off;
     SET LOCAL enable_bitmapscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off`;

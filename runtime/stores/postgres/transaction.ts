@@ -13,7 +13,7 @@ import type { Database } from './database.js';
 import { explain, isLost } from './errors.js';
 import type { Keys } from './keys.js';
 import type { News } from './news.js';
-import type { Receipts } from './receipts.js';
+import type { Receipt, Receipts } from './receipts.js';
 import { type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
 import { clock, statementTime } from './schema.js';
 import type { Session, Statement } from './session.js';
@@ -147,20 +147,23 @@ export class PostgresTransaction implements Transaction {
   async commit(changes: Changes): Promise<void> {
     const { database, receipts, news } = this.shared;
     if (Object.values(changes).every((list) => list.length === 0)) return this.rollback();
-    const number = receipts.next();
-    const statements = await this.prepare(changes, number);
+    const receipt = receipts.next();
+    const statements = await this.prepare(changes, receipt);
     const session = await this.open();
     try {
       await session.commit(statements);
     } catch (error) {
+      receipts.checkIntact(error);
       if (!isLost(error)) throw explain(database.place, error);
-      const committed = await receipts.wasCommitted(number).catch((cause: Error) => {
+      const committed = await receipts.wasCommitted(receipt).catch((cause: Error) => {
+        receipts.checkIntact(cause.cause);
         throw new StoreError('unavailable', `${cause.message}. The last write may or may not have happened.`, {
           cause,
         });
       });
       if (!committed) throw explain(database.place, error, 'conflict');
     }
+    receipts.confirm(receipt);
     if (changes.dismiss.length + changes.removed.length > 0 || changes.writes.some(isNews)) news.announce();
   }
 
@@ -168,12 +171,12 @@ export class PostgresTransaction implements Transaction {
     await this.session?.rollback();
   }
 
-  private async prepare(changes: Changes, number: number): Promise<Statement[]> {
-    const { database, keys, receipts } = this.shared;
+  private async prepare(changes: Changes, receipt: Receipt): Promise<Statement[]> {
+    const { database, keys } = this.shared;
     try {
       for (const { before, row } of changes.writes)
         if (!before) row.key = keys.next() ?? (await keys.firstOfNewBlock());
-      return statementsFor(changes, [receipts.store, number]);
+      return statementsFor(changes, receipt);
     } catch (error) {
       await this.rollback();
       throw explain(database.place, error, 'refused');

@@ -9,6 +9,7 @@ import {
   pastResultLifetime,
 } from '../store.js';
 import { type Column, Compound, type Operation } from './compound.js';
+import type { Receipt } from './receipts.js';
 import { clock, statementTime } from './schema.js';
 import type { Statement } from './session.js';
 
@@ -222,7 +223,7 @@ const addDefinitions: Operation<NewDefinition> = {
 };
 
 /** The statements of one commit, in order. There are few, however many instances it holds. New rows have their keys. */
-export function statementsFor(changes: Changes, receipt: readonly [store: string, number: number]): Statement[] {
+export function statementsFor(changes: Changes, receipt: Receipt): Statement[] {
   const { removed, writes, dismiss } = changes;
   const rowsWhere = (test: (write: InstanceWrite) => unknown): InstanceRow[] =>
     writes.filter(test).map(({ row }) => row);
