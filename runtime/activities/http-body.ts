@@ -1,7 +1,7 @@
 import { InvalidData } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { inexactIntegers, parseJson, readBytes } from '../data/wire.js';
+import { droppedDepth, inexactIntegers, parseJson, readBytes } from '../data/wire.js';
 
 /** What a response says that its body is. `other` is a type such as XML, and `unstated` is none. */
 export type BodyKind = 'json' | 'text' | 'other' | 'unstated';
@@ -43,7 +43,7 @@ export async function readExplanation(response: Response, kind: BodyKind, limits
   const asText = { text, value: text || null, words: text };
   if (kind === 'text') return asText;
   try {
-    const value = parseJson(text, 'The body', limits);
+    const value = parseJson(text, 'The body', limits, droppedDepth);
     // A secret that was rounded could not be recognised.
     if (inexactIntegers(text).length > 0) return { ...asText, value };
     return { text, value, words: typeof value === 'string' ? value : JSON.stringify(value) };

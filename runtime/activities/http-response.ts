@@ -3,7 +3,7 @@ import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { inexactIntegers, longIntegers, parseJson } from '../data/wire.js';
+import { droppedDepth, inexactIntegers, longIntegers, parseJson } from '../data/wire.js';
 import { type BodyKind, kindOf, readBody, readExplanation } from './http-body.js';
 import { HttpFailure } from './http-failure.js';
 import { statusFault } from './http-fault.js';
@@ -37,7 +37,7 @@ export async function readOutput(response: Response, context: ResponseContext): 
     const remedy = 'If it is JSON, add "responseType: json" to the activity\'s "http"';
     throw new InvalidData(`${subject} is text, which does not fit the type of its output. ${remedy}`);
   }
-  const value = isText ? text : text === '' ? null : parseJson(text, subject, context.limits);
+  const value = isText ? text : text === '' ? null : parseJson(text, subject, context.limits, droppedDepth);
   return toStored(output, { text, value }, `The result of ${name}`, context);
 }
 
@@ -55,9 +55,6 @@ function toStored(
   subject: string,
   { secrets, limits }: ResponseContext,
 ): Json {
-  if (type && typeof value !== 'string' && keepsRoundedInteger(type, text, value)) {
-    throw new InvalidData(`${subject} holds an integer that is too large to be an exact number`);
-  }
   let stored: Json;
   try {
     stored = toPayload(type, value, subject, limits);
@@ -67,15 +64,18 @@ function toStored(
       throw new InvalidData(subject + secrets.mask(error.message.slice(subject.length)));
     throw error;
   }
+  if (typeof value !== 'string' && keepsRoundedInteger(text, stored)) {
+    throw new InvalidData(`${subject} holds an integer that is too large to be an exact number`);
+  }
   const place = secrets.findIn(stored);
   if (!place) return stored;
   throw new HttpFailure(`${subject} would store a secret: ${place}`, { name: 'InvalidData', permanent: true });
 }
 
 /** One in a field that the type does not know is dropped, and does no harm. */
-function keepsRoundedInteger(type: DataType, text: string, value: Json): boolean {
+function keepsRoundedInteger(text: string, stored: Json): boolean {
   const rounded = new Set(inexactIntegers(text).map(Number));
-  return rounded.size > 0 && longIntegers(JSON.stringify(type.trim(value))).some((kept) => rounded.has(Number(kept)));
+  return rounded.size > 0 && longIntegers(JSON.stringify(stored)).some((kept) => rounded.has(Number(kept)));
 }
 
 async function readFailure(response: Response, kind: BodyKind, context: ResponseContext): Promise<HttpFailure> {

@@ -47,11 +47,13 @@ export async function readText(
 
 /** The levels that may stand around a payload: `{ orStart: { input } }`. */
 const envelopeDepth = 2;
+/** The levels that a response may have beyond a payload's, in fields that its type drops. */
+export const droppedDepth = 1000;
 
 /** The parser's own message, which may quote the text, is only the `cause` of the `InvalidData`. */
-export function parseJson(text: string, subject: string, limits: Limits): Json {
+export function parseJson(text: string, subject: string, limits: Limits, spareDepth = envelopeDepth): Json {
   // Parsing a megabyte of brackets would build a million arrays before anything could refuse them.
-  if (nestsDeeperThan(text, limits.payloadDepth + envelopeDepth)) {
+  if (nestsDeeperThan(text, limits.payloadDepth + spareDepth)) {
     throw new LimitExceeded(`${subject} nests more than ${limits.payloadDepth} deep (limits.payloadDepth)`);
   }
   try {

@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { callHttp } from '../../runtime/activities/http.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
+import { validatorsOf } from '../data/support.js';
 import { httpStub, reply } from '../support/http-stub.js';
 
 const typeOf = (fits) => ({
@@ -98,8 +99,20 @@ describe('the response', () => {
       reply(200, '{"id":9007199254740993,"count":2}', { 'content-type': 'application/json' }),
     );
     expect(await attempt({ url })).toMatchObject({ name: 'InvalidData', message: expect.stringMatching(/too large/) });
-    const onlyCount = { ...anything, trim: ({ count }) => ({ count }) };
-    expect(await attempt({ url }, { output: onlyCount })).toMatchObject({ count: 2 });
+    const { Count, Any } = await validatorsOf({ Count: '{ count: integer }', Any: 'Count | unknown' });
+    expect(await attempt({ url }, { output: Count })).toEqual({ count: 2 });
+    expect(await attempt({ url }, { output: Any })).toMatchObject({ name: 'InvalidData' });
+  });
+
+  test.each([
+    ['deep', `${'['.repeat(500)}${']'.repeat(500)}`, 'LimitExceeded'],
+    ['large', JSON.stringify('x'.repeat(3e6)), 'LimitExceeded'],
+    ['far from zero', '1e999', 'InvalidData'],
+  ])('may be too %s in a field that is dropped', async (_, extra, name) => {
+    const { url } = await httpStub(reply(200, `{"count":2,"extra":${extra}}`, { 'content-type': 'application/json' }));
+    const { Count } = await validatorsOf({ Count: '{ count: integer }' });
+    expect(await attempt({ url }, { output: Count })).toEqual({ count: 2 });
+    expect(await attempt({ url })).toMatchObject({ name });
   });
 
   test('is not read past the limit', async () => {
