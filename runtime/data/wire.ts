@@ -3,8 +3,6 @@ import { InvalidData, LimitExceeded } from './errors.js';
 import type { Json } from './json.js';
 import type { Limits } from './limits.js';
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
 /** A payload that is within its limit may take three times the bytes once its text is escaped, plus an envelope. */
 export function mostBodyBytes(limits: Limits): number {
   return 3 * limits.payloadBytes + 64 * 1024;
@@ -30,19 +28,6 @@ export async function readBytes(
     read.push(chunk);
   }
   return Buffer.concat(read, size);
-}
-
-export async function readText(
-  chunks: AsyncIterable<Uint8Array> | null,
-  subject: string,
-  limits: Limits,
-): Promise<string> {
-  const bytes = await readBytes(chunks, subject, limits);
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw new InvalidData(`${subject} is not UTF-8 text`);
-  }
 }
 
 /** The levels that may stand around a payload: `{ orStart: { input } }`. */
