@@ -1,8 +1,10 @@
+import { parseDuration } from '../../runtime/data/duration.js';
 import { quote } from '../diagnostics/words.js';
-import type { Boundary, Step } from '../model/step.js';
+import { mayThrow, traitsOf } from '../emit/expressions/traits.js';
+import type { Boundary, Retry, Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
-import { bodiesOf, stepsIn, stepsOf } from '../model/walk.js';
+import { bodiesOf, expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
 import { eventOf } from './callers.js';
 import type { StepComparison } from './compare-steps.js';
 import { TypeComparison } from './compare-types.js';
@@ -17,11 +19,17 @@ import type { Definition } from './uses.js';
 export function editsNeedingHistory(before: Definition, after: Definition): string[] {
   const comparison = compareAllSteps(before, after);
   const { pairs, edit } = comparison;
-  const watched = stepsUnderCatch(before);
+  const watched = stepsUnderCatch(before, 'InvalidData');
+  const watchedForThrows = stepsUnderCatch(before, 'ExpressionFailed');
   const clauses = [...pairs].flatMap(([was, is]) => [
     ...decisions(was, is, edit),
     ...(watched.has(was) ? widenedTypes(was, edit) : []),
+    ...zeroDurations(was, is, edit),
+    ...(watched.has(was) || watchedForThrows.has(was) ? throwingValues(was, is, edit) : []),
   ]);
+  if (isZero(before.workflow.timeout) !== isZero(after.workflow.timeout)) {
+    clauses.push('the timeout of the workflow changed to or from zero');
+  }
   return [...new Set([...clauses, ...(edit.observed.errorField('message') ? messages(comparison) : [])])];
 }
 
@@ -37,11 +45,46 @@ function* decisions(was: Step, is: Step, edit: Edit): Generator<string> {
 }
 
 /** What decides whether another attempt follows. */
-function policyOf(step: Step, { declarations }: Definition, { reader }: Edit): string | undefined {
-  const policy =
-    step.retry ?? (step.kind === 'call' ? declarations.activities.get(step.activity.value)?.retry : undefined);
+function policyOf(step: Step, definition: Definition, { reader }: Edit): string | undefined {
+  const policy = retryOf(step, definition);
   const parts = keysOf(retry(policy));
   return policy && JSON.stringify(['attempts', 'only', 'except'].map((key) => meaningOf(key, parts[key], reader)));
+}
+
+function retryOf(step: Step, { declarations }: Definition): Retry | undefined {
+  return step.retry ?? (step.kind === 'call' ? declarations.activities.get(step.activity.value)?.retry : undefined);
+}
+
+function durationsOf(step: Step, definition: Definition): Record<string, Value | undefined> {
+  const { delay, maxDelay } = retryOf(step, definition) ?? {};
+  return { sleep: step.kind === 'sleep' ? step.duration : undefined, timeout: step.timeout, delay, maxDelay };
+}
+
+/** A wait of no time sets no timer, and replay must set those that the run set. */
+function* zeroDurations(was: Step, is: Step, { before, after }: Edit): Generator<string> {
+  const has = durationsOf(is, after);
+  for (const [key, had] of Object.entries(durationsOf(was, before))) {
+    if (isZero(had) !== isZero(has[key])) yield `the ${key} of ${nameOf(was)} changed to or from zero`;
+  }
+}
+
+function isZero(value: Value | undefined): boolean {
+  return value?.kind === 'literal' && parseDuration(String(value.value)) === 0;
+}
+
+/** The edited values that may have raised an error which the run outlived, or may raise one on replay. */
+function* throwingValues(was: Step, is: Step, edit: Edit): Generator<string> {
+  const valuesOf = (step: Step, definition: Definition): Record<string, Value | undefined> => ({
+    ...durationsOf(step, definition),
+    ...(step.kind === 'call' && { with: step.with, attemptTimeout: step.attemptTimeout }),
+  });
+  const canThrow = (value: Value | undefined): boolean => !!value && mayThrow(value, traitsOf(expressionsIn(value)));
+  const has = valuesOf(is, edit.after);
+  for (const [key, had] of Object.entries(valuesOf(was, edit.before))) {
+    if (differ(had, has[key], edit) && (canThrow(had) || canThrow(has[key]))) {
+      yield `the ${key} of ${nameOf(was)} changed, and a catch could have seen it throw`;
+    }
+  }
 }
 
 /** The types that the step's values are checked against, where an `InvalidData` of the past might no longer arise. */
@@ -74,19 +117,19 @@ function checkedTypes(step: Step, { workflow, declarations }: Definition): Map<s
   return types;
 }
 
-/** The steps whose `InvalidData` the run could have outlived. */
-function stepsUnderCatch({ workflow }: Definition): Set<Step> {
+/** The steps in which the run could have outlived this error. */
+function stepsUnderCatch({ workflow }: Definition, error: string): Set<Step> {
   const catches = ({ catch: caught }: Boundary, name: string): boolean =>
     caught?.else !== undefined || caught?.byName.some((clause) => clause.name.value === name) === true;
   const steps = [...stepsOf(workflow)];
   const under = steps.flatMap((step) => {
-    const isRetried = step.kind !== 'call' && step.retry?.only?.some(({ value }) => value === 'InvalidData');
-    return catches(step, 'InvalidData') || isRetried ? [step, ...stepsIn(bodiesOf(step))] : [];
+    const isRetried = step.kind !== 'call' && step.retry?.only?.some(({ value }) => value === error);
+    return catches(step, error) || isRetried ? [step, ...stepsIn(bodiesOf(step))] : [];
   });
   // The error of an undo is caught under another name, around its saga.
   const outlivesUndo = [workflow, ...steps].some((one) => catches(one, 'CompensationFailed'));
   const undos = outlivesUndo ? steps.map((step) => step.compensate?.steps ?? []) : [];
-  return new Set([...under, ...stepsIn([...undos, catches(workflow, 'InvalidData') ? workflow.steps : []])]);
+  return new Set([...under, ...stepsIn([...undos, catches(workflow, error) ? workflow.steps : []])]);
 }
 
 /** The edits that change what an error says. */

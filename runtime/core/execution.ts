@@ -13,7 +13,7 @@ import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stam
 import type { Replay, Turn } from './journal.js';
 import type { Operation } from './operation.js';
 import { Run } from './run.js';
-import { cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from './signals.js';
+import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from './signals.js';
 import { Stall } from './stall.js';
 import type { DueTimer } from './timer-queue.js';
 import { fingerprintOf, isSuccess, namesDefinition, type RecordedTurn, type Salvage, turnsOf } from './turns.js';
@@ -59,6 +59,7 @@ export class Execution {
   private earlyEvents = 0;
   private cancelReason: string | undefined;
   private isCancelled = false;
+  private cancelFault: Fault | undefined;
   private ended = false;
   private unfinished: UnfinishedUndos | undefined;
   private salvage: Salvage | undefined;
@@ -122,6 +123,10 @@ export class Execution {
   /** The key of a send or a detached start, whose answer must be the very next input. */
   get awaiting(): string | undefined {
     return this.run.scheduler.blockedOn;
+  }
+
+  get armedUndos(): number {
+    return this.run.armedUndos;
   }
 
   /** Gives the input a turn. Its events are numbered from `stamp.seq`. */
@@ -247,7 +252,8 @@ export class Execution {
       }
       case 'CancelRequested':
         this.cancelReason = input.reason;
-        this.isCancelled = true;
+        if (input.error) this.cancelFault = new Fault(input.error, undefined, false);
+        else this.isCancelled = true;
         run.isCancelledByCaller = !input.byParent;
         run.cancel();
         break;
@@ -323,7 +329,8 @@ export class Execution {
     const { run } = this;
     // A cancel that came during the clean-up of `continueAsNew` must not be followed by another run.
     const isCut = this.isCancelled && signal instanceof Jump && signal.kind === 'continueAsNew';
-    const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? (isCut ? cancellation : signal));
+    const left = isCut || signal instanceof Cancellation ? (this.cancelFault ?? cancellation) : signal;
+    const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? left);
     const ending = endingOf(outcome, output as Json, run.cleanUps, this.cancelReason);
     this.ended = true;
     // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.

@@ -73,6 +73,8 @@ export interface CancelRequested {
   readonly reason?: string;
   /** The step that runs it was cancelled. */
   readonly byParent?: true;
+  /** The engine has no room for more history, and the run fails with this error once it has unwound. */
+  readonly error?: ErrorRecord;
 }
 
 export interface Retried {

@@ -69,6 +69,7 @@ export class Run {
   /** A handler's error, which the run ends with once it has unwound. */
   handlerFault: Fault | undefined;
   stepCount = 0;
+  armedUndos = 0;
   cleanUps = 0;
   retries = 0;
   private iterations = 0;

@@ -47,6 +47,7 @@ export function* saga<T>(run: Run, { stopOnFailure = false, isBody }: SagaOption
     cause = signal instanceof Jump ? cancellation : signal;
   } finally {
     fiber.saga = outer;
+    run.armedUndos -= undos.size;
   }
   return yield* unwind(run, [...undos].reverse(), cause);
 }
@@ -78,6 +79,7 @@ export function* compensated<T, Seen>(
       : (): Steps<unknown> => compensation.undo(result, seen);
     armed = { step: site.id, path: fiber.path, stopOnFailure, steps };
     undos.add(armed);
+    run.armedUndos++;
     run.intents.armUndo(site.id);
   };
 
@@ -90,7 +92,7 @@ export function* compensated<T, Seen>(
     if (!promptly || !(thrown instanceof Cancellation)) throw thrown;
     if (!armed && thrown instanceof InDoubt) arm(thrown);
   }
-  if (armed) undos.delete(armed);
+  if (armed && undos.delete(armed)) run.armedUndos--;
   return yield* unwind(run, armed ? [armed] : [], cancellation);
 }
 

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { temporal } from 'wfc/temporal';
 import { Crontab } from '../../runtime/data/crontab.js';
 import { TemporalEngine } from '../../runtime/engines/temporal/engine.js';
+import { isFull } from '../../runtime/engines/temporal/sandbox/history-room.js';
 import { toScheduleSpec } from '../../runtime/engines/temporal/schedule-spec.js';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
@@ -23,6 +24,7 @@ import {
 } from './support/client-calls.js';
 import { describeDeployments } from './support/deployments.js';
 import { eventually, reachesStage } from './support/eventually.js';
+import { describeNothingLost } from './support/nothing-lost.js';
 import { describeOutage } from './support/outage.js';
 import { buildScenarios } from './support/project.js';
 
@@ -55,12 +57,33 @@ steps:
 `,
 });
 
+const diary = `
+workflow: Diary
+events: { Entry: string, Done: }
+activities: { note: { input: string }, unbook: { input: string } }
+state: { entries: { type: integer, initial: 0 } }
+handlers:
+  Entry: [set: { state.entries: '\${ state.entries + 1 }' }]
+steps:
+  - { call: note, with: opened, compensate: [{ call: unbook, with: closed }] }
+  - { stage: Open, wait: Done }
+`;
+
+it("keeps room in Temporal's history for each armed undo", () => {
+  const use = { events: 30_000, bytes: 2 ** 20, signals: 0, armedUndos: 0 };
+  const fuller = [{ events: 46_000 }, { signals: 9500 }, { armedUndos: 2000 }, { bytes: 2 ** 25, armedUndos: 1000 }];
+  const roomier = [{}, { armedUndos: 1000 }, { bytes: 2 ** 25 }];
+  expect(fuller.filter((more) => !isFull({ ...use, ...more }))).toEqual([]);
+  expect(roomier.filter((more) => isFull({ ...use, ...more }))).toEqual([]);
+});
+
 describe.skipIf(skipTemporal)('Temporal', () => {
   describeAsOnSqlite(start);
   describeOutage(start);
   describeClientCalls(start, { lists: true });
   describeHistoryAndOrStart(start);
   describeDeployments(start, { patchesMidRun: true });
+  describeNothingLost(start);
 
   describe("through Temporal's own client", () => {
     const shared = withWorker(start);
@@ -78,7 +101,7 @@ describe.skipIf(skipTemporal)('Temporal', () => {
       await reachesStage(shared.client.Gate.get('native'), 'Closed');
       await gate.signal('Open', 'natively');
       expect(await gate.result()).toBe('in natively');
-      expect(shared.logs).toContainEqual(expect.stringContaining('The event Open was dropped'));
+      expect(shared.logs).toContainEqual(expect.stringContaining('The event Open stays unread'));
 
       const events = (await gate.fetchHistory()).events ?? [];
       const activities = events.flatMap(
@@ -141,6 +164,123 @@ describe.skipIf(skipTemporal)('Temporal', () => {
       await after.client.Bulky.get('bulky').raise('Go');
       await after.client.Bulky.get('bulky').result();
       expect([after.calls, after.logs]).toEqual([[], []]);
+    });
+
+    it('shows when the wait for a cancelled call ends, by a real timer', async () => {
+      const hung = await shared.client.Hung.start(undefined, { id: 'hung' });
+      await eventually(() => shared.inputsOf('hung')).toEqual(['for ever']);
+      await hung.cancel();
+      await eventually(() => hung.describe()).toMatchObject({ waitingFor: [{ until: expect.any(String) }] });
+      const { events } = await native.workflow.getHandle('hung').fetchHistory();
+      const timers = events.flatMap((event) => event.timerStartedEventAttributes?.startToFireTimeout?.seconds ?? []);
+      expect(timers.map(Number)).toEqual([300]);
+      await hung.terminate();
+    });
+
+    it('undoes a run whose history is nearly full, and takes no more events for it with or without a worker', async () => {
+      const { engine, client, createWorker, inputsOf } = connect(shared.backend, await build(diary), {
+        taskQueue: 'diary',
+      });
+      onTestFinished(() => engine.close());
+      const first = createWorker();
+      await first.start();
+      const run = await client.Diary.start(undefined, { id: 'diary' });
+      await reachesStage(run, 'Open');
+      await first.stop();
+      const write = async () => {
+        for (let entry = 0; entry < 30; entry++) await run.raise('Entry', 'x'.repeat(1_900_000));
+      };
+      await expect(write()).rejects.toEqual(refusedWith('LimitExceeded'));
+      await createWorker().start();
+      await expect(run.result()).rejects.toMatchObject({ status: 'Failed', error: { name: 'LimitExceeded' } });
+      expect(inputsOf('diary')).toEqual(['opened', 'closed']);
+      expect((await collect<{ type: string }>(run.history({ after: 50 }))).at(-1).type).toBe('WorkflowFailed');
+    });
+
+    it.each(['owed', 'é'.repeat(256)])('keeps a failed run that is replaced, until that one is purged', async (id) => {
+      const { Packing } = shared.client;
+      const start = (item: string) => Packing.start(item, { id, ifExists: 'replace' });
+      const failed = async () =>
+        (await collect<{ id: string }>(Packing.list({ status: 'Failed', idPrefix: id.slice(0, 4) }))).map(
+          (one) => one.id,
+        );
+      await expect((await start('ink')).result()).rejects.toMatchObject({ status: 'Failed' });
+      await eventually(failed).toEqual([id]);
+      expect(await (await start('pen')).result()).toBe('packed pen');
+      await Packing.get(id).purge();
+
+      const [aside] = await failed();
+      expect(aside).toMatch(/~[\da-f-]{36}$/);
+      const kept = Packing.get(aside);
+      expect(await kept.describe()).toMatchObject({ id: aside, input: 'ink', error: { name: 'OutOfStock' } });
+      await expect(kept.result()).rejects.toMatchObject({ error: { name: 'OutOfStock' } });
+      expect(await collect(kept.history())).toContainEqual(expect.objectContaining({ type: 'ActivityFailed' }));
+      await (await start('pad')).result();
+      await kept.purge();
+      await eventually(failed).toEqual([]);
+      expect(await Packing.get(id).result()).toBe('packed pad');
+    });
+
+    it('hands on what a terminated run left unread, with no worker and though the caller goes down', async () => {
+      const project = await buildScenarios('or-start.yaml');
+      const engine = new TemporalEngine({ ...(shared.backend.engine[2] as object), taskQueue: 'post' });
+      onTestFinished(() => engine.close());
+      const { Postbox } = project.createClient(engine);
+      for (const letter of ['one', 'two', 'three']) await Postbox.raiseOrStart('crate', 'Letter', letter, letter);
+      await Postbox.get('crate').terminate();
+      expect(await Postbox.get('crate').describe()).toMatchObject({ status: 'Pending', input: 'two' });
+
+      vi.spyOn(engine, 'forward').mockRejectedValueOnce(new Error('down'));
+      await expect(Postbox.get('crate').terminate()).rejects.toThrow('down');
+      const worker = connect(shared.backend, project, { taskQueue: 'post' });
+      onTestFinished(() => worker.engine.close());
+      await worker.createWorker().start();
+      await eventually(() => worker.inputsOf('crate')).toEqual(['three three']);
+    });
+
+    it('knows every eventId of a run that has ended', async () => {
+      const gate = await shared.client.Gate.start('in');
+      const eventIds = Array.from({ length: 30 }, (_, index) => String(index).padEnd(200, '.'));
+      for (const eventId of eventIds) await gate.raise('Knock', undefined, { eventId });
+      await gate.raise('Open', 'once');
+      await gate.result();
+      await shared.client.Gate.raiseOrStart(gate.id, 'Knock', undefined, 'again', { eventId: eventIds[0] });
+      expect(await gate.describe()).toMatchObject({ status: 'Completed', input: 'in' });
+    });
+
+    it('judges an event against a deadline by when it was raised, after an outage too', async () => {
+      const project = await build(`
+workflow: Offer
+output: string
+events: { Accept: , Done: }
+steps:
+  - let: { answer: accepted }
+  - { stage: Open, wait: Accept, timeout: 8s, onTimeout: [set: { answer: expired }] }
+  - { stage: Decided, wait: Done }
+  - return: \${ answer }
+`);
+      const { engine, client, createWorker } = connect(shared.backend, project, { taskQueue: 'offers' });
+      onTestFinished(() => engine.close());
+      const work = async (stage: string) => {
+        const worker = createWorker();
+        await worker.start();
+        for (const offer of offers) await reachesStage(offer, stage);
+        await worker.stop();
+      };
+      const offers = [await client.Offer.start(), await client.Offer.start()];
+      await work('Open');
+      await offers[0].raise('Accept');
+      const eventsOf = async ({ id }) => (await native.workflow.getHandle(id).fetchHistory()).events;
+      for (const offer of offers) {
+        await eventually(async () => (await eventsOf(offer)).some((event) => event.timerFiredEventAttributes)).toEqual(
+          true,
+        );
+      }
+      await offers[1].raise('Accept');
+      await work('Decided');
+      for (const offer of offers) await offer.raise('Done');
+      await createWorker().start();
+      expect(await Promise.all(offers.map((offer) => offer.result()))).toEqual(['accepted', 'expired']);
     });
 
     it('serves a client with no worker', async () => {

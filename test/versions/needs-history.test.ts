@@ -47,6 +47,8 @@ test.each<[string, ...string[]]>([
   ],
   ['the instanceId of step "Child" changed', 'run: Child', '{ run: Child, instanceId: c }'],
   ['the instanceId of workflow "Child" changed', 'workflow: Child', 'workflow: Child\ninstanceId: c'],
+  ['the timeout of step "mail" changed to or from zero', '2h', '0s'],
+  ['the delay of step "charge" changed to or from zero', 'attempts: 3', 'attempts: 3, delay: 0ms'],
 ])('%s', (clause, ...replacements) => {
   expect(clauses(base, ...replacements)).toEqual([clause]);
 });
@@ -87,4 +89,12 @@ test.each<[string, ...string[]]>([
   for (const other of ['[log: "${ error.message }"]', '[let: { name: "${ error.name }" }]', '[fail: "${ error }"]']) {
     expect(clauses(catching(other), ...replacements)).toEqual([]);
   }
+});
+
+test('a value that can throw, where a catch could have seen it do so', () => {
+  const mended = ['${ total }', '${ Math.abs(total) }'];
+  const clause = 'the with of step "charge" changed, and a catch could have seen it throw';
+  expect(clauses(catching('{ ExpressionFailed: [] }'), ...mended)).toEqual([clause]);
+  expect(clauses(catching('{ Timeout: [] }'), ...mended)).toEqual([]);
+  expect(clauses(catching('[log: x]'), '${ total }', '${ total + 1 }')).toEqual([]);
 });

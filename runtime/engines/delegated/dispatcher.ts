@@ -1,8 +1,9 @@
 import { answerForParent } from '../../client/endings.js';
 import { idempotencyKey } from '../../core/derive.js';
-import type { ActivityScheduled, Answer, ChildScheduled, RecordedEvent, SendScheduled } from '../../core/history.js';
+import type { ActivityScheduled, ChildScheduled, RecordedEvent, SendScheduled } from '../../core/history.js';
 import type { Effects, Stop } from './effects.js';
-import type { Attempt } from './protocol.js';
+import type { Reply } from './mailbox.js';
+import type { Attempt, Given } from './protocol.js';
 
 export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'fingerprint' | 'instanceId' | 'runId'>;
 
@@ -12,11 +13,13 @@ export class Dispatcher {
   private readonly runningChildren = new Set<string>();
   /** Their workflows by id. A step that is retried may use such an id again. */
   private readonly failedChildren = new Map<string, string>();
+  /** What the last attempt of each call got, while another may follow. */
+  private readonly given = new Map<string, Given>();
 
   constructor(
     private readonly run: RunIdentity,
     private readonly effects: Effects,
-    private readonly answer: (answer: Answer) => void,
+    private readonly answer: (answer: Reply) => void,
   ) {}
 
   carryOut(event: RecordedEvent): void {
@@ -44,13 +47,20 @@ export class Dispatcher {
   }
 
   private callActivity({ step, key, activity, input, attempt, attemptTimeout }: ActivityScheduled): void {
-    const call: Attempt = { ...this.run, step, key, activity, attempt, attemptTimeout };
-    const stop = this.effects.callActivity(call, input, (outcome) => this.settle({ ...outcome, key, attempt }));
+    const earlier = attempt > 1 ? this.given.get(key) : undefined;
+    this.given.delete(key);
+    const inputDigest = earlier && 'digest' in earlier ? earlier.digest : undefined;
+    const call: Attempt = { ...this.run, step, key, activity, attempt, attemptTimeout, inputDigest };
+    const sent = earlier && 'input' in earlier ? earlier.input : input;
+    const stop = this.effects.callActivity(call, sent, ({ given, ...outcome }) => {
+      if (given) this.given.set(key, given);
+      this.settle({ ...outcome, key, attempt });
+    });
     this.stops.set(key, stop);
   }
 
   private startTimer(key: string, until: number): void {
-    const stop = this.effects.startTimer(key, until, () => this.settle({ type: 'TimerFired', key }));
+    const stop = this.effects.startTimer(key, until, () => this.settle({ type: 'TimerFired', key, until }));
     this.stops.set(key, stop);
   }
 
@@ -62,7 +72,8 @@ export class Dispatcher {
       this.runningChildren.delete(id);
       if ('error' in result) this.failedChildren.set(id, workflow);
       const error = { name: 'InstanceExists', message: `The id ${JSON.stringify(id)} is taken`, data: null };
-      this.settle(result.status === 'Taken' ? { type: 'ChildFailed', key, error } : answerForParent(key, id, result));
+      if (result.status === 'Taken') this.settle({ type: 'ChildFailed', key, error });
+      else this.settle({ ...answerForParent(key, id, result), ...(result.isOwn && { isOwn: true }) });
     });
     this.stops.set(key, stop);
   }
@@ -82,7 +93,7 @@ export class Dispatcher {
     );
   }
 
-  private settle(answer: Answer): void {
+  private settle(answer: Reply): void {
     this.stops.delete(answer.key);
     this.answer(answer);
   }

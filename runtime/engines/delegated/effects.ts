@@ -1,13 +1,16 @@
 import type { InstanceResult } from '../../client/engine.js';
-import type { ActivityOutcome, ChildScheduled } from '../../core/history.js';
+import type { ChildScheduled } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
-import type { Attempt, Errand, Refusal } from './protocol.js';
+import type { Attempt, AttemptOutcome, Errand, Refusal } from './protocol.js';
 
 /** Calls off what an effect began. Its answer may still come. */
 export type Stop = () => void;
 
+/** With `isOwn`, its error did not come of cancelling it. */
+export type RunResult = InstanceResult & { readonly isOwn?: true };
+
 /** How a child ended, or that its id was taken. */
-export type ChildResult = InstanceResult | { readonly status: 'Taken' };
+export type ChildResult = RunResult | { readonly status: 'Taken' };
 
 /**
  * What a run asks of the engine that it lives in. The engine replays these calls, so each must give the same answers
@@ -16,10 +19,15 @@ export type ChildResult = InstanceResult | { readonly status: 'Taken' };
 export interface Effects {
   now(): number;
   decidePatch(name: string): boolean;
+  /**
+   * Whether a timer goes before an event that was delivered ahead of it. `isLate` may differ on replay, since it is
+   * judged by a duration that may have been edited.
+   */
+  putsTimerFirst(isLate: boolean): boolean;
   /** Writes nothing on replay. */
   log(level: 'info' | 'warn', fields: object, message: string): void;
   startTimer(key: string, until: number, fired: () => void): Stop;
-  callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop;
+  callActivity(attempt: Attempt, input: Json, done: (outcome: AttemptOutcome) => void): Stop;
   /** Stopping a child cancels it, and its result follows. With `replace`, it takes the id of a child that has failed. */
   runChild(child: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop;
   runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void;

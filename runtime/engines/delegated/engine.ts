@@ -15,6 +15,8 @@ import type {
   InstanceSummary,
   ListFilter,
   RaiseRequest,
+  ResultRef,
+  ResultSoFar,
   StartRequest,
 } from '../../client/engine.js';
 import { NotSupported } from '../../client/not-supported.js';
@@ -31,7 +33,7 @@ import type { Program } from '../../workflow/program.js';
 import type { Found } from './found.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
-import type { EventMessage, Launch, Message } from './protocol.js';
+import type { EventMessage, Launch, Message, SendErrand } from './protocol.js';
 import { refuseEditsNeedingHistory } from './versions.js';
 import { DelegatedShift, type StartWorking } from './worker.js';
 import { Workshop } from './workshop.js';
@@ -64,15 +66,21 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   abstract describe(instance: InstanceRef): Promise<InstanceDescription>;
   abstract history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
   abstract inspect(instance: InstanceRef): Promise<InstanceDetails>;
+  abstract peek(instance: ResultRef): Promise<ResultSoFar>;
   abstract find(id: string): Promise<Instance | undefined>;
 
   /** Rejects with the signal's reason. */
-  protected abstract waitForEnd(instance: InstanceRef, signal: AbortSignal): Promise<InstanceResult>;
+  protected abstract waitForEnd(instance: ResultRef, signal: AbortSignal): Promise<InstanceResult>;
   /** Gives `false` if the id is taken. With `replace`, a finished instance does not take it. */
   protected abstract create(instance: NewInstance, replace: boolean): Promise<boolean>;
   /** Gives `false` if the instance has ended. */
-  protected abstract tell(id: string, message: Message): Promise<boolean>;
-  protected abstract tellOrCreate(event: EventMessage, instance: NewInstance): Promise<void>;
+  abstract tell(id: string, message: Message): Promise<boolean>;
+  /** `ended` is the instance that had the id, if any did. */
+  protected abstract tellOrCreate(
+    event: EventMessage,
+    instance: NewInstance,
+    ended: Instance | undefined,
+  ): Promise<void>;
   protected abstract terminate(instance: Instance, reason: string | undefined): Promise<void>;
   protected abstract purge(instance: Instance): Promise<void>;
   /** At least the instances that the filter asks for, in any order. */
@@ -98,28 +106,15 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     throw holder ? taken(holder.summary) : new InstanceExists(`The id ${quote(id)} is taken`);
   }
 
-  async raise(contract: Contract, { id, ...event }: RaiseRequest): Promise<void> {
-    const workflow = contract[0].name;
-    const found = await this.find(id);
-    const holder = found?.summary;
-    if (holder && holder.workflow !== workflow) throw event.orStart ? taken(holder) : notFound({ id, workflow });
-    if (hasHad(found, event)) return;
-    if (holder && !isFinal(holder.status)) {
-      checkFitsVersion(holder, event, contract);
-      this.checkRoom(holder);
-    }
+  raise(contract: Contract, request: RaiseRequest): Promise<void> {
+    return this.deliver(contract[0].name, request, (holder) => {
+      checkFitsVersion(holder.summary, request, contract);
+      this.checkRoom(holder, request);
+    });
+  }
 
-    if (event.orStart) {
-      const startedBy = randomUUID();
-      const instance = { workflow, id, input: event.orStart.input, launch: { startedBy } };
-      return this.tellOrCreate({ type: 'event', ...event, starts: startedBy }, instance);
-    }
-    if (!holder) throw notFound({ id, workflow });
-    if (isFinal(holder.status)) throw finished(holder);
-    if (await this.tell(id, { type: 'event', ...event })) return;
-    // The first use of a repeated `eventId` may be what has just ended it.
-    const ended = await this.require({ id });
-    if (!hasHad(ended, event)) throw finished(ended.summary);
+  forward({ workflow, id, name, data, eventId, orStart }: SendErrand): Promise<void> {
+    return this.deliver(workflow, { id, name, data, eventId, orStart });
   }
 
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
@@ -139,7 +134,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     if (action !== 'cancel') await this.untilShown(id, action === 'suspend');
   }
 
-  async result(instance: InstanceRef, signal?: AbortSignal): Promise<InstanceResult> {
+  async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
     signal?.throwIfAborted();
     const wait = new AbortController();
     const giveUp = (): void => wait.abort(signal?.reason);
@@ -214,7 +209,43 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     throw notFound(instance);
   }
 
-  private checkRoom({ id, unreadEvents }: InstanceSummary): void {
+  /** For an instance that has ended. One that runs ignores a repeat itself. */
+  protected async hasHad({ view }: Instance, eventId: string): Promise<boolean> {
+    return view?.eventIds?.includes(eventId) === true;
+  }
+
+  /** `check` is for an instance that runs. */
+  private async deliver(workflow: string, request: RaiseRequest, check?: (holder: Instance) => void): Promise<void> {
+    const { id, ...event } = request;
+    const { eventId, orStart } = event;
+    const message: EventMessage = { type: 'event', ...event, raisedAt: Date.now() };
+    let holder = await this.find(id);
+    if (holder && holder.summary.workflow !== workflow)
+      throw orStart ? taken(holder.summary) : notFound({ id, workflow });
+    if (holder && !isFinal(holder.summary.status)) {
+      check?.(holder);
+      if (await this.tell(id, message)) return;
+      // The first use of a repeated `eventId` may be what has just ended it.
+      holder = await this.find(id);
+    }
+    if (holder && eventId !== undefined && (await this.hasHad(holder, eventId))) return;
+    if (!orStart) throw holder ? finished(holder.summary) : notFound({ id, workflow });
+
+    const startedBy = randomUUID();
+    const instance = { workflow, id, input: orStart.input, launch: { startedBy } };
+    await this.tellOrCreate({ ...message, starts: startedBy }, instance, holder);
+  }
+
+  private checkRoom(
+    { summary: { id, unreadEvents, waitingFor }, view, isFull }: Instance,
+    { name }: RaiseRequest,
+  ): void {
+    // An undo may wait for it.
+    if (view?.isFull ? !waitingFor.some((wait) => wait.kind === 'event' && wait.name === name) : isFull) {
+      throw new LimitExceeded(
+        `The history of instance ${quote(id)} is full. Use continueAsNew to go on with an empty one`,
+      );
+    }
     if (unreadEvents < this.limits.unreadEvents) return;
     throw new LimitExceeded(`Instance ${quote(id)} already has ${unreadEvents} unread events (limits.unreadEvents)`);
   }
@@ -226,10 +257,6 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     };
     await poll(isShown, { within: showWithin });
   }
-}
-
-function hasHad(instance: Found | undefined, { eventId }: Pick<RaiseRequest, 'eventId'>): boolean {
-  return eventId !== undefined && instance?.view?.eventIds?.includes(eventId) === true;
 }
 
 /** The `limits` option, over the engine's own defaults. */

@@ -9,6 +9,8 @@ export interface Found {
   /** Absent until a worker has seen the instance. */
   readonly view: View | undefined;
   readonly startedBy: string | undefined;
+  /** Its history has room only for its undos, whether or not a worker has seen that. */
+  readonly isFull?: boolean;
 }
 
 /** What the engine itself knows of an instance. */

@@ -1,34 +1,63 @@
-import type { Answer, EventRaised } from '../../core/history.js';
+import type { Answer, CancelRequested, EventRaised } from '../../core/history.js';
 import { sizeOf } from '../../data/json.js';
-import type { EventMessage } from './protocol.js';
+import type { EventMessage, Launch } from './protocol.js';
 
-export type Arrival = Answer | EventRaised | { readonly type: 'CancelRequested'; readonly reason?: string };
+/** A timer's answer says when it was due. */
+export type Reply = Answer & { readonly until?: number };
+
+export type Arrival = Reply | EventRaised | CancelRequested | { readonly type: 'Adopted' };
+
+/** The room for `eventId`s in what one run hands to the next, and in the last view. */
+export const eventIdBytes = { carried: 200_000, published: 4000 };
 
 /** What has reached a run and has not had its turn, oldest first. */
 export class Mailbox {
+  /** Numbers the events that have an `orStart`, by that object, which every copy of an event shares. */
+  readonly orStarts = new Map<object, number>();
   private readonly arrivals = new Set<Arrival>();
+  private readonly firedTimers = new Set<Reply>();
   private readonly eventIds: Set<string>;
 
-  constructor(eventIds: readonly string[] = []) {
-    this.eventIds = new Set(eventIds);
+  constructor(private readonly launch: Launch) {
+    this.eventIds = new Set(launch.carried?.eventIds ?? launch.eventIds);
+  }
+
+  /** The oldest that has not had its turn. */
+  get firedTimer(): Reply | undefined {
+    const [first] = this.firedTimers;
+    return first;
   }
 
   add(arrival: Arrival): void {
     this.arrivals.add(arrival);
+    if (arrival.type === 'TimerFired') this.firedTimers.add(arrival);
   }
 
   /**
    * Ignores a repeated `eventId`. An event that is handed on gets a new one, and keeps its first in `orStart`. The event
-   * that `startedThis` instance loses its `orStart`, or it would start another if it stayed unread.
+   * that started this instance loses its `orStart`, or it would start another if it stayed unread.
    */
-  addEvent({ name, data, eventId, orStart }: EventMessage, raisedAt: number, startedThis: boolean): void {
+  addEvent({ name, data, eventId, orStart, starts, raisedAt }: EventMessage, now: number): void {
     if (eventId !== undefined) {
-      const ids = [eventId, orStart?.eventId ?? eventId];
-      if (ids.some((id) => this.eventIds.has(id))) return;
-      for (const id of ids) this.eventIds.add(id);
+      const first = orStart?.eventId ?? eventId;
+      // An instance that took over the ids of the one before has the first id already, and has turned its repeats away.
+      if (this.eventIds.has(eventId) || (!this.launch.eventIds && this.eventIds.has(first))) return;
+      this.eventIds.add(eventId).add(first);
     }
+    const startedThis = starts !== undefined && starts === this.launch.startedBy;
     const kept = orStart && !startedThis && { orStart: { ...(eventId !== undefined && { eventId }), ...orStart } };
-    this.add({ type: 'EventRaised', name, data, raisedAt, ...kept });
+    if (kept) this.orStarts.set(kept.orStart, this.orStarts.size);
+    this.add({ type: 'EventRaised', name, data, raisedAt: Math.min(raisedAt ?? now, now), ...kept });
+  }
+
+  hasHad(eventId: string): boolean {
+    return this.eventIds.has(eventId);
+  }
+
+  /** The oldest arrival that is not an event. */
+  peekPastEvents(): Arrival | undefined {
+    for (const arrival of this.arrivals) if (arrival.type !== 'EventRaised') return arrival;
+    return undefined;
   }
 
   /** The oldest arrival, or with `key` the answer to that operation. */
@@ -41,6 +70,7 @@ export class Mailbox {
 
   remove(arrival: Arrival): void {
     this.arrivals.delete(arrival);
+    if (arrival.type === 'TimerFired') this.firedTimers.delete(arrival);
   }
 
   events(): EventRaised[] {

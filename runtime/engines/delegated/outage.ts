@@ -19,6 +19,7 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     control: (...given) => engine.control(...given).catch(explain),
     describe: (...given) => engine.describe(...given).catch(explain),
     result: (...given) => engine.result(...given).catch(explain),
+    peek: (...given) => engine.peek(...given).catch(explain),
     history: (...given) => engine.history(...given).catch(explain),
     list: (...given) => engine.list(...given).catch(explain),
     count: () => engine.count().catch(explain),

@@ -3,7 +3,7 @@
  * stores all of it, so a later release may add to these shapes but never change them.
  */
 import type { RaiseRequest } from '../../client/engine.js';
-import type { ActivityScheduled, EventRaised, ReportedError } from '../../core/history.js';
+import type { ActivityOutcome, ActivityScheduled, EventRaised, ReportedError } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Status, Waiting } from '../../data/status.js';
 
@@ -12,10 +12,18 @@ export interface EventMessage extends Omit<RaiseRequest, 'id'> {
   readonly orStart?: EventRaised['orStart'];
   /** With `orStart`: the `startedBy` of the instance that this call starts, if it starts one. */
   readonly starts?: string;
+  /** By the clock of whoever raised it. The engines do not tell a run when they took an event. */
+  readonly raisedAt?: number;
 }
 
-export type Message =
-  EventMessage | { readonly type: 'suspend' | 'resume' } | { readonly type: 'cancel'; readonly reason?: string };
+export interface CancelMessage {
+  readonly type: 'cancel';
+  readonly reason?: string;
+  readonly byParent?: true;
+}
+
+/** `adopt` has a run that began in format 1 bound its waits for cancelled calls. */
+export type Message = EventMessage | CancelMessage | { readonly type: 'suspend' | 'resume' | 'adopt' };
 
 /** How a run begins, beside its input. */
 export interface Launch {
@@ -23,6 +31,8 @@ export interface Launch {
   readonly parentId?: string;
   /** Unique to the call that started the instance, which knows its own work by it if it is repeated. */
   readonly startedBy?: string;
+  /** Those that the instance before it had, if `orStart` has replaced that. */
+  readonly eventIds?: readonly string[];
   /** What `continueAsNew` handed on. */
   readonly carried?: {
     readonly createdAt: number;
@@ -41,6 +51,8 @@ export interface View {
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly cancelReason?: string;
+  /** Its history has room only for its undos. */
+  readonly isFull?: true;
   /** The newest `eventId`s, once the run has ended. */
   readonly eventIds?: readonly string[];
 }
@@ -54,7 +66,14 @@ export interface Attempt extends Omit<ActivityScheduled, 'type' | 'input'> {
   readonly runId: string;
   /** It was cancelled in the turn that reached it. It is still made, with its signal aborted, and not waited for. */
   readonly abandoned?: true;
+  /** That of the input which the attempts before it got, where that was too large to be handed back. */
+  readonly inputDigest?: string;
 }
+
+/** Replay evaluates `with` again, and it may have been edited. So a failure hands its input back, for the next attempt. */
+export type Given = { readonly input: Json } | { readonly digest: string };
+
+export type AttemptOutcome = ActivityOutcome & { readonly given?: Given };
 
 export interface SendErrand extends RaiseRequest {
   readonly type: 'send';
@@ -63,6 +82,8 @@ export interface SendErrand extends RaiseRequest {
   readonly eventId: string;
   /** The target is the sender's child, which the engine may still be starting. */
   readonly isToChild?: boolean;
+  /** An earlier instance acknowledged it and left it unread, so it must not be refused now. */
+  readonly isForwarded?: true;
 }
 
 export interface DetachErrand {

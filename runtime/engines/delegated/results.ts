@@ -10,8 +10,8 @@ export function failed(name: string, message: string): Unsuccessful {
 export function undelivered({ activity, fingerprint }: Attempt, reason: string): ActivityOutcome {
   const message = `${activity} was handed to a worker ${mostDeliveries} times, and none finished it: ${reason}`;
   const failure = { type: 'ActivityFailed', error: { name: 'ActivityFailed', message, data: null } } as const;
-  // Replay makes this anew, and a run of format 1 went on as if the attempt had had no effect.
-  return fingerprint === undefined ? failure : { ...failure, inDoubt: true };
+  // Replay makes this anew, and a run of format 1 went on as from any other failure.
+  return fingerprint === undefined ? failure : { ...failure, permanent: true, inDoubt: true };
 }
 
 const longestLabel = 4000;

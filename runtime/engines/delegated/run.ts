@@ -1,5 +1,4 @@
 import { stopped } from '../../client/endings.js';
-import type { InstanceResult } from '../../client/engine.js';
 import { Execution, type Snapshot } from '../../core/execution.js';
 import type { Ending, EventRaised, Input, RecordedEvent } from '../../core/history.js';
 import { fitToType } from '../../data/data-type.js';
@@ -8,13 +7,12 @@ import { type Json, sizeOf } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
 import type { Workflow } from '../../workflow/program.js';
 import { Dispatcher } from './dispatcher.js';
-import type { Effects } from './effects.js';
-import { type Arrival, Mailbox } from './mailbox.js';
-import type { Launch, Message, View } from './protocol.js';
+import type { Effects, RunResult } from './effects.js';
+import { type Arrival, eventIdBytes, Mailbox } from './mailbox.js';
+import type { CancelMessage, Launch, Message, View } from './protocol.js';
 import { failed, toLabel } from './results.js';
 
-export type Conclusion =
-  InstanceResult | { readonly status: 'Continued'; readonly input: Json; readonly launch: Launch };
+export type Conclusion = RunResult | { readonly status: 'Continued'; readonly input: Json; readonly launch: Launch };
 
 interface Begun {
   readonly signature: Signature;
@@ -23,9 +21,6 @@ interface Begun {
 }
 
 const endings = new Set(['WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancelled', 'WorkflowContinued']);
-
-/** The room for `eventId`s in what `continueAsNew` hands on, and in the last view. */
-const eventIdBytes = { carried: 200_000, published: 4000 };
 
 const notBegun: Snapshot = {
   stage: null,
@@ -42,13 +37,17 @@ const notBegun: Snapshot = {
 export class DelegatedRun {
   /** What the core has decided, as another engine would store it. */
   readonly history: RecordedEvent[] = [];
-  private readonly mailbox: Mailbox;
+  readonly mailbox: Mailbox;
+  /** The events that this version refuses, for a later one. Each `seq` is that of the last turn before it. */
+  private readonly misfits: (EventRaised & { readonly seq: number })[] = [];
   private readonly createdAt: number;
   private begun: Begun | undefined;
   private ending: Ending | undefined;
   private cancellation: { readonly reason?: string } | undefined;
   private isDue = true;
   private isSuspended = false;
+  private isAdopted = false;
+  private isFull = false;
 
   constructor(
     private readonly id: string,
@@ -59,7 +58,7 @@ export class DelegatedRun {
   ) {
     const { startAt, carried } = launch;
     this.createdAt = carried?.createdAt ?? createdAt;
-    this.mailbox = new Mailbox(carried?.eventIds);
+    this.mailbox = new Mailbox(launch);
     for (const message of carried?.messages ?? []) this.receive(message);
     if (startAt !== undefined && startAt > effects.now()) {
       this.isDue = false;
@@ -78,15 +77,27 @@ export class DelegatedRun {
     return !this.begun && !this.ending && this.isDue && !this.isSuspended;
   }
 
+  get armedUndos(): number {
+    return this.begun?.execution.armedUndos ?? 0;
+  }
+
+  /** Unwinds the run while the engine still has room for that, and then fails it. */
+  overflow(message: string): void {
+    this.isFull = true;
+    this.mailbox.add({ type: 'CancelRequested', error: failed('LimitExceeded', message).error });
+  }
+
   receive(message: Message): void {
     switch (message.type) {
-      case 'event': {
-        const startedThis = message.starts !== undefined && message.starts === this.launch.startedBy;
-        this.mailbox.addEvent(message, this.effects.now(), startedThis);
+      case 'event':
+        this.mailbox.addEvent(message, this.effects.now());
         break;
-      }
       case 'cancel':
-        this.cancel(message.reason);
+        this.cancel(message);
+        break;
+      case 'adopt':
+        if (this.begun && !this.isAdopted) this.mailbox.add({ type: 'Adopted' });
+        this.isAdopted = true;
         break;
       default:
         this.setSuspended(message.type === 'suspend');
@@ -106,21 +117,21 @@ export class DelegatedRun {
     this.begun = begun;
     const waiting = this.mailbox.events();
     for (const event of waiting) this.mailbox.remove(event);
-    const early = waiting.filter((event) => this.admits(signature, event));
+    const early = new Set(waiting.filter((event) => problemOf(signature, event) === undefined));
     this.apply(begun, {
       type: 'WorkflowStarted',
       ...identity,
       input,
-      ...(early.length > 0 && { earlyEvents: early.length }),
+      ...(early.size > 0 && { earlyEvents: early.size }),
     });
-    for (const event of early) this.apply(begun, event);
+    for (const event of waiting) if (early.has(event) || this.admits(signature, event)) this.apply(begun, event);
   }
 
   /** Gives a turn to everything that may have one. */
   advance(): void {
     const { begun, mailbox } = this;
     while (begun && !this.ending && !this.isSuspended) {
-      const arrival = mailbox.peek(begun.execution.awaiting);
+      const arrival = this.nextArrival(begun.execution.awaiting);
       if (!arrival) return;
       mailbox.remove(arrival);
       if (arrival.type !== 'EventRaised' || this.admits(begun.signature, arrival)) {
@@ -135,7 +146,8 @@ export class DelegatedRun {
 
   /** Oldest first, and with those that have not had their turn. */
   unread(): EventRaised[] {
-    return [...(this.begun?.execution.unread() ?? []), ...this.mailbox.events()];
+    const kept = [...(this.begun?.execution.unread() ?? []), ...this.misfits];
+    return [...kept.sort((one, other) => one.seq - other.seq), ...this.mailbox.events()];
   }
 
   view(): View {
@@ -146,10 +158,11 @@ export class DelegatedRun {
       version: this.begun?.signature.version ?? null,
       stage: stage && toLabel(stage),
       waitingFor,
-      unreadEvents: unreadEvents + this.mailbox.events().length,
+      unreadEvents: unreadEvents + this.misfits.length + this.mailbox.events().length,
       createdAt: this.createdAt,
       updatedAt: this.effects.now(),
       cancelReason: reason && toLabel(reason),
+      isFull: this.isFull || undefined,
       eventIds: this.ending && this.mailbox.newestEventIds(eventIdBytes.published),
     };
   }
@@ -158,13 +171,17 @@ export class DelegatedRun {
   conclude(): Conclusion {
     const { ending, cancellation } = this;
     if (ending?.type === 'WorkflowCompleted') return { status: 'Completed', output: ending.output };
-    if (ending?.type === 'WorkflowFailed') return { status: 'Failed', error: ending.error };
+    if (ending?.type === 'WorkflowFailed') {
+      return { status: 'Failed', error: ending.error, ...(!ending.followsCancellation && { isOwn: true }) };
+    }
     if (ending?.type === 'WorkflowContinued' && !cancellation) return this.continueWith(ending.input);
     return stopped('Cancelled', cancellation?.reason);
   }
 
   private continueWith(input: Json): Conclusion {
-    const messages = this.unread().map(({ name, data, orStart }): Message => ({ type: 'event', name, data, orStart }));
+    const messages = this.unread().map(
+      ({ name, data, orStart, raisedAt }): Message => ({ type: 'event', name, data, orStart, raisedAt }),
+    );
     const room = this.limits.payloadBytes - sizeOf(input) - (messages.length > 0 ? sizeOf(messages) : 0);
     if (room < 0) {
       const subject = `The input of continueAsNew and the ${messages.length} unread events that go with it`;
@@ -176,14 +193,29 @@ export class DelegatedRun {
     if (this.isSuspended) messages.push({ type: 'suspend' });
     const eventIds = this.mailbox.newestEventIds(Math.min(room, eventIdBytes.carried));
     const carried = { createdAt: this.createdAt, messages, eventIds };
-    return { status: 'Continued', input, launch: { ...this.launch, startAt: undefined, carried } };
+    const launch = { ...this.launch, startAt: undefined, eventIds: this.launch.eventIds && [], carried };
+    return { status: 'Continued', input, launch };
   }
 
-  private cancel(reason: string | undefined): void {
+  /** Temporal hands a run all the events of an outage before the timers that fired during it. */
+  private nextArrival(awaiting: string | undefined): Arrival | undefined {
+    const { mailbox, effects } = this;
+    const oldest = mailbox.peek(awaiting);
+    const until = oldest?.type === 'EventRaised' ? mailbox.firedTimer?.until : undefined;
+    if (oldest?.type !== 'EventRaised' || until === undefined) return oldest;
+    return effects.putsTimerFirst(oldest.raisedAt > until) ? mailbox.peekPastEvents() : oldest;
+  }
+
+  private cancel({ reason, byParent }: CancelMessage): void {
     this.setSuspended(false);
     if (this.cancellation) return;
     this.cancellation = { reason };
-    if (this.begun) this.mailbox.add({ type: 'CancelRequested', ...(reason !== undefined && { reason }) });
+    if (this.begun)
+      this.mailbox.add({
+        type: 'CancelRequested',
+        ...(reason !== undefined && { reason }),
+        ...(byParent && { byParent }),
+      });
     else this.ending = { type: 'WorkflowCancelled' };
   }
 
@@ -193,11 +225,12 @@ export class DelegatedRun {
     if (this.begun && !this.ending) this.history.push({ type: isSuspended ? 'Suspended' : 'Resumed', ...this.stamp() });
   }
 
-  /** No later code could take an event that this version refuses, so keeping it would block the run for good. */
-  private admits(signature: Signature, { name, data }: EventRaised): boolean {
-    const fitted = fitToType(findEvent(signature, name)?.payload, data);
-    if (!('problem' in fitted)) return true;
-    const message = `The event ${name} was dropped, as it does not fit version ${signature.version}: ${fitted.problem}`;
+  /** One that this version refuses stays unread, and goes on with `continueAsNew` or its `orStart`. */
+  private admits(signature: Signature, event: EventRaised): boolean {
+    const problem = problemOf(signature, event);
+    if (problem === undefined) return true;
+    this.misfits.push({ ...event, seq: this.history.length });
+    const message = `The event ${event.name} stays unread, as it does not fit version ${signature.version}: ${problem}`;
     this.effects.log('warn', { instanceId: this.id }, message);
     return false;
   }
@@ -217,11 +250,17 @@ export class DelegatedRun {
   }
 }
 
+function problemOf(signature: Signature, { name, data }: EventRaised): string | undefined {
+  const fitted = fitToType(findEvent(signature, name)?.payload, data);
+  return 'problem' in fitted ? fitted.problem : undefined;
+}
+
 /**
- * An event that the engine delivers before a timer beats that timer. Judging by the times would not do: replay
+ * An event that has its turn before a timer beats that timer. Judging by the times would not do: replay
  * computes each due time again, from a duration that may have been edited since.
  */
 function inTime(arrival: Arrival, execution: Execution): Input {
+  if (arrival.type === 'TimerFired') return { type: arrival.type, key: arrival.key };
   if (arrival.type !== 'EventRaised') return arrival;
   return { ...arrival, raisedAt: Math.min(arrival.raisedAt, execution.nextTimer()?.until ?? arrival.raisedAt) };
 }

@@ -1,18 +1,26 @@
+import { createHash } from 'node:crypto';
 import { type ActivityEnvironment, callActivity } from '../../activities/call-activity.js';
 import { systemClock } from '../../activities/clock.js';
+import { activityFailure } from '../../activities/outcome.js';
 import type { WorkerSettings } from '../../activities/worker-settings.js';
 import { isRefusal } from '../../client/refusals.js';
 import type { ActivityOutcome } from '../../core/history.js';
 import type { Contract, Signature } from '../../data/declarations.js';
-import type { Json } from '../../data/json.js';
+import { type Json, sizeOf } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { DelegatedEngine } from './engine.js';
 import { poll } from './poll.js';
-import type { Attempt, Errand, Refusal, SendErrand } from './protocol.js';
+import type { Attempt, AttemptOutcome, Errand, Refusal, SendErrand } from './protocol.js';
 import { definitionFor, versionsByName } from './versions.js';
 
 /** How long an event waits for the sender's own child to exist. */
 const childStartsWithin = 10_000;
+
+/** An attempt of a format 1 run that takes this long may be one that the run has cancelled, and waits for without end. */
+const adoptAfter = 10_000;
+
+/** What every engine takes beyond its default `payloadBytes`, less an envelope. */
+const spareBytes = 60_000;
 
 /** The side of a worker that is outside replay: it makes attempts and runs errands. */
 export class Workshop {
@@ -36,7 +44,7 @@ export class Workshop {
    * Makes the attempt. `unwanted` tells the function that nothing waits for it; the outcome is then `undefined`,
    * without waiting. Throws if this worker lacks the version, so that the engine tries another.
    */
-  attempt(attempt: Attempt, input: Json, unwanted: AbortSignal): Promise<ActivityOutcome | undefined> {
+  attempt(attempt: Attempt, input: Json, unwanted: AbortSignal): Promise<AttemptOutcome | undefined> {
     const { instanceId, runId, version } = attempt;
     const definitions = this.settings.workflows.filter(({ signature }) => isVersion(signature, attempt));
     // The input is in the attempt, so another definition can make it too.
@@ -45,11 +53,16 @@ export class Workshop {
     if (!workflow || !activity) {
       throw new Error(`This worker has no version ${version} of ${attempt.workflow} that calls ${attempt.activity}`);
     }
+    if (attempt.inputDigest !== undefined && attempt.inputDigest !== digestOf(input)) {
+      const message = `${activity.name} is not tried again: its \`with\` was edited, and its first input was too large to keep`;
+      return Promise.resolve({ ...activityFailure('InputChanged', message), permanent: true });
+    }
     const scheduled = { ...attempt, input };
     const abandoned = attempt.abandoned ?? unwanted.aborted;
     const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned };
     const running = callActivity(call, this.environment);
-    return new Promise((resolve) => {
+    const callOff = attempt.fingerprint === undefined ? this.adoptSoon(instanceId) : undefined;
+    return new Promise<ActivityOutcome | undefined>((resolve) => {
       const leave = (): void => {
         running.abandon();
         resolve(undefined);
@@ -57,6 +70,9 @@ export class Workshop {
       if (abandoned) leave();
       unwanted.addEventListener('abort', leave, { once: true });
       void running.outcome.then(resolve).finally(() => unwanted.removeEventListener('abort', leave));
+    }).then((outcome) => {
+      callOff?.();
+      return outcome?.type === 'ActivityFailed' ? this.withGiven(outcome, input) : outcome;
     });
   }
 
@@ -73,7 +89,22 @@ export class Workshop {
     }
   }
 
-  private async send({ workflow, id, name, data, eventId, orStart, isToChild }: SendErrand): Promise<void> {
+  private withGiven(failure: ActivityOutcome, input: Json): AttemptOutcome {
+    const fits = sizeOf(failure) + sizeOf(input) <= this.engine.limits.payloadBytes + spareBytes;
+    return { ...failure, given: fits ? { input } : { digest: digestOf(input) } };
+  }
+
+  private adoptSoon(instanceId: string): () => void {
+    const warn = (err: unknown): void => this.settings.logger.warn({ instanceId, err }, 'The instance was not reached');
+    return systemClock.at(
+      Date.now() + adoptAfter,
+      () => void this.engine.tell(instanceId, { type: 'adopt' }).catch(warn),
+    );
+  }
+
+  private async send(errand: SendErrand): Promise<void> {
+    const { workflow, id, name, data, eventId, orStart, isToChild } = errand;
+    if (errand.isForwarded) return this.engine.forward(errand);
     if (isToChild) await poll(() => this.engine.find(id), { within: childStartsWithin });
     await this.engine.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
   }
@@ -83,6 +114,10 @@ export class Workshop {
     if (!newest) throw new Error(`This worker has no workflow ${name}`);
     return [newest, ...older];
   }
+}
+
+function digestOf(input: Json): string {
+  return createHash('sha256').update(JSON.stringify(input)).digest('hex');
 }
 
 function isVersion(signature: Signature, { workflow, version }: Attempt): boolean {

@@ -1,9 +1,9 @@
 import type { Logger } from '../../client/worker.js';
-import type { ActivityOutcome, ChildScheduled } from '../../core/history.js';
+import type { ChildScheduled } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
 import type { ChildResult, Effects, Stop } from '../delegated/effects.js';
-import type { Attempt, Errand, Refusal } from '../delegated/protocol.js';
+import type { Attempt, AttemptOutcome, Errand, Refusal } from '../delegated/protocol.js';
 import { undelivered } from '../delegated/results.js';
 import { failureOf, type Hub, type HubContext } from './hub.js';
 import type { Tasks } from './tasks.js';
@@ -46,6 +46,11 @@ export class HubEffects implements Effects {
     return this.patches.includes(name);
   }
 
+  /** A hub delivers in the order of its history. */
+  putsTimerFirst(): boolean {
+    return false;
+  }
+
   log(level: 'info' | 'warn', fields: object, message: string): void {
     if (!this.context.isReplaying()) this.surroundings.logger[level](fields, message);
   }
@@ -69,7 +74,7 @@ export class HubEffects implements Effects {
     };
   }
 
-  callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop {
+  callActivity(attempt: Attempt, input: Json, done: (outcome: AttemptOutcome) => void): Stop {
     let isWanted = true;
     this.reached.push(() => {
       const body = { input, attempt: isWanted ? attempt : { ...attempt, abandoned: true } };
@@ -90,10 +95,12 @@ export class HubEffects implements Effects {
     const cancel = (): void => {
       isCancelled = true;
       if (!isRunning) return;
-      this.tasks.ask('wfc:post', { id, post: { type: 'cancel' } }, () => undefined, { isWanted: () => isRunning });
+      this.tasks.ask('wfc:post', { id, post: { type: 'cancel', byParent: true } }, () => undefined, {
+        isWanted: () => isRunning,
+      });
     };
     const start = (): void => {
-      const start: Start = { id, input, wfc: { parentId: this.id } };
+      const start: Start = { id, input, wfc: { parentId: this.id, startedBy: this.tasks.nextName() } };
       isRunning = true;
       this.children.add(id);
       this.claimed.add(id);

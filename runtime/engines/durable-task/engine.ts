@@ -5,10 +5,14 @@ import type {
   InstanceRef,
   InstanceResult,
   InstanceSummary,
+  RaiseRequest,
+  ResultRef,
+  ResultSoFar,
 } from '../../client/engine.js';
 import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
-import { InvalidData } from '../../data/errors.js';
+import type { Contract } from '../../data/declarations.js';
+import { InstanceExists, InstanceNotFound, InvalidData } from '../../data/errors.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { poll } from '../delegated/poll.js';
 import { schedulesOf } from '../delegated/versions.js';
@@ -41,9 +45,22 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
     return { ...summary, state: view?.state ?? null, input, output: null, ...result };
   }
 
+  /** A hub keeps one instance for an id, so the end of one that was replaced is gone. */
+  async peek(instance: ResultRef): Promise<ResultSoFar> {
+    const { startedBy: run = 'unnamed', result } = await this.require(instance);
+    if (run === (instance.run ?? run)) return { run, result };
+    throw new InstanceNotFound(`Instance ${quote(instance.id)} has ended and was replaced before its result was read`);
+  }
+
   /** It polls, since the SDKs' own wait cannot be called off. */
-  protected async waitForEnd(instance: InstanceRef, signal: AbortSignal): Promise<InstanceResult> {
-    return (await poll(async () => (await this.require(instance)).result, { signal })) as InstanceResult;
+  protected async waitForEnd(instance: ResultRef, signal: AbortSignal): Promise<InstanceResult> {
+    let { run } = instance;
+    const look = async (): Promise<InstanceResult | undefined> => {
+      const seen = await this.peek({ ...instance, run });
+      run = seen.run;
+      return seen.result;
+    };
+    return (await poll(look, { signal })) as InstanceResult;
   }
 
   history(): Promise<never> {
@@ -74,7 +91,13 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
       throw new InvalidData(`On ${this.name} an id has ${rule}, which ${quote(id)} does not fit`);
     }
     // A hub replaces a finished instance without being asked to.
-    if (!replace && (await this.find(id))) return false;
+    const earlier = await this.find(id);
+    if (earlier && (!replace || earlier.startedBy === launch.startedBy)) return false;
+    if (earlier?.summary.status === 'Failed') {
+      throw new InstanceExists(
+        `Instance ${quote(id)} has failed, and ${this.name} keeps one instance for an id, so replacing it would erase it. Purge it first.`,
+      );
+    }
     try {
       const start: Start = { id, input, wfc: launch };
       await (await this.client()).start(hubName(workflow), start, hubId(id, this.hub));
@@ -84,6 +107,10 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
       if (!holder || (replace && holder.result && holder.startedBy !== launch.startedBy)) throw error;
       return false;
     }
+  }
+
+  override raise(contract: Contract, request: RaiseRequest): Promise<void> {
+    return request.orStart ? this.tellOrCreate() : super.raise(contract, request);
   }
 
   protected tellOrCreate(): Promise<never> {

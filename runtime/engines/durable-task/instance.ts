@@ -35,8 +35,10 @@ function resultOf({ status, output, failure }: HubInstance): InstanceResult | un
   switch (status) {
     case hubStatus.completed:
       return { status: 'Completed', output: (parse(output) as { output?: Json } | undefined)?.output ?? null };
-    case hubStatus.failed:
-      return fromThrown(failure ?? '');
+    case hubStatus.failed: {
+      const { status, error } = fromThrown(failure ?? '');
+      return { status, error };
+    }
     case hubStatus.terminated:
       return stopped('Terminated', String(parse(output) ?? ''));
     default:

@@ -98,7 +98,10 @@ function nameOf({ runId, key }: Attempt): string {
 }
 
 function replying(handler: Handler<never, unknown>): (request: Request<never>) => Promise<Reply<unknown>> {
-  return async ({ ticket, body }) => ({ ticket, value: await handler(body) });
+  return async ({ ticket, body }) => {
+    const value = await handler(body);
+    return value === undefined ? { ticket, body } : { ticket, value };
+  };
 }
 
 function pin(versions: readonly Workflow[], input: Json): Pin | { obstacle: string } {

@@ -20,6 +20,7 @@ export class Tasks {
   openCalls = 0;
   private readonly open = new Map<HubTask, () => void>();
   private tickets = 0;
+  private names = 0;
 
   /** `run` tells this run from the others that have had the id. */
   constructor(
@@ -33,6 +34,11 @@ export class Tasks {
     const ended = this.open.get(task);
     this.open.delete(task);
     ended?.();
+  }
+
+  /** One that no other run with this id gives. */
+  nextName(): string {
+    return `${this.run}/${this.names++}`;
   }
 
   on(task: HubTask, ended: (task: HubTask) => void): void {
@@ -54,13 +60,14 @@ export class Tasks {
 
   /** Calls an activity until it gives a value. */
   call<Value>(name: string, body: object, done: (value: Value) => void, options: CallOptions = {}): void {
-    const request: Request<object> = { ticket: `${this.run}:${this.tickets++}`, body };
+    let request: Request<object> = { ticket: `${this.run}:${this.tickets++}`, body };
     const { isWanted = (): boolean => true, giveUp } = options;
     let failures = 0;
 
     const ended = (task: HubTask): void => {
       this.openCalls--;
       const reply = task.isFailed ? undefined : (task.getResult() as Reply<Value> | undefined);
+      if (reply?.ticket === request.ticket && reply.body) request = { ...request, body: reply.body };
       // Tasks are matched by number, so a late reply to a replaced instance can land here.
       if (reply?.ticket === request.ticket && reply.value !== undefined) done(reply.value);
       else if (task.isFailed && ++failures >= mostDeliveries && giveUp) giveUp(failureOf(task));

@@ -5,6 +5,7 @@
 import { createHash } from 'node:crypto';
 import { stopped, type Unsuccessful } from '../../client/endings.js';
 import type { Json } from '../../data/json.js';
+import type { RunResult } from '../delegated/effects.js';
 import type { Errand, Launch, Message, Refusal, View } from '../delegated/protocol.js';
 import { failed } from '../delegated/results.js';
 import type { Hub } from './hub.js';
@@ -45,6 +46,8 @@ export interface Request<Body> {
 export interface Reply<Value> {
   readonly ticket: string;
   readonly value?: Value;
+  /** With no `value`: what to ask with, since replay may give an edited input by now. */
+  readonly body?: object;
 }
 
 /** What a worker chose for a run. It is the result of an activity, so that replay finds it in history. */
@@ -84,12 +87,12 @@ export function hubId(id: string, hub: Pick<Hub, 'ids'>): string {
 }
 
 /** An orchestration can end badly only by throwing, and its message is all that reaches a parent or a client. */
-export function toThrown(result: Unsuccessful): Error {
+export function toThrown(result: Unsuccessful & RunResult): Error {
   return Object.assign(new Error(JSON.stringify(result)), { name: result.error.name });
 }
 
 /** A child that was terminated leaves no message of ours, and one that the SDK failed leaves the SDK's. */
-export function fromThrown(message: string): Unsuccessful {
+export function fromThrown(message: string): Unsuccessful & RunResult {
   if (message.startsWith('{"status":')) return JSON.parse(message);
   return ['', 'Unknown error'].includes(message) ? stopped('Terminated') : failed('Failed', message);
 }

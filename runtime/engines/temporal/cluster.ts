@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   Client,
   defaultPayloadConverter,
@@ -5,6 +6,7 @@ import {
   type Payload,
   WorkflowExecutionAlreadyStartedError,
   type WorkflowExecutionInfo,
+  type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { stopped } from '../../client/endings.js';
@@ -17,9 +19,11 @@ import type { EventMessage, Message } from '../delegated/protocol.js';
 import { failed, toLabel } from '../delegated/results.js';
 import { connect } from './connection.js';
 import type { TemporalOptions } from './options.js';
-import { type Memo, memoOf, originOf, type QueryResults, signals } from './wire.js';
+import { type Forwarding, forwardWorkflow, type Memo, memoOf, originOf, type QueryResults, signals } from './wire.js';
 
-export type RunInfo = Omit<WorkflowExecutionInfo, 'raw'>;
+export type RunInfo = Omit<WorkflowExecutionInfo, 'raw'> & { readonly firstRunId?: string | undefined };
+
+type TemporalEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
 
 export interface Place {
   readonly connection: Pick<TemporalOptions, 'address' | 'tls' | 'apiKey' | 'metadata'>;
@@ -43,8 +47,9 @@ export class Cluster {
   }
 
   /** The newest run, unless `runId` names one. */
-  describe(id: string, runId?: string): Promise<RunInfo | undefined> {
-    return ifFound(this.client.workflow.getHandle(id, runId).describe());
+  async describe(id: string, runId?: string): Promise<RunInfo | undefined> {
+    const run = await ifFound(this.client.workflow.getHandle(id, runId).describe());
+    return run && { ...run, firstRunId: run.raw.workflowExecutionInfo?.firstRunId || undefined };
   }
 
   async start(instance: NewInstance, replace: boolean): Promise<boolean> {
@@ -72,7 +77,7 @@ export class Cluster {
       else {
         // A second cancel would not reach the workflow, and it too lifts a suspension.
         await handle.signal(signals.resume);
-        if (message.reason !== undefined) await handle.signal(signals.cancelReason, message.reason);
+        await handle.signal(signals.cancelReason, message.reason ?? '');
         await handle.cancel();
       }
       return true;
@@ -80,8 +85,30 @@ export class Cluster {
     return (await ifFound(deliver())) ?? false;
   }
 
-  async terminate(id: string, reason = ''): Promise<boolean> {
-    return (await ifFound(this.client.workflow.getHandle(id).terminate(toLabel(reason)))) !== undefined;
+  /** It ends the run or one that continues it, and never a later instance. */
+  async terminate({ workflowId, firstRunId }: RunInfo, reason = ''): Promise<boolean> {
+    const handle = this.client.workflow.getHandle(workflowId, undefined, { firstExecutionRunId: firstRunId });
+    return (await ifFound(handle.terminate(toLabel(reason)))) !== undefined;
+  }
+
+  /** Starts the workflow that sends on what the run leaves unread if it is terminated, and gives what calls that off. */
+  async startForwarder({ workflowId: id, runId }: RunInfo): Promise<() => Promise<unknown>> {
+    const handle = await this.client.workflow.start(forwardWorkflow, {
+      workflowId: `${forwardWorkflow}:${runId}:${randomUUID()}`,
+      taskQueue: this.place.taskQueue,
+      args: [{ after: { id, runId } } satisfies Forwarding],
+    });
+    return () => ifFound(handle.terminate('The caller has done its work'));
+  }
+
+  async *events({ workflowId, runId }: RunInfo): AsyncGenerator<TemporalEvent> {
+    const request = { namespace: this.place.namespace, execution: { workflowId, runId } };
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const page = await this.client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken });
+      yield* page.history?.events ?? [];
+      nextPageToken = page.nextPageToken;
+    } while (nextPageToken?.length);
   }
 
   async delete(workflowId: string, runId: string): Promise<void> {
@@ -120,30 +147,43 @@ export class Cluster {
   /** Waits for the run's end, and for that of each run that continues it. */
   async readResult(workflowId: string, firstRunId: string): Promise<InstanceResult> {
     for (let runId = firstRunId; ; ) {
+      const last = await this.follow(workflowId, runId, true);
+      if (last.result) return last.result;
+      runId = last.runId;
+    }
+  }
+
+  /** The last of the runs that continue this one, and its result if it has ended. `waits` polls for a while. */
+  async follow(workflowId: string, runId: string, waits: boolean): Promise<{ runId: string; result?: InstanceResult }> {
+    for (let last = runId; ; ) {
       const response = await ifFound(
         this.client.workflowService.getWorkflowExecutionHistory({
           namespace: this.place.namespace,
-          execution: { workflowId, runId },
-          waitNewEvent: true,
+          execution: { workflowId, runId: last },
+          waitNewEvent: waits,
           historyEventFilterType: closeEventOnly,
         }),
       );
       if (!response) throw notFound({ id: workflowId });
       const [event] = response.history?.events ?? [];
-      if (!event) continue;
-
-      const continued = event.workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
-      const completed = event.workflowExecutionCompletedEventAttributes;
-      const failure = event.workflowExecutionFailedEventAttributes?.failure;
-      if (continued) runId = continued;
-      else if (completed) return { status: 'Completed', output: decode(completed.result) };
-      else if (failure) {
-        const error = decode<ErrorRecord>(failure.applicationFailureInfo?.details);
-        return error ? { status: 'Failed', error } : failed('Failed', failure.message ?? '');
-      } else if (event.workflowExecutionCanceledEventAttributes) {
-        return stopped('Cancelled', memoOf(await this.describe(workflowId, runId)).wfc?.cancelReason);
-      } else return stopped('Terminated', event.workflowExecutionTerminatedEventAttributes?.reason ?? 'It timed out');
+      const continued = event?.workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
+      if (!continued) return { runId: last, result: event && (await this.resultOf(workflowId, last, event)) };
+      last = continued;
     }
+  }
+
+  private async resultOf(workflowId: string, runId: string, end: TemporalEvent): Promise<InstanceResult> {
+    const completed = end.workflowExecutionCompletedEventAttributes;
+    if (completed) return { status: 'Completed', output: decode(completed.result) };
+    const failure = end.workflowExecutionFailedEventAttributes?.failure;
+    if (failure) {
+      const error = decode<ErrorRecord>(failure.applicationFailureInfo?.details);
+      return error ? { status: 'Failed', error } : failed('Failed', failure.message ?? '');
+    }
+    if (end.workflowExecutionCanceledEventAttributes) {
+      return stopped('Cancelled', memoOf(await this.describe(workflowId, runId)).wfc?.cancelReason);
+    }
+    return stopped('Terminated', end.workflowExecutionTerminatedEventAttributes?.reason ?? 'It timed out');
   }
 
   private startOptions({ id, input, launch }: NewInstance): {
@@ -157,13 +197,16 @@ export class Cluster {
   }
 }
 
-function signalArguments({ data, eventId, orStart, starts }: EventMessage): unknown[] {
-  return eventId === undefined && !orStart ? [data] : [data, { eventId, orStart, starts }];
+function signalArguments({ data, eventId, orStart, starts, raisedAt }: EventMessage): unknown[] {
+  return [data, { eventId, orStart, starts, raisedAt }];
 }
 
-function decode<Value = Json>(encoded: { payloads?: Payload[] | null } | null | undefined): Value | null {
-  const [first] = encoded?.payloads ?? [];
-  return (first && defaultPayloadConverter.fromPayload<Value>(first)) ?? null;
+export function decode<Value = Json>(
+  encoded: { payloads?: Payload[] | null } | null | undefined,
+  index = 0,
+): Value | null {
+  const payload = encoded?.payloads?.[index];
+  return (payload && defaultPayloadConverter.fromPayload<Value>(payload)) ?? null;
 }
 
 async function ifFound<Result>(call: Promise<Result>): Promise<Result | undefined> {

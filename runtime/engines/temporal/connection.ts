@@ -22,7 +22,9 @@ export function connect(options: ConnectionOptions): { connection: Connection; c
       return delay;
     },
   });
-  const connection = Connection.lazy({ ...options, interceptors: [retries] });
+  // A page of history can pass gRPC's 4 MB. The SDK means to allow this much, but misspells the option.
+  const channelArgs = { 'grpc.max_receive_message_length': 128 * 1024 * 1024 };
+  const connection = Connection.lazy({ ...options, channelArgs, interceptors: [retries] });
 
   async function close(): Promise<void> {
     isClosing = true;

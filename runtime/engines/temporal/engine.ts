@@ -3,17 +3,23 @@ import type {
   HistoryRequest,
   InstanceDescription,
   InstanceDetails,
+  InstancePage,
   InstanceRef,
   InstanceResult,
   InstanceSummary,
   ListFilter,
+  ResultRef,
+  ResultSoFar,
 } from '../../client/engine.js';
 import { checkSameRun, toHistoryPage } from '../../client/history-page.js';
+import { isNamedBy, notFound } from '../../client/refusals.js';
 import { optionToMillis } from '../../data/duration.js';
+import { sizeOf } from '../../data/json.js';
 import { type FinalStatus, isFinal } from '../../data/status.js';
 import { requireDriver } from '../../disk/require-driver.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { type Found, summarize } from '../delegated/found.js';
+import { eventIdBytes, type Mailbox } from '../delegated/mailbox.js';
 import { poll } from '../delegated/poll.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
 import { versionsByName } from '../delegated/versions.js';
@@ -21,11 +27,14 @@ import type { StartWorking } from '../delegated/worker.js';
 import type { Workshop } from '../delegated/workshop.js';
 import type { Cluster, Place, RunInfo } from './cluster.js';
 import type { TemporalOptions } from './options.js';
+import { findReplaced, isRunId, purgedWith, replacedIdOf } from './replaced.js';
 import { checkSchedules, syncSchedules } from './schedules.js';
-import { forwardWorkflow, memoOf, queries } from './wire.js';
+import { forwardWorkflow, historyRoom, memoOf, queries } from './wire.js';
 
 interface FoundRun extends Found {
   readonly run: RunInfo;
+  /** Read once, when it is needed. */
+  mailbox?: Mailbox;
 }
 
 const packages = ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}`);
@@ -55,9 +64,13 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   }
 
   async find(id: string): Promise<FoundRun | undefined> {
-    const run = await (await this.cluster()).describe(id);
+    const cluster = await this.cluster();
+    const current = await cluster.describe(id);
+    const run = current ?? (await findReplaced(cluster, id));
     const { wfc: view, wfcOrigin } = memoOf(run);
-    return run && { run, summary: summaryOf(run), view, startedBy: wfcOrigin?.startedBy };
+    if (!run) return undefined;
+    const isFull = (run.historyLength ?? 0) >= historyRoom.events || (run.historySize ?? 0) >= historyRoom.bytes;
+    return { run, summary: { ...summaryOf(run), id }, view, startedBy: wfcOrigin?.startedBy, isFull };
   }
 
   async describe(instance: InstanceRef): Promise<InstanceDescription> {
@@ -72,10 +85,17 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     return { ...summary, state, input, output: null, ...result };
   }
 
-  protected async waitForEnd(instance: InstanceRef, signal: AbortSignal): Promise<InstanceResult> {
+  async peek(instance: ResultRef): Promise<ResultSoFar> {
+    const { workflowId, runId } = await this.runOf(instance);
+    return { run: runId, result: (await (await this.cluster()).follow(workflowId, runId, false)).result };
+  }
+
+  protected async waitForEnd(instance: ResultRef, signal: AbortSignal): Promise<InstanceResult> {
     const cluster = await this.cluster();
-    const wait = async (): Promise<InstanceResult> =>
-      cluster.readResult(instance.id, (await this.require(instance)).run.runId);
+    const wait = async (): Promise<InstanceResult> => {
+      const run = await this.runOf(instance);
+      return cluster.readResult(run.workflowId, run.runId);
+    };
     return cluster.client.withAbortSignal(signal, wait).catch((error) => Promise.reject(signal.reason ?? error));
   }
 
@@ -101,36 +121,67 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   protected override async errorOf({ id, status }: InstanceSummary): Promise<InstanceSummary['error']> {
     const found = await this.find(id);
     if (found?.summary.status !== status) return null;
-    const result = await (await this.cluster()).readResult(id, found.run.runId);
+    const result = await (await this.cluster()).readResult(found.run.workflowId, found.run.runId);
     return 'error' in result ? result.error : null;
+  }
+
+  /** Nor does it say whether a run that failed still has its id. */
+  override async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
+    const [cluster, listed] = await Promise.all([this.cluster(), super.list(filter, page)]);
+    const named = listed.instances.map(async (summary) => {
+      const run = summary.status === 'Failed' && (await findReplaced(cluster, summary.id));
+      const hasId = run && (await cluster.describe(run.workflowId))?.runId === run.runId;
+      return hasId ? { ...summary, id: run.workflowId } : summary;
+    });
+    return {
+      ...listed,
+      instances: (await Promise.all(named)).filter(({ id }) => id.startsWith(filter.idPrefix ?? '')),
+    };
   }
 
   protected async create(instance: NewInstance, replace: boolean): Promise<boolean> {
     return (await this.cluster()).start(instance, replace);
   }
 
-  protected async tell(id: string, message: Message): Promise<boolean> {
+  async tell(id: string, message: Message): Promise<boolean> {
     return (await this.cluster()).signal(id, message);
   }
 
-  protected async tellOrCreate(event: EventMessage, instance: NewInstance): Promise<void> {
-    return (await this.cluster()).signalWithStart(event, instance);
+  protected async tellOrCreate(event: EventMessage, instance: NewInstance, ended: FoundRun | undefined): Promise<void> {
+    const cluster = await this.cluster();
+    const room = Math.min(this.limits.payloadBytes - sizeOf(instance.input), eventIdBytes.carried);
+    const eventIds = ended && (await this.mailOf(ended)).newestEventIds(room);
+    return cluster.signalWithStart(event, { ...instance, launch: { ...instance.launch, eventIds } });
   }
 
-  protected async terminate({ summary: { id } }: FoundRun, reason: string | undefined): Promise<void> {
-    if (!(await (await this.cluster()).terminate(id, reason))) await this.refuseAsEnded(id);
+  /** Its last view holds only the newest, and none if it was terminated. */
+  protected override async hasHad(ended: FoundRun, eventId: string): Promise<boolean> {
+    return (await super.hasHad(ended, eventId)) || (await this.mailOf(ended)).hasHad(eventId);
+  }
+
+  /** The forwarder is for a caller that goes down between the two steps. */
+  protected async terminate({ run }: FoundRun, reason: string | undefined): Promise<void> {
+    const [cluster, { forwardTerminated }] = await Promise.all([this.cluster(), import('./mail.js')]);
+    const callOff = await cluster.startForwarder(run);
+    const wasRunning = await cluster.terminate(run, reason);
+    if (wasRunning) await forwardTerminated(this, cluster, { id: run.workflowId, runId: run.runId });
+    await callOff();
+    if (!wasRunning) await this.refuseAsEnded(run.workflowId);
   }
 
   /** Temporal deletes in the background. This waits for it, so that the id is free afterwards. */
   protected async purge({ run }: FoundRun): Promise<void> {
     const cluster = await this.cluster();
-    const doomed = new Map([[run.runId, run]]);
-    const add = async (condition: string): Promise<void> => {
-      for await (const other of cluster.search([condition, 'ExecutionStatus != "Running"']))
-        doomed.set(other.runId, other);
+    const search = async (condition: string): Promise<RunInfo[]> => {
+      const runs: RunInfo[] = [];
+      for await (const other of cluster.search([condition, 'ExecutionStatus != "Running"'])) runs.push(other);
+      return runs;
     };
-    await add(`WorkflowId = ${JSON.stringify(run.workflowId)}`);
-    for (const { runId } of doomed.values()) await add(`ParentRunId = "${runId}"`);
+    const ofId = await search(`WorkflowId = ${JSON.stringify(run.workflowId)}`);
+    const doomed = new Map([run, ...purgedWith(run, ofId)].map((other) => [other.runId, other]));
+    for (const { runId } of doomed.values()) {
+      for (const child of await search(`ParentRunId = "${runId}"`)) doomed.set(child.runId, child);
+    }
 
     for (const { workflowId, runId } of [...doomed.values()].reverse()) await cluster.delete(workflowId, runId);
     for (const { workflowId, runId } of doomed.values()) {
@@ -141,12 +192,13 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   protected async *scan({ workflow }: ListFilter): AsyncGenerator<InstanceSummary> {
     const type = workflow === undefined ? `!= "${forwardWorkflow}"` : `= ${JSON.stringify(workflow)}`;
     const runs = (await this.cluster()).search([`WorkflowType ${type}`, 'ExecutionStatus != "ContinuedAsNew"']);
-    // An instance that was replaced is still in the index.
+    // An instance that was replaced is still in the index, and stays listed if it failed.
     const newest = new Map<string, RunInfo>();
     for await (const run of runs) {
+      if (run.status.name === 'FAILED') yield { ...summaryOf(run), id: replacedIdOf(run) };
       if (run.startTime >= (newest.get(run.workflowId) ?? run).startTime) newest.set(run.workflowId, run);
     }
-    for (const run of newest.values()) yield summaryOf(run);
+    for (const run of newest.values()) if (run.status.name !== 'FAILED') yield summaryOf(run);
   }
 
   protected prepareWork(workshop: Workshop): StartWorking {
@@ -158,12 +210,25 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     return async () => {
       const [cluster, { startWorking }] = await Promise.all([this.cluster(), import('./worker.js')]);
       if (schedules) await syncSchedules(cluster, workflows);
-      return startWorking(cluster, workshop, settings);
+      return startWorking(this, cluster, workshop, settings);
     };
   }
 
   protected async disconnect(): Promise<void> {
     await (await this.connected)?.close();
+  }
+
+  private async runOf(instance: ResultRef): Promise<RunInfo> {
+    if (instance.run === undefined) return (await this.require(instance)).run;
+    const run = isRunId(instance.run) && (await (await this.cluster()).describe(instance.id, instance.run));
+    if (run && isNamedBy({ workflow: run.type }, instance)) return run;
+    throw notFound(instance);
+  }
+
+  private async mailOf(found: FoundRun): Promise<Mailbox> {
+    const [cluster, { readMail }] = await Promise.all([this.cluster(), import('./mail.js')]);
+    found.mailbox ??= (await readMail(cluster, found.run)).mailbox;
+    return found.mailbox;
   }
 
   private cluster(): Promise<Cluster> {

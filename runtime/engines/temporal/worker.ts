@@ -8,13 +8,27 @@ import type { StopWorking } from '../delegated/worker.js';
 import type { Workshop } from '../delegated/workshop.js';
 import { bundleProgram } from './bundle.js';
 import type { Cluster } from './cluster.js';
-import { checkEndedActivity, errandActivities, type Forwarding, type LogSink, type Settings } from './wire.js';
+import type { TemporalEngine } from './engine.js';
+import { forwardTerminated } from './mail.js';
+import {
+  checkEndedActivity,
+  errandActivities,
+  type Forwarding,
+  forwardTerminatedActivity,
+  type LogSink,
+  type Settings,
+} from './wire.js';
 
 /** The SDK cuts a workflow task off after 5 seconds, which on a busy machine can abort the whole process. */
 const patience = { isolateExecutionTimeout: '5m' };
 
 /** Starts the SDK's worker, for workflows and activities both. */
-export async function startWorking(cluster: Cluster, workshop: Workshop, settings: Settings): Promise<StopWorking> {
+export async function startWorking(
+  engine: TemporalEngine,
+  cluster: Cluster,
+  workshop: Workshop,
+  settings: Settings,
+): Promise<StopWorking> {
   const { program, concurrency, logger } = workshop.settings;
   const { namespace, taskQueue, connection: connectionOptions } = cluster.place;
   const workflowBundle = await bundleProgram(program, settings);
@@ -35,6 +49,7 @@ export async function startWorking(cluster: Cluster, workshop: Workshop, setting
       ...[...workshop.activityNames].map((name) => [name, attempts.make.bind(attempts)]),
       ...Object.values(errandActivities).map((name) => [name, (errand: Errand) => workshop.run(errand)]),
       [checkEndedActivity, (run: Forwarding['after']) => checkEnded(cluster, run)],
+      [forwardTerminatedActivity, (run: Forwarding['after']) => forwardTerminated(engine, cluster, run)],
     ]),
     maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: attempts.heartbeatInterval,

@@ -287,6 +287,32 @@ export function describeHistoryAndOrStart(start: () => Promise<Backend>) {
       await eventually(() => shared.inputsOf('tray')).toEqual(['in one', 'in two', 'in three']);
     });
 
+    it('hands on the unread events of a terminated instance, and no others', async () => {
+      const { Postbox } = shared.client;
+      const post = (letter: string) => Postbox.raiseOrStart('bin', 'Letter', letter, letter, { eventId: letter });
+      for (const letter of ['one', 'two']) await post(letter);
+      await eventually(() => Postbox.get('bin').describe()).toMatchObject({ stage: 'Full', unreadEvents: 1 });
+      await post('three');
+      for (const input of ['two', 'three']) {
+        await Postbox.get('bin').terminate();
+        await eventually(() => Postbox.get('bin').describe()).toMatchObject({ stage: 'Full', input });
+      }
+      await Postbox.get('bin').terminate();
+      for (const letter of ['one', 'three']) await post(letter);
+      expect(await Postbox.get('bin').describe()).toMatchObject({ status: 'Terminated', input: 'three' });
+      expect(shared.inputsOf('bin')).toEqual(['one one', 'two two', 'three three']);
+    });
+
+    it('hands on the unread events of a child that is terminated with its parent', async () => {
+      const { Office, Postbox } = shared.client;
+      const office = await Office.start('nook');
+      await eventually(() => Postbox.get('nook').describe()).toMatchObject({ status: 'Running' });
+      for (const letter of ['one', 'two']) await Postbox.raiseOrStart('nook', 'Letter', letter, 'next');
+      await reachesStage(Postbox.get('nook'), 'Full');
+      await office.terminate();
+      await eventually(() => shared.inputsOf('nook')).toEqual(['attached one', 'next two']);
+    });
+
     it('hands on, in order, unread events that together are larger than a payload', async () => {
       const { Postbox } = shared.client;
       for (const n of ['1', '2', '3']) await Postbox.raiseOrStart('sack', 'Letter', n.repeat(1_100_000), n);

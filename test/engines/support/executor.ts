@@ -130,6 +130,21 @@ export function describeExecutor(sdk: SdkName) {
       expect([input, wfc.carried.messages.map(({ data }) => data)]).toEqual([{ total: 3 }, [3, 4, 5, 6]]);
     });
 
+    it('waits without end for a cancelled call of format 1, until a worker tells the run to bound that', async () => {
+      const hung = await startByHand(sdk, 'Hung', null);
+      hung.post({ type: 'cancel' });
+      await hung.work();
+      expect(hung.hub.timers).toEqual([]);
+      hung.post({ type: 'adopt' });
+      await hung.work();
+      expect(hung.hub.timers.map(({ length }) => Math.round(length / 60_000))).toEqual([5]);
+      for (const millis of [5 * 60_000, 1]) {
+        hung.passTime(millis);
+        await hung.work();
+      }
+      expect(JSON.parse(hung.instance.failure.getErrormessage()).error.name).toBe('CompensationFailed');
+    });
+
     it('asks again when the reply is that of another run', async () => {
       const echo = await startByHand(sdk, 'Echo', 'mine');
       echo.reply(completed('stale'), { ticket: 'of another run' });

@@ -8,6 +8,7 @@ import { collect, describeClientCalls, refusedWith, withWorker } from './client-
 import { describeDeployments } from './deployments.js';
 import { eventually, reachesStage } from './eventually.js';
 import { describeExecutor } from './executor.js';
+import { describeNothingLost } from './nothing-lost.js';
 import { describeOutage } from './outage.js';
 import { buildScenarios } from './project.js';
 import type { SdkName } from './protocol.js';
@@ -35,6 +36,7 @@ export function describeHub(sdk: SdkName) {
   describeOutage(start);
   describeClientCalls(start, { lists: sdk !== 'dapr' });
   describeDeployments(start, { patchesMidRun: false });
+  describeNothingLost(start, { keepsPastEnds: false });
 
   describe('against the stand-in', () => {
     const shared = withWorker(start);
@@ -100,6 +102,32 @@ export function describeHub(sdk: SdkName) {
       }
       await expect(gate.result()).rejects.toMatchObject({ error: { name: 'Timeout' } });
       expect(lengths).toEqual(sdk === 'dapr' ? [30] : Array(10).fill(3));
+    });
+
+    it('gives up on a cancelled call after five minutes, and aborts it', async () => {
+      const { hub } = sidecar();
+      const hung = await shared.client.Hung.start(undefined, { id: 'hung' });
+      await eventually(() => shared.inputsOf('hung')).toEqual(['for ever']);
+      await hung.cancel();
+      await eventually(() => hub.timers.map(({ length }) => Math.round(length / 60_000))).toEqual([5]);
+      hub.skew += 5 * 60_000;
+      hub.fireTimers();
+      await expect(hung.result()).rejects.toMatchObject({ error: { name: 'CompensationFailed' } });
+      expect([shared.inputsOf('hung'), shared.signals.get('hung for ever').aborted]).toEqual([['for ever'], true]);
+    });
+
+    it('replaces a failed instance only once it is purged', async () => {
+      const { Packing } = shared.client;
+      const failed = await Packing.start('ink', { id: 'owed' });
+      await failed.result().catch(() => undefined);
+      const replace = () => Packing.start('pen', { id: 'owed', ifExists: 'replace' });
+      await expect(replace()).rejects.toMatchObject({
+        name: 'InstanceExists',
+        message: expect.stringContaining('Purge'),
+      });
+      expect(await failed.describe()).toMatchObject({ status: 'Failed', input: 'ink' });
+      await failed.purge();
+      expect(await (await replace()).result()).toBe('packed pen');
     });
 
     it('does not start on a sidecar that cannot serve it', async () => {

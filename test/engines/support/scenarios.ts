@@ -93,6 +93,20 @@ export const scenarios: Record<string, Scenario> = {
     ends: { status: 'Cancelled', error: { name: 'Cancelled', message: 'Plans changed' } },
     calls: ['note', 'unbook', 'note', 'note', 'unbook'],
   },
+  unknownEffect: {
+    workflow: 'Unanswered',
+    input: 'reported',
+    events: [['GiveUp', undefined]],
+    ends: { status: 'Failed', error: { name: 'CompensationFailed' } },
+    calls: ['note', 'hang', 'unbook'],
+  },
+  coveredEffect: {
+    workflow: 'Unanswered',
+    input: 'covered',
+    events: [['GiveUp', undefined]],
+    ends: { output: null },
+    calls: ['note', 'hang', 'unbook'],
+  },
   continued: {
     workflow: 'Counter',
     input: { total: 0 },

@@ -16,11 +16,17 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { stopped } from '../../../client/endings.js';
-import type { ActivityOutcome, ChildScheduled } from '../../../core/history.js';
+import type { ChildScheduled } from '../../../core/history.js';
 import type { Json } from '../../../data/json.js';
 import type { ErrorRecord } from '../../../data/status.js';
-import type { ChildResult, Effects, Stop } from '../../delegated/effects.js';
-import { type Attempt, type Errand, mostDeliveries, type Refusal } from '../../delegated/protocol.js';
+import type { ChildResult, Effects, RunResult, Stop } from '../../delegated/effects.js';
+import {
+  type Attempt,
+  type AttemptOutcome,
+  type Errand,
+  mostDeliveries,
+  type Refusal,
+} from '../../delegated/protocol.js';
 import { failed, toLabel, undelivered } from '../../delegated/results.js';
 import { errandActivities, type LogSink, type Settings } from '../wire.js';
 import { Lane } from './lane.js';
@@ -40,6 +46,7 @@ export class TemporalEffects implements Effects {
   private readonly catchUp: Lane;
   private readonly load = new TaskLoad();
   private isCatchingUp = false;
+  private contests = 0;
 
   constructor(
     private readonly settings: Settings,
@@ -77,6 +84,11 @@ export class TemporalEffects implements Effects {
     return patched(`patch:${name}`);
   }
 
+  putsTimerFirst(isLate: boolean): boolean {
+    const marker = `wfc:late:${this.contests++}`;
+    return (workflowInfo().unsafe.isReplaying || isLate) && patched(marker);
+  }
+
   log(level: 'info' | 'warn', fields: object, message: string): void {
     proxySinks<LogSink>().wfc.log(level, fields, message);
   }
@@ -85,7 +97,7 @@ export class TemporalEffects implements Effects {
     return this.lanes.timers.add(() => sleep(until - Date.now(), { summary: summaryOf(key) }), fired).cancel;
   }
 
-  callActivity(attempt: Attempt, input: Json, done: (outcome: ActivityOutcome) => void): Stop {
+  callActivity(attempt: Attempt, input: Json, done: (outcome: AttemptOutcome) => void): Stop {
     const reachedAt = workflowInfo().historyLength;
     let isOwed = false;
     const { cancel } = this.lanes.activities.add(
@@ -134,7 +146,7 @@ export class TemporalEffects implements Effects {
     this.lanes.errands.add(() => runErrand(errand, summaryOf(key)), done, errand);
   }
 
-  private async attempt(attempt: Attempt, input: Json): Promise<ActivityOutcome> {
+  private async attempt(attempt: Attempt, input: Json): Promise<AttemptOutcome> {
     try {
       const output = await scheduleActivity<Json>(attempt.activity, [input, attempt], {
         summary: summaryOf(attempt.key),
@@ -149,7 +161,7 @@ export class TemporalEffects implements Effects {
       if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
       const { cause } = error;
       const reported = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
-      return (reported as ActivityOutcome | undefined) ?? undelivered(attempt, (cause ?? error).message);
+      return (reported as AttemptOutcome | undefined) ?? undelivered(attempt, (cause ?? error).message);
     }
   }
 }
@@ -171,6 +183,7 @@ function resultOfChildFailure(error: Error): ChildResult {
   const { cause = error } = error;
   if (cause instanceof CancelledFailure) return stopped('Cancelled');
   if (cause instanceof TerminatedFailure) return stopped('Terminated');
-  const record = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
-  return record ? { status: 'Failed', error: record as ErrorRecord } : failed('Failed', cause.message);
+  const [record, more] = (cause instanceof ApplicationFailure && cause.details) || [];
+  if (!record) return failed('Failed', cause.message);
+  return { status: 'Failed', error: record as ErrorRecord, ...(more as Pick<RunResult, 'isOwn'> | undefined) };
 }

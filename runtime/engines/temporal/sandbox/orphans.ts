@@ -5,12 +5,17 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { idempotencyKey } from '../../../core/derive.js';
 import { firstBatch } from '../../../data/batch.js';
 import type { SendErrand } from '../../delegated/protocol.js';
 import { toLabel } from '../../delegated/results.js';
 import type { DelegatedRun } from '../../delegated/run.js';
-import { checkEndedActivity, type Forwarding, forwardWorkflow } from '../wire.js';
+import {
+  checkEndedActivity,
+  type Forwarding,
+  forwardsOf,
+  forwardTerminatedActivity,
+  forwardWorkflow,
+} from '../wire.js';
 import { runErrand } from './effects.js';
 
 /** A forwarder's input is one payload. */
@@ -43,15 +48,13 @@ export class Orphans {
     const { workflowId: id, workflowType: workflow, runId } = workflowInfo();
     const orphans = this.run.unread().filter(({ orStart }) => orStart);
     if (orphans.length === 0 || this.run.conclude().status === 'Continued') return [];
-    return orphans.map(({ name, data, orStart }, index) => {
-      const eventId = idempotencyKey(runId, `${forwardWorkflow}[${index}]`);
-      return { type: 'send', workflow, id, name, data, orStart, eventId };
-    });
+    return forwardsOf({ workflow, id, runId }, orphans);
   }
 }
 
 export async function forward({ after, sends }: Forwarding): Promise<void> {
   const retry = { initialInterval: '100ms', maximumInterval: '1m' } as const;
+  if (!sends) return scheduleActivity(forwardTerminatedActivity, [after], { startToCloseTimeout: '5m', retry });
   await scheduleActivity(checkEndedActivity, [after], { startToCloseTimeout: '20s', retry });
   for (const send of sends) {
     const refusal = await runErrand(send);

@@ -33,9 +33,22 @@ export class Publisher {
     const memo = {
       wfc: { ...view, waitingFor: view.waitingFor.slice(0, mostWaitsShown) },
       ...(state !== this.state && { wfcState: sizeOf(state) <= mostStateBytes ? { value: state } : {} }),
+      ...(this.run.mailbox.orStarts.size > 0 && { wfcOrStarts: this.unreadOrStarts() }),
     } satisfies Memo;
     this.state = state;
     upsertMemo(memo);
+  }
+
+  private unreadOrStarts(): [number, number][] {
+    const ranges: [number, number][] = [];
+    for (const { orStart } of this.run.unread()) {
+      const number = orStart && this.run.mailbox.orStarts.get(orStart);
+      if (number === undefined) continue;
+      const last = ranges.at(-1);
+      if (last?.[1] === number - 1) last[1] = number;
+      else ranges.push([number, number]);
+    }
+    return ranges;
   }
 
   private details(): InstanceDetails {

@@ -11,12 +11,13 @@ import {
 } from '@temporalio/workflow';
 import type { Json } from '../../../data/json.js';
 import type { Program, Workflow } from '../../../workflow/program.js';
-import type { EventMessage, Launch, Message } from '../../delegated/protocol.js';
+import type { Launch, Message } from '../../delegated/protocol.js';
 import { toLabel } from '../../delegated/results.js';
 import { type Conclusion, DelegatedRun } from '../../delegated/run.js';
 import { versionsByName } from '../../delegated/versions.js';
-import { forwardWorkflow, type Memo, originOf, type Settings, signals } from '../wire.js';
+import { eventOf, forwardWorkflow, type Memo, originOf, type Settings, signals } from '../wire.js';
 import { TemporalEffects } from './effects.js';
+import { HistoryRoom } from './history-room.js';
 import { forward, Orphans } from './orphans.js';
 import { pin } from './pin.js';
 import { Publisher } from './publisher.js';
@@ -55,24 +56,30 @@ async function runWorkflow(
   const effects = new TemporalEffects(settings, wake);
   const run = new DelegatedRun(workflowId, launch, settings.limits, effects, startTime.getTime());
   const publisher = new Publisher(run);
+  const room = new HistoryRoom(run);
   listen(root, (message) => {
+    room.signals++;
     run.receive(message);
     wake();
   });
   // Lets a cancellation that came before the first task be heard before the first step.
   await condition(() => true);
 
-  for (;;) {
+  for (let takesTasksWhole = false; ; ) {
     hasNews = false;
+    room.check();
     if (run.canBegin) {
       const { workflow, fingerprint } = pin(versions, input);
       run.begin(workflow, fingerprint, runId, input);
+      // A run of format 1 gave signals their turns apart, and must issue the commands that it did.
+      takesTasksWhole = fingerprint !== undefined;
     }
     run.advance();
     if (run.hasEnded && effects.owedCalls === 0) break;
     effects.flush();
     publisher.publish();
     await condition(() => hasNews);
+    if (takesTasksWhole) await restOfTask();
   }
   // Nothing is awaited after the last look, so no event slips in between.
   const orphans = new Orphans(run);
@@ -81,16 +88,25 @@ async function runWorkflow(
   return end(run.conclude(), run);
 }
 
+/** A signal wakes the run before the task's timers have been heard. A condition is tried again once they have. */
+function restOfTask(): Promise<void> {
+  let looks = 0;
+  return condition(() => looks++ > 0);
+}
+
 function listen(root: CancellationScope, receive: (message: Message) => void): void {
-  // Temporal does not tell a workflow why it is cancelled, so the client signals the reason first.
+  // Temporal does not tell a workflow why or by whom it is cancelled, so the client signals first, and a parent does not.
   let reason: string | undefined;
-  setDefaultSignalHandler((name, data = null, details) => {
-    if (name === signals.cancelReason) reason ??= String(data);
-    else if (name === signals.suspend) receive({ type: 'suspend' });
-    else if (name === signals.resume) receive({ type: 'resume' });
-    else receive({ ...(details as Partial<EventMessage>), type: 'event', name, data: data as Json });
+  setDefaultSignalHandler((name, data, details) => {
+    const event = eventOf(name, data, details);
+    if (event) receive(event);
+    else if (name === signals.cancelReason) reason ??= String(data);
+    else receive({ type: name === signals.suspend ? 'suspend' : name === signals.adopt ? 'adopt' : 'resume' });
   });
-  root.cancelRequested.catch(() => receive({ type: 'cancel', reason }));
+  root.cancelRequested.catch(() => {
+    const isByParent = reason === undefined && workflowInfo().parent !== undefined;
+    receive({ type: 'cancel', reason: reason || undefined, ...(isByParent && { byParent: true }) });
+  });
 }
 
 function end(conclusion: Conclusion, run: DelegatedRun): Json | Promise<never> {
@@ -98,12 +114,12 @@ function end(conclusion: Conclusion, run: DelegatedRun): Json | Promise<never> {
   if (conclusion.status === 'Continued') {
     const { input, launch } = conclusion;
     const memo = {
-      wfc: { ...run.view(), version: null, stage: null, eventIds: undefined },
+      wfc: { ...run.view(), version: null, stage: null, isFull: undefined, eventIds: undefined },
       wfcOrigin: originOf(launch),
     } satisfies Memo;
     return makeContinueAsNewFunc<(input: Json, launch: Launch) => Promise<Json>>({ memo })(input, launch);
   }
-  const { error } = conclusion;
+  const { error, isOwn } = conclusion;
   if (conclusion.status === 'Cancelled') throw new CancelledFailure(toLabel(error.message));
-  throw ApplicationFailure.nonRetryable(toLabel(error.message), error.name, error);
+  throw ApplicationFailure.nonRetryable(toLabel(error.message), error.name, error, { isOwn });
 }
