@@ -24,6 +24,7 @@ const generated = {
   ...(await import(join(out, 'worker.ts'))),
 };
 save('histories.json', await record(new SqliteStore(inFolder('wfc.db')), generated));
+rmSync(inFolder('wfc.db-reserve'));
 
 const scratch = mkdtempSync(join(tmpdir(), 'wfc-release-'));
 copyFileSync(inFolder('wfc.db'), join(scratch, 'wfc.db'));

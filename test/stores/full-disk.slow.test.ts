@@ -36,6 +36,8 @@ async function ended(engine, count, input = large) {
   return runs;
 }
 
+if (smallDisks.length === 1 && !process.env.CI) it.todo('a full tmpfs, which needs the right to mount');
+
 describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
   it('lets instances be terminated and purged, and their space be used again', async () => {
     const engine = closing(new Host(smallDisk().connect()));

@@ -91,12 +91,15 @@ describe('an open SQLite database', () => {
     await start(next, 'newest');
   });
 
-  it.each([['-wal'], ['-shm'], ['-wal', '-shm']])('loses no commit with its %s file', async (...suffixes) => {
-    const { path, engine } = await inUse();
-    remove(path, suffixes);
-    await expectLost(engine, `its ${suffixes[0]} file was deleted`);
-    expect(await idsAt(path)).toEqual(everything);
-  });
+  it.each([['-wal'], ['-shm'], ['-wal', '-shm']])(
+    'keeps every commit when it loses its %s file',
+    async (...suffixes) => {
+      const { path, engine } = await inUse();
+      remove(path, suffixes);
+      await expectLost(engine, `its ${suffixes[0]} file was deleted`);
+      expect(await idsAt(path)).toEqual(everything);
+    },
+  );
 
   it.each(['file', 'folder'])('is whole where its %s was moved to', async (what) => {
     const { path, engine, moved } = await inUse();

@@ -14,7 +14,7 @@ import {
 /** The reserve changes by this many bytes at a time, so that few commits write to it. */
 export const step = 128 * 1024;
 
-const flags = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW;
+const flags = constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW;
 
 /** Random, so that a file system that compresses still sets the space aside. */
 let filling: Buffer | undefined;
@@ -40,7 +40,7 @@ export class Reserve {
     if (this.size >= bytes) return true;
     const failure = this.change((descriptor, size) => {
       filling ??= randomBytes(step);
-      for (let held = size; held < bytes; ) held += writeSync(descriptor, filling);
+      for (let held = size; held < bytes; ) held += writeSync(descriptor, filling, 0, step, held);
     });
     // A database that can have no reserve for another reason still works.
     return !['ENOSPC', 'EDQUOT', 'EFBIG'].includes(failure ?? '');
