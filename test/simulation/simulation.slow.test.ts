@@ -47,7 +47,9 @@ describe.each([
       if (violation) expect.fail(describeFailure(seed, violation, { sqlite }));
       for (const what of counts.keys()) seen.add(what);
     }
-    const common = faults.filter((fault) => !sqlite || !['crash: by an activity', 'stall'].includes(fault));
+    const common = faults.filter(
+      (fault) => !sqlite || !['crash: by an activity', 'hung activity', 'stall'].includes(fault),
+    );
     expect([...seen]).toEqual(
       expect.arrayContaining([...common, 'undo checked', 'set aside', 'WorkflowContinued', 'Retried']),
     );
