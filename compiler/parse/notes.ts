@@ -23,7 +23,7 @@ export class Notes {
   /** Records that a stretch was passed over because of a mistake. It may have declared any name in it. */
   skip(...spans: Span[]): void {
     const text = spans.map((span) => this.textAt(span)).join(' ');
-    for (const [word] of text.matchAll(/[\p{ID_Continue}$.-]+/gu)) {
+    for (const [word] of text.matchAll(/[\p{ID_Continue}$.-]{1,1000}/gu)) {
       for (const name of [word, ...word.split(/[.-]/)]) this.unread.add(name);
     }
   }

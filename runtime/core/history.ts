@@ -117,6 +117,8 @@ export interface ChildScheduled extends OfStep {
   readonly id: string;
   readonly input: Json;
   readonly detach?: true;
+  /** After `retry()`: the child was cancelled and failed, and is only to finish unwinding. */
+  readonly cleansUp?: true;
 }
 
 export type Request = ActivityScheduled | ChildScheduled;

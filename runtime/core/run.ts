@@ -47,7 +47,7 @@ export class Run {
   readonly kept = new Map<string, Answer>();
   /** The calls and children of the turns that `retry()` took back. Each keeps its input, as it does its key. */
   takenBack: Map<string, Request> | undefined;
-  /** The keys of the calls whose effect those turns left unknown. */
+  /** See `Salvage`. */
   inDoubt: ReadonlySet<string> | undefined;
 
   instanceId = '';

@@ -29,7 +29,7 @@ export interface Salvage {
   /** Later successes, which answer their operations so that those do not run again. */
   readonly results: Stamped<Input>[];
   readonly requests: Request[];
-  /** The keys of the cancelled calls whose effect is unknown. */
+  /** The keys of the cancelled calls whose effect is unknown, and of the children that failed, perhaps in their clean-up. */
   readonly inDoubt: Set<string>;
 }
 
@@ -121,6 +121,7 @@ function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): S
       if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') salvage.requests.push(made);
       else if (made.type === 'UndoFailed' && made.error.cause?.name === effectUnknown) salvage.inDoubt.add(made.key);
     }
+    if (input.type === 'ChildFailed' && input.error.name !== 'ChildStopped') salvage.inDoubt.add(input.key);
     if (input.type === 'Retried') {
       for (const kept of earlier?.requests ?? []) salvage.requests.push(kept);
       for (const key of earlier?.inDoubt ?? []) salvage.inDoubt.add(key);

@@ -34,7 +34,7 @@ export function startJob([{ name: workflow }]: Contract, { id, input, startAt, i
       const isSameWorkflow = holder.row.workflow === workflow;
       if (isSameWorkflow && ifExists === 'use') return;
       if (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished) throw taken(holder.row);
-      await replace(tick, holder, next);
+      await replace(tick, holder, next, 'start');
     },
   };
 }
@@ -77,7 +77,10 @@ function checkAllowed({ id, row, details, isFinished }: Instance, action: Action
     if (row.status !== 'Failed')
       throw new InvalidStatus(`${subject} is ${row.status}. Only a Failed one can be retried`);
     if (!details.retryable) {
-      throw new InvalidStatus(`${subject} cannot be retried: an undo or a finally block has run since it failed`);
+      const reason = details.isSuperseded
+        ? 'its parent has made another attempt'
+        : 'an undo or a finally block has run';
+      throw new InvalidStatus(`${subject} cannot be retried: ${reason} since it failed`);
     }
   } else if (isFinished) throw finished(row);
 }

@@ -1,9 +1,10 @@
-import { answerForParent } from '../client/endings.js';
+import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
 import { isRefusal, notFound, taken } from '../client/refusals.js';
 import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../core/history.js';
 import type { Signature } from '../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../data/errors.js';
+import { hasCleanUpLeft, owesUndo } from './clean-up.js';
 import { deliver } from './delivery.js';
 import type { Instance } from './instance.js';
 import { requestCancel, retry } from './lifecycle.js';
@@ -14,39 +15,58 @@ import { contextOf } from './tracing.js';
 /** Gives the answer, if there is one already. The child's id, and its `asideIdOf`, must have been loaded. */
 export async function startChild(tick: Tick, parent: Instance, scheduled: ChildScheduled): Promise<Answer | undefined> {
   const { key, workflow, input, detach } = scheduled;
-  const id = placeOf(tick, parent, scheduled.id);
   const started = detach && ({ type: 'ChildDetached', key } as const);
-  const holder = tick.get(id);
-  if (holder) {
-    const link = holder.details.parent;
-    const isOwn = link?.runId === parent.row.runId && holder.row.workflow === workflow;
-    const isCompleted = holder.row.status === 'Completed';
-    if (isOwn && link.key === key) {
-      tick.environment.scope?.started(parent.id, id);
-      // The parent was retried, and takes its child on from where that stood.
-      if (detach || !holder.isFinished) return started;
-      if (isCompleted) return answerForParent(key, id, await resultOf(tick, holder));
-      if (holder.details.retryable) return void (await retry(tick, holder));
-    } else if (!isOwn || link.detached || isCompleted || !holder.isFinished) {
-      return { type: 'ChildFailed', key, error: report(taken(holder.row)) };
-    }
-  }
+  const own = childOf(tick, parent, scheduled);
+  if (own) tick.environment.scope?.started(parent.id, own.id);
+  // The parent was retried, and takes its child on from where that stood.
+  if (own && (detach || !own.isFinished)) return started;
+  if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(tick, own));
+  if (scheduled.cleansUp) return finishCleanUp(tick, own, scheduled);
+  if (own?.details.retryable) return void (await retry(tick, own));
 
+  const holder = own ?? tick.get(scheduled.id);
+  if (holder && !own && !isEarlierAttempt(holder, parent, workflow)) {
+    return { type: 'ChildFailed', key, error: report(taken(holder.row)) };
+  }
+  const id = holder?.id ?? scheduled.id;
   const link = { firstRunId: parent.firstRunId, runId: parent.row.runId, key, ...(detach && { detached: detach }) };
   const next = { id, workflow, input, parent: { id: parent.id, link }, caller: contextOf(parent.details.trace) };
-  const child = holder ? await replace(tick, holder, next) : tick.create(next);
+  if (holder) await supersede(tick, holder);
+  const child = holder ? await replace(tick, holder, next, 'attempt') : tick.create(next);
   tick.environment.scope?.started(parent.id, id);
   if (id !== scheduled.id) child.details.startedAs = scheduled.id;
   parent.details.hasChildren = true;
   return started;
 }
 
+/** For a child that was cancelled, and failed instead. It is never started afresh, nor taken on beyond its clean-up. */
+async function finishCleanUp(
+  tick: Tick,
+  child: Instance | undefined,
+  { id, key }: ChildScheduled,
+): Promise<Answer | undefined> {
+  if (!child || !(await hasCleanUpLeft(tick, child))) return answerForParent(key, id, stopped('Cancelled'));
+  return child.details.retryable
+    ? void (await retry(tick, child))
+    : answerForParent(key, id, await resultOf(tick, child));
+}
+
+function isEarlierAttempt({ row, details, isFinished }: Instance, parent: Instance, workflow: string): boolean {
+  const isOwn = details.parent?.runId === parent.row.runId && !details.parent.detached && row.workflow === workflow;
+  return isOwn && isFinished && row.status !== 'Completed';
+}
+
+/** A retry of it would do a second time what the next attempt does, unless it is only to make an undo. */
+async function supersede(tick: Tick, child: Instance): Promise<void> {
+  if (!child.details.retryable || (await owesUndo(tick, child))) return;
+  child.details.retryable = undefined;
+  child.details.isSuperseded = true;
+}
+
 /** Needs the same ids loaded. A child that has ended has already sent its answer. */
-export function cancelChild(tick: Tick, parent: Instance, { id, key }: { id: string; key: string }): void {
-  const child = tick.get(placeOf(tick, parent, id));
-  const link = child?.details.parent;
-  if (!child || child.isFinished || link?.runId !== parent.row.runId || link.key !== key) return;
-  requestCancel(tick, child, { byParent: true });
+export function cancelChild(tick: Tick, parent: Instance, request: { id: string; key: string }): void {
+  const child = childOf(tick, parent, request);
+  if (child && !child.isFinished) requestCancel(tick, child, { byParent: true });
 }
 
 /** The receiver's id must have been loaded. */
@@ -78,11 +98,10 @@ export async function send(
   }
 }
 
-/** The id of the child that was started as `id`, or that is to be. */
-function placeOf(tick: Tick, parent: Instance, id: string): string {
-  const asideId = asideIdOf(parent, id);
-  const link = asideId === undefined ? undefined : tick.get(asideId)?.details.parent;
-  return asideId !== undefined && link?.runId === parent.row.runId && !link.detached ? asideId : id;
+/** The child that this very step started, wherever it now is. */
+function childOf(tick: Tick, parent: Instance, { id, key }: { id: string; key: string }): Instance | undefined {
+  const places = [id, asideIdOf(parent, id) ?? id].map((place) => tick.get(place));
+  return places.find((child) => child?.details.parent?.runId === parent.row.runId && child.details.parent.key === key);
 }
 
 function report({ name, message }: Error): ReportedError {

@@ -29,7 +29,7 @@ export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance>
   if (holder && holder.row.workflow !== workflow) throw taken(holder.row);
 
   const next = { id, workflow, input: orStart.input, caller };
-  const instance = holder ? await replace(tick, holder, next, true) : tick.create(next);
+  const instance = holder ? await replace(tick, holder, next, 'event') : tick.create(next);
   tick.post(instance, { type: 'EventRaised', name, data, raisedAt: tick.now });
   return instance;
 }

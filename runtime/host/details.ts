@@ -22,8 +22,8 @@ export interface Details {
   wasRetried?: true;
   /** The id that it had before it was set aside, which is the one that its steps and activities go on seeing. */
   startedAs?: string;
-  /** What was added to the ids of the children that were set aside with it. */
-  asideSuffix?: string;
+  /** The step that ran it has started another child in its place. */
+  isSuperseded?: true;
   /** The `seq` of each event in history that went on to the instance which replaced it. */
   forwarded?: readonly number[] | undefined;
   /** How often a worker has gone down while running each attempt, by `attemptName`. */

@@ -169,7 +169,7 @@ async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly S
     tick,
     ended,
     { id, workflow, input: orStart.input, caller: contextOf(undefined) },
-    true,
+    'event',
   );
   tick.post(instance, event, first.at);
   for (const { input, at } of rest) tick.post(instance, input, at);

@@ -63,9 +63,9 @@ export class LocalWorker {
   }
 
   /** Whether it may take up an instance that no worker owns. */
-  mayTry({ id, workflow }: InstanceRow, details: Details): boolean {
-    if (this.environment.scope?.has(id) === false) return false;
-    return !this.isStopping && this.runs(workflow) && !details.stalledFor?.includes(this.id);
+  mayTry(row: InstanceRow, details: Details): boolean {
+    if (this.environment.scope?.has(row, details) === false) return false;
+    return !this.isStopping && this.runs(row.workflow) && !details.stalledFor?.includes(this.id);
   }
 
   versionsOf(workflow: string): readonly Workflow[] {

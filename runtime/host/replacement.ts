@@ -6,81 +6,80 @@ import { pastResultLifetime } from '../stores/store.js';
 import type { Instance } from './instance.js';
 import type { NewInstance, Tick } from './tick.js';
 
-/** With `keepsEventIds`, a repeat of an event that the holder was given is still ignored. */
-export async function replace(
-  tick: Tick,
-  holder: Instance,
-  next: NewInstance,
-  keepsEventIds = false,
-): Promise<Instance> {
-  const removed: Instance[] = [];
-  const failed: Instance[] = [];
-  const family = [holder];
-  for (const member of family) {
-    if (member.row.status === 'Failed') failed.push(member);
-    else {
-      removed.push(member);
-      for (const child of await tick.attachedChildren(member)) if (child.isFinished) family.push(child);
-    }
-  }
-  const keptId = keepsEventIds ? holder.id : undefined;
-  await freeIds(tick, removed, keptId);
+/** What takes the id: a client's start, an event with `orStart`, or another attempt of the step that ran the holder. */
+export type Cause = 'start' | 'event' | 'attempt';
+
+export async function replace(tick: Tick, holder: Instance, next: NewInstance, cause: Cause): Promise<Instance> {
+  const { removed, moved } = await planFor(tick, holder, cause);
+  const leaving = [...removed, ...moved.map(({ instance }) => instance)];
+  await keepResults(tick, leaving);
+  // The sender of an event did not ask for a fresh start, so a repeat of an earlier one is still ignored.
+  for (const member of leaving) if (member !== holder || cause !== 'event') tick.clearEventIds.add(member.id);
   for (const member of removed) tick.remove(member);
-  for (const member of failed) await setAside(tick, member, member === holder, keptId);
+  await tick.load(moved.map(({ instance, seed }) => asideId(instance.startedAs, seed)));
+  for (const move of moved) await setAside(tick, move);
 
   const instance = tick.create(next);
-  if (keepsEventIds) instance.takeEventIdsOf(holder);
+  if (cause === 'event') instance.takeEventIdsOf(holder);
   return instance;
 }
 
-/** Where a child that was started as `id` is, if it was set aside with this parent. */
-export function asideIdOf({ details }: Instance, id: string): string | undefined {
-  return details.asideSuffix === undefined ? undefined : withSuffix(id, details.asideSuffix);
+/** Where a child that was started as `id` is, if it was set aside. Only a parent that was retried looks for it. */
+export function asideIdOf({ row, details }: Instance, id: string): string | undefined {
+  return details.wasRetried ? asideId(id, row.runId) : undefined;
 }
 
-/** A failed instance moves to another id, with those of its children whose ids the next instance may ask for. */
-async function setAside(tick: Tick, top: Instance, isHolder: boolean, keptId: string | undefined): Promise<void> {
-  const family = [top];
-  const children = new Map<Instance, Instance[]>();
-  for (const member of family) {
-    children.set(member, await tick.attachedChildren(member));
-    for (const child of children.get(member) ?? []) if (child.isFinished) family.push(child);
-  }
-  const moving = family.filter((member) => (member === top && isHolder) || !hasDerivedId(member));
-  const suffix = await unusedSuffix(tick, top, moving);
-  await freeIds(tick, moving, keptId);
+interface Move {
+  readonly instance: Instance;
+  /** What its new id is made from. For a child that is its parent's run, so that the parent can find it. */
+  readonly seed: string;
+  readonly children: Instance[];
+}
 
-  for (const member of family) member.details.asideSuffix = suffix;
-  for (const member of moving) {
-    member.details.startedAs = member.startedAs;
-    tick.rename(member, withSuffix(member.startedAs, suffix), children.get(member) ?? []);
+/** A failed instance stays, with all its children. Of those, each moves whose id the next instance may ask for. */
+async function planFor(tick: Tick, holder: Instance, cause: Cause): Promise<{ removed: Instance[]; moved: Move[] }> {
+  const removed: Instance[] = [];
+  const moved: Move[] = [];
+  const family = [{ instance: holder, stays: holder.row.status === 'Failed' }];
+  for (const { instance, stays } of family) {
+    const children = await tick.attachedChildren(instance);
+    for (const child of children) {
+      if (child.isFinished) family.push({ instance: child, stays: stays || child.row.status === 'Failed' });
+    }
+    const { row, details } = instance;
+    const link = details.parent?.detached || (instance === holder && cause === 'attempt') ? undefined : details.parent;
+    if (!stays) removed.push(instance);
+    else if (instance === holder || hasGivenId(instance))
+      moved.push({ instance, seed: link?.runId ?? row.runId, children });
   }
-  // The step that started it may now be waiting for another child, which this one must not answer for.
-  if (isHolder && top.details.parent) top.details.parent = { ...top.details.parent, detached: true };
+  return { removed, moved };
+}
+
+async function setAside(tick: Tick, { instance, seed, children }: Move): Promise<void> {
+  const { startedAs } = instance;
+  let id = asideId(startedAs, seed);
+  for (let attempt = 1; !tick.isUnused(id); attempt++) {
+    id = asideId(startedAs, `${instance.row.runId} ${attempt}`);
+    await tick.load([id]);
+  }
+  instance.details.startedAs = startedAs;
+  tick.rename(instance, id, children);
 }
 
 /** Whoever waits for one of these, in any process, still gets its result. */
-async function freeIds(tick: Tick, instances: readonly Instance[], keptId: string | undefined): Promise<void> {
-  for (const { id } of instances) if (id !== keptId) tick.clearEventIds.add(id);
+async function keepResults(tick: Tick, instances: readonly Instance[]): Promise<void> {
   const recent = instances.filter(({ row }) => (row.endedAt ?? 0) > tick.now - pastResultLifetime);
   const results = await tick.resultsOf(recent);
   for (const [index, instance] of recent.entries()) tick.keepResult(instance, results[index] ?? 'null');
 }
 
-function hasDerivedId({ id, details: { parent } }: Instance): boolean {
-  return parent !== undefined && id === childId(parent.runId, parent.key);
+/** Whether it still has an id that its parent's step gave it. */
+function hasGivenId({ id, details: { parent, startedAs } }: Instance): boolean {
+  return parent !== undefined && startedAs === undefined && id !== childId(parent.runId, parent.key);
 }
 
-async function unusedSuffix(tick: Tick, top: Instance, moving: readonly Instance[]): Promise<string> {
-  for (let attempt = 0; ; attempt++) {
-    const suffix = `~${digest(`${top.firstRunId} ${attempt}`).slice(0, 8)}`;
-    const ids = moving.map(({ startedAs }) => withSuffix(startedAs, suffix));
-    await tick.load(ids);
-    if (ids.every((id) => tick.isUnused(id))) return suffix;
-  }
-}
-
-function withSuffix(id: string, suffix: string): string {
+function asideId(id: string, seed: string): string {
+  const suffix = `~${digest(seed).slice(0, 8)}`;
   const characters = [...id];
   if (characters.length + suffix.length <= longestId) return id + suffix;
   const tail = `-${digest(id).slice(0, 16)}${suffix}`;

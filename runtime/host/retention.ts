@@ -1,6 +1,6 @@
 /** Purging instances some time after their end, but for those that a retry would need. */
 import type { Job } from './calls.js';
-import { parseChunks } from './history-chunks.js';
+import { owesUndo } from './clean-up.js';
 import type { Instance } from './instance.js';
 import { purge } from './lifecycle.js';
 import type { Tick } from './tick.js';
@@ -44,17 +44,4 @@ function mayBeRetriedByParent(tick: Tick, child: Instance): boolean {
   const parent = parentId === null ? undefined : tick.get(parentId);
   if (!parent || parent.row.runId !== child.details.parent?.runId) return false;
   return !parent.isFinished || parent.details.retryable === true;
-}
-
-async function owesUndo(tick: Tick, instance: Instance): Promise<boolean> {
-  if (instance.row.status !== 'Failed') return false;
-  if (instance.details.error?.name === 'CompensationFailed') return true;
-  // A `catch` or a `finally` may have put another error in its place.
-  const [chunks = []] = await tick.transaction.histories([instance.row.key]);
-  const owed = new Set<string>();
-  for (const event of parseChunks(chunks.filter((chunk) => chunk.includes('"Undo')))) {
-    if (event.type === 'UndoFailed') owed.add(event.key);
-    else if (event.type === 'UndoCompleted') owed.delete(event.key);
-  }
-  return owed.size > 0;
 }

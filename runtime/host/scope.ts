@@ -1,5 +1,6 @@
 import { isFinal, statuses } from '../data/status.js';
 import type { Claim, Claimant, InstanceRow, Outlook, Store } from '../stores/store.js';
+import type { Details } from './details.js';
 import { recordedEvents } from './reads.js';
 import type { Tick } from './tick.js';
 
@@ -17,6 +18,7 @@ export class Scope {
   private readonly members = new Map<string, boolean>();
   /** The members that may be unfinished, as last seen. The one that was read longest ago is first. */
   private readonly rows = new Map<string, InstanceRow | undefined>();
+  private rootRunId: string | undefined;
 
   constructor(
     private readonly store: Store,
@@ -25,14 +27,16 @@ export class Scope {
     this.add(root, true);
   }
 
-  has(id: string): boolean {
-    return this.members.has(id);
+  /** An instance that takes the id of the first is somebody else's. */
+  has({ id, runId }: InstanceRow, { firstRunId = runId }: Details): boolean {
+    return this.members.has(id) && (id !== this.root || firstRunId === this.rootRunId);
   }
 
   /** Adds what the instance had started or sent to before this engine took it up. */
   async findEarlierMembers(): Promise<void> {
     for (const [id, reachesOthers] of this.members) {
       const row = await this.store.find(id);
+      if (row && id === this.root) this.rootRunId = (JSON.parse(row.details) as Details).firstRunId ?? row.runId;
       this.see(id, row);
       if (!row) continue;
       for (const child of await this.childrenOf(id)) this.started(id, child);
@@ -50,7 +54,8 @@ export class Scope {
 
   /** Takes the row as it now stands. */
   see(id: string, row: InstanceRow | undefined): void {
-    if (row && !isFinal(row.status) && this.has(id)) this.rows.set(id, row);
+    const isMember = row && (id === this.root ? this.has(row, JSON.parse(row.details)) : this.members.has(id));
+    if (row && isMember && !isFinal(row.status)) this.rows.set(id, row);
     else this.rows.delete(id);
   }
 
@@ -94,7 +99,7 @@ export class Scope {
     const events = await recordedEvents(this.store, { id });
     const delivered = new Set(events.flatMap((event) => (event.type === 'EventSent' ? event.key : [])));
     for (const event of events) {
-      if (event.type !== 'SendScheduled' || !delivered.has(event.key) || this.has(event.to)) continue;
+      if (event.type !== 'SendScheduled' || !delivered.has(event.key) || this.members.has(event.to)) continue;
       const isNew = event.orStart && ((await this.store.find(event.to))?.createdAt ?? 0) >= event.at;
       this.add(event.to, isNew === true);
     }

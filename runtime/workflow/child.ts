@@ -44,6 +44,14 @@ class ChildRun extends Operation<Answer> {
     this.settle(answer);
   }
 
+  override restart(): void {
+    const { run, fiber, id: step } = this.site;
+    const { key, child } = this;
+    const mayOweCleanUp = fiber.stopping && !child.detach && run.inDoubt?.has(key) && !run.kept.has(key);
+    if (!mayOweCleanUp || run.journal.isFormat1) super.restart();
+    else run.journal.decide({ type: 'ChildScheduled', step, key, ...child, cleansUp: true });
+  }
+
   /** The child unwinds first, and its end wakes the fiber. */
   override cancel(): void {
     const { site, key, child } = this;

@@ -47,6 +47,10 @@ input: string
 steps:
   - { run: Line, with: "\${ input }", instanceId: line, catch: [log: caught] }
 ---
+workflow: Shop
+steps:
+  - { run: Cart, instanceId: cart, retry: { attempts: 2, only: [CompensationFailed] } }
+---
 workflow: Persistent
 input: string
 steps:
@@ -204,8 +208,39 @@ describe.each(['memory', 'sqlite'])('replacing an instance on %s', (database) =>
 
     it('stays when its step starts another attempt', async () => {
       const { client, failed, outcome } = await setUp('bad');
-      expect(await outcome(await client('Persistent').start('bad'))).toBe('ActivityFailed');
-      expect(await failed('Line')).toEqual(['line', expect.stringMatching(/^line~/)]);
+      const parent = await client('Persistent').start('bad');
+      expect(await outcome(parent)).toBe('ActivityFailed');
+      const ids = await failed('Line');
+      expect(ids).toEqual(['line', expect.stringMatching(/^line~/)]);
+      await expect(client('Line').get(ids[1]).retry()).rejects.toThrow('its parent has made another attempt');
+      await parent.purge();
+      expect(await failed('Line')).toEqual([]);
+    });
+
+    it('can still make the undo that it owes, after another attempt', async () => {
+      const { cluster, client, failed, failing, outcome, inputs } = await setUp('bad', 'refund');
+      await client('Shop').start(null, { id: 'shop' });
+      const cart = client('Cart').get('cart');
+      await Promise.all([cart.raise('Add', 'bad'), cart.raise('Go')]);
+      await cluster.advance(2000);
+      failing.clear();
+      const aside = client('Cart').get((await failed('Cart'))[0]);
+      await aside.retry();
+      expect(await outcome(aside)).toBe('ActivityFailed');
+      expect(inputs()).toEqual(['charge', 'bad', 'refund', 'refund']);
+      await expect(aside.retry()).rejects.toThrow('cannot be retried');
+      expect([await statusOf(cart), await statusOf(client('Shop').get('shop'))]).toEqual(['Running', 'Running']);
+    });
+
+    it('is still the child that its parent retries, after somebody else has taken its id', async () => {
+      const { client, failing, outcome, inputs } = await setUp('bad');
+      const order = await client('Order').start('bad');
+      await outcome(order);
+      await outcome(await client('Line').start('other', { id: 'line', ifExists: 'replace' }));
+      failing.clear();
+      await order.retry();
+      expect(await outcome(order)).toBe('line');
+      expect(inputs()).toEqual(['first of bad', 'bad', 'first of other', 'other', 'bad']);
     });
   });
 

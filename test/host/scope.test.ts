@@ -71,6 +71,15 @@ describe.each(['memory', 'sqlite'])('an engine on %s that is confined to one ins
     expect(Object.fromEntries(left)).toEqual({ other: 'Pending', taken: 'Pending', unrelated: 'Pending' });
   });
 
+  it('leaves the next instance that has its id', async () => {
+    const { cluster, client, confined, statuses } = setUp();
+    await client('Relay').raiseOrStart('a', 'Pass', '', null);
+    await client('Relay').raiseOrStart('a', 'Pass', '', null);
+    await confined('a');
+    await cluster.advance(6000);
+    expect(await statuses()).toEqual({ a: 'Pending' });
+  });
+
   it('takes it over from a worker that died, and leaves its parent and its neighbours', async () => {
     const { cluster, client, called, confined, statuses } = setUp();
     const doomed = cluster.open();

@@ -399,6 +399,7 @@ describe('an engine that saves no definitions', () => {
     const { park, project, engine, serve } = world();
     await park(byAir, 'air');
     const url = await serve({
+      limits: engine.limits,
       count: () => engine.count(),
       definitions: () => Promise.reject(new NotSupported('Temporal has none')),
     });

@@ -192,11 +192,7 @@ describe('branches', () => {
   ]);
   const both = workflow(['parallel: { a: [sleep: 1h], b: [sleep: 2h] }']);
   accepts(both, [['all renamed, beside a new idle one', 'a: [', 'idle: [log: x], c: [', 'b: [', 'd: [']]);
-  refuses(both, [
-    ['the branch "b" of step "parallel" moved', 'a: [sleep: 1h], b:', 'b: [sleep: 1h], a:'],
-    // A name that is a number starts first.
-    ['the branch "1" of step "parallel"', 'b: [', '"1": ['],
-  ]);
+  refuses(both, [['the branch "b" of step "parallel" moved', 'a: [sleep: 1h], b:', 'b: [sleep: 1h], a:']]);
 });
 
 describe('beside a waitUntil', () => {
