@@ -14,8 +14,16 @@ export function randomDefinitions(random: Random): Definitions {
 }
 
 export function randomHttp(values: Values): Data {
+  const method = values.random.pick(['POST', 'PUT']);
+  // These follow from the method, since one more draw would change the program of every seed.
+  const rarer = {
+    origins: [code('env.URL')],
+    oauth2: { tokenUrl: `${code('env.URL')}/token`, clientId: 'wfc', clientSecret: code('secret.CLIENT') },
+    responseType: 'json',
+  };
   return {
-    method: values.random.pick(['POST', 'PUT']),
+    method,
+    ...(method === 'PUT' && rarer),
     url: `${code('env.URL')}/${values.name('path')}`,
     query: { site: code('input.site') },
     headers: { Accept: 'application/json' },
