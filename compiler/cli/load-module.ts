@@ -1,4 +1,6 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { register } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -11,7 +13,7 @@ import { resolveOwn } from './installation.js';
  * load from where they are installed, and `wfc` is always the copy that is running.
  */
 export async function importTypeScript<Exports>(entry: BuildOptions & { sourcemap?: 'inline' }): Promise<Exports> {
-  const folder = mkdtempSync(join(tmpdir(), 'wfc-'));
+  const folder = join(tmpdir(), `wfc-${randomUUID()}`);
   const outfile = join(folder, 'bundle.mjs');
   try {
     const { outputFiles } = await build({
@@ -30,11 +32,25 @@ export async function importTypeScript<Exports>(entry: BuildOptions & { sourcema
       banner: { js: "const require = process.getBuiltinModule('module').createRequire(process.cwd() + '/');" },
       plugins: [leavePackages, keepLocations],
     }).catch(refuse);
-    writeFileSync(outfile, outputFiles[0]?.contents ?? '');
-    return await import(pathToFileURL(outfile).href);
+    return await import(provide(outfile, outputFiles[0]?.text ?? ''));
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    if (existsSync(folder)) rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/**
+ * Gives the URL at which `source` can be imported. A server must start on a full disk too, so that retention can free
+ * it. Hooks are kept for that case, since they cost a thread and slow every later import.
+ */
+function provide(file: string, source: string): string {
+  const url = pathToFileURL(file).href;
+  try {
+    mkdirSync(dirname(file), { mode: 0o700 });
+    writeFileSync(file, source);
+  } catch {
+    register('./memory-hooks.js', import.meta.url, { data: { url, source } });
+  }
+  return url;
 }
 
 function refuse(error: { errors?: Message[] }): never {

@@ -17,7 +17,7 @@ function mayMount() {
   return isMounted;
 }
 
-function tmpfs() {
+export function tmpfs() {
   const path = temporaryFile();
   const filler = join(dirname(path), 'filler');
   if (!mount(dirname(path))) throw new Error('The tmpfs could not be mounted');
@@ -61,4 +61,5 @@ function pageLimit() {
 }
 
 /** The real one needs the right to mount. */
-export const smallDisks = [['a limit on pages', pageLimit], ...(mayMount() ? [['a tmpfs', tmpfs]] : [])];
+export const canMount = mayMount();
+export const smallDisks = [['a limit on pages', pageLimit], ...(canMount ? [['a tmpfs', tmpfs]] : [])];
