@@ -23,7 +23,22 @@ export function loadAsOwner<Loaded>(file: string, load: () => Promise<Loaded>): 
   });
   // Node would add a warning if the promise is awaited after all.
   process.on('rejectionHandled', () => {});
+  globalThis.queueMicrotask = queueOwnedMicrotask;
   return owners.run({ subject: file, logger: () => stderrLogger }, load);
+}
+
+const { queueMicrotask } = globalThis;
+
+/** Node leaves a microtask's context before it reports the exception, so the process's handler would find no owner. */
+function queueOwnedMicrotask(callback: () => void): void {
+  const owned = (): void => {
+    try {
+      callback();
+    } catch (error) {
+      if (!logStray('threw where nothing could catch it', error)) throw error;
+    }
+  };
+  queueMicrotask(typeof callback === 'function' ? owned : callback);
 }
 
 /** The same activities, with each call held to account for all that it sets going. */

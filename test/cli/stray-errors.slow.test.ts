@@ -31,6 +31,7 @@ const mistakes = {
   thenable: () => ({ then(resolve) { void Promise.reject(new Error('in then')); resolve(); } }),
   abort: ({ signal }) => new Promise(() => signal.addEventListener('abort', async () => { throw new Error('on abort'); })),
   late: () => void released.then(() => { throw new Error('long after'); }),
+  microtask: () => queueMicrotask(() => { throw new Error('in a microtask'); }),
   release: () => release(),
 };
 
@@ -64,6 +65,7 @@ test('wfc serve logs what an activity leaves behind, with its instance and step,
     thenable: /in then/,
     abort: /on abort/,
     late: /long after/,
+    microtask: /threw where nothing could catch it .*in a microtask/,
   };
   for (const id of [...Object.keys(logged), 'release']) {
     expect(await outputOf(id), id).toBe(id === 'abort' ? 'abandoned' : 'done');
@@ -99,13 +101,17 @@ test('what the activities file itself leaves behind is logged with its name', as
   expect(stderr).not.toContain('Warning');
 });
 
-test("a rejection that is not the user's still ends the command", async () => {
+test.each([
+  ['a rejection', 'fault'],
+  ["a microtask's exception", '() => queueMicrotask(fault)'],
+])("%s that is not the user's still ends the command", async (_, reaction) => {
   // A preloaded module stands for wfc's own code: neither runs on behalf of the activities.
   writeProjectFiles(cwd, {
-    'fault.cjs': `new Promise((resolve) => (globalThis.cause = resolve)).then(() => { throw new Error('own fault'); });`,
+    'fault.cjs': `const fault = () => { throw new Error('own fault'); };
+      new Promise((resolve) => (globalThis.cause = resolve)).then(${reaction});`,
     'calm.ts': 'export default { act: () => new Promise(() => globalThis.cause()) };',
   });
-  const args = ['run', 'Careless', '--input', '"any"', '--activities', 'calm.ts', '--db', 'own.db'];
+  const args = ['run', 'Careless', '--input', '"any"', '--activities', 'calm.ts', '--db', `own-${reaction.length}.db`];
   expect(await wfc(args, { cwd, env: { NODE_OPTIONS: '--require ./fault.cjs' } })).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/error: Nothing caught this: own fault at .*fault\.cjs:1/),
