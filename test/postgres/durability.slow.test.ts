@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { postgres } from '../../runtime/postgres.js';
-import { clientOf, FanOut, heldActivity, Once, recordingLogger, startWorker } from '../host/support.js';
+import { clientOf, FanOut, heldActivity, Once, recordingLogger, startWorker, Waiter } from '../host/support.js';
 import { closing, healthOf, idsIn } from '../stores/support.js';
 import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
 import { faultyLink } from './link.js';
@@ -48,7 +48,7 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
   const tool = (name, args, input) =>
     execFileSync(`${execFileSync('pg_config', ['--bindir'], { encoding: 'utf8' }).trim()}/${name}`, args, { input });
   const restore = (url, dump) => tool('pg_restore', ['--clean', '--single-transaction', '--dbname', url], dump);
-  const lost = /has lost commits that this process made/;
+  const lost = /can no longer be used: (it has lost commits that this process made|its schema wfc.* was dropped)/;
 
   test.each([
     ['restored', ['old'], restore],
@@ -79,6 +79,26 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
     expect([held.inputs(), logger.lines.filter(({ err }) => lost.test(err.message)).length]).toEqual([[1], 1]);
     expect(await idsIn(closing(postgres(url)))).toEqual(left);
   });
+
+  test.each(['SCHEMA wfc', 'TABLE wfc.instances'])(
+    'after DROP %s, calls and waiters fail, and it is logged once',
+    async (what) => {
+      const url = await server.createDatabase();
+      const [engine, reader, logger] = [closing(postgres(url)), closing(postgres(url)), recordingLogger()];
+      const worker = await startWorker(engine, [Waiter], {}, { logger });
+      const run = await clientOf(engine, Waiter).start();
+      const result = run.result().catch((error) => error);
+      await Promise.all([engine.idle(), idsIn(reader)]);
+      await sql(url, `DROP ${what} CASCADE`);
+
+      const dropped = /its schema wfc, or a table of it, was dropped. Restart this process/;
+      await expect(clientOf(engine, Waiter).start()).rejects.toThrow(dropped);
+      await expect(idsIn(reader)).rejects.toThrow(dropped);
+      expect((await result).message).toMatch(dropped);
+      await worker.stop();
+      expect(logger.lines).toMatchObject([{ level: 'error', err: { message: expect.stringMatching(dropped) } }]);
+    },
+  );
 
   test('a restore is noticed by the look-up of a commit whose answer was lost', async () => {
     const url = await server.createDatabase();

@@ -23,13 +23,24 @@ describe.skipIf(skipPostgres || skipPgBouncer)('behind PgBouncer', () => {
     const direct = await server.createDatabase();
     const { url } = await startPgBouncer(direct, ['pool_mode = transaction', ...unprepared, ...settings]);
     await Promise.all([1, 2, 3].map(() => sql(url, 'SELECT pg_sleep(0.05)')));
-    const refusal = /pooler that does not support prepared statements.*max_prepared_statements/;
+    const refusal = /pooler that does not support prepared statements.*7 connections.*max_prepared_statements/;
     for (const engine of [closing(postgres(url)), closing(postgres(url))]) {
       await expect(startWorker(engine, [Once])).rejects.toThrow(refusal);
       await expect(clientOf(engine, Once).start(1)).rejects.toThrow(refusal);
       expect(await healthOf(engine)()).toBe(503);
     }
     expect(await sql(direct, "SELECT 1 FROM pg_namespace WHERE nspname = 'wfc'")).toEqual([]);
+  });
+
+  test.each([1, 4])('in session mode with a pool of %i, a call that gets no connection says so', async (size) => {
+    const { url } = await startPgBouncer(await server.createDatabase(), [
+      'pool_mode = session',
+      `default_pool_size = ${size}`,
+    ]);
+    const engine = closing(postgres(url));
+    const reads = await Promise.allSettled([1, 2, 3, 4].map(() => engine.count()));
+    const refusals = reads.flatMap(({ reason }) => reason?.message ?? []);
+    expect(refusals).toEqual(Array(size === 1 ? 4 : 1).fill(expect.stringMatching(/pool is used up.*7 connections/)));
   });
 
   test.each([

@@ -3,10 +3,10 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
 import { requireDriver } from '../../disk/require-driver.js';
-import { DatabaseLost, StoreError } from '../store-error.js';
-import { explain, isLost } from './errors.js';
+import { DatabaseLost, StoreError, type StoreFailure } from '../store-error.js';
+import { explain, isLost, isMissing } from './errors.js';
 import { migrate } from './migrate.js';
-import { sharesConnections } from './pooler.js';
+import { awaitTurn, sharesConnections } from './pooler.js';
 import { IdleLimit, Session } from './session.js';
 
 /** How long a call waits for a database that was there before, as through a restart or a failover. */
@@ -39,6 +39,7 @@ export class Database {
   private loss: DatabaseLost | undefined;
   private isShared = false;
   private wasReached = false;
+  private hadSchema = false;
   private closing: Promise<unknown> | undefined;
 
   constructor(url: string) {
@@ -62,10 +63,13 @@ export class Database {
       }
     }
     const pool = (max: number): Pool =>
-      new driver.Pool({ Client: Connection, max, idleTimeoutMillis: 60_000, allowExitOnIdle: true }).on(
-        'error',
-        () => {},
-      );
+      new driver.Pool({
+        Client: Connection,
+        max,
+        idleTimeoutMillis: 60_000,
+        allowExitOnIdle: true,
+        onConnect: (client) => awaitTurn(client, this.place),
+      }).on('error', () => {});
 
     const { host, port, database } = new Connection();
     this.place = `PostgreSQL (${host}:${port}/${database})`;
@@ -105,6 +109,12 @@ export class Database {
     return this.loss;
   }
 
+  /** The error for a statement that failed. A schema that has gone took this process's commits with it. */
+  explain(error: unknown, failure?: StoreFailure): StoreError {
+    if (this.hadSchema && isMissing(error)) return this.giveUp('its schema wfc, or a table of it, was dropped', error);
+    return explain(this.place, error, failure);
+  }
+
   async close(): Promise<void> {
     this.closing ??= Promise.all([this.writers.end(), this.readers.end()]);
     await this.closing;
@@ -122,7 +132,7 @@ export class Database {
       } catch (error) {
         deadline ??= performance.now() + patience;
         // A wrong address should fail at once.
-        if (!isLost(error) || !this.wasReached || performance.now() > deadline) throw explain(this.place, error);
+        if (!isLost(error) || !this.wasReached || performance.now() > deadline) throw this.explain(error);
         await sleep(pause);
       }
     }
@@ -135,6 +145,7 @@ export class Database {
       this.wasReached = true;
       this.isShared = await sharesConnections(client, this.newClient, this.place);
       await migrate(client, this.place);
+      this.hadSchema = true;
       client.release();
     } catch (error) {
       client?.release(true);

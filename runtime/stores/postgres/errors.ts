@@ -1,5 +1,7 @@
 import { StoreError, type StoreFailure } from '../store-error.js';
 
+const poolSize = '7 connections for each wfc engine';
+
 /** The SQLSTATE of an error that the server sent. */
 function stateOf(error: unknown): string | undefined {
   const { severity, code } = Object(error);
@@ -29,6 +31,11 @@ function isUnusable(error: unknown): boolean {
   return /^(25006|28|3D|3F|42)/.test(stateOf(error) ?? '');
 }
 
+/** The schema, or one of its tables, is not there. */
+export function isMissing(error: unknown): boolean {
+  return /^(3F000|42P01)/.test(stateOf(error) ?? '');
+}
+
 /** A prepared statement is missing, or its name is taken: the connection is not this client's alone. */
 function isUnprepared(error: unknown): boolean {
   return /^(26000|42P05)/.test(stateOf(error) ?? '');
@@ -37,8 +44,16 @@ function isUnprepared(error: unknown): boolean {
 export function unprepared(place: string, options?: ErrorOptions): StoreError {
   const message =
     `${place} is behind a pooler that does not support prepared statements. ` +
-    'Connect to the database itself, pool by session, or give PgBouncer 1.21 or later a max_prepared_statements of 200.';
+    `Connect to the database itself, pool by session with ${poolSize}, ` +
+    'or give PgBouncer 1.21 or later a max_prepared_statements of 200.';
   return new StoreError('unavailable', message, options);
+}
+
+export function keptWaiting(place: string, millis: number): StoreError {
+  const message =
+    `${place} took a connection, but did not answer on it within ${millis / 1000} s. ` +
+    `If it is a pooler, its pool is used up or its database is down. A pool by session needs ${poolSize}.`;
+  return new StoreError('unavailable', message);
 }
 
 /** `place` names the database, without the password. */

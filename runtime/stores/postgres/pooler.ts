@@ -1,9 +1,17 @@
 import { randomInt } from 'node:crypto';
 import type { Client, ClientBase } from 'pg';
-import { unprepared } from './errors.js';
+import { keptWaiting, unprepared } from './errors.js';
 
 /** On a busy pooler, two clients may keep their connections for a few queries by chance. */
 const rounds = 16;
+const turnTimeout = 10_000;
+
+/** A pooler lets a client in at once, and holds back its first query for as long as the pool is used up. */
+export async function awaitTurn(client: ClientBase, place: string): Promise<void> {
+  const giveUp = (): void => void (client as Client).connection.stream.destroy(keptWaiting(place, turnTimeout));
+  const timer = setTimeout(giveUp, turnTimeout);
+  await client.query('SELECT 1').finally(() => clearTimeout(timer));
+}
 
 /**
  * Whether a pooler passes the server's connections from client to client. Fails behind one that does not keep their
@@ -26,6 +34,7 @@ export async function sharesConnections(client: ClientBase, newClient: () => Cli
   const other = newClient();
   try {
     await other.connect();
+    await awaitTurn(other, place);
     const [first, second] = [probeOf(client), probeOf(other)];
     const [one, two] = [await first(), await second()];
     let isShared = one === two;

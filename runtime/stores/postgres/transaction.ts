@@ -10,7 +10,7 @@ import {
 import { StoreError } from '../store-error.js';
 import { bigints, texts } from './arrays.js';
 import type { Database } from './database.js';
-import { explain, isLost } from './errors.js';
+import { isLost } from './errors.js';
 import type { Keys } from './keys.js';
 import type { News } from './news.js';
 import type { Receipt, Receipts } from './receipts.js';
@@ -154,14 +154,14 @@ export class PostgresTransaction implements Transaction {
       await session.commit(statements);
     } catch (error) {
       receipts.checkIntact(error);
-      if (!isLost(error)) throw explain(database.place, error);
+      if (!isLost(error)) throw database.explain(error);
       const committed = await receipts.wasCommitted(receipt).catch((cause: Error) => {
         receipts.checkIntact(cause.cause);
         throw new StoreError('unavailable', `${cause.message}. The last write may or may not have happened.`, {
           cause,
         });
       });
-      if (!committed) throw explain(database.place, error, 'conflict');
+      if (!committed) throw database.explain(error, 'conflict');
     }
     receipts.confirm(receipt);
     if (changes.dismiss.length + changes.removed.length > 0 || changes.writes.some(isNews)) news.announce();
@@ -179,7 +179,7 @@ export class PostgresTransaction implements Transaction {
       return statementsFor(changes, receipt);
     } catch (error) {
       await this.rollback();
-      throw explain(database.place, error, 'refused');
+      throw database.explain(error, 'refused');
     }
   }
 
@@ -215,7 +215,7 @@ export class PostgresTransaction implements Transaction {
       return rows as Row[];
     } catch (error) {
       // Nothing was written, so the host may start again on a new connection.
-      throw explain(this.shared.database.place, error, isLost(error) ? 'conflict' : undefined);
+      throw this.shared.database.explain(error, isLost(error) ? 'conflict' : undefined);
     }
   }
 }
