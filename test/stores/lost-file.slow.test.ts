@@ -2,8 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { sqlite } from '../../runtime/sqlite.js';
+import { FileGuard } from '../../runtime/stores/sqlite/file-guard.js';
 import { clientOf, FanOut, heldActivity, Once, recordingLogger, startWorker, temporaryFile } from '../host/support.js';
 import { closing, healthOf, idsIn, served } from './support.js';
 
@@ -18,6 +19,12 @@ const checksums = (paths) => execFileSync('cksum', paths, { encoding: 'utf8' });
 function inAnotherProcess(path, sql) {
   const script = "new (require('better-sqlite3'))(process.argv[1]).exec(process.argv[2]).close()";
   execFileSync(process.execPath, ['-e', script, path, sql]);
+}
+
+/** As `.restore` does in the `sqlite3` command. */
+async function restoreInto(path, backup) {
+  const source = new Database(backup);
+  await source.backup(path).finally(() => source.close());
 }
 
 async function idsAt(path) {
@@ -70,7 +77,7 @@ describe('an open SQLite database', () => {
   ])('takes nothing more without its %s, and leaves a new database there alone', async (_, lose) => {
     const { path, engine } = await inUse();
     lose(path);
-    await expect(engine.count()).rejects.toThrow('its file was deleted or moved');
+    await vi.waitFor(() => expect(engine.count()).rejects.toThrow('its file was deleted or moved'), 30_000);
     const next = closing(sqlite(path));
     await start(next, 'new');
     await start(next, 'newer');
@@ -131,6 +138,16 @@ describe('an open SQLite database', () => {
       expect(await idsAt(path)).toEqual(['old']);
     });
 
+    it.each([0, 5])('stops when SQLite restores that into it, and another engine commits %i times', async (times) => {
+      const { path, engine, backups } = await inUse();
+      await restoreInto(path, backups[way]);
+      const [other, ids] = [sqlite(path), Array.from({ length: times }, (_, n) => `other ${n}`)];
+      for (const id of ids) await start(other, id);
+      await other.close();
+      await expectLost(engine, 'a backup was restored into it');
+      expect(await idsAt(path)).toEqual(['old', ...ids]);
+    });
+
     it.each(restores)('closes without harm to one that was %s unnoticed', async (_, __, restore) => {
       const { path, engine, backups } = await inUse();
       const idle = closing(sqlite(path));
@@ -139,6 +156,37 @@ describe('an open SQLite database', () => {
       await idle.close();
       expect(await idsAt(path)).toEqual(['old']);
     });
+  });
+
+  it.each([
+    [
+      'a busier database',
+      async (path) => {
+        const other = sqlite(path);
+        for (const id of 'abcdefgh') await start(other, id);
+        await other.close();
+      },
+    ],
+    ['one of the last release', (path) => fs.copyFileSync('test/fixtures/release-1/wfc.db', path)],
+  ])('stops reading when SQLite restores %s into it', async (_, make) => {
+    const { path, engine, moved } = await inUse();
+    await make(moved);
+    await restoreInto(path, moved);
+    await vi.waitFor(() => expect(engine.count()).rejects.toThrow('a backup was restored into it'), 30_000);
+  });
+
+  it('is checked before and after each commit, and by reads only every 100 ms', async () => {
+    const { engine } = await inUse();
+    const checks = vi.spyOn(FileGuard.prototype, 'check');
+    const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 1000);
+    onTestFinished(() => void vi.restoreAllMocks());
+    for (let read = 0; read < 20; read++) await engine.count();
+    expect(checks).toHaveBeenCalledTimes(1);
+    await start(engine, 'more');
+    expect(checks).toHaveBeenCalledTimes(3);
+    now.mockReturnValue(performance.now() + 101);
+    await engine.count();
+    expect(checks).toHaveBeenCalledTimes(4);
   });
 
   it('stops when all three files are overwritten with earlier copies, and leaves those', async () => {
@@ -235,6 +283,17 @@ describe('an open SQLite database', () => {
     ['a checkpoint', (path) => inAnotherProcess(path, 'PRAGMA wal_checkpoint')],
     ['a checkpoint that empties the log', (path) => inAnotherProcess(path, 'PRAGMA wal_checkpoint(TRUNCATE)')],
     ['VACUUM', (path) => inAnotherProcess(path, 'VACUUM; ANALYZE; PRAGMA wal_checkpoint(TRUNCATE)')],
+    [
+      "VACUUM, between another engine's commits",
+      async (path) => {
+        const other = sqlite(path);
+        const run = await start(other, 'passing');
+        inAnotherProcess(path, 'VACUUM');
+        await run.terminate();
+        await run.purge();
+        await other.close();
+      },
+    ],
     [
       'another engine of this process has closed',
       async (path) => {

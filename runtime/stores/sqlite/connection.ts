@@ -24,6 +24,8 @@ export class Connection {
 
   /** Takes the write lock. */
   begin(): void {
+    // A commit would write into a file that was overwritten, and hide that a log was cut short.
+    this.file.check();
     // A file that was opened for reading stays so, even once it may be written.
     if (this.wasReadOnly && !this.hasCommitted && !this.value('PRAGMA query_only')) {
       this.file.close();
@@ -32,6 +34,12 @@ export class Connection {
     }
     this.wasReadOnly = false;
     this.run('BEGIN IMMEDIATE');
+    try {
+      this.file.checkNotRestored();
+    } catch (error) {
+      this.rollback();
+      throw error;
+    }
   }
 
   /** Does `write` and commits. On a full disk it makes room and does both again, unless another has committed meanwhile. */
@@ -42,7 +50,7 @@ export class Connection {
       try {
         if (file.space) file.space.write(write, windsDown);
         else write();
-        this.run('COMMIT');
+        file.count(() => this.run('COMMIT'));
         break;
       } catch (error) {
         if (!isFull(error)) throw error;
@@ -87,7 +95,7 @@ export class Connection {
   async attempt<Result>(work: () => Result): Promise<Result> {
     for (let waited = 0, since: number | undefined; ; waited = performance.now() - since) {
       try {
-        if (!this.database.inTransaction) this.file.check();
+        this.file.checkForRead();
         return work();
       } catch (error) {
         this.wasReadOnly ||= isReadOnly(error);
@@ -112,9 +120,9 @@ export class Connection {
     });
   }
 
-  /** Each look also checks the files, so that an idle process soon learns of a loss. */
+  /** It also checks the files, so that an idle process soon learns of a loss. */
   dataVersion(): number | undefined {
-    if (!this.database.inTransaction) this.file.check();
+    this.file.checkForRead();
     return this.value('PRAGMA data_version');
   }
 

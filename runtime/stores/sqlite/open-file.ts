@@ -1,10 +1,14 @@
 import { resolve } from 'node:path';
 import Database from 'better-sqlite3';
 import { DatabaseLost } from '../store-error.js';
+import { CommitCount } from './commit-count.js';
 import { DiskSpace } from './disk-space.js';
 import { explain } from './errors.js';
 import { FileGuard } from './file-guard.js';
 import { type OpenOptions, openDatabase } from './open.js';
+
+/** For how many milliseconds reads rely on the last check. */
+const checkInterval = 100;
 
 /** Left to itself, the driver would close these as the process ends, with no check. */
 const unclosed = new Set<OpenFile>();
@@ -24,7 +28,9 @@ export class OpenFile {
    * read-only does neither, so after a loss this one closes last.
    */
   private readonly lastToClose: Database.Database | undefined;
+  private readonly commitCount: CommitCount | undefined;
   private loss: DatabaseLost | undefined;
+  private checkedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly name: string,
@@ -41,6 +47,7 @@ export class OpenFile {
       const guard = new FileGuard(resolve(database.name.trim()), path);
       this.guard = guard;
       this.space = new DiskSpace(database, path, () => guard.size);
+      this.commitCount = new CommitCount(database);
     } catch (error) {
       this.lastToClose?.close();
       database.close();
@@ -60,6 +67,27 @@ export class OpenFile {
     const reason = this.database.open ? this.guard?.check() : undefined;
     if (reason) this.giveUp(reason);
     if (this.loss) throw this.loss;
+  }
+
+  /** Throws if a backup was restored into the database. Only under the write lock does that hold until a commit. */
+  checkNotRestored(): void {
+    if (this.database.open && this.commitCount?.isIntact() === false) this.giveUp('a backup was restored into it');
+    if (this.loss) throw this.loss;
+  }
+
+  /** Both checks, unless they were made a moment ago. */
+  checkForRead(): void {
+    if (this.loss) throw this.loss;
+    if (this.database.inTransaction || performance.now() - this.checkedAt < checkInterval) return;
+    this.check();
+    this.checkNotRestored();
+    this.checkedAt = performance.now();
+  }
+
+  /** Does `commit`, which ends the open transaction, and counts it. */
+  count(commit: () => void): void {
+    if (this.commitCount) this.commitCount.count(commit);
+    else commit();
   }
 
   close(): void {

@@ -98,6 +98,15 @@ export const migrations: readonly string[] = [
   INSERT INTO event_ids SELECT i.id, e.id FROM event_ids_by_key e JOIN instances i ON i.key = e.instance;
   DROP TABLE event_ids_by_key;
 
+  -- One row. The cookie is SQLite's schema cookie at the last commit.
+  CREATE TABLE commits (
+    identity TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    cookie INTEGER NOT NULL,
+    count_before_cookie INTEGER NOT NULL
+  ) STRICT;
+  INSERT INTO commits VALUES (hex(randomblob(8)), 0, 0, 0);
+
   -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
   UPDATE instances SET wake_at = unixepoch() * 1000 + key % 600000, revision = revision + 1
   WHERE status = 'Running' AND (wake_at IS NULL OR wake_at > unixepoch() * 1000 + 600000);
