@@ -132,6 +132,12 @@ describe.skipIf(skipPostgres)('the PostgreSQL store', () => {
     expect(outcomes.filter(({ status }) => status === 'rejected')).toMatchObject([{ reason: { failure: 'conflict' } }]);
   });
 
+  test('so is the second to start one id with one event', async () => {
+    const start = async () => (await open().begin()).commit(changes([{ ...insertion('a'), eventIds: ['"e"'] }]));
+    await start();
+    await expect(start()).rejects.toMatchObject({ failure: 'conflict' });
+  });
+
   test('a transaction that stands still loses its locks, and cannot commit', async () => {
     await insert(open(), 'a');
     const [frozen, next] = [await open().begin(), await open().begin()];

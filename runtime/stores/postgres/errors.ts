@@ -23,7 +23,9 @@ export function isLost(error: unknown): boolean {
 
 /** A deadlock, a lock that was waited for too long, or an id that another transaction took first. */
 export function isRace(error: unknown): boolean {
-  return /^(40|55P03)/.test(stateOf(error) ?? '') || Object(error).constraint === 'instances_by_id';
+  return (
+    /^(40|55P03)/.test(stateOf(error) ?? '') || ['instances_by_id', 'event_ids_pkey'].includes(Object(error).constraint)
+  );
 }
 
 /** A standby, a wrong password, a missing right, database or table: no smaller batch would fare better. */
