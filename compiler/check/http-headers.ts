@@ -1,3 +1,4 @@
+import { objectionToFields } from '../../runtime/data/content-type.js';
 import { quote } from '../diagnostics/words.js';
 import type { Http } from '../model/project.js';
 import type { Entry } from '../model/value.js';
@@ -48,6 +49,15 @@ export function checkSendable(http: Http, { report }: Checking): void {
     const help = unsendable.get(name.toLowerCase());
     if (help && !isSentAsWritten(header, http)) report('unsendable-header', span, { name, help });
   }
+}
+
+export function checkBodyType({ headers = [], body }: Http, { report }: Checking): void {
+  const type = headers.find(({ key }) => key.value.toLowerCase() === 'content-type')?.value;
+  if (type?.kind !== 'literal' || typeof type.value !== 'string') return;
+  if (body?.kind !== 'map' && body?.kind !== 'list') return;
+  const message = objectionToFields(type.value.trim());
+  const help = 'write the body as text, which is sent as it is: ${ JSON.stringify(input) }';
+  if (message) report('invalid-http', body.span, { message, help });
 }
 
 function isSentAsWritten({ key, value }: Entry, { method, body }: Http): boolean {

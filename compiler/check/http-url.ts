@@ -6,6 +6,7 @@ import { rangeOf, spanIn, treeOf } from '../parse/expression.js';
 import { unwrapped } from './access.js';
 import type { Checking } from './declarations.js';
 import { namesIn } from './expression-syntax.js';
+import { isMixed, operandsOf } from './url-operands.js';
 
 export function reads(value: Value, ...names: string[]): boolean {
   return expressionsIn(value).some((expression) => namesIn(expression).some(({ name }) => names.includes(name)));
@@ -36,6 +37,18 @@ function firstOperandsOf(written: ts.Expression): ts.Expression[] {
   const { kind } = node.operatorToken;
   if (kind === ts.SyntaxKind.AmpersandAmpersandToken) return firstOperandsOf(node.right);
   return (kind === ts.SyntaxKind.PlusToken ? [node.left] : [node.left, node.right]).flatMap(firstOperandsOf);
+}
+
+export function checkEncodable(url: Value, { report }: Checking): void {
+  const first = url.kind === 'template' ? url.parts[0] : url;
+  if (typeof first !== 'object' || first.kind !== 'expression') return;
+  const tree = treeOf(first);
+  for (const { node } of tree.fault ? [] : operandsOf(tree.root).filter(isMixed)) {
+    report('invalid-http', spanIn(first, rangeOf(node)), {
+      message: 'this mixes "input" with the text of the URL, so the value cannot be percent-encoded',
+      help: 'give each value its own place: ${ env.API_URL }/users/${ input.id }, and put parameters in "query"',
+    });
+  }
 }
 
 export function checkWrittenStart(url: Value, { report }: Checking): void {

@@ -2,8 +2,8 @@ import { isInvalid } from '../model/invalid.js';
 import type { Http, OAuth2 } from '../model/project.js';
 import { valuesOfHttp } from '../model/walk.js';
 import { type Checking, findDeclaredError } from './declarations.js';
-import { checkHeaders, checkSendable } from './http-headers.js';
-import { checkOrigins, checkPaths, checkWrittenStart, reads, startOf } from './http-url.js';
+import { checkBodyType, checkHeaders, checkSendable } from './http-headers.js';
+import { checkEncodable, checkOrigins, checkPaths, checkWrittenStart, reads, startOf } from './http-url.js';
 import type { Scope } from './scope.js';
 import { checkValue } from './values.js';
 
@@ -23,7 +23,11 @@ export function checkHttp(http: Http, scope: Scope, checking: Checking, isFrozen
     report('invalid-http', http.body.span, { message: `a ${http.method} request has no "body"`, help });
   }
   checkHeaders(http, checking);
-  if (!isFrozen) checkSendable(http, checking);
+  if (!isFrozen) {
+    checkSendable(http, checking);
+    checkBodyType(http, checking);
+    for (const url of [http.url, http.oauth2?.tokenUrl]) if (url) checkEncodable(url, checking);
+  }
   if (http.oauth2) checkOAuth2(http.oauth2, http, checking);
   for (const entry of http.errors) if (!findDeclaredError(entry.error, checking)) checking.repairs.remove(entry);
 }

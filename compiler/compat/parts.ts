@@ -170,6 +170,7 @@ export function http(request: Http | undefined): Part | undefined {
     body: value(request.body),
     oauth2: oauth2(request.oauth2),
     responseType: word(request.responseType),
+    responseCharset: word(request.responseCharset),
     errors: request.errors.length > 0 ? { is: 'keys', parts: errors } : undefined,
   };
   return { is: 'keys', parts, span: request.url.span };

@@ -73,6 +73,7 @@ export interface Http {
   readonly body?: Value;
   readonly oauth2?: OAuth2;
   readonly responseType?: 'json' | 'text';
+  readonly responseCharset?: string;
   readonly errors: readonly { readonly status: number; readonly error: Token }[];
 }
 

@@ -58,6 +58,10 @@ function parseHttp(node: YamlNode, reading: Reading): Http {
       'responseType',
       responseTypes.find((type) => type === nameOf(shape.get('responseType'))?.value),
     ),
+    ...optional(
+      'responseCharset',
+      shape.read('responseCharset', (given) => parseCharset(given, reading)),
+    ),
     errors: entriesOf(shape.get('errors'), reading).flatMap(({ key, value: name }) => {
       const error = nameOf(name);
       if (/^[345]\d\d$/.test(key.text)) return error ? [{ status: Number(key.text), error }] : [];
@@ -72,6 +76,17 @@ function parseHttp(node: YamlNode, reading: Reading): Http {
 function parseOrigins(node: YamlNode, reading: Reading): Value {
   const value = parseValue(node, reading);
   return node.kind === 'scalar' ? { kind: 'list', items: [value], span: node.span } : value;
+}
+
+function parseCharset(node: YamlNode, { report }: Reading): string | undefined {
+  if (node.kind !== 'scalar') return undefined;
+  try {
+    return new TextDecoder(node.text).encoding;
+  } catch {
+    const expected = 'a charset, such as utf-8';
+    report('wrong-value', node.span, { subject: '"responseCharset"', expected, found: node.text });
+    return undefined;
+  }
 }
 
 function parseOAuth2(node: YamlNode, reading: Reading): OAuth2 {

@@ -13,9 +13,11 @@ export function kindOf({ headers }: Response): BodyKind {
   return type.startsWith('text/') ? 'text' : 'other';
 }
 
-/** The body as text, by its declared charset or else as UTF-8. */
-export async function readBody(response: Response, subject: string, limits: Limits): Promise<string> {
-  const charset = /;\s*charset="?([\w.:-]{1,40})/i.exec(response.headers.get('content-type') ?? '')?.[1] ?? 'UTF-8';
+/** The body as text, by the activity's charset, or else its declared one, or else as UTF-8. */
+export async function readBody(response: Response, subject: string, limits: Limits, own?: string): Promise<string> {
+  const declared = /;\s*charset="?([\w.:-]{1,40})/i.exec(response.headers.get('content-type') ?? '')?.[1];
+  const charset = own ?? declared ?? 'UTF-8';
+  const remedy = own ? '' : `. Name the right one in the activity's "http", as in "responseCharset: utf-8"`;
   const bytes = await readBytes(response.body, subject, limits);
   if (bytes.length === 0) return '';
   try {
@@ -25,9 +27,11 @@ export async function readBody(response: Response, subject: string, limits: Limi
     // A byte order mark that is read backwards shows that all the rest is too.
     if (!text.startsWith('\ufffe')) return text;
   } catch (error) {
-    if (error instanceof RangeError) throw new InvalidData(`${subject} has the charset ${charset}, which is not known`);
+    if (error instanceof RangeError) {
+      throw new InvalidData(`${subject} has the charset ${charset}, which is not known${remedy}`);
+    }
   }
-  throw new InvalidData(`${subject} is not ${charset} text`);
+  throw new InvalidData(`${subject} is not ${charset} text${remedy}`);
 }
 
 /** The body of a failure: its text, its value, and what a message quotes of it. */
@@ -38,8 +42,13 @@ export interface Explanation {
 }
 
 /** The status decides what a failure is, so a body that cannot be read only goes unsaid. */
-export async function readExplanation(response: Response, kind: BodyKind, limits: Limits): Promise<Explanation> {
-  const text = (await readBody(response, 'The body', limits).catch(() => '')).trim();
+export async function readExplanation(
+  response: Response,
+  kind: BodyKind,
+  limits: Limits,
+  charset?: string,
+): Promise<Explanation> {
+  const text = (await readBody(response, 'The body', limits, charset).catch(() => '')).trim();
   const asText = { text, value: text || null, words: text };
   if (kind === 'text') return asText;
   try {

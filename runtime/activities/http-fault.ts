@@ -5,7 +5,7 @@ const longestExcerpt = 500;
 const longestRetryAfter = 365 * 24 * 60 * 60 * 1000;
 
 /** The faults of a connection that was made, and so may have carried the request. */
-const cutOff = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
+const cutOff = /^(ECONNRESET|EPIPE|ETIMEDOUT|Z_BUF_ERROR|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 
 /** What is said of a response that is a failure, and whether and when the call may be repeated. */
 export interface StatusFault {

@@ -68,7 +68,9 @@ async function requestToken(
   const askedAt = Date.now();
   try {
     const response = await send(grant, signal, transportFor());
-    if (response.ok) return tokenOf(parseJson(await readBody(response, '', limits), '', limits), askedAt);
+    if (response.ok) {
+      return tokenOf(parseJson(await readBody(response, '', limits, 'utf-8'), '', limits), askedAt, secrets);
+    }
     const { words } = await readExplanation(response, kindOf(response), limits);
     const { message, ...retry } = statusFault(subject, response, words, secrets);
     const mayWantBody = grant.headers.has('authorization') && /invalid_client|client_id/.test(words);
@@ -82,15 +84,18 @@ async function requestToken(
   }
 }
 
-function tokenOf(answer: unknown, askedAt: number): Token {
-  const { access_token: value, expires_in: seconds } = Object(answer);
-  if (typeof value !== 'string' || !/^[!-~]+$/.test(value)) throw noToken();
+function tokenOf(answer: unknown, askedAt: number, secrets: Secrets): Token {
+  const { access_token: value, expires_in: seconds, error } = Object(answer);
+  if (typeof value !== 'string' || !/^[!-~]+$/.test(value)) {
+    throw noToken(typeof error === 'string' && /^[\w .-]{1,80}$/.test(error) ? secrets.mask(error) : undefined);
+  }
   const life = Number.parseFloat(seconds) * 1000;
   const staleAt = askedAt + life - Math.min(life / 10, longestMargin);
   return { value, staleAt: Number.isNaN(life) ? Number.POSITIVE_INFINITY : staleAt };
 }
 
-/** The body is not quoted, since it may hold a token in a form that is not recognised. */
-function noToken(): HttpFailure {
-  return new HttpFailure(`${subject} got an answer that is not JSON with an access_token`, { permanent: true });
+/** Only the code of an error is quoted, since the rest may hold a token in a form that is not recognised. */
+function noToken(code?: string): HttpFailure {
+  const answer = code ? `the error ${code}` : 'an answer that is not JSON with an access_token';
+  return new HttpFailure(`${subject} got ${answer}`, { permanent: true });
 }

@@ -1,4 +1,5 @@
 import { traceHeaders } from '../client/trace-context.js';
+import { isFormType, objectionToFields } from '../data/content-type.js';
 import type { HttpRequest } from '../data/declarations.js';
 import { holdToOrigins } from './http-origins.js';
 
@@ -34,7 +35,9 @@ export function encodeUrl({ url: given, query = {}, origins }: Omit<HttpRequest,
   if (/^[^?#]*\/(?:\.|%2e){1,2}(?:[/?#]|$)/i.test(text)) throw new Error(`its ${what} holds "." or ".." as a segment`);
   const url = new URL(text);
   if (url.username || url.password) throw new Error(`its ${what} holds credentials, which belong in a header`);
-  url.search = [url.search.slice(1), encodeFields(query)].filter(Boolean).join('&');
+  // The URL of a next page has its own value for a parameter.
+  const added = Object.entries(query).filter(([name]) => !(origins && url.searchParams.has(name)));
+  url.search = [url.search.slice(1), encodeFields(Object.fromEntries(added))].filter(Boolean).join('&');
   return url;
 }
 
@@ -42,8 +45,11 @@ function encodeBody(body: unknown, headers: Headers): string | undefined {
   if (body === undefined) return undefined;
   const type = headers.get('content-type') ?? 'application/json';
   headers.set('content-type', type);
-  const isForm = /^application\/x-www-form-urlencoded/i.test(type) && typeof body === 'object' && body !== null;
-  const isText = typeof body === 'string' && !/json/i.test(type);
+  const hasFields = typeof body === 'object' && body !== null;
+  const objection = hasFields && objectionToFields(type);
+  if (objection) throw new Error(`${objection}. Write its body as text`);
+  const isForm = hasFields && isFormType(type);
+  const isText = typeof body === 'string' && !/^(?:[^;]*\+|\w+\/)json\s*(?:;|$)/i.test(type);
   const text = isText ? body : isForm ? encodeFields(body) : JSON.stringify(body);
   if (/charset=(?!"?utf-?8)/i.test(type) && /\P{ASCII}/u.test(isForm ? JSON.stringify(body) : text)) {
     throw new Error('its body is sent as UTF-8, and its Content-Type names another charset');

@@ -10,6 +10,7 @@ import { statusFault } from './http-fault.js';
 import type { Secrets } from './secrets.js';
 
 const looksLikeJson = /^\s*(?:[[{]|(?:-?[\d.]+|true|false)\s*$)/;
+const jsonRemedy = 'If it is JSON, add "responseType: json" to the activity\'s "http"';
 
 /** What reading a response needs to know of its call. */
 export interface ResponseContext {
@@ -31,11 +32,10 @@ export async function readOutput(response: Response, context: ResponseContext): 
     return null;
   }
   const subject = `The response to ${name}`;
-  const text = await readBody(response, subject, context.limits);
+  const text = await readBody(response, subject, context.limits, http?.responseCharset);
   const isText = isReadAsText(text, kind, output);
   if (isText && output.problem(text) !== undefined && looksLikeJson.test(text)) {
-    const remedy = 'If it is JSON, add "responseType: json" to the activity\'s "http"';
-    throw new InvalidData(`${subject} is text, which does not fit the type of its output. ${remedy}`);
+    throw new InvalidData(`${subject} is text, which does not fit the type of its output. ${jsonRemedy}`);
   }
   const value = isText ? text : text === '' ? null : parseJson(text, subject, context.limits, droppedDepth);
   return toStored(output, { text, value }, `The result of ${name}`, context);
@@ -80,7 +80,7 @@ function keepsRoundedInteger(text: string, stored: Json): boolean {
 
 async function readFailure(response: Response, kind: BodyKind, context: ResponseContext): Promise<HttpFailure> {
   const { activity, errors, url, secrets, limits } = context;
-  const body = await readExplanation(response, kind, limits);
+  const body = await readExplanation(response, kind, limits, activity.http?.responseCharset);
   const { message: said, ...retry } = statusFault(activity.name, response, body.words, secrets);
   const message = said + adviceOn(url, response.status);
   const name = activity.http?.errors?.[response.status];
@@ -91,7 +91,9 @@ async function readFailure(response: Response, kind: BodyKind, context: Response
   } catch (error) {
     if (!(error instanceof InvalidData || error instanceof LimitExceeded || error instanceof HttpFailure)) throw error;
     const permanent = retry.permanent || error instanceof HttpFailure;
-    return new HttpFailure(`${error.message}. ${message}`, { ...retry, name: error.name, permanent });
+    const mayBeJson = error instanceof InvalidData && kind === 'text' && looksLikeJson.test(body.text);
+    const words = [error.message, ...(mayBeJson ? [jsonRemedy] : []), message].join('. ');
+    return new HttpFailure(words, { ...retry, name: error.name, permanent });
   }
 }
 

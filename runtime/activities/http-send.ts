@@ -16,8 +16,11 @@ export async function send(first: EncodedRequest, signal: AbortSignal, transport
 }
 
 function redirect(request: EncodedRequest, { status, headers }: Response): EncodedRequest | undefined {
-  const location = headers.get('location');
-  if (location === null || !URL.canParse(location, request.url.href)) return undefined;
+  // Each character of a header is one byte, which a URL parser would encode as two.
+  const location = headers
+    .get('location')
+    ?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  if (location === undefined || !URL.canParse(location, request.url.href)) return undefined;
   const url = new URL(location, request.url);
   // Any header, and the body, may hold a secret that is meant for this origin alone.
   if (url.origin !== request.url.origin || url.username || url.password) return undefined;

@@ -1,4 +1,5 @@
 import { withTimeLimit } from '../client/time-limit.js';
+import { isCredentialName } from '../data/credential-name.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { formatDuration } from '../data/duration.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
@@ -73,8 +74,9 @@ function prepare(
         permanent: false,
       });
     }
-    if (root === 'secret' || http.credentials?.includes(variable)) secrets.add(`${root}.${variable}`, value);
-    else secrets.addOrdinary(`${root}.${variable}`, value);
+    if (root === 'secret') secrets.add(`secret.${variable}`, value);
+    else if (http.credentials?.includes(variable)) secrets.add(`env.${variable}`, value, reasonFor(variable));
+    else secrets.addOrdinary(`env.${variable}`, value);
     return value;
   };
   try {
@@ -88,4 +90,11 @@ function prepare(
     const said = error instanceof Error && !(error instanceof SyntaxError) ? error.message : 'a value cannot be parsed';
     throw new HttpFailure(`${name} cannot be sent: ${secrets.mask(said).slice(0, 1000)}`, { permanent: true });
   }
+}
+
+function reasonFor(variable: string): string {
+  const [why, remedy] = isCredentialName(variable)
+    ? ['is named like a credential', 'rename the variable']
+    : ['stands where credentials go', 'write the value in the definition, or pass it as input'];
+  return `, which counts as one because it ${why}. If it is one, leave that field out of the type. If not, ${remedy}`;
 }

@@ -14,9 +14,12 @@ export class Secrets {
   /** From a text to what messages call it: `secret.KEY`. */
   private readonly secret = new Map<string, string>();
   private readonly ordinary = new Map<string, string>();
+  /** By label, why a value counts as a secret although its author did not say so. */
+  private readonly reasons = new Map<string, string>();
 
   /** It is kept out of messages and of data. */
-  add(label: string, value: string): void {
+  add(label: string, value: string, reason?: string): void {
+    if (reason) this.reasons.set(label, reason);
     const text = value.trim();
     note(this.secret, label, [text, ...partsOf(text), ...credentialsIn(text)]);
   }
@@ -60,7 +63,7 @@ export class Secrets {
       typeof key === 'string' && tests.some(({ holds }) => holds(key, [])) ? this.mask(key) : key;
     for (const { holds, label } of tests) {
       const path = findPath(data, holds, []);
-      if (path) return `${formatPath(path.map(shown)) || 'it'} holds ${label}`;
+      if (path) return `${formatPath(path.map(shown)) || 'it'} holds ${label}${this.reasons.get(label) ?? ''}`;
     }
     return undefined;
   }

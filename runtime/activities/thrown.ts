@@ -1,5 +1,6 @@
 /** What an activity threw, as a record of bounded size. It may be anything, and reading it may throw. */
 import { inspect, types } from 'node:util';
+import { wordsOf } from '../data/credential-name.js';
 import { setField } from '../data/json.js';
 import type { Thrown } from '../data/status.js';
 
@@ -10,7 +11,8 @@ const mostFields = 12;
 const longest = { message: 16_384, stack: 8000, inner: 1000, field: 200 };
 
 /** Libraries hang credentials on their errors, and the requests and commands that hold them. */
-const credential = /auth|bearer|cert|cookie|credential|jwt|key|pass|pwd|private|secret|session|signature|token/i;
+const credential =
+  /passw|^(?:o?auth|authorization|authentication|pass)$|(?:bearer|cert|certificate|cookie|credential|jwt|key|passcode|passphrase|private|pwd|secret|session|sessionid|signature|token)s?$/;
 const request =
   /^_|^(?:req|request|env|sql|query)$|(?:argv?s?|cmd|command|config|connection(?:_?string)?|dsn|headers?|input|options|param(?:eter)?s|ur[il]|href)$/i;
 const ownParts = new Set(['name', 'message', 'stack', 'code', 'cause', 'errors']);
@@ -57,7 +59,8 @@ export function read(owner: unknown, field: string): unknown {
 
 /** All of an error's text passes through here. */
 function stored(text: string, most: number): string {
-  const masked = text.slice(0, 2 * most).replace(/(:\/\/[^\s/:@]*:)[^\s/]+@/g, '$1[password]@');
+  // Digits before a query are a port.
+  const masked = text.slice(0, 2 * most).replace(/(:\/\/[^\s/:@?#]*:)(?!\d{1,5}[?#])[^\s/]+@/g, '$1[password]@');
   return masked.length > most || text.length > 2 * most
     ? `${masked.slice(0, most - 1).replace(/\p{Cs}$/u, '')}…`
     : masked;
@@ -87,13 +90,15 @@ function causesOf(thrown: unknown, most: number, seen: ReadonlySet<unknown>): un
   return [...chain];
 }
 
-/** Those of an `AggregateError` or a `SuppressedError`, and any error in a field, such as a driver's `original`. */
+/** Those of an `AggregateError` or a `SuppressedError`, and any error in a field, such as `original` or `errors.email`. */
 function membersOf(thrown: unknown): { members: unknown[]; count: number } {
   const list = read(thrown, 'errors');
   const count = attempt(() => (Array.isArray(list) ? Number(list.length) : 0)) || 0;
   const listed = Array.from({ length: Math.min(count, mostErrors) }, (_, index) => read(list, String(index)));
   const fields = ['error', 'suppressed', ...namesOf(thrown).filter((name) => !ownParts.has(name))];
-  const others = new Set(fields.map((name) => read(thrown, name)).filter(types.isNativeError));
+  // The error of a field named `password` is a member like any other.
+  const named = count > 0 ? [] : keysOf(list).map((name) => read(list, name));
+  const others = new Set([...named, ...fields.map((name) => read(thrown, name))].filter(types.isNativeError));
   others.delete(read(thrown, 'cause') as Error);
   return { members: [...listed, ...others], count: count + others.size };
 }
@@ -125,10 +130,17 @@ function plainCopy(value: unknown, depth: number): unknown {
 
 /** Those that may be shown. The `status` of a `Response` is not its own. */
 function namesOf(value: unknown): string[] {
-  if (!isObject(value) || ArrayBuffer.isView(value)) return [];
-  const own = attempt(() => Object.keys(value).slice(0, 100)) ?? [];
+  const own = keysOf(value);
   const names = new Set(read(value, 'status') === undefined ? own : ['status', ...own]);
-  return [...names].filter((name) => name.length <= longest.field && !credential.test(name) && !request.test(name));
+  return [...names].filter(
+    (name) =>
+      name.length <= longest.field && !wordsOf(name).some((word) => credential.test(word)) && !request.test(name),
+  );
+}
+
+function keysOf(value: unknown): string[] {
+  if (!isObject(value) || ArrayBuffer.isView(value)) return [];
+  return attempt(() => Object.keys(value).slice(0, 100)) ?? [];
 }
 
 function isObject(value: unknown): value is object {

@@ -79,7 +79,7 @@ export class Candidates {
       );
       this.named = new Map(names.map((name) => [name, this.gather((shape) => partOf(shape, name))]));
       this.unnamed = this.gather((shape) =>
-        partOf(shape !== true && 'fields' in shape ? { ...shape, fields: {} } : shape, ''),
+        partOf(shape !== true && 'fields' in shape ? { ...shape, fields: {}, patterns: [] } : shape, ''),
       );
     }
     return this.named.get(field) ?? this.unnamed;

@@ -52,6 +52,8 @@ export interface HttpDeclaration<Input = unknown> {
   request(input: Input, env: (name: string) => string, secret: (name: string) => string): HttpRequest;
   /** Overrules the response's `Content-Type`. */
   readonly responseType?: 'json' | 'text';
+  /** Overrules the `charset` in it. */
+  readonly responseCharset?: string;
   /** From a status to the name of a declared error. */
   readonly errors?: Readonly<Record<number, string>>;
 }

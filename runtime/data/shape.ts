@@ -1,3 +1,4 @@
+import { judgesAsFormat1 } from './format-1.js';
 import type { Json } from './json.js';
 
 /** One failed check, as ajv reports it. */
@@ -36,7 +37,13 @@ export interface Shaped {
 export type Shape =
   | true
   | (() => Shaped)
-  | { readonly fields: Readonly<Record<string, Shape>>; readonly open?: boolean; readonly inexact?: true }
+  | {
+      readonly fields: Readonly<Record<string, Shape>>;
+      readonly open?: boolean;
+      /** It also knows the fields whose names match one of these. */
+      readonly patterns?: readonly string[];
+      readonly inexact?: true;
+    }
   | { readonly items: Shape }
   | { readonly values: Shape }
   | { readonly literals: readonly Json[] }
@@ -66,7 +73,10 @@ export function partOf(shape: Shape, key: string | number): Shape | undefined {
   if ('items' in whole) return whole.items;
   if ('values' in whole) return whole.values;
   if (!('fields' in whole)) return true;
-  return Object.hasOwn(whole.fields, key) ? whole.fields[key] : whole.open || undefined;
+  if (Object.hasOwn(whole.fields, key)) return whole.fields[key];
+  // Format 1 kept every field of an object that has patterns.
+  const isMatched = whole.patterns?.some((pattern) => judgesAsFormat1() || new RegExp(pattern, 'u').test(String(key)));
+  return whole.open || isMatched || undefined;
 }
 
 /** Whether the member of a union is an object where `value` is one, or a list where it is one. */

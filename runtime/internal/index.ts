@@ -10,7 +10,7 @@ export type {
   Signature,
 } from '../data/declarations.js';
 export { DatalessError, DeclaredError } from '../data/declared-error.js';
-export { encodePath } from '../data/encode-path.js';
+export { encodePath, wholeSegment } from '../data/encode-path.js';
 export { requireFormat } from '../data/output-format.js';
 export type { ErrorRecord } from '../data/status.js';
 export { validation } from '../data/validation.js';

@@ -1,12 +1,17 @@
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { compile } from '../../compiler/compile.js';
+import { sourcesOf } from '../support/build.js';
 import { httpStub } from '../support/http-stub.js';
 import { declared, stubEnv } from './declared.js';
 
-const { call } = await declared(`
+const { call, start } = await declared(`
 errors:
   Refused: unknown
+  Moved: { city: string }
 activities:
-  text: { output: string, http: { url: "\${ env.API }", errors: { 402: Refused } } }
+  text: { output: string, http: { url: "\${ env.API }", errors: { 402: Refused, 410: Moved } } }
+  asUtf8: { output: string, http: { url: "\${ env.API }", responseCharset: UTF8, errors: { 402: Refused } } }
   any: { output: unknown, http: { url: "\${ env.API }" } }
   city: { output: { city: string } , http: { url: "\${ env.API }" } }
   count: { output: integer, http: { url: "\${ env.API }" } }
@@ -45,6 +50,8 @@ test.each([
   ['text', undefined, '123', '123'],
   ['any', undefined, '123', 123],
   ['city', 'application/octet-stream', '{"city":"a"}', { city: 'a' }],
+  ['asUtf8', 'text/plain; charset=utf8mb4', 'Köln', 'Köln'],
+  ['asUtf8', 'text/plain; charset=ISO-8859-1', 'Köln', 'Köln'],
   ['asJson', 'text/html', '{"city":"a"}', { city: 'a' }],
   ['asText', 'application/json', '{"city":"a"}', '{"city":"a"}'],
 ])('%s reads %s (%#)', async (name, type, body, output) => {
@@ -55,6 +62,7 @@ test.each([
   ['text', 'text/plain', hex('4bf66c6e'), 'is not UTF-8 text'],
   ['text', 'text/plain; charset=klingon', 'a', 'has the charset klingon, which is not known'],
   ['text', 'text/plain; charset=utf-16', hex('feff004b'), 'is not utf-16 text'],
+  ['text', 'text/plain; charset=binary', 'a', '"responseCharset: utf-8"'],
   ['city', 'text/plain', '{"city":"a"}', 'add "responseType: json"'],
   ['count', 'text/plain', '42', 'add "responseType: json"'],
   ['any', 'application/json', '<p>', 'is not valid JSON'],
@@ -66,6 +74,40 @@ test.each([
 test("an error's data is read by the same rules", async () => {
   const { error } = await answered('text', 'text/plain; charset=latin1', Buffer.from('"Köln"', 'latin1'), 402);
   expect(error).toEqual({ name: 'Refused', data: '"Köln"', message: 'text got HTTP 402: "Köln"' });
+  expect((await answered('asUtf8', 'text/plain; charset=binary', 'Köln', 402)).error.data).toBe('Köln');
+  expect((await answered('text', 'text/plain', '{"city":"a"}', 410)).error.message).toContain('"responseType: json"');
   const rounded = await answered('text', 'application/json', '{"id":9007199254740993}', 402);
   expect(rounded.error).toMatchObject({ name: 'InvalidData', message: expect.stringMatching(/too large.*993/) });
+});
+
+test('the build refuses a responseCharset that is not known', async () => {
+  const text = 'activities: { a: { http: { url: "https://example.com", responseCharset: utf8mb4 } } }';
+  const { diagnostics } = await compile(sourcesOf({ 'a.yaml': text }));
+  expect(diagnostics).toMatchObject([{ code: 'wrong-value', message: expect.stringContaining('responseCharset') }]);
+});
+
+test.each([
+  ['gzip', gzipSync],
+  ['deflate', deflateSync],
+  ['deflate', deflateRawSync],
+  ['br', brotliCompressSync],
+])('a body in %s is read whole, or else is a network fault (%#)', async (coding, compress) => {
+  const csv = Array.from({ length: 3000 }, (_, index) => `${index},${(index * 7919) % 100_000}`).join('\n');
+  const whole = compress(csv);
+  const half = whole.subarray(0, whole.length / 2);
+  const head = `HTTP/1.1 200 OK\r\nContent-Type: text/csv\r\nContent-Encoding: ${coding}\r\nConnection: close\r\n`;
+  // A long attempt goes through another fetch.
+  for (const attemptTimeout of [undefined, 600_000]) {
+    const outcomeOf = async (bytes: Buffer, more = '') => {
+      const message = Buffer.concat([Buffer.from(`${head}${more}\r\n`), bytes]);
+      stubEnv({ API: (await httpStub((response) => response.socket.end(message))).url });
+      return await start('text', null, attemptTimeout).outcome;
+    };
+    expect((await outcomeOf(whole)).output).toBe(csv);
+    expect((await outcomeOf(Buffer.of(), 'Content-Length: 0\r\n')).output).toBe('');
+    for (const [bytes, more] of [[half], [half, `Content-Length: ${half.length}\r\n`], [Buffer.of()]]) {
+      const { error, permanent, inDoubt } = await outcomeOf(bytes, more);
+      expect([error?.message, permanent, inDoubt]).toEqual(['text got no answer (Z_BUF_ERROR)', undefined, true]);
+    }
+  }
 });

@@ -47,12 +47,31 @@ describe('the request', () => {
     expect(requests.map(({ body }) => body)).toEqual(['a=x%26y&b=1', 'a,"b"', '"a"']);
   });
 
+  test.each([
+    ['application/x-ndjson', '{}\n'],
+    ['text/plain; name=a.json', '{}\n'],
+    ['application/json; charset=utf-8', '"{}\\n"'],
+    ['application/vnd.api+json', '"{}\\n"'],
+  ])('sends a string of the type %s as %j', async (type, sent) => {
+    const { url, requests } = await httpStub(reply(204));
+    await attempt({ url, headers: { 'Content-Type': type }, body: '{}\n' });
+    expect(requests[0].body).toBe(sent);
+  });
+
+  test('follows a Location that is raw UTF-8', async () => {
+    const location = Buffer.from('/café').toString('latin1');
+    const { url, requests } = await httpStub((response) => response.writeHead(307, { location }).end(), reply(204));
+    await attempt({ url });
+    expect(requests[1].url).toBe('/caf%C3%A9');
+  });
+
   test('is not sent where a value would not stay in its place', async () => {
     const { url, requests } = await httpStub(reply(204));
     for (const [request, message] of [
       [{ url, headers: { 'X-Name': 'a\r\nX-Admin: 1' } }, /X-Name holds a line break/],
       [{ url: `${url}/users/../orders` }, /"\.\."/],
       [{ url: `${url}/users/.` }, /"\.\."/],
+      [{ url, headers: { 'Content-Type': 'multipart/form-data' }, body: {} }, /cannot be sent as multipart/],
       [{ url: '/users' }, /not an http/],
       [{ url, method: 'GET', body: {} }, /no body/],
       [{ url, headers: { 'Content-Type': 'text/plain; charset=latin1' }, body: 'Köln' }, /sent as UTF-8/],

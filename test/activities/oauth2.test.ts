@@ -152,3 +152,8 @@ test('a request for a token that hangs is closed with its last call, and the nex
   await vi.waitUntil(() => closed.mock.calls.length > 0, 10_000);
   expect((await call('pay')).output).toBe(1);
 });
+
+test('an error that comes with a 200 is named', async () => {
+  await servers([reply(200, { error: 'invalid_scope' })]);
+  expect((await call('pay')).error.message).toBe('The request for an OAuth2 token got the error invalid_scope');
+});

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { proxyFor } from '../../runtime/activities/http-proxy.js';
 import { httpStub, reply } from '../support/http-stub.js';
 import { declared, stubEnv } from './declared.js';
 
@@ -38,6 +39,9 @@ test('a proxy may be written with no scheme', async () => {
 test.each([
   [{ NO_PROXY: 'a.example, 127.0.0.1' }, 'direct'],
   [{ no_proxy: '*' }, 'direct'],
+  [{ NO_PROXY: 'localhost,*' }, 'direct'],
+  [{ NO_PROXY: '127.0.0.1', HTTP_PROXY: 'socks5h://127.0.0.1' }, 'direct'],
+  [{ NO_PROXY: '127.0.0.1:1,27.0.0.1' }, 'proxied'],
   [{ NO_PROXY: 'a.example' }, 'proxied'],
 ])('with %j a call is %s', async (variables, output) => {
   await servers();
@@ -77,3 +81,23 @@ test('what a proxy refuses is said, without its password', async () => {
   stubEnv({ HTTP_PROXY: 'http://ada:hunter2@' });
   expect((await call('get')).error.message).toBe('The environment variable HTTP_PROXY is not the URL of a proxy');
 });
+
+test.each([
+  ['http://ada:100%x@127.0.0.1', 'has a "%" in its user or password that encodes nothing. Write it as %25'],
+  ['socks5h://127.0.0.1', 'must start with http://, https:// or socks5://'],
+])('what is wrong with %s is said', async (HTTP_PROXY, words) => {
+  await servers();
+  stubEnv({ HTTP_PROXY });
+  expect((await call('get')).error.message).toBe(`The environment variable HTTP_PROXY ${words}`);
+});
+
+test.each(['Example.com', '.example.com', '*.example.com', 'example.com:443'])(
+  'NO_PROXY=%s has subdomains',
+  (entry) => {
+    stubEnv({ HTTPS_PROXY: 'proxy.example', NO_PROXY: entry });
+    const proxies = ['example.com', 'a.example.com', 'myexample.com'].map((host) =>
+      proxyFor(new URL(`https://${host}`)),
+    );
+    expect(proxies).toEqual(['', '', 'http://proxy.example']);
+  },
+);

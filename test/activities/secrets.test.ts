@@ -44,6 +44,21 @@ activities:
         remote: https://\${ env.NO_10 }:\${ env.YES_12 }@\${ env.NO_11 }/a
         more: "\${ { client_secret: env.YES_13, name: env.NO_12 } }"
         xml: <Password>\${ env.YES_14 }</Password><City>\${ env.NO_13 }</City>
+  files:
+    input: string
+    http:
+      method: POST
+      url: \${ env.NO_1 }/o?key=\${ env.NO_2 }/\${ input }.pdf&hapikey=\${ env.YES_1 }&apiKey=\${ env.YES_2 }-us1
+      query: { fileKey: "\${ env.NO_3 }/\${ input }.pdf", s3Key: "\${ env.NO_4 + '/a.pdf' }" }
+      headers:
+        Cookie: locale=\${ env.NO_5 }; sid=\${ env.YES_3 }; session_id=\${ env.YES_4 }
+        X-Api-Key: \${ env.YES_5 }.\${ input }
+        X-Shop-Key: Token \${ env.YES_6 }
+      body:
+        s3Key: \${ env.NO_6 }:\${ input }
+        Key: \${ env.NO_7 }/latest.pdf
+        copy: { sourceKey: "backups/\${ env.NO_8 }", signingKey: "\${ env.YES_7 }" }
+  issue: { output: unknown, http: { url: "\${ env.API }/\${ env.JIRA_KEY }?token=\${ env.T }" } }
   granted:
     http:
       url: https://example.com
@@ -59,13 +74,14 @@ async function against(answer, variables = {}) {
 }
 
 describe('a value of env is a secret', () => {
-  test.each('KEY API_KEY KEY2 apiKey APIKEY GH_TOKEN_PROD SECRET_ID PGPASSWORD DB_PASS PIN BASIC_AUTH'.split(' '))(
-    'if it is named %s',
-    (name) => expect(isCredentialName(name)).toBe(true),
-  );
+  test.each(
+    'KEY API_KEY KEY2 apiKey APIKEY GH_TOKEN_PROD SECRET_ID PGPASSWORD DB_PASS PIN BASIC_AUTH SECRET_KEY_BASE API_KEY_PROD TOKEN_2 STRIPE_KEY_LIVE JIRA_KEY hapikey STRIPEKEY DB_PW CLIENT_SECRET_MS'.split(
+      ' ',
+    ),
+  )('if it is named %s', (name) => expect(isCredentialName(name)).toBe(true));
 
   test.each(
-    'MONKEY KEYBOARD SHIPPING PING AUTHOR TOKEN_URL AUTH_SERVER KEY_ID JIRA_PROJECT_KEY PASS_MARK MAX_TOKENS'.split(
+    'MONKEY KEYBOARD SHIPPING PING AUTHOR TOKEN_URL AUTH_SERVER KEY_ID JIRA_PROJECT_KEY PASS_MARK MAX_TOKENS TOKEN_SYMBOL TOKEN_LIMIT TOKEN_EXPIRY TOKEN_ADDRESS KEY_COLUMN KEY_ALIAS KMS_KEY_ARN SECRET_NAME MERCHANT_KEY_INDEX TURKEY TOKEN_TTL_MS'.split(
       ' ',
     ),
   )('but not if it is named %s', (name) => expect(isCredentialName(name)).toBe(false));
@@ -77,10 +93,24 @@ describe('a value of env is a secret', () => {
     expect(activity('granted').http.credentials).toEqual(['B']);
   });
 
+  test("but not in a file's name, or in a harmless cookie", () => {
+    const { env, credentials } = activity('files').http;
+    expect(env).toHaveLength(15);
+    expect(credentials).toEqual(env.filter((name) => name.startsWith('YES_')));
+  });
+
+  test.each([
+    ['SHOP-12', /env.JIRA_KEY, .* is named like a credential\. .* leave that field out .* rename the variable$/],
+    ['t0ken-1', /env.T, .* stands where credentials go\. .* leave that field out .* pass it as input$/],
+  ])('and the message for %s says why, and what to do', async (id, message) => {
+    await against(reply(200, { id }), { JIRA_KEY: 'SHOP', T: 't0ken-1' });
+    expect((await call('issue')).error.message).toMatch(message);
+  });
+
   test('if it is the URL of a webhook, whose path a server echoes alone', async () => {
     const { url } = await against((response, request) => reply(200, { at: request.url })(response, request));
     stubEnv({ SLACK_WEBHOOK: `${url}/hooks/s3cr3t-path` });
-    expect((await call('hook')).error.message).toMatch(/at holds env.SLACK_WEBHOOK$/);
+    expect((await call('hook')).error.message).toMatch(/at holds env.SLACK_WEBHOOK, /);
   });
 
   test('in the part of a URL that is named like one', async () => {
@@ -117,6 +147,20 @@ describe('an output', () => {
     ['Bearer abc.def.ghi', { a: 'abc.def.ghi' }, 'a'],
     ['{"project":"shop-prod","private_key":"abc\\ndef"}', { project: 'shop-prod', a: 'abc\ndef' }, 'a'],
     ['a=1; sid=0123456789abcdef', { a: '1', sid: '0123456789abcdef' }, 'sid'],
+    [base64('1971800d4d82861d:api_token'), { a: 'bad key 1971800d4d82861d' }, 'a'],
+    [base64('AC1971800d4d82861d:9f8e7d6c5b4a'), { account: 'AC1971800d4d82861d', a: '9f8e7d6c5b4a' }, 'a'],
+    ['ApiKey sk_1971800d4d82', { scheme: 'ApiKey', a: 'sk_1971800d4d82' }, 'a'],
+    ['Token token="sk_1971800d4d82"', { a: 'sk_1971800d4d82' }, 'a'],
+    [
+      'https://a.example/hooks/1234567890123456789/sk_live_1971800d4d82/slack',
+      { id: '1234567890123456789', a: 'sk_live_1971800d4d82' },
+      'a',
+    ],
+    [
+      'se=2030-01-01T00:00:00Z&sig=Zm9vYmFy%2FYmF6cXV4',
+      { se: '2030-01-01T00:00:00Z', sig: 'Zm9vYmFy/YmF6cXV4' },
+      'sig',
+    ],
     ['  padded-key\n', { a: 'padded-key' }, 'a'],
     ['4821', { pin: 4821 }, 'pin'],
     ['4821', { a: 'The pin is 4821.' }, 'a'],

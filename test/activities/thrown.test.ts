@@ -5,6 +5,7 @@ import { outcomeOfResult, outcomeOfThrow } from '../../runtime/activities/outcom
 import { causeLines } from '../../runtime/data/causes.js';
 import { DatalessError, DeclaredError } from '../../runtime/data/declared-error.js';
 import { WorkflowFailed } from '../../runtime/data/errors.js';
+import { judging } from '../../runtime/data/format-1.js';
 import { sizeOf } from '../../runtime/data/json.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { validatorsOf } from '../data/support.js';
@@ -37,6 +38,22 @@ describe('an error', () => {
         },
       },
     });
+  });
+
+  it('keeps the members that are held by name', () => {
+    const errors = { email: new Error('taken'), password: new Error('too short') };
+    expect(report(errorWith('invalid', { errors })).cause.errors).toMatchObject([
+      { message: 'taken' },
+      { message: 'too short' },
+    ]);
+  });
+
+  it('keeps what only looks like a credential', () => {
+    const fields = { keyword: 'required', author: 'ada', passengers: 3, bypass: true, certain: false };
+    const hidden = { accesstoken: 'a', sslKey: 'a', auth_header: 'a', DB_PASS: 'a', passwordhash: 'a' };
+    const message = 'https://x.example:8080?e=a@b.c';
+    const { cause } = report(errorWith(message, { ...fields, ...hidden }));
+    expect([cause.message, cause.fields]).toEqual([message, fields]);
   });
 
   it('keeps an error that stands in a field', () => {
@@ -186,5 +203,23 @@ describe('as text', () => {
 
   it('shows a cause as format 1 stored it', () => {
     expect(causeLines({ name: 'Error', stack: 'Error: down\n    at pull' })).toEqual(['Error: down', '    at pull']);
+  });
+});
+
+describe.each([
+  ['', {}],
+  ['properties: { id: { type: string } }, ', { id: 'x' }],
+])('a result whose closed type has patterns (%#)', async (properties, own) => {
+  const schema = `{ type: object, ${properties}patternProperties: { '^a': { type: string } }, additionalProperties: false }`;
+  const { Patterned } = await validatorsOf({ Patterned: `{ $jsonSchema: ${schema} }` });
+  const outcomeOf = (result: object) => outcomeOfResult({ name: 'pull', output: Patterned }, result, defaultLimits);
+
+  it('loses the fields that match none, and is judged by the others', () => {
+    expect(outcomeOf({ ...own, ab: 's', z: 1n, y: 1 }).output).toEqual({ ...own, ab: 's' });
+    expect(outcomeOf({ ...own, ab: 1n }).error.name).toBe('InvalidData');
+  });
+
+  it('keeps them in a turn of format 1', () => {
+    expect(judging(true, () => Patterned.trim({ y: 1 }))).toEqual({ y: 1 });
   });
 });

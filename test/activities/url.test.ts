@@ -11,6 +11,16 @@ activities:
   job: { input: string, http: { url: "\${ env.API }/v1/\${ path(input) }:cancel" } }
   file: { input: string, http: { url: "\${ env.API }/v1/\${ path(input) }" } }
   page: { input: string, http: { url: "\${ input }", origins: ["\${ env.API }/v1"] } }
+  sum: { input: string, http: { url: "\${ env.API + '/users/' + input + '/avatar/' + (input.length + 1) }" } }
+  literal: { input: string, http: { url: "\${ \`\${env.API}/users/\${input}/avatar/\${input.length + 1}\` }" } }
+  own: { input: string, http: { url: "\${ env.API + '/users/' + encodeURIComponent(input) }/avatar/3" } }
+  choice:
+    input: { next?: string, id: string }
+    http:
+      url: "\${ input.next ?? env.API + (input.id === 'me' ? '/me/' : '/users/' + input.id) }"
+      origins: \${ env.API }
+      query: { limit: 10 }
+  optional: { input: string, http: { url: "\${ env.API }/v1/a\${ input }?from=/\${ input }" } }
   below: { input: { at: string, id: string }, http: { url: "\${ input.at }/\${ input.id }", origins: "\${ env.API }" } }
 `);
 
@@ -35,6 +45,52 @@ test.each(['../admin', 'a/./b', 'a/..'])('path() does not climb with %s', async 
     error: { message: expect.stringContaining('segment') },
   });
   expect(paths()).toEqual([]);
+});
+
+test.each(['sum', 'literal', 'own'])('a value that an expression joins into the url is encoded: %s', async (name) => {
+  const { paths } = await service();
+  await call(name, '7#');
+  expect(paths()).toEqual(['/users/7%23/avatar/3']);
+});
+
+test('in a choice of URLs, only a whole one goes as it is, and its own parameters win', async () => {
+  const { url, paths } = await service();
+  for (const input of [{ id: '7/x?' }, { id: 'me' }, { id: '', next: `${url}/a/b?limit=5` }])
+    await call('choice', input);
+  expect(paths()).toEqual(['/users/7%2Fx%3F?limit=10', '/me/?limit=10', '/a/b?limit=5']);
+});
+
+test('an empty value fails the call where it is a whole segment', async () => {
+  const { paths } = await service();
+  for (const name of ['segment', 'file', 'sum', 'literal', 'own']) {
+    const message = `${name} cannot be sent: its url has an empty value as a segment`;
+    expect(await call(name, '')).toMatchObject({ permanent: true, error: { message } });
+  }
+  await call('optional', '');
+  expect(paths()).toEqual(['/v1/a?from=/']);
+});
+
+async function refusalsOf(http: string) {
+  const { diagnostics } = await compile(sourcesOf({ 'a.yaml': `activities:\n  a: { input: string, http: ${http} }` }));
+  return diagnostics.map(({ message }) => message);
+}
+
+test.each([
+  "[env.API, 'users', input].join('/')",
+  "env.API.replace('{id}', input)",
+  "env.API + (input && '?q=' + input)",
+])('the build refuses %s, whose value it cannot encode', async (code) => {
+  expect(await refusalsOf(`{ url: "\${ ${code} }" }`)).toEqual([expect.stringContaining('cannot be percent-encoded')]);
+});
+
+test.each([
+  ['multipart/form-data', '{ a: 1 }', 'a map or a list cannot be sent as multipart/form-data'],
+  ['"${ env.TYPE }"', '{ a: 2.10, b: 2.5 }', '2.10 would be sent as 2.1'],
+  ['"${ env.TYPE }"', '2.10', '2.10 would be sent as 2.1'],
+  ['application/x-www-form-urlencoded', '{ a: 1.10, b: { c: [2.10] } }', '2.10 would be sent as 2.1'],
+])('the build refuses a body of %s that is %s', async (type, body, words) => {
+  const http = `{ method: POST, url: "\${ env.API }", headers: { Content-Type: ${type} }, body: ${body} }`;
+  expect(await refusalsOf(http)).toEqual([expect.stringContaining(words)]);
 });
 
 test('a 404 shows the form that was probably meant', async () => {
@@ -87,7 +143,10 @@ test('a frozen file still builds with what the build has come to refuse', async 
   const { diagnostics } = await compile(
     sourcesOf({
       'w.yaml': workflow(2, '{ url: "https://example.com" }'),
-      'released/W.v1.yaml': workflow(1, '{ url: "${ input || env.API }", headers: { Host: a } }'),
+      'released/W.v1.yaml': workflow(
+        1,
+        `{ method: PUT, url: "\${ input || env.API.concat(input) }", headers: { Host: a, Content-Type: a/b }, body: {} }`,
+      ),
     }),
   );
   expect(diagnostics).toEqual([]);

@@ -86,9 +86,10 @@ test('a token that the service echoes reaches neither the database nor the log',
       reply(status, { [field]: request.headers.authorization })(response, request);
   const { lookUp, log, database } = await against(echo(500, 'saw'), echo(200, 'name'), echo(404, 'reason'));
   for (const message of [
-    'The result of findUser would store a secret: name holds env.USERS_TOKEN',
-    'The data of NoSuchUser would store a secret: reason holds env.USERS_TOKEN. ' +
-      'findUser got HTTP 404: {"reason":"Bearer [env.USERS_TOKEN]"}',
+    expect.stringContaining('The result of findUser would store a secret: name holds env.USERS_TOKEN, which'),
+    expect.stringMatching(
+      /^The data of NoSuchUser .*: reason holds env.USERS_TOKEN, .* 404: .*Bearer \[env.USERS_TOKEN\]/,
+    ),
   ]) {
     await expect(lookUp()).rejects.toMatchObject({ error: { name: 'InvalidData', message } });
   }

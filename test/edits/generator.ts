@@ -20,6 +20,7 @@ export function randomHttp(values: Values): Data {
     origins: [code('env.URL')],
     oauth2: { tokenUrl: `${code('env.URL')}/token`, clientId: 'wfc', clientSecret: code('secret.CLIENT') },
     responseType: 'json',
+    responseCharset: 'utf-8',
   };
   return {
     method,

@@ -62,6 +62,7 @@ activities:
         params: { audience: 1.10 }
         clientAuth: body
       responseType: json
+      responseCharset: utf-8
       query: { q: 1 }
       headers: { X-Key: '\${ env.KEY }' }
       body: \${ input }

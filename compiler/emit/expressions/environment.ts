@@ -1,8 +1,11 @@
+import type { ts } from 'ts-morph';
 import type { Module } from '../printer/module.js';
 import type { TypesFile } from '../types/types-file.js';
 
 /** What writing a value needs to know of the place where it stands. */
 export interface Environment {
+  /** The functions through which a part of an expression is passed, the outermost first. */
+  readonly callsAround?: ReadonlyMap<ts.Node, readonly string[]>;
   readonly module: Module;
   readonly types: TypesFile;
   /** Whether the objects that it builds must inherit nothing. */

@@ -34,6 +34,7 @@ export function expressionCode(expression: Expression, environment: Environment,
     if (index) environment.expectEnum?.(index.root);
   }
   const edits = [
+    ...syntax.nodes.flatMap((node) => (environment.callsAround?.get(node) ?? []).flatMap((name) => wrap(node, name))),
     ...syntax.nodes.flatMap((node) => rewriteName(node, syntax, environment) ?? []),
     ...(environment.needsBareObjects ? stripPrototypes(syntax, environment, options.isCopied ?? false) : []),
     ...(options.staysOnOneLine || expression.code.includes('\n') ? [] : placesToWrap(part)),
@@ -86,13 +87,15 @@ function stripPrototypes(syntax: Syntax, { module }: Environment, isCopied: bool
   });
   return [...new Set(built)]
     .filter((node) => !(isCopied && isResult(node, syntax)) && !isCallOf(node.parent, 'addCalendar'))
-    .flatMap((node) => {
-      const { start, end } = rangeOf(node);
-      return [
-        { start, end: start, code: `${module.helper('bare')}(` },
-        { start: end, end, code: ')' },
-      ];
-    });
+    .flatMap((node) => wrap(node, module.helper('bare')));
+}
+
+function wrap(node: ts.Node, callee: string): Edit[] {
+  const { start, end } = rangeOf(node);
+  return [
+    { start, end: start, code: `${callee}(` },
+    { start: end, end, code: ')' },
+  ];
 }
 
 function outermostLiteral(node: ts.Node): ts.Node {

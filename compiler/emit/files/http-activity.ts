@@ -1,3 +1,6 @@
+import type { ts } from 'ts-morph';
+import { startOf } from '../../check/http-url.js';
+import { carriesInput, isMixed, operandsOf, sketch } from '../../check/url-operands.js';
 import type { Http, OAuth2 } from '../../model/project.js';
 import type { Entry, Expression, Value } from '../../model/value.js';
 import { valuesOfHttp } from '../../model/walk.js';
@@ -11,7 +14,7 @@ import { credentialsOf, variablesOf } from './http-credentials.js';
 
 /** The `HttpDeclaration` of an activity. */
 export function httpCode(http: Http, environmentFor: (values: readonly Value[]) => Environment): Doc {
-  const { method, url, origins, query, headers, body, oauth2, responseType, errors } = http;
+  const { method, url, origins, query, headers, body, oauth2, responseType, responseCharset, errors } = http;
   const values = valuesOfHttp(http);
   const outer = environmentFor(values);
   const environment: Environment = {
@@ -34,6 +37,7 @@ export function httpCode(http: Http, environmentFor: (values: readonly Value[]) 
       credentials: credentials.length > 0 && json(credentials),
       request: [`(${parametersOf(values)}) => (`, object(request), ')'],
       responseType: responseType && stringLiteral(responseType),
+      responseCharset: responseCharset && stringLiteral(responseCharset),
       errors:
         errors.length > 0 && object(errors.map(({ status, error }) => `${status}: ${stringLiteral(error.value)}`)),
     }),
@@ -69,16 +73,44 @@ function fieldsCode(entries: readonly Entry[] | undefined, environment: Environm
 }
 
 /** A URL that `isHeld` to some origins may start with any value. */
-function urlCode(url: Value, environment: Environment, subject: string, isHeld: boolean): Doc {
+function urlCode(url: Value, outer: Environment, subject: string, isHeld: boolean): Doc {
+  const parts = url.kind === 'template' ? url.parts : url.kind === 'expression' ? [url] : [];
+  const [first] = parts;
+  const isBase = url.kind === 'expression' || isHeld || startOf(url) === 'fixed';
+  const base = typeof first === 'object' && isBase ? first : undefined;
+  const environment = base ? { ...outer, callsAround: encodersIn(base, sketch(parts.slice(1)), outer) } : outer;
   if (url.kind !== 'template') return slotCode(url, environment, subject);
-  return templateCode(url.parts, environment, (part, code) =>
-    (isHeld && part === url.parts[0]) || isEncoded(part) ? code : ['encodeURIComponent(`${', code, '}`)'],
+  return templateCode(parts, environment, (part, code) => {
+    if (part === base || isTrusted(part)) return code;
+    // What the author has encoded is not encoded twice.
+    const isEncoded = isCallOf(syntaxOf(part).root, 'encodeURIComponent', 'path');
+    const encoded = isEncoded ? code : ['encodeURIComponent(`${', code, '}`)'];
+    const index = parts.indexOf(part);
+    const isWhole = isSegment(sketch(parts.slice(0, index)), sketch(parts.slice(index + 1)));
+    return isWhole ? [outer.module.helper('wholeSegment'), '(', encoded, ')'] : encoded;
+  });
+}
+
+/** For the values that the URL's first expression joins to its start. Only a frozen file has mixed ones. */
+function encodersIn(base: Expression, rest: string, { module }: Environment): Map<ts.Node, string[]> {
+  const operands = operandsOf(syntaxOf(base).root, '', rest).filter(
+    (operand) => operand.before !== '' && !isMixed(operand),
+  );
+  return new Map(
+    operands.map(({ node, before, after }) => {
+      const encoders = carriesInput(node) ? ['encodeURIComponent', 'String'] : [];
+      const isData = encoders.length > 0 || isCallOf(node, 'encodeURIComponent');
+      return [node, isData && isSegment(before, after) ? [module.helper('wholeSegment'), ...encoders] : encoders];
+    }),
   );
 }
 
-/** What comes from the environment alone is trusted, and what the author has encoded is not encoded twice. */
-function isEncoded(part: Expression): boolean {
+function isSegment(before: string, after: string): boolean {
+  return /^[^?#]*\/$/.test(before) && /^(?:[/?#]|$)/.test(after);
+}
+
+/** It comes from the environment alone. */
+function isTrusted(part: Expression): boolean {
   const { reads } = usageOfValues(part);
-  const isTrusted = (reads.has('env') || reads.has('secret')) && !reads.has('input');
-  return isTrusted || isCallOf(syntaxOf(part).root, 'encodeURIComponent', 'path');
+  return (reads.has('env') || reads.has('secret')) && !reads.has('input');
 }

@@ -1,5 +1,12 @@
 import { ts } from 'ts-morph';
-import { isCredentialName, leadsToCredential, wordsOf } from '../../../runtime/data/credential-name.js';
+import {
+  isCredentialName,
+  isPlainKey,
+  leadsToCredential,
+  nameBefore,
+  wordsOf,
+} from '../../../runtime/data/credential-name.js';
+import { sketch } from '../../check/url-operands.js';
 import type { Http } from '../../model/project.js';
 import type { Entry, Expression, Value } from '../../model/value.js';
 import { expressionsIn, valuesOfHttp } from '../../model/walk.js';
@@ -44,26 +51,37 @@ function isHook(word: string): boolean {
 
 function inEntries(entries: readonly Entry[], isInsideCredential: boolean, isTop = false): Read[] {
   return entries.flatMap(({ key, value }) => {
-    // Deep in a body, or joined to data, "key" names a tag or a file.
-    const isLabel = /^key$/i.test(key.value) && (!isTop || usageOfValues(value).reads.has('input'));
-    return inValue(value, isLabel ? isInsideCredential : isCredentialName(key.value, isInsideCredential));
+    // Deep in a body, or joined to data, a key names a tag or a file.
+    const isKey = isPlainKey(key.value) && !isInsideCredential;
+    if (isKey && ((!isTop && /^key$/i.test(key.value)) || usageOfValues(value).reads.has('input'))) {
+      return inValue(value, false);
+    }
+    return inValue(value, isCredentialName(key.value, isInsideCredential), isKey);
   });
 }
 
-function inValue(value: Value, isCredential: boolean): Read[] {
+function inValue(value: Value, isCredential: boolean, isKey = false): Read[] {
   if (value.kind === 'literal') return [];
   if (value.kind === 'map') return inEntries(value.entries, isCredential);
-  if (value.kind === 'list') return value.items.flatMap((item) => inValue(item, isCredential));
+  if (value.kind === 'list') return value.items.flatMap((item) => inValue(item, isCredential, isKey));
   const parts = value.kind === 'template' ? value.parts : [value];
-  const texts = parts.map((part) => (typeof part === 'string' ? part : 'x'));
   return parts.flatMap((part, index) => {
     if (typeof part === 'string') return [];
-    const [before, after] = [texts.slice(0, index).join(''), texts.slice(index + 1).join('')];
+    const [before, after] = [sketch(parts.slice(0, index)), sketch(parts.slice(index + 1))];
     // The password of a URL, or a token that stands as its user.
     const isUserinfo = /:\/\/[^/\s@]*$/.test(before) && /^[^/\s:]*@/.test(after);
     return readsIn(part).filter(({ node }) => {
-      const code = part.code.slice(0, rangeOf(node).start).replace(/(?:encodeURIComponent|JSON\.stringify)\(\s*$/, '');
-      return !isOnlyTested(node) && (isCredential || isUserinfo || leadsToCredential(before + code));
+      if (isOnlyTested(node)) return false;
+      if (isUserinfo) return true;
+      const { start, end } = rangeOf(node);
+      const lead = before + part.code.slice(0, start).replace(/(?:encodeURIComponent|JSON\.stringify)\(\s*$/, '');
+      const name = nameBefore(lead);
+      // As in `${ env.BUCKET }/latest.pdf`.
+      const isInFileName =
+        /[\w/.-]$/.test(before) || /^[\w/.-]/.test(after) || /^\s*(?:\+\s*['"`]|\})[/.-]/.test(part.code.slice(end));
+      if (isInFileName && (name === undefined ? isKey : !isCredential && isPlainKey(name))) return false;
+      // A cookie, or a parameter of `Authorization`, has a name of its own.
+      return isCredential ? !(name && /="?$/.test(before)) || isCredentialName(name, true) : leadsToCredential(lead);
     });
   });
 }

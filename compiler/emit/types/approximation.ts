@@ -12,6 +12,8 @@ export interface Approximator {
   open(type: Type, others: OtherFields): void;
   /** The object is closed by a keyword that also counts the fields of other schemas, such as that of `then`. */
   inexact(type: Type): void;
+  /** Beyond its own fields, the object takes only those whose names match a pattern. */
+  patterned(type: Type, patterns: readonly string[]): void;
 }
 
 const simpleKinds = ['string', 'number', 'integer', 'boolean', 'null'] as const;
@@ -59,10 +61,14 @@ export function approximate(written: JsonSchema, span: Span, host: Approximator)
       optional: !required.has(name),
       type: convert(field),
     }));
-    if (fields.length === 0 && others !== false) {
-      return { kind: 'record', key: { kind: 'primitive', name: 'string', span }, value: convert(others), span };
+    const isRecord = fields.length === 0 && others !== false;
+    const type: Type = isRecord
+      ? { kind: 'record', key: { kind: 'primitive', name: 'string', span }, value: convert(others), span }
+      : { kind: 'object', fields, span };
+    if (schema.patternProperties && schema.additionalProperties === false) {
+      host.patterned(type, Object.keys(schema.patternProperties));
     }
-    const type: Type = { kind: 'object', fields, span };
+    if (isRecord) return type;
     if (others !== false) host.open(type, others === undefined ? 'unstated' : 'allowed');
     else if (schema.additionalProperties !== false) host.inexact(type);
     return type;
@@ -85,7 +91,14 @@ export function approximate(written: JsonSchema, span: Span, host: Approximator)
       for (const part of inherited.length > 0 ? [merge(inherited, followed), own] : [own]) {
         const fields = [...entriesOf(merged.properties), ...entriesOf(part.properties)];
         const required = [...itemsOf(merged.required), ...itemsOf(part.required)];
-        merged = { ...merged, ...part, required, ...(fields.length > 0 && { properties: Object.fromEntries(fields) }) };
+        const patterns = [...entriesOf(merged.patternProperties), ...entriesOf(part.patternProperties)];
+        merged = {
+          ...merged,
+          ...part,
+          required,
+          ...(fields.length > 0 && { properties: Object.fromEntries(fields) }),
+          ...(patterns.length > 0 && { patternProperties: Object.fromEntries(patterns) }),
+        };
       }
     }
     return merged;

@@ -59,6 +59,8 @@ export class DataTypes {
     const structured = table.membersOf(type).filter((member) => isStructured(table.resolve(member)));
     if (structured.length === 0) return keptWhole;
     const inexact = table.isInexact(type) ? ['inexact: true'] : [];
+    const patterns = table.patternsOf(type);
+    const patterned = patterns && [['patterns: ', json(patterns)], 'inexact: true'];
     switch (type.kind) {
       case 'reference':
         return `() => ${this.of(type, owner)}`;
@@ -70,6 +72,7 @@ export class DataTypes {
           ...inexact,
         ]);
       case 'record': {
+        if (patterned) return object(['fields: {}', ...patterned]);
         const value = this.shapeOf(type.value, owner);
         const keys = table.literalsOf(type.key)?.map((name) => fieldShape(String(name), value));
         return object([keys ? ['fields: ', object(keys)] : ['values: ', value]]);
@@ -80,7 +83,10 @@ export class DataTypes {
           const shape = literals ? json({ literals }) : this.shapeOf(type, owner + capitalized(name.value));
           return fieldShape(name.value, shape);
         });
-        return object([['fields: ', object(fields)], ...(table.otherFieldsOf(type) ? ['open: true'] : inexact)]);
+        return object([
+          ['fields: ', object(fields)],
+          ...(patterned ?? (table.otherFieldsOf(type) ? ['open: true'] : inexact)),
+        ]);
       }
       default:
         return keptWhole;

@@ -17,6 +17,7 @@ export class TypeTable {
   private readonly approximations = new Map<Type, Type>();
   private readonly openObjects = new Map<Type, OtherFields>();
   private readonly inexactObjects = new Set<Type>();
+  private readonly patterns = new Map<Type, readonly string[]>();
 
   constructor(declarations: readonly TypeDeclaration[]) {
     for (const { name, type } of declarations) this.named.set(name.value, { key: name.value, wish: name.value, type });
@@ -41,6 +42,7 @@ export class TypeTable {
     const approximation = approximate(type.schema, type.span, {
       open: (object, others) => this.openObjects.set(object, others),
       inexact: (object) => this.inexactObjects.add(object),
+      patterned: (object, patterns) => this.patterns.set(object, patterns),
       declare: (name, define) => {
         const entry = { key: `#${this.named.size}`, wish: owner + capitalized(name || 'Node'), type };
         this.named.set(entry.key, entry);
@@ -55,6 +57,10 @@ export class TypeTable {
 
   otherFieldsOf(type: Type): OtherFields | undefined {
     return this.openObjects.get(type);
+  }
+
+  patternsOf(type: Type): readonly string[] | undefined {
+    return this.patterns.get(type);
   }
 
   /** Whether a value may fit an object or a union although it has fields that none of it names. */
