@@ -24,7 +24,7 @@ export const bugs: Record<string, Bug> = {
   },
   'erase-failed-run': {
     file: 'runtime/host/replacement.ts',
-    right: "member.row.status === 'Failed'",
+    right: "holder.row.status === 'Failed'",
     wrong: 'false',
     breaks: 'promise 1',
   },
