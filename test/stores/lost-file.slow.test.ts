@@ -71,6 +71,18 @@ async function expectLost(engine, reason) {
 
 describe('an open SQLite database', () => {
   it.each([
+    ['-wal file was deleted', (path) => remove(path, ['-wal'])],
+    ['-shm file was deleted', (path) => remove(path, ['-shm'])],
+    ['-wal file was cut short', (path) => cut(`${path}-wal`, 40)],
+  ])('stops when its %s in a folder that had long been unchanged', async (reason, harm) => {
+    const { path, engine } = await inUse();
+    await new Promise((resolve) => setTimeout(resolve, 2100));
+    await start(engine, 'later');
+    harm(path);
+    await expectLost(engine, reason);
+  });
+
+  it.each([
     ['file', (path) => remove(path, [''])],
     ['three files', (path) => remove(path, three)],
     ['folder', (path) => fs.rmSync(dirname(path), { recursive: true })],
@@ -175,18 +187,21 @@ describe('an open SQLite database', () => {
     await vi.waitFor(() => expect(engine.count()).rejects.toThrow('a backup was restored into it'), 30_000);
   });
 
-  it('is checked before and after each commit, and by reads only every 100 ms', async () => {
+  it('is checked after each commit, before one that follows a pause, and by reads only every 100 ms', async () => {
     const { engine } = await inUse();
     const checks = vi.spyOn(FileGuard.prototype, 'check');
     const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 1000);
     onTestFinished(() => void vi.restoreAllMocks());
     for (let read = 0; read < 20; read++) await engine.count();
     expect(checks).toHaveBeenCalledTimes(1);
+    now.mockReturnValue(performance.now() + 1);
     await start(engine, 'more');
     expect(checks).toHaveBeenCalledTimes(3);
+    await start(engine, 'at once');
+    expect(checks).toHaveBeenCalledTimes(4);
     now.mockReturnValue(performance.now() + 101);
     await engine.count();
-    expect(checks).toHaveBeenCalledTimes(4);
+    expect(checks).toHaveBeenCalledTimes(5);
   });
 
   it('stops when all three files are overwritten with earlier copies, and leaves those', async () => {

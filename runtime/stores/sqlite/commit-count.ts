@@ -1,5 +1,8 @@
 import type { Database, Statement } from 'better-sqlite3';
 
+/** Counting writes a page, so commits that follow within this many milliseconds count as one. */
+const countInterval = 5;
+
 interface Commit {
   readonly identity: string;
   readonly count: number;
@@ -8,12 +11,13 @@ interface Commit {
 
 /**
  * Notices a restore through SQLite's backup API, which to the files is one more commit. It changes the schema cookie, as
- * a `VACUUM` does, but it also takes back the count that each of our commits raises.
+ * a `VACUUM` does, but it also takes back the count that our commits raise.
  */
 export class CommitCount {
   private readonly readCookie: Statement;
   private readonly raise: Statement<{ cookie: number }, Commit>;
   private last: Commit | undefined;
+  private raisedAt = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly database: Database) {
     this.readCookie = database.prepare('PRAGMA schema_version').pluck();
@@ -24,12 +28,16 @@ export class CommitCount {
 
   /** Counts the open transaction, which `commit` ends. */
   count(commit: () => void): void {
-    const raised = this.raise.get({ cookie: Number(this.readCookie.get()) });
+    const now = performance.now();
+    const isDue = now - this.raisedAt >= countInterval;
+    const raised = isDue ? this.raise.get({ cookie: Number(this.readCookie.get()) }) : undefined;
     commit();
+    if (!raised) return;
     this.last = raised;
+    this.raisedAt = now;
   }
 
-  /** Whether the database still holds this connection's last commit. */
+  /** Whether the database still holds the last commit that this connection counted. */
   isIntact(): boolean {
     const { last, database } = this;
     if (!last) return true;

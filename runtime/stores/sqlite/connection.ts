@@ -25,7 +25,7 @@ export class Connection {
   /** Takes the write lock. */
   begin(): void {
     // A commit would write into a file that was overwritten, and hide that a log was cut short.
-    this.file.check();
+    this.file.checkForWrite();
     // A file that was opened for reading stays so, even once it may be written.
     if (this.wasReadOnly && !this.hasCommitted && !this.value('PRAGMA query_only')) {
       this.file.close();

@@ -1,6 +1,10 @@
 import { type BigIntStats, renameSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { type LogIndex, RawDatabase } from './raw-database.js';
 import { isSameFile, statOf } from './raw-file.js';
+
+/** In milliseconds. Two changes that are closer may get one time. */
+const coarsestFileTime = 2000;
 
 /** The database file when it was last known to hold only what SQLite wrote. */
 interface Content {
@@ -21,6 +25,8 @@ export class FileGuard {
   private readonly log: BigIntStats | undefined;
   private readonly shm: BigIntStats | undefined;
   private content: Content;
+  /** As last seen, if any further change would show in it. */
+  private folderChangedAt: bigint | undefined;
 
   constructor(
     /** Absolute, as the user named it. */
@@ -42,7 +48,7 @@ export class FileGuard {
   /** What has become of the database, if anything has. */
   check(): string | undefined {
     const index = this.raw.index();
-    const [file, log, shm] = this.stats();
+    const [file, log, shm] = this.hasSameNames() ? [statOf(this.path), this.log, this.shm] : this.stats();
     const named = this.name === this.path ? file : statOf(this.name);
     if (!file || !named) return 'its file was deleted or moved';
     if (!isSameFile(file, this.file) || !isSameFile(named, this.file)) return 'its file was replaced';
@@ -50,7 +56,7 @@ export class FileGuard {
     if (!isSameFile(log, this.log)) return `its -wal file was ${log ? 'replaced' : 'deleted or moved'}`;
     if (!isSameFile(shm, this.shm)) return `its -shm file was ${shm ? 'replaced' : 'deleted or moved'}`;
     if (this.wentBack(index)) return 'its files were overwritten with older ones';
-    const fault = this.raw.logFault(index, Number(log?.size ?? 0));
+    const fault = this.raw.logFault(index);
     return fault && `its -wal file was ${fault === 'short' ? 'cut short' : 'overwritten'}`;
   }
 
@@ -64,7 +70,7 @@ export class FileGuard {
     const isFileHere = isSameFile(file, this.file);
     const isLogHere = log !== undefined && isSameFile(log, this.log);
     const isShmHere = shm !== undefined && isSameFile(shm, this.shm);
-    if (this.wentBack(index) || (isLogHere && this.raw.logFault(index, Number(log.size)))) return;
+    if (this.wentBack(index) || (isLogHere && this.raw.logFault(index))) return;
 
     const { stat } = this.content;
     const own = isFileHere ? file : this.raw.stat();
@@ -81,6 +87,16 @@ export class FileGuard {
 
   release(): void {
     this.raw.release();
+  }
+
+  /** Spares a `stat` of the log, after which Linux gives the next write a new time, and so a slower fsync. */
+  private hasSameNames(): boolean {
+    const now = Date.now();
+    const changedAt = statOf(dirname(this.path))?.ctimeMs;
+    if (changedAt !== undefined && changedAt === this.folderChangedAt) return true;
+    this.folderChangedAt =
+      changedAt !== undefined && now - Number(changedAt) > coarsestFileTime ? changedAt : undefined;
+    return false;
   }
 
   private stats(): (BigIntStats | undefined)[] {

@@ -9,6 +9,8 @@ import { type OpenOptions, openDatabase } from './open.js';
 
 /** For how many milliseconds reads rely on the last check. */
 const checkInterval = 100;
+/** And writes. It is less than a transaction takes, during which nothing is checked either. */
+const betweenTransactions = 0.2;
 
 /** Left to itself, the driver would close these as the process ends, with no check. */
 const unclosed = new Set<OpenFile>();
@@ -30,6 +32,7 @@ export class OpenFile {
   private readonly lastToClose: Database.Database | undefined;
   private readonly commitCount: CommitCount | undefined;
   private loss: DatabaseLost | undefined;
+  private filesCheckedAt = Number.NEGATIVE_INFINITY;
   private checkedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -67,6 +70,12 @@ export class OpenFile {
     const reason = this.database.open ? this.guard?.check() : undefined;
     if (reason) this.giveUp(reason);
     if (this.loss) throw this.loss;
+    this.filesCheckedAt = performance.now();
+  }
+
+  /** In a run of transactions, the check after one is also the check before the next. */
+  checkForWrite(): void {
+    if (this.loss || performance.now() - this.filesCheckedAt > betweenTransactions) this.check();
   }
 
   /** Throws if a backup was restored into the database. Only under the write lock does that hold until a commit. */

@@ -51,10 +51,14 @@ export class RawDatabase {
   }
 
   /** What is wrong with the log, if it should hold commits that are nowhere else. `index` was read before `size`. */
-  logFault(index: LogIndex | undefined, size: number): 'short' | 'foreign' | undefined {
+  logFault(index: LogIndex | undefined, size?: number): 'short' | 'foreign' | undefined {
     if (!index?.neededBytes) return undefined;
     const isForeign = this.log?.read(wordBytes.subarray(0, 32)).length === 32 && salts[2] !== index.salt;
-    const fault = isForeign ? 'foreign' : size < index.neededBytes ? 'short' : undefined;
+    const isShort =
+      size === undefined
+        ? this.log?.read(wordBytes.subarray(0, 1), index.neededBytes - 1).length === 0
+        : size < index.neededBytes;
+    const fault = isForeign ? 'foreign' : isShort ? 'short' : undefined;
     // Another process may have started the log again meanwhile.
     return fault && this.index()?.checkpoint === index.checkpoint ? fault : undefined;
   }
