@@ -6,7 +6,7 @@ import { rangeOf, spanIn, treeOf } from '../parse/expression.js';
 import { unwrapped } from './access.js';
 import type { Checking } from './declarations.js';
 import { namesIn } from './expression-syntax.js';
-import { isMixed, operandsOf } from './url-operands.js';
+import { isMixed, operandsOf, sketch } from './url-operands.js';
 
 export function reads(value: Value, ...names: string[]): boolean {
   return expressionsIn(value).some((expression) => namesIn(expression).some(({ name }) => names.includes(name)));
@@ -98,11 +98,6 @@ function objectionToPath(expression: Expression, url: Value | undefined): string
     call?.expression.getText() === 'path' && namesIn(expression).filter(({ name }) => name === 'path').length === 1;
   if (!isAlone) return 'must be called, and stand alone in its ${ }';
   const parts = url.kind === 'template' ? url.parts : [];
-  const before = parts.slice(0, parts.indexOf(expression)).map((part) => (typeof part === 'string' ? part : 'x'));
-  return before
-    .join('')
-    .replace(/:\/\/+/, '')
-    .includes('/')
-    ? undefined
-    : 'cannot stand before the path begins';
+  const before = sketch(parts.slice(0, parts.indexOf(expression))).replace(/:\/\/+/, '');
+  return before.includes('/') ? undefined : 'cannot stand before the path begins';
 }

@@ -19,8 +19,8 @@ export interface Engine {
   describe(instance: InstanceRef): Promise<InstanceDescription>;
   /** Waits for the end of the instance that has the id now, through `continueAsNew`. Rejects with the signal's reason. */
   result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult>;
-  /** Looks for the result once. An engine that has it lets a caller wait for one instance in several calls. */
-  peek?(instance: ResultRef): Promise<ResultSoFar>;
+  /** Looks for the result once, so that a caller can wait for one instance in several calls. */
+  peek(instance: ResultRef): Promise<ResultSoFar>;
   /** Events of the current run, in order. A page has at most `pageBytes`, or else one event. */
   history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
   /** Newest first, and bounded in the same way. `cursor` is the `next` of the page before. */

@@ -1,8 +1,7 @@
 import { formatDuration, optionToMillis } from '../data/duration.js';
 import { InvalidData, ResultTimeout, WorkflowFailed } from '../data/errors.js';
 import type { Json } from '../data/json.js';
-import { isFinal } from '../data/status.js';
-import type { Engine, InstanceRef, InstanceResult, ResultRef, ResultSoFar } from './engine.js';
+import type { Engine, InstanceRef, InstanceResult } from './engine.js';
 import { checkOptions, quote } from './options.js';
 import { withTimeLimit } from './time-limit.js';
 import type { ResultOptions } from './types.js';
@@ -28,12 +27,7 @@ async function waitWithin(engine: Engine, instance: InstanceRef, options: Result
     new ResultTimeout(`Instance ${quote(instance.id)} has not ended within ${formatDuration(millis)}`);
   if (millis > 0) return withTimeLimit({ millis, reason, signal }, (limited) => engine.result(instance, limited));
   // No engine could answer in no time, so zero means: look once, and do not wait.
-  const { result } = await peekResult(engine, instance, signal);
+  const { result } = await engine.peek(instance);
   if (!result) throw reason();
   return result;
-}
-
-export async function peekResult(engine: Engine, instance: ResultRef, signal?: AbortSignal): Promise<ResultSoFar> {
-  if (engine.peek) return engine.peek(instance);
-  return isFinal((await engine.describe(instance)).status) ? { result: await engine.result(instance, signal) } : {};
 }

@@ -45,6 +45,10 @@ export interface ParentLink {
 
 export const mostUnreadShown = 20;
 
+export function firstRunIdOf({ runId }: { readonly runId: string }, details: Details): string {
+  return details.firstRunId ?? runId;
+}
+
 export function unreadCount(details: Details): number {
   return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0);
 }

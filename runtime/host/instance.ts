@@ -2,7 +2,7 @@ import type { RecordedEvent } from '../core/history.js';
 import type { Json } from '../data/json.js';
 import { isFinal } from '../data/status.js';
 import type { InstanceRow, InstanceWrite, PayloadName } from '../stores/store.js';
-import type { Details } from './details.js';
+import { type Details, firstRunIdOf } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
 import { Inbox } from './inbox.js';
 import type { Session } from './session.js';
@@ -43,7 +43,7 @@ export class Instance {
   }
 
   get firstRunId(): string {
-    return this.details.firstRunId ?? this.row.runId;
+    return firstRunIdOf(this.row, this.details);
   }
 
   get isFinished(): boolean {

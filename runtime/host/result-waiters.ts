@@ -2,7 +2,7 @@ import type { InstanceResult, ResultRef, ResultSoFar } from '../client/engine.js
 import { isNamedBy, notFound } from '../client/refusals.js';
 import type { PastResult, Store, StoredResult } from '../stores/store.js';
 import { DatabaseLost, StoreError } from '../stores/store-error.js';
-import type { Details } from './details.js';
+import { firstRunIdOf } from './details.js';
 import type { Platform } from './platform.js';
 
 interface Waiter {
@@ -139,8 +139,7 @@ export class ResultWaiters {
 /** `holder` is the instance that has the id now, which may have replaced the one that is asked for. */
 export async function readResult(store: Store, ref: ResultRef, holder: StoredResult | undefined): Promise<ResultSoFar> {
   if (holder && isNamedBy(holder, ref)) {
-    const run =
-      holder.runId === ref.run ? ref.run : ((JSON.parse(holder.details) as Details).firstRunId ?? holder.runId);
+    const run = holder.runId === ref.run ? ref.run : firstRunIdOf(holder, JSON.parse(holder.details));
     if (run === (ref.run ?? run)) return { run, result: holder.result && JSON.parse(holder.result) };
   }
   const past = ref.run === undefined ? undefined : await store.pastResult(ref.id, ref.run);

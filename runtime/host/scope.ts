@@ -1,7 +1,8 @@
 import { isFinal, statuses } from '../data/status.js';
-import type { Claim, Claimant, InstanceRow, Outlook, Store } from '../stores/store.js';
-import type { Details } from './details.js';
+import type { Claim, Claimant, InstanceRow, ListPosition, Outlook, Store } from '../stores/store.js';
+import { type Details, firstRunIdOf } from './details.js';
 import { recordedEvents } from './reads.js';
+import { readRows } from './row-pages.js';
 import type { Tick } from './tick.js';
 
 /** What other processes did to its instances is found by reading this many of them in turn, with each look. */
@@ -28,15 +29,15 @@ export class Scope {
   }
 
   /** An instance that takes the id of the first is somebody else's. */
-  has({ id, runId }: InstanceRow, { firstRunId = runId }: Details): boolean {
-    return this.members.has(id) && (id !== this.root || firstRunId === this.rootRunId);
+  has(row: InstanceRow, details: Details): boolean {
+    return this.members.has(row.id) && (row.id !== this.root || firstRunIdOf(row, details) === this.rootRunId);
   }
 
   /** Adds what the instance had started or sent to before this engine took it up. */
   async findEarlierMembers(): Promise<void> {
     for (const [id, reachesOthers] of this.members) {
       const row = await this.store.find(id);
-      if (row && id === this.root) this.rootRunId = (JSON.parse(row.details) as Details).firstRunId ?? row.runId;
+      if (row && id === this.root) this.rootRunId = firstRunIdOf(row, JSON.parse(row.details));
       this.see(id, row);
       if (!row) continue;
       for (const child of await this.childrenOf(id)) this.started(id, child);
@@ -106,11 +107,13 @@ export class Scope {
   }
 
   private async childrenOf(parentId: string): Promise<string[]> {
-    const children: InstanceRow[] = [];
-    for (let found = -1; found < children.length; ) {
-      found = children.length;
-      children.push(...(await this.store.list({ parentId, status: unfinished }, children.at(-1), pageSize)));
-    }
-    return children.map(({ id }) => id);
+    const ids: string[] = [];
+    let after: ListPosition | undefined;
+    do {
+      const { rows, next } = await readRows(this.store, { parentId, status: unfinished }, after, pageSize);
+      ids.push(...rows.map(({ id }) => id));
+      after = next;
+    } while (after);
+    return ids;
   }
 }

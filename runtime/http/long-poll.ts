@@ -1,5 +1,4 @@
 import type { Engine, ResultRef, ResultSoFar } from '../client/engine.js';
-import { peekResult } from '../client/result.js';
 import { withTimeLimit } from '../client/time-limit.js';
 import { optionToMillis } from '../data/duration.js';
 import { defaultWait, longestWait } from './protocol.js';
@@ -19,7 +18,7 @@ export async function pollResult(
   millis: number,
   signal: AbortSignal,
 ): Promise<ResultSoFar> {
-  const seen = await peekResult(engine, instance);
+  const seen = await engine.peek(instance);
   if (seen.result || millis === 0) return seen;
   try {
     const limit = { millis, reason: () => timeIsUp, signal };
