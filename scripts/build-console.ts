@@ -1,4 +1,4 @@
-/** Bundles the console's browser code into one module of dist/, which runtime/http/console/assets.ts serves. */
+/** Bundles the console's browser code into one module of dist/, which runtime/console/assets.ts serves. */
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
@@ -7,8 +7,8 @@ import { build } from 'esbuild';
 import { colourRules, fontFamily, type Palette, palettes, shapeRules } from '../runtime/diagram/style.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const source = join(root, 'runtime/http/console/app');
-const target = join(root, 'dist/runtime/http/console/bundle.js');
+const source = join(root, 'runtime/console/app');
+const target = join(root, 'dist/runtime/console/bundle.js');
 
 /** The diagram's own rules, with its palette as the variables that the rest of the console uses. */
 function diagramStyles(): string {

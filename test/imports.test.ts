@@ -39,7 +39,9 @@ function forbidden(files, pattern) {
 
 describe('imports point one way', () => {
   it('the runtime knows nothing of the compiler', () => {
-    expect(forbidden(filesIn('runtime'), /^(compiler\/|ts-morph|yaml$|handlebars|commander)/)).toEqual([]);
+    expect(forbidden(filesIn('runtime'), /^(compiler\/|ts-morph|handlebars)/)).toEqual([]);
+    const library = filesIn('runtime').filter((file) => !file.startsWith('runtime/cli/'));
+    expect(forbidden(library, /^(runtime\/cli\/|yaml$|commander|jiti)/)).toEqual([]);
   });
 
   it("the compiler's passes touch neither the disk nor the runtime, but for its plain data and drawing", () => {
@@ -66,7 +68,7 @@ describe('imports point one way', () => {
     const reached = reachedFrom('generated/client.ts', 'runtime/remote.ts', 'runtime/index.ts');
     expect(reached).toContain('runtime/client/handle.ts');
     const heavy =
-      /^(compiler\/|generated\/workflows\/|runtime\/(core|host|diagram|http\/console|stores\/\w+)\/|better-sqlite3|pg$|hono|ajv$|@temporalio|@dapr|@microsoft)/;
+      /^(compiler\/|generated\/workflows\/|runtime\/(core|host|diagram|console|stores\/\w+)\/|better-sqlite3|pg$|hono|ajv$|@temporalio|@dapr|@microsoft)/;
     expect(reached.filter((file) => heavy.test(file))).toEqual([]);
   });
 });

@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import { didYouMean, listOf } from '../diagnostics/words.js';
+import { didYouMean, listOf } from '../../runtime/data/words.js';
 import type { Span } from '../model/source.js';
 import type { Expression } from '../model/value.js';
 import { rangeOf, spanIn, treeOf } from '../parse/expression.js';

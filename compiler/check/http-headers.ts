@@ -1,5 +1,5 @@
 import { objectionToFields } from '../../runtime/data/content-type.js';
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Http } from '../model/project.js';
 import type { Entry } from '../model/value.js';
 import type { Checking } from './declarations.js';

@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Expression, Value } from '../model/value.js';
 import { expressionsIn } from '../model/walk.js';
 import { rangeOf, spanIn, treeOf } from '../parse/expression.js';

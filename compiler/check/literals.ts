@@ -1,7 +1,7 @@
 import { parseDuration } from '../../runtime/data/duration.js';
 import { checkInstanceId } from '../../runtime/data/instance-id.js';
 import { parseTime } from '../../runtime/data/time.js';
-import { didYouMean } from '../diagnostics/words.js';
+import { didYouMean } from '../../runtime/data/words.js';
 import type { Span } from '../model/source.js';
 import type { Tools } from './table.js';
 

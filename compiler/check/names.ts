@@ -1,4 +1,4 @@
-import { didYouMean, quote } from '../diagnostics/words.js';
+import { didYouMean, quote } from '../../runtime/data/words.js';
 import type { Workflow } from '../model/project.js';
 import type { Span, Token } from '../model/source.js';
 import type { Entry } from '../model/value.js';

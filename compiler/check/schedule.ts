@@ -1,6 +1,6 @@
 import { CronPattern } from 'croner';
 import { Crontab } from '../../runtime/data/crontab.js';
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import { invalidValue } from '../model/invalid.js';
 import type { Schedule, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';

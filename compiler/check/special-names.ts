@@ -1,5 +1,5 @@
+import { quote } from '../../runtime/data/words.js';
 import type { Report } from '../diagnostics/catalogue.js';
-import { quote } from '../diagnostics/words.js';
 import type { Namespace } from '../model/project.js';
 import type { Branch } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';

@@ -1,5 +1,5 @@
+import { closest, didYouMean } from '../../runtime/data/words.js';
 import type { Report } from '../diagnostics/catalogue.js';
-import { closest, didYouMean } from '../diagnostics/words.js';
 import type { Token } from '../model/source.js';
 import type { Notes } from '../parse/notes.js';
 import type { Repairs } from './repairs.js';

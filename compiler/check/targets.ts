@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import { invalidValue, isInvalid } from '../model/invalid.js';
 import type { EventDeclaration, Workflow } from '../model/project.js';
 import type { Span } from '../model/source.js';

@@ -1,4 +1,4 @@
-import { shorten } from '../diagnostics/words.js';
+import { shorten } from '../../runtime/data/words.js';
 import { invalidType } from '../model/invalid.js';
 import type { TypeDeclaration } from '../model/project.js';
 import type { Span } from '../model/source.js';

@@ -1,5 +1,5 @@
 import { parseDuration } from '../../runtime/data/duration.js';
-import { closest } from '../diagnostics/words.js';
+import { closest } from '../../runtime/data/words.js';
 import { isInvalid } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Retry } from '../model/step.js';

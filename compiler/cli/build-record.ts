@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { installationStamp } from '../../runtime/cli/installation.js';
 import type { Diagnostic } from '../diagnostics/index.js';
-import { installationStamp } from './installation.js';
 import { isGenerated, type Output } from './output-folder.js';
 import type { DiskSources } from './sources.js';
 import { writeFiles } from './write-files.js';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { Failure } from './failure.js';
-import { readBytes } from './text-file.js';
+import { Failure } from '../../runtime/cli/failure.js';
+import { readBytes } from '../../runtime/cli/text-file.js';
 import type { FileChanges } from './write-files.js';
 
 /** From a path under the output folder to its text. */

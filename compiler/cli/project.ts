@@ -1,12 +1,14 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Failure } from '../../runtime/cli/failure.js';
+import type { Settings } from '../../runtime/cli/settings.js';
+import { counted, note, wantsColor } from '../../runtime/cli/terminal.js';
 import type { Diagnostic } from '../diagnostics/index.js';
 import type { Project } from '../model/project.js';
 import { readBuildRecord, saveBuildRecord, stillHolds } from './build-record.js';
-import { Failure } from './failure.js';
 import { type Output, outputChanges, surveyOutput } from './output-folder.js';
-import type { Settings } from './settings.js';
 import { type DiskSources, readSources } from './sources.js';
-import { counted, note, wantsColor } from './terminal.js';
 import { type FileChanges, writeFiles } from './write-files.js';
 
 export interface Compiled {
@@ -33,6 +35,21 @@ export async function compileProject({ definitions }: Pick<Settings, 'definition
 /** Brings the generated folder up to date. Prints the diagnostics on stderr, and throws if one is an error. */
 export async function buildProject(settings: Settings): Promise<void> {
   (await planBuild(settings, readSources(settings.definitions))).apply();
+}
+
+/** Compiles into a folder that lasts while `use` runs, and leaves the project as it is. */
+export async function withFreshOutput<Result>(
+  settings: Settings,
+  use: (out: string) => Promise<Result>,
+): Promise<Result> {
+  const { files } = await compileProject(settings);
+  const folder = mkdtempSync(join(tmpdir(), 'wfc-'));
+  try {
+    writeFiles(new Map([...files].map(([path, text]) => [join(folder, path), text])));
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 /** Finds what a build would change. It loads the compiler only if something differs from the last build. */

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, resolve, sep } from 'node:path';
+import { Failure } from '../../runtime/cli/failure.js';
+import { readText } from '../../runtime/cli/text-file.js';
 import type { Sources } from '../compile.js';
-import { Failure } from './failure.js';
-import { readText } from './text-file.js';
 
 export interface DiskSources extends Sources {
   /** What `read` has answered so far: the other files on which a build depends, present or not. */

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { explain } from './failure.js';
-import { fileStamp } from './installation.js';
+import { explain } from '../../runtime/cli/failure.js';
+import { fileStamp } from '../../runtime/cli/installation.js';
+import { printError } from '../../runtime/cli/terminal.js';
 import { type DiskSources, listDefinitions, readSources } from './sources.js';
-import { printError } from './terminal.js';
 
 // Polling sees what file events miss: an editor's save by renaming, a replaced folder, a mounted volume.
 const pollMillis = 200;

@@ -1,8 +1,8 @@
 import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { explain, Failure } from '../../runtime/cli/failure.js';
+import { readBytes } from '../../runtime/cli/text-file.js';
 import { makeFolder } from '../../runtime/disk/make-folder.js';
-import { explain, Failure } from './failure.js';
-import { readBytes } from './text-file.js';
 
 /** From a path to its new text, or to `undefined` for a file to remove. */
 export type FileChanges = ReadonlyMap<string, string | undefined>;

@@ -1,5 +1,5 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { EventDeclaration, Workflow } from '../model/project.js';
 import type { Change } from './change.js';
 import { TypeComparison } from './compare-types.js';

@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Entry } from '../model/value.js';
 import type { Change } from './change.js';
 import type { Owner } from './compare-steps.js';

@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Owner, StepComparison } from './compare-steps.js';
 import { contents } from './describe.js';
 import type { NamedList } from './parts.js';

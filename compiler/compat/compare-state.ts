@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Change } from './change.js';
 import { TypeComparison } from './compare-types.js';
 import { keyChange } from './compare-values.js';

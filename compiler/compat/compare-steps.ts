@@ -1,5 +1,5 @@
+import { quote } from '../../runtime/data/words.js';
 import type { Remedy } from '../diagnostics/codes/compat.js';
-import { quote } from '../diagnostics/words.js';
 import { isRemark } from '../model/remarks.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';

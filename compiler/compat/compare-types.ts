@@ -1,5 +1,5 @@
 import { formatPath } from '../../runtime/data/json.js';
-import { quote, shorten } from '../diagnostics/words.js';
+import { quote, shorten } from '../../runtime/data/words.js';
 import type { Workflow } from '../model/project.js';
 import type { Span } from '../model/source.js';
 import type { Field, Primitive, Type } from '../model/type.js';

@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
 import { eventChange, eventOf } from './callers.js';

@@ -1,6 +1,6 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
+import { quote } from '../../runtime/data/words.js';
 import type { Remedy } from '../diagnostics/codes/compat.js';
-import { quote } from '../diagnostics/words.js';
 import type { Value } from '../model/value.js';
 import type { Change } from './change.js';
 import type { Owner } from './compare-steps.js';

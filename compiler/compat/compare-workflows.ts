@@ -1,6 +1,6 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
+import { quote } from '../../runtime/data/words.js';
 import { canComplete } from '../check/flow.js';
-import { quote } from '../diagnostics/words.js';
 import type { Handler, Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { stepsIn } from '../model/walk.js';

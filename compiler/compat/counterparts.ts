@@ -1,6 +1,6 @@
+import { quote } from '../../runtime/data/words.js';
 import type { Misfit } from '../diagnostics/codes/compat.js';
 import { type Problem, problem } from '../diagnostics/index.js';
-import { quote } from '../diagnostics/words.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';

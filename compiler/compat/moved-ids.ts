@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import { isRemark } from '../model/remarks.js';
 import type { Step } from '../model/step.js';
 import type { Change } from './change.js';

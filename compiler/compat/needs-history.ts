@@ -1,5 +1,5 @@
 import { parseDuration } from '../../runtime/data/duration.js';
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import { mayThrow, traitsOf } from '../emit/expressions/traits.js';
 import type { Boundary, Retry, Step } from '../model/step.js';
 import type { Type } from '../model/type.js';

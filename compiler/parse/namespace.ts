@@ -1,4 +1,4 @@
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { ActivityDeclaration, ErrorDeclaration, Namespace, TypeDeclaration, Workflow } from '../model/project.js';
 import { parseActivity } from './activity.js';
 import { assignIds } from './ids.js';

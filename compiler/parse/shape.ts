@@ -1,6 +1,6 @@
 import { Ajv, type ErrorObject } from 'ajv';
+import { closest, quote } from '../../runtime/data/words.js';
 import schema from '../../schemas/workflow.schema.json' with { type: 'json' };
-import { closest, quote } from '../diagnostics/words.js';
 import type { Span } from '../model/source.js';
 import { entriesOf, type Reading } from './reading.js';
 import { synonyms } from './synonyms.js';

@@ -1,4 +1,4 @@
-import { listOf, quote } from '../diagnostics/words.js';
+import { listOf, quote } from '../../runtime/data/words.js';
 import type { Step } from '../model/step.js';
 import type { Reading } from './reading.js';
 import type { Shape } from './shape.js';

@@ -1,4 +1,4 @@
-import { closest } from '../diagnostics/words.js';
+import { closest } from '../../runtime/data/words.js';
 import { invalidStep, invalidValue } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { Boundary, Branch, Catch, Modifiers, Step, StepKind } from '../model/step.js';

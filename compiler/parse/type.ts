@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { closest } from '../diagnostics/words.js';
+import { closest } from '../../runtime/data/words.js';
 import { invalidType } from '../model/invalid.js';
 import { type Field, primitives, type Type } from '../model/type.js';
 import { parseJsonSchema } from './json-schema.js';

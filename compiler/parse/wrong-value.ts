@@ -1,4 +1,4 @@
-import { quote, shorten } from '../diagnostics/words.js';
+import { quote, shorten } from '../../runtime/data/words.js';
 import type { Reading } from './reading.js';
 import { isEmpty, type YamlNode } from './yaml/node.js';
 

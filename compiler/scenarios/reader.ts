@@ -1,7 +1,7 @@
 import { parseDuration } from '../../runtime/data/duration.js';
 import type { Json } from '../../runtime/data/json.js';
+import { closest, quote } from '../../runtime/data/words.js';
 import type { Report } from '../diagnostics/catalogue.js';
-import { closest, quote } from '../diagnostics/words.js';
 import type { Namespace } from '../model/project.js';
 import type { Span } from '../model/source.js';
 import { isExact } from '../parse/value.js';

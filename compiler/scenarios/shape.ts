@@ -1,7 +1,7 @@
 import { Ajv, type ErrorObject } from 'ajv';
+import { closest, quote, shorten } from '../../runtime/data/words.js';
 import schema from '../../schemas/scenario.schema.json' with { type: 'json' };
 import type { Report } from '../diagnostics/catalogue.js';
-import { closest, quote, shorten } from '../diagnostics/words.js';
 import { fieldOf, isEmpty, toPlain, type YamlNode } from '../parse/yaml/node.js';
 
 const validate = new Ajv({ allErrors: true, verbose: true, strict: false }).compile(schema);

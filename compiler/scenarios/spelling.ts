@@ -1,9 +1,10 @@
+import { suggestsText } from '../../runtime/data/digits.js';
 import type { Report } from '../diagnostics/catalogue.js';
 import { TypeTable } from '../emit/types/table.js';
 import type { Namespace } from '../model/project.js';
 import type { Type } from '../model/type.js';
 import { fieldOf, type YamlNode, type YamlScalar } from '../parse/yaml/node.js';
-import { losesSpelling, suggestsText } from '../parse/yaml/spelling.js';
+import { losesSpelling } from '../parse/yaml/spelling.js';
 
 /** Reports the data of a scenario that YAML would change from the text that was meant, as the build does for a step's. */
 export function checkSpelling(root: YamlNode, namespace: Namespace, report: Report): void {

@@ -1,5 +1,5 @@
 import type { ts } from 'ts-morph';
-import { shorten } from '../diagnostics/words.js';
+import { shorten } from '../../runtime/data/words.js';
 import type { TypeLabel } from '../emit/origin.js';
 import { fieldName } from '../emit/printer/literals.js';
 import { generatedPathOf } from './program.js';

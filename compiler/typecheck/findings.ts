@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
+import { quote } from '../../runtime/data/words.js';
 import { type Code, type Details, type Problem, problem } from '../diagnostics/catalogue.js';
-import { quote } from '../diagnostics/words.js';
 import type { Span } from '../model/source.js';
 import type { Describer } from './describe.js';
 import type { SourceMap } from './source-map.js';

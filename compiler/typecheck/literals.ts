@@ -1,7 +1,7 @@
 import type { ts } from 'ts-morph';
 import { checkedStrings, formatOf } from '../../runtime/data/formats.js';
 import type { Json } from '../../runtime/data/json.js';
-import { quote } from '../diagnostics/words.js';
+import { quote } from '../../runtime/data/words.js';
 import type { DeclaredType } from '../emit/origin.js';
 import type { TypeTable } from '../emit/types/table.js';
 import { validatorFor } from '../emit/types/validators-file.js';

@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import { formatPath } from '../../runtime/data/json.js';
-import { closest, didYouMean } from '../diagnostics/words.js';
+import { closest, didYouMean } from '../../runtime/data/words.js';
 import type { Findings } from './findings.js';
 import {
   fieldOf,

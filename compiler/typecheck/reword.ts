@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import { didYouMean } from '../diagnostics/words.js';
+import { didYouMean } from '../../runtime/data/words.js';
 import { withoutParentheses } from '../emit/expressions/syntax.js';
 import type { Findings } from './findings.js';
 import { explainMisfit } from './misfit.js';

@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import { shorten } from '../diagnostics/words.js';
+import { shorten } from '../../runtime/data/words.js';
 import type { Mark, Origin, Role } from '../emit/origin.js';
 import type { Span } from '../model/source.js';
 import type { Value } from '../model/value.js';

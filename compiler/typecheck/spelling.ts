@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import { suggestsText } from '../parse/yaml/spelling.js';
+import { suggestsText } from '../../runtime/data/digits.js';
 import type { Findings } from './findings.js';
 import { isAny, isString, isUnknown, membersOf } from './types.js';
 

@@ -1,7 +1,7 @@
 import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
-import { describeDetails } from '../../compiler/cli/instances/wording.js';
 import { outcomeOfResult, outcomeOfThrow } from '../../runtime/activities/outcome.js';
+import { describeDetails } from '../../runtime/cli/instances/wording.js';
 import { causeLines } from '../../runtime/data/causes.js';
 import { DatalessError, DeclaredError } from '../../runtime/data/declared-error.js';
 import { WorkflowFailed } from '../../runtime/data/errors.js';

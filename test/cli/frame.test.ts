@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { commands } from '../../compiler/cli/commands.js';
-import { readJsonArgument } from '../../compiler/cli/json-argument.js';
+import { compilerCommands } from '../../compiler/cli/commands.js';
 import { readSources } from '../../compiler/cli/sources.js';
-import { oneLine, printable } from '../../compiler/cli/terminal.js';
-import { readText } from '../../compiler/cli/text-file.js';
 import { writeFiles } from '../../compiler/cli/write-files.js';
+import { operatingCommands } from '../../runtime/cli/commands.js';
+import { readJsonArgument } from '../../runtime/cli/json-argument.js';
+import { oneLine, printable } from '../../runtime/cli/terminal.js';
+import { readText } from '../../runtime/cli/text-file.js';
 import { launchWfc, readTree, repository, temporaryProject, wfc, writeProjectFiles } from '../support/cli.js';
 import { ask, expectRefusal } from './support.js';
 
@@ -86,7 +87,7 @@ cases: [{ name: large, input: a, expect: { output: 3000000 } }]
   test('the manual names every command and flag', async () => {
     const { Command } = await import('commander');
     const manual = readText(join(repository, 'docs/cli.md'));
-    for (const { name, load } of commands) {
+    for (const { name, load } of [...compilerCommands, ...operatingCommands]) {
       const command = new Command(name);
       (await load()).define(command);
       expect(manual).toContain(`\`wfc ${name}`);

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { parseYamlValue } from '../../compiler/cli/yaml-value.js';
 import { parseScenarios } from '../../compiler/scenarios/index.js';
+import { parseYamlValue } from '../../runtime/cli/yaml-value.js';
 import { memory } from '../../runtime/testing/memory.js';
 import { build, type Definitions, sourcesOf } from '../support/build.js';
 import { httpStub, reply } from '../support/http-stub.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { entriesOf, ongoingOf } from '../../runtime/http/console/app/instance/entries.js';
-import { marksOf } from '../../runtime/http/console/app/instance/marks.js';
+import { entriesOf, ongoingOf } from '../../runtime/console/app/instance/entries.js';
+import { marksOf } from '../../runtime/console/app/instance/marks.js';
 import { drawFiles } from '../graph/projects.js';
 
 function marks(steps: string, progress: object, standing: object = {}) {

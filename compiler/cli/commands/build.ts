@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
-import { exitCodes } from '../failure.js';
+import { exitCodes } from '../../../runtime/cli/failure.js';
+import { addSettings, jsonOption, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
+import { stopRequested } from '../../../runtime/cli/signals.js';
+import { counted, note, oneLine, print, printError, printJson } from '../../../runtime/cli/terminal.js';
 import { planBuild } from '../project.js';
-import { addSettings, jsonOption, resolveSettings, type Settings } from '../settings.js';
-import { stopRequested } from '../signals.js';
 import { type DiskSources, listDefinitions, readSources } from '../sources.js';
-import { counted, note, oneLine, print, printError, printJson } from '../terminal.js';
 import { watchSources } from '../watch.js';
 import type { FileChanges } from '../write-files.js';
 

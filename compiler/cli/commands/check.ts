@@ -1,13 +1,13 @@
 import { type Command, Option } from 'commander';
+import { exitCodes } from '../../../runtime/cli/failure.js';
+import { addSettings, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
+import { counted, note, wantsColor } from '../../../runtime/cli/terminal.js';
 import { compile } from '../../compile.js';
 import { type Format, formats, locate, renderDiagnostics } from '../../diagnostics/index.js';
 import { textsOf } from '../../model/sources.js';
 import { parseScenarios } from '../../scenarios/index.js';
-import { exitCodes } from '../failure.js';
 import { tally } from '../project.js';
-import { addSettings, resolveSettings, type Settings } from '../settings.js';
 import { readSources } from '../sources.js';
-import { counted, note, wantsColor } from '../terminal.js';
 
 export function define(command: Command): void {
   addSettings(command, 'definitions')

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
+import { unknownName } from '../../../runtime/cli/names.js';
+import { addSettings, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
 import { diagramOf } from '../../graph/diagram.js';
 import { mermaidOf } from '../../graph/mermaid.js';
 import { svgOf } from '../../graph/svg.js';
-import { unknownName } from '../names.js';
 import { compileProject } from '../project.js';
-import { addSettings, resolveSettings, type Settings } from '../settings.js';
 
 const formats = ['mermaid', 'svg'] as const;
 

@@ -1,8 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { findPackage, wfcFolder } from '../installation.js';
-import { relativeReference, shellWord } from '../paths.js';
+import { findPackage, wfcFolder } from '../../../runtime/cli/installation.js';
 import {
   addSettings,
   jsonOption,
@@ -10,11 +9,12 @@ import {
   resolveSettings,
   type Settings,
   settingArguments,
-} from '../settings.js';
+} from '../../../runtime/cli/settings.js';
+import { oneLine, print, printJson } from '../../../runtime/cli/terminal.js';
+import { relativeReference, shellWord } from '../paths.js';
 import { listDefinitions } from '../sources.js';
 import * as starter from '../starter.js';
 import { newFile } from '../stubs/new-file.js';
-import { oneLine, print, printJson } from '../terminal.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { addUrlOption, type EngineFlags, withEngine } from '../engine.js';
-import { exitCodes } from '../failure.js';
+import { addUrlOption, type EngineFlags, withEngine } from '../../../runtime/cli/engine.js';
+import { exitCodes } from '../../../runtime/cli/failure.js';
+import { addSettings, jsonOption, resolveSettings } from '../../../runtime/cli/settings.js';
+import { oneLine, print, printJson } from '../../../runtime/cli/terminal.js';
 import { shellWord } from '../paths.js';
 import type { RecoveredFile } from '../recovery/files.js';
 import { instancesOf } from '../recovery/next-steps.js';
 import { planRecovery } from '../recovery/plan.js';
-import { addSettings, jsonOption, resolveSettings } from '../settings.js';
 import { readSources } from '../sources.js';
-import { oneLine, print, printJson } from '../terminal.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {

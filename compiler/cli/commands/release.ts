@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { Failure } from '../../../runtime/cli/failure.js';
+import { unknownName } from '../../../runtime/cli/names.js';
+import { addSettings, jsonOption, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
+import { oneLine, print, printJson } from '../../../runtime/cli/terminal.js';
 import { type Frozen, freezeUnreleased } from '../../compat/index.js';
 import { locate, renderDiagnostics } from '../../diagnostics/index.js';
 import { type Sources, textsOf } from '../../model/sources.js';
 import { parseProject } from '../../parse/index.js';
-import { Failure } from '../failure.js';
-import { unknownName } from '../names.js';
 import { compileProject } from '../project.js';
-import { addSettings, jsonOption, resolveSettings, type Settings } from '../settings.js';
-import { oneLine, print, printJson } from '../terminal.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {

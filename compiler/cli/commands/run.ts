@@ -1,6 +1,16 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { type Command, Option } from 'commander';
+import { loadActivities } from '../../../runtime/cli/activities.js';
+import { isPostgres } from '../../../runtime/cli/engine.js';
+import { Failure, WrongCall } from '../../../runtime/cli/failure.js';
+import { loadProgram } from '../../../runtime/cli/generated.js';
+import { checkStart, findContract } from '../../../runtime/cli/instances/contracts.js';
+import { describeWaiting } from '../../../runtime/cli/instances/wording.js';
+import { readJsonArgument } from '../../../runtime/cli/json-argument.js';
+import { addSettings, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
+import { exitCodeOf, type StopSignal, stopRequested } from '../../../runtime/cli/signals.js';
+import { note, oneLine, printJson } from '../../../runtime/cli/terminal.js';
 import type { Engine, InstanceDescription, StartRequest } from '../../../runtime/client/engine.js';
 import { waitForOutput } from '../../../runtime/client/result.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
@@ -8,21 +18,11 @@ import { InstanceNotFound } from '../../../runtime/data/errors.js';
 import { checkInstanceId } from '../../../runtime/data/instance-id.js';
 import { isFinal } from '../../../runtime/data/status.js';
 import { Host } from '../../../runtime/host/host.js';
-import { loadActivities } from '../activities.js';
-import { isPostgres } from '../engine.js';
-import { Failure, WrongCall } from '../failure.js';
-import { loadProgram } from '../generated.js';
-import { checkStart, findContract } from '../instances/contracts.js';
-import { describeWaiting } from '../instances/wording.js';
-import { readJsonArgument } from '../json-argument.js';
 import { shellWord } from '../paths.js';
 import { buildProject } from '../project.js';
 import { addEventArgument, type EventArgument, readEvents, toRaiseRequests } from '../run/events.js';
 import { LiveSteps } from '../run/live-steps.js';
 import { inRealTime, skippingTime, type Venue } from '../run/venue.js';
-import { addSettings, resolveSettings, type Settings } from '../settings.js';
-import { exitCodeOf, type StopSignal, stopRequested } from '../signals.js';
-import { note, oneLine, printJson } from '../terminal.js';
 
 interface Flags extends Partial<Settings> {
   readonly input?: string;

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
+import { addSettings, jsonOption, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
+import { counted, oneLine, print, printJson } from '../../../runtime/cli/terminal.js';
+import { decodeText, readBytes } from '../../../runtime/cli/text-file.js';
 import { buildProject } from '../project.js';
-import { addSettings, jsonOption, resolveSettings, type Settings } from '../settings.js';
 import { addStubs } from '../stubs/add-stubs.js';
-import { counted, oneLine, print, printJson } from '../terminal.js';
-import { decodeText, readBytes } from '../text-file.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {

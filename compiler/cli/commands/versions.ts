@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { addUrlOption, type EngineFlags, withEngine } from '../../../runtime/cli/engine.js';
+import { addSettings, jsonOption, resolveSettings } from '../../../runtime/cli/settings.js';
+import { printJson } from '../../../runtime/cli/terminal.js';
 import type { DefinitionUse, Engine } from '../../../runtime/client/engine.js';
 import { NotSupported } from '../../../runtime/client/not-supported.js';
 import { parseProject } from '../../parse/index.js';
-import { addUrlOption, type EngineFlags, withEngine } from '../engine.js';
 import { ProjectDefinitions } from '../recovery/project-definitions.js';
 import { definitionUses } from '../recovery/saved-definitions.js';
-import { addSettings, jsonOption, resolveSettings } from '../settings.js';
 import { readSources } from '../sources.js';
-import { printJson } from '../terminal.js';
 import { countDistinct, deployedOf } from '../versions/deployed.js';
 import { needOfRecovered, parentsByFile } from '../versions/needs.js';
 import { printVersions, type VersionReport } from '../versions/print.js';

@@ -1,9 +1,9 @@
+import { counted } from '../../../runtime/cli/terminal.js';
 import type { DefinitionUse } from '../../../runtime/client/engine.js';
+import { listOf } from '../../../runtime/data/words.js';
 import { type Definition, usedBy } from '../../compat/uses.js';
-import { listOf } from '../../diagnostics/words.js';
 import type { Sources } from '../../model/sources.js';
 import { shellWord } from '../paths.js';
-import { counted } from '../terminal.js';
 import type { Choice } from './choose.js';
 import type { RecoveredFile } from './files.js';
 import type { ProjectDefinition, ProjectDefinitions } from './project-definitions.js';

@@ -1,8 +1,8 @@
+import { unknownName } from '../../../runtime/cli/names.js';
 import type { DefinitionUse, Engine } from '../../../runtime/client/engine.js';
 import { hasErrors } from '../../diagnostics/index.js';
 import type { Sources } from '../../model/sources.js';
 import { parseProject } from '../../parse/index.js';
-import { unknownName } from '../names.js';
 import { chooseDefinitions } from './choose.js';
 import { filesFor, type RecoveredFile } from './files.js';
 import { nextSteps } from './next-steps.js';

@@ -1,13 +1,13 @@
+import { Failure } from '../../../runtime/cli/failure.js';
 import type { DefinitionUse, Engine } from '../../../runtime/client/engine.js';
 import { NotSupported } from '../../../runtime/client/not-supported.js';
 import { isFingerprint, replayPartOf } from '../../../runtime/data/fingerprint.js';
+import { quote } from '../../../runtime/data/words.js';
 import { RemoteError } from '../../../runtime/engines/remote/errors.js';
 import { checkProject } from '../../check/index.js';
 import { definitionOf, identityOf } from '../../compat/lineage.js';
 import type { Definition } from '../../compat/uses.js';
-import { quote } from '../../diagnostics/words.js';
 import { parseProject } from '../../parse/index.js';
-import { Failure } from '../failure.js';
 
 export interface SavedUse extends DefinitionUse {
   readonly version: number;

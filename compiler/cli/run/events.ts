@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { InvalidArgumentError } from 'commander';
+import { readJsonArgument } from '../../../runtime/cli/json-argument.js';
+import { projectLimits } from '../../../runtime/cli/settings.js';
 import type { RaiseRequest } from '../../../runtime/client/engine.js';
 import { toRaiseRequest } from '../../../runtime/client/requests.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
-import { readJsonArgument } from '../json-argument.js';
-import { projectLimits } from '../settings.js';
 
 /** One `--event NAME=JSON`. */
 export interface EventArgument {

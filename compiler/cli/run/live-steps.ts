@@ -1,11 +1,11 @@
 import { inspect } from 'node:util';
+import { explain } from '../../../runtime/cli/failure.js';
+import { brief, describeError } from '../../../runtime/cli/instances/wording.js';
+import { errColors, note, oneLine } from '../../../runtime/cli/terminal.js';
 import type { Logger, LogMethod } from '../../../runtime/client/worker.js';
 import type { RecordedEvent } from '../../../runtime/core/history.js';
 import { formatDuration } from '../../../runtime/data/duration.js';
 import { formatTime } from '../../../runtime/data/time.js';
-import { explain } from '../failure.js';
-import { brief, describeError } from '../instances/wording.js';
-import { errColors, note, oneLine } from '../terminal.js';
 
 type Tone = 'bold' | 'cyan' | 'dim' | 'green' | 'red' | 'yellow';
 type Line = readonly [tone: Tone, verb: string, text: string];

@@ -2,15 +2,15 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { openDatabase } from '../../../runtime/cli/engine.js';
+import { Failure } from '../../../runtime/cli/failure.js';
+import { describeError, describeWaiting } from '../../../runtime/cli/instances/wording.js';
+import { projectLimits } from '../../../runtime/cli/settings.js';
 import type { Engine } from '../../../runtime/client/engine.js';
 import { isFinal, type Waiting } from '../../../runtime/data/status.js';
 import { Host } from '../../../runtime/host/host.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
-import { openDatabase } from '../engine.js';
-import { Failure } from '../failure.js';
-import { describeError, describeWaiting } from '../instances/wording.js';
-import { projectLimits } from '../settings.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
 export interface Venue {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Node, Project, type SourceFile, ts } from 'ts-morph';
-import { Failure } from '../failure.js';
+import { Failure } from '../../../runtime/cli/failure.js';
 import { defaultExportOf, findHolders, type Holder, namesIn, requiredMembers } from './holders.js';
 import { applyInsertions, type Insertion, insertImport, insertMembers, type Style, styleOf } from './insertion.js';
 import { importLine, isTypeScript, newFile, type Places } from './new-file.js';

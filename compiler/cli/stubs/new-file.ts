@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
+import type { Settings } from '../../../runtime/cli/settings.js';
 import { relativeReference } from '../paths.js';
-import type { Settings } from '../settings.js';
 import type { Style } from './insertion.js';
 
 export type Places = Pick<Settings, 'activities' | 'out'>;

@@ -1,4 +1,4 @@
-import { note, printJson } from '../terminal.js';
+import { note, printJson } from '../../../runtime/cli/terminal.js';
 import { closingLine, hasFailed, type Reporter } from './reporter.js';
 
 export const jsonReporter: Reporter = {

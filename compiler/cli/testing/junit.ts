@@ -1,5 +1,5 @@
 import Handlebars from 'handlebars';
-import { note, oneLine, print } from '../terminal.js';
+import { note, oneLine, print } from '../../../runtime/cli/terminal.js';
 import { closingLine, explorationLines, failureLines, hasFailed, type Outcome, type Reporter } from './reporter.js';
 
 /** The XML goes to stdout, and the closing line to stderr. */

@@ -1,7 +1,7 @@
+import { printable, table } from '../../../runtime/cli/terminal.js';
 import type { Exploration } from '../../../runtime/testing/scenario/explore.js';
 import type { CaseResult } from '../../../runtime/testing/scenario/run-case.js';
 import type { CoverageReport } from '../../scenarios/coverage.js';
-import { printable, table } from '../terminal.js';
 
 export interface Outcome extends CaseResult {
   readonly millis: number;

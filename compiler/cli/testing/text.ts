@@ -1,4 +1,4 @@
-import { counted, oneLine, outColors, print, table } from '../terminal.js';
+import { counted, oneLine, outColors, print, table } from '../../../runtime/cli/terminal.js';
 import { closingLine, explorationLines, failureLines, hasFailed, type Reporter } from './reporter.js';
 
 export function textReporter(): Reporter {

@@ -1,5 +1,5 @@
+import { oneLine, print, table } from '../../../runtime/cli/terminal.js';
 import { isInUse } from '../recovery/project-definitions.js';
-import { oneLine, print, table } from '../terminal.js';
 import { type Deployed, isLacking } from './deployed.js';
 import type { Need } from './needs.js';
 import type { VersionRow } from './rows.js';

@@ -1,5 +1,5 @@
+import { quote, shorten } from '../../../runtime/data/words.js';
 import { error, type Wording, warning } from '../rule.js';
-import { quote, shorten } from '../words.js';
 
 export interface Named {
   readonly name: string;

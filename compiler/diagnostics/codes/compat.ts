@@ -1,5 +1,5 @@
+import { listOf, quote } from '../../../runtime/data/words.js';
 import { error, warning } from '../rule.js';
-import { listOf, quote } from '../words.js';
 
 export interface Released {
   readonly workflow: string;

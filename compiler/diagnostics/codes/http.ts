@@ -1,5 +1,5 @@
+import { quote } from '../../../runtime/data/words.js';
 import { error, type Wording } from '../rule.js';
-import { quote } from '../words.js';
 
 export const httpCodes = {
   'unsendable-header': error(({ name, help }: { name: string; help: string }) => ({

@@ -1,5 +1,5 @@
+import { listOf, quote, shorten } from '../../../runtime/data/words.js';
 import { error, type Wording, warning } from '../rule.js';
-import { listOf, quote, shorten } from '../words.js';
 
 /** How `text` must be written for YAML to read it as one string. */
 export function quoted(text: string): string {

@@ -1,5 +1,5 @@
+import { didYouMean, quote } from '../../../runtime/data/words.js';
 import { error } from '../rule.js';
-import { didYouMean, quote } from '../words.js';
 
 export const scenarioCodes = {
   'scenario-name': error(({ kind, name, known }: { kind: string; name: string; known: readonly string[] }) => ({

@@ -1,5 +1,5 @@
+import { didYouMean, listOf, quote } from '../../../runtime/data/words.js';
 import { error } from '../rule.js';
-import { didYouMean, listOf, quote } from '../words.js';
 
 const mostListed = 12;
 

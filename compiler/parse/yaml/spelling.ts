@@ -6,11 +6,6 @@ export function losesSpelling({ value, text }: YamlScalar): boolean {
   return typeof value !== 'string' && text !== String(value) && text !== '~' && text !== '';
 }
 
-/** Digits that read as a postcode or a telephone number, and not as an amount. */
-export function suggestsText(digits: string): boolean {
-  return /^[-+]?0\d|^\+\d{5}/.test(digits);
-}
-
 /** A scalar, or each of a list, as the text that was typed. One that loses nothing stays as it is. */
 export function asTyped(node: YamlNode): YamlNode {
   if (node.kind === 'list') return { ...node, items: node.items.map(asTyped) };

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar as ParsedScalar, type YAMLMap } from 'yaml';
+import { didYouMean, quote } from '../../../runtime/data/words.js';
 import { type Problem, problem, type Report } from '../../diagnostics/catalogue.js';
-import { didYouMean, quote } from '../../diagnostics/words.js';
 import type { Span } from '../../model/source.js';
 import type { Scalar } from '../../model/value.js';
 import { fileLimits, tooDeep, tooManyAliases } from './limits.js';

@@ -1,0 +1,48 @@
+import { Console } from 'node:console';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { checkFunctions } from '../activities/functions.js';
+import type { ActivityFunctions } from '../client/worker.js';
+import type { Program } from '../workflow/program.js';
+import { Failure } from './failure.js';
+import { importTypeScript } from './load-module.js';
+import { callAsOwners, loadAsOwner } from './stray-errors.js';
+
+/** The user's activities. The file may be absent where every activity of the program is `http`. */
+export async function loadActivities(file: string, program: Program): Promise<ActivityFunctions> {
+  if (!existsSync(file)) {
+    const needed = program.workflows.flatMap(({ activities }) => activities).find(({ http }) => !http);
+    if (!needed) return {};
+    throw new Failure(
+      `The activity ${needed.name} needs a function, but ${file} does not exist. ` +
+        'Run "wfc stubs" to make it, or name your file with --activities.',
+    );
+  }
+
+  // Stdout is for the command's result alone, whatever the activities log.
+  globalThis.console = new Console(process.stderr);
+  // So that the stack of an activity's error names the user's files.
+  process.setSourceMapsEnabled(true);
+  let activities: unknown;
+  try {
+    activities = await loadAsOwner(file, async () => {
+      const loaded = await importTypeScript<{ default?: unknown }>({
+        entryPoints: [resolve(file)],
+        sourcemap: 'inline',
+      });
+      return typeof loaded.default === 'function' ? loaded.default() : loaded.default;
+    });
+  } catch (error) {
+    if (error instanceof Failure || process.env.WFC_DEBUG) throw error;
+    throw new Failure(`${file} threw while it was loaded: ${String(error)}`);
+  }
+  if (typeof activities !== 'object' || activities === null) {
+    throw new Failure(`The default export of ${file} must be the activities, or a function that returns them`);
+  }
+  try {
+    checkFunctions(program.workflows, activities);
+  } catch (error) {
+    throw error instanceof TypeError ? new Failure(`${file}: ${error.message}`) : error;
+  }
+  return callAsOwners(activities, program);
+}

@@ -1,0 +1,86 @@
+import type { Command } from 'commander';
+import type { InstanceDescription, InstanceDetails } from '../../client/engine.js';
+import { causeLines } from '../../data/causes.js';
+import { checkInstanceId } from '../../data/instance-id.js';
+import { withEngine } from '../engine.js';
+import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
+import { brief, describeError, describeTime, describeWaiting } from '../instances/wording.js';
+import { print, printJson, table } from '../terminal.js';
+
+/** A timer that is this far past its time has no worker. */
+const overdueMillis = 10_000;
+const longestValue = 1000;
+const mostFrames = 5;
+
+export function define(command: Command): void {
+  addInstanceOptions(command.argument('<id>', "the instance's id")).action((id: string, flags: InstanceFlags) =>
+    withEngine(flags, { create: false, id }, async (engine) => {
+      const instance = await engine.describe({ id: checkInstanceId(id) });
+      if (flags.json) return printJson(instance);
+      const unread = instance.unreadEvents > 0 ? (await engine.inspect({ id })).unread : [];
+      const now = Date.now();
+      print(table(facts(instance, unread, now)).join('\n'));
+      const remedy = advice(instance, unread, now);
+      if (remedy) print(`\n${remedy}`);
+    }),
+  );
+}
+
+function facts(instance: InstanceDescription, unread: InstanceDetails['unread'], now: number): string[][] {
+  const { workflow, version, error, waitingFor, unreadEvents } = instance;
+  const value = (json: unknown): string | null => (json === null ? null : brief(json, longestValue));
+  const waits = waitingFor.map(
+    (wait) => describeWaiting(wait) + (wait.until ? `, until ${describeTime(wait.until, now)}` : ''),
+  );
+  const events = unread.map(({ name, raisedAt }) => `${name}, raised ${describeTime(raisedAt, now)}`);
+  if (unreadEvents > events.length) events.push(`and ${unreadEvents - events.length} more`);
+
+  const labelled: Record<string, string | readonly string[] | null | undefined> = {
+    Id: instance.id,
+    Workflow: version === null ? workflow : `${workflow}, version ${version}`,
+    Parent: instance.parentId,
+    Status: instance.status,
+    Stage: instance.stage,
+    'Waiting for': waits,
+    'Unread events': events,
+    Error: error && describeError({ ...error, cause: undefined }),
+    'Error data': value(error?.data ?? null),
+    Cause: error?.cause && causeLines(error.cause, mostFrames),
+    Input: value(instance.input),
+    State: value(instance.state),
+    Output: value(instance.output),
+    Created: describeTime(instance.createdAt, now),
+    Updated: describeTime(instance.updatedAt, now),
+  };
+  return Object.entries(labelled).flatMap(([label, lines]) =>
+    [lines ?? []].flat().map((line, index) => [index === 0 ? label : '', line]),
+  );
+}
+
+/** Why it does not move, and what would move it. */
+function advice(
+  { status, waitingFor }: InstanceDescription,
+  unread: InstanceDetails['unread'],
+  now: number,
+): string | undefined {
+  switch (status) {
+    case 'Pending':
+      return 'It has not begun: no worker has taken it up, or its start time has not come. "wfc serve" runs a worker.';
+    case 'Suspended':
+      return 'It is suspended. "wfc resume" lets it go on.';
+    case 'Stalled':
+      return 'It goes on when a worker runs code that matches it. "wfc replay" tries a build against it.';
+    case 'Failed':
+      return '"wfc history" shows what led here, and "wfc retry" tries again from the step that failed.';
+    case 'Running':
+      if (waitingFor.some(({ until }) => until && Date.parse(until) < now - overdueMillis)) {
+        return 'A timer is overdue, so it may have no worker. "wfc serve" runs one.';
+      }
+      if (waitingFor.some((wait) => wait.kind === 'event' && unread.some(({ name }) => name === wait.name))) {
+        return 'Its event has come, but is unread: it has no worker, or the event does not pass the step\'s "where".';
+      }
+      return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event.' : undefined;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,21 @@
+import { existsSync } from 'node:fs';
+import type { Settings } from './settings.js';
+
+/** What the operating commands ask of the compiler, which only the full package has. */
+export interface Compiler {
+  /** Brings the generated folder up to date. */
+  buildProject(settings: Settings): Promise<void>;
+  /** Compiles the definitions into a folder that lasts while `use` runs. */
+  withFreshOutput<Result>(settings: Settings, use: (out: string) => Promise<Result>): Promise<Result>;
+}
+
+let load: (() => Promise<Compiler>) | undefined;
+
+export function provideCompiler(loader: () => Promise<Compiler>): void {
+  load = loader;
+}
+
+/** `undefined` where the generated folder is used as it stands: with no compiler, or in a deployment that has only that. */
+export async function compilerFor({ definitions, out }: Settings): Promise<Compiler | undefined> {
+  return !existsSync(definitions) && existsSync(out) ? undefined : load?.();
+}
