@@ -5,7 +5,11 @@ import { wfcVersion } from './installation.js';
 import { logStray, placeOf } from './stray-errors.js';
 import { printable } from './terminal.js';
 
-async function createProgram(commands: readonly CommandEntry[], args: readonly string[]): Promise<Command> {
+async function createProgram(
+  commands: readonly CommandEntry[],
+  args: readonly string[],
+  remark?: string,
+): Promise<Command> {
   const program = new Command('wfc')
     .description('Durable workflows, declared in YAML, checked at build time and compiled to typed TypeScript.')
     .version(wfcVersion())
@@ -17,7 +21,8 @@ async function createProgram(commands: readonly CommandEntry[], args: readonly s
     const command = program.command(name).summary(summary).description(summary);
     if (name === wanted) (await load()).define(command);
   }
-  return program;
+  // Set last, so that the commands do not inherit it.
+  return remark ? program.addHelpText('after', `\n${remark}`).showHelpAfterError(remark) : program;
 }
 
 /** Exits once all that was written has left, whatever the user's activities still hold open. */
@@ -50,11 +55,11 @@ function watchProcess(): void {
   });
 }
 
-/** Runs the command that the process's arguments name, and exits. */
-export function runCommandLine(commands: readonly CommandEntry[]): void {
+/** Runs the command that the process's arguments name, and exits. `remark` follows the help, and an unknown command. */
+export function runCommandLine(commands: readonly CommandEntry[], remark?: string): void {
   watchProcess();
   const args = process.argv.slice(2);
-  createProgram(commands, args)
+  createProgram(commands, args, remark)
     .then((program) => program.parseAsync(args, { from: 'user' }))
     .then(exit, fail);
 }
