@@ -4,6 +4,7 @@ import { checkVersions } from './compat/index.js';
 import { soundnessOf } from './compat/soundness.js';
 import { type Diagnostic, hasErrors, locate } from './diagnostics/index.js';
 import { emit } from './emit/emit.js';
+import { type ModuleForm, nodeModuleForm } from './emit/module-form.js';
 import type { Project } from './model/project.js';
 import { type Sources, textsOf } from './model/sources.js';
 import { parseProject } from './parse/index.js';
@@ -21,7 +22,7 @@ export interface Compilation {
   readonly refrozen?: Map<string, string>;
 }
 
-export async function compile(sources: Sources): Promise<Compilation> {
+export async function compile(sources: Sources, form: ModuleForm = nodeModuleForm): Promise<Compilation> {
   const { project, problems: found } = checkProject(parseProject(sources));
   const isRepaired = hasErrors(found);
   // The output says which edits were accepted, so the comparison cannot wait for the type checker.
@@ -34,5 +35,6 @@ export async function compile(sources: Sources): Promise<Compilation> {
     compared && !hasErrors(misfits) ? compared : checkVersions(project, sources.root, soundnessOf(problems, sources));
   const diagnostics = locate([...problems, ...versions.problems], textOf);
   if (hasErrors(diagnostics)) return { diagnostics };
-  return { diagnostics, project, files: output.files, refrozen: versions.refrozen };
+  const files = new Map(output.files.map((file) => [file.path, file.textIn(form)]));
+  return { diagnostics, project, files, refrozen: versions.refrozen };
 }

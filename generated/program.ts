@@ -12,15 +12,6 @@ import { TranscodeVideo } from './workflows/TranscodeVideo.js';
 
 /** Every workflow of this build, and every frozen version. */
 export const program: Program = {
-  workflows: [
-    Approval,
-    BookTrip,
-    Onboarding,
-    ProcessOrder,
-    QuorumApproval,
-    Subscription,
-    TranscodeLibrary,
-    TranscodeVideo,
-  ],
+  workflows: [Approval, BookTrip, Onboarding, ProcessOrder, QuorumApproval, Subscription, TranscodeLibrary, TranscodeVideo],
   moduleUrl: import.meta.url,
 };

@@ -5,6 +5,7 @@ import { Failure } from '../../runtime/cli/failure.js';
 import type { Settings } from '../../runtime/cli/settings.js';
 import { counted, note, wantsColor } from '../../runtime/cli/terminal.js';
 import type { Diagnostic } from '../diagnostics/index.js';
+import type { ModuleForm } from '../emit/module-form.js';
 import type { Project } from '../model/project.js';
 import { readBuildRecord, saveBuildRecord, stillHolds } from './build-record.js';
 import { type Output, outputChanges, surveyOutput } from './output-folder.js';
@@ -61,11 +62,14 @@ export async function planBuild({ definitions, out }: Settings, sources: DiskSou
     return { changes: new Map(), apply: () => {} };
   }
 
-  let compiled = await compileSources(sources);
+  const { moduleFormFor } = await import('./module-form.js');
+  // Read through `sources`, so that the build record and a watch follow these files too.
+  const form = moduleFormFor(out, sources.read);
+  let compiled = await compileSources(sources, form);
   const { refrozen } = compiled;
   // The output must be that of the files as they will stand, or the next `--check` could differ.
   if (refrozen.size > 0)
-    compiled = await compileSources({ ...sources, files: new Map([...sources.files, ...refrozen]) });
+    compiled = await compileSources({ ...sources, files: new Map([...sources.files, ...refrozen]) }, form);
   await showDiagnostics(compiled.warnings);
 
   const changes = new Map(outputChanges(out, present, compiled.files, new Set(record?.written)));
@@ -77,9 +81,9 @@ export async function planBuild({ definitions, out }: Settings, sources: DiskSou
   return { changes, apply };
 }
 
-async function compileSources(sources: DiskSources): Promise<Compiled> {
+async function compileSources(sources: DiskSources, form?: ModuleForm): Promise<Compiled> {
   const { compile } = await import('../compile.js');
-  const { diagnostics, project, files, refrozen = new Map() } = await compile(sources);
+  const { diagnostics, project, files, refrozen = new Map() } = await compile(sources, form);
   if (project && files) return { sources, project, files, warnings: diagnostics, refrozen };
   await showDiagnostics(diagnostics);
   throw new Failure(`The definitions have ${tally(diagnostics)}`);

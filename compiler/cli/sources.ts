@@ -19,15 +19,19 @@ export function readSources(definitions: string): DiskSources {
   const consulted = new Map<string, string | undefined>();
   const read = (path: string): string | undefined => {
     if (!consulted.has(path)) {
-      const file = resolve(definitions, path);
       // Set first, so that a watch also looks at a file that could not be read.
       consulted.set(path, undefined);
-      if (existsSync(file) && statSync(file).isFile()) consulted.set(path, readText(file));
+      consulted.set(path, readFile(resolve(definitions, path)));
     }
     return consulted.get(path);
   };
   const root = posix.normalize(definitions.replaceAll(sep, '/')).replace(/(?<=.)\/$/, '');
   return { root, files, read, consulted };
+}
+
+/** `undefined` if the path names no file. */
+export function readFile(path: string): string | undefined {
+  return existsSync(path) && statSync(path).isFile() ? readText(path) : undefined;
 }
 
 /** The path of each definition under the folder, in order. */

@@ -86,9 +86,13 @@ export const manifest = `{
 
 export const gitignore = 'node_modules\ndist\n.wfc\n';
 
-/** `preserve` checks the files as ES modules even before package.json says that they are. */
-export function tsconfig(isModule: boolean): string {
-  const module = isModule ? 'nodenext' : 'preserve';
-  const compilerOptions = { target: 'es2023', module, strict: true, skipLibCheck: true, outDir: 'dist', rootDir: '.' };
-  return `${JSON.stringify({ compilerOptions }, null, 2)}\n`;
-}
+const compilerOptions = {
+  target: 'es2023',
+  module: 'nodenext',
+  strict: true,
+  skipLibCheck: true,
+  outDir: 'dist',
+  rootDir: '.',
+};
+
+export const tsconfig = `${JSON.stringify({ compilerOptions }, null, 2)}\n`;

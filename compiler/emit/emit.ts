@@ -7,15 +7,14 @@ import { declarationsFile, declarationsOutline } from './files/declarations-file
 import { httpFile } from './files/http-file.js';
 import { workflowFile } from './files/workflow-file.js';
 import type { GeneratedFile, TypeLabel } from './origin.js';
-import { list, tallObject } from './printer/doc.js';
+import { indent, list } from './printer/doc.js';
 import { type Export, Module } from './printer/module.js';
 import { render } from './templates.js';
 import { Unit } from './unit.js';
 import { versionsOf } from './versions.js';
 
 export interface Output {
-  /** From a path under the output folder to its text. */
-  readonly files: Map<string, string>;
+  readonly files: readonly GeneratedFile[];
   /** For the type checker: the files with the steps, and those that they import. */
   readonly orchestrators: readonly GeneratedFile[];
   readonly imported: readonly GeneratedFile[];
@@ -56,7 +55,7 @@ export function emit(project: Project, root: string, identities?: ReadonlyMap<Wo
 
   const files = [...orchestrators, ...entries, ...declarations, ...validators, ...types];
   return {
-    files: new Map(files.map(({ path, text }) => [path, text])),
+    files,
     orchestrators,
     imported: [...outlines, ...types],
     typeLabels: new Map(units.flatMap(labelsOf)),
@@ -70,12 +69,11 @@ function sourceName(file: string, root: string): string {
 
 function programFile(orchestrators: readonly { symbol: Export; version: number }[]): GeneratedFile {
   const module = new Module('program.ts', ['program']);
-  const type = module.helperType('Program');
+  const Program = module.helperType('Program');
   const names = orchestrators.map(({ symbol, version }) =>
     module.use({ ...symbol, alias: `${symbol.name}V${version}` }),
   );
-  const program = tallObject([['workflows: ', list(names)], 'moduleUrl: import.meta.url']);
-  return render('program', module, { body: [`export const program: ${type} = `, program, ';'] });
+  return render('program', module, { Program, body: indent(list(names)) });
 }
 
 function labelsOf({ types }: Unit): [string, TypeLabel][] {

@@ -2,6 +2,7 @@ import type { Token } from '../model/source.js';
 import type { Case } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Expression, Value } from '../model/value.js';
+import type { ModuleForm } from './module-form.js';
 import type { TypeTable } from './types/table.js';
 
 export interface DeclaredType {
@@ -46,7 +47,10 @@ export interface Mark {
 
 export interface GeneratedFile {
   readonly path: string;
+  /** As the type checker reads it. */
   readonly text: string;
   /** Outermost first. */
   readonly marks: readonly Mark[];
+  /** As it is written to the output folder. */
+  textIn(form: ModuleForm): string;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import Handlebars from 'handlebars';
+import { type ModuleForm, nodeModuleForm } from './module-form.js';
 import type { GeneratedFile, Mark } from './origin.js';
 import type { Doc } from './printer/doc.js';
 import { commentText } from './printer/literals.js';
@@ -31,10 +32,14 @@ export interface Filling {
 /** Lays out one file. Every import must have been asked for by now. */
 export function render(template: Template, module: Module, { source, body = '', ...slots }: Filling): GeneratedFile {
   const printed = print(body);
-  const texts = Object.entries({ ...slots, imports: module.imports() }).map(([slot, doc]) => [slot, print(doc).text]);
-  const header = load('header')({ source: source ? commentText(source) : '' }).trimEnd();
-  const text = load(template)({ ...Object.fromEntries(texts), header, body: printed.text });
+  const texts = Object.fromEntries(Object.entries(slots).map(([slot, doc = '']) => [slot, print(doc).text]));
+  const textIn = (form: ModuleForm): string => {
+    const header = load('header')({ ...form, source: source ? commentText(source) : '' }).trimEnd();
+    const imports = print(module.imports(form.extension)).text;
+    return load(template)({ ...texts, ...form, header, imports, body: printed.text });
+  };
+  const text = textIn(nodeModuleForm);
   const offset = printed.marks.length > 0 ? text.lastIndexOf(printed.text) : 0;
   const marks = printed.marks.map((mark): Mark => ({ ...mark, start: mark.start + offset, end: mark.end + offset }));
-  return { path: module.path, text, marks };
+  return { path: module.path, text, marks, textIn };
 }

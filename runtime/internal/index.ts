@@ -15,7 +15,6 @@ export { requireFormat } from '../data/output-format.js';
 export type { ErrorRecord } from '../data/status.js';
 export { validation } from '../data/validation.js';
 export { Validator } from '../data/validator.js';
-export { callerUrl } from '../disk/caller-url.js';
 export { addCalendar, addTime, chunk, millisBetween, range } from '../workflow/built-ins.js';
 export type { Context } from '../workflow/context.js';
 export { defer } from '../workflow/defer.js';

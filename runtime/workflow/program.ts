@@ -31,6 +31,9 @@ export interface Workflow<Input = unknown, Output = unknown> extends Fingerprint
 /** Everything that a build can run: each current workflow and each frozen version. */
 export interface Program {
   readonly workflows: readonly Workflow[];
-  /** The generated module that exports this as `program`, for an engine that must bundle it. */
-  readonly moduleUrl: string;
+  /**
+   * The URL, or in CommonJS the path, of the module that exports this as `program`, for an engine that must bundle it.
+   * Inside a bundle it is the bundle's, or unknown.
+   */
+  readonly moduleUrl: string | undefined;
 }

@@ -9,7 +9,7 @@ test('it overwrites nothing, and the command that it prints still runs', async (
   const cwd = temporaryProject(mine);
   const { stdout } = await wfc(['init', '--definitions', 'my flows'], { cwd });
   expect(readTree(cwd)).toMatchObject(mine);
-  expect(stdout).toContain('npm pkg set type=module');
+  expect(readTree(cwd)['my flows/hello.activities.ts']).toContain("from '../generated/activities';");
 
   const [, args] = /wfc (run .*)/.exec(stdout) ?? [];
   const ran = await launch('sh', ['-c', `node "$BIN" ${args}`], { cwd, env: { BIN: bin } }).finished;

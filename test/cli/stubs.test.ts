@@ -15,7 +15,7 @@ const cwd = temporaryProject({
   'others.ts': 'export const others = { old: (text: string) => text };\n',
 });
 const stubbed = (text: string, name = 'file') =>
-  addStubs(text, { activities: join(cwd, `${name}.ts`), out: join(cwd, 'generated') });
+  addStubs(text, { activities: join(cwd, `${name}.ts`), out: join(cwd, 'generated'), extension: '.js' });
 
 const imports = "import type { Activities } from './generated/activities.js';\n";
 const old = 'old: (text: string) => text';

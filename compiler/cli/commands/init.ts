@@ -1,20 +1,21 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { findPackage, wfcFolder } from '../../../runtime/cli/installation.js';
 import {
   addSettings,
   jsonOption,
-  readManifest,
   resolveSettings,
   type Settings,
   settingArguments,
 } from '../../../runtime/cli/settings.js';
 import { oneLine, print, printJson } from '../../../runtime/cli/terminal.js';
+import { moduleFormFor } from '../module-form.js';
 import { relativeReference, shellWord } from '../paths.js';
-import { listDefinitions } from '../sources.js';
+import { listDefinitions, readFile } from '../sources.js';
 import * as starter from '../starter.js';
-import { newFile } from '../stubs/new-file.js';
+import { newFile, placesOf } from '../stubs/new-file.js';
+import type { Read } from '../tsconfig.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {
@@ -23,16 +24,15 @@ export function define(command: Command): void {
 
 function init(flags: Partial<Settings> & { json?: boolean }): void {
   const settings = resolveSettings(flags);
-  const manifest = readManifest();
-  const isModule = !manifest || manifest.type === 'module';
   const installed = findPackage('wfc', 'package.json');
-  const example = planExample(settings, installed ?? wfcFolder());
-  const files = [
-    ...(example?.files ?? []),
+  const configuration = [
     ['package.json', starter.manifest],
-    ['tsconfig.json', starter.tsconfig(isModule)],
+    ['tsconfig.json', starter.tsconfig],
     ['.gitignore', starter.gitignore],
   ] as const;
+  const read: Read = (path) => readFile(path) ?? configuration.find(([name]) => resolve(name) === path)?.[1];
+  const example = planExample(settings, installed ?? wfcFolder(), read);
+  const files = [...(example?.files ?? []), ...configuration];
 
   const created = new Map(files.filter(([path]) => !lstatSync(path, { throwIfNoEntry: false })));
   const kept = files.map(([path]) => path).filter((path) => !created.has(path));
@@ -51,8 +51,8 @@ function init(flags: Partial<Settings> & { json?: boolean }): void {
   for (const [path] of files) print(`${created.has(path) ? 'created' : 'kept   '} ${oneLine(path)}`);
   if (!example) print(`\n${oneLine(settings.definitions)} has definitions already, so no example was added.`);
   print(`\nNext:\n  ${oneLine(next)}\n  ${oneLine(commandLine(['test']))}`);
-  if (!isModule) {
-    print('\nTo import the generated code in a service, package.json needs "type": "module". These commands do not.');
+  if (moduleFormFor(dirname(settings.activities), read).refusesModuleSyntax) {
+    print('\nWith "verbatimModuleSyntax", tsc takes the export of an activities file only in an ES module:');
     print('  npm pkg set type=module');
   }
 }
@@ -63,7 +63,7 @@ interface Example {
 }
 
 /** There is none for a project that has workflows: its activities would no longer satisfy their interface. */
-function planExample({ definitions, out, activities }: Settings, wfc: string): Example | undefined {
+function planExample({ definitions, out, activities }: Settings, wfc: string, read: Read): Example | undefined {
   const present = existsSync(definitions) ? listDefinitions(definitions) : [];
   if (present.length > 0 && !present.includes('hello.yaml')) return undefined;
 
@@ -76,7 +76,7 @@ function planExample({ definitions, out, activities }: Settings, wfc: string): E
     files: [
       [join(definitions, 'hello.yaml'), withSchema('workflow.schema.json', starter.workflow)],
       [join(definitions, 'hello.test.yaml'), withSchema('scenario.schema.json', starter.scenarios)],
-      [file, newFile({ activities: file, out }, starter.activities)],
+      [file, newFile(placesOf({ activities: file, out }, read), starter.activities)],
     ],
     flags: isTaken ? { activities: file } : {},
   };

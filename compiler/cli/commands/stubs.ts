@@ -3,7 +3,9 @@ import { addSettings, jsonOption, resolveSettings, type Settings } from '../../.
 import { counted, oneLine, print, printJson } from '../../../runtime/cli/terminal.js';
 import { decodeText, readBytes } from '../../../runtime/cli/text-file.js';
 import { buildProject } from '../project.js';
+import { readFile } from '../sources.js';
 import { addStubs } from '../stubs/add-stubs.js';
+import { placesOf } from '../stubs/new-file.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {
@@ -17,7 +19,7 @@ async function stubs(flags: Partial<Settings> & { json?: boolean }): Promise<voi
   await buildProject(settings);
 
   const bytes = readBytes(file) ?? Buffer.alloc(0);
-  const { text, added } = addStubs(decodeText(bytes, file), settings);
+  const { text, added } = addStubs(decodeText(bytes, file), placesOf(settings, readFile));
   const byteOrderMark = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
   if (added.length > 0) writeFiles(new Map([[file, byteOrderMark + text]]));
 

@@ -50,7 +50,7 @@ export class Module {
   }
 
   /** Packages first, then files. */
-  imports(): Doc {
+  imports(extension: string): Doc {
     const order = (from: string): string => `${Number(from.endsWith('.ts'))}${from}`;
     const sources = [...this.imported].sort(([a], [b]) => compare(order(a), order(b)));
     return lines(
@@ -62,14 +62,18 @@ export class Module {
             isType && !onlyTypes ? 'type ' : '',
             name === local ? name : `${name} as ${local}`,
           ]);
-        return [onlyTypes ? 'import type ' : 'import ', object(specifiers), ` from ${this.specifierOf(from)};`];
+        return [
+          onlyTypes ? 'import type ' : 'import ',
+          object(specifiers),
+          ` from ${this.specifierOf(from, extension)};`,
+        ];
       }),
     );
   }
 
-  private specifierOf(from: string): string {
+  private specifierOf(from: string, extension: string): string {
     if (!from.endsWith('.ts')) return stringLiteral(from);
-    const path = posix.relative(posix.dirname(`/${this.path}`), `/${from}`).replace(/\.ts$/, '.js');
+    const path = posix.relative(posix.dirname(`/${this.path}`), `/${from}`).replace(/\.ts$/, extension);
     return stringLiteral(path.startsWith('../') ? path : `./${path}`);
   }
 }

@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { basename, dirname, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
 import { build, type Plugin } from 'esbuild';
 import type { Program } from '../../workflow/program.js';
@@ -16,10 +16,11 @@ const workflowRuntime = '@temporalio/workflow';
  * code may be TypeScript and may lie anywhere; Temporal's bundler then adds what its sandbox needs.
  */
 export async function bundleProgram(program: Program, settings: Settings): Promise<WorkflowBundle> {
+  const file = fileOf(program);
   const folder = await mkdtemp(join(tmpdir(), 'wfc-bundle-'));
   const workflowsPath = join(folder, 'workflows.js');
   const contents = `
-    const { program } = require(${JSON.stringify(fileURLToPath(program.moduleUrl))});
+    const { program } = require(${JSON.stringify(file)});
     const { defineWorkflows } = require('./engines/temporal/sandbox/workflows.js');
     module.exports = defineWorkflows(program, ${JSON.stringify(settings)});`;
   try {
@@ -31,7 +32,7 @@ export async function bundleProgram(program: Program, settings: Settings): Promi
       platform: 'neutral',
       mainFields: ['module', 'main'],
       target: 'es2023',
-      define: { 'import.meta.url': JSON.stringify(program.moduleUrl) },
+      define: { 'import.meta.url': JSON.stringify(pathToFileURL(file).href) },
       tsconfigRaw: {},
       banner: { js: '"use strict";' },
       logLevel: 'silent',
@@ -43,6 +44,15 @@ export async function bundleProgram(program: Program, settings: Settings): Promi
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+function fileOf({ moduleUrl = '' }: Program): string {
+  const file = moduleUrl.startsWith('file:') ? fileURLToPath(moduleUrl) : moduleUrl;
+  if (/^program\.[cm]?[jt]s$/.test(basename(file))) return file;
+  throw new Error(
+    'A worker on Temporal reads the generated program from its own file, so it cannot run from a bundle. ' +
+      'Compile the worker with tsc, or run it with tsx or "wfc serve".',
+  );
 }
 
 /** `wfc` is the copy that this process has loaded, whatever lies near the generated code. */
