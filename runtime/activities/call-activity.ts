@@ -2,7 +2,7 @@ import type { ActivityContext, ActivityFunctions, Logger } from '../client/worke
 import type { ActivityOutcome, ActivityScheduled } from '../core/history.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { formatDuration } from '../data/duration.js';
-import type { Json } from '../data/json.js';
+import { ownCopy } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { CallContext } from './call-context.js';
 import type { Clock } from './clock.js';
@@ -98,10 +98,6 @@ function invoke(call: ActivityCall, context: ActivityContext, environment: Activ
   }
   const run = findFunction(environment.functions, activity.name);
   if (!run) throw new TypeError(`The activity ${activity.name} has no function`);
+  // The workflow and later attempts hold the same value, and the function may change what it is given.
   return run.call(environment.functions, activity.input ? ownCopy(scheduled.input) : undefined, context);
-}
-
-/** The workflow and later attempts hold the same value, and the function may change what it is given. */
-function ownCopy(input: Json): unknown {
-  return typeof input === 'object' ? JSON.parse(JSON.stringify(input)) : input;
 }

@@ -1,6 +1,7 @@
 import { InvalidData } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
+import { isError } from '../data/realm.js';
 import { droppedDepth, inexactIntegers, parseJson, readBytes } from '../data/wire.js';
 
 /** What a response says that its body is. `other` is a type such as XML, and `unstated` is none. */
@@ -27,7 +28,7 @@ export async function readBody(response: Response, subject: string, limits: Limi
     // A byte order mark that is read backwards shows that all the rest is too.
     if (!text.startsWith('\ufffe')) return text;
   } catch (error) {
-    if (error instanceof RangeError) {
+    if (isError(error) && error.name === 'RangeError') {
       throw new InvalidData(`${subject} has the charset ${charset}, which is not known${remedy}`);
     }
   }

@@ -1,3 +1,4 @@
+import { runInThisContext } from 'node:vm';
 import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 
@@ -20,8 +21,7 @@ export async function fetchWhole(
   const chunks: Uint8Array[] = [];
   // A test's stand-in for `fetch` dispatches nothing.
   let isDispatched = false;
-  const inner = (version = 1): Dispatcher =>
-    own ?? Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`));
+  const inner = (version = 1): Dispatcher => own ?? globalDispatcher(version);
   const dispatcher = {
     get isMockActive(): unknown {
       return Object(inner()).isMockActive;
@@ -47,4 +47,10 @@ export async function fetchWhole(
     if (chunks.length > 0 || (isDispatched && endsByClosing)) decode(Buffer.concat(chunks));
   };
   return new Response(body.pipeThrough(new TransformStream({ flush })), { status, headers });
+}
+
+/** Under Jest, `globalThis` is not the one in which Node's `fetch` keeps it. */
+function globalDispatcher(version: number): Dispatcher {
+  const key = Symbol.for(`undici.globalDispatcher.${version}`);
+  return Reflect.get(globalThis, key) ?? runInThisContext('globalThis')[key];
 }

@@ -1,3 +1,4 @@
+import { isError } from '../data/realm.js';
 import { HttpFailure } from './http-failure.js';
 import type { Secrets } from './secrets.js';
 
@@ -34,7 +35,7 @@ export function statusFault(
 /** For what `fetch` throws. Of its words it keeps only a code, since they name the host, which may be secret. */
 export function networkFailure(subject: string, thrown: unknown): HttpFailure {
   let error: { cause?: unknown; code?: unknown; message?: unknown } = Object(thrown);
-  for (let depth = 0; depth < 5 && error.cause instanceof Error && typeof error.code !== 'string'; depth++) {
+  for (let depth = 0; depth < 5 && isError(error.cause) && typeof error.code !== 'string'; depth++) {
     error = error.cause;
   }
   const { code, message } = error;

@@ -5,6 +5,7 @@ import { formatDuration } from '../data/duration.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
+import { isError } from '../data/realm.js';
 import { HttpFailure } from './http-failure.js';
 import { networkFailure } from './http-fault.js';
 import { withToken } from './http-oauth2.js';
@@ -87,7 +88,7 @@ function prepare(
   } catch (error) {
     if (error instanceof HttpFailure) throw error;
     // A parser's message quotes a part of its text, in which no secret could be recognised.
-    const said = error instanceof Error && !(error instanceof SyntaxError) ? error.message : 'a value cannot be parsed';
+    const said = isError(error) && error.name !== 'SyntaxError' ? error.message : 'a value cannot be parsed';
     throw new HttpFailure(`${name} cannot be sent: ${secrets.mask(said).slice(0, 1000)}`, { permanent: true });
   }
 }

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import type { Logger, LogMethod } from '../client/worker.js';
 import { oneLine } from '../data/printable.js';
+import { isError } from '../data/realm.js';
 
 type Level = keyof Logger;
 
@@ -20,14 +21,14 @@ export const stderrLogger: Logger = loggerOf((level) => (first: object | string,
 export function withFields(logger: Logger, fields: object): Logger {
   return loggerOf((level) => (first: object | string, message?: string): void => {
     if (typeof first === 'string') logger[level](fields, first);
-    else if (first instanceof Error) logger[level]({ ...fields, err: first }, message ?? first.message);
+    else if (isError(first)) logger[level]({ ...fields, err: first }, message ?? first.message);
     else logger[level]({ ...fields, ...first }, message);
   });
 }
 
 function describeFields(fields: object): string[] {
   return Object.entries(fields).map(([name, value]) => {
-    const shown = value instanceof Error ? `${value.name}: ${value.message}` : value;
+    const shown = isError(value) ? `${value.name}: ${value.message}` : value;
     return `${name}=${inspect(shown, { breakLength: Number.POSITIVE_INFINITY, compact: true })}`;
   });
 }

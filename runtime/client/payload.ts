@@ -1,3 +1,4 @@
+import { brand } from '../data/brand.js';
 import type { DataType } from '../data/data-type.js';
 import { InvalidData } from '../data/errors.js';
 import type { Fault } from '../data/fault.js';
@@ -12,6 +13,7 @@ export class PayloadRefused extends InvalidData {
     super(message);
   }
 }
+brand(PayloadRefused, 'PayloadRefused');
 
 /** Whether a caller may give `value`. Where nothing is declared, `{}` is as good as nothing. */
 export function accepts(type: DataType | undefined, value: Json): boolean {

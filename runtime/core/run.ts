@@ -2,6 +2,7 @@ import type { Signature } from '../data/declarations.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import { type Json, setField } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
+import { isError } from '../data/realm.js';
 import { Chain } from './chain.js';
 import { Draws } from './draws.js';
 import type { Fiber } from './fiber.js';
@@ -106,7 +107,7 @@ export class Run {
   errorOf(thrown: unknown): { name: string; message: string } {
     if (isSignal(thrown) || thrown instanceof Stall) throw thrown;
     const name = thrown instanceof InvalidData || thrown instanceof LimitExceeded ? thrown.name : 'ExpressionFailed';
-    return { name, message: thrown instanceof Error ? thrown.message : String(thrown) };
+    return { name, message: isError(thrown) ? thrown.message : String(thrown) };
   }
 
   /** Whatever a `catch` of the runtime caught, as a signal. It must be called before another step is entered. */

@@ -1,3 +1,5 @@
+import { brand } from './brand.js';
+
 /** The base of the class generated for a declared error. An activity throws one to raise that error. */
 export class DeclaredError<Data> extends Error {
   readonly data: Data;
@@ -7,6 +9,7 @@ export class DeclaredError<Data> extends Error {
     this.data = data;
   }
 }
+brand(DeclaredError, 'DeclaredError', isOfDeclaration);
 
 /** As `DeclaredError`, for an error with no data, whose message may stand first. */
 export class DatalessError extends DeclaredError<null> {
@@ -16,4 +19,16 @@ export class DatalessError extends DeclaredError<null> {
     const message = typeof second === 'string' ? second : undefined;
     super(null, typeof first === 'string' ? first : message, typeof second === 'object' ? second : options);
   }
+}
+brand(DatalessError, 'DatalessError', isOfDeclaration);
+
+const names = new WeakMap<object, string>();
+
+/** A generated class extends one of the two above. Its copies are known by the error's name, as the engine knows it. */
+function isOfDeclaration(type: object, error: object): boolean {
+  const base = Object.getPrototypeOf(type);
+  if (base !== DeclaredError && base !== DatalessError) return false;
+  // Only an instance has the name, since a bundler may rename the class.
+  if (!names.has(type)) names.set(type, new (type as typeof DeclaredError)(null).name);
+  return (error as Error).name === names.get(type);
 }

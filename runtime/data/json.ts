@@ -1,6 +1,7 @@
 import { Candidates } from './candidates.js';
 import { InvalidData, LimitExceeded } from './errors.js';
 import { defaultLimits, type Limits } from './limits.js';
+import { isDateObject } from './realm.js';
 import type { Shape } from './shape.js';
 import { isUnreadable, reasonOf, unreadable } from './unreadable.js';
 
@@ -38,6 +39,11 @@ export function knownPartToJson(
 }
 
 const whole = (copy: Json): Json => copy;
+
+/** Of a value that is JSON already. Under Jest, `structuredClone` would give objects of another realm. */
+export function ownCopy(value: unknown): unknown {
+  return typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : value;
+}
 
 /** The bytes of a value as JSON. */
 export function sizeOf(value: unknown): number {
@@ -156,8 +162,10 @@ class Copier {
   }
 
   private copyFields(value: object, candidates: Candidates): Json | undefined {
-    if (value instanceof Date && Number.isNaN(value.getTime())) throw this.notJson('an invalid Date');
-    if ('toJSON' in value && typeof value.toJSON === 'function') return this.copy(value.toJSON(), candidates);
+    if ('toJSON' in value && typeof value.toJSON === 'function') {
+      if (isDateObject(value) && Number.isNaN(value.getTime())) throw this.notJson('an invalid Date');
+      return this.copy(value.toJSON(), candidates);
+    }
     const kind = Object.prototype.toString.call(value);
     if (kind !== '[object Object]') throw this.notJson(`a value of type ${kind.slice(8, -1)}`);
 

@@ -1,4 +1,5 @@
 import { InvalidData } from './errors.js';
+import { isDateObject } from './realm.js';
 
 const isoTime = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d))?$/i;
 
@@ -17,7 +18,7 @@ export function parseTime(text: string): number | undefined {
 
 /** As `parseTime`, for a value that a workflow computed or a caller gave. */
 export function timeToMillis(time: unknown): number {
-  const millis = time instanceof Date ? time.getTime() : typeof time === 'string' ? parseTime(time) : undefined;
+  const millis = isDateObject(time) ? time.getTime() : typeof time === 'string' ? parseTime(time) : undefined;
   if (millis !== undefined && !Number.isNaN(millis)) return millis;
   throw new InvalidData(`${JSON.stringify(time)} is not a time, such as 2030-01-31 or 2030-01-31T09:00:00Z`);
 }

@@ -2,6 +2,7 @@ import type { WorkerSettings } from '../activities/worker-settings.js';
 import type { Logger } from '../client/worker.js';
 import type { LogLine } from '../core/execution.js';
 import type { Signature } from '../data/declarations.js';
+import { isError } from '../data/realm.js';
 import type { InstanceRow } from '../stores/store.js';
 import { DatabaseLost } from '../stores/store-error.js';
 import type { Workflow } from '../workflow/program.js';
@@ -139,7 +140,7 @@ export class LocalWorker {
 
   /** Logs a fault that no caller is there to hear of. The work is tried again. */
   report(error: unknown): void {
-    const message = error instanceof Error ? error.message : String(error);
+    const message = isError(error) ? error.message : String(error);
     const at = this.environment.platform.clock.now();
     if (this.lastFault?.message === message && at - this.lastFault.at < quietTime) return;
     this.lastFault = { message, at };

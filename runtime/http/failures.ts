@@ -8,6 +8,7 @@ import {
   InvalidStatus,
   LimitExceeded,
 } from '../data/errors.js';
+import { isError } from '../data/realm.js';
 import { DatabaseLost, StoreError } from '../stores/store-error.js';
 
 /** A request that is refused for a reason that only HTTP has. */
@@ -40,7 +41,7 @@ const statuses = [
 
 /** What the caller is told, or `undefined` if the fault is the server's. */
 export function toFailure(error: unknown): Failure | undefined {
-  if (!(error instanceof Error)) return undefined;
+  if (!isError(error)) return undefined;
   const status = error instanceof Refusal ? error.status : statuses.find(([type]) => error instanceof type)?.[1];
   if (status === undefined) return undefined;
   const message = error.cause instanceof SyntaxError ? `${error.message}: ${error.cause.message}` : error.message;

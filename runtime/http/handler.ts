@@ -93,7 +93,9 @@ export class Service {
     } catch (error) {
       return this.fail(error, request, bindings);
     }
-    return inTraceOf(request.headers.get('traceparent'), () => this.routes.fetch(request, bindings));
+    const answer = inTraceOf(request.headers.get('traceparent'), () => this.routes.fetch(request, bindings));
+    // Hono throws on what is no `Error` of its own realm.
+    return 'then' in answer ? answer.catch((error) => this.fail(error, request, bindings)) : answer;
   }
 
   private addOwnRoutes(engine: Engine, api: ApiDescription): void {

@@ -1,3 +1,5 @@
+import { brand } from '../data/brand.js';
+
 /**
  * - `conflict`: it lost a race with another transaction and wrote nothing, so the host tries again.
  * - `refused`: it wrote nothing, perhaps because of one write in the batch, so the host tries each alone.
@@ -17,6 +19,7 @@ export class StoreError extends Error {
     super(message, options);
   }
 }
+brand(StoreError, 'StoreError');
 
 /** The database is no longer the one that was opened. Nothing mends that: every later call throws this same error. */
 export class DatabaseLost extends StoreError {
@@ -38,3 +41,4 @@ export class DatabaseLost extends StoreError {
     logger.error({ err: this }, 'The database is lost. This process accepts nothing more, and starts no activity');
   }
 }
+brand(DatabaseLost, 'DatabaseLost');

@@ -1,5 +1,6 @@
 import type { ActivityContext } from '../client/worker.js';
 import type { Duration } from '../data/duration.js';
+import { ownCopy } from '../data/json.js';
 import { chooserOf, namedError } from './answers.js';
 import type { MemoryEngine } from './memory.js';
 
@@ -63,7 +64,7 @@ export function mockActivities<Activities extends object>(
   function recording(activity: string, mock: unknown): AnyActivity {
     const run = typeof mock === 'function' ? (mock.bind(mocks) as AnyActivity) : answering([mock as MockAnswer].flat());
     return (input, context) => {
-      calls.push({ activity, input: structuredClone(input), instanceId: context.instanceId, attempt: context.attempt });
+      calls.push({ activity, input: ownCopy(input), instanceId: context.instanceId, attempt: context.attempt });
       return run(input, context);
     };
   }

@@ -6,11 +6,11 @@ import { fitAsRecorded } from '../core/values.js';
 import type { DataType } from '../data/data-type.js';
 import { InvalidData } from '../data/errors.js';
 import { type Json, toJson } from '../data/json.js';
-import { Deferred } from './defer.js';
+import { isDeferred } from './defer.js';
 
 /** Evaluates `given` if it is deferred. With `purpose`, its draws are counted apart from the step's own. */
 export function evaluated<T>(run: Run, given: T, purpose?: string): T {
-  if (!(given instanceof Deferred)) return given;
+  if (!isDeferred(given)) return given;
   return (purpose === undefined ? given.evaluate() : run.draws.apart(purpose, given.evaluate)) as T;
 }
 
@@ -20,7 +20,7 @@ const drawnWithStep = new Set(['with', 'instanceId', 'sleep']);
 /** The value under the key `name` of a step. See `raisingAsRecorded`. */
 export function editable<T>(site: StepSite, name: string, given: T): T | undefined {
   const { run } = site;
-  if (!(given instanceof Deferred || run.values.hasAny)) return given;
+  if (!(isDeferred(given) || run.values.hasAny)) return given;
   return raisingAsRecorded(site, name, () => evaluated(run, given, drawnWithStep.has(name) ? undefined : name));
 }
 

@@ -12,6 +12,7 @@ import type {
   Signature,
 } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
+import { isError } from '../data/realm.js';
 import type { ErrorRecord } from '../data/status.js';
 import { timeToMillis } from '../data/time.js';
 import { type Branches, type BranchResults, parallel, race } from './branches.js';
@@ -216,7 +217,7 @@ export class Step implements StepSite {
       return typeof text === 'string' ? text : text();
     } catch (thrown) {
       if (thrown instanceof Stall) throw thrown;
-      return `(the text of ${this.id} could not be made: ${thrown instanceof Error ? thrown.message : thrown})`;
+      return `(the text of ${this.id} could not be made: ${isError(thrown) ? thrown.message : thrown})`;
     }
   }
 }

@@ -1,5 +1,6 @@
 // TypeScript forgets narrowings inside a closure, keeps them across a `yield`, and does not see what a closure assigns.
 // With these, which do next to nothing at run time, an orchestrator tells it what the compiler knows.
+import { isPlainObject } from '../data/realm.js';
 
 /** `value` is still what `known` was taken from, and so has its narrowed type. */
 export function narrow<const T>(_value: unknown, _known: T): asserts _value is T {}
@@ -31,7 +32,7 @@ export function exact<const Word extends string>(word: Word): Word {
 export function bare<T>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;
   if (!Array.isArray(value)) {
-    if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+    if (!isPlainObject(value)) return value;
     Object.setPrototypeOf(value, null);
   }
   for (const part of Object.values(value)) bare(part);

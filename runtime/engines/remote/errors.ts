@@ -1,4 +1,5 @@
 import { NotSupported } from '../../client/not-supported.js';
+import { brand } from '../../data/brand.js';
 import {
   InstanceExists,
   InstanceFinished,
@@ -7,6 +8,7 @@ import {
   InvalidStatus,
   LimitExceeded,
 } from '../../data/errors.js';
+import { isError } from '../../data/realm.js';
 import { serverBusy } from '../../http/protocol.js';
 
 /** The server could not be reached, refused the token, or failed. A change may or may not have been made. */
@@ -20,6 +22,7 @@ export class RemoteError extends Error {
     this.status = status;
   }
 }
+brand(RemoteError, 'RemoteError');
 
 /** The server did not read the request, so any call may be repeated. */
 export class BusyError extends RemoteError {}
@@ -64,7 +67,7 @@ export function wasNeverSent(error: RemoteError): boolean {
 }
 
 function faultCode(fault: unknown): string | undefined {
-  const cause = fault instanceof Error ? fault.cause : undefined;
-  if (!(cause instanceof Error)) return undefined;
+  const cause = isError(fault) ? fault.cause : undefined;
+  if (!isError(cause)) return undefined;
   return 'code' in cause ? String(cause.code) : cause.message;
 }
