@@ -59,6 +59,12 @@ describe('imports point one way', () => {
     expect(core.filter((file) => impure.test(readFileSync(join(root, file), 'utf8')))).toEqual([]);
   });
 
+  it('the core knows nothing of the steps that are built on it, not even their types', () => {
+    const core = filesIn('runtime/core');
+    expect(core).toContain('runtime/core/run.ts');
+    expect(core.filter((file) => readFileSync(join(root, file), 'utf8').includes('/workflow/'))).toEqual([]);
+  });
+
   it('stores know nothing of the host, and the host of no particular store', () => {
     expect(forbidden(filesIn('runtime/stores'), /^runtime\/(host|core|workflow)\//)).toEqual([]);
     expect(forbidden(filesIn('runtime/host'), /^runtime\/(stores\/\w+\/|engines\/|http\/)/)).toEqual([]);

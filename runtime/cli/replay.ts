@@ -1,6 +1,6 @@
 import type { InstanceSummary } from '../client/engine.js';
-import { chooseVersion, Stall } from '../core/execution.js';
-import { resume, type StoredRun } from '../core/resume.js';
+import { chooseVersion } from '../core/choose-version.js';
+import { Stall } from '../core/stall.js';
 import { fingerprintOf } from '../core/turns.js';
 import { InstanceNotFound } from '../data/errors.js';
 import type { Json } from '../data/json.js';
@@ -8,6 +8,7 @@ import type { Limits } from '../data/limits.js';
 import { isFinal, statuses } from '../data/status.js';
 import type { Host } from '../host/host.js';
 import type { Program, Workflow } from '../workflow/program.js';
+import { resume, type StoredRun } from '../workflow/resume.js';
 
 export interface WouldStall extends Pick<InstanceSummary, 'id' | 'workflow' | 'version'> {
   /** Empty where no step is at fault. */

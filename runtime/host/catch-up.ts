@@ -1,6 +1,6 @@
-import type { Execution } from '../core/execution.js';
 import type { RecordedEvent } from '../core/history.js';
 import { isInput } from '../core/turns.js';
+import type { Execution } from '../workflow/execution.js';
 
 /**
  * Gives an execution the turns that another worker has recorded since its last. False unless it decides just what

@@ -1,5 +1,6 @@
-import type { DueTimer, Turn } from '../core/execution.js';
 import type { Answer, Ending, RecordedEvent } from '../core/history.js';
+import type { Turn } from '../core/journal.js';
+import type { DueTimer } from '../core/timer-queue.js';
 import type { Workflow } from '../workflow/program.js';
 import { cancelChild, send, startChild } from './children.js';
 import type { Instance } from './instance.js';

@@ -1,8 +1,8 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
-import { unreadEventsOf } from '../core/execution.js';
 import type { CancelRequested, EventRaised, Stamped } from '../core/history.js';
+import { unreadEventsOf } from '../core/turns.js';
 import type { Json } from '../data/json.js';
 import { isEvent, type Message } from './inbox.js';
 import type { Instance } from './instance.js';

@@ -1,6 +1,6 @@
 import type { WorkerSettings } from '../activities/worker-settings.js';
 import type { Logger } from '../client/worker.js';
-import type { LogLine } from '../core/execution.js';
+import type { LogLine } from '../core/journal.js';
 import type { Signature } from '../data/declarations.js';
 import { isError } from '../data/realm.js';
 import type { InstanceRow } from '../stores/store.js';

@@ -1,5 +1,5 @@
-import type { Execution } from '../core/execution.js';
 import type { InstanceRow } from '../stores/store.js';
+import type { Execution } from '../workflow/execution.js';
 import type { Workflow } from '../workflow/program.js';
 import type { Details } from './details.js';
 import { longHistory } from './history-chunks.js';

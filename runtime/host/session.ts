@@ -1,10 +1,13 @@
 import { stopped } from '../client/endings.js';
-import { chooseVersion, Execution, Stall, type Turn } from '../core/execution.js';
+import { chooseVersion } from '../core/choose-version.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
-import { resume } from '../core/resume.js';
+import type { Turn } from '../core/journal.js';
+import { Stall } from '../core/stall.js';
 import { causesInLine } from '../data/causes.js';
 import type { Json } from '../data/json.js';
+import { Execution } from '../workflow/execution.js';
 import type { Workflow } from '../workflow/program.js';
+import { resume } from '../workflow/resume.js';
 import { follows } from './catch-up.js';
 import { concernsOthers, Decisions } from './decisions.js';
 import { hasStateToCheck, mostUnreadShown } from './details.js';

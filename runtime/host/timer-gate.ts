@@ -1,5 +1,5 @@
 import type { Clock } from '../activities/clock.js';
-import type { DueTimer } from '../core/execution.js';
+import type { DueTimer } from '../core/timer-queue.js';
 
 /**
  * On a virtual clock many things happen at one instant, and must do so in the order in which they were scheduled. So

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { childId, derivedRandom, derivedUuid, idempotencyKey } from '../../runtime/core/derive.js';
-import { Execution, unreadEventsOf } from '../../runtime/core/execution.js';
+import { unreadEventsOf } from '../../runtime/core/turns.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 
 const anything = { problem: () => undefined, trim: (value) => value };
 const onlyText = { ...anything, problem: (value) => (typeof value === 'string' ? undefined : 'it must be a string') };

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { schemaMisfit } from '../../compiler/compat/compare-schemas.js';
 import { validatorFor } from '../../compiler/emit/types/validators-file.js';
-import { Execution } from '../../runtime/core/execution.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { build, generate } from '../support/build.js';
 import { validatorsOf } from './support.js';
 

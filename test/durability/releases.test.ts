@@ -2,9 +2,9 @@
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Execution } from '../../runtime/core/execution.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { build, repository } from '../support/build.js';
 import { readTree, temporaryProject } from '../support/cli.js';
 import { finish } from './fixture.js';

@@ -14,7 +14,7 @@ const lateJump: Change = {
 
 export const faults: Record<string, readonly Change[]> = {
   'unreleased-edit': [
-    { file: 'runtime/core/execution.ts', right: "? 'trust' : 'verify'", wrong: "? 'trust' : 'trust'" },
+    { file: 'runtime/workflow/execution.ts', right: "? 'trust' : 'verify'", wrong: "? 'trust' : 'trust'" },
   ],
   'edit-child-output': [
     { file: 'compiler/compat/index.ts', right: '...checkCounterparts(held, declarations, isSound)', wrong: '' },
@@ -52,7 +52,11 @@ export const faults: Record<string, readonly Change[]> = {
   ],
   'jump-cancels-late': [lateJump],
   'cancel-starts-next-run': [
-    { file: 'runtime/core/execution.ts', right: 'const isCut = this.isCancelled &&', wrong: 'const isCut = false &&' },
+    {
+      file: 'runtime/workflow/execution.ts',
+      right: 'const isCut = this.isCancelled &&',
+      wrong: 'const isCut = false &&',
+    },
     {
       file: 'runtime/host/session.ts',
       right: 'else if (!this.run && this.cancelBetweenRuns)',

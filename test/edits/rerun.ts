@@ -3,9 +3,9 @@
  * execution, so it shares none of the comparisons that replay makes.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { Execution } from '../../runtime/core/execution.js';
 import type { RecordedEvent } from '../../runtime/core/history.js';
 import { isInput, turnsOf } from '../../runtime/core/turns.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import type { Build } from './build.js';
 import type { Data } from './definitions.js';
 import { limits, type Run } from './world.js';

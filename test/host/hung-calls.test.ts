@@ -1,8 +1,8 @@
 // A cancelled call with an undo, whose function does not return. The language's rules are in cases/run/edge-hung-call.
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { Execution } from '../../runtime/core/execution.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { sqlite } from '../../runtime/sqlite.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { build } from '../support/build.js';
 import { httpStub } from '../support/http-stub.js';
 import { Cluster, heldActivity, recordingLogger, statusOf, temporaryFile, work, workflow } from './support.js';

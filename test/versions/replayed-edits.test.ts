@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Execution } from '../../runtime/core/execution.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { build } from '../support/build.js';
 import { edit, release } from './support.js';
 

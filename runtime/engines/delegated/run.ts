@@ -1,10 +1,10 @@
 import { stopped } from '../../client/endings.js';
-import { Execution, type Snapshot } from '../../core/execution.js';
 import type { Ending, EventRaised, Input, RecordedEvent } from '../../core/history.js';
 import { fitToType } from '../../data/data-type.js';
 import { findEvent, type Signature } from '../../data/declarations.js';
 import { type Json, sizeOf } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
+import { Execution, type Snapshot } from '../../workflow/execution.js';
 import type { Workflow } from '../../workflow/program.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Effects, RunResult } from './effects.js';

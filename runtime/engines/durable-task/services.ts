@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chooseVersion, Stall } from '../../core/execution.js';
+import { chooseVersion } from '../../core/choose-version.js';
 import type { ActivityOutcome } from '../../core/history.js';
+import { Stall } from '../../core/stall.js';
 import type { Json } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Attempt } from '../delegated/protocol.js';

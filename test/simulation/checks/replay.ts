@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Execution } from '../../../runtime/core/execution.js';
 import { resolveLimits } from '../../../runtime/data/limits.js';
+import { Execution } from '../../../runtime/workflow/execution.js';
 import { atVersion } from '../builds.js';
 import { inputs, type RunRecord } from '../run-record.js';
 import type { Simulation } from '../simulation.js';

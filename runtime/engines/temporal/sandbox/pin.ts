@@ -1,5 +1,5 @@
 import { patched, workflowInfo } from '@temporalio/workflow';
-import { chooseVersion } from '../../../core/execution.js';
+import { chooseVersion } from '../../../core/choose-version.js';
 import { replayPartOf } from '../../../data/fingerprint.js';
 import type { Json } from '../../../data/json.js';
 import type { Workflow } from '../../../workflow/program.js';

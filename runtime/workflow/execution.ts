@@ -1,29 +1,23 @@
+import { endingOf } from '../core/ending.js';
+import { byDocumentOrder, Fiber, type Parent, type Steps } from '../core/fiber.js';
+import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from '../core/history.js';
+import type { Replay, Turn } from '../core/journal.js';
+import type { Operation } from '../core/operation.js';
+import { Run } from '../core/run.js';
+import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from '../core/signals.js';
+import { Stall } from '../core/stall.js';
+import type { DueTimer } from '../core/timer-queue.js';
+import { fingerprintOf, isSuccess, namesDefinition, type RecordedTurn, type Salvage, turnsOf } from '../core/turns.js';
+import { fromStored } from '../core/values.js';
 import { covers } from '../data/fingerprint.js';
 import { judgesAsFormat1, judging } from '../data/format-1.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { Progress, Waiting } from '../data/status.js';
-import { ActivityCall } from '../workflow/attempt.js';
-import { runBody } from '../workflow/body.js';
-import type { Workflow } from '../workflow/program.js';
-import { unwind } from '../workflow/saga.js';
-import { endingOf } from './ending.js';
-import { byDocumentOrder, Fiber, type Parent, type Steps } from './fiber.js';
-import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from './history.js';
-import type { Replay, Turn } from './journal.js';
-import type { Operation } from './operation.js';
-import { Run } from './run.js';
-import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from './signals.js';
-import { Stall } from './stall.js';
-import type { DueTimer } from './timer-queue.js';
-import { fingerprintOf, isSuccess, namesDefinition, type RecordedTurn, type Salvage, turnsOf } from './turns.js';
-import { fromStored } from './values.js';
-
-export { chooseVersion } from './choose-version.js';
-export type { LogLine, Turn } from './journal.js';
-export { Stall } from './stall.js';
-export type { DueTimer } from './timer-queue.js';
-export { unreadEventsOf } from './turns.js';
+import { ActivityCall } from './attempt.js';
+import { runBody } from './body.js';
+import type { Workflow } from './program.js';
+import { unwind } from './saga.js';
 
 /** What is published with an instance. `state` and `progress` stay the same objects until they change. */
 export interface Snapshot {

@@ -1,12 +1,12 @@
+import type { RecordedEvent } from '../core/history.js';
+import { Stall } from '../core/stall.js';
+import { fingerprintOf } from '../core/turns.js';
 import { firstDifference } from '../data/difference.js';
 import { covers } from '../data/fingerprint.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import type { Workflow } from '../workflow/program.js';
 import { Execution } from './execution.js';
-import type { RecordedEvent } from './history.js';
-import { Stall } from './stall.js';
-import { fingerprintOf } from './turns.js';
+import type { Workflow } from './program.js';
 
 export interface StoredRun {
   readonly workflow: string;
