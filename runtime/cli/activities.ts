@@ -1,12 +1,19 @@
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import type { JitiOptions } from 'jiti';
 import { checkFunctions } from '../activities/functions.js';
 import type { ActivityFunctions } from '../client/worker.js';
 import type { Program } from '../workflow/program.js';
 import { Failure } from './failure.js';
 import { importTypeScript } from './load-module.js';
 import { callAsOwners, loadAsOwner } from './stray-errors.js';
+
+const asUsersWriteIt: JitiOptions = {
+  tsconfigPaths: true,
+  jsx: { runtime: 'automatic' },
+  // From Node's cache, a CommonJS package would come with no default export.
+  moduleCache: false,
+};
 
 /** The user's activities. The file may be absent where every activity of the program is `http`. */
 export async function loadActivities(file: string, program: Program): Promise<ActivityFunctions> {
@@ -21,15 +28,10 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
 
   // Stdout is for the command's result alone, whatever the activities log.
   globalThis.console = new Console(process.stderr);
-  // So that the stack of an activity's error names the user's files.
-  process.setSourceMapsEnabled(true);
   let activities: unknown;
   try {
     activities = await loadAsOwner(file, async () => {
-      const loaded = await importTypeScript<{ default?: unknown }>({
-        entryPoints: [resolve(file)],
-        sourcemap: 'inline',
-      });
+      const loaded = await importTypeScript<{ default?: unknown }>(file, asUsersWriteIt);
       return typeof loaded.default === 'function' ? loaded.default() : loaded.default;
     });
   } catch (error) {

@@ -1,16 +1,22 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Contract } from '../data/declarations.js';
 import type { Program } from '../workflow/program.js';
 import { Failure } from './failure.js';
 import { importTypeScript } from './load-module.js';
 
 /** The exports of some modules of the generated folder, together: `importGenerated(out, 'program', 'http')`. */
-export function importGenerated<Exports>(out: string, ...modules: string[]): Promise<Exports> {
-  const missing = modules.map((name) => join(out, `${name}.ts`)).find((path) => !existsSync(path));
-  if (missing) throw new Failure(`${missing} does not exist. Run "wfc build".`);
-  const contents = modules.map((name) => `export * from './${name}.ts';`).join('\n');
-  return importTypeScript({ stdin: { contents, resolveDir: resolve(out) }, tsconfigRaw: {} });
+export async function importGenerated<Exports>(out: string, ...modules: string[]): Promise<Exports> {
+  const loaded: object[] = [];
+  for (const name of modules) loaded.push(await importTypeScript(fileOf(join(out, name))));
+  return Object.assign({}, ...loaded);
+}
+
+/** A deployment may hold the folder as `tsc` compiled it. */
+function fileOf(stem: string): string {
+  const file = [`${stem}.ts`, `${stem}.js`].find(existsSync);
+  if (file) return file;
+  throw new Failure(`${stem}.ts does not exist. Run "wfc build", or name the generated folder with --out.`);
 }
 
 export function loadProgram(out: string): Promise<{ program: Program; contracts: readonly Contract[] }> {

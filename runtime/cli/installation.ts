@@ -5,13 +5,13 @@ import { fileURLToPath } from 'node:url';
 
 const require = createRequire(import.meta.url);
 
-/** The file that `wfc` or one of its subpaths names in the copy that is running. */
-export function resolveOwn(specifier: string): string {
-  return require.resolve(specifier);
+/** `wfc` or one of its subpaths, from the copy that is running and in the module form that the commands use. */
+export function loadOwn(specifier: string): unknown {
+  return require(fileURLToPath(import.meta.resolve(specifier)));
 }
 
 export function wfcFolder(): string {
-  return dirname(resolveOwn('wfc/package.json'));
+  return dirname(require.resolve('wfc/package.json'));
 }
 
 export function wfcVersion(): string {

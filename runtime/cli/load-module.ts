@@ -1,97 +1,62 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { register } from 'node:module';
-import { tmpdir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { type BuildOptions, build, type Message, type Plugin, transform } from 'esbuild';
+import { dirname, join, resolve, sep } from 'node:path';
+import { createJiti, type JitiOptions } from 'jiti';
 import { Failure } from './failure.js';
-import { resolveOwn } from './installation.js';
+import { loadOwn } from './installation.js';
 
-/**
- * Imports the user's TypeScript, whatever its package.json says about modules. Their own files are bundled; packages
- * load from where they are installed, and `wfc` is always the copy that is running.
- */
-export async function importTypeScript<Exports>(entry: BuildOptions & { sourcemap?: 'inline' }): Promise<Exports> {
-  const folder = join(tmpdir(), `wfc-${randomUUID()}`);
-  const outfile = join(folder, 'bundle.mjs');
-  try {
-    const { outputFiles } = await build({
-      ...entry,
-      outfile,
-      write: false,
-      bundle: true,
-      format: 'esm',
-      platform: 'node',
-      target: `node${process.versions.node}`,
-      // As Node resolves a package, without the conditions that are meant for bundlers.
-      conditions: [],
-      mainFields: ['main'],
-      keepNames: true,
-      logLevel: 'silent',
-      banner: { js: "const require = process.getBuiltinModule('module').createRequire(process.cwd() + '/');" },
-      plugins: [leavePackages, keepLocations],
-    }).catch(refuse);
-    return await import(provide(outfile, outputFiles[0]?.text ?? ''));
-  } finally {
-    if (existsSync(folder)) rmSync(folder, { recursive: true, force: true });
-  }
-}
+/** Made by a build, and ignored by git. */
+const cacheFolder = join('.wfc', 'cache');
 
-/**
- * Gives the URL at which `source` can be imported. A server must start on a full disk too, so that retention can free
- * it. Hooks are kept for that case, since they cost a thread and slow every later import.
- */
-function provide(file: string, source: string): string {
-  const url = pathToFileURL(file).href;
-  try {
-    mkdirSync(dirname(file), { mode: 0o700 });
-    writeFileSync(file, source);
-  } catch {
-    register('./memory-hooks.js', import.meta.url, { data: { url, source } });
-  }
-  return url;
-}
+/** jiti fails where it cannot write its cache, and a server must start on a full disk, so that retention can free it. */
+const leastFreeBytes = 64 * 2 ** 20;
 
-function refuse(error: { errors?: Message[] }): never {
-  const [first] = error.errors ?? [];
-  if (!first) throw error;
-  const place = first.location ? `${first.location.file}:${first.location.line}:${first.location.column + 1} ` : '';
-  throw new Failure(place + first.text);
-}
+const ownEntries = new Proxy<Record<string, unknown>>(
+  {},
+  { has: (_, name) => /^wfc(\/(?!.*\.json$)|$)/.test(String(name)), get: (_, name) => loadOwn(String(name)) },
+);
 
-const leavePackages: Plugin = {
-  name: 'leave-packages',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
-      if (pluginData === leavePackages || isAbsolute(path)) return undefined;
-      const file = /^wfc(\/|$)/.test(path)
-        ? resolveOwn(path)
-        : (await bundler.resolve(path, { kind, importer, resolveDir, pluginData: leavePackages })).path;
-      // Node cannot load TypeScript that is reached through a workspace or a tsconfig's `paths`.
-      if (!isAbsolute(file) || !/\.([cm]?js|node)$/.test(file)) return undefined;
-      return { external: true, path: kind.startsWith('require') ? file : pathToFileURL(file).href };
-    });
+/** A Babel plugin. `./a.js` names `a.ts`, as it does for `tsc`, even where an earlier `tsc` left an `a.js` beside that. */
+const sourceFirst = {
+  visitor: {
+    'ImportDeclaration|ExportDeclaration'({ node: { source } }: { node: { source?: { value: string } | null } }): void {
+      if (source) source.value = source.value.replace(/^(\..*)\.js$/, '$1');
+    },
   },
 };
 
-/** A file that asks where it is gets its own place, and not the bundle's. */
-const keepLocations: Plugin = {
-  name: 'keep-locations',
-  setup(bundler) {
-    bundler.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path }) => {
-      const text = readFileSync(path, 'utf8');
-      if (!/import\.meta|__dirname|__filename/.test(text)) return undefined;
-      const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
-      const define = {
-        'import.meta.url': JSON.stringify(pathToFileURL(path).href),
-        'import.meta.filename': file,
-        'import.meta.dirname': folder,
-        __filename: file,
-        __dirname: folder,
-      };
-      const { code } = await transform(text, { loader: 'ts', sourcefile: path, sourcemap: 'inline', define });
-      return { contents: code, loader: 'js' };
-    });
-  },
-};
+/** A hook of Node's. jiti gives `import()` a package's path, where a `#`, `%` or `?` would be read as in a URL. */
+const pathsAsUrls = `data:text/javascript,${encodeURIComponent(`
+  import { pathToFileURL } from 'node:url';
+  export const resolve = (name, context, next) => next(name[0] === '/' ? pathToFileURL(name).href : name, context);`)}`;
+
+/**
+ * Imports the user's TypeScript, whatever its package.json says about modules. Packages load from where they are
+ * installed, and `wfc` is always the copy that is running.
+ */
+export async function importTypeScript<Exports>(file: string, options?: JitiOptions): Promise<Exports> {
+  const path = resolve(file);
+  if (/[#%?]/.test(path + process.cwd())) register(pathsAsUrls);
+  const jiti = createJiti(path, {
+    extensions: ['.ts', '.tsx', '.mts', '.cts', '.js', '.mjs', '.cjs'],
+    transformOptions: { babel: { plugins: [sourceFirst] } },
+    // Its wrapper would freeze an `export let` at the value that was read first.
+    interopDefault: false,
+    virtualModules: ownEntries,
+    // Its default is a folder that all users of the machine share.
+    fsCache: canCache(dirname(path)) && resolve(cacheFolder, 'modules'),
+    ...options,
+  });
+  return jiti.import<Exports>(path).catch(explainSyntaxError);
+}
+
+function canCache(folder: string): boolean {
+  if (!`${folder}${sep}`.startsWith(`${process.cwd()}${sep}`) || !existsSync(cacheFolder)) return false;
+  const { bavail, bsize } = statfsSync(cacheFolder);
+  return bavail * bsize >= leastFreeBytes;
+}
+
+function explainSyntaxError(error: unknown): never {
+  const [, reason, file, line, column] = /^ParseError: (.*?)\s*\n (.*):(\d+):(\d+)$/s.exec(Object(error).message) ?? [];
+  throw reason ? new Failure(`${file}:${line}:${Number(column) + 1} ${reason}`) : error;
+}

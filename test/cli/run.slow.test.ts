@@ -92,6 +92,33 @@ describe('the activities file', () => {
     expect(stderr).toContain('noise');
   });
 
+  test('is read as tsc would read it', async () => {
+    writeProjectFiles(cwd, {
+      'app/tsconfig.json': '\uFEFF{ // aliases\r\n "compilerOptions": { "paths": { "@/*": ["./lib/*"] } } }',
+      'app/lib/count.ts': `import once from 'once';
+        export let count = 0;
+        export const raise = () => (count += once());`,
+      'node_modules/once/index.js': 'let calls = 0; module.exports = () => ++calls;',
+      'app/lib/word.ts': "export enum Word { New = 'new' }",
+      'app/lib/word.js': "export const Word = { New: 'stale' };",
+      'app/lib/plain.cjs': "module.exports = { plain: 'plain' };",
+      'app/lib/data.json': '{ "size": 7 }',
+      'app/activities.ts': `import { count, raise } from '@/count';
+        import { Word } from './lib/word.js';
+        import once from 'once';
+        import old from './lib/plain.cjs';
+        import data from './lib/data.json' with { type: 'json' };
+        const marked = (target: any) => { target.prototype.mark = 'marked'; };
+        @marked class Service { constructor(readonly name: string) {} }
+        const service: any = new Service('service');
+        export default {
+          shout: () => [count, raise(), count, once(), Word.New, old.plain, data.size, service.name, service.mark].join(' '),
+        };`,
+    });
+    const { stdout, stderr } = await runEcho('app/activities.ts');
+    expect(stdout, stderr).toBe('"0 1 1 2 new plain 7 service marked"\n');
+  });
+
   test('is not needed where no activity is a function', async () => {
     const cwd = temporaryProject({ 'flows/ask.yaml': ask });
     const out = join(temporaryProject(), 'out');
