@@ -2,20 +2,24 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-const manifest: { exports: Record<string, string> } = JSON.parse(
+const manifest: { exports: Record<string, string | { import: string }> } = JSON.parse(
   readFileSync(new URL('package.json', import.meta.url), 'utf8'),
 );
 
 // In tests, `wfc` and its subpaths are the source, so generated code and the tests share one runtime.
 const alias = Object.entries(manifest.exports)
-  .filter(([, target]) => target.startsWith('./dist/'))
-  .map(([subpath, target]) => ({
-    find: new RegExp(`^wfc${subpath.slice(1)}$`),
-    replacement: fileURLToPath(new URL(target.replace('./dist/', '').replace(/\.js$/, '.ts'), import.meta.url)),
+  .flatMap(([subpath, target]) => (typeof target === 'string' ? [] : [{ subpath, built: target.import }]))
+  .map(({ subpath, built }) => ({
+    find: new RegExp(`^wfc${subpath.slice(1).replace('*', '(.+)')}$`),
+    replacement: fileURLToPath(new URL(built.replace('./dist/', '').replace(/\.js$/, '.ts'), import.meta.url)).replace(
+      '*',
+      '$$1',
+    ),
   }));
 
 // Tests that need a server or a browser, kill or install something, or take long.
 const slow = 'test/**/*.slow.test.ts';
+const installed = '**/node_modules/**';
 const timeouts = { testTimeout: 120_000, hookTimeout: 300_000 };
 
 export default defineConfig({
@@ -28,7 +32,7 @@ export default defineConfig({
           ...timeouts,
           name: 'fast',
           include: ['test/**/*.test.ts'],
-          exclude: [slow],
+          exclude: [slow, installed],
           isolate: false,
           setupFiles: ['test/support/fresh-modules.ts'],
         },
@@ -36,7 +40,14 @@ export default defineConfig({
       {
         resolve: { alias },
         // Its servers and workers need cores too, or they lose their leases.
-        test: { ...timeouts, name: 'slow', include: [slow], maxWorkers: '50%', sequence: { groupOrder: 1 } },
+        test: {
+          ...timeouts,
+          name: 'slow',
+          include: [slow],
+          exclude: [installed],
+          maxWorkers: '50%',
+          sequence: { groupOrder: 1 },
+        },
       },
     ],
   },

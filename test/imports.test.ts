@@ -11,7 +11,7 @@ function importsOf(file) {
   const statements = /^(?:import|export) (?!type )[^;]*?from '([^']+)'|^import '([^']+)'|\bimport\('([^']+)'\)/gm;
   return Array.from(readFileSync(join(root, file), 'utf8').matchAll(statements), (match) => {
     const specifier = match[1] ?? match[2] ?? match[3];
-    const own = /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.replace('./dist/', '');
+    const own = /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.import.replace('./dist/', '');
     const path = own || (specifier.startsWith('.') && join(dirname(file), specifier));
     return path ? path.replace(/\.js$/, '.ts') : specifier;
   });

@@ -2,7 +2,7 @@
 import { ok, strictEqual } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sqlite } from 'wfc/sqlite';
-import { Execution } from '../../dist/runtime/workflow/execution.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { checkedFan, checkedRow, inLanes, median, medianMillis, millisOf, perSecond, sendAndExit } from './measure.js';
 import { loadGenerated, serve } from './project.js';
 import { wfcOn } from './wfc.js';

@@ -46,7 +46,7 @@ export function createHandler(engine: Engine, api: ApiDescription, options: Hand
   return async (request) => await service.answer(request, fetchExchange(request));
 }
 
-/** Every route, behind the guard. */
+/** Every route, behind the guard. @internal */
 export class Service {
   private readonly routes: Routes = new Hono({ getPath: (request) => this.pathOf(request) });
   private readonly responses = new Map<number, number>();

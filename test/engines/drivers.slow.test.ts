@@ -26,7 +26,7 @@ describe('in a project with none of the drivers', () => {
   const node = (...args: string[]) => launch(process.execPath, args, { cwd, env: { NODE_PATH: '' } }).finished;
 
   beforeAll(() => {
-    for (const path of ['package.json', 'dist/runtime']) {
+    for (const path of ['package.json', 'dist/runtime', 'dist/cjs']) {
       cpSync(join(repository, path), join(cwd, 'node_modules/wfc', path), { recursive: true });
     }
     for (const name of Object.keys(JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8')).dependencies)) {

@@ -6,12 +6,13 @@ import { isProcessAlive, thisProcess } from '../../runtime/host/process-identity
 import { temporaryFile } from './support.js';
 
 const built = (path) => JSON.stringify(new URL(`../../dist/runtime/${path}.js`, import.meta.url).href);
+const identity = new URL('../../runtime/host/process-identity.ts', import.meta.url).href;
 
 it('tells a process that is there from one that was killed, and from one elsewhere', async () => {
-  const script = `import { thisProcess } from ${built('host/process-identity')};
+  const script = `import { thisProcess } from ${JSON.stringify(identity)};
     console.log(thisProcess());
     process.stdin.resume();`;
-  const child = spawn(process.execPath, ['--input-type=module', '-e', script]);
+  const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script]);
   onTestFinished(() => void child.kill('SIGKILL'));
   const name = String(await once(child.stdout, 'data'));
   expect(isProcessAlive(name)).toBe(true);

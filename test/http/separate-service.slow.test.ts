@@ -65,11 +65,11 @@ test('a service with only the generated folder, and no native module, is typed a
   const cwd = temporaryProject({ 'package.json': '{ "type": "module" }', 'main.ts': main, 'types.ts': types });
   cpSync(join(project, 'generated'), join(cwd, 'generated'), { recursive: true });
   cpSync(generated.directory, join(cwd, 'other'), { recursive: true });
-  for (const path of ['package.json', 'dist/runtime']) {
+  for (const path of ['package.json', 'dist/runtime', 'dist/cjs']) {
     cpSync(join(repository, path), join(cwd, 'node_modules/wfc', path), { recursive: true });
   }
   mkdirSync(join(cwd, 'node_modules/@types'));
-  for (const name of ['@opentelemetry', '@noble', 'luxon', 'ajv', 'ajv-formats', '@types/node']) {
+  for (const name of ['@opentelemetry', '@types/node']) {
     symlinkSync(join(repository, 'node_modules', name), join(cwd, 'node_modules', name));
   }
 

@@ -1,6 +1,6 @@
 import type { Task, WorkflowContext, WorkflowRuntime } from '@dapr/dapr';
 import type { Logger } from '../../client/worker.js';
-import { requireDriver } from '../../disk/require-driver.js';
+import { requireDriver } from '../../drivers/require-driver.js';
 import type { Hub, HubClient, HubContext, HubRegistry } from './hub.js';
 import type { DaprOptions } from './options.js';
 

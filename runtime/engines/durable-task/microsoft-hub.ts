@@ -5,7 +5,7 @@ import type {
   TaskHubGrpcClientOptions,
 } from '@microsoft/durabletask-js';
 import type { Logger } from '../../client/worker.js';
-import { requireDriver } from '../../disk/require-driver.js';
+import { requireDriver } from '../../drivers/require-driver.js';
 import type { Hub, HubClient, HubContext, HubInstance, HubRegistry } from './hub.js';
 import type { DurableTaskOptions } from './options.js';
 

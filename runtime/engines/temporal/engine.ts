@@ -16,7 +16,7 @@ import { isNamedBy, notFound } from '../../client/refusals.js';
 import { optionToMillis } from '../../data/duration.js';
 import { sizeOf } from '../../data/json.js';
 import { type FinalStatus, isFinal } from '../../data/status.js';
-import { requireDriver } from '../../disk/require-driver.js';
+import { requireDriver } from '../../drivers/require-driver.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { type Found, summarize } from '../delegated/found.js';
 import { eventIdBytes, type Mailbox } from '../delegated/mailbox.js';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
-import { requireDriver } from '../../disk/require-driver.js';
+import { loadDriver } from '../../drivers/load-driver.js';
+import { load } from '../../drivers/pg.cjs';
 import { DatabaseLost, StoreError, type StoreFailure } from '../store-error.js';
 import { explain, isLost, isMissing } from './errors.js';
 import { migrate } from './migrate.js';
@@ -43,8 +43,7 @@ export class Database {
   private closing: Promise<unknown> | undefined;
 
   constructor(url: string) {
-    requireDriver('PostgreSQL', 'pg');
-    const driver: typeof import('pg') = createRequire(import.meta.url)('pg');
+    const driver = loadDriver('PostgreSQL', 'pg', load);
     const config: ClientConfig = {
       connectionString: url,
       fallback_application_name: 'wfc',

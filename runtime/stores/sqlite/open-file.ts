@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
-import Database from 'better-sqlite3';
+import type Database from 'better-sqlite3';
 import { DatabaseLost } from '../store-error.js';
 import { CommitCount } from './commit-count.js';
 import { DiskSpace } from './disk-space.js';
+import { sqliteDriver } from './driver.js';
 import { explain } from './errors.js';
 import { FileGuard } from './file-guard.js';
 import { type OpenOptions, openDatabase } from './open.js';
@@ -44,7 +45,7 @@ export class OpenFile {
     if (database.memory) return;
     try {
       const path = String(database.prepare('SELECT file FROM pragma_database_list').pluck().get());
-      this.lastToClose = new Database(path, { readonly: true, timeout: options.lockTimeout });
+      this.lastToClose = new (sqliteDriver())(path, { readonly: true, timeout: options.lockTimeout });
       // A connection takes its lock, and opens the log, at its first read.
       for (const connection of [database, this.lastToClose]) connection.pragma('user_version');
       const guard = new FileGuard(resolve(database.name.trim()), path);

@@ -1,8 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Database from 'better-sqlite3';
+import type Database from 'better-sqlite3';
 import { makeFolder } from '../../disk/make-folder.js';
 import { StoreError } from '../store-error.js';
+import { sqliteDriver } from './driver.js';
 import { damaged, explain, isBusy, isFull } from './errors.js';
 import { RawDatabase } from './raw-database.js';
 import { Reserve, step } from './reserve.js';
@@ -18,6 +19,7 @@ export interface OpenOptions {
 /** Opens the file, and makes or upgrades its schema. A file that is not ours is left as it is. */
 export function openDatabase(path: string, { mustExist, lockTimeout }: OpenOptions): Database.Database {
   if (mustExist && !existsSync(path)) throw new StoreError('unavailable', `There is no database at ${path}.`);
+  const Driver = sqliteDriver();
   let database: Database.Database | undefined;
   try {
     makeFolder(dirname(path));
@@ -29,7 +31,7 @@ export function openDatabase(path: string, { mustExist, lockTimeout }: OpenOptio
     if (hasLog && size === 0) throw damaged(path);
     if (size > 0) checkLog(real, hasLog);
     // SQLite's own waiting for a lock would block the event loop, so the store does it.
-    database = new Database(path, { timeout: 0 });
+    database = new Driver(path, { timeout: 0 });
     prepareWhenFree(database, path, new Reserve(real), Date.now() + lockTimeout);
     // SQLite would read the rest of a page that was cut short as zeros.
     if (!hasLog && size % Number(database.pragma('page_size', { simple: true })) !== 0) throw damaged(path);

@@ -1,11 +1,16 @@
 import { createRequire } from 'node:module';
 
+export function missingDriver(engine: string, name: string, packages: readonly string[], cause: unknown): Error {
+  return new Error(`wfc needs ${name} to run on ${engine}. Install it with: npm install ${packages.join(' ')}`, {
+    cause,
+  });
+}
+
 /** Throws, with the command that installs all of `packages`, unless this optional peer dependency is installed. */
 export function requireDriver(engine: string, name: string, packages: readonly string[] = [name]): void {
   try {
     createRequire(import.meta.url).resolve(name);
   } catch (cause) {
-    const command = `npm install ${packages.join(' ')}`;
-    throw new Error(`wfc needs ${name} to run on ${engine}. Install it with: ${command}`, { cause });
+    throw missingDriver(engine, name, packages, cause);
   }
 }

@@ -1,0 +1,8 @@
+exports.hasRequire = () => {
+  try {
+    require('node:events');
+    return true;
+  } catch {
+    return false;
+  }
+};

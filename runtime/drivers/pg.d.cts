@@ -1,0 +1,1 @@
+export function load(explain: (error: unknown) => unknown): typeof import('pg');
