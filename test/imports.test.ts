@@ -7,19 +7,22 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const { exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 /** What a file loads when it runs: files by their path in the repository, and packages by name. */
-function importsOf(file) {
+function importsOf(file, { onDemand = true } = {}) {
   const statements = /^(?:import|export) (?!type )[^;]*?from '([^']+)'|^import '([^']+)'|\bimport\('([^']+)'\)/gm;
-  return Array.from(readFileSync(join(root, file), 'utf8').matchAll(statements), (match) => {
-    const specifier = match[1] ?? match[2] ?? match[3];
-    const own = /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.import.replace('./dist/', '');
-    const path = own || (specifier.startsWith('.') && join(dirname(file), specifier));
-    return path ? path.replace(/\.js$/, '.ts') : specifier;
-  });
+  const matches = [...readFileSync(join(root, file), 'utf8').matchAll(statements)];
+  return matches
+    .filter((match) => onDemand || !match[3])
+    .map((match) => {
+      const specifier = match[1] ?? match[2] ?? match[3];
+      const own = /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.import.replace('./dist/', '');
+      const path = own || (specifier.startsWith('.') && join(dirname(file), specifier));
+      return path ? path.replace(/\.js$/, '.ts') : specifier;
+    });
 }
 
-function reachedFrom(...entries) {
+function reachedFrom(entries, options?) {
   const reached = new Set(entries);
-  for (const file of reached) if (file.endsWith('.ts')) for (const next of importsOf(file)) reached.add(next);
+  for (const file of reached) if (file.endsWith('.ts')) for (const next of importsOf(file, options)) reached.add(next);
   return [...reached];
 }
 
@@ -71,10 +74,30 @@ describe('imports point one way', () => {
   });
 
   it('a generated client over remote() loads no compiler, driver, orchestrator or console', () => {
-    const reached = reachedFrom('generated/client.ts', 'runtime/remote.ts', 'runtime/index.ts');
+    const reached = reachedFrom(['generated/client.ts', 'runtime/remote.ts', 'runtime/index.ts']);
     expect(reached).toContain('runtime/client/handle.ts');
     const heavy =
       /^(compiler\/|generated\/workflows\/|runtime\/(core|host|diagram|console|stores\/\w+)\/|better-sqlite3|pg$|hono|ajv$|@temporalio|@dapr|@microsoft)/;
     expect(reached.filter((file) => heavy.test(file))).toEqual([]);
+  });
+});
+
+describe('what is not used is not loaded', () => {
+  const loadedBy = (...entries) => reachedFrom(entries, { onDemand: false });
+  const packagesIn = (files) =>
+    [
+      ...new Set(files.flatMap((file) => /^(?!node:|runtime\/|generated\/)(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [])),
+    ].sort();
+
+  it('by a client over remote()', () => {
+    const loaded = loadedBy('generated/client.ts', 'runtime/remote.ts', 'runtime/index.ts');
+    expect(packagesIn(loaded)).toEqual(['@opentelemetry/api', 'ajv-formats']);
+  });
+
+  it.each(['sqlite', 'postgres'])('by a worker on %s, the driver aside', (engine) => {
+    const loaded = loadedBy('generated/client.ts', 'generated/worker.ts', `runtime/${engine}.ts`);
+    expect(packagesIn(loaded)).toEqual(['@noble/hashes', '@opentelemetry/api', 'ajv-formats']);
+    const unused = /^runtime\/(activities\/(http\.|secret)|data\/crontab|(http|console|diagram|engines|testing)\/)/;
+    expect(loaded.filter((file) => unused.test(file))).toEqual([]);
   });
 });

@@ -7,7 +7,7 @@ import type { Limits } from '../data/limits.js';
 import { CallContext } from './call-context.js';
 import type { Clock } from './clock.js';
 import { findFunction } from './functions.js';
-import { callHttp } from './http.js';
+import { loadHttp } from './load-http.js';
 import { activityFailure, outcomeOfResult, outcomeOfThrow } from './outcome.js';
 
 /** What is the same for every call that one worker makes. */
@@ -89,12 +89,8 @@ function invoke(call: ActivityCall, context: ActivityContext, environment: Activ
   if (activity.http) {
     const { idempotencyKey, signal } = context;
     const { input, attemptTimeout } = scheduled;
-    return callHttp(
-      activity,
-      input,
-      { idempotencyKey, signal, attemptTimeout, errors: call.errors },
-      environment.limits,
-    );
+    const attempt = { idempotencyKey, signal, attemptTimeout, errors: call.errors };
+    return loadHttp().then(({ callHttp }) => callHttp(activity, input, attempt, environment.limits));
   }
   const run = findFunction(environment.functions, activity.name);
   if (!run) throw new TypeError(`The activity ${activity.name} has no function`);

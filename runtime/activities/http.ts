@@ -15,8 +15,6 @@ import { send } from './http-send.js';
 import { type Transport, transportFor } from './http-transport.js';
 import { Secrets } from './secrets.js';
 
-export { HttpFailure };
-
 export interface HttpCall {
   readonly idempotencyKey: string;
   readonly signal: AbortSignal;

@@ -4,7 +4,7 @@ import { toPayload } from '../data/data-type.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Limits } from '../data/limits.js';
-import { HttpFailure } from './http.js';
+import { HttpFailure } from './http-failure.js';
 import { messageOf, read, recordOf } from './thrown.js';
 
 export function outcomeOfResult(activity: ActivityDeclaration, result: unknown, limits: Limits): ActivityOutcome {

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
-import { IANAZone } from 'luxon';
 import { firstTime, timeReaching, timesShowing, wallTimeAt } from './wall-clock.js';
+import { type Zone, zoneNamed } from './zone.js';
 
 const day = 24 * 60 * 60_000;
 /** Longer than the wait for any date on any weekday. It ends the search for a time that the clocks always skip. */
@@ -8,7 +8,7 @@ const horizon = 50 * 365 * day;
 
 /** The ticks of a `cron`, by crontab's rules. Croner only matches wall times, since its own rules for zones differ. */
 export class Crontab {
-  readonly zone: IANAZone;
+  readonly zone: Zone;
   /** It follows the real clock through a change. Any other is a fixed time of day, which runs once. */
   readonly isInterval: boolean;
   /** A day must match both day fields, and not just one. */
@@ -18,7 +18,7 @@ export class Crontab {
   constructor(cron: string, timezone = 'UTC') {
     const fields = cron.trim().split(/\s+/);
     const [minute, hour, dayOfMonth, , dayOfWeek] = fields.map((field) => /^[*?+]/.test(field));
-    this.zone = IANAZone.create(timezone);
+    this.zone = zoneNamed(timezone);
     this.isInterval = Boolean(minute || hour);
     this.needsBothDays = Boolean(dayOfMonth || dayOfWeek);
     // Croner would take `7#1` and `7L` for every Sunday.

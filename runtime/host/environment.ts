@@ -32,6 +32,8 @@ export interface Environment {
   readonly lease: number;
   readonly forgetful: boolean;
   readonly workers: Set<LocalWorker>;
+  /** The code that starting workers are loading. */
+  readonly loading: Set<Promise<unknown>>;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
   /** Set where workers may advance only some instances. */

@@ -79,6 +79,7 @@ export class Host implements Engine {
       forgetful,
       newRunId: options.newId ?? (() => platform.uuid()),
       workers: new Set(),
+      loading: new Set(),
       observers: new Set(),
       results: new ResultWaiters(store, platform, (onChange) => this.watch(onChange)),
       nextOrder: () => ++order,
@@ -181,8 +182,10 @@ export class Host implements Engine {
   }
 
   /** Resolves once nothing is left to commit. It does not wait for an activity that is still running. */
-  idle(): Promise<void> {
-    return this.ticker.idle();
+  async idle(): Promise<void> {
+    const { loading } = this.environment;
+    // A virtual clock must not move on while a worker that is starting waits for the disk.
+    for (await this.ticker.idle(); loading.size > 0; await this.ticker.idle()) await Promise.allSettled(loading);
   }
 
   /** Does now what each worker otherwise does once a second, such as retention. */

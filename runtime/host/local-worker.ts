@@ -1,3 +1,4 @@
+import { loadHttpFor } from '../activities/load-http.js';
 import type { WorkerSettings } from '../activities/worker-settings.js';
 import type { Logger } from '../client/worker.js';
 import type { LogLine } from '../core/journal.js';
@@ -11,7 +12,7 @@ import type { Details } from './details.js';
 import type { Environment } from './environment.js';
 import { Lookout } from './lookout.js';
 import { RunCache } from './run-cache.js';
-import { Schedule } from './schedules.js';
+import type { Schedule } from './schedules.js';
 import type { Ticker } from './ticker.js';
 import { Upkeep } from './upkeep.js';
 import { WorkerActivities } from './worker-activities.js';
@@ -82,6 +83,9 @@ export class LocalWorker {
   /** Its first write shows at once whether the store can be written to, and saves its definitions before any run. */
   async start(): Promise<void> {
     const { environment, id } = this;
+    const loading = Promise.all([this.loadSchedules(), loadHttpFor(this.settings.workflows)]);
+    environment.loading.add(loading);
+    const [schedulesSince] = await loading.finally(() => environment.loading.delete(loading));
     const process = environment.platform.processName();
     const unsaved = await unsavedDefinitions(environment.store, this.settings.workflows);
     let now = 0;
@@ -92,7 +96,7 @@ export class LocalWorker {
         now = tick.now;
       },
     });
-    const schedules = this.settings.schedules ? this.schedules(now) : [];
+    const schedules = schedulesSince(now);
     environment.workers.add(this);
     await this.upkeep.start(schedules);
   }
@@ -153,12 +157,16 @@ export class LocalWorker {
     }
   }
 
-  private schedules(now: number): Schedule[] {
-    return [...this.versions].flatMap(([name, versions]) => {
+  /** The code for schedules, and croner with it, is loaded only where there is one to keep. */
+  private async loadSchedules(): Promise<(now: number) => Schedule[]> {
+    const declared = [...this.versions].flatMap(([name, versions]) => {
       const { schedule } = versions.reduce((one, other) =>
         other.signature.version > one.signature.version ? other : one,
       );
-      return schedule ? new Schedule(name, schedule, now) : [];
+      return schedule && this.settings.schedules ? { name, schedule } : [];
     });
+    if (declared.length === 0) return () => [];
+    const { Schedule } = await import('./schedules.js');
+    return (now) => declared.map(({ name, schedule }) => new Schedule(name, schedule, now));
   }
 }

@@ -1,10 +1,10 @@
 /** The functions in an expression's scope that need nothing from the run. */
-import { DateTime } from 'luxon';
 import { durationToMillis } from '../data/duration.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import { judgesAsFormat1 } from '../data/format-1.js';
 import { formatTime, isDate, timeToMillis } from '../data/time.js';
-import { timeReaching } from '../data/wall-clock.js';
+import { addToWallTime, timeFromOffset, timeReaching } from '../data/wall-clock.js';
+import { zoneNamed } from '../data/zone.js';
 
 /** A longer list would take the worker's memory, and with it every other instance. */
 const longestRange = 10_000_000;
@@ -28,14 +28,13 @@ export function addCalendar(
   if (![years, months, days].every(Number.isInteger)) {
     throw new InvalidData(`addCalendar takes whole numbers, and was given ${JSON.stringify(amount)}`);
   }
-  const start = DateTime.fromMillis(timeToMillis(time), { zone: timezone });
-  // Luxon also takes "local", which would differ between workers.
-  if (!start.isValid || start.zone.type === 'system') {
-    throw new InvalidData(`${JSON.stringify(timezone)} is not a time zone, such as Europe/Paris`);
-  }
+  const start = timeToMillis(time);
+  const zone = zoneNamed(timezone);
+  const later = (wall: number): number => addToWallTime(wall, 12 * years + months, days);
   // Format 1 took a date for its midnight UTC in every zone.
-  if (!isDate(time) || judgesAsFormat1()) return formatTime(start.plus({ years, months, days }).toMillis());
-  return formatTime(timeReaching(start.toUTC().plus({ years, months, days }).toMillis(), start.zone));
+  if (isDate(time) && !judgesAsFormat1()) return formatTime(timeReaching(later(start), zone));
+  const offset = zone.offsetAt(start);
+  return formatTime(timeFromOffset(later(start + offset), offset, zone));
 }
 
 export function range(count: number): number[] {

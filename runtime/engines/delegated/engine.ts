@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { loadHttpFor } from '../../activities/load-http.js';
 import { settingsOf } from '../../activities/worker-settings.js';
 import type {
   Action,
@@ -176,7 +177,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     refuseEditsNeedingHistory(this.name, settings.workflows);
     const startWorking = this.prepareWork(new Workshop(this, settings));
     const worker: Worker = new WorkerHandle(
-      () => new DelegatedShift(startWorking),
+      () => new DelegatedShift(() => loadHttpFor(settings.workflows).then(startWorking)),
       () => {
         this.workers.add(worker);
         return () => this.workers.delete(worker);

@@ -4,12 +4,12 @@
  */
 import type { ScheduleSpec } from '@temporalio/client';
 import { CronPattern } from 'croner';
-import type { Zone } from 'luxon';
 import { NotSupported } from '../../client/not-supported.js';
 import { Crontab } from '../../data/crontab.js';
 import type { ScheduleDeclaration } from '../../data/declarations.js';
 import { formatTime } from '../../data/time.js';
 import { firstTime, wallTimeAt } from '../../data/wall-clock.js';
+import type { Zone } from '../../data/zone.js';
 
 const minute = 60_000;
 const hour = 60 * minute;
