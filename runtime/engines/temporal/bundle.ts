@@ -1,46 +1,34 @@
-import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
-import { build, type Plugin } from 'esbuild';
+import { fileURLToPath } from 'node:url';
+import { type BundleOptions, bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from '@temporalio/worker';
 import type { Program } from '../../workflow/program.js';
 import type { Settings } from './wire.js';
 
 const runtimeFolder = fileURLToPath(new URL('../..', import.meta.url));
 const workflowRuntime = '@temporalio/workflow';
 
-/**
- * The program, the core and Temporal's own workflow runtime as one script. esbuild goes first, so that the generated
- * code may be TypeScript and may lie anywhere; Temporal's bundler then adds what its sandbox needs.
- */
+type WebpackConfig = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
+
+/** The program, the core and Temporal's own workflow runtime as one script. */
 export async function bundleProgram(program: Program, settings: Settings): Promise<WorkflowBundle> {
   const file = fileOf(program);
   const folder = await mkdtemp(join(tmpdir(), 'wfc-bundle-'));
-  const workflowsPath = join(folder, 'workflows.js');
-  const contents = `
-    const { program } = require(${JSON.stringify(file)});
-    const { defineWorkflows } = require('./engines/temporal/sandbox/workflows.js');
+  const workflowsPath = join(folder, 'workflows.cjs');
+  const entry = `
+    const { program } = require('wfc-program');
+    const { defineWorkflows } = require('wfc/engines/temporal/sandbox/workflows');
     module.exports = defineWorkflows(program, ${JSON.stringify(settings)});`;
   try {
-    await build({
-      stdin: { contents, resolveDir: runtimeFolder },
-      outfile: workflowsPath,
-      bundle: true,
-      format: 'cjs',
-      platform: 'neutral',
-      mainFields: ['module', 'main'],
-      target: 'es2023',
-      define: { 'import.meta.url': JSON.stringify(pathToFileURL(file).href) },
-      tsconfigRaw: {},
-      banner: { js: '"use strict";' },
-      logLevel: 'silent',
-      external: [workflowRuntime],
-      plugins: [runningCopy],
-    });
+    await writeFile(workflowsPath, entry);
     await linkWorkflowRuntime(folder);
-    return await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') });
+    return await bundleWorkflowCode({
+      workflowsPath,
+      logger: new DefaultLogger('ERROR'),
+      webpackConfigHook: (config) => configure(config, file, folder),
+    });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -55,23 +43,44 @@ function fileOf({ moduleUrl = '' }: Program): string {
   );
 }
 
-/** `wfc` is the copy that this process has loaded, whatever lies near the generated code. */
-const runningCopy: Plugin = {
-  name: 'running-copy',
-  setup(bundler): void {
-    bundler.onResolve({ filter: /^wfc(\/internal)?$/ }, ({ path, kind }) =>
-      bundler.resolve(`.${path.slice('wfc'.length)}/index.js`, { kind, resolveDir: runtimeFolder }),
-    );
-  },
-};
+/** The generated code may lie anywhere, and be TypeScript or whatever a service has compiled it to. */
+function configure(config: WebpackConfig, program: string, folder: string): WebpackConfig {
+  const { resolve = {}, module = {} } = config;
+  const loader = fromWorker().resolve('swc-loader');
+  // Temporal's own rule would rewrite classes for ES2017, and read the service's .swcrc.
+  const options = { swcrc: false, jsc: { target: 'es2022', parser: { syntax: 'typescript' } } };
+  // webpack takes the rest of a path after one of these for a query or a fragment.
+  const escaped = (path: string): string => path.replace(/[?#]/g, '\0$&');
+  return {
+    ...config,
+    resolve: {
+      ...resolve,
+      modules: [join(folder, 'node_modules'), ...(resolve.modules ?? [])],
+      // `wfc` is the copy that this process has loaded, whatever lies near the generated code.
+      alias: { ...resolve.alias, 'wfc-program$': escaped(program), wfc: escaped(runtimeFolder) },
+      // The file that this process loaded may have an older build of itself beside it.
+      ...(program.endsWith('.js') && { extensions: ['.js', '.ts'], extensionAlias: { '.js': ['.js', '.ts'] } }),
+    },
+    module: {
+      ...module,
+      rules: [
+        { test: /\.[jt]s$/, type: 'javascript/auto', resolve: { fullySpecified: false } },
+        { test: /\.ts$/, loader, options },
+      ],
+    },
+  };
+}
+
+function fromWorker(): NodeJS.Require {
+  return createRequire(createRequire(import.meta.url).resolve('@temporalio/worker'));
+}
 
 /**
  * Nothing is installed near the temporary folder, and the sandbox needs the worker's own copy. A webpack alias would
  * pass over the package's `exports`.
  */
 async function linkWorkflowRuntime(folder: string): Promise<void> {
-  const worker = createRequire(import.meta.url).resolve('@temporalio/worker');
   const link = join(folder, 'node_modules', workflowRuntime);
   await mkdir(dirname(link), { recursive: true });
-  await symlink(dirname(createRequire(worker).resolve(`${workflowRuntime}/package.json`)), link, 'junction');
+  await symlink(dirname(fromWorker().resolve(`${workflowRuntime}/package.json`)), link, 'junction');
 }
