@@ -1,5 +1,7 @@
 import type { Boundary, Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
+import { bodiesOf } from '../model/walk.js';
+import { kindOf } from '../steps/lookup.js';
 
 /** The ways in which steps may be left, errors aside. */
 export interface Exits {
@@ -60,31 +62,29 @@ function exitsThrough(boundary: Boundary, inner: Exits): Exits {
 }
 
 function exitsOfKind(step: Step): Exits {
-  switch (step.kind) {
-    case 'return':
-    case 'fail':
-    case 'continueAsNew':
-    case 'continue':
-      return never;
-    case 'break':
-      return { end: false, break: true };
-    case 'if':
-      return either([exitsOfList(step.body), exitsOfList(step.else ?? [])]);
-    case 'switch':
-      return either([...step.cases.map(({ steps }) => steps), ...(step.else ? [step.else] : [])].map(exitsOfList));
-    case 'while':
-      return isAlwaysTrue(step.condition) && !exitsOfList(step.body).break ? never : ends;
-    case 'race':
-      return either(step.branches.map(({ steps }) => exitsOfList(steps)));
-    case 'parallel': {
-      const branches = step.branches.map(({ steps }) => exitsOfList(steps));
-      return { end: branches.every((exits) => exits.end), break: either(branches).break };
-    }
-    case 'do':
-    case 'saga':
-      return exitsOfList(step.body);
-    default:
+  const { flow } = kindOf(step);
+  switch (flow.is) {
+    case 'remark':
+    case 'computation':
+    case 'operation':
       return ends;
+    case 'jump':
+      return flow.to === 'afterLoop' ? { end: false, break: true } : never;
+    case 'raise':
+      return never;
+    case 'sequence':
+      return exitsOfList(bodiesOf(step).flat());
+    case 'choice':
+      return either(flow.paths(step).map(({ steps }) => exitsOfList(steps)));
+    case 'loop': {
+      const condition = flow.condition(step);
+      return condition && isAlwaysTrue(condition) && !exitsOfList(bodiesOf(step).flat()).break ? never : ends;
+    }
+    case 'branches': {
+      const branches = bodiesOf(step).map(exitsOfList);
+      const any = either(branches);
+      return flow.endsWith === 'first' ? any : { ...any, end: branches.every((exits) => exits.end) };
+    }
   }
 }
 

@@ -1,6 +1,8 @@
 import type { EventDeclaration, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
+import { bodiesOf } from '../model/walk.js';
+import { kindOf } from '../steps/lookup.js';
 import { type Checking, findEvent } from './declarations.js';
 
 const modifiers = ['stage', 'finally', 'catch', 'timeout', 'deadline', 'retry', 'compensate'] as const;
@@ -26,8 +28,8 @@ function areImmediate(steps: readonly Step[], checking: Checking): boolean {
 }
 
 function isImmediate(step: Step, checking: Checking): boolean {
-  const isAllowed = step.kind === 'set' || step.kind === 'if' || step.kind === 'log';
+  const isAllowed = kindOf(step).parse.isAllowedInHandler;
   const key = isAllowed ? modifiers.find((modifier) => step[modifier]) : step.kind;
   if (key && !step.invalid) checking.report('not-in-handler', checking.notes.keyOf(step, key) ?? step.span, { key });
-  return (step.kind !== 'if' || areImmediate([...step.body, ...(step.else ?? [])], checking)) && !key;
+  return isAllowed && areImmediate(bodiesOf(step).flat(), checking) && !key;
 }

@@ -3,6 +3,7 @@ import type { Report } from '../diagnostics/catalogue.js';
 import type { Namespace } from '../model/project.js';
 import type { Branch } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
+import { kindOf } from '../steps/lookup.js';
 
 /** The names that JavaScript would make something else of. It is not for frozen files, which must run as they did. */
 export function checkSpecialNames({ activities, errors, workflows }: Namespace, report: Report): void {
@@ -14,7 +15,8 @@ export function checkSpecialNames({ activities, errors, workflows }: Namespace, 
     if (name.value === 'then') report('invalid-name', name.span, { what: 'an error', name: 'then', help });
   }
   for (const step of workflows.flatMap((workflow) => [...stepsOf(workflow)])) {
-    if (step.kind === 'parallel' || step.kind === 'race') checkOrder(step.branches, report);
+    const { flow } = kindOf(step);
+    if (flow.is === 'branches') checkOrder(flow.branches(step), report);
   }
 }
 

@@ -1,20 +1,15 @@
 import { isUnread } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
-import type { Boundary, Step } from '../model/step.js';
+import type { Boundary, Step, StepOf } from '../model/step.js';
+import { bodiesOf } from '../model/walk.js';
+import type { Iteration } from '../steps/definition.js';
+import { fieldsOf, iterationOf, joinOf, jumpOf, jumpsInLoop, kindOf, listsAt, valuesAt } from '../steps/lookup.js';
 import { isCatchable } from './declarations.js';
 import { recoveriesOf } from './flow.js';
 import { bind, isSettable } from './names.js';
 import type { Absence, Scope } from './scope.js';
-import { checkTarget, type WorkflowChecking } from './targets.js';
-import {
-  checkCondition,
-  checkDuration,
-  checkInstanceId,
-  checkRetry,
-  checkTime,
-  checkValue,
-  isVisible,
-} from './values.js';
+import { StepChecker, type WorkflowChecking } from './step-checker.js';
+import { checkCondition, checkDuration, checkRetry, checkTime, checkValue } from './values.js';
 
 /** Where a step stands. */
 export interface Place {
@@ -39,8 +34,9 @@ function checkStep(step: Step, place: Place, checking: WorkflowChecking): void {
   checkRetry(step.retry, scope, checking);
 
   const after = scope.child();
-  checkKind(step, { ...place, scope: after }, checking);
-  const isKnown = checkJump(step, place, checking) && checkTarget(step, checking);
+  const checker = new StepChecker(step, after, checking);
+  checkFields(step, { ...place, scope: after }, checker, checking);
+  const isKnown = checkJump(step, place, checking) && kindOf(step).check(step, checker);
   if (step.as) bind(step.as, after, checking, { isKnown });
   if (step.compensate) {
     const undo = 'an undo ("compensate")';
@@ -96,123 +92,63 @@ function boundIn(within: string): Absence {
 }
 
 /** The names that the step leaves visible are added to the place's scope. */
-function checkKind(step: Step, place: Place, checking: WorkflowChecking): void {
-  const { scope } = place;
-  switch (step.kind) {
-    case 'call':
-      checkValue(step.with, scope, checking);
-      checkDuration(step.attemptTimeout, scope, checking);
-      break;
-    case 'run':
-      checkValue(step.with, scope, checking);
-      checkInstanceId(step.instanceId, scope, checking);
-      break;
-    case 'wait':
-    case 'discard':
-      checkValue(step.where, scope.child('event'), checking);
-      break;
-    case 'waitUntil':
-      checkCondition(step.condition, scope, checking);
-      break;
-    case 'sleep':
-      checkDuration(step.duration, scope, checking);
-      break;
-    case 'sleepUntil':
-      checkTime(step.time, scope, checking);
-      break;
-    case 'send':
-      checkInstanceId(step.to, scope, checking);
-      checkValue(step.with, scope, checking);
-      checkValue(step.orStart, scope, checking);
-      break;
-    case 'if':
-      checkCondition(step.condition, scope, checking);
-      checkEnclosed(step.body, place, 'a "then"', checking);
-      checkEnclosed(step.else ?? [], place, 'an "else"', checking);
-      break;
-    case 'switch':
-      checkSwitchValue(step, scope, checking);
-      for (const { steps } of step.cases) checkEnclosed(steps, place, 'a case of a "switch"', checking);
-      checkEnclosed(step.else ?? [], place, 'an "else"', checking);
-      break;
-    case 'forEach':
-      checkForEach(step, place, checking);
-      break;
-    case 'while':
-      checkCondition(step.condition, scope, checking);
-      checkEnclosed(step.body, { ...place, nearest: 'loop' }, 'a "while"', checking);
-      break;
-    case 'parallel':
-      checkParallel(step, place, checking);
-      break;
-    case 'race':
-      for (const { steps } of step.branches) checkEnclosed(steps, place, 'a branch of a "race"', checking);
-      break;
-    case 'do':
-    case 'saga':
-      checkSteps(step.body, place, checking);
-      break;
-    case 'let':
-      for (const { key, value } of step.entries) {
-        checkValue(value, scope, checking);
-        bind(key, scope, checking, { isLet: true });
+function checkFields(step: Step, place: Place, checker: StepChecker, checking: WorkflowChecking): void {
+  const { scope: scoping, flow } = kindOf(step);
+  const inside: Place = flow.is === 'loop' ? { ...place, nearest: 'loop' } : place;
+  const entries = 'entries' in scoping ? scoping.entries(step) : [];
+  // These see names that the step itself binds, and are checked with them.
+  const scoped = new Set([iterationOf(step)?.result, ...entries.map((entry) => entry.value)]);
+  for (const field of fieldsOf(step)) {
+    for (const value of valuesAt(step, field)) if (!scoped.has(value)) field.values?.check(value, checker);
+  }
+
+  switch (scoping.is) {
+    case 'closed':
+      for (const field of fieldsOf(step)) {
+        for (const steps of listsAt(step, field)) checkEnclosed(steps, inside, field.lists?.within ?? '', checking);
       }
       break;
-    case 'set':
-      for (const entry of step.entries) {
-        if (!isSettable(entry, scope, checking.workflow, checking)) checking.repairs.remove(entry);
-        checkValue(entry.value, scope, checking);
+    case 'block':
+      if (joinOf(step)) checkJoinedBranches(step, inside, checking);
+      else checkSteps(bodiesOf(step).flat(), inside, checking);
+      break;
+    case 'declaration':
+      for (const { key, value } of entries) {
+        checker.value(value);
+        bind(key, place.scope, checking, { isLet: true });
       }
       break;
-    case 'return':
-    case 'continueAsNew':
-      checkValue(step.value, scope, checking);
+    case 'assignment':
+      for (const entry of entries) {
+        if (!isSettable(entry, place.scope, checking.workflow, checking)) checking.repairs.remove(entry);
+        checker.value(entry.value);
+      }
       break;
-    case 'fail':
-      checkValue(step.message, scope, checking);
-      checkValue(step.data, scope, checking);
+    case 'iteration':
+      checkIteration(step, scoping.iteration(step), inside, checking);
       break;
-    case 'log':
-    case 'stage':
-      checkValue(step.text, scope, checking);
-      break;
+    default:
+      scoping satisfies never;
   }
 }
 
-function checkSwitchValue({ value }: Step & { kind: 'switch' }, scope: Scope, checking: WorkflowChecking): void {
-  const text = value.kind === 'literal' ? String(value.value) : '';
-  const isBare = isVisible(text.split('.')[0] ?? '', scope);
-  if (!isBare && value.kind !== 'list' && value.kind !== 'map') {
-    checkValue(value, scope, checking);
-    return;
-  }
-  checking.report('wrong-value', value.span, {
-    subject: '"switch"',
-    expected: 'an expression',
-    found: isBare ? `the text "${text}"` : `a ${value.kind}`,
-    help: `write "switch: \${ ${text || 'value'} }", with "cases" beside it`,
-  });
-  checking.repairs.poison(value);
-}
-
-function checkForEach(step: Step & { kind: 'forEach' }, place: Place, checking: WorkflowChecking): void {
-  checkValue(step.in, place.scope, checking);
-  checkValue(step.concurrency, place.scope, checking);
+function checkIteration(step: Step, iteration: Iteration, place: Place, checking: WorkflowChecking): void {
   const scope = place.scope.child();
-  bind(step.item, scope, checking);
-  if (step.index) bind(step.index, scope, checking);
-  checkSteps(step.body, { ...place, scope, nearest: 'loop' }, checking);
-  checkValue(step.collect, scope, checking);
-  scope.hide({ ...boundIn('a "forEach"'), help: 'use "collect" and "as" to keep a value of each iteration' });
+  bind(iteration.item, scope, checking);
+  if (iteration.index) bind(iteration.index, scope, checking);
+  checkSteps(bodiesOf(step).flat(), { ...place, scope }, checking);
+  checkValue(iteration.result, scope, checking);
+  scope.hide({ ...boundIn(`a "${step.kind}"`), help: 'use "collect" and "as" to keep a value of each iteration' });
 }
 
-function checkParallel(step: Step & { kind: 'parallel' | 'race' }, place: Place, checking: WorkflowChecking): void {
-  const scopes = step.branches.map(({ steps }) => {
+/** Branches whose names are all visible afterwards. */
+function checkJoinedBranches(step: Step, place: Place, checking: WorkflowChecking): void {
+  const scopes = bodiesOf(step).map((steps) => {
     const scope = place.scope.child();
     checkSteps(steps, { ...place, scope }, checking);
     scope.hide({
       reason: 'it is bound in another branch, which runs at the same time',
-      help: 'use it after the "parallel"',
+      help: `use it after the "${step.kind}"`,
     });
     return scope;
   });
@@ -233,9 +169,7 @@ function checkParallel(step: Step & { kind: 'parallel' | 'race' }, place: Place,
 }
 
 function checkJump(step: Step, { nearest, cleanUp }: Place, checking: WorkflowChecking): boolean {
-  const leavesLoop = step.kind === 'break' || step.kind === 'continue';
-  const leavesWorkflow = step.kind === 'return' || step.kind === 'continueAsNew';
-  if (leavesLoop ? nearest === 'loop' : !leavesWorkflow || !cleanUp) return true;
+  if (!jumpOf(step) || (jumpsInLoop(step) ? nearest === 'loop' : !cleanUp)) return true;
   checking.report('misplaced-jump', step.span, { jump: step.kind, outOf: cleanUp });
   checking.repairs.patch(step, { ...failure(step.span), value: undefined });
   checking.isUncertain = true;
@@ -243,6 +177,6 @@ function checkJump(step: Step, { nearest, cleanUp }: Place, checking: WorkflowCh
 }
 
 /** A step that stands for a missing or misplaced jump, since nothing after it runs either. */
-export function failure(span: Span): Omit<Step & { kind: 'fail' }, 'id'> {
+export function failure(span: Span): Omit<StepOf<'fail'>, 'id'> {
   return { kind: 'fail', message: { kind: 'literal', value: '', span }, span, invalid: true };
 }

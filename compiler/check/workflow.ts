@@ -1,14 +1,15 @@
 import { isInvalid, isUnread } from '../model/invalid.js';
 import type { Workflow } from '../model/project.js';
-import type { Step } from '../model/step.js';
+import type { Kind, Step } from '../model/step.js';
 import { listsOf, stepsOf, topListsOf } from '../model/walk.js';
+import { jumpOf, jumpsInLoop, kindNames, kindOf, loopConditionOf, variablesOf } from '../steps/lookup.js';
 import { type Checking, notAnIdentifier } from './declarations.js';
 import { canComplete, exitsOfStep, recoveriesOf } from './flow.js';
 import { handledEvents } from './handlers.js';
 import { checkSchedule } from './schedule.js';
 import { Scope } from './scope.js';
+import type { WorkflowChecking } from './step-checker.js';
 import { checkBoundary, checkEnclosed, checkSteps, failure } from './steps.js';
-import type { WorkflowChecking } from './targets.js';
 import { checkType } from './types.js';
 import { checkInstanceId, checkValue } from './values.js';
 import { instanceFunctions } from './vocabulary.js';
@@ -60,16 +61,15 @@ function checkState({ state }: Workflow, scope: Scope, checking: Checking): void
 }
 
 function hasBrokenLoop(step: Step): boolean {
-  return step.kind === 'while' && isInvalid(step.condition);
+  const condition = loopConditionOf(step);
+  return condition !== undefined && isInvalid(condition);
 }
 
 /** Until its step is passed, this is why a name cannot be used. */
 function noteLaterNames(steps: readonly Step[], scope: Scope): void {
   const absence = { reason: 'it is bound later', help: 'a name is visible after the step that binds it' };
   for (const step of steps) {
-    const own =
-      step.kind === 'let' ? step.entries.map(({ key }) => key) : step.kind === 'forEach' ? [step.item, step.index] : [];
-    for (const name of [...own, step.as]) if (name) scope.absences.set(name.value, absence);
+    for (const name of [...variablesOf(step), step.as]) if (name) scope.absences.set(name.value, absence);
   }
 }
 
@@ -90,11 +90,15 @@ function checkReturns(workflow: Workflow, checking: WorkflowChecking): void {
 /** Whether a mistake that is reported already may be why a path seems not to end. */
 function mayHaveLostItsEnd(workflow: Workflow, { notes }: Checking): boolean {
   const steps = [...stepsOf(workflow)];
-  const isJumpUnread = ['return', 'fail', 'continueAsNew'].some((jump) => notes.mayBeUnread(jump));
+  const isJumpUnread = kindNames.some((kind) => mayEndWorkflow(kind) && notes.mayBeUnread(kind));
   return (
     steps.some((step) => hasBrokenLoop(step) || (step.invalid && isJumpUnread)) ||
     [...topListsOf(workflow), ...steps.flatMap(listsOf)].some((list) => isUnread(list.slice(-1)))
   );
+}
+
+function mayEndWorkflow(kind: Kind): boolean {
+  return jumpOf({ kind }) ? !jumpsInLoop({ kind }) : kindOf({ kind }).flow.is === 'raise';
 }
 
 function warnOfUnreachable(steps: readonly Step[], { report }: Checking): void {

@@ -1,5 +1,6 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
 import type { Step } from '../model/step.js';
+import { referencesOf } from '../steps/lookup.js';
 import { writeSteps } from './write-model.js';
 import { printDocument } from './yaml-text.js';
 
@@ -32,17 +33,8 @@ function textOf(step: Step): string {
 
 /** What a step is, whatever its settings. */
 export function labelOf(step: Step): string {
-  switch (step.kind) {
-    case 'call':
-      return `call ${step.activity.value}`;
-    case 'run':
-      return `run ${step.workflow.value}`;
-    case 'send':
-      return `send ${foldEventName(step.event.value)}`;
-    case 'wait':
-    case 'discard':
-      return `${step.kind} ${step.events.map((event) => foldEventName(event.value)).sort()}`;
-    default:
-      return step.kind;
-  }
+  const { activity, workflow, events } = referencesOf(step);
+  const named = (workflow?.event ? [workflow.event] : events)?.map((event) => foldEventName(event.value)).sort();
+  const target = activity?.value ?? named?.join() ?? workflow?.name.value;
+  return target === undefined ? step.kind : `${step.kind} ${target}`;
 }

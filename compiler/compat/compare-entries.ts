@@ -1,5 +1,6 @@
 import { quote } from '../../runtime/data/words.js';
 import type { Entry } from '../model/value.js';
+import { kindOf } from '../steps/lookup.js';
 import type { Change } from './change.js';
 import type { Owner } from './compare-steps.js';
 import { remedyForLikeValue } from './compare-values.js';
@@ -7,21 +8,16 @@ import type { Edit } from './edit.js';
 import type { Reader } from './meaning.js';
 
 /** Compares a `let` or a `set`, and pairs the variables that a `let` declares. */
-export function compareEntries(
-  kind: string,
-  before: readonly Entry[],
-  after: readonly Entry[],
-  owner: Owner,
-  edit: Edit,
-): Change[] {
+export function compareEntries(before: readonly Entry[], after: readonly Entry[], owner: Owner, edit: Edit): Change[] {
   const { variables } = edit;
+  const declares = owner.is && kindOf(owner.is).scope.is === 'declaration';
   const isSame = (was: Entry, is: Entry, reader: Reader = edit.reader): boolean =>
     reader.meaningOf(was.value) === reader.meaningOf(is.value);
-  const targetOf = ({ key }: Entry): string => (kind === 'let' ? key.value : variables.keyOf(key.value, key));
+  const targetOf = ({ key }: Entry): string => (declares ? key.value : variables.keyOf(key.value, key));
   const [had, has] = [new Map(before.map((one) => [targetOf(one), one])), new Set(after.map(targetOf))];
   const partners = new Map(after.map((is) => [is, had.get(targetOf(is))]));
 
-  if (kind === 'let' && before.length === after.length) {
+  if (declares && before.length === after.length) {
     for (const [index, is] of after.entries()) variables.pair(before[index]?.key, is.key);
     if (after.every((is, index) => before[index] && isSame(before[index], is))) return [];
     for (const [index, was] of before.entries()) {
@@ -32,9 +28,9 @@ export function compareEntries(
 
   const changes: Change[] = [];
   const subject = ({ key }: Entry): string => `${quote(key.value)} in ${owner.name}`;
-  const remedy = kind === 'let' ? 'declared-variable' : 'other-step';
+  const remedy = declares ? 'declared-variable' : 'other-step';
   for (const [is, was] of partners) {
-    if (kind === 'let') variables.pair(was?.key, is.key);
+    if (declares) variables.pair(was?.key, is.key);
     if (!was) {
       changes.push({ text: `${subject(is)} was added`, span: is.key.span, remedy });
     } else if (!isSame(was, is)) {
@@ -44,7 +40,7 @@ export function compareEntries(
   }
   const kept = new Set(partners.values());
   for (const was of before.filter((one) => !kept.has(one))) {
-    changes.push({ text: `${subject(was)} was removed`, span: owner.span, remedy: kind === 'let' ? 'keep' : remedy });
+    changes.push({ text: `${subject(was)} was removed`, span: owner.span, remedy: declares ? 'keep' : remedy });
   }
   const moved = after.find((is, index) => partners.get(is) !== before[index]);
   if (!moved || changes.length > 0) return changes;

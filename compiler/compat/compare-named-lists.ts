@@ -1,4 +1,5 @@
 import { quote } from '../../runtime/data/words.js';
+import { joinOf } from '../steps/lookup.js';
 import type { Owner, StepComparison } from './compare-steps.js';
 import { contents } from './describe.js';
 import type { NamedList } from './parts.js';
@@ -11,16 +12,17 @@ export function compareNamedLists(
   owner: Owner,
   comparison: StepComparison,
 ): void {
-  const noun = key === 'cases' ? 'case' : key === 'catch' ? '"catch" for' : 'branch';
+  const join = key !== 'catch' && owner.is && joinOf(owner.is);
+  const noun = key === 'catch' ? '"catch" for' : join ? 'branch' : 'case';
   const subject = (list: NamedList): string => `the ${noun} ${quote(String(list.name))} of ${owner.name}`;
   // An idle branch does nothing in a `parallel`, but it would win a `race`.
-  const counts = (list: NamedList): boolean => key !== 'parallel' || comparison.effective(list.steps).length > 0;
+  const counts = (list: NamedList): boolean => join !== 'all' || comparison.effective(list.steps).length > 0;
   const ordered = noun === 'branch' ? inStartingOrder : (lists: readonly NamedList[]) => lists;
   const [before, after] = [ordered(released), ordered(current)];
   const pairs = pairByName(before, after);
   if (noun === 'branch') pairRenamed(pairs, before.filter(counts), after.filter(counts));
 
-  const isNameRead = key === 'race' && owner.was?.as && comparison.edit.observed.variables.has(owner.was.as);
+  const isNameRead = join === 'first' && owner.was?.as && comparison.edit.observed.variables.has(owner.was.as);
   for (const list of after) {
     const [was, span] = [pairs.get(list), list.span ?? owner.span];
     if (was) {
@@ -28,14 +30,14 @@ export function compareNamedLists(
         comparison.report(`${subject(was)} is now called ${quote(String(list.name))}`, span, 'race-name');
       }
       comparison.compareLists(was.steps, list.steps, { ...owner, span });
-    } else if (counts(list) && !(key === 'cases' && comparison.wasExhaustive(owner))) {
-      const remedy = key === 'parallel' ? 'added-step' : owner.is ? 'other-step' : 'none';
+    } else if (counts(list) && !(noun === 'case' && comparison.wasExhaustive(owner))) {
+      const remedy = join === 'all' ? 'added-step' : owner.is ? 'other-step' : 'none';
       comparison.report(`${subject(list)}${contents(list.steps)} was added`, span, remedy);
     }
   }
   const kept = new Set(pairs.values());
   for (const list of before.filter((one) => !kept.has(one) && counts(one))) {
-    const remedy = key === 'parallel' ? 'removed-step' : owner.is ? 'other-step' : 'none';
+    const remedy = join === 'all' ? 'removed-step' : owner.is ? 'other-step' : 'none';
     comparison.report(`${subject(list)}${contents(list.steps)} was removed`, owner.span, remedy);
   }
   const order = before.filter((list) => kept.has(list));

@@ -4,6 +4,7 @@ import { isRemark } from '../model/remarks.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
+import { fieldAt, iterationOf, jumpOf, kindOf } from '../steps/lookup.js';
 import { align, labelOf } from './align.js';
 import type { Change } from './change.js';
 import { compareEntries } from './compare-entries.js';
@@ -13,7 +14,7 @@ import { describe, nameOf } from './describe.js';
 import type { Edit } from './edit.js';
 import { effectiveSteps, onlyStepOf } from './effective.js';
 import { isIdObserved } from './moved-ids.js';
-import { type Part, type Parts, partsOfStep, spanOf, value, valuesOfSteps } from './parts.js';
+import { type Part, type Parts, partsOfStep, spanOf, value, valuesIn, valuesOfSteps } from './parts.js';
 import { namesPatch } from './syntax.js';
 
 /** Whose keys are being compared, and where to point if one is gone. */
@@ -27,7 +28,7 @@ export interface Owner {
 }
 
 /** Ids are judged once all steps are paired, and variables wherever they are read. */
-const skippedKeys = new Set(['id', 'description', 'as', 'forEach', 'index']);
+const skippedKeys = new Set(['id', 'description', 'as']);
 const emptyByDefault = new Set(['else', 'finally']);
 
 /**
@@ -85,7 +86,8 @@ export class StepComparison {
 
   compareParts(before: Parts, after: Parts, owner: Owner): void {
     for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-      if (!skippedKeys.has(key)) this.comparePart(key, before[key], after[key], owner);
+      const isVariable = owner.is && fieldAt(owner.is, key)?.meaning?.isVariable;
+      if (!skippedKeys.has(key) && !isVariable) this.comparePart(key, before[key], after[key], owner);
     }
   }
 
@@ -98,10 +100,9 @@ export class StepComparison {
     this.pairs.set(was, is);
     const { variables } = this.edit;
     variables.pair(was.as, is.as);
-    if (was.kind === 'forEach' && is.kind === 'forEach') {
-      variables.pair(was.item, is.item);
-      variables.pair(was.index, is.index);
-    }
+    const [had, has] = [iterationOf(was), iterationOf(is)];
+    variables.pair(had?.item, has?.item);
+    variables.pair(had?.index, has?.index);
     // The condition of a remark could raise no error.
     if (is.kind === 'if' && isRemark(was) && !isRemark(is) && this.edit.canThrowOrDraw(is.condition)) {
       this.reportCondition(is);
@@ -113,12 +114,12 @@ export class StepComparison {
 
   private comparePart(key: string, before: Part | undefined, after: Part | undefined, owner: Owner): void {
     if (key === 'else' && this.wasExhaustive(owner)) return;
-    if (key === 'return' && owner.is?.kind === 'return' && this.isFirstOutput(owner.is.value)) return;
+    if (key === owner.is?.kind && jumpOf(owner.is) === 'end' && this.isFirstOutput(after)) return;
     const [had, has] = [before, after].map((part) => (part?.is === 'steps' ? part.steps : undefined));
     if (before?.is === 'lists' && after?.is === 'lists') {
       compareNamedLists(key, before.lists, after.lists, owner, this);
     } else if (before?.is === 'entries' && after?.is === 'entries') {
-      this.changes.push(...compareEntries(key, before.entries, after.entries, owner, this.edit));
+      this.changes.push(...compareEntries(before.entries, after.entries, owner, this.edit));
     } else if ((had && has) || this.isEmptyByDefault(key, owner)) {
       this.compareLists(had ?? [], has ?? [], owner);
     } else if (key === 'compensate' && has) {
@@ -132,19 +133,22 @@ export class StepComparison {
   }
 
   /** A run that waits for its clean-up evaluates it on replay. */
-  private isFirstOutput(value: Value | undefined): boolean {
+  private isFirstOutput(part: Part | undefined): boolean {
+    const [value] = valuesIn({ part });
     const asksForPatch = value !== undefined && namesPatch(value);
     return this.edit.gainsOutput && !asksForPatch && !this.edit.canThrowOrDraw(value);
   }
 
   /** Without `else`, a `switch` raises an error for a value that a cast has let past its cases. */
-  private isEmptyByDefault(key: string, { is }: Owner): boolean {
-    return emptyByDefault.has(key) && !(key === 'else' && is?.kind === 'switch' && this.edit.effects.hasCasts);
+  private isEmptyByDefault(key: string, { was, is }: Owner): boolean {
+    return (
+      emptyByDefault.has(key) && !(key === 'else' && (mustMatch(was) || mustMatch(is)) && this.edit.effects.hasCasts)
+    );
   }
 
   /** Whether it was a `switch` whose cases took every value, so that no past has come to a new case or `else`. */
   wasExhaustive({ was }: Owner): boolean {
-    return was?.kind === 'switch' && !was.else && !this.edit.effects.hasCasts;
+    return mustMatch(was) && !this.edit.effects.hasCasts;
   }
 
   /** Puts its one step in the place of each `if` whose condition is, among `others`, that step's guard. */
@@ -168,4 +172,10 @@ export class StepComparison {
     const text = `running instances would evaluate the condition of ${nameOf(step)}, which can throw or draw`;
     this.report(text, span, 'patch-first');
   }
+}
+
+function mustMatch(step: Step | undefined): boolean {
+  if (!step) return false;
+  const { flow } = kindOf(step);
+  return flow.is === 'choice' && flow.mustMatch(step);
 }

@@ -1,6 +1,8 @@
 import { quote } from '../../runtime/data/words.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
+import type { WorkflowReference } from '../steps/definition.js';
+import { referencesOf } from '../steps/lookup.js';
 import { eventChange, eventOf } from './callers.js';
 import type { Change } from './change.js';
 import type { StepComparison } from './compare-steps.js';
@@ -26,26 +28,19 @@ export class UseComparison {
   /** Each once, with the first step that depends on it. */
   *changes(): Found {
     const seen = new Set<string>();
+    const isNew = (...use: unknown[]): boolean => seen.size < seen.add(JSON.stringify(use)).size;
     for (const step of stepsOf(this.before.workflow)) {
-      const use = this.useOf(step);
-      if (use === undefined || seen.has(use)) continue;
-      seen.add(use);
-      if (step.kind === 'call') yield* this.activity(step.activity.value, step);
-      else if (step.kind === 'run' || step.kind === 'send') yield* this.otherWorkflow(step);
+      const { activity, workflow: use } = referencesOf(step);
+      if (activity && isNew(activity.value)) yield* this.activity(activity.value, step);
+      if (use && isNew(use.name.value, use.event?.value, use.starts, this.outputUse(step, use))) {
+        yield* this.otherWorkflow(step, use);
+      }
     }
     yield* this.errors();
   }
 
-  /** Equal for two steps that depend on the same parts of the same declaration. */
-  private useOf(step: Step): string | undefined {
-    if (step.kind === 'call') return `call ${step.activity.value}`;
-    if (step.kind === 'run') return `run ${step.workflow.value} ${this.outputUse(step)}`;
-    if (step.kind === 'send') return `send ${step.workflow.value} ${step.event.value} ${step.orStart !== undefined}`;
-    return undefined;
-  }
-
-  private outputUse(step: Step): 'ignored' | 'read' | 'newly read' {
-    if (step.kind !== 'run' || step.detach || !this.steps.pairs.get(step)?.as) return 'ignored';
+  private outputUse(step: Step, { awaitsOutput }: WorkflowReference): 'ignored' | 'read' | 'newly read' {
+    if (!awaitsOutput || !this.steps.pairs.get(step)?.as) return 'ignored';
     return step.as ? 'read' : 'newly read';
   }
 
@@ -58,19 +53,19 @@ export class UseComparison {
   }
 
   /** Another workflow has versions of its own, so it is enough that what this one sent and stored still fits. */
-  private *otherWorkflow(step: Extract<Step, { kind: 'run' | 'send' }>): Found {
-    const name = step.workflow.value;
+  private *otherWorkflow(step: Step, reference: WorkflowReference): Found {
+    const name = reference.name.value;
     const [was, is] = [this.before, this.after].map(({ declarations }) => declarations.workflows.get(name));
     if (!was || !is || is === this.after.workflow) return;
     const subject = subjectOf('workflow', name, step);
     const takes = this.types('takes');
-    if (step.kind === 'run' || step.orStart) yield takes.inputChange(`the input of ${subject}`, was, is);
-    const use = this.outputUse(step);
+    if (reference.starts) yield takes.inputChange(`the input of ${subject}`, was, is);
+    const use = this.outputUse(step, reference);
     const output = use === 'read' && takes.change(`the output of ${subject}`, was.output, is.output, is.name.span);
     if (output) yield { ...output, remedy: 'child-output' };
     if (use === 'newly read') yield this.newlyRead(step, name);
 
-    const event = step.kind === 'send' ? eventOf(was, step.event.value) : undefined;
+    const event = reference.event && eventOf(was, reference.event.value);
     const change = event && eventChange(takes, event, is);
     if (change) yield { ...change, text: `in ${subject}, ${change.text}` };
   }

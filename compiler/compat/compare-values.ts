@@ -2,6 +2,8 @@ import { foldEventName } from '../../runtime/data/declarations.js';
 import { quote } from '../../runtime/data/words.js';
 import type { Remedy } from '../diagnostics/codes/compat.js';
 import type { Value } from '../model/value.js';
+import type { Meaning } from '../steps/fields.js';
+import { countsAttempts, fieldAt } from '../steps/lookup.js';
 import type { Change } from './change.js';
 import type { Owner } from './compare-steps.js';
 import type { Edit } from './edit.js';
@@ -10,13 +12,7 @@ import type { Reader } from './meaning.js';
 import { type Part, type Parts, spanOf, valuesIn } from './parts.js';
 import { namesPatch } from './syntax.js';
 
-const defaults = new Map([
-  ['if', 'true'],
-  ['where', 'true'],
-  ['concurrency', '1'],
-]);
-const conditionKeys = new Set(['if', 'while', 'where', 'waitUntil']);
-const eventKeys = new Set(['wait', 'discard', 'send']);
+const guard: Meaning = { isCondition: true, whenAbsent: 'true' };
 
 /** How a key that holds no steps on one side at least has changed, if an old instance could tell. */
 export function keyChange(
@@ -32,7 +28,7 @@ export function keyChange(
   };
   if (key === 'retry') {
     // The keys of the steps inside count the attempts.
-    if (before && !after && owner.is?.kind !== 'call') return changed('removed-retry');
+    if (before && !after && !(owner.is && countsAttempts(owner.is))) return changed('removed-retry');
     const [had, has] = [keysOf(before), keysOf(after)];
     return Object.keys({ ...had, ...has }).flatMap((one) => keyChange(`retry.${one}`, had[one], has[one], owner, edit));
   }
@@ -45,12 +41,13 @@ export function keyChange(
     (key !== 'timeout' || (before && after));
   if (isFree && !valuesIn({ before, after }).some((value) => edit.reader.asksForReleasedPatch(value))) return [];
 
-  const isSame = (reader: Reader): boolean => meaningOf(key, before, reader) === meaningOf(key, after, reader);
+  const rules = key === 'if' ? guard : owner.is && fieldAt(owner.is, key)?.meaning;
+  const isSame = (reader: Reader): boolean => meaningOf(before, reader, rules) === meaningOf(after, reader, rules);
   if (isSame(edit.reader)) return [];
   if (isFree) return changed('released-patch');
   if (after?.is === 'value' && isSame(edit.lenientReader)) return changed(remedyForLikeValue(after.value));
   if (before?.is === 'value' && after?.is === 'value') return changed('value');
-  if (conditionKeys.has(key)) return changed(before ? 'removed-condition' : 'added-condition');
+  if (rules?.isCondition) return changed(before ? 'removed-condition' : 'added-condition');
   return changed(owner.is ? 'other-step' : 'none');
 }
 
@@ -59,13 +56,13 @@ export function remedyForLikeValue(value: Value): Remedy {
   return namesPatch(value) ? 'patch-first' : 'key-order';
 }
 
-export function meaningOf(key: string, part: Part | undefined, reader: Reader): string | undefined {
-  const fold = (name: string): string => (eventKeys.has(key) ? foldEventName(name) : name);
+export function meaningOf(part: Part | undefined, reader: Reader, rules: Meaning = {}): string | undefined {
+  const fold = (name: string): string => (rules.namesEvents ? foldEventName(name) : name);
   switch (part?.is) {
     case undefined:
-      return defaults.get(key);
+      return rules.whenAbsent;
     case 'value':
-      return reader.meaningOf(part.value, conditionKeys.has(key));
+      return reader.meaningOf(part.value, rules.isCondition);
     case 'word':
       return JSON.stringify(typeof part.word === 'string' ? fold(part.word) : part.word);
     case 'names':

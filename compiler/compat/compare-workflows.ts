@@ -4,6 +4,7 @@ import { canComplete } from '../check/flow.js';
 import type { Handler, Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { stepsIn } from '../model/walk.js';
+import { assignmentsBy, jumpOf } from '../steps/lookup.js';
 import { eventChange, eventOf } from './callers.js';
 import type { Change } from './change.js';
 import { stateChanges } from './compare-state.js';
@@ -56,7 +57,7 @@ export function compareAllSteps(before: Definition, after: Definition): StepComp
 /** A workflow that gains an output needs a `return` at its end. With no `finally`, no unfinished run has come so far. */
 function withoutNewEnd({ gainsOutput, before, after: { workflow } }: Edit): Workflow {
   const last = workflow.steps.at(-1);
-  const isNew = gainsOutput && canComplete(before.workflow.steps) && last?.kind === 'return' && !last.guard;
+  const isNew = gainsOutput && canComplete(before.workflow.steps) && last && jumpOf(last) === 'end' && !last.guard;
   return isNew && !before.workflow.finally ? { ...workflow, steps: workflow.steps.slice(0, -1) } : workflow;
 }
 
@@ -81,8 +82,7 @@ function* handlerChanges(steps: StepComparison): Found {
   const [was, is] = [steps.edit.before.workflow, steps.edit.after.workflow];
   const [had, has] = [handlersOf(was), handlersOf(is)];
   const released = new Set(was.state.map((field) => `state.${field.name.value}`));
-  const setsReleased = (step: Step): boolean =>
-    step.kind === 'set' && step.entries.some((entry) => released.has(entry.key.value));
+  const setsReleased = (step: Step): boolean => assignmentsBy(step).some((entry) => released.has(entry.key.value));
 
   for (const [event, handler] of has) {
     if (had.has(event)) continue;

@@ -4,14 +4,14 @@ import { type Problem, problem } from '../diagnostics/index.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
+import type { WorkflowReference } from '../steps/definition.js';
+import { referencesOf } from '../steps/lookup.js';
 import { eventChange, eventOf } from './callers.js';
 import { TypeComparison } from './compare-types.js';
 import { chosenFor, type Held, reachedFrom, takesInput } from './held.js';
 import { errorFieldsReadBy } from './observed.js';
 import type { Soundness } from './soundness.js';
 import { type Declarations, type Definition, errorsNamedBy, expressionsOf } from './uses.js';
-
-type Use = Extract<Step, { kind: 'run' | 'send' }>;
 
 interface Found {
   readonly text: string;
@@ -25,26 +25,26 @@ export function checkCounterparts(held: readonly Held[], current: Declarations, 
     const problems = new Map<string, Problem>();
     const seen = new Set<string>();
     for (const step of stepsOf(user.workflow)) {
-      if (step.kind !== 'run' && step.kind !== 'send') continue;
-      const name = step.workflow.value;
-      const key = keyOf(step);
+      const use = referencesOf(step).workflow;
+      if (!use) continue;
+      const name = use.name.value;
+      const key = keyOf(step, use);
       if (seen.has(key)) continue;
       seen.add(key);
       const signature = user.declarations.workflows.get(name);
       const involved = [current.workflows.get(name) ?? user.workflow, ...(user.file ? [] : [user.workflow])];
       if (!signature || !involved.every((workflow) => isSound(user, { workflow, declarations: current }))) continue;
       const versions = held.filter(({ workflow }) => workflow.name.value === name);
-      const use = new Counterpart(user, step, { ...user, workflow: signature }, versions);
-      for (const [text, found] of use.problems()) if (!problems.has(text)) problems.set(text, found);
+      const counterpart = new Counterpart(user, step, use, { ...user, workflow: signature }, versions);
+      for (const [text, found] of counterpart.problems()) if (!problems.has(text)) problems.set(text, found);
     }
     return [...problems.values()];
   });
 }
 
 /** Equal for two steps that ask the same of the same workflow. */
-function keyOf(step: Use): string {
-  const asked = step.kind === 'run' ? [step.detach, !step.as] : [step.event.value, !step.orStart];
-  return JSON.stringify([step.workflow.value, ...asked]);
+function keyOf(step: Step, { name, event, starts, awaitsOutput }: WorkflowReference): string {
+  return JSON.stringify([name.value, event?.value, starts, awaitsOutput, !step.as]);
 }
 
 class Counterpart {
@@ -53,16 +53,17 @@ class Counterpart {
   /** `known` is the other workflow as `user` was compiled against it. */
   constructor(
     private readonly user: Held,
-    private readonly step: Use,
+    private readonly step: Step,
+    private readonly use: WorkflowReference,
     private readonly known: Definition,
     private readonly versions: readonly Held[],
   ) {
-    this.name = step.workflow.value;
+    this.name = use.name.value;
   }
 
   /** Each with a key that is equal for two steps that have the same problem. */
   *problems(): Generator<[string, Problem]> {
-    const { user, step, name } = this;
+    const { user, step, use, name } = this;
     const { file, workflow } = user;
     if (file) {
       const about = { workflow: workflow.name.value, released: workflow.version, file, step: step.id, other: name };
@@ -71,28 +72,27 @@ class Counterpart {
         // Two definitions that were both deployed may want different things of one child, and both must be built.
         yield [text, user.isRecovered ? { ...found, severity: 'warning' } : found];
       }
-    } else if (step.kind === 'send') {
+    } else if (use.event) {
       // The current definitions were checked against each other, and a new instance begins on them.
       for (const receiver of this.versions) {
-        if (!receiver.file || !this.eventMisfit(step.event.value, receiver)) continue;
+        if (!receiver.file || !this.eventMisfit(use.event.value, receiver)) continue;
         const about = { workflow: name, released: receiver.workflow.version, file: receiver.file };
         yield [
           `${step.id} ${receiver.file}`,
-          problem('event-not-taken', step.event.span, { ...about, event: step.event.value }),
+          problem('event-not-taken', use.event.span, { ...about, event: use.event.value }),
         ];
       }
     }
   }
 
   private *misfits(): Generator<Found> {
-    const { step, known, versions, name } = this;
+    const { use, known, versions, name } = this;
     const [newest] = versions;
     if (!newest) {
-      yield { text: `there is no workflow ${name}`, span: step.workflow.span, misfit: 'missing' };
+      yield { text: `there is no workflow ${name}`, span: use.name.span, misfit: 'missing' };
       return;
     }
-    const starts = step.kind === 'run' || step.orStart !== undefined;
-    if (starts && !versions.some((version) => takesInput(version, known))) {
+    if (use.starts && !versions.some((version) => takesInput(version, known))) {
       const { input, name: token } = newest.workflow;
       const change = this.types('takes', newest).change(
         `the input of ${name}`,
@@ -102,11 +102,12 @@ class Counterpart {
       );
       if (change) yield { ...change, misfit: 'input' };
     }
-    if (step.kind === 'send') {
-      for (const receiver of new Set([newest, ...(starts ? chosenFor(known, versions) : [])])) {
-        yield* this.eventMisfit(step.event.value, receiver) ?? [];
+    if (use.event) {
+      for (const receiver of new Set([newest, ...(use.starts ? chosenFor(known, versions) : [])])) {
+        yield* this.eventMisfit(use.event.value, receiver) ?? [];
       }
-    } else if (!step.detach) {
+    }
+    if (use.awaitsOutput) {
       for (const child of reachedFrom(known, versions)) yield* this.resultMisfits(child);
     }
   }
@@ -126,7 +127,7 @@ class Counterpart {
     const { output, name } = child.workflow;
     const changes = [step.as && gives.change('the output', known.workflow.output, output, name.span)];
 
-    const raised = [...stepsOf(child.workflow)].flatMap((one) => (one.kind === 'fail' && one.error) || []);
+    const raised = [...stepsOf(child.workflow)].flatMap((one) => referencesOf(one).error ?? []);
     if (raised.length > 0 && errorFieldsReadBy(expressionsOf(user.workflow), user.workflow)('data')) {
       for (const error of errorsNamedBy(user).keys()) {
         const [was, is] = [user, child].map(({ declarations }) => declarations.errors.get(error));

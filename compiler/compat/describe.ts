@@ -1,6 +1,7 @@
 import { quote } from '../../runtime/data/words.js';
 import type { Step } from '../model/step.js';
 import { listsOf, stepsIn } from '../model/walk.js';
+import { assignmentsBy, declarationsBy } from '../steps/lookup.js';
 import { labelOf } from './align.js';
 
 /** As a message names it: `step "pay"`. */
@@ -10,9 +11,8 @@ export function nameOf(step: Step): string {
 
 /** Its name, and enough more to find a step that came or went. */
 export function describe(step: Step): string {
-  if (step.kind === 'let' || step.kind === 'set') {
-    return `${nameOf(step)} (of ${step.entries.map((entry) => quote(entry.key.value)).join(', ')})`;
-  }
+  const entries = [...declarationsBy(step), ...assignmentsBy(step)];
+  if (entries.length > 0) return `${nameOf(step)} (of ${entries.map((entry) => quote(entry.key.value)).join(', ')})`;
   const isNamedOtherwise = step.writtenId && labelOf(step) !== step.kind;
   return `${nameOf(step)}${isNamedOtherwise ? ` (${labelOf(step)})` : contents(listsOf(step).flat())}`;
 }

@@ -1,6 +1,7 @@
 import { isRemark } from '../model/remarks.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
+import { kindOf, ownValuesOf } from '../steps/lookup.js';
 import type { Reader } from './meaning.js';
 import { partsOfStep } from './parts.js';
 
@@ -8,8 +9,8 @@ import { partsOfStep } from './parts.js';
 export function effectiveSteps(steps: readonly Step[], reader: Reader): Step[] {
   return steps.flatMap((step) => {
     if (patchDecides(step.guard, reader) === 'false') return [];
-    if (step.kind === 'log' || step.kind === 'stage') {
-      const asks = [step.text, step.guard, step.stage].some((value) => reader.asksForReleasedPatch(value));
+    if (kindOf(step).flow.is === 'remark') {
+      const asks = [...ownValuesOf(step), step.guard, step.stage].some((value) => reader.asksForReleasedPatch(value));
       return isRemark(step) && !asks ? [] : [step];
     }
     if (step.kind !== 'if' || hasModifiers(step) || reader.asksForReleasedPatch(step.stage)) return [step];

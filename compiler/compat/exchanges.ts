@@ -1,8 +1,10 @@
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
+import { labelOf } from './align.js';
 import type { Change } from './change.js';
 import type { StepComparison } from './compare-steps.js';
 import { nameOf } from './describe.js';
+import { editableValuesOf } from './editable.js';
 import type { Term } from './meaning.js';
 
 /** The `with` of a call or the `instanceId` of a run: all that tells it from the others of its activity or child. */
@@ -45,20 +47,19 @@ export function exchanges({ pairs, edit }: StepComparison): Change[] {
   const read = (value: Value | undefined): Reading => (value ? readingOf(edit.lenientReader.read(value)) : absent);
   const groups = new Map<string, Argument[]>();
   for (const [was, is] of pairs) {
-    const [before, after] = [argumentOf(was), argumentOf(is)];
-    if (!before || !after) continue;
-    const { span } = after.value ?? is;
-    const group = groups.get(before.target) ?? [];
-    group.push({ step: was, key: before.key, span, was: read(before.value), is: read(after.value) });
-    groups.set(before.target, group);
+    const [had, has] = [argumentsOf(was), argumentsOf(is)];
+    for (const key of Object.keys(had)) {
+      const target = `${labelOf(was)} ${key}`;
+      const group = groups.get(target) ?? [];
+      group.push({ step: was, key, span: (has[key] ?? is).span, was: read(had[key]), is: read(has[key]) });
+      groups.set(target, group);
+    }
   }
   return [...groups.values()].flatMap(exchangesIn);
 }
 
-function argumentOf(step: Step): { target: string; key: string; value: Value | undefined } | undefined {
-  if (step.kind === 'call') return { target: `call ${step.activity.value}`, key: 'with', value: step.with };
-  if (step.kind === 'run') return { target: `run ${step.workflow.value}`, key: 'instanceId', value: step.instanceId };
-  return undefined;
+function argumentsOf(step: Step): Record<string, Value | undefined> {
+  return editableValuesOf(step, ({ identifies }) => identifies);
 }
 
 function exchangesIn(group: readonly Argument[]): Change[] {

@@ -4,6 +4,8 @@ import type { Step } from '../model/step.js';
 import { isKeywords, type Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
 import { stepsOf } from '../model/walk.js';
+import type { Result } from '../steps/definition.js';
+import { assignmentsBy, declarationsBy, iterationOf, kindOf } from '../steps/lookup.js';
 import { eventOf } from './callers.js';
 import { membersOf } from './compare-types.js';
 import { fieldNameOf, unwrapped } from './syntax.js';
@@ -99,25 +101,28 @@ class Origins {
   }
 
   private ofBinding(step: Step, name: string, path: Path): boolean {
-    if (step.kind === 'let' || step.kind === 'set') {
-      return step.entries.some(({ key, value }) => key.value === name && this.ofValue(value, path));
-    }
-    if (step.kind === 'forEach' && step.item.value === name && this.ofValue(step.in, [undefined, ...path])) return true;
+    const entries = [...declarationsBy(step), ...assignmentsBy(step)];
+    if (entries.some(({ key, value }) => key.value === name && this.ofValue(value, path))) return true;
+    const iteration = iterationOf(step);
+    if (iteration?.item.value === name && this.ofValue(iteration.list, [undefined, ...path])) return true;
     if (step.as?.value !== name) return false;
+    const results = kindOf(step).compare.result?.(step);
+    return results?.some((result) => this.ofResult(result, path)) ?? true;
+  }
+
+  private ofResult(result: Result, path: Path): boolean {
     const { workflow, declarations } = this.definition;
-    switch (step.kind) {
-      case 'call':
-        return this.ofType(declarations.activities.get(step.activity.value)?.output, path);
-      case 'run':
-        return !step.detach && this.ofType(declarations.workflows.get(step.workflow.value)?.output, path);
-      case 'wait':
-        return step.events
-          .map((event) => eventOf(workflow, event.value)?.payload)
-          .some((payload) => (step.list ? this.ofNamed(payload, path) : this.ofType(payload, path)));
-      case 'forEach':
-        return path.length === 0 || this.ofValue(step.collect, path.slice(1));
-      default:
-        return step.kind !== 'race';
+    switch (result.of) {
+      case 'activity':
+        return this.ofType(declarations.activities.get(result.name.value)?.output, path);
+      case 'workflow':
+        return this.ofType(declarations.workflows.get(result.name.value)?.output, path);
+      case 'event': {
+        const payload = eventOf(workflow, result.name.value)?.payload;
+        return result.withName ? this.ofNamed(payload, path) : this.ofType(payload, path);
+      }
+      case 'list':
+        return path.length === 0 || this.ofValue(result.item, path.slice(1));
     }
   }
 

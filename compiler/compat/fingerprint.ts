@@ -6,6 +6,8 @@ import { isRemark } from '../model/remarks.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
 import { expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
+import type { Editable } from '../steps/definition.js';
+import { fieldAt, referencesOf } from '../steps/lookup.js';
 import { freeze } from './freeze.js';
 import { type Part, type Parts, partsOfBody, partsOfStep, retry, value, valuesIn } from './parts.js';
 import { byName, type Definition, errorsNamedBy, expressionsOf, usedBy } from './uses.js';
@@ -30,10 +32,8 @@ function asJson(_key: string, item: unknown): unknown {
   return isSeq(item) ? item.toJSON() : typeof item === 'symbol' ? null : item;
 }
 
-/** Keys that no engine's replay depends on, but for whether they are there. */
-const lengths = new Set(['sleep', 'timeout']);
-/** Nor on that. */
-const trimmings = new Set(['description', 'stage', 'attemptTimeout', 'delay', 'backoff', 'maxDelay', 'jitter']);
+/** The keys of modifiers that no engine's replay depends on. */
+const trimmings = new Set(['description', 'stage', 'delay', 'backoff', 'maxDelay', 'jitter']);
 
 /** A definition without what replay cannot depend on. */
 class Outline {
@@ -48,9 +48,10 @@ class Outline {
     const { workflow, declarations } = this.definition;
     const named = [...errorsNamedBy(this.definition).keys()].flatMap((name) => declarations.errors.get(name) ?? []);
     const used = usedBy({ workflow, declarations: { ...declarations, errors: byName(named) } });
-    const runsItself = [...stepsOf(workflow)].some(
-      (step) => step.kind === 'run' && step.workflow.value === workflow.name.value,
-    );
+    const runsItself = [...stepsOf(workflow)].some((step) => {
+      const other = referencesOf(step).workflow;
+      return other?.child && other.name.value === workflow.name.value;
+    });
     return {
       version: workflow.version,
       signatures: [signatureOf(workflow, runsItself), ...used.workflows.map((other) => signatureOf(other, true))],
@@ -71,16 +72,22 @@ class Outline {
   private steps(steps: readonly Step[]): unknown[] {
     const counts = (step: Step): boolean =>
       !isRemark(step) || [...stepsIn([[step]])].some((inner) => valuesIn(partsOfStep(inner)).some(asksForPatch));
-    return steps.filter(counts).map((step) => [step.id, this.parts({ ...partsOfStep(step), id: undefined })]);
+    return steps.filter(counts).map((step) => [step.id, this.parts({ ...partsOfStep(step), id: undefined }, step)]);
   }
 
-  private parts(parts: Parts): unknown[] {
+  private parts(parts: Parts, step?: Step): unknown[] {
     return Object.entries(parts).flatMap(([key, part]) => {
-      const isFree = !valuesIn({ part }).some(asksForPatch);
-      if (!part || (isFree && trimmings.has(key))) return [];
-      const isLength = lengths.has(key) && !(key === 'timeout' && this.readsErrors);
-      return [isFree && isLength ? [key] : [key, this.part(key, part)]];
+      if (!part) return [];
+      const share = valuesIn({ part }).some(asksForPatch) ? 'value' : this.shareOf(key, step);
+      return share === 'nothing' ? [] : [share === 'presence' ? [key] : [key, this.part(key, part)]];
     });
+  }
+
+  private shareOf(key: string, step: Step | undefined): Editable['fingerprint'] {
+    const field = step && fieldAt(step, key);
+    if (field) return field.editable?.fingerprint ?? 'value';
+    if (trimmings.has(key)) return 'nothing';
+    return key === 'timeout' && !this.readsErrors ? 'presence' : 'value';
   }
 
   private part(key: string, part: Part): unknown {

@@ -1,5 +1,6 @@
 import { type Project, recoveredLast, type Workflow } from '../model/project.js';
 import { stepsOf } from '../model/walk.js';
+import { jumpOf } from '../steps/lookup.js';
 import { TypeComparison } from './compare-types.js';
 import { definitionOf } from './lineage.js';
 import { mayOverlap } from './overlap.js';
@@ -49,7 +50,7 @@ export function reachedFrom(known: Definition, versions: readonly Held[]): Held[
 }
 
 function continues(workflow: Workflow): boolean {
-  return [...stepsOf(workflow)].some((step) => step.kind === 'continueAsNew');
+  return [...stepsOf(workflow)].some((step) => jumpOf(step) === 'newRun');
 }
 
 function overlaps(one: Definition, other: Definition): boolean {

@@ -1,6 +1,7 @@
 import { quote } from '../../runtime/data/words.js';
 import { isRemark } from '../model/remarks.js';
 import type { Step } from '../model/step.js';
+import { kindOf } from '../steps/lookup.js';
 import type { Change } from './change.js';
 import type { StepComparison } from './compare-steps.js';
 import { nameOf } from './describe.js';
@@ -20,7 +21,7 @@ export function movedIds({ pairs, edit }: StepComparison): Change[] {
 }
 
 export function isIdObserved(step: Step, edit: Edit): boolean {
-  if (step.kind === 'log' || step.kind === 'stage') return !isRemark(step) || rootsOf(step.guard).some(draws);
+  if (kindOf(step).flow.is === 'remark') return !isRemark(step) || rootsOf(step.guard).some(draws);
   if (step.kind !== 'if' || (step.timeout ?? step.deadline ?? step.retry ?? step.compensate)) return true;
   return (
     rootsOf(step.condition).some(draws) || (edit.observed.errorField('step') && edit.canThrowOrDraw(step.condition))

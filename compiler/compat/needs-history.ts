@@ -5,6 +5,7 @@ import type { Boundary, Retry, Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
 import { bodiesOf, expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
+import { assignmentsBy, countsAttempts, jumpOf, kindOf, reasonOf, referencesOf } from '../steps/lookup.js';
 import { eventOf } from './callers.js';
 import type { StepComparison } from './compare-steps.js';
 import { TypeComparison } from './compare-types.js';
@@ -12,6 +13,7 @@ import { keysOf, meaningOf } from './compare-values.js';
 import { compareAllSteps } from './compare-workflows.js';
 import { nameOf } from './describe.js';
 import type { Edit } from './edit.js';
+import { editableValuesOf } from './editable.js';
 import { retry } from './parts.js';
 import type { Definition } from './uses.js';
 
@@ -37,27 +39,29 @@ function* decisions(was: Step, is: Step, edit: Edit): Generator<string> {
   const [had, has] = [policyOf(was, edit.before, edit), policyOf(is, edit.after, edit)];
   if (had !== has) yield `the retry policy of ${nameOf(was)} ${!had ? 'was added' : !has ? 'was removed' : 'changed'}`;
   if (is.compensate && !was.compensate) yield `"compensate" of ${nameOf(was)} was added`;
-  if (was.kind !== 'run' || is.kind !== 'run') return;
-  const name = was.workflow.value;
+  const [before, after] = [referencesOf(was).workflow, referencesOf(is).workflow];
+  if (!before?.child || !after?.child) return;
+  const name = before.name.value;
   const [old, now] = [edit.before, edit.after].map(({ declarations }) => declarations.workflows.get(name)?.instanceId);
-  if (differ(was.instanceId, is.instanceId, edit)) yield `the instanceId of ${nameOf(was)} changed`;
-  else if (!is.instanceId && differ(old, now, edit)) yield `the instanceId of workflow ${quote(name)} changed`;
+  if (differ(before.child.instanceId, after.child.instanceId, edit)) yield `the instanceId of ${nameOf(was)} changed`;
+  else if (!after.child.instanceId && differ(old, now, edit)) yield `the instanceId of workflow ${quote(name)} changed`;
 }
 
 /** What decides whether another attempt follows. */
 function policyOf(step: Step, definition: Definition, { reader }: Edit): string | undefined {
   const policy = retryOf(step, definition);
   const parts = keysOf(retry(policy));
-  return policy && JSON.stringify(['attempts', 'only', 'except'].map((key) => meaningOf(key, parts[key], reader)));
+  return policy && JSON.stringify(['attempts', 'only', 'except'].map((key) => meaningOf(parts[key], reader)));
 }
 
 function retryOf(step: Step, { declarations }: Definition): Retry | undefined {
-  return step.retry ?? (step.kind === 'call' ? declarations.activities.get(step.activity.value)?.retry : undefined);
+  const { activity } = referencesOf(step);
+  return step.retry ?? (activity && declarations.activities.get(activity.value)?.retry);
 }
 
 function durationsOf(step: Step, definition: Definition): Record<string, Value | undefined> {
   const { delay, maxDelay } = retryOf(step, definition) ?? {};
-  return { sleep: step.kind === 'sleep' ? step.duration : undefined, timeout: step.timeout, delay, maxDelay };
+  return { ...editableValuesOf(step, ({ isTimer }) => isTimer), timeout: step.timeout, delay, maxDelay };
 }
 
 /** A wait of no time sets no timer, and replay must set those that the run set. */
@@ -76,7 +80,7 @@ function isZero(value: Value | undefined): boolean {
 function* throwingValues(was: Step, is: Step, edit: Edit): Generator<string> {
   const valuesOf = (step: Step, definition: Definition): Record<string, Value | undefined> => ({
     ...durationsOf(step, definition),
-    ...(step.kind === 'call' && { with: step.with, attemptTimeout: step.attemptTimeout }),
+    ...editableValuesOf(step, ({ isCatchable }) => isCatchable),
   });
   const canThrow = (value: Value | undefined): boolean => !!value && mayThrow(value, traitsOf(expressionsIn(value)));
   const has = valuesOf(is, edit.after);
@@ -96,23 +100,19 @@ function* widenedTypes(step: Step, { before, after }: Edit): Generator<string> {
 
 function checkedTypes(step: Step, { workflow, declarations }: Definition): Map<string, Type | undefined> {
   const types = new Map<string, Type | undefined>();
-  if (step.kind === 'continueAsNew') types.set('the input', workflow.input);
-  for (const { key } of step.kind === 'set' ? step.entries : []) {
+  if (jumpOf(step) === 'newRun') types.set('the input', workflow.input);
+  for (const { key } of assignmentsBy(step)) {
     const field = workflow.state.find(({ name }) => `state.${name.value}` === key.value);
     if (field) types.set(`the type of ${quote(key.value)}`, field.type);
   }
-  if (step.kind === 'call') {
-    types.set(
-      `the input of activity ${quote(step.activity.value)}`,
-      declarations.activities.get(step.activity.value)?.input,
-    );
+  const { activity, workflow: use } = referencesOf(step);
+  if (activity) {
+    types.set(`the input of activity ${quote(activity.value)}`, declarations.activities.get(activity.value)?.input);
   }
-  if (step.kind !== 'run' && step.kind !== 'send') return types;
-  const other = declarations.workflows.get(step.workflow.value);
-  if (step.kind === 'run' || step.orStart)
-    types.set(`the input of workflow ${quote(step.workflow.value)}`, other?.input);
-  if (step.kind === 'send' && other) {
-    types.set(`the payload of event ${quote(step.event.value)}`, eventOf(other, step.event.value)?.payload);
+  const other = use && declarations.workflows.get(use.name.value);
+  if (use?.starts) types.set(`the input of workflow ${quote(use.name.value)}`, other?.input);
+  if (use?.event && other) {
+    types.set(`the payload of event ${quote(use.event.value)}`, eventOf(other, use.event.value)?.payload);
   }
   return types;
 }
@@ -123,7 +123,7 @@ function stepsUnderCatch({ workflow }: Definition, error: string): Set<Step> {
     caught?.else !== undefined || caught?.byName.some((clause) => clause.name.value === name) === true;
   const steps = [...stepsOf(workflow)];
   const under = steps.flatMap((step) => {
-    const isRetried = step.kind !== 'call' && step.retry?.only?.some(({ value }) => value === error);
+    const isRetried = !countsAttempts(step) && step.retry?.only?.some(({ value }) => value === error);
     return catches(step, error) || isRetried ? [step, ...stepsIn(bodiesOf(step))] : [];
   });
   // The error of an undo is caught under another name, around its saga.
@@ -138,14 +138,18 @@ function* messages({ pairs, edit }: StepComparison): Generator<string> {
   if (timesOut(edit.before.workflow, edit.after.workflow)) yield 'the timeout of the workflow changed';
   for (const [was, is] of pairs) {
     if (timesOut(was, is)) yield `the timeout of ${nameOf(was)} changed`;
-    if (was.kind === 'fail' && is.kind === 'fail' && differ(was.message, is.message, edit)) {
-      yield `the wording of ${nameOf(was)} changed`;
-    }
-    if (was.kind !== 'race' || is.kind !== 'race' || !was.as) continue;
-    const isRenamed = was.branches.some(({ name }, index) => name.value !== is.branches[index]?.name.value);
+    if (differ(reasonOf(was), reasonOf(is), edit)) yield `the wording of ${nameOf(was)} changed`;
+    const has = winnersOf(is);
+    const isRenamed = was.as && winnersOf(was).some((name, index) => name !== has[index]);
     if (isRenamed) yield `a branch of ${nameOf(was)} was renamed`;
   }
   for (const { value } of edit.variables.renamed) yield `the variable ${quote(value)} was renamed`;
+}
+
+/** The names of the branches, if the first to end wins. */
+function winnersOf(step: Step): string[] {
+  const { flow } = kindOf(step);
+  return flow.is === 'branches' && flow.endsWith === 'first' ? flow.branches(step).map(({ name }) => name.value) : [];
 }
 
 function differ(was: Value | undefined, is: Value | undefined, { reader }: Edit): boolean {

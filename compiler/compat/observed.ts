@@ -3,6 +3,7 @@ import type { Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Expression, Value } from '../model/value.js';
 import { stepsOf } from '../model/walk.js';
+import { reasonOf } from '../steps/lookup.js';
 import { fixedExpressionsOf } from './editable.js';
 import { pathsFrom } from './syntax.js';
 import type { Definition } from './uses.js';
@@ -36,7 +37,7 @@ export function observedBy(definition: Definition, variables: Variables): Observ
 export function errorFieldsReadBy(expressions: readonly Expression[], workflow: Workflow): Observed['errorField'] {
   const steps = [...stepsOf(workflow)];
   // To raise an error again is not to look at it.
-  const rethrown = new Set<Value>(steps.flatMap((step) => (step.kind === 'fail' ? [step.message] : [])));
+  const rethrown = new Set<Value>(steps.flatMap((step) => reasonOf(step) ?? []));
   const looking = expressions.filter((one) => !(rethrown.has(one) && one.code.trim() === 'error'));
   const errors = pathsFrom('error', looking);
   // The data of `CompensationFailed` holds other errors.

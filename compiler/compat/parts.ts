@@ -3,6 +3,7 @@ import type { Span, Token } from '../model/source.js';
 import type { Boundary, Catch, Retry, Step } from '../model/step.js';
 import type { Entry, Scalar, Value } from '../model/value.js';
 import { stepsIn } from '../model/walk.js';
+import { fieldsOf, heldIn } from '../steps/lookup.js';
 
 /**
  * What stands under one key of a definition. Both the freezer and the comparison read a definition through these, so
@@ -57,75 +58,13 @@ export function partsOfStart(workflow: Workflow): Parts {
 }
 
 function partsOfKind(step: Step): Parts {
-  switch (step.kind) {
-    case 'call':
-      return { call: name(step.activity), with: value(step.with), attemptTimeout: value(step.attemptTimeout) };
-    case 'run':
-      return {
-        run: name(step.workflow),
-        with: value(step.with),
-        instanceId: value(step.instanceId),
-        detach: word(step.detach, false),
-      };
-    case 'wait':
-    case 'discard':
-      return { [step.kind]: step.list ? names(step.events) : name(step.events[0]), where: value(step.where) };
-    case 'waitUntil':
-      return { waitUntil: value(step.condition) };
-    case 'sleep':
-      return { sleep: value(step.duration) };
-    case 'sleepUntil':
-      return { sleepUntil: value(step.time) };
-    case 'send':
-      return {
-        send: name(step.event),
-        workflow: name(step.workflow),
-        to: value(step.to),
-        with: value(step.with),
-        orStart: value(step.orStart),
-      };
-    case 'if':
-      // biome-ignore lint/suspicious/noThenProperty: it is the language's key, and never a function
-      return { if: value(step.condition), then: steps(step.body), else: steps(step.else) };
-    case 'switch':
-      return {
-        switch: value(step.value),
-        cases: { is: 'lists', lists: step.cases.map((entry) => namedList(entry.match, entry.steps)) },
-        else: steps(step.else),
-      };
-    case 'forEach':
-      return {
-        forEach: name(step.item),
-        in: value(step.in),
-        index: name(step.index),
-        concurrency: value(step.concurrency),
-        do: steps(step.body),
-        collect: value(step.collect),
-      };
-    case 'while':
-      return { while: value(step.condition), do: steps(step.body) };
-    case 'parallel':
-    case 'race':
-      return { [step.kind]: { is: 'lists', lists: step.branches.map((entry) => namedList(entry.name, entry.steps)) } };
-    case 'do':
-      return { do: steps(step.body) };
-    case 'saga':
-      return { saga: steps(step.body), stopOnUndoFailure: word(step.stopOnUndoFailure, false) };
-    case 'let':
-    case 'set':
-      return { [step.kind]: entries(step.entries) };
-    case 'break':
-    case 'continue':
-      return { [step.kind]: word(null) };
-    case 'return':
-    case 'continueAsNew':
-      return { [step.kind]: value(step.value) ?? word(null) };
-    case 'fail':
-      return { fail: value(step.message), error: name(step.error), data: value(step.data) };
-    case 'log':
-    case 'stage':
-      return { [step.kind]: value(step.text) };
+  // The kind's key stands even where it holds nothing.
+  const parts: Record<string, Part | undefined> = { [step.kind]: word(null) };
+  for (const field of fieldsOf(step)) {
+    const held = heldIn(step, field);
+    parts[field.key] = held === undefined ? parts[field.key] : field.part(held);
   }
+  return parts;
 }
 
 function partsOfBoundary(boundary: Boundary): Parts {

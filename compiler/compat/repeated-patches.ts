@@ -3,8 +3,9 @@ import { syntaxOf } from '../emit/expressions/syntax.js';
 import type { Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
-import { expressionsIn, stepsOf } from '../model/walk.js';
+import { bodiesOf, expressionsIn, stepsOf } from '../model/walk.js';
 import { rangeOf, spanIn } from '../parse/expression.js';
+import { iterationOf, kindOf, loopConditionOf } from '../steps/lookup.js';
 import { valuesOfSteps } from './parts.js';
 import { patchNameOf } from './syntax.js';
 
@@ -28,6 +29,7 @@ export function repeatedPatches(workflow: Workflow): Problem[] {
 }
 
 function repeatedBy(step: Step): Value[] {
-  if (step.kind === 'while') return [step.condition, ...valuesOfSteps(step.body)];
-  return step.kind === 'forEach' ? [...valuesOfSteps(step.body), ...(step.collect ? [step.collect] : [])] : [];
+  if (kindOf(step).flow.is !== 'loop') return [];
+  const values = [loopConditionOf(step), ...valuesOfSteps(bodiesOf(step).flat()), iterationOf(step)?.result];
+  return values.filter((value) => value !== undefined);
 }

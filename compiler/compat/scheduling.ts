@@ -1,14 +1,13 @@
-import { isNativeForEach, isSequential } from '../emit/steps/loops.js';
+import { iteratesInBranches } from '../emit/steps/loops.js';
 import { noticesCancellation } from '../model/remarks.js';
 import type { Step } from '../model/step.js';
 import { bodiesOf, listsOf, stepsIn, stepsOf, topListsOf } from '../model/walk.js';
+import { isConcurrentLoop, joinOf, jumpOf, referencesOf, waitOf } from '../steps/lookup.js';
 import type { Change } from './change.js';
 import type { StepComparison } from './compare-steps.js';
 import { nameOf } from './describe.js';
 
 type Lists = readonly (readonly Step[])[];
-
-const jumps = new Set<Step['kind']>(['return', 'continueAsNew', 'break', 'continue']);
 
 /**
  * Even a branch that does nothing can be noticed. A `waitUntil` is tried whenever a branch ends, and a jump that has
@@ -20,7 +19,7 @@ export function schedulingChanges(comparison: StepComparison): Change[] {
   const canLoseJump = (lists: Lists): boolean => {
     const steps = [...stepsIn(lists)];
     const cleansUpAfterJump = (step: Step): boolean =>
-      isBusy(step.finally ?? []) && [...stepsIn([[step]])].some(({ kind }) => jumps.has(kind));
+      isBusy(step.finally ?? []) && [...stepsIn([[step]])].some(jumpOf);
     return steps.some(cleansUpAfterJump) && steps.some((step) => step.catch ?? step.retry);
   };
 
@@ -31,12 +30,12 @@ export function schedulingChanges(comparison: StepComparison): Change[] {
       const effect = isWatched ? 'when a "waitUntil" is tried' : 'what follows an error in the "finally" of a jump';
       return [{ text: `${what}, which changes ${effect}`, span: is.span, remedy: 'other-step' }];
     };
-    if (was.kind === 'forEach' && is.kind === 'forEach' && isNativeForEach(was) !== isNativeForEach(is)) {
-      const what = `the iterations of ${nameOf(was)} ${isNativeForEach(was) ? 'now' : 'no longer'} run as branches`;
+    if (iteratesInBranches(was) !== iteratesInBranches(is)) {
+      const what = `the iterations of ${nameOf(was)} ${iteratesInBranches(is) ? 'now' : 'no longer'} run as branches`;
       return change(what, watched.has(was), true);
     }
     // Where a branch with steps came or went, that is reported.
-    if (was.kind !== 'parallel' || had.filter(isBusy).length !== has.filter(isBusy).length) return [];
+    if (joinOf(was) !== 'all' || had.filter(isBusy).length !== has.filter(isBusy).length) return [];
     if (String(had.map(isBusy)) === String(has.map(isBusy))) return [];
     const isWatched = watched.has(was) || holdsWaitUntil(had);
     return change(`a branch of ${nameOf(was)} came or went`, isWatched, had.length === 1 || has.length === 1);
@@ -46,7 +45,7 @@ export function schedulingChanges(comparison: StepComparison): Change[] {
 /** A branch that is cancelled in a clean-up, or while its child ends, runs on until a step notices. */
 export function cancellationChanges({ pairs, edit }: StepComparison): Change[] {
   const { workflow } = edit.before;
-  if (![...stepsOf(workflow)].some((step) => step.finally ?? step.kind === 'run')) return [];
+  if (![...stepsOf(workflow)].some((step) => step.finally ?? referencesOf(step).workflow?.child)) return [];
   return [...pairs]
     .filter(([was, is]) => noticesCancellation(was) !== noticesCancellation(is))
     .map(([was, is]) => ({
@@ -69,10 +68,10 @@ function* besideWaitUntil(lists: Lists, isBeside: boolean): Generator<Step> {
 }
 
 function runningBeside(step: Step, body: readonly Step[]): Lists {
-  if (step.kind === 'forEach') return isSequential(step) ? [] : [body];
-  return step.kind === 'parallel' || step.kind === 'race' ? bodiesOf(step).filter((list) => list !== body) : [];
+  if (isConcurrentLoop(step)) return [body];
+  return joinOf(step) ? bodiesOf(step).filter((list) => list !== body) : [];
 }
 
 function holdsWaitUntil(lists: Lists): boolean {
-  return [...stepsIn(lists)].some((step) => step.kind === 'waitUntil');
+  return [...stepsIn(lists)].some((step) => waitOf(step) === 'condition');
 }

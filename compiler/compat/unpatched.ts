@@ -3,6 +3,7 @@ import { isWrapped } from '../model/remarks.js';
 import type { Boundary, Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
 import { patchBehind } from '../parse/patch.js';
+import { fieldsOf, heldIn } from '../steps/lookup.js';
 import { patchesIn } from './syntax.js';
 import { expressionsOf } from './uses.js';
 
@@ -43,13 +44,18 @@ class Unpatcher {
           ...this.boundary(step),
           ...(guard && { guard: undefined }),
           ...(compensate && { compensate: { ...compensate, steps: this.steps(compensate.steps) } }),
-          ...('body' in step && { body: this.steps(step.body) }),
-          ...('else' in step && step.else && { else: this.steps(step.else) }),
-          ...('cases' in step && { cases: this.lists(step.cases) }),
-          ...('branches' in step && { branches: this.lists(step.branches) }),
+          ...this.bodies(step),
         },
       ];
     });
+  }
+
+  private bodies(step: Step): object {
+    const bodies = fieldsOf(step).flatMap((field) => {
+      const held = heldIn(step, field);
+      return field.lists && held ? [[field.property, field.lists.map(held, (steps) => this.steps(steps))]] : [];
+    });
+    return Object.fromEntries(bodies);
   }
 
   private boundary({ onTimeout, catch: caught, finally: cleanUp }: Boundary): Boundary {

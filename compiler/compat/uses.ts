@@ -5,6 +5,7 @@ import type { Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Expression } from '../model/value.js';
 import { expressionsIn, stepsOf } from '../model/walk.js';
+import { referencesOf } from '../steps/lookup.js';
 import { http, partsOfBody, partsOfStart, partsOfStep, valuesIn } from './parts.js';
 
 /** A namespace, by name. */
@@ -38,12 +39,13 @@ export function byName<Named extends { readonly name: Token }>(list: readonly Na
 export function usedBy(definition: Definition): Namespace {
   const { workflow, declarations } = definition;
   const steps = [...stepsOf(workflow)];
-  const called = steps.flatMap((step) => (step.kind === 'call' ? [step.activity.value] : []));
+  const references = steps.map(referencesOf);
+  const called = references.flatMap(({ activity }) => activity?.value ?? []);
   const activities = lookUp(declarations.activities, called);
   const workflows = signaturesUsedBy(steps, definition);
 
   // An activity or a child may raise any declared error, and one that is not declared would be retried and caught otherwise.
-  const receivesErrors = steps.some((step) => step.kind === 'call' || step.kind === 'run');
+  const receivesErrors = references.some((one) => one.activity ?? one.workflow?.child);
   const errors = lookUp(
     declarations.errors,
     receivesErrors ? [...declarations.errors.keys()].sort() : errorsNamedBy(definition).keys(),
@@ -74,18 +76,18 @@ export function errorsNamedBy({ workflow, declarations }: Definition): Map<strin
     for (const name of names) if (declarations.errors.has(name) && !named.has(name)) named.set(name, step);
   };
   for (const step of stepsOf(workflow)) {
-    const activity = step.kind === 'call' ? declarations.activities.get(step.activity.value) : undefined;
+    const { activity: called, error, words: own = [] } = referencesOf(step);
+    const activity = called && declarations.activities.get(called.value);
     const retry = step.retry ?? activity?.retry;
     const tokens = [
-      ...(step.kind === 'fail' && step.error ? [step.error] : []),
+      ...(error ? [error] : []),
       ...(step.catch?.byName.map((clause) => clause.name) ?? []),
       ...(retry?.only ?? []),
       ...(retry?.except ?? []),
       ...(activity?.http?.errors.map((entry) => entry.error) ?? []),
     ];
     const words = valuesIn(partsOfStep(step)).flatMap(expressionsIn).flatMap(wordsIn);
-    const cases = step.kind === 'switch' ? step.cases.map((entry) => String(entry.match.value)) : [];
-    add([...tokens.map((token) => token.value), ...words, ...cases], step);
+    add([...tokens.map((token) => token.value), ...words, ...own], step);
   }
   add(workflow.catch?.byName.map((clause) => clause.name.value) ?? []);
   return named;
@@ -103,10 +105,11 @@ export function expressionsOf(workflow: Workflow): Expression[] {
 function signaturesUsedBy(steps: readonly Step[], { workflow, declarations }: Definition): Workflow[] {
   const sent = new Map<string, Set<string>>();
   for (const step of steps) {
-    if (step.kind !== 'run' && step.kind !== 'send') continue;
-    const events = sent.get(step.workflow.value) ?? new Set();
-    if (step.kind === 'send') events.add(foldEventName(step.event.value));
-    sent.set(step.workflow.value, events);
+    const { workflow: other } = referencesOf(step);
+    if (!other) continue;
+    const events = sent.get(other.name.value) ?? new Set();
+    if (other.event) events.add(foldEventName(other.event.value));
+    sent.set(other.name.value, events);
   }
   sent.delete(workflow.name.value);
   return lookUp(declarations.workflows, sent.keys()).map(({ name, input, output, instanceId, events }) => ({

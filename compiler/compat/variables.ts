@@ -4,6 +4,7 @@ import type { Token } from '../model/source.js';
 import type { Boundary, Step } from '../model/step.js';
 import type { Expression, Value } from '../model/value.js';
 import { bodiesOf, expressionsIn } from '../model/walk.js';
+import { assignmentsBy, declarationsBy, iterationOf } from '../steps/lookup.js';
 import { partsOfStep, valuesIn } from './parts.js';
 
 interface Scope {
@@ -60,18 +61,14 @@ export class Variables {
 
   private enterStep(step: Step, outer: Scope | undefined): Scope | undefined {
     this.enterValues(valuesIn(partsOfStep(step)), outer);
-    if (step.kind === 'let') {
-      step.entries.reduce((scope, { key, value }) => {
-        this.enterValues([value], scope);
-        return declare([key], scope);
-      }, outer);
-    } else if (step.kind === 'set') {
-      for (const { key } of step.entries) this.scopes.set(key, outer);
-    } else if (step.kind === 'forEach') {
-      this.enterValues([step.collect], this.enterSteps(step.body, declare([step.item, step.index], outer)));
-    } else {
-      for (const steps of bodiesOf(step)) this.enterSteps(steps, outer);
-    }
+    declarationsBy(step).reduce((scope, { key, value }) => {
+      this.enterValues([value], scope);
+      return declare([key], scope);
+    }, outer);
+    for (const { key } of assignmentsBy(step)) this.scopes.set(key, outer);
+    const { item, index, result } = iterationOf(step) ?? {};
+    for (const steps of bodiesOf(step))
+      this.enterValues([result], this.enterSteps(steps, declare([item, index], outer)));
     const afterwards = declare(namesBoundBy(step), outer);
     this.enterSteps(step.compensate?.steps ?? [], afterwards);
     this.enterBoundary(step, outer);

@@ -1,6 +1,7 @@
 import type { Step } from '../model/step.js';
 import type { Field, Type } from '../model/type.js';
 import type { Entry, Expression, Scalar, Value } from '../model/value.js';
+import { kindOf } from '../steps/lookup.js';
 import { type Part, type Parts, partsOfStep } from './parts.js';
 import { empty, oneLine } from './yaml-text.js';
 
@@ -10,8 +11,7 @@ export function writeSteps(steps: readonly Step[]): unknown[] {
 
 export function writeStep(step: Step): unknown {
   const written = writeParts(partsOfStep(step));
-  // Only `break`, `continue` and `return` can be read back as a bare word.
-  const isBare = step.kind !== 'continueAsNew' && Object.keys(written).length === 1 && written[step.kind] === empty;
+  const isBare = kindOf(step).parse.mayBeBare && Object.keys(written).length === 1 && written[step.kind] === empty;
   return isBare ? step.kind : written;
 }
 

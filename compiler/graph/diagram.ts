@@ -1,10 +1,11 @@
 import type { AsideKind, Diagram, DiagramNode } from '../../runtime/data/diagram.js';
 import type { ActivityDeclaration, Namespace, Workflow } from '../model/project.js';
-import type { Boundary, Step } from '../model/step.js';
+import type { Boundary, Branch, Step } from '../model/step.js';
+import type { Value } from '../model/value.js';
+import { bodiesOf } from '../model/walk.js';
+import { kindOf, referencesOf } from '../steps/lookup.js';
 import { Canvas, type Exit } from './canvas.js';
-import { retryText, show, startTextsOf, textsOf, timeoutText } from './labels.js';
-
-type StepOf<Kind> = Step & { readonly kind: Kind };
+import { retryText, show, startTextsOf, timeoutText } from './labels.js';
 
 /** The graph inside a block, and whether the flow can come out at its end. */
 interface Block {
@@ -77,52 +78,36 @@ class DiagramBuilder {
 
   private bare(canvas: Canvas, step: Step, entries: Exit[]): Exit[] {
     const node = this.nodeOf(step);
-    switch (step.kind) {
-      case 'do':
-      case 'saga':
-        return this.frame(canvas, node, this.block(step.id, step.body), entries);
-      case 'forEach':
-      case 'while':
-        return this.frame(canvas, node, this.loopBlock(step), entries);
-      case 'parallel':
-      case 'race':
-        return this.frame(canvas, node, this.branches(step), entries);
-      default:
+    const { flow } = kindOf(step);
+    switch (flow.is) {
+      case 'remark':
+      case 'computation':
+      case 'operation':
+        return canvas.add(node, entries);
+      case 'jump':
+      case 'raise':
         canvas.add(node, entries);
-        return this.waysOn(canvas, step);
-    }
-  }
-
-  private waysOn(canvas: Canvas, step: Step): Exit[] {
-    const choice = (label: string, steps: readonly Step[]): Exit[] =>
-      this.list(canvas, steps, [{ from: step.id, label }]);
-    switch (step.kind) {
-      case 'if':
-        return [...choice('yes', step.body), ...choice('no', step.else ?? [])];
-      case 'switch':
-        return [
-          ...step.cases.flatMap(({ match, steps }) => choice(String(match.value).trim() || '""', steps)),
-          ...(step.else ? choice('else', step.else) : []),
-        ];
-      case 'break':
-        this.loop.hasBreak = true;
+        if (flow.is === 'jump' && flow.to === 'afterLoop') this.loop.hasBreak = true;
         return [];
-      case 'continue':
-      case 'return':
-      case 'continueAsNew':
-      case 'fail':
-        return [];
-      default:
-        return [{ from: step.id }];
+      case 'sequence':
+        return this.frame(canvas, node, this.block(step.id, bodiesOf(step).flat()), entries);
+      case 'choice':
+        canvas.add(node, entries);
+        return flow.paths(step).flatMap(({ label, steps }) => this.list(canvas, steps, [{ from: step.id, label }]));
+      case 'loop':
+        return this.frame(canvas, node, this.loopBlock(step, flow.condition(step)), entries);
+      case 'branches':
+        return this.frame(canvas, node, this.branches(step, flow.branches(step), flow.endsWith), entries);
     }
   }
 
   private nodeOf(step: Step): DiagramNode {
-    const retry = step.retry ?? (step.kind === 'call' ? this.activities.get(step.activity.value)?.retry : undefined);
+    const { activity } = referencesOf(step);
+    const retry = step.retry ?? (activity && this.activities.get(activity.value)?.retry);
     return {
       id: step.id,
       kind: step.kind,
-      ...textsOf(step),
+      ...kindOf(step).draw.texts(step),
       stage: step.stage && show(step.stage),
       retry: retry && retryText(retry),
       timeout: timeoutText(step),
@@ -161,28 +146,28 @@ class DiagramBuilder {
     return { inside: canvas.finish(), ends: steps.length === 0 || exits.length > 0 };
   }
 
-  private loopBlock(step: StepOf<'forEach' | 'while'>): Block {
+  private loopBlock(step: Step, condition: Value | undefined): Block {
     const outer = this.loop;
     this.loop = { hasBreak: false };
     const canvas = new Canvas();
     const top = `${step.id}:top`;
-    const exits = this.list(canvas, step.body, canvas.add({ id: top, kind: 'join' }, []));
+    const exits = this.list(canvas, bodiesOf(step).flat(), canvas.add({ id: top, kind: 'join' }, []));
     if (exits.length > 0) {
       const from = `${step.id}:end`;
       canvas.add({ id: from, kind: 'join' }, exits);
       canvas.connect([{ from, kind: 'repeat' }], top);
     }
-    const ends = this.loop.hasBreak || step.kind === 'forEach' || show(step.condition) !== 'true';
+    const ends = this.loop.hasBreak || !condition || show(condition) !== 'true';
     this.loop = outer;
     return { inside: canvas.finish(), ends };
   }
 
-  private branches(step: StepOf<'parallel' | 'race'>): Block {
+  private branches(step: Step, branches: readonly Branch[], endsWith: 'all' | 'first'): Block {
     const canvas = new Canvas();
-    const endings = step.branches.map(({ name, steps }, index) => {
+    const endings = branches.map(({ name, steps }, index) => {
       const id = `${step.id}:${index + 1}`;
       return this.frame(canvas, { id, kind: 'branch', label: name.value }, this.block(id, steps), []).length > 0;
     });
-    return { inside: canvas.finish(), ends: step.kind === 'race' ? endings.includes(true) : !endings.includes(false) };
+    return { inside: canvas.finish(), ends: endsWith === 'first' ? endings.includes(true) : !endings.includes(false) };
   }
 }

@@ -1,57 +1,11 @@
 import type { DiagramNode } from '../../runtime/data/diagram.js';
 import type { Workflow } from '../model/project.js';
-import type { Boundary, Retry, Step } from '../model/step.js';
+import type { Boundary, Retry } from '../model/step.js';
 import type { Value } from '../model/value.js';
 
 type Texts = Pick<DiagramNode, 'label' | 'detail'>;
 
 const longestText = 200;
-
-/** What a step's box says beside its kind. */
-export function textsOf(step: Step): Texts {
-  switch (step.kind) {
-    case 'call':
-      return { label: step.activity.value };
-    case 'run':
-      return { label: step.workflow.value, detail: step.detach ? 'detached' : undefined };
-    case 'wait':
-    case 'discard':
-      return {
-        label: step.events.map((event) => event.value).join(' or '),
-        detail: step.where && `where ${show(step.where)}`,
-      };
-    case 'waitUntil':
-    case 'if':
-    case 'while':
-      return { label: show(step.condition) };
-    case 'sleep':
-      return { label: show(step.duration) };
-    case 'sleepUntil':
-      return { label: show(step.time) };
-    case 'send':
-      return { label: step.event.value, detail: `to ${step.workflow.value} ${show(step.to)}` };
-    case 'switch':
-      return { label: show(step.value) };
-    case 'forEach':
-      return {
-        label: `${step.item.value} in ${show(step.in)}`,
-        detail: step.concurrency && `${show(step.concurrency)} at a time`,
-      };
-    case 'let':
-    case 'set':
-      return { label: step.entries.map((entry) => entry.key.value).join(', ') };
-    case 'return':
-    case 'continueAsNew':
-      return { label: step.value && show(step.value) };
-    case 'fail':
-      return step.error ? { label: step.error.value, detail: show(step.message) } : { label: show(step.message) };
-    case 'log':
-    case 'stage':
-      return { label: show(step.text) };
-    default:
-      return { label: step.writtenId?.value };
-  }
-}
 
 export function startTextsOf({ name, version, schedule }: Workflow): Texts {
   const when = schedule ? [schedule.cron.value, schedule.timezone?.value ?? 'UTC'].join(' ') : undefined;

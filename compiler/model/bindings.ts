@@ -1,5 +1,7 @@
+import { declarationsBy, isBlock } from '../steps/lookup.js';
 import type { Token } from './source.js';
 import type { Step } from './step.js';
+import { bodiesOf } from './walk.js';
 
 /** The names that are visible after a step: those of its `let`, its blocks and its `as`. */
 export function namesBoundBy(step: Step): Token[] {
@@ -7,15 +9,5 @@ export function namesBoundBy(step: Step): Token[] {
 }
 
 function namesFromInside(step: Step): Token[] {
-  switch (step.kind) {
-    case 'let':
-      return step.entries.map((entry) => entry.key);
-    case 'do':
-    case 'saga':
-      return step.body.flatMap(namesBoundBy);
-    case 'parallel':
-      return step.branches.flatMap((branch) => branch.steps.flatMap(namesBoundBy));
-    default:
-      return [];
-  }
+  return isBlock(step) ? bodiesOf(step).flat().flatMap(namesBoundBy) : declarationsBy(step).map(({ key }) => key);
 }

@@ -1,9 +1,10 @@
+import { kindOf } from '../steps/lookup.js';
 import type { Step } from './step.js';
 import { bodiesOf } from './walk.js';
 
 /** A `log`, a `stage`, or an `if` of nothing else. It only tells people something, so it can raise no error. */
 export function isRemark(step: Step): boolean {
-  if (step.kind !== 'log' && step.kind !== 'stage' && step.kind !== 'if') return false;
+  if (kindOf(step).flow.is !== 'remark' && step.kind !== 'if') return false;
   return !isWrapped(step) && bodiesOf(step).every((steps) => steps.every(isRemark));
 }
 

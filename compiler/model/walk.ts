@@ -1,3 +1,4 @@
+import { fieldsOf, listsAt } from '../steps/lookup.js';
 import type { Http, Workflow } from './project.js';
 import type { Boundary, Step } from './step.js';
 import type { Entry, Expression, Value } from './value.js';
@@ -6,22 +7,7 @@ type StepList = readonly Step[];
 
 /** The lists that make up a step itself, without those of its modifiers. */
 export function bodiesOf(step: Step): StepList[] {
-  switch (step.kind) {
-    case 'if':
-      return [step.body, ...present(step.else)];
-    case 'switch':
-      return [...step.cases.map((entry) => entry.steps), ...present(step.else)];
-    case 'parallel':
-    case 'race':
-      return step.branches.map((branch) => branch.steps);
-    case 'forEach':
-    case 'while':
-    case 'do':
-    case 'saga':
-      return [step.body];
-    default:
-      return [];
-  }
+  return fieldsOf(step).flatMap((field) => listsAt(step, field));
 }
 
 /** Every list directly inside a step, in the order in which ids are counted. */

@@ -3,6 +3,7 @@ import type { Workflow } from '../model/project.js';
 import type { Span, Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import { listsOf, topListsOf } from '../model/walk.js';
+import { referencesOf } from '../steps/lookup.js';
 import { patchBehind } from './patch.js';
 import type { Reading } from './reading.js';
 
@@ -68,21 +69,10 @@ function* withPatches(
 }
 
 function defaultId(step: Step, workflow: Workflow, find: (name: string) => Workflow | undefined): string {
-  switch (step.kind) {
-    case 'call':
-      return step.activity.value;
-    case 'run':
-      return step.workflow.value;
-    case 'send':
-      return declaredSpelling(step.event, find(step.workflow.value));
-    case 'wait':
-    case 'discard': {
-      const [event, other] = step.events;
-      return event && !other ? declaredSpelling(event, workflow) : step.kind;
-    }
-    default:
-      return step.kind;
-  }
+  const { activity, workflow: other, events: [event, second] = [] } = referencesOf(step);
+  if (activity) return activity.value;
+  if (other) return other.event ? declaredSpelling(other.event, find(other.name.value)) : other.name.value;
+  return event && !second ? declaredSpelling(event, workflow) : step.kind;
 }
 
 function declaredSpelling(event: Token, owner: Workflow | undefined): string {

@@ -2,10 +2,14 @@ import { Ajv, type ErrorObject } from 'ajv';
 import { closest, quote } from '../../runtime/data/words.js';
 import schema from '../../schemas/workflow.schema.json' with { type: 'json' };
 import type { Span } from '../model/source.js';
+import { fieldsOf, kindNames } from '../steps/lookup.js';
 import { entriesOf, type Reading } from './reading.js';
+import { bareKinds, stepSchema } from './step-schema.js';
 import { synonyms } from './synonyms.js';
 import { reportWrongValue } from './wrong-value.js';
 import { fieldOf, isEmpty, isNull, toPlain, type YamlEntry, type YamlMap, type YamlNode } from './yaml/node.js';
+
+const definitions = { ...schema.definitions, step: stepSchema };
 
 /** The maps whose keys the schema fixes, and what messages call each. */
 const owners = {
@@ -26,7 +30,7 @@ export type ShapeName = keyof typeof owners;
  * What stands under a misspelt key is then checked like the rest, and no error is a list of alternatives.
  */
 const ajv = new Ajv({ allErrors: true, verbose: true, strict: false, validateSchema: false, meta: false }).addSchema(
-  JSON.parse(JSON.stringify({ definitions: schema.definitions }), (key, value) => {
+  JSON.parse(JSON.stringify({ definitions }), (key, value) => {
     const target = key === '$ref' ? value.split('/').at(-1) : '';
     return target === 'type' || Object.hasOwn(owners, target) ? undefined : value;
   }),
@@ -61,15 +65,15 @@ export class Shape {
 }
 
 export function keysOf(name: ShapeName): string[] {
-  return Object.keys(schema.definitions[name].properties);
+  return Object.keys(definitions[name].properties);
 }
 
 /** Given the keys that are written, those that a misspelt one may be taken for. */
-type LikelyKeys = (written: ReadonlySet<string>) => string[];
+type LikelyKeys = (written: ReadonlySet<string>) => readonly string[];
 
 export function readShape(node: YamlNode, name: ShapeName, reading: Reading, likely?: LikelyKeys): Shape {
   const shape = new Shape();
-  const definition = schema.definitions[name];
+  const definition = definitions[name];
   if (node.kind !== 'map') {
     if (isNull(node) && name === 'activity') return shape;
     if (node.kind !== 'invalid') reportWrongValue(node, owners[name], definition.title, reading);
@@ -96,10 +100,15 @@ export function readShape(node: YamlNode, name: ShapeName, reading: Reading, lik
 }
 
 /** The keys that are often left empty, so that what follows one need not belong under it. */
-const oftenEmpty = /^(?:break|continue|return|continueAsNew|orStart|input|output)$/;
+const oftenEmpty = new Set([
+  'input',
+  'output',
+  ...bareKinds,
+  ...kindNames.flatMap((kind) => fieldsOf({ kind })).flatMap(({ key, mayBeEmpty }) => (mayBeEmpty ? [key] : [])),
+]);
 
 function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Reading, likely?: LikelyKeys): void {
-  const definition = schema.definitions[name];
+  const definition = definitions[name];
   const written = new Set(node.entries.map(({ key }) => key.text));
   let keys: string[] | undefined;
   /** The last known key, if it is empty: the unknown keys after it are probably its own, not indented. */
@@ -116,11 +125,11 @@ function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Read
     }
     if ('patternProperties' in definition && text.startsWith('x-')) continue;
 
-    keys ??= likely?.(written) ?? keysOf(name);
+    keys ??= [...(likely?.(written) ?? keysOf(name))];
     const free = keys.filter((key) => !written.has(key) && !shape.has(key));
     const guess = free.find((key) => synonyms.get(key)?.includes(text)) ?? closest(text, free, 2);
     const details = { key: text, owner: owners[name], keys };
-    if (guess && (!open || oftenEmpty.test(open.key.text))) {
+    if (guess && (!open || oftenEmpty.has(open.key.text))) {
       reading.report('unknown-key', span, { ...details, meant: guess });
       shape.entries.set(guess, entry);
       shape.guessed.add(guess);

@@ -1,64 +1,36 @@
 import { listOf, quote } from '../../runtime/data/words.js';
-import type { Step } from '../model/step.js';
+import type { Kind } from '../model/step.js';
+import type { Syntax } from '../steps/definition.js';
+import { fieldAt, fieldsOf, isKind, kindNames, kindOf } from '../steps/lookup.js';
 import type { Reading } from './reading.js';
 import type { Shape } from './shape.js';
 
-export type Kind = Step['kind'];
+const always = ['if', 'stage', 'id', 'description', 'finally'];
 
-interface KindKeys {
-  readonly required?: readonly string[];
-  readonly optional?: readonly string[];
+const keysByKind = new Map(kindNames.map((kind) => [kind, listKeys(kind)]));
+
+/** The keys that a step of this kind may have. */
+export function keysBeside(kind: Kind): readonly string[] {
+  return keysByKind.get(kind) ?? [];
 }
 
-const always = ['if', 'stage', 'id', 'description', 'finally'];
-const undoable = ['compensate', 'compensateOn'];
-const fallible = ['catch', ...undoable];
-const waiting = [...fallible, 'timeout', 'deadline', 'onTimeout'];
-const working = [...waiting, 'retry'];
-
-/** The keys that may stand beside each kind's own. */
-const kinds: Readonly<Record<Kind, KindKeys>> = {
-  call: { optional: ['with', 'as', 'attemptTimeout', ...working] },
-  run: { optional: ['with', 'as', 'instanceId', 'detach', ...working] },
-  wait: { optional: ['where', 'as', ...waiting] },
-  discard: { optional: ['where', ...fallible] },
-  waitUntil: { optional: waiting },
-  sleep: { optional: waiting },
-  sleepUntil: { optional: waiting },
-  send: { required: ['workflow', 'to'], optional: ['with', 'orStart', ...working] },
-  if: { required: ['if', 'then'], optional: ['else', ...working] },
-  switch: { required: ['cases'], optional: ['else', ...working] },
-  forEach: { required: ['in', 'do'], optional: ['index', 'concurrency', 'collect', 'as', ...working] },
-  while: { required: ['do'], optional: working },
-  break: {},
-  continue: {},
-  parallel: { optional: working },
-  race: { optional: ['as', ...working] },
-  do: { optional: working },
-  saga: { optional: ['stopOnUndoFailure', ...working] },
-  let: { optional: fallible },
-  set: { optional: fallible },
-  return: { optional: ['catch'] },
-  fail: { optional: ['error', 'data', 'catch'] },
-  continueAsNew: { optional: ['catch'] },
-  log: { optional: undoable },
-  stage: { optional: undoable },
-};
-
-export const kindNames = Object.keys(kinds) as Kind[];
-
-export function keysBeside(kind: Kind): string[] {
-  const { required = [], optional = [] } = kinds[kind];
-  return [...new Set([kind, ...required, ...optional, ...always])];
+/** In the order in which a message lists them, where `as` follows `with`. */
+function listKeys(kind: Kind): string[] {
+  const { modifiers } = kindOf({ kind }).parse;
+  const own = fieldsOf({ kind })
+    .toSorted((a, b) => Number(b.isRequired) - Number(a.isRequired))
+    .flatMap(({ key }) => (key === 'with' && modifiers.includes('as') ? [key, 'as'] : [key]));
+  return [...new Set([kind, ...own, ...modifiers, ...always])];
 }
 
 /** The kinds that these keys name, in their order. A sound step has one. */
 export function kindsAmong(keys: readonly string[]): Kind[] {
-  const isLoop = keys.includes('forEach') || keys.includes('while');
+  // As `do` does beside `forEach`.
+  const belongsToOther = (key: string): boolean =>
+    keys.some((kind) => kind !== key && isKind(kind) && fieldAt({ kind }, key));
   const named = keys.flatMap((key): Kind[] => {
     if (key === 'then') return ['if'];
-    const isModifier = key === 'if' || key === 'stage' || (key === 'do' && isLoop);
-    return !isModifier && Object.hasOwn(kinds, key) ? [key as Kind] : [];
+    return isKind(key) && !always.includes(key) && !belongsToOther(key) ? [key] : [];
   });
   return named.length === 0 && keys.includes('stage') ? ['stage'] : named;
 }
@@ -76,10 +48,10 @@ export function belongsBeside(keys: readonly string[], above: readonly string[])
 /** Reports the keys that are missing, and takes out those that make no sense. False if the step cannot be read. */
 export function settleKeys(shape: Shape, kind: Kind, reading: Reading): boolean {
   const allowed = keysBeside(kind);
-  const missing = kinds[kind].required?.find((key) => !shape.has(key));
+  const missing = fieldsOf({ kind }).find(({ key, isRequired }) => isRequired && !shape.has(key))?.key;
   const own = shape.entries.get(kind) ?? shape.entries.get('then');
   if (missing && own && shape.whole && shape.guessed.size === 0) {
-    const help = kind === 'forEach' ? 'write "forEach: item", "in: ${ list }" and "do" with its steps' : undefined;
+    const { help } = kindOf({ kind }).parse;
     reading.report('missing-key', own.key.span, { key: missing, owner: quote(own.key.text), help });
   }
   if (missing) return false;
@@ -98,33 +70,26 @@ export function settleKeys(shape: Shape, kind: Kind, reading: Reading): boolean 
   return true;
 }
 
-/** The keys that need, or exclude, another. They are the same on a step and beside a workflow's `steps`. */
-export function settlePairs(shape: Shape, reading: Reading): void {
+/** The keys that need, or exclude, another: those of any step or of a workflow, and then the one of the step's kind. */
+export function settlePairs(shape: Shape, reading: Reading, own?: Syntax<unknown>['dependency']): void {
   if (shape.has('timeout') && shape.has('deadline')) {
     drop(shape, 'deadline', reading, {
       place: 'beside "timeout"',
       help: 'keep one, or wrap the step in a "do" for the other',
     });
   }
-  for (const [key, ...needs] of pairs) {
-    if (!shape.has(key) || needs.some((need) => shape.has(need))) continue;
+  const settle = (key: string, needs: readonly string[], why?: { place: string; help: string }): void => {
+    if (!shape.has(key) || needs.some((need) => shape.has(need))) return;
     const wanted = listOf(needs.map(quote));
-    drop(
-      shape,
-      key,
-      reading,
-      shape.whole ? { place: `without ${wanted}`, help: `add ${wanted}, or remove it` } : undefined,
-    );
-  }
+    const usual = { place: `without ${wanted}`, help: `add ${wanted}, or remove it` };
+    drop(shape, key, reading, shape.whole ? (why ?? usual) : undefined);
+  };
+  settle('onTimeout', ['timeout', 'deadline']);
+  settle('compensateOn', ['compensate']);
+  if (own) settle(own.key, [own.needs], own.why);
 }
 
-const pairs: readonly (readonly [string, ...string[]])[] = [
-  ['onTimeout', 'timeout', 'deadline'],
-  ['compensateOn', 'compensate'],
-  ['data', 'error'],
-];
-
-export function drop(shape: Shape, name: string, reading: Reading, why?: { place: string; help: string }): void {
+function drop(shape: Shape, name: string, reading: Reading, why?: { place: string; help: string }): void {
   const entry = shape.entries.get(name);
   if (!entry) return;
   if (why && !shape.guessed.has(name)) reading.report('misplaced-key', entry.key.span, { key: name, ...why });

@@ -1,37 +1,21 @@
 import { closest } from '../../runtime/data/words.js';
-import { invalidStep, invalidValue } from '../model/invalid.js';
+import { invalidStep } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
-import type { Boundary, Branch, Catch, Modifiers, Step, StepKind } from '../model/step.js';
+import type { Boundary, Branch, Catch, Kind, Modifiers, Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
-import { entriesOf, nameOf, namesOf, optional, type Reading } from './reading.js';
+import { fieldsOf, kindNames, kindOf } from '../steps/lookup.js';
+import type { StepKind } from '../steps/registry.js';
+import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { parseRetry } from './retry.js';
 import { keysOf, readShape, type Shape } from './shape.js';
-import {
-  belongsBeside,
-  drop,
-  type Kind,
-  keysBeside,
-  kindNames,
-  kindsAmong,
-  settleKeys,
-  settlePairs,
-} from './step-keys.js';
+import { belongsBeside, keysBeside, kindsAmong, settleKeys, settlePairs } from './step-keys.js';
+import type { StepReader } from './step-reader.js';
+import { bareKinds } from './step-schema.js';
 import { isExact, parseCondition, parseEntries, parseText, parseValue } from './value.js';
-import {
-  isEmpty,
-  isNull,
-  tokenOf,
-  toPlain,
-  type YamlEntry,
-  type YamlMap,
-  type YamlNode,
-  type YamlScalar,
-} from './yaml/node.js';
-import { losesSpelling } from './yaml/spelling.js';
+import { isNull, tokenOf, toPlain, type YamlMap, type YamlNode, type YamlScalar } from './yaml/node.js';
 
 export interface StepReading extends Reading {
-  /** Where the workflow has no input, or no output, `null` is the same as an empty value. */
-  readonly carries: { readonly return: boolean; readonly continueAsNew: boolean };
+  readonly declares: StepReader['declares'];
 }
 
 /** The steps have no ids yet: `assignIds` gives them once the whole workflow is known. */
@@ -72,12 +56,12 @@ export function parseBoundary(shape: Shape, reading: StepReading): Boundary {
 }
 
 function parseStep(node: YamlNode, reading: StepReading): Step {
-  const jump = node.kind === 'scalar' ? parseBareJump(node, reading) : undefined;
-  if (jump) return jump;
+  const bare = node.kind === 'scalar' ? parseBareKind(node, reading) : undefined;
+  if (bare) return bare;
   const shape = readShape(node, 'step', reading, likelyKeys);
   const kind = settleKind(shape, node.span, reading);
   const span = shape.entries.get(kind ?? '')?.key.span ?? node.span;
-  const own = kind && settleKeys(shape, kind, reading) ? parseKind(shape, kind, span, reading) : undefined;
+  const own = kind && settleKeys(shape, kind, reading) ? parseFields(shape, kind, reading) : undefined;
   if (!own) {
     reading.notes.skip(node.span);
     return invalidStep(node.span);
@@ -95,13 +79,11 @@ function parseStep(node: YamlNode, reading: StepReading): Step {
   return step;
 }
 
-const bareJumps = ['break', 'continue', 'return'] as const;
-
-function parseBareJump({ text, span }: YamlScalar, { report }: Reading): Step | undefined {
-  const kind = bareJumps.find((jump) => jump === text || closest(text, [jump], 2));
-  if (!kind || kind === text) return kind && { kind, id: '', span };
-  report('unknown-key', span, { key: text, owner: 'a step', keys: [], meant: kind });
-  return { kind, id: '', span, invalid: true };
+function parseBareKind({ text, span }: YamlScalar, { report }: Reading): Step | undefined {
+  const kind = bareKinds.find((bare) => bare === text || closest(text, [bare], 2));
+  if (!kind) return undefined;
+  if (kind !== text) report('unknown-key', span, { key: text, owner: 'a step', keys: [], meant: kind });
+  return { ...stepKind(kind, {}), id: '', span, ...(kind !== text && { invalid: true }) };
 }
 
 export function descriptionOf(shape: Shape): string | undefined {
@@ -109,7 +91,7 @@ export function descriptionOf(shape: Shape): string | undefined {
   return node?.kind === 'scalar' && !isNull(node) ? node.text : undefined;
 }
 
-function likelyKeys(written: ReadonlySet<string>): string[] {
+function likelyKeys(written: ReadonlySet<string>): readonly string[] {
   const [kind] = kindsAmong([...written]);
   return kind && kind !== 'stage' && kind !== 'do' ? keysBeside(kind) : keysOf('step');
 }
@@ -141,145 +123,37 @@ function settleKind(shape: Shape, span: Span, reading: Reading): Kind | undefine
 
 const guardHelp = 'add "then" with its steps, or put the step that it guards beside it, with no "-"';
 
-function parseKind(shape: Shape, kind: Kind, span: Span, reading: StepReading): StepKind | undefined {
-  settlePairs(shape, reading);
-  const node = shape.get(kind) ?? { kind: 'invalid', span };
-  const name = nameOf(node);
-  const value = (key: string): Value | undefined => shape.read(key, (given) => parseValue(given, reading));
-  const text = (key: string): Value | undefined => shape.read(key, (given) => parseText(given, reading));
-  const steps = (key: string): Step[] | undefined => shape.read(key, (given) => parseSteps(given, reading));
-  const flag = (key: string): boolean => shape.read(key, toPlain) === true;
-  // With one of these unreadable, what the step gives, or means, is not known.
-  if (['detach', 'error', 'cases'].some((key) => shape.get(key)?.kind === 'invalid')) return undefined;
-
-  switch (kind) {
-    case 'call':
-      return (
-        name && {
-          kind,
-          activity: name,
-          ...optional('with', value('with')),
-          ...optional('attemptTimeout', value('attemptTimeout')),
-        }
-      );
-    case 'run':
-      return (
-        name && {
-          kind,
-          workflow: name,
-          ...optional('with', value('with')),
-          ...optional('instanceId', text('instanceId')),
-          detach: flag('detach'),
-        }
-      );
-    case 'wait':
-    case 'discard': {
-      const where = shape.read('where', (given) => parseCondition(given, reading));
-      const events = namesOf(node);
-      return events.length > 0 ? { kind, events, list: node.kind === 'list', ...optional('where', where) } : undefined;
-    }
-    case 'waitUntil':
-      return { kind, condition: parseCondition(node, reading) };
-    case 'sleep':
-      return { kind, duration: parseValue(node, reading) };
-    case 'sleepUntil':
-      return { kind, time: parseValue(node, reading) };
-    case 'send': {
-      const workflow = nameOf(shape.get('workflow'));
-      const rest = { ...optional('with', value('with')), ...optional('orStart', value('orStart')) };
-      return name && workflow && { kind, event: name, workflow, to: text('to') ?? invalidValue(span), ...rest };
-    }
-    case 'if':
-      return {
-        kind,
-        condition: parseCondition(node, reading),
-        body: steps('then') ?? [],
-        ...optional('else', steps('else')),
-      };
-    case 'switch': {
-      const cases = shape.get('cases');
-      const entries = cases?.kind === 'map' ? cases.entries : [];
-      const rest = entries.find(({ key }) => key.source === 'else')?.key;
-      if (rest && !shape.has('else')) {
-        const help = 'indent it as far as "cases"; for the text itself, put it in quotes';
-        reading.report('misplaced-key', rest.span, { key: 'else', place: 'among the "cases"', help });
-        return undefined;
-      }
-      if (!entries.every(({ key }) => isExact(key, reading.report)) || !areDistinct(entries, reading)) return undefined;
-      return {
-        kind,
-        value: parseValue(node, reading),
-        cases: entries.map(({ key, value: body }) => ({
-          match: { value: key.value, span: key.span },
-          steps: parseSteps(body, reading),
-        })),
-        ...optional('else', steps('else')),
-      };
-    }
-    case 'forEach':
-      if (!shape.has('collect') && shape.has('as')) {
-        const why = {
-          place: 'on a "forEach" with no "collect"',
-          help: 'say what each iteration gives: "collect: ${ value }"',
-        };
-        drop(shape, 'as', reading, shape.whole ? why : undefined);
-      }
-      return (
-        name && {
-          kind,
-          item: name,
-          in: value('in') ?? invalidValue(span),
-          ...optional('index', nameOf(shape.get('index'))),
-          ...optional('concurrency', value('concurrency')),
-          ...optional('collect', value('collect')),
-          body: steps('do') ?? [],
-        }
-      );
-    case 'while':
-      return { kind, condition: parseCondition(node, reading), body: steps('do') ?? [] };
-    case 'break':
-    case 'continue':
-      return { kind };
-    case 'parallel':
-    case 'race':
-      return node.kind === 'map' ? { kind, branches: parseBranches(node, reading) } : undefined;
-    case 'do':
-      return { kind, body: parseSteps(node, reading) };
-    case 'saga':
-      return { kind, body: parseSteps(node, reading), stopOnUndoFailure: flag('stopOnUndoFailure') };
-    case 'let':
-    case 'set':
-      return node.kind === 'map' ? { kind, entries: parseEntries(node, reading) } : undefined;
-    case 'return':
-    case 'continueAsNew':
-      return (reading.carries[kind] ? isEmpty(node) : isNull(node))
-        ? { kind }
-        : { kind, value: parseValue(node, reading) };
-    case 'fail':
-      return {
-        kind,
-        message: parseText(node, reading),
-        ...optional('error', nameOf(shape.get('error'))),
-        ...optional('data', value('data')),
-      };
-    case 'log':
-    case 'stage':
-      return { kind, text: parseText(node, reading) };
+function parseFields(shape: Shape, kind: Kind, reading: StepReading): StepKind | undefined {
+  settlePairs(shape, reading, kindOf({ kind }).parse.dependency);
+  const reader = readerOf(shape, reading);
+  const fields = fieldsOf({ kind });
+  const isReadable = fields.every((field) => shape.read(field.key, (node) => field.isReadable?.(node, reader)) ?? true);
+  const properties: Record<string, unknown> = {};
+  for (const field of fields.filter(({ isAlwaysRead }) => isReadable || isAlwaysRead)) {
+    const held = shape.read(field.key, (node) => field.parse(node, reader)) ?? field.byDefault;
+    if (held !== undefined) properties[field.property] = held;
   }
+  return isReadable ? stepKind(kind, properties) : undefined;
 }
 
-/** Cases keep their YAML types, so `1.1` and `1.10` would be one. */
-function areDistinct(cases: readonly YamlEntry[], { report }: Reading): boolean {
-  const seen = new Map<unknown, YamlScalar>();
-  for (const { key } of cases) {
-    const first = seen.get(key.value);
-    seen.set(key.value, key);
-    if (!first) continue;
-    const respelt = losesSpelling(key) ? key : first;
-    report('lost-spelling', respelt.span, respelt);
-    return false;
-  }
-  return true;
+/** The type of a definition ties each of its fields to a property. */
+function stepKind(kind: Kind, properties: Record<string, unknown>): StepKind {
+  return { kind, ...properties } as StepKind;
+}
+
+function readerOf(shape: Shape, reading: StepReading): StepReader {
+  return {
+    report: reading.report,
+    declares: reading.declares,
+    has: (key) => shape.has(key),
+    isExact: (scalar) => isExact(scalar, reading.report),
+    value: (node) => parseValue(node, reading),
+    text: (node) => parseText(node, reading),
+    condition: (node) => parseCondition(node, reading),
+    entries: (node) => parseEntries(node, reading),
+    steps: (node) => parseSteps(node, reading),
+    branches: (node) => parseBranches(node, reading),
+  };
 }
 
 function parseModifiers(shape: Shape, kind: Kind, reading: StepReading): Modifiers {

@@ -18,7 +18,7 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
   const unknown = shape.whole ? undefined : invalidType(name.span);
   const input = parseOptionalType(shape.get('input'), reading) ?? unknown;
   const output = parseOptionalType(shape.get('output'), reading) ?? unknown;
-  const forSteps = { ...reading, carries: { continueAsNew: input !== undefined, return: output !== undefined } };
+  const forSteps = { ...reading, declares: { input: input !== undefined, output: output !== undefined } };
   const state = shape.get('state');
   settlePairs(shape, reading);
 

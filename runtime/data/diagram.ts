@@ -1,3 +1,5 @@
+import type { stepLooks } from '../diagram/step-looks.js';
+
 /**
  * A workflow as a graph with no layout. A block is a node with a graph inside, and an edge only joins neighbours of
  * one graph. Generated code holds these shapes, so a later release may add to them but never change them.
@@ -22,37 +24,7 @@ export interface DiagramNode {
 }
 
 /** The kinds of step, and the nodes that stand between and around steps. */
-export type NodeKind =
-  | 'call'
-  | 'run'
-  | 'wait'
-  | 'discard'
-  | 'waitUntil'
-  | 'sleep'
-  | 'sleepUntil'
-  | 'send'
-  | 'if'
-  | 'switch'
-  | 'forEach'
-  | 'while'
-  | 'break'
-  | 'continue'
-  | 'parallel'
-  | 'race'
-  | 'do'
-  | 'saga'
-  | 'let'
-  | 'set'
-  | 'return'
-  | 'continueAsNew'
-  | 'fail'
-  | 'log'
-  | 'stage'
-  | 'start'
-  | 'end'
-  | 'join'
-  | 'branch'
-  | AsideKind;
+export type NodeKind = keyof typeof stepLooks | 'start' | 'end' | 'join' | 'branch' | AsideKind;
 
 /** Steps that belong to a node but stand outside the flow. The edge that leads to them has the same kind. */
 export type AsideKind = 'undo' | 'finally' | 'handler';

@@ -1,7 +1,8 @@
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { keysBeside, kindNames } from '../../compiler/parse/step-keys.js';
+import { keysBeside } from '../../compiler/parse/step-keys.js';
+import { kindNames } from '../../compiler/steps/lookup.js';
 import schema from '../../schemas/workflow.schema.json' with { type: 'json' };
 import { soundProjects } from './support.js';
 

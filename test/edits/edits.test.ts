@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { kindNames } from '../../compiler/parse/step-keys.js';
+import { kindNames } from '../../compiler/steps/lookup.js';
 import { Random } from '../simulation/random.js';
 import { sitesOf } from './definitions.js';
 import { randomDefinitions } from './generator.js';

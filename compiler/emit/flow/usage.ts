@@ -2,6 +2,7 @@ import { exitsOfStep } from '../../check/flow.js';
 import type { Boundary, Retry, Step } from '../../model/step.js';
 import type { Value } from '../../model/value.js';
 import { bodiesOf, expressionsIn } from '../../model/walk.js';
+import { assignmentsBy, ownValuesOf, waitOf } from '../../steps/lookup.js';
 import { keyOf, referencesIn, targetOf } from '../expressions/references.js';
 
 /** What some steps or values do to the names around them. The sets hold keys of references. */
@@ -60,15 +61,15 @@ export function usageOfStep(step: Step): Usage {
 
 /** The step without its modifiers. */
 export function usageOfKind(step: Step): Usage {
-  const targets = step.kind === 'set' ? step.entries.map((entry) => keyOf(targetOf(entry.key.value))) : [];
-  const own = { ...usageOfValues(...kindValuesOf(step)), assigns: new Set(targets), waits: waitsItself(step) };
+  const assigns = new Set(assignmentsBy(step).map((entry) => keyOf(targetOf(entry.key.value))));
+  const own = { ...usageOfValues(...ownValuesOf(step)), assigns, waits: waitOf(step) !== undefined };
   const bodies = bodiesOf(step);
   return bodies.length > 0 ? combine(own, usageOfSteps(...bodies)) : own;
 }
 
 /** The values of one step, without those of the steps inside it. */
 export function valuesOf(step: Step): Value[] {
-  return [...kindValuesOf(step), ...modifierValuesOf(step)].filter((value) => value !== undefined);
+  return [...ownValuesOf(step), ...modifierValuesOf(step)].filter((value) => value !== undefined);
 }
 
 export function valuesOfRetry(retry: Retry | undefined): (Value | undefined)[] {
@@ -85,46 +86,4 @@ function listsOfBoundary(boundary: Boundary): (readonly Step[] | undefined)[] {
 
 function modifierValuesOf(step: Step): (Value | undefined)[] {
   return [step.guard, step.stage, step.timeout, step.deadline, ...valuesOfRetry(step.retry)];
-}
-
-function kindValuesOf(step: Step): (Value | undefined)[] {
-  switch (step.kind) {
-    case 'call':
-      return [step.with, step.attemptTimeout];
-    case 'run':
-      return [step.with, step.instanceId];
-    case 'wait':
-    case 'discard':
-      return [step.where];
-    case 'waitUntil':
-    case 'if':
-    case 'while':
-      return [step.condition];
-    case 'sleep':
-      return [step.duration];
-    case 'sleepUntil':
-      return [step.time];
-    case 'send':
-      return [step.to, step.with, step.orStart];
-    case 'switch':
-    case 'return':
-    case 'continueAsNew':
-      return [step.value];
-    case 'forEach':
-      return [step.in, step.concurrency, step.collect];
-    case 'let':
-    case 'set':
-      return step.entries.map((entry) => entry.value);
-    case 'fail':
-      return [step.message, step.data];
-    case 'log':
-    case 'stage':
-      return [step.text];
-    default:
-      return [];
-  }
-}
-
-function waitsItself(step: Step): boolean {
-  return step.kind === 'run' ? !step.detach : ['call', 'wait', 'waitUntil', 'sleep', 'sleepUntil'].includes(step.kind);
 }

@@ -8,7 +8,7 @@ import type { Block } from './block.js';
 import { generator, openClosure, parameterList } from './closure.js';
 import { Hoisting } from './hoisting.js';
 import { type Layer, neverReturns, type Site } from './layer.js';
-import { packClosure, receive } from './parcel.js';
+import { packClosure, receive } from './outputs.js';
 import { noteBeforeFinally } from './so-far.js';
 import { writeScoped } from './steps.js';
 import { withTimeLimit } from './time-limit.js';
@@ -37,7 +37,13 @@ function withCatch(inner: Layer, handlers: Catch, boundary: Boundary): Layer {
       handler.forget(inner.usage);
       writeHandlers(handler, handlers, handling, later);
 
-      const hoisting = new Hoisting(block, attempt, later, handler.isOpen, block.orchestrator.ledgers.get(boundary));
+      const hoisting = new Hoisting(
+        block,
+        attempt,
+        later,
+        handler.isOpen,
+        block.orchestrator.partialBindings.get(boundary),
+      );
       block.add('try ', braces(attempt.statements), ' catch (thrown) ', braces(handler.statements));
       block.continueFrom(attempt.exitFacts(), handler.exitFacts());
       hoisting.finish();
@@ -84,14 +90,14 @@ function withFinally(inner: Layer, steps: readonly Step[], site: Site, step: Ste
       const body = openClosure(block, { usage: inner.usage });
       inner.write(body, later);
       if (step) noteBeforeFinally(body, step);
-      const parcel = packClosure(body, block, later, usage, cleaning);
+      const outputs = packClosure(body, block, later, usage, cleaning);
 
       const parameters = [constant('outcome')];
       const cleanUp = openClosure(block, { usage: cleaning, meanwhile: inner.usage, parameters });
       writeScoped(cleanUp, steps, later);
       const closures = [generator(body), generator(cleanUp, parameterList(cleanUp, parameters, cleaning))];
       const code = ['yield* ', call(method, ...closures)];
-      if (body.isOpen && cleanUp.isOpen) receive(block, code, parcel, later, usage);
+      if (body.isOpen && cleanUp.isOpen) receive(block, code, outputs, later, usage);
       else neverReturns(block, code);
     },
   };

@@ -1,14 +1,12 @@
-import type { Branch } from '../../model/step.js';
+import type { Branch, StepOf } from '../../model/step.js';
 import type { Later } from '../flow/later.js';
 import { combineAll, type Usage, usageOfKind, usageOfSteps } from '../flow/usage.js';
 import { call, closure, type Doc, object, tallObject } from '../printer/doc.js';
 import { key, member } from '../printer/literals.js';
 import type { Block } from './block.js';
-import { resultOf } from './calls.js';
 import { openClosure } from './closure.js';
 import { neverReturns, type Site } from './layer.js';
-import { isEmpty, packClosure, receive, unpackFacts, unpackNames } from './parcel.js';
-import type { StepOf } from './step-of.js';
+import { isEmpty, packClosure, receive, resultOf, unpackFacts, unpackNames } from './outputs.js';
 import { writeScoped, writeSteps } from './steps.js';
 
 interface OpenBranch extends Branch {
@@ -17,12 +15,12 @@ interface OpenBranch extends Branch {
   readonly others: Usage;
 }
 
-export function writeParallel(block: Block, step: StepOf<'parallel' | 'race'>, site: Site, later: Later): void {
+export function writeParallel(block: Block, step: StepOf<'parallel'>, site: Site, later: Later): void {
   const method = site.method(block, 'parallel');
   const usage = usageOfKind(step);
   const branches = openBranches(block, step.branches).map((branch) => {
     writeSteps(branch.body, branch.steps, later);
-    return { ...branch, parcel: packClosure(branch.body, block, later, usage, branch.others) };
+    return { ...branch, outputs: packClosure(branch.body, block, later, usage, branch.others) };
   });
   const code = ['yield* ', call(method, branchesCode(branches))];
   if (!branches.every(({ body }) => body.isOpen)) {
@@ -30,20 +28,20 @@ export function writeParallel(block: Block, step: StepOf<'parallel' | 'race'>, s
     return;
   }
 
-  const giving = branches.filter(({ parcel }) => !isEmpty(parcel));
+  const giving = branches.filter(({ outputs }) => !isEmpty(outputs));
   if (
     !block.place.inLoop &&
     giving.every(
-      ({ parcel }) => parcel.facts.length === 0 && !parcel.variables.some(({ name }) => later.assignsName(name)),
+      ({ outputs }) => outputs.facts.length === 0 && !outputs.variables.some(({ name }) => later.assignsName(name)),
     )
   ) {
-    const patterns = giving.map(({ name, parcel }): Doc => {
-      const names = parcel.variables.map((variable) =>
+    const patterns = giving.map(({ name, outputs }): Doc => {
+      const names = outputs.variables.map((variable) =>
         block.declare({ ...variable, isConstant: true, isAssigned: false }),
       );
-      return parcel.isBare && names[0] === name.value
+      return outputs.isBare && names[0] === name.value
         ? names
-        : [key(name.value), ': ', parcel.isBare ? names : object(names)];
+        : [key(name.value), ': ', outputs.isBare ? names : object(names)];
     });
     block.add(patterns.length > 0 ? ['const ', object(patterns), ' = '] : '', code, ';');
     block.forget(usage);
@@ -52,13 +50,13 @@ export function writeParallel(block: Block, step: StepOf<'parallel' | 'race'>, s
   const results = giving.length > 0 ? block.module.names.claim('branches') : '';
   block.add(results && `const ${results} = `, code, ';');
   block.forget(usage);
-  for (const { name, parcel } of giving) {
-    unpackNames(block, parcel, later, member(results, name.value), false);
-    unpackFacts(block, parcel, member(results, name.value));
+  for (const { name, outputs } of giving) {
+    unpackNames(block, outputs, later, member(results, name.value), false);
+    unpackFacts(block, outputs, member(results, name.value));
   }
 }
 
-export function writeRace(block: Block, step: StepOf<'parallel' | 'race'>, site: Site, later: Later): void {
+export function writeRace(block: Block, step: StepOf<'race'>, site: Site, later: Later): void {
   const method = site.method(block, 'race');
   const branches = openBranches(block, step.branches);
   for (const { body, steps } of branches) writeScoped(body, steps, later);

@@ -1,10 +1,11 @@
 import type { Value } from '../../model/value.js';
 import type { Reference } from '../expressions/references.js';
 import { asArrowBody } from '../expressions/value-code.js';
-import type { Fact } from '../flow/facts.js';
+import type { Fact, Facts } from '../flow/facts.js';
+import type { Later } from '../flow/later.js';
 import type { Variable } from '../flow/scope.js';
 import { combine, type Usage, usageOfValues } from '../flow/usage.js';
-import { closure, type Doc, group, indent, line, mark } from '../printer/doc.js';
+import { call, closure, type Doc, group, indent, line, mark } from '../printer/doc.js';
 import { capitalized } from '../printer/names.js';
 import type { Block, Place } from './block.js';
 
@@ -39,6 +40,13 @@ export function openClosure(outer: Block, { usage, meanwhile, parameters = [], p
 
 export function assertKnown(block: Block, reference: Reference, known: string): void {
   block.add(mark({ kind: 'echo' }, `${block.module.helper('narrow')}(${block.referenceCode(reference)}, ${known});`));
+}
+
+/** Tells TypeScript of a condition that the runtime found to hold, if later steps gain by it. */
+export function assume(block: Block, facts: Facts, later: Later, condition: () => Doc): void {
+  if (!facts.all().some((fact) => !block.facts.holds(fact) && later.reads(fact.key))) return;
+  block.add(mark({ kind: 'echo' }, call(block.module.helper('assume'), condition())), ';');
+  block.facts = facts;
 }
 
 export function knownName({ root, path }: Reference): string {

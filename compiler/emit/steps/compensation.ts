@@ -9,10 +9,10 @@ import { print } from '../printer/print.js';
 import type { Block } from './block.js';
 import { generator, openClosure } from './closure.js';
 import { type Layer, neverReturns, type Site } from './layer.js';
-import { bind, type Parcel, packClosure, receive, unpackNames } from './parcel.js';
+import { bind, type Outputs, packClosure, receive, unpackNames } from './outputs.js';
 import { writeSteps } from './steps.js';
 
-/** `compensate` on any step but `call` and `run`. */
+/** `compensate` on a step that does not take it as an option. */
 export function withCompensation(inner: Layer, step: Step, site: Site): Layer {
   const { compensate } = step;
   if (!compensate) return inner;
@@ -24,20 +24,20 @@ export function withCompensation(inner: Layer, step: Step, site: Site): Layer {
       const body = openClosure(block, { usage: inner.usage });
       const laterOrUndo = later.after(undoing);
       inner.write(body, laterOrUndo);
-      const parcel = packClosure(body, block, laterOrUndo, inner.usage);
-      const code = ['yield* ', call(method, generator(body), undoCode(block, step, compensate, parcel, inner.usage))];
-      if (body.isOpen) receive(block, code, parcel, later, inner.usage);
+      const outputs = packClosure(body, block, laterOrUndo, inner.usage);
+      const code = ['yield* ', call(method, generator(body), undoCode(block, step, compensate, outputs, inner.usage))];
+      if (body.isOpen) receive(block, code, outputs, later, inner.usage);
       else neverReturns(block, code);
     },
   };
 }
 
-/** The `Compensation` of a step that does `doing` and gives `parcel`. */
+/** The `Compensation` of a step that does `doing` and gives `outputs`. */
 export function undoCode(
   block: Block,
   step: Step,
   { steps, on }: NonNullable<Modifiers['compensate']>,
-  parcel: Parcel,
+  outputs: Outputs,
   doing: Usage,
 ): Doc {
   const usage = usageOfSteps(steps);
@@ -46,8 +46,8 @@ export function undoCode(
   const seen = [...usage.reads]
     .flatMap((name) => block.scope.find(name) ?? [])
     .filter((variable) => variable.isAssigned);
-  const bound = parcel.variables.filter(({ name }) => usage.reads.has(name));
-  const direct = parcel.isBare ? bound.map((variable) => asParameter(variable, isAttempt)) : [];
+  const bound = outputs.variables.filter(({ name }) => usage.reads.has(name));
+  const direct = outputs.isBare ? bound.map((variable) => asParameter(variable, isAttempt)) : [];
 
   const undo = openClosure(block, { usage, meanwhile: combine(!isAttempt && doing, waiting), parameters: direct });
   // The copies take the place of the variables, and keep what was asserted of them.
@@ -56,7 +56,7 @@ export function undoCode(
   const names = (variables: readonly Variable[]): string[] =>
     variables.map(({ name }) => block.orchestrator.variableCode(name));
   const result = names(direct)[0] ?? (bound.length > 0 ? block.module.names.claim('done') : undefined);
-  if (result && !parcel.isBare) unpackNames(body, parcel, later, result, isAttempt);
+  if (result && !outputs.isBare) unpackNames(body, outputs, later, result, isAttempt);
   for (const { value: name } of namesBoundBy(step)) {
     if (!body.scope.find(name) && usage.reads.has(name)) bind(body, constant(name), later, 'undefined');
   }

@@ -7,7 +7,7 @@ import type { Doc } from '../printer/doc.js';
 import { stringLiteral } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { arrowFor, generator, openClosure } from './closure.js';
-import { packClosure, receive } from './parcel.js';
+import { packClosure, receive } from './outputs.js';
 
 /** A step's kind, or that with some of its modifiers around it. It declares its names in the block that it is given. */
 export interface Layer {
@@ -65,9 +65,9 @@ export interface Wrapping {
 export function wrap(block: Block, later: Later, inner: Layer, wrapping: Wrapping, callWith: (body: Doc) => Doc): void {
   const body = openClosure(block, { usage: inner.usage, meanwhile: wrapping.meanwhile });
   inner.write(body, later);
-  const parcel = packClosure(body, block, later, wrapping.usage, wrapping.afterwards);
+  const outputs = packClosure(body, block, later, wrapping.usage, wrapping.afterwards);
   const code = ['yield* ', callWith(generator(body))];
-  if (body.isOpen) receive(block, code, parcel, later, wrapping.usage);
+  if (body.isOpen) receive(block, code, outputs, later, wrapping.usage);
   else neverReturns(block, code);
 }
 

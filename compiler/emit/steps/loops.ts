@@ -1,7 +1,15 @@
 import { exitsOfList, isAlwaysTrue } from '../../check/flow.js';
-import type { Step } from '../../model/step.js';
-import type { Entry, Value } from '../../model/value.js';
+import type { Step, StepOf } from '../../model/step.js';
+import type { Value } from '../../model/value.js';
 import { bodiesOf, stepsIn } from '../../model/walk.js';
+import {
+  assignmentsBy,
+  declarationsBy,
+  isConcurrentLoop,
+  iterationOf,
+  jumpsInLoop,
+  kindOf,
+} from '../../steps/lookup.js';
 import { keyOf, prefixesOf, targetOf } from '../expressions/references.js';
 import { negatedCode, slotCode, valueCode } from '../expressions/value-code.js';
 import { Facts, newCause } from '../flow/facts.js';
@@ -11,14 +19,10 @@ import { combine, listsOfCatch, type Usage, usageOfKind, usageOfSteps, usageOfVa
 import { block as braces, call, type Doc, parenthesized } from '../printer/doc.js';
 import { type Block, type NativeLoop, namesIn } from './block.js';
 import { sharing } from './branches.js';
-import { resultOf } from './calls.js';
-import { generator, openClosure, parameterList } from './closure.js';
-import { evaluateAt } from './decisions.js';
+import { assume, generator, openClosure, parameterList } from './closure.js';
 import { neverReturns, type Site } from './layer.js';
-import { assume } from './operations.js';
-import { emptyParcel, receive } from './parcel.js';
-import type { StepOf } from './step-of.js';
-import { writeSteps } from './steps.js';
+import { noOutputs, receive, resultOf } from './outputs.js';
+import { evaluateAt, writeSteps } from './steps.js';
 
 interface Iteration {
   readonly usage: Usage;
@@ -27,13 +31,10 @@ interface Iteration {
   readonly afterBody: Later;
 }
 
-export function isSequential({ concurrency }: StepOf<'forEach'>): boolean {
-  return !concurrency || (concurrency.kind === 'literal' && concurrency.value === 1);
-}
-
-/** In any other, each iteration is a branch. */
-export function isNativeForEach(step: StepOf<'forEach'>): boolean {
-  return isSequential(step) && !step.collect && !jumpsFromClosure(step.body);
+/** Whether it goes through a list with a branch for each item, and not with a native `for`. */
+export function iteratesInBranches(step: Step): boolean {
+  const iteration = iterationOf(step);
+  return !!iteration && (isConcurrentLoop(step) || !!iteration.result || jumpsFromClosure(bodiesOf(step).flat()));
 }
 
 export function writeForEach(block: Block, step: StepOf<'forEach'>, site: Site, later: Later): void {
@@ -41,14 +42,14 @@ export function writeForEach(block: Block, step: StepOf<'forEach'>, site: Site, 
   const usage = combine(usageOfSteps(step.body), usageOfValues(collect));
   const parameters = [step.item, step.index].flatMap((token) => (token ? [constant(token.value)] : []));
   const afterBody = later.after(usage).beyondScope().after(usageOfValues(collect));
-  if (isNativeForEach(step)) {
+  if (!iteratesInBranches(step)) {
     writeNativeForEach(block, step, site, { usage, parameters, afterBody });
     return;
   }
 
   const method = site.method(block, 'forEach');
   const width = concurrency ? slotCode(concurrency, block, 'the concurrency') : '1';
-  const place = isSequential(step) ? {} : sharing(block, usage);
+  const place = isConcurrentLoop(step) ? sharing(block, usage) : {};
   const body = openClosure(block, { usage, meanwhile: usage, parameters, place });
   const names = parameterList(body, parameters, usage);
   writeSteps(body, step.body, afterBody);
@@ -110,7 +111,7 @@ export function writeWhile(block: Block, step: StepOf<'while'>, site: Site, late
       neverReturns(block, code);
       return;
     }
-    receive(block, code, emptyParcel, later, usage);
+    receive(block, code, noOutputs, later, usage);
     if (!canBreak) assume(block, block.test(step.condition).no, later, () => negatedCode(step.condition, block));
     return;
   }
@@ -154,12 +155,11 @@ function openNativeLoop(
  * whose type would then depend on itself.
  */
 function unseenIn(step: StepOf<'forEach' | 'while'>, usage: Usage): Usage {
-  const entries = (kind: 'let' | 'set'): Entry[] =>
-    [...stepsIn([step.body])].flatMap((inner) => (inner.kind === kind ? inner.entries : []));
-  const declared = new Set(entries('let').map((entry) => entry.key.value));
-  const circular = entries('set').filter(({ value }) =>
-    [...usageOfValues(value).reads].some((name) => declared.has(name)),
-  );
+  const steps = [...stepsIn([step.body])];
+  const declared = new Set(steps.flatMap(declarationsBy).map((entry) => entry.key.value));
+  const circular = steps
+    .flatMap(assignmentsBy)
+    .filter(({ value }) => [...usageOfValues(value).reads].some((name) => declared.has(name)));
   return { ...usage, assigns: new Set(circular.map((entry) => keyOf(targetOf(entry.key.value)))) };
 }
 
@@ -186,10 +186,9 @@ function jumpsFromClosure(steps: readonly Step[], inClosure = false): boolean {
     const recoveries = [step.onTimeout, ...listsOfCatch(step)];
     if (recoveries.some((list) => jumpsFromClosure(list ?? [], inFinally))) return true;
     const isWrapped = inFinally || Boolean(step.timeout ?? step.deadline ?? step.retry ?? step.compensate);
-    if (step.kind === 'break' || step.kind === 'continue') return isWrapped;
-    if (step.kind === 'forEach' || step.kind === 'while') return false;
-    return bodiesOf(step).some((list) =>
-      jumpsFromClosure(list, isWrapped || ['saga', 'parallel', 'race'].includes(step.kind)),
-    );
+    if (jumpsInLoop(step)) return isWrapped;
+    const { flow } = kindOf(step);
+    const makesClosures = flow.is === 'branches' || (flow.is === 'sequence' && flow.isSaga);
+    return flow.is !== 'loop' && bodiesOf(step).some((list) => jumpsFromClosure(list, isWrapped || makesClosures));
   });
 }

@@ -2,6 +2,7 @@ import type { Workflow } from '../../model/project.js';
 import type { Boundary, Step } from '../../model/step.js';
 import type { Expression } from '../../model/value.js';
 import { expressionsIn, stepsOf } from '../../model/walk.js';
+import { variablesOf } from '../../steps/lookup.js';
 import { globalNames } from '../expressions/environment.js';
 import { type Traits, traitsOf } from '../expressions/traits.js';
 import type { Variable } from '../flow/scope.js';
@@ -9,7 +10,7 @@ import { valuesOf } from '../flow/usage.js';
 import { type Export, Module } from '../printer/module.js';
 import { isReservedWord } from '../printer/names.js';
 import type { Unit } from '../unit.js';
-import type { Ledger } from './so-far.js';
+import type { PartialBindings } from './so-far.js';
 
 const fromContext = ['now', 'patched', 'random', 'uuid', 'workflow'];
 const givenNames = ['input', 'state', 'error', 'event', 'outcome'];
@@ -24,7 +25,7 @@ export class Orchestrator {
   /** The variables that stand where only the members of an enum will do. */
   readonly usedAsEnum = new Set<Variable>();
   /** Those of the steps that are being written. */
-  readonly ledgers = new Map<Boundary, Ledger>();
+  readonly partialBindings = new Map<Boundary, PartialBindings>();
   /** Steps with no end that must be written as if they had one. */
   readonly endless = new Set<Step>();
   rereadsState = false;
@@ -38,7 +39,7 @@ export class Orchestrator {
   ) {
     this.steps = [...stepsOf(workflow)];
     this.traits = traitsOf(this.expressions());
-    const variables = new Set(this.steps.flatMap(variablesOf));
+    const variables = new Set(this.steps.flatMap(namesDeclaredBy));
     this.module = new Module(path, [...globalNames, ...variables, ...this.traits.locals]);
     for (const name of variables) {
       const hides = isReservedWord(name) || (globalNames.includes(name) && !givenNames.includes(name));
@@ -68,12 +69,6 @@ export class Orchestrator {
   }
 }
 
-function variablesOf(step: Step): string[] {
-  const own =
-    step.kind === 'let'
-      ? step.entries.map((entry) => entry.key)
-      : step.kind === 'forEach'
-        ? [step.item, step.index]
-        : [];
-  return [step.as, ...own].flatMap((token) => (token ? [token.value] : []));
+function namesDeclaredBy(step: Step): string[] {
+  return [step.as, ...variablesOf(step)].flatMap((token) => (token ? [token.value] : []));
 }

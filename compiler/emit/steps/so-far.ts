@@ -2,11 +2,13 @@
  * A block hands its names on at its end. One that a `catch` or an `onTimeout` may cut short also notes each as it is
  * bound, since the steps after it must see what it had got done.
  */
+
 import { canRecover, exitsOfStep } from '../../check/flow.js';
 import { namesBoundBy } from '../../model/bindings.js';
 import type { Token } from '../../model/source.js';
 import type { Step } from '../../model/step.js';
 import { bodiesOf, stepsIn } from '../../model/walk.js';
+import { fieldsOf, isBlock, kindOf, valuesAt } from '../../steps/lookup.js';
 import type { Later } from '../flow/later.js';
 import { usageOfKind, usageOfValues } from '../flow/usage.js';
 import { call, type Doc } from '../printer/doc.js';
@@ -14,16 +16,16 @@ import { stringLiteral } from '../printer/literals.js';
 import type { Block } from './block.js';
 
 /** A `SoFar` in the generated code, and the bindings that it is told of. */
-export interface Ledger {
+export interface PartialBindings {
   readonly code: string;
   readonly names: ReadonlyMap<string, Token>;
   /** The `as` of the block's last step. */
   readonly last: Token | undefined;
 }
 
-/** Declares the step's ledger, if it needs one, and keeps it open while `write` writes the step. */
-export function withLedger(block: Block, step: Step, later: Later, write: (later: Later) => void): void {
-  const { ledgers, endless } = block.orchestrator;
+/** Declares the step's `SoFar`, if it needs one, and keeps it open while `write` writes the step. */
+export function withPartialBindings(block: Block, step: Step, later: Later, write: (later: Later) => void): void {
+  const { partialBindings, endless } = block.orchestrator;
   const names =
     isBlock(step) && canRecover(step) ? boundBeforeItsEnd(step).filter(({ value }) => later.usesName(value)) : [];
   if (names.length === 0) {
@@ -32,21 +34,25 @@ export function withLedger(block: Block, step: Step, later: Later, write: (later
   }
   const code = block.module.names.claim('soFar');
   block.add(`const ${code} = new ${block.module.helper('SoFar')}($);`);
-  ledgers.set(step, { code, names: new Map(names.map((name) => [name.value, name])), last: lastStepOf(step)?.as });
+  partialBindings.set(step, {
+    code,
+    names: new Map(names.map((name) => [name.value, name])),
+    last: lastStepOf(step)?.as,
+  });
   for (const inner of endlessIn(step)) endless.add(inner);
   // A narrowing may not have held yet where the block was cut short. Names that are assigned later leave theirs behind.
   const narrowed = narrowedIn(step);
   const assigns = new Set(names.map(({ value }) => value).filter((name) => narrowed.has(name)));
   write(later.after({ reads: new Set(), assigns, waits: false }));
-  ledgers.delete(step);
+  partialBindings.delete(step);
 }
 
 /** Call it when `names` have just been declared in `block`. */
 export function noteBound(block: Block, names: readonly Token[], isEarly = false): void {
-  for (const [ledger, name] of entriesFor(block, names)) {
+  for (const [partial, name] of entriesFor(block, names)) {
     const code = block.scope.own.has(name.value) && block.codeOf(name.value);
-    const method = isEarly || name === ledger.last ? 'noteEarly' : 'note';
-    if (code) block.add(`${ledger.code}.${method}(${stringLiteral(name.value)}, () => ${code});`);
+    const method = isEarly || name === partial.last ? 'noteEarly' : 'note';
+    if (code) block.add(`${partial.code}.${method}(${stringLiteral(name.value)}, () => ${code});`);
   }
 }
 
@@ -57,23 +63,21 @@ export function noteBeforeFinally(block: Block, step: Step): void {
 
 /** Call it at the start of each attempt, which must not be credited with what an earlier one bound. */
 export function noteAttempt(block: Block, step: Step): void {
-  for (const [ledger, name] of entriesFor(block, namesBoundBy(step))) {
-    block.add(`${ledger.code}.drop(${stringLiteral(name.value)});`);
+  for (const [partial, name] of entriesFor(block, namesBoundBy(step))) {
+    block.add(`${partial.code}.drop(${stringLiteral(name.value)});`);
   }
 }
 
 /** The value of `name` after the step, where `whole` is its value if the step ran to its end. */
-export function valueSoFar(ledger: Ledger | undefined, name: string, whole: Doc): Doc {
-  return ledger?.names.has(name) ? call(`${ledger.code}.read`, stringLiteral(name), whole) : whole;
+export function valueSoFar(partial: PartialBindings | undefined, name: string, whole: Doc): Doc {
+  return partial?.names.has(name) ? call(`${partial.code}.read`, stringLiteral(name), whole) : whole;
 }
 
-export function isBlock({ kind }: Step): boolean {
-  return kind === 'do' || kind === 'saga' || kind === 'parallel';
-}
-
-function entriesFor({ orchestrator }: Block, names: readonly Token[]): [Ledger, Token][] {
-  return [...orchestrator.ledgers.values()].flatMap((ledger) =>
-    names.flatMap((name): [Ledger, Token][] => (ledger.names.get(name.value) === name ? [[ledger, name]] : [])),
+function entriesFor({ orchestrator }: Block, names: readonly Token[]): [PartialBindings, Token][] {
+  return [...orchestrator.partialBindings.values()].flatMap((partial) =>
+    names.flatMap((name): [PartialBindings, Token][] =>
+      partial.names.get(name.value) === name ? [[partial, name]] : [],
+    ),
   );
 }
 
@@ -85,15 +89,14 @@ function boundBeforeItsEnd(step: Step): Token[] {
 }
 
 function lastStepOf(step: Step): Step | undefined {
-  return step.kind === 'do' || step.kind === 'saga' ? step.body.at(-1) : undefined;
+  return kindOf(step).flow.is === 'sequence' ? bodiesOf(step).flat().at(-1) : undefined;
 }
 
 /** The names that the block tests or assigns. */
 function narrowedIn(step: Step): Set<string> {
   const tests = [...stepsIn(bodiesOf(step))].flatMap((inner) => [
     inner.guard,
-    'condition' in inner ? inner.condition : undefined,
-    inner.kind === 'switch' ? inner.value : undefined,
+    ...fieldsOf(inner).flatMap((field) => (field.values?.narrows ? valuesAt(inner, field) : [])),
   ]);
   return new Set([...usageOfValues(...tests).reads, ...usageOfKind(step).assigns]);
 }

@@ -2,7 +2,8 @@ import { namesBoundBy } from '../../model/bindings.js';
 import { isRemark, noticesCancellation } from '../../model/remarks.js';
 import type { Step } from '../../model/step.js';
 import type { Value } from '../../model/value.js';
-import { mayThrow } from '../expressions/traits.js';
+import { isBlock, kindOf } from '../../steps/lookup.js';
+import { isEventful, mayThrow } from '../expressions/traits.js';
 import { conditionCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { constant } from '../flow/scope.js';
@@ -17,22 +18,16 @@ import {
   waiting,
 } from '../flow/usage.js';
 import { block as braces, call, parenthesized } from '../printer/doc.js';
-import { comment } from '../printer/literals.js';
+import { comment, stringLiteral } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { withBoundary } from './boundary.js';
-import { writeParallel, writeRace } from './branches.js';
-import { writeCall } from './calls.js';
 import { withCompensation } from './compensation.js';
-import { evaluateAt, writeIf, writeSwitch } from './decisions.js';
 import { Hoisting } from './hoisting.js';
-import { writeJump } from './jumps.js';
 import { type Layer, Site, safeText } from './layer.js';
-import { writeForEach, writeWhile } from './loops.js';
-import { writeOperation } from './operations.js';
-import { bind } from './parcel.js';
-import { isBlock, noteAttempt, noteBound, withLedger } from './so-far.js';
-import { writeLet, writeSet } from './variables.js';
-import { withRetry, withSaga } from './wrappers.js';
+import { bind } from './outputs.js';
+import { noteAttempt, noteBound, withPartialBindings } from './so-far.js';
+import { StepWriter } from './step-writer.js';
+import { withRetry } from './wrappers.js';
 
 export function writeSteps(block: Block, written: readonly Step[], later: Later): void {
   const steps = reachable(written);
@@ -54,6 +49,11 @@ export function writeScoped(block: Block, steps: readonly Step[], later: Later):
 
 export function layerOf(steps: readonly Step[]): Layer {
   return { usage: usageOfSteps(steps), write: (block, later) => writeSteps(block, steps, later) };
+}
+
+/** For a guard or a `collect`: says which step it belongs to, if that can matter. */
+export function evaluateAt(block: Block, step: Step, value: Value): void {
+  if (isEventful(value, block.orchestrator.traits)) block.add(`$.at(${stringLiteral(step.id)});`);
 }
 
 /** A native `try`, unlike a closure, keeps what the condition narrows. */
@@ -96,13 +96,12 @@ function writeStep(block: Block, step: Step, later: Later): void {
 function writeUnguarded(block: Block, step: Step, later: Later): void {
   const site = new Site(step.id, noticesCancellation(step) ? 'step' : 'pass');
   if (step.stage) block.add(call(site.method(block, 'stage'), safeText(block, step.stage, 'the stage')), ';');
-  withLedger(block, step, later, (afterwards) => withBoundaryAndUndo(step, site).write(block, afterwards));
+  withPartialBindings(block, step, later, (afterwards) => withBoundaryAndUndo(step, site).write(block, afterwards));
 }
 
 function withBoundaryAndUndo(step: Step, site: Site): Layer {
   const kind: Layer = { usage: usageOfKind(step), write: (block, later) => writeKind(block, step, site, later) };
-  if (step.kind === 'call' || step.kind === 'run') {
-    // These take `retry` and `compensate` as options.
+  if (kindOf(step).emit.takesOptions) {
     const options = [usageOfValues(...valuesOfRetry(step.retry)), usageOfSteps(step.compensate?.steps)];
     return withBoundary({ ...kind, usage: combine(kind.usage, ...options, step.retry && waiting) }, step, site);
   }
@@ -111,51 +110,5 @@ function withBoundaryAndUndo(step: Step, site: Site): Layer {
 
 function writeKind(block: Block, step: Step, site: Site, later: Later): void {
   if (step.retry) noteAttempt(block, step);
-  switch (step.kind) {
-    case 'call':
-    case 'run':
-      writeCall(block, step, site, later);
-      break;
-    case 'if':
-      writeIf(block, step, site, later);
-      break;
-    case 'switch':
-      writeSwitch(block, step, site, later);
-      break;
-    case 'forEach':
-      writeForEach(block, step, site, later);
-      break;
-    case 'while':
-      writeWhile(block, step, site, later);
-      break;
-    case 'parallel':
-      writeParallel(block, step, site, later);
-      break;
-    case 'race':
-      writeRace(block, step, site, later);
-      break;
-    case 'do':
-      site.enterOnce(block);
-      writeSteps(block, step.body, later);
-      break;
-    case 'saga':
-      withSaga(layerOf(step.body), step.stopOnUndoFailure, site).write(block, later);
-      break;
-    case 'let':
-      writeLet(block, step.entries, site, later);
-      break;
-    case 'set':
-      writeSet(block, step.entries, site);
-      break;
-    case 'break':
-    case 'continue':
-    case 'return':
-    case 'continueAsNew':
-    case 'fail':
-      writeJump(block, step, site);
-      break;
-    default:
-      writeOperation(block, step, site, later);
-      break;
-  }
+  kindOf(step).emit.write(step, new StepWriter(block, step, site, later));
 }

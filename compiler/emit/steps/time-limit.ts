@@ -2,6 +2,7 @@ import { parseDuration } from '../../../runtime/data/duration.js';
 import { isRemark } from '../../model/remarks.js';
 import type { Boundary, Step } from '../../model/step.js';
 import { bodiesOf } from '../../model/walk.js';
+import { kindOf, waitOf } from '../../steps/lookup.js';
 import { keyOf } from '../expressions/references.js';
 import { slotCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
@@ -12,8 +13,8 @@ import type { Block } from './block.js';
 import { generator, openClosure } from './closure.js';
 import { editableText } from './editable.js';
 import { type Layer, type Site, wrap } from './layer.js';
-import { isEmpty, packClosure, unpackFacts, unpackNames } from './parcel.js';
-import type { Ledger } from './so-far.js';
+import { isEmpty, packClosure, unpackFacts, unpackNames } from './outputs.js';
+import type { PartialBindings } from './so-far.js';
 import { writeScoped } from './steps.js';
 
 type Bounded = Boundary & (Step | { readonly steps: readonly Step[] });
@@ -27,8 +28,8 @@ export function withTimeLimit(inner: Layer, bounded: Bounded, site: Site): Layer
     write(block, later) {
       const method = site.method(block, onTimeout ? 'within' : 'limit');
       const callWith = (body: Doc): Doc => call(method, boundCode(block, bounded), body);
-      const ledger = block.orchestrator.ledgers.get(bounded);
-      if (onTimeout) writeWithin(block, later, { inner, usage, onTimeout, callWith, ledger });
+      const partial = block.orchestrator.partialBindings.get(bounded);
+      if (onTimeout) writeWithin(block, later, { inner, usage, onTimeout, callWith, partial });
       else wrap(block, later, inner, { usage }, callWith);
     },
   };
@@ -38,16 +39,16 @@ interface Within {
   readonly inner: Layer;
   readonly usage: Usage;
   readonly onTimeout: readonly Step[];
-  readonly ledger: Ledger | undefined;
+  readonly partial: PartialBindings | undefined;
   callWith(body: Doc): Doc;
 }
 
-function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, ledger, callWith }: Within): void {
+function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, partial, callWith }: Within): void {
   const body = openClosure(block, { usage: inner.usage });
   inner.write(body, later);
-  const parcel = packClosure(body, block, later, usage);
+  const outputs = packClosure(body, block, later, usage);
   const code = ['yield* ', callWith(generator(body))];
-  if (!body.isOpen || (onTimeout.length === 0 && isEmpty(parcel))) {
+  if (!body.isOpen || (onTimeout.length === 0 && isEmpty(outputs))) {
     block.add(code, ';');
     block.forget(usage);
     const late = writeScoped(block.nest(), onTimeout, later);
@@ -64,8 +65,8 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, ledg
   const late = writeScoped(block.nest(), onTimeout, later);
   if (!late.isOpen) {
     block.add(`if (!${inTime}) `, braces(late.statements));
-    unpackNames(block, parcel, later, value, false);
-    unpackFacts(block, parcel, value);
+    unpackNames(block, outputs, later, value, false);
+    unpackFacts(block, outputs, value);
     return;
   }
 
@@ -79,14 +80,14 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, ledg
   );
   unpackFacts(
     punctual,
-    { ...parcel, facts: parcel.facts.filter(({ reference }) => lateKeys.has(keyOf(reference))) },
+    { ...outputs, facts: outputs.facts.filter(({ reference }) => lateKeys.has(keyOf(reference))) },
     value,
   );
   const otherwise = punctual.statements.length > 0 ? [' else ', braces(punctual.statements)] : '';
   if (late.statements.length > 0 || otherwise) block.add(`if (!${inTime}) `, braces(late.statements), otherwise);
-  else if (parcel.variables.length === 0) block.add(`void ${inTime};`);
+  else if (outputs.variables.length === 0) block.add(`void ${inTime};`);
   block.continueFrom(late.exitFacts(), punctual.exitFacts());
-  unpackNames(block, parcel, later, `${inTime}?.value`, true, ledger);
+  unpackNames(block, outputs, later, `${inTime}?.value`, true, partial);
 }
 
 function boundCode(block: Block, bounded: Bounded): Doc {
@@ -101,9 +102,12 @@ function boundCode(block: Block, bounded: Bounded): Doc {
   );
 }
 
-const instantKinds = new Set<Step['kind']>(['log', 'stage', 'let', 'set']);
-
 function beginsWithWait(steps: readonly Step[]): boolean {
-  const first = steps.find((step) => !instantKinds.has(step.kind) && !isRemark(step));
-  return first !== undefined && (first.kind === 'wait' || bodiesOf(first).some(beginsWithWait));
+  const first = steps.find((step) => !isInstant(step));
+  return first !== undefined && (waitOf(first) === 'event' || bodiesOf(first).some(beginsWithWait));
+}
+
+function isInstant(step: Step): boolean {
+  const { flow } = kindOf(step);
+  return flow.is === 'remark' || flow.is === 'computation' || isRemark(step);
 }

@@ -1,35 +1,42 @@
+import type { Step } from '../../model/step.js';
+import type { Type } from '../../model/type.js';
 import type { Reference } from '../expressions/references.js';
 import { type Fact, newCause } from '../flow/facts.js';
 import type { Later } from '../flow/later.js';
-import type { Variable } from '../flow/scope.js';
+import { constant, type Variable } from '../flow/scope.js';
 import { combine, type Usage } from '../flow/usage.js';
 import { type Doc, mark, object } from '../printer/doc.js';
 import { member, property } from '../printer/literals.js';
 import { Names } from '../printer/names.js';
 import type { Block } from './block.js';
 import { assertKnown, knownName } from './closure.js';
-import { type Ledger, valueSoFar } from './so-far.js';
+import { type PartialBindings, valueSoFar } from './so-far.js';
 
 /** What a block hands to the code after it: the names that outlive it, and what it found out about others. */
-export interface Parcel {
+export interface Outputs {
   readonly variables: readonly Variable[];
   readonly facts: readonly { readonly reference: Reference; readonly field: string }[];
-  /** It is its one variable, and no object. */
+  /** They are passed as their one variable, and not as an object. */
   readonly isBare: boolean;
 }
 
-export const emptyParcel: Parcel = { variables: [], facts: [], isBare: false };
+export const noOutputs: Outputs = { variables: [], facts: [], isBare: false };
 
-export function isEmpty({ variables, facts }: Parcel): boolean {
+/** The value of a step, as its `as` names it. */
+export function resultOf(step: Step, type?: Type): Outputs {
+  return step.as ? { variables: [constant(step.as.value, type)], facts: [], isBare: true } : noOutputs;
+}
+
+export function isEmpty({ variables, facts }: Outputs): boolean {
   return variables.length + facts.length === 0;
 }
 
 /**
- * Ends `inner` with the statement that `deliver` makes of the parcel. `wants` picks the narrowings of outer names that
+ * Ends `inner` with the statement that `deliver` makes of the outputs. `wants` picks the narrowings of outer names that
  * are worth handing on.
  */
-export function pack(inner: Block, later: Later, wants: (fact: Fact) => boolean, deliver: (code: Doc) => Doc): Parcel {
-  if (!inner.isOpen) return emptyParcel;
+export function pack(inner: Block, later: Later, wants: (fact: Fact) => boolean, deliver: (code: Doc) => Doc): Outputs {
+  if (!inner.isOpen) return noOutputs;
   const variables = [...inner.scope.own.values()].filter(({ name }) => later.usesName(name));
   const fields = new Names(variables.map(({ name }) => inner.orchestrator.variableCode(name)));
   const isCarried = (fact: Fact): boolean => {
@@ -43,14 +50,14 @@ export function pack(inner: Block, later: Later, wants: (fact: Fact) => boolean,
   };
   const carried = inner.facts.all().filter(isCarried);
   const facts = carried.map(({ reference }) => ({ reference, field: fields.claim(knownName(reference)) }));
-  const parcel = { variables, facts, isBare: variables.length === 1 && facts.length === 0 };
-  if (isEmpty(parcel)) return parcel;
+  const outputs = { variables, facts, isBare: variables.length === 1 && facts.length === 0 };
+  if (isEmpty(outputs)) return outputs;
 
   const { lastBinding } = inner;
-  if (parcel.isBare && lastBinding && lastBinding.variable === variables[0]) {
+  if (outputs.isBare && lastBinding && lastBinding.variable === variables[0]) {
     inner.statements.pop();
     inner.add(deliver(lastBinding.value));
-    return parcel;
+    return outputs;
   }
   const known = facts.map(({ reference, field }) => {
     const code = mark({ kind: 'echo' }, inner.referenceCode(reference));
@@ -63,12 +70,12 @@ export function pack(inner: Block, later: Later, wants: (fact: Fact) => boolean,
   const assigned = variables.map(({ name }) => name).filter((name) => later.assignsName(name));
   inner.forget({ reads: new Set(), assigns: new Set(assigned), waits: false });
   const names = variables.map(({ name }) => inner.orchestrator.variableCode(name));
-  inner.add(deliver(parcel.isBare ? names : object([...names, ...known])));
-  return parcel;
+  inner.add(deliver(outputs.isBare ? names : object([...names, ...known])));
+  return outputs;
 }
 
 /** Ends a closure that `outer` runs at once. `afterwards` is what may happen between its end and the next statement. */
-export function packClosure(inner: Block, outer: Block, later: Later, usage: Usage, afterwards?: Usage): Parcel {
+export function packClosure(inner: Block, outer: Block, later: Later, usage: Usage, afterwards?: Usage): Outputs {
   const isNews = (fact: Fact): boolean => !outer.facts.holds(fact) || isReread(outer, fact, combine(usage, afterwards));
   const wants = (fact: Fact): boolean => isNews(fact) && !(afterwards && inner.isStale(fact, afterwards));
   return pack(inner, later, wants, (code) => ['return ', code, ';']);
@@ -78,27 +85,27 @@ function isReread(outer: Block, { reference }: Fact, usage: Usage): boolean {
   return outer.facts.all().some((fact) => fact.reference.root === reference.root && outer.isStale(fact, usage));
 }
 
-/** Declares the parcel's names in `block`. `source` gives the code for the parcel, or for one of its fields. */
+/** Declares the names among the outputs in `block`. `source` gives the code for them, or for one of their fields. */
 export function unpackNames(
   block: Block,
-  parcel: Parcel,
+  outputs: Outputs,
   later: Later,
   source: string,
   mayBeAbsent: boolean,
-  ledger?: Ledger,
+  partial?: PartialBindings,
 ): void {
-  for (const variable of parcel.variables.filter(({ name }) => later.usesName(name))) {
+  for (const variable of outputs.variables.filter(({ name }) => later.usesName(name))) {
     const field = block.orchestrator.variableCode(variable.name);
     const isOptional = mayBeAbsent || (variable.isOptional ?? false);
-    const whole = parcel.isBare ? source : member(source, field, mayBeAbsent && !source.includes('?.'));
-    const code = mayBeAbsent ? valueSoFar(ledger, variable.name, whole) : whole;
+    const whole = outputs.isBare ? source : member(source, field, mayBeAbsent && !source.includes('?.'));
+    const code = mayBeAbsent ? valueSoFar(partial, variable.name, whole) : whole;
     bind(block, { ...variable, isOptional, isPlain: !isOptional && (variable.isPlain ?? false) }, later, code);
   }
 }
 
-/** Asserts in `block` what the parcel found out, of the names that are in scope there. */
-export function unpackFacts(block: Block, parcel: Parcel, source: string): void {
-  const facts = parcel.facts.filter(({ reference }) => block.codeOf(reference.root));
+/** Asserts in `block` the facts among the outputs, of the names that are in scope there. */
+export function unpackFacts(block: Block, outputs: Outputs, source: string): void {
+  const facts = outputs.facts.filter(({ reference }) => block.codeOf(reference.root));
   for (const { reference, field } of facts) assertKnown(block, reference, member(source, field));
   block.facts = block.facts.narrowed(
     facts.map(({ reference }) => reference),
@@ -106,16 +113,16 @@ export function unpackFacts(block: Block, parcel: Parcel, source: string): void 
   );
 }
 
-/** Runs `call`, which gives the parcel, and takes it apart. `usage` is all that the call does. */
-export function receive(block: Block, call: Doc, parcel: Parcel, later: Later, usage: Usage): void {
-  const variables = parcel.variables.filter(({ name }) => later.usesName(name));
+/** Runs `call`, which gives the outputs, and takes them apart. `usage` is all that the call does. */
+export function receive(block: Block, call: Doc, outputs: Outputs, later: Later, usage: Usage): void {
+  const variables = outputs.variables.filter(({ name }) => later.usesName(name));
   const [only] = variables;
-  if (variables.length + parcel.facts.length === 0) {
+  if (variables.length + outputs.facts.length === 0) {
     block.add(call, ';');
-  } else if (parcel.isBare && only) {
+  } else if (outputs.isBare && only) {
     bind(block, only, later, call);
   } else if (
-    parcel.facts.length === 0 &&
+    outputs.facts.length === 0 &&
     !block.place.inLoop &&
     !variables.some(({ name }) => later.assignsName(name))
   ) {
@@ -125,8 +132,8 @@ export function receive(block: Block, call: Doc, parcel: Parcel, later: Later, u
     const result = block.module.names.claim('result');
     block.add(`const ${result} = `, call, ';');
     block.forget(usage);
-    unpackNames(block, parcel, later, result, false);
-    unpackFacts(block, parcel, result);
+    unpackNames(block, outputs, later, result, false);
+    unpackFacts(block, outputs, result);
     return;
   }
   block.forget(usage);

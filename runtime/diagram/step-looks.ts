@@ -1,0 +1,30 @@
+// Generated from compiler/steps/kinds by "npm run generate". Do not edit.
+import type { Look } from './kinds.js';
+
+export const stepLooks = {
+  call: { caption: 'Call', icon: 'bolt', family: 'work', shape: 'card' },
+  run: { caption: 'Run child', icon: 'child', family: 'work', shape: 'card' },
+  wait: { caption: 'Wait for', icon: 'letter', family: 'pause', shape: 'card' },
+  discard: { caption: 'Discard', icon: 'cross', family: 'plain', shape: 'card' },
+  waitUntil: { caption: 'Wait until', icon: 'hourglass', family: 'pause', shape: 'card' },
+  sleep: { caption: 'Sleep', icon: 'clock', family: 'pause', shape: 'card' },
+  sleepUntil: { caption: 'Sleep until', icon: 'clock', family: 'pause', shape: 'card' },
+  send: { caption: 'Send', icon: 'send', family: 'work', shape: 'card' },
+  if: { caption: 'If', icon: 'diamond', family: 'choice', shape: 'decision' },
+  switch: { caption: 'Switch', icon: 'diamond', family: 'choice', shape: 'decision' },
+  forEach: { caption: 'For each', icon: 'loop', family: 'choice', shape: 'frame' },
+  while: { caption: 'While', icon: 'loop', family: 'choice', shape: 'frame' },
+  break: { caption: 'Break', icon: 'leave', family: 'choice', shape: 'terminal' },
+  continue: { caption: 'Continue', icon: 'loop', family: 'choice', shape: 'terminal' },
+  parallel: { caption: 'Parallel: all branches', icon: 'lanes', family: 'choice', shape: 'frame' },
+  race: { caption: 'Race: the first to end', icon: 'lanes', family: 'choice', shape: 'frame' },
+  do: { caption: 'Block', icon: 'brackets', family: 'plain', shape: 'frame' },
+  saga: { caption: 'Saga', icon: 'shield', family: 'plain', shape: 'frame' },
+  let: { caption: 'Let', icon: 'equals', family: 'plain', shape: 'card' },
+  set: { caption: 'Set', icon: 'equals', family: 'plain', shape: 'card' },
+  return: { caption: 'Return', icon: 'stop', family: 'success', shape: 'terminal' },
+  fail: { caption: 'Fail', icon: 'warning', family: 'failure', shape: 'terminal' },
+  continueAsNew: { caption: 'Continue as new', icon: 'loop', family: 'success', shape: 'terminal' },
+  log: { caption: 'Log', icon: 'lines', family: 'plain', shape: 'card' },
+  stage: { caption: 'Stage', icon: 'flag', family: 'plain', shape: 'card' },
+} as const satisfies Record<string, Look>;
