@@ -94,8 +94,19 @@ describe('what is not used is not loaded', () => {
     expect(packagesIn(loaded)).toEqual(['@opentelemetry/api', 'ajv-formats']);
   });
 
+  it.each(['sqlite', 'postgres'])('by a client on %s', (engine) => {
+    const loaded = loadedBy('generated/client.ts', `runtime/${engine}.ts`);
+    expect(loaded).toContain('runtime/host/ticker.ts');
+    expect(loaded.filter((file) => /workflow\/(execution|step)|local-worker|call-activity/.test(file))).toEqual([]);
+  });
+
   it.each(['sqlite', 'postgres'])('by a worker on %s, the driver aside', (engine) => {
-    const loaded = loadedBy('generated/client.ts', 'generated/worker.ts', `runtime/${engine}.ts`);
+    const loaded = loadedBy(
+      'generated/client.ts',
+      'generated/worker.ts',
+      `runtime/${engine}.ts`,
+      'runtime/host/local-worker.ts',
+    );
     expect(packagesIn(loaded)).toEqual(['@noble/hashes', '@opentelemetry/api', 'ajv-formats']);
     const unused = /^runtime\/(activities\/(http\.|secret)|data\/crontab|(http|console|diagram|engines|testing)\/)/;
     expect(loaded.filter((file) => unused.test(file))).toEqual([]);

@@ -31,11 +31,11 @@ import { controlJob, raiseJob, startJob } from './calls.js';
 import { definitionText, definitionUses } from './definitions.js';
 import { hasStateToCheck } from './details.js';
 import type { Environment, Observer } from './environment.js';
-import { LocalWorker } from './local-worker.js';
 import { type Platform, systemPlatform } from './platform.js';
 import { describe, history, inspect, list, recordedEvents } from './reads.js';
 import { ResultWaiters, readResult } from './result-waiters.js';
 import { Scope } from './scope.js';
+import { LocalShift } from './shift.js';
 import { Ticker } from './ticker.js';
 import { TimerGate } from './timer-gate.js';
 
@@ -149,7 +149,7 @@ export class Host implements Engine {
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
     const settings = settingsOf(program, activities, options);
     const handle: Worker = new WorkerHandle(
-      () => new LocalWorker(this.environment, this.ticker, settings),
+      () => new LocalShift(this.environment, this.ticker, settings),
       () => this.register(handle),
     );
     return handle;

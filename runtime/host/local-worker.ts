@@ -1,4 +1,3 @@
-import { loadHttpFor } from '../activities/load-http.js';
 import type { WorkerSettings } from '../activities/worker-settings.js';
 import type { Logger } from '../client/worker.js';
 import type { LogLine } from '../core/journal.js';
@@ -10,9 +9,12 @@ import type { Workflow } from '../workflow/program.js';
 import { unsavedDefinitions } from './definitions.js';
 import type { Details } from './details.js';
 import type { Environment } from './environment.js';
+import type { Instance } from './instance.js';
 import { Lookout } from './lookout.js';
 import { RunCache } from './run-cache.js';
 import type { Schedule } from './schedules.js';
+import { Session } from './session.js';
+import type { Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
 import { Upkeep } from './upkeep.js';
 import { WorkerActivities } from './worker-activities.js';
@@ -80,12 +82,13 @@ export class LocalWorker {
     return versions.map(({ signature }) => signature).filter(({ name }) => name === workflow);
   }
 
+  sessionOf(tick: Tick, instance: Instance): Session {
+    return new Session(tick, instance, this);
+  }
+
   /** Its first write shows at once whether the store can be written to, and saves its definitions before any run. */
-  async start(): Promise<void> {
+  async start(schedulesSince: (now: number) => Schedule[]): Promise<void> {
     const { environment, id } = this;
-    const loading = Promise.all([this.loadSchedules(), loadHttpFor(this.settings.workflows)]);
-    environment.loading.add(loading);
-    const [schedulesSince] = await loading.finally(() => environment.loading.delete(loading));
     const process = environment.platform.processName();
     const unsaved = await unsavedDefinitions(environment.store, this.settings.workflows);
     let now = 0;
@@ -155,18 +158,5 @@ export class LocalWorker {
     } catch {
       // A logger that throws must not stop the worker, and there is nowhere left to say so.
     }
-  }
-
-  /** The code for schedules, and croner with it, is loaded only where there is one to keep. */
-  private async loadSchedules(): Promise<(now: number) => Schedule[]> {
-    const declared = [...this.versions].flatMap(([name, versions]) => {
-      const { schedule } = versions.reduce((one, other) =>
-        other.signature.version > one.signature.version ? other : one,
-      );
-      return schedule && this.settings.schedules ? { name, schedule } : [];
-    });
-    if (declared.length === 0) return () => [];
-    const { Schedule } = await import('./schedules.js');
-    return (now) => declared.map(({ name, schedule }) => new Schedule(name, schedule, now));
   }
 }

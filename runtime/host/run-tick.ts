@@ -5,7 +5,6 @@ import type { Job } from './calls.js';
 import { longHistory } from './history-chunks.js';
 import type { Instance } from './instance.js';
 import type { LocalWorker } from './local-worker.js';
-import { Session } from './session.js';
 import type { Tick } from './tick.js';
 
 export interface Batch {
@@ -73,7 +72,7 @@ async function giveTurns(tick: Tick): Promise<void> {
       tick.awake.delete(instance);
       const worker = runnerOf(tick, instance);
       if (!worker) continue;
-      if (instance.session?.worker !== worker) instance.session = new Session(tick, instance, worker);
+      if (instance.session?.worker !== worker) instance.session = worker.sessionOf(tick, instance);
       instances.push(instance);
     }
     await tick.loadInboxes(instances);

@@ -1,22 +1,6 @@
 import { NotSupported } from '../../client/not-supported.js';
-import type { ScheduleDeclaration } from '../../data/declarations.js';
 import { covers } from '../../data/fingerprint.js';
 import type { Workflow } from '../../workflow/program.js';
-
-/** Each workflow's versions, the newest first, by its name. */
-export function versionsByName(workflows: readonly Workflow[]): Map<string, Workflow[]> {
-  const byName = new Map<string, Workflow[]>();
-  for (const workflow of workflows.toSorted((one, other) => other.signature.version - one.signature.version)) {
-    const { name } = workflow.signature;
-    byName.set(name, [...(byName.get(name) ?? []), workflow]);
-  }
-  return byName;
-}
-
-/** Only the newest version's schedule counts. */
-export function schedulesOf(workflows: readonly Workflow[]): [string, ScheduleDeclaration | undefined][] {
-  return [...versionsByName(workflows)].map(([name, [newest]]) => [name, newest?.schedule]);
-}
 
 /** Of one version's definitions, the one that a run with this fingerprint goes on under. */
 export function definitionFor(definitions: readonly Workflow[], fingerprint: string | undefined): Workflow | undefined {

@@ -8,10 +8,11 @@ import type { ActivityOutcome } from '../../core/history.js';
 import type { Contract, Signature } from '../../data/declarations.js';
 import { type Json, sizeOf } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
+import { versionsByName } from '../../workflow/versions.js';
 import type { DelegatedEngine } from './engine.js';
 import { poll } from './poll.js';
 import type { Attempt, AttemptOutcome, Errand, Refusal, SendErrand } from './protocol.js';
-import { definitionFor, versionsByName } from './versions.js';
+import { definitionFor } from './versions.js';
 
 /** How long an event waits for the sender's own child to exist. */
 const childStartsWithin = 10_000;

@@ -1,7 +1,7 @@
 import type { ScheduleOptions } from '@temporalio/client';
 import type { ScheduleDeclaration } from '../../data/declarations.js';
 import type { Workflow } from '../../workflow/program.js';
-import { schedulesOf } from '../delegated/versions.js';
+import { schedulesOf } from '../../workflow/versions.js';
 import type { Cluster } from './cluster.js';
 import { toScheduleSpec } from './schedule-spec.js';
 

@@ -1,4 +1,5 @@
 /** The entry of the bundle that runs in Temporal's sandbox. Nothing that it imports may import `node:`. */
+
 import {
   ApplicationFailure,
   CancellationScope,
@@ -11,10 +12,10 @@ import {
 } from '@temporalio/workflow';
 import type { Json } from '../../../data/json.js';
 import type { Program, Workflow } from '../../../workflow/program.js';
+import { versionsByName } from '../../../workflow/versions.js';
 import type { Launch, Message } from '../../delegated/protocol.js';
 import { toLabel } from '../../delegated/results.js';
 import { type Conclusion, DelegatedRun } from '../../delegated/run.js';
-import { versionsByName } from '../../delegated/versions.js';
 import { eventOf, forwardWorkflow, type Memo, originOf, type Settings, signals } from '../wire.js';
 import { TemporalEffects } from './effects.js';
 import { HistoryRoom } from './history-room.js';
