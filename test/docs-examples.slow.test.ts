@@ -19,7 +19,7 @@ function projectOf(files) {
   });
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(repository, join(cwd, 'node_modules/wfc'));
-  for (const name of ['@types', '@opentelemetry', '@hono', 'hono', 'pino', 'vitest']) {
+  for (const name of ['@types', '@opentelemetry', '@hono', 'hono', 'pino', 'vitest', 'zod']) {
     symlinkSync(join(repository, 'node_modules', name), join(cwd, 'node_modules', name));
   }
   if (!Object.keys(files).some((name) => name.endsWith('.yaml'))) {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { join, posix, resolve, sep } from 'node:path';
+import { join, posix, relative, resolve, sep } from 'node:path';
 import { Failure } from '../../runtime/cli/failure.js';
 import { readText } from '../../runtime/cli/text-file.js';
 import type { Sources } from '../compile.js';
@@ -21,12 +21,27 @@ export function readSources(definitions: string): DiskSources {
     if (!consulted.has(path)) {
       // Set first, so that a watch also looks at a file that could not be read.
       consulted.set(path, undefined);
-      consulted.set(path, readFile(resolve(definitions, path)));
+      consulted.set(path, answer(path, definitions));
     }
     return consulted.get(path);
   };
   const root = posix.normalize(definitions.replaceAll(sep, '/')).replace(/(?<=.)\/$/, '');
-  return { root, files, read, consulted };
+  const realFolder = (path: string): string | undefined => read(`${path || '.'}/`);
+  const declarationsIn = (path: string): string[] => JSON.parse(read(`${path || '.'}/.`) ?? '[]');
+  return { root, files, read, realFolder, declarationsIn, consulted };
+}
+
+/**
+ * The questions about a folder are put as paths too, so that the build record and a watch ask them again as they read a
+ * file again: `folder/` for where it really lies, and `folder/.` for what it holds.
+ */
+function answer(path: string, definitions: string): string | undefined {
+  const target = resolve(definitions, path);
+  if (!/\/\.?$/.test(path)) return readFile(target);
+  if (!existsSync(target) || !statSync(target).isDirectory()) return undefined;
+  if (path.endsWith('/')) return relative(definitions, realpathSync(target)).replaceAll(sep, '/');
+  const names = readdirSync(target, { withFileTypes: true }).map((one) => one.name + (one.isDirectory() ? '/' : ''));
+  return JSON.stringify(names.filter((name) => /^[^.].*(?:\/|\.d\.[cm]?ts)$/.test(name)).sort());
 }
 
 /** `undefined` if the path names no file. */

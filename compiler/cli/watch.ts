@@ -15,31 +15,45 @@ export async function watchSources(
   build: (sources: DiskSources) => Promise<void>,
 ): Promise<void> {
   let built: string | undefined;
-  let consulted: readonly string[] = [];
+  let compared: string | undefined;
+  let consulted: DiskSources['consulted'] = new Map();
   while (!signal.aborted) {
     // Taken before the build, so that a save during it starts another.
-    const stamp = stampOf(definitions, consulted);
-    if (stamp !== built) {
-      built = stamp;
-      let sources: DiskSources | undefined;
+    const own = attempt(() => stampOf(definitions, listDefinitions(definitions)));
+    const others = stampOf(definitions, [...consulted.keys()]);
+    // A build learns of other files only as it reads them, so it is their text that tells whether it is stale.
+    if (own !== built || (others !== compared && hasChanged(definitions, consulted))) {
+      built = own;
       try {
-        sources = readSources(definitions);
+        const sources = readSources(definitions);
+        consulted = sources.consulted;
         await build(sources);
       } catch (error) {
         printError(explain(error));
       }
-      consulted = [...(sources?.consulted.keys() ?? consulted)];
     }
+    compared = others;
     await setTimeout(pollMillis);
   }
 }
 
-function stampOf(definitions: string, consulted: readonly string[]): string {
+function stampOf(definitions: string, paths: readonly string[]): string {
+  return paths.map((path) => attempt(() => fileStamp(resolve(definitions, path)))).join('\n');
+}
+
+function attempt(stamp: () => string): string {
   try {
-    return [...listDefinitions(definitions), ...consulted]
-      .map((path) => fileStamp(resolve(definitions, path)))
-      .join('\n');
+    return stamp();
   } catch (error) {
     return explain(error);
+  }
+}
+
+function hasChanged(definitions: string, consulted: DiskSources['consulted']): boolean {
+  try {
+    const { read } = readSources(definitions);
+    return [...consulted].some(([path, text]) => read(path) !== text);
+  } catch {
+    return true;
   }
 }

@@ -95,7 +95,7 @@ export function typeText(type: Type): string {
     case 'literal':
       return literalText(type.value);
     case 'array':
-      return `${operandText(type.item)}[]`;
+      return `${type.isReadonly ? 'readonly ' : ''}${itemText(type.item)}[]`;
     case 'record':
       return `Record<${typeText(type.key)}, ${typeText(type.value)}>`;
     case 'union':
@@ -109,6 +109,10 @@ export function typeText(type: Type): string {
 
 function operandText(type: Type): string {
   return type.kind === 'union' ? `(${typeText(type)})` : typeText(type);
+}
+
+function itemText(type: Type): string {
+  return type.kind === 'array' && type.isReadonly ? `(${typeText(type)})` : operandText(type);
 }
 
 function fieldText({ name, optional, type }: Field): string {

@@ -5,11 +5,13 @@ import { httpCodes } from './codes/http.js';
 import { parseCodes } from './codes/parse.js';
 import { scenarioCodes } from './codes/scenario.js';
 import { typecheckCodes } from './codes/typecheck.js';
+import { typescriptCodes } from './codes/typescript.js';
 import type { Rule, Severity, Wording } from './rule.js';
 
 /** Every code. Each pass keeps its own in a file under `codes/`, and docs/diagnostics.md shows an example of each. */
 export const catalogue = {
   ...parseCodes,
+  ...typescriptCodes,
   ...checkCodes,
   ...httpCodes,
   ...typecheckCodes,

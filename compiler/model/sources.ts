@@ -6,8 +6,12 @@ export interface Sources {
   readonly root: string;
   /** The text of each `*.yaml` and `*.yml` file, at any depth. */
   readonly files: ReadonlyMap<string, string>;
-  /** The text of a file that a `$jsonSchema` names, which may lie outside the folder. */
+  /** The text of a file that a `$jsonSchema` or a `$typescript` leads to, which may lie outside the folder. */
   read(path: string): string | undefined;
+  /** Where a folder lies once links are followed, which decides the packages that a package in it finds. */
+  realFolder?(path: string): string | undefined;
+  /** The `.d.ts` files in a folder, and its folders, which end in `/`. */
+  declarationsIn?(path: string): string[];
 }
 
 /** The `file` of a span in the file at `path`. */

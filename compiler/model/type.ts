@@ -23,7 +23,7 @@ export type Type = { readonly span: Span; readonly invalid?: true } & (
   | { readonly kind: 'primitive'; readonly name: Primitive }
   | { readonly kind: 'literal'; readonly value: Scalar }
   | { readonly kind: 'reference'; readonly name: string }
-  | { readonly kind: 'array'; readonly item: Type }
+  | { readonly kind: 'array'; readonly item: Type; readonly isReadonly?: true }
   | { readonly kind: 'record'; readonly key: Type; readonly value: Type }
   | { readonly kind: 'union'; readonly members: readonly Type[] }
   | { readonly kind: 'object'; readonly fields: readonly Field[] }

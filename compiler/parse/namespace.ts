@@ -6,6 +6,7 @@ import { withKeysIndented, withStepsAtTop } from './indentation.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { readShape, type Shape } from './shape.js';
 import { parsePayloadType, parseType } from './type.js';
+import { TypeScriptTypes } from './typescript-types.js';
 import { parseWorkflow } from './workflow.js';
 import { fieldOf, tokenOf, type YamlNode } from './yaml/node.js';
 
@@ -27,9 +28,10 @@ export function parseNamespace(
   const activities: ActivityDeclaration[] = [];
   const workflows: Workflow[] = [];
   const typeNames = new Set(documents.flatMap(({ root }) => keysIn(fieldOf(root, 'types'))));
+  const typescript = isReleased ? undefined : new TypeScriptTypes(documents, typeNames, shared.sources, shared.report);
 
   for (const { path, root } of documents) {
-    const reading = { ...shared, path, typeNames };
+    const reading = { ...shared, path, typeNames, typescript };
     if (isScenarios(root, reading)) continue;
     const shape = readShape(withStepsAtTop(root, reading), 'document', reading);
     for (const { key, value } of entriesOf(shape.get('types'), reading)) {
@@ -48,7 +50,7 @@ export function parseNamespace(
 
   const byName = new Map(workflows.map((workflow) => [workflow.name.value, workflow]));
   for (const workflow of workflows) assignIds(workflow, (name) => byName.get(name), shared);
-  return { types, errors, activities, workflows };
+  return { types: [...types, ...(typescript?.declarations ?? [])], errors, activities, workflows };
 }
 
 function keysIn(node: YamlNode | undefined): string[] {

@@ -2,6 +2,7 @@ import type { Report } from '../diagnostics/catalogue.js';
 import type { Token } from '../model/source.js';
 import type { Sources } from '../model/sources.js';
 import type { Notes } from './notes.js';
+import type { TypeScriptTypes } from './typescript-types.js';
 import { tokenOf, type YamlEntry, type YamlNode } from './yaml/node.js';
 
 /** What is at hand while one file is parsed. */
@@ -13,6 +14,8 @@ export interface Reading {
   readonly path: string;
   /** The types that the file's namespace declares. */
   readonly typeNames: ReadonlySet<string>;
+  /** A frozen file has none, since it depends on no other file. There `$typescript` is a field like any other. */
+  readonly typescript?: TypeScriptTypes | undefined;
 }
 
 /** The entries of a map whose keys are names, in which `1` and `"1"` are the same key. */

@@ -42,6 +42,8 @@ export function parseTypeSyntax(scalar: YamlScalar, report: Report): Type {
     const span = spanOf(node);
     if (ts.isParenthesizedTypeNode(node)) return convert(node.type);
     if (ts.isArrayTypeNode(node)) return { kind: 'array', item: convert(node.elementType), span };
+    if (ts.isTypeOperatorNode(node) && node.operator === ts.SyntaxKind.ReadonlyKeyword && ts.isArrayTypeNode(node.type))
+      return { kind: 'array', item: convert(node.type.elementType), isReadonly: true, span };
     if (ts.isUnionTypeNode(node)) return { kind: 'union', members: node.types.map(convert), span };
     if (ts.isTypeLiteralNode(node)) return object(node);
     if (ts.isTypeReferenceNode(node) && node.typeArguments) return generic(node, node.typeArguments);

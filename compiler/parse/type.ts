@@ -69,6 +69,14 @@ function parseMap(node: YamlMap, reading: Reading): Type {
     reading.report('misplaced-key', other.span, { key: other.text, place: 'beside "$jsonSchema"', help });
     return invalidType(span);
   }
+  const exported = fieldOf(node, '$typescript');
+  if (exported && reading.typescript) {
+    const other = node.entries.find(({ key }) => key.text !== '$typescript')?.key;
+    if (!other) return reading.typescript.parse(exported);
+    const help = 'the exported type is the whole type, so add the field in TypeScript';
+    reading.report('misplaced-key', other.span, { key: other.text, place: 'beside "$typescript"', help });
+    return invalidType(span);
+  }
   if (isBareSchema(node, reading)) {
     reading.report('bare-json-schema', span, { text: inFlowStyle(node) });
     return invalidType(span);

@@ -6,6 +6,7 @@ import { httpCodes } from '../../compiler/diagnostics/codes/http.js';
 import { parseCodes } from '../../compiler/diagnostics/codes/parse.js';
 import { scenarioCodes } from '../../compiler/diagnostics/codes/scenario.js';
 import { typecheckCodes } from '../../compiler/diagnostics/codes/typecheck.js';
+import { typescriptCodes } from '../../compiler/diagnostics/codes/typescript.js';
 import { renderDiagnostics } from '../../compiler/diagnostics/index.js';
 import { parseScenarios } from '../../compiler/scenarios/index.js';
 import { sourcesOf } from '../support/build.js';
@@ -41,6 +42,10 @@ async function problemsOf({ code, lines }) {
     };
     return parseScenarios(sourcesOf(files), checkFiles(files).project).problems;
   }
+  if (code in typescriptCodes) {
+    const [change, module = ''] = lines;
+    return checkFiles({ 'example.yaml': changed(base, [change]), 'a.ts': module }).diagnostics;
+  }
   if (!(code in compatCodes)) return (await compileFiles({ 'example.yaml': changed(base, lines) })).diagnostics;
   const sending = ['events: { Paid }', 'steps: [{ send: Paid, workflow: Example, to: a }, wait: Paid]'];
   const released = changed(base, ['version: 2', ...(code === 'breaks-frozen-version' ? sending : [])]);
@@ -52,7 +57,8 @@ async function problemsOf({ code, lines }) {
 }
 
 test('the page lists every code, and no two passes define the same one', () => {
-  const codes = [parseCodes, checkCodes, httpCodes, typecheckCodes, compatCodes, scenarioCodes].flatMap(Object.keys);
+  const passes = [parseCodes, typescriptCodes, checkCodes, httpCodes, typecheckCodes, compatCodes, scenarioCodes];
+  const codes = passes.flatMap(Object.keys);
   expect(rows.map(({ code }) => code).sort()).toEqual(codes.sort());
 });
 

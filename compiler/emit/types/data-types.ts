@@ -106,6 +106,6 @@ function isStructured({ kind }: Type): boolean {
 /** Equal for two types that are the same name, or lists of it. */
 function identityOf(type: Type): unknown {
   if (type.invalid) return 'invalid';
-  if (type.kind === 'array') return `${identityOf(type.item)}[]`;
+  if (type.kind === 'array') return `${identityOf(type.item)}[${type.isReadonly ? 'readonly' : ''}]`;
   return 'name' in type ? `${type.kind} ${type.name}` : type;
 }

@@ -88,7 +88,9 @@ export class TypesFile {
       }
       case 'array': {
         const item = this.spell(type.item, module);
-        return this.table.approximate(type.item).kind === 'union' ? ['(', item, ')[]'] : [item, '[]'];
+        const inner = this.table.approximate(type.item);
+        const needsBrackets = inner.kind === 'union' || (inner.kind === 'array' && inner.isReadonly);
+        return [type.isReadonly ? 'readonly ' : '', needsBrackets ? ['(', item, ')'] : item, '[]'];
       }
       case 'record':
         return object([[this.recordKey(type.key, module), ': ', this.spell(type.value, module)]], ';');
