@@ -94,6 +94,11 @@ describe('what is not used is not loaded', () => {
     expect(packagesIn(loaded)).toEqual(['@opentelemetry/api', 'ajv-formats']);
   });
 
+  it('by a handler, until it is asked for /metrics', () => {
+    expect(reachedFrom(['runtime/internal/http.ts'])).toContain('prom-client');
+    expect(loadedBy('runtime/internal/http.ts')).not.toContain('prom-client');
+  });
+
   it.each(['sqlite', 'postgres'])('by a client on %s', (engine) => {
     const loaded = loadedBy('generated/client.ts', `runtime/${engine}.ts`);
     expect(loaded).toContain('runtime/host/ticker.ts');

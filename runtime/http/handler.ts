@@ -109,7 +109,8 @@ export class Service {
     addHealthRoute(routes, engine, this.logger);
     routes.get('/metrics', async (call) => {
       const names = api.workflows.map(({ name }) => name);
-      return call.env.respond(200, formatMetrics(names, await engine.count(), this.responses), headersOf(metricsType));
+      const text = await formatMetrics(names, await engine.count(), this.responses);
+      return call.env.respond(200, text, headersOf(metricsType));
     });
     routes.notFound(({ req, env }) => {
       const message = `No route answers ${req.method} ${quote(req.path)}. They are listed at /api/openapi.json`;

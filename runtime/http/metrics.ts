@@ -1,44 +1,42 @@
+import type { Registry } from 'prom-client';
 import type { InstanceCount } from '../client/engine.js';
 import { statuses } from '../data/status.js';
 
+type Family = { name: string; help: string; labelNames: string[]; registers: Registry[] };
+
 export const metricsType = 'text/plain; version=0.0.4; charset=utf-8';
 
-type Sample = readonly [labels: Readonly<Record<string, string | number>>, value: number];
-
 /** In Prometheus's text format. `responses` counts this process's answers by their status. */
-export function formatMetrics(
+export async function formatMetrics(
   workflows: readonly string[],
   counts: readonly InstanceCount[],
   responses: ReadonlyMap<number, number>,
-): string {
-  const { user, system } = process.cpuUsage();
-  const answered = [...responses].map(([code, count]): Sample => [{ code }, count]);
-  return [
-    family('wfc_instances', 'gauge', 'Instances in the database.', instanceSamples(workflows, counts)),
-    family('wfc_http_responses_total', 'counter', 'Responses of the API and of the Dapr routes.', answered),
-    family('process_cpu_seconds_total', 'counter', 'User and system CPU time.', [[{}, (user + system) / 1e6]]),
-    family('process_resident_memory_bytes', 'gauge', 'Resident memory.', [[{}, process.memoryUsage.rss()]]),
-    family('process_start_time_seconds', 'gauge', 'When the process started.', [[{}, performance.timeOrigin / 1000]]),
-  ].join('');
-}
-
-/** A status with no instance reads 0, so that its series does not come and go. */
-function instanceSamples(workflows: readonly string[], counts: readonly InstanceCount[]): Sample[] {
-  const totals = new Map<string, number>();
-  for (const { workflow, status, count } of counts) {
-    totals.set(`${status} ${workflow}`, (totals.get(`${status} ${workflow}`) ?? 0) + count);
-  }
-  const names = new Set([...workflows, ...counts.map(({ workflow }) => workflow)]);
-  return [...names].flatMap((workflow) =>
-    statuses.map((status): Sample => [{ workflow, status }, totals.get(`${status} ${workflow}`) ?? 0]),
-  );
-}
-
-function family(name: string, type: string, help: string, samples: readonly Sample[]): string {
-  const lines = samples.map(([labels, value]) => {
-    // The values are identifiers and numbers, which JSON quotes as Prometheus does.
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}=${JSON.stringify(String(text))}`);
-    return `${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${value}\n`;
+): Promise<string> {
+  const { Counter, Gauge, Registry } = await import('prom-client');
+  // The global registry belongs to the service that holds the handler.
+  const registry = new Registry();
+  const family = (name: string, help: string, ...labelNames: string[]): Family => ({
+    name,
+    help,
+    labelNames,
+    registers: [registry],
   });
-  return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join('')}`;
+
+  const instances = new Gauge(family('wfc_instances', 'Instances in the database.', 'workflow', 'status'));
+  // A status with no instance reads 0, so that its series does not come and go.
+  for (const workflow of new Set([...workflows, ...counts.map(({ workflow }) => workflow)])) {
+    for (const status of statuses) instances.set({ workflow, status }, 0);
+  }
+  for (const { workflow, status, count } of counts) instances.inc({ workflow, status }, count);
+
+  const answered = new Counter(
+    family('wfc_http_responses_total', 'Responses of the API and of the Dapr routes.', 'code'),
+  );
+  for (const [code, count] of responses) answered.inc({ code }, count);
+
+  const { user, system } = process.cpuUsage();
+  new Counter(family('process_cpu_seconds_total', 'User and system CPU time.')).inc((user + system) / 1e6);
+  new Gauge(family('process_resident_memory_bytes', 'Resident memory.')).set(process.memoryUsage.rss());
+  new Gauge(family('process_start_time_seconds', 'When the process started.')).set(performance.timeOrigin / 1000);
+  return await registry.metrics();
 }

@@ -169,7 +169,7 @@ test('/metrics counts instances and responses', async () => {
   await call('GET', '/api/instances/nobody');
   const { body, headers } = await call('GET', '/metrics');
   expect(headers['content-type']).toMatch(/^text\/plain; version=0.0.4/);
-  const lines = body.trimEnd().split('\n');
+  const lines = body.split('\n').filter(Boolean);
   expect(lines).toContain('wfc_instances{workflow="Echo",status="Completed"} 1');
   expect(lines).toContain('wfc_instances{workflow="Echo",status="Stalled"} 0');
   expect(lines).toContain('wfc_http_responses_total{code="404"} 1');
