@@ -35,6 +35,6 @@ export async function compile(sources: Sources, form: ModuleForm = nodeModuleFor
     compared && !hasErrors(misfits) ? compared : checkVersions(project, sources.root, soundnessOf(problems, sources));
   const diagnostics = locate([...problems, ...versions.problems], textOf);
   if (hasErrors(diagnostics)) return { diagnostics };
-  const files = new Map(output.files.map((file) => [file.path, file.textIn(form)]));
+  const files = new Map(output.files().map((file) => [file.path, file.textIn(form)]));
   return { diagnostics, project, files, refrozen: versions.refrozen };
 }

@@ -3,87 +3,21 @@
 import type { Engine } from 'wfc';
 import { type Client, createClient as createTypedClient } from 'wfc/internal';
 import { contracts } from './declarations.js';
-import type {
-  ApprovalOutput,
-  ApprovalReceivedPayload,
-  ApprovalRequest,
-  BookTripOutput,
-  ContractSignedPayload,
-  OnboardingRequest,
-  OnboardingResult,
-  Order,
-  ProcessOrderOutput,
-  QuorumApprovalInput,
-  QuorumApprovalOutput,
-  QuorumApprovalState,
-  SubscriptionInput,
-  SubscriptionOutput,
-  TranscodeLibraryInput,
-  TranscodeLibraryOutput,
-  TranscodeLibraryState,
-  Trip,
-  Video,
-  VoteCastPayload,
-} from './types.js';
+import type { Workflows as ApprovalWorkflows } from './sources/approval.declarations.js';
+import type { Workflows as BookTripWorkflows } from './sources/book-trip.declarations.js';
+import type { Workflows as OnboardingWorkflows } from './sources/onboarding.declarations.js';
+import type { Workflows as ProcessOrderWorkflows } from './sources/process-order.declarations.js';
+import type { Workflows as QuorumApprovalWorkflows } from './sources/quorum-approval.declarations.js';
+import type { Workflows as SubscriptionWorkflows } from './sources/subscription.declarations.js';
+import type { Workflows as TranscodeLibraryWorkflows } from './sources/transcode-library.declarations.js';
 
-export interface Workflows {
-  /** Asks an approver, and escalates after three days of silence. */
-  Approval: {
-    input: ApprovalRequest;
-    output: ApprovalOutput;
-    state: null;
-    events: { ApprovalReceived: ApprovalReceivedPayload };
-  };
-  /** Books a car, a hotel and a flight, or none of them. */
-  BookTrip: {
-    input: Trip;
-    output: BookTripOutput;
-    state: null;
-    events: Record<never, never>;
-  };
-  /** Takes a new employee from the HR record to the survey a month later. */
-  Onboarding: {
-    input: OnboardingRequest;
-    output: OnboardingResult;
-    state: null;
-    events: { ContractSigned: ContractSignedPayload };
-  };
-  /** Reserves the stock, takes the payment and books the shipment. */
-  ProcessOrder: {
-    input: Order;
-    output: ProcessOrderOutput;
-    state: null;
-    events: Record<never, never>;
-  };
-  /** Collects votes until a quorum is reached or out of reach, for five days at most. */
-  QuorumApproval: {
-    input: QuorumApprovalInput;
-    output: QuorumApprovalOutput;
-    state: QuorumApprovalState;
-    events: { VoteCast: VoteCastPayload };
-  };
-  /** Charges monthly from the end of the trial. One run is one month, so history never grows. */
-  Subscription: {
-    input: SubscriptionInput;
-    output: SubscriptionOutput;
-    state: null;
-    events: { CancelRequested: null };
-  };
-  /** Transcodes every video of a library, two at a time, each in a child workflow. */
-  TranscodeLibrary: {
-    input: TranscodeLibraryInput;
-    output: TranscodeLibraryOutput;
-    state: TranscodeLibraryState;
-    events: Record<never, never>;
-  };
-  /** Transcodes one video, and cleans up however that ends. */
-  TranscodeVideo: {
-    input: Video;
-    output: string;
-    state: null;
-    events: Record<never, never>;
-  };
-}
+export interface Workflows extends ApprovalWorkflows {}
+export interface Workflows extends BookTripWorkflows {}
+export interface Workflows extends OnboardingWorkflows {}
+export interface Workflows extends ProcessOrderWorkflows {}
+export interface Workflows extends QuorumApprovalWorkflows {}
+export interface Workflows extends SubscriptionWorkflows {}
+export interface Workflows extends TranscodeLibraryWorkflows {}
 
 /** Starts, finds and steers the instances on `engine`. */
 export function createClient(engine: Engine): Client<Workflows> {

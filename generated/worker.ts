@@ -2,10 +2,16 @@
 
 import type { Engine, Worker, WorkerOptions } from 'wfc';
 import type { Activities } from './activities.js';
-import type { Workflows } from './client.js';
-import { program } from './program.js';
+import { type Calls, program } from './program.js';
 
-/** A worker for the workflows of this build. It does nothing until `start()`. */
-export function createWorker(engine: Engine, activities: Activities, options?: WorkerOptions<keyof Workflows>): Worker {
+/**
+ * A worker for the workflows of this build. It does nothing until `start()`. With `workflows`, it runs only those,
+ * and needs only the activities that they call.
+ */
+export function createWorker<Name extends keyof Calls = keyof Calls>(
+  engine: Engine,
+  activities: Pick<Activities, Calls[Name]> & Partial<Activities>,
+  options?: WorkerOptions<Name>,
+): Worker {
   return engine.createWorker(program, activities, options ?? {});
 }

@@ -1,7 +1,9 @@
-import type { ActivityDeclaration, Workflow } from '../model/project.js';
+import { type FrozenError, type FrozenParts, frozenText, inOrderOfName } from '../../runtime/data/frozen-text.js';
+import type { ActivityDeclaration, ErrorDeclaration, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
+import type { Type } from '../model/type.js';
 import { http, partsOfBody, partsOfStart, retry, value } from './parts.js';
-import { type Definition, usedBy } from './uses.js';
+import { byName, type Declarations, type Definition, usedBy } from './uses.js';
 import { writeParts, writeSteps, writeType, writeValue } from './write-model.js';
 import { printDocument } from './yaml-text.js';
 
@@ -23,14 +25,55 @@ export function freeze(definition: Definition): string {
 }
 
 function write(definition: Definition): string {
-  const { workflow } = definition;
-  const used = usedBy(definition);
+  const parts = freezeParts(definition);
+  const { declarations } = definition;
+  const errors = parts.holdsAllErrors ? [...declarations.errors.values()] : usedBy(definition).errors;
+  const frozen = errors.map((error) => freezeError(error, declarations));
+  return frozenText(parts, parts.holdsAllErrors ? inOrderOfName(frozen) : frozen);
+}
+
+const frozenErrors = new WeakMap<ErrorDeclaration, FrozenError>();
+
+export function freezeError(error: ErrorDeclaration, declarations: Declarations): FrozenError {
+  const known = frozenErrors.get(error);
+  if (known) return known;
+  const entry = (name: string, type: Type | undefined): string =>
+    printDocument([{ section: new Map([[name, writeType(type)]]) }]).slice('section:\n'.length);
+  const { name, data } = error;
+  const taker = { name, version: 1, input: data, events: [], state: [], handlers: [], steps: [] };
+  const types = usedBy({ workflow: { ...taker, stopOnUndoFailure: false }, declarations }).types.map(
+    (declared) => [declared.name.value, entry(declared.name.value, declared.type)] as const,
+  );
+  const frozen = { name: name.value, text: entry(name.value, data), ...(types.length > 0 && { types }) };
+  frozenErrors.set(error, frozen);
+  return frozen;
+}
+
+interface Parts extends FrozenParts {
+  /** False if the file holds only the errors that the workflow names. */
+  readonly holdsAllErrors: boolean;
+}
+
+const frozenParts = new WeakMap<Workflow, Parts>();
+
+/** What the frozen file holds whichever errors are declared. */
+export function freezeParts(definition: Definition): Parts {
+  const parts = frozenParts.get(definition.workflow) ?? writeWithoutErrors(definition);
+  frozenParts.set(definition.workflow, parts);
+  return parts;
+}
+
+function writeWithoutErrors({ workflow, declarations }: Definition): Parts {
+  // Only a workflow that takes every error uses one that nothing names.
+  const unnamed = byName([{ name: { ...workflow.name, value: '\0' } }]);
+  const used = usedBy({ workflow, declarations: { ...declarations, errors: unnamed } });
   const { events, ...signature } = writeSignature(workflow);
   const { steps, ...boundary } = writeParts(partsOfBody(workflow));
-  const frozen = printDocument([
+  const head = printDocument([
     { workflow: workflow.name.value, version: workflow.version, description: workflow.description, ...signature },
     { types: section(used.types, (declared) => writeType(declared.type)) },
-    { errors: section(used.errors, (declared) => writeType(declared.data)) },
+  ]);
+  const tail = printDocument([
     { events },
     { activities: section(used.activities, writeActivity) },
     {
@@ -50,12 +93,16 @@ function write(definition: Definition): string {
       `\n---\n# Only what ${workflow.name.value} needs to know of it.\n` +
       printDocument([{ workflow: other.name.value, ...writeSignature(other) }]),
   );
-  return [
-    `# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.\n`,
-    `# \`wfc versions\` says when it can be deleted.\n`,
-    frozen,
-    ...others,
-  ].join('');
+  return {
+    holdsAllErrors: used.errors.length > 0,
+    types: used.types.map(({ name }) => name.value),
+    head: [
+      `# Frozen by \`wfc release\`: instances of this version run from this file. Commit it.\n`,
+      `# \`wfc versions\` says when it can be deleted.\n`,
+      head,
+    ].join(''),
+    tail: [tail && `\n${tail}`, ...others].join(''),
+  };
 }
 
 function writeSignature(workflow: Workflow): Record<string, unknown> {

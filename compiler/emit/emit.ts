@@ -1,20 +1,23 @@
 import { posix } from 'node:path';
 import type { Identity } from '../compat/lineage.js';
 import type { Project, Workflow } from '../model/project.js';
-import { activitiesFile } from './files/activities-file.js';
-import { clientFile } from './files/client-file.js';
-import { declarationsFile, declarationsOutline } from './files/declarations-file.js';
+import { stemOfSource } from './file-names.js';
+import { activitiesFile, needsOf } from './files/activities-file.js';
+import { declarationsFiles, declarationsOutline } from './files/declarations-file.js';
 import { httpFile } from './files/http-file.js';
+import * as index from './files/index-files.js';
+import { programFile } from './files/program-file.js';
 import { workflowFile } from './files/workflow-file.js';
 import type { GeneratedFile, TypeLabel } from './origin.js';
-import { indent, list } from './printer/doc.js';
-import { type Export, Module } from './printer/module.js';
+import { Module } from './printer/module.js';
+import { SourceOutput } from './source-output.js';
 import { render } from './templates.js';
 import { Unit } from './unit.js';
 import { versionsOf } from './versions.js';
 
 export interface Output {
-  readonly files: readonly GeneratedFile[];
+  /** The whole output folder. Only for a project with no mistake. */
+  files(): GeneratedFile[];
   /** For the type checker: the files with the steps, and those that they import. */
   readonly orchestrators: readonly GeneratedFile[];
   readonly imported: readonly GeneratedFile[];
@@ -25,57 +28,61 @@ export interface Output {
 /**
  * The generated folder. `root` is the definitions folder as spans name it. `identities` is what the comparison of
  * versions found; without it, the output is only for the type checker.
+ *
+ * The output of a definition file follows from that file and from what it refers to, and from nothing else.
  */
 export function emit(project: Project, root: string, identities?: ReadonlyMap<Workflow, Identity>): Output {
-  const current = new Unit(project.current, '');
-  const workflows = versionsOf(project, current, (file) => sourceName(file, root), identities);
-  const versions = workflows.flat();
+  // The same wherever the build runs, and however the folder was named to it.
+  const nameOf = (file: string): string => posix.relative(root, file);
+  const current = new Unit(project.current, (file) => {
+    const source = nameOf(file);
+    return new SourceOutput(`sources/${stemOfSource(source)}`, source);
+  });
+  const bySource = versionsOf(project, current, nameOf, identities);
+  const versions = [...bySource.values()].flat(2);
   const frozen = versions.filter((version) => version.isFrozen);
   const units = [current, ...frozen.map((version) => version.unit)];
 
-  const written = versions.map((version) => ({
-    version: version.workflow.version,
-    ...workflowFile(version, sourceName(version.workflow.name.span.file, root)),
-  }));
-  const orchestrators = written.map(({ file }) => file);
-  const entries = [
-    programFile(written),
-    activitiesFile(current, frozen),
-    clientFile(workflows),
-    render('worker', new Module('worker.ts'), {}),
-    httpFile(workflows),
-  ];
-  // Each of these holds whatever the files before it have asked for.
-  const outlines = units.map(declarationsOutline);
-  const declarations = units.map((unit) => declarationsFile(unit, unit === current ? workflows : undefined));
-  const validators = units.map(({ validators, source }) =>
-    render('validators', validators.module, { source, body: validators.body() }),
+  const written = new Map(
+    versions.map((version) => [version, workflowFile(version, nameOf(version.workflow.name.span.file))]),
   );
-  const types = units.map(({ types, source }) => render('types', types.module, { source, body: types.body() }));
+  const orchestrators = [...written.values()].map(({ file }) => file);
+  const errors = index.errorsIndex(current.outputs);
+  const outlines = units.flatMap((unit) => unit.outputs.map((output) => declarationsOutline(unit, output)));
+  const types = units.flatMap((unit) =>
+    unit.outputs.map((output) =>
+      render('types', output.types, { source: output.source, body: unit.types.body(output) }),
+    ),
+  );
 
-  const files = [...orchestrators, ...entries, ...declarations, ...validators, ...types];
+  const files = (): GeneratedFile[] => {
+    const withWorkflows = [...bySource.keys()];
+    const outputs = [...new Set([...current.outputs, ...withWorkflows])];
+    const needs = needsOf(current, frozen);
+    const hidden = [...needs].find(([, { errors }]) => errors.has('Activities'))?.[0];
+    return [
+      ...orchestrators,
+      ...types,
+      ...units.flatMap((unit) => declarationsFiles(unit, unit === current ? outputs : unit.outputs, bySource)),
+      ...outputs.map((output) => activitiesFile(output, needs.get(output))),
+      ...[...bySource].flatMap(([output, workflows]) => [
+        programFile(output, workflows, written),
+        httpFile(output, workflows),
+      ]),
+      errors,
+      index.typesIndex(current.types, current.outputs),
+      index.activitiesIndex(outputs, hidden),
+      index.declarationsIndex(withWorkflows),
+      index.clientIndex(withWorkflows),
+      index.programIndex(withWorkflows),
+      index.httpIndex(withWorkflows),
+      render('worker', new Module('worker.ts'), {}),
+    ];
+  };
   return {
     files,
     orchestrators,
-    imported: [...outlines, ...types],
-    typeLabels: new Map(units.flatMap(labelsOf)),
+    imported: [...outlines, ...types, errors],
+    typeLabels: new Map(units.flatMap((unit) => [...unit.types.labels])),
   };
-}
-
-/** The same wherever the build runs, and however the folder was named to it. */
-function sourceName(file: string, root: string): string {
-  return posix.relative(root, file);
-}
-
-function programFile(orchestrators: readonly { symbol: Export; version: number }[]): GeneratedFile {
-  const module = new Module('program.ts', ['program']);
-  const Program = module.helperType('Program');
-  const names = orchestrators.map(({ symbol, version }) =>
-    module.use({ ...symbol, alias: `${symbol.name}V${version}` }),
-  );
-  return render('program', module, { Program, body: indent(list(names)) });
-}
-
-function labelsOf({ types }: Unit): [string, TypeLabel][] {
-  return [...types.labels].map(([name, label]) => [`${types.module.path} ${name}`, label]);
 }

@@ -8,7 +8,19 @@ import type { Module } from './printer/module.js';
 import { print } from './printer/print.js';
 
 export type Template =
-  'activities' | 'client' | 'declarations' | 'http' | 'program' | 'types' | 'validators' | 'worker' | 'workflow';
+  | 'activities'
+  | 'activities-index'
+  | 'client'
+  | 'declarations'
+  | 'errors-index'
+  | 'http'
+  | 'program'
+  | 'source-http'
+  | 'source-program'
+  | 'types'
+  | 'validators'
+  | 'worker'
+  | 'workflow';
 
 const compiled = new Map<string, HandlebarsTemplateDelegate>();
 
@@ -38,8 +50,17 @@ export function render(template: Template, module: Module, { source, body = '', 
     const imports = print(module.imports(form.extension)).text;
     return load(template)({ ...texts, ...form, header, imports, body: printed.text });
   };
-  const text = textIn(nodeModuleForm);
-  const offset = printed.marks.length > 0 ? text.lastIndexOf(printed.text) : 0;
+  let checked: string | undefined;
+  // The type checker reads only some of the files.
+  const text = (): string => (checked ??= textIn(nodeModuleForm));
+  const offset = printed.marks.length > 0 ? text().lastIndexOf(printed.text) : 0;
   const marks = printed.marks.map((mark): Mark => ({ ...mark, start: mark.start + offset, end: mark.end + offset }));
-  return { path: module.path, text, marks, textIn };
+  return {
+    path: module.path,
+    get text() {
+      return text();
+    },
+    marks,
+    textIn,
+  };
 }

@@ -1,12 +1,13 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
+import { type Declarations, declarationsOf } from '../compat/uses.js';
 import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration, Namespace, Workflow } from '../model/project.js';
+import type { Span, Token } from '../model/source.js';
 import type { Type } from '../model/type.js';
-import { globalNames } from './expressions/environment.js';
-import { type Export, Module } from './printer/module.js';
+import type { Export } from './printer/module.js';
 import { capitalized } from './printer/names.js';
+import { SourceOutput } from './source-output.js';
 import { TypeTable } from './types/table.js';
 import { TypesFile } from './types/types-file.js';
-import { ValidatorsFile } from './types/validators-file.js';
 
 export interface Declared<Declaration> {
   readonly declaration: Declaration;
@@ -24,48 +25,81 @@ export interface DeclaredWorkflow {
   readonly stateTypes: Export | undefined;
 }
 
-/** One namespace, with the names that its types, validators and declarations have in generated code. */
+/** What one file declares. */
+interface Contents {
+  readonly errors: Declared<ErrorDeclaration>[];
+  readonly activities: Declared<ActivityDeclaration>[];
+  readonly workflows: DeclaredWorkflow[];
+}
+
+/** The file that lists the errors of all current sources. */
+export const errorsPath = 'sources/errors.ts';
+
+/** One namespace, with the names that its types and declarations have in generated code. */
 export class Unit {
   readonly types: TypesFile;
-  readonly validators: ValidatorsFile;
-  /** The file of declarations. */
-  readonly module: Module;
+  readonly declarations: Declarations;
+  /** One for each file that declares anything, in the order of their paths. */
+  readonly outputs: readonly SourceOutput[];
+  readonly isFrozen: boolean;
   readonly activities = new Map<string, Declared<ActivityDeclaration>>();
   readonly errors = new Map<string, Declared<ErrorDeclaration>>();
   readonly workflows = new Map<string, DeclaredWorkflow>();
-  /** The list of the declared errors, and their union as a `catch` sees it, if there are any. */
-  readonly errorList: Export | undefined;
-  readonly errorType: Export | undefined;
+  /** The list of the declared errors, and their union as a `catch` sees it. */
+  readonly errorList: Export;
+  readonly errorType: Export;
+  private readonly byFile = new Map<string, SourceOutput>();
+  private readonly contents = new Map<SourceOutput, Contents>();
 
-  /** `prefix` begins the names of its files, and `source` is the one file that it comes from, if it is frozen. */
+  /** `place` makes the output for a file. A frozen namespace is one file, and is given its output. */
   constructor(
     readonly namespace: Namespace,
-    prefix = '',
-    readonly source?: string,
+    place: SourceOutput | ((file: string) => SourceOutput),
     /** That of its workflow, if it is recovered and no other definition takes its runs on. */
     readonly fingerprint?: string,
   ) {
-    const table = new TypeTable(namespace.types);
-    this.types = new TypesFile(`${prefix}types.ts`, table);
-    this.validators = new ValidatorsFile(`${prefix}validators.ts`, table);
-    this.module = new Module(`${prefix}declarations.ts`, [...globalNames, 'contracts']);
+    const { types, errors, activities, workflows } = namespace;
+    const files = new Set([types, errors, activities, workflows].flat().map(({ name }) => name.span.file));
+    for (const file of [...files].sort()) this.byFile.set(file, place instanceof SourceOutput ? place : place(file));
+    this.outputs = [...this.byFile.values()];
+    this.isFrozen = place instanceof SourceOutput;
+    this.declarations = declarationsOf(namespace);
+    this.types = new TypesFile(new TypeTable(types), (written) => this.outputOf(written));
 
-    for (const declaration of namespace.activities) {
+    for (const declaration of activities) {
       const name = declaration.name.value;
-      this.activities.set(name, { declaration, symbol: this.declare(name, `${name}Activity`) });
+      const symbol = this.outputOf(declaration.name).declare(name, `${name}Activity`);
+      this.activities.set(name, { declaration, symbol });
       this.types.hoist(declaration.input, `the input of ${name}`, `${capitalized(name)}Input`);
       this.types.hoist(declaration.output, `the output of ${name}`, `${capitalized(name)}Output`);
     }
-    for (const declaration of namespace.errors) {
+    for (const declaration of errors) {
       const name = declaration.name.value;
-      this.errors.set(name, { declaration, symbol: this.declare(name, `${name}Error`) });
+      this.errors.set(name, { declaration, symbol: this.outputOf(declaration.name).declare(name, `${name}Error`) });
       this.types.hoist(declaration.data, `the data of ${name}`, `${capitalized(name)}Data`);
     }
-    for (const workflow of namespace.workflows) this.workflows.set(workflow.name.value, this.declareWorkflow(workflow));
-    if (this.errors.size > 0) {
-      this.errorList = this.declare('declaredErrors');
-      this.errorType = { ...this.declare('DeclaredErrors'), isType: true };
-    }
+    for (const workflow of workflows) this.workflows.set(workflow.name.value, this.declareWorkflow(workflow));
+    this.types.nameTheRest();
+
+    const contentsOf = (name: Token): Contents => this.declaredIn(this.outputOf(name));
+    for (const each of this.errors.values()) contentsOf(each.declaration.name).errors.push(each);
+    for (const each of this.activities.values()) contentsOf(each.declaration.name).activities.push(each);
+    for (const each of this.workflows.values()) contentsOf(each.workflow.name).workflows.push(each);
+
+    const own = place instanceof SourceOutput ? place.declarations.path : undefined;
+    this.errorList = { from: own ?? errorsPath, name: own ? 'errors' : 'declaredErrors' };
+    this.errorType = { from: own ?? errorsPath, name: own ? 'Errors' : 'DeclaredErrors', isType: true };
+  }
+
+  /** The output of the file in which something is written. */
+  outputOf({ span }: { readonly span: Span }): SourceOutput {
+    return found(this.byFile.get(span.file), span.file);
+  }
+
+  declaredIn(output: SourceOutput): Contents {
+    const contents = this.contents.get(output) ?? { errors: [], activities: [], workflows: [] };
+    this.contents.set(output, contents);
+    return contents;
   }
 
   activity(name: string): Declared<ActivityDeclaration> {
@@ -82,6 +116,7 @@ export class Unit {
 
   private declareWorkflow(workflow: Workflow): DeclaredWorkflow {
     const name = workflow.name.value;
+    const output = this.outputOf(workflow.name);
     const fields = workflow.state.map(({ name, type }) => ({ name, type, optional: false }));
     const state: Type | undefined =
       fields.length > 0 ? { kind: 'object', fields, span: workflow.name.span } : undefined;
@@ -98,15 +133,11 @@ export class Unit {
       );
       return [
         foldEventName(event),
-        { declaration, symbol: this.declare(event, `${name}${capitalized(event)}Event`) },
+        { declaration, symbol: output.declare(event, `${name}${capitalized(event)}Event`) },
       ] as const;
     });
-    const stateTypes = state && this.declare(`${name}StateTypes`);
-    return { workflow, signature: this.declare(`${name}Signature`), events: new Map(events), state, stateTypes };
-  }
-
-  private declare(name: string, alias = `${name}_`): Export {
-    return { ...this.module.declare(name, alias), alias };
+    const stateTypes = state && output.declare(`${name}StateTypes`);
+    return { workflow, signature: output.declare(`${name}Signature`), events: new Map(events), state, stateTypes };
   }
 }
 

@@ -1,13 +1,16 @@
 import { covers } from '../../runtime/data/fingerprint.js';
 import { definitionOf, type Identity, identityOf } from '../compat/lineage.js';
-import { declarationsOf } from '../compat/uses.js';
 import { type Project, recoveredLast, type Workflow } from '../model/project.js';
+import { claimStem } from './file-names.js';
+import { SourceOutput } from './source-output.js';
 import { Unit } from './unit.js';
 
 /** One version of one workflow, which gets a file. */
 export interface Version {
   readonly workflow: Workflow;
   readonly unit: Unit;
+  /** Where the workflow's versions are listed. */
+  readonly owner: SourceOutput;
   readonly path: string;
   readonly isFrozen: boolean;
   readonly identity: Identity;
@@ -18,15 +21,13 @@ export type Versions = readonly [Version, ...Version[]];
 
 const unknown: Identity = { fingerprint: '', accepts: [], needsHistory: [], text: '' };
 
-/** Windows keeps these for devices, whatever follows them. */
-const deviceName = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
-
+/** The workflows of each source that has any. */
 export function versionsOf(
   project: Project,
   current: Unit,
   sourceName: (file: string) => string,
   identities: ReadonlyMap<Workflow, Identity> | undefined,
-): Versions[] {
+): Map<SourceOutput, Versions[]> {
   const byName = new Map<string, { stem: string; versions: Version[] }>();
   const stems = new Set<string>();
   const entryOf = (name: string): { stem: string; versions: Version[] } => {
@@ -35,11 +36,18 @@ export function versionsOf(
     return entry;
   };
 
-  const declarations = declarationsOf(project.current);
+  const { declarations } = current;
   for (const workflow of project.current.workflows) {
     const { stem, versions } = entryOf(workflow.name.value);
     const identity = identities ? (identities.get(workflow) ?? identityOf({ workflow, declarations })) : unknown;
-    versions.push({ workflow, unit: current, path: `workflows/${stem}.ts`, isFrozen: false, identity });
+    versions.push({
+      workflow,
+      unit: current,
+      owner: current.outputOf(workflow.name),
+      path: `workflows/${stem}.ts`,
+      isFrozen: false,
+      identity,
+    });
   }
   for (const release of recoveredLast(project.released)) {
     const { workflow, namespace, file, isRecovered, lineage } = release;
@@ -51,26 +59,22 @@ export function versionsOf(
     if (identities && namesakes.some((version) => version.identity.fingerprint === identity.fingerprint)) continue;
     const isForItsOwnRuns = isRecovered && !namesakes.some((version) => covers(version.identity, identity.fingerprint));
     const name = `${stem}.v${workflow.version}${isRecovered ? `.${identity.fingerprint || namesakes.length}` : ''}`;
+    const output = new SourceOutput(`released/${name}`, sourceName(file));
     versions.push({
       workflow,
-      unit: new Unit(namespace, `${name}.`, sourceName(file), isForItsOwnRuns ? identity.fingerprint : undefined),
+      unit: new Unit(namespace, output, isForItsOwnRuns ? identity.fingerprint : undefined),
+      owner: versions[0]?.owner ?? new SourceOutput(`released/${stem}`, undefined),
       path: `workflows/${name}.ts`,
       isFrozen: true,
       identity,
     });
   }
-  return [...byName.values()].flatMap(({ versions }): Versions[] => {
+  const bySource = new Map<SourceOutput, Versions[]>();
+  for (const { versions } of byName.values()) {
     const [newest, ...older] = versions.sort((a, b) => b.workflow.version - a.workflow.version);
-    return newest ? [[newest, ...older]] : [];
-  });
-}
-
-/** A file name that differs from the others even where the file system ignores case and accents' spelling. */
-function claimStem(name: string, taken: Set<string>): string {
-  const fold = (stem: string): string => stem.normalize('NFC').toLowerCase();
-  const base = [...name].slice(0, 50).join('');
-  let stem = base;
-  for (let count = 2; taken.has(fold(stem)) || deviceName.test(stem); count++) stem = `${base}-${count}`;
-  taken.add(fold(stem));
-  return stem;
+    if (!newest) continue;
+    if (!bySource.has(newest.owner)) bySource.set(newest.owner, []);
+    bySource.get(newest.owner)?.push([newest, ...older]);
+  }
+  return bySource;
 }

@@ -76,6 +76,9 @@ function createProject(): Project {
   const extension = existsSync(`${runtimeEntry}.d.ts`) ? ts.Extension.Dts : ts.Extension.Ts;
   const resolve = (name: string, importer: string): ts.ResolvedModuleFull | undefined => {
     if (name === 'wfc/internal') return { resolvedFileName: runtimeEntry + extension, extension };
+    if (name.startsWith('wfc/internal/')) {
+      return { resolvedFileName: posix.join(runtimeEntry, '..', posix.basename(name) + extension), extension };
+    }
     if (!name.startsWith('.')) return undefined;
     const own = importer.startsWith(folder) ? ts.Extension.Ts : extension;
     return { resolvedFileName: posix.join(posix.dirname(importer), name.replace(/\.js$/, own)), extension: own };

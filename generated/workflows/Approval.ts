@@ -2,21 +2,24 @@
 /// <reference lib="es2023" />
 
 import type { Context, Steps, Workflow } from 'wfc/internal';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
 import {
   ApprovalReceived,
   ApprovalSignature,
-  declaredErrors,
   escalateRequest,
   notifyApprover,
   processApproval,
   processRejection,
-} from '../declarations.js';
-import type { ApprovalOutput, ApprovalRequest } from '../types.js';
+} from '../sources/approval.declarations.js';
+import type { ApprovalOutput, ApprovalRequest } from '../sources/approval.types.js';
+import { declaredErrors } from '../sources/errors.js';
 
 /** Asks an approver, and escalates after three days of silence. */
 export const Approval: Workflow<ApprovalRequest, ApprovalOutput> = {
   signature: ApprovalSignature,
-  fingerprint: 'cc8c7248baf17ace',
+  get fingerprint() {
+    return fingerprintOf('cc8c7248ba', definition);
+  },
   activities: [notifyApprover, escalateRequest, processApproval, processRejection],
   errors: declaredErrors,
   body,
@@ -53,7 +56,9 @@ function* body($: Context<ApprovalRequest, ApprovalOutput>, input: ApprovalReque
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: ['ApprovalRequest'],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: Approval
@@ -67,18 +72,8 @@ types:
     requestId: string
     approver: email
     summary: string
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 events:
   ApprovalReceived:
@@ -113,5 +108,6 @@ steps:
       - call: processRejection
         with: \${ input }
       - return: rejected
-`;
+`,
+  });
 }

@@ -2,6 +2,7 @@
 /// <reference lib="es2023" />
 
 import type { Context, Steps, Workflow } from 'wfc/internal';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
 import {
   bookCar,
   bookFlight,
@@ -10,14 +11,16 @@ import {
   cancelCar,
   cancelFlight,
   cancelHotel,
-  declaredErrors,
-} from '../declarations.js';
-import type { BookTripOutput, Trip } from '../types.js';
+} from '../sources/book-trip.declarations.js';
+import type { BookTripOutput, Trip } from '../sources/book-trip.types.js';
+import { declaredErrors } from '../sources/errors.js';
 
 /** Books a car, a hotel and a flight, or none of them. */
 export const BookTrip: Workflow<Trip, BookTripOutput> = {
   signature: BookTripSignature,
-  fingerprint: '0e8829c3e79b5b41',
+  get fingerprint() {
+    return fingerprintOf('0e8829c3e7', definition);
+  },
   activities: [bookCar, cancelCar, bookHotel, cancelHotel, bookFlight, cancelFlight],
   errors: declaredErrors,
   body,
@@ -58,7 +61,9 @@ function* body($: Context<Trip, BookTripOutput>, input: Trip): Steps<BookTripOut
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: ['Trip'],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: BookTrip
@@ -76,18 +81,8 @@ types:
     tripId: string
     traveller: email
     destination: string
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 activities:
   bookCar:
@@ -150,5 +145,6 @@ steps:
       car: \${ car }
       hotel: \${ hotel }
       flight: \${ flight }
-`;
+`,
+  });
 }

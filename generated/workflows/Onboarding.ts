@@ -2,24 +2,26 @@
 /// <reference lib="es2023" />
 
 import type { Context, Steps, Workflow } from 'wfc/internal';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
+import { type DeclaredErrors, declaredErrors } from '../sources/errors.js';
 import {
   ContractSigned,
   createAccount,
-  type DeclaredErrors,
-  declaredErrors,
   deleteEmployeeRecord,
   grantAccess,
   OnboardingSignature,
   registerEmployee,
   sendSurvey,
   sendWelcome,
-} from '../declarations.js';
-import type { OnboardingRequest, OnboardingResult } from '../types.js';
+} from '../sources/onboarding.declarations.js';
+import type { OnboardingRequest, OnboardingResult } from '../sources/onboarding.types.js';
 
 /** Takes a new employee from the HR record to the survey a month later. */
 export const Onboarding: Workflow<OnboardingRequest, OnboardingResult> = {
   signature: OnboardingSignature,
-  fingerprint: 'b6f0ba7eb32b78e7',
+  get fingerprint() {
+    return fingerprintOf('b6f0ba7eb3', definition);
+  },
   activities: [registerEmployee, deleteEmployeeRecord, createAccount, grantAccess, sendWelcome, sendSurvey],
   errors: declaredErrors,
   body,
@@ -99,7 +101,9 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: ['OnboardingRequest', 'OnboardingResult'],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: Onboarding
@@ -120,18 +124,8 @@ types:
     employeeId: string
     success: boolean
     message: string
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 events:
   ContractSigned:
@@ -223,5 +217,6 @@ steps:
       employeeId: \${ input.employeeId }
       success: true
       message: \${ accessIds.length } applications granted
-`;
+`,
+  });
 }

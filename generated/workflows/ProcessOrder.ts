@@ -2,22 +2,24 @@
 /// <reference lib="es2023" />
 
 import { type Context, defer, type Steps, type Workflow } from 'wfc/internal';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
+import { type DeclaredErrors, declaredErrors } from '../sources/errors.js';
 import {
   bookShipment,
   chargeCard,
-  type DeclaredErrors,
-  declaredErrors,
   ProcessOrderSignature,
   releaseStock,
   reserveStock,
   voidCharge,
-} from '../declarations.js';
-import type { ChargeCardInput, Order, ProcessOrderOutput } from '../types.js';
+} from '../sources/process-order.declarations.js';
+import type { ChargeCardInput, Order, ProcessOrderOutput } from '../sources/process-order.types.js';
 
 /** Reserves the stock, takes the payment and books the shipment. */
 export const ProcessOrder: Workflow<Order, ProcessOrderOutput> = {
   signature: ProcessOrderSignature,
-  fingerprint: '8dbf6022a629a582',
+  get fingerprint() {
+    return fingerprintOf('8dbf6022a6', definition);
+  },
   activities: [reserveStock, releaseStock, chargeCard, voidCharge, bookShipment],
   errors: declaredErrors,
   body,
@@ -74,7 +76,9 @@ function* body($: Context<Order, ProcessOrderOutput>, input: Order): Steps<Proce
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: ['Order', 'Line'],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: ProcessOrder
@@ -94,18 +98,8 @@ types:
     sku: string
     quantity: integer
     unitCents: integer
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 activities:
   reserveStock:
@@ -163,5 +157,6 @@ catch:
     - return:
         shipped: false
         message: Card declined (\${ error.data.reason })
-`;
+`,
+  });
 }

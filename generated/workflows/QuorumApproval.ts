@@ -2,21 +2,27 @@
 /// <reference lib="es2023" />
 
 import { type Context, defer, type Steps, type Workflow } from 'wfc/internal';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
+import { type DeclaredErrors, declaredErrors } from '../sources/errors.js';
 import {
   askToVote,
-  type DeclaredErrors,
-  declaredErrors,
   QuorumApprovalSignature,
   QuorumApprovalStateTypes,
   remind,
   VoteCast,
-} from '../declarations.js';
-import type { QuorumApprovalInput, QuorumApprovalOutput, QuorumApprovalState } from '../types.js';
+} from '../sources/quorum-approval.declarations.js';
+import type {
+  QuorumApprovalInput,
+  QuorumApprovalOutput,
+  QuorumApprovalState,
+} from '../sources/quorum-approval.types.js';
 
 /** Collects votes until a quorum is reached or out of reach, for five days at most. */
 export const QuorumApproval: Workflow<QuorumApprovalInput, QuorumApprovalOutput> = {
   signature: QuorumApprovalSignature,
-  fingerprint: '18475683066004ae',
+  get fingerprint() {
+    return fingerprintOf('1847568306', definition);
+  },
   activities: [askToVote, remind],
   errors: declaredErrors,
   body,
@@ -73,7 +79,9 @@ function* body(
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: [],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: QuorumApproval
@@ -84,18 +92,8 @@ input:
   voters: email[]
   quorum: integer
 output: [approved, rejected, expired]
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 events:
   VoteCast:
@@ -152,5 +150,6 @@ steps:
         - sleep: 2d
     as: verdict
   - return: \${ verdict }
-`;
+`,
+  });
 }

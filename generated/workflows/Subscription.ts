@@ -2,20 +2,17 @@
 /// <reference lib="es2023" />
 
 import { addCalendar, type Context, type Steps, type Workflow } from 'wfc/internal';
-import {
-  CancelRequested,
-  charge,
-  closeAccount,
-  type DeclaredErrors,
-  declaredErrors,
-  SubscriptionSignature,
-} from '../declarations.js';
-import type { SubscriptionInput, SubscriptionOutput } from '../types.js';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
+import { type DeclaredErrors, declaredErrors } from '../sources/errors.js';
+import { CancelRequested, charge, closeAccount, SubscriptionSignature } from '../sources/subscription.declarations.js';
+import type { SubscriptionInput, SubscriptionOutput } from '../sources/subscription.types.js';
 
 /** Charges monthly from the end of the trial. One run is one month, so history never grows. */
 export const Subscription: Workflow<SubscriptionInput, SubscriptionOutput> = {
   signature: SubscriptionSignature,
-  fingerprint: '2174cad9f4ca369e',
+  get fingerprint() {
+    return fingerprintOf('2174cad9f4', definition);
+  },
   activities: [charge, closeAccount],
   errors: declaredErrors,
   features: { continueAsNew: 'continueAsNew' },
@@ -61,7 +58,9 @@ function* body($: Context<SubscriptionInput, SubscriptionOutput>, input: Subscri
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: [],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: Subscription
@@ -76,18 +75,8 @@ output:
   reason: [cancelled, declined]
   paidMonths: integer
 instanceId: subscription-\${ input.customerId }
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 events:
   CancelRequested:
@@ -129,5 +118,6 @@ steps:
   - return:
       reason: cancelled
       paidMonths: \${ input.paidMonths }
-`;
+`,
+  });
 }

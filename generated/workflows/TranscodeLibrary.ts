@@ -2,20 +2,26 @@
 /// <reference lib="es2023" />
 
 import type { Context, Steps, Workflow } from 'wfc/internal';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
+import { type DeclaredErrors, declaredErrors } from '../sources/errors.js';
 import {
-  type DeclaredErrors,
-  declaredErrors,
   listVideos,
   TranscodeLibrarySignature,
   TranscodeLibraryStateTypes,
   TranscodeVideoSignature,
-} from '../declarations.js';
-import type { TranscodeLibraryInput, TranscodeLibraryOutput, TranscodeLibraryState } from '../types.js';
+} from '../sources/transcode-library.declarations.js';
+import type {
+  TranscodeLibraryInput,
+  TranscodeLibraryOutput,
+  TranscodeLibraryState,
+} from '../sources/transcode-library.types.js';
 
 /** Transcodes every video of a library, two at a time, each in a child workflow. */
 export const TranscodeLibrary: Workflow<TranscodeLibraryInput, TranscodeLibraryOutput> = {
   signature: TranscodeLibrarySignature,
-  fingerprint: '1b0327cd9fc0b1f7',
+  get fingerprint() {
+    return fingerprintOf('1b0327cd9f', definition);
+  },
   activities: [listVideos],
   errors: declaredErrors,
   features: { run: 'TranscodeVideo' },
@@ -62,7 +68,9 @@ function* body(
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: ['Video'],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: TranscodeLibrary
@@ -77,18 +85,8 @@ output:
 types:
   Video:
     videoId: string
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 activities:
   listVideos:
@@ -133,5 +131,6 @@ workflow: TranscodeVideo
 input: Video
 output: string
 instanceId: video-\${ input.videoId }
-`;
+`,
+  });
 }

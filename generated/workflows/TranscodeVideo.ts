@@ -2,13 +2,17 @@
 /// <reference lib="es2023" />
 
 import type { Context, Steps, Workflow } from 'wfc/internal';
-import { cleanUp, declaredErrors, transcode, TranscodeVideoSignature } from '../declarations.js';
-import type { Video } from '../types.js';
+import { fingerprintOf, withErrors } from 'wfc/internal/definition';
+import { declaredErrors } from '../sources/errors.js';
+import { cleanUp, transcode, TranscodeVideoSignature } from '../sources/transcode-library.declarations.js';
+import type { Video } from '../sources/transcode-library.types.js';
 
 /** Transcodes one video, and cleans up however that ends. */
 export const TranscodeVideo: Workflow<Video, string> = {
   signature: TranscodeVideoSignature,
-  fingerprint: 'b82b9f07733423a7',
+  get fingerprint() {
+    return fingerprintOf('b82b9f0773', definition);
+  },
   activities: [transcode, cleanUp],
   errors: declaredErrors,
   body,
@@ -35,7 +39,9 @@ function* body($: Context<Video, string>, input: Video): Steps<string> {
 
 /** Workers save this in the database, where `wfc recover` finds it. */
 function definition(): string {
-  return `\
+  return withErrors(declaredErrors, {
+    types: ['Video'],
+    head: `\
 # Frozen by \`wfc release\`: instances of this version run from this file. Commit it.
 # \`wfc versions\` says when it can be deleted.
 workflow: TranscodeVideo
@@ -48,18 +54,8 @@ instanceId: video-\${ input.videoId }
 types:
   Video:
     videoId: string
-
-errors:
-  CardDeclined:
-    reason: string
-  OutOfStock:
-    sku: string
-    available: integer
-  PaymentRefused:
-  SoldOut:
-    supplier: string
-  StockLocked:
-  Unreadable:
+`,
+    tail: `\
 
 activities:
   transcode:
@@ -77,5 +73,6 @@ steps:
 finally:
   - call: cleanUp
     with: \${ input.videoId }
-`;
+`,
+  });
 }

@@ -11,6 +11,7 @@ export type {
 } from '../data/declarations.js';
 export { DatalessError, DeclaredError } from '../data/declared-error.js';
 export { encodePath, wholeSegment } from '../data/encode-path.js';
+export type { FrozenError } from '../data/frozen-text.js';
 export { requireFormat } from '../data/output-format.js';
 export type { ErrorRecord } from '../data/status.js';
 export { validation } from '../data/validation.js';

@@ -26,7 +26,9 @@ test('a build changes only what it must, and only what is its own', async () => 
   expect({ ...readTree(cwd), 'definitions/ask.yaml': ask }).toEqual(before);
 
   const built = JSON.parse((await wfc(['build', '--json'], { cwd })).stdout);
-  expect(built.removed).toEqual(['generated/workflows/Ask.ts']);
+  expect(built.removed).toEqual(
+    expect.arrayContaining(['generated/sources/ask.types.ts', 'generated/workflows/Ask.ts']),
+  );
   expect(written()).toBe(first);
   expect(readTree(cwd)).toMatchObject(mine);
 

@@ -7,6 +7,7 @@ import { freezeUnreleased } from '../../compiler/compat/index.js';
 import { compile } from '../../compiler/compile.js';
 import type { Diagnostic } from '../../compiler/diagnostics/index.js';
 import type { Contract } from '../../runtime/data/declarations.js';
+import * as definition from '../../runtime/internal/definition.js';
 import * as internal from '../../runtime/internal/index.js';
 import type { Program } from '../../runtime/workflow/program.js';
 import type { Data, Definitions } from './definitions.js';
@@ -66,7 +67,9 @@ function loader(files: ReadonlyMap<string, string>): (path: string) => Data {
     const module = { exports: {} };
     modules.set(path, module);
     const require = (name: string) =>
-      name.startsWith('.') ? load(posix.join(posix.dirname(path), name).replace(/\.js$/, '.ts')) : internal;
+      name.startsWith('.')
+        ? load(posix.join(posix.dirname(path), name).replace(/\.js$/, '.ts'))
+        : { ...internal, ...definition };
     functionOf(String(files.get(path)))(module, require);
     return module.exports;
   };

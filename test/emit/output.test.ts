@@ -34,9 +34,7 @@ describe('the code of the run cases', () => {
 
   it('is wrapped, and has no stray white space', () => {
     const lines = outputs.flatMap(({ files }) =>
-      [...files].flatMap(([path, text]) =>
-        ['validators.ts', 'http.ts'].includes(path) ? [] : text.split('\n').slice(1),
-      ),
+      [...files].flatMap(([path, text]) => (/\.(validators|http)\.ts$/.test(path) ? [] : text.split('\n').slice(1))),
     );
     expect(lines.filter((line) => line.length > 130 || /\s$/.test(line))).toEqual([]);
   });
@@ -134,5 +132,5 @@ activities:
 it('writes a folder that compiles for a project with no workflow', async () => {
   const { directory } = await generate('types: { A: string }');
   expect(tscErrors(filesIn(directory), strictest)).toEqual([]);
-  expect(readFileSync(join(directory, 'types.ts'), 'utf8')).toContain('export type A = string;');
+  expect(readFileSync(join(directory, 'sources/workflow.types.ts'), 'utf8')).toContain('export type A = string;');
 });

@@ -168,7 +168,7 @@ describe('trim', () => {
 
 it('compiles under the strictest settings, and requires nothing', () => {
   expect(tscErrors(filesIn(built.directory), strictest)).toEqual([]);
-  expect(built.files.get('validators.ts')).not.toContain('require(');
+  expect([...built.files.values()].join('')).not.toContain('require(');
 });
 
 it('runs only its own format, and names the remedy for any other', () => {

@@ -76,7 +76,15 @@ export async function generate(definitions: Definitions) {
 /** As `generate`, with the modules imported. `load('http')` and `load('activities')` give the others. */
 export async function build(definitions: Definitions) {
   const generated = await generate(definitions);
-  const load = (module: string) => import(/* @vite-ignore */ join(generated.directory, `${module}.ts`));
+  const loadFile = (path: string) => import(/* @vite-ignore */ join(generated.directory, path));
+  const load = async (module: string) => {
+    if (module !== 'declarations') return loadFile(`${module}.ts`);
+    // With the constants of every source, for tests that try one activity or validator.
+    const all = {};
+    for (const path of [...generated.files.keys()].filter((path) => /^sources\/.*\.declarations\.ts$/.test(path)))
+      Object.assign(all, await loadFile(path));
+    return { ...all, ...(await loadFile('declarations.ts')) };
+  };
   const { program } = await load('program');
   const { contracts } = await load('declarations');
   const { createClient } = await load('client');

@@ -1,10 +1,11 @@
+import { errorsNamedBy, usedBy } from '../../compat/uses.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../../model/project.js';
 import type { Type } from '../../model/type.js';
-import { stepsOf } from '../../model/walk.js';
 import type { GeneratedFile } from '../origin.js';
 import { block, type Doc, join, paragraphs, parameters } from '../printer/doc.js';
 import { fieldName, jsDoc, stringLiteral } from '../printer/literals.js';
 import { Module } from '../printer/module.js';
+import type { SourceOutput } from '../source-output.js';
 import { render } from '../templates.js';
 import { distinctTypes } from '../types/distinct.js';
 import type { Unit } from '../unit.js';
@@ -15,36 +16,65 @@ interface InUnit<Declaration> {
   readonly unit: Unit;
 }
 
-export function activitiesFile(current: Unit, frozen: readonly Version[]): GeneratedFile {
-  const module = new Module('activities.ts', ['Activities', 'Promise']);
-  const errors = new Map<string, InUnit<ErrorDeclaration>>();
-  for (const unit of [current, ...frozen.map((version) => version.unit)]) {
-    for (const [name, { declaration }] of unit.errors) if (!errors.has(name)) errors.set(name, { declaration, unit });
-  }
-  // The classes get their names before any import can take one.
-  const named = [...errors].map(([name, error]) => ({ ...error, local: module.names.claim(name, `${name}_`) }));
-  const members = [...functionsOf(current, frozen)].map(([name, versions]) => functionCode(module, name, versions));
-  const classes = named.map(({ declaration, unit, local }) => classCode(module, declaration, unit, local));
-  return render('activities', module, { members: block(members), body: paragraphs(classes) });
+/** What one source asks of the activities file, and gives it. */
+export interface Needs {
+  /** Each activity that is a function, as every namespace that needs it declares it. */
+  readonly functions: Map<string, InUnit<ActivityDeclaration>[]>;
+  readonly errors: Map<string, InUnit<ErrorDeclaration>>;
 }
 
-/** Each activity that is a function, as every namespace that needs it declares it. */
-function functionsOf(current: Unit, frozen: readonly Version[]): Map<string, InUnit<ActivityDeclaration>[]> {
-  const called = frozen.flatMap(({ workflow, unit }) => {
-    const names = new Set(
-      [...stepsOf(workflow)].flatMap((step) => (step.kind === 'call' ? [step.activity.value] : [])),
-    );
-    return [...names].map((name) => ({ declaration: unit.activity(name).declaration, unit }));
-  });
+/** A name belongs to the source that declares it. If only frozen files do, it goes with a workflow that uses it. */
+export function needsOf(current: Unit, frozen: readonly Version[]): Map<SourceOutput, Needs> {
+  const bySource = new Map<SourceOutput, Needs>();
+  const needsIn = (output: SourceOutput): Needs => {
+    const needs = bySource.get(output) ?? { functions: new Map(), errors: new Map() };
+    bySource.set(output, needs);
+    return needs;
+  };
+
   const functions = new Map<string, InUnit<ActivityDeclaration>[]>();
-  for (const activity of [
-    ...current.namespace.activities.map((declaration) => ({ declaration, unit: current })),
-    ...called,
-  ]) {
-    const { name, http } = activity.declaration;
-    if (!http) functions.set(name.value, [...(functions.get(name.value) ?? []), activity]);
+  const addFunction = (declaration: ActivityDeclaration, unit: Unit, owner: SourceOutput): void => {
+    const name = declaration.name.value;
+    const versions = functions.get(name) ?? [];
+    if (versions.length === 0) needsIn(owner).functions.set(name, versions);
+    functions.set(name, versions);
+    versions.push({ declaration, unit });
+  };
+  for (const each of current.namespace.activities)
+    if (!each.http) addFunction(each, current, current.outputOf(each.name));
+  for (const version of frozen)
+    for (const each of functionsCalledBy(version)) addFunction(each, version.unit, version.owner);
+
+  const errors = new Set<string>();
+  const addError = (name: string, unit: Unit, owner: SourceOutput): void => {
+    const declaration = unit.errors.get(name)?.declaration;
+    if (declaration && !errors.has(name)) needsIn(owner).errors.set(name, { declaration, unit });
+    errors.add(name);
+  };
+  for (const { name } of current.namespace.errors) addError(name.value, current, current.outputOf(name));
+  for (const { workflow, unit, owner } of frozen) {
+    for (const name of errorsNamedBy({ workflow, declarations: unit.declarations }).keys()) addError(name, unit, owner);
   }
-  return functions;
+  for (const { unit, owner } of frozen) for (const name of unit.errors.keys()) addError(name, unit, owner);
+  return bySource;
+}
+
+export function functionsCalledBy({ workflow, unit }: Version): ActivityDeclaration[] {
+  return usedBy({ workflow, declarations: { ...unit.declarations, errors: new Map() } }).activities.filter(
+    ({ http }) => !http,
+  );
+}
+
+export function activitiesFile(output: SourceOutput, needs: Needs | undefined): GeneratedFile {
+  const module = new Module(output.pathOf('activities'), ['Activities', 'Promise']);
+  // The classes get their names before any import can take one.
+  const named = [...(needs?.errors ?? [])].map(([name, error]) => ({
+    ...error,
+    local: module.names.claim(name, `${name}_`),
+  }));
+  const members = [...(needs?.functions ?? [])].map(([name, versions]) => functionCode(module, name, versions));
+  const classes = named.map(({ declaration, unit, local }) => classCode(module, declaration, unit, local));
+  return render('activities', module, { source: output.source, members: block(members), body: paragraphs(classes) });
 }
 
 /** One function serves every version, so it takes any of their inputs and gives what all of them expect. */

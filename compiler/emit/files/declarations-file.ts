@@ -1,4 +1,6 @@
+import type { FrozenError } from '../../../runtime/data/frozen-text.js';
 import { outputFormat } from '../../../runtime/data/output-format.js';
+import { freezeError } from '../../compat/freeze.js';
 import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration } from '../../model/project.js';
 import type { Type } from '../../model/type.js';
 import type { Value } from '../../model/value.js';
@@ -8,13 +10,16 @@ import { traitsOf } from '../expressions/traits.js';
 import { asArrowBody, retryCode, slotCode } from '../expressions/value-code.js';
 import { usageOfValues } from '../flow/usage.js';
 import type { GeneratedFile } from '../origin.js';
-import { type Doc, group, indent, join, line, list, object, paragraphs } from '../printer/doc.js';
-import { jsDoc, key, properties, stringLiteral } from '../printer/literals.js';
+import { type Doc, group, indent, join, line, list, object, paragraphs, tallObject } from '../printer/doc.js';
+import { jsDoc, key, properties, stringLiteral, textBlock } from '../printer/literals.js';
 import type { Export, Module } from '../printer/module.js';
+import type { SourceOutput } from '../source-output.js';
 import { render } from '../templates.js';
 import { DataTypes } from '../types/data-types.js';
+import { ValidatorsFile } from '../types/validators-file.js';
 import type { Declared, DeclaredWorkflow, Unit } from '../unit.js';
 import type { Versions } from '../versions.js';
+import { workflowTypesCode } from './client-types.js';
 import { httpCode } from './http-activity.js';
 
 /** For values outside a workflow's steps, which have at most `input`, `env` and `secret` in scope. */
@@ -23,26 +28,57 @@ export function environmentOf(module: Module, { types }: Unit, values: readonly 
   return { module, types, needsBareObjects: readsInherited, codeOf: (name) => (name === 'input' ? name : undefined) };
 }
 
-/** `workflows` is given for the current namespace, whose file also lists the contracts. */
-export function declarationsFile(unit: Unit, workflows?: readonly Versions[]): GeneratedFile {
-  const dataTypes = new DataTypes(unit.module, unit.types, unit.validators);
-  const declarations = new DeclarationWriter(unit, dataTypes).all();
-  const contracts = workflows ? [contractsCode(unit.module, workflows)] : [];
-  return renderDeclarations(unit, [...dataTypes.declarations(), ...declarations, ...contracts]);
+/** The declarations and the validators of each of `outputs`. `bySource` has the workflows that each lists. */
+export function declarationsFiles(
+  unit: Unit,
+  outputs: readonly SourceOutput[],
+  bySource: ReadonlyMap<SourceOutput, readonly Versions[]>,
+): GeneratedFile[] {
+  const shared = new Map<string, { owner: SourceOutput; constant: Export; validator: Export }>();
+  const writers = new Map(
+    outputs.map((output) => {
+      const foreign = (name: string) => (shared.get(name)?.owner === output ? undefined : shared.get(name));
+      const validators = new ValidatorsFile(
+        output.pathOf('validators'),
+        unit.types.table,
+        (name) => foreign(name)?.validator,
+      );
+      const dataTypes = new DataTypes(output.declarations, unit.types, validators, (name) => foreign(name)?.constant);
+      return [output, { validators, dataTypes }];
+    }),
+  );
+  for (const { name } of unit.isFrozen ? [] : unit.namespace.types) {
+    const owner = unit.outputOf(name);
+    const writer = writers.get(owner);
+    if (!writer) continue;
+    const type: Type = { kind: 'reference', name: name.value, span: name.span };
+    const constant = writer.dataTypes.share(type);
+    shared.set(name.value, { owner, constant, validator: writer.validators.validatorOf(type, name.value) });
+  }
+
+  return [...writers].flatMap(([output, { validators, dataTypes }]) => {
+    const { declarations: module, source } = output;
+    const declarations = new DeclarationWriter(unit, output, dataTypes).all();
+    const workflows = bySource.get(output);
+    const forClients = workflows ? [contractsCode(module, workflows), workflowTypesCode(module, workflows)] : [];
+    const file = renderDeclarations(output, [...dataTypes.declarations(), ...declarations, ...forClients]);
+    const body = validators.body();
+    return body ? [file, render('validators', validators.module, { source, body })] : [file];
+  });
 }
 
 /** The same file with only the types and the author's values, which the type checker reads several times faster. */
-export function declarationsOutline(unit: Unit): GeneratedFile {
-  return renderDeclarations(unit, new DeclarationWriter(unit).all());
+export function declarationsOutline(unit: Unit, output: SourceOutput): GeneratedFile {
+  return renderDeclarations(output, new DeclarationWriter(unit, output).all());
 }
 
-function renderDeclarations({ module, source }: Unit, declarations: readonly Doc[]): GeneratedFile {
+function renderDeclarations({ declarations: module, source }: SourceOutput, body: readonly Doc[]): GeneratedFile {
   const requireFormat = module.helper('requireFormat');
   return render('declarations', module, {
     source,
     requireFormat,
     format: String(outputFormat),
-    body: paragraphs(declarations),
+    body: paragraphs(body),
   });
 }
 
@@ -59,24 +95,29 @@ function contractsCode(module: Module, workflows: readonly Versions[]): Doc {
   return [jsDoc('Every version of each workflow, the newest first.'), head, list(contracts), ';'];
 }
 
+function typesCode(types: NonNullable<FrozenError['types']>): Doc {
+  return list(types.map(([name, text]) => ['[', stringLiteral(name), ', ', textBlock(text), ']']));
+}
+
 class DeclarationWriter {
   private readonly module: Module;
 
   /** With no `dataTypes`, it writes the outline. */
   constructor(
     private readonly unit: Unit,
+    private readonly output: SourceOutput,
     private readonly dataTypes?: DataTypes,
   ) {
-    this.module = unit.module;
+    this.module = output.declarations;
   }
 
   all(): Doc[] {
-    const { errors, activities, workflows } = this.unit;
+    const { errors, activities, workflows } = this.unit.declaredIn(this.output);
     return [
-      ...[...errors.values()].map((error) => this.error(error)),
-      ...this.allErrors(),
-      ...[...activities.values()].map((activity) => this.activity(activity)),
-      ...[...workflows.values()].flatMap((workflow) => this.workflow(workflow)),
+      ...errors.map((error) => this.error(error)),
+      ...this.allErrors(errors),
+      ...activities.map((activity) => this.activity(activity)),
+      ...workflows.flatMap((workflow) => this.workflow(workflow)),
     ];
   }
 
@@ -85,19 +126,27 @@ class DeclarationWriter {
     return this.constant(symbol, 'ErrorDeclaration', [fields.name, this.type(data, 'null')], fields);
   }
 
-  private allErrors(): Doc[] {
-    const { errors, errorList, errorType } = this.unit;
-    if (!errorList || !errorType) return [];
-    const record = this.module.helperType('ErrorRecord');
-    const members = [...errors].map(([name, { declaration }]) => [
-      `| ${record}<${stringLiteral(name)}, `,
-      this.type(declaration.data, 'null'),
+  private allErrors(errors: readonly Declared<ErrorDeclaration>[]): Doc[] {
+    const { module, unit } = this;
+    const members = errors.map(({ declaration: { name, data } }) => [
+      `${module.helperType('ErrorRecord')}<${stringLiteral(name.value)}, `,
+      this.type(data, 'null'),
       '>',
     ]);
-    const names = list([...errors.values()].map(({ symbol }) => symbol.name));
+    const items = errors.map(({ declaration, symbol }) => {
+      if (unit.isFrozen) return symbol.name;
+      const { text, types } = freezeError(declaration, unit.declarations);
+      return tallObject([
+        `...${symbol.name}`,
+        ...properties({ text: textBlock(text), types: types && typesCode(types) }),
+      ]);
+    });
+    const declaration = module.helperType('ErrorDeclaration');
+    const item = unit.isFrozen ? declaration : `(${declaration} & ${module.helperType('FrozenError')})`;
+    const head = `const errors: readonly ${item}[]`;
     return [
-      [`export const ${errorList.name}: readonly ${this.module.helperType('ErrorDeclaration')}[] = `, names, ';'],
-      [`export type ${errorType.name} =`, group(indent(line, join(line, members))), ';'],
+      this.dataTypes ? [`export ${head} = `, list(items), ';'] : `export declare ${head};`,
+      ['export type Errors = ', members.length > 0 ? group(indent(join([line, '| '], members))) : 'never', ';'],
     ];
   }
 

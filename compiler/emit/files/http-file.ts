@@ -1,14 +1,14 @@
 import type { VersionDescription } from '../../../runtime/http/description.js';
 import { diagramOf } from '../../graph/diagram.js';
 import type { GeneratedFile } from '../origin.js';
-import { object } from '../printer/doc.js';
 import { json } from '../printer/literals.js';
 import { Module } from '../printer/module.js';
+import type { SourceOutput } from '../source-output.js';
 import { render } from '../templates.js';
 import { PublishedSchemas } from '../types/published.js';
 import type { Version, Versions } from '../versions.js';
 
-export function httpFile(workflows: readonly Versions[]): GeneratedFile {
+export function httpFile(output: SourceOutput, workflows: readonly Versions[]): GeneratedFile {
   const described = workflows.map((versions) => {
     const numbered = versions.filter(isFirstOfItsNumber);
     const recovered = versions.filter((version) => !numbered.includes(version));
@@ -18,8 +18,8 @@ export function httpFile(workflows: readonly Versions[]): GeneratedFile {
       ...(recovered.length > 0 && { recovered: recovered.map(describe) }),
     };
   });
-  const body = ['export const api: ApiDescription = ', object(['contracts', ['workflows: ', json(described)]]), ';'];
-  return render('http', new Module('http.ts'), { body });
+  const body = ["export const workflows: ApiDescription['workflows'] = ", json(described), ';'];
+  return render('source-http', new Module(output.pathOf('http')), { source: output.source, body });
 }
 
 function isFirstOfItsNumber({ workflow }: Version, index: number, versions: readonly Version[]): boolean {

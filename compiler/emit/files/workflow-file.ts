@@ -1,4 +1,6 @@
+import { replayPartOf } from '../../../runtime/data/fingerprint.js';
 import type { Features } from '../../../runtime/workflow/program.js';
+import { freezeParts } from '../../compat/freeze.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
 import type { Step } from '../../model/step.js';
 import { keyOf, targetOf } from '../expressions/references.js';
@@ -20,8 +22,8 @@ import {
   parameters,
   tallObject,
 } from '../printer/doc.js';
-import { jsDoc, json, key, properties, stringLiteral, textBlock } from '../printer/literals.js';
-import type { Export } from '../printer/module.js';
+import { jsDoc, json, key, properties, property, stringLiteral, textBlock } from '../printer/literals.js';
+import type { Export, Module } from '../printer/module.js';
 import { Block } from '../steps/block.js';
 import { withBoundary } from '../steps/boundary.js';
 import { openClosure, parameterList } from '../steps/closure.js';
@@ -52,13 +54,13 @@ export function workflowFile(version: Version, source: string): { file: Generate
   ];
   const features = featuresOf(orchestrator.steps);
   const retried = orchestrator.steps.filter((step) => step.retry && step.kind !== 'call').map((step) => step.id);
+  const signature = module.use(unit.workflow(workflow.name.value).signature);
+  const { fingerprint, text } = definitionCode(module, version, definitionName);
   const members = properties({
-    signature: module.use(unit.workflow(workflow.name.value).signature),
-    fingerprint: stringLiteral(identity.fingerprint),
     accepts: identity.accepts.length > 0 && json(identity.accepts),
     needsHistory: identity.needsHistory.length > 0 && json(identity.needsHistory),
     activities: list([...orchestrator.activities].map((activity) => module.use(activity))),
-    errors: unit.errorList ? module.use(unit.errorList) : '[]',
+    errors: module.use(unit.errorList),
     schedule: !version.isFrozen && workflow.schedule && scheduleCode(orchestrator, workflow.schedule, input),
     features: Object.keys(features).length > 0 && json(features),
     patches: traits.patches.length > 0 && json(traits.patches),
@@ -72,17 +74,39 @@ export function workflowFile(version: Version, source: string): { file: Generate
       `export const ${symbol.name}: ${module.helperType('Workflow')}`,
       typeArguments,
       ' = ',
-      tallObject(members),
+      tallObject([property('signature', signature), fingerprint, ...members]),
       ';',
     ],
     [`function* ${bodyName}`, parameters(head), `: ${module.helperType('Steps')}<`, output, '> ', braces(statements)],
     [
       jsDoc('Workers save this in the database, where `wfc recover` finds it.'),
       `function ${definitionName}(): string `,
-      braces([['return ', textBlock(identity.text), ';']]),
+      braces([['return ', text, ';']]),
     ],
   ]);
   return { file: render('workflow', module, { source, body }), symbol };
+}
+
+/** Where the definition holds the errors of other sources, the runtime adds them, and hashes the whole. */
+function definitionCode(module: Module, version: Version, definitionName: string): { fingerprint: Doc; text: Doc } {
+  const { workflow, unit, identity } = version;
+  // With no text, the output is only for the type checker.
+  const isCurrent = identity.text !== '' && !version.isFrozen;
+  const frozen = isCurrent ? freezeParts({ workflow, declarations: unit.declarations }) : undefined;
+  if (!frozen?.holdsAllErrors) {
+    return {
+      fingerprint: property('fingerprint', stringLiteral(identity.fingerprint)),
+      text: textBlock(identity.text),
+    };
+  }
+  const helper = (name: string): string => module.use({ from: 'wfc/internal/definition', name });
+  const whole = call(helper('fingerprintOf'), stringLiteral(replayPartOf(identity.fingerprint)), definitionName);
+  const { types, head, tail } = frozen;
+  const parts = tallObject(properties({ types: json(types), head: textBlock(head), tail: textBlock(tail) }));
+  return {
+    fingerprint: ['get fingerprint() ', braces([['return ', whole, ';']])],
+    text: call(helper('withErrors'), module.use(unit.errorList), parts),
+  };
 }
 
 function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usage } {

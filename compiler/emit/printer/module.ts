@@ -16,6 +16,7 @@ export interface Export {
 export class Module {
   readonly names: Names;
   private readonly imported = new Map<string, Map<string, { local: string; isType: boolean }>>();
+  private readonly reexports: { from: string; clause: string }[] = [];
 
   constructor(
     readonly path: string,
@@ -30,12 +31,12 @@ export class Module {
   }
 
   /** The name by which this file knows `symbol`. */
-  use(symbol: Export): string {
+  use(symbol: Export, wish = symbol.name): string {
     if (symbol.from === this.path) return symbol.name;
     const symbols = this.imported.get(symbol.from) ?? new Map();
     this.imported.set(symbol.from, symbols);
     if (!symbols.has(symbol.name)) {
-      const local = this.names.claim(symbol.name, symbol.alias ?? `${symbol.name}_`);
+      const local = this.names.claim(wish, symbol.alias ?? `${wish}_`);
       symbols.set(symbol.name, { local, isType: symbol.isType ?? false });
     }
     return symbols.get(symbol.name).local;
@@ -49,26 +50,37 @@ export class Module {
     return this.use({ from: 'wfc/internal', name, isType: true });
   }
 
-  /** Packages first, then files. */
+  exportAll(from: string, onlyTypes: boolean): void {
+    this.reexports.push({ from, clause: onlyTypes ? 'type *' : '*' });
+  }
+
+  exportAs({ from, name, isType }: Export, exported: string): void {
+    const specifier = name === exported ? name : `${name} as ${exported}`;
+    this.reexports.push({ from, clause: `${isType ? 'type ' : ''}{ ${specifier} }` });
+  }
+
+  /** Packages first, then files, and then what it exports of other files. */
   imports(extension: string): Doc {
     const order = (from: string): string => `${Number(from.endsWith('.ts'))}${from}`;
     const sources = [...this.imported].sort(([a], [b]) => compare(order(a), order(b)));
-    return lines(
-      sources.map(([from, symbols]) => {
-        const onlyTypes = [...symbols.values()].every((symbol) => symbol.isType);
-        const specifiers = [...symbols]
-          .sort(([a], [b]) => compare(a.toLowerCase(), b.toLowerCase()))
-          .map(([name, { local, isType }]) => [
-            isType && !onlyTypes ? 'type ' : '',
-            name === local ? name : `${name} as ${local}`,
-          ]);
-        return [
-          onlyTypes ? 'import type ' : 'import ',
-          object(specifiers),
-          ` from ${this.specifierOf(from, extension)};`,
-        ];
-      }),
+    const imports = sources.map(([from, symbols]) => {
+      const onlyTypes = [...symbols.values()].every((symbol) => symbol.isType);
+      const specifiers = [...symbols]
+        .sort(([a], [b]) => compare(a.toLowerCase(), b.toLowerCase()))
+        .map(([name, { local, isType }]) => [
+          isType && !onlyTypes ? 'type ' : '',
+          name === local ? name : `${name} as ${local}`,
+        ]);
+      return [
+        onlyTypes ? 'import type ' : 'import ',
+        object(specifiers),
+        ` from ${this.specifierOf(from, extension)};`,
+      ];
+    });
+    const reexports = this.reexports.map(
+      ({ from, clause }) => `export ${clause} from ${this.specifierOf(from, extension)};`,
     );
+    return lines([...imports, ...(imports.length > 0 && reexports.length > 0 ? [''] : []), ...reexports]);
   }
 
   private specifierOf(from: string, extension: string): string {

@@ -1,16 +1,25 @@
 /** ajv's code for some schemas, changed where it is inexact or takes more than linear time. */
-import { _, Ajv, type CodeKeywordDefinition, type Format, type KeywordCxt, Name } from 'ajv';
+import { _, Ajv, type CodeKeywordDefinition, type Format, type KeywordCxt, Name, nil } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { _Code } from 'ajv/dist/compile/codegen/code.js';
 import { getSchemaTypes } from 'ajv/dist/compile/validate/dataType.js';
 import standalone from 'ajv/dist/standalone/index.js';
+import { callValidateCode } from 'ajv/dist/vocabularies/code.js';
 import { validation } from '../../../runtime/data/validation.js';
 import type { JsonSchema } from '../../model/type.js';
 
 /** The compiler for 2020-12 writes much more code, so it is used only where a schema needs it. */
 const newerKeyword = /"(prefixItems|unevaluated\w+|dependent(Required|Schemas)|m(in|ax)Contains|\$dynamic\w+)":/;
 
-/** A module that exports the function of each of `ids` as `_0`, `_1` and so on. It uses `validation`. */
-export function ajvCode(schemas: ReadonlyMap<string, JsonSchema>, ids: readonly string[]): string {
+/**
+ * A module that exports the function of each of `ids` as `_0`, `_1` and so on. It uses `validation`.
+ * `imported` leads from a `$ref` to the name of a function that the module is given.
+ */
+export function ajvCode(
+  schemas: ReadonlyMap<string, JsonSchema>,
+  ids: readonly string[],
+  imported: ReadonlyMap<string, string> = new Map(),
+): string {
   const Compiler = newerKeyword.test(JSON.stringify([...schemas.values()])) ? Ajv2020 : Ajv;
   const ajv = new Compiler({
     code: { source: true, esm: true, lines: true, formats: _`validation.formats` },
@@ -22,7 +31,7 @@ export function ajvCode(schemas: ReadonlyMap<string, JsonSchema>, ids: readonly 
     validateSchema: false,
     logger: false,
   });
-  for (const [keyword, code] of Object.entries({ multipleOf, uniqueItems, contains })) {
+  for (const [keyword, code] of Object.entries({ $ref: refTo(imported), multipleOf, uniqueItems, contains })) {
     const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition;
     const original = definition.code;
     definition.code = (cxt) => code(cxt, original);
@@ -38,6 +47,19 @@ export function ajvCode(schemas: ReadonlyMap<string, JsonSchema>, ids: readonly 
 }
 
 type KeywordCode = (cxt: KeywordCxt) => void;
+
+/** An imported function is named only inside others, so two modules may import each other. */
+function refTo(imported: ReadonlyMap<string, string>): (cxt: KeywordCxt, original: KeywordCode) => void {
+  return (cxt, original) => {
+    const name = imported.get(cxt.schema);
+    if (name === undefined) return original(cxt);
+    const check = new _Code(name);
+    cxt.result(callValidateCode(cxt, check, nil), undefined, () => {
+      cxt.gen.assign(_`vErrors`, _`vErrors === null ? ${check}.errors : vErrors.concat(${check}.errors)`);
+      cxt.gen.assign(_`errors`, _`vErrors.length`);
+    });
+  };
+}
 
 function multipleOf(cxt: KeywordCxt): void {
   cxt.pass(_`${helper(cxt, 'isMultipleOf')}(${cxt.data}, ${cxt.schemaCode})`);

@@ -2,7 +2,7 @@ import type { Type } from '../../model/type.js';
 import { isInherited } from '../expressions/traits.js';
 import { call, type Doc, list, object } from '../printer/doc.js';
 import { json, key } from '../printer/literals.js';
-import type { Module } from '../printer/module.js';
+import type { Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
 import type { TypesFile } from './types-file.js';
 import type { ValidatorsFile } from './validators-file.js';
@@ -12,13 +12,23 @@ const keptWhole = 'true';
 /** Declares the run-time `Validator` of each type that is asked for, with the shape of runtime/data/shape.ts. */
 export class DataTypes {
   private readonly names = new Map<unknown, string>();
+  private readonly shared = new Set<string>();
   private readonly pending: { name: string; type: Type; validate: string }[] = [];
 
   constructor(
     private readonly module: Module,
     private readonly types: TypesFile,
     private readonly validators: ValidatorsFile,
+    /** The constant of a named type that another source declares. */
+    private readonly foreign: (name: string) => Export | undefined,
   ) {}
+
+  /** The constant for a type that this source declares, which it exports whether or not another source uses it. */
+  share(type: Type): Export {
+    const name = this.of(type, '');
+    this.shared.add(name);
+    return { from: this.module.path, name, alias: `${name}Source` };
+  }
 
   /** The name of the constant for `type`. `wish` names it if the type suggests nothing. */
   of(type: Type, wish: string): string {
@@ -38,12 +48,20 @@ export class DataTypes {
     const declarations: Doc[] = [];
     for (const { name, type, validate } of this.pending) {
       const validator = this.module.helper('Validator');
-      const declared = type.kind === 'reference' ? this.types.table.find(type.name)?.type : undefined;
+      const declared =
+        type.kind === 'reference' && !this.foreign(type.name) ? this.types.table.find(type.name)?.type : undefined;
       const shape = this.shapeOf(declared ?? type, name.replace(/Type\d*$/, ''));
       const value = call(`new ${validator}`, validate, ...(shape === keptWhole ? [] : [shape]));
-      declarations.push([`const ${name}: ${validator}<`, this.types.code(type, this.module), '> = ', value, ';']);
+      const keyword = this.shared.has(name) ? 'export const' : 'const';
+      declarations.push([`${keyword} ${name}: ${validator}<`, this.types.code(type, this.module), '> = ', value, ';']);
     }
     return declarations;
+  }
+
+  /** Two sources may import each other, so the constant of another is read only inside a function. */
+  private lazy(type: Type, wish: string): string {
+    const foreign = type.kind === 'reference' && this.foreign(type.name);
+    return `() => ${foreign ? this.module.use(foreign) : this.of(type, wish)}`;
   }
 
   private nameOf(type: Type): string | undefined {
@@ -63,14 +81,11 @@ export class DataTypes {
     const patterned = patterns && [['patterns: ', json(patterns)], 'inexact: true'];
     switch (type.kind) {
       case 'reference':
-        return `() => ${this.of(type, owner)}`;
+        return this.lazy(type, owner);
       case 'array':
         return object([['items: ', this.shapeOf(type.item, owner)]]);
       case 'union':
-        return object([
-          ['union: ', list(structured.map((member) => `() => ${this.of(member, `${owner}Member`)}`))],
-          ...inexact,
-        ]);
+        return object([['union: ', list(structured.map((member) => this.lazy(member, `${owner}Member`)))], ...inexact]);
       case 'record': {
         if (patterned) return object(['fields: {}', ...patterned]);
         const value = this.shapeOf(type.value, owner);

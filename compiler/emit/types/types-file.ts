@@ -3,6 +3,8 @@ import type { TypeLabel } from '../origin.js';
 import { type Doc, group, indent, join, line, object, paragraphs, tallObject } from '../printer/doc.js';
 import { fieldName, literal } from '../printer/literals.js';
 import { type Export, Module } from '../printer/module.js';
+import { Names } from '../printer/names.js';
+import type { SourceOutput } from '../source-output.js';
 import type { TypeTable } from './table.js';
 
 export function primitiveCode(name: Primitive): string {
@@ -10,29 +12,44 @@ export function primitiveCode(name: Primitive): string {
   return name === 'boolean' || name === 'null' || name === 'unknown' ? name : 'string';
 }
 
-/** The TypeScript types of one namespace. It names no global type, since the author may declare any of them. */
+interface Definition {
+  readonly symbol: Export;
+  /** What types.ts calls it, where the types of all sources meet. */
+  readonly exported: string;
+  readonly type: Type;
+  readonly isHoisted: boolean;
+}
+
+/**
+ * The TypeScript types of one namespace, each in the output of the file in which it is written. It names no global
+ * type, since the author may declare any of them.
+ */
 export class TypesFile {
-  readonly module: Module;
-  /** By the name in this file. */
+  /** By a type's file and its name there, with a space between. */
   readonly labels = new Map<string, TypeLabel>();
   private readonly byKey = new Map<string, Export>();
   private readonly hoisted = new Map<Type, Export>();
+  private readonly definitions = new Map<SourceOutput, Definition[]>();
+  private readonly exportedNames = new Names();
+  private readonly written: Type[] = [];
 
   constructor(
-    path: string,
     readonly table: TypeTable,
+    private readonly outputOf: (written: Type) => SourceOutput,
   ) {
-    this.module = new Module(path);
-    for (const { key } of table.all()) this.named(key);
+    for (const { key, type } of table.all()) {
+      this.named(key);
+      this.written.push(type);
+    }
   }
 
   /** The type that references call `key`, if there is one. */
   named(key: string): Export | undefined {
     const declared = this.table.find(key);
     if (declared && !this.byKey.has(key)) {
-      const symbol = this.declare(declared.wish);
+      const symbol = this.declare(declared.type, false, [declared.wish]);
       this.byKey.set(key, symbol);
-      if (key === declared.wish) this.labels.set(symbol.name, { text: key, isDeclared: true });
+      if (key === declared.wish) this.labels.set(`${symbol.from} ${symbol.name}`, { text: key, isDeclared: true });
     }
     return this.byKey.get(key);
   }
@@ -40,12 +57,32 @@ export class TypesFile {
   /** Gives a name to an object or an enum that was written in place. `label` is what messages call it. */
   hoist(type: Type | undefined, label: string, ...wishes: readonly string[]): void {
     if (!type || this.hoisted.has(type)) return;
+    this.written.push(type);
     const plain = this.table.approximate(type, wishes[0]);
     const isEnum = plain.kind === 'union' && plain.members.every((member) => member.kind === 'literal');
     if (plain.kind !== 'object' && !isEnum) return;
-    const symbol = this.declare(...wishes);
+    const symbol = this.declare(type, true, wishes);
     this.hoisted.set(type, symbol);
-    this.labels.set(symbol.name, { text: label, isDeclared: false });
+    this.labels.set(`${symbol.from} ${symbol.name}`, { text: label, isDeclared: false });
+  }
+
+  /** Names the parts of the JSON Schemas now, since the order in which other files come to use them must not count. */
+  nameTheRest(): void {
+    // Spelling a type reaches each schema inside it.
+    const unused = new Module('');
+    for (const type of this.written) this.spell(type, unused);
+    for (const { key } of this.table.all()) this.named(key);
+  }
+
+  /** The types that `export *` would not give their names: those that have a namesake in another source. */
+  clashes(): [exported: string, symbol: Export][] {
+    const all = [...this.definitions.values()].flat();
+    const renamed = all.filter(({ symbol, exported }) => symbol.name !== exported);
+    const contested = new Set(renamed.map(({ symbol }) => symbol.name));
+    const kept = all.filter(({ symbol, exported }) => symbol.name === exported && contested.has(exported));
+    return [...kept, ...renamed]
+      .map(({ exported, symbol }): [string, Export] => [exported, symbol])
+      .sort(([a], [b]) => (a < b ? -1 : 1));
   }
 
   /** The type as `module` writes it. */
@@ -54,24 +91,23 @@ export class TypesFile {
     return symbol ? module.use(symbol) : this.spell(type, module);
   }
 
-  body(): Doc {
-    const hoisted = [...this.hoisted].map(([type, symbol]) => this.definition(symbol, type));
-    const named: Doc[] = [];
-    for (const { key, type } of this.table.all()) {
-      const symbol = this.named(key);
-      if (symbol) named.push(this.definition(symbol, type));
-    }
-    return named.length + hoisted.length > 0 ? paragraphs([...named, ...hoisted]) : 'export {};';
+  body(output: SourceOutput): Doc {
+    const own = (this.definitions.get(output) ?? []).toSorted((a, b) => Number(a.isHoisted) - Number(b.isHoisted));
+    return own.length > 0 ? paragraphs(own.map((each) => this.definition(each, output.types))) : 'export {};';
   }
 
-  private declare(...wishes: readonly string[]): Export {
-    return { ...this.module.declare(...wishes), isType: true, alias: `${wishes[0]}Type` };
+  private declare(type: Type, isHoisted: boolean, wishes: readonly string[]): Export {
+    const output = this.outputOf(type);
+    const symbol = { ...output.types.declare(...wishes), isType: true, alias: `${wishes[0]}Type` };
+    if (!this.definitions.has(output)) this.definitions.set(output, []);
+    this.definitions.get(output)?.push({ symbol, exported: this.exportedNames.claim(...wishes), type, isHoisted });
+    return symbol;
   }
 
-  private definition(symbol: Export, written: Type): Doc {
+  private definition({ symbol, type: written }: Definition, module: Module): Doc {
     const type = this.table.approximate(written);
     const isTall = type.kind === 'object' && type.fields.length > 0;
-    const code = isTall ? tallObject(this.members(type, type.fields, this.module), ';') : this.spell(type, this.module);
+    const code = isTall ? tallObject(this.members(type, type.fields, module), ';') : this.spell(type, module);
     return [`export type ${symbol.name} = `, code, ';'];
   }
 

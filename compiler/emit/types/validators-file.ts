@@ -10,40 +10,48 @@ import { entriesOf, itemsOf, mapSchema, rebase } from './json-schema.js';
 import { type Dialect, schemaOf } from './schema.js';
 import type { TypeTable } from './table.js';
 
-/** The ajv functions of one namespace. Types with the same schema share one. */
+/** The ajv functions of one source. Types with the same schema share one. */
 export class ValidatorsFile {
   readonly module: Module;
   private readonly dialect: Dialect;
   private readonly schemas = new Map<string, JsonSchema>();
   private readonly idsByName = new Map<string, string>();
   private readonly exported = new Map<string, { symbol: Export; id: string }>();
+  /** From a `$ref` to the function of another file that it stands for. */
+  private readonly imported = new Map<string, string>();
   private count = 0;
 
   constructor(
     path: string,
     private readonly table: TypeTable,
+    /** The function of a named type that another source declares. */
+    private readonly foreign: (name: string) => Export | undefined,
   ) {
     this.module = new Module(path, ['isNaN', 'isFinite']);
     this.dialect = {
       table,
-      reference: (name) => ({ $ref: this.idOfNamed(name) }),
+      reference: (name) => ({ $ref: this.idOfImported(name) ?? this.idOfNamed(name) }),
       embed: (schema) => ({ $ref: this.add(rebase(schema, '#')) }),
       checkedString: (name) => ({ format: formatOf(name) }),
     };
   }
 
   validatorOf(type: Type, wish: string): Export {
+    const foreign = type.kind === 'reference' && this.foreign(type.name);
+    if (foreign) return foreign;
     const schema = schemaOf(type, this.dialect);
     const text = JSON.stringify(schema);
     const known = this.exported.get(text);
     if (known) return known.symbol;
     const symbol = this.module.declare(`is${capitalized(wish)}`);
-    this.exported.set(text, { symbol, id: typeof schema.$ref === 'string' ? schema.$ref : this.add(schema) });
+    const { $ref } = schema;
+    const id = typeof $ref === 'string' && !this.imported.has($ref) ? $ref : this.add(schema);
+    this.exported.set(text, { symbol, id });
     return symbol;
   }
 
   body(): string {
-    if (this.exported.size === 0) return 'export {};';
+    if (this.exported.size === 0) return '';
     // A map is read to its end, so this also reaches the names that these types refer to.
     for (const [name, id] of this.idsByName) {
       const type = this.table.find(name)?.type;
@@ -52,12 +60,20 @@ export class ValidatorsFile {
     // ajv takes only ASCII names for its exports, so they get their real ones afterwards.
     const exported = [...this.exported.values()];
     const ids = exported.map(({ id }) => id);
-    const code = codeFor(this.schemas, ids).replace(
+    const code = codeFor(this.schemas, ids, this.imported).replace(
       /^export const _(\d+) =/gm,
       (_, index: string) => `export const ${exported[Number(index)]?.symbol.name} =`,
     );
     if (/ = validation\./.test(code)) this.module.helper('validation');
     return code;
+  }
+
+  private idOfImported(name: string): string | undefined {
+    const symbol = this.foreign(name);
+    if (!symbol) return undefined;
+    const local = this.module.use(symbol);
+    this.imported.set(`import:${local}`, local);
+    return `import:${local}`;
   }
 
   private idOfNamed(name: string): string {
@@ -85,9 +101,13 @@ export function validatorFor(schema: JsonSchema): Validator {
   return validator;
 }
 
-function codeFor(schemas: ReadonlyMap<string, JsonSchema>, ids: readonly string[]): string {
+function codeFor(
+  schemas: ReadonlyMap<string, JsonSchema>,
+  ids: readonly string[],
+  imported?: ReadonlyMap<string, string>,
+): string {
   const adapt = (schema: JsonSchema): JsonSchema => mapSchema(schema, (keywords) => inBatches(adaptToAjv(keywords)));
-  return ajvCode(new Map([...schemas].map(([id, schema]) => [id, adapt(schema)])), ids);
+  return ajvCode(new Map([...schemas].map(([id, schema]) => [id, adapt(schema)])), ids, imported);
 }
 
 /**

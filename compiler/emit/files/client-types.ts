@@ -1,25 +1,17 @@
 import { foldEventName } from '../../../runtime/data/declarations.js';
 import type { Type } from '../../model/type.js';
-import type { GeneratedFile } from '../origin.js';
 import { block, type Doc, group, indent, join, line, object, tallObject } from '../printer/doc.js';
 import { fieldName, jsDoc } from '../printer/literals.js';
-import { Module } from '../printer/module.js';
-import { render } from '../templates.js';
+import type { Module } from '../printer/module.js';
 import { distinctTypes } from '../types/distinct.js';
 import type { Unit } from '../unit.js';
 import type { Version, Versions } from '../versions.js';
 
 const memberNames = ['input', 'output', 'state'] as const;
 
-export function clientFile(workflows: readonly Versions[]): GeneratedFile {
-  const module = new Module('client.ts', ['Workflows', 'createClient', 'Record']);
-  return render('client', module, {
-    Engine: module.use({ from: 'wfc', name: 'Engine', isType: true }),
-    Client: module.helperType('Client'),
-    createClient: module.use({ from: 'wfc/internal', name: 'createClient', alias: 'createTypedClient' }),
-    contracts: module.use({ from: 'declarations.ts', name: 'contracts' }),
-    body: block(workflows.map((versions) => workflowCode(module, versions))),
-  });
+/** What a client knows of one source's workflows. */
+export function workflowTypesCode(module: Module, workflows: readonly Versions[]): Doc {
+  return ['export interface Workflows ', block(workflows.map((versions) => workflowCode(module, versions)))];
 }
 
 function workflowCode(module: Module, versions: Versions): Doc {
