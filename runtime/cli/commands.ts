@@ -1,10 +1,33 @@
 import type { Command } from 'commander';
+import type { ModuleCommand } from '../client/calls/call.js';
+import { type CallName, rows } from '../client/calls/table.js';
+import type { CommandModule, CommandRequest } from './instances/call-command.js';
 
 export interface CommandEntry {
   readonly name: string;
   readonly summary: string;
   /** Only the command that was called is loaded. `define` adds its arguments, options and action. */
   load(): Promise<{ define(command: Command): void }>;
+}
+
+type Modules = { [Name in CallName<{ command: ModuleCommand }>]: () => Promise<CommandModule<CommandRequest<Name>>> };
+
+const modules: Partial<Record<CallName, () => Promise<CommandModule>>> = {
+  start: () => import('./commands/start.js'),
+  describe: () => import('./commands/describe.js'),
+  history: () => import('./commands/history.js'),
+  list: () => import('./commands/list.js'),
+} satisfies Modules;
+
+function callEntry(name: CallName, summary: string): CommandEntry {
+  return {
+    name: name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`),
+    summary,
+    async load() {
+      const [{ defineCall }, module] = await Promise.all([import('./instances/call-command.js'), modules[name]?.()]);
+      return { define: (command) => defineCall(command, name, module) };
+    },
+  };
 }
 
 /** The commands that need no compiler, in the order of `wfc --help`. */
@@ -15,29 +38,5 @@ export const operatingCommands: readonly CommandEntry[] = [
     load: () => import('./commands/replay.js'),
   },
   { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },
-
-  // Instances
-  { name: 'start', summary: 'start an instance, for a worker to run', load: () => import('./commands/start.js') },
-  { name: 'raise', summary: 'raise an event on an instance', load: () => import('./commands/raise.js') },
-  {
-    name: 'describe',
-    summary: 'show where an instance is and what it waits for',
-    load: () => import('./commands/describe.js'),
-  },
-  { name: 'history', summary: 'show what happened in an instance', load: () => import('./commands/history.js') },
-  { name: 'list', summary: 'list instances, newest first', load: () => import('./commands/list.js') },
-  { name: 'suspend', summary: 'pause an instance', load: () => import('./commands/control.js') },
-  { name: 'resume', summary: 'let a suspended instance go on', load: () => import('./commands/control.js') },
-  { name: 'cancel', summary: 'end an instance, with its undos', load: () => import('./commands/control.js') },
-  {
-    name: 'terminate',
-    summary: 'end an instance at once, undoing nothing',
-    load: () => import('./commands/control.js'),
-  },
-  {
-    name: 'retry',
-    summary: 'take a failed instance on from the step that failed',
-    load: () => import('./commands/control.js'),
-  },
-  { name: 'purge', summary: 'delete a finished instance', load: () => import('./commands/control.js') },
+  ...rows.flatMap(([name, { command }]) => (command ? [callEntry(name, command.summary)] : [])),
 ];

@@ -63,9 +63,9 @@ export async function withEngine<Result>(
 }
 
 export async function withServer<Result>(url: string, use: (engine: RemoteEngine) => Promise<Result>): Promise<Result> {
-  const { RemoteEngine } = await import('../engines/remote/engine.js');
+  const { remoteEngine } = await import('../engines/remote/engine.js');
   const token = process.env.WFC_TOKEN || undefined;
-  const engine = new RemoteEngine(url, { token, limits: projectLimits() });
+  const engine = remoteEngine(url, { token, limits: projectLimits() });
   try {
     return await use(engine);
   } catch (error) {

@@ -1,9 +1,12 @@
 import type { Contract } from '../data/declarations.js';
 import { setField } from '../data/json.js';
+import { checkValues } from './calls/call.js';
+import { listFilter } from './calls/table.js';
 import type { Engine } from './engine.js';
 import { InstanceHandle } from './handle.js';
+import { readOptions } from './options.js';
 import { listInstances } from './paging.js';
-import { checkInput, toListFilter, toRaiseRequest, toStartRequest } from './requests.js';
+import { checkInput, toRaiseRequest, toStartRequest } from './requests.js';
 import type { Client, Untyped, WorkflowClient, WorkflowTypes } from './types.js';
 
 export function createClient<Workflows extends Record<keyof Workflows, WorkflowTypes>>(
@@ -33,7 +36,8 @@ export function createWorkflowClient(engine: Engine, contract: Contract): Workfl
       return get(id);
     },
     async *list(options = {}) {
-      yield* listInstances(engine, toListFilter(contract[0].name, options));
+      const given = readOptions(options, 'list', ['status', 'idPrefix', 'createdAfter', 'createdBefore']);
+      yield* listInstances(engine, checkValues(listFilter, { ...given, workflow: contract[0].name }, engine.limits));
     },
   };
 }

@@ -1,18 +1,42 @@
 import type { Contract } from '../data/declarations.js';
 import { checkInstanceId } from '../data/instance-id.js';
-import type { Action, Engine, HistoryEvent, InstanceDescription, InstanceRef } from './engine.js';
+import { checkValues } from './calls/call.js';
+import { type CallName, rows } from './calls/table.js';
+import type { Engine, HistoryEvent, InstanceRef } from './engine.js';
+import { readOptions } from './options.js';
 import { readHistory } from './paging.js';
-import { checkReason, toRaiseRequest } from './requests.js';
 import { waitForOutput } from './result.js';
-import type { Handle, HistoryOptions, RaiseOptions, ResultOptions, Untyped } from './types.js';
+import type { Handle, HistoryOptions, ResultOptions, Untyped } from './types.js';
+
+/** Holds a method for each row of the table that has a `handle`. */
+const RowMethods = class {} as new () => Pick<Handle<Untyped>, CallName<{ handle: object }>>;
 
 /** Every method is async, so that a mistake, in the id too, rejects and never throws. */
-export class InstanceHandle implements Handle<Untyped> {
+export class InstanceHandle extends RowMethods implements Handle<Untyped> {
   readonly id: string;
   readonly #engine: Engine;
   readonly #contract: Contract;
 
+  static {
+    for (const [name, call] of rows) {
+      if (!call.handle) continue;
+      const { arguments: names = [], options } = call.handle;
+      // Nothing is awaited before the engine has the call, so calls reach it in the order in which they were made.
+      async function value(this: InstanceHandle, ...list: unknown[]): Promise<unknown> {
+        const rest = list[names.length];
+        const given = options && rest !== undefined ? readOptions(rest, name, options) : {};
+        for (const [index, key] of names.entries()) given[key] = list[index];
+        given.id = this.id;
+        given.workflow = this.#contract[0].name;
+        const request = checkValues(call.parameters, given, this.#engine.limits);
+        return await call.serve(request, { engine: this.#engine, contract: this.#contract });
+      }
+      Object.defineProperty(RowMethods.prototype, name, { value, writable: true, configurable: true });
+    }
+  }
+
   constructor(engine: Engine, contract: Contract, id: string) {
+    super();
     this.id = id;
     this.#engine = engine;
     this.#contract = contract;
@@ -22,45 +46,8 @@ export class InstanceHandle implements Handle<Untyped> {
     return await waitForOutput(this.#engine, this.#instance(), options);
   }
 
-  async describe(): Promise<InstanceDescription> {
-    return await this.#engine.describe(this.#instance());
-  }
-
-  async raise(name: string, payload?: unknown, options: RaiseOptions = {}): Promise<void> {
-    const request = toRaiseRequest(this.#contract, { id: this.id, name, payload }, options, this.#engine.limits);
-    await this.#engine.raise(this.#contract, request);
-  }
-
   async *history(options?: HistoryOptions): AsyncGenerator<HistoryEvent> {
     yield* readHistory(this.#engine, this.#instance(), options);
-  }
-
-  suspend(): Promise<void> {
-    return this.#control('suspend');
-  }
-
-  resume(): Promise<void> {
-    return this.#control('resume');
-  }
-
-  cancel(reason?: string): Promise<void> {
-    return this.#control('cancel', reason);
-  }
-
-  terminate(reason?: string): Promise<void> {
-    return this.#control('terminate', reason);
-  }
-
-  retry(): Promise<void> {
-    return this.#control('retry');
-  }
-
-  purge(): Promise<void> {
-    return this.#control('purge');
-  }
-
-  async #control(action: Action, reason?: string): Promise<void> {
-    await this.#engine.control(this.#instance(), action, checkReason(reason, this.#engine.limits));
   }
 
   #instance(): InstanceRef {

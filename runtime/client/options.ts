@@ -1,4 +1,6 @@
 import { InvalidData } from '../data/errors.js';
+import { type Json, toJson } from '../data/json.js';
+import type { Limits } from '../data/limits.js';
 import { type Status, statuses } from '../data/status.js';
 import { timeToMillis } from '../data/time.js';
 
@@ -12,9 +14,44 @@ export function checkOptions(options: unknown, call: string, known: readonly str
   }
 }
 
+/** As `checkOptions`, and gives a copy of them. */
+export function readOptions(options: unknown, call: string, known: readonly string[]): Record<string, unknown> {
+  checkOptions(options, call, known);
+  return Object.fromEntries(known.map((name) => [name, (options as Record<string, unknown>)[name]]));
+}
+
+export type Fields<Name extends string> = Partial<Record<Name, NonNullable<Json>>>;
+
+/** For parsed JSON. Many languages write an absent field as `null`, so that is what it means. */
+export function checkFields<Name extends string>(
+  value: unknown,
+  subject: string,
+  known: readonly Name[],
+): Fields<Name> {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw new InvalidData(`${subject} must be a JSON object${known.length > 0 ? `, with ${known.join(', ')}` : ''}`);
+  }
+  const fields: Fields<Name> = {};
+  for (const [name, field] of Object.entries(value)) fields[checkName(name, subject, known)] = field ?? undefined;
+  return fields;
+}
+
+export function checkName<Name extends string>(given: string, subject: string, known: readonly Name[]): Name {
+  const name = known.find((candidate) => candidate === given);
+  if (name !== undefined) return name;
+  throw new InvalidData(`${subject} has an unknown field ${quote(given)}. It takes ${known.join(', ') || 'none'}`);
+}
+
 export function checkText(value: unknown, option: string): string {
   if (typeof value === 'string') return value;
   throw new InvalidData(`${option} must be a string`);
+}
+
+/** Text that is stored is bounded as a payload is. */
+export function checkLabel(value: unknown, subject: string, limits: Limits): string {
+  const text = checkText(value, subject);
+  toJson(text, subject, limits);
+  return text;
 }
 
 export function checkCount(value: unknown, option: string): number {

@@ -4,10 +4,12 @@ import { InvalidData } from '../data/errors.js';
 import { checkInstanceId } from '../data/instance-id.js';
 import { type Json, toJson } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import type { ListFilter, RaiseRequest, StartRequest } from './engine.js';
-import { checkOptions, checkStatus, checkText, checkTime, quote } from './options.js';
+import type { RaiseRequest, StartRequest } from './engine.js';
+import { checkLabel, checkOptions, checkText, checkTime, quote } from './options.js';
 import { accepts, refusal } from './payload.js';
-import type { ListOptions, RaiseOptions, StartOptions } from './types.js';
+import type { RaiseOptions, StartOptions } from './types.js';
+
+export type Unchecked<Options> = { readonly [Name in keyof Options]?: unknown };
 
 /** The newest of `versions` that takes the input, and the input as it is stored. */
 export function checkInput(versions: Contract, given: unknown, limits: Limits): { signature: Signature; input: Json } {
@@ -22,7 +24,7 @@ export function checkInput(versions: Contract, given: unknown, limits: Limits): 
 export function toStartRequest(
   versions: Contract,
   given: unknown,
-  options: StartOptions,
+  options: Unchecked<StartOptions>,
   limits: Limits,
 ): StartRequest {
   checkOptions(options, 'start', ['id', 'startAt', 'ifExists']);
@@ -58,16 +60,14 @@ function timeOrderedUuid(): string {
 /** The event may be that of any version, since the instance may be on any. The engine knows which. */
 export function toRaiseRequest(
   contract: Contract,
-  event: { readonly id: string; readonly name: string; readonly payload: unknown },
-  options: RaiseOptions,
+  event: { readonly id: string; readonly name: unknown; readonly payload: unknown },
+  options: Unchecked<RaiseOptions>,
   limits: Limits,
 ): RaiseRequest {
   const id = checkInstanceId(event.id);
   checkOptions(options, 'raise', ['eventId']);
-  const { eventId } = options;
-  if (eventId !== undefined && checkLabel(eventId, 'eventId', limits) === '') {
-    throw new InvalidData('eventId must not be empty');
-  }
+  const eventId = options.eventId === undefined ? undefined : checkLabel(options.eventId, 'eventId', limits);
+  if (eventId === '') throw new InvalidData('eventId must not be empty');
   const name = checkText(event.name, 'The name of an event');
   const declarations = contract.flatMap((version) => findEvent(version, name) ?? []);
   const [newest] = declarations;
@@ -84,28 +84,4 @@ function unknownEvent(contract: Contract, name: string): InvalidData {
   const names = new Set(contract.flatMap((version) => version.events.map((event) => event.name)));
   const known = names.size > 0 ? `Its events are ${[...names].join(', ')}` : 'It declares none';
   return new InvalidData(`${contract[0].name} has no event ${quote(name)}. ${known}`);
-}
-
-/** The reason given to `cancel` or `terminate`. */
-export function checkReason(reason: unknown, limits: Limits): string | undefined {
-  return reason === undefined ? undefined : checkLabel(reason, 'The reason', limits);
-}
-
-/** Text that is stored is bounded as a payload is. */
-function checkLabel(value: unknown, subject: string, limits: Limits): string {
-  const text = checkText(value, subject);
-  toJson(text, subject, limits);
-  return text;
-}
-
-export function toListFilter(workflow: string | undefined, options: ListOptions): ListFilter {
-  checkOptions(options, 'list', ['status', 'idPrefix', 'createdAfter', 'createdBefore']);
-  const { status, idPrefix, createdAfter, createdBefore } = options;
-  return {
-    workflow,
-    status: status === undefined ? undefined : [status].flat().map(checkStatus),
-    idPrefix: idPrefix === undefined || idPrefix === '' ? undefined : checkInstanceId(checkText(idPrefix, 'idPrefix')),
-    createdAfter: createdAfter === undefined ? undefined : checkTime(createdAfter, 'createdAfter'),
-    createdBefore: createdBefore === undefined ? undefined : checkTime(createdBefore, 'createdBefore'),
-  };
 }

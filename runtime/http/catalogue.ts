@@ -1,7 +1,10 @@
+import { type Context, rowsWith } from '../client/calls/call.js';
+import { Refusal } from '../client/calls/errors.js';
+import { ref } from '../client/calls/schema.js';
+import * as is from '../client/calls/values.js';
 import { quote } from '../client/options.js';
 import type { Contract } from '../data/declarations.js';
 import type { ApiDescription, WorkflowDescription } from './description.js';
-import { Refusal } from './failures.js';
 
 const mostNamesShown = 20;
 
@@ -33,3 +36,36 @@ export class Catalogue {
     throw new Refusal(404, 'WorkflowNotFound', `This server has no workflow ${quote(name)}${known}`);
   }
 }
+
+const call = rowsWith<Context & { readonly catalogue: Catalogue }>(false);
+
+/** The rows that no engine answers, and so no client has. */
+export const catalogueCalls = {
+  listWorkflows: call({
+    summary: 'The workflows of this server.',
+    route: 'GET /workflows',
+    parameters: {},
+    ignoresQuery: true,
+    serve: (_, { catalogue }) => ({
+      workflows: catalogue.workflows.map(({ name, versions }) => ({
+        name,
+        description: versions[0].description,
+        versions: versions.map(({ version }) => version),
+      })),
+    }),
+    responses: { 200: { schema: ref('Workflows') } },
+    handle: null,
+    command: null,
+  }),
+
+  describeWorkflow: call({
+    summary: "Each version's types.",
+    route: 'GET /workflows/{workflow}',
+    parameters: { workflow: { in: 'path', ...is.text, required: true } },
+    ignoresQuery: true,
+    serve: ({ workflow }, { catalogue }) => catalogue.description(workflow),
+    responses: { 200: { schema: ref('Workflow') } },
+    handle: null,
+    command: null,
+  }),
+};

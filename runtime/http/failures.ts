@@ -1,26 +1,7 @@
-import { NotSupported } from '../client/not-supported.js';
+import { callErrors, Refusal } from '../client/calls/errors.js';
 import { PayloadRefused } from '../client/payload.js';
-import {
-  InstanceExists,
-  InstanceFinished,
-  InstanceNotFound,
-  InvalidData,
-  InvalidStatus,
-  LimitExceeded,
-} from '../data/errors.js';
 import { isError } from '../data/realm.js';
 import { DatabaseLost, StoreError } from '../stores/store-error.js';
-
-/** A request that is refused for a reason that only HTTP has. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    override readonly name: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 export interface Failure {
   readonly status: number;
@@ -29,20 +10,11 @@ export interface Failure {
   readonly faults?: PayloadRefused['faults'];
 }
 
-const statuses = [
-  [InvalidData, 400],
-  [InstanceNotFound, 404],
-  [InstanceExists, 409],
-  [InstanceFinished, 409],
-  [InvalidStatus, 409],
-  [LimitExceeded, 413],
-  [NotSupported, 501],
-] as const;
-
 /** What the caller is told, or `undefined` if the fault is the server's. */
 export function toFailure(error: unknown): Failure | undefined {
   if (!isError(error)) return undefined;
-  const status = error instanceof Refusal ? error.status : statuses.find(([type]) => error instanceof type)?.[1];
+  const known = [...callErrors.values()].find(([type]) => error instanceof type);
+  const status = error instanceof Refusal ? error.status : known?.[1];
   if (status === undefined) return undefined;
   const message = error.cause instanceof SyntaxError ? `${error.message}: ${error.cause.message}` : error.message;
   return { status, name: error.name, message, faults: error instanceof PayloadRefused ? error.faults : undefined };

@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
+import { Refusal } from '../client/calls/errors.js';
 import { checkToken } from '../client/token.js';
 import type { Exchange } from './exchange.js';
-import { Refusal } from './failures.js';
 
 /** Throws a `Refusal` if a request is not to be served. */
 export type Check = (request: Request, exchange: Exchange) => void;

@@ -1,5 +1,7 @@
 import { Hono } from 'hono';
 import { stderrLogger } from '../activities/logger.js';
+import { Refusal } from '../client/calls/errors.js';
+import { busySeconds, serverBusy } from '../client/calls/protocol.js';
 import type { Engine } from '../client/engine.js';
 import { quote } from '../client/options.js';
 import { inTraceOf } from '../client/trace-context.js';
@@ -8,21 +10,19 @@ import { serveConsole } from '../console/assets.js';
 import type { Limits } from '../data/limits.js';
 import { mostBodyBytes } from '../data/wire.js';
 import { DatabaseLost } from '../stores/store-error.js';
+import { addCallRoutes } from './call-routes.js';
 import { Catalogue } from './catalogue.js';
 import { addDaprRoutes, isDaprPath, metadataPath, toDaprError } from './dapr/routes.js';
 import type { ApiDescription } from './description.js';
 import { type Bindings, type Exchange, fetchExchange, headersOf, jsonHeaders, type Routes } from './exchange.js';
-import { Refusal, serverFailure, toFailure } from './failures.js';
+import { serverFailure, toFailure } from './failures.js';
 import { type Check, Guard } from './guard.js';
 import { addHealthRoute } from './health.js';
-import { addInstanceRoutes } from './instance-routes.js';
 import { formatMetrics, metricsType } from './metrics.js';
 import { openApiDocument } from './openapi/document.js';
-import { busySeconds, serverBusy } from './protocol.js';
 import { onlyHosts } from './sources.js';
 import { Upload } from './upload.js';
 import { UploadBudget } from './upload-budget.js';
-import { addWorkflowRoutes } from './workflow-routes.js';
 
 export type Handler = (request: Request) => Promise<Response>;
 
@@ -67,8 +67,7 @@ export class Service {
     this.uploads = new UploadBudget(mostBodyBytes(engine.limits));
 
     const catalogue = new Catalogue(api);
-    addWorkflowRoutes(this.routes, engine, catalogue);
-    addInstanceRoutes(this.routes, engine, catalogue);
+    addCallRoutes(this.routes, engine, catalogue);
     addDaprRoutes(this.routes, engine, catalogue);
     this.addOwnRoutes(engine, api);
   }

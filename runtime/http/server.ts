@@ -4,12 +4,12 @@ import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener, RequestError } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { idInQuery } from '../client/calls/protocol.js';
 import type { Engine } from '../client/engine.js';
 import type { ApiDescription } from './description.js';
 import { type Exchange, jsonHeaders } from './exchange.js';
 import { serverFailure } from './failures.js';
 import { type HandlerOptions, Service } from './handler.js';
-import { idInQuery } from './protocol.js';
 import { checkLocal } from './sources.js';
 
 export interface Listening {

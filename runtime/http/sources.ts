@@ -1,7 +1,8 @@
 /** Who is served where there is no token, by what a request shows of where it came from. */
+
+import { Refusal } from '../client/calls/errors.js';
 import { quote } from '../client/options.js';
 import type { Exchange } from './exchange.js';
-import { Refusal } from './failures.js';
 import { type Check, refuseAll } from './guard.js';
 
 /** `hostname` is as a URL spells it. */

@@ -1,7 +1,7 @@
+import { Refusal } from '../client/calls/errors.js';
+import { serverBusy } from '../client/calls/protocol.js';
 import type { Limits } from '../data/limits.js';
 import { bodyTooLarge, mostBodyBytes } from '../data/wire.js';
-import { Refusal } from './failures.js';
-import { serverBusy } from './protocol.js';
 import type { Holder, UploadBudget } from './upload-budget.js';
 
 /** A chunk of a few bytes takes far more memory than that, so this many are joined into one. */

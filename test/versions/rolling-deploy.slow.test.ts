@@ -2,7 +2,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { RemoteEngine } from '../../runtime/engines/remote/engine.js';
+import { remoteEngine } from '../../runtime/engines/remote/engine.js';
 import { launchWfc, temporaryProject, wfc, writeProjectFiles } from '../support/cli.js';
 import { type PostgresServer, skipPostgres, startPostgres } from '../support/postgres.js';
 
@@ -59,7 +59,7 @@ describe.for(cases)('a forgotten release on $store, with $change', ({ store, ver
         const env = { WFC_DB: db, CALLS: join(shared, 'calls') };
         const serving = launchWfc(['serve', '--port', '0'], { cwd: checkout, env });
         const [url] = await serving.printed(/http:\/\/\S+(?=\n)/);
-        const engine = new RemoteEngine(url);
+        const engine = remoteEngine(url);
         onTestFinished(() => engine.close());
         const until = (id: string, fields: object) =>
           expect.poll(() => engine.describe({ id }), { interval: 50, timeout: 60_000 }).toMatchObject(fields);

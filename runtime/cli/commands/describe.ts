@@ -1,9 +1,7 @@
-import type { Command } from 'commander';
 import type { InstanceDescription, InstanceDetails } from '../../client/engine.js';
 import { causeLines } from '../../data/causes.js';
-import { checkInstanceId } from '../../data/instance-id.js';
 import { withEngine } from '../engine.js';
-import { addInstanceOptions, type InstanceFlags } from '../instances/command.js';
+import type { CommandRequest, InstanceFlags } from '../instances/call-command.js';
 import { brief, describeError, describeTime, describeWaiting } from '../instances/wording.js';
 import { print, printJson, table } from '../terminal.js';
 
@@ -12,18 +10,16 @@ const overdueMillis = 10_000;
 const longestValue = 1000;
 const mostFrames = 5;
 
-export function define(command: Command): void {
-  addInstanceOptions(command.argument('<id>', "the instance's id")).action((id: string, flags: InstanceFlags) =>
-    withEngine(flags, { create: false, id }, async (engine) => {
-      const instance = await engine.describe({ id: checkInstanceId(id) });
-      if (flags.json) return printJson(instance);
-      const unread = instance.unreadEvents > 0 ? (await engine.inspect({ id })).unread : [];
-      const now = Date.now();
-      print(table(facts(instance, unread, now)).join('\n'));
-      const remedy = advice(instance, unread, now);
-      if (remedy) print(`\n${remedy}`);
-    }),
-  );
+export function run({ id }: CommandRequest<'describe'>, flags: InstanceFlags): Promise<void> {
+  return withEngine(flags, { create: false, id }, async (engine) => {
+    const instance = await engine.describe({ id });
+    if (flags.json) return printJson(instance);
+    const unread = instance.unreadEvents > 0 ? (await engine.inspect({ id })).unread : [];
+    const now = Date.now();
+    print(table(facts(instance, unread, now)).join('\n'));
+    const remedy = advice(instance, unread, now);
+    if (remedy) print(`\n${remedy}`);
+  });
 }
 
 function facts(instance: InstanceDescription, unread: InstanceDetails['unread'], now: number): string[][] {

@@ -1,5 +1,5 @@
 import type { StartRequest } from '../../client/engine.js';
-import { toStartRequest } from '../../client/requests.js';
+import { toStartRequest, type Unchecked } from '../../client/requests.js';
 import type { StartOptions } from '../../client/types.js';
 import type { Contract } from '../../data/declarations.js';
 import { compilerFor } from '../compiler.js';
@@ -25,7 +25,7 @@ export function findContract(contracts: readonly Contract[], workflow: string): 
 }
 
 /** Checks the input against the current version. */
-export function checkStart([current]: Contract, input: unknown, options: StartOptions): StartRequest {
+export function checkStart([current]: Contract, input: unknown, options: Unchecked<StartOptions>): StartRequest {
   if (input === undefined && current.input?.problem(null) !== undefined) {
     throw new Failure(`${current.name} needs an input. Give it with --input JSON or --input @file.`);
   }

@@ -3,7 +3,6 @@ import { loadHttpFor } from '../../activities/load-http.js';
 import { settingsOf } from '../../activities/worker-settings.js';
 import type {
   Action,
-  Engine,
   EngineOptions,
   HistoryPage,
   HistoryRequest,
@@ -50,7 +49,7 @@ export interface NewInstance {
 const showWithin = 2000;
 
 /** The client's rules on ids, statuses and events, over an engine that keeps instances itself. */
-export abstract class DelegatedEngine<Instance extends Found = Found> implements Engine {
+export abstract class DelegatedEngine<Instance extends Found = Found> {
   private readonly listing = new Listing(
     (filter) => this.scan(filter),
     (summary) => this.errorOf(summary),

@@ -1,4 +1,6 @@
+import { type CallName, rows } from '../../client/calls/table.js';
 import type { Engine } from '../../client/engine.js';
+import { NotSupported } from '../../client/not-supported.js';
 import { StoreError } from '../../stores/store-error.js';
 import type { DelegatedEngine } from './engine.js';
 
@@ -13,6 +15,7 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     throw new StoreError('unavailable', `${engine.name} cannot be reached: ${message}`, { cause: error });
   };
   return {
+    ...refusingEveryCall(engine.name),
     limits: engine.limits,
     start: (...given) => engine.start(...given).catch(explain),
     raise: (...given) => engine.raise(...given).catch(explain),
@@ -32,4 +35,10 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     },
     close: () => engine.close(),
   };
+}
+
+/** So a call that is added to the table needs no word here until these engines have it. */
+function refusingEveryCall(engine: string): Record<CallName, () => Promise<never>> {
+  const refuse = (name: string) => () => Promise.reject(new NotSupported(`${engine} does not support ${name}.`));
+  return Object.fromEntries(rows.map(([name]) => [name, refuse(name)])) as Record<CallName, () => Promise<never>>;
 }

@@ -1,13 +1,13 @@
+import { busySeconds, longestWait } from '../../client/calls/protocol.js';
 import { withTimeLimit } from '../../client/time-limit.js';
 import { checkToken } from '../../client/token.js';
 import { traceHeaders } from '../../client/trace-context.js';
 import { formatDuration } from '../../data/duration.js';
-import { busySeconds, longestWait } from '../../http/protocol.js';
 import { BusyError, fromFault, fromResponse, isOutage, RemoteError, wasNeverSent } from './errors.js';
 
 export interface RemoteCall {
   readonly method: 'GET' | 'POST';
-  /** Under `/api/`, with its query. */
+  /** Under `/api`, with its query. */
   readonly path: string;
   readonly body?: object;
   /** Making the call twice has the effect of making it once. Every GET is so. */
@@ -93,7 +93,7 @@ export class Connection {
     let text: string;
     try {
       const sent = body && JSON.stringify(body);
-      response = await fetch(`${this.server}/api/${path}`, { method, headers, body: sent, signal, redirect: 'manual' });
+      response = await fetch(`${this.server}/api${path}`, { method, headers, body: sent, signal, redirect: 'manual' });
       text = await response.text();
     } catch (fault) {
       signal.throwIfAborted();

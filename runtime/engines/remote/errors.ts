@@ -1,15 +1,7 @@
-import { NotSupported } from '../../client/not-supported.js';
+import { callErrors } from '../../client/calls/errors.js';
+import { serverBusy } from '../../client/calls/protocol.js';
 import { brand } from '../../data/brand.js';
-import {
-  InstanceExists,
-  InstanceFinished,
-  InstanceNotFound,
-  InvalidData,
-  InvalidStatus,
-  LimitExceeded,
-} from '../../data/errors.js';
 import { isError } from '../../data/realm.js';
-import { serverBusy } from '../../http/protocol.js';
 
 /** The server could not be reached, refused the token, or failed. A change may or may not have been made. */
 export class RemoteError extends Error {
@@ -27,18 +19,6 @@ brand(RemoteError, 'RemoteError');
 /** The server did not read the request, so any call may be repeated. */
 export class BusyError extends RemoteError {}
 
-const classes = new Map<unknown, new (message: string) => Error>(
-  Object.entries({
-    InstanceExists,
-    InstanceFinished,
-    InstanceNotFound,
-    InvalidData,
-    InvalidStatus,
-    LimitExceeded,
-    NotSupported,
-  }),
-);
-
 /** The error that the same call would have thrown on the server's own engine, if there is one. */
 export function fromResponse(server: string, status: number, body: unknown): Error {
   const { name, message }: { name?: unknown; message?: unknown } = body ?? {};
@@ -46,7 +26,7 @@ export function fromResponse(server: string, status: number, body: unknown): Err
     return new RemoteError(`${server} answered ${status}, and not as a wfc server does`, status);
   }
   if (name === serverBusy) return new BusyError(`${server} answered ${status}: ${message}`, status);
-  const Class = classes.get(name);
+  const Class = callErrors.get(name)?.[0];
   return Class ? new Class(message) : new RemoteError(`${server} answered ${status}: ${message}`, status);
 }
 

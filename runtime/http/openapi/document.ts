@@ -1,16 +1,17 @@
+import { type Call, routeOf } from '../../client/calls/call.js';
+import { anything, orNull, ref } from '../../client/calls/schema.js';
+import { pathsOf, servedCalls, underWorkflow } from '../call-routes.js';
 import type { JsonSchema, WorkflowDescription } from '../description.js';
-import * as operations from './operations.js';
-import { anything, instance, orNull, ref, result, shapes, text } from './shapes.js';
+import { closed, content, operation, pathParameters, type Slots } from './operation.js';
+import { instance, result, shapes } from './shapes.js';
 import { componentName, type WorkflowSchemas, workflowSchemas } from './workflow-schemas.js';
 
-type Route = readonly [method: 'get' | 'post', path: string, name: string, operation: operations.Operation];
-
-const pathParameters = Object.entries({
-  '{workflow}': operations.segment('workflow'),
-  '{id}': operations.idParameter,
-  '{event}': operations.segment('event'),
-  '{fingerprint}': operations.segment('fingerprint'),
-});
+/** `orStart` must know the workflow, so it has no slot here. */
+const anyWorkflow: Slots = {
+  payload: { schema: anything, isOptional: true },
+  description: { schema: ref('Instance') },
+  result: { schema: ref('Result') },
+};
 
 /** OpenAPI 3.1: the routes that serve any workflow, then each workflow's own, with its types. */
 export function openApiDocument(
@@ -20,19 +21,33 @@ export function openApiDocument(
 ): object {
   const paths: Record<string, Record<string, unknown>> = {};
   const schemas: Record<string, JsonSchema> = { ...shapes };
-  const add = (routes: readonly Route[], tag: string, prefix: string): void => {
-    for (const [method, path, name, operation] of routes) {
-      const parameters = pathParameters.filter(([mark]) => path.includes(mark)).map(([, parameter]) => parameter);
-      const described = { operationId: prefix + name, tags: [tag], ...operation };
-      paths[path] = { ...paths[path], parameters, [method]: described };
-    }
+  const add = (call: Call, path: string, slots: Slots, heading: object): void => {
+    const described = { ...heading, ...operation(call, path, slots) };
+    const parameters = pathParameters(call, path);
+    paths[`/api${path}`] = { ...paths[`/api${path}`], parameters, [routeOf(call).method.toLowerCase()]: described };
   };
+  const routes = Object.entries(servedCalls).flatMap(([name, call]) =>
+    pathsOf(call).map((path) => ({ call, path, id: call.operationId ?? name })),
+  );
 
-  add(generalRoutes(), 'Any workflow', '');
+  for (const { call, path, id } of routes.filter(({ path }) => !path.startsWith(underWorkflow))) {
+    add(call, path, anyWorkflow, { operationId: id, tags: ['Any workflow'] });
+  }
   for (const workflow of workflows) {
     const types = workflowSchemas(workflow);
+    const slots = slotsOf(types);
     for (const [name, schema] of types.components) schemas[name] = schema;
-    add(workflowRoutes(workflow, types), workflow.name, `${componentName(workflow.name)}.`);
+    for (const { call, path: general, id } of routes.filter(({ path }) => path.startsWith(underWorkflow))) {
+      const path = general.replace('{workflow}', encodeURIComponent(workflow.name));
+      const operationId = `${componentName(workflow.name)}.${id}`;
+      const description = id === 'start' ? workflow.versions[0].description : undefined;
+      const heading = { operationId, tags: [workflow.name], description };
+      if (!path.includes('{event}')) add(call, path, slots, heading);
+      for (const { name, payload } of path.includes('{event}') ? types.events : []) {
+        const named = { ...heading, operationId: `${operationId}.${componentName(name)}` };
+        add(call, path.replace('{event}', encodeURIComponent(name)), { ...slots, payload }, named);
+      }
+    }
   }
   return {
     openapi: '3.1.0',
@@ -43,8 +58,8 @@ export function openApiDocument(
     components: {
       schemas,
       responses: {
-        Refused: operations.content('The request is refused, and nothing is changed.', ref('Failure')),
-        Failed: operations.content(
+        Refused: content('The request is refused, and nothing is changed.', ref('Failure')),
+        Failed: content(
           'The server failed. A change may or may not have been made, unless the name is `ServerBusy`: then none was.',
           ref('Failure'),
         ),
@@ -54,48 +69,11 @@ export function openApiDocument(
   };
 }
 
-function generalRoutes(): Route[] {
-  const one = '/api/instances/{id}';
-  const ofWorkflow = operations.query('workflow', text, 'The instances of this workflow.');
-  return [
-    ['get', '/api/workflows', 'listWorkflows', operations.read('The workflows of this server.', ref('Workflows'))],
-    ['get', '/api/workflows/{workflow}', 'describeWorkflow', operations.read("Each version's types.", ref('Workflow'))],
-    ['get', '/api/counts', 'count', operations.read('Instances by workflow, version and status.', ref('Counts'))],
-    ['get', '/api/definitions', 'listDefinitions', operations.definitions],
-    ['get', '/api/definitions/{fingerprint}', 'readDefinition', operations.definitionText],
-    ['get', '/api/instances', 'list', operations.list([ofWorkflow])],
-    ...instanceRoutes(one, ref('Instance'), ref('Result')),
-    ['post', `${one}/events/{event}`, 'raise', operations.raise({ schema: anything, isOptional: true })],
-  ];
-}
-
-function workflowRoutes({ name, versions }: WorkflowDescription, types: WorkflowSchemas): Route[] {
-  const all = `/api/workflows/${encodeURIComponent(name)}/instances`;
-  const { input, output, state, events } = types;
-  const described = instance(input.schema, orNull(output.schema), orNull(state.schema));
-  return [
-    ['post', all, 'start', operations.start(input, versions[0].description)],
-    ['get', all, 'list', operations.list()],
-    ...instanceRoutes(`${all}/{id}`, described, result(output.schema)),
-    ...events.map(
-      (event): Route => [
-        'post',
-        `${all}/{id}/events/${encodeURIComponent(event.name)}`,
-        `raise.${componentName(event.name)}`,
-        operations.raise(event.payload, input),
-      ],
-    ),
-  ];
-}
-
-function instanceRoutes(path: string, described: JsonSchema, ended: JsonSchema): Route[] {
-  return [
-    ['get', path, 'describe', operations.describe(described)],
-    ['get', `${path}/result`, 'result', operations.waitForResult(ended)],
-    ['get', `${path}/history`, 'history', operations.history],
-    ['get', `${path}/details`, 'details', operations.details],
-    ...Object.entries(operations.controls).map(
-      ([name, operation]): Route => ['post', `${path}/${name}`, name, operation],
-    ),
-  ];
+function slotsOf({ input, output, state }: WorkflowSchemas): Slots {
+  return {
+    input,
+    orStart: { schema: closed([['input', input]]), isOptional: true },
+    description: { schema: instance(input.schema, orNull(output.schema), orNull(state.schema)) },
+    result: { schema: result(output.schema) },
+  };
 }

@@ -1,36 +1,7 @@
 /** The schemas that are the same for every workflow. */
+import { anything, integer, listOf, object, orNull, ref, text, time } from '../../client/calls/schema.js';
 import { statuses } from '../../data/status.js';
 import type { JsonSchema } from '../description.js';
-
-export const text = { type: 'string' };
-export const integer = { type: 'integer' };
-export const time = { type: 'string', format: 'date-time' };
-export const nothing = { type: 'null' };
-export const anything = {};
-
-export function ref(name: string): JsonSchema {
-  return { $ref: `#/components/schemas/${name}` };
-}
-
-export function listOf(items: JsonSchema): JsonSchema {
-  return { type: 'array', items };
-}
-
-export function orNull(schema: JsonSchema): JsonSchema {
-  return { anyOf: [schema, nothing] };
-}
-
-type Properties = Readonly<Record<string, JsonSchema>>;
-
-/** A response, to which a later release may add fields. */
-export function object(required: Properties, optional: Properties = {}): Record<string, unknown> {
-  return { type: 'object', properties: { ...required, ...optional }, required: Object.keys(required) };
-}
-
-/** A request, in which an unknown field is refused. */
-export function closed(required: Properties, optional: Properties = {}): JsonSchema {
-  return { ...object(required, optional), additionalProperties: false };
-}
 
 export function instance(input: JsonSchema, output: JsonSchema, state: JsonSchema): JsonSchema {
   return { allOf: [ref('InstanceSummary'), object({ input, output, state })] };

@@ -1,12 +1,12 @@
+import { nothing } from '../../client/calls/schema.js';
 import { foldEventName } from '../../data/declarations.js';
 import type { JsonSchema, VersionDescription, WorkflowDescription } from '../description.js';
-import { nothing } from './shapes.js';
 
 /** A value of one of the workflow's types, on any of its versions. */
 export interface Slot {
   readonly schema: JsonSchema;
   /** Some version declares none. */
-  readonly isOptional: boolean;
+  readonly isOptional?: boolean;
 }
 
 export interface WorkflowSchemas {

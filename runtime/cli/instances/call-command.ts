@@ -1,0 +1,103 @@
+/** The command of a row of the table of calls. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import {
+  type Call,
+  checkValues,
+  type Parameter,
+  type PlainCommand,
+  type RequestOf,
+  type TypedContext,
+  type Values,
+  workflowOf,
+} from '../../client/calls/call.js';
+import { type CallName, type Calls, calls } from '../../client/calls/table.js';
+import { type Status, statuses } from '../../data/status.js';
+import { listOf } from '../../data/words.js';
+import { addUrlOption, type EngineFlags, withEngine, withServer } from '../engine.js';
+import { readJsonArgument } from '../json-argument.js';
+import {
+  addSettings,
+  isoTime,
+  jsonOption,
+  notEmpty,
+  projectLimits,
+  resolveSettings,
+  wholeNumber,
+} from '../settings.js';
+import { oneLine, print, printJson } from '../terminal.js';
+
+export interface InstanceFlags extends EngineFlags {
+  readonly json?: boolean;
+}
+
+export type CommandRequest<Name extends CallName> = RequestOf<Calls[Name]>;
+
+/** What a command does beyond reading the row's arguments and flags. */
+export interface CommandModule<Request = Values> {
+  /** Adds the flags that are no parameter of the call. */
+  define?(command: Command): void;
+  run(request: Request, flags: InstanceFlags): Promise<void>;
+}
+
+/** JSON is read later, since it may be in a file. */
+const parsers = { name: notEmpty, count: wholeNumber, time: isoTime, statuses: addStatuses, json: String };
+
+export function defineCall(command: Command, name: CallName, module?: CommandModule): void {
+  const call: Call = calls[name];
+  const parameters = Object.entries(call.parameters);
+  for (const [key, parameter] of parameters) {
+    if (parameter.argument) command.argument(parameter.required ? `<${key}>` : `[${key}]`, parameter.argument);
+    if (parameter.flag) command.addOption(toOption(key, parameter, parameter.flag));
+  }
+  module?.define?.(command);
+  addSettings(command, 'db', ...(call.isTyped ? (['definitions', 'out'] as const) : []));
+  addUrlOption(command).addOption(jsonOption());
+
+  command.action(async () => {
+    const flags = command.opts();
+    const positional = [...command.processedArgs];
+    const given: Record<string, unknown> = {};
+    for (const [key, { argument, flag, parser }] of parameters) {
+      const value = argument ? positional.shift() : flag && flags[key];
+      given[key] = parser === 'json' ? await readJsonArgument(value, argument ? `The ${key}` : toFlag(key)) : value;
+    }
+    const request = checkValues(call.parameters, given, projectLimits());
+    if (module) return module.run(request, flags);
+
+    const answer = await makeCall(name, request, flags);
+    const { line, json } = call.command as PlainCommand;
+    if (flags.json) printJson(json?.(request, answer) ?? answer ?? { id: request.id, action: name });
+    else print(oneLine(line(request, answer)));
+  });
+}
+
+async function makeCall(name: CallName, request: Values, flags: InstanceFlags): Promise<unknown> {
+  if (flags.url) return withServer<unknown>(flags.url, (server) => server.calls[name](request));
+  const call: Call = calls[name];
+  return withEngine(flags, { create: false, id: request.id as string | undefined }, async (engine) => {
+    if (!call.isTyped) return call.serve(request, { engine } as TypedContext);
+    const workflow = await workflowOf(engine, request);
+    const { findContract, loadContracts } = await import('./contracts.js');
+    const contract = findContract(await loadContracts(resolveSettings(flags)), workflow);
+    return call.serve(request, { engine, contract });
+  });
+}
+
+function toFlag(key: string): string {
+  return `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+function toOption(key: string, { schema, parser, required }: Parameter, [value, help]: readonly string[]): Option {
+  const option = new Option(`${toFlag(key)} <${value}>`, help).makeOptionMandatory(required === true);
+  if (typeof schema === 'object' && Array.isArray(schema.enum)) return option.choices(schema.enum);
+  return parser ? option.argParser(parsers[parser] as (text: string) => unknown) : option;
+}
+
+function addStatuses(text: string, earlier: Status[] = []): Status[] {
+  const given = text.split(',').map((word) => {
+    const status = statuses.find((known) => known.toLowerCase() === word.trim().toLowerCase());
+    if (!status) throw new InvalidArgumentError(`A status is ${listOf(statuses)}.`);
+    return status;
+  });
+  return [...earlier, ...given];
+}

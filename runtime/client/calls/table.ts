@@ -1,0 +1,346 @@
+/**
+ * The client's calls. From each row come its route, its OpenAPI entry, its `remote` call, its command and the method
+ * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
+ */
+import { checkFields, quote } from '../options.js';
+import { checkInput, toRaiseRequest, toStartRequest } from '../requests.js';
+import { type Call, call, type Parameters, typedCall } from './call.js';
+import { Refusal } from './errors.js';
+import { pollResult } from './long-poll.js';
+import { defaultPageSize, defaultWait, idInQuery, longestWait } from './protocol.js';
+import * as schema from './schema.js';
+import * as is from './values.js';
+
+const instance = {
+  workflow: { in: 'path', ...is.text },
+  id: {
+    in: 'path',
+    ...is.instanceId,
+    required: true,
+    description: `Percent-encoded. For the ids \`.\` and \`..\`, write \`${idInQuery}\` here and add \`?id=\`.`,
+    argument: "the instance's id",
+  },
+} satisfies Parameters;
+
+const page = {
+  limit: {
+    in: 'query',
+    ...is.pageSize,
+    default: defaultPageSize,
+    description: 'The most items in a page. Large items make it shorter, so only a missing `next` marks the end.',
+  },
+} satisfies Parameters;
+
+export const listFilter = {
+  workflow: {
+    in: 'query',
+    ...is.text,
+    parser: 'name',
+    description: 'The instances of this workflow.',
+    flag: ['name', 'only those of this workflow'],
+  },
+  status: {
+    in: 'query',
+    ...is.statuses,
+    description: 'Any of these statuses.',
+    flag: ['statuses', 'only those with one of these, such as Failed,Stalled'],
+  },
+  idPrefix: {
+    in: 'query',
+    ...is.idPrefix,
+    description: 'How the id begins.',
+    flag: ['text', 'only those whose id starts so'],
+  },
+  parentId: { in: 'query', ...is.instanceId, description: 'The children of this instance.' },
+  createdAfter: {
+    in: 'query',
+    ...is.time,
+    description: 'Exclusive.',
+    flag: ['time', 'only those created after an ISO date or time'],
+  },
+  createdBefore: {
+    in: 'query',
+    ...is.time,
+    description: 'Exclusive.',
+    flag: ['time', 'only those created before one'],
+  },
+} satisfies Parameters;
+
+const withReason = {
+  reason: { in: 'body', ...is.label('The reason'), flag: ['text', 'why; it is kept with the instance'] },
+} satisfies Parameters;
+
+const done = { 204: { description: 'Done, and durable.' } };
+
+/** In the order of `wfc --help`. */
+export const calls = {
+  start: typedCall({
+    summary: 'Starts an instance.',
+    route: 'POST /workflows/{workflow}/instances',
+    parameters: {
+      workflow: { in: 'path', ...is.text, required: true, argument: "the workflow's name" },
+      input: { in: 'body', ...is.unchecked('input', 'json'), flag: ['json', 'the input: JSON, @file or - for stdin'] },
+      id: {
+        in: 'body',
+        ...is.unchecked(is.instanceId.schema),
+        flag: ['id', "the instance's id (default: the workflow's instanceId, else a UUID)"],
+      },
+      startAt: {
+        in: 'body',
+        ...is.unchecked(schema.time, 'time'),
+        flag: ['time', 'when it begins, such as 2030-01-31T09:00:00Z (default: at once)'],
+      },
+      ifExists: {
+        in: 'body',
+        ...is.unchecked({ type: 'string', enum: ['use', 'replace'] }),
+        flag: ['what', 'use an instance that has the id, or replace a finished one'],
+      },
+    },
+    async serve({ workflow: _, input, ...options }, { engine, contract }) {
+      // A caller may have been built before the newest version, so any version's input will do.
+      const request = toStartRequest(contract, input, options, engine.limits);
+      await engine.start(contract, request);
+      return { id: request.id };
+    },
+    responses: { 201: { schema: schema.ref('Reference'), description: 'The instance exists, and is durable.' } },
+    isIdempotent: ({ id, ifExists }) => ifExists === 'use' && id !== undefined,
+    handle: null,
+    command: { summary: 'start an instance, for a worker to run', hasModule: true },
+  }),
+
+  raise: typedCall({
+    summary: 'Raises an event. A repeated `eventId` is ignored.',
+    route: 'POST /instances/{id}/events/{event}',
+    parameters: {
+      ...instance,
+      event: { in: 'path', ...is.unchecked(schema.text), required: true, argument: "the event's name" },
+      payload: { in: 'body', ...is.unchecked('payload', 'json'), argument: 'JSON, @file or - for stdin' },
+      eventId: {
+        in: 'body',
+        ...is.unchecked({ type: 'string', minLength: 1 }),
+        flag: ['id', 'an event that repeats this id is ignored'],
+      },
+      orStart: { in: 'body', ...is.orStart },
+    },
+    serve({ id, event, payload, eventId, orStart }, { engine, contract }) {
+      const request = toRaiseRequest(contract, { id, name: event, payload }, { eventId }, engine.limits);
+      if (orStart === undefined) return engine.raise(contract, request);
+      const { input } = checkInput(contract, checkFields(orStart, 'orStart', ['input']).input, engine.limits);
+      return engine.raise(contract, { ...request, orStart: { input } });
+    },
+    responses: done,
+    // With orStart, a repeat could replace the instance that the first call brought to its end.
+    isIdempotent: ({ eventId, orStart }) => eventId !== undefined && orStart === undefined,
+    handle: { arguments: ['event', 'payload'], options: ['eventId'] },
+    command: {
+      summary: 'raise an event on an instance',
+      line: ({ id, event }) => `Raised ${event} on ${id}`,
+      json: ({ id, event }) => ({ id, event }),
+    },
+  }),
+
+  describe: call({
+    summary: 'Where the instance stands.',
+    route: 'GET /instances/{id}',
+    parameters: instance,
+    serve: (request, { engine }) => engine.describe(request),
+    responses: { 200: { schema: 'description' } },
+    handle: {},
+    command: { summary: 'show where an instance is and what it waits for', hasModule: true },
+  }),
+
+  result: call({
+    summary: 'Waits for the instance to end.',
+    route: 'GET /instances/{id}/result',
+    parameters: {
+      ...instance,
+      wait: { in: 'query', ...is.wait, default: defaultWait, description: `How long, up to ${longestWait / 1000}s.` },
+      run: {
+        in: 'query',
+        ...is.run,
+        description: 'That of an earlier 202, to go on waiting for the same instance even if another has taken its id.',
+      },
+    },
+    async serve({ wait, ...awaited }, { engine, signal }) {
+      const { result, run } = await pollResult(engine, awaited, wait, signal?.());
+      return result ?? { id: awaited.id, run };
+    },
+    responses: {
+      200: { schema: 'result', description: 'How it ended.' },
+      202: { schema: schema.ref('Unfinished'), description: 'It has not ended yet. Ask again, with its `run`.' },
+    },
+    statusOf: (answer) => ('status' in answer ? 200 : 202),
+    handle: null,
+    command: null,
+  }),
+
+  history: call({
+    summary: "A page of the current run's history.",
+    route: 'GET /instances/{id}/history',
+    parameters: {
+      ...instance,
+      after: {
+        in: 'query',
+        ...is.count,
+        default: 0,
+        description: 'The `next` of the page before.',
+        flag: ['seq', 'only the events after this one'],
+      },
+      runId: {
+        in: 'query',
+        ...is.text,
+        description: 'The `runId` of the page before. If a new run has begun since, the answer is 409.',
+      },
+      ...page,
+    },
+    serve: ({ id, workflow, ...wanted }, { engine }) => engine.history({ id, workflow }, wanted),
+    responses: { 200: { schema: schema.ref('HistoryPage') } },
+    handle: null,
+    command: { summary: 'show what happened in an instance', hasModule: true },
+  }),
+
+  inspect: call({
+    summary: 'The steps reached, and the oldest unread events.',
+    operationId: 'details',
+    route: 'GET /instances/{id}/details',
+    parameters: instance,
+    serve: (request, { engine }) => engine.inspect(request),
+    responses: { 200: { schema: schema.ref('InstanceDetails') } },
+    handle: null,
+    command: null,
+  }),
+
+  list: call({
+    summary: 'Instances, the newest first.',
+    route: 'GET /instances',
+    parameters: {
+      ...listFilter,
+      cursor: { in: 'query', ...is.text, description: 'The `next` of the page before.' },
+      ...page,
+    },
+    serve: ({ cursor, limit, ...filter }, { engine }) => engine.list(filter, { cursor, limit }),
+    responses: { 200: { schema: schema.ref('InstancePage') } },
+    handle: null,
+    command: { summary: 'list instances, newest first', hasModule: true },
+  }),
+
+  suspend: call({
+    summary: 'Starts nothing new until it is resumed.',
+    route: 'POST /instances/{id}/suspend',
+    parameters: instance,
+    serve: (request, { engine }) => engine.control(request, 'suspend'),
+    responses: done,
+    handle: {},
+    command: { summary: 'pause an instance', line: ({ id }) => `Suspended ${id}` },
+  }),
+
+  resume: call({
+    summary: 'Lifts a suspension.',
+    route: 'POST /instances/{id}/resume',
+    parameters: instance,
+    serve: (request, { engine }) => engine.control(request, 'resume'),
+    responses: done,
+    handle: {},
+    command: { summary: 'let a suspended instance go on', line: ({ id }) => `Resumed ${id}` },
+  }),
+
+  cancel: call({
+    summary: 'Unwinds: `finally` blocks and undos run.',
+    route: 'POST /instances/{id}/cancel',
+    parameters: { ...instance, ...withReason },
+    serve: ({ reason, ...request }, { engine }) => engine.control(request, 'cancel', reason),
+    responses: done,
+    handle: { arguments: ['reason'] },
+    command: {
+      summary: 'end an instance, with its undos',
+      line: ({ id }) => `Cancelling ${id}: it ends once a worker has run its undos`,
+    },
+  }),
+
+  terminate: call({
+    summary: 'Stops at once, and undoes nothing.',
+    route: 'POST /instances/{id}/terminate',
+    parameters: { ...instance, ...withReason },
+    serve: ({ reason, ...request }, { engine }) => engine.control(request, 'terminate', reason),
+    responses: done,
+    handle: { arguments: ['reason'] },
+    command: { summary: 'end an instance at once, undoing nothing', line: ({ id }) => `Terminated ${id}` },
+  }),
+
+  retry: call({
+    summary: 'Takes a failed instance on from the step that failed.',
+    route: 'POST /instances/{id}/retry',
+    parameters: instance,
+    serve: (request, { engine }) => engine.control(request, 'retry'),
+    responses: done,
+    handle: {},
+    command: {
+      summary: 'take a failed instance on from the step that failed',
+      line: ({ id }) => `Retrying ${id}: a worker takes it on from the step that failed`,
+    },
+  }),
+
+  purge: call({
+    summary: 'Deletes a finished instance and its attached children.',
+    route: 'POST /instances/{id}/purge',
+    parameters: instance,
+    serve: (request, { engine }) => engine.control(request, 'purge'),
+    responses: done,
+    handle: {},
+    command: { summary: 'delete a finished instance', line: ({ id }) => `Purged ${id}` },
+  }),
+
+  count: call({
+    summary: 'Instances by workflow, version and status.',
+    route: 'GET /counts',
+    parameters: {},
+    ignoresQuery: true,
+    serve: async (_, { engine }) => ({ counts: await engine.count() }),
+    responses: { 200: { schema: schema.ref('Counts') } },
+    handle: null,
+    command: null,
+  }),
+
+  definitions: call({
+    summary: 'The definitions that workers have saved, and the instances on each.',
+    operationId: 'listDefinitions',
+    route: 'GET /definitions',
+    parameters: {},
+    async serve(_, context) {
+      // On a large database this takes long, and must not outlive its caller or hold up a stop.
+      const signal = context.signal?.();
+      try {
+        return { definitions: await context.engine.definitions(signal) };
+      } catch (error) {
+        throw signal?.aborted ? new Refusal(503, 'ServerError', 'The server is stopping') : error;
+      }
+    },
+    responses: { 200: { schema: schema.ref('Definitions') } },
+    handle: null,
+    command: null,
+  }),
+
+  definitionText: call({
+    summary: 'A saved definition, as the text of a frozen file.',
+    operationId: 'readDefinition',
+    route: 'GET /definitions/{fingerprint}',
+    parameters: { fingerprint: { in: 'path', ...is.text, required: true } },
+    async serve({ fingerprint }, { engine }) {
+      const text = await engine.definitionText(fingerprint);
+      if (text !== undefined) return { text };
+      throw new Refusal(404, 'DefinitionNotFound', `No definition is saved with the fingerprint ${quote(fingerprint)}`);
+    },
+    responses: { 200: { schema: schema.ref('DefinitionText') } },
+    handle: null,
+    command: null,
+  }),
+};
+
+export type Calls = typeof calls;
+
+/** The names of the rows that are a `Shape`. */
+export type CallName<Shape = unknown> = {
+  [Name in keyof Calls]: Calls[Name] extends Shape ? Name : never;
+}[keyof Calls];
+
+export const rows = Object.entries<Call>(calls) as [CallName, Call][];

@@ -1,0 +1,84 @@
+/** The types of parameters. */
+import { formatDuration, optionToMillis } from '../../data/duration.js';
+import { InvalidData } from '../../data/errors.js';
+import { checkInstanceId } from '../../data/instance-id.js';
+import type { Status } from '../../data/status.js';
+import { formatTime } from '../../data/time.js';
+import { checkCount, checkLabel, checkStatus, checkText, checkTime } from '../options.js';
+import type { ValueType } from './call.js';
+import { defaultPageSize, defaultWait, largestPageSize, longestWait } from './protocol.js';
+import * as schemas from './schema.js';
+
+export const text: ValueType<string> = { schema: schemas.text, check: checkText };
+
+export const instanceId: ValueType<string> = { schema: schemas.ref('InstanceId'), check: checkInstanceId };
+
+export const idPrefix: ValueType<string | undefined> = {
+  schema: schemas.text,
+  check: (value, name) => (value === '' ? undefined : checkInstanceId(checkText(value, name))),
+};
+
+/** Text that is stored. */
+export function label(subject: string): ValueType<string> {
+  return { schema: schemas.text, check: (value, _, limits) => checkLabel(value, subject, limits) };
+}
+
+/** A value that the call's `serve` checks, along with others or against the workflow's types. */
+export function unchecked(schema: schemas.Schema, parser?: ValueType['parser']): ValueType {
+  return { schema, check: (value) => value, parser };
+}
+
+export const count: ValueType<number> = {
+  schema: { type: 'integer', minimum: 0 },
+  check: checkCount,
+  fromQuery: (digits) => (/^\d+$/.test(digits) ? Number(digits) : digits),
+  parser: 'count',
+};
+
+export const pageSize: ValueType<number> = {
+  ...count,
+  schema: { type: 'integer', minimum: 1, maximum: largestPageSize, default: defaultPageSize },
+  check(value, name) {
+    const size = checkCount(value, name);
+    if (size >= 1 && size <= largestPageSize) return size;
+    throw new InvalidData(`${name} must be from 1 to ${largestPageSize}`);
+  },
+  toWire: (size) => Math.min(size, largestPageSize),
+};
+
+/** Milliseconds since 1970. */
+export const time: ValueType<number> = { schema: schemas.time, check: checkTime, toWire: formatTime, parser: 'time' };
+
+export const statuses: ValueType<readonly Status[]> = {
+  schema: schemas.listOf(schemas.ref('Status')),
+  check: (value) => [value].flat().map(checkStatus),
+  fromQuery: (list) => list.split(','),
+  toWire: (list) => list.join(','),
+  isList: true,
+  parser: 'statuses',
+};
+
+/** The milliseconds of a long poll. */
+export const wait: ValueType<number> = {
+  schema: { type: 'string', default: `${defaultWait / 1000}s` },
+  check: (value, name) => Math.min(optionToMillis(value as string, name), longestWait),
+  // A bare number could be meant as seconds or as milliseconds, so only zero may be one.
+  fromQuery: (duration) => (duration === '0' ? 0 : duration),
+  toWire: (millis) => millis && formatDuration(millis),
+};
+
+export const run: ValueType<string> = {
+  schema: schemas.text,
+  check(value) {
+    if (typeof value === 'string' && /^[ -~]{1,64}$/.test(value)) return value;
+    throw new InvalidData('run is not the `run` of any answer');
+  },
+};
+
+export const orStart: ValueType = {
+  schema: 'orStart',
+  check(value, _, __, { workflow }) {
+    if (workflow !== undefined) return value;
+    throw new InvalidData('orStart must know the workflow: use the route under /api/workflows');
+  },
+};

@@ -1,0 +1,66 @@
+import {
+  type Call,
+  checkValues,
+  type Parameters,
+  routeOf,
+  type TypedContext,
+  workflowOf,
+} from '../client/calls/call.js';
+import { idInQuery } from '../client/calls/protocol.js';
+import { calls } from '../client/calls/table.js';
+import type { Engine } from '../client/engine.js';
+import { InvalidData } from '../data/errors.js';
+import { checkInstanceId } from '../data/instance-id.js';
+import { type Catalogue, catalogueCalls } from './catalogue.js';
+import { json, noContent, type Routes } from './exchange.js';
+import { readFields, readQuery } from './reading.js';
+
+interface Served extends TypedContext {
+  readonly catalogue: Catalogue;
+}
+
+/** All that the API has, by name. */
+export const servedCalls: Readonly<Record<string, Call<Parameters, unknown, Served>>> = { ...catalogueCalls, ...calls };
+
+/** Below it, only the instances of that workflow are found. */
+export const underWorkflow = '/workflows/{workflow}/';
+
+export function pathsOf(call: Call): string[] {
+  const { path } = routeOf(call);
+  return path.startsWith('/instances') ? [path, underWorkflow + path.slice(1)] : [path];
+}
+
+export function addCallRoutes(routes: Routes, engine: Engine, catalogue: Catalogue): void {
+  for (const call of Object.values(servedCalls)) {
+    for (const path of pathsOf(call)) addRoute(routes, call, path, engine, catalogue);
+  }
+}
+
+function addRoute(routes: Routes, call: Call, path: string, engine: Engine, catalogue: Catalogue): void {
+  const { parameters } = call;
+  const { method } = routeOf(call);
+  const { limits } = engine;
+  const namesIn = (place: string): string[] =>
+    Object.keys(parameters).filter((name) => parameters[name]?.in === place && !path.includes(`{${name}}`));
+  const inQuery = [...(path.includes('{id}') ? ['id'] : []), ...namesIn('query')];
+  const inBody = namesIn('body');
+  const isUnderWorkflow = path.startsWith(underWorkflow);
+  const usualStatus = Number(Object.keys(call.responses)[0]);
+
+  routes.on(method, `/api${path.replace(/\{(\w+)\}/g, ':$1')}`, async (http) => {
+    const segments: Record<string, string> = http.req.param();
+    const query = call.ignoresQuery ? {} : readQuery(http, inQuery, parameters);
+    if (query.id !== undefined && segments.id !== idInQuery) {
+      throw new InvalidData(`With ?id=, the path has "${idInQuery}" in place of the id`);
+    }
+    // A wrong address is refused before the body is read.
+    if (segments.id !== undefined) checkInstanceId(query.id ?? segments.id);
+    let contract = isUnderWorkflow ? catalogue.contract(segments.workflow ?? '') : undefined;
+    const body = method === 'POST' ? await readFields(http, inBody, limits) : undefined;
+    const request = checkValues(parameters, Object.assign(segments, query, body), limits);
+    if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
+    const answer = await call.serve(request, { engine, contract, catalogue, signal: http.env.signal } as TypedContext);
+    const status = call.statusOf?.(answer) ?? usualStatus;
+    return status === 204 ? noContent(http) : json(http, status, answer);
+  });
+}
