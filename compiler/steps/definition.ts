@@ -56,7 +56,7 @@ export interface Syntax<Own> {
 export type Scoping<S> =
   /** None. Those of any steps inside it end with their list. */
   | { readonly is: 'closed' }
-  /** Those of the steps inside it stay visible after it. */
+  /** Those of the steps inside it stay visible after it. For a sequence, or for branches that must all end. */
   | { readonly is: 'block' }
   /** It declares a variable for each entry, or assigns to one, in order. */
   | { readonly is: 'declaration' | 'assignment'; entries(step: S): readonly Entry[] }

@@ -34,7 +34,7 @@ function boxOf(node: DiagramNode): Box {
   const inside = layOut(node.inside);
   const face = faceOf(node, inside.width + 2 * framePadding);
   const x = (face.width - inside.width) / 2;
-  const isCentred = node.kind === 'parallel' || node.kind === 'race' || node.kind === 'branch';
+  const isCentred = node.kind === 'branch' || node.inside?.nodes[0]?.kind === 'branch';
   return {
     node,
     face,
