@@ -3,6 +3,7 @@ import type { Features } from '../../../runtime/workflow/program.js';
 import { freezeParts } from '../../compat/freeze.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
 import type { Step } from '../../model/step.js';
+import { countsAttempts, kindOf } from '../../steps/lookup.js';
 import { keyOf, targetOf } from '../expressions/references.js';
 import { slotCode } from '../expressions/value-code.js';
 import { Facts } from '../flow/facts.js';
@@ -53,7 +54,7 @@ export function workflowFile(version: Version, source: string): { file: Generate
     ...(usage.reads.has('input') ? [['input: ', input]] : []),
   ];
   const features = featuresOf(orchestrator.steps);
-  const retried = orchestrator.steps.filter((step) => step.retry && step.kind !== 'call').map((step) => step.id);
+  const retried = orchestrator.steps.filter((step) => step.retry && !countsAttempts(step)).map((step) => step.id);
   const signature = module.use(unit.workflow(workflow.name.value).signature);
   const { fingerprint, text } = definitionCode(module, version, definitionName);
   const members = properties({
@@ -186,9 +187,7 @@ function scheduleCode({ module, unit, workflow }: Orchestrator, schedule: Schedu
 function featuresOf(steps: readonly Step[]): Features {
   const features: Features = {};
   for (const step of steps) {
-    if (step.kind === 'send' || step.kind === 'run' || step.kind === 'continueAsNew') features[step.kind] ??= step.id;
-    if (step.kind === 'send' && step.orStart) features.orStart ??= step.id;
-    if (step.kind === 'run' && step.detach) features.detach ??= step.id;
+    for (const feature of kindOf(step).emit.features?.(step) ?? []) features[feature] ??= step.id;
   }
   return features;
 }
