@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import { provideRequire } from '../drivers/provide-require.js';
 import { fetchWhole } from './http-compression.js';
 import { proxyFor } from './http-proxy.js';
 import type { EncodedRequest } from './http-request.js';
@@ -21,6 +22,7 @@ export function transportFor(attemptTimeout = 0): Transport {
       return await fetchWhole((dispatcher) => fetch(url, { ...init, dispatcher: dispatcher as never }));
     }
 
+    provideRequire();
     const undici = await import('undici');
     // Most proxies refuse a tunnel to port 80, so plain HTTP is forwarded.
     const create = (): Dispatcher =>

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { colourRules, fontFamily, type Palette, palettes, shapeRules } from '../../runtime/diagram/style.js';
@@ -44,10 +44,9 @@ export async function bundleConsole(): Promise<string[]> {
     return [hashed, asset];
   });
 
+  const text = `export const page = ${JSON.stringify(page)};\nexport const assets = new Map(${JSON.stringify(assets)});\n`;
   mkdirSync(dirname(target), { recursive: true });
-  writeFileSync(
-    target,
-    `export const page = ${JSON.stringify(page)};\nexport const assets = new Map(${JSON.stringify(assets)});\n`,
-  );
+  // A test that packs the runtime runs beside others that read this file.
+  if (!existsSync(target) || readFileSync(target, 'utf8') !== text) writeFileSync(target, text);
   return Object.keys(metafile.inputs).map((path) => resolve(path));
 }

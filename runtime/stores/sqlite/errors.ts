@@ -1,3 +1,4 @@
+import { isError } from '../../data/realm.js';
 import { StoreError, type StoreFailure } from '../store-error.js';
 
 /** By SQLite's primary result code. */
@@ -48,7 +49,7 @@ export function explain(path: string, error: unknown): StoreError {
       "SQLite's driver is not built for this Node.js. Run: npm rebuild better-sqlite3 --ignore-scripts=false";
     return new StoreError('unavailable', message, { cause: error });
   }
-  const fallback = ['refused', `failed: ${error instanceof Error ? error.message : error}`] as const;
+  const fallback = ['refused', `failed: ${isError(error) ? error.message : error}`] as const;
   const [failure, text] = explanations.get(primaryCode(error) ?? '') ?? fallback;
   // Unlike a failed sync, a failed write is known to have committed nothing.
   const kind = Object(error).code === 'SQLITE_IOERR_WRITE' ? 'refused' : failure;
