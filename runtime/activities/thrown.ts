@@ -1,6 +1,6 @@
 /** What an activity threw, as a record of bounded size. It may be anything, and reading it may throw. */
 import { inspect, types } from 'node:util';
-import { wordsOf } from '../data/credential-name.js';
+import { mayBeCredentialName } from '../data/credential-name.js';
 import { setField } from '../data/json.js';
 import type { Thrown } from '../data/status.js';
 
@@ -10,9 +10,7 @@ const deepest = 8;
 const mostFields = 12;
 const longest = { message: 16_384, stack: 8000, inner: 1000, field: 200 };
 
-/** Libraries hang credentials on their errors, and the requests and commands that hold them. */
-const credential =
-  /passw|^(?:o?auth|authorization|authentication|pass)$|(?:bearer|cert|certificate|cookie|credential|jwt|key|passcode|passphrase|private|pwd|secret|session|sessionid|signature|token)s?$/;
+/** Libraries hang credentials on their errors, and also the requests and commands that hold them. */
 const request =
   /^_|^(?:req|request|env|sql|query)$|(?:argv?s?|cmd|command|config|connection(?:_?string)?|dsn|headers?|input|options|param(?:eter)?s|ur[il]|href)$/i;
 const ownParts = new Set(['name', 'message', 'stack', 'code', 'cause', 'errors']);
@@ -132,10 +130,7 @@ function plainCopy(value: unknown, depth: number): unknown {
 function namesOf(value: unknown): string[] {
   const own = keysOf(value);
   const names = new Set(read(value, 'status') === undefined ? own : ['status', ...own]);
-  return [...names].filter(
-    (name) =>
-      name.length <= longest.field && !wordsOf(name).some((word) => credential.test(word)) && !request.test(name),
-  );
+  return [...names].filter((name) => name.length <= longest.field && !mayBeCredentialName(name) && !request.test(name));
 }
 
 function keysOf(value: unknown): string[] {

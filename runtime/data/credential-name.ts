@@ -2,6 +2,10 @@
 const credential =
   /(?:token|secrets?|passwords?|passwd|passphrase|passcode|credentials?|(?<!mon|don|tur|hoc|joc|whis|hot|turn)keys?)$|^(?:pwd?|pin|otp|pat|jwt|creds|bearer|cookies?|authorization|authentication|sessionid)$/;
 
+/** Words that often name something else. */
+const doubtful =
+  /passw|^(?:o?auth|pass)$|(?:bearer|cert|certificate|cookie|jwt|key|passcode|passphrase|private|pwd|session|sessionid|signature|token)s?$/;
+
 /** Words that mean a credential only at the end of a name: `DB_PASS`, but not `PASS_MARK`. */
 const ending = /\b(?:pass|sig|auth|auth header|auth code|sess(?:ion)? id|secret (?:id|url|uri)|(?:api|amz) signature)$/;
 
@@ -32,6 +36,12 @@ export function isCredentialName(name: string, isInsideCredential = false): bool
   const phrase = wordsOf(name).join(' ').replace(identifier, '');
   if (ending.test(phrase)) return true;
   return !description.test(phrase) && (isInsideCredential || phrase.split(' ').some((word) => credential.test(word)));
+}
+
+/** As `isCredentialName`, where a name that is wrongly taken for one costs little. */
+export function mayBeCredentialName(name: string): boolean {
+  const words = wordsOf(name);
+  return ending.test(words.join(' ')) || words.some((word) => credential.test(word) || doubtful.test(word));
 }
 
 /** Whether all that makes it a credential's name is the word "key", as in `s3Key`. */

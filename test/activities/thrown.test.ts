@@ -107,6 +107,8 @@ describe('an error', () => {
       config: { headers },
       headers,
       apiKey: 's3cret',
+      cardPin: 's3cret',
+      otp: 's3cret',
       url: '/?k=s3cret',
       _header: 's3cret',
       cmd: 's3cret',
