@@ -17,7 +17,7 @@ const runtimeManifest = {
   description: 'Runs the workflows that wfc has compiled.',
   bin: { wfc: `dist/${command}.js` },
   exports,
-  dependencies: pick(manifest.dependencies, '@opentelemetry/api', 'jiti', 'undici'),
+  dependencies: pick(manifest.dependencies, 'jiti', 'undici'),
   // Installed by default, but a service on another engine can do without it, and without compiling it.
   optionalDependencies: pick(manifest.dependencies, 'better-sqlite3'),
   ...pick(manifest, 'peerDependencies', 'peerDependenciesMeta'),

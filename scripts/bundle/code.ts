@@ -8,6 +8,9 @@ import { type Format, manifest, placeOf, root } from './layout.js';
 
 const sourcePath = (id: string): string => relative(root, id).replaceAll('\\', '/');
 
+/** Its ES modules, which can be cut down to what is used. All copies of it share one global registry. */
+const openTelemetry = join(root, 'node_modules/@opentelemetry/api/build/esm/index.js');
+
 /** What users install. Any other package that the source imports is copied into the chunks. */
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = [/^node:/, ...[...builtinModules, ...installed].map((name) => new RegExp(`^${name}(/|$)`))];
@@ -22,7 +25,7 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
     input: Object.fromEntries(entries.map((entry) => [placeOf(entry, format), `${entry}.ts`])),
     platform: 'node',
     preserveEntrySignatures: 'strict',
-    resolve: { mainFields: ['module', 'main'] },
+    resolve: { mainFields: ['module', 'main'], alias: { '@opentelemetry/api': openTelemetry } },
     transform: { target: 'node20.19' },
     // A `require` that is left in an ES module would need `import.meta.url`, which a service's bundle may lack.
     ...(format === 'cjs' && { external }),

@@ -69,9 +69,7 @@ test('a service with only the generated folder, and no native module, is typed a
     cpSync(join(repository, path), join(cwd, 'node_modules/wfc', path), { recursive: true });
   }
   mkdirSync(join(cwd, 'node_modules/@types'));
-  for (const name of ['@opentelemetry', '@types/node']) {
-    symlinkSync(join(repository, 'node_modules', name), join(cwd, 'node_modules', name));
-  }
+  symlinkSync(join(repository, 'node_modules/@types/node'), join(cwd, 'node_modules/@types/node'));
 
   const node = (...args: string[]) => launch(process.execPath, args, { cwd }).finished;
   const flags = [
