@@ -6,8 +6,11 @@ export type ActivityFunction = (input: unknown, context: ActivityContext) => unk
 /** The method called `name`, own or of a class, unless it is one that every object has. */
 export function findFunction(functions: ActivityFunctions, name: string): ActivityFunction | undefined {
   const found = Reflect.get(functions, name);
+  if (typeof found !== 'function') return undefined;
   const inherited = name === 'constructor' ? Object.getPrototypeOf(functions)?.constructor : Reflect.get({}, name);
-  return typeof found === 'function' && found !== inherited ? found : undefined;
+  // Another realm has its own `valueOf`, with the same text.
+  const isInherited = found === inherited || (name !== 'constructor' && inherited && `${found}` === `${inherited}`);
+  return isInherited ? undefined : found;
 }
 
 /** Every version of the workflows that a worker's `workflows` option names. */

@@ -1,6 +1,8 @@
 // A process may hold wfc twice, and under Jest it runs in another realm than Node's own errors and objects.
+
 import { runInNewContext } from 'node:vm';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { findFunction } from '../../runtime/activities/functions.js';
 import { toPayload } from '../../runtime/data/data-type.js';
 import { judging } from '../../runtime/data/format-1.js';
 import { toJson } from '../../runtime/data/json.js';
@@ -144,6 +146,13 @@ describe('a value of another realm', () => {
   it('is a time if it is a Date, and is refused if that is invalid', () => {
     expect(timeToMillis(runInNewContext('new Date(7)'))).toBe(7);
     expect(() => toJson(runInNewContext('({ at: new Date(NaN) })'), 'It', defaultLimits)).toThrow('an invalid Date');
+  });
+
+  it('has no activity that every object has', () => {
+    const functions = runInNewContext('({ toString() {} })');
+    expect(['toString', 'valueOf', 'constructor'].filter((name) => findFunction(functions, name))).toEqual([
+      'toString',
+    ]);
   });
 
   it('inherits nothing once an expression has built it', () => {
