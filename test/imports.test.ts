@@ -14,7 +14,9 @@ function importsOf(file, { onDemand = true } = {}) {
     .filter((match) => onDemand || !match[3])
     .map((match) => {
       const specifier = match[1] ?? match[2] ?? match[3];
-      const own = /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.import.replace('./dist/', '');
+      const own = specifier.startsWith('wfc/internal/')
+        ? `runtime${specifier.slice(3)}.js`
+        : /^wfc($|\/)/.test(specifier) && exports[`.${specifier.slice(3)}`]?.import.replace('./dist/', '');
       const path = own || (specifier.startsWith('.') && join(dirname(file), specifier));
       return path ? path.replace(/\.js$/, '.ts') : specifier;
     });

@@ -56,7 +56,7 @@ const load = await copies(`
   export * from 'wfc/remote';
   export * from 'wfc/testing';
   export * as errors from ${JSON.stringify(`${directory}/activities.ts`)};
-  export * as declarations from ${JSON.stringify(`${directory}/declarations.ts`)};
+  export * as declarations from ${JSON.stringify(`${directory}/sources/common.declarations.ts`)};
   export { createClient } from ${JSON.stringify(`${directory}/client.ts`)};
   export { createWorker } from ${JSON.stringify(`${directory}/worker.ts`)};
   export { createHandler } from ${JSON.stringify(`${directory}/http.ts`)};
