@@ -27,8 +27,11 @@ export function readSources(definitions: string): DiskSources {
   };
   const root = posix.normalize(definitions.replaceAll(sep, '/')).replace(/(?<=.)\/$/, '');
   const realFolder = (path: string): string | undefined => read(`${path || '.'}/`);
-  const declarationsIn = (path: string): string[] => JSON.parse(read(`${path || '.'}/.`) ?? '[]');
-  return { root, files, read, realFolder, declarationsIn, consulted };
+  const namesIn = (path: string, kept: RegExp): string[] =>
+    JSON.parse(read(`${path || '.'}/.`) ?? '[]').filter((name: string) => name.endsWith('/') || kept.test(name));
+  const declarationsIn = (path: string): string[] => namesIn(path, /\.[cm]?ts$/);
+  const schemasIn = (path: string): string[] => namesIn(path, /\.(?:json|ya?ml)$/);
+  return { root, files, read, realFolder, declarationsIn, schemasIn, consulted };
 }
 
 /**
@@ -41,7 +44,7 @@ function answer(path: string, definitions: string): string | undefined {
   if (!existsSync(target) || !statSync(target).isDirectory()) return undefined;
   if (path.endsWith('/')) return relative(definitions, realpathSync(target)).replaceAll(sep, '/');
   const names = readdirSync(target, { withFileTypes: true }).map((one) => one.name + (one.isDirectory() ? '/' : ''));
-  return JSON.stringify(names.filter((name) => /^[^.].*(?:\/|\.d\.[cm]?ts)$/.test(name)).sort());
+  return JSON.stringify(names.filter((name) => /^[^.].*(?:\/|\.d\.[cm]?ts|\.json|\.ya?ml)$/.test(name)).sort());
 }
 
 /** `undefined` if the path names no file. */

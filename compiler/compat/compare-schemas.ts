@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMultipleOf } from '../../runtime/data/decimal.js';
-import { isKeywords, type Keywords } from '../model/type.js';
+import { isKeywords, type JsonSchema, type Keywords } from '../model/type.js';
 import {
   areExclusive,
+  comparable,
   entriesOf,
   first,
   invertedReferences,
@@ -17,29 +18,29 @@ type Path = string[] | undefined;
 type NewProperties = 'anywhere' | 'where closed' | 'nowhere';
 
 const sets = new Set(['type', 'enum', 'required']);
-const schemaMaps = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
+const schemaMaps = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs']);
 const subschemas = new Set([
-  ...['items', 'prefixItems', 'additionalItems', 'additionalProperties', 'propertyNames'],
+  ...['items', 'prefixItems', 'additionalProperties', 'propertyNames'],
   ...['allOf', 'anyOf', 'then', 'else'],
 ]);
 const inverting = new Set(['not', 'if', 'contains', 'oneOf']);
 /** What each of these asks depends on the keywords beside it. */
 const neighbours = new Map([
-  ['type', ['nullable']],
   ['items', ['prefixItems']],
-  ['additionalItems', ['items']],
   ['additionalProperties', ['patternProperties']],
   ['contains', ['minContains']],
 ]);
 
 /** The path to the first keyword that differs, beyond annotations and new optional properties. */
-export function schemaDifference(before: unknown, after: unknown): Path {
+export function schemaDifference(one: JsonSchema, other: JsonSchema): Path {
+  const [before, after] = [comparable(one), comparable(other)];
   const comparison = new SchemaComparison(after, 'anywhere');
   return comparison.difference(before, after, 'anywhere') ?? comparison.invertedDifference(before);
 }
 
 /** The path to the first keyword of `wide` that a value of `narrow` might fail. It errs towards finding one. */
-export function schemaMisfit(narrow: unknown, wide: unknown, gains: NewProperties): Path {
+export function schemaMisfit(one: JsonSchema, other: JsonSchema, gains: NewProperties): Path {
+  const [narrow, wide] = [comparable(one), comparable(other)];
   const comparison = new SchemaComparison(wide, gains);
   return comparison.misfit(narrow, wide) ?? comparison.invertedDifference(narrow);
 }
@@ -67,8 +68,9 @@ class SchemaComparison {
       const [was, is] = [before[keyword], after[keyword]];
       if (schemaMaps.has(keyword)) {
         const [had, has] = [entriesOf(was), entriesOf(is)];
-        const names = mayGain(keyword, before, gains) ? had.keys() : [...had.keys(), ...has.keys()];
-        return first(names, (name) => this.difference(had.get(name), has.get(name), gains));
+        return first(namesToCompare(keyword, before, after, gains), (name) =>
+          this.difference(had.get(name), has.get(name), gains),
+        );
       }
       if (subschemas.has(keyword) || (keyword === 'oneOf' && areExclusive(is, this.root))) {
         return this.difference(was, is, gains);
@@ -91,25 +93,29 @@ class SchemaComparison {
     const lost = neighbours.get(keyword)?.some((one) => one in narrow && !isDeepStrictEqual(narrow[one], wide[one]));
     if (lost || keyword.startsWith('unevaluated')) return [];
     if (keyword === 'items') return this.misfit(given, asked);
-    if (keyword === 'properties' || keyword === '$defs' || keyword === 'definitions') {
+    if (keyword === 'prefixItems' && Array.isArray(given) && Array.isArray(asked) && given.length === asked.length)
+      return first(given.keys(), (index) => this.misfit(given[index], asked[index]));
+    if (keyword === 'properties' || keyword === '$defs') {
       const [has, wants] = [entriesOf(given), entriesOf(asked)];
       const otherwise = keyword === 'properties' ? wide.additionalProperties : undefined;
-      const names = mayGain(keyword, narrow, this.gains) ? has.keys() : [...has.keys(), ...wants.keys()];
+      const names = namesToCompare(keyword, narrow, wide, this.gains);
       return first(names, (name) => this.misfit(has.get(name), wants.get(name) ?? otherwise));
     }
     if (Array.isArray(asked) && (keyword === 'anyOf' || (keyword === 'oneOf' && areExclusive(asked, this.root)))) {
       const options: unknown[] = Array.isArray(given) ? given : [narrow];
       return options.every((option) => asked.some((one) => !this.misfit(option, one))) ? undefined : [];
     }
-    if (keyword === 'nullable' && asked === true) return undefined;
     return implies(keyword, given, asked) ? undefined : [];
   }
 }
 
-function mayGain(keyword: string, schema: Keywords, gains: NewProperties): boolean {
-  if (keyword !== 'properties') return keyword === '$defs' || keyword === 'definitions';
-  const isClosed = schema.additionalProperties === false && !schema.patternProperties;
-  return gains === 'anywhere' || (gains === 'where closed' && isClosed);
+function namesToCompare(keyword: string, before: Keywords, after: Keywords, gains: NewProperties): string[] {
+  const [had, has] = [entriesOf(before[keyword]), entriesOf(after[keyword])];
+  // A definition that only one side has counts where it is referred to.
+  if (keyword === '$defs') return [...had.keys()].filter((name) => has.has(name));
+  const isClosed = before.additionalProperties === false && !before.patternProperties;
+  const mayGain = keyword === 'properties' && (gains === 'anywhere' || (gains === 'where closed' && isClosed));
+  return [...had.keys(), ...(mayGain ? [] : has.keys())];
 }
 
 function implies(keyword: string, given: unknown, asked: unknown): boolean {

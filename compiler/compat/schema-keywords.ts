@@ -1,14 +1,42 @@
-import { followPointer } from '../emit/types/json-schema.js';
-import { isKeywords, type Keywords } from '../model/type.js';
+import { annotations, mapSchema, memberOf, nameIn, typeInFormat1, without } from '../json-schema/keywords.js';
+import { normalFormOf } from '../json-schema/normal-form.js';
+import { joined } from '../json-schema/normalise.js';
+import { isKnownFormat } from '../json-schema/values.js';
+import { isKeywords, type JsonSchema, type Keywords } from '../model/type.js';
 
-const annotations = new Set([
-  ...['title', 'description', 'examples', 'default', 'deprecated', 'readOnly', 'writeOnly'],
-  ...['$comment', '$schema', '$id'],
-]);
+const comparables = new WeakMap<object, JsonSchema>();
 
-/** Those that can refuse a value, or hold schemas. */
+/** The normal form, with only what can refuse a value or holds schemas. */
+export function comparable(schema: JsonSchema): JsonSchema {
+  if (!isKeywords(schema)) return schema;
+  let result = comparables.get(schema);
+  if (result === undefined) {
+    const { root, definitions } = normalFormOf(schema);
+    // The top is a reference in one version and not in the other, once it is named by another path or gains a field of its own type.
+    let top = checksOf(root);
+    const followed = new Set<unknown>();
+    while (isKeywords(top) && Object.keys(top).join() === '$ref' && !followed.has(top.$ref)) {
+      followed.add(top.$ref);
+      top = checksOf(definitions.get(nameIn(top.$ref)) ?? true);
+    }
+    result = checksOf(joined({ root: top, definitions }));
+    comparables.set(schema, result);
+  }
+  return result;
+}
+
+function checksOf(schema: JsonSchema): JsonSchema {
+  return mapSchema(schema, (keywords) => {
+    const isUnchecked = (keyword: string): boolean => keyword === 'format' && !isKnownFormat(String(keywords.format));
+    return without(
+      keywords,
+      (keyword) => annotations.has(keyword) || keyword === typeInFormat1 || isUnchecked(keyword),
+    );
+  });
+}
+
 export function keywordsOf(...schemas: Keywords[]): string[] {
-  return [...new Set(schemas.flatMap(Object.keys))].filter((keyword) => !annotations.has(keyword));
+  return [...new Set(schemas.flatMap(Object.keys))];
 }
 
 export function entriesOf(map: unknown): Map<string, unknown> {
@@ -37,7 +65,6 @@ export function areExclusive(schemas: unknown, root: unknown): boolean {
   if (!Array.isArray(schemas)) return true;
   const members = schemas.map((schema) => resolve(schema, root));
   const differ = (one: Keywords, other: Keywords): boolean => {
-    if (one.nullable && other.nullable) return false;
     if (areDisjoint(typesOf(one), typesOf(other))) return true;
     const tagOf = (schema: Keywords, name: string): unknown => {
       const tag = resolve(entriesOf(schema.properties).get(name), root);
@@ -65,14 +92,12 @@ export function invertedReferences(root: unknown): Set<string> {
   return found;
 }
 
-/** The whole schema stands for a target that is not named by a pointer. */
-export function targetOf(reference: string, root: unknown): unknown {
-  return (isKeywords(root) ? followPointer(root, reference) : undefined) ?? root;
+export function targetOf(reference: unknown, root: unknown): unknown {
+  return memberOf(memberOf(root, '$defs'), nameIn(reference));
 }
 
 function resolve(schema: unknown, root: unknown): Keywords {
-  const isReference = isKeywords(schema) && isKeywords(root) && typeof schema.$ref === 'string';
-  const target = isReference ? followPointer(root, String(schema.$ref)) : schema;
+  const target = isKeywords(schema) && schema.$ref ? targetOf(schema.$ref, root) : schema;
   return isKeywords(target) ? target : {};
 }
 

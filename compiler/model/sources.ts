@@ -12,6 +12,8 @@ export interface Sources {
   realFolder?(path: string): string | undefined;
   /** The `.d.ts` files in a folder, and its folders, which end in `/`. */
   declarationsIn?(path: string): string[];
+  /** The JSON and YAML files in a folder, and its folders, which end in `/`. */
+  schemasIn?(path: string): string[];
 }
 
 /** The `file` of a span in the file at `path`. */
@@ -19,8 +21,8 @@ export function shownPath(sources: Pick<Sources, 'root'>, path: string): string 
   return posix.join(sources.root, path);
 }
 
-/** Looks up a definition file's text by the `file` of a span. */
+/** Looks up the text of a definition, or of a file that it leads to, by the `file` of a span. */
 export function textsOf(sources: Sources): (file: string) => string | undefined {
   const texts = new Map([...sources.files].map(([path, text]) => [shownPath(sources, path), text]));
-  return (file) => texts.get(file);
+  return (file) => texts.get(file) ?? (file ? sources.read(posix.relative(sources.root, file)) : undefined);
 }

@@ -1,4 +1,5 @@
 import { type Problem, reportTo } from '../diagnostics/catalogue.js';
+import { declaresSchemas, isNoDefinition, SchemaFiles } from '../json-schema/files.js';
 import type { Project, Release } from '../model/project.js';
 import { type Sources, shownPath, textsOf } from '../model/sources.js';
 import { parseNamespace, type SourceDocument } from './namespace.js';
@@ -14,13 +15,22 @@ export interface Parsed {
 }
 
 export function parseProject(sources: Sources): Parsed {
+  const paths = [...sources.files].flatMap(([path, text]) => (isDefinitionFile(path, text) ? path : [])).sort();
+  const parsed = parseFiles(paths, sources);
+  // That a file holds schemas may show only when a `$jsonSchema` names it.
+  const { named } = SchemaFiles.of(sources);
+  const others = paths.filter((path) => !named.has(path) || !isNoDefinition(sources.files.get(path) ?? ''));
+  return others.length < paths.length ? parseFiles(others, sources) : parsed;
+}
+
+function parseFiles(paths: readonly string[], sources: Sources): Parsed {
   const problems: Problem[] = [];
   const notes = new Notes(textsOf(sources));
   const shared = { report: reportTo(problems), notes, sources };
   const current: SourceDocument[] = [];
   const released: Release[] = [];
 
-  for (const path of [...sources.files.keys()].filter(isDefinitionFile).sort()) {
+  for (const path of paths) {
     const file = shownPath(sources, path);
     const yaml = readYaml(file, sources.files.get(path) ?? '');
     const before = problems.length;
@@ -46,6 +56,6 @@ const emptyRelease = {
   help: '"wfc release" writes these files; restore this one, or delete it',
 };
 
-function isDefinitionFile(path: string): boolean {
-  return /\.ya?ml$/.test(path) && !/\.schema\.ya?ml$/.test(path);
+function isDefinitionFile(path: string, text: string): boolean {
+  return /\.ya?ml$/.test(path) && !declaresSchemas(path, text);
 }

@@ -1,62 +1,25 @@
-import { posix } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { Ajv, type Options } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import { fullFormats } from 'ajv-formats/dist/formats.js';
-import { closest, quote } from '../../runtime/data/words.js';
-import { problem } from '../diagnostics/catalogue.js';
-import { validatorFor } from '../emit/types/validators-file.js';
+import { quote } from '../../runtime/data/words.js';
+import type { Problem } from '../diagnostics/catalogue.js';
+import { bundleOf, wasRefused } from '../json-schema/bundle.js';
+import { below, type Place, SchemaDocument } from '../json-schema/document.js';
+import { SchemaFiles } from '../json-schema/files.js';
+import { itemsOf, withoutAnnotations } from '../json-schema/keywords.js';
+import { joined, type NormalSchema, normalise, type Surroundings } from '../json-schema/normalise.js';
+import { resolveReference, type Unresolved } from '../json-schema/references.js';
+import { nodeAt } from '../json-schema/text.js';
+import { formatMeantBy, isKnownFormat, isKnownKeyword, keywordMeantBy } from '../json-schema/values.js';
 import { invalidType } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
-import { shownPath } from '../model/sources.js';
-import type { JsonSchema, Type } from '../model/type.js';
+import type { JsonSchema, Keywords, Type } from '../model/type.js';
 import type { Reading } from './reading.js';
 import { keepsSpelling } from './value.js';
-import { fieldOf, toPlain, type YamlNode } from './yaml/node.js';
-import { readYaml } from './yaml/read.js';
-import { doubtfulMembers } from './yaml/spelling.js';
+import { toPlain, type YamlNode } from './yaml/node.js';
 
-class SchemaFault extends Error {
-  constructor(
-    message: string,
-    readonly help?: string,
-    /** The keys that lead to the fault, or the last few of them. */
-    readonly path: readonly string[] = [],
-  ) {
-    super(message);
-  }
-}
-
-/** The value of `$jsonSchema`: a schema, or the path of a file that holds one. */
+/** The value of `$jsonSchema`: a schema, or a reference to one. */
 export function parseJsonSchema(node: YamlNode, reading: Reading): Type {
   const { span } = node;
-  if (holdsInvalid(node) || !enumsIn(node).every((members) => keepsSpelling(members, reading)))
-    return invalidType(span);
-  try {
-    const given = toPlain(node);
-    const bundle = new Bundle(reading);
-    const schema = typeof given === 'string' ? bundle.ofFile(given) : bundle.of(given, reading.path);
-    validate(schema);
-    return { kind: 'jsonSchema', schema, span };
-  } catch (error) {
-    if (!(error instanceof SchemaFault)) throw error;
-    reading.report('json-schema', placeOf(error.path, node) ?? span, { message: error.message, help: error.help });
-    return invalidType(span);
-  }
-}
-
-/** The first key under `node` whose own path ends with `path`. */
-function placeOf(path: readonly string[], node: YamlNode, above: readonly string[] = []): Span | undefined {
-  const children =
-    node.kind === 'map'
-      ? node.entries.map(({ key, value }) => ({ name: key.text, span: key.span, value }))
-      : (node.kind === 'list' ? node.items : []).map((value, index) => ({ name: `${index}`, span: value.span, value }));
-  for (const { name, span, value } of children) {
-    const own = [...above, name];
-    const place = isDeepStrictEqual(own.slice(-path.length), path) ? span : placeOf(path, value, own);
-    if (place) return place;
-  }
-  return undefined;
+  const schema = holdsInvalid(node) ? undefined : new SchemaReader(node, reading).read();
+  return schema === undefined ? invalidType(span) : { kind: 'jsonSchema', schema, span };
 }
 
 function holdsInvalid(node: YamlNode): boolean {
@@ -64,158 +27,109 @@ function holdsInvalid(node: YamlNode): boolean {
   return node.kind === 'map' ? node.entries.some(({ value }) => holdsInvalid(value)) : node.kind === 'invalid';
 }
 
-/** The members of each `enum` and `const` whose `type` does not say that they are numbers. */
-function enumsIn(node: YamlNode): (readonly YamlNode[])[] {
-  if (node.kind !== 'map') return node.kind === 'list' ? node.items.flatMap(enumsIn) : [];
-  const types = [toPlain(fieldOf(node, 'type') ?? node, 1)].flat();
-  const isNumeric = (types.includes('number') || types.includes('integer')) && !types.includes('string');
-  return node.entries.flatMap(({ key, value }) => {
-    if (key.text === 'enum' && value.kind === 'list') return isNumeric ? [] : [value.items];
-    return key.text === 'const' && value.kind === 'scalar' && !isNumeric ? [[value]] : enumsIn(value);
-  });
-}
+class SchemaReader implements Surroundings {
+  private readonly files: SchemaFiles;
+  private readonly own: SchemaDocument;
+  private readonly isFrozen: boolean;
+  private readonly doubted = new Set<string>();
+  private isSound = true;
+  private mayBeBundled = true;
+  private staysInPlace = true;
 
-const holdsData = new Set(['const', 'enum', 'default', 'examples']);
-const holdsNamedSchemas = new Set(['properties', 'patternProperties', 'definitions', '$defs', 'dependentSchemas']);
-
-/** Makes a schema whole: each file that it refers to moves under its `$defs`. */
-class Bundle {
-  /** From the path of a file to where its schema stands in the whole. */
-  private readonly pointers = new Map<string, string>();
-  private readonly definitions = new Map<string, unknown>();
-
-  constructor(private readonly reading: Reading) {}
-
-  ofFile(reference: string): JsonSchema {
-    const path = beside(this.reading.path, reference);
-    return this.of(this.load(path), path);
+  constructor(
+    private readonly node: YamlNode,
+    private readonly reading: Reading,
+  ) {
+    this.files = SchemaFiles.of(reading.sources);
+    this.isFrozen = reading.path.startsWith('released/');
+    this.own = new SchemaDocument(reading.path, toPlain(node), this.isFrozen);
   }
 
-  of(given: unknown, path: string): JsonSchema {
-    if (typeof given === 'boolean') return given;
-    if (!isObject(given)) throw new SchemaFault('a JSON Schema is a map, such as { type: integer, minimum: 1 }');
-    this.pointers.set(path, '#');
-    const schema = this.rewrite(given, path) as Record<string, unknown>;
-    if (this.definitions.size === 0) return schema;
-    return {
-      ...schema,
-      $defs: { ...(isObject(schema.$defs) && schema.$defs), ...Object.fromEntries(this.definitions) },
-    };
-  }
-
-  private rewrite(schema: unknown, path: string): unknown {
-    if (Array.isArray(schema)) return schema.map((item) => this.rewrite(item, path));
-    if (!isObject(schema)) return schema;
-    const rewritten = Object.entries(schema)
-      .filter(([keyword, value]) => keyword !== '$schema' && (keyword !== '$id' || String(value).startsWith('#')))
-      .map(([keyword, value]) => {
-        if (keyword === '$ref' && typeof value === 'string') return [keyword, this.pointerTo(value, path)];
-        if (!holdsNamedSchemas.has(keyword) || !isObject(value)) {
-          return [keyword, holdsData.has(keyword) ? value : this.rewrite(value, path)];
-        }
-        return [
-          keyword,
-          Object.fromEntries(Object.entries(value).map(([name, each]) => [name, this.rewrite(each, path)])),
-        ];
-      });
-    return Object.fromEntries(rewritten);
-  }
-
-  private pointerTo(reference: string, from: string): string {
-    const [file = '', fragment = ''] = reference.split('#');
-    const path = file === '' ? from : beside(from, file);
-    let pointer = this.pointers.get(path);
-    if (pointer === undefined) {
-      const name = `${posix.basename(path).replace(/\W/g, '_')}_${this.pointers.size}`;
-      pointer = `#/$defs/${name}`;
-      this.pointers.set(path, pointer);
-      this.definitions.set(name, this.rewrite(this.load(path), path));
-    }
-    return fragment === '' || fragment.startsWith('/') ? pointer + fragment : `#${fragment}`;
-  }
-
-  /** JSON is YAML, so one reader serves both, with the same limits. */
-  private load(path: string): unknown {
-    const shown = shownPath(this.reading.sources, path);
-    const text = this.reading.sources.read(path);
-    if (text === undefined) {
-      throw new SchemaFault(`there is no file ${quote(shown)}`, 'the path is relative to the file in which it stands');
-    }
-    const { documents, problems } = readYaml(shown, path.endsWith('.json') ? text.replaceAll('\t', ' ') : text);
-    const fault = problems.find(({ severity }) => severity === 'error');
-    const lineOf = ({ start }: Span): number => text.slice(0, start).split('\n').length;
-    if (fault) throw new SchemaFault(`${shown}:${lineOf(fault.span)}: ${fault.message}`, fault.help);
-    const [root, extra] = documents;
-    if (!root || extra) throw new SchemaFault(`${quote(shown)} must hold one schema`);
-    const [member] = path.endsWith('.json') ? [] : enumsIn(root).flatMap(doubtfulMembers);
-    if (!member) return toPlain(root);
-    const { message, help } = problem('lost-spelling', member.span, member);
-    throw new SchemaFault(`${shown}:${lineOf(member.span)}: ${message}`, help);
-  }
-}
-
-function beside(from: string, reference: string): string {
-  if (/^[a-z][a-z+.-]*:|^\//i.test(reference) || !/\.(?:json|schema\.ya?ml)$/.test(reference)) {
-    throw new SchemaFault(
-      `${quote(reference)} is not the path of a schema file`,
-      'a schema is read from a .json or .schema.yaml file, by a relative path; nothing is downloaded',
+  read(): JsonSchema | undefined {
+    const { root } = this.own;
+    const start = typeof root.value === 'string' ? resolveReference(root.value, root, this.find) : root;
+    if (start && 'message' in start) this.fault(root, start.message, start.help);
+    const normal = start && !('message' in start) && normalise(start, this);
+    if (!normal || !this.isSound) return undefined;
+    // A frozen schema is in one of the two forms already.
+    if (this.isFrozen && this.staysInPlace) return root.value as JsonSchema;
+    return (
+      (this.mayBeBundled ? bundleOf(root.value, root.document.path, this.files, normal) : undefined) ?? stored(normal)
     );
   }
-  return posix.join(posix.dirname(from), reference);
+
+  readonly find = (address: string, from: Place): Place | Unresolved | undefined => {
+    this.staysInPlace = false;
+    const found = this.files.find(address, from);
+    if (!('span' in found)) return found;
+    this.reportProblem(found);
+    return undefined;
+  };
+
+  fault(place: Place, message: string, help?: string): void {
+    this.isSound = false;
+    this.reading.report('json-schema', this.spanOf(place), { message, help });
+  }
+
+  endless(place: Place): void {
+    if (!this.isFrozen) this.fault(place, 'this JSON Schema refers to itself without end');
+  }
+
+  inspect(place: Place, schema: Keywords): void {
+    if (this.isFrozen) return;
+    this.mayBeBundled &&= !wasRefused(schema);
+    for (const keyword of Object.keys(schema).filter((each) => !isKnownKeyword(each)))
+      this.doubt(below(place, keyword), 'keyword', keyword, keywordMeantBy);
+    const { format } = schema;
+    if (typeof format === 'string' && !isKnownFormat(format))
+      this.doubt(below(place, 'format'), 'format', format, formatMeantBy);
+    this.checkSpelling(place, schema);
+  }
+
+  private doubt(place: Place, what: string, word: string, meantBy: (word: string) => string | undefined): void {
+    if (this.doubted.has(word)) return;
+    this.doubted.add(word);
+    const meant = meantBy(word);
+    if (!meant) return;
+    const message = `JSON Schema has no ${what} ${quote(word)}, so it checks nothing`;
+    this.reading.report('json-schema-ignored', this.spanOf(place), { message, help: `did you mean ${quote(meant)}?` });
+  }
+
+  /** YAML reads `01067` as a number, which is a mistake in an `enum` whose `type` does not say that it has numbers. */
+  private checkSpelling(place: Place, schema: Keywords): void {
+    const types = [schema.type].flat();
+    const isNumeric = (types.includes('number') || types.includes('integer')) && !types.includes('string');
+    if (isNumeric || (place.document !== this.own && place.document.path.endsWith('.json'))) return;
+    for (const keyword of ['enum', 'const']) {
+      const members = keyword === 'enum' ? itemsOf(schema.enum) : 'const' in schema ? [schema.const] : [];
+      const node = members.some((member) => typeof member !== 'string') && this.nodeOf(below(place, keyword))?.value;
+      if (!node) continue;
+      if (!keepsSpelling(keyword === 'enum' && node.kind === 'list' ? node.items : [node], this.reading))
+        this.isSound = false;
+    }
+  }
+
+  private reportProblem({ span, message, help }: Problem): void {
+    this.isSound = false;
+    this.reading.report('json-schema', span, { message, help });
+  }
+
+  private nodeOf({ document, keys }: Place): ReturnType<typeof nodeAt> | undefined {
+    const file = document === this.own ? undefined : this.files.open(document.path);
+    const tree = file ? 'tree' in file && file.tree() : this.node;
+    return tree ? nodeAt(tree, keys) : undefined;
+  }
+
+  private spanOf(place: Place): Span {
+    const found = this.nodeOf(place);
+    return (found?.key ?? found?.value ?? this.node).span;
+  }
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+/** Each type is frozen with all that it reaches, and most of a large API is prose. */
+const mostCharactersDescribed = 200_000;
 
-const newerKeyword = /"(?:prefixItems|unevaluated\w+|dependent(?:Required|Schemas)|m(?:in|ax)Contains|\$dynamic\w+)":/;
-const unknownKeywords: string[] = [];
-const options: Options = {
-  formats: fullFormats,
-  strict: false,
-  strictSchema: 'log',
-  logger: {
-    log: () => {},
-    error: () => {},
-    warn: (text) => unknownKeywords.push(...(/unknown keyword: "(.*)"/.exec(String(text))?.slice(1) ?? [])),
-  },
-};
-const compilers: { draft7?: Ajv; newer?: Ajv2020 } = {};
-
-/** A keyword that ajv does not know is another tool's, unless it is close to one that it does. */
-function validate(schema: JsonSchema): void {
-  const text = JSON.stringify(schema, (key, value) => {
-    if (typeof value === 'number' && !Number.isFinite(value))
-      throw new SchemaFault(`${quote(key)} is not a finite number`);
-    if (key === '$async') throw new SchemaFault('a schema cannot be "$async"');
-    return value;
-  });
-  const draft = newerKeyword.test(text) ? 'newer' : 'draft7';
-  compilers[draft] ??= draft === 'newer' ? new Ajv2020(options) : new Ajv(options);
-  const ajv = compilers[draft];
-  if (!ajv.validateSchema(schema)) {
-    const { instancePath, message, params } = ajv.errors?.[0] ?? {};
-    const help = params?.allowedValues && `it may be ${params.allowedValues.join(', ')}`;
-    const path = instancePath?.slice(1) ?? '';
-    throw new SchemaFault(`in this JSON Schema, ${quote(path)} ${message}`, help, path.split('/'));
-  }
-  unknownKeywords.length = 0;
-  try {
-    ajv.compile(schema);
-    // One use shows a schema that is nothing but a reference to itself.
-    if (/"\$(?:ref|dynamicRef|recursiveRef)":/.test(text)) validatorFor(schema).validate(null);
-  } catch (error) {
-    const reason = error instanceof RangeError ? 'it refers to itself without end' : (error as Error).message;
-    throw new SchemaFault(`this JSON Schema cannot be used: ${reason.replace(/ ignored in schema| from id #/, '')}`);
-  } finally {
-    if (typeof schema === 'object') ajv.removeSchema(schema);
-  }
-  for (const keyword of unknownKeywords.filter((word) => word !== 'example')) {
-    const meant = closest(
-      keyword,
-      Object.keys(ajv.RULES.keywords).filter((known) => !known.startsWith('$')),
-    );
-    if (meant)
-      throw new SchemaFault(`JSON Schema has no keyword ${quote(keyword)}`, `did you mean ${quote(meant)}?`, [keyword]);
-  }
+function stored(normal: NormalSchema): JsonSchema {
+  const whole = joined(normal);
+  return JSON.stringify(whole).length > mostCharactersDescribed ? withoutAnnotations(whole) : whole;
 }

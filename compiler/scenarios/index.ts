@@ -3,6 +3,7 @@ import { formatDuration } from '../../runtime/data/duration.js';
 import type { Status } from '../../runtime/data/status.js';
 import type { Case, Expectation, ExpectedCall, ScriptLine } from '../../runtime/testing/scenario/case.js';
 import { type Problem, reportTo } from '../diagnostics/catalogue.js';
+import { declaresSchemas } from '../json-schema/files.js';
 import type { Project } from '../model/project.js';
 import { type Sources, shownPath, textsOf } from '../model/sources.js';
 import { Notes } from '../parse/notes.js';
@@ -20,7 +21,7 @@ export function parseScenarios(sources: Sources, project: Project): { cases: Cas
   const namespaces = [project.current, ...project.released.map((release) => release.namespace)];
   const reader = new Reader(reportTo(problems), (span) => notes.placeOf(span), namespaces);
 
-  const paths = [...sources.files.keys()].filter((path) => !/\.schema\.ya?ml$/.test(path)).sort();
+  const paths = [...sources.files].flatMap(([path, text]) => (declaresSchemas(path, text) ? [] : path)).sort();
   const documents = paths.flatMap(
     (path) => readYaml(shownPath(sources, path), sources.files.get(path) ?? '').documents,
   );

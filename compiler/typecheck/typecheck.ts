@@ -1,5 +1,6 @@
 import type { Problem } from '../diagnostics/index.js';
 import type { Output } from '../emit/emit.js';
+import { unlistedKey } from '../emit/types/types-file.js';
 import { Describer } from './describe.js';
 import { Findings } from './findings.js';
 import { type CheckedFile, checkFiles } from './program.js';
@@ -7,20 +8,27 @@ import { misfitCodes, reword } from './reword.js';
 import { checkList, checkUse } from './roles.js';
 import { SourceMap, type TextOf } from './source-map.js';
 import { checkSpelling } from './spelling.js';
+import { checkUnlistedFields } from './unlisted.js';
 
 /** The type errors of the generated code, as mistakes in the definitions. `hasErrors` is what earlier passes found. */
 export function typecheck(output: Output, hasErrors: boolean, textOf: TextOf): Problem[] {
   const problems: Problem[] = [];
   const doubtful: Problem[] = [];
+  const hasOpenObjects = output.imported.some(({ text }) => text.includes(`[${unlistedKey}: string]`));
   for (const checked of checkFiles(output)) {
-    const findings = examine(checked, new Describer(checked.checker, output.typeLabels), textOf);
+    const findings = examine(checked, new Describer(checked.checker, output.typeLabels), textOf, hasOpenObjects);
     for (const problem of findings.problems) problems.push(problem);
     doubtful.push(...findings.doubtful.slice(0, 1));
   }
-  return hasErrors || problems.length > 0 ? problems : doubtful;
+  return hasErrors || problems.some(({ severity }) => severity === 'error') ? problems : [...problems, ...doubtful];
 }
 
-function examine({ file, source, checker, diagnostics }: CheckedFile, describer: Describer, textOf: TextOf): Findings {
+function examine(
+  { file, source, checker, diagnostics }: CheckedFile,
+  describer: Describer,
+  textOf: TextOf,
+  hasOpenObjects: boolean,
+): Findings {
   const map = new SourceMap(source, file.marks, textOf);
   const findings = new Findings(checker, map, describer);
   const uses = map.uses();
@@ -35,5 +43,6 @@ function examine({ file, source, checker, diagnostics }: CheckedFile, describer:
   // The parts of a template come before the template, which is then not blamed as well.
   for (const use of uses.toReversed()) if (use.role.kind !== 'list') checkUse(findings, use, hasMisfit);
   checkSpelling(findings);
+  if (hasOpenObjects) checkUnlistedFields(findings, source);
   return findings;
 }

@@ -48,7 +48,7 @@ export class Candidates {
   }
 
   ofItems(): Candidates {
-    this.forItems ??= Candidates.of(this.members(true).flatMap((shape) => partOf(shape, 0) ?? []));
+    this.forItems ??= Candidates.of(this.members(true).flatMap(shapesOfItems));
     return this.forItems;
   }
 
@@ -106,6 +106,10 @@ function isRuledOut(tags: readonly Tag[], value: object): boolean {
     const isPlain = typeof given === 'string' || typeof given === 'number' || typeof given === 'boolean';
     return isPlain && !literals.includes(given as Json);
   });
+}
+
+function shapesOfItems(shape: Resolved): Shape[] {
+  return shape !== true && 'items' in shape ? [shape.items, ...(shape.leading ?? [])] : [partOf(shape, 0) ?? true];
 }
 
 function idOf(shape: Resolved): number {

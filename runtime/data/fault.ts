@@ -1,3 +1,4 @@
+import { judgesAsFormat1 } from './format-1.js';
 import { checkedStrings } from './formats.js';
 import type { Json } from './json.js';
 import {
@@ -31,6 +32,23 @@ export function findFault(type: Shaped, value: Json): Fault | undefined {
   return remembering(() => explain(errors, { path: [], value, shape: type.shape }));
 }
 
+/** What a TypeScript type would check too. */
+const structural =
+  /^(?:(?:wfc:)?type|const|enum|required|(?:additional|unevaluated)Properties|anyOf|oneOf|false schema)$/;
+
+/** Whether the first fault of the value is one of degree, such as a text that is too short. */
+export function breaksABound({ validate }: Shaped, value: Json): boolean {
+  const lists = new Set([(!validate(value) && validate.errors) || []]);
+  // A set is read to its end, so this also reaches what is added on the way.
+  for (const errors of lists) {
+    for (const error of errors) {
+      if (error.errors) lists.add(error.errors);
+      else if (!structural.test(error.keyword)) return true;
+    }
+  }
+  return false;
+}
+
 function explain(errors: readonly ValidationError[], start: Place): Fault {
   // ajv stops at the first fault. Before it in the list stand only the members of a union that it tried.
   const error = errors.at(-1);
@@ -44,6 +62,9 @@ function explain(errors: readonly ValidationError[], start: Place): Fault {
   const unknown = additionalProperty ?? unevaluatedProperty;
   if (unknown !== undefined) return inside(unknown, 'is not a known field');
   if (propertyName !== undefined) return inside(propertyName, 'is not a key of this type');
+
+  if (error.params.passingSchemas && !judgesAsFormat1())
+    return { path: place.path, message: 'fits more than one member of a oneOf' };
 
   const isUnion = error.keyword === 'anyOf' || error.keyword === 'oneOf';
   const ofMember = isUnion ? faultOfNearestMember(place) : undefined;
@@ -78,7 +99,17 @@ function faultOfNearestMember({ value, shape: named }: Place): Fault | undefined
   const members = shape.union.map((member) => member()).filter((member) => isSameKind(member, value));
   const knownTo = (member: Shaped): number =>
     isObject(value) ? Object.keys(value).filter((field) => partOf(member.shape, field)).length : 0;
-  const [nearest] = members.filter((member) => !wrongTag(member, value)).sort((a, b) => knownTo(b) - knownTo(a));
+  // An open object knows every field.
+  const namedBy = (member: Shaped): number => {
+    const own = resolve(member.shape);
+    if (judgesAsFormat1() || own === true || !('fields' in own) || !isObject(value)) return 0;
+    return Object.keys(value).filter((field) => Object.hasOwn(own.fields, field)).length;
+  };
+  const [nearest] = members
+    .filter((member) => !wrongTag(member, value))
+    .sort((a, b) => knownTo(b) - knownTo(a) || namedBy(b) - namedBy(a));
+  // Format 1 did not see the bounds of a member.
+  if (nearest && shape.hasBounds && judgesAsFormat1() && breaksABound(nearest, value)) return undefined;
   if (nearest) return findFault(nearest, value);
 
   const tags = members.flatMap((member) => wrongTag(member, value) ?? []);
@@ -92,14 +123,15 @@ function wordingOf(errors: readonly ValidationError[], value: Json): string {
   const expected = errors.flatMap(expectationsOf);
   const other = errors.find((error) => expectationsOf(error).length === 0 && error.keyword !== 'anyOf');
   if (other || expected.length === 0) return other?.message ?? 'does not fit';
-  const isWrongKind = errors.every((error) => error.keyword === 'type' || error.keyword === 'anyOf');
+  const isWrongKind = errors.every((error) => /^(?:(?:wfc:)?type|anyOf)$/.test(error.keyword));
   return `must be ${anyOf(expected)}${isWrongKind ? `, not ${kindOf(value)}` : ''}`;
 }
 
 function expectationsOf({ keyword, params }: ValidationError): string[] {
   switch (keyword) {
     case 'type':
-      return String(params.type).split(',').map(withArticle);
+    case 'wfc:type':
+      return String(params.type).split(',').filter(Boolean).map(withArticle);
     case 'const':
       return [JSON.stringify(params.allowedValue)];
     case 'enum':

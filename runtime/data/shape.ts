@@ -44,11 +44,12 @@ export type Shape =
       readonly patterns?: readonly string[];
       readonly inexact?: true;
     }
-  | { readonly items: Shape }
+  /** In a tuple, `items` is for those after the `leading` ones. */
+  | { readonly items: Shape; readonly leading?: readonly Shape[] }
   | { readonly values: Shape }
   | { readonly literals: readonly Json[] }
-  /** Only the members that are objects or lists. */
-  | { readonly union: readonly (() => Shaped)[]; readonly inexact?: true };
+  /** Only the members that are objects or lists. Those of a JSON Schema have bounds, such as `minLength`. */
+  | { readonly union: readonly (() => Shaped)[]; readonly inexact?: true; readonly hasBounds?: true };
 
 export type JsonObject = { readonly [field: string]: Json };
 
@@ -70,7 +71,7 @@ export function resolve(shape: Shape): Resolved {
 export function partOf(shape: Shape, key: string | number): Shape | undefined {
   const whole = resolve(shape);
   if (whole === true) return true;
-  if ('items' in whole) return whole.items;
+  if ('items' in whole) return (typeof key === 'number' && whole.leading?.[key]) || whole.items;
   if ('values' in whole) return whole.values;
   if (!('fields' in whole)) return true;
   if (Object.hasOwn(whole.fields, key)) return whole.fields[key];

@@ -1,5 +1,5 @@
 import { partAt } from './difference.js';
-import { findFault } from './fault.js';
+import { breaksABound, findFault } from './fault.js';
 import { type Json, setField } from './json.js';
 import { isList, isSameKind, partOf, resolve, type Shape, type Shaped, wrongTag } from './shape.js';
 import { isUnreadable } from './unreadable.js';
@@ -24,7 +24,7 @@ function trimmed(named: Shape, value: Json, isInUnion: boolean): Trimmed {
   const memory = isInUnion && !isFlat(value) ? memoryOf<Json, Trimmed>(shape === true ? trim : shape) : undefined;
   const known = memory?.get(value);
   if (known) return known;
-  const result = shape !== true && 'union' in shape ? choose(shape.union, value) : trimParts(shape, value, isInUnion);
+  const result = shape !== true && 'union' in shape ? choose(shape, value) : trimParts(shape, value, isInUnion);
   memory?.set(value, result);
   return result;
 }
@@ -47,8 +47,7 @@ function trimParts(shape: Shape, value: Json & object, isInUnion: boolean): Trim
     return result.value;
   };
   if (isList(value)) {
-    const part = partOf(shape, 0) ?? true;
-    const items = value.map((item) => trimPart(part, item));
+    const items = value.map((item, index) => trimPart(partOf(shape, index) ?? true, item));
     return { value: isSame ? value : items, kept, hasUnreadable };
   }
   const copy: Record<string, Json> = {};
@@ -63,7 +62,7 @@ function trimParts(shape: Shape, value: Json & object, isInUnion: boolean): Trim
 }
 
 /** Where no member fits, the nearest is still trimmed, so that the fault then reported is not an unknown field. */
-function choose(members: readonly (() => Shaped)[], value: Json): Trimmed {
+function choose({ union: members, hasBounds }: Extract<Shape, { union: unknown }>, value: Json): Trimmed {
   let nearest: Trimmed | undefined;
   let best: Trimmed | undefined;
   for (const named of members) {
@@ -71,7 +70,11 @@ function choose(members: readonly (() => Shaped)[], value: Json): Trimmed {
     if (!isSameKind(member, value) || wrongTag(member, value)) continue;
     const attempt = trimmed(member.shape, value, true);
     if (!nearest || attempt.kept > nearest.kept) nearest = attempt;
-    if ((!best || attempt.kept > best.kept) && isMeant(member, attempt)) best = attempt;
+    if (
+      (!best || attempt.kept > best.kept) &&
+      (isMeant(member, attempt) || (hasBounds && breaksABound(member, attempt.value)))
+    )
+      best = attempt;
     // No other member can keep more.
     if (best?.value === value) break;
   }

@@ -11,6 +11,7 @@ export const validation = {
   equal,
   lastRepeat,
   remembered,
+  judgesAsFormat1,
   isMultipleOf(value: number, unit: number): boolean {
     // Format 1 divided in binary.
     return judgesAsFormat1() ? value / unit === Number.parseInt(String(value / unit), 10) : isMultipleOf(value, unit);

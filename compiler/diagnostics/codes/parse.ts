@@ -111,4 +111,5 @@ export const parseCodes = {
     help: `write { $jsonSchema: ${shorten(text)} }`,
   })),
   'json-schema': error((wording: Wording) => wording),
+  'json-schema-ignored': warning((wording: Wording) => wording),
 };

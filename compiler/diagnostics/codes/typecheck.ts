@@ -1,5 +1,5 @@
 import { didYouMean, listOf, quote } from '../../../runtime/data/words.js';
-import { error } from '../rule.js';
+import { error, warning } from '../rule.js';
 
 const mostListed = 12;
 
@@ -19,6 +19,10 @@ export const typecheckCodes = {
         (d.known.length > 0 ? `it has ${some(d.known.map(quote), 'and')}` : undefined),
     }),
   ),
+  'unlisted-field': warning((d: { owner: string; field: string; meant: string | undefined }) => ({
+    message: `${d.owner} allows the field ${quote(d.field)}, but does not list it`,
+    help: d.meant ? `did you mean ${quote(d.meant)}?` : `if it is meant, write ['${d.field}'] in place of .${d.field}`,
+  })),
   'uncertain-field': error((d: { owner: string; field: string; tag: string | undefined }) => ({
     message: `only some forms of ${d.owner} have the field ${quote(d.field)}`,
     help: `first test ${d.tag ? quote(d.tag) : 'which form it has'}, with "if" or "switch"`,

@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import type { Retry } from '../../model/step.js';
-import type { Type } from '../../model/type.js';
+import { partsOf, type Type } from '../../model/type.js';
 import type { Entry, Expression, Value } from '../../model/value.js';
 import { expressionsIn } from '../../model/walk.js';
 import type { Role } from '../origin.js';
@@ -150,13 +150,6 @@ function holdsEnum(type: Type, { types: { table } }: Environment): boolean {
     for (const inner of partsOf(part)) reached.add(table.resolve(inner));
   }
   return false;
-}
-
-function partsOf(type: Type): readonly Type[] {
-  if (type.kind === 'object') return type.fields.map((field) => field.type);
-  if (type.kind === 'record') return [type.key, type.value];
-  if (type.kind === 'array') return [type.item];
-  return type.kind === 'union' ? type.members : [];
 }
 
 /** A fixed text, or a choice among some. */

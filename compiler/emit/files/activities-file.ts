@@ -79,13 +79,17 @@ export function activitiesFile(output: SourceOutput, needs: Needs | undefined): 
 
 /** One function serves every version, so it takes any of their inputs and gives what all of them expect. */
 function functionCode(module: Module, name: string, versions: readonly InUnit<ActivityDeclaration>[]): Doc {
-  const typesOf = (pick: (declaration: ActivityDeclaration) => Type | undefined): (Doc | undefined)[] =>
+  const typesOf = (
+    pick: (declaration: ActivityDeclaration) => Type | undefined,
+    isGiven = false,
+  ): (Doc | undefined)[] =>
     distinctTypes(
       versions.map(({ declaration, unit }) => ({ type: pick(declaration), unit })),
       module,
+      isGiven,
     );
   const inputs = typesOf(({ input }) => input).map((code) => code ?? 'null');
-  const outputs = typesOf(({ output }) => output).filter((code) => code !== undefined);
+  const outputs = typesOf(({ output }) => output, true).filter((code) => code !== undefined);
   const output =
     outputs.length === 1
       ? outputs

@@ -44,7 +44,7 @@ function memberCode(module: Module, member: (typeof memberNames)[number], versio
     type: member === 'state' ? unit.workflow(workflow.name.value).state : workflow[member],
     unit,
   }));
-  return [member, ': ', unionCode(module, types)];
+  return [member, ': ', unionCode(module, types, member === 'input')];
 }
 
 /** An instance may be on any version, so the events of all can be raised. */
@@ -59,10 +59,14 @@ function eventsCode(module: Module, versions: Versions): Doc[] {
   );
   const byName = new Map<string, typeof declared>();
   for (const event of declared) byName.set(event.folded, [...(byName.get(event.folded) ?? []), event]);
-  return [...byName.values()].map((events) => [fieldName(events[0]?.name ?? ''), ': ', unionCode(module, events)]);
+  return [...byName.values()].map((events) => [
+    fieldName(events[0]?.name ?? ''),
+    ': ',
+    unionCode(module, events, true),
+  ]);
 }
 
-function unionCode(module: Module, types: readonly { type: Type | undefined; unit: Unit }[]): Doc {
-  const members = distinctTypes(types, module).map((code) => code ?? 'null');
+function unionCode(module: Module, types: readonly { type: Type | undefined; unit: Unit }[], isGiven: boolean): Doc {
+  const members = distinctTypes(types, module, isGiven).map((code) => code ?? 'null');
   return members.length > 1 ? group(indent(join([line, '| '], members))) : members;
 }

@@ -1,12 +1,13 @@
 /** ajv's code for some schemas, changed where it is inexact or takes more than linear time. */
-import { _, Ajv, type CodeKeywordDefinition, type Format, type KeywordCxt, Name, nil } from 'ajv';
+import { _, Ajv, type CodeKeywordDefinition, type Format, type JSONType, type KeywordCxt, Name, nil } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { _Code } from 'ajv/dist/compile/codegen/code.js';
-import { getSchemaTypes } from 'ajv/dist/compile/validate/dataType.js';
+import { checkDataTypes, DataType, getSchemaTypes } from 'ajv/dist/compile/validate/dataType.js';
 import standalone from 'ajv/dist/standalone/index.js';
 import { callValidateCode } from 'ajv/dist/vocabularies/code.js';
 import { validation } from '../../../runtime/data/validation.js';
 import type { JsonSchema } from '../../model/type.js';
+import type { TypeInFormat } from './for-ajv.js';
 
 /** The compiler for 2020-12 writes much more code, so it is used only where a schema needs it. */
 const newerKeyword = /"(prefixItems|unevaluated\w+|dependent(Required|Schemas)|m(in|ax)Contains|\$dynamic\w+)":/;
@@ -36,14 +37,25 @@ export function ajvCode(
     const original = definition.code;
     definition.code = (cxt) => code(cxt, original);
   }
+  ajv.addKeyword(typeInFormat);
   for (const [id, schema] of schemas) ajv.addSchema(schema, id);
+  // ajv would write a function out once for each export of it.
+  const firsts = new Map<string, [name: string, id: string]>();
+  const repeats = ids.flatMap((id, index) => {
+    const name = String(ajv.getSchema(id)?.source?.validateName);
+    if (firsts.has(name)) return `export const _${index} = ${name};`;
+    firsts.set(name, [`_${index}`, id]);
+    return [];
+  });
   const functions = standalone
-    .default(ajv, Object.fromEntries(ids.map((id, index) => [`_${index}`, id])))
+    .default(ajv, Object.fromEntries(firsts.values()))
     .replace('"use strict";', '')
     .replace(/require\("ajv\/dist\/runtime\/(\w+)"\)\.default/g, 'validation.$1')
     .trim()
     .split(/^(?=function )/m);
-  return [...functions.flatMap(remembering), functions.map(escapingOnce).map(withAnyKeys).join('')].join('\n');
+  return [...functions.flatMap(remembering), functions.map(escapingOnce).map(withAnyKeys).join(''), ...repeats].join(
+    '\n',
+  );
 }
 
 type KeywordCode = (cxt: KeywordCxt) => void;
@@ -60,6 +72,17 @@ function refTo(imported: ReadonlyMap<string, string>): (cxt: KeywordCxt, origina
     });
   };
 }
+
+const typeInFormat: CodeKeywordDefinition = {
+  keyword: 'wfc:type',
+  before: '$ref',
+  error: { message: 'does not fit', params: ({ schema }) => _`{type: ${schema.type.join()}}` },
+  code(cxt) {
+    const { inFormat1, type }: TypeInFormat = cxt.schema;
+    const isWrong = type.length > 0 ? checkDataTypes(type as JSONType[], cxt.data, false, DataType.Wrong) : true;
+    cxt.fail(_`(${isWrong}) && ${helper(cxt, 'judgesAsFormat1')}() === ${inFormat1}`);
+  },
+};
 
 function multipleOf(cxt: KeywordCxt): void {
   cxt.pass(_`${helper(cxt, 'isMultipleOf')}(${cxt.data}, ${cxt.schemaCode})`);
@@ -87,7 +110,7 @@ function contains(cxt: KeywordCxt, original: KeywordCode): void {
   original(cxt);
 }
 
-function helper({ gen }: KeywordCxt, name: 'isMultipleOf' | 'lastRepeat'): Name {
+function helper({ gen }: KeywordCxt, name: 'isMultipleOf' | 'lastRepeat' | 'judgesAsFormat1'): Name {
   return gen.scopeValue('func', { ref: validation[name], code: _`validation.${new Name(name)}` });
 }
 

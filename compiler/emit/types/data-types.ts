@@ -77,13 +77,20 @@ export class DataTypes {
     const structured = table.membersOf(type).filter((member) => isStructured(table.resolve(member)));
     if (structured.length === 0) return keptWhole;
     const inexact = table.isInexact(type) ? ['inexact: true'] : [];
-    const patterns = table.patternsOf(type);
-    const patterned = patterns && [['patterns: ', json(patterns)], 'inexact: true'];
+    if (type.kind === 'union' && table.schemas.schemaOf(type)) inexact.push('hasBounds: true');
+    const patterns = 'patterns' in type && type.patterns;
+    const patterned = patterns ? [['patterns: ', json(patterns)], 'inexact: true'] : undefined;
     switch (type.kind) {
       case 'reference':
         return this.lazy(type, owner);
-      case 'array':
-        return object([['items: ', this.shapeOf(type.item, owner)]]);
+      case 'array': {
+        const { leading, rest } = type.tuple ?? { rest: type.item };
+        const shapes = leading?.map((item) => this.shapeOf(item, owner));
+        return object([
+          ['items: ', rest ? this.shapeOf(rest, owner) : keptWhole],
+          ...(shapes ? [['leading: ', list(shapes)]] : []),
+        ]);
+      }
       case 'union':
         return object([['union: ', list(structured.map((member) => this.lazy(member, `${owner}Member`)))], ...inexact]);
       case 'record': {
@@ -98,10 +105,7 @@ export class DataTypes {
           const shape = literals ? json({ literals }) : this.shapeOf(type, owner + capitalized(name.value));
           return fieldShape(name.value, shape);
         });
-        return object([
-          ['fields: ', object(fields)],
-          ...(patterned ?? (table.otherFieldsOf(type) ? ['open: true'] : inexact)),
-        ]);
+        return object([['fields: ', object(fields)], ...(patterned ?? (type.others ? ['open: true'] : []))]);
       }
       default:
         return keptWhole;

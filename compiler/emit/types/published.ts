@@ -1,6 +1,7 @@
+import { mapSchema, typeInFormat1, without } from '../../json-schema/keywords.js';
 import { isKeywords, type JsonSchema, type Keywords, type Primitive, type Type } from '../../model/type.js';
-import { rebase } from './json-schema.js';
 import { type Dialect, schemaOf } from './schema.js';
+import { type Embedded, Linker } from './schema-pool.js';
 import type { TypeTable } from './table.js';
 
 const standardKeywords = new Map<Primitive, Keywords>([
@@ -14,6 +15,12 @@ const standardKeywords = new Map<Primitive, Keywords>([
 export class PublishedSchemas implements Dialect {
   private readonly named = new Set<string>();
   private readonly embedded = new Map<string, JsonSchema>();
+  private readonly linker = new Linker((wish) => {
+    let name = `schema_${wish}`;
+    for (let count = 2; this.embedded.has(name) || this.table.find(name); count++) name = `schema${count}_${wish}`;
+    this.embedded.set(name, true);
+    return { $ref: `#/$defs/${encodeURI(name)}`, define: (schema) => this.embedded.set(name, standard(schema)) };
+  });
 
   constructor(readonly table: TypeTable) {}
 
@@ -36,16 +43,16 @@ export class PublishedSchemas implements Dialect {
     return { $ref: `#/$defs/${encodeURI(name)}` };
   }
 
-  embed(schema: JsonSchema): Keywords {
-    const name = `schema-${this.embedded.size + 1}`;
-    const pointer = `#/$defs/${name}`;
-    const rebased = rebase(schema, pointer);
-    if (isKeywords(rebased) && !JSON.stringify(rebased).includes(pointer)) return rebased;
-    this.embedded.set(name, rebased);
-    return { $ref: pointer };
+  embed(embedded: Embedded): Keywords {
+    const schema = standard(this.linker.link(embedded));
+    return isKeywords(schema) ? schema : schema ? {} : { not: {} };
   }
 
   checkedString(name: Primitive): Keywords {
     return standardKeywords.get(name) ?? { format: name };
   }
+}
+
+function standard(schema: JsonSchema): JsonSchema {
+  return mapSchema(schema, (keywords) => without(keywords, (keyword) => keyword === typeInFormat1));
 }

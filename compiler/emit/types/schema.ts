@@ -1,11 +1,12 @@
-import type { JsonSchema, Keywords, Primitive, Type } from '../../model/type.js';
+import type { Keywords, Primitive, Type } from '../../model/type.js';
+import type { Embedded } from './schema-pool.js';
 import type { TypeTable } from './table.js';
 
 /** What differs between the schemas that ajv compiles and those that the HTTP API publishes. */
 export interface Dialect {
   readonly table: TypeTable;
   reference(name: string): Keywords;
-  embed(schema: JsonSchema): Keywords;
+  embed(schema: Embedded): Keywords;
   checkedString(name: Primitive): Keywords;
 }
 
@@ -16,6 +17,8 @@ const numericKeys = new Map<Primitive, string>([
 ]);
 
 export function schemaOf(type: Type, dialect: Dialect): Keywords {
+  const embedded = dialect.table.schemas.schemaOf(type);
+  if (embedded) return dialect.embed(embedded);
   switch (type.kind) {
     case 'primitive':
       if (type.name === 'unknown') return {};
@@ -36,11 +39,11 @@ export function schemaOf(type: Type, dialect: Dialect): Keywords {
         type: 'object',
         properties: Object.fromEntries(type.fields.map((field) => [field.name.value, schemaOf(field.type, dialect)])),
         ...(required.length > 0 && { required }),
-        ...(!dialect.table.otherFieldsOf(type) && { additionalProperties: false }),
+        additionalProperties: false,
       };
     }
     case 'jsonSchema':
-      return dialect.embed(type.schema);
+      throw new Error('a JSON Schema is embedded');
   }
 }
 

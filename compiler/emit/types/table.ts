@@ -1,8 +1,8 @@
 import type { TypeDeclaration } from '../../model/project.js';
-import type { Type } from '../../model/type.js';
+import { partsOf, type Type } from '../../model/type.js';
 import type { Scalar } from '../../model/value.js';
 import { capitalized } from '../printer/names.js';
-import { approximate, type OtherFields } from './approximation.js';
+import { Approximator } from './approximation.js';
 
 export interface NamedType {
   /** What references call it. Where the author did not name it, that is no identifier. */
@@ -13,11 +13,9 @@ export interface NamedType {
 
 /** The types of one namespace, in which a JSON Schema can be looked into as any other type. */
 export class TypeTable {
+  readonly schemas = new Approximator();
   private readonly named = new Map<string, NamedType>();
   private readonly approximations = new Map<Type, Type>();
-  private readonly openObjects = new Map<Type, OtherFields>();
-  private readonly inexactObjects = new Set<Type>();
-  private readonly patterns = new Map<Type, readonly string[]>();
 
   constructor(declarations: readonly TypeDeclaration[]) {
     for (const { name, type } of declarations) this.named.set(name.value, { key: name.value, wish: name.value, type });
@@ -39,33 +37,19 @@ export class TypeTable {
     const known = this.approximations.get(type);
     if (known) return known;
     const pending: (() => void)[] = [];
-    const approximation = approximate(type.schema, type.span, {
-      open: (object, others) => this.openObjects.set(object, others),
-      inexact: (object) => this.inexactObjects.add(object),
-      patterned: (object, patterns) => this.patterns.set(object, patterns),
-      declare: (name, define) => {
-        const entry = { key: `#${this.named.size}`, wish: owner + capitalized(name || 'Node'), type };
-        this.named.set(entry.key, entry);
-        pending.push(() => this.named.set(entry.key, { ...entry, type: define() }));
-        return entry.key;
-      },
+    const approximation = this.schemas.approximate(type.schema, type.span, (name, define) => {
+      const entry = { key: `#${this.named.size}`, wish: owner + capitalized(name), type };
+      this.named.set(entry.key, entry);
+      pending.push(() => this.named.set(entry.key, { ...entry, type: define() }));
+      return entry.key;
     });
     for (const define of pending) define();
     this.approximations.set(type, approximation);
     return approximation;
   }
 
-  otherFieldsOf(type: Type): OtherFields | undefined {
-    return this.openObjects.get(type);
-  }
-
-  patternsOf(type: Type): readonly string[] | undefined {
-    return this.patterns.get(type);
-  }
-
-  /** Whether a value may fit an object or a union although it has fields that none of it names. */
+  /** Whether a value may fit a union although it has fields that none of its members names. */
   isInexact(type: Type): boolean {
-    if (type.kind !== 'union') return this.inexactObjects.has(type);
     return this.membersOf(type)
       .map((member) => this.resolve(member))
       .some((member) => member.kind === 'primitive' && member.name === 'unknown');
@@ -96,6 +80,16 @@ export class TypeTable {
     const members = this.membersOf(type).map((member) => this.resolve(member));
     const literals = members.flatMap((member) => (member.kind === 'literal' ? [member.value] : []));
     return literals.length > 0 && literals.length === members.length ? literals : undefined;
+  }
+
+  holdsOpenObject(type: Type): boolean {
+    // A set is read to its end, so this also reaches what is added on the way.
+    const reached = new Set([this.resolve(type)]);
+    for (const part of reached) {
+      if (part.kind === 'object' && part.others) return true;
+      for (const inner of partsOf(part)) reached.add(this.resolve(inner));
+    }
+    return false;
   }
 
   admitsNull(type: Type): boolean {

@@ -1,11 +1,14 @@
-import type { Field, Primitive, Type } from '../../model/type.js';
+import type { Field, Primitive, Tuple, Type } from '../../model/type.js';
 import type { TypeLabel } from '../origin.js';
-import { type Doc, group, indent, join, line, object, paragraphs, tallObject } from '../printer/doc.js';
+import { type Doc, group, indent, join, line, list, object, paragraphs, tallObject } from '../printer/doc.js';
 import { fieldName, literal } from '../printer/literals.js';
 import { type Export, Module } from '../printer/module.js';
 import { Names } from '../printer/names.js';
 import type { SourceOutput } from '../source-output.js';
 import type { TypeTable } from './table.js';
+
+/** Names the index signature of an object whose schema says nothing of other fields. */
+export const unlistedKey = 'unlisted';
 
 export function primitiveCode(name: Primitive): string {
   if (name === 'integer' || name === 'number') return 'number';
@@ -123,13 +126,19 @@ export class TypesFile {
         return symbol ? module.use(symbol) : 'unknown';
       }
       case 'array': {
+        if (type.tuple) return this.tuple(type.tuple, module);
         const item = this.spell(type.item, module);
         const inner = this.table.approximate(type.item);
         const needsBrackets = inner.kind === 'union' || (inner.kind === 'array' && inner.isReadonly);
         return [type.isReadonly ? 'readonly ' : '', needsBrackets ? ['(', item, ')'] : item, '[]'];
       }
-      case 'record':
-        return object([[this.recordKey(type.key, module), ': ', this.spell(type.value, module)]], ';');
+      case 'record': {
+        const keys = [...(type.required ?? []).map(fieldName), this.recordKey(type.key, module)];
+        return object(
+          keys.map((key) => [key, ': ', this.spell(type.value, module)]),
+          ';',
+        );
+      }
       case 'union': {
         const members = type.members.map((member) => this.spell(member, module));
         const distinct = [...new Set(members)];
@@ -140,6 +149,14 @@ export class TypesFile {
       case 'jsonSchema':
         return this.spell(this.table.approximate(type), module);
     }
+  }
+
+  private tuple({ leading, required, rest }: Tuple, module: Module): Doc {
+    const items = leading.map((item, index): Doc => {
+      const code = this.spell(item, module);
+      return index < required ? code : item.kind === 'union' ? ['(', code, ')?'] : [code, '?'];
+    });
+    return list(rest ? [...items, ['...', this.spell({ kind: 'array', item: rest, span: rest.span }, module)]] : items);
   }
 
   private recordKey(key: Type, module: Module): Doc {
@@ -157,7 +174,8 @@ export class TypesFile {
       this.spell(type, module),
       optional ? ' | undefined' : '',
     ]);
-    if (this.table.otherFieldsOf(type) === 'allowed') return [...members, '[key: string]: unknown'];
+    if (type.kind === 'object' && type.others)
+      return [...members, `[${type.others === 'unstated' ? unlistedKey : 'key'}: string]: unknown`];
     return members.length > 0 ? members : ['[key: string]: never'];
   }
 }

@@ -2,12 +2,14 @@ import { formatOf } from '../../../runtime/data/formats.js';
 import type { Validate } from '../../../runtime/data/shape.js';
 import { validation } from '../../../runtime/data/validation.js';
 import { Validator } from '../../../runtime/data/validator.js';
-import { isKeywords, type JsonSchema, type Keywords, type Type } from '../../model/type.js';
+import { normalFormOf } from '../../json-schema/normal-form.js';
+import { isKeywords, type JsonSchema, type Type } from '../../model/type.js';
 import { type Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
 import { ajvCode } from './ajv-code.js';
-import { entriesOf, itemsOf, mapSchema, rebase } from './json-schema.js';
+import { forAjv, idsTrackedIn } from './for-ajv.js';
 import { type Dialect, schemaOf } from './schema.js';
+import { Linker } from './schema-pool.js';
 import type { TypeTable } from './table.js';
 
 /** The ajv functions of one source. Types with the same schema share one. */
@@ -28,10 +30,14 @@ export class ValidatorsFile {
     private readonly foreign: (name: string) => Export | undefined,
   ) {
     this.module = new Module(path, ['isNaN', 'isFinite']);
+    const linker = linkerInto(this.schemas);
     this.dialect = {
       table,
       reference: (name) => ({ $ref: this.idOfImported(name) ?? this.idOfNamed(name) }),
-      embed: (schema) => ({ $ref: this.add(rebase(schema, '#')) }),
+      embed: (embedded) => {
+        const schema = linker.link(embedded);
+        return isKeywords(schema) && Object.keys(schema).join() === '$ref' ? schema : { $ref: this.add(schema) };
+      },
       checkedString: (name) => ({ format: formatOf(name) }),
     };
   }
@@ -89,54 +95,43 @@ export class ValidatorsFile {
   }
 }
 
+const definitionPrefix = 'definition';
+
+function linkerInto(schemas: Map<string, JsonSchema>): Linker {
+  let count = 0;
+  return new Linker(() => {
+    const id = definitionPrefix + ++count;
+    return { $ref: id, define: (schema) => schemas.set(id, schema) };
+  });
+}
+
 const compiled = new WeakMap<object, Validator>();
 
 /** A JSON Schema as the runtime will apply it, for the values that are known at build time. */
 export function validatorFor(schema: JsonSchema): Validator {
   const known = isKeywords(schema) ? compiled.get(schema) : undefined;
   if (known) return known;
-  const code = codeFor(new Map([['type', rebase(schema, '#')]]), ['type']).replace(/^export /m, '');
+  const { root, definitions } = normalFormOf(schema);
+  const schemas = new Map<string, JsonSchema>();
+  schemas.set('type', linkerInto(schemas).link({ schema: root, definitions }));
+  const code = codeFor(schemas, ['type']).replace(/^export /m, '');
   const validator = new Validator(new Function('validation', `${code}\nreturn _0;`)(validation) as Validate);
   if (isKeywords(schema)) compiled.set(schema, validator);
   return validator;
 }
 
+/** ajv compiles what a `$ref` leads to on the spot, and a large API overflows its stack. So definitions are called by name. */
 function codeFor(
   schemas: ReadonlyMap<string, JsonSchema>,
   ids: readonly string[],
-  imported?: ReadonlyMap<string, string>,
+  imported: ReadonlyMap<string, string> = new Map(),
 ): string {
-  const adapt = (schema: JsonSchema): JsonSchema => mapSchema(schema, (keywords) => inBatches(adaptToAjv(keywords)));
-  return ajvCode(new Map([...schemas].map(([id, schema]) => [id, adapt(schema)])), ids, imported);
-}
-
-/**
- * ajv passes over a property called `__proto__`, but matches it as a pattern. It checks properties in order, so with
- * the tags first a wrong member of a recursive union is given up at once.
- */
-function adaptToAjv(schema: Keywords): Keywords {
-  const fields = entriesOf(schema.properties);
-  if (fields.length === 0) return schema;
-  const isTag = ([, field]: [string, unknown]): boolean => isKeywords(field) && ('const' in field || 'enum' in field);
-  const ordered = [...fields.filter(isTag), ...fields.filter((field) => !isTag(field))];
-  const proto = fields.find(([name]) => name === '__proto__');
-  const patterns = proto && Object.fromEntries([...entriesOf(schema.patternProperties), ['^__proto__$', proto[1]]]);
-  return {
-    ...schema,
-    properties: Object.fromEntries(ordered.filter((field) => field !== proto)),
-    ...(patterns && { patternProperties: patterns }),
-  };
-}
-
-const batchSize = 100;
-
-/** ajv nests the check of each property inside that of the one before, and thousands would overflow its stack. */
-function inBatches(schema: Keywords): Keywords {
-  const fields = entriesOf(schema.properties);
-  if (fields.length <= batchSize) return schema;
-  const batches = Array.from({ length: Math.ceil(fields.length / batchSize) }, (_, index) => ({
-    properties: Object.fromEntries(fields.slice(index * batchSize, (index + 1) * batchSize)),
-  }));
-  const names = Object.fromEntries(fields.map(([name]) => [name, true]));
-  return { ...schema, properties: names, allOf: [...itemsOf(schema.allOf), ...batches] };
+  const tracked = idsTrackedIn(schemas);
+  const named = [...schemas.keys()].filter((id) => id.startsWith(definitionPrefix) && !tracked.has(id));
+  const adapted = new Map([...schemas].map(([id, schema]) => [id, forAjv(schema)]));
+  const functions = new Map([...imported, ...named.map((id) => [id, id] as const)]);
+  return ajvCode(adapted, [...ids, ...named], functions).replace(/^export const _(\d+) =/gm, (line, index: string) => {
+    const name = named[Number(index) - ids.length];
+    return name ? `const ${name} =` : line;
+  });
 }
