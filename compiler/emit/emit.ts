@@ -59,11 +59,14 @@ export function emit(project: Project, root: string, identities?: ReadonlyMap<Wo
     const withWorkflows = [...bySource.keys()];
     const outputs = [...new Set([...current.outputs, ...withWorkflows])];
     const needs = needsOf(current, frozen);
+    const validatorCode = new Map<string, string>();
     const hidden = [...needs].find(([, { errors }]) => errors.has('Activities'))?.[0];
     return [
       ...orchestrators,
       ...types,
-      ...units.flatMap((unit) => declarationsFiles(unit, unit === current ? outputs : unit.outputs, bySource)),
+      ...units.flatMap((unit) =>
+        declarationsFiles(unit, unit === current ? outputs : unit.outputs, bySource, validatorCode),
+      ),
       ...outputs.map((output) => activitiesFile(output, needs.get(output))),
       ...[...bySource].flatMap(([output, workflows]) => [
         programFile(output, workflows, written),

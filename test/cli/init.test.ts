@@ -23,7 +23,7 @@ test('it overwrites nothing, and the command that it prints still runs', async (
 
 test('in an empty folder it makes a package, and points editors at the schemas', async () => {
   const cwd = temporaryProject();
-  await wfc(['init'], { cwd });
+  expect((await wfc(['init'], { cwd })).stdout).not.toContain('npm pkg set');
   expect(JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8')).type).toBe('module');
   for (const file of ['hello.yaml', 'hello.test.yaml']) {
     const [, schema = ''] = /\$schema=(.*)/.exec(readFileSync(join(cwd, 'definitions', file), 'utf8')) ?? [];
@@ -35,4 +35,14 @@ test('it adds no example to a project that has workflows', async () => {
   const cwd = temporaryProject({ 'definitions/ask.yaml': ask });
   await wfc(['init'], { cwd });
   expect(readTree(join(cwd, 'definitions'))).toEqual({ 'ask.yaml': ask });
+});
+
+test('in a project that tsc builds from src, it says how to put the code there', async () => {
+  const cwd = temporaryProject({
+    'package.json': '{}',
+    'tsconfig.json': '{ "compilerOptions": { "module": "commonjs", "outDir": "dist" } }',
+    'src/main.ts': '',
+  });
+  const { stdout } = await wfc(['init'], { cwd });
+  expect(stdout).toContain('npm pkg set wfc.out=src/generated wfc.activities=src/activities.ts');
 });

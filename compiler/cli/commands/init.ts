@@ -1,5 +1,5 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import type { Command } from 'commander';
 import { findPackage, wfcFolder } from '../../../runtime/cli/installation.js';
 import {
@@ -15,7 +15,7 @@ import { relativeReference, shellWord } from '../paths.js';
 import { listDefinitions, readFile } from '../sources.js';
 import * as starter from '../starter.js';
 import { newFile, placesOf } from '../stubs/new-file.js';
-import type { Read } from '../tsconfig.js';
+import { compilerOptionsFor, isWithin, type Read } from '../tsconfig.js';
 import { writeFiles } from '../write-files.js';
 
 export function define(command: Command): void {
@@ -51,10 +51,25 @@ function init(flags: Partial<Settings> & { json?: boolean }): void {
   for (const [path] of files) print(`${created.has(path) ? 'created' : 'kept   '} ${oneLine(path)}`);
   if (!example) print(`\n${oneLine(settings.definitions)} has definitions already, so no example was added.`);
   print(`\nNext:\n  ${oneLine(next)}\n  ${oneLine(commandLine(['test']))}`);
+  const root = sourceRoot(read);
+  if (root && ![settings.out, settings.activities].every((path) => isWithin(root, path))) {
+    const [out, activities] = ['generated', 'activities.ts'].map((name) => posix.join(root, name));
+    print(`\ntsc builds from ${oneLine(root)}, so the code belongs there. Move the activities file into it, and run:`);
+    print(
+      `  npm pkg set ${oneLine(shellWord(`wfc.out=${out}`))} ${oneLine(shellWord(`wfc.activities=${activities}`))}`,
+    );
+  }
   if (moduleFormFor(dirname(settings.activities), read).refusesModuleSyntax) {
     print('\nWith "verbatimModuleSyntax", tsc takes the export of an activities file only in an ES module:');
     print('  npm pkg set type=module');
   }
+}
+
+/** The folder that tsc mirrors in its output. A file outside it is an error, or moves all of that output one level down. */
+function sourceRoot(read: Read): string | undefined {
+  const options = compilerOptionsFor('.', read).findLast(({ noEmit, outDir }) => outDir && !noEmit);
+  if (options?.rootDir) return relative('.', options.rootDir).replaceAll(sep, '/') || undefined;
+  return options && existsSync('src') ? 'src' : undefined;
 }
 
 interface Example {

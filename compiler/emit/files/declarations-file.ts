@@ -33,6 +33,7 @@ export function declarationsFiles(
   unit: Unit,
   outputs: readonly SourceOutput[],
   bySource: ReadonlyMap<SourceOutput, readonly Versions[]>,
+  validatorCode: Map<string, string>,
 ): GeneratedFile[] {
   const shared = new Map<string, { owner: SourceOutput; constant: Export; validator: Export }>();
   const writers = new Map(
@@ -42,6 +43,7 @@ export function declarationsFiles(
         output.pathOf('validators'),
         unit.types.table,
         (name) => foreign(name)?.validator,
+        validatorCode,
       );
       const dataTypes = new DataTypes(output.declarations, unit.types, validators, (name) => foreign(name)?.constant);
       return [output, { validators, dataTypes }];

@@ -28,6 +28,8 @@ export class ValidatorsFile {
     private readonly table: TypeTable,
     /** The function of a named type that another source declares. */
     private readonly foreign: (name: string) => Export | undefined,
+    /** ajv's code by its input, for one build: a frozen version often has the schemas of the next. */
+    private readonly written: Map<string, string>,
   ) {
     this.module = new Module(path, ['isNaN', 'isFinite']);
     const linker = linkerInto(this.schemas);
@@ -66,7 +68,10 @@ export class ValidatorsFile {
     // ajv takes only ASCII names for its exports, so they get their real ones afterwards.
     const exported = [...this.exported.values()];
     const ids = exported.map(({ id }) => id);
-    const code = codeFor(this.schemas, ids, this.imported).replace(
+    const input = JSON.stringify([[...this.schemas], ids]);
+    const numbered = this.written.get(input) ?? codeFor(this.schemas, ids, this.imported);
+    this.written.set(input, numbered);
+    const code = numbered.replace(
       /^export const _(\d+) =/gm,
       (_, index: string) => `export const ${exported[Number(index)]?.symbol.name} =`,
     );
