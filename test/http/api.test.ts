@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { describe, expect, test, vi } from 'vitest';
 import { awkwardIds, until } from '../client/project.js';
 import { served } from './served.js';
 
@@ -39,6 +40,23 @@ test('goes on waiting for one instance when another has taken its id', async () 
   expect(await call('GET', '/api/instances/order-a/result?wait=0')).toMatchObject({ status: 202 });
   expect(await call('GET', '/api/instances/order-a/result?run=other')).toMatchObject({ status: 404 });
   expect(await call('GET', '/api/instances/order-a/result?run=%00')).toMatchObject({ status: 400 });
+});
+
+test('a wait for a known run looks at it only if the time runs out', async () => {
+  const { call, client, engine } = await served();
+  const order = await client.Approval.start({ order: 'a' });
+  const { run } = (await call('GET', '/api/instances/order-a/result?wait=0')).body;
+  const peek = vi.spyOn(engine, 'peek');
+  const waiting = call('GET', `/api/instances/order-a/result?run=${run}`);
+  await order.raise('Decided', { approved: true });
+  expect((await waiting).status).toBe(200);
+  expect(peek).not.toHaveBeenCalled();
+
+  vi.spyOn(engine, 'result').mockImplementation((_, signal) =>
+    once(signal, 'abort').then(() => signal.throwIfAborted()),
+  );
+  expect((await call('GET', `/api/instances/order-a/result?run=${run}&wait=1ms`)).status).toBe(200);
+  expect((await call('GET', '/api/instances/order-a/result?run=other&wait=1ms')).status).toBe(404);
 });
 
 test('takes the input of a frozen version, for callers that have not been upgraded', async () => {

@@ -10,13 +10,17 @@ export async function pollResult(
   millis: number,
   signal: AbortSignal | undefined,
 ): Promise<ResultSoFar> {
-  const seen = await engine.peek(instance);
-  if (seen.result || millis === 0) return seen;
+  if (millis === 0) return engine.peek(instance);
+  // A wait begins with a look of its own, so this one is needed only to learn which instance is meant.
+  const seen: ResultSoFar = instance.run === undefined ? await engine.peek(instance) : { run: instance.run };
+  if (seen.result) return seen;
   try {
     const limit = { millis, reason: () => timeIsUp, signal };
     return { result: await withTimeLimit(limit, (limited) => engine.result({ ...instance, run: seen.run }, limited)) };
   } catch (error) {
-    if (error === timeIsUp || signal?.aborted) return seen;
-    throw error;
+    if (signal?.aborted) return seen;
+    if (error !== timeIsUp) throw error;
+    // A short wait may be over before its first look.
+    return instance.run === undefined ? seen : engine.peek(instance);
   }
 }
