@@ -17,7 +17,9 @@ export function checkOptions(options: unknown, call: string, known: readonly str
 /** As `checkOptions`, and gives a copy of them. */
 export function readOptions(options: unknown, call: string, known: readonly string[]): Record<string, unknown> {
   checkOptions(options, call, known);
-  return Object.fromEntries(known.map((name) => [name, (options as Record<string, unknown>)[name]]));
+  const copy: Record<string, unknown> = {};
+  for (const name of known) copy[name] = (options as Record<string, unknown>)[name];
+  return copy;
 }
 
 export type Fields<Name extends string> = Partial<Record<Name, NonNullable<Json>>>;
