@@ -79,7 +79,7 @@ describe('imports point one way', () => {
     const reached = reachedFrom(['generated/client.ts', 'runtime/remote.ts', 'runtime/index.ts']);
     expect(reached).toContain('runtime/client/handle.ts');
     const heavy =
-      /^(compiler\/|generated\/(workflows\/|.*(program|http)\.ts)|runtime\/(core|host|diagram|console|stores\/\w+)\/|better-sqlite3|pg$|hono|ajv$|@temporalio|@dapr|@microsoft)/;
+      /^(compiler\/|generated\/(workflows\/|.*(program|http)\.ts)|runtime\/(core|host|http|cli|diagram|console|stores\/\w+)\/|better-sqlite3|pg$|hono|ajv$|@temporalio|@dapr|@microsoft)/;
     expect(reached.filter((file) => heavy.test(file))).toEqual([]);
   });
 });
