@@ -3,7 +3,7 @@ import type { Problem } from '../diagnostics/catalogue.js';
 import { bundleOf, wasRefused } from '../json-schema/bundle.js';
 import { below, type Place, SchemaDocument } from '../json-schema/document.js';
 import { SchemaFiles } from '../json-schema/files.js';
-import { itemsOf, withoutAnnotations } from '../json-schema/keywords.js';
+import { itemsOf, memberOf, withoutAnnotations } from '../json-schema/keywords.js';
 import { joined, type NormalSchema, normalise, type Surroundings } from '../json-schema/normalise.js';
 import { resolveReference, type Unresolved } from '../json-schema/references.js';
 import { nodeAt } from '../json-schema/text.js';
@@ -83,6 +83,14 @@ class SchemaReader implements Surroundings {
     const { format } = schema;
     if (typeof format === 'string' && !isKnownFormat(format))
       this.doubt(below(place, 'format'), 'format', format, formatMeantBy);
+    if (holdsSchemasOnly(place)) {
+      const message = 'this part of an OpenAPI file is no schema, so it checks nothing';
+      const span = this.node.span;
+      this.reading.report('json-schema-ignored', span, {
+        message,
+        help: 'name a schema, as in #/components/schemas/Pet',
+      });
+    }
     this.checkSpelling(place, schema);
   }
 
@@ -124,6 +132,13 @@ class SchemaReader implements Surroundings {
     const found = this.nodeOf(place);
     return (found?.key ?? found?.value ?? this.node).span;
   }
+}
+
+/** Every key of the whole file, or of a response, would pass for an annotation. */
+function holdsSchemasOnly({ document, keys, value }: Place): boolean {
+  if (!document.isOpenApi) return false;
+  if (keys.length === 0) return memberOf(value, 'openapi') !== undefined;
+  return /^components(?:\/\w+|\/(?:responses|requestBodies|parameters)\/[^/]+)?$/.test(keys.join('/'));
 }
 
 /** Each type is frozen with all that it reaches, and most of a large API is prose. */

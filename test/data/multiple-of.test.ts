@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { schemaMisfit } from '../../compiler/compat/compare-schemas.js';
-import { validatorFor } from '../../compiler/emit/types/validators-file.js';
+import { validatorFor } from '../../compiler/emit/types/build-time-validator.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { Execution } from '../../runtime/workflow/execution.js';
 import { build, generate } from '../support/build.js';

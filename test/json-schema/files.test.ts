@@ -91,6 +91,16 @@ describe('a fault', () => {
     expect(read('api.json#/components/schemas/T', { 'api.json': api(schemas) }).diagnostics).toHaveLength(2);
   });
 
+  it.each(['', '#/components/schemas', '#/components/responses/Pet'])(
+    'is a warning where %j is no schema',
+    (pointer) => {
+      const file = { openapi: '3.1.0', components: { schemas: { Pet: string }, responses: { Pet: { content: {} } } } };
+      expect(read(`api.yaml${pointer}`, { 'api.yaml': file }).diagnostics).toMatchObject([
+        { code: 'json-schema-ignored', line: 3 },
+      ]);
+    },
+  );
+
   it('is a warning where a slip turns a check off', () => {
     const { diagnostics } = read({ maxLenght: 1, format: 'datetime', tsAdditionalProperties: false });
     expect(diagnostics.map(({ severity, help }) => [severity, help])).toEqual([

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { locate } from '../../compiler/diagnostics/index.js';
-import { validatorFor } from '../../compiler/emit/types/validators-file.js';
+import { validatorFor } from '../../compiler/emit/types/build-time-validator.js';
 import { textsOf } from '../../compiler/model/sources.js';
 import { parseProject } from '../../compiler/parse/index.js';
 import { sourcesOf as plainSources } from '../support/build.js';

@@ -92,6 +92,12 @@ it('lets a definition give and read the fields of an open schema, and still find
   expect(diagnostics.map(({ line, code }) => [steps[line - 5][0], code])).toEqual(steps.filter(([, code]) => code));
 });
 
+it('blames the member that a literal means, in the build', async () => {
+  const text = `workflow: W\noutput: Tagged\nsteps: [return: { by: post, zip: "1" }]\n${types}`;
+  const { diagnostics } = await compile(sourcesOf({ 'w.yaml': text }));
+  expect(diagnostics).toMatchObject([{ message: expect.stringContaining('zip must NOT have fewer than 5') }]);
+});
+
 describe('the generated validator', () => {
   let validators: Awaited<ReturnType<typeof validatorsOf>>;
   beforeAll(async () => {

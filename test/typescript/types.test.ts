@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { validatorFor } from '../../compiler/emit/types/validators-file.js';
+import { validatorFor } from '../../compiler/emit/types/build-time-validator.js';
 import { readEach, readTypes } from './support.js';
 
 const prelude = `

@@ -3,9 +3,9 @@ import { formatOf } from '../../../runtime/data/formats.js';
 import type { Json } from '../../../runtime/data/json.js';
 import { TypeComparison } from '../../compat/compare-types.js';
 import { type Definition, usedBy } from '../../compat/uses.js';
+import { validatorFor } from '../../emit/types/build-time-validator.js';
 import { PublishedSchemas } from '../../emit/types/published.js';
 import { TypeTable } from '../../emit/types/table.js';
-import { validatorFor } from '../../emit/types/validators-file.js';
 import type { Keywords, Primitive } from '../../model/type.js';
 
 class RuntimeSchemas extends PublishedSchemas {

@@ -16,8 +16,8 @@ export class PublishedSchemas implements Dialect {
   private readonly named = new Set<string>();
   private readonly embedded = new Map<string, JsonSchema>();
   private readonly linker = new Linker((wish) => {
-    let name = `schema_${wish}`;
-    for (let count = 2; this.embedded.has(name) || this.table.find(name); count++) name = `schema${count}_${wish}`;
+    let name = wish;
+    for (let count = 2; this.embedded.has(name) || this.table.find(name); count++) name = `${wish}_${count}`;
     this.embedded.set(name, true);
     return { $ref: `#/$defs/${encodeURI(name)}`, define: (schema) => this.embedded.set(name, standard(schema)) };
   });

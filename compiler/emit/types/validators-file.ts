@@ -1,15 +1,13 @@
 import { formatOf } from '../../../runtime/data/formats.js';
 import type { Validate } from '../../../runtime/data/shape.js';
 import { validation } from '../../../runtime/data/validation.js';
-import { Validator } from '../../../runtime/data/validator.js';
-import { normalFormOf } from '../../json-schema/normal-form.js';
 import { isKeywords, type JsonSchema, type Type } from '../../model/type.js';
 import { type Export, Module } from '../printer/module.js';
 import { capitalized } from '../printer/names.js';
 import { ajvCode } from './ajv-code.js';
 import { forAjv, idsTrackedIn } from './for-ajv.js';
 import { type Dialect, schemaOf } from './schema.js';
-import { Linker } from './schema-pool.js';
+import { type Embedded, Linker } from './schema-pool.js';
 import type { TypeTable } from './table.js';
 
 /** The ajv functions of one source. Types with the same schema share one. */
@@ -110,19 +108,12 @@ function linkerInto(schemas: Map<string, JsonSchema>): Linker {
   });
 }
 
-const compiled = new WeakMap<object, Validator>();
-
-/** A JSON Schema as the runtime will apply it, for the values that are known at build time. */
-export function validatorFor(schema: JsonSchema): Validator {
-  const known = isKeywords(schema) ? compiled.get(schema) : undefined;
-  if (known) return known;
-  const { root, definitions } = normalFormOf(schema);
+/** The function itself, in place of its code. */
+export function compileNow(embedded: Embedded): Validate {
   const schemas = new Map<string, JsonSchema>();
-  schemas.set('type', linkerInto(schemas).link({ schema: root, definitions }));
+  schemas.set('type', linkerInto(schemas).link(embedded));
   const code = codeFor(schemas, ['type']).replace(/^export /m, '');
-  const validator = new Validator(new Function('validation', `${code}\nreturn _0;`)(validation) as Validate);
-  if (isKeywords(schema)) compiled.set(schema, validator);
-  return validator;
+  return new Function('validation', `${code}\nreturn _0;`)(validation);
 }
 
 /** ajv compiles what a `$ref` leads to on the spot, and a large API overflows its stack. So definitions are called by name. */
