@@ -23,9 +23,14 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
   const bundle = await rolldown({
     cwd: root,
     input: Object.fromEntries(entries.map((entry) => [placeOf(entry, format), `${entry}.ts`])),
-    platform: 'node',
+    // For `node`, each ES module would import `node:module`, which Temporal's sandbox refuses.
+    platform: format === 'cjs' ? 'node' : 'neutral',
     preserveEntrySignatures: 'strict',
-    resolve: { mainFields: ['module', 'main'], alias: { '@opentelemetry/api': openTelemetry } },
+    resolve: {
+      mainFields: ['module', 'main'],
+      conditionNames: ['node'],
+      alias: { '@opentelemetry/api': openTelemetry },
+    },
     transform: { target: 'node20.19' },
     // A `require` that is left in an ES module would need `import.meta.url`, which a service's bundle may lack.
     ...(format === 'cjs' && { external }),

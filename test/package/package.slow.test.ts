@@ -35,10 +35,12 @@ beforeAll(() => {
 });
 
 test('the package holds each export with its declarations, and no examples', () => {
-  const targets = Object.values<string>(manifest.exports).filter((target) => /^[^*]+\.js$/.test(target));
+  const forms = Object.values(manifest.exports).filter((target) => typeof target === 'object');
+  const targets = forms.flatMap(Object.values).filter((target) => !target.includes('*'));
+  expect(targets).toContain('./dist/cjs/sqlite.js');
   const files = targets.flatMap((target) => [target, target.replace(/\.js$/, '.d.ts')]);
   expect(files.filter((file) => !existsSync(join(installed, file)))).toEqual([]);
-  expect(existsSync(join(installed, 'definitions'))).toBe(false);
+  expect(['definitions', 'dist/intermediate'].filter((path) => existsSync(join(installed, path)))).toEqual([]);
 });
 
 describe('a new project', () => {

@@ -2,7 +2,6 @@ import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startSidecar } from '../engines/support/sidecar.js';
 import { launch, readTree, repository, writeProjectFiles } from '../support/cli.js';
 import { skipPostgres } from '../support/postgres.js';
 import { skipTemporal, startTemporal } from '../support/temporal.js';
@@ -22,15 +21,17 @@ import {
 } from './support/install.js';
 import { main, order, orderResult, projectWith, service, withDatabases } from './support/service.js';
 
-const runOrder = "run Order --input '{ item: tea, placedOn: \"2030-01-31\" }' --event 'Approved={ by: Ada }'";
+const approval = `'{ "by": "Ada" }'`;
+const runOrder = `run Order --input '${JSON.stringify(order)}' --event Approved=${approval}`;
 
-/** Runs an order to its end on the engine that the module's text opens. */
-const orderOn = (engine) => `${engine}
+/** Runs an order to its end on an engine, whose argument is in the environment. */
+const orderOn = (subpath, open) => `import { ${open} } from 'wfc/${subpath}';
   import activities from './definitions/activities.js';
   import { createClient } from './generated/client.js';
   import { createWorker } from './generated/worker.js';
   (async () => {
-    const worker = createWorker(engine, activities);
+    const engine = ${open}(JSON.parse(process.env.ARGUMENT ?? '":memory:"'));
+    const worker = createWorker(engine, activities, { schedules: false });
     await worker.start();
     const run = await createClient(engine).Order.start(${JSON.stringify(order)});
     await run.raise('Approved', { by: 'Ada' });
@@ -38,8 +39,11 @@ const orderOn = (engine) => `${engine}
     await worker.stop();
     await engine.close();
   })();`;
-const onSqlite = orderOn("import { sqlite } from 'wfc/sqlite';\nconst engine = sqlite('wfc.db');");
-const forms = ['module', 'commonjs'];
+
+/** Registers an SDK through the service's own copy of the API, and prints each span. */
+const tracing = `const { BasicTracerProvider } = require('@opentelemetry/sdk-trace-base');
+  const spanProcessors = [{ onStart() {}, onEnd: (span) => console.log('span', span.name) }];
+  require('@opentelemetry/api').trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors }));`;
 
 describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }, () => {
   const { databases, expectOutcomes } = withDatabases();
@@ -57,18 +61,6 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
     await run(beside, 'node_modules/.bin/wfc build');
   });
 
-  /** The service on the runtime package, with its folder generated elsewhere, compiled into out/. */
-  async function compiled(type, files) {
-    const compilerOptions = { target: 'es2023', module: 'nodenext', noCheck: true, outDir: 'out' };
-    const project = projectWith(alone, { 'package.json': { type }, 'tsconfig.json': { compilerOptions }, ...files });
-    linkTools(project, 'typescript');
-    await run(
-      project,
-      `node ${join(beside, 'node_modules/wfc-compiler', manifest.bin.wfc)} build && node_modules/.bin/tsc`,
-    );
-    return project;
-  }
-
   describe('the runtime tarball', () => {
     it('has the name that the manual gives, every entry point and no compiler', () => {
       expect(tarballs.runtime).toMatch(new RegExp(`/wfc-runtime-${manifest.version}\\.tgz$`));
@@ -78,7 +70,7 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
       const holding = (pattern) => Object.keys(files).filter((path) => pattern.test(files[path]));
       expect(holding(/^\/\/(#region)? runtime\/host\/host\.ts$/m)).toHaveLength(2);
       expect(holding(/^\/\/(#region)? compiler\//m)).toEqual([]);
-      expect(files['dist/licences.txt']).toMatch(/==== hono .*==== luxon .*==== preact /s);
+      expect(files['dist/licences.txt']).toMatch(/==== croner .*==== hono .*==== preact /s);
     });
 
     it('is at most 15 packages and 12 MB without the driver, and then says how to get that', async () => {
@@ -92,10 +84,6 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
       expect(stderr).toMatch(/^error: wfc needs better-sqlite3 .* npm install better-sqlite3@12\n$/);
     });
 
-    it.each(forms)('runs a service of type %s', async (type) => {
-      await expectOutcomes(await compiled(type, { 'main.ts': main }), 'node out/main.js');
-    });
-
     it('serves and operates a prebuilt folder', async () => {
       const cwd = projectWith(alone, { 'package.json': { type: 'module' } });
       cpSync(join(beside, 'generated'), join(cwd, 'generated'), { recursive: true });
@@ -104,7 +92,7 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
         const [, url] = await server.printed(/^(http:\/\/\S+)\n/m);
         const wfc = (args) => run(cwd, `node_modules/.bin/wfc ${args}`, { WFC_DB });
         await wfc(`start Order --id first --input '${JSON.stringify(order)}'`);
-        await wfc(`raise first Approved '{ by: Ada }' --url ${url}`);
+        await wfc(`raise first Approved ${approval} --url ${url}`);
         expect(await (await fetch(`${url}/api/instances/first/result`)).json()).toMatchObject({ output: orderResult });
         expect(JSON.parse(await wfc('describe first --json'))).toMatchObject({ status: 'Completed' });
         server.process.kill();
@@ -126,47 +114,67 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
       expect(installedSize(cwd).packages).toBeLessThanOrEqual(15);
       expect(await run(cwd, 'node_modules/.bin/wfc --help')).toContain('This is the runtime package');
     });
-
-    describe.each(forms)('in a service of type %s', (type) => {
-      async function expectOrder(subpath, open, options, ...sdk) {
-        const engine = `import { ${open} } from 'wfc/${subpath}';\nconst engine = ${open}(${JSON.stringify(options)});`;
-        const project = await compiled(type, { 'main.ts': orderOn(engine) });
-        linkTools(project, ...sdk);
-        expect(await run(project, 'node out/main.js')).toContain(`result ${JSON.stringify(orderResult)}`);
-      }
-
-      it.skipIf(skipTemporal)('runs on Temporal', async () => {
-        const { address, stop } = await startTemporal();
-        onTestFinished(stop);
-        const sdk = ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}`);
-        await expectOrder('temporal', 'temporal', { address }, ...sdk);
-      });
-
-      it.each([
-        ['dapr', 'dapr', '@dapr/dapr'],
-        ['durable-task', 'durableTask', '@microsoft/durabletask-js'],
-      ] as const)('runs on %s', async (subpath, open, sdk) => {
-        const { options, stop } = await startSidecar(open);
-        onTestFinished(() => stop());
-        await expectOrder(subpath, open, options, sdk);
-      });
-    });
   });
 
-  it.each(forms)('a worker on SQLite of type %s loads at most 600 kB, from either package', async (type) => {
-    // With no calendar and no schedule.
-    const plain = service['definitions/order.yaml'].replace(/"\$\{ addCalendar.*/, 'soon');
-    const files = { 'main.ts': onSqlite, 'definitions/order.yaml': plain, 'definitions/report.yaml': 'types: {}' };
-    const project = await compiled(type, files);
-    const fromRuntime = loadedFiles(project, 'out/main.js');
-    rmSync(join(project, 'node_modules/wfc'), { recursive: true });
-    copyPackages(join(beside, 'node_modules/wfc-compiler'), join(project, 'node_modules/wfc'));
-    for (const loaded of [fromRuntime, loadedFiles(project, 'out/main.js')]) {
-      const text = [...loaded.keys()].map((path) => readFileSync(path, 'utf8')).join('\n');
-      expect(text).toContain('runtime/stores/sqlite/store.ts');
-      expect(text.match(/node_modules\/(luxon|croner|hono|prom-client|yaml)\//)?.[0]).toBeUndefined();
-      expect(totalOf(loaded)).toBeLessThanOrEqual(600_000);
+  describe.each(['module', 'commonjs'])('a service of type %s on the runtime tarball', (type) => {
+    let project: string;
+    beforeAll(async () => {
+      project = projectWith(alone, {
+        'package.json': { type },
+        'tsconfig.json': { compilerOptions: { target: 'es2023', module: 'nodenext', noCheck: true, outDir: 'out' } },
+        'main.ts': main,
+        'tracing.cjs': tracing,
+        'sqlite.ts': orderOn('sqlite', 'sqlite'),
+        'temporal.ts': orderOn('temporal', 'temporal'),
+        'dapr.ts': orderOn('dapr', 'dapr'),
+        'durableTask.ts': orderOn('durable-task', 'durableTask'),
+      });
+      const temporalSdk = ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}`);
+      linkTools(project, 'typescript', '@dapr/dapr', '@microsoft/durabletask-js', ...temporalSdk);
+      linkTools(project, '@opentelemetry/api', '@opentelemetry/sdk-trace-base');
+      await run(project, `node ${join(beside, 'node_modules/wfc-compiler', manifest.bin.wfc)} build`);
+      await run(project, 'node_modules/.bin/tsc');
+    });
+
+    async function expectOrder(engine, options) {
+      const printed = await run(project, `node out/${engine}.js`, { ARGUMENT: JSON.stringify(options) });
+      expect(printed).toContain(`result ${JSON.stringify(orderResult)}`);
     }
+
+    it('runs on SQLite and on PostgreSQL', () => expectOutcomes(project, 'node out/main.js'));
+
+    it("gives its spans to the service's OpenTelemetry", async () => {
+      const printed = await run(project, 'node --require ./tracing.cjs out/sqlite.js');
+      expect(printed).toMatch(/span start Order.*span activity charge.*span workflow Order/s);
+    });
+
+    it.skipIf(skipTemporal)('runs on Temporal', async () => {
+      const { address, stop } = await startTemporal();
+      onTestFinished(stop);
+      await expectOrder('temporal', { address });
+    });
+
+    it.each(['dapr', 'durableTask'] as const)('runs on %s', async (engine) => {
+      // In a process of its own, since the two SDKs define their messages in one global.
+      const script = `import { startSidecar } from './test/engines/support/sidecar.ts';
+        console.log(JSON.stringify((await startSidecar('${engine}')).options));`;
+      const sidecar = launch('node', ['--import=tsx', '--input-type=module', '-e', script], { cwd: repository });
+      onTestFinished(() => void sidecar.process.kill());
+      const [options] = await sidecar.printed(/^\{.*\}$/m);
+      await expectOrder(engine, JSON.parse(options));
+    });
+
+    it.each(['wfc', 'wfc-compiler'])('loads at most 600 kB for a worker on SQLite, with the package %s', (name) => {
+      const copy = projectWith(alone, { 'package.json': { type } });
+      cpSync(join(project, 'out'), join(copy, 'out'), { recursive: true });
+      rmSync(join(copy, 'node_modules/wfc'), { recursive: true });
+      copyPackages(join(beside, 'node_modules', name), join(copy, 'node_modules/wfc'));
+      const loaded = loadedFiles(copy, 'out/sqlite.js');
+      const text = [...loaded.keys()].map((path) => `${path}\n${readFileSync(path, 'utf8')}`).join('\n');
+      expect(text).toContain('runtime/stores/sqlite/store.ts');
+      expect(text.match(/node_modules\/(hono|prom-client|yaml|undici|pg|jiti)\//)?.[0]).toBeUndefined();
+      expect(totalOf(loaded)).toBeLessThanOrEqual(600_000);
+    });
   });
 
   it('the git URL installs the full package', { timeout: 600_000 }, async () => {
