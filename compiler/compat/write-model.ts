@@ -96,8 +96,10 @@ export function typeText(type: Type): string {
       return literalText(type.value);
     case 'array':
       return `${type.isReadonly ? 'readonly ' : ''}${itemText(type.item)}[]`;
-    case 'record':
-      return `Record<${typeText(type.key)}, ${typeText(type.value)}>`;
+    case 'record': {
+      const text = `Record<${typeText(type.key)}, ${typeText(type.value)}>`;
+      return type.isSparse ? `Partial<${text}>` : text;
+    }
     case 'union':
       return type.members.map(operandText).join(' | ');
     case 'object':

@@ -8,7 +8,7 @@ export interface Sources {
   readonly files: ReadonlyMap<string, string>;
   /** The text of a file that a `$jsonSchema` or a `$typescript` leads to, which may lie outside the folder. */
   read(path: string): string | undefined;
-  /** Where a folder lies once links are followed, which decides the packages that a package in it finds. */
+  /** Where a folder lies once links are followed, if it exists. That decides which packages a package in it finds. */
   realFolder?(path: string): string | undefined;
   /** The `.d.ts` files in a folder, and its folders, which end in `/`. */
   declarationsIn?(path: string): string[];

@@ -32,6 +32,8 @@ export type Type = { readonly span: Span; readonly invalid?: true } & (
       readonly kind: 'record';
       readonly key: Type;
       readonly value: Type;
+      /** TypeScript lets a value be `undefined`, which JSON leaves out. */
+      readonly isSparse?: true;
       readonly required?: readonly string[];
       readonly patterns?: readonly string[];
     }

@@ -63,6 +63,9 @@ export function parseTypeSyntax(scalar: YamlScalar, report: Report): Type {
     if (name === 'Record' && first && second && !third) {
       return { kind: 'record', key: convert(first), value: convert(second), span };
     }
+    const record = name === 'Partial' && first && !second && /^Record<\s*(?:string|number)\s*,/.test(first.getText());
+    const inner = record ? convert(first) : undefined;
+    if (inner?.kind === 'record') return { ...inner, isSparse: true, span };
     return refuse(node, 'a list is T[], and a map is Record<string, T>');
   };
 

@@ -30,6 +30,9 @@ export class Files implements ts.ModuleResolutionHost, ts.ParseConfigHost {
   readonly readFile = (path: string): string | undefined => this.sources.read(this.relative(path));
   readonly fileExists = (path: string): boolean => this.readFile(path) !== undefined;
   readonly readDirectory: ts.ParseConfigHost['readDirectory'] = () => [];
+  /** It spares a build, and each later look for changes, thousands of files in folders that do not exist. */
+  readonly directoryExists = (path: string): boolean =>
+    !this.sources.realFolder || this.sources.realFolder(this.relative(path)) !== undefined;
   readonly getCurrentDirectory = (): string => this.folder;
   readonly realpath = (path: string): string => {
     const real = this.sources.realFolder?.(this.relative(posix.dirname(path)));

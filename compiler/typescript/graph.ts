@@ -18,6 +18,8 @@ export type Shape =
       readonly kind: 'object';
       readonly fields: readonly { readonly name: string; readonly optional: boolean }[];
       readonly keys: readonly Key[];
+      /** Whether the value under such a key may be `undefined`. */
+      readonly isSparse: boolean;
     };
 
 /** A JSON type as a graph, which has a cycle where the type is recursive. */
@@ -99,7 +101,7 @@ function sortKeyOf(shape: Shape): SortKey {
     case 'pattern':
       return [2, shape.pattern];
     case 'object':
-      return [3, ...shape.fields.map(({ name, optional }) => `${name} ${optional}`), JSON.stringify(shape.keys)];
+      return [3, ...shape.fields.map(({ name, optional }) => `${name} ${optional}`), JSON.stringify([shape.keys, shape.isSparse])];
     case 'array':
       return [4, Number(shape.isReadonly)];
     case 'tuple':

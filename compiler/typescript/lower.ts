@@ -3,6 +3,7 @@ import { isInPackage } from './files.js';
 import type { Key, Shape, TypeNode } from './graph.js';
 import { type Refusal, refusalOf, undefinedValue } from './not-json.js';
 import { isPattern, patternOf } from './pattern.js';
+import { isInLibrary } from './program.js';
 
 /** A generic type can expand without end, in depth or in breadth. */
 export const limits = { depth: 100, types: 20_000 } as const;
@@ -12,7 +13,7 @@ export interface Place {
   /** As in `Order.lines[].price`. */
   readonly path: string;
   readonly depth: number;
-  /** The nearest declaration on the way that is the user's own. */
+  /** The nearest declaration on the way, and the user's own if there is one. */
   readonly declaration: ts.Node | undefined;
 }
 
@@ -166,7 +167,8 @@ export class Lowering {
       if (info.declaration) this.declarations.add(info.declaration);
       parts.push(this.valueOf(info.type, inside(place, '[key]', info.declaration), true));
     }
-    return { shape: { kind: 'object', fields, keys: signatures.map(({ key }) => key) }, parts };
+    const isSparse = signatures.some(({ info }) => admitsUndefined(info.type));
+    return { shape: { kind: 'object', fields, keys: signatures.map(({ key }) => key), isSparse }, parts };
   }
 
   private refuse(place: Place, reason: string, help: string): void {
@@ -179,8 +181,9 @@ function leaf(shape: Shape): TypeNode {
 }
 
 function inside({ path, depth, declaration }: Place, step: string, node?: ts.Node): Place {
-  const isOwn = node && !isInPackage(node.getSourceFile().fileName);
-  return { path: path + step, depth: depth + 1, declaration: isOwn ? node : declaration };
+  const isOwn = (one: ts.Node | undefined): boolean => !!one && !isInPackage(one.getSourceFile().fileName);
+  const isBetter = node && !isInLibrary(node) && (isOwn(node) || !isOwn(declaration));
+  return { path: path + step, depth: depth + 1, declaration: isBetter ? node : declaration };
 }
 
 function alternativesOf(type: ts.Type): readonly ts.Type[] {
@@ -197,17 +200,17 @@ function keyOf(type: ts.Type): Key {
   return members.some(({ flags }) => flags & ts.TypeFlags.NumberLike) ? 'number' : 'string';
 }
 
-/** With `boolean` for `true | false`, and without what a primitive covers, as in `'auto' | (string & {})`. */
+/** With `boolean` for `true | false`, one pattern for all, and nothing that a primitive covers, as in `'a' | (string & {})`. */
 function simplified(members: readonly TypeNode[]): TypeNode[] {
   const values = new Set(members.map(({ shape }) => (shape.kind === 'literal' ? shape.value : undefined)));
-  const all =
-    values.has(true) && values.has(false) ? [...members, leaf({ kind: 'primitive', name: 'boolean' })] : members;
-  const primitives = new Set<string>(all.flatMap(({ shape }) => (shape.kind === 'primitive' ? shape.name : [])));
-  return all.filter(({ shape }) =>
-    shape.kind === 'literal'
-      ? !primitives.has(typeof shape.value)
-      : shape.kind !== 'pattern' || !primitives.has('string'),
-  );
+  const patterns = new Set(members.flatMap(({ shape }) => (shape.kind === 'pattern' ? shape.pattern : [])));
+  const kept = members.filter(({ shape }) => shape.kind !== 'pattern');
+  if (values.has(true) && values.has(false)) kept.push(leaf({ kind: 'primitive', name: 'boolean' }));
+  const primitives = new Set<string>(kept.flatMap(({ shape }) => (shape.kind === 'primitive' ? shape.name : [])));
+  if (patterns.size > 0 && !primitives.has('string')) {
+    kept.push(leaf({ kind: 'pattern', pattern: [...patterns].sort().join('|') }));
+  }
+  return kept.filter(({ shape }) => shape.kind !== 'literal' || !primitives.has(typeof shape.value));
 }
 
 /**

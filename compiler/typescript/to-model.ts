@@ -37,7 +37,8 @@ export function toModel(root: TypeNode, span: Span, naming: Naming): { type: Typ
     if (shape.kind !== 'object' || needsSchema(node)) return { kind: 'jsonSchema', schema: toSchema(node), span };
     const [key] = shape.keys;
     if (typeof key === 'string') {
-      return { kind: 'record', key: { kind: 'primitive', name: key, span }, value: part(parts[0]), span };
+      const sparse = shape.isSparse && { isSparse: true as const };
+      return { kind: 'record', key: { kind: 'primitive', name: key, span }, value: part(parts[0]), ...sparse, span };
     }
     const fields = shape.fields.map(({ name, optional }, index) => ({
       name: { value: name, span },

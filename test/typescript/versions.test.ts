@@ -29,6 +29,7 @@ export interface Order {
   payment: { kind: 'card'; last4: string } | { kind: 'cash' };
   fee: Pick<Money, 'cents' | 'rates'>;
   status: Status;
+  notes: { [key: string]: string | undefined };
   odd?: { $typescript: 'a'; type: 1; 'b?': readonly (readonly true[])[] };
 }`;
 
