@@ -3,7 +3,7 @@ import { shorten } from '../../runtime/data/words.js';
 import type { TypeLabel } from '../emit/origin.js';
 import { fieldName } from '../emit/printer/literals.js';
 import { generatedPathOf } from './program.js';
-import { isAbsent, isAny, isBoolean, isList, isObject, isOptional, membersOf } from './types.js';
+import { isAbsent, isAny, isBoolean, isList, isObject, isOptional, isReadonlyList, membersOf } from './types.js';
 
 const mostShown = 8;
 
@@ -44,7 +44,8 @@ export class Describer {
       const item = type.getNumberIndexType();
       if (!item || membersOf(item).length === 0) return '[]';
       const text = depth < -2 ? '…' : this.type(item, depth - 1);
-      return /^[^{]* \| /.test(text) ? `(${text})[]` : `${text}[]`;
+      const prefix = isReadonlyList(type, checker) ? 'readonly ' : '';
+      return prefix + (/^[^{]* \| |^readonly /.test(text) ? `(${text})[]` : `${text}[]`);
     }
     if (type.getCallSignatures().length > 0) return 'a function';
     if (type.getSymbol()?.name === 'ErrorRecord') return 'a caught error';

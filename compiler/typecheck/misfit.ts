@@ -11,6 +11,7 @@ import {
   isNumber,
   isObject,
   isOptional,
+  isReadonlyList,
   isString,
   isUndefined,
   isUnknown,
@@ -200,6 +201,10 @@ function helpFor(
   const { expected, variable, path } = slot;
   const { checker, describe, map } = findings;
   const general = describe.members(membersOf(checker.getBaseTypeOfLiteralType(actual)));
+  const lists = expected.filter((member) => isList(member, checker));
+  if (isReadonlyList(actual, checker) && lists.length > 0 && !lists.some((list) => isReadonlyList(list, checker))) {
+    return 'declare the list that takes it as "readonly T[]" too, or pass a copy: [...list]';
+  }
   if (variable) {
     const item = expected.length === 1 ? expected[0]?.getNumberIndexType() : undefined;
     const isEmptyList = expected.length === 0 || (item !== undefined && membersOf(item).length === 0);

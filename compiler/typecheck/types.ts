@@ -51,6 +51,10 @@ export function isList(type: ts.Type, checker: ts.TypeChecker): boolean {
   return checker.isArrayType(type) || checker.isTupleType(type);
 }
 
+export function isReadonlyList(type: ts.Type, checker: ts.TypeChecker): boolean {
+  return isList(type, checker) && !type.getProperty('push');
+}
+
 export function isOptional(field: ts.Symbol): boolean {
   return (field.flags & ts.SymbolFlags.Optional) !== 0;
 }

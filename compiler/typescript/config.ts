@@ -21,7 +21,9 @@ export class Configs {
 
   /** The nearest one. If that leaves the file to a project which it references, as Vite's does, then that project's. */
   of(file: string): Config {
-    const path = ts.findConfigFile(posix.dirname(file), this.files.fileExists);
+    // That of an installed package was for building it, and may extend what is not installed.
+    const [folder = ''] = posix.dirname(file).split('/node_modules/');
+    const path = ts.findConfigFile(folder, this.files.fileExists);
     const nearest = this.at(path ?? this.files.absolute('tsconfig.json'));
     if (nearest.fault || covers(nearest, file)) return nearest;
     const referenced = (nearest.parsed.projectReferences ?? []).map(ts.resolveProjectReferencePath);

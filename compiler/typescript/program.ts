@@ -77,6 +77,9 @@ export function createProgram(wanted: readonly Wanted[], resolver: Resolver, wit
   return { program, imports: entry.statements.filter(ts.isTypeAliasDeclaration).map(({ type }) => type) };
 }
 
+/** Unlike `export {}`, it leaves the other names of a `.d.ts` file exported. */
+const staysModule = 'export type __wfc = never;';
+
 /** The file with spaces for its other statements, and with no `@ts-ignore` to hide an error that makes a type `any`. */
 function reducedTo(needed: ReadonlySet<ts.Statement>, file: ts.SourceFile): ts.SourceFile {
   const parts = file.statements.map((statement) => {
@@ -84,7 +87,7 @@ function reducedTo(needed: ReadonlySet<ts.Statement>, file: ts.SourceFile): ts.S
     const before = file.text.slice(statement.pos, statement.getStart());
     return before + (needed.has(statement) ? text : `;${text.slice(1).replace(/./g, ' ')}`);
   });
-  return parse(file.fileName, `${parts.join('').replace(/(?<=[/*]\s{0,9})@ts-/g, '@ts_')}\nexport {};`);
+  return parse(file.fileName, `${parts.join('').replace(/(?<=[/*]\s{0,9})@ts-/g, '@ts_')}\n${staysModule}`);
 }
 
 function libraryFile(path: string): ts.SourceFile | undefined {

@@ -47,7 +47,7 @@ function isBody(node: ts.Node): boolean {
   return ts.isFunctionLike(node.parent) && 'body' in node.parent && node.parent.body === node;
 }
 
-/** Whether the node has no say in a type: a decorator, a static member, or a value whose type is written out. */
+/** Whether the node has no say in a type: a decorator, a static block, or a value whose type is written out. */
 function isBeside(node: ts.Node): boolean {
   const { parent } = node;
   if (ts.isDecorator(node) || ts.isClassStaticBlockDeclaration(node)) return true;

@@ -113,6 +113,18 @@ test('a package with no types is an error, even where a declaration hides that',
   expect(typeOf({ ...project, ...hidden })).toMatch(/"plain", which has no type declarations/);
 });
 
+test('a type may come from JSON, from declarations with no "export", and from an installed file', () => {
+  const project = {
+    'src/types.ts': "import rates from './rates.json'; import { B } from './b'; export type A = [keyof typeof rates, B][number];",
+    'src/rates.json': '{ "eur": 1 }',
+    'src/b.d.ts': 'type B = 2; export type Other = 3;',
+    'node_modules/part/tsconfig.json': '{ "extends": "../../base.json" }',
+    'node_modules/part/index.d.ts': 'declare namespace part { type C = 4 } export = part;',
+    'definitions/more.yaml': 'types: { C: { $typescript: ../node_modules/part/index.d.ts#C } }',
+  };
+  expect(readTypes(['A'], project)).toMatchObject({ said: [], types: { A: "2 | 'eur'", C: '4' } });
+});
+
 test('a file that is half typed is an error', () => {
   expect(typeOf({ 'src/types.ts': 'export interface A {\n  a: 1;\n  b:\n}' })).toMatch(
     /Type expected\. \(src\/types\.ts:4:1\)/,

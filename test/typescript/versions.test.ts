@@ -99,3 +99,15 @@ test('the output is that of the same type in YAML', async () => {
   const yaml = `{ next?: Order, pay: "{ kind: 'cash' } | { kind: 'card', last4: string }" }`;
   expect(await outputOf('{ $typescript: ../src/a.ts#Order }')).toEqual(await outputOf(yaml));
 });
+
+test('a readonly list is called so where a plain one is expected', async () => {
+  const { diagnostics } = await compile(
+    sourcesOf({
+      'definitions/a.yaml': `workflow: A\ninput: { $typescript: ../src/a.ts#Tags }\noutput: string[]\nsteps: [return: "\${ input }"]`,
+      'src/a.ts': 'export type Tags = readonly string[];',
+    }),
+  );
+  expect(diagnostics).toMatchObject([
+    { message: expect.stringContaining('but this is readonly string[]'), help: expect.stringContaining('[...list]') },
+  ]);
+});
