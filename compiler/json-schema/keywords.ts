@@ -10,8 +10,11 @@ export const holdsSchema = words(
 );
 export const holdsSchemaList = words('prefixItems allOf anyOf oneOf');
 export const holdsSchemasByName = words('properties patternProperties dependentSchemas $defs');
+/** Set by `$typescript` on an array that is `readonly`. */
+export const readonlyArray = 'x-wfc-readonly';
+
 export const annotations = words(
-  'title description default examples deprecated readOnly writeOnly contentEncoding contentMediaType',
+  `title description default examples deprecated readOnly writeOnly contentEncoding contentMediaType ${readonlyArray}`,
 );
 
 /** The kinds that a value had to have in format 1, where `type` has come to say something else. */

@@ -2,7 +2,7 @@
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { closest } from '../../runtime/data/words.js';
 import { isKeywords } from '../model/type.js';
-import { annotations, holdsSchema, holdsSchemaList, holdsSchemasByName, words } from './keywords.js';
+import { annotations, holdsSchema, holdsSchemaList, holdsSchemasByName, readonlyArray, words } from './keywords.js';
 
 interface Demand {
   readonly wanted: string;
@@ -54,6 +54,7 @@ export const demands: ReadonlyMap<string, Demand> = new Map([
 /** An annotation of another form is some other tool's. */
 export function isAnnotation(keyword: string, value: unknown): boolean {
   if (!annotations.has(keyword)) return false;
+  if (keyword === readonlyArray) return value === true;
   if (keyword === 'default') return isJson(value);
   if (keyword === 'examples') return Array.isArray(value) && isJson(value);
   return /^(?:deprecated|readOnly|writeOnly)$/.test(keyword) ? isFlag(value) : isText(value);

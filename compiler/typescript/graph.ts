@@ -101,7 +101,11 @@ function sortKeyOf(shape: Shape): SortKey {
     case 'pattern':
       return [2, shape.pattern];
     case 'object':
-      return [3, ...shape.fields.map(({ name, optional }) => `${name} ${optional}`), JSON.stringify([shape.keys, shape.isSparse])];
+      return [
+        3,
+        ...shape.fields.map(({ name, optional }) => `${name} ${optional}`),
+        JSON.stringify([shape.keys, shape.isSparse]),
+      ];
     case 'array':
       return [4, Number(shape.isReadonly)];
     case 'tuple':

@@ -1,3 +1,4 @@
+import { readonlyArray } from '../json-schema/keywords.js';
 import type { Keywords } from '../model/type.js';
 import type { TypeNode } from './graph.js';
 import { sharedNodes } from './sharing.js';
@@ -24,7 +25,7 @@ export function toSchema(root: TypeNode): Keywords {
       case 'union':
         return parts.every((one) => 'const' in one) ? { enum: parts.map((one) => one.const) } : { anyOf: parts };
       case 'array':
-        return { type: 'array', items: parts[0] };
+        return { type: 'array', items: parts[0], ...(shape.isReadonly && { [readonlyArray]: true }) };
       case 'tuple': {
         const items = shape.hasRest ? parts.pop() : false;
         return {
@@ -32,6 +33,7 @@ export function toSchema(root: TypeNode): Keywords {
           ...(parts.length > 0 && { prefixItems: parts }),
           items,
           ...(shape.required > 0 && { minItems: shape.required }),
+          ...(shape.isReadonly && { [readonlyArray]: true }),
         };
       }
       case 'object': {

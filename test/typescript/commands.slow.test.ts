@@ -136,6 +136,8 @@ test("the user's values fit the generated types, and where the manual says so, t
         by: Record<string, Order>;
         raw: any;
         none: {};
+        fixed: readonly [number, readonly string[]];
+        sparse: Partial<Record<string, number>>;
       }
       export interface OneWay {
         tier: Tier;
@@ -143,8 +145,6 @@ test("the user's values fit the generated types, and where the manual says so, t
         sku: \`sku_\${string}\`;
         note: string | undefined;
         open: { id: string; [key: string]: string | number };
-        fixed: readonly [number, readonly string[]];
-        sparse: Partial<Record<string, number>>;
       }
       export const there = (order: Order, one: OneWay): [generated.Order, generated.OneWay] => [order, one];
       export const back = (order: generated.Order): Order => order;`,

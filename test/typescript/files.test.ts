@@ -115,7 +115,8 @@ test('a package with no types is an error, even where a declaration hides that',
 
 test('a type may come from JSON, from declarations with no "export", and from an installed file', () => {
   const project = {
-    'src/types.ts': "import rates from './rates.json'; import { B } from './b'; export type A = [keyof typeof rates, B][number];",
+    'src/types.ts':
+      "import rates from './rates.json'; import { B } from './b'; export type A = [keyof typeof rates, B][number];",
     'src/rates.json': '{ "eur": 1 }',
     'src/b.d.ts': 'type B = 2; export type Other = 3;',
     'node_modules/part/tsconfig.json': '{ "extends": "../../base.json" }',

@@ -17,6 +17,7 @@ import {
   kindsOf,
   memberOf,
   nameIn,
+  readonlyArray,
   typeInFormat1,
   valuesOf,
   without,
@@ -215,7 +216,12 @@ class Approximation {
     const unevaluated = parts.filter((part) => 'unevaluatedItems' in part).map((part) => part.unevaluatedItems);
     const isLeft = seesAll && !hasRest && unevaluated.length === 1;
     const others = isLeft ? unevaluated : at(length);
-    if (length === 0) return { kind: 'array', item: this.convertInside(others, whole, 'item'), span };
+    const list = {
+      kind: 'array',
+      ...(parts.some((part) => part[readonlyArray]) && { isReadonly: true as const }),
+      span,
+    } as const;
+    if (length === 0) return { ...list, item: this.convertInside(others, whole, 'item') };
 
     const most = Math.min(...parts.map((part) => Number(part.maxItems ?? Number.POSITIVE_INFINITY)));
     const leading = Array.from({ length: Math.min(length, most) }, (_, index) =>
@@ -224,7 +230,7 @@ class Approximation {
     const rest = most <= length || others.includes(false) ? undefined : this.convertInside(others, whole, 'item');
     const required = Math.max(...parts.map((part) => Number(part.minItems ?? 0)));
     const item = this.union([...leading, ...(rest ? [rest] : [])]);
-    return { kind: 'array', item, tuple: { leading, required, ...(rest && { rest }) }, span };
+    return { ...list, item, tuple: { leading, required, ...(rest && { rest }) } };
   }
 
   private expandObject(whole: Conjunction): Type {

@@ -126,7 +126,7 @@ export class TypesFile {
         return symbol ? module.use(symbol) : 'unknown';
       }
       case 'array': {
-        if (type.tuple) return this.tuple(type.tuple, module);
+        if (type.tuple) return [type.isReadonly ? 'readonly ' : '', this.tuple(type.tuple, module)];
         const item = this.spell(type.item, module);
         const inner = this.table.approximate(type.item);
         const needsBrackets = inner.kind === 'union' || (inner.kind === 'array' && inner.isReadonly);
@@ -135,7 +135,7 @@ export class TypesFile {
       case 'record': {
         const keys = [...(type.required ?? []).map(fieldName), this.recordKey(type.key, module)];
         return object(
-          keys.map((key) => [key, ': ', this.spell(type.value, module)]),
+          keys.map((key) => [key, ': ', this.spell(type.value, module), type.isSparse ? ' | undefined' : '']),
           ';',
         );
       }
@@ -154,7 +154,8 @@ export class TypesFile {
   private tuple({ leading, required, rest }: Tuple, module: Module): Doc {
     const items = leading.map((item, index): Doc => {
       const code = this.spell(item, module);
-      return index < required ? code : item.kind === 'union' ? ['(', code, ')?'] : [code, '?'];
+      const needsBrackets = item.kind === 'union' || (item.kind === 'array' && item.isReadonly);
+      return index < required ? code : needsBrackets ? ['(', code, ')?'] : [code, '?'];
     });
     return list(rest ? [...items, ['...', this.spell({ kind: 'array', item: rest, span: rest.span }, module)]] : items);
   }

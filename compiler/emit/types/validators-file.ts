@@ -86,7 +86,8 @@ export class ValidatorsFile {
   }
 
   private idOfNamed(name: string): string {
-    const id = this.idsByName.get(name) ?? `type${++this.count}`;
+    const prefix = this.idsByName.size < mostNestedTypes ? 'type' : `${definitionPrefix}OfType`;
+    const id = this.idsByName.get(name) ?? prefix + ++this.count;
     this.idsByName.set(name, id);
     return id;
   }
@@ -99,6 +100,8 @@ export class ValidatorsFile {
 }
 
 const definitionPrefix = 'definition';
+/** Further named types are called as definitions are, since each may refer to the next. */
+const mostNestedTypes = 16;
 
 function linkerInto(schemas: Map<string, JsonSchema>): Linker {
   let count = 0;
