@@ -7,6 +7,7 @@ import type { Export } from './printer/module.js';
 import { capitalized } from './printer/names.js';
 import { SourceOutput } from './source-output.js';
 import { TypeTable } from './types/table.js';
+import { fieldsTestedIn } from './types/tested-members.js';
 import { TypesFile } from './types/types-file.js';
 
 export interface Declared<Declaration> {
@@ -79,7 +80,7 @@ export class Unit {
       this.types.hoist(declaration.data, `the data of ${name}`, `${capitalized(name)}Data`);
     }
     for (const workflow of workflows) this.workflows.set(workflow.name.value, this.declareWorkflow(workflow));
-    this.types.nameTheRest();
+    this.types.nameTheRest(fieldsTestedIn(workflows));
 
     const contentsOf = (name: Token): Contents => this.declaredIn(this.outputOf(name));
     for (const each of this.errors.values()) contentsOf(each.declaration.name).errors.push(each);

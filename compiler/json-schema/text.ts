@@ -3,6 +3,7 @@ import { parseAllDocuments } from 'yaml';
 import { type Problem, problem, reportTo } from '../diagnostics/catalogue.js';
 import { fileLimits } from '../parse/yaml/limits.js';
 import { isNull, toPlain, type YamlNode } from '../parse/yaml/node.js';
+import { readYaml } from '../parse/yaml/read.js';
 import { wordSyntaxError } from '../parse/yaml/syntax-error.js';
 import { PastLimit, TreeBuilder } from '../parse/yaml/tree.js';
 
@@ -62,7 +63,7 @@ function readAsYaml(file: string, text: string): SchemaText | Problem {
   try {
     for (const { errors, contents } of parseAllDocuments(text, options)) {
       const [error] = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
-      if (error) return wordSyntaxError(file, text, error);
+      if (error) return causeOf(wordSyntaxError(file, text, error), text);
       const root = contents && builder.document(contents);
       if (root && !isNull(root)) roots.push(root);
     }
@@ -74,6 +75,15 @@ function readAsYaml(file: string, text: string): SchemaText | Problem {
   if (root && !extra) return problems[0] ?? { value: toPlain(root), tree: () => root };
   const { start } = extra?.span ?? { start: 0 };
   return problem('json-schema', { file, start, end: start }, { message: 'a schema file must hold one document' });
+}
+
+/** A definition's reader knows the usual causes, such as a no-break space, but also objects to some valid YAML. */
+function causeOf(fault: Problem, text: string): Problem {
+  const isNear = ({ span, severity }: Problem): boolean => {
+    const [from, to] = [span.start, fault.span.start].sort((a, b) => a - b);
+    return severity === 'error' && span.end > 0 && text.slice(from, to).split('\n').length <= 2;
+  };
+  return readYaml(fault.span.file, text).problems.find(isNear) ?? fault;
 }
 
 /** The key and the value that `keys` lead to, or else the last that is there. */

@@ -68,6 +68,9 @@ export function isKnownKeyword(keyword: string): boolean {
 }
 
 export function keywordMeantBy(unknown: string): string | undefined {
+  // YAML reads `{ minimum:5 }`, and a key after a no-break space, as another key.
+  const word = unknown.replace(/:.*/, '').trim();
+  if (checking.includes(word)) return word;
   const meant = closest(unknown, checking, 2);
   // A prefix is no slip: `tsAdditionalProperties`.
   return meant && unknown.slice(1).toLowerCase().endsWith(meant.toLowerCase()) ? undefined : meant;

@@ -73,6 +73,7 @@ describe('a fault', () => {
     ['../a.yaml', 'items:\r\n  - {}\r\n  - minLength: -1\r\n', 3, 'minLength', 'a whole number'],
     ['a.yaml', 'items:\n  $ref: #/a\n', 2, '$ref', 'in quotes'],
     ['a.yaml', 'items:\n  enum: [a, 01067]\n', 2, '01067', '01067'],
+    ['a.yaml', '```yaml\ntype: string\n```\n', 1, '```', 'code fence'],
     ['a.yaml', 'items:\n  maximum: .inf\n', 2, 'maximum', 'finite'],
   ])('in %s has its line: %j', (path, text, line, token, message) => {
     expect(read({ items: { $ref: path } }, { [path]: text }).diagnostics).toMatchObject([
@@ -102,10 +103,16 @@ describe('a fault', () => {
   );
 
   it('is a warning where a slip turns a check off', () => {
-    const { diagnostics } = read({ maxLenght: 1, format: 'datetime', tsAdditionalProperties: false });
+    const { diagnostics } = read({
+      maxLenght: 1,
+      format: 'datetime',
+      tsAdditionalProperties: false,
+      'minimum:5': null,
+    });
     expect(diagnostics.map(({ severity, help }) => [severity, help])).toEqual([
       ['warning', 'did you mean "maxLength"?'],
       ['warning', 'did you mean "date-time"?'],
+      ['warning', 'did you mean "minimum"?'],
     ]);
   });
 });

@@ -92,6 +92,14 @@ it('lets a definition give and read the fields of an open schema, and still find
   expect(diagnostics.map(({ line, code }) => [steps[line - 5][0], code])).toEqual(steps.filter(([, code]) => code));
 });
 
+it('lets `in` tell the members of an open union apart', async () => {
+  const input = JSON.stringify({
+    $jsonSchema: { anyOf: [object({ email: string }, ['email']), object({ zip }, ['zip'])] },
+  });
+  const text = `workflow: W\ninput: ${input}\noutput: string\nsteps:\n  - return: "\${ 'email' in input ? input.email : input.zip }"`;
+  expect((await compile(sourcesOf({ 'w.yaml': text }))).diagnostics).toEqual([]);
+});
+
 it('blames the member that a literal means, in the build', async () => {
   const text = `workflow: W\noutput: Tagged\nsteps: [return: { by: post, zip: "1" }]\n${types}`;
   const { diagnostics } = await compile(sourcesOf({ 'w.yaml': text }));

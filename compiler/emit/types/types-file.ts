@@ -6,6 +6,7 @@ import { type Export, Module } from '../printer/module.js';
 import { Names } from '../printer/names.js';
 import type { SourceOutput } from '../source-output.js';
 import type { TypeTable } from './table.js';
+import { membersRuledOut } from './tested-members.js';
 
 /** Names the index signature of an object whose schema says nothing of other fields. */
 export const unlistedKey = 'unlisted';
@@ -35,6 +36,7 @@ export class TypesFile {
   private readonly definitions = new Map<SourceOutput, Definition[]>();
   private readonly exportedNames = new Names();
   private readonly written: Type[] = [];
+  private ruledOut: ReadonlySet<Type> = new Set();
 
   constructor(
     readonly table: TypeTable,
@@ -70,11 +72,12 @@ export class TypesFile {
   }
 
   /** Names the parts of the JSON Schemas now, since the order in which other files come to use them must not count. */
-  nameTheRest(): void {
+  nameTheRest(testedFields: ReadonlySet<string>): void {
     // Spelling a type reaches each schema inside it.
     const unused = new Module('');
     for (const type of this.written) this.spell(type, unused);
     for (const { key } of this.table.all()) this.named(key);
+    this.ruledOut = membersRuledOut(this.written, testedFields, this.table);
   }
 
   /** The types that `export *` would not give their names: those that have a namesake in another source. */
@@ -175,7 +178,7 @@ export class TypesFile {
       this.spell(type, module),
       optional ? ' | undefined' : '',
     ]);
-    if (type.kind === 'object' && type.others)
+    if (type.kind === 'object' && type.others && !(type.others === 'unstated' && this.ruledOut.has(type)))
       return [...members, `[${type.others === 'unstated' ? unlistedKey : 'key'}: string]: unknown`];
     return members.length > 0 ? members : ['[key: string]: never'];
   }
