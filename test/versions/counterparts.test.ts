@@ -84,7 +84,7 @@ describe('a frozen parent or sender', () => {
     const first = edit(child, '{ cents: integer }', schema);
     const files = { ...release({ 'p.yaml': parent, 'c.yaml': first }), 'p.yaml': idleParent };
     expect(broken({ ...files, 'c.yaml': second(first, 'cents: {}', 'cents: {}, tax: {}') })).toEqual([]);
-    expect(broken({ ...files, 'c.yaml': second(first, 'type: object, ', '') })).toHaveLength(1);
+    expect(broken({ ...files, 'c.yaml': second(first, 'type: object', 'type: [object, string]') })).toHaveLength(1);
   });
 
   test('does not mind an output that it does not bind', () => {
