@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { launchWfc, readTree, repository, temporaryProject, wfc, writeProjectFiles } from '../support/cli.js';
 import { ask, echo, expectRefusal } from './support.js';
 
-/** Names each package that is loaded with `require`, as the compiler's YAML parser is. */
+/** Names each package that is loaded with `require`, as the compiler's type checker is. */
 const env = { NODE_DEBUG: 'module' };
 
 test('the committed output is that of the example definitions', async () => {
@@ -45,9 +45,9 @@ test('the compiler is skipped only while its answer is known', async () => {
     'id.json': '{ "type": "string" }',
   });
   const full = await wfc(['build'], { cwd, env });
-  expect(full.stderr).toContain('node_modules/yaml/');
+  expect(full.stderr).toContain('node_modules/ts-morph/');
   const skipped = await wfc(['build'], { cwd, env });
-  expect(skipped.stderr).not.toContain('node_modules/yaml/');
+  expect(skipped.stderr).not.toContain('node_modules/ts-morph/');
   expect(skipped.stderr).toMatch(/warning.*Unused/);
   expect(skipped.stdout).toBe('generated is up to date\n');
 
