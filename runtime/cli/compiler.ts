@@ -15,7 +15,13 @@ export function provideCompiler(loader: () => Promise<Compiler>): void {
   load = loader;
 }
 
-/** `undefined` where the generated folder is used as it stands: with no compiler, or in a deployment that has only that. */
-export async function compilerFor({ definitions, out }: Settings): Promise<Compiler | undefined> {
-  return !existsSync(definitions) && existsSync(out) ? undefined : load?.();
+/**
+ * `undefined` where the generated folder is used as it stands: with no compiler, or in a deployment that has only that
+ * folder. A `--definitions` that names no folder is a mistake, which the compiler reports.
+ */
+export async function compilerFor(
+  { definitions, out }: Settings,
+  flags: Partial<Settings> = {},
+): Promise<Compiler | undefined> {
+  return !flags.definitions && !existsSync(definitions) && existsSync(out) ? undefined : load?.();
 }

@@ -32,6 +32,6 @@ async function replay(flags: Partial<Settings> & { json?: boolean }): Promise<vo
 /** Compiled afresh and apart, so that stale output cannot reassure and nothing is written. A server may have only `out`. */
 async function currentProgram(flags: Partial<Settings>): Promise<Program> {
   const settings = resolveSettings(flags);
-  const compiler = await compilerFor(settings);
+  const compiler = await compilerFor(settings, flags);
   return (await (compiler ? compiler.withFreshOutput(settings, loadProgram) : loadProgram(settings.out))).program;
 }

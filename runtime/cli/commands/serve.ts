@@ -44,7 +44,7 @@ async function serve(flags: Flags): Promise<void> {
     );
   }
   const settings = resolveSettings(flags);
-  await (await compilerFor(settings))?.buildProject(settings);
+  await (await compilerFor(settings, flags))?.buildProject(settings);
   const { program, api } = await importGenerated<{ program: Program; api: ApiDescription }>(
     settings.out,
     'program',
