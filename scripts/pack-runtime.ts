@@ -4,7 +4,7 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { writeDist } from './bundle/dist.js';
-import { manifest, root } from './bundle/layout.js';
+import { manifest, root, runtimeDependencies } from './bundle/layout.js';
 
 const command = 'runtime/cli/main';
 const pick = (from: Record<string, unknown>, ...keys: string[]): object =>
@@ -17,7 +17,7 @@ const runtimeManifest = {
   description: 'Runs the workflows that wfc has compiled.',
   bin: { wfc: `dist/${command}.js` },
   exports,
-  dependencies: pick(manifest.dependencies, 'jiti', 'undici'),
+  dependencies: runtimeDependencies,
   // Installed by default, but a service on another engine can do without it, and without compiling it.
   optionalDependencies: pick(manifest.dependencies, 'better-sqlite3'),
   ...pick(manifest, 'peerDependencies', 'peerDependenciesMeta'),

@@ -1,19 +1,11 @@
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
-import type { JitiOptions } from 'jiti';
 import { checkFunctions } from '../activities/functions.js';
 import type { ActivityFunctions } from '../client/worker.js';
 import type { Program } from '../workflow/program.js';
+import { loader } from './compiler.js';
 import { Failure } from './failure.js';
-import { importTypeScript } from './load-module.js';
 import { callAsOwners, loadAsOwner } from './stray-errors.js';
-
-const asUsersWriteIt: JitiOptions = {
-  tsconfigPaths: true,
-  jsx: { runtime: 'automatic' },
-  // From Node's cache, a CommonJS package would come with no default export.
-  moduleCache: false,
-};
 
 /** The user's activities. The file may be absent where every activity of the program is `http`. */
 export async function loadActivities(file: string, program: Program): Promise<ActivityFunctions> {
@@ -28,11 +20,14 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
 
   // Stdout is for the command's result alone, whatever the activities log.
   globalThis.console = new Console(process.stderr);
+  // So that the stack of an activity's error names the user's files.
+  process.setSourceMapsEnabled(true);
+  const { importActivities } = await loader();
   let activities: unknown;
   try {
     activities = await loadAsOwner(file, async () => {
-      const loaded = await importTypeScript<{ default?: unknown }>(file, asUsersWriteIt);
-      return typeof loaded.default === 'function' ? loaded.default() : loaded.default;
+      const exported = defaultOf(await importActivities(file));
+      return typeof exported === 'function' ? exported() : exported;
     });
   } catch (error) {
     if (error instanceof Failure || process.env.WFC_DEBUG) throw error;
@@ -47,4 +42,9 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
     throw error instanceof TypeError ? new Failure(`${file}: ${error.message}`) : error;
   }
   return callAsOwners(activities, program);
+}
+
+/** To `import()`, all that `tsc` compiled to CommonJS is the default export. */
+function defaultOf({ default: exported }: { default?: unknown }): unknown {
+  return Object(exported).__esModule ? Object(exported).default : exported;
 }

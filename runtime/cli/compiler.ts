@@ -9,10 +9,30 @@ export interface Compiler {
   withFreshOutput<Result>(settings: Settings, use: (out: string) => Promise<Result>): Promise<Result>;
 }
 
-let load: (() => Promise<Compiler>) | undefined;
+/**
+ * Imports TypeScript, whatever its package.json says about modules. Packages load from where they are installed, and
+ * `wfc` is always the copy that is running.
+ */
+export interface Loader {
+  /** The exports of all the files, together. */
+  importGenerated(files: readonly string[]): Promise<object>;
+  importActivities(file: string): Promise<object>;
+}
 
-export function provideCompiler(loader: () => Promise<Compiler>): void {
-  load = loader;
+/** Each is loaded only by a command that needs it. */
+interface Tools {
+  compiler?(): Promise<Compiler>;
+  loader(): Promise<Loader>;
+}
+
+let tools: Tools;
+
+export function provideTools(given: Tools): void {
+  tools = given;
+}
+
+export function loader(): Promise<Loader> {
+  return tools.loader();
 }
 
 /**
@@ -23,5 +43,5 @@ export async function compilerFor(
   { definitions, out }: Settings,
   flags: Partial<Settings> = {},
 ): Promise<Compiler | undefined> {
-  return !flags.definitions && !existsSync(definitions) && existsSync(out) ? undefined : load?.();
+  return !flags.definitions && !existsSync(definitions) && existsSync(out) ? undefined : tools.compiler?.();
 }

@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Contract } from '../data/declarations.js';
 import type { Program } from '../workflow/program.js';
+import { loader } from './compiler.js';
 import { Failure } from './failure.js';
-import { importTypeScript } from './load-module.js';
 
 /** The exports of some modules of the generated folder, together: `importGenerated(out, 'program', 'http')`. */
 export async function importGenerated<Exports>(out: string, ...modules: string[]): Promise<Exports> {
-  const loaded: object[] = [];
-  for (const name of modules) loaded.push(await importTypeScript(fileOf(join(out, name))));
-  return Object.assign({}, ...loaded);
+  const files = modules.map((name) => resolve(fileOf(join(out, name))));
+  return (await (await loader()).importGenerated(files)) as Exports;
 }
 
 /** A deployment may hold the folder as `tsc` compiled it. */

@@ -5,9 +5,9 @@ import { fileURLToPath } from 'node:url';
 
 const require = createRequire(import.meta.url);
 
-/** `wfc` or one of its subpaths, from the copy that is running and in the module form that the commands use. */
-export function loadOwn(specifier: string): unknown {
-  return require(fileURLToPath(import.meta.resolve(specifier)));
+/** The file that `wfc` or one of its subpaths names in the copy that is running, in the module form of the commands. */
+export function resolveOwn(specifier: string): string {
+  return fileURLToPath(import.meta.resolve(specifier));
 }
 
 export function wfcFolder(): string {

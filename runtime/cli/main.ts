@@ -2,6 +2,7 @@
 // The command of the runtime package.
 import { runCommandLine } from './command-line.js';
 import { operatingCommands } from './commands.js';
+import { provideTools } from './compiler.js';
 import { findFullCommand } from './full-package.js';
 
 const limit =
@@ -10,5 +11,9 @@ const limit =
 
 // Both packages name a command `wfc`, and a package manager may link either.
 const full = findFullCommand();
-if (full) void import(full);
-else runCommandLine(operatingCommands, limit);
+if (full) {
+  void import(full);
+} else {
+  provideTools({ loader: async () => (await import('./jiti-loader.js')).jitiLoader });
+  runCommandLine(operatingCommands, limit);
+}

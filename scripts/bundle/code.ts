@@ -4,7 +4,7 @@ import { join, posix, relative } from 'node:path';
 import { type OutputChunk, type Plugin, type PreRenderedChunk, rolldown } from 'rolldown';
 import { esmExternalRequirePlugin } from 'rolldown/plugins';
 import { transformSync } from 'rolldown/utils';
-import { type Format, manifest, placeOf, root } from './layout.js';
+import { type Format, manifest, placeOf, root, runtimeDependencies } from './layout.js';
 
 const sourcePath = (id: string): string => relative(root, id).replaceAll('\\', '/');
 
@@ -12,7 +12,7 @@ const sourcePath = (id: string): string => relative(root, id).replaceAll('\\', '
 const openTelemetry = join(root, 'node_modules/@opentelemetry/api/build/esm/index.js');
 
 /** What users install. Any other package that the source imports is copied into the chunks. */
-const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies, ...runtimeDependencies });
 const external = [/^node:/, ...[...builtinModules, ...installed].map((name) => new RegExp(`^${name}(/|$)`))];
 
 /**
@@ -44,6 +44,8 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
     chunkFileNames: (chunk) =>
       placeOf(`${isOfCompiler(chunk) ? 'compiler' : 'runtime'}/chunks/[name]-[hash].js`, format),
     keepNames: true,
+    // Only local variables are shortened, so a stack trace still names each function and a line of its own.
+    minify: { compress: false, mangle: { toplevel: false, keepNames: true }, codegen: { removeWhitespace: false } },
     comments: { legal: true, annotation: true, jsdoc: false },
     strict: format === 'cjs',
     // Jest has no `import()`.

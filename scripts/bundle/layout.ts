@@ -5,6 +5,9 @@ import { fileURLToPath } from 'node:url';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
+/** Those of the runtime package, its driver aside. */
+export const runtimeDependencies = { jiti: manifest.devDependencies.jiti, undici: manifest.dependencies.undici };
+
 /** What one step of the build leaves for the next. No package holds it. */
 export const intermediate = join(root, 'dist/intermediate');
 

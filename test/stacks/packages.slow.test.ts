@@ -100,6 +100,60 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
       }
     });
 
+    describe('loads activities', () => {
+      function serveWith(files, activities = 'app/activities.ts') {
+        const cwd = projectWith(alone, { 'package.json': { type: 'module' }, ...files });
+        cpSync(join(beside, 'generated'), join(cwd, 'generated'), { recursive: true });
+        const args = ['serve', '--port', '0', '--activities', activities];
+        return launch('node_modules/.bin/wfc', args, { cwd, env: environment() });
+      }
+
+      async function expectPrinted(server, line) {
+        const [, printed] = await server.printed(/^loaded (.*)\n[\s\S]*Serving/m);
+        server.process.kill();
+        expect([printed, (await server.finished).code]).toEqual([line, 0]);
+      }
+
+      it('as tsc would read them', async () => {
+        const server = serveWith({
+          'app/tsconfig.json': { compilerOptions: { paths: { '@/*': ['./lib/*'] } } },
+          'app/lib/count.ts': `import next from 'next-number';
+            export let count = 0;
+            export const raise = () => (count += next());`,
+          'node_modules/next-number/index.js': 'let calls = 0; module.exports = () => ++calls;',
+          'app/lib/word.ts': "export enum Word { New = 'new' }",
+          'app/lib/word.js': "export const Word = { New: 'stale' };",
+          'app/lib/prices.json': { tea: 7, default: 1 },
+          'app/activities.ts': `import next from 'next-number';
+            import { count, raise } from '@/count';
+            import prices from './lib/prices.json' with { type: 'json' };
+            import { Word } from './lib/word.js';
+            class Refusal extends Error { code: string; constructor() { super(); this.code = 'no'; } }
+            console.log('loaded', count, raise(), count, next(), Word.New, prices.tea, new Refusal().code);
+            export default { charge: () => '' };`,
+        });
+        await expectPrinted(server, '0 1 1 2 new 7 no');
+      });
+
+      it('that tsc has compiled to CommonJS', async () => {
+        const compiled = `Object.defineProperty(exports, '__esModule', { value: true });
+          console.log('loaded', 'compiled');
+          exports.default = { charge: () => '' };`;
+        await expectPrinted(serveWith({ 'activities.cjs': compiled }, 'activities.cjs'), 'compiled');
+      });
+
+      it.each([
+        ['class A { @audit charge() {} }', 'a decorator'],
+        ["const config = () => import('./config.js');", 'import()'],
+        ['class A extends Model { id!: string; }', 'a field that only the base class may set'],
+        ['class A { url = this.cfg.url; constructor(private cfg) {} }', 'a field that may read a parameter property'],
+      ])('but not %s, which could run otherwise', async (code, what) => {
+        const finished = await serveWith({ 'app/activities.ts': `export default {};\n${code}` }).finished;
+        expect(finished).toMatchObject({ code: 1, stderr: expect.stringMatching(/app\/activities\.ts:2:\d+ /) });
+        expect(finished.stderr).toContain(`does not compile ${what}.`);
+      });
+    });
+
     it.each(['wfc/dist/runtime/cli/main.js', `wfc-compiler/${manifest.bin.wfc}`])(
       'beside the full package, has every command through %s',
       async (command) => {
