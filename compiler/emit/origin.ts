@@ -46,6 +46,8 @@ export interface Mark {
 }
 
 export interface GeneratedFile {
+  /** Its type errors are only warnings. */
+  readonly isLenient?: boolean;
   readonly path: string;
   /** As the type checker reads it. */
   readonly text: string;

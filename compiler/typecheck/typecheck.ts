@@ -17,8 +17,9 @@ export function typecheck(output: Output, hasErrors: boolean, textOf: TextOf): P
   const hasOpenObjects = output.imported.some(({ text }) => text.includes(`[${unlistedKey}: string]`));
   for (const checked of checkFiles(output)) {
     const findings = examine(checked, new Describer(checked.checker, output.typeLabels), textOf, hasOpenObjects);
-    for (const problem of findings.problems) problems.push(problem);
-    doubtful.push(...findings.doubtful.slice(0, 1));
+    const { isLenient } = checked.file;
+    for (const problem of findings.problems) problems.push(isLenient ? { ...problem, severity: 'warning' } : problem);
+    if (!isLenient) doubtful.push(...findings.doubtful.slice(0, 1));
   }
   return hasErrors || problems.some(({ severity }) => severity === 'error') ? problems : [...problems, ...doubtful];
 }

@@ -1,7 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { fingerprintOf } from '../../compiler/compat/fingerprint.js';
 import { declarationsOf } from '../../compiler/compat/uses.js';
+import { compile } from '../../compiler/compile.js';
 import { judging } from '../../runtime/data/format-1.js';
+import { filesIn, tscErrors } from '../emit/tsc.js';
+import { generate, sourcesOf } from '../support/build.js';
 import { compare, parse, release } from '../versions/support.js';
 import { api, component, expectVerdicts, integer, object, string, textsIn, validatorOf } from './support.js';
 
@@ -51,6 +54,26 @@ it.each([
 it('keeps the meaning that the release gave to keywords beside $ref', () => {
   const schema = { $schema: 'http://json-schema.org/draft-04/schema#', $ref: '#/n', maximum: 1, n: integer };
   expectVerdicts(validatorOf(schema), [1], [2]);
+});
+
+it('builds a frozen version whose values fitted only the looser types of its release', async () => {
+  const first = `workflow: W
+input: { numbers: "number[]" }
+activities:
+  plot:
+    input: { $jsonSchema: { type: array, prefixItems: [{ type: number }, { type: number }], minItems: 2, items: false } }
+steps: [{ call: plot, with: "\${ input.numbers }" }]
+`;
+  const found = async (files) =>
+    (await compile(sourcesOf(files))).diagnostics.map(({ severity, code }) => `${severity} ${code}`);
+  expect(await found({ 'w.yaml': first })).toEqual(['error wrong-type']);
+
+  const project = {
+    ...release({ 'w.yaml': first }),
+    'w.yaml': 'workflow: W\nversion: 2\ninput: { numbers: "number[]" }\nsteps: [sleep: 1s]\n',
+  };
+  expect(await found(project)).toEqual(['warning wrong-type']);
+  expect(tscErrors(filesIn((await generate(project)).directory))).toEqual([]);
 });
 
 describe('a released schema from an OpenAPI file', () => {

@@ -85,7 +85,14 @@ export function workflowFile(version: Version, source: string): { file: Generate
       braces([['return ', text, ';']]),
     ],
   ]);
-  return { file: render('workflow', module, { source, body }), symbol };
+  const file = render('workflow', module, { source, body });
+  return { file: version.isFrozen && unit.types.table.hasSchemas ? lenient(file) : file, symbol };
+}
+
+/** A later wfc may give a schema a closer type than the one that released it, and what was released must still build. */
+function lenient(file: GeneratedFile): GeneratedFile {
+  const exemption = '\n// @ts-nocheck: it is frozen, and `wfc build` warns of what no longer fits a schema.\n';
+  return { ...file, isLenient: true, textIn: (form) => file.textIn(form).replace('\n', exemption) };
 }
 
 /** Where the definition holds the errors of other sources, the runtime adds them, and hashes the whole. */

@@ -27,6 +27,11 @@ export class TypeTable {
     return this.named.values();
   }
 
+  /** Whether any type that was looked into is a JSON Schema. */
+  get hasSchemas(): boolean {
+    return this.approximations.size > 0;
+  }
+
   find(key: string): NamedType | undefined {
     return this.named.get(key);
   }
