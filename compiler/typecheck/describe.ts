@@ -40,6 +40,7 @@ export class Describer {
     if (label?.isDeclared) return label.text;
     if (isAny(type)) return '…';
     if (!isObject(type)) return shorten(checker.typeToString(type), 60);
+    if (checker.isTupleType(type) && depth > 0) return this.tuple(type as ts.TupleTypeReference, depth);
     if (isList(type, checker)) {
       const item = type.getNumberIndexType();
       if (!item || membersOf(item).length === 0) return '[]';
@@ -64,6 +65,19 @@ export class Describer {
       return `${fieldName(field.name)}${isOptional(field) ? '?' : ''}: ${this.members(shown, depth - 1)}`;
     });
     return words.length > 0 ? `{ ${abridged(words).join(', ')} }` : '{}';
+  }
+
+  private tuple(type: ts.TupleTypeReference, depth: number): string {
+    const { minLength, fixedLength } = type.target;
+    const words = this.checker.getTypeArguments(type).map((item, index) => {
+      const text = this.type(item, depth - 1);
+      return index >= fixedLength
+        ? `...${text}[]`
+        : index >= minLength
+          ? `${text.replace(/ \| undefined$/, '')}?`
+          : text;
+    });
+    return `[${abridged(words).join(', ')}]`;
   }
 
   private labelOf({ aliasSymbol }: ts.Type): TypeLabel | undefined {

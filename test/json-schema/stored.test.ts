@@ -66,7 +66,9 @@ steps: [{ call: plot, with: "\${ input.numbers }" }]
 `;
   const found = async (files) =>
     (await compile(sourcesOf(files))).diagnostics.map(({ severity, code }) => `${severity} ${code}`);
-  expect(await found({ 'w.yaml': first })).toEqual(['error wrong-type']);
+  expect((await compile(sourcesOf({ 'w.yaml': first }))).diagnostics).toMatchObject([
+    { severity: 'error', message: 'the input of plot must be [number, number], but this is number[]' },
+  ]);
 
   const project = {
     ...release({ 'w.yaml': first }),

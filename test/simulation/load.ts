@@ -29,12 +29,13 @@ export async function compilePool(number: number): Promise<Pool> {
 export async function loadRuntime(bug?: Bug): Promise<(pool: Pool) => Simulate> {
   const contents = `
     export * as internal from './runtime/internal/index.ts';
+    export * as definition from './runtime/internal/definition.ts';
     export { simulate } from './test/simulation/simulation.ts';`;
   const plugins = bug ? [planting(bug)] : [];
   const runtime = await bundle({ stdin: { contents, resolveDir: repository }, external: ['better-sqlite3'], plugins });
-  const { internal, simulate } = evaluate(runtime, 'runtime', createRequire(import.meta.url));
+  const { internal, definition, simulate } = evaluate(runtime, 'runtime-bundle', createRequire(import.meta.url));
   return ({ definitions, families, code }) => {
-    const project = { definitions, families, ...evaluate(code, 'workflows', () => ({ ...internal })) };
+    const project = { definitions, families, ...evaluate(code, 'workflows', () => ({ ...internal, ...definition })) };
     return (seed, options) => simulate(project, seed, options);
   };
 }
