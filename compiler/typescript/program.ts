@@ -87,7 +87,16 @@ function reducedTo(needed: ReadonlySet<ts.Statement>, file: ts.SourceFile): ts.S
     const before = file.text.slice(statement.pos, statement.getStart());
     return before + (needed.has(statement) ? text : `;${text.slice(1).replace(/./g, ' ')}`);
   });
-  return parse(file.fileName, `${parts.join('').replace(/(?<=[/*]\s{0,9})@ts-/g, '@ts_')}\n${staysModule}`);
+  const text = parts.join('').replace(directive, (found, offset) => (isInLiteral(file, offset) ? found : '@ts_'));
+  return parse(file.fileName, `${text}\n${staysModule}`);
+}
+
+const directive = /@ts-(?=ignore|expect-error|nocheck)/gi;
+
+function isInLiteral(node: ts.Node, offset: number): boolean {
+  if (offset < node.pos || offset >= node.end) return false;
+  if (ts.isLiteralExpression(node) || ts.isTemplateLiteralToken(node)) return offset >= node.getStart();
+  return node.forEachChild((child) => isInLiteral(child, offset)) ?? false;
 }
 
 function libraryFile(path: string): ts.SourceFile | undefined {

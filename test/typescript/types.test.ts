@@ -44,6 +44,7 @@ const open = z.object({ any: z.any(), none: z.object({}), json: z.json() });
 const address = '{ a: string, b: string, c: string, d: string, e: string, f: string, g: string, h: string }';
 
 const lowered = [
+  ["{ a: 'npm/@ts-rest'; b: `// @ts-ignore` }", '{ a: "npm/@ts-rest", b: "// @ts-ignore" }'],
   ['Order', '{ id: string, note?: string | null, total: number, paid: boolean }'],
   ['Base & { extra: 1 }', '{ extra: 1, id: string, note?: string | null }'],
   ["Pick<Order, 'paid' | 'total'>", '{ total: number, paid: boolean }'],
