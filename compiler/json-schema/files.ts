@@ -21,7 +21,7 @@ export class SchemaFiles {
   /** The files that a schema has led to. */
   readonly named = new Set<string>();
   private readonly files = new Map<string, SchemaFile | Problem | undefined>();
-  private readonly holders = new Map<string, Place[]>();
+  private readonly holders = new Map<string, (Place | Problem)[]>();
 
   private constructor(private readonly sources: Sources) {}
 
@@ -56,7 +56,10 @@ export class SchemaFiles {
       if (file) return 'document' in file ? file.document.root : file;
     }
     const uri = absolute(address, from.resource.uri);
-    const [holder, ...others] = uri === undefined ? [] : this.nearestHolders(uri, folder);
+    const found = uri === undefined ? [] : this.nearestHolders(uri, folder);
+    const fault = found.find((each) => 'span' in each);
+    if (fault) return fault;
+    const [holder, ...others] = found.filter((each) => 'document' in each);
     if (!holder && isPath) {
       const message = `there is no file ${quote(shownPath(this.sources, posix.join(folder, address)))}`;
       return { message, help: 'the path is relative to the file in which it stands' };
@@ -75,7 +78,7 @@ export class SchemaFiles {
   }
 
   /** Looks under the folder of the file that asks, then under the definitions, then in the whole project. */
-  private nearestHolders(uri: string, folder: string): Place[] {
+  private nearestHolders(uri: string, folder: string): (Place | Problem)[] {
     const { root } = this.sources;
     const isInProject = !posix.isAbsolute(root) && !/^(?:\.\.|\w:)/.test(root);
     const project = isInProject ? posix.normalize(root).replace(/[^/]+/g, (name) => (name === '.' ? name : '..')) : '.';
@@ -97,14 +100,26 @@ export class SchemaFiles {
     });
   }
 
-  private holderIn(path: string, uri: string): Place | undefined {
+  /** The fault of a file that seems to hold the schema, and does not parse. */
+  private holderIn(path: string, uri: string): Place | Problem | undefined {
     const text = unlessUnreadable(() => this.sources.files.get(path) ?? this.sources.read(path));
     const lastWord = /\w*(?=\W*$)/.exec(decoded(uri))?.[0] ?? '';
     if (!text?.includes(lastWord) || !/\$id|["'\n]id["']?\s*:|^\W?id:/.test(text)) return undefined;
     const file = this.open(path);
-    const resource = file && 'document' in file ? file.document.resources.get(uri) : undefined;
-    return resource && (file as SchemaFile).document.at(resource.keys);
+    if (file && 'document' in file) {
+      const resource = file.document.resources.get(uri);
+      return resource && file.document.at(resource.keys);
+    }
+    if (!isNoDefinition(text) || !seemsToDeclare(text, uri)) return undefined;
+    this.named.add(path);
+    return file;
   }
+}
+
+/** An `$id` may be relative to one around it. A plain `id` is too common a key to be given that doubt. */
+function seemsToDeclare(text: string, uri: string): boolean {
+  const ids = text.replaceAll('\\/', '/').matchAll(/(\$?)\bid["'\s:]+([^\s"',}#]+)/g);
+  return [...ids].some(([, dollar, id = '']) => absolute(id) === uri || (dollar && absolute(id, uri) === uri));
 }
 
 /** A search passes over what it cannot read, since nothing has named it. */

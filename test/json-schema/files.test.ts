@@ -31,6 +31,20 @@ describe('a $ref by $id', () => {
     ]);
   });
 
+  it.each([
+    ['b.json', '{\n  "$id": "https://shop.test/line",\n  "a": ]\n}', {}],
+    ['b.json', '{\n  "id": "https://shop.test/line#",\n  "a": ]\n}', { '../far.json': line }],
+    ['b.yaml', 'items:\n  $id: line\n  a: ]\n', { 'c.json': line }],
+  ])('gives the fault of %s, which has the $id and does not parse: %j', (path, text, others) => {
+    const { diagnostics } = read('a.json', { 'a.json': order, [path]: text, ...others });
+    expect(diagnostics).toMatchObject([{ file: `definitions/${path}`, line: 3, severity: 'error' }]);
+  });
+
+  it('passes over a broken file that has another $id', () => {
+    const broken = '{ "$id": "https://shop.test/lines", "id": "line", "$ref": "https://shop.test/line" ]';
+    expectVerdicts(validatorOf('a.json', { 'a.json': order, 'b.json': line, 'c.json': broken }), ...values);
+  });
+
   it('depends on the folders that it searched, so that a file which appears is noticed', () => {
     const definitions = join(
       temporaryProject({ 'definitions/a.yaml': 'types: { T: { $jsonSchema: "urn:a" } }' }),
