@@ -1,45 +1,48 @@
 /**
  * The form in which release 0.1.0 held a schema: as written, with each file that it refers to under its `$defs`. Frozen
- * files and fingerprints hold that form, so a schema that the release took keeps it, and with it its meaning.
+ * files and fingerprints hold that form, so a schema that the release took, and read rightly, keeps it.
  */
 import { posix } from 'node:path';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { closest } from '../../runtime/data/words.js';
 import { isKeywords, type JsonSchema, type Keywords } from '../model/type.js';
 import { fileLimits } from '../parse/yaml/limits.js';
-import { SchemaDocument } from './document.js';
+import { type Place, SchemaDocument } from './document.js';
 import type { SchemaFiles } from './files.js';
 import { entriesOf, holdsSchema, words } from './keywords.js';
-import { joined, type NormalSchema, normalise } from './normalise.js';
+import { normalise } from './normalise.js';
 import { patternFault } from './pattern.js';
+import { haveSameChecks } from './same-checks.js';
 import { demands, isKnownKeyword } from './values.js';
 
 const holdsData = words('const enum default examples');
 const holdsNamedSchemas = words('properties patternProperties definitions $defs dependentSchemas');
 
-/** Nothing if that release would have refused the schema. `given` is the value of `$jsonSchema` in the file at `path`. */
-export function bundleOf(
-  given: unknown,
-  path: string,
-  files: SchemaFiles,
-  meant: NormalSchema,
-): JsonSchema | undefined {
+/** Nothing if that release would have refused or misread it. `given` is the value of `$jsonSchema`, and leads to `start`. */
+export function bundleOf(given: Place, start: Place, files: SchemaFiles): JsonSchema | undefined {
+  const { path } = given.document;
   const bundle = new Bundle(files);
-  const schema = bundle.of(given, path);
+  const schema = bundle.of(given.value, path);
   if (!bundle.isWhole) return undefined;
   let isRefused = false;
-  let hasAnchors = false;
   const normal = normalise(new SchemaDocument(path, schema, true).root, {
     find: () => ({ message: 'a bundle is whole' }),
     fault: () => (isRefused = true),
     inspect: (_, keywords) => {
       isRefused ||= wasRefused(keywords);
-      hasAnchors ||= ['$anchor', '$dynamicRef', '$recursiveRef'].some((keyword) => keyword in keywords);
     },
   });
-  // A bundle has lost the `$id`s that tell namesakes among anchors apart.
-  const isConfused = hasAnchors && JSON.stringify(joined(normal)) !== JSON.stringify(joined(meant));
-  return isRefused || isConfused ? undefined : schema;
+  if (isRefused) return undefined;
+  // A bundle has lost its files' dialects, and the `$id`s from which references start.
+  const meant = normalise(start, {
+    find: (address, from) => {
+      const found = files.find(address, from);
+      return 'span' in found ? undefined : found;
+    },
+    fault: () => {},
+    readsDraft4AsLater: true,
+  });
+  return haveSameChecks(normal, meant) ? schema : undefined;
 }
 
 /** Those of draft 7 whose misspelling was an error. */

@@ -45,6 +45,8 @@ export interface Surroundings {
   endless?(place: Place): void;
   /** Whether to say where format 1 judged otherwise. */
   readonly notesFormat1?: boolean;
+  /** Whether keywords beside `$ref` apply in draft 4 too. */
+  readonly readsDraft4AsLater?: boolean;
 }
 
 interface Scope {
@@ -150,7 +152,8 @@ class Normaliser {
 
   /** Without those that are wrong, and those that have no effect where they stand. */
   private keywordsThatCount(place: Place, schema: Keywords, { dialect }: Scope): Keywords {
-    const isOnlyReference = '$ref' in schema && (dialect === 'draft-4' || dialect === 'openapi-3.0');
+    const isDraft4 = dialect === 'draft-4' && !this.surroundings.readsDraft4AsLater;
+    const isOnlyReference = '$ref' in schema && (isDraft4 || dialect === 'openapi-3.0');
     const counts = ([keyword, value]: [string, unknown]): boolean => {
       if (isOnlyReference && keyword !== '$ref' && keyword !== 'nullable' && !annotations.has(keyword)) return false;
       if (keyword === 'then' || keyword === 'else') return 'if' in schema;

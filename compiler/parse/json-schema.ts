@@ -49,13 +49,12 @@ class SchemaReader implements Surroundings {
     const { root } = this.own;
     const start = typeof root.value === 'string' ? resolveReference(root.value, root, this.find) : root;
     if (start && 'message' in start) this.fault(root, start.message, start.help);
-    const normal = start && !('message' in start) && normalise(start, this);
-    if (!normal || !this.isSound) return undefined;
+    if (!start || 'message' in start) return undefined;
+    const normal = normalise(start, this);
+    if (!this.isSound) return undefined;
     // A frozen schema is in one of the two forms already.
     if (this.isFrozen && this.staysInPlace) return root.value as JsonSchema;
-    return (
-      (this.mayBeBundled ? bundleOf(root.value, root.document.path, this.files, normal) : undefined) ?? stored(normal)
-    );
+    return (this.mayBeBundled ? bundleOf(root, start, this.files) : undefined) ?? stored(normal);
   }
 
   readonly find = (address: string, from: Place): Place | Unresolved | undefined => {
