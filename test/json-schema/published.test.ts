@@ -14,7 +14,7 @@ const schemas = {
   Größe: object({ name: string }),
   Unused: string,
 };
-const published = new PublishedSchemas(new TypeTable([]));
+const published = new PublishedSchemas(new TypeTable([]), []);
 const { schema } = read('api.yaml#/components/schemas/Pet', { 'api.yaml': api(schemas) });
 const input = published.of({ kind: 'jsonSchema', schema, span: { file: '', start: 0, end: 0 } });
 const $defs = published.definitions();
@@ -32,4 +32,24 @@ it('gives the console a control for each field', () => {
     { options: [null] },
   ]);
   expect([tier, pair]).toMatchObject([{ options: ['a', null] }, { kind: 'json' }]);
+});
+
+it('renames a definition only for a declared type that is published with it', () => {
+  const span = { file: '', start: 0, end: 0 };
+  const declare = (value: string, type: object) => ({ name: { value, span }, type: { ...type, span } });
+  const table = new TypeTable([
+    declare('Größe', { kind: 'primitive', name: 'number' }),
+    declare('Sizes', { kind: 'array', item: { kind: 'reference', name: 'Größe', span } }),
+  ]);
+  const publish = (...types) => {
+    const schemas = new PublishedSchemas(table, types);
+    for (const type of types) schemas.of(type);
+    return schemas.definitions();
+  };
+  const pet = { kind: 'jsonSchema', schema, span };
+  expect(publish(pet)).toEqual($defs);
+  expect(publish(pet, { kind: 'reference', name: 'Sizes', span })).toMatchObject({
+    Größe: { type: 'number' },
+    Größe_2: $defs.Größe,
+  });
 });

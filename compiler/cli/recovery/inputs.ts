@@ -21,7 +21,7 @@ export function acceptsInput(definition: Definition, input: Json): boolean {
   if (!workflow.input) return input === null;
   let schema = inputSchemas.get(definition);
   if (!schema) {
-    const schemas = new RuntimeSchemas(new TypeTable([...declarations.types.values()]));
+    const schemas = new RuntimeSchemas(new TypeTable([...declarations.types.values()]), [workflow.input]);
     schema = { allOf: [schemas.of(workflow.input)], $defs: schemas.definitions() };
     inputSchemas.set(definition, schema);
   }

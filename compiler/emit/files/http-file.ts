@@ -27,9 +27,10 @@ function isFirstOfItsNumber({ workflow }: Version, index: number, versions: read
 }
 
 function describe({ workflow, unit }: Version): VersionDescription {
-  const schemas = new PublishedSchemas(unit.types.table);
   const { version, description, input, output, events } = workflow;
   const { state } = unit.workflow(workflow.name.value);
+  const payloads = events.map(({ payload }) => payload);
+  const schemas = new PublishedSchemas(unit.types.table, [input, output, state, ...payloads]);
   return {
     version,
     description,

@@ -15,7 +15,7 @@ export function distinctTypes(
 ): (Doc | undefined)[] {
   const seen = new Set<string>();
   return versions.flatMap(({ type, unit }) => {
-    const schemas = new PublishedSchemas(unit.types.table);
+    const schemas = new PublishedSchemas(unit.types.table, [type]);
     const identity = versions.length > 1 && type ? JSON.stringify([schemas.of(type), schemas.definitions()]) : '';
     if (seen.has(identity)) return [];
     seen.add(identity);

@@ -1,5 +1,5 @@
 import { mapSchema, typeInFormat1, without } from '../../json-schema/keywords.js';
-import { isKeywords, type JsonSchema, type Keywords, type Primitive, type Type } from '../../model/type.js';
+import { isKeywords, type JsonSchema, type Keywords, type Primitive, partsOf, type Type } from '../../model/type.js';
 import { type Dialect, schemaOf } from './schema.js';
 import { type Embedded, Linker } from './schema-pool.js';
 import type { TypeTable } from './table.js';
@@ -15,14 +15,30 @@ const standardKeywords = new Map<Primitive, Keywords>([
 export class PublishedSchemas implements Dialect {
   private readonly named = new Set<string>();
   private readonly embedded = new Map<string, JsonSchema>();
+  private readonly declared = new Set<string>();
   private readonly linker = new Linker((wish) => {
     let name = wish;
-    for (let count = 2; this.embedded.has(name) || this.table.find(name); count++) name = `${wish}_${count}`;
+    for (let count = 2; this.embedded.has(name) || this.declared.has(name); count++) name = `${wish}_${count}`;
     this.embedded.set(name, true);
     return { $ref: `#/$defs/${encodeURI(name)}`, define: (schema) => this.embedded.set(name, standard(schema)) };
   });
 
-  constructor(readonly table: TypeTable) {}
+  /** `types` are all that `of` will be given. Only the names that they reach are avoided, since others' files may change. */
+  constructor(
+    readonly table: TypeTable,
+    types: readonly (Type | undefined)[],
+  ) {
+    // A set is read to its end, so this also reaches what is added on the way.
+    const reached = new Set(types);
+    for (const type of reached) {
+      if (!type) continue;
+      if (type.kind === 'reference') {
+        this.declared.add(type.name);
+        reached.add(table.find(type.name)?.type);
+      }
+      for (const part of partsOf(type)) reached.add(part);
+    }
+  }
 
   of(type: Type): Keywords {
     return schemaOf(type, this);
