@@ -111,6 +111,10 @@ export function below(place: Place, ...keys: readonly (string | number)[]): Plac
   return place.document.at(keys.map(String), place);
 }
 
+export function identityOf({ document, keys }: Place): string {
+  return JSON.stringify([document.path, ...keys]);
+}
+
 /** What the part of a reference after its `#` names: a pointer or an anchor. */
 export function follow(start: Place, fragment: string): Place | undefined {
   const { document, resource } = start;

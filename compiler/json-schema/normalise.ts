@@ -6,7 +6,8 @@ import { posix } from 'node:path';
 import { didYouMean, listOf, quote } from '../../runtime/data/words.js';
 import { isKeywords, type JsonSchema, type Keywords } from '../model/type.js';
 import { endlessDefinition } from './cycles.js';
-import { below, type Dialect, type Place } from './document.js';
+import { Discriminators, unionKeywordOf } from './discriminator.js';
+import { below, type Dialect, identityOf, type Place } from './document.js';
 import {
   annotations,
   type Definitions,
@@ -16,7 +17,6 @@ import {
   holdsSchemaList,
   itemsOf,
   kinds,
-  memberOf,
   referenceTo,
 } from './keywords.js';
 import { orNull, relaxRequired, requireTag, separateBases } from './openapi.js';
@@ -74,11 +74,14 @@ class Normaliser {
   private readonly definitions = new Map<string, JsonSchema>();
   /** What needs to look into other definitions. */
   private readonly later: (() => void)[] = [];
+  private readonly discriminators: Discriminators;
 
   constructor(
     private readonly start: Place,
     private readonly surroundings: Surroundings,
-  ) {}
+  ) {
+    this.discriminators = new Discriminators(surroundings.find);
+  }
 
   run(): NormalSchema {
     const { definitions } = this;
@@ -143,8 +146,8 @@ class Normaliser {
       scope.dialect !== 'openapi-3.1' &&
       (written.nullable === true || (scope.dialect === 'openapi-3.0' && value['x-nullable'] === true));
     const result = isNullable ? orNull(schema, this.surroundings.notesFormat1 === true) : schema;
-    if (scope.dialect === 'openapi-3.0' && schema.required) {
-      const owner = result.required ? result : (itemsOf(result.anyOf)[0] as Draft);
+    if (scope.dialect === 'openapi-3.0' && (schema.required || schema.allOf)) {
+      const owner = result.required || result.allOf ? result : (itemsOf(result.anyOf)[0] as Draft);
       this.later.push(() => relaxRequired(owner, this.definitions));
     }
     return result;
@@ -255,26 +258,12 @@ class Normaliser {
     return referenceTo(name);
   }
 
-  /** A member is chosen by the keys of `mapping` that name it, or else by the name of its schema. */
   private discriminate(schema: Draft, place: Place): void {
-    const discriminator = memberOf(place.value, 'discriminator');
-    const property = memberOf(discriminator, 'propertyName');
-    if (typeof property !== 'string') return;
-    const targetOf = (reference: unknown): Place | undefined => {
-      const found = typeof reference === 'string' && resolveReference(reference, place, this.surroundings.find);
-      return found && !('message' in found) ? found : undefined;
-    };
-    const mapping = entriesOf(memberOf(discriminator, 'mapping')).map(([tag, to]) => {
-      const target = targetOf(/[#/]|\.(?:json|ya?ml)$/.test(String(to)) ? to : `#/components/schemas/${to}`);
-      return { tag, identity: target && identityOf(target) };
-    });
-    const keyword = schema.oneOf ? 'oneOf' : 'anyOf';
-    for (const [index, member] of itemsOf(schema[keyword]).entries()) {
-      const target = targetOf(below(place, keyword, index, '$ref').value);
-      if (!target || !isKeywords(member)) continue;
-      const mapped = mapping.filter(({ identity }) => identity === identityOf(target)).map(({ tag }) => tag);
-      const tags = mapped.length > 0 ? mapped : target.keys.slice(-1);
-      this.later.push(() => requireTag(member, property, tags, this.definitions));
+    const members = itemsOf(schema[unionKeywordOf(place.value)]);
+    if (members.length === 0) return;
+    for (const [index, tagging] of this.discriminators.taggingsOf(place).entries()) {
+      const member = members[index];
+      if (tagging && isKeywords(member)) this.later.push(() => requireTag(member, tagging, this.definitions));
     }
   }
 }
@@ -285,8 +274,4 @@ function enter(place: Place, outer: Scope): Scope {
     isOpenApi: outer.isOpenApi || place.document.isOpenApi,
     anchors: withAnchorsOf(place, outer.anchors),
   };
-}
-
-function identityOf({ document, keys }: Place): string {
-  return JSON.stringify([document.path, ...keys]);
 }

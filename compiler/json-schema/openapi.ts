@@ -1,5 +1,6 @@
 /** What OpenAPI means by its own keywords, said in those of JSON Schema. */
-import { isKeywords, type JsonSchema } from '../model/type.js';
+import { isKeywords, type JsonSchema, type Keywords } from '../model/type.js';
+import type { Tagging } from './discriminator.js';
 import {
   annotations,
   choicesOf,
@@ -36,18 +37,54 @@ export function orNull(schema: Draft, notesFormat1: boolean): Draft {
 
 /** One type serves for requests and responses, and each of these is required in only one of them. */
 export function relaxRequired(schema: Draft, definitions: Definitions): void {
-  const parts = conjunctsOf([schema], definitions);
-  const isOneWay = (name: unknown): boolean =>
+  const isOneWayIn = (parts: readonly Keywords[], name: unknown): boolean =>
     propertyIn(parts, String(name), definitions).some(({ readOnly, writeOnly }) => readOnly || writeOnly);
-  schema.required = itemsOf(schema.required).filter((name) => !isOneWay(name));
+  const whole = conjunctsOf([schema], definitions);
+  const copied = new Set<unknown>([schema]);
+  const relaxed = (part: unknown): unknown => {
+    if (!isKeywords(part)) return part;
+    const result: Draft = { ...part };
+    if (part.required) result.required = itemsOf(part.required).filter((name) => !isOneWayIn(whole, name));
+    if (part.allOf) result.allOf = itemsOf(part.allOf).map(relaxed);
+    const base = part.$ref ? definitions.get(nameIn(part.$ref)) : undefined;
+    const own = conjunctsOf([base], definitions);
+    const names = own.flatMap(({ required }) => itemsOf(required));
+    if (!names.some((name) => isOneWayIn(whole, name) && !isOneWayIn(own, name))) return result;
+    // The base requires the property wherever else it is used, so this use gets a copy.
+    const isCopied = copied.has(base);
+    copied.add(base);
+    const allOf = [isCopied || relaxed(base), ...itemsOf(result.allOf)];
+    return { ...without(result, (keyword) => keyword === '$ref'), allOf };
+  };
+  Object.assign(schema, relaxed(schema));
 }
 
-/** Makes a member of a union take only the `tags` that a discriminator sends to it, unless it says so itself. */
-export function requireTag(member: Draft, property: string, tags: readonly string[], definitions: Definitions): void {
+/** Makes a member of a union take only the tags that a discriminator sends to it, unless it says so itself. */
+export function requireTag(member: Draft, tagging: Tagging, definitions: Definitions): void {
+  const { property } = tagging;
+  const stated = tagging.isUnion ? valuesByOption(member, property, definitions, new Set()) : [undefined];
+  if (!stated.includes(undefined)) return;
+  const tags = [...new Set([...tagging.tags, ...stated.flatMap((values) => values ?? [])])];
   const own = valuesOf(propertyIn(conjunctsOf([member], definitions), property, definitions));
   const left = own?.filter((value) => tags.includes(String(value))) ?? tags;
   if (left.length === 0 || left.length === own?.length) return;
   member.allOf = [...itemsOf(member.allOf), { properties: { [property]: { enum: left } }, required: [property] }];
+}
+
+/** What each member of a union, at any depth, says that the property may be. */
+function valuesByOption(
+  schema: unknown,
+  property: string,
+  definitions: Definitions,
+  entered: Set<unknown>,
+): (unknown[] | undefined)[] {
+  if (entered.has(schema)) return [];
+  entered.add(schema);
+  const parts = conjunctsOf([schema], definitions);
+  const values = valuesOf(propertyIn(parts, property, definitions));
+  const [options] = parts.flatMap(choicesOf);
+  if (values || !options) return [values];
+  return options.flatMap((option) => valuesByOption(option, property, definitions, entered));
 }
 
 /**

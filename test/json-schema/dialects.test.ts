@@ -197,6 +197,68 @@ describe('OpenAPI', () => {
     expectVerdicts(validator(base, '3.0.0', subtypes), [cat], [{ ...cat, lives: 'a' }, { is: 'Dog' }]);
   });
 
+  describe('a discriminator', () => {
+    const by = (mapping?: object) => ({ discriminator: { propertyName: 'is', mapping } });
+
+    it.each([
+      ['their names', [{ $ref: 'parts/Cat.yaml' }, { $ref: 'Dog.schema.yaml' }], undefined, 'Cat'],
+      ['a mapping past their components', pets, { c: 'parts/Cat.yaml' }, 'c'],
+    ])('chooses whole files by %s', (_, oneOf, mapping, is) => {
+      const schemas = { Cat: { $ref: 'parts/Cat.yaml' }, Dog: { $ref: 'Dog.schema.yaml' } };
+      const files = {
+        'api.yaml': api({ ...schemas, T: { oneOf, ...by(mapping) } }),
+        'parts/Cat.yaml': others.Cat,
+        'Dog.schema.yaml': others.Dog,
+      };
+      const refused = [{ is, lives: 'a' }, { is: 'Cow' }];
+      expectVerdicts(validatorOf('api.yaml#/components/schemas/T', files), [{ is }, { is: 'Dog' }], refused);
+    });
+
+    it.each([{}, by()])('is read from the base of the members, beside %j', (own) => {
+      const subtypes = {
+        Pet: object({ is: string }, ['is'], by({ c: 'Cat', d: 'Dog', k: 'Kitten', f: 'Fish' })),
+        Cat: { allOf: [component('Pet'), others.Cat] },
+        Dog: { allOf: [component('Pet'), others.Dog] },
+        Kitten: { allOf: [component('Cat')] },
+        Fish: { allOf: [component('Pet')] },
+      };
+      const taken = [{ is: 'c', lives: 9 }, { is: 'd' }, { is: 'k' }];
+      expectVerdicts(validator({ oneOf: pets, ...own }, '3.0.3', subtypes), taken, [
+        { is: 'c', lives: '' },
+        { is: 'f' },
+      ]);
+    });
+
+    it.each([
+      [{ oneOf: pets, ...by() }, { is: 'Cat' }],
+      [{ oneOf: pets, ...by({ c: 'Cat' }) }, { is: 'c' }],
+      [{ anyOf: pets }, { is: 'Cat' }],
+      [{ anyOf: [pets[0], object({ is: { enum: ['cow'] } })] }, { is: 'cow' }],
+      [
+        { oneOf: pets, discriminator: { propertyName: 'kind' } },
+        { is: 'Pet', kind: 'Cat' },
+      ],
+    ])('reaches into the union %j', (Pet, pet) => {
+      const nested = validator({ oneOf: [component('Pet'), party], ...by() }, '3.0.3', { Pet });
+      expectVerdicts(nested, [pet, { is: 'Party', name: 'a' }], [{ is: 'Party' }, { is: 'Fish' }]);
+    });
+  });
+
+  describe('3.0 does not require a readOnly property', () => {
+    const more = { Base: object({ id: component('Id') }), Whole: { required: ['id', 'name'] } };
+
+    it.each([
+      ['that another part requires', { allOf: [component('Base'), more.Whole] }],
+      ['under nullable', { allOf: [component('Base'), { allOf: [more.Whole] }], nullable: true }],
+      ['of the schema around the part', { ...more.Base, allOf: [more.Whole] }],
+      ['that a base requires', { allOf: [component('Whole'), component('Base')] }],
+    ])('%s', (_, part) => {
+      const taken = [{ part: { name: 'a' } }];
+      const refused = [{ part: { id: 'a' } }, { part: { id: 1, name: 'a' } }, { whole: { name: 'a' } }];
+      expectVerdicts(validator(object({ part, whole: component('Whole') }), '3.0.3', more), taken, refused);
+    });
+  });
+
   it('passes its dialect on to a file that names none', () => {
     const files = {
       'api.yaml': api({ T: { $ref: 'parts/pet.yaml' } }),
