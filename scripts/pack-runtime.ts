@@ -9,7 +9,7 @@ import { manifest, root, runtimeDependencies } from './bundle/layout.js';
 const command = 'runtime/cli/main';
 const pick = (from: Record<string, unknown>, ...keys: string[]): object =>
   Object.fromEntries(keys.map((key) => [key, from[key]]));
-const { './command': _command, './schemas/*': _schemas, ...exports } = manifest.exports;
+const { './command': _command, ...exports } = manifest.exports;
 
 // It has the full package's name, so that generated code finds it however it is installed.
 const runtimeManifest = {
@@ -27,7 +27,8 @@ const folder = mkdtempSync(join(tmpdir(), 'wfc-runtime-'));
 try {
   await writeDist(join(folder, 'dist'), command);
   writeFileSync(join(folder, 'package.json'), `${JSON.stringify(runtimeManifest, null, 2)}\n`);
-  cpSync(join(root, 'LICENSE'), join(folder, 'LICENSE'));
+  // The first line of a definition points an editor at the schemas of whichever package is called wfc.
+  for (const name of ['LICENSE', 'schemas']) cpSync(join(root, name), join(folder, name), { recursive: true });
   execSync('npm pack --silent', { cwd: folder });
   const tarball = resolve(process.argv[2] ?? root, `wfc-runtime-${manifest.version}.tgz`);
   cpSync(join(folder, `wfc-${manifest.version}.tgz`), tarball);

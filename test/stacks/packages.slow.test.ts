@@ -70,6 +70,7 @@ describe.skipIf(skipStacks || skipPostgres)('the packages', { timeout: 300_000 }
       const holding = (pattern) => Object.keys(files).filter((path) => pattern.test(files[path]));
       expect(holding(/^\/\/(#region)? runtime\/host\/host\.ts$/m)).toHaveLength(2);
       expect(holding(/^\/\/(#region)? compiler\//m)).toEqual([]);
+      expect(files).toHaveProperty(['schemas/workflow.schema.json']);
       expect(files['dist/licences.txt']).toMatch(/==== croner .*==== hono .*==== preact /s);
     });
 
