@@ -154,6 +154,18 @@ describe('--skip-time', () => {
     );
   });
 
+  test('waits for the result of an activity, whichever turn of the event loop it ends in', async () => {
+    const cwd = temporaryProject({
+      'definitions/w.yaml': `workflow: W
+activities: { spin: { input: integer } }
+steps: [{ forEach: n, in: "\${ range(40) }", do: [{ call: spin, with: "\${ n % 8 }" }] }]`,
+      'definitions/activities.ts':
+        'export default { async spin(turns) { while (turns-- > 0) await new Promise(setImmediate); } };',
+    });
+    const { code, stderr } = await wfc(['run', 'W', '--skip-time'], { cwd });
+    expect(code, stderr).toBe(0);
+  });
+
   test('does not skip past a running activity, but times out one that hangs', async () => {
     writeProjectFiles(cwd, { 'hangs.ts': 'export default { shout: () => new Promise(() => {}) };' });
     expect((await run(['Impatient', '--skip-time'])).stdout).toBe('"in time"\n');

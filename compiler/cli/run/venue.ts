@@ -50,10 +50,12 @@ export function skippingTime(): Venue {
     async attend(id, signal) {
       while (!signal.aborted) {
         await host.idle();
+        // Asked at once: an activity that ends later is no longer running, though its result is not yet applied.
+        const isBusy = host.activitiesRunning > 0;
         // The instance may have ended, and then no timer of another should fire.
         await setImmediate();
         if (signal.aborted) return;
-        if (host.activitiesRunning > 0) await passRealTime(clock);
+        if (isBusy) await passRealTime(clock);
         else if (!clock.fireNext()) return refuseEndlessWait(host, id);
       }
     },
