@@ -50,7 +50,7 @@ describe.skipIf(skipStacks || skipPostgres)('from the packed tarball', { timeout
             expect(await exercise(db)).toEqual(${JSON.stringify(outcome)});
           }, 60_000);`,
       };
-      project = await built(files, 'typescript', '@types/node', 'tsx', 'vitest', 'esbuild');
+      project = await built(files, 'typescript', '@types/node', 'tsx', 'vitest');
     });
 
     it('tsc', async () => {
@@ -65,6 +65,7 @@ describe.skipIf(skipStacks || skipPostgres)('from the packed tarball', { timeout
       expect(await run(project, 'node_modules/.bin/vitest run', env)).toMatch(/Tests +2 passed/);
     });
 
+    // The full package has installed it.
     const esbuild = (format, file) =>
       `node_modules/.bin/esbuild app.ts --bundle --platform=node --external:better-sqlite3 --format=${format} --outfile=${file}`;
     const copyFor = (files = {}) => {
