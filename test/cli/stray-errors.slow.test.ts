@@ -51,7 +51,7 @@ test('wfc serve logs what an activity leaves behind, with its instance and step,
   const server = await serve(cwd);
   const engine = remote(server.url);
   const outputOf = async (id: string) => {
-    await engine.startByName('Careless', { id, input: id });
+    await engine.calls.start({ workflow: 'Careless', id, input: id });
     return (await engine.result({ id }, AbortSignal.timeout(60_000))).output;
   };
   const logged = {

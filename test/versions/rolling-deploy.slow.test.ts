@@ -67,9 +67,9 @@ describe.for(cases)('a forgotten release on $store, with $change', ({ store, ver
           url,
           engine,
           until,
-          pay: (id: string) => engine.raiseByName({ id }, 'Paid', {}),
+          pay: (id: string) => engine.calls.raise({ id, event: 'Paid' }),
           async start(id: string) {
-            await engine.startByName('Order', { id });
+            await engine.calls.start({ workflow: 'Order', id });
             await until(id, { waitingFor: [{ kind: 'event' }] });
           },
           async stop() {
