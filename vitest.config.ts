@@ -20,6 +20,12 @@ const alias = Object.entries(manifest.exports)
 // Tests that need a server or a browser, kill or install something, or take long.
 const slow = 'test/**/*.slow.test.ts';
 const installed = '**/node_modules/**';
+// Those of them that mostly compile, install or search, and so can share the cores.
+const computing = [
+  'test/{compiler,edits,emit,package,scenarios,simulation,stacks,typescript}/*.slow.test.ts',
+  'test/cli/{build,merge}.slow.test.ts',
+  'test/*.slow.test.ts',
+];
 const timeouts = { testTimeout: 120_000, hookTimeout: 300_000 };
 
 export default defineConfig({
@@ -44,10 +50,14 @@ export default defineConfig({
           ...timeouts,
           name: 'slow',
           include: [slow],
-          exclude: [installed],
+          exclude: [installed, ...computing],
           maxWorkers: '50%',
           sequence: { groupOrder: 1 },
         },
+      },
+      {
+        resolve: { alias },
+        test: { ...timeouts, name: 'slow-computing', include: computing, sequence: { groupOrder: 2 } },
       },
     ],
   },
