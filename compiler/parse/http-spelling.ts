@@ -1,12 +1,12 @@
 import { isFormType } from '../../runtime/data/content-type.js';
-import type { Reading } from './reading.js';
+import { isFrozenFile, type Reading } from './reading.js';
 import { fieldOf, type YamlNode } from './yaml/node.js';
 import { asTyped, losesSpelling } from './yaml/spelling.js';
 
 /** An `http` in which whatever is sent as text is the text that was typed: `01067`, and not 1067. */
 export function withTextAsTyped(http: YamlNode, reading: Reading): YamlNode {
   // A frozen file is written from the model, so its numbers are numbers however they are spelt.
-  if (http.kind !== 'map' || reading.path.startsWith('released/')) return http;
+  if (http.kind !== 'map' || isFrozenFile(reading.path)) return http;
   const type = contentTypeOf(http);
   const entries = http.entries.map(({ key, value }) => {
     if (key.text === 'query' || key.text === 'headers') return { key, value: withFieldsAsTyped(value, reading) };

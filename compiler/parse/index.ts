@@ -4,6 +4,7 @@ import type { Project, Release } from '../model/project.js';
 import { type Sources, shownPath, textsOf } from '../model/sources.js';
 import { parseNamespace, type SourceDocument } from './namespace.js';
 import { Notes } from './notes.js';
+import { isFrozenFile } from './reading.js';
 import { parseReleaseKey } from './release-key.js';
 import { readYaml } from './yaml/read.js';
 
@@ -37,7 +38,7 @@ function parseFiles(paths: readonly string[], sources: Sources): Parsed {
     for (const found of yaml.problems) problems.push(found);
     for (const span of yaml.unread) notes.skip(span);
     const documents = yaml.documents.map((root) => ({ path, root }));
-    if (!path.startsWith('released/')) {
+    if (!isFrozenFile(path)) {
       for (const document of documents) current.push(document);
       continue;
     }

@@ -11,7 +11,7 @@ import { formatMeantBy, isKnownFormat, isKnownKeyword, keywordMeantBy } from '..
 import { invalidType } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
 import type { JsonSchema, Keywords, Type } from '../model/type.js';
-import type { Reading } from './reading.js';
+import { isFrozenFile, type Reading } from './reading.js';
 import { keepsSpelling } from './value.js';
 import { toPlain, type YamlNode } from './yaml/node.js';
 
@@ -41,7 +41,7 @@ class SchemaReader implements Surroundings {
     private readonly reading: Reading,
   ) {
     this.files = SchemaFiles.of(reading.sources);
-    this.isFrozen = reading.path.startsWith('released/');
+    this.isFrozen = isFrozenFile(reading.path);
     this.own = new SchemaDocument(reading.path, toPlain(node), this.isFrozen);
   }
 

@@ -41,3 +41,8 @@ export function namesOf(node: YamlNode): Token[] {
 export function optional<Key extends string, Given>(key: Key, value: Given | undefined): { [K in Key]?: Given } {
   return value === undefined ? {} : ({ [key]: value } as { [K in Key]: Given });
 }
+
+/** `path` is relative to the definitions folder. */
+export function isFrozenFile(path: string): boolean {
+  return path.startsWith('released/');
+}

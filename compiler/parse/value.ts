@@ -3,7 +3,7 @@ import { invalidValue } from '../model/invalid.js';
 import type { Entry, Expression, Value } from '../model/value.js';
 import { type Scan, scanCode } from './code.js';
 import type { Notes } from './notes.js';
-import { entriesOf, type Reading } from './reading.js';
+import { entriesOf, isFrozenFile, type Reading } from './reading.js';
 import { tokenOf, type YamlNode, type YamlScalar } from './yaml/node.js';
 import { offsetsOf } from './yaml/offsets.js';
 import { doubtfulMembers } from './yaml/spelling.js';
@@ -94,7 +94,7 @@ export function isExact({ value, text, span }: YamlScalar, report: Report): bool
 
 /** Reports the members of an enum that YAML would change from what was typed. A frozen file has none. */
 export function keepsSpelling(members: readonly YamlNode[], { report, path }: Reading): boolean {
-  const doubtful = path.startsWith('released/') ? [] : doubtfulMembers(members);
+  const doubtful = isFrozenFile(path) ? [] : doubtfulMembers(members);
   for (const member of doubtful) report('lost-spelling', member.span, member);
   return doubtful.length === 0;
 }
