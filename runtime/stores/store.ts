@@ -1,6 +1,6 @@
 /**
- * The database under the host. A store keeps rows and knows nothing of workflows: the host locks what it needs, works
- * in memory, and hands back all that it changed in one `commit`.
+ * The database under the host. A store keeps rows and knows nothing of workflows: the host reads what it needs, works
+ * in memory, and hands back all that it changed in one `commit`, which fails if what it read has changed since.
  *
  * Ids hold no control character or lone surrogate, and all other text arrives as JSON, so any column can hold it.
  * Times are whole milliseconds since 1970.
@@ -11,7 +11,7 @@ import type { Status } from '../data/status.js';
 export interface InstanceRow {
   /** Given by `commit` when it inserts the row, and 0 until then. It orders the rows of one `createdAt`. */
   key: number;
-  /** Rises with every write to the row, a dismissal included. */
+  /** Rises with every write to the row, a claim included. */
   revision: number;
   /** A write may change it, to an id that no row had when the transaction began. */
   id: string;
@@ -24,11 +24,11 @@ export interface InstanceRow {
   updatedAt: number;
   /** Set while the status is final. Retention counts from it, and moves it on for an instance that must stay. */
   endedAt: number | null;
-  /** From when there is something to apply: a timer, or the inbox. */
+  /** When its next timer is due. */
   wakeAt: number | null;
-  /** The worker that holds its activities. No other may give it a turn. */
+  /** The worker that has leased it. No other may give it a turn. */
   owner: string | null;
-  /** Since when it has had activities that no worker holds. */
+  /** Since when it has waited for a turn, whatever the time is now. */
   readyAt: number | null;
   historyLength: number;
   inboxLength: number;
@@ -46,9 +46,36 @@ export interface HistoryChunk {
   readonly events: string;
 }
 
-/** What one transaction did to one instance. Each `clear…` comes before what is added. */
+/** A task is one attempt of an activity. It is known by its instance's key, and the `seq` of the event that asked for it. */
+export interface TaskId {
+  readonly instance: number;
+  readonly seq: number;
+}
+
+export interface TaskRow extends TaskId {
+  /** The fingerprint that a worker must know to run it. With `null` the task is paused, and in no queue. */
+  readonly definition: string | null;
+  readonly activity: string;
+  /** How many workers have gone down while they held it. */
+  readonly crashes: number;
+  /** Its place in its queue. Among equals, the lower `instance` and then the lower `seq` go first. */
+  readonly position: number;
+  /** The worker that has leased it. With `null` it waits in its queue. */
+  readonly worker: string | null;
+  /** JSON that only the host reads. */
+  readonly body: string;
+}
+
+/** The tasks that no worker holds, and that agree in these. */
+export interface TaskQueue {
+  readonly definition: string;
+  readonly activity: string;
+  readonly crashes: number;
+}
+
+/** What one transaction did to one instance. Whatever it clears, removes or changes comes before what it adds. */
 export interface InstanceWrite {
-  /** The row as it was locked; absent for a new instance. */
+  /** The row as it was read; absent for a new instance. */
   readonly before: InstanceRow | undefined;
   readonly row: InstanceRow;
   readonly clearHistory: boolean;
@@ -58,18 +85,25 @@ export interface InstanceWrite {
   readonly inbox: readonly string[];
   /** `null` deletes a payload. */
   readonly payloads: readonly (readonly [PayloadName, string | null])[];
-  /** Never one that the row's id has already. */
   readonly eventIds: readonly string[];
+  readonly clearTasks: boolean;
+  /** The `seq` of each task to delete, if it is there. None of them is among the `finishedTasks`. */
+  readonly removedTasks: readonly number[];
+  /** Becomes the `definition` of all the tasks that it has so far, leased or not. */
+  readonly taskDefinition: string | null | undefined;
+  readonly tasks: readonly Omit<TaskRow, 'instance'>[];
 }
 
 export interface WorkerRow {
   readonly id: string;
-  /** Names the process, so that a neighbour can tell whether it is still there. */
-  readonly process: string;
-  /** The store's own time of the last `renew`. */
-  readonly seenAt: number;
-  /** JSON: the attempts that it had begun. */
-  readonly running: string;
+  /** JSON: the fingerprints of the definitions that it runs. */
+  readonly definitions: string;
+}
+
+/** While it is held, the worker is alive. */
+export interface Lease {
+  /** Never fails. */
+  release(): Promise<void>;
 }
 
 /** A definition that a worker has run. It is never changed or deleted. */
@@ -96,9 +130,38 @@ export interface PastResult {
 /** In milliseconds. A commit that adds past results deletes up to twice as many that are older. */
 export const pastResultLifetime = 24 * 60 * 60 * 1000;
 
-/** Applied in this order, all or nothing. */
+/** Leases instances of these workflows that have no owner, or that the worker owns already. */
+export interface InstanceClaim {
+  readonly worker: string;
+  readonly workflows: readonly string[];
+  readonly dueBy: number;
+  /** At most this many whose `wakeAt` is no later than `dueBy`, the earliest first. */
+  readonly due: number;
+  /** At most this many more that have a `readyAt`, the earliest first. */
+  readonly ready: number;
+}
+
+/** Leases up to `limit` tasks from the head of a queue. */
+export interface TaskClaim extends TaskQueue {
+  readonly worker: string;
+  readonly limit: number;
+}
+
+/**
+ * Applied in this order, all or nothing. It is a `conflict` if a row in `unchanged`, `removed` or a write's `before` no
+ * longer has that `key`, `runId` and `revision`; if an id or an event id that is added is there already; or where a
+ * field below says "must".
+ */
 export interface Changes {
-  /** Instances to delete, with their history, inbox and payloads. A write may then use the id again. */
+  /** The workers that this commit acts for. Each must be registered, and cannot be dismissed while it is under way. */
+  readonly workers: readonly string[];
+  /** Rows that were relied on, and are not written. */
+  readonly unchanged: readonly InstanceRow[];
+  /** Tasks to delete. Each must be there, and leased by that worker. */
+  readonly finishedTasks: readonly (TaskId & { readonly worker: string })[];
+  /** Tasks that lose their worker, where they are there and leased by that one, and get this count of crashes. */
+  readonly releasedTasks: readonly (TaskId & { readonly worker: string; readonly crashes: number })[];
+  /** Instances to delete, with their history, inbox, payloads and tasks. A write may then use the id again. */
   readonly removed: readonly InstanceRow[];
   /** The ids whose event ids are deleted. Those belong to an id, so that they can outlast an instance. */
   readonly clearEventIds: readonly string[];
@@ -107,69 +170,79 @@ export interface Changes {
   readonly writes: readonly InstanceWrite[];
   /** One that is there already stays as it is. */
   readonly pastResults: readonly PastResult[];
-  /** Inserts or updates these workers, as seen now. Without `running`, that stays as it is, or starts as `[]`. */
-  readonly renew: readonly { readonly id: string; readonly process: string; readonly running?: string }[];
-  /** Deletes these workers. Each row that one owned gets no owner, the next revision, and `readyAt` = `updatedAt`. */
+  /** One that is there already stays as it is. */
+  readonly register: readonly WorkerRow[];
+  /** Deletes these workers' rows, and nothing else. */
   readonly dismiss: readonly string[];
   readonly marks: readonly (readonly [name: string, value: string])[];
   /** One whose fingerprint is saved already, even by a transaction that is still open, is passed over. */
   readonly definitions: readonly NewDefinition[];
+  /** Each row that is claimed gets that `owner`, the next `revision`, and neither `wakeAt` nor `readyAt`. */
+  readonly instanceClaims: readonly InstanceClaim[];
+  readonly taskClaims: readonly TaskClaim[];
 }
 
-/** Which rows a worker may take. */
-export interface Claimant {
-  readonly worker: string;
-  readonly workflows: readonly string[];
-}
-
-export interface Claim extends Claimant {
-  /** Rows whose `wakeAt` is no later than this, by default the store's time, and that no other worker owns. */
-  readonly dueBy?: number | undefined;
-  /** At most this many such rows, the earliest `wakeAt` first. */
-  readonly due: number;
-  /** At most this many rows that have a `readyAt`, the earliest first. */
-  readonly ready: number;
+/** What a commit's claims got, as it left them. They see its writes, and pass over what another transaction has locked. */
+export interface Claimed {
+  /** For each claim. */
+  readonly instances: readonly (readonly InstanceRow[])[];
+  /** For each claim, in the order of the queue. */
+  readonly tasks: readonly (readonly TaskRow[])[];
 }
 
 /**
- * A row that is returned stays locked until the end, and the host never changes it in place. An id that was not found
- * is not locked: if another transaction inserts it first, `commit` fails with a `conflict`. Calls do not overlap.
+ * - `optimistic`: it takes no lock before its commit, so it may be slow and hold up nobody. Each read sees what is
+ *   committed at that moment.
+ * - `locking`: a row that it returns stays locked until the end. An id that was not found is not locked.
  */
+export type TransactionMode = 'optimistic' | 'locking';
+
+/** The host never changes a row that it was given in place. Calls do not overlap. */
 export interface Transaction {
-  /** The store's time, read after the last lock was taken. It has a meaning only after a `lock` or a `claim`. */
+  /** The store's time at the start, and from then on as of the last lock. It is never ahead of the store's clock. */
   readonly now: number;
   /**
    * The rows that exist, in any order. `known` gives the row that the host last saw; if its `key`, `runId` and
    * `revision` still hold, the store may return that very object.
    */
-  lock(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]>;
-  /** Passes over rows that another transaction has locked. A row may be returned twice. */
-  claim(claim: Claim): Promise<InstanceRow[]>;
-  lockChildren(parentId: string): Promise<InstanceRow[]>;
-  /** Rows whose `endedAt` is no later than `endedBy`. Passes over locked rows. */
-  claimEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]>;
-  lockWorker(id: string): Promise<WorkerRow | undefined>;
-  /** A named value. The name is locked even if it has no value yet. */
-  lockMark(name: string): Promise<string | undefined>;
+  rows(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]>;
+  children(parentId: string): Promise<InstanceRow[]>;
   /** For each key, the `events` of all its chunks, in order. */
   histories(keys: readonly number[]): Promise<string[][]>;
   /** For each key, its messages in order. */
   inboxes(keys: readonly number[]): Promise<string[][]>;
   payloads(keys: readonly number[], name: PayloadName): Promise<(string | undefined)[]>;
   hasEventIds(events: readonly (readonly [id: string, eventId: string])[]): Promise<boolean[]>;
-  /** Resolves once durable, with the `key` of each new row set. Whether or not it fails, the transaction is over. */
-  commit(changes: Changes): Promise<void>;
+  /** Only when `locking`. Rows whose `endedAt` is no later than `endedBy`. Passes over locked rows. */
+  lockEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]>;
+  /** Only when `locking`. Waits for the commits that act for the worker, and holds back later ones. */
+  lockWorker(id: string): Promise<WorkerRow | undefined>;
+  /** Only when `locking`. A named value. The name is locked even if it has no value yet. */
+  lockMark(name: string): Promise<string | undefined>;
+  /**
+   * Resolves once durable, with the `key` of each new row set. Whether or not it fails, the transaction is over, and
+   * after a `conflict` the same new rows may be given to another. Gives `undefined` if what it claimed is not known.
+   */
+  commit(changes: Changes): Promise<Claimed | undefined>;
   /** Never fails, and does nothing once the transaction is over. */
   rollback(): Promise<void>;
 }
 
+/** A queue that is not empty, and its first task's `position` and workflow. */
+export interface QueueHead extends TaskQueue {
+  readonly position: number;
+  readonly workflow: string;
+}
+
 /** What a worker would find if it claimed now. */
-export interface Outlook {
+export interface Poll {
   readonly now: number;
   /** The earliest `wakeAt` of the rows that no other worker owns. */
   readonly wakeAt: number | null;
-  /** Whether any row has a `readyAt`. */
+  /** Whether any such row has a `readyAt`. */
   readonly ready: boolean;
+  /** Of every workflow. The cost grows with their number, and not with their length. */
+  readonly queues: readonly QueueHead[];
 }
 
 export interface ListPosition {
@@ -191,8 +264,8 @@ export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'run
  */
 export interface Store {
   /** A host has one transaction open at a time. */
-  begin(): Promise<Transaction>;
-  outlook(claimant: Claimant): Promise<Outlook>;
+  begin(mode: TransactionMode): Promise<Transaction>;
+  poll(worker: string, workflows: readonly string[]): Promise<Poll>;
   find(id: string): Promise<InstanceRow | undefined>;
   /** The row and its payloads, as of one moment. */
   read(id: string): Promise<StoredInstance | undefined>;
@@ -207,24 +280,41 @@ export interface Store {
   list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]>;
   /** Leaves out counts of zero. Its cost must not grow with the store. */
   count(): Promise<InstanceCount[]>;
-  /** With the store's time. */
-  workers(): Promise<{ now: number; workers: WorkerRow[] }>;
+  /**
+   * Keeps the worker alive in the eyes of every store on this database, even while the event loop is blocked. It ends
+   * with `release` or `close`, when the process or its machine goes, or when the whole process stands still for long.
+   * It does not keep the process running.
+   */
+  lease(worker: string): Promise<Lease>;
+  /** The registered workers. The host asks every second, and a store may need several such looks to give one up. */
+  workers(): Promise<(WorkerRow & { readonly isAlive: boolean })[]>;
   /** The ids of the instances that a worker owns. */
   owned(worker: string): Promise<string[]>;
+  /** The tasks that a worker has leased. It is seldom asked, and may read every task. */
+  leasedTasks(worker: string): Promise<TaskRow[]>;
+  /** For each task, whether it is there and that worker has leased it. */
+  holdsTasks(worker: string, tasks: readonly TaskId[]): Promise<boolean[]>;
+  /** The ids of the instances of the queue's first `limit` tasks, each once. */
+  waitingIn(queue: TaskQueue, limit: number): Promise<string[]>;
   /** Those of these `fingerprints` that are saved, or else all, in any order. */
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]>;
   definitionContent(fingerprint: string): Promise<string | undefined>;
   /**
-   * Calls back soon after another connection has committed a write that `isNews`; more often does no harm. The host
+   * Calls back soon after another connection has committed changes that `concernOthers`; more often does no harm. The host
    * also looks by itself every second. Gives a function that stops watching.
    */
   watch(onChange: () => void): () => void;
   close(): Promise<void>;
 }
 
-/** Whether another process may be waiting for this write: to take work, to set its alarm, or for a result. */
-export function isNews({ before, row }: InstanceWrite): boolean {
+/** Whether another process may be waiting for these changes: to take work, to set its alarm, or for a result. */
+export function concernOthers({ writes, removed, releasedTasks, dismiss }: Changes): boolean {
+  return removed.length + releasedTasks.length + dismiss.length > 0 || writes.some(concernsOthers);
+}
+
+function concernsOthers({ before, row, tasks, taskDefinition }: InstanceWrite): boolean {
   const wakesSooner = row.wakeAt !== null && row.wakeAt < (before?.wakeAt ?? Number.POSITIVE_INFINITY);
   const isReleased = row.wakeAt !== null && row.owner === null && before?.owner != null;
-  return wakesSooner || isReleased || row.readyAt !== null || row.endedAt !== null;
+  const queuesTasks = typeof taskDefinition === 'string' || tasks.some(({ worker }) => worker === null);
+  return wakesSooner || isReleased || queuesTasks || row.readyAt !== null || row.endedAt !== null;
 }
