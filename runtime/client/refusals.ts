@@ -33,7 +33,7 @@ export function taken({ id, workflow, status }: Holder): InstanceExists {
   return new InstanceExists(`The id ${JSON.stringify(id)} is taken by an instance of ${workflow}, which is ${status}`);
 }
 
-export function finished({ id, status }: Holder): InstanceFinished {
+export function finished({ id, status }: Pick<Holder, 'id' | 'status'>): InstanceFinished {
   return new InstanceFinished(`Instance ${JSON.stringify(id)} has already ended: it is ${status}`);
 }
 

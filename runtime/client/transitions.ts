@@ -1,0 +1,49 @@
+/** The one place that decides an instance's next status, for every engine. */
+import { InvalidStatus } from '../data/errors.js';
+import type { FinalStatus, Status } from '../data/status.js';
+import type { Action } from './engine.js';
+import { finished } from './refusals.js';
+
+/** A client's call, or what a worker has found: the run took a turn, could not be run, or ended. */
+export type Cause = Action | 'raise' | 'turn' | 'stall' | Exclude<FinalStatus, 'Terminated'>;
+
+export interface Subject {
+  readonly id: string;
+  readonly status: Status;
+  /** Whether its current run has had a turn. */
+  readonly hasBegun: boolean;
+}
+
+/** `active` is `Running` for a run that has begun, and `Pending` for one that has not. */
+type Target = Status | 'active';
+
+const ends = { Completed: 'Completed', Failed: 'Failed', Cancelled: 'Cancelled' } as const;
+const worker = { turn: 'Running', stall: 'Stalled', ...ends } as const;
+const stops = { suspend: 'Suspended', terminate: 'Terminated' } as const;
+
+/** A cause that a status does not list is refused. A cancelled run stays active until it has unwound. */
+const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
+  Pending: { raise: 'Pending', resume: 'Pending', cancel: 'Pending', ...stops, ...worker },
+  Running: { raise: 'Running', resume: 'Running', cancel: 'Running', ...stops, ...worker },
+  Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, Cancelled: 'Cancelled' },
+  Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', ...stops, ...worker },
+  Completed: { purge: 'Completed' },
+  Failed: { purge: 'Failed', retry: 'Running' },
+  Cancelled: { purge: 'Cancelled' },
+  Terminated: { purge: 'Terminated' },
+};
+
+export function allows(status: Status, cause: Cause): boolean {
+  return transitions[status][cause] !== undefined;
+}
+
+/** Throws the refusal that a caller gets. */
+export function nextStatus({ id, status, hasBegun }: Subject, cause: Cause): Status {
+  const target = transitions[status][cause];
+  if (target === 'active') return hasBegun ? 'Running' : 'Pending';
+  if (target) return target;
+  const subject = `Instance ${JSON.stringify(id)} is ${status}`;
+  if (cause === 'purge') throw new InvalidStatus(`${subject}. Only one that has ended can be purged`);
+  if (cause === 'retry') throw new InvalidStatus(`${subject}. Only a Failed one can be retried`);
+  throw finished({ id, status });
+}
