@@ -1,44 +1,73 @@
 import type { Clock } from '../activities/clock.js';
 import type { RecordedEvent } from '../core/history.js';
+import type { DueTimer } from '../core/timer-queue.js';
 import type { Limits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
-import type { LocalWorker } from './local-worker.js';
+import type { Execution, ExecutionOptions } from '../workflow/execution.js';
+import type { Workflow } from '../workflow/program.js';
 import type { Platform } from './platform.js';
-import type { ResultWaiters } from './result-waiters.js';
-import type { Scope } from './scope.js';
-import type { TimerGate } from './timer-gate.js';
+import type { ResultWaiters } from './reads/result-waiters.js';
+import type { Scope } from './reads/scope.js';
 
-export interface ObservedInstance {
+export interface ObservedRun {
   readonly id: string;
   readonly workflow: string;
+  readonly runId: string;
 }
 
-/** Told of what this engine has committed, in order. */
+/** Told of what this engine has committed. It hears of each event before anything that was decided later is done. */
 export interface Observer {
-  event?(instance: ObservedInstance, event: RecordedEvent): void;
-  log?(instance: ObservedInstance, text: string): void;
+  event?(run: ObservedRun, event: RecordedEvent): void;
+  log?(run: ObservedRun, text: string): void;
+}
+
+/** Decides when workflows' timers fire. */
+export interface Timers {
+  /** What wake-ups, schedules and `attemptTimeout`s are set on. */
+  readonly clock: Clock;
+  /** `now` is the store's time. */
+  isDue(runId: string, timer: DueTimer, now: number): boolean;
+}
+
+/** What a worker asks of a run that is in memory. */
+export type LiveExecution = Pick<
+  Execution,
+  | 'apply'
+  | 'awaiting'
+  | 'isAdoptable'
+  | 'isFailed'
+  | 'isPaused'
+  | 'nextTimer'
+  | 'runningActivities'
+  | 'snapshot'
+  | 'unread'
+>;
+
+/** An execution that a worker has just made, and the history that it has replayed. */
+export interface NewExecution {
+  readonly workflow: Workflow;
+  readonly execution: Execution;
+  readonly history: readonly RecordedEvent[];
+  readonly limits: Limits;
+  readonly options: ExecutionOptions;
+}
+
+/** What a test or a simulation may supply, beside the store. */
+export interface Ports {
+  readonly platform: Platform;
+  readonly timers: Timers;
+  /** Makes the ids of runs, from which `uuid()`, `random()` and the ids of children follow. */
+  newRunId(): string;
+  /** Gives what is to take the run's turns. */
+  wrapExecution(made: NewExecution): LiveExecution;
 }
 
 /** What the parts of one host share. */
-export interface Environment {
+export interface Environment extends Ports {
   readonly store: Store;
   readonly limits: Limits;
-  readonly platform: Platform;
-  /** Set where workflows run on a virtual clock. Otherwise their time is the store's. */
-  readonly virtual: { readonly clock: Clock; readonly gate: TimerGate } | undefined;
-  /** What `attemptTimeout`s, schedules and wake-ups are set on: the virtual clock, or else the platform's. */
-  readonly alarms: Clock;
-  /** How many milliseconds a worker whose process cannot be seen may be silent. */
-  readonly lease: number;
-  readonly forgetful: boolean;
-  readonly workers: Set<LocalWorker>;
-  /** The code that starting workers are loading. */
-  readonly loading: Set<Promise<unknown>>;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
   /** Set where workers may advance only some instances. */
   scope?: Scope;
-  newRunId(): string;
-  /** Numbers what is to be done after a commit. */
-  nextOrder(): number;
 }

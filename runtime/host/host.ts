@@ -1,4 +1,3 @@
-import type { Clock } from '../activities/clock.js';
 import { settingsOf } from '../activities/worker-settings.js';
 import type {
   Action,
@@ -27,38 +26,24 @@ import type { Json } from '../data/json.js';
 import { type Limits, resolveLimits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
-import { controlJob, raiseJob, startJob } from './calls.js';
-import { definitionText, definitionUses } from './definitions.js';
-import { hasStateToCheck } from './details.js';
-import type { Environment, Observer } from './environment.js';
-import { type Platform, systemPlatform } from './platform.js';
-import { describe, history, inspect, list, recordedEvents } from './reads.js';
-import { ResultWaiters, readResult } from './result-waiters.js';
-import { Scope } from './scope.js';
-import { LocalShift } from './shift.js';
-import { Ticker } from './ticker.js';
-import { TimerGate } from './timer-gate.js';
+import { controlJob, raiseJob, startJob } from './calls/jobs.js';
+import { definitionText, definitionUses } from './reads/definitions.js';
+import { hasStateToCheck } from './instance/details.js';
+import type { Environment, Observer, Ports } from './environment.js';
+import { systemPlatform } from './platform.js';
+import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
+import { ResultWaiters, readResult } from './reads/result-waiters.js';
+import { WorkerLoader } from './worker/loader.js';
+import type { LocalWorker } from './worker/worker.js';
+import { Batcher } from './batch/batcher.js';
 
-export interface HostOptions extends EngineOptions {
-  /** A virtual clock for workflows to run on, in place of the store's time. */
-  readonly clock?: Clock;
-  /** Replays from history after every input, to show that nothing depends on memory. */
-  readonly forgetful?: boolean;
-  /** How many milliseconds a worker may be silent, where there is no telling whether its process is still there. */
-  readonly lease?: number;
-  /** Makes the ids of runs, from which `uuid()`, `random()` and the ids of children follow. */
-  readonly newId?: () => string;
-  readonly platform?: Platform;
-}
-
-/** Short enough for work to be taken up within five seconds of a crash in a neighbouring container. */
-const defaultLease = 3500;
+export interface HostOptions extends EngineOptions, Partial<Ports> {}
 
 /** The engine over a store. */
 export class Host implements Engine {
   readonly limits: Limits;
   private readonly environment: Environment;
-  private readonly ticker: Ticker;
+  private readonly batcher: Batcher<LocalWorker>;
   private readonly started = new Set<Worker>();
   private readonly watchers = new Set<() => void>();
   private stopWatching: (() => void) | undefined;
@@ -66,40 +51,35 @@ export class Host implements Engine {
   private isClosed = false;
 
   constructor(store: Store, options: HostOptions = {}) {
-    const { clock, forgetful = false, lease = defaultLease, platform = systemPlatform } = options;
+    const { platform = systemPlatform } = options;
     this.limits = resolveLimits(options.limits);
-    let order = 0;
     this.environment = {
       store,
       limits: this.limits,
       platform,
-      virtual: clock && { clock, gate: new TimerGate(clock, (id) => this.ticker.visit(id)) },
-      alarms: clock ?? platform.clock,
-      lease,
-      forgetful,
-      newRunId: options.newId ?? (() => platform.uuid()),
-      workers: new Set(),
-      loading: new Set(),
+      // An event can still be raised in the very millisecond of `until`, and would beat the timer.
+      timers: options.timers ?? { clock: platform.clock, isDue: (_, { until }, now) => now > until },
+      newRunId: options.newRunId ?? (() => platform.uuid()),
+      wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
       results: new ResultWaiters(store, platform, (onChange) => this.watch(onChange)),
-      nextOrder: () => ++order,
     };
-    this.ticker = new Ticker(this.environment);
+    this.batcher = new Batcher(this.environment);
   }
 
   async start(contract: Contract, request: StartRequest): Promise<void> {
     this.checkOpen();
-    await this.ticker.submit(startJob(contract, request));
+    await this.batcher.submit(startJob(contract, request));
   }
 
   async raise(contract: Contract, request: RaiseRequest): Promise<void> {
     this.checkOpen();
-    await this.ticker.submit(raiseJob(contract, request));
+    await this.batcher.submit(raiseJob(contract, request));
   }
 
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
     this.checkOpen();
-    await this.ticker.submit(controlJob(instance, action, reason));
+    await this.batcher.submit(controlJob(instance, action, reason));
   }
 
   async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
@@ -143,13 +123,13 @@ export class Host implements Engine {
 
   async checkWrites(): Promise<void> {
     this.checkOpen();
-    await this.ticker.health.check();
+    await this.batcher.health.check();
   }
 
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
     const settings = settingsOf(program, activities, options);
     const handle: Worker = new WorkerHandle(
-      () => new LocalShift(this.environment, this.ticker, settings),
+      () => new WorkerLoader(this.environment, this.batcher, settings),
       () => this.register(handle),
     );
     return handle;
@@ -177,25 +157,29 @@ export class Host implements Engine {
 
   /** Keeps this engine's workers, which must not have started, to one instance and what that starts or sends to. */
   async confineTo(id: string): Promise<void> {
+    const { Scope } = await import('./reads/scope.js');
     this.environment.scope = new Scope(this.store, id);
     await this.environment.scope.findEarlierMembers();
   }
 
   /** Resolves once nothing is left to commit. It does not wait for an activity that is still running. */
-  async idle(): Promise<void> {
-    const { loading } = this.environment;
-    // A virtual clock must not move on while a worker that is starting waits for the disk.
-    for (await this.ticker.idle(); loading.size > 0; await this.ticker.idle()) await Promise.allSettled(loading);
+  idle(): Promise<void> {
+    return this.batcher.idle();
+  }
+
+  /** Has a worker give the instance the turns that are due. */
+  visit(id: string): void {
+    this.batcher.visit(id);
   }
 
   /** Does now what each worker otherwise does once a second, such as retention. */
   async sweep(): Promise<void> {
-    await Promise.all([...this.environment.workers].map((worker) => worker.upkeep.sweep()));
+    await Promise.all([...this.batcher.workers].map((worker) => worker.sweep()));
   }
 
   /** Leaves out those that nothing waits for any more. */
   get activitiesRunning(): number {
-    return [...this.environment.workers].reduce((count, worker) => count + worker.activities.pool.running, 0);
+    return [...this.batcher.workers].reduce((count, worker) => count + worker.activitiesRunning, 0);
   }
 
   /** Gives a function that stops observing. */
@@ -217,12 +201,12 @@ export class Host implements Engine {
     if (this.closing) throw closed();
     this.started.add(worker);
     const stopWatching = this.watch(() => {
-      for (const { lookout } of this.environment.workers) lookout.lookAgain();
+      for (const each of this.batcher.workers) each.pollSoon();
     });
     return () => {
       stopWatching();
       this.started.delete(worker);
-      if (this.started.size === 0) this.ticker.close();
+      if (this.started.size === 0) this.batcher.close();
     };
   }
 
@@ -241,13 +225,12 @@ export class Host implements Engine {
   }
 
   private async shutDown(): Promise<void> {
-    const { store, results, virtual } = this.environment;
+    const { store, results } = this.environment;
     await Promise.all([...this.started].map((worker) => worker.stop({ grace: 0 })));
     this.isClosed = true;
-    await this.ticker.idle();
-    this.ticker.close();
+    await this.batcher.idle();
+    this.batcher.close();
     results.rejectAll(closed());
-    virtual?.gate.releaseAll();
     await store.close();
   }
 }

@@ -42,3 +42,8 @@ export class DatabaseLost extends StoreError {
   }
 }
 brand(DatabaseLost, 'DatabaseLost');
+
+/** An error of any other kind wrote nothing either, and may have come of one instance alone. */
+export function failureOf(error: unknown): StoreFailure {
+  return error instanceof StoreError ? error.failure : 'refused';
+}

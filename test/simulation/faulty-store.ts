@@ -1,5 +1,5 @@
 import type { RecordedEvent } from '../../runtime/core/history.js';
-import { Tick } from '../../runtime/host/tick.js';
+import { Tick } from '../../runtime/host/batch/batch.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import type { Changes, Store, Transaction } from '../../runtime/stores/store.js';
 import { StoreError, type StoreFailure } from '../../runtime/stores/store-error.js';

@@ -1,0 +1,79 @@
+import type { Platform } from '../platform.js';
+
+const mostConflictsInARow = 30;
+const shortestRest = 50;
+const longestRest = 1000;
+
+/** Paces the work that follows a failed batch, so that a fault neither spins the process nor holds up the innocent. */
+export class Backoff {
+  /** Instances of a refused batch. Each is tried alone, from the time given, and stays out of all other batches till then. */
+  private readonly asideUntil = new Map<string, number>();
+  private conflicts = 0;
+  private restLength = 0;
+  private endRest: (() => void) | undefined;
+  private callOffAlarm: (() => void) | undefined;
+  private wasLastAlone = false;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly wake: () => void,
+  ) {}
+
+  /** While the store is unavailable, only what a caller waits for is tried. */
+  get isResting(): boolean {
+    return this.endRest !== undefined;
+  }
+
+  succeeded(): void {
+    this.conflicts = 0;
+    this.restLength = 0;
+  }
+
+  rest(): void {
+    const { clock } = this.platform;
+    this.endRest?.();
+    this.restLength = Math.min(Math.max(this.restLength * 2, shortestRest), longestRest);
+    this.endRest = clock.at(clock.now() + this.restLength, () => {
+      this.endRest = undefined;
+      this.wake();
+    });
+  }
+
+  /** Counts a lost race. False once too many were lost in a row for that to be chance. */
+  mayRaceAgain(): boolean {
+    return ++this.conflicts <= mostConflictsInARow;
+  }
+
+  setAside(ids: Iterable<string>, hasFailedAlone: boolean): void {
+    const until = this.platform.clock.now() + (hasFailedAlone ? longestRest : 0);
+    for (const id of ids) if (!this.asideUntil.has(id)) this.asideUntil.set(id, until);
+  }
+
+  isSetAside(id: string): boolean {
+    return this.asideUntil.has(id);
+  }
+
+  /** The next instance to try alone. Where other work waits, the two take turns. */
+  nextAlone(othersWait: boolean): string | undefined {
+    if (this.asideUntil.size === 0) return undefined;
+    this.wasLastAlone = !(othersWait && this.wasLastAlone);
+    if (!this.wasLastAlone) return undefined;
+
+    const { clock } = this.platform;
+    let soonest = Number.POSITIVE_INFINITY;
+    for (const [id, until] of this.asideUntil) {
+      if (until <= clock.now() && this.asideUntil.delete(id)) return id;
+      soonest = Math.min(soonest, until);
+    }
+    this.callOffAlarm?.();
+    this.callOffAlarm = clock.at(soonest, this.wake);
+    return undefined;
+  }
+
+  close(): void {
+    this.endRest?.();
+    this.callOffAlarm?.();
+    this.endRest = undefined;
+    this.asideUntil.clear();
+  }
+}

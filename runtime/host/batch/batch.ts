@@ -1,0 +1,338 @@
+import type { Context } from '@opentelemetry/api';
+import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/history.js';
+import type { Json } from '../../data/json.js';
+import type {
+  Changes,
+  InstanceClaim,
+  InstanceRow,
+  InstanceWrite,
+  NewDefinition,
+  PastResult,
+  TaskClaim,
+  Transaction,
+  TransactionMode,
+  WorkerRow,
+} from '../../stores/store.js';
+import type { Environment, ObservedRun } from '../environment.js';
+import type { Details, ParentLink } from '../instance/details.js';
+import { Instance } from '../instance/instance.js';
+import { openStartSpan } from '../instance/tracing.js';
+
+/** Work for a batch. It may be run again if that batch fails. */
+export interface Job {
+  /** An instance to load first, along with those of all other jobs. */
+  readonly id?: string;
+  /** That id is almost surely free, so it is left to the commit to find out. */
+  readonly expectsNew?: boolean;
+  /** An `eventId` to look up in that instance first. */
+  readonly eventId?: string | undefined;
+  /** It needs a batch that takes locks. */
+  readonly locks?: true;
+  run(batch: Batch): Promise<void>;
+}
+
+/** A row as this engine last saw it. A batch may change the `details` in place. */
+export interface KnownRow {
+  readonly row: InstanceRow;
+  readonly details: Details;
+}
+
+export interface NewInstance {
+  readonly id: string;
+  readonly workflow: string;
+  readonly input: Json;
+  readonly startAt?: number | undefined;
+  readonly parent?: { readonly id: string; readonly link: ParentLink };
+  /** The trace that it joins. */
+  readonly caller: Context;
+}
+
+/** Something to do once the batch is durable. */
+export interface Effect {
+  readonly order: number;
+  readonly run: () => void;
+}
+
+/** One transaction's work in memory. Nothing of it can be seen from outside before the commit. */
+export class Batch {
+  /** Every id that was looked up; `undefined` where there is no such instance. */
+  readonly instances = new Map<string, Instance | undefined>();
+  /** The instances that may have something to apply, in the order in which they got it. */
+  readonly awake = new Set<Instance>();
+  readonly effects: Effect[] = [];
+  readonly workers: string[] = [];
+  readonly finishedTasks: Changes['finishedTasks'][number][] = [];
+  readonly releasedTasks: Changes['releasedTasks'][number][] = [];
+  readonly register: WorkerRow[] = [];
+  readonly dismiss: string[] = [];
+  readonly marks = new Map<string, string>();
+  readonly definitions: NewDefinition[] = [];
+  readonly clearEventIds = new Set<string>();
+  readonly instanceClaims: InstanceClaim[] = [];
+  readonly taskClaims: TaskClaim[] = [];
+  /** How many events have been recorded. */
+  recorded = 0;
+  private order = 0;
+  readonly removed: InstanceRow[] = [];
+  /** The ids that an instance has left in this batch. */
+  private readonly freed = new Set<string>();
+  private readonly clearPastResults: string[] = [];
+  private readonly pastResults = new Map<string, PastResult[]>();
+  private readonly newChildren = new Map<string, Instance[]>();
+
+  constructor(
+    readonly environment: Environment,
+    readonly transaction: Transaction,
+    readonly mode: TransactionMode,
+    private readonly known: (id: string) => KnownRow | undefined,
+  ) {}
+
+  get now(): number {
+    return this.transaction.now;
+  }
+
+  /** The instance must have been loaded. */
+  get(id: string): Instance | undefined {
+    return this.instances.get(id);
+  }
+
+  /** Whether no instance has had the id, which must have been loaded, at any point of this batch. */
+  isUnused(id: string): boolean {
+    return !this.get(id) && !this.freed.has(id);
+  }
+
+  /** For instances by which something is to be decided. */
+  async load(ids: readonly string[]): Promise<void> {
+    await this.read(ids);
+    for (const id of ids) this.relyOn(id);
+  }
+
+  async read(ids: readonly string[]): Promise<void> {
+    const wanted = [...new Set(ids.filter((id) => !this.instances.has(id)))];
+    if (wanted.length === 0) return;
+    const rows = await this.transaction.rows(wanted, (id) => this.known(id)?.row);
+    for (const id of wanted) this.instances.set(id, undefined);
+    for (const row of rows) this.open(row);
+  }
+
+  /** Spares a read. The commit fails if the row is not the store's, or if the id has one after all. */
+  assume(id: string, row: InstanceRow | undefined): void {
+    if (row) this.open(row).isOrderSensitive = true;
+    else this.instances.set(id, undefined);
+  }
+
+  relyOn(id: string): void {
+    const instance = this.instances.get(id);
+    if (instance) instance.isReliedOn = true;
+  }
+
+  /** The instances of rows that the transaction has given, but for those that this batch has removed. */
+  adopt(rows: readonly InstanceRow[]): Instance[] {
+    return rows.flatMap((row) => {
+      const instance = this.instances.has(row.id) ? this.instances.get(row.id) : this.open(row);
+      this.relyOn(row.id);
+      return instance?.before ? instance : [];
+    });
+  }
+
+  /** Its children that are not detached, of this run and of earlier ones. */
+  async attachedChildren(parent: Instance): Promise<Instance[]> {
+    if (!parent.details.hasChildren) return [];
+    const stored = this.adopt(await this.transaction.children(parent.id));
+    return stored.concat(this.newChildren.get(parent.id) ?? []).filter((child) => {
+      const link = child.details.parent;
+      return link?.firstRunId === parent.firstRunId && !link.detached && this.get(child.id) === child;
+    });
+  }
+
+  async loadInboxes(instances: readonly Instance[]): Promise<void> {
+    const wanted = instances.filter((instance) => !instance.inbox.isLoaded);
+    if (wanted.length === 0) return;
+    const inboxes = await this.transaction.inboxes(keysOf(wanted));
+    for (const [index, instance] of wanted.entries()) instance.inbox.load(inboxes[index] ?? []);
+  }
+
+  async loadHistories(instances: readonly Instance[]): Promise<void> {
+    const wanted = instances.filter((instance) => !instance.storedHistory);
+    if (wanted.length === 0) return;
+    const histories = await this.transaction.histories(keysOf(wanted));
+    for (const [index, instance] of wanted.entries()) instance.storedHistory = histories[index];
+  }
+
+  async loadInputs(instances: readonly Instance[]): Promise<void> {
+    const wanted = instances.filter((instance) => instance.input === undefined);
+    if (wanted.length === 0) return;
+    const inputs = await this.transaction.payloads(keysOf(wanted), 'input');
+    for (const [index, instance] of wanted.entries()) instance.input = JSON.parse(inputs[index] ?? 'null');
+  }
+
+  /** As JSON. The instances must have ended. */
+  async resultsOf(instances: readonly Instance[]): Promise<(string | undefined)[]> {
+    const stored = instances.filter((instance) => !instance.payload('result'));
+    const results = await this.transaction.payloads(keysOf(stored), 'result');
+    let next = 0;
+    return instances.map((instance) => instance.payload('result') ?? results[next++]);
+  }
+
+  /** The id must be known to be free. */
+  create({ id, workflow, input, startAt, parent, caller }: NewInstance): Instance {
+    const { now } = this;
+    const details: Details = {};
+    if (startAt !== undefined && startAt > now) details.startAt = Math.ceil(startAt);
+    if (parent) details.parent = parent.link;
+    const row: InstanceRow = {
+      key: 0,
+      revision: 0,
+      id,
+      workflow,
+      parentId: parent?.id ?? null,
+      createdAt: now,
+      runId: this.environment.newRunId(),
+      version: null,
+      status: 'Pending',
+      updatedAt: now,
+      endedAt: null,
+      wakeAt: null,
+      owner: null,
+      readyAt: null,
+      historyLength: 0,
+      inboxLength: 0,
+      details: '',
+    };
+    const instance = new Instance(undefined, row, details);
+    instance.setInput(input);
+    // The id goes to the end of the map, so that rows are inserted in the order in which they were made.
+    this.instances.delete(id);
+    this.instances.set(id, instance);
+    if (parent && !this.newChildren.get(parent.id)?.push(instance)) this.newChildren.set(parent.id, [instance]);
+    this.beginTrace(instance, caller);
+    this.wake(instance);
+    return instance;
+  }
+
+  beginTrace(instance: Instance, caller: Context): void {
+    const opened = openStartSpan(instance.row, caller);
+    if (!opened) return;
+    instance.details.trace = opened.link;
+    this.afterCommit(() => opened.span.end());
+  }
+
+  /** The instance must have ended. */
+  remove(instance: Instance): void {
+    if (instance.before) this.removed.push(instance.before);
+    this.free(instance.id);
+    this.awake.delete(instance);
+  }
+
+  /** The instance must have ended, and the id must be unused. `children` are its attached ones. */
+  rename(instance: Instance, id: string, children: Instance[]): void {
+    this.free(instance.id);
+    instance.row.id = id;
+    this.instances.set(id, instance);
+    for (const child of children) child.row.parentId = id;
+    this.newChildren.set(id, children);
+  }
+
+  /** For those who wait for an instance that is about to leave its id. */
+  keepResult({ id, firstRunId, row }: Instance, result: string): void {
+    const past = { id, firstRunId, result };
+    if (!this.pastResults.get(id)?.push(past)) this.pastResults.set(id, [past]);
+    this.afterCommit(() => this.environment.results.settle({ ...past, workflow: row.workflow }));
+  }
+
+  /** Deletes what is kept for an id beyond the life of its instance. */
+  forget(id: string): void {
+    this.clearEventIds.add(id);
+    this.clearPastResults.push(id);
+    this.pastResults.delete(id);
+  }
+
+  post(instance: Instance, input: Exclude<Input, WorkflowStarted>, at = this.now): void {
+    instance.inbox.push({ at, input });
+    this.wake(instance);
+  }
+
+  /** A worker of this engine gives it a turn if one can. Otherwise its row asks for one. */
+  wake(instance: Instance): void {
+    const { row, details } = instance;
+    if (details.startAt === undefined) row.readyAt ??= this.now;
+    else row.wakeAt = details.startAt;
+    this.awake.add(instance);
+  }
+
+  /** Gives the events as JSON. After the commit, each has the place in order that `nextOrder` gives before this. */
+  record(instance: Instance, events: readonly RecordedEvent[]): string[] {
+    const texts = events.map((event) => JSON.stringify(event));
+    instance.append(texts);
+    const { observers } = this.environment;
+    this.recorded += events.length;
+    if (observers.size === 0) this.order += events.length;
+    else {
+      const { id, workflow, runId } = instance.row;
+      const run: ObservedRun = { id, workflow, runId };
+      for (const text of texts) {
+        this.afterCommit(() => {
+          for (const observer of observers) observer.event?.(run, JSON.parse(text));
+        });
+      }
+    }
+    return texts;
+  }
+
+  note(instance: Instance, note: Note): void {
+    const { historyLength, updatedAt } = instance.row;
+    this.record(instance, [{ ...note, seq: historyLength + 1, at: Math.max(this.now, updatedAt) }]);
+  }
+
+  get nextOrder(): number {
+    return this.order;
+  }
+
+  afterCommit(run: () => void, order = this.order++): void {
+    this.effects.push({ order, run });
+  }
+
+  changes(): Changes {
+    const writes: InstanceWrite[] = [];
+    const unchanged: InstanceRow[] = [];
+    for (const instance of this.instances.values()) {
+      const write = instance?.toWrite(this.now);
+      if (write) writes.push(write);
+      else if (instance?.before && instance.isReliedOn && this.mode === 'optimistic') unchanged.push(instance.before);
+    }
+    return {
+      workers: this.workers,
+      unchanged,
+      finishedTasks: this.finishedTasks,
+      releasedTasks: this.releasedTasks,
+      removed: this.removed,
+      clearEventIds: [...this.clearEventIds],
+      clearPastResults: this.clearPastResults,
+      writes,
+      pastResults: [...this.pastResults.values()].flat(),
+      register: this.register,
+      dismiss: this.dismiss,
+      marks: [...this.marks],
+      definitions: this.definitions,
+      instanceClaims: this.instanceClaims,
+      taskClaims: this.taskClaims,
+    };
+  }
+
+  private free(id: string): void {
+    this.instances.set(id, undefined);
+    this.freed.add(id);
+  }
+
+  private open(row: InstanceRow): Instance {
+    const known = this.known(row.id);
+    const instance = new Instance(row, row, known?.row === row ? known.details : JSON.parse(row.details));
+    instance.isContended = known !== undefined && known.row.revision !== row.revision;
+    this.instances.set(row.id, instance);
+    return instance;
+  }
+}
+
+function keysOf(instances: readonly Instance[]): number[] {
+  return instances.map((instance) => instance.row.key);
+}

@@ -1,0 +1,218 @@
+import { AsyncResource } from 'node:async_hooks';
+import { context, ROOT_CONTEXT } from '@opentelemetry/api';
+import type { Changes, InstanceRow } from '../../stores/store.js';
+import { failureOf } from '../../stores/store-error.js';
+import type { Environment } from '../environment.js';
+import { Backoff } from './backoff.js';
+import { Batch, type Job, type KnownRow } from './batch.js';
+import { Health } from './health.js';
+import { type Contribution, type Participant, TurnTimeout } from './participant.js';
+import { type Committed, commit, fill } from './run-batch.js';
+import { type Round, WorkQueue } from './work-queue.js';
+
+/** Runs one batch after another for as long as there is work. All that is ready shares one commit. */
+export class Batcher<Worker extends Participant = Participant> {
+  readonly workers = new Set<Worker>();
+  readonly health: Health;
+  private readonly queue: WorkQueue;
+  private readonly backoff: Backoff;
+  private isScheduled = false;
+  private readonly betweenBatches: (() => void)[] = [];
+  private readonly whenIdle: (() => void)[] = [];
+  private readonly background = new Set<Promise<unknown>>();
+  /** Belongs to no caller, so that no caller's async context leaks into the activities of others. */
+  private readonly step = AsyncResource.bind(() => context.with(ROOT_CONTEXT, () => void this.runNext()));
+
+  constructor(private readonly environment: Environment) {
+    this.backoff = new Backoff(environment.platform, () => this.wake());
+    this.queue = new WorkQueue(this.backoff);
+    this.health = new Health(environment.platform, (job) => this.submit(job));
+  }
+
+  /** How many instances wait for a visit. */
+  get visitCount(): number {
+    return this.queue.visitCount;
+  }
+
+  /** Resolves once what the job did is durable. */
+  submit(job: Job): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.queue.submit({ job, resolve, reject });
+      this.wake();
+    });
+  }
+
+  /** Has a batch look at the instance, and give it the turns that are due. */
+  visit(id: string): void {
+    this.queue.visit(id);
+    this.wake();
+  }
+
+  /** The same in a batch that does nothing else, and whose failure this rejects with. */
+  visitAlone(id: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.queue.visitAlone(id, { resolve, reject });
+      this.wake();
+    });
+  }
+
+  /** Whether workers may act on it in an ordinary batch. */
+  mayRun(id: string): boolean {
+    return !this.backoff.isSetAside(id);
+  }
+
+  wake(): void {
+    if (this.isScheduled) return;
+    this.isScheduled = true;
+    this.environment.platform.defer(this.step);
+  }
+
+  /** Does `work` at a moment when no batch is under way. */
+  between(work: () => void): Promise<void> {
+    return new Promise((resolve) => {
+      this.betweenBatches.push(() => resolve(work()));
+      this.wake();
+    });
+  }
+
+  /** For work beside the batches that will lead to one, and that `idle` must wait for. */
+  track<Result>(work: Promise<Result>): Promise<Result> {
+    this.background.add(work);
+    return work.finally(() => this.background.delete(work));
+  }
+
+  /** Resolves once a whole turn of the event loop has brought nothing to do. */
+  async idle(): Promise<void> {
+    for (await this.drained(); this.background.size > 0; await this.drained()) {
+      await Promise.allSettled(this.background);
+    }
+  }
+
+  close(): void {
+    this.backoff.close();
+  }
+
+  private drained(): Promise<void> {
+    return new Promise((resolve) => {
+      this.whenIdle.push(resolve);
+      this.wake();
+    });
+  }
+
+  private async runNext(): Promise<void> {
+    for (const work of this.betweenBatches.splice(0)) work();
+    for (const worker of this.workers) if (this.mustPrepare(worker, false)) await worker.prepare();
+    const round = this.nextRound();
+    const unprepared = round ? undefined : [...this.workers].find((worker) => this.mustPrepare(worker, true));
+    if (round) await this.run(round);
+    else if (unprepared) await unprepared.prepare();
+    for (const worker of this.workers) worker.afterBatch();
+
+    if (round || unprepared || this.betweenBatches.length > 0) this.environment.platform.defer(this.step);
+    else {
+      this.isScheduled = false;
+      for (const resolve of this.whenIdle.splice(0)) resolve();
+    }
+  }
+
+  private mustPrepare(worker: Worker, isIdle: boolean): boolean {
+    return !this.backoff.isResting && worker.mustPrepare(isIdle);
+  }
+
+  private nextRound(): Round | undefined {
+    let hasWork = false;
+    for (const worker of this.workers) hasWork ||= worker.isRegistered && worker.hasWork;
+    return this.queue.nextRound(hasWork);
+  }
+
+  private async run(round: Round): Promise<void> {
+    const { environment } = this;
+    const { mode, submissions, visits } = round;
+    const contributions: Contribution[] = [];
+    let batch: Batch | undefined;
+    let changes: Changes | undefined;
+    let refusals: Map<Job, Error>;
+    let committed: Committed;
+    try {
+      batch = new Batch(environment, await environment.store.begin(mode), mode, this.known);
+      for (const worker of this.workers) if (worker.isRegistered) contributions.push(worker.join(batch, round));
+      const jobs = submissions.map(({ job }) => job);
+      refusals = await fill(batch, { jobs, visits, contributions, trusted: this.trusted });
+      changes = batch.changes();
+      committed = await commit(batch, changes);
+    } catch (error) {
+      await batch?.transaction.rollback();
+      for (const contribution of contributions) contribution.failed(error);
+      this.recover(round, batch, changes, error);
+      return;
+    }
+
+    this.backoff.succeeded();
+    for (const contribution of contributions) contribution.committed(committed.changes, committed.claimed);
+    this.runEffects(batch);
+    round.waiter?.resolve();
+    for (const { job, resolve, reject } of submissions) {
+      const refusal = refusals.get(job);
+      if (refusal) reject(refusal);
+      else resolve();
+    }
+  }
+
+  private runEffects({ effects }: Batch): void {
+    for (const effect of effects.sort((one, other) => one.order - other.order)) {
+      try {
+        effect.run();
+      } catch (error) {
+        this.report(error);
+      }
+    }
+  }
+
+  /** Nothing of a failed batch is trusted, and no result is lost: its worker keeps each until a commit has it. */
+  private recover(round: Round, batch: Batch | undefined, changes: Changes | undefined, error: unknown): void {
+    const { queue, backoff, workers } = this;
+    const { submissions } = round;
+    const touched = new Set([...round.visits, ...(batch?.instances.keys() ?? [])]);
+    if (workers.size > 0) for (const id of touched) queue.visit(id);
+    round.waiter?.reject(error);
+
+    const failure = failureOf(error);
+    if (error instanceof TurnTimeout || (failure === 'conflict' && backoff.mayRaceAgain())) {
+      queue.retry(submissions);
+      return;
+    }
+
+    this.health.noteFailure(changes);
+    const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
+    const canIsolate = batch !== undefined && failure !== 'unavailable';
+    if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {
+      queue.isolate(submissions);
+    } else {
+      for (const { reject } of submissions) reject(error);
+    }
+    if (canIsolate && ranInstances) {
+      backoff.setAside(round.alone === undefined ? touched : [round.alone], round.alone !== undefined);
+    } else if (!canIsolate || submissions.length === 0) backoff.rest();
+    this.report(error);
+  }
+
+  private readonly known = (id: string): KnownRow | undefined => {
+    for (const worker of this.workers) {
+      const known = worker.known(id);
+      if (known) return known;
+    }
+    return undefined;
+  };
+
+  private readonly trusted = (id: string): InstanceRow | undefined => {
+    for (const worker of this.workers) {
+      const row = worker.trusted(id);
+      if (row) return row;
+    }
+    return undefined;
+  };
+
+  private report(error: unknown): void {
+    for (const worker of this.workers) worker.report(error);
+  }
+}

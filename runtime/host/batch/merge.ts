@@ -1,0 +1,79 @@
+/**
+ * Saving a batch whose commit met a conflict. Its turns have moved runs in memory on, so to do it again would cost a
+ * replay of each. That is needless where one of the two sides only posted messages, as callers and other workers do.
+ */
+import type { InstanceRow, Transaction } from '../../stores/store.js';
+import { firstRunIdOf } from '../instance/details.js';
+import { isEvent, type Message } from '../instance/inbox.js';
+import { hasSameDetails, hasSamePlace, type Instance } from '../instance/instance.js';
+import type { Batch } from './batch.js';
+
+/** Locks the batch's rows, and takes in what others did to them. False if that cannot be done for all. */
+export async function merge(batch: Batch, transaction: Transaction): Promise<boolean> {
+  const read = new Map<string, { instance: Instance; before: InstanceRow }>();
+  for (const instance of batch.instances.values()) {
+    if (instance?.before) read.set(instance.before.id, { instance, before: instance.before });
+  }
+  const current = await transaction.rows([...read.keys()], (id) => read.get(id)?.before);
+  if (current.length < read.size) return false;
+  for (const row of current) {
+    const { instance, before } = read.get(row.id) ?? {};
+    if (!instance || !before) return false;
+    if (row.key === before.key && row.runId === before.runId && row.revision === before.revision) continue;
+    instance.isContended = true;
+    const posted = instance.onlyPosted;
+    if (posted ? postAgain(batch, instance, posted, before, row) : await takeMessages(instance, before, row, transaction))
+      continue;
+    return false;
+  }
+  return true;
+}
+
+/** This batch only posted, and the other side did anything that leaves the instance able to take the messages. */
+function postAgain(batch: Batch, instance: Instance, posted: Message[], before: InstanceRow, row: InstanceRow): boolean {
+  const details = JSON.parse(row.details);
+  const isSameInstance = hasSamePlace(before, row) && firstRunIdOf(row, details) === instance.firstRunId;
+  const isSameCode = row.version === before.version && details.fingerprint === instance.details.fingerprint;
+  // An answer is for one run. An event is for any, if it was checked against the code that will read it.
+  const fits = row.runId === before.runId ? isSameCode || !posted.some(isEvent) : isSameCode && posted.every(isEvent);
+  if (!isSameInstance || !fits || (instance.isFinished && instance.isReliedOn)) return false;
+  const wasWoken = instance.row.readyAt !== before.readyAt || instance.row.owner !== before.owner;
+  instance.reset(row);
+  for (const message of posted) instance.inbox.push(message);
+  if (instance.isActive && (wasWoken || posted.length > 0)) batch.wake(instance);
+  return true;
+}
+
+/** The other side only posted. Its messages count as having come just after all that this batch has done. */
+async function takeMessages(
+  instance: Instance,
+  before: InstanceRow,
+  row: InstanceRow,
+  transaction: Transaction,
+): Promise<boolean> {
+  const isSameRun = row.runId === before.runId && row.historyLength === before.historyLength;
+  const isSameLease = row.owner === before.owner && row.wakeAt === before.wakeAt;
+  const isSameRow = isSameRun && isSameLease && hasSamePlace(before, row) && hasSameDetails(before.details, row.details);
+  if (!isSameRow || instance.id !== row.id) return false;
+  const [stored = []] = await transaction.inboxes([row.key]);
+  const added = instance.inbox.addedSince(stored);
+  if (!added?.length || !added.every((message) => mayComeAfter(instance, message))) return false;
+
+  const hasEnded = instance.isFinished;
+  const isNewRun = instance.row.runId !== row.runId;
+  const kept = added.filter(
+    (message) => isEvent(message) || (!hasEnded && (!isNewRun || message.input.type === 'CancelRequested')),
+  );
+  instance.before = row;
+  instance.inbox.merge(added.length, kept);
+  instance.row.updatedAt = Math.max(instance.row.updatedAt, row.updatedAt);
+  if (instance.isActive && kept.length > 0) instance.row.readyAt ??= row.readyAt;
+  return true;
+}
+
+function mayComeAfter(instance: Instance, { at, input }: Message): boolean {
+  if (at <= instance.firedUntil) return false;
+  if ('key' in input) return true;
+  // An event with `orStart` that is left unread starts another instance.
+  return !instance.isOrderSensitive && !(instance.isFinished && input.type === 'EventRaised' && input.orStart);
+}

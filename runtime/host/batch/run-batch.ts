@@ -1,0 +1,114 @@
+/** The phases of one batch, up to its commit. */
+import { isRefusal } from '../../client/refusals.js';
+import type { Changes, Claimed, InstanceRow } from '../../stores/store.js';
+import { failureOf } from '../../stores/store-error.js';
+import type { Batch, Job } from './batch.js';
+import { merge } from './merge.js';
+import type { Contribution } from './participant.js';
+
+export interface Work {
+  readonly jobs: readonly Job[];
+  /** Instances that are to be given a turn, or that must be looked at for another reason. */
+  readonly visits: readonly string[];
+  readonly contributions: readonly Contribution[];
+  trusted(id: string): InstanceRow | undefined;
+}
+
+export interface Committed {
+  readonly changes: Changes;
+  readonly claimed: Claimed | undefined;
+}
+
+/** Gives the refusal of each job that had one. */
+export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
+  const { jobs, visits, contributions } = work;
+  await readInstances(batch, work);
+  for (const id of visits) {
+    const instance = batch.get(id);
+    if (instance) batch.awake.add(instance);
+  }
+  for (const contribution of contributions) await contribution.postResults();
+  const refusals = await runJobs(batch, jobs);
+
+  // No workflow's code runs under a lock. A turn can wake other instances, which then have theirs in the same batch.
+  for (let isBusy = batch.mode === 'optimistic'; isBusy && batch.awake.size > 0; ) {
+    isBusy = false;
+    for (const contribution of contributions) isBusy = (await contribution.giveTurns()) || isBusy;
+  }
+  for (const instance of batch.instances.values()) {
+    if (!instance || instance.isActive) continue;
+    // `resume` wakes one that is suspended, and each worker seeks out those that are stalled.
+    const { row, details } = instance;
+    row.wakeAt = row.readyAt = row.owner = null;
+    details.trial &&= undefined;
+    if (!instance.isFinished) instance.pauseTasks();
+  }
+  for (const contribution of contributions) contribution.lease();
+  return refusals;
+}
+
+export async function commit(batch: Batch, changes: Changes): Promise<Committed> {
+  const { workers, unchanged, ...written } = changes;
+  if (Object.values(written).every((list) => list.length === 0)) {
+    await batch.transaction.rollback();
+    return { changes, claimed: { instances: [], tasks: [] } };
+  }
+  try {
+    return { changes, claimed: await batch.transaction.commit(changes) };
+  } catch (error) {
+    if (failureOf(error) !== 'conflict' || batch.mode === 'locking' || batch.recorded === 0) throw error;
+    const transaction = await batch.environment.store.begin('locking');
+    try {
+      if (!(await merge(batch, transaction))) throw error;
+      const merged = batch.changes();
+      return { changes: merged, claimed: await transaction.commit(merged) };
+    } finally {
+      await transaction.rollback();
+    }
+  }
+}
+
+/** What a caller is told must be fresh, so the instances of jobs are read even where a worker's row could be trusted. */
+async function readInstances(batch: Batch, { jobs, visits, contributions, trusted }: Work): Promise<void> {
+  const mayAssume = batch.mode === 'optimistic';
+  const wanted = new Set<string>();
+  for (const { id, expectsNew } of jobs) if (id !== undefined && !(expectsNew && mayAssume)) wanted.add(id);
+  for (const ids of [visits, ...contributions.map(({ ids }) => ids)]) {
+    for (const id of ids) {
+      if (wanted.has(id) || batch.instances.has(id)) continue;
+      const row = mayAssume ? trusted(id) : undefined;
+      if (row) batch.assume(id, row);
+      else wanted.add(id);
+    }
+  }
+  if (wanted.size > 0) await batch.read([...wanted]);
+  for (const { id } of jobs) {
+    if (id === undefined) continue;
+    if (batch.instances.has(id)) batch.relyOn(id);
+    else batch.assume(id, undefined);
+  }
+}
+
+async function runJobs(batch: Batch, jobs: readonly Job[]): Promise<Map<Job, Error>> {
+  await lookUpEventIds(batch, jobs);
+  const refusals = new Map<Job, Error>();
+  for (const job of jobs) {
+    try {
+      await job.run(batch);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      refusals.set(job, error);
+    }
+  }
+  return refusals;
+}
+
+async function lookUpEventIds(batch: Batch, jobs: readonly Job[]): Promise<void> {
+  const wanted = jobs.flatMap(({ id, eventId }) => {
+    const instance = id === undefined || eventId === undefined ? undefined : batch.get(id);
+    return instance && eventId !== undefined ? { instance, eventId } : [];
+  });
+  if (wanted.length === 0) return;
+  const seen = await batch.transaction.hasEventIds(wanted.map(({ instance, eventId }) => [instance.id, eventId]));
+  for (const [index, { instance, eventId }] of wanted.entries()) if (seen[index]) instance.noteEventId(eventId, false);
+}

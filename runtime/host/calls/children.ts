@@ -1,0 +1,115 @@
+import { answerForParent, stopped } from '../../client/endings.js';
+import type { InstanceResult } from '../../client/engine.js';
+import { isRefusal, notFound, taken } from '../../client/refusals.js';
+import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../../core/history.js';
+import type { Signature } from '../../data/declarations.js';
+import { InstanceExists, InstanceFinished } from '../../data/errors.js';
+import { hasCleanUpLeft, owesUndo } from './clean-up.js';
+import { deliver } from './delivery.js';
+import type { Instance } from '../instance/instance.js';
+import { requestCancel, retry } from './lifecycle.js';
+import { asideIdOf, replace } from './replacement.js';
+import type { Batch } from '../batch/batch.js';
+import { contextOf } from '../instance/tracing.js';
+
+/** Gives the answer, if there is one already. The child's id, and its `asideIdOf`, must have been loaded. */
+export async function startChild(batch: Batch, parent: Instance, scheduled: ChildScheduled): Promise<Answer | undefined> {
+  const { key, workflow, input, detach } = scheduled;
+  const started = detach && ({ type: 'ChildDetached', key } as const);
+  const own = childOf(batch, parent, scheduled);
+  if (own) batch.environment.scope?.started(parent.id, own.id);
+  // The parent was retried, and takes its child on from where that stood.
+  if (own && (detach || !own.isFinished)) return started;
+  if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(batch, own));
+  if (scheduled.cleansUp) return finishCleanUp(batch, own, scheduled);
+  if (own?.details.retryable) return void (await retry(batch, own));
+
+  const holder = own ?? batch.get(scheduled.id);
+  if (holder && !own && !isEarlierAttempt(holder, parent, workflow)) {
+    return { type: 'ChildFailed', key, error: report(taken(holder.row)) };
+  }
+  const id = holder?.id ?? scheduled.id;
+  const link = { firstRunId: parent.firstRunId, runId: parent.row.runId, key, ...(detach && { detached: detach }) };
+  const next = { id, workflow, input, parent: { id: parent.id, link }, caller: contextOf(parent.details.trace) };
+  if (holder) await supersede(batch, holder);
+  const child = holder ? await replace(batch, holder, next, 'attempt') : batch.create(next);
+  batch.environment.scope?.started(parent.id, id);
+  if (id !== scheduled.id) child.details.startedAs = scheduled.id;
+  parent.details.hasChildren = true;
+  return started;
+}
+
+/** For a child that was cancelled, and failed instead. It is never started afresh, nor taken on beyond its clean-up. */
+async function finishCleanUp(
+  batch: Batch,
+  child: Instance | undefined,
+  { id, key }: ChildScheduled,
+): Promise<Answer | undefined> {
+  if (!child || !(await hasCleanUpLeft(batch, child))) return answerForParent(key, id, stopped('Cancelled'));
+  return child.details.retryable
+    ? void (await retry(batch, child))
+    : answerForParent(key, id, await resultOf(batch, child));
+}
+
+function isEarlierAttempt({ row, details, isFinished }: Instance, parent: Instance, workflow: string): boolean {
+  const isOwn = details.parent?.runId === parent.row.runId && !details.parent.detached && row.workflow === workflow;
+  return isOwn && isFinished && row.status !== 'Completed';
+}
+
+/** A retry of it would do a second time what the next attempt does, unless it is only to make an undo. */
+async function supersede(batch: Batch, child: Instance): Promise<void> {
+  if (!child.details.retryable || (await owesUndo(batch, child))) return;
+  child.details.retryable = undefined;
+  child.details.isSuperseded = true;
+}
+
+/** Needs the same ids loaded. A child that has ended has already sent its answer. */
+export function cancelChild(batch: Batch, parent: Instance, request: { id: string; key: string }): void {
+  const child = childOf(batch, parent, request);
+  if (child && !child.isFinished) requestCancel(batch, child, { byParent: true });
+}
+
+/** The receiver's id must have been loaded. */
+export async function send(
+  batch: Batch,
+  sender: Instance,
+  { key, workflow, to: id, name, data, orStart }: SendScheduled,
+  signatures: readonly Signature[],
+): Promise<Answer> {
+  try {
+    const holder = batch.get(id);
+    const receiver = await deliver(batch, {
+      id,
+      workflow,
+      name,
+      data,
+      orStart,
+      signatures,
+      caller: contextOf(sender.details.trace),
+    });
+    receiver.isOrderSensitive = true;
+    batch.environment.scope?.[receiver === holder ? 'sent' : 'started'](sender.id, id);
+    return { type: 'EventSent', key };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    // To a workflow, an instance that cannot be reached is not found, whatever the reason.
+    if (error instanceof InstanceExists) return { type: 'SendFailed', key, error: report(notFound({ id, workflow })) };
+    const name = error instanceof InstanceFinished ? 'InstanceNotFound' : error.name;
+    return { type: 'SendFailed', key, error: { ...report(error), name } };
+  }
+}
+
+/** The child that this very step started, wherever it now is. */
+function childOf(batch: Batch, parent: Instance, { id, key }: { id: string; key: string }): Instance | undefined {
+  const places = [id, asideIdOf(parent, id) ?? id].map((place) => batch.get(place));
+  return places.find((child) => child?.details.parent?.runId === parent.row.runId && child.details.parent.key === key);
+}
+
+function report({ name, message }: Error): ReportedError {
+  return { name, message, data: null };
+}
+
+async function resultOf(batch: Batch, instance: Instance): Promise<InstanceResult> {
+  const [json] = await batch.resultsOf([instance]);
+  return JSON.parse(json ?? 'null');
+}

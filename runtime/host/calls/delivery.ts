@@ -1,0 +1,41 @@
+/** Raising an event, which a client and a `send` step share. */
+import type { Context } from '@opentelemetry/api';
+import type { RaiseRequest } from '../../client/engine.js';
+import { checkFitsVersion, finished, notFound, taken } from '../../client/refusals.js';
+import type { Signature } from '../../data/declarations.js';
+import { LimitExceeded } from '../../data/errors.js';
+import type { Instance } from '../instance/instance.js';
+import { replace } from './replacement.js';
+import type { Batch } from '../batch/batch.js';
+
+export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
+  readonly workflow: string;
+  /** The versions of the workflow that the sender's build holds. */
+  readonly signatures: readonly Signature[];
+  readonly caller: Context;
+}
+
+/** The id must have been loaded. Gives the instance that got the event, or throws a refusal. */
+export async function deliver(batch: Batch, delivery: Delivery): Promise<Instance> {
+  const { id, workflow, name, data, orStart, caller } = delivery;
+  const holder = batch.get(id);
+  if (holder?.row.workflow === workflow && !holder.isFinished) {
+    checkRoom(batch, holder);
+    checkFitsVersion(holder.row, delivery, delivery.signatures, holder.details.fingerprint);
+    batch.post(holder, { type: 'EventRaised', name, data, raisedAt: batch.now, ...(orStart && { orStart }) });
+    return holder;
+  }
+  if (!orStart) throw holder?.row.workflow === workflow ? finished(holder.row) : notFound({ id, workflow });
+  if (holder && holder.row.workflow !== workflow) throw taken(holder.row);
+
+  const next = { id, workflow, input: orStart.input, caller };
+  const instance = holder ? await replace(batch, holder, next, 'event') : batch.create(next);
+  batch.post(instance, { type: 'EventRaised', name, data, raisedAt: batch.now });
+  return instance;
+}
+
+function checkRoom(batch: Batch, { id, details, inbox }: Instance): void {
+  const limit = batch.environment.limits.unreadEvents;
+  if ((details.unread?.count ?? 0) + inbox.events < limit) return;
+  throw new LimitExceeded(`Instance ${JSON.stringify(id)} already has ${limit} unread events (limits.unreadEvents)`);
+}

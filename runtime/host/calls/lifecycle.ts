@@ -1,0 +1,199 @@
+/** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
+import { answerForParent, stopped } from '../../client/endings.js';
+import type { InstanceResult } from '../../client/engine.js';
+import type { CancelRequested, EventRaised, Stamped } from '../../core/history.js';
+import { unreadEventsOf } from '../../core/turns.js';
+import type { Json } from '../../data/json.js';
+import { isEvent, type Message } from '../instance/inbox.js';
+import type { Instance } from '../instance/instance.js';
+import { replace } from './replacement.js';
+import type { Batch } from '../batch/batch.js';
+import { contextOf, traceEnd } from '../instance/tracing.js';
+
+/**
+ * Ends the instance. `unread` are the events in its history that no step has read. With `isOwnError`, it failed by
+ * itself, and not in the clean-up of a cancellation. Gives what is left to do, if that has to read.
+ */
+export function finish(
+  batch: Batch,
+  instance: Instance,
+  result: InstanceResult,
+  unread: readonly Stamped<EventRaised>[],
+  isOwnError = false,
+): (() => Promise<void>) | undefined {
+  const { row, details, inbox } = instance;
+  endRun(instance);
+  instance.transition(result.status === 'Terminated' ? 'terminate' : result.status);
+  row.owner = null;
+  row.endedAt = Math.max(batch.now, row.updatedAt);
+  details.error = result.status === 'Completed' ? undefined : result.error;
+  const json = JSON.stringify(result);
+  instance.setPayload('result', json);
+
+  const { trace, error } = details;
+  const ended = { id: row.id, workflow: row.workflow, firstRunId: instance.firstRunId, result: json };
+  batch.afterCommit(() => batch.environment.results.settle(ended));
+  if (trace) batch.afterCommit(() => traceEnd(trace, row, error));
+  if (!details.parent && inbox.length + unread.length === 0) return undefined;
+
+  return async () => {
+    await tellParent(batch, instance, result, isOwnError);
+    // Events were acknowledged, so they stay for `retry()`.
+    await batch.loadInboxes([instance]);
+    inbox.replace(inbox.all().filter(isEvent));
+    await startAgainIfAsked(batch, instance, unread);
+  };
+}
+
+/** The inbox must be loaded. */
+export function continueAsNew(batch: Batch, instance: Instance, input: Json, unread: readonly EventRaised[]): void {
+  const { details, inbox } = instance;
+  endRun(instance);
+  const kept = inbox.all().filter((message) => isEvent(message) || message.input.type === 'CancelRequested');
+  inbox.replace([...unread.map(asMessage), ...kept]);
+  details.stage = details.progress = details.unread = undefined;
+  instance.restart(batch.environment.newRunId(), input);
+}
+
+export function suspend(batch: Batch, instance: Instance): void {
+  const { row, details } = instance;
+  if (row.status === 'Suspended') return;
+  instance.transition('suspend');
+  details.error = details.stalledFor = details.stalledUnder = undefined;
+  if (instance.hasBegun) batch.note(instance, { type: 'Suspended' });
+}
+
+/** One that is stalled because its turn took workers down is tried again. */
+export function resume(batch: Batch, instance: Instance): void {
+  const { details } = instance;
+  if (details.stalledUnder) details.stalledFor = details.stalledUnder = undefined;
+  endSuspension(batch, instance, 'resume');
+}
+
+function endSuspension(batch: Batch, instance: Instance, cause: 'resume' | 'cancel'): void {
+  const wasSuspended = instance.row.status === 'Suspended';
+  instance.transition(cause);
+  if (!wasSuspended) return;
+  if (instance.hasBegun) batch.note(instance, { type: 'Resumed' });
+  batch.wake(instance);
+}
+
+export function requestCancel(batch: Batch, instance: Instance, request: Omit<CancelRequested, 'type'>): void {
+  endSuspension(batch, instance, 'cancel');
+  batch.post(instance, { type: 'CancelRequested', ...request });
+}
+
+/** An instance that has taken no step has nothing to unwind, and must not take one only to be cancelled. */
+export async function cancel(batch: Batch, instance: Instance, reason: string | undefined): Promise<void> {
+  if (instance.hasBegun || instance.row.status === 'Stalled') {
+    return requestCancel(batch, instance, reason === undefined ? {} : { reason });
+  }
+  return cancelAtOnce(batch, instance, reason);
+}
+
+/** The run must not have begun. */
+export async function cancelAtOnce(batch: Batch, instance: Instance, reason: string | undefined): Promise<void> {
+  const event = { type: 'WorkflowCancelled', ...(reason !== undefined && { reason }) } as const;
+  batch.record(instance, [{ ...event, seq: 1, at: batch.now }]);
+  await finish(batch, instance, stopped('Cancelled', reason), [])?.();
+}
+
+export async function terminate(batch: Batch, root: Instance, reason: string | undefined): Promise<void> {
+  const family = [root];
+  for (const instance of family) {
+    for (const child of await batch.attachedChildren(instance)) if (!child.isFinished) family.push(child);
+  }
+  for (const instance of family) {
+    if (instance.details.unread) await batch.loadHistories([instance]);
+    const unread = instance.details.unread ? unreadEventsOf(instance.history()) : [];
+    batch.note(instance, { type: 'WorkflowTerminated', ...(reason !== undefined && { reason }) });
+    await finish(batch, instance, stopped('Terminated', reason), unread)?.();
+  }
+}
+
+/** The instance must be `retryable`. */
+export async function retry(batch: Batch, instance: Instance): Promise<void> {
+  const { row, details } = instance;
+  instance.transition('retry');
+  row.endedAt = null;
+  details.error = details.retryable = undefined;
+  details.wasRetried = true;
+  instance.setPayload('result', null);
+  await batch.loadInboxes([instance]);
+  instance.inbox.unshift({
+    at: batch.now,
+    input: { type: 'Retried', ...(details.forwarded && { forwarded: details.forwarded }) },
+  });
+  batch.wake(instance);
+}
+
+/** Deletes a finished instance and its attached children, but for one that is running again or that `mustStay`. */
+export async function purge(
+  batch: Batch,
+  root: Instance,
+  mustStay?: (child: Instance) => Promise<boolean>,
+): Promise<void> {
+  const family = [root];
+  for (const instance of family) {
+    for (const child of await batch.attachedChildren(instance)) {
+      if (child.isFinished && !(await mustStay?.(child))) family.push(child);
+    }
+    batch.remove(instance);
+    batch.forget(instance.id);
+    batch.afterCommit(() => batch.environment.results.recheck(instance.id));
+  }
+}
+
+async function tellParent(batch: Batch, child: Instance, result: InstanceResult, isOwnError: boolean): Promise<void> {
+  const link = child.details.parent;
+  const { parentId } = child.row;
+  if (!link || link.detached || parentId === null) return;
+  await batch.load([parentId]);
+  const parent = batch.get(parentId);
+  if (parent?.row.runId !== link.runId || parent.isFinished) return;
+  batch.post(parent, { ...answerForParent(link.key, child.id, result), ...(isOwnError && { isOwn: true }) });
+}
+
+/** Lets go of all that the run had under way. */
+function endRun(instance: Instance): void {
+  const { row, details } = instance;
+  instance.removeAllTasks();
+  row.readyAt = row.wakeAt = null;
+  details.waitingFor = details.stalledFor = details.stalledUnder = details.startAt = undefined;
+  details.deaths = details.failedTrials = details.trial = undefined;
+}
+
+/** An event that came with `orStart` and was left unread gets the instance that it asked for. */
+async function startAgainIfAsked(batch: Batch, ended: Instance, unread: readonly Stamped<EventRaised>[]): Promise<void> {
+  const queued = ended.inbox.all().filter(isEvent);
+  const recorded = unread.filter(({ orStart }) => orStart);
+  const [first, ...rest] = [...recorded.map(asMessage), ...queued.filter(({ input }) => input.orStart)];
+  if (!first?.input.orStart) return;
+  ended.inbox.replace(queued.filter(({ input }) => !input.orStart));
+  markForwarded(ended, new Set(recorded.map(({ seq }) => seq)));
+
+  // The first loses its `orStart`, or a workflow that never reads it would be started for ever.
+  const { orStart, ...event } = first.input;
+  const { id, workflow } = ended.row;
+  const instance = await replace(
+    batch,
+    ended,
+    { id, workflow, input: orStart.input, caller: contextOf(undefined) },
+    'event',
+  );
+  batch.post(instance, event, first.at);
+  for (const { input, at } of rest) batch.post(instance, input, at);
+}
+
+/** So that a `retry()` does not act on them a second time. */
+function markForwarded({ details }: Instance, seqs: ReadonlySet<number>): void {
+  if (seqs.size === 0 || !details.unread) return;
+  details.forwarded = [...(details.forwarded ?? []), ...seqs];
+  const { count, oldest } = details.unread;
+  details.unread =
+    count > seqs.size ? { count: count - seqs.size, oldest: oldest.filter((seq) => !seqs.has(seq)) } : undefined;
+}
+
+function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {
+  return { at: raisedAt, input: { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) } };
+}

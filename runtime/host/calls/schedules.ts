@@ -1,0 +1,71 @@
+import { Crontab } from '../../data/crontab.js';
+import type { ScheduleDeclaration } from '../../data/declarations.js';
+import type { Json } from '../../data/json.js';
+import { formatTime } from '../../data/time.js';
+
+import type { Batch, Job } from '../batch/batch.js';
+import { contextOf } from '../instance/tracing.js';
+
+/** What the store keeps for a schedule. This shape is stored. */
+interface Mark {
+  /** The `cron` and the `timezone` that it was kept under. */
+  readonly pattern: string;
+  /** No tick up to this time is still owed. */
+  readonly doneUntil: number;
+  readonly lastId?: string | undefined;
+}
+
+/** The ticks of one workflow's `schedule`. */
+export class Schedule {
+  private readonly crontab: Crontab;
+  private readonly pattern: string;
+
+  constructor(
+    private readonly workflow: string,
+    private readonly declaration: ScheduleDeclaration,
+    /** When this worker began to keep it. */
+    private readonly since: number,
+  ) {
+    const { cron, timezone = 'UTC' } = declaration;
+    this.crontab = new Crontab(cron, timezone);
+    this.pattern = `${cron} ${timezone}`;
+  }
+
+  nextAfter(time: number): number | undefined {
+    return this.crontab.nextAfter(time);
+  }
+
+  /** Starts an instance for the latest tick, unless a worker has done so. Reports the store's time. */
+  job(report: (now: number) => void): Job {
+    return {
+      locks: true,
+      run: async (batch) => {
+        const name = `schedule ${this.workflow}`;
+        const stored = batch.marks.get(name) ?? (await batch.transaction.lockMark(name));
+        const { now } = tick;
+        const mark = await this.catchUp(batch, stored === undefined ? undefined : JSON.parse(stored), now);
+        if (mark) batch.marks.set(name, JSON.stringify(mark));
+        batch.afterCommit(() => report(now));
+      },
+    };
+  }
+
+  private async catchUp(batch: Batch, mark: Mark | undefined, now: number): Promise<Mark | undefined> {
+    const { workflow, pattern, declaration } = this;
+    // A schedule that is new or has changed owes nothing for the time before it was deployed.
+    const isKnown = mark?.pattern === pattern;
+    const doneUntil = isKnown ? mark.doneUntil : Math.max(mark?.doneUntil ?? 0, this.since);
+    const latest = this.crontab.lastBetween(doneUntil, now);
+    if (latest === undefined) return isKnown ? undefined : { pattern, doneUntil, lastId: mark?.lastId };
+
+    const id = `${workflow}-${formatTime(latest)}`;
+    const lastId = mark?.lastId ?? id;
+    await batch.load([id, lastId]);
+    const last = batch.get(lastId);
+    const overlaps = declaration.overlap !== 'allow' && last?.row.workflow === workflow && !last.isFinished;
+    if (!overlaps && !batch.get(id)) {
+      batch.create({ id, workflow, input: (declaration.input ?? null) as Json, caller: contextOf(undefined) });
+    }
+    return { pattern, doneUntil: latest, lastId: overlaps ? lastId : id };
+  }
+}

@@ -1,0 +1,76 @@
+import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
+
+/** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
+export interface Details {
+  /** Of the definition that the run is on. A run from before fingerprints has none until its next turn. */
+  fingerprint?: string | undefined;
+  stage?: string | undefined;
+  error?: ErrorRecord | undefined;
+  waitingFor?: readonly Waiting[] | undefined;
+  progress?: Progress | undefined;
+  /** How many events are in history and unread, and the `seq` of the oldest few. */
+  unread?: { readonly count: number; readonly oldest: readonly number[] } | undefined;
+  /** How many of the messages in the inbox are events. */
+  queuedEvents?: number | undefined;
+  startAt?: number | undefined;
+  /** The id of the first run, once there has been a second. It tells this instance from others that had its id. */
+  firstRunId?: string;
+  parent?: ParentLink;
+  hasChildren?: true;
+  retryable?: true | undefined;
+  wasRetried?: true;
+  /** The id that it had before it was set aside, which is the one that its steps and activities go on seeing. */
+  startedAs?: string;
+  /** The step that ran it has started another child in its place. */
+  isSuperseded?: true;
+  /** The `seq` of each event in history that went on to the instance which replaced it. */
+  forwarded?: readonly number[] | undefined;
+  /** Its tasks are in no queue, until a worker has shown that its code fits the run. */
+  tasksPaused?: true | undefined;
+  /** How many workers have gone down while they owned it, since its last turn. */
+  deaths?: number | undefined;
+  /** How often its turn has hung or killed a worker that gave a turn to no other. */
+  failedTrials?: number | undefined;
+  /** Set before such a turn, so that it is known afterwards who was to blame. */
+  trial?: { readonly worker: string; readonly build: string } | undefined;
+  /** The builds of its workflow under which the trials failed. */
+  stalledUnder?: readonly string[] | undefined;
+  /** The last few workers whose code did not fit. */
+  stalledFor?: readonly string[] | undefined;
+  /** See `hasStateToCheck`. */
+  isStateCurrent?: true;
+  trace?: TraceLink | undefined;
+}
+
+/** An instance's `start` span. */
+export interface TraceLink {
+  readonly traceId: string;
+  readonly spanId: string;
+  readonly traceFlags: number;
+}
+
+/** The step that started a child. */
+export interface ParentLink {
+  readonly firstRunId: string;
+  readonly runId: string;
+  readonly key: string;
+  readonly detached?: true;
+}
+
+export const mostUnreadShown = 20;
+
+export function firstRunIdOf({ runId }: { readonly runId: string }, details: Details): string {
+  return details.firstRunId ?? runId;
+}
+
+export function unreadCount(details: Details): number {
+  return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0);
+}
+
+/**
+ * Whether the run has no fingerprint yet, and its published `state` is that of its whole history. Where format 1 left
+ * a run stalled, that may be some turns behind.
+ */
+export function hasStateToCheck(status: Status, { fingerprint, isStateCurrent }: Details): boolean {
+  return fingerprint === undefined && (status !== 'Stalled' || isStateCurrent === true);
+}

@@ -1,0 +1,235 @@
+import { type Cause, nextStatus } from '../../client/transitions.js';
+import type { RecordedEvent } from '../../core/history.js';
+import type { Json } from '../../data/json.js';
+import { isFinal, type Status } from '../../data/status.js';
+import type { InstanceRow, InstanceWrite, PayloadName, TaskRow } from '../../stores/store.js';
+import { type Details, firstRunIdOf } from './details.js';
+import { parseChunks, toChunks } from './history-chunks.js';
+import { Inbox } from './inbox.js';
+
+/** An instance during one batch: its row as it was read, and all that the batch has done to it so far. */
+export class Instance {
+  readonly row: InstanceRow;
+  inbox: Inbox;
+  /** Something was decided by its row, which must therefore still stand at the commit. */
+  isReliedOn = false;
+  /** A message that another process has stored meanwhile may have had to come before what this batch did. */
+  isOrderSensitive = false;
+  /** Another process has written to it since this one last did. */
+  isContended = false;
+  /** When the last timer that this batch has fired was due. */
+  firedUntil = Number.NEGATIVE_INFINITY;
+  /** False once a worker has seen that its run waits for no activity. */
+  mayHaveTasks: boolean;
+  readonly newTasks: Omit<TaskRow, 'instance'>[] = [];
+  readonly removedTasks: number[] = [];
+  /** Read from the store only when needed. */
+  storedHistory: readonly string[] | undefined;
+  input: Json | undefined;
+  /** Of the `eventId`s that this batch has met, those that the instance has seen. */
+  private eventIds: Set<string> | undefined;
+  private newEventIds: string[] = [];
+  private newEvents: string[] = [];
+  private clearHistory = false;
+  private clearTasks = false;
+  private taskDefinition: string | null | undefined;
+  private readonly payloads: [PayloadName, string | null][] = [];
+
+  constructor(
+    /** Absent for an instance that this batch has made. */
+    public before: InstanceRow | undefined,
+    row: InstanceRow,
+    public details: Details,
+  ) {
+    this.row = { ...row };
+    this.inbox = new Inbox(row.inboxLength, details.queuedEvents ?? 0);
+    this.mayHaveTasks = row.version !== null;
+    if (row.historyLength === 0) this.storedHistory = [];
+  }
+
+  get id(): string {
+    return this.row.id;
+  }
+
+  get startedAs(): string {
+    return this.details.startedAs ?? this.row.id;
+  }
+
+  get firstRunId(): string {
+    return firstRunIdOf(this.row, this.details);
+  }
+
+  get isFinished(): boolean {
+    return isFinal(this.row.status);
+  }
+
+  /** Whether the current run has had its first turn. */
+  get hasBegun(): boolean {
+    return this.row.version !== null;
+  }
+
+  /** Whether it may take a turn, or be woken for one. */
+  get isActive(): boolean {
+    return this.row.status === 'Running' || this.row.status === 'Pending';
+  }
+
+  /** The messages that this batch has posted, if it has done nothing else that would be stored. */
+  get onlyPosted(): Message[] | undefined {
+    const { before, row, details } = this;
+    const changesTasks = this.clearTasks || this.taskDefinition !== undefined;
+    if (!before || changesTasks || this.newEvents.length + this.payloads.length > 0) return undefined;
+    const isSame = hasSamePlace(before, row) && hasSameDetails(before.details, JSON.stringify(details));
+    return isSame ? this.inbox.onlyPushed : undefined;
+  }
+
+  /** Throws the refusal that `transition` would. */
+  check(cause: Cause): Status {
+    return nextStatus({ id: this.row.id, status: this.row.status, hasBegun: this.hasBegun }, cause);
+  }
+
+  /** The only way in which its status changes. */
+  transition(cause: Cause): void {
+    this.row.status = this.check(cause);
+  }
+
+  /** Starts again from a later row. It must have had messages `onlyPosted`, which are to be posted again. */
+  reset(row: InstanceRow): void {
+    this.before = row;
+    Object.assign(this.row, row);
+    this.details = JSON.parse(row.details);
+    this.inbox = new Inbox(row.inboxLength, this.details.queuedEvents ?? 0);
+  }
+
+  pauseTasks(): void {
+    if (this.details.tasksPaused || !this.hasBegun) return;
+    this.details.tasksPaused = true;
+    this.taskDefinition = null;
+  }
+
+  /** Puts its tasks in the queues of this definition. */
+  queueTasks(definition: string): void {
+    this.details.tasksPaused = undefined;
+    this.taskDefinition = definition;
+  }
+
+  /** For the end of a run. */
+  removeAllTasks(): void {
+    this.clearTasks ||= this.mayHaveTasks && this.before !== undefined;
+    this.mayHaveTasks = false;
+    this.details.tasksPaused = undefined;
+  }
+
+  /** Needs `storedHistory`. */
+  history(): RecordedEvent[] {
+    const events = parseChunks(this.storedHistory ?? []);
+    for (const json of this.newEvents) events.push(JSON.parse(json));
+    return events;
+  }
+
+  /** Frees the text once it has been replayed. */
+  forgetStoredHistory(): void {
+    if (this.before && !this.clearHistory && this.before.historyLength > 0) this.storedHistory = undefined;
+  }
+
+  /** Takes each event as JSON. */
+  append(events: readonly string[]): void {
+    for (const json of events) this.newEvents.push(json);
+    this.row.historyLength += events.length;
+  }
+
+  /** Begins another run under the same id. */
+  restart(runId: string, input: Json): void {
+    this.details.firstRunId = this.firstRunId;
+    this.details.fingerprint = this.details.forwarded = undefined;
+    Object.assign(this.row, { runId, version: null, historyLength: 0 });
+    this.clearHistory = this.before !== undefined;
+    this.storedHistory = [];
+    this.newEvents = [];
+    this.setInput(input);
+    this.setPayload('state', null);
+  }
+
+  setInput(input: Json): void {
+    this.input = input;
+    this.setPayload('input', JSON.stringify(input));
+  }
+
+  /** Only what this batch has set. */
+  payload(name: PayloadName): string | null | undefined {
+    return this.payloads.find(([other]) => other === name)?.[1];
+  }
+
+  setPayload(name: PayloadName, json: string | null): void {
+    const earlier = this.payloads.find(([other]) => other === name);
+    if (earlier) earlier[1] = json;
+    else this.payloads.push([name, json]);
+  }
+
+  hasEventId(id: string): boolean {
+    return this.eventIds?.has(id) ?? false;
+  }
+
+  /** Notes what the store said, or with `isNew`, an id to store. */
+  noteEventId(id: string, isNew: boolean): void {
+    this.eventIds ??= new Set();
+    this.eventIds.add(id);
+    if (isNew) this.newEventIds.push(id);
+  }
+
+  /** For a new instance, from the one that had its id. */
+  takeEventIdsOf(other: Instance): void {
+    this.eventIds = other.eventIds;
+    this.newEventIds = other.newEventIds;
+    other.eventIds = undefined;
+    other.newEventIds = [];
+  }
+
+  /** `undefined` if the batch only looked at it. */
+  toWrite(now: number): InstanceWrite | undefined {
+    const { before, row, details, clearHistory, payloads, newEvents, newEventIds } = this;
+    const { clearInbox, inbox } = this.inbox.changes();
+    details.queuedEvents = this.inbox.events || undefined;
+    row.inboxLength = this.inbox.length;
+    row.details = JSON.stringify(details);
+
+    const hasAdditions = newEvents.length + inbox.length + payloads.length + newEventIds.length > 0 || clearInbox;
+    const hasMoved = hasAdditions || row.status !== before?.status;
+    const { clearTasks, removedTasks, taskDefinition, newTasks: tasks } = this;
+    if (!hasMoved && before && taskDefinition === undefined && isUnchanged(before, row)) return undefined;
+
+    row.revision = (before?.revision ?? 0) + 1;
+    if (hasMoved) row.updatedAt = Math.max(row.updatedAt, now);
+    const history = toChunks(newEvents, row.historyLength - newEvents.length + 1);
+    return {
+      before,
+      row,
+      clearHistory,
+      history,
+      clearInbox,
+      inbox,
+      payloads,
+      eventIds: newEventIds,
+      clearTasks,
+      removedTasks,
+      taskDefinition,
+      tasks,
+    };
+  }
+}
+
+/** Whether the rows are of one instance, with the same id, parent and status. */
+export function hasSamePlace(one: InstanceRow, other: InstanceRow): boolean {
+  const isSame = one.key === other.key && one.createdAt === other.createdAt && one.id === other.id;
+  return isSame && one.parentId === other.parentId && one.status === other.status && one.endedAt === other.endedAt;
+}
+
+/** Whether they differ by no more than posting messages changes. */
+export function hasSameDetails(one: string, other: string): boolean {
+  const withoutCount = (json: string): string => JSON.stringify({ ...JSON.parse(json), queuedEvents: undefined });
+  return one === other || withoutCount(one) === withoutCount(other);
+}
+
+function isUnchanged(one: InstanceRow, other: InstanceRow): boolean {
+  const isSameLease = one.wakeAt === other.wakeAt && one.owner === other.owner && one.readyAt === other.readyAt;
+  return isSameLease && hasSamePlace(one, other) && one.details === other.details;
+}

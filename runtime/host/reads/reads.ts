@@ -1,0 +1,149 @@
+/** The client's calls that only read. None of them needs a worker or a workflow's code. */
+import type {
+  HistoryPage,
+  HistoryRequest,
+  InstanceDescription,
+  InstanceDetails,
+  InstancePage,
+  InstanceRef,
+  InstanceResult,
+  InstanceSummary,
+  ListFilter,
+} from '../../client/engine.js';
+import { checkSameRun, toHistoryPage } from '../../client/history-page.js';
+import { isNamedBy, notFound } from '../../client/refusals.js';
+import type { EventRaised, RecordedEvent } from '../../core/history.js';
+import { firstBatch, pageBytes } from '../../data/batch.js';
+import { InvalidData } from '../../data/errors.js';
+import { sizeOf } from '../../data/json.js';
+import { formatTime } from '../../data/time.js';
+import type { InstanceRow, ListPosition, Store } from '../../stores/store.js';
+import { type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
+import { parseChunks } from '../instance/history-chunks.js';
+import { isEvent, type Message } from '../instance/inbox.js';
+import { readRows } from './row-pages.js';
+
+/** How far into the inbox to look for events among the answers. */
+const mostMessagesRead = 200;
+
+export async function describe(store: Store, ref: InstanceRef): Promise<InstanceDescription> {
+  const stored = await store.read(ref.id);
+  if (!stored || !isNamedBy(stored.row, ref)) throw notFound(ref);
+  const result: InstanceResult | null = JSON.parse(stored.result ?? 'null');
+  const { id, workflow, version, status, stage, ...rest } = summarize(stored.row);
+  const state = JSON.parse(stored.state ?? 'null');
+  const input = JSON.parse(stored.input ?? 'null');
+  const output = result?.status === 'Completed' ? result.output : null;
+  return { id, workflow, version, status, stage, state, input, output, ...rest };
+}
+
+export async function list(
+  store: Store,
+  filter: ListFilter,
+  { cursor, limit }: { cursor?: string; limit: number },
+): Promise<InstancePage> {
+  const after = cursor === undefined ? undefined : parseCursor(cursor);
+  const { rows, next } = await readRows(store, filter, after, limit + 1);
+  const instances = firstBatch(rows.slice(0, limit).map(summarize), pageBytes);
+  const last = rows[instances.length - 1];
+  const hasMore = instances.length < rows.length || (next && (await store.list(filter, next, 1)).length > 0);
+  return last && hasMore ? { instances, next: `${last.createdAt}_${last.key}` } : { instances };
+}
+
+export function history(store: Store, ref: InstanceRef, request: HistoryRequest): Promise<HistoryPage> {
+  const { after, limit } = request;
+  return ofOneRun(store, ref, async (row) => {
+    checkSameRun(ref, request, row.runId);
+    const events = await eventsBetween(store, row, after + 1, after + limit, pageBytes);
+    return toHistoryPage(events, after + events.length < row.historyLength, row.runId);
+  });
+}
+
+/** The whole of the current run. */
+export function recordedEvents(store: Store, ref: InstanceRef): Promise<RecordedEvent[]> {
+  return ofOneRun(store, ref, (row) => eventsBetween(store, row, 1, row.historyLength));
+}
+
+export function inspect(store: Store, ref: InstanceRef): Promise<InstanceDetails> {
+  return ofOneRun(store, ref, async (row) => {
+    const details: Details = JSON.parse(row.details);
+    const { progress = { reached: [], failed: [], undone: [] } } = details;
+    const wanted = Math.min(unreadCount(details), mostUnreadShown);
+    const unread: InstanceDetails['unread'][number][] = [];
+    let bytes = 0;
+    for await (const { name, data, raisedAt } of unreadEvents(store, row, details)) {
+      const event = { name, data, raisedAt: formatTime(raisedAt) };
+      bytes += sizeOf(event);
+      if (bytes <= pageBytes || unread.length === 0) unread.push(event);
+      if (bytes >= pageBytes || unread.length === wanted) break;
+    }
+    return { progress, historyLength: row.historyLength, unread };
+  });
+}
+
+/** The oldest first, each read only when it is asked for. */
+async function* unreadEvents(store: Store, row: InstanceRow, details: Details): AsyncGenerator<EventRaised> {
+  for (const seq of details.unread?.oldest ?? []) {
+    yield* (await eventsBetween(store, row, seq, seq)).filter((event) => event.type === 'EventRaised');
+  }
+  for (let read = 0; details.queuedEvents && read < mostMessagesRead; ) {
+    const texts = await store.inbox(row.key, mostMessagesRead - read, pageBytes, read);
+    if (texts.length === 0) return;
+    read += texts.length;
+    const messages = texts.map((json): Message => JSON.parse(json));
+    yield* messages.filter(isEvent).map(({ input }) => input);
+  }
+}
+
+/** Reads again if the run changed meanwhile, since its row's key may then stand for another history. */
+async function ofOneRun<Result>(
+  store: Store,
+  ref: InstanceRef,
+  read: (row: InstanceRow) => Promise<Result>,
+): Promise<Result> {
+  let row = await store.find(ref.id);
+  while (row && isNamedBy(row, ref)) {
+    const result = await read(row);
+    const again = await store.find(ref.id);
+    if (again?.runId === row.runId) return result;
+    row = again;
+  }
+  throw notFound(ref);
+}
+
+async function eventsBetween(
+  store: Store,
+  row: InstanceRow,
+  from: number,
+  to: number,
+  mostBytes?: number,
+): Promise<RecordedEvent[]> {
+  const last = Math.min(to, row.historyLength);
+  if (from > last) return [];
+  const chunks = await store.history(row.key, from, last, mostBytes);
+  return parseChunks(chunks.map(({ events }) => events)).filter(({ seq }) => seq >= from && seq <= last);
+}
+
+function summarize(row: InstanceRow): InstanceSummary {
+  const { id, workflow, version, status, parentId } = row;
+  const details: Details = JSON.parse(row.details);
+  return {
+    id,
+    workflow,
+    version,
+    status,
+    stage: details.stage ?? null,
+    error: details.error ?? null,
+    waitingFor: details.waitingFor ?? [],
+    unreadEvents: unreadCount(details),
+    parentId,
+    createdAt: formatTime(row.createdAt),
+    updatedAt: formatTime(row.updatedAt),
+  };
+}
+
+function parseCursor(cursor: string): ListPosition {
+  const match = /^(-?\d{1,15})_(\d{1,15})$/.exec(cursor);
+  if (!match) throw new InvalidData('The cursor is not the `next` of any page');
+  return { createdAt: Number(match[1]), key: Number(match[2]) };
+}

@@ -1,0 +1,153 @@
+import type { InstanceResult, ResultRef, ResultSoFar } from '../../client/engine.js';
+import { isNamedBy, notFound } from '../../client/refusals.js';
+import type { PastResult, Store, StoredResult } from '../../stores/store.js';
+import { DatabaseLost, StoreError } from '../../stores/store-error.js';
+import { firstRunIdOf } from '../instance/details.js';
+import type { Platform } from '../platform.js';
+
+interface Waiter {
+  /** It has a `run` from the first look on. */
+  ref: ResultRef;
+  resolve(result: InstanceResult): void;
+  reject(error: unknown): void;
+}
+
+const pollInterval = 1000;
+
+/** The pause between two readings of all results, for each instance, which bounds their share of the processor. */
+const pausePerInstance = 0.05;
+
+/** The callers of `result()`. An end in this engine is handed over; one in another process is read, all in one batch. */
+export class ResultWaiters {
+  private readonly waiters = new Map<string, Set<Waiter>>();
+  private readonly unchecked = new Set<string>();
+  private isChecking = false;
+  private alarm: { readonly time: number; readonly callOff: () => void } | undefined;
+  private lastPoll = 0;
+  private stopWatching: (() => void) | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly platform: Platform,
+    private readonly watch: (onChange: () => void) => () => void,
+  ) {}
+
+  wait(ref: ResultRef, signal: AbortSignal | undefined): Promise<InstanceResult> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const abort = (): void => waiter.reject(signal?.reason);
+      const leave = (): void => {
+        signal?.removeEventListener('abort', abort);
+        this.remove(waiter);
+      };
+      const waiter: Waiter = {
+        ref,
+        resolve(result) {
+          leave();
+          resolve(result);
+        },
+        reject(error) {
+          leave();
+          reject(error);
+        },
+      };
+      signal?.addEventListener('abort', abort);
+      this.add(waiter);
+      this.recheck(ref.id);
+    });
+  }
+
+  settle(ended: PastResult & { readonly workflow: string }): void {
+    for (const { ref, resolve } of this.waiters.get(ended.id) ?? []) {
+      const isAwaited = isNamedBy(ended, ref) && (ref.run ?? ended.firstRunId) === ended.firstRunId;
+      if (isAwaited) resolve(JSON.parse(ended.result));
+    }
+  }
+
+  recheck(id: string): void {
+    if (!this.waiters.has(id)) return;
+    this.unchecked.add(id);
+    if (this.isChecking) return;
+    this.isChecking = true;
+    this.platform.defer(() => void this.check());
+  }
+
+  rejectAll(error: Error): void {
+    for (const waiters of this.waiters.values()) for (const waiter of waiters) waiter.reject(error);
+  }
+
+  private add(waiter: Waiter): void {
+    const { id } = waiter.ref;
+    this.waiters.set(id, (this.waiters.get(id) ?? new Set<Waiter>()).add(waiter));
+    if (this.stopWatching) return;
+    this.stopWatching = this.watch(() => this.pollAt(this.lastPoll + this.waiters.size * pausePerInstance));
+    this.pollAt(this.platform.clock.now() + pollInterval);
+  }
+
+  private remove(waiter: Waiter): void {
+    const { id } = waiter.ref;
+    const waiters = this.waiters.get(id);
+    if (!waiters?.delete(waiter) || waiters.size > 0) return;
+    this.waiters.delete(id);
+    this.unchecked.delete(id);
+    if (this.waiters.size > 0) return;
+    this.stopWatching?.();
+    this.alarm?.callOff();
+    this.stopWatching = this.alarm = undefined;
+  }
+
+  private pollAt(time: number): void {
+    if (this.alarm && this.alarm.time <= time) return;
+    const { clock } = this.platform;
+    this.alarm?.callOff();
+    const poll = (): void => {
+      this.alarm = undefined;
+      this.lastPoll = clock.now();
+      this.pollAt(this.lastPoll + Math.max(pollInterval, this.waiters.size * pausePerInstance));
+      for (const id of this.waiters.keys()) this.recheck(id);
+    };
+    this.alarm = { time, callOff: clock.at(Math.ceil(time), poll) };
+  }
+
+  private async check(): Promise<void> {
+    while (this.unchecked.size > 0) {
+      const ids = [...this.unchecked];
+      this.unchecked.clear();
+      // One who comes during the read may have retried or replaced the instance, and must not get the old result.
+      const waiters = ids.flatMap((id) => [...(this.waiters.get(id) ?? [])]);
+      try {
+        const found = new Map((await this.store.results(ids)).map((stored) => [stored.id, stored]));
+        await Promise.all(waiters.map((waiter) => this.answer(waiter, found.get(waiter.ref.id))));
+      } catch (error) {
+        for (const waiter of waiters) rejectIfLasting(waiter, error);
+      }
+    }
+    this.isChecking = false;
+  }
+
+  private async answer(waiter: Waiter, holder: StoredResult | undefined): Promise<void> {
+    try {
+      const { run, result } = await readResult(this.store, waiter.ref, holder);
+      if (result) waiter.resolve(result);
+      else if (waiter.ref.run === undefined) waiter.ref = { ...waiter.ref, run };
+    } catch (error) {
+      rejectIfLasting(waiter, error);
+    }
+  }
+}
+
+/** `holder` is the instance that has the id now, which may have replaced the one that is asked for. */
+export async function readResult(store: Store, ref: ResultRef, holder: StoredResult | undefined): Promise<ResultSoFar> {
+  if (holder && isNamedBy(holder, ref)) {
+    const run = holder.runId === ref.run ? ref.run : firstRunIdOf(holder, JSON.parse(holder.details));
+    if (run === (ref.run ?? run)) return { run, result: holder.result && JSON.parse(holder.result) };
+  }
+  const past = ref.run === undefined ? undefined : await store.pastResult(ref.id, ref.run);
+  if (past === undefined) throw notFound(ref);
+  return { run: ref.run, result: JSON.parse(past) };
+}
+
+function rejectIfLasting(waiter: Waiter, error: unknown): void {
+  const mayPass = error instanceof StoreError && error.failure !== 'refused' && !(error instanceof DatabaseLost);
+  if (!mayPass) waiter.reject(error);
+}

@@ -1,0 +1,126 @@
+import type { Batch } from '../batch/batch.js';
+import { type Plan, TurnTimeout } from '../batch/participant.js';
+import type { Instance } from '../instance/instance.js';
+import type { Parts } from './parts.js';
+import { isSuspect, ordinaryLimit, suspectLimit, trialLimit } from './suspects.js';
+import { type Interruption, Turns } from './turns.js';
+
+/** Once a batch has recorded or replayed this many events, the instances that are left wait for the next. */
+const eventsPerBatch = 2500;
+const replayedPerBatch = 10_000;
+
+/** Instances whose inboxes and histories are read in one call. */
+const mostAtOnce = 250;
+
+/** Chooses the instances that one worker gives turns to during one batch, and runs those turns. */
+export class BatchTurns {
+  readonly turns = new Map<Instance, Turns>();
+  /** Those that it takes, and gives no turn before the commit. */
+  readonly deferred = new Set<Instance>();
+  /** Those whose turn might take a result with it that must not be lost a second time. */
+  readonly heldBack = new Set<Instance>();
+  private replayed = 0;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly batch: Batch,
+    private readonly plan: Plan,
+  ) {}
+
+  /** False if no instance that is awake was for it. */
+  async giveTurns(): Promise<boolean> {
+    const { batch } = this;
+    const taken: Turns[] = [];
+    for (const instance of batch.awake) {
+      if (taken.length === mostAtOnce) break;
+      if (!this.take(instance)) continue;
+      if (this.mustWait(instance)) this.deferred.add(instance);
+      else taken.push(this.turnsOf(instance));
+    }
+    if (taken.length === 0) return false;
+
+    const instances = taken.map(({ instance }) => instance);
+    await batch.loadInboxes(instances);
+    await batch.loadInputs(instances.filter((instance) => !instance.hasBegun));
+    await batch.loadHistories(taken.flatMap((turns) => (turns.needsHistory ? turns.instance : [])));
+    for (let next = 0; next < taken.length; ) {
+      const { reached, interruption } = this.advanceFrom(taken, next);
+      next = reached;
+      if (interruption) await interruption();
+    }
+    return true;
+  }
+
+  /** Takes those that are still awake, for a later batch. */
+  deferRest(): void {
+    for (const instance of this.batch.awake) if (this.take(instance)) this.deferred.add(instance);
+  }
+
+  private take(instance: Instance): boolean {
+    const { context } = this.parts;
+    const { row, details } = instance;
+    if (!this.plan.mayRun(row.id) || (!instance.isActive && row.status !== 'Stalled')) return false;
+    const isOwn = row.owner === context.id && row.status !== 'Stalled';
+    if (!isOwn && !((row.owner ?? context.id) === context.id && context.mayTry(row, details))) return false;
+    row.owner = context.id;
+    this.batch.awake.delete(instance);
+    return true;
+  }
+
+  private mustWait(instance: Instance): boolean {
+    const { trials, replayer } = this.parts;
+    const { id } = instance;
+    if (this.replayed >= replayedPerBatch || this.heldBack.has(instance) || replayer.progressOf(id)) return true;
+    return trials.isNeededBy(instance) && !this.isOnTrial(instance);
+  }
+
+  private isOnTrial({ id }: Instance): boolean {
+    return this.plan.alone === id && this.parts.trials.current === id;
+  }
+
+  private turnsOf(instance: Instance): Turns {
+    const { context, cache, replayer } = this.parts;
+    let turns = this.turns.get(instance);
+    if (!turns) {
+      turns = new Turns(this.batch, instance, context, cache.take(instance.id)?.run, replayer.take(instance.id));
+      if (turns.needsHistory) this.replayed += instance.row.historyLength;
+      this.turns.set(instance, turns);
+    }
+    return turns;
+  }
+
+  /** Goes on for as long as the instances have the same time limit, and none is interrupted. */
+  private advanceFrom(taken: readonly Turns[], start: number): { reached: number; interruption?: Interruption } {
+    const { context, trials } = this.parts;
+    const limit = this.limitOf(taken[start]);
+    let reached = start;
+    let interruption: Interruption | undefined;
+    const advance = (): void => {
+      for (let turns = taken[reached]; turns; turns = taken[++reached]) {
+        if (reached > start && (limit === suspectLimit || this.limitOf(turns) !== limit)) return;
+        // One that was interrupted may have been left in the middle of what it must do together.
+        if (this.batch.recorded >= eventsPerBatch && !turns.hasAdvanced) this.deferred.add(turns.instance);
+        else interruption = turns.advance();
+        if (interruption) return;
+      }
+    };
+    try {
+      if (limit === undefined) advance();
+      else if (!context.environment.platform.runWithin(limit, advance)) {
+        throw new TurnTimeout((taken[reached] ?? taken[start])?.instance.id ?? '');
+      }
+    } catch (error) {
+      if (error instanceof TurnTimeout) trials.noteSlow(error.instanceId);
+      throw error;
+    }
+    return { reached, interruption };
+  }
+
+  private limitOf(turns: Turns | undefined): number | undefined {
+    if (!turns) return undefined;
+    const { instance } = turns;
+    if (this.isOnTrial(instance)) return trialLimit(instance.details);
+    if (isSuspect(instance.details)) return suspectLimit;
+    return this.parts.context.code.isBounded(instance.row.workflow) ? undefined : ordinaryLimit;
+  }
+}

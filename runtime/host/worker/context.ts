@@ -1,0 +1,64 @@
+import type { WorkerSettings } from '../../activities/worker-settings.js';
+import type { Logger } from '../../client/worker.js';
+import { isError } from '../../data/realm.js';
+import type { InstanceRow } from '../../stores/store.js';
+import { DatabaseLost } from '../../stores/store-error.js';
+import type { Workflow } from '../../workflow/program.js';
+import type { Batcher } from '../batch/batcher.js';
+import type { Environment } from '../environment.js';
+import type { Details } from '../instance/details.js';
+import { Code } from './code.js';
+
+/** The same fault is logged once in this many milliseconds. */
+const quietTime = 10_000;
+
+/** What the parts of one worker share. */
+export class WorkerContext {
+  /** It gets another if it loses its lease. */
+  id: string;
+  /** Whether the store is thought to have that id. Otherwise the worker takes no part in any batch. */
+  isRegistered = false;
+  isStopping = false;
+  hasLostDatabase = false;
+  readonly code: Code;
+  readonly logger: Logger;
+  private readonly firstId: string;
+  private lastFault: { readonly message: string; readonly at: number } | undefined;
+
+  constructor(
+    readonly environment: Environment,
+    readonly batcher: Batcher,
+    readonly settings: WorkerSettings,
+  ) {
+    this.id = this.firstId = environment.platform.uuid();
+    this.code = new Code(settings);
+    this.logger = settings.logger;
+  }
+
+  /** Whether it may take up an instance that no worker owns. */
+  mayTry(row: InstanceRow, details: Details): boolean {
+    if (this.isStopping || !this.code.runs(row.workflow)) return false;
+    if (this.environment.scope?.has(row, details) === false) return false;
+    return !details.stalledFor?.includes(this.id) && !details.stalledUnder?.includes(this.code.buildOf(row.workflow));
+  }
+
+  /** The `definition` of the tasks that it makes. A worker with a scope has queues of its own, and takes from no other. */
+  queueOf({ fingerprint }: Workflow): string {
+    return this.environment.scope ? `${fingerprint} ${this.firstId}` : fingerprint;
+  }
+
+  /** Logs a fault that no caller is there to hear of. The work is tried again. */
+  report(error: unknown): void {
+    const message = isError(error) ? error.message : String(error);
+    const at = this.environment.platform.clock.now();
+    if (this.lastFault?.message === message && at - this.lastFault.at < quietTime) return;
+    this.lastFault = { message, at };
+    this.hasLostDatabase ||= error instanceof DatabaseLost;
+    try {
+      if (error instanceof DatabaseLost) error.logTo(this.logger);
+      else this.logger.error({ err: error }, 'The worker met a fault, and will try again');
+    } catch {
+      // A logger that throws must not stop the worker, and there is nowhere left to say so.
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import type { ActivityScheduled, Answer, Ending, Input, RecordedEvent, Stamped } from '../../core/history.js';
+import type { LogLine, Turn } from '../../core/journal.js';
+import type { Batch } from '../batch/batch.js';
+import { cancelChild, send, startChild } from '../calls/children.js';
+import { asideIdOf } from '../calls/replacement.js';
+import type { Instance } from '../instance/instance.js';
+import type { WorkerContext } from './context.js';
+import type { LiveRun } from './live-run.js';
+import { callerOf, type NewTask } from './task.js';
+
+/** What is left to do of a turn once it is recorded. */
+export interface Remainder {
+  readonly ending: Ending | undefined;
+  readonly concernsOthers: boolean;
+}
+
+/** Records and carries out what one instance decides during a batch. */
+export class Decisions {
+  /** By key, the tasks that are to be stored. */
+  readonly scheduled = new Map<string, NewTask>();
+  readonly abandoned: NewTask[] = [];
+  /** A task whose `order` is below this is not made once it is abandoned. */
+  private forestalled = 0;
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly instance: Instance,
+    private readonly context: WorkerContext,
+  ) {}
+
+  /** A call, once reached, is made. Only a cancel that was already waiting, as after a suspension, forestalls it. */
+  beginTurn(input: Input): void {
+    this.forestalled = input.type === 'CancelRequested' ? this.batch.nextOrder : 0;
+  }
+
+  /** Acts on what concerns this instance alone. */
+  record(run: LiveRun, { events, logs }: Turn): Remainder {
+    const { batch, instance } = this;
+    const firstOrder = batch.nextOrder;
+    const texts = batch.record(instance, events);
+    run.historyLength += events.length;
+    let ending: Ending | undefined;
+    let concernsOthers = false;
+    for (const [index, event] of events.entries()) {
+      const json = texts[index] ?? '';
+      run.size += json.length;
+      switch (event.type) {
+        case 'ActivityCompleted':
+        case 'ActivityFailed':
+          run.tasks.delete(event.key);
+          break;
+        case 'ActivityScheduled':
+          this.schedule(run, event, json, firstOrder + index + 0.5);
+          break;
+        case 'ActivityAbandoned':
+          this.abandon(run, event.key);
+          break;
+        case 'WorkflowCompleted':
+        case 'WorkflowFailed':
+        case 'WorkflowCancelled':
+        case 'WorkflowContinued':
+          ending = event;
+          break;
+        default:
+          concernsOthers ||= otherInstanceOf(event) !== undefined;
+      }
+    }
+    if (logs.length > 0) this.log(logs);
+    return { ending, concernsOthers };
+  }
+
+  /** The answer that the run is `awaiting` goes before all else in its inbox. */
+  async actOnOthers({ events }: Turn, awaiting: string | undefined): Promise<void> {
+    const { batch, instance, context } = this;
+    const ids = events.flatMap((event) => otherInstanceOf(event) ?? []);
+    await batch.load([...ids, ...ids.flatMap((id) => asideIdOf(instance, id) ?? [])]);
+    for (const event of events) {
+      let answer: Answer | undefined;
+      if (event.type === 'ChildScheduled') answer = await startChild(batch, instance, event);
+      else if (event.type === 'ChildCancelRequested') cancelChild(batch, instance, event);
+      else if (event.type === 'SendScheduled')
+        answer = await send(batch, instance, event, context.code.signaturesOf(event.workflow));
+      if (answer && answer.key === awaiting) instance.inbox.unshift({ at: batch.now, input: answer });
+      else if (answer) instance.inbox.push({ at: batch.now, input: answer });
+    }
+  }
+
+  /** Format 1 stored no tasks. These are the attempts that the run had under way before this batch. */
+  restoreTasks(run: LiveRun, historyLength: number): void {
+    const answered = new Set(
+      this.instance.inbox.all().flatMap(({ input }) => ('attempt' in input ? `${input.attempt} ${input.key}` : [])),
+    );
+    for (const event of run.execution.runningActivities()) {
+      if (event.seq > historyLength || !run.tasks.has(event.key) || answered.has(`${event.attempt} ${event.key}`)) continue;
+      this.schedule(run, event, JSON.stringify(event), event.seq - historyLength - 1);
+    }
+  }
+
+  endRun(run: LiveRun): void {
+    for (const key of this.scheduled.keys()) this.abandon(run, key);
+    if (run.tasks.size === 0) this.instance.mayHaveTasks = false;
+  }
+
+  private schedule(run: LiveRun, scheduled: Stamped<ActivityScheduled>, json: string, order: number): void {
+    run.caller ??= callerOf(this.instance);
+    const { workflow, caller: from, tasks } = run;
+    const rank = tasks.set(scheduled.key, scheduled.seq).size;
+    this.scheduled.set(scheduled.key, { from, workflow, scheduled, json, order, rank, slotSince: undefined, position: 0 });
+  }
+
+  private abandon({ tasks }: LiveRun, key: string): void {
+    const task = this.scheduled.get(key);
+    const seq = tasks.get(key);
+    tasks.delete(key);
+    this.scheduled.delete(key);
+    if (task && task.order >= this.forestalled) this.abandoned.push(task);
+    else if (!task && seq !== undefined) this.instance.removedTasks.push(seq);
+  }
+
+  private log(lines: readonly LogLine[]): void {
+    const { environment, logger } = this.context;
+    const { id, workflow, runId } = this.instance.row;
+    this.batch.afterCommit(() => {
+      for (const { step, message } of lines) {
+        for (const observer of environment.observers) observer.log?.({ id, workflow, runId }, message);
+        logger.info({ workflow, instanceId: id, step }, message);
+      }
+    });
+  }
+}
+
+function otherInstanceOf(event: RecordedEvent): string | undefined {
+  if (event.type === 'ChildScheduled' || event.type === 'ChildCancelRequested') return event.id;
+  return event.type === 'SendScheduled' ? event.to : undefined;
+}

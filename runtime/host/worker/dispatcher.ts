@@ -1,0 +1,202 @@
+import type { QueueHead, TaskClaim, TaskQueue, TaskRow } from '../../stores/store.js';
+import type { Workflow } from '../../workflow/program.js';
+import type { Capacity } from './capacity.js';
+import type { WorkerContext } from './context.js';
+import { type Admission, CrashedTasks, isLimited } from './crashed-tasks.js';
+import type { Slots } from './slots.js';
+import type { NewTask, Task } from './task.js';
+
+/** A queue that this worker can take from. */
+export interface Queue extends TaskQueue {
+  readonly workflow: Workflow;
+  /** That of its head, as last seen. */
+  position: number;
+}
+
+/** What one batch has for the dispatcher. */
+export interface Demand {
+  readonly scheduled: readonly NewTask[];
+  /** Abandoned as soon as they were reached. Each is made if there is a slot for it. */
+  readonly abandoned: readonly NewTask[];
+  /** By their instance's id, the tasks whose results the batch records. */
+  readonly finished: ReadonlyMap<string, Task>;
+  readonly freed: readonly Task[];
+  readonly mayStart: boolean;
+  readonly mayClaim: boolean;
+  /** See `holdsCrashed`. */
+  readonly hasSuspects: boolean;
+}
+
+export interface Dispatched {
+  readonly claims: (TaskClaim & { readonly queue: Queue })[];
+  /** The queues in which it has left tasks. */
+  readonly filled: Set<Queue>;
+}
+
+const mostClaimed = 1000;
+/** While others wait, the steps of one instance pass a slot on for this many milliseconds. That spares them the queue. */
+const longestPassedOn = 100;
+const longestHeldBack = 5000;
+
+const everything: Admission<Queue> = { others: true };
+
+/**
+ * Shares a worker's free slots between the tasks that it has just scheduled and those that wait in the store. Queues
+ * take turns. Within one, a run's nth open task stands n places behind the head, so that instances take turns too.
+ */
+export class Dispatcher {
+  /** Those that are thought to hold tasks, the next to be served first. */
+  private waiting = new Set<Queue>();
+  private readonly own = new Map<Workflow, Map<string, Queue>>();
+  private readonly crashed = new CrashedTasks();
+  private crashedSince: number | undefined;
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly slots: Slots,
+  ) {}
+
+  /** Takes what a poll has found. Gives the queues of its workflows that it has no code for. */
+  see(heads: readonly QueueHead[]): QueueHead[] {
+    const found = new Map<string, Queue>();
+    const unknown: QueueHead[] = [];
+    for (const head of heads) {
+      const queue = this.queueOf(head);
+      if (queue) found.set(nameOf(head), queue);
+      else if (this.context.code.runs(head.workflow)) unknown.push(head);
+    }
+    const earlier = [...this.waiting].flatMap((queue) => found.get(nameOf(queue)) ?? this.emptied(queue) ?? []);
+    this.waiting = new Set([...earlier, ...found.values()]);
+    const hasCrashed = [...this.waiting].some(({ crashes }) => crashes > 0);
+    this.crashedSince = hasCrashed ? (this.crashedSince ?? this.now) : undefined;
+    return unknown;
+  }
+
+  /** Whether tasks wait for which the activity has no slot left. */
+  isFull(activity: string): boolean {
+    return [...this.waiting].some((queue) => queue.activity === activity) && !this.slots.capacity().roomFor(activity);
+  }
+
+  canClaim(hasSuspects: boolean): boolean {
+    if (this.waiting.size === 0) return false;
+    const capacity = this.slots.capacity();
+    const admission = this.admission(capacity, []);
+    for (const queue of this.waiting) {
+      if (this.limitOf(queue, admission, hasSuspects) > 0 && capacity.roomFor(queue.activity) > 0) return true;
+    }
+    return false;
+  }
+
+  /** Gives each new task a slot or a position, and says what to claim. */
+  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, hasSuspects }: Demand): Dispatched {
+    const { now } = this;
+    const capacity = this.slots.capacity();
+    for (const task of freed) if (!task.running?.isRunning) capacity.giveBack(task.scheduled.activity);
+    const admission = this.admission(capacity, freed);
+    const startsNew = mayStart && admission.others;
+    for (const task of abandoned) if (startsNew && capacity.take(task.scheduled.activity, 1)) task.slotSince = now;
+
+    const candidates = new Map<Queue, NewTask[]>();
+    for (const task of scheduled) {
+      const { activity } = task.scheduled;
+      const queue = this.ownQueue(task.workflow, activity);
+      task.position = queue.position + task.rank;
+      const since = startsNew && task.rank === 1 ? finished.get(task.from.caller.id)?.slotSince : undefined;
+      if (since !== undefined && now - since < longestPassedOn && capacity.take(activity, 1)) task.slotSince = since;
+      else if (!candidates.get(queue)?.push(task)) candidates.set(queue, [task]);
+    }
+
+    const wanted = new Map<Queue, number>();
+    for (const queue of this.waiting) {
+      wanted.set(queue, mayStart && mayClaim ? this.limitOf(queue, admission, hasSuspects) : 0);
+    }
+    for (const [queue, tasks] of candidates) if (!wanted.has(queue)) wanted.set(queue, startsNew ? tasks.length : 0);
+
+    const dispatched: Dispatched = { claims: [], filled: new Set() };
+    for (const [queue, count] of share(wanted, capacity)) {
+      const tasks = candidates.get(queue) ?? [];
+      const isWaiting = this.waiting.has(queue);
+      if (tasks.length > (isWaiting ? 0 : count)) dispatched.filled.add(queue);
+      if (count === 0) continue;
+      if (isWaiting) {
+        const { definition, activity, crashes } = queue;
+        dispatched.claims.push({ definition, activity, crashes, worker: this.context.id, limit: count, queue });
+      } else {
+        if (count < tasks.length) tasks.sort((one, other) => one.rank - other.rank);
+        for (const task of tasks.slice(0, count)) task.slotSince = now;
+      }
+    }
+    return dispatched;
+  }
+
+  /** `claimed` is what each claim got. */
+  committed({ claims, filled }: Dispatched, claimed: readonly (readonly TaskRow[])[]): void {
+    for (const queue of filled) this.waiting.add(queue);
+    for (const [index, { queue, limit }] of claims.entries()) {
+      const tasks = claimed[index] ?? [];
+      this.waiting.delete(queue);
+      queue.position = tasks.at(-1)?.position ?? queue.position;
+      if (tasks.length < limit) this.emptied(queue);
+      else this.waiting.add(queue);
+    }
+  }
+
+  private get now(): number {
+    return this.context.environment.platform.clock.now();
+  }
+
+  private emptied(queue: Queue): undefined {
+    queue.position = 0;
+  }
+
+  private admission(capacity: Capacity, freed: readonly Task[]): Admission<Queue> {
+    if (this.crashedSince === undefined && this.slots.crashed.size === 0) return everything;
+    const running = [...this.slots.crashed].filter((task) => task.running?.isRunning || !freed.includes(task));
+    return this.crashed.admit(running, [...this.waiting], capacity.isUnused, this.now);
+  }
+
+  private limitOf(queue: Queue, admission: Admission<Queue>, hasSuspects: boolean): number {
+    if (queue.crashes > 0 && this.holdsCrashed(hasSuspects)) return 0;
+    if (isLimited(queue)) return queue === admission.queue ? Math.max(admission.limit ?? 0, 0) : 0;
+    return admission.others ? mostClaimed : 0;
+  }
+
+  /** The instances of a worker that went down have their turns first, or a task's next crash would be put down to them. */
+  private holdsCrashed(hasSuspects: boolean): boolean {
+    return hasSuspects && this.now - (this.crashedSince ?? 0) < longestHeldBack;
+  }
+
+  private queueOf({ workflow: name, definition, activity, crashes, position }: QueueHead): Queue | undefined {
+    const { context } = this;
+    const own = context.code.versionsOf(name).find((version) => context.queueOf(version) === definition);
+    const workflow = own ?? (context.environment.scope ? undefined : context.code.covering(name, definition));
+    if (!own || crashes > 0) return workflow && { definition, activity, crashes, workflow, position };
+    return Object.assign(this.ownQueue(own, activity), { position });
+  }
+
+  private ownQueue(workflow: Workflow, activity: string): Queue {
+    let queue = this.own.get(workflow)?.get(activity);
+    if (!queue) {
+      queue = { definition: this.context.queueOf(workflow), activity, crashes: 0, workflow, position: 0 };
+      this.own.set(workflow, (this.own.get(workflow) ?? new Map<string, Queue>()).set(activity, queue));
+    }
+    return queue;
+  }
+}
+
+function nameOf({ definition, activity, crashes }: TaskQueue): string {
+  return `${crashes} ${definition} ${activity}`;
+}
+
+/** Gives each queue an equal part of the free slots, and then what others have left of theirs. */
+function share(wanted: ReadonlyMap<Queue, number>, capacity: Capacity): Map<Queue, number> {
+  const granted = new Map<Queue, number>();
+  let left = wanted.size;
+  for (const [queue, count] of wanted) {
+    granted.set(queue, capacity.take(queue.activity, Math.min(count, Math.ceil(capacity.free / left--))));
+  }
+  for (const [queue, count] of granted) {
+    granted.set(queue, count + capacity.take(queue.activity, (wanted.get(queue) ?? 0) - count));
+  }
+  return granted;
+}

@@ -1,0 +1,52 @@
+import type { RecordedEvent } from '../../core/history.js';
+import type { ExecutionOptions } from '../../workflow/execution.js';
+import type { Workflow } from '../../workflow/program.js';
+import type { Resumed } from '../../workflow/resume.js';
+import type { Environment, LiveExecution } from '../environment.js';
+import type { EncodedCaller } from './task.js';
+
+/** A wider fan-out is begun in parts, with other instances' turns in between. */
+export const executionOptions: ExecutionOptions = { mostDecisions: 500 };
+
+/** A run whose generators are alive, so that its next turn needs no replay. */
+export interface LiveRun {
+  readonly workflow: Workflow;
+  readonly execution: LiveExecution;
+  readonly runId: string;
+  historyLength: number;
+  /** The `seq` of each task whose result it waits for, by its key. */
+  readonly tasks: Map<string, number>;
+  caller: EncodedCaller | undefined;
+  /** The state that the store has, to tell by identity whether it must be written. */
+  storedState: unknown;
+  /** The length of its history as JSON, which stands in for the memory that it holds. */
+  size: number;
+}
+
+export function liveRun(
+  environment: Environment,
+  { workflow, execution }: Resumed,
+  runId: string,
+  history: readonly RecordedEvent[],
+  size: number,
+): LiveRun {
+  const { limits } = environment;
+  const run: LiveRun = {
+    workflow,
+    execution: environment.wrapExecution({ workflow, execution, history, limits, options: executionOptions }),
+    runId,
+    historyLength: history.length,
+    tasks: new Map(),
+    caller: undefined,
+    storedState: history.length === 0 ? null : undefined,
+    size,
+  };
+  if (history.length > 0) findTasks(run);
+  return run;
+}
+
+/** After a replay. A failed run's tasks went with its end, and `retry()` schedules them anew. */
+export function findTasks({ execution, tasks }: LiveRun): void {
+  tasks.clear();
+  if (!execution.isFailed) for (const { key, seq } of execution.runningActivities()) tasks.set(key, seq);
+}

@@ -1,0 +1,137 @@
+import type { Lease, NewDefinition, TaskRow, WorkerRow } from '../../stores/store.js';
+import type { Job } from '../batch/batch.js';
+import type { WorkerContext } from './context.js';
+import type { Slots } from './slots.js';
+import { dismissJob } from './takeover.js';
+import type { Task, TaskBody } from './task.js';
+
+/** A commit that was given up on may still happen, for this many milliseconds. */
+const longestDoubt = 30_000;
+
+/** Keeps what the store says of a worker, and what the worker has in memory, in step. */
+export class Membership {
+  /** A commit that could not have lost a race has failed. */
+  mustCheckLease = false;
+  mustCheckTasks = false;
+  private lease: Lease | undefined;
+  private joining: Promise<void> | undefined;
+  private doubtsUntil = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly slots: Slots,
+  ) {}
+
+  /** Its first write shows at once whether the store can be written to. Gives the store's time. */
+  async join(definitions: readonly NewDefinition[] = []): Promise<number> {
+    const { context } = this;
+    const { environment, batcher, code, id } = context;
+    this.lease ??= await environment.store.lease(id);
+    const row = { id, definitions: JSON.stringify(code.all.map((workflow) => context.queueOf(workflow))) };
+    let now = 0;
+    await batcher.submit({
+      async run(batch) {
+        batch.register.push(row);
+        for (const definition of definitions) batch.definitions.push(definition);
+        now = batch.now;
+      },
+    });
+    context.isRegistered = true;
+    return now;
+  }
+
+  /** Results that have come by now are recorded in the same commit. If that fails, another worker takes over instead. */
+  async leave(): Promise<void> {
+    const { context } = this;
+    await this.joining;
+    if (context.isRegistered) {
+      await context.batcher.submit(dismissJob(context.id, 'stopped', context.logger)).catch((error) => context.report(error));
+    }
+    await context.batcher.between(() => this.forgetLeases());
+    await this.lease?.release();
+  }
+
+  /** For a commit of which it is not known whether it happened, or what it claimed. */
+  doubt(): void {
+    this.mustCheckTasks = true;
+    this.doubtsUntil = this.now + longestDoubt;
+  }
+
+  /** Takes the workers that were registered some time after this one was known by `id`. */
+  sweep(id: string, workers: readonly WorkerRow[]): void {
+    const { context } = this;
+    if (!context.isRegistered) this.joinAgain();
+    else if (id === context.id && !workers.some((worker) => worker.id === id)) this.mustCheckLease = true;
+    if (this.now < this.doubtsUntil) this.mustCheckTasks = true;
+  }
+
+  /** Between batches. */
+  async checkLease(): Promise<void> {
+    const { context } = this;
+    const { environment, logger } = context;
+    this.mustCheckLease = false;
+    if (!context.isRegistered || (await environment.store.workers()).some(({ id }) => id === context.id)) return;
+    const { lease } = this;
+    this.forgetLeases();
+    this.lease = undefined;
+    context.id = environment.platform.uuid();
+    this.joinAgain();
+    await lease?.release();
+    logger.warn('The worker has lost its lease, as by standing still. Others take over what it had, and it starts afresh');
+  }
+
+  /** Between batches. */
+  async checkTasks(): Promise<void> {
+    const { context, slots } = this;
+    const { environment, batcher, id: worker } = context;
+    this.mustCheckTasks = false;
+    if (!context.isRegistered) return;
+    const [leased, owned] = await Promise.all([environment.store.leasedTasks(worker), environment.store.owned(worker)]);
+    const known = new Set(leased.map((row) => this.taskOf(row)));
+    for (const task of slots.tasks) if (!known.has(task)) slots.release(task);
+    for (const id of owned) batcher.visit(id);
+    const unknown = leased.filter((row) => !this.taskOf(row));
+    // If this fails, they are found again.
+    if (unknown.length > 0) batcher.submit(this.releaseJob(worker, unknown)).catch(() => this.doubt());
+  }
+
+  /** By the time that it runs, an earlier such job may have released them, and the worker claimed them again. */
+  private releaseJob(worker: string, tasks: readonly TaskRow[]): Job {
+    return {
+      run: async ({ releasedTasks }) => {
+        const listed = new Set(releasedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
+        for (const row of tasks) {
+          const { instance, seq, crashes } = row;
+          if (!this.taskOf(row) && !listed.has(`${instance} ${seq}`)) releasedTasks.push({ instance, seq, worker, crashes });
+        }
+      },
+    };
+  }
+
+  private get now(): number {
+    return this.context.environment.platform.clock.now();
+  }
+
+  private taskOf({ seq, body }: TaskRow): Task | undefined {
+    const [{ id, runId }]: TaskBody = JSON.parse(body);
+    const task = this.slots.of(id)?.get(seq);
+    return task?.caller.runId === runId ? task : undefined;
+  }
+
+  private forgetLeases(): void {
+    this.context.isRegistered = false;
+    this.slots.releaseAll();
+  }
+
+  private joinAgain(): void {
+    const { context } = this;
+    if (this.joining || context.isStopping) return;
+    const joined = this.join().then(
+      () => context.batcher.wake(),
+      (error) => context.report(error),
+    );
+    this.joining = context.batcher.track(joined).finally(() => {
+      this.joining = undefined;
+    });
+  }
+}

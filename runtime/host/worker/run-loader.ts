@@ -1,0 +1,104 @@
+import type { Json } from '../../data/json.js';
+import { resume } from '../../workflow/resume.js';
+import type { Batch } from '../batch/batch.js';
+import { TurnTimeout } from '../batch/participant.js';
+import { hasStateToCheck } from '../instance/details.js';
+import { lengthOf, longHistory, parseChunks } from '../instance/history-chunks.js';
+import type { Instance } from '../instance/instance.js';
+import { follows } from './catch-up.js';
+import type { WorkerContext } from './context.js';
+import { executionOptions, findTasks, type LiveRun, liveRun } from './live-run.js';
+import type { Replay } from './replayer.js';
+
+/** A run that is further behind than this is replayed. */
+const longestCatchUp = 5000;
+
+/** Gets the run of an instance that has begun into memory, when the cache does not have it as it now stands. */
+export class RunLoader {
+  /** Whether the run's published `state` has been held against its history. */
+  hasCheckedState = false;
+  private state: Json | undefined;
+  private missed: readonly string[] | undefined;
+  private isRead = false;
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly instance: Instance,
+    private readonly context: WorkerContext,
+    /** The same run, as it was some turns ago. */
+    private behind: LiveRun | undefined,
+    private failure: Replay | undefined,
+  ) {
+    const { historyLength } = instance.row;
+    const gap = historyLength - (behind?.historyLength ?? 0);
+    const isStored = historyLength === instance.before?.historyLength;
+    if (historyLength < longHistory || gap < 0 || gap > longestCatchUp || !isStored) this.behind = undefined;
+  }
+
+  /** Whether it is to be replayed beside the batches. */
+  get isLong(): boolean {
+    return this.instance.row.historyLength >= longHistory && !this.behind && !this.failure;
+  }
+
+  /** Whether all that `load` needs is its history. */
+  get needsHistory(): boolean {
+    return this.instance.row.historyLength < longHistory;
+  }
+
+  get mustRead(): boolean {
+    if (this.isRead || this.failure) return false;
+    const { row, details, storedHistory } = this.instance;
+    return this.behind !== undefined || !storedHistory || hasStateToCheck(row.status, details);
+  }
+
+  async read(): Promise<void> {
+    const { batch, instance, behind } = this;
+    const { row, details } = instance;
+    this.isRead = true;
+    if (behind) {
+      const chunks = await batch.environment.store.history(row.key, behind.historyLength + 1, row.historyLength);
+      this.missed = chunks.filter(({ lastSeq }) => lastSeq <= row.historyLength).map(({ events }) => events);
+      return;
+    }
+    await batch.loadHistories([instance]);
+    if (!hasStateToCheck(row.status, details)) return;
+    const [json] = await batch.transaction.payloads([row.key], 'state');
+    this.state = JSON.parse(json ?? 'null');
+    this.hasCheckedState = true;
+  }
+
+  /** Runs the workflow's code, and throws where that does not fit. Gives nothing if it has turned out to be `isLong`. */
+  load(): LiveRun | undefined {
+    const { failure, behind, instance } = this;
+    if (failure) {
+      this.hasCheckedState = failure.hasCheckedState === true;
+      throw failure.error ?? new TurnTimeout(instance.id);
+    }
+    return behind ? this.catchUp(behind) : this.replay();
+  }
+
+  /** Spares a replay, which for a long run that several workers take in turn would make the whole quadratic. */
+  private catchUp(run: LiveRun): LiveRun | undefined {
+    const { missed = [], instance } = this;
+    const events = parseChunks(missed);
+    this.behind = undefined;
+    if (run.historyLength + events.length !== instance.row.historyLength) return undefined;
+    if (!follows(run.execution, events)) return undefined;
+    run.historyLength += events.length;
+    run.size += lengthOf(missed);
+    findTasks(run);
+    return run;
+  }
+
+  private replay(): LiveRun {
+    const { instance, state } = this;
+    const { environment, code } = this.context;
+    const { workflow, version, status, runId } = instance.row;
+    const history = instance.history();
+    const size = lengthOf(instance.storedHistory ?? []);
+    instance.forgetStoredHistory();
+    const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
+    const resumed = resume(code.versionsOf(workflow), stored, environment.limits, executionOptions);
+    return liveRun(environment, resumed, runId, history, size);
+  }
+}

@@ -1,0 +1,143 @@
+import { type ActivityEnvironment, callActivity } from '../../activities/call-activity.js';
+import type { ActivityScheduled } from '../../core/history.js';
+import type { Workflow } from '../../workflow/program.js';
+import { traceActivity } from '../instance/tracing.js';
+import { Capacity } from './capacity.js';
+import type { WorkerContext } from './context.js';
+import type { Caller, Task } from './task.js';
+
+export interface Start {
+  readonly instance: number;
+  readonly caller: Caller;
+  readonly workflow: Workflow;
+  readonly scheduled: ActivityScheduled & { readonly seq: number };
+  readonly crashes: number;
+  readonly slotSince: number;
+  /** False for a call that was abandoned as soon as it was reached. */
+  readonly isLeased: boolean;
+}
+
+/** The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. */
+export class Slots {
+  readonly tasks = new Set<Task>();
+  /** Those of them that a worker has gone down with. */
+  readonly crashed = new Set<Task>();
+  /** The leased tasks that have a result, in the order in which they got it. */
+  finished: Task[] = [];
+  /** The leased tasks, by their instance's id and then by `seq`. */
+  private readonly leased = new Map<string, Map<number, Task>>();
+  private readonly byActivity = new Map<string, number>();
+  private readonly calling: ActivityEnvironment;
+
+  constructor(private readonly context: WorkerContext) {
+    const { settings, environment, logger } = context;
+    this.calling = { functions: settings.functions, logger, limits: environment.limits, clock: environment.timers.clock };
+  }
+
+  /** How many functions have been called and are still waited for. */
+  get running(): number {
+    let count = 0;
+    for (const task of this.tasks) if (task.isLeased && !task.outcome) count++;
+    return count;
+  }
+
+  get hasLeases(): boolean {
+    return this.leased.size > 0;
+  }
+
+  capacity(): Capacity {
+    const { settings, code } = this.context;
+    return new Capacity(settings.concurrency - this.tasks.size, new Map(this.byActivity), code.hasSeveralActivities);
+  }
+
+  of(id: string): ReadonlyMap<number, Task> | undefined {
+    return this.leased.get(id);
+  }
+
+  start({ instance, caller, workflow, scheduled, crashes, slotSince, isLeased }: Start, now: number): void {
+    const { seq } = scheduled;
+    const task: Task = {
+      instance,
+      seq,
+      caller,
+      workflow,
+      scheduled,
+      crashes,
+      startedAt: now,
+      slotSince,
+      isLeased,
+      running: undefined,
+      outcome: undefined,
+      finishedAt: 0,
+    };
+    this.tasks.add(task);
+    this.count(task, 1);
+    if (crashes > 0) this.crashed.add(task);
+    if (isLeased) this.index(task);
+    this.call(task);
+    if (!isLeased) this.freeOnReturn(task);
+  }
+
+  /** Its result is durable, or is not wanted. */
+  release(task: Task): void {
+    if (!task.isLeased) return;
+    task.isLeased = false;
+    const { id } = task.caller;
+    const tasks = this.leased.get(id);
+    if (tasks?.size === 1) this.leased.delete(id);
+    else tasks?.delete(task.seq);
+    if (!task.outcome) task.running?.abandon();
+    this.freeOnReturn(task);
+  }
+
+  releaseAll(): void {
+    for (const task of this.tasks) this.release(task);
+    this.finished = [];
+  }
+
+  private index(task: Task): void {
+    const { id } = task.caller;
+    // An earlier run of that id may have had a task in the same place.
+    const earlier = this.leased.get(id)?.get(task.seq);
+    if (earlier) this.release(earlier);
+    if (!this.leased.get(id)?.set(task.seq, task)) this.leased.set(id, new Map<number, Task>().set(task.seq, task));
+  }
+
+  private call(task: Task): void {
+    const { caller, workflow, scheduled, isLeased } = task;
+    const { id, startedAs: instanceId = id, runId, trace } = caller;
+    const name = scheduled.activity;
+    const activity = workflow.activities.find((declared) => declared.name === name) ?? { name };
+    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned: !isLeased };
+    task.running = trace
+      ? traceActivity(trace, call, () => callActivity(call, this.calling))
+      : callActivity(call, this.calling);
+    void task.running.outcome.then((outcome) => {
+      if (!task.isLeased) return;
+      task.outcome = outcome;
+      task.finishedAt = this.calling.clock.now();
+      this.finished.push(task);
+      this.context.batcher.wake();
+    });
+  }
+
+  private freeOnReturn(task: Task): void {
+    if (!task.running?.isRunning) this.free(task);
+    else {
+      task.running.onReturn(() => {
+        this.free(task);
+        this.context.batcher.wake();
+      });
+    }
+  }
+
+  private free(task: Task): void {
+    this.tasks.delete(task);
+    this.count(task, -1);
+    if (task.crashes > 0) this.crashed.delete(task);
+  }
+
+  private count({ scheduled: { activity } }: Task, change: number): void {
+    this.byActivity.set(activity, (this.byActivity.get(activity) ?? 0) + change);
+  }
+}

@@ -1,0 +1,48 @@
+/** Freeing what a worker has leased, when it stops or has gone. */
+import { activityFailure } from '../../activities/outcome.js';
+import type { Logger } from '../../client/worker.js';
+import type { TaskRow } from '../../stores/store.js';
+import type { Batch, Job } from '../batch/batch.js';
+import { mostCrashes } from './crashed-tasks.js';
+import { countDeath } from './suspects.js';
+import type { TaskBody } from './task.js';
+
+export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: Logger): Job {
+  return {
+    locks: true,
+    async run(batch) {
+      if (batch.dismiss.includes(worker) || !(await batch.transaction.lockWorker(worker))) return;
+      const { store } = batch.environment;
+      const [owned, leased] = await Promise.all([store.owned(worker), store.leasedTasks(worker)]);
+      batch.dismiss.push(worker);
+      await batch.load(owned);
+      for (const id of owned) {
+        const instance = batch.get(id);
+        if (instance?.row.owner !== worker) continue;
+        instance.row.owner = null;
+        if (reason === 'gone') countDeath(batch, instance, worker, logger);
+        batch.wake(instance);
+      }
+
+      const [only] = leased;
+      if (reason === 'gone' && only && leased.length === 1 && only.crashes + 1 >= mostCrashes) {
+        return failAsCrashed(batch, only, worker);
+      }
+      const finished = new Set(batch.finishedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
+      for (const { instance, seq, crashes } of leased) {
+        if (finished.has(`${instance} ${seq}`)) continue;
+        batch.releasedTasks.push({ instance, seq, worker, crashes: reason === 'gone' ? crashes + 1 : crashes });
+      }
+    },
+  };
+}
+
+async function failAsCrashed(batch: Batch, { instance: key, seq, body }: TaskRow, worker: string): Promise<void> {
+  const [{ id, runId }, scheduled]: TaskBody = JSON.parse(body);
+  await batch.load([id]);
+  const instance = batch.get(id);
+  if (instance?.row.runId !== runId || instance.isFinished) return;
+  const failure = activityFailure('WorkerCrashed', `The worker went down ${mostCrashes} times while this activity ran`);
+  batch.finishedTasks.push({ instance: key, seq, worker });
+  batch.post(instance, { ...failure, permanent: true, inDoubt: true, key: scheduled.key, attempt: scheduled.attempt });
+}

@@ -1,0 +1,65 @@
+import type { RunningActivity } from '../../activities/call-activity.js';
+import type { ActivityOutcome, ActivityScheduled, Stamped } from '../../core/history.js';
+import type { TaskId } from '../../stores/store.js';
+import type { Workflow } from '../../workflow/program.js';
+import type { TraceLink } from '../instance/details.js';
+import type { Instance } from '../instance/instance.js';
+
+/** The run that a task belongs to. */
+export interface Caller {
+  readonly id: string;
+  readonly runId: string;
+  readonly startedAs?: string | undefined;
+  readonly trace?: TraceLink | undefined;
+}
+
+/** All that a worker needs to run a task. This shape is stored. */
+export type TaskBody = readonly [caller: Caller, scheduled: Stamped<ActivityScheduled>];
+
+/** A caller, and the same as JSON. */
+export interface EncodedCaller {
+  readonly caller: Caller;
+  readonly json: string;
+}
+
+/** An attempt that has been scheduled in this batch. */
+export interface NewTask {
+  readonly from: EncodedCaller;
+  readonly workflow: Workflow;
+  readonly scheduled: Stamped<ActivityScheduled>;
+  /** `scheduled` as JSON. */
+  readonly json: string;
+  /** Its place among all that is done after the commit. */
+  readonly order: number;
+  /** How many tasks its run had open with it. */
+  readonly rank: number;
+  /** Set if this worker is to start it at once. See `Task`. */
+  slotSince: number | undefined;
+  position: number;
+}
+
+/** A task that has a slot of this worker. */
+export interface Task extends TaskId {
+  readonly caller: Caller;
+  readonly workflow: Workflow;
+  readonly scheduled: ActivityScheduled;
+  readonly crashes: number;
+  readonly startedAt: number;
+  /** Since when its instance has had the slot, which each step may pass on to the next. */
+  readonly slotSince: number;
+  /** False once nothing waits for its result. */
+  isLeased: boolean;
+  running: RunningActivity | undefined;
+  outcome: ActivityOutcome | undefined;
+  /** By the clock of the timers. */
+  finishedAt: number;
+}
+
+export function callerOf({ row, details }: Instance): EncodedCaller {
+  const caller = { id: row.id, runId: row.runId, startedAs: details.startedAs, trace: details.trace };
+  return { caller, json: JSON.stringify(caller) };
+}
+
+export function bodyOf({ from, json }: NewTask): string {
+  return `[${from.json},${json}]`;
+}

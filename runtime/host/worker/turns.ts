@@ -1,0 +1,297 @@
+import { stopped } from '../../client/endings.js';
+import { chooseVersion } from '../../core/choose-version.js';
+import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../../core/history.js';
+import type { LogLine, Turn } from '../../core/journal.js';
+import { Stall } from '../../core/stall.js';
+import { causesInLine } from '../../data/causes.js';
+import { Execution } from '../../workflow/execution.js';
+import type { Workflow } from '../../workflow/program.js';
+import type { Batch } from '../batch/batch.js';
+import { TurnTimeout } from '../batch/participant.js';
+import { cancelAtOnce, continueAsNew, finish } from '../calls/lifecycle.js';
+import { mostUnreadShown } from '../instance/details.js';
+import { isEvent } from '../instance/inbox.js';
+import type { Instance } from '../instance/instance.js';
+import { contextOf } from '../instance/tracing.js';
+import type { WorkerContext } from './context.js';
+import { Decisions } from './decisions.js';
+import { executionOptions, type LiveRun, liveRun } from './live-run.js';
+import type { Replay } from './replayer.js';
+import { RunLoader } from './run-loader.js';
+import { clearSuspicion } from './suspects.js';
+
+/** An instance that never has to wait, such as one that sends in a loop, goes on in the next batch after this many. */
+const turnsPerBatch = 500;
+const turnsPerMessage = 4;
+const mostWorkersRemembered = 16;
+
+/** Something to read or to wait for, after which the instance goes on. */
+export type Interruption = () => Promise<void>;
+
+/** The turns that a worker gives one instance during one batch. */
+export class Turns {
+  run: LiveRun | undefined;
+  readonly decisions: Decisions;
+  /** Why it has stopped short of all that is due: it has had its share of the batch, or must be replayed first. */
+  unfinished: 'share' | 'replay' | undefined;
+  /** False while the run in memory is as the store has it, whatever becomes of the batch. */
+  hasAdvanced = false;
+  private loader: RunLoader | undefined;
+  private turnsLeft: number;
+  private isPublished = true;
+
+  constructor(
+    private readonly batch: Batch,
+    readonly instance: Instance,
+    private readonly context: WorkerContext,
+    cached: LiveRun | undefined,
+    replay: Replay | undefined,
+  ) {
+    const { row, inbox } = instance;
+    this.decisions = new Decisions(batch, instance, context);
+    this.turnsLeft = turnsPerBatch + turnsPerMessage * inbox.length;
+    const given = replay?.run ?? cached;
+    const run = given?.runId === row.runId ? given : undefined;
+    if (run?.historyLength === row.historyLength) {
+      this.run = run;
+      if (replay) this.noteLoaded(run);
+    } else if (instance.hasBegun) {
+      const hasFailed = !replay?.run && replay?.row.runId === row.runId && replay.row.historyLength === row.historyLength;
+      this.loader = new RunLoader(batch, instance, context, run, hasFailed ? replay : undefined);
+    }
+  }
+
+  get needsHistory(): boolean {
+    return this.loader?.needsHistory === true;
+  }
+
+  /** Applies all that is due, in order of time. All of the workflow's code runs in here. */
+  advance(): Interruption | undefined {
+    const { batch, instance } = this;
+    this.unfinished = undefined;
+    while (!instance.isFinished && batch.get(instance.id) === instance) {
+      if (!instance.inbox.isLoaded) return () => batch.loadInboxes([instance]);
+      if (!this.run) {
+        const interruption = instance.hasBegun ? this.load() : this.beforeFirstTurn();
+        if (interruption) return interruption;
+        if (!this.run && instance.hasBegun) break;
+      }
+      const turn = this.takeTurn();
+      const { run } = this;
+      if (!turn || !run) break;
+      const { ending, concernsOthers } = this.record(run, turn);
+      if (concernsOthers) {
+        return async () => {
+          await this.decisions.actOnOthers(turn, run.execution.awaiting);
+          if (ending) await this.end(run, ending)?.();
+        };
+      }
+      const interruption = ending && this.end(run, ending);
+      if (interruption) return interruption;
+    }
+    this.publish();
+    if (this.unfinished !== 'replay') clearSuspicion(instance.details);
+    return undefined;
+  }
+
+  private load(): Interruption | undefined {
+    this.loader ??= new RunLoader(this.batch, this.instance, this.context, undefined, undefined);
+    const { loader } = this;
+    if (!loader.isLong && loader.mustRead) return () => loader.read();
+    try {
+      this.run = loader.isLong ? undefined : loader.load();
+      if (this.run) this.noteLoaded(this.run);
+      else this.unfinished = 'replay';
+    } catch (error) {
+      if (error instanceof TurnTimeout) throw error;
+      if (loader.hasCheckedState) this.instance.details.isStateCurrent = true;
+      this.stall(error);
+    }
+    this.loader = undefined;
+    return undefined;
+  }
+
+  /** A worker with a scope takes only from its own queues. */
+  private noteLoaded(run: LiveRun): void {
+    if (this.context.environment.scope && run.tasks.size > 0) this.instance.pauseTasks();
+  }
+
+  private beforeFirstTurn(): Interruption | undefined {
+    const { batch, instance } = this;
+    if (instance.input === undefined) return () => batch.loadInputs([instance]);
+    if (instance.details.firstRunId === undefined) return undefined;
+    // A cancel that came as the last run ended. The next must not take a step only to be cancelled.
+    const [cancel] = instance.inbox.all().flatMap(({ input }) => (input.type === 'CancelRequested' ? input : []));
+    return cancel && (() => cancelAtOnce(batch, instance, cancel.reason));
+  }
+
+  private takeTurn(): Turn | undefined {
+    try {
+      return this.run ? this.nextTurn(this.run) : this.firstTurn();
+    } catch (error) {
+      this.stall(error);
+      return undefined;
+    }
+  }
+
+  /** The start and the events that came before it are recorded together or not at all. */
+  private firstTurn(): Turn | undefined {
+    const { batch, instance } = this;
+    const { environment, code } = this.context;
+    const { row, details, inbox, input = null } = instance;
+    if (details.startAt !== undefined && details.startAt > batch.now) {
+      row.wakeAt = details.startAt;
+      row.readyAt = null;
+      return undefined;
+    }
+    if (!this.spendTurn()) return undefined;
+
+    const workflow: Workflow = chooseVersion(code.versionsOf(row.workflow), input);
+    const { version } = workflow.signature;
+    const messages = inbox.all();
+    const firstOther = messages.findIndex((message) => !isEvent(message));
+    const early = messages.slice(0, firstOther < 0 ? undefined : firstOther).map((message) => message.input);
+    const first: WorkflowStarted = {
+      type: 'WorkflowStarted',
+      workflow: row.workflow,
+      version,
+      instanceId: instance.startedAs,
+      runId: row.runId,
+      input,
+      ...(early.length > 0 && { earlyEvents: early.length }),
+    };
+
+    const execution = new Execution(workflow, environment.limits, executionOptions);
+    const run = liveRun(environment, { workflow, execution }, row.runId, [], 0);
+    const events: RecordedEvent[] = [];
+    const logs: LogLine[] = [];
+    for (const each of [first, ...early]) {
+      const turn = run.execution.apply(each, { seq: events.length + 1, at: Math.max(batch.now, row.updatedAt) });
+      for (const event of turn.events) events.push(event);
+      for (const line of turn.logs) logs.push(line);
+    }
+    this.run = run;
+    for (const _ of early) inbox.shift();
+    row.version = version;
+    details.fingerprint = workflow.fingerprint;
+    details.startAt = undefined;
+    if (!details.trace && instance.before) batch.beginTrace(instance, contextOf(undefined));
+    this.decisions.beginTurn(first);
+    this.markRunning();
+    return { events, logs };
+  }
+
+  private nextTurn({ execution }: LiveRun): Turn | undefined {
+    const { batch, instance } = this;
+    const { row, inbox } = instance;
+    const { isPaused } = execution;
+    const message = inbox.peek();
+    const isAwaited = isPaused || execution.awaiting !== undefined || message?.input.type === 'Retried';
+    const timer = isAwaited ? undefined : execution.nextTimer();
+    // Whatever came about no later than a timer's time goes before it, however long both have waited.
+    const fires = timer && (message ? message.at > timer.until : batch.environment.timers.isDue(row.runId, timer, batch.now));
+    const due: Input | undefined = isPaused ? { type: 'Continued' } : fires ? { type: 'TimerFired', key: timer.key } : message?.input;
+    const input: Input | undefined = due ?? (execution.isAdoptable ? { type: 'Adopted' } : undefined);
+    if (!input || !this.spendTurn()) {
+      if (row.status === 'Stalled') this.markRunning();
+      row.wakeAt = !input && timer ? Math.floor(timer.until) + 1 : null;
+      row.readyAt = null;
+      return undefined;
+    }
+
+    const at = Math.max(batch.now, row.updatedAt, fires ? timer.until : batch.now);
+    if (fires) instance.firedUntil = Math.max(instance.firedUntil, timer.until);
+    const turn = execution.apply(input, { seq: row.historyLength + 1, at });
+    if (input === message?.input) inbox.shift();
+    if (!isAwaited) this.decisions.beginTurn(input);
+    this.markRunning();
+    return turn;
+  }
+
+  private record(run: LiveRun, turn: Turn): ReturnType<Decisions['record']> {
+    const { row, details } = this.instance;
+    const { historyLength } = row;
+    const isAdopted = details.fingerprint === undefined && turn.events.length > 0;
+    if (turn.events.length > 0) details.fingerprint = run.workflow.fingerprint;
+    const remainder = this.decisions.record(run, turn);
+    if (isAdopted) this.decisions.restoreTasks(run, historyLength);
+    if (run.execution.isPaused) this.turnsLeft = 0;
+    return remainder;
+  }
+
+  private spendTurn(): boolean {
+    if (this.turnsLeft === 0) this.unfinished = 'share';
+    else {
+      this.turnsLeft--;
+      this.hasAdvanced = true;
+    }
+    return this.unfinished === undefined;
+  }
+
+  private markRunning(): void {
+    const { row, details } = this.instance;
+    if (row.status === 'Stalled') details.error = details.stalledFor = undefined;
+    if (row.status !== 'Running') this.instance.transition('turn');
+    this.isPublished = false;
+  }
+
+  /** A fault of any other kind also stops this instance alone, with its history as it was. */
+  private stall(thrown: unknown): void {
+    const { instance } = this;
+    const { details } = instance;
+    const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
+    if (this.run && details.fingerprint === undefined && instance.row.status !== 'Stalled') details.isStateCurrent = true;
+    this.run = undefined;
+    instance.transition('stall');
+    details.error = error;
+    details.stalledFor = [...(details.stalledFor ?? []), this.context.id].slice(-mostWorkersRemembered);
+    this.warn(error.step, `The instance is stalled. ${error.message}`);
+  }
+
+  private warn(step: string, message: string): void {
+    // The id is read after the commit, by when a failed instance may have been set aside.
+    const { row } = this.instance;
+    const { logger } = this.context;
+    this.batch.afterCommit(() => logger.warn({ workflow: row.workflow, instanceId: row.id, step }, message));
+  }
+
+  private end(run: LiveRun, ending: Ending): Interruption | undefined {
+    const { batch, instance } = this;
+    const unread = run.execution.unread();
+    this.publish();
+    this.decisions.endRun(run);
+    this.run = undefined;
+    switch (ending.type) {
+      case 'WorkflowContinued':
+        continueAsNew(batch, instance, ending.input, unread);
+        return undefined;
+      case 'WorkflowCompleted':
+        return finish(batch, instance, { status: 'Completed', output: ending.output }, unread);
+      case 'WorkflowCancelled':
+        return finish(batch, instance, stopped('Cancelled', ending.reason), unread);
+      case 'WorkflowFailed':
+        if (ending.retry) instance.details.retryable = true;
+        this.warn(
+          ending.error.step,
+          `The instance has failed. ${ending.error.name}: ${ending.error.message}${causesInLine(ending.error.cause)}`,
+        );
+        return finish(batch, instance, { status: 'Failed', error: ending.error }, unread, !ending.followsCancellation);
+    }
+  }
+
+  /** Copies what `describe()` shows to the row, so that reading it needs no code. */
+  private publish(): void {
+    const { run, instance } = this;
+    if (!run || this.isPublished) return;
+    this.isPublished = true;
+    const { details } = instance;
+    const { stage, state, waitingFor, unreadEvents, progress } = run.execution.snapshot();
+    details.stage = stage ?? undefined;
+    details.waitingFor = waitingFor;
+    details.progress = progress;
+    const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
+    details.unread = oldest ? { count: unreadEvents, oldest } : undefined;
+    if (state !== null && state !== run.storedState) instance.setPayload('state', JSON.stringify(state));
+    run.storedState = state;
+  }
+}

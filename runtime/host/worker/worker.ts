@@ -1,0 +1,142 @@
+import type { ScheduleDeclaration } from '../../data/declarations.js';
+import type { InstanceRow } from '../../stores/store.js';
+import type { Batch, KnownRow } from '../batch/batch.js';
+import type { Contribution, Participant, Plan } from '../batch/participant.js';
+import { longHistory } from '../instance/history-chunks.js';
+import { unsavedDefinitions } from '../reads/definitions.js';
+import { RunCache } from './cache.js';
+import type { WorkerContext } from './context.js';
+import { WorkerContribution } from './contribution.js';
+import { Dispatcher } from './dispatcher.js';
+import { Maintenance } from './maintenance.js';
+import { Membership } from './membership.js';
+import type { Parts } from './parts.js';
+import { Poller } from './poller.js';
+import { Replayer } from './replayer.js';
+import type { Scheduler } from './scheduler.js';
+import { ScopedPoller } from './scoped-poller.js';
+import { Slots } from './slots.js';
+import { Trials } from './trials.js';
+
+export { WorkerContext } from './context.js';
+
+/** A worker from its start to its stop. One that starts again is another, with another id. */
+export class LocalWorker implements Participant {
+  readonly parts: Parts;
+  private readonly maintenance: Maintenance;
+  private onDrained: (() => void) | undefined;
+
+  constructor(
+    private readonly context: WorkerContext,
+    private readonly scheduler: Scheduler | undefined,
+  ) {
+    const slots = new Slots(context);
+    const dispatcher = new Dispatcher(context, slots);
+    const replayer = new Replayer(context);
+    const poller = new (context.environment.scope ? ScopedPoller : Poller)(context, dispatcher);
+    const cache = new RunCache((id) => slots.of(id) !== undefined);
+    const membership = new Membership(context, slots);
+    this.parts = { context, membership, poller, dispatcher, slots, cache, replayer, trials: new Trials(context, replayer) };
+    this.maintenance = new Maintenance(this.parts, () => scheduler?.check(poller.polledAt));
+  }
+
+  get isRegistered(): boolean {
+    return this.context.isRegistered;
+  }
+
+  get activitiesRunning(): number {
+    return this.parts.slots.running;
+  }
+
+  get hasWork(): boolean {
+    const { context, slots, poller, dispatcher, trials } = this.parts;
+    if (slots.finished.some(({ isLeased, caller }) => isLeased && context.batcher.mayRun(caller.id))) return true;
+    return !context.isStopping && (poller.wantsToClaim || dispatcher.canClaim(trials.current !== undefined));
+  }
+
+  /** Its definitions are saved before any run is on them. */
+  async start(schedules: readonly (readonly [workflow: string, ScheduleDeclaration])[]): Promise<void> {
+    const { environment, batcher, code } = this.context;
+    const now = await this.parts.membership.join(await unsavedDefinitions(environment.store, code.all));
+    batcher.workers.add(this);
+    await Promise.all([this.scheduler?.start(schedules, now), this.maintenance.start()]);
+  }
+
+  async stop(grace: number): Promise<void> {
+    const { context, poller, membership } = this.parts;
+    const { environment, batcher } = context;
+    const { clock } = environment.platform;
+    context.isStopping = true;
+    poller.stop();
+    this.scheduler?.stop();
+    const stopped = this.maintenance.stop();
+    if (batcher.workers.has(this)) {
+      await new Promise<void>((resolve) => {
+        const cancel = clock.at(clock.now() + grace, resolve);
+        this.onDrained = () => {
+          cancel();
+          resolve();
+        };
+        batcher.wake();
+      });
+    }
+    await membership.leave();
+    batcher.workers.delete(this);
+    poller.stop();
+    await stopped;
+  }
+
+  pollSoon(): void {
+    this.parts.poller.pollSoon();
+  }
+
+  sweep(): Promise<void> {
+    return this.maintenance.sweep();
+  }
+
+  afterBatch(): void {
+    const { context, slots } = this.parts;
+    // No result can be recorded in a database that is lost.
+    if (this.onDrained && (context.hasLostDatabase ? slots.running === 0 : !slots.hasLeases)) this.onDrained();
+  }
+
+  mustPrepare(isIdle: boolean): boolean {
+    const { context, membership, poller } = this.parts;
+    if (membership.mustCheckLease || membership.mustCheckTasks) return true;
+    return !context.isStopping && (poller.mustPoll || (isIdle && poller.isAlarmStale));
+  }
+
+  async prepare(): Promise<void> {
+    const { context, membership, poller } = this.parts;
+    try {
+      if (membership.mustCheckLease) await membership.checkLease();
+      if (membership.mustCheckTasks) await membership.checkTasks();
+      if (!context.isStopping && (poller.mustPoll || poller.isAlarmStale)) await poller.poll();
+    } catch (error) {
+      context.report(error);
+    }
+  }
+
+  known(id: string): KnownRow | undefined {
+    return this.parts.cache.peek(id);
+  }
+
+  /** To be wrong costs a replay, so a long run is always read. */
+  trusted(id: string): InstanceRow | undefined {
+    const { context, cache, slots } = this.parts;
+    const entry = cache.peek(id);
+    if (!entry || entry.isContended) return undefined;
+    const { row } = entry;
+    if (row.owner !== context.id || row.historyLength >= longHistory) return undefined;
+    for (const { caller } of slots.of(id)?.values() ?? []) if (caller.runId !== row.runId) return undefined;
+    return row;
+  }
+
+  join(batch: Batch, plan: Plan): Contribution {
+    return new WorkerContribution(this.parts, batch, plan);
+  }
+
+  report(error: unknown): void {
+    this.context.report(error);
+  }
+}
