@@ -1,79 +1,12 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Store } from '../../runtime/stores/store.js';
+import { awkward, commit, idsOf, insert, noAdditions, nothing, rowOf, transact, update } from './changes.js';
+import { describeConflicts } from './conformance-conflicts.js';
+import { describeLeases } from './conformance-leases.js';
+import { describeTasks } from './conformance-tasks.js';
 
 /** Makes an empty database for one test, and gives a function that connects to it. */
 export type StoreSetup = () => Promise<() => Store | Promise<Store>> | (() => Store | Promise<Store>);
-
-const nothing = {
-  removed: [],
-  clearEventIds: [],
-  clearPastResults: [],
-  writes: [],
-  pastResults: [],
-  renew: [],
-  dismiss: [],
-  marks: [],
-  definitions: [],
-};
-const noAdditions = { clearHistory: false, history: [], clearInbox: false, inbox: [], payloads: [], eventIds: [] };
-const anyone = { worker: 'me', workflows: ['A'] };
-
-/** JSON, as the host writes it, of text that databases tend to refuse. */
-const awkward = JSON.stringify('nul \u0000, half \ud800, 漢字 😀 \\ \' "');
-
-function rowOf(id, fields = {}) {
-  return {
-    key: 0,
-    revision: 1,
-    id,
-    workflow: 'A',
-    parentId: null,
-    createdAt: 1_900_000_000_000,
-    runId: `run of ${id}`,
-    version: null,
-    status: 'Pending',
-    updatedAt: 1_900_000_000_000,
-    endedAt: null,
-    wakeAt: null,
-    owner: null,
-    readyAt: null,
-    historyLength: 0,
-    inboxLength: 0,
-    details: '{}',
-    ...fields,
-  };
-}
-
-async function transact(store, work) {
-  const transaction = await store.begin();
-  try {
-    return await work(transaction);
-  } finally {
-    await transaction.rollback();
-  }
-}
-
-function commit(store, changes) {
-  return transact(store, (transaction) => transaction.commit({ ...nothing, ...changes }));
-}
-
-async function insert(store, rows, additions = {}) {
-  await commit(store, { writes: rows.map((row) => ({ ...noAdditions, ...additions, before: undefined, row })) });
-  return rows;
-}
-
-function update(store, id, fields, additions = {}) {
-  return transact(store, async (transaction) => {
-    const [before] = await transaction.lock([id]);
-    const row = { ...before, ...fields, revision: before.revision + 1 };
-    await transaction.commit({ ...nothing, writes: [{ ...noAdditions, ...additions, before, row }] });
-    return row;
-  });
-}
-
-function idsOf(rows) {
-  return rows.map(({ id }) => id);
-}
 
 function chunk(firstSeq, lastSeq) {
   return { firstSeq, lastSeq, events: `[${firstSeq},${lastSeq}]` };
@@ -92,6 +25,10 @@ export function describeStore(name: string, setUp: StoreSetup) {
   }
 
   describe(`the ${name} store`, () => {
+    describeConflicts(open);
+    describeLeases(open);
+    describeTasks(open);
+
     it('gives back every field of a row, as inserted and as updated', async () => {
       const { store } = await open();
       const [first, second] = await insert(store, [rowOf('a/% 漢😀', { parentId: 'p', details: awkward }), rowOf('b')]);
@@ -111,14 +48,14 @@ export function describeStore(name: string, setUp: StoreSetup) {
     it('shows nothing of a transaction that was rolled back, and can begin again', async () => {
       const { store } = await open();
       const [row] = await insert(store, [rowOf('a')]);
-      await transact(store, (transaction) => transaction.lock(['a', 'missing']));
-      expect(await transact(store, (transaction) => transaction.lock(['a', 'missing']))).toEqual([row]);
+      await transact(store, (transaction) => transaction.rows(['a', 'missing']));
+      expect(await transact(store, (transaction) => transaction.rows(['a', 'missing']))).toEqual([row]);
     });
 
     it('does not take a known row for current once it has been written or replaced', async () => {
       const { store, another } = await open();
       const [known] = await insert(store, [rowOf('a')]);
-      const lock = () => transact(store, (transaction) => transaction.lock(['a'], () => known));
+      const lock = () => transact(store, (transaction) => transaction.rows(['a'], () => known));
       expect(await lock()).toEqual([known]);
       const other = await another();
       const written = await update(other, 'a', { status: 'Running' });
@@ -131,16 +68,15 @@ export function describeStore(name: string, setUp: StoreSetup) {
     it('does not take the row that it wrote last for current once that has changed', async () => {
       const { store, another } = await open();
       await insert(store, [rowOf('a', { owner: 'me' })]);
-      const lock = async (known) => (await transact(store, (transaction) => transaction.lock(['a'], () => known)))[0];
+      const lock = async (known) => (await transact(store, (transaction) => transaction.rows(['a'], () => known)))[0];
       for (const writer of [store, await another()]) {
         const known = await update(store, 'a', {});
         const written = await update(writer, 'a', {});
         expect(await lock(known)).toEqual(written);
       }
-      const before = await lock(undefined);
-      const row = { ...before, revision: before.revision + 1 };
-      await commit(store, { writes: [{ ...noAdditions, before, row }], dismiss: ['me'] });
-      expect(await lock(row)).toMatchObject({ owner: null });
+      const row = await update(store, 'a', { readyAt: 1 });
+      await commit(store, { instanceClaims: [{ worker: 'me', workflows: ['A'], dueBy: 0, due: 0, ready: 1 }] });
+      expect(await lock(row)).toEqual({ ...row, readyAt: null, revision: row.revision + 1 });
     });
 
     it('keeps the history and payloads of many instances apart in one commit', async () => {
@@ -265,7 +201,7 @@ export function describeStore(name: string, setUp: StoreSetup) {
       await commit(store, { writes });
       expect([await store.read('a'), await store.read('a~1')]).toEqual([{ row: next }, { row, result: '1' }]);
       expect(await store.history(row.key, 1, 9)).toEqual([chunk(1, 1)]);
-      expect(await transact(store, (transaction) => transaction.lockChildren('p~1'))).toEqual([row]);
+      expect(await transact(store, (transaction) => transaction.children('p~1'))).toEqual([row]);
     });
 
     it('keeps past results until they are cleared', async () => {
@@ -312,35 +248,6 @@ export function describeStore(name: string, setUp: StoreSetup) {
       ]);
     });
 
-    it('offers a worker the earliest due and ready rows that are its to take', async () => {
-      const { store } = await open();
-      expect(await store.outlook(anyone)).toMatchObject({ wakeAt: null, ready: false });
-      await insert(store, [
-        rowOf('later', { wakeAt: 31 }),
-        rowOf('due', { wakeAt: 30 }),
-        rowOf('mine', { wakeAt: 20, owner: 'me' }),
-        rowOf('theirs', { wakeAt: 10, owner: 'them' }),
-        rowOf('of B', { wakeAt: 25, workflow: 'B' }),
-        rowOf('ready last', { readyAt: 2, workflow: 'B' }),
-        rowOf('ready first', { readyAt: 1, workflow: 'B' }),
-        rowOf('far off', { wakeAt: 253_402_300_799_999 }),
-      ]);
-      const claim = async (options) =>
-        idsOf(
-          await transact(store, (each) => each.claim({ ...anyone, dueBy: 30, due: 9, ready: 9, ...options })),
-        ).sort();
-      expect(await claim({})).toEqual(['due', 'mine']);
-      expect(await claim({ dueBy: undefined })).toEqual(['due', 'later', 'mine']);
-      expect(await claim({ workflows: ['A', 'B'], due: 2, ready: 1 })).toEqual(['mine', 'of B', 'ready first']);
-      expect(await claim({ workflows: ['A', 'B'], due: 0, ready: 0 })).toEqual([]);
-      expect(await store.outlook(anyone)).toMatchObject({ wakeAt: 20, ready: false });
-      expect(await store.outlook({ worker: 'other', workflows: ['A', 'B'] })).toMatchObject({
-        wakeAt: 25,
-        ready: true,
-      });
-      expect(await store.outlook({ worker: 'me', workflows: [] })).toMatchObject({ wakeAt: null, ready: false });
-    });
-
     it('finds children, and what has ended', async () => {
       const { store } = await open();
       await insert(store, [
@@ -350,35 +257,10 @@ export function describeStore(name: string, setUp: StoreSetup) {
         rowOf('d'),
       ]);
       await transact(store, async (transaction) => {
-        expect(idsOf(await transaction.lockChildren('p')).sort()).toEqual(['a', 'b']);
-        expect(idsOf(await transaction.claimEnded(['A'], 10, 9))).toEqual(['c']);
-        expect(await transaction.claimEnded(['A', 'B'], 11, 2)).toHaveLength(2);
+        expect(idsOf(await transaction.children('p')).sort()).toEqual(['a', 'b']);
+        expect(idsOf(await transaction.lockEnded(['A'], 10, 9))).toEqual(['c']);
+        expect(await transaction.lockEnded(['A', 'B'], 11, 2)).toHaveLength(2);
       });
-    });
-
-    it('renews a worker, and frees its rows when it is dismissed', async () => {
-      const { store } = await open();
-      await commit(store, {
-        renew: [
-          { id: 'me', process: 'p', running: awkward },
-          { id: 'them', process: 'q' },
-        ],
-      });
-      await commit(store, { renew: [{ id: 'me', process: 'p' }] });
-      const { now, workers } = await store.workers();
-      const me = workers.find(({ id }) => id === 'me');
-      expect(workers.map(({ running }) => running).sort()).toEqual([awkward, '[]']);
-      expect(me.seenAt).toBeLessThanOrEqual(now);
-      expect(me.seenAt).toBeGreaterThan(now - 600_000);
-      expect(await transact(store, (transaction) => transaction.lockWorker('me'))).toEqual(me);
-
-      const [mine, theirs] = await insert(store, [rowOf('a', { owner: 'me' }), rowOf('b', { owner: 'them' })]);
-      expect(await store.owned('me')).toEqual(['a']);
-      const row = { ...mine, revision: 2, updatedAt: 7 };
-      await commit(store, { writes: [{ ...noAdditions, before: mine, row }], dismiss: ['me'] });
-      expect(await store.find('a')).toEqual({ ...row, owner: null, readyAt: 7, revision: 3 });
-      expect(await store.find('b')).toEqual(theirs);
-      expect(await transact(store, (transaction) => transaction.lockWorker('me'))).toBeUndefined();
     });
 
     it('locks a mark even before it has a value', async () => {
@@ -431,14 +313,14 @@ export function describeStore(name: string, setUp: StoreSetup) {
       const { store, another } = await open();
       const first = { fingerprint: 'f1', workflow: 'A', version: 2 ** 40 };
       const second = { fingerprint: 'f2', workflow: 'A漢', version: 1 };
-      const { now: before } = await store.workers();
+      const { now: before } = await store.poll('me', []);
       await commit(store, { definitions: [{ ...first, content: awkward }] });
       const [saved] = await store.definitions();
       expect(saved).toEqual({ ...first, savedAt: expect.any(Number) });
       expect(saved.savedAt).toBeGreaterThanOrEqual(before);
-      expect(saved.savedAt).toBeLessThanOrEqual((await store.workers()).now);
+      expect(saved.savedAt).toBeLessThanOrEqual((await store.poll('me', [])).now);
 
-      await vi.waitFor(async () => expect((await store.workers()).now).toBeGreaterThan(saved.savedAt));
+      await vi.waitFor(async () => expect((await store.poll('me', [])).now).toBeGreaterThan(saved.savedAt));
       const other = await another();
       await commit(other, { definitions: [first, second, second].map((each) => ({ ...each, content: '"later"' })) });
       expect(await other.definitions(['f1', 'missing', 'f1'])).toEqual([saved]);

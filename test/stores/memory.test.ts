@@ -1,4 +1,8 @@
-import { databases } from '../host/support.js';
+import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { describeStore } from './conformance.js';
 
-describeStore('memory', () => databases.memory());
+describeStore('memory', () => {
+  const database = new MemoryDatabase();
+  return () => new MemoryStore(database);
+});

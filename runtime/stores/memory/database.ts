@@ -2,15 +2,22 @@ import type { InstanceCount } from '../../client/engine.js';
 import { countChanges } from '../count-changes.js';
 import {
   type Changes,
+  type Claimed,
   type DefinitionRow,
   type HistoryChunk,
+  type InstanceClaim,
   type InstanceRow,
   type InstanceWrite,
   type PastResult,
   type PayloadName,
   pastResultLifetime,
+  type TaskClaim,
+  type TaskId,
+  type TaskRow,
   type WorkerRow,
 } from '../store.js';
+import { checkChanges } from './conflicts.js';
+import { dropFirstTask, pushTask, queueName, type TaskHeap } from './queue.js';
 
 /** A row, and all that is kept for it. */
 export interface Entry {
@@ -18,6 +25,8 @@ export interface Entry {
   history: HistoryChunk[];
   inbox: string[];
   readonly payloads: Map<PayloadName, string>;
+  /** By `seq`. */
+  readonly tasks: Map<number, TaskRow>;
 }
 
 /** The data behind one or more `MemoryStore`s, as a file is behind connections. */
@@ -26,12 +35,16 @@ export class MemoryDatabase {
   readonly byKey = new Map<number, Entry>();
   /** The entries that have a `wakeAt` or a `readyAt`. */
   readonly waking = new Set<Entry>();
+  /** By `queueName`. A task that is deleted or replaced stays in its heap until it comes to the head. */
+  readonly queues = new Map<string, TaskHeap>();
   /** By the instance's id. */
   readonly eventIds = new Map<string, Set<string>>();
   /** The oldest first. */
   readonly pastResults = new Set<PastResult & { readonly savedAt: number }>();
   readonly counts = new Map<string, InstanceCount>();
   readonly workers = new Map<string, WorkerRow>();
+  /** The ids of the workers that are alive. */
+  readonly leases = new Set<string>();
   readonly marks = new Map<string, string>();
   readonly definitions = new Map<string, { readonly row: DefinitionRow; readonly content: string }>();
   readonly watchers = new Set<{ readonly connection: object; readonly onChange: () => void }>();
@@ -52,7 +65,35 @@ export class MemoryDatabase {
     return rows;
   }
 
-  apply(changes: Changes, now: number): void {
+  /** The rows with a `wakeAt` or a `readyAt` that a worker may take. */
+  claimable(worker: string, workflows: readonly string[]): InstanceRow[] {
+    return this.rows((row) => workflows.includes(row.workflow) && (row.owner ?? worker) === worker, this.waking);
+  }
+
+  task({ instance, seq }: TaskId): TaskRow | undefined {
+    return this.byKey.get(instance)?.tasks.get(seq);
+  }
+
+  /** The first tasks of a queue, which stay in it. */
+  firstTasks(name: string, limit: number): TaskRow[] {
+    const heap = this.queues.get(name) ?? [];
+    const tasks: TaskRow[] = [];
+    for (let [task] = heap; task && tasks.length < limit; [task] = heap) {
+      if (this.task(task) === task) tasks.push(task);
+      dropFirstTask(heap);
+    }
+    for (const task of tasks) pushTask(heap, task);
+    if (heap.length === 0) this.queues.delete(name);
+    return tasks;
+  }
+
+  apply(changes: Changes, now: number): Claimed {
+    checkChanges(this, changes);
+    for (const { instance, seq } of changes.finishedTasks) this.byKey.get(instance)?.tasks.delete(seq);
+    for (const released of changes.releasedTasks) {
+      const task = this.task(released);
+      if (task?.worker === released.worker) this.setTask({ ...task, worker: null, crashes: released.crashes });
+    }
     for (const { id, key } of changes.removed) {
       const entry = this.byKey.get(key);
       if (entry) this.waking.delete(entry);
@@ -67,15 +108,17 @@ export class MemoryDatabase {
       const group = `${change.workflow} ${change.version} ${change.status}`;
       this.counts.set(group, { ...change, count: (this.counts.get(group)?.count ?? 0) + change.count });
     }
-    for (const { id, process, running = this.workers.get(id)?.running ?? '[]' } of changes.renew) {
-      this.workers.set(id, { id, process, seenAt: now, running });
-    }
-    for (const id of changes.dismiss) this.dismiss(id);
+    for (const worker of changes.register) if (!this.workers.has(worker.id)) this.workers.set(worker.id, worker);
+    for (const id of changes.dismiss) this.workers.delete(id);
     for (const [name, value] of changes.marks) this.marks.set(name, value);
     for (const { content, ...row } of changes.definitions) {
       if (this.definitions.has(row.fingerprint)) continue;
       this.definitions.set(row.fingerprint, { row: { ...row, savedAt: now }, content });
     }
+    return {
+      instances: changes.instanceClaims.map((claim) => this.claimInstances(claim)),
+      tasks: changes.taskClaims.map((claim) => this.claimTasks(claim)),
+    };
   }
 
   private write(write: InstanceWrite): void {
@@ -86,6 +129,7 @@ export class MemoryDatabase {
       history: [],
       inbox: [],
       payloads: new Map(),
+      tasks: new Map(),
     };
     this.byKey.set(row.key, entry);
     this.byId.set(row.id, entry);
@@ -100,6 +144,11 @@ export class MemoryDatabase {
       if (json === null) entry.payloads.delete(name);
       else entry.payloads.set(name, json);
     }
+    if (write.clearTasks) entry.tasks.clear();
+    for (const seq of write.removedTasks) entry.tasks.delete(seq);
+    const definition = write.taskDefinition;
+    if (definition !== undefined) for (const task of entry.tasks.values()) this.setTask({ ...task, definition });
+    for (const task of write.tasks) this.setTask({ ...task, instance: row.key });
   }
 
   private writePastResults({ clearPastResults, pastResults }: Changes, now: number): void {
@@ -112,13 +161,32 @@ export class MemoryDatabase {
     for (const past of pastResults) this.pastResults.add({ ...past, savedAt: now });
   }
 
-  private dismiss(worker: string): void {
-    this.workers.delete(worker);
-    for (const entry of this.byKey.values()) {
-      const { row } = entry;
-      if (row.owner !== worker) continue;
-      this.setRow(entry, { ...row, owner: null, readyAt: row.updatedAt, revision: row.revision + 1 });
-    }
+  private claimInstances({ worker, workflows, dueBy, due, ready }: InstanceClaim): InstanceRow[] {
+    const claim = (time: 'wakeAt' | 'readyAt', by: number, limit: number): InstanceRow[] => {
+      if (limit <= 0) return [];
+      return earliest(this.claimable(worker, workflows), time, by, limit).map((before) => {
+        const row = { ...before, owner: worker, revision: before.revision + 1, wakeAt: null, readyAt: null };
+        const entry = this.byKey.get(row.key);
+        if (entry) this.setRow(entry, row);
+        return row;
+      });
+    };
+    return [...claim('wakeAt', dueBy, due), ...claim('readyAt', Number.POSITIVE_INFINITY, ready)];
+  }
+
+  private claimTasks(claim: TaskClaim): TaskRow[] {
+    const tasks = this.firstTasks(queueName(claim), claim.limit).map((task) => ({ ...task, worker: claim.worker }));
+    for (const task of tasks) this.setTask(task);
+    return tasks;
+  }
+
+  private setTask(task: TaskRow): void {
+    this.byKey.get(task.instance)?.tasks.set(task.seq, task);
+    if (task.worker !== null || task.definition === null) return;
+    const name = queueName(task);
+    const heap = this.queues.get(name) ?? [];
+    this.queues.set(name, heap);
+    pushTask(heap, task);
   }
 
   private setRow(entry: Entry, row: InstanceRow): void {
@@ -126,4 +194,16 @@ export class MemoryDatabase {
     if (row.wakeAt === null && row.readyAt === null) this.waking.delete(entry);
     else this.waking.add(entry);
   }
+}
+
+export function earliest(
+  rows: InstanceRow[],
+  time: 'wakeAt' | 'readyAt' | 'endedAt',
+  by: number,
+  limit: number,
+): InstanceRow[] {
+  return rows
+    .filter((row) => (row[time] ?? Number.NaN) <= by)
+    .sort((a, b) => Number(a[time]) - Number(b[time]) || a.key - b.key)
+    .slice(0, limit);
 }

@@ -3,42 +3,50 @@ import { fitsFilter } from '../../client/list-filter.js';
 import { takeBytes } from '../byte-limit.js';
 import {
   type Changes,
-  type Claimant,
+  concernOthers,
   type DefinitionRow,
   type HistoryChunk,
   type InstanceRow,
-  isNews,
+  type Lease,
   type ListPosition,
-  type Outlook,
+  type Poll,
+  type QueueHead,
   type Store,
   type StoredInstance,
   type StoredResult,
+  type TaskId,
+  type TaskQueue,
+  type TaskRow,
   type Transaction,
+  type TransactionMode,
   type WorkerRow,
 } from '../store.js';
 import { MemoryDatabase } from './database.js';
-import { claimable, MemoryTransaction } from './transaction.js';
+import { queueName } from './queue.js';
+import { MemoryTransaction } from './transaction.js';
 
 /** A store for tests, which favours plainness over speed at scale. Several may share one database. */
 export class MemoryStore implements Store {
+  private readonly leases = new Set<string>();
+
   constructor(
     private readonly database: MemoryDatabase = new MemoryDatabase(),
     private readonly now: () => number = Date.now,
   ) {}
 
-  async begin(): Promise<Transaction> {
-    const unlock = await this.database.lock();
-    return new MemoryTransaction(this.database, this.now(), unlock, (changes) => this.tellOthers(changes));
+  async begin(mode: TransactionMode): Promise<Transaction> {
+    const unlock = mode === 'locking' ? await this.database.lock() : undefined;
+    return new MemoryTransaction(this.database, this.now, unlock, (changes) => this.tellOthers(changes));
   }
 
-  async outlook(claimant: Claimant): Promise<Outlook> {
+  async poll(worker: string, workflows: readonly string[]): Promise<Poll> {
     let wakeAt: number | null = null;
     let ready = false;
-    for (const row of claimable(this.database, claimant)) {
+    for (const row of this.database.claimable(worker, workflows)) {
       if (row.wakeAt !== null) wakeAt = Math.min(row.wakeAt, wakeAt ?? row.wakeAt);
       ready ||= row.readyAt !== null;
     }
-    return { now: this.now(), wakeAt, ready };
+    return { now: this.now(), wakeAt, ready, queues: this.queueHeads() };
   }
 
   async find(id: string): Promise<InstanceRow | undefined> {
@@ -92,12 +100,34 @@ export class MemoryStore implements Store {
     return [...this.database.counts.values()].filter(({ count }) => count > 0);
   }
 
-  async workers(): Promise<{ now: number; workers: WorkerRow[] }> {
-    return { now: this.now(), workers: [...this.database.workers.values()] };
+  async lease(worker: string): Promise<Lease> {
+    this.leases.add(worker);
+    this.database.leases.add(worker);
+    return { release: async () => this.release(worker) };
+  }
+
+  async workers(): Promise<(WorkerRow & { readonly isAlive: boolean })[]> {
+    const { workers, leases } = this.database;
+    return [...workers.values()].map((worker) => ({ ...worker, isAlive: leases.has(worker.id) }));
   }
 
   async owned(worker: string): Promise<string[]> {
     return this.database.rows((row) => row.owner === worker).map((row) => row.id);
+  }
+
+  async leasedTasks(worker: string): Promise<TaskRow[]> {
+    return [...this.database.byKey.values()].flatMap(({ tasks }) =>
+      [...tasks.values()].filter((task) => task.worker === worker),
+    );
+  }
+
+  async holdsTasks(worker: string, tasks: readonly TaskId[]): Promise<boolean[]> {
+    return tasks.map((task) => this.database.task(task)?.worker === worker);
+  }
+
+  async waitingIn(queue: TaskQueue, limit: number): Promise<string[]> {
+    const keys = new Set(this.database.firstTasks(queueName(queue), limit).map(({ instance }) => instance));
+    return [...keys].flatMap((key) => this.database.byKey.get(key)?.row.id ?? []);
   }
 
   async definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
@@ -115,10 +145,26 @@ export class MemoryStore implements Store {
     return () => this.database.watchers.delete(watcher);
   }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    for (const worker of this.leases) this.release(worker);
+  }
 
-  private tellOthers({ writes, removed, dismiss }: Changes): void {
-    if (!writes.some(isNews) && removed.length === 0 && dismiss.length === 0) return;
+  private release(worker: string): void {
+    if (this.leases.delete(worker)) this.database.leases.delete(worker);
+  }
+
+  private queueHeads(): QueueHead[] {
+    return [...this.database.queues.keys()].flatMap((name) => {
+      const [task] = this.database.firstTasks(name, 1);
+      const row = task && this.database.byKey.get(task.instance)?.row;
+      if (!row || task.definition === null) return [];
+      const { definition, activity, crashes, position } = task;
+      return { definition, activity, crashes, position, workflow: row.workflow };
+    });
+  }
+
+  private tellOthers(changes: Changes): void {
+    if (!concernOthers(changes)) return;
     for (const { connection, onChange } of this.database.watchers) if (connection !== this) onChange();
   }
 }

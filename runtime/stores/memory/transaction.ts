@@ -1,36 +1,28 @@
-import type { Changes, Claim, Claimant, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
-import type { MemoryDatabase } from './database.js';
-
-/** The rows with a `wakeAt` or a `readyAt` that a worker may take. */
-export function claimable(database: MemoryDatabase, { worker, workflows }: Claimant): InstanceRow[] {
-  return database.rows((row) => workflows.includes(row.workflow) && (row.owner ?? worker) === worker, database.waking);
-}
+import type { Changes, Claimed, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
+import { earliest, type MemoryDatabase } from './database.js';
 
 export class MemoryTransaction implements Transaction {
+  readonly now: number;
+
   constructor(
     private readonly database: MemoryDatabase,
-    readonly now: number,
-    private readonly unlock: () => void,
+    private readonly clock: () => number,
+    /** Absent if it is optimistic. */
+    private readonly unlock: (() => void) | undefined,
     private readonly onCommit: (changes: Changes) => void,
-  ) {}
+  ) {
+    this.now = clock();
+  }
 
-  async lock(ids: readonly string[]): Promise<InstanceRow[]> {
+  async rows(ids: readonly string[]): Promise<InstanceRow[]> {
     return ids.flatMap((id) => this.database.byId.get(id)?.row ?? []);
   }
 
-  async claim(claim: Claim): Promise<InstanceRow[]> {
-    const rows = claimable(this.database, claim);
-    return [
-      ...earliest(rows, 'wakeAt', claim.dueBy ?? this.now, claim.due),
-      ...earliest(rows, 'readyAt', Number.POSITIVE_INFINITY, claim.ready),
-    ];
-  }
-
-  async lockChildren(parentId: string): Promise<InstanceRow[]> {
+  async children(parentId: string): Promise<InstanceRow[]> {
     return this.database.rows((row) => row.parentId === parentId);
   }
 
-  async claimEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]> {
+  async lockEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]> {
     const rows = this.database.rows((row) => workflows.includes(row.workflow));
     return earliest(rows, 'endedAt', endedBy, limit);
   }
@@ -59,25 +51,19 @@ export class MemoryTransaction implements Transaction {
     return events.map(([id, eventId]) => this.database.eventIds.get(id)?.has(eventId) ?? false);
   }
 
-  async commit(changes: Changes): Promise<void> {
-    this.database.apply(changes, this.now);
-    this.unlock();
+  async commit(changes: Changes): Promise<Claimed> {
+    const unlock = this.unlock ?? (await this.database.lock());
+    let claimed: Claimed;
+    try {
+      claimed = this.database.apply(changes, this.clock());
+    } finally {
+      unlock();
+    }
     this.onCommit(changes);
+    return claimed;
   }
 
   async rollback(): Promise<void> {
-    this.unlock();
+    this.unlock?.();
   }
-}
-
-function earliest(
-  rows: InstanceRow[],
-  time: 'wakeAt' | 'readyAt' | 'endedAt',
-  by: number,
-  limit: number,
-): InstanceRow[] {
-  return rows
-    .filter((row) => (row[time] ?? Number.NaN) <= by)
-    .sort((a, b) => Number(a[time]) - Number(b[time]) || a.key - b.key)
-    .slice(0, limit);
 }
