@@ -7,7 +7,7 @@ import { Chain } from './chain.js';
 import { Draws } from './draws.js';
 import type { Fiber } from './fiber.js';
 import type { Answer, Decision, ReportedError, Request } from './history.js';
-import { Inbox, type Letter } from './inbox.js';
+import { Inbox, type InboxEvent } from './inbox.js';
 import { Intents } from './intents.js';
 import { Journal } from './journal.js';
 import type { Operation } from './operation.js';
@@ -24,8 +24,8 @@ import { TimerQueue } from './timer-queue.js';
 const cleanUpAllowance = 5;
 
 export interface Handlers {
-  /** Gives whether a handler took the letter. */
-  offer(letter: Letter): boolean;
+  /** Gives whether a handler took the event. */
+  offer(received: InboxEvent): boolean;
   offerUnread(): void;
 }
 

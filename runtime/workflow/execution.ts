@@ -239,8 +239,8 @@ export class Execution {
         if (this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       case 'EventRaised': {
-        const letter = run.inbox.isForwarded(input) ? undefined : run.inbox.open(input);
-        if (letter && !run.handlers?.offer(letter)) run.inbox.deliver(letter);
+        const received = run.inbox.isForwarded(input) ? undefined : run.inbox.open(input);
+        if (received && !run.handlers?.offer(received)) run.inbox.deliver(received);
         if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       }

@@ -1,5 +1,5 @@
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
-import type { Letter } from '../core/inbox.js';
+import type { InboxEvent } from '../core/inbox.js';
 import type { Run } from '../core/run.js';
 import { Fault } from '../core/signals.js';
 
@@ -19,7 +19,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
   const fiber = new Fiber(noParent, noSteps);
   let arrivals = 0;
 
-  function offer({ name, data, event }: Letter): boolean {
+  function offer({ name, data, event }: InboxEvent): boolean {
     const handler = byName.get(name);
     if (!handler || run.continuing || run.handlerFault) return false;
     if (run.journal.replaying && wasLeftUnread(run, event.seq)) return false;

@@ -1,5 +1,5 @@
 import type { Fiber, Steps } from '../core/fiber.js';
-import type { Letter } from '../core/inbox.js';
+import type { InboxEvent } from '../core/inbox.js';
 import type { StepSite } from '../core/operation.js';
 import type { Run } from '../core/run.js';
 import type { Fault } from '../core/signals.js';
@@ -84,25 +84,25 @@ export class Step implements StepSite {
   }
 
   *wait<Payload>(event: EventDeclaration<string, Payload>, where?: (event: Payload) => boolean): Steps<Payload> {
-    return (yield* wait(this, [event.name], where && ((letter) => where(letter.data as Payload)))).data as Payload;
+    return (yield* wait(this, [event.name], where && ((received) => where(received.data as Payload)))).data as Payload;
   }
 
   *waitAny<Event extends EventDeclaration>(
     events: readonly Event[],
     where?: (event: Arrival<Event>) => boolean,
   ): Steps<Arrival<Event>> {
-    return arrivalOf(yield* wait(this, namesOf(events), where && ((letter) => where(arrivalOf(letter)))));
+    return arrivalOf(yield* wait(this, namesOf(events), where && ((received) => where(arrivalOf(received)))));
   }
 
   discard<Payload>(event: EventDeclaration<string, Payload>, where?: (event: Payload) => boolean): void {
-    discard(this, [event.name], where && ((letter) => where(letter.data as Payload)));
+    discard(this, [event.name], where && ((received) => where(received.data as Payload)));
   }
 
   discardAny<Event extends EventDeclaration>(
     events: readonly Event[],
     where?: (event: Arrival<Event>) => boolean,
   ): void {
-    discard(this, namesOf(events), where && ((letter) => where(arrivalOf(letter))));
+    discard(this, namesOf(events), where && ((received) => where(arrivalOf(received))));
   }
 
   waitUntil(condition: () => boolean): Steps {
@@ -226,6 +226,6 @@ function namesOf(events: readonly EventDeclaration[]): string[] {
   return events.map((event) => event.name);
 }
 
-function arrivalOf<Event>({ name, data }: Letter): Arrival<Event> {
+function arrivalOf<Event>({ name, data }: InboxEvent): Arrival<Event> {
   return { name, data } as Arrival<Event>;
 }
