@@ -32,47 +32,73 @@ export interface ActivityCall {
 export interface RunningActivity {
   /** Never rejects. */
   readonly outcome: Promise<ActivityOutcome>;
+  /** Whether the function has yet to return or throw. It may run on after its `attemptTimeout`, or `abandon()`. */
+  readonly isRunning: boolean;
+  /** Calls back once the function has returned or thrown, and at once if it already has. The callback must not throw. */
+  onReturn(callback: () => void): void;
   /** Aborts the function's signal and calls off the `attemptTimeout`. `outcome` still follows the function. */
   abandon(): void;
 }
 
 /** Calls the function at once, and turns whatever it does into an outcome that can be stored. */
 export function callActivity(call: ActivityCall, environment: ActivityEnvironment): RunningActivity {
-  const { activity, scheduled } = call;
-  const { clock, limits } = environment;
-  const context = new CallContext(call, environment.logger);
-  let disarm: (() => void) | undefined;
-  const abandon = (): void => {
-    disarm?.();
+  return new RunningCall(call, environment);
+}
+
+class RunningCall implements RunningActivity {
+  readonly outcome: Promise<ActivityOutcome>;
+  isRunning = true;
+  private readonly context: CallContext;
+  private cancelTimeout: (() => void) | undefined;
+  private returnCallbacks: (() => void)[] | undefined;
+
+  constructor(call: ActivityCall, environment: ActivityEnvironment) {
+    const { activity } = call;
+    const { attemptTimeout } = call.scheduled;
+    const { clock, limits } = environment;
+    this.context = new CallContext(call, environment.logger);
+    this.outcome = new Promise((resolve) => {
+      if (call.abandoned) this.abandon();
+      // Set before the call, so that it wins a tie with a timer that the function sets.
+      else if (attemptTimeout !== undefined) {
+        this.cancelTimeout = clock.at(clock.now() + attemptTimeout, () => {
+          const message = `${activity.name} did not finish within its attemptTimeout of ${formatDuration(attemptTimeout)}`;
+          resolve({ ...activityFailure('TimeoutError', message), inDoubt: true });
+          CallContext.abort(this.context, new DOMException(message, 'TimeoutError'));
+        });
+      }
+      promiseOf(call, this.context, environment).then(
+        (result) => {
+          resolve(outcomeOfResult(activity, result, limits));
+          this.returned();
+        },
+        (thrown) => {
+          resolve(outcomeOfThrow(activity, thrown, call.errors, limits));
+          this.returned();
+        },
+      );
+    });
+  }
+
+  onReturn(callback: () => void): void {
+    if (!this.isRunning) callback();
+    else if (this.returnCallbacks) this.returnCallbacks.push(callback);
+    else this.returnCallbacks = [callback];
+  }
+
+  abandon(): void {
+    this.cancelTimeout?.();
     CallContext.abort(
-      context,
+      this.context,
       new DOMException('Nothing waits for the result of this activity any more', 'AbortError'),
     );
-  };
+  }
 
-  const outcome = new Promise<ActivityOutcome>((resolve) => {
-    const { attemptTimeout } = scheduled;
-    if (call.abandoned) abandon();
-    // Armed before the call, so that it wins a tie with a timer that the function sets.
-    else if (attemptTimeout !== undefined) {
-      disarm = clock.at(clock.now() + attemptTimeout, () => {
-        const message = `${activity.name} did not finish within its attemptTimeout of ${formatDuration(attemptTimeout)}`;
-        resolve({ ...activityFailure('TimeoutError', message), inDoubt: true });
-        CallContext.abort(context, new DOMException(message, 'TimeoutError'));
-      });
-    }
-    promiseOf(call, context, environment).then(
-      (result) => {
-        disarm?.();
-        resolve(outcomeOfResult(activity, result, limits));
-      },
-      (thrown) => {
-        disarm?.();
-        resolve(outcomeOfThrow(activity, thrown, call.errors, limits));
-      },
-    );
-  });
-  return { outcome, abandon };
+  private returned(): void {
+    this.isRunning = false;
+    this.cancelTimeout?.();
+    if (this.returnCallbacks) for (const callback of this.returnCallbacks.splice(0)) callback();
+  }
 }
 
 /** Not `async`, which would wrap the function's own promise in another and cost three more microtasks. */

@@ -65,7 +65,7 @@ async function requestToken(
   secrets: Secrets,
   limits: Limits,
 ): Promise<Token> {
-  const askedAt = Date.now();
+  const askedAt = performance.now();
   try {
     const response = await send(grant, signal, transportFor());
     if (response.ok) {

@@ -1,6 +1,6 @@
 export interface Token {
   readonly value: string;
-  /** When it is no longer handed out, in milliseconds since 1970. */
+  /** When it is no longer handed out, by `performance.now()`. */
   readonly staleAt: number;
 }
 
@@ -20,7 +20,7 @@ export class TokenCache {
   async get(key: string, request: (signal: AbortSignal) => Promise<Token>, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
     const known = this.entries.get(key);
-    if (known?.token && Date.now() < known.token.staleAt) return known.token.value;
+    if (known?.token && performance.now() < known.token.staleAt) return known.token.value;
     const entry = known && !known.token ? known : this.start(key, request);
     let leave = (): void => {};
     entry.waiters++;

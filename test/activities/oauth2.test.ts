@@ -76,7 +76,7 @@ test('other credentials get another token, and may go in the body', async () => 
 
 test.each([3600, '3600'])('a token that lasts %j seconds is replaced just before it expires', async (life) => {
   const { sent } = await servers([granting({ expires_in: life })]);
-  vi.useFakeTimers({ toFake: ['Date'] });
+  vi.useFakeTimers({ toFake: ['performance'] });
   for (const seconds of [0, 3560, 20]) {
     vi.advanceTimersByTime(seconds * 1000);
     await call('pay');

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { systemClock } from '../../../runtime/activities/clock.js';
 import { openDatabase } from '../../../runtime/cli/engine.js';
 import { Failure } from '../../../runtime/cli/failure.js';
 import { describeError, describeWaiting } from '../../../runtime/cli/instances/wording.js';
@@ -64,9 +65,9 @@ export function skippingTime(): Venue {
 
 /** While an activity runs the clock keeps real pace, so that the activity is timed out exactly if it is too slow. */
 async function passRealTime(clock: VirtualClock): Promise<void> {
-  const [realStart, start] = [Date.now(), clock.now()];
+  const [realStart, start] = [systemClock.now(), clock.now()];
   await setTimeout(2);
-  const time = start + Date.now() - realStart;
+  const time = start + systemClock.now() - realStart;
   if ((clock.nextDue() ?? Number.POSITIVE_INFINITY) <= time) clock.fireNext();
   else clock.moveTo(time);
 }

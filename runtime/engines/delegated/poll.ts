@@ -5,11 +5,11 @@ export async function poll<Answer>(
   ask: () => Promise<Answer | undefined>,
   { within = Number.POSITIVE_INFINITY, signal }: { within?: number; signal?: AbortSignal } = {},
 ): Promise<Answer | undefined> {
-  const deadline = Date.now() + within;
+  const deadline = performance.now() + within;
   for (let pause = 20; ; pause = Math.min(pause * 1.5, 1000)) {
     signal?.throwIfAborted();
     const answer = await ask();
-    if (answer !== undefined || Date.now() >= deadline) return answer;
+    if (answer !== undefined || performance.now() >= deadline) return answer;
     await sleep(pause, undefined, { signal }).catch(() => undefined);
   }
 }

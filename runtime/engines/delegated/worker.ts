@@ -17,7 +17,7 @@ export class DelegatedShift implements Shift {
 
   async stop(grace: number): Promise<void> {
     const over = new AbortController();
-    const disarm = systemClock.at(Date.now() + grace, () => over.abort());
+    const disarm = systemClock.at(systemClock.now() + grace, () => over.abort());
     try {
       await this.stopWorking?.(over.signal);
     } finally {

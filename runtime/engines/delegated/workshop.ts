@@ -98,7 +98,7 @@ export class Workshop {
   private adoptSoon(instanceId: string): () => void {
     const warn = (err: unknown): void => this.settings.logger.warn({ instanceId, err }, 'The instance was not reached');
     return systemClock.at(
-      Date.now() + adoptAfter,
+      systemClock.now() + adoptAfter,
       () => void this.engine.tell(instanceId, { type: 'adopt' }).catch(warn),
     );
   }

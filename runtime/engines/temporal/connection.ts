@@ -18,7 +18,7 @@ export function connect(options: ConnectionOptions): { connection: Connection; c
     retryableDecider: (attempt, status) => !isClosing && retryableDecider(attempt, status),
     delayFunction(attempt, status) {
       const delay = delayFunction(attempt, status);
-      lastRetryAt = Math.max(lastRetryAt, Date.now() + delay);
+      lastRetryAt = Math.max(lastRetryAt, performance.now() + delay);
       return delay;
     },
   });
@@ -28,7 +28,7 @@ export function connect(options: ConnectionOptions): { connection: Connection; c
 
   async function close(): Promise<void> {
     isClosing = true;
-    await sleep(Math.max(lastRetryAt - Date.now(), 0) + 5);
+    await sleep(Math.max(lastRetryAt - performance.now(), 0) + 5);
     await connection.close();
   }
   return { connection, close };
