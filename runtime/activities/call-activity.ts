@@ -36,7 +36,7 @@ export interface RunningActivity {
   readonly isRunning: boolean;
   /** Calls back once the function has returned or thrown, and at once if it already has. The callback must not throw. */
   onReturn(callback: () => void): void;
-  /** Aborts the function's signal and calls off the `attemptTimeout`. `outcome` still follows the function. */
+  /** Aborts the function's signal and cancels the `attemptTimeout`. `outcome` still follows the function. */
   abandon(): void;
 }
 

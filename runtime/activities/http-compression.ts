@@ -19,7 +19,7 @@ export async function fetchWhole(
   own?: Dispatcher,
 ): Promise<Response> {
   const chunks: Uint8Array[] = [];
-  // A test's stand-in for `fetch` dispatches nothing.
+  // A test's mock of `fetch` dispatches nothing.
   let isDispatched = false;
   const inner = (version = 1): Dispatcher => own ?? globalDispatcher(version);
   const dispatcher = {

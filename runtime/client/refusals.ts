@@ -16,7 +16,7 @@ type Holder = Pick<InstanceSummary, 'id' | 'workflow' | 'version' | 'status'>;
 
 const refusals = [InstanceExists, InstanceFinished, InstanceNotFound, InvalidData, InvalidStatus, LimitExceeded];
 
-/** A refusal is thrown before anything has been changed, so the rest of its tick goes on. */
+/** A refusal is thrown before anything has been changed, so the rest of its batch goes on. */
 export function isRefusal(error: unknown): error is Error {
   return refusals.some((refusal) => error instanceof refusal);
 }

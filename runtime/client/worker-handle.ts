@@ -5,18 +5,18 @@ import type { Worker } from './worker.js';
 const defaultGrace = 30_000;
 
 /** A worker from one start to its stop. `stop` is also called after a `start` that failed. */
-export interface Shift {
+export interface WorkerLifecycle {
   start(): Promise<void>;
   stop(grace: number): Promise<void>;
 }
 
 /** The worker that a user holds. Starting and stopping may each be asked for twice, and in any order. */
 export class WorkerHandle implements Worker {
-  private current: Shift | undefined;
+  private current: WorkerLifecycle | undefined;
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly create: () => Shift,
+    private readonly create: () => WorkerLifecycle,
     /** Called as it starts. Gives what to call once it has stopped. */
     private readonly onStart: () => () => void,
   ) {}
@@ -24,7 +24,7 @@ export class WorkerHandle implements Worker {
   private onStop: (() => void) | undefined;
 
   start(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.serially(async () => {
       if (this.current) return;
       this.onStop = this.onStart();
       this.current = this.create();
@@ -40,7 +40,7 @@ export class WorkerHandle implements Worker {
   async stop(options: { readonly grace?: Duration } = {}): Promise<void> {
     checkOptions(options, 'stop', ['grace']);
     const grace = optionToMillis(options.grace ?? defaultGrace, 'grace');
-    return this.inTurn(() => this.end(grace));
+    return this.serially(() => this.end(grace));
   }
 
   private async end(grace: number): Promise<void> {
@@ -50,7 +50,7 @@ export class WorkerHandle implements Worker {
     this.onStop = undefined;
   }
 
-  private inTurn(work: () => Promise<void>): Promise<void> {
+  private serially(work: () => Promise<void>): Promise<void> {
     const done = this.last.then(work);
     this.last = done.catch(() => {});
     return done;

@@ -1,13 +1,13 @@
 import { loadHttpFor } from '../activities/load-http.js';
 import type { WorkerSettings } from '../activities/worker-settings.js';
-import type { Shift } from '../client/worker-handle.js';
+import type { WorkerLifecycle } from '../client/worker-handle.js';
 import { schedulesOf } from '../workflow/versions.js';
 import type { Environment } from './environment.js';
 import type { LocalWorker } from './local-worker.js';
 import type { Ticker } from './ticker.js';
 
 /** Loads the code that a worker needs, and then runs it. A process that is only a client loads none of it. */
-export class LocalShift implements Shift {
+export class LocalShift implements WorkerLifecycle {
   private worker: LocalWorker | undefined;
 
   constructor(

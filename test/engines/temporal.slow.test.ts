@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { temporal } from 'wfc/temporal';
 import { Crontab } from '../../runtime/data/crontab.js';
 import { TemporalEngine } from '../../runtime/engines/temporal/engine.js';
-import { isFull } from '../../runtime/engines/temporal/sandbox/history-room.js';
+import { isFull } from '../../runtime/engines/temporal/sandbox/history-guard.js';
 import { toScheduleSpec } from '../../runtime/engines/temporal/schedule-spec.js';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';

@@ -20,9 +20,9 @@ import { isFinal } from '../../../runtime/data/status.js';
 import { Host } from '../../../runtime/host/host.js';
 import { shellWord } from '../paths.js';
 import { buildProject } from '../project.js';
+import { inRealTime, type RunEnvironment, skippingTime } from '../run/environment.js';
 import { addEventArgument, type EventArgument, readEvents, toRaiseRequests } from '../run/events.js';
 import { LiveSteps } from '../run/live-steps.js';
-import { inRealTime, skippingTime, type Venue } from '../run/venue.js';
 
 interface Flags extends Partial<Settings> {
   readonly input?: string;
@@ -63,10 +63,10 @@ async function run(workflow: string, flags: Flags): Promise<void> {
 
   const activities = await loadActivities(settings.activities, program);
 
-  const venue = flags.skipTime ? skippingTime() : await inRealTime(settings.db);
-  const { engine } = venue;
+  const environment = flags.skipTime ? skippingTime() : await inRealTime(settings.db);
+  const { engine } = environment;
   try {
-    const steps = new LiveSteps(id, venue.now);
+    const steps = new LiveSteps(id, environment.now);
     if (engine instanceof Host) engine.observe({ event: (instance, event) => steps.event(instance.id, event) });
     const worker = engine.createWorker(program, activities, { schedules: false, logger: steps.logger });
     const stop = stopRequested();
@@ -89,7 +89,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
     if (engine instanceof Host && !flags.skipTime) await engine.confineTo(id);
     await worker.start();
     try {
-      const signal = await attendToEnd(venue, id, stop);
+      const signal = await driveToEnd(environment, id, stop);
       if (!signal) return;
       process.exitCode = exitCodeOf(signal);
       const again = `wfc run ${shellWord(workflow)} --id ${shellWord(id)}${flags.db ? ' with the same --db' : ''}`;
@@ -123,11 +123,17 @@ function announce({ id, status, waitingFor }: InstanceDescription): void {
 }
 
 /** Prints the output, or gives the signal that came first. */
-async function attendToEnd(venue: Venue, id: string, stop: Promise<StopSignal>): Promise<StopSignal | undefined> {
+async function driveToEnd(
+  environment: RunEnvironment,
+  id: string,
+  stop: Promise<StopSignal>,
+): Promise<StopSignal | undefined> {
   const over = new AbortController();
-  const ended = waitForOutput(venue.engine, { id }, { signal: over.signal }).then((output) => void printJson(output));
+  const ended = waitForOutput(environment.engine, { id }, { signal: over.signal }).then(
+    (output) => void printJson(output),
+  );
   try {
-    return await Promise.race([ended, stop, venue.attend(id, over.signal).then(() => ended)]);
+    return await Promise.race([ended, stop, environment.drive(id, over.signal).then(() => ended)]);
   } finally {
     over.abort();
   }

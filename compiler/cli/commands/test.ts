@@ -49,21 +49,21 @@ async function test(filter: string | undefined, flags: Flags): Promise<void> {
 
   const { program, contracts } = await loadProgram(settings.out);
   const coverage: Coverage = new Map();
-  const bench = {
+  const setup = {
     program: instrument(program, coverage),
     contracts,
     limits: projectLimits(),
     openStore: () => new MemoryStore(),
   };
   // What only a mishap reaches is not covered by a case.
-  const exploring = { ...bench, program: instrument(program, new Map()) };
+  const exploring = { ...setup, program: instrument(program, new Map()) };
   const outline = outlineOf(project.current);
 
   const reporter = reporters[flags.reporter];
   const outcomes: Outcome[] = [];
   for (const scenario of cases) {
     const began = performance.now();
-    const result = await runCase(bench, scenario);
+    const result = await runCase(setup, scenario);
     const explorations =
       flags.explore && result.findings.length === 0 ? await explore(exploring, scenario, outline) : [];
     const outcome = { ...result, explorations, millis: performance.now() - began };

@@ -2,12 +2,12 @@ import { answerForParent } from '../../client/endings.js';
 import { idempotencyKey } from '../../core/derive.js';
 import type { ActivityScheduled, ChildScheduled, RecordedEvent, SendScheduled } from '../../core/history.js';
 import type { Effects, Stop } from './effects.js';
-import type { Reply } from './mailbox.js';
+import type { Reply } from './inbox.js';
 import type { Attempt, Given } from './protocol.js';
 
 export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'fingerprint' | 'instanceId' | 'runId'>;
 
-/** Carries out the core's decisions as effects, and turns what comes of them into the core's answers. */
+/** Dispatches the core's decisions as effects, and turns what comes of them into the core's answers. */
 export class Dispatcher {
   private readonly stops = new Map<string, Stop>();
   private readonly runningChildren = new Set<string>();
@@ -22,7 +22,7 @@ export class Dispatcher {
     private readonly answer: (answer: Reply) => void,
   ) {}
 
-  carryOut(event: RecordedEvent): void {
+  dispatch(event: RecordedEvent): void {
     switch (event.type) {
       case 'ActivityScheduled':
         this.callActivity(event);
@@ -80,7 +80,7 @@ export class Dispatcher {
 
   private detach({ key, workflow, id, input }: ChildScheduled): void {
     const launch = { parentId: this.run.instanceId, startedBy: idempotencyKey(this.run.runId, key) };
-    this.effects.runErrand(key, { type: 'detach', workflow, id, input, launch }, (error) =>
+    this.effects.callClient(key, { type: 'detach', workflow, id, input, launch }, (error) =>
       this.answer(error ? { type: 'ChildFailed', key, error } : { type: 'ChildDetached', key }),
     );
   }
@@ -88,7 +88,7 @@ export class Dispatcher {
   private send({ key, workflow, to, name, data, orStart }: SendScheduled): void {
     const eventId = idempotencyKey(this.run.runId, key);
     const isToChild = this.runningChildren.has(to);
-    this.effects.runErrand(key, { type: 'send', workflow, id: to, name, data, orStart, eventId, isToChild }, (error) =>
+    this.effects.callClient(key, { type: 'send', workflow, id: to, name, data, orStart, eventId, isToChild }, (error) =>
       this.answer(error ? { type: 'SendFailed', key, error } : { type: 'EventSent', key }),
     );
   }

@@ -1,9 +1,9 @@
 import type { InstanceResult } from '../../client/engine.js';
 import type { ChildScheduled } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
-import type { Attempt, AttemptOutcome, Errand, Refusal } from './protocol.js';
+import type { Attempt, AttemptOutcome, ClientCall, Refusal } from './protocol.js';
 
-/** Calls off what an effect began. Its answer may still come. */
+/** Cancels what an effect began. Its answer may still come. */
 export type Stop = () => void;
 
 /** With `isOwn`, its error did not come of cancelling it. */
@@ -30,5 +30,5 @@ export interface Effects {
   callActivity(attempt: Attempt, input: Json, done: (outcome: AttemptOutcome) => void): Stop;
   /** Stopping a child cancels it, and its result follows. With `replace`, it takes the id of a child that has failed. */
   runChild(child: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop;
-  runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void;
+  callClient(key: string, call: ClientCall, done: (refusal: Refusal) => void): void;
 }

@@ -30,13 +30,13 @@ import type { Json } from '../../data/json.js';
 import { type Limits, resolveLimits } from '../../data/limits.js';
 import { isFinal } from '../../data/status.js';
 import type { Program } from '../../workflow/program.js';
+import { ActivityRunner } from './activity-runner.js';
 import type { Found } from './found.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
-import type { EventMessage, Launch, Message, SendErrand } from './protocol.js';
+import type { EventMessage, Launch, Message, SendCall } from './protocol.js';
 import { refuseEditsNeedingHistory } from './versions.js';
-import { DelegatedShift, type StartWorking } from './worker.js';
-import { Workshop } from './workshop.js';
+import { DelegatedLifecycle, type StartWorking } from './worker.js';
 
 export interface NewInstance {
   readonly workflow: string;
@@ -86,7 +86,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
   /** At least the instances that the filter asks for, in any order. */
   protected abstract scan(filter: ListFilter): AsyncIterable<InstanceSummary>;
   /** Throws if the engine cannot run these workflows as the settings ask. */
-  protected abstract prepareWork(workshop: Workshop): StartWorking;
+  protected abstract prepareWork(runner: ActivityRunner): StartWorking;
   protected abstract disconnect(): Promise<void>;
 
   start([{ name }]: Contract, { id, input, startAt, ifExists }: StartRequest): Promise<void> {
@@ -109,11 +109,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
   raise(contract: Contract, request: RaiseRequest): Promise<void> {
     return this.deliver(contract[0].name, request, (holder) => {
       checkFitsVersion(holder.summary, request, contract);
-      this.checkRoom(holder, request);
+      this.checkCapacity(holder, request);
     });
   }
 
-  forward({ workflow, id, name, data, eventId, orStart }: SendErrand): Promise<void> {
+  forward({ workflow, id, name, data, eventId, orStart }: SendCall): Promise<void> {
     return this.deliver(workflow, { id, name, data, eventId, orStart });
   }
 
@@ -174,9 +174,9 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
       );
     }
     refuseEditsNeedingHistory(this.name, settings.workflows);
-    const startWorking = this.prepareWork(new Workshop(this, settings));
+    const startWorking = this.prepareWork(new ActivityRunner(this, settings));
     const worker: Worker = new WorkerHandle(
-      () => new DelegatedShift(() => loadHttpFor(settings.workflows).then(startWorking)),
+      () => new DelegatedLifecycle(() => loadHttpFor(settings.workflows).then(startWorking)),
       () => {
         this.workers.add(worker);
         return () => this.workers.delete(worker);
@@ -236,7 +236,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
     await this.tellOrCreate({ ...message, starts: startedBy }, instance, holder);
   }
 
-  private checkRoom(
+  private checkCapacity(
     { summary: { id, unreadEvents, waitingFor }, view, isFull }: Instance,
     { name }: RaiseRequest,
   ): void {

@@ -75,7 +75,7 @@ export type Given = { readonly input: Json } | { readonly digest: string };
 
 export type AttemptOutcome = ActivityOutcome & { readonly given?: Given };
 
-export interface SendErrand extends RaiseRequest {
+export interface SendCall extends RaiseRequest {
   readonly type: 'send';
   readonly workflow: string;
   /** Makes a repeated send harmless. */
@@ -86,7 +86,7 @@ export interface SendErrand extends RaiseRequest {
   readonly isForwarded?: true;
 }
 
-export interface DetachErrand {
+export interface DetachCall {
   readonly type: 'detach';
   readonly workflow: string;
   readonly id: string;
@@ -95,9 +95,9 @@ export interface DetachErrand {
 }
 
 /** What a workflow has a worker do through the engine's client. Doing it twice is as doing it once. */
-export type Errand = SendErrand | DetachErrand;
+export type ClientCall = SendCall | DetachCall;
 
-/** Why an errand was refused; `null` once it is done. */
+/** Why a client call was refused; `null` once it is done. */
 export type Refusal = ReportedError | null;
 
 /** An attempt that is handed to a worker this often, and never answered, has failed. */

@@ -8,7 +8,7 @@ import { Execution, type Snapshot } from '../../workflow/execution.js';
 import type { Workflow } from '../../workflow/program.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Effects, RunResult } from './effects.js';
-import { type Arrival, eventIdBytes, Mailbox } from './mailbox.js';
+import { eventIdBytes, Inbox, type InboxEntry } from './inbox.js';
 import type { CancelMessage, Launch, Message, View } from './protocol.js';
 import { failed, toLabel } from './results.js';
 
@@ -37,9 +37,9 @@ const notBegun: Snapshot = {
 export class DelegatedRun {
   /** What the core has decided, as another engine would store it. */
   readonly history: RecordedEvent[] = [];
-  readonly mailbox: Mailbox;
+  readonly inbox: Inbox;
   /** The events that this version refuses, for a later one. Each `seq` is that of the last turn before it. */
-  private readonly misfits: (EventRaised & { readonly seq: number })[] = [];
+  private readonly rejectedEvents: (EventRaised & { readonly seq: number })[] = [];
   private readonly createdAt: number;
   private begun: Begun | undefined;
   private ending: Ending | undefined;
@@ -58,7 +58,7 @@ export class DelegatedRun {
   ) {
     const { startAt, carried } = launch;
     this.createdAt = carried?.createdAt ?? createdAt;
-    this.mailbox = new Mailbox(launch);
+    this.inbox = new Inbox(launch);
     for (const message of carried?.messages ?? []) this.receive(message);
     if (startAt !== undefined && startAt > effects.now()) {
       this.isDue = false;
@@ -84,19 +84,19 @@ export class DelegatedRun {
   /** Unwinds the run while the engine still has room for that, and then fails it. */
   overflow(message: string): void {
     this.isFull = true;
-    this.mailbox.add({ type: 'CancelRequested', error: failed('LimitExceeded', message).error });
+    this.inbox.add({ type: 'CancelRequested', error: failed('LimitExceeded', message).error });
   }
 
   receive(message: Message): void {
     switch (message.type) {
       case 'event':
-        this.mailbox.addEvent(message, this.effects.now());
+        this.inbox.addEvent(message, this.effects.now());
         break;
       case 'cancel':
         this.cancel(message);
         break;
       case 'adopt':
-        if (this.begun && !this.isAdopted) this.mailbox.add({ type: 'Adopted' });
+        if (this.begun && !this.isAdopted) this.inbox.add({ type: 'Adopted' });
         this.isAdopted = true;
         break;
       default:
@@ -112,11 +112,11 @@ export class DelegatedRun {
     const begun: Begun = {
       signature,
       execution: new Execution(workflow, this.limits, { decidePatch, isFormat1: fingerprint === undefined }),
-      dispatcher: new Dispatcher(identity, this.effects, (answer) => this.mailbox.add(answer)),
+      dispatcher: new Dispatcher(identity, this.effects, (answer) => this.inbox.add(answer)),
     };
     this.begun = begun;
-    const waiting = this.mailbox.events();
-    for (const event of waiting) this.mailbox.remove(event);
+    const waiting = this.inbox.events();
+    for (const event of waiting) this.inbox.remove(event);
     const early = new Set(waiting.filter((event) => problemOf(signature, event) === undefined));
     this.apply(begun, {
       type: 'WorkflowStarted',
@@ -129,13 +129,13 @@ export class DelegatedRun {
 
   /** Gives a turn to everything that may have one. */
   advance(): void {
-    const { begun, mailbox } = this;
+    const { begun, inbox } = this;
     while (begun && !this.ending && !this.isSuspended) {
-      const arrival = this.nextArrival(begun.execution.awaiting);
-      if (!arrival) return;
-      mailbox.remove(arrival);
-      if (arrival.type !== 'EventRaised' || this.admits(begun.signature, arrival)) {
-        this.apply(begun, inTime(arrival, begun.execution));
+      const entry = this.nextEntry(begun.execution.awaiting);
+      if (!entry) return;
+      inbox.remove(entry);
+      if (entry.type !== 'EventRaised' || this.admits(begun.signature, entry)) {
+        this.apply(begun, inTime(entry, begun.execution));
       }
     }
   }
@@ -146,8 +146,8 @@ export class DelegatedRun {
 
   /** Oldest first, and with those that have not had their turn. */
   unread(): EventRaised[] {
-    const kept = [...(this.begun?.execution.unread() ?? []), ...this.misfits];
-    return [...kept.sort((one, other) => one.seq - other.seq), ...this.mailbox.events()];
+    const kept = [...(this.begun?.execution.unread() ?? []), ...this.rejectedEvents];
+    return [...kept.sort((one, other) => one.seq - other.seq), ...this.inbox.events()];
   }
 
   view(): View {
@@ -158,12 +158,12 @@ export class DelegatedRun {
       version: this.begun?.signature.version ?? null,
       stage: stage && toLabel(stage),
       waitingFor,
-      unreadEvents: unreadEvents + this.misfits.length + this.mailbox.events().length,
+      unreadEvents: unreadEvents + this.rejectedEvents.length + this.inbox.events().length,
       createdAt: this.createdAt,
       updatedAt: this.effects.now(),
       cancelReason: reason && toLabel(reason),
       isFull: this.isFull || undefined,
-      eventIds: this.ending && this.mailbox.newestEventIds(eventIdBytes.published),
+      eventIds: this.ending && this.inbox.newestEventIds(eventIdBytes.published),
     };
   }
 
@@ -191,19 +191,19 @@ export class DelegatedRun {
       );
     }
     if (this.isSuspended) messages.push({ type: 'suspend' });
-    const eventIds = this.mailbox.newestEventIds(Math.min(room, eventIdBytes.carried));
+    const eventIds = this.inbox.newestEventIds(Math.min(room, eventIdBytes.carried));
     const carried = { createdAt: this.createdAt, messages, eventIds };
     const launch = { ...this.launch, startAt: undefined, eventIds: this.launch.eventIds && [], carried };
     return { status: 'Continued', input, launch };
   }
 
   /** Temporal hands a run all the events of an outage before the timers that fired during it. */
-  private nextArrival(awaiting: string | undefined): Arrival | undefined {
-    const { mailbox, effects } = this;
-    const oldest = mailbox.peek(awaiting);
-    const until = oldest?.type === 'EventRaised' ? mailbox.firedTimer?.until : undefined;
+  private nextEntry(awaiting: string | undefined): InboxEntry | undefined {
+    const { inbox, effects } = this;
+    const oldest = inbox.peek(awaiting);
+    const until = oldest?.type === 'EventRaised' ? inbox.firedTimer?.until : undefined;
     if (oldest?.type !== 'EventRaised' || until === undefined) return oldest;
-    return effects.putsTimerFirst(oldest.raisedAt > until) ? mailbox.peekPastEvents() : oldest;
+    return effects.putsTimerFirst(oldest.raisedAt > until) ? inbox.peekPastEvents() : oldest;
   }
 
   private cancel({ reason, byParent }: CancelMessage): void {
@@ -211,7 +211,7 @@ export class DelegatedRun {
     if (this.cancellation) return;
     this.cancellation = { reason };
     if (this.begun)
-      this.mailbox.add({
+      this.inbox.add({
         type: 'CancelRequested',
         ...(reason !== undefined && { reason }),
         ...(byParent && { byParent }),
@@ -229,7 +229,7 @@ export class DelegatedRun {
   private admits(signature: Signature, event: EventRaised): boolean {
     const problem = problemOf(signature, event);
     if (problem === undefined) return true;
-    this.misfits.push({ ...event, seq: this.history.length });
+    this.rejectedEvents.push({ ...event, seq: this.history.length });
     const message = `The event ${event.name} stays unread, as it does not fit version ${signature.version}: ${problem}`;
     this.effects.log('warn', { instanceId: this.id }, message);
     return false;
@@ -241,7 +241,7 @@ export class DelegatedRun {
     for (const event of events) {
       this.history.push(event);
       if (endings.has(event.type)) this.ending = event as Ending;
-      else dispatcher.carryOut(event);
+      else dispatcher.dispatch(event);
     }
   }
 
@@ -259,8 +259,8 @@ function problemOf(signature: Signature, { name, data }: EventRaised): string | 
  * An event that has its turn before a timer beats that timer. Judging by the times would not do: replay
  * computes each due time again, from a duration that may have been edited since.
  */
-function inTime(arrival: Arrival, execution: Execution): Input {
-  if (arrival.type === 'TimerFired') return { type: arrival.type, key: arrival.key };
-  if (arrival.type !== 'EventRaised') return arrival;
-  return { ...arrival, raisedAt: Math.min(arrival.raisedAt, execution.nextTimer()?.until ?? arrival.raisedAt) };
+function inTime(entry: InboxEntry, execution: Execution): Input {
+  if (entry.type === 'TimerFired') return { type: entry.type, key: entry.key };
+  if (entry.type !== 'EventRaised') return entry;
+  return { ...entry, raisedAt: Math.min(entry.raisedAt, execution.nextTimer()?.until ?? entry.raisedAt) };
 }

@@ -1,12 +1,12 @@
 import { systemClock } from '../../activities/clock.js';
-import type { Shift } from '../../client/worker-handle.js';
+import type { WorkerLifecycle } from '../../client/worker-handle.js';
 
 /** Stops an SDK's worker. It waits for running activities until `graceIsOver` is aborted. */
 export type StopWorking = (graceIsOver: AbortSignal) => Promise<void>;
 
 export type StartWorking = () => Promise<StopWorking>;
 
-export class DelegatedShift implements Shift {
+export class DelegatedLifecycle implements WorkerLifecycle {
   private stopWorking: StopWorking | undefined;
 
   constructor(private readonly startWorking: StartWorking) {}
@@ -17,11 +17,11 @@ export class DelegatedShift implements Shift {
 
   async stop(grace: number): Promise<void> {
     const over = new AbortController();
-    const disarm = systemClock.at(systemClock.now() + grace, () => over.abort());
+    const cancelTimer = systemClock.at(systemClock.now() + grace, () => over.abort());
     try {
       await this.stopWorking?.(over.signal);
     } finally {
-      disarm();
+      cancelTimer();
     }
   }
 }

@@ -3,14 +3,14 @@ import type { ChildScheduled } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
 import type { ChildResult, Effects, Stop } from '../delegated/effects.js';
-import type { Attempt, AttemptOutcome, Errand, Refusal } from '../delegated/protocol.js';
+import type { Attempt, AttemptOutcome, ClientCall, Refusal } from '../delegated/protocol.js';
 import { undelivered } from '../delegated/results.js';
 import { failureOf, type Hub, type HubContext } from './hub.js';
 import type { Tasks } from './tasks.js';
 import { fromThrown, hubId, hubName, type Start } from './wire.js';
 
 /** What a worker gives its orchestrations. */
-export interface Surroundings {
+export interface OrchestrationEnvironment {
   readonly hub: Pick<Hub, 'ids' | 'longestTimer'>;
   readonly limits: Limits;
   readonly logger: Logger;
@@ -30,7 +30,7 @@ export class HubEffects implements Effects {
     private readonly id: string,
     private readonly context: HubContext,
     private readonly tasks: Tasks,
-    private readonly surroundings: Surroundings,
+    private readonly environment: OrchestrationEnvironment,
   ) {}
 
   /** Sends the calls of the turns just taken, now that it is known which of them those turns also cancelled. */
@@ -52,23 +52,23 @@ export class HubEffects implements Effects {
   }
 
   log(level: 'info' | 'warn', fields: object, message: string): void {
-    if (!this.context.isReplaying()) this.surroundings.logger[level](fields, message);
+    if (!this.context.isReplaying()) this.environment.logger[level](fields, message);
   }
 
   /** Dapr's timers cannot be cancelled, so one that is stopped runs out and is ignored. */
   startTimer(key: string, until: number, fired: () => void): Stop {
-    const { longestTimer } = this.surroundings.hub;
+    const { longestTimer } = this.environment.hub;
     let isWanted = true;
-    const runOut = (due: number, longest: number): void => {
+    const setNextPart = (due: number, longest: number): void => {
       if (!isWanted) return;
       this.tasks.at(Math.min(due, this.now() + longest), () => {
-        if (this.now() < due) runOut(due, longest);
+        if (this.now() < due) setNextPart(due, longest);
         else if (isWanted) fired();
       });
     };
     if (longestTimer === undefined) this.tasks.at(until, () => isWanted && fired());
     // How many parts a timer has must not change when its duration is edited, so history is given the due time first.
-    else this.tasks.ask('wfc:record', { key, until }, (due) => runOut(due, longestTimer));
+    else this.tasks.ask('wfc:record', { key, until }, (due) => setNextPart(due, longestTimer));
     return () => {
       isWanted = false;
     };
@@ -85,7 +85,7 @@ export class HubEffects implements Effects {
     });
     return () => {
       isWanted = false;
-      if (!this.context.isReplaying()) this.surroundings.abandon(attempt);
+      if (!this.context.isReplaying()) this.environment.abandon(attempt);
     };
   }
 
@@ -104,7 +104,7 @@ export class HubEffects implements Effects {
       isRunning = true;
       this.children.add(id);
       this.claimed.add(id);
-      this.tasks.on(this.context.child(hubName(workflow), start, hubId(id, this.surroundings.hub)), (task) => {
+      this.tasks.on(this.context.child(hubName(workflow), start, hubId(id, this.environment.hub)), (task) => {
         isRunning = false;
         this.claimed.delete(id);
         if (task.isFailed) done(fromThrown(failureOf(task)));
@@ -121,7 +121,7 @@ export class HubEffects implements Effects {
     return cancel;
   }
 
-  runErrand(_key: string, errand: Errand, done: (refusal: Refusal) => void): void {
-    this.tasks.ask(`wfc:${errand.type}`, errand, done);
+  callClient(_key: string, call: ClientCall, done: (refusal: Refusal) => void): void {
+    this.tasks.ask(`wfc:${call.type}`, call, done);
   }
 }

@@ -14,13 +14,13 @@ import { quote } from '../../client/options.js';
 import type { Contract } from '../../data/declarations.js';
 import { InstanceExists, InstanceNotFound, InvalidData } from '../../data/errors.js';
 import { schedulesOf } from '../../workflow/versions.js';
+import type { ActivityRunner } from '../delegated/activity-runner.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { poll } from '../delegated/poll.js';
 import type { StartWorking } from '../delegated/worker.js';
-import type { Workshop } from '../delegated/workshop.js';
 import type { Hub, HubClient } from './hub.js';
 import { type FoundOrchestration, readInstance } from './instance.js';
-import { eventName, hubId, hubName, type Post, type Start } from './wire.js';
+import { eventName, type HubMessage, hubId, hubName, type Start } from './wire.js';
 
 /** How long `terminate()` waits for a hub that answers before a worker has ended the instance. */
 const endWithin = 2000;
@@ -52,7 +52,7 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
     throw new InstanceNotFound(`Instance ${quote(instance.id)} has ended and was replaced before its result was read`);
   }
 
-  /** It polls, since the SDKs' own wait cannot be called off. */
+  /** It polls, since the SDKs' own wait cannot be cancelled. */
   protected async waitForEnd(instance: ResultRef, signal: AbortSignal): Promise<InstanceResult> {
     let { run } = instance;
     const look = async (): Promise<InstanceResult | undefined> => {
@@ -73,9 +73,9 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
     return this.history();
   }
 
-  async tell(id: string, post: Post): Promise<boolean> {
+  async tell(id: string, message: HubMessage): Promise<boolean> {
     try {
-      await (await this.client()).raise(hubId(id, this.hub), eventName, post);
+      await (await this.client()).raise(hubId(id, this.hub), eventName, message);
       return true;
     } catch (error) {
       // Hubs word their errors differently, so the instance is asked.
@@ -143,14 +143,14 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
     for await (const instance of client.list()) yield readInstance(instance).summary;
   }
 
-  protected prepareWork(workshop: Workshop): StartWorking {
-    this.checkSupport(workshop.settings);
+  protected prepareWork(runner: ActivityRunner): StartWorking {
+    this.checkSupport(runner.settings);
     return async () => {
       // Neither SDK's worker tells its caller that it could not connect.
       await this.find('wfc-probe');
       const { HubServices } = await import('./services.js');
-      const services = new HubServices(this, this.hub, workshop);
-      const stop = await this.hub.serve(services, workshop.settings.logger);
+      const services = new HubServices(this, this.hub, runner);
+      const stop = await this.hub.serve(services, runner.settings.logger);
       return (graceIsOver) => services.drain(graceIsOver).finally(stop);
     };
   }

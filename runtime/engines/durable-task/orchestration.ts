@@ -2,27 +2,31 @@ import type { Workflow } from '../../workflow/program.js';
 import { failed } from '../delegated/results.js';
 import { DelegatedRun } from '../delegated/run.js';
 import { definitionFor, otherDefinition } from '../delegated/versions.js';
-import { HubEffects, type Surroundings } from './effects.js';
+import { HubEffects, type OrchestrationEnvironment } from './effects.js';
 import type { HubContext, HubTask, Orchestrator } from './hub.js';
 import { Tasks } from './tasks.js';
-import { eventName, isStart, type Pin, type Post, type Published, type Start, toThrown } from './wire.js';
+import { eventName, type HubMessage, isStart, type Pin, type Published, type Start, toThrown } from './wire.js';
 
 type Waits<Result = void> = AsyncGenerator<HubTask, Result, HubTask>;
 
 /** How long a run that no version accepts waits for other code. */
-const pauseAtObstacle = 30_000;
+const pinRetryDelay = 30_000;
 
 /** The orchestrator of one workflow. `versions` are all that this worker has of it. */
-export function orchestratorOf(name: string, versions: readonly Workflow[], surroundings: Surroundings): Orchestrator {
+export function orchestratorOf(
+  name: string,
+  versions: readonly Workflow[],
+  environment: OrchestrationEnvironment,
+): Orchestrator {
   return async function* (context, input) {
     if (!isStart(input)) throw toThrown(failed('InvalidData', `${name} must be started through wfc's client`));
-    const orchestration = new Orchestration(name, versions, input, context, surroundings);
+    const orchestration = new Orchestration(name, versions, input, context, environment);
     try {
       yield* orchestration.untilEnded();
     } catch (err) {
       // The SDKs fail an instance for good on any error. An unanswered work item goes to the next worker instead.
       const message = 'This worker cannot run the instance, and holds it until a worker that can has replaced it';
-      surroundings.logger.error({ instanceId: input.id, err }, message);
+      environment.logger.error({ instanceId: input.id, err }, message);
       await new Promise(() => undefined);
     }
     return yield* orchestration.end();
@@ -45,12 +49,12 @@ class Orchestration {
     private readonly versions: readonly Workflow[],
     private readonly start: Start,
     private readonly context: HubContext,
-    surroundings: Surroundings,
+    environment: OrchestrationEnvironment,
   ) {
     this.mark = String(context.now());
     this.tasks = new Tasks(context, this.mark);
-    this.effects = new HubEffects(start.id, context, this.tasks, surroundings);
-    this.run = new DelegatedRun(start.id, start.wfc, surroundings.limits, this.effects, context.now());
+    this.effects = new HubEffects(start.id, context, this.tasks, environment);
+    this.run = new DelegatedRun(start.id, start.wfc, environment.limits, this.effects, context.now());
     this.listen();
   }
 
@@ -110,7 +114,7 @@ class Orchestration {
   private listen(): void {
     this.isListening = true;
     this.tasks.on(this.context.event(eventName), (task) => {
-      const post = task.getResult() as Post;
+      const post = task.getResult() as HubMessage;
       if (post.type !== 'fence') this.run.receive(post);
       if (post.type === 'fence' && post.run === this.mark && this.run.hasEnded) this.isListening = false;
       else this.listen();
@@ -129,7 +133,7 @@ class Orchestration {
     this.isAskingForPin = true;
     this.tasks.ask('wfc:begin', { workflow: this.name, input: this.start.input }, (answer) => {
       this.obstacle = 'obstacle' in answer ? answer.obstacle : undefined;
-      if ('obstacle' in answer) this.tasks.at(this.context.now() + pauseAtObstacle, () => this.askForPin());
+      if ('obstacle' in answer) this.tasks.at(this.context.now() + pinRetryDelay, () => this.askForPin());
       else this.pin = answer;
     });
   }

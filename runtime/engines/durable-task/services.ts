@@ -6,12 +6,12 @@ import { Stall } from '../../core/stall.js';
 import type { Json } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import { versionsByName } from '../../workflow/versions.js';
+import type { ActivityRunner } from '../delegated/activity-runner.js';
 import type { Attempt } from '../delegated/protocol.js';
-import type { Workshop } from '../delegated/workshop.js';
+import { Slots } from '../delegated/slots.js';
 import type { DurableTaskEngine } from './engine.js';
 import type { Hub, HubRegistry } from './hub.js';
 import { orchestratorOf } from './orchestration.js';
-import { Slots } from './slots.js';
 import { hubName, type Pin, type Reply, type Request, type Services } from './wire.js';
 
 /** `undefined` has the orchestration ask again. */
@@ -37,27 +37,27 @@ export class HubServices implements HubRegistry {
   constructor(
     engine: DurableTaskEngine,
     hub: Hub,
-    private readonly workshop: Workshop,
+    private readonly runner: ActivityRunner,
   ) {
-    const { workflows, concurrency, logger } = workshop.settings;
+    const { workflows, concurrency, logger } = runner.settings;
     const versions = versionsByName(workflows);
-    const surroundings = { hub, limits: engine.limits, logger, abandon: this.abandon.bind(this) };
+    const environment = { hub, limits: engine.limits, logger, abandon: this.abandon.bind(this) };
     this.slots = new Slots(concurrency);
     this.orchestrators = new Map(
-      [...versions].map(([name, ofName]) => [hubName(name), orchestratorOf(name, ofName, surroundings)]),
+      [...versions].map(([name, ofName]) => [hubName(name), orchestratorOf(name, ofName, environment)]),
     );
 
     const handlers: Handlers = {
       'wfc:begin': ({ workflow, input }) => pin(versions.get(workflow) ?? [], input),
-      'wfc:send': (errand) => workshop.run(errand),
-      'wfc:detach': (errand) => workshop.run(errand),
+      'wfc:send': (call) => runner.callClient(call),
+      'wfc:detach': (call) => runner.callClient(call),
       'wfc:exists': async ({ id }) => (await engine.find(id)) !== undefined,
       'wfc:post': async ({ id, post }) => (await engine.find(id)) && engine.tell(id, post).then(() => true as const),
       'wfc:record': ({ until }) => until,
     };
     this.activities = new Map([
       ...Object.entries(handlers).map(([name, handler]) => [name, replying(handler)] as const),
-      ...[...workshop.activityNames].map((name) => [hubName(name), replying(this.attempt.bind(this))] as const),
+      ...[...runner.activityNames].map((name) => [hubName(name), replying(this.attempt.bind(this))] as const),
     ]);
   }
 
@@ -79,7 +79,7 @@ export class HubServices implements HubRegistry {
       const wasCancelled = this.cancelled.delete(nameOf(attempt)) && !attempt.abandoned;
       if (this.isStopping || wasCancelled) return undefined;
       const unwanted = new AbortController();
-      const outcome = this.workshop.attempt(attempt, input, unwanted.signal);
+      const outcome = this.runner.attempt(attempt, input, unwanted.signal);
       this.running.set(unwanted, { attempt, outcome });
       return outcome.finally(() => this.running.delete(unwanted));
     });

@@ -6,7 +6,7 @@ import { createHash } from 'node:crypto';
 import { stopped, type Unsuccessful } from '../../client/endings.js';
 import type { Json } from '../../data/json.js';
 import type { RunResult } from '../delegated/effects.js';
-import type { Errand, Launch, Message, Refusal, View } from '../delegated/protocol.js';
+import type { ClientCall, Launch, Message, Refusal, View } from '../delegated/protocol.js';
 import { failed } from '../delegated/results.js';
 import type { Hub } from './hub.js';
 
@@ -34,7 +34,7 @@ export interface Published extends View {
 export const eventName = 'wfc';
 
 /** A run sends itself a fence before it continues as new. */
-export type Post = Message | { readonly type: 'fence'; readonly run: string };
+export type HubMessage = Message | { readonly type: 'fence'; readonly run: string };
 
 /** An activity's input. The `ticket` comes back with the reply. */
 export interface Request<Body> {
@@ -62,10 +62,10 @@ export interface Pin {
 /** The activities that every worker has, beside those of the definitions. */
 export interface Services {
   'wfc:begin'(start: { workflow: string; input: Json }): Pin | { obstacle: string };
-  'wfc:send'(errand: Errand): Refusal;
-  'wfc:detach'(errand: Errand): Refusal;
+  'wfc:send'(call: ClientCall): Refusal;
+  'wfc:detach'(call: ClientCall): Refusal;
   'wfc:exists'(instance: { id: string }): boolean;
-  'wfc:post'(letter: { id: string; post: Post }): true;
+  'wfc:post'(request: { id: string; post: HubMessage }): true;
   /** Gives the time back, so that history holds it. */
   'wfc:record'(timer: { key: string; until: number }): number;
 }

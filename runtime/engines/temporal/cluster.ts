@@ -25,7 +25,7 @@ export type RunInfo = Omit<WorkflowExecutionInfo, 'raw'> & { readonly firstRunId
 
 type TemporalEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
 
-export interface Place {
+export interface ClusterOptions {
   readonly connection: Pick<TemporalOptions, 'address' | 'tls' | 'apiKey' | 'metadata'>;
   readonly namespace: string;
   readonly taskQueue: string;
@@ -40,9 +40,9 @@ export class Cluster {
   readonly client: Client;
   readonly close: () => Promise<void>;
 
-  constructor(readonly place: Place) {
-    const { connection, close } = connect(place.connection);
-    this.client = new Client({ connection, namespace: place.namespace });
+  constructor(readonly options: ClusterOptions) {
+    const { connection, close } = connect(options.connection);
+    this.client = new Client({ connection, namespace: options.namespace });
     this.close = close;
   }
 
@@ -91,18 +91,18 @@ export class Cluster {
     return (await ifFound(handle.terminate(toLabel(reason)))) !== undefined;
   }
 
-  /** Starts the workflow that sends on what the run leaves unread if it is terminated, and gives what calls that off. */
+  /** Starts the workflow that sends on what the run leaves unread if it is terminated, and gives a function that cancels it. */
   async startForwarder({ workflowId: id, runId }: RunInfo): Promise<() => Promise<unknown>> {
     const handle = await this.client.workflow.start(forwardWorkflow, {
       workflowId: `${forwardWorkflow}:${runId}:${randomUUID()}`,
-      taskQueue: this.place.taskQueue,
+      taskQueue: this.options.taskQueue,
       args: [{ after: { id, runId } } satisfies Forwarding],
     });
     return () => ifFound(handle.terminate('The caller has done its work'));
   }
 
   async *events({ workflowId, runId }: RunInfo): AsyncGenerator<TemporalEvent> {
-    const request = { namespace: this.place.namespace, execution: { workflowId, runId } };
+    const request = { namespace: this.options.namespace, execution: { workflowId, runId } };
     let nextPageToken: Uint8Array | undefined;
     do {
       const page = await this.client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken });
@@ -112,7 +112,7 @@ export class Cluster {
   }
 
   async delete(workflowId: string, runId: string): Promise<void> {
-    const { namespace } = this.place;
+    const { namespace } = this.options;
     await ifFound(
       this.client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId, runId } }),
     );
@@ -120,7 +120,7 @@ export class Cluster {
 
   /** The runs of this task queue that fit all the conditions. Temporal's index lags a little behind. */
   search(conditions: readonly string[]): AsyncIterable<RunInfo> {
-    const query = [`TaskQueue = ${JSON.stringify(this.place.taskQueue)}`, ...conditions].join(' AND ');
+    const query = [`TaskQueue = ${JSON.stringify(this.options.taskQueue)}`, ...conditions].join(' AND ');
     return this.client.workflow.list({ query });
   }
 
@@ -133,13 +133,13 @@ export class Cluster {
     try {
       return await this.client.withDeadline(Date.now() + answerWithin, () => handle.query(name, ...parameters));
     } catch (cause) {
-      const queue = JSON.stringify(this.place.taskQueue);
+      const queue = JSON.stringify(this.options.taskQueue);
       throw new Error(`No worker on the task queue ${queue} answered ${name}. On Temporal it needs one.`, { cause });
     }
   }
 
   async readInput({ workflowId, runId }: RunInfo): Promise<Json> {
-    const request = { namespace: this.place.namespace, execution: { workflowId, runId }, maximumPageSize: 1 };
+    const request = { namespace: this.options.namespace, execution: { workflowId, runId }, maximumPageSize: 1 };
     const { history } = await this.client.workflowService.getWorkflowExecutionHistory(request);
     return decode(history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input);
   }
@@ -158,7 +158,7 @@ export class Cluster {
     for (let last = runId; ; ) {
       const response = await ifFound(
         this.client.workflowService.getWorkflowExecutionHistory({
-          namespace: this.place.namespace,
+          namespace: this.options.namespace,
           execution: { workflowId, runId: last },
           waitNewEvent: waits,
           historyEventFilterType: closeEventOnly,
@@ -193,7 +193,7 @@ export class Cluster {
     memo: Record<string, unknown>;
   } {
     const memo = { wfcOrigin: originOf(launch) } satisfies Memo;
-    return { workflowId: id, taskQueue: this.place.taskQueue, args: [input, launch], memo };
+    return { workflowId: id, taskQueue: this.options.taskQueue, args: [input, launch], memo };
   }
 }
 

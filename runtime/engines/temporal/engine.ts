@@ -18,23 +18,23 @@ import { sizeOf } from '../../data/json.js';
 import { type FinalStatus, isFinal } from '../../data/status.js';
 import { requireDriver } from '../../drivers/require-driver.js';
 import { versionsByName } from '../../workflow/versions.js';
+import type { ActivityRunner } from '../delegated/activity-runner.js';
 import { DelegatedEngine, limitsOf, type NewInstance } from '../delegated/engine.js';
 import { type Found, summarize } from '../delegated/found.js';
-import { eventIdBytes, type Mailbox } from '../delegated/mailbox.js';
+import { eventIdBytes, type Inbox } from '../delegated/inbox.js';
 import { poll } from '../delegated/poll.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
 import type { StartWorking } from '../delegated/worker.js';
-import type { Workshop } from '../delegated/workshop.js';
-import type { Cluster, Place, RunInfo } from './cluster.js';
+import type { Cluster, ClusterOptions, RunInfo } from './cluster.js';
 import type { TemporalOptions } from './options.js';
 import { findReplaced, isRunId, purgedWith, replacedIdOf } from './replaced.js';
 import { checkSchedules, syncSchedules } from './schedules.js';
-import { forwardWorkflow, historyRoom, memoOf, queries } from './wire.js';
+import { forwardWorkflow, historyLimits, memoOf, queries } from './wire.js';
 
 interface FoundRun extends Found {
   readonly run: RunInfo;
   /** Read once, when it is needed. */
-  mailbox?: Mailbox;
+  inbox?: Inbox;
 }
 
 const packages = ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}`);
@@ -51,7 +51,7 @@ const finalStatuses = new Map<string, FinalStatus>([
 ]);
 
 export class TemporalEngine extends DelegatedEngine<FoundRun> {
-  private readonly place: Place;
+  private readonly clusterOptions: ClusterOptions;
   private readonly heartbeatTimeout: number;
   private connected: Promise<Cluster> | undefined;
 
@@ -59,7 +59,7 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     super('Temporal', limitsOf(options, temporalLimits));
     requireDriver(this.name, '@temporalio/client', packages);
     const { address = 'localhost:7233', namespace = 'default', taskQueue = 'wfc', tls, apiKey, metadata } = options;
-    this.place = { connection: { address, tls, apiKey, metadata }, namespace, taskQueue };
+    this.clusterOptions = { connection: { address, tls, apiKey, metadata }, namespace, taskQueue };
     this.heartbeatTimeout = Math.max(optionToMillis(options.heartbeatTimeout ?? '10s', 'heartbeatTimeout'), 1000);
   }
 
@@ -69,7 +69,7 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     const run = current ?? (await findReplaced(cluster, id));
     const { wfc: view, wfcOrigin } = memoOf(run);
     if (!run) return undefined;
-    const isFull = (run.historyLength ?? 0) >= historyRoom.events || (run.historySize ?? 0) >= historyRoom.bytes;
+    const isFull = (run.historyLength ?? 0) >= historyLimits.events || (run.historySize ?? 0) >= historyLimits.bytes;
     return { run, summary: { ...summaryOf(run), id }, view, startedBy: wfcOrigin?.startedBy, isFull };
   }
 
@@ -150,22 +150,22 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   protected async tellOrCreate(event: EventMessage, instance: NewInstance, ended: FoundRun | undefined): Promise<void> {
     const cluster = await this.cluster();
     const room = Math.min(this.limits.payloadBytes - sizeOf(instance.input), eventIdBytes.carried);
-    const eventIds = ended && (await this.mailOf(ended)).newestEventIds(room);
+    const eventIds = ended && (await this.inboxOf(ended)).newestEventIds(room);
     return cluster.signalWithStart(event, { ...instance, launch: { ...instance.launch, eventIds } });
   }
 
   /** Its last view holds only the newest, and none if it was terminated. */
   protected override async hasHad(ended: FoundRun, eventId: string): Promise<boolean> {
-    return (await super.hasHad(ended, eventId)) || (await this.mailOf(ended)).hasHad(eventId);
+    return (await super.hasHad(ended, eventId)) || (await this.inboxOf(ended)).hasHad(eventId);
   }
 
   /** The forwarder is for a caller that goes down between the two steps. */
   protected async terminate({ run }: FoundRun, reason: string | undefined): Promise<void> {
-    const [cluster, { forwardTerminated }] = await Promise.all([this.cluster(), import('./mail.js')]);
-    const callOff = await cluster.startForwarder(run);
+    const [cluster, { forwardTerminated }] = await Promise.all([this.cluster(), import('./closed-run.js')]);
+    const cancelForwarder = await cluster.startForwarder(run);
     const wasRunning = await cluster.terminate(run, reason);
     if (wasRunning) await forwardTerminated(this, cluster, { id: run.workflowId, runId: run.runId });
-    await callOff();
+    await cancelForwarder();
     if (!wasRunning) await this.refuseAsEnded(run.workflowId);
   }
 
@@ -178,13 +178,13 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
       return runs;
     };
     const ofId = await search(`WorkflowId = ${JSON.stringify(run.workflowId)}`);
-    const doomed = new Map([run, ...purgedWith(run, ofId)].map((other) => [other.runId, other]));
-    for (const { runId } of doomed.values()) {
-      for (const child of await search(`ParentRunId = "${runId}"`)) doomed.set(child.runId, child);
+    const toDelete = new Map([run, ...purgedWith(run, ofId)].map((other) => [other.runId, other]));
+    for (const { runId } of toDelete.values()) {
+      for (const child of await search(`ParentRunId = "${runId}"`)) toDelete.set(child.runId, child);
     }
 
-    for (const { workflowId, runId } of [...doomed.values()].reverse()) await cluster.delete(workflowId, runId);
-    for (const { workflowId, runId } of doomed.values()) {
+    for (const { workflowId, runId } of [...toDelete.values()].reverse()) await cluster.delete(workflowId, runId);
+    for (const { workflowId, runId } of toDelete.values()) {
       await poll(async () => ((await cluster.describe(workflowId, runId)) ? undefined : true));
     }
   }
@@ -201,16 +201,16 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     for (const run of newest.values()) if (run.status.name !== 'FAILED') yield summaryOf(run);
   }
 
-  protected prepareWork(workshop: Workshop): StartWorking {
+  protected prepareWork(runner: ActivityRunner): StartWorking {
     requireDriver(this.name, '@temporalio/worker', packages);
-    const { workflows, schedules } = workshop.settings;
+    const { workflows, schedules } = runner.settings;
     if (schedules) checkSchedules(workflows);
     const { limits, heartbeatTimeout } = this;
     const settings = { workflows: [...versionsByName(workflows).keys()], limits, heartbeatTimeout };
     return async () => {
       const [cluster, { startWorking }] = await Promise.all([this.cluster(), import('./worker.js')]);
       if (schedules) await syncSchedules(cluster, workflows);
-      return startWorking(this, cluster, workshop, settings);
+      return startWorking(this, cluster, runner, settings);
     };
   }
 
@@ -225,14 +225,14 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     throw notFound(instance);
   }
 
-  private async mailOf(found: FoundRun): Promise<Mailbox> {
-    const [cluster, { readMail }] = await Promise.all([this.cluster(), import('./mail.js')]);
-    found.mailbox ??= (await readMail(cluster, found.run)).mailbox;
-    return found.mailbox;
+  private async inboxOf(found: FoundRun): Promise<Inbox> {
+    const [cluster, { readClosedRun }] = await Promise.all([this.cluster(), import('./closed-run.js')]);
+    found.inbox ??= (await readClosedRun(cluster, found.run)).inbox;
+    return found.inbox;
   }
 
   private cluster(): Promise<Cluster> {
-    this.connected ??= import('./cluster.js').then(({ Cluster }) => new Cluster(this.place));
+    this.connected ??= import('./cluster.js').then(({ Cluster }) => new Cluster(this.clusterOptions));
     return this.connected;
   }
 }

@@ -17,10 +17,10 @@ export async function syncSchedules(cluster: Cluster, workflows: readonly Workfl
   for await (const { scheduleId } of schedules.list()) existing.add(scheduleId);
 
   for (const [name, declaration] of schedulesOf(workflows)) {
-    const scheduleId = `wfc:${cluster.place.taskQueue}:${name}`;
+    const scheduleId = `wfc:${cluster.options.taskQueue}:${name}`;
     const handle = schedules.getHandle(scheduleId);
     if (declaration) {
-      const wanted = toSchedule(name, declaration, cluster.place.taskQueue);
+      const wanted = toSchedule(name, declaration, cluster.options.taskQueue);
       await schedules
         .create({ scheduleId, ...wanted })
         .catch(unless('ScheduleAlreadyRunning', () => handle.update(({ state }) => ({ ...wanted, state }))));

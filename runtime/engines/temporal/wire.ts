@@ -7,7 +7,7 @@ import { idempotencyKey } from '../../core/derive.js';
 import type { EventRaised, RecordedEvent } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
-import type { EventMessage, Launch, SendErrand, View } from '../delegated/protocol.js';
+import type { EventMessage, Launch, SendCall, View } from '../delegated/protocol.js';
 
 export const signals = {
   suspend: 'wfc:suspend',
@@ -18,7 +18,7 @@ export const signals = {
 
 export const queries = { history: 'wfc:history', details: 'wfc:details', state: 'wfc:state' } as const;
 
-export const errandActivities = { send: 'wfc:send', detach: 'wfc:detach' } as const;
+export const clientCallActivities = { send: 'wfc:send', detach: 'wfc:detach' } as const;
 
 /** Fails for as long as a run is open. */
 export const checkEndedActivity = 'wfc:check-ended';
@@ -33,19 +33,19 @@ export const forwardWorkflow = 'wfc:forward';
  * Temporal ends a workflow at 51,200 events or 50 MiB, and takes no signal past 10,000. The rest is for `finally`
  * blocks, and for what is on its way.
  */
-export const historyRoom = { events: 46_000, bytes: 40 * 1024 * 1024, signals: 9500 };
+export const historyLimits = { events: 46_000, bytes: 40 * 1024 * 1024, signals: 9500 };
 
 export interface Forwarding {
   readonly after: { readonly id: string; readonly runId: string };
   /** Absent for a run that is about to be terminated, which cannot say. */
-  readonly sends?: readonly SendErrand[];
+  readonly sends?: readonly SendCall[];
 }
 
 /** The sends for the `orStart` events that a run leaves unread. Whoever makes them gives each the same `eventId`. */
 export function forwardsOf(
   { workflow, id, runId }: Forwarding['after'] & { readonly workflow: string },
   events: readonly EventRaised[],
-): SendErrand[] {
+): SendCall[] {
   return events.map(({ name, data, orStart }, index) => {
     const eventId = idempotencyKey(runId, `${forwardWorkflow}[${index}]`);
     return { type: 'send', workflow, id, name, data, orStart, eventId, isForwarded: true };
@@ -62,7 +62,7 @@ export interface Memo {
   readonly wfc?: View;
   /** Empty for a state that is too large to be repeated in history, and must be asked for. */
   readonly wfcState?: { readonly value?: Json };
-  /** The unread `orStart` events, as ranges of their numbers in `Mailbox.orStarts`, both ends included. */
+  /** The unread `orStart` events, as ranges of their numbers in `Inbox.orStarts`, both ends included. */
   readonly wfcOrStarts?: readonly (readonly [number, number])[];
   readonly wfcOrigin?: Pick<Launch, 'startedBy' | 'parentId'>;
 }

@@ -2,17 +2,17 @@ import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activ
 import { DefaultLogger, type InjectedSinks, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Logger } from '../../client/worker.js';
 import type { Json } from '../../data/json.js';
-import type { Attempt, Errand } from '../delegated/protocol.js';
+import type { ActivityRunner } from '../delegated/activity-runner.js';
+import type { Attempt, ClientCall } from '../delegated/protocol.js';
 import { toLabel } from '../delegated/results.js';
 import type { StopWorking } from '../delegated/worker.js';
-import type { Workshop } from '../delegated/workshop.js';
 import { bundleProgram } from './bundle.js';
+import { forwardTerminated } from './closed-run.js';
 import type { Cluster } from './cluster.js';
 import type { TemporalEngine } from './engine.js';
-import { forwardTerminated } from './mail.js';
 import {
   checkEndedActivity,
-  errandActivities,
+  clientCallActivities,
   type Forwarding,
   forwardTerminatedActivity,
   type LogSink,
@@ -20,21 +20,21 @@ import {
 } from './wire.js';
 
 /** The SDK cuts a workflow task off after 5 seconds, which on a busy machine can abort the whole process. */
-const patience = { isolateExecutionTimeout: '5m' };
+const isolateOptions = { isolateExecutionTimeout: '5m' };
 
 /** Starts the SDK's worker, for workflows and activities both. */
 export async function startWorking(
   engine: TemporalEngine,
   cluster: Cluster,
-  workshop: Workshop,
+  runner: ActivityRunner,
   settings: Settings,
 ): Promise<StopWorking> {
-  const { program, concurrency, logger } = workshop.settings;
-  const { namespace, taskQueue, connection: connectionOptions } = cluster.place;
+  const { program, concurrency, logger } = runner.settings;
+  const { namespace, taskQueue, connection: connectionOptions } = cluster.options;
   const workflowBundle = await bundleProgram(program, settings);
   installRuntime(logger);
   const connection = await NativeConnection.connect(connectionOptions);
-  const attempts = new Attempts(workshop, settings.heartbeatTimeout / 5);
+  const attempts = new Attempts(runner, settings.heartbeatTimeout / 5);
   const sinks: InjectedSinks<LogSink> = {
     wfc: { log: { fn: (_info, level, fields, message) => logger[level](fields, message) } },
   };
@@ -46,14 +46,14 @@ export async function startWorking(
     workflowBundle,
     sinks,
     activities: Object.fromEntries([
-      ...[...workshop.activityNames].map((name) => [name, attempts.make.bind(attempts)]),
-      ...Object.values(errandActivities).map((name) => [name, (errand: Errand) => workshop.run(errand)]),
+      ...[...runner.activityNames].map((name) => [name, attempts.make.bind(attempts)]),
+      ...Object.values(clientCallActivities).map((name) => [name, (call: ClientCall) => runner.callClient(call)]),
       [checkEndedActivity, (run: Forwarding['after']) => checkEnded(cluster, run)],
       [forwardTerminatedActivity, (run: Forwarding['after']) => forwardTerminated(engine, cluster, run)],
     ]),
     maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: attempts.heartbeatInterval,
-    ...patience,
+    ...isolateOptions,
     stickyQueueScheduleToStartTimeout: '5s',
     // The grace period is not known before stop(), which ends the attempts itself.
     shutdownGraceTime: '20 days',
@@ -97,7 +97,7 @@ class Attempts {
   private isInterrupted = false;
 
   constructor(
-    private readonly workshop: Workshop,
+    private readonly runner: ActivityRunner,
     readonly heartbeatInterval: number,
   ) {}
 
@@ -109,7 +109,7 @@ class Attempts {
     const heartbeats = setInterval(() => context.heartbeat(), this.heartbeatInterval);
     this.running.add(unwanted);
     try {
-      const outcome = await this.workshop.attempt(attempt, input, unwanted.signal);
+      const outcome = await this.runner.attempt(attempt, input, unwanted.signal);
       if (attempt.abandoned) return null;
       if (!outcome) throw this.isInterrupted ? new Error('The worker has stopped') : new CancelledFailure('Abandoned');
       if (outcome.type === 'ActivityCompleted') return outcome.output;

@@ -2,8 +2,8 @@ import type { InstanceDescription } from '../../client/engine.js';
 import { formatDuration } from '../../data/duration.js';
 import { isSameJson, matches } from '../matching.js';
 import type { Expectation, ExpectedCall, Finding } from './case.js';
+import type { Attempt } from './mock-activities.js';
 import { show } from './show.js';
-import type { Attempt } from './stand-ins.js';
 
 export interface Observed {
   readonly description: InstanceDescription;

@@ -1,10 +1,10 @@
 import { formatDuration } from '../../data/duration.js';
 import { effectUnknown } from '../../data/status.js';
 import type { Case } from './case.js';
+import type { TestSetup } from './environment.js';
 import { explain } from './expectation.js';
-import { type Performance, type PlayOptions, play } from './play.js';
+import { type RunOptions, type RunRecord, runScript } from './run-script.js';
 import { show } from './show.js';
-import type { Bench } from './world.js';
 
 /** Where a step stands in its definition. */
 export interface StepPlace {
@@ -27,17 +27,17 @@ export interface Exploration {
 }
 
 /** Reruns a case with each of its calls failing for good, each event withheld, and a cancel at each wait. */
-export async function explore(bench: Bench, scenario: Case, outline: Outline): Promise<Exploration[]> {
+export async function explore(setup: TestSetup, scenario: Case, outline: Outline): Promise<Exploration[]> {
   const waits = new Set<string>();
-  const baseline = await play(bench, scenario, {
+  const baseline = await runScript(setup, scenario, {
     cancelsAt({ waitingFor }) {
       for (const { kind, step } of waitingFor) if (kind !== 'activity') waits.add(step);
       return false;
     },
   });
   const explorations: Exploration[] = [];
-  const run = async (mishap: string, options: PlayOptions, varied = scenario): Promise<void> => {
-    explorations.push({ mishap, ...summarise(await play(bench, varied, options), outline) });
+  const run = async (mishap: string, options: RunOptions, varied = scenario): Promise<void> => {
+    explorations.push({ mishap, ...summarise(await runScript(setup, varied, options), outline) });
   };
 
   const calls = new Map(baseline.attempts.map((attempt) => [attempt.idempotencyKey, attempt]));
@@ -55,11 +55,11 @@ export async function explore(bench: Bench, scenario: Case, outline: Outline): P
   return explorations;
 }
 
-function summarise(performance: Performance, outline: Outline): Omit<Exploration, 'mishap'> {
-  const { description, findings, isHalted, moments } = performance;
+function summarise(record: RunRecord, outline: Outline): Omit<Exploration, 'mishap'> {
+  const { description, findings, isHalted, entries } = record;
   const undone: string[] = [];
   let done: { instanceId: string; label: string; path: string; steps: readonly string[] }[] = [];
-  for (const { instanceId, workflow, event } of moments) {
+  for (const { instanceId, workflow, event } of entries) {
     const isInDoubt = event.type === 'UndoFailed' && event.error.cause?.name === effectUnknown;
     if (event.type !== 'ActivityCompleted' && event.type !== 'UndoCompleted' && !isInDoubt) continue;
     const { key, step = '' } = event;

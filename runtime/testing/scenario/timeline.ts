@@ -3,15 +3,15 @@ import { formatDuration } from '../../data/duration.js';
 import { show } from './show.js';
 
 /** A committed event or log line of any instance. `at` counts from the case's start. */
-export interface Moment {
+export interface TimelineEntry {
   readonly at: number;
   readonly instanceId: string;
   readonly workflow: string;
   readonly event: RecordedEvent | { readonly type: 'Logged'; readonly message: string };
 }
 
-/** What happened, in words; nothing for the events that only keep the books. */
-export function narrate({ event }: Moment): string | undefined {
+/** What happened, in words; nothing for the events that are only bookkeeping. */
+export function describeEntry({ event }: TimelineEntry): string | undefined {
   switch (event.type) {
     case 'WorkflowStarted':
       return `${event.workflow} starts with ${show(event.input)}`;
@@ -72,15 +72,15 @@ export function narrate({ event }: Moment): string | undefined {
 const kept = 30;
 
 /** Rows of time, instance and what happened. The instance is left out where there is only one. */
-export function timelineOf(moments: readonly Moment[]): string[][] {
-  const isShared = moments.some((moment) => moment.instanceId !== moments[0]?.instanceId);
-  const rowsOf = (some: readonly Moment[]): string[][] =>
-    some.flatMap((moment) => {
-      const text = narrate(moment);
-      return text === undefined ? [] : [[formatDuration(moment.at), ...(isShared ? [moment.instanceId] : []), text]];
+export function timelineOf(entries: readonly TimelineEntry[]): string[][] {
+  const isShared = entries.some((entry) => entry.instanceId !== entries[0]?.instanceId);
+  const rowsOf = (some: readonly TimelineEntry[]): string[][] =>
+    some.flatMap((entry) => {
+      const text = describeEntry(entry);
+      return text === undefined ? [] : [[formatDuration(entry.at), ...(isShared ? [entry.instanceId] : []), text]];
     });
-  const omitted = moments.length - 2 * kept;
-  if (omitted <= kept) return rowsOf(moments);
+  const omitted = entries.length - 2 * kept;
+  if (omitted <= kept) return rowsOf(entries);
   const gap = ['…', ...(isShared ? [''] : []), `${omitted} more events`];
-  return [...rowsOf(moments.slice(0, kept)), gap, ...rowsOf(moments.slice(-kept))];
+  return [...rowsOf(entries.slice(0, kept)), gap, ...rowsOf(entries.slice(-kept))];
 }

@@ -16,7 +16,7 @@ import { type Sidecar, startSidecar } from './sidecar.js';
 
 const day = 24 * 60 * 60 * 1000;
 
-/** Everything for one Durable Task SDK: its own executor, and then its own worker and client against the stand-in. */
+/** Everything for one Durable Task SDK: its own executor, and then its own worker and client against the mock server. */
 export function describeHub(sdk: SdkName) {
   const open = sdk === 'dapr' ? dapr : durableTask;
   async function start(): Promise<Backend & { sidecar: Sidecar }> {
@@ -38,7 +38,7 @@ export function describeHub(sdk: SdkName) {
   describeDeployments(start, { patchesMidRun: false });
   describeNothingLost(start, { keepsPastEnds: false });
 
-  describe('against the stand-in', () => {
+  describe('against the mock server', () => {
     const shared = withWorker(start);
     const sidecar = () => (shared.backend as Awaited<ReturnType<typeof start>>).sidecar;
 

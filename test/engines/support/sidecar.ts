@@ -1,4 +1,4 @@
-/** A stand-in for a Dapr sidecar or a Durable Task scheduler: a `TaskHub` behind their gRPC service, on loopback. */
+/** A mock of a Dapr sidecar or a Durable Task scheduler: a `TaskHub` behind their gRPC service, on loopback. */
 import { promisify } from 'node:util';
 import { Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { loadProtocol, type SdkName } from './protocol.js';

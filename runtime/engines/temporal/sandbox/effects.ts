@@ -23,13 +23,13 @@ import type { ChildResult, Effects, RunResult, Stop } from '../../delegated/effe
 import {
   type Attempt,
   type AttemptOutcome,
-  type Errand,
+  type ClientCall,
   mostDeliveries,
   type Refusal,
 } from '../../delegated/protocol.js';
 import { failed, toLabel, undelivered } from '../../delegated/results.js';
-import { errandActivities, type LogSink, type Settings } from '../wire.js';
-import { Lane } from './lane.js';
+import { clientCallActivities, type LogSink, type Settings } from '../wire.js';
+import { CommandQueue } from './command-queue.js';
 import { TaskLoad } from './task-load.js';
 
 /** Temporal refuses a workflow with more than 2,000 activities, or children, pending. */
@@ -41,31 +41,31 @@ const unbounded = '3650 days';
 /** Temporal's own commands. It is used in a scope that cannot be cancelled, since the core acts on that. */
 export class TemporalEffects implements Effects {
   /** Calls that were abandoned as soon as they were reached. They must still be made, so the run's end waits. */
-  owedCalls = 0;
-  private readonly lanes: Record<'timers' | 'children' | 'activities' | 'errands', Lane>;
-  private readonly catchUp: Lane;
+  abandonedCalls = 0;
+  private readonly queues: Record<'timers' | 'children' | 'activities' | 'clientCalls', CommandQueue>;
+  private readonly catchUp: CommandQueue;
   private readonly load = new TaskLoad();
   private isCatchingUp = false;
-  private contests = 0;
+  private orderDecisions = 0;
 
   constructor(
     private readonly settings: Settings,
     wake: () => void,
   ) {
-    this.lanes = {
-      timers: new Lane(Number.POSITIVE_INFINITY, wake),
-      children: new Lane(mostPending, wake),
-      activities: new Lane(mostPending, wake),
-      errands: new Lane(Number.POSITIVE_INFINITY, wake),
+    this.queues = {
+      timers: new CommandQueue(Number.POSITIVE_INFINITY, wake),
+      children: new CommandQueue(mostPending, wake),
+      activities: new CommandQueue(mostPending, wake),
+      clientCalls: new CommandQueue(Number.POSITIVE_INFINITY, wake),
     };
-    this.catchUp = new Lane(1, wake);
+    this.catchUp = new CommandQueue(1, wake);
   }
 
   /** Issues this task's share of the commands, and asks for another task if more are ready. */
   flush(): void {
-    const lanes = Object.values(this.lanes);
-    for (const lane of lanes) lane.flush(this.load);
-    if (this.isCatchingUp || !lanes.some((lane) => lane.isBehind)) return;
+    const queues = Object.values(this.queues);
+    for (const queue of queues) queue.flush(this.load);
+    if (this.isCatchingUp || !queues.some((queue) => queue.isBehind)) return;
     this.isCatchingUp = true;
     this.catchUp.add(
       () => sleep(1, { summary: 'wfc:catch-up' }),
@@ -85,7 +85,7 @@ export class TemporalEffects implements Effects {
   }
 
   putsTimerFirst(isLate: boolean): boolean {
-    const marker = `wfc:late:${this.contests++}`;
+    const marker = `wfc:late:${this.orderDecisions++}`;
     return (workflowInfo().unsafe.isReplaying || isLate) && patched(marker);
   }
 
@@ -94,23 +94,23 @@ export class TemporalEffects implements Effects {
   }
 
   startTimer(key: string, until: number, fired: () => void): Stop {
-    return this.lanes.timers.add(() => sleep(until - Date.now(), { summary: summaryOf(key) }), fired).cancel;
+    return this.queues.timers.add(() => sleep(until - Date.now(), { summary: summaryOf(key) }), fired).cancel;
   }
 
   callActivity(attempt: Attempt, input: Json, done: (outcome: AttemptOutcome) => void): Stop {
     const reachedAt = workflowInfo().historyLength;
-    let isOwed = false;
-    const { cancel } = this.lanes.activities.add(
-      () => this.attempt(isOwed ? { ...attempt, abandoned: true } : attempt, input),
+    let isAbandoned = false;
+    const { cancel } = this.queues.activities.add(
+      () => this.attempt(isAbandoned ? { ...attempt, abandoned: true } : attempt, input),
       (outcome) => {
-        if (isOwed) this.owedCalls--;
+        if (isAbandoned) this.abandonedCalls--;
         done(outcome);
       },
       input,
     );
     return () => {
-      isOwed = workflowInfo().historyLength === reachedAt;
-      if (isOwed) this.owedCalls++;
+      isAbandoned = workflowInfo().historyLength === reachedAt;
+      if (isAbandoned) this.abandonedCalls++;
       else cancel();
     };
   }
@@ -138,12 +138,12 @@ export class TemporalEffects implements Effects {
       if (isCancelled) cancel();
       return { status: 'Completed', output: (await child.result()) ?? null };
     };
-    const { withdraw } = this.lanes.children.add(() => run().catch(resultOfChildFailure), done, input);
+    const { withdraw } = this.queues.children.add(() => run().catch(resultOfChildFailure), done, input);
     return () => (withdraw() ? done(stopped('Cancelled')) : cancel());
   }
 
-  runErrand(key: string, errand: Errand, done: (refusal: Refusal) => void): void {
-    this.lanes.errands.add(() => runErrand(errand, summaryOf(key)), done, errand);
+  callClient(key: string, call: ClientCall, done: (refusal: Refusal) => void): void {
+    this.queues.clientCalls.add(() => callClient(call, summaryOf(key)), done, call);
   }
 
   private async attempt(attempt: Attempt, input: Json): Promise<AttemptOutcome> {
@@ -167,9 +167,9 @@ export class TemporalEffects implements Effects {
 }
 
 /** Temporal repeats it until it is done or refused. */
-export function runErrand(errand: Errand, summary?: string): Promise<Refusal> {
+export function callClient(call: ClientCall, summary?: string): Promise<Refusal> {
   const retry = { maximumInterval: '1m' } as const;
-  return scheduleActivity(errandActivities[errand.type], [errand], { summary, startToCloseTimeout: '20s', retry });
+  return scheduleActivity(clientCallActivities[call.type], [call], { summary, startToCloseTimeout: '20s', retry });
 }
 
 /** Temporal takes 400 bytes. */

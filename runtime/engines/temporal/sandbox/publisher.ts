@@ -33,7 +33,7 @@ export class Publisher {
     const memo = {
       wfc: { ...view, waitingFor: view.waitingFor.slice(0, mostWaitsShown) },
       ...(state !== this.state && { wfcState: sizeOf(state) <= mostStateBytes ? { value: state } : {} }),
-      ...(this.run.mailbox.orStarts.size > 0 && { wfcOrStarts: this.unreadOrStarts() }),
+      ...(this.run.inbox.orStarts.size > 0 && { wfcOrStarts: this.unreadOrStarts() }),
     } satisfies Memo;
     this.state = state;
     upsertMemo(memo);
@@ -42,7 +42,7 @@ export class Publisher {
   private unreadOrStarts(): [number, number][] {
     const ranges: [number, number][] = [];
     for (const { orStart } of this.run.unread()) {
-      const number = orStart && this.run.mailbox.orStarts.get(orStart);
+      const number = orStart && this.run.inbox.orStarts.get(orStart);
       if (number === undefined) continue;
       const last = ranges.at(-1);
       if (last?.[1] === number - 1) last[1] = number;

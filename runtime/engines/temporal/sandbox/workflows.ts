@@ -18,10 +18,10 @@ import { toLabel } from '../../delegated/results.js';
 import { type Conclusion, DelegatedRun } from '../../delegated/run.js';
 import { eventOf, forwardWorkflow, type Memo, originOf, type Settings, signals } from '../wire.js';
 import { TemporalEffects } from './effects.js';
-import { HistoryRoom } from './history-room.js';
-import { forward, Orphans } from './orphans.js';
+import { HistoryGuard } from './history-guard.js';
 import { pin } from './pin.js';
 import { Publisher } from './publisher.js';
+import { forward, UnreadEvents } from './unread-events.js';
 
 /** A Temporal workflow for each of the program's, under its own name. */
 export function defineWorkflows(program: Program, settings: Settings): object {
@@ -50,16 +50,16 @@ async function runWorkflow(
   const { workflowId, startTime } = workflowInfo();
   // Unlike Temporal's run id, this survives a reset, so that repeated calls keep their idempotency keys.
   const runId = uuid4();
-  let hasNews = false;
+  let hasInput = false;
   const wake = (): void => {
-    hasNews = true;
+    hasInput = true;
   };
   const effects = new TemporalEffects(settings, wake);
   const run = new DelegatedRun(workflowId, launch, settings.limits, effects, startTime.getTime());
   const publisher = new Publisher(run);
-  const room = new HistoryRoom(run);
+  const guard = new HistoryGuard(run);
   listen(root, (message) => {
-    room.signals++;
+    guard.signals++;
     run.receive(message);
     wake();
   });
@@ -67,8 +67,8 @@ async function runWorkflow(
   await condition(() => true);
 
   for (let takesTasksWhole = false; ; ) {
-    hasNews = false;
-    room.check();
+    hasInput = false;
+    guard.check();
     if (run.canBegin) {
       const { workflow, fingerprint } = pin(versions, input);
       run.begin(workflow, fingerprint, runId, input);
@@ -76,15 +76,15 @@ async function runWorkflow(
       takesTasksWhole = fingerprint !== undefined;
     }
     run.advance();
-    if (run.hasEnded && effects.owedCalls === 0) break;
+    if (run.hasEnded && effects.abandonedCalls === 0) break;
     effects.flush();
     publisher.publish();
-    await condition(() => hasNews);
+    await condition(() => hasInput);
     if (takesTasksWhole) await restOfTask();
   }
   // Nothing is awaited after the last look, so no event slips in between.
-  const orphans = new Orphans(run);
-  while (orphans.areLeft) await orphans.forwardSome();
+  const unread = new UnreadEvents(run);
+  while (unread.areLeft) await unread.forwardSome();
   publisher.publish();
   return end(run.conclude(), run);
 }

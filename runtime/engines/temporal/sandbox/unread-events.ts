@@ -6,7 +6,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { firstBatch } from '../../../data/batch.js';
-import type { SendErrand } from '../../delegated/protocol.js';
+import type { SendCall } from '../../delegated/protocol.js';
 import { toLabel } from '../../delegated/results.js';
 import type { DelegatedRun } from '../../delegated/run.js';
 import {
@@ -16,13 +16,13 @@ import {
   forwardTerminatedActivity,
   forwardWorkflow,
 } from '../wire.js';
-import { runErrand } from './effects.js';
+import { callClient } from './effects.js';
 
 /** A forwarder's input is one payload. */
 const mostBytes = 1_000_000;
 
 /** The events that were raised with `orStart` and that a run has left unread. They go to the instance that comes next. */
-export class Orphans {
+export class UnreadEvents {
   private forwarded = 0;
   /** Each forwarder waits for the one before, which keeps the events in order. The first waits for the run. */
   private after: Forwarding['after'] = { id: workflowInfo().workflowId, runId: workflowInfo().runId };
@@ -44,11 +44,11 @@ export class Orphans {
     this.forwarded += sends.length;
   }
 
-  private sends(): SendErrand[] {
+  private sends(): SendCall[] {
     const { workflowId: id, workflowType: workflow, runId } = workflowInfo();
-    const orphans = this.run.unread().filter(({ orStart }) => orStart);
-    if (orphans.length === 0 || this.run.conclude().status === 'Continued') return [];
-    return forwardsOf({ workflow, id, runId }, orphans);
+    const unread = this.run.unread().filter(({ orStart }) => orStart);
+    if (unread.length === 0 || this.run.conclude().status === 'Continued') return [];
+    return forwardsOf({ workflow, id, runId }, unread);
   }
 }
 
@@ -57,7 +57,7 @@ export async function forward({ after, sends }: Forwarding): Promise<void> {
   if (!sends) return scheduleActivity(forwardTerminatedActivity, [after], { startToCloseTimeout: '5m', retry });
   await scheduleActivity(checkEndedActivity, [after], { startToCloseTimeout: '20s', retry });
   for (const send of sends) {
-    const refusal = await runErrand(send);
+    const refusal = await callClient(send);
     if (refusal) throw ApplicationFailure.nonRetryable(toLabel(refusal.message), refusal.name);
   }
 }

@@ -1,14 +1,14 @@
 /** The events of a run that has ended, read from Temporal's history with no worker. */
 import type { DelegatedEngine } from '../delegated/engine.js';
-import { Mailbox } from '../delegated/mailbox.js';
+import { Inbox } from '../delegated/inbox.js';
 import { poll } from '../delegated/poll.js';
 import type { Launch } from '../delegated/protocol.js';
 import { type Cluster, decode, type RunInfo } from './cluster.js';
 import { eventOf, type Forwarding, forwardsOf, forwardWorkflow, memoOf } from './wire.js';
 
-interface Mail {
+interface ClosedRun {
   /** With every event that the run was sent. */
-  readonly mailbox: Mailbox;
+  readonly inbox: Inbox;
   /** How many of its `orStarts` the run had seen when it last published. */
   readonly seen: number;
   /** The attached children that had not ended. */
@@ -18,8 +18,8 @@ interface Mail {
 /** Temporal terminates a run's children a moment after the run. */
 const endsWithin = 20_000;
 
-export async function readMail(cluster: Cluster, run: RunInfo): Promise<Mail> {
-  let mailbox = new Mailbox({});
+export async function readClosedRun(cluster: Cluster, run: RunInfo): Promise<ClosedRun> {
+  let inbox = new Inbox({});
   let [delivered, seen] = [0, 0];
   const children = new Map<string, Forwarding['after']>();
   for await (const event of cluster.events(run)) {
@@ -33,12 +33,12 @@ export async function readMail(cluster: Cluster, run: RunInfo): Promise<Mail> {
       event.childWorkflowExecutionTerminatedEventAttributes;
     if (start) {
       const launch = decode<Launch>(start.input, 1) ?? {};
-      mailbox = new Mailbox(launch);
-      for (const message of launch.carried?.messages ?? []) if (message.type === 'event') mailbox.addEvent(message, 0);
+      inbox = new Inbox(launch);
+      for (const message of launch.carried?.messages ?? []) if (message.type === 'event') inbox.addEvent(message, 0);
     } else if (signal) {
       const message = eventOf(signal.signalName ?? '', decode(signal.input), decode(signal.input, 1));
-      if (message) mailbox.addEvent(message, 0);
-    } else if (event.workflowTaskStartedEventAttributes) delivered = mailbox.orStarts.size;
+      if (message) inbox.addEvent(message, 0);
+    } else if (event.workflowTaskStartedEventAttributes) delivered = inbox.orStarts.size;
     else if (event.workflowTaskCompletedEventAttributes) seen = delivered;
     else if (childEnd) children.delete(String(childEnd.startedEventId));
     else if (child && child.workflowType?.name !== forwardWorkflow) {
@@ -46,7 +46,7 @@ export async function readMail(cluster: Cluster, run: RunInfo): Promise<Mail> {
       children.set(String(event.eventId), { id: workflowId ?? '', runId: runId ?? '' });
     }
   }
-  return { mailbox, seen, children: [...children.values()] };
+  return { inbox, seen, children: [...children.values()] };
 }
 
 /** Doing it twice is as doing it once. Throws if the run, or a child of it, has not ended. */
@@ -64,9 +64,9 @@ export async function forwardTerminated(
   // One that ended in any other way has seen to its events itself.
   if (run?.status.name !== 'TERMINATED') return;
 
-  const { mailbox, seen, children } = await readMail(cluster, run);
+  const { inbox, seen, children } = await readClosedRun(cluster, run);
   const { wfcOrStarts = [] } = memoOf(run);
-  const unread = mailbox
+  const unread = inbox
     .events()
     .filter(({ orStart }) => orStart)
     .filter((_, number) => number >= seen || wfcOrStarts.some(([from, to]) => from <= number && number <= to));

@@ -13,11 +13,11 @@ import type { Program } from '../../workflow/program.js';
 import { VirtualClock } from '../virtual-clock.js';
 import type { Case, Finding } from './case.js';
 import type { Observed } from './expectation.js';
-import { StandIns } from './stand-ins.js';
-import type { Moment } from './timeline.js';
+import { MockActivities } from './mock-activities.js';
+import type { TimelineEntry } from './timeline.js';
 
 /** What cases run on. */
-export interface Bench {
+export interface TestSetup {
   readonly program: Program;
   readonly contracts: readonly Contract[];
   readonly limits?: Limits;
@@ -26,18 +26,18 @@ export interface Bench {
 }
 
 /** Room for a run that goes on to the limit on steps, and an end to one that continues as new for ever. */
-const mostMoments = 1_500_000;
+const mostEntries = 1_500_000;
 
 const ignore = (): void => {};
-const silence: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+const silentLogger: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 /** The real runtime on a virtual clock, for one run of one case, and a record of all that happens in it. */
-export class World {
+export class TestEnvironment {
   readonly clock = new VirtualClock();
   readonly startedAt = this.clock.now();
-  readonly moments: Moment[] = [];
+  readonly entries: TimelineEntry[] = [];
   readonly findings: Finding[] = [];
-  readonly standIns: StandIns;
+  readonly mocks: MockActivities;
   /** Something has gone wrong after which running on would only mislead. */
   isHalted = false;
   private readonly host: Host;
@@ -47,16 +47,16 @@ export class World {
   private ids = 0;
 
   constructor(
-    private readonly bench: Bench,
+    private readonly setup: TestSetup,
     private readonly scenario: Case,
     store: Store,
     forgetful: boolean,
   ) {
     const { clock } = this;
-    this.host = new Host(store, { clock, forgetful, limits: bench.limits, newId: () => this.newId() });
-    this.standIns = new StandIns(bench.program, scenario, clock, this.host.limits, (finding) => this.halt(finding));
-    const options = { concurrency: Number.POSITIVE_INFINITY, schedules: false, logger: silence };
-    this.worker = this.host.createWorker(bench.program, this.standIns.functions, options);
+    this.host = new Host(store, { clock, forgetful, limits: setup.limits, newId: () => this.newId() });
+    this.mocks = new MockActivities(setup.program, scenario, clock, this.host.limits, (finding) => this.halt(finding));
+    const options = { concurrency: Number.POSITIVE_INFINITY, schedules: false, logger: silentLogger };
+    this.worker = this.host.createWorker(setup.program, this.mocks.functions, options);
     this.host.observe({
       event: (instance, event) => this.record(instance, event),
       log: (instance, message) => this.record(instance, { type: 'Logged', message }),
@@ -110,14 +110,14 @@ export class World {
     const description = await this.describe(id);
     const now = this.clock.now() - this.startedAt;
     const { from = now, to = now } = this.lifetimes.get(id) ?? {};
-    return { description, elapsed: (isFinal(description.status) ? to : now) - from, attempts: this.standIns.attempts };
+    return { description, elapsed: (isFinal(description.status) ? to : now) - from, attempts: this.mocks.attempts };
   }
 
-  private record(instance: { id: string; workflow: string }, event: Moment['event']): void {
+  private record(instance: { id: string; workflow: string }, event: TimelineEntry['event']): void {
     const at = this.clock.now() - this.startedAt;
-    this.moments.push({ at, instanceId: instance.id, workflow: instance.workflow, event });
-    if (this.moments.length === mostMoments) {
-      const message = `The case was stopped after ${mostMoments} events. If it is meant to go on for ever, give it "stopAt".`;
+    this.entries.push({ at, instanceId: instance.id, workflow: instance.workflow, event });
+    if (this.entries.length === mostEntries) {
+      const message = `The case was stopped after ${mostEntries} events. If it is meant to go on for ever, give it "stopAt".`;
       this.halt({ place: this.scenario.place, message });
     }
 
@@ -149,7 +149,7 @@ export class World {
   }
 
   private contractOf(workflow: string): Contract {
-    const contract = this.bench.contracts.find(([newest]) => newest.name === workflow);
+    const contract = this.setup.contracts.find(([newest]) => newest.name === workflow);
     if (!contract) throw new InvalidData(`There is no workflow ${JSON.stringify(workflow)}`);
     return contract;
   }

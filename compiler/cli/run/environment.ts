@@ -14,23 +14,23 @@ import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
-export interface Venue {
+export interface RunEnvironment {
   readonly engine: Engine;
   now(): number;
-  /** Attends the instance until the signal, and rejects if it cannot go on. */
-  attend(id: string, signal: AbortSignal): Promise<void>;
+  /** Drives the instance until the signal, and rejects if it cannot go on. */
+  drive(id: string, signal: AbortSignal): Promise<void>;
 }
 
 const pollMillis = 500;
 /** A mark of an earlier build is lifted well within this many polls. */
 const pollsUntilStalled = 6;
 
-export async function inRealTime(db: string): Promise<Venue> {
+export async function inRealTime(db: string): Promise<RunEnvironment> {
   const engine = await openDatabase(db, { create: true });
   return {
     engine,
     now: Date.now,
-    async attend(id, signal) {
+    async drive(id, signal) {
       for (let stalledPolls = 0; !signal.aborted; await setTimeout(pollMillis)) {
         const { status, error } = await engine.describe({ id });
         stalledPolls = status === 'Stalled' ? stalledPolls + 1 : 0;
@@ -40,7 +40,7 @@ export async function inRealTime(db: string): Promise<Venue> {
   };
 }
 
-export function skippingTime(): Venue {
+export function skippingTime(): RunEnvironment {
   const folder = mkdtempSync(join(tmpdir(), 'wfc-run-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   const clock = new VirtualClock(Date.now());
@@ -48,7 +48,7 @@ export function skippingTime(): Venue {
   return {
     engine: host,
     now: () => clock.now(),
-    async attend(id, signal) {
+    async drive(id, signal) {
       while (!signal.aborted) {
         await host.idle();
         // Asked at once: an activity that ends later is no longer running, though its result is not yet applied.

@@ -25,7 +25,7 @@ export interface Attempt {
 }
 
 /** The activities of one run of a case, answered by its mocks on the virtual clock. */
-export class StandIns {
+export class MockActivities {
   readonly attempts: Attempt[] = [];
   readonly functions: object;
   /** The idempotency key of a call that fails whatever its mock says. */
@@ -45,10 +45,10 @@ export class StandIns {
       for (const activity of workflow.activities) activities.set(activity.name, activity);
       for (const error of workflow.errors) this.errors.set(error.name, error);
     }
-    this.functions = Object.fromEntries([...activities].map(([name, activity]) => [name, this.standInFor(activity)]));
+    this.functions = Object.fromEntries([...activities].map(([name, activity]) => [name, this.mockOf(activity)]));
   }
 
-  private standInFor(activity: ActivityDeclaration): (input: Json | undefined, context: ActivityContext) => unknown {
+  private mockOf(activity: ActivityDeclaration): (input: Json | undefined, context: ActivityContext) => unknown {
     const answers = this.scenario.mocks.get(activity.name) ?? [];
     for (const answer of answers) this.checkAhead(activity, answer);
     const choose = chooserOf(answers);

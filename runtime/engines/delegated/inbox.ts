@@ -5,16 +5,16 @@ import type { EventMessage, Launch } from './protocol.js';
 /** A timer's answer says when it was due. */
 export type Reply = Answer & { readonly until?: number };
 
-export type Arrival = Reply | EventRaised | CancelRequested | { readonly type: 'Adopted' };
+export type InboxEntry = Reply | EventRaised | CancelRequested | { readonly type: 'Adopted' };
 
 /** The room for `eventId`s in what one run hands to the next, and in the last view. */
 export const eventIdBytes = { carried: 200_000, published: 4000 };
 
 /** What has reached a run and has not had its turn, oldest first. */
-export class Mailbox {
+export class Inbox {
   /** Numbers the events that have an `orStart`, by that object, which every copy of an event shares. */
   readonly orStarts = new Map<object, number>();
-  private readonly arrivals = new Set<Arrival>();
+  private readonly entries = new Set<InboxEntry>();
   private readonly firedTimers = new Set<Reply>();
   private readonly eventIds: Set<string>;
 
@@ -28,9 +28,9 @@ export class Mailbox {
     return first;
   }
 
-  add(arrival: Arrival): void {
-    this.arrivals.add(arrival);
-    if (arrival.type === 'TimerFired') this.firedTimers.add(arrival);
+  add(entry: InboxEntry): void {
+    this.entries.add(entry);
+    if (entry.type === 'TimerFired') this.firedTimers.add(entry);
   }
 
   /**
@@ -54,27 +54,27 @@ export class Mailbox {
     return this.eventIds.has(eventId);
   }
 
-  /** The oldest arrival that is not an event. */
-  peekPastEvents(): Arrival | undefined {
-    for (const arrival of this.arrivals) if (arrival.type !== 'EventRaised') return arrival;
+  /** The oldest entry that is not an event. */
+  peekPastEvents(): InboxEntry | undefined {
+    for (const entry of this.entries) if (entry.type !== 'EventRaised') return entry;
     return undefined;
   }
 
-  /** The oldest arrival, or with `key` the answer to that operation. */
-  peek(key: string | undefined): Arrival | undefined {
-    for (const arrival of this.arrivals) {
-      if (key === undefined || ('key' in arrival && arrival.key === key)) return arrival;
+  /** The oldest entry, or with `key` the answer to that operation. */
+  peek(key: string | undefined): InboxEntry | undefined {
+    for (const entry of this.entries) {
+      if (key === undefined || ('key' in entry && entry.key === key)) return entry;
     }
     return undefined;
   }
 
-  remove(arrival: Arrival): void {
-    this.arrivals.delete(arrival);
-    if (arrival.type === 'TimerFired') this.firedTimers.delete(arrival);
+  remove(entry: InboxEntry): void {
+    this.entries.delete(entry);
+    if (entry.type === 'TimerFired') this.firedTimers.delete(entry);
   }
 
   events(): EventRaised[] {
-    return [...this.arrivals].filter((arrival) => arrival.type === 'EventRaised');
+    return [...this.entries].filter((entry) => entry.type === 'EventRaised');
   }
 
   /** The newest `eventId`s that fit in `bytes` of JSON, oldest first. */

@@ -11,7 +11,7 @@ import type { Workflow } from '../../workflow/program.js';
 import { versionsByName } from '../../workflow/versions.js';
 import type { DelegatedEngine } from './engine.js';
 import { poll } from './poll.js';
-import type { Attempt, AttemptOutcome, Errand, Refusal, SendErrand } from './protocol.js';
+import type { Attempt, AttemptOutcome, ClientCall, Refusal, SendCall } from './protocol.js';
 import { definitionFor } from './versions.js';
 
 /** How long an event waits for the sender's own child to exist. */
@@ -23,8 +23,8 @@ const adoptAfter = 10_000;
 /** What every engine takes beyond its default `payloadBytes`, less an envelope. */
 const spareBytes = 60_000;
 
-/** The side of a worker that is outside replay: it makes attempts and runs errands. */
-export class Workshop {
+/** The side of a worker that is outside replay: it makes attempts and client calls. */
+export class ActivityRunner {
   private readonly environment: ActivityEnvironment;
   private readonly versions: ReadonlyMap<string, readonly Workflow[]>;
 
@@ -62,7 +62,7 @@ export class Workshop {
     const abandoned = attempt.abandoned ?? unwanted.aborted;
     const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned };
     const running = callActivity(call, this.environment);
-    const callOff = attempt.fingerprint === undefined ? this.adoptSoon(instanceId) : undefined;
+    const cancelAdoption = attempt.fingerprint === undefined ? this.adoptSoon(instanceId) : undefined;
     return new Promise<ActivityOutcome | undefined>((resolve) => {
       const leave = (): void => {
         running.abandon();
@@ -72,20 +72,20 @@ export class Workshop {
       unwanted.addEventListener('abort', leave, { once: true });
       void running.outcome.then(resolve).finally(() => unwanted.removeEventListener('abort', leave));
     }).then((outcome) => {
-      callOff?.();
+      cancelAdoption?.();
       return outcome?.type === 'ActivityFailed' ? this.withGiven(outcome, input) : outcome;
     });
   }
 
   /** Throws where trying again may help. */
-  async run(errand: Errand): Promise<Refusal> {
+  async callClient(call: ClientCall): Promise<Refusal> {
     try {
-      if (errand.type === 'send') await this.send(errand);
-      else await this.engine.startOnce(errand);
+      if (call.type === 'send') await this.send(call);
+      else await this.engine.startOnce(call);
       return null;
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      const isUnreachable = errand.type === 'send' && error.name.startsWith('Instance');
+      const isUnreachable = call.type === 'send' && error.name.startsWith('Instance');
       return { name: isUnreachable ? 'InstanceNotFound' : error.name, message: error.message, data: null };
     }
   }
@@ -103,9 +103,9 @@ export class Workshop {
     );
   }
 
-  private async send(errand: SendErrand): Promise<void> {
-    const { workflow, id, name, data, eventId, orStart, isToChild } = errand;
-    if (errand.isForwarded) return this.engine.forward(errand);
+  private async send(call: SendCall): Promise<void> {
+    const { workflow, id, name, data, eventId, orStart, isToChild } = call;
+    if (call.isForwarded) return this.engine.forward(call);
     if (isToChild) await poll(() => this.engine.find(id), { within: childStartsWithin });
     await this.engine.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
   }

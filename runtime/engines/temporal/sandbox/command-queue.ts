@@ -11,7 +11,7 @@ export interface Job {
 }
 
 /** Commands of one kind. They are issued in order, some with each workflow task, and wait at no cost until then. */
-export class Lane {
+export class CommandQueue {
   /** Each with the payload that it carries, if any. */
   private readonly waiting = new Map<() => void, unknown>();
   private pending = 0;

@@ -1,6 +1,6 @@
 import { patched, workflowInfo } from '@temporalio/workflow';
 import type { DelegatedRun } from '../../delegated/run.js';
-import { historyRoom as most } from '../wire.js';
+import { historyLimits as most } from '../wire.js';
 
 export interface HistoryUse {
   readonly events: number;
@@ -19,7 +19,7 @@ export function isFull({ events, bytes, signals, armedUndos }: HistoryUse): bool
 }
 
 /** Fails a run in time. The task in which it did is recorded as a patch marker, for runs from before it looked. */
-export class HistoryRoom {
+export class HistoryGuard {
   signals = 0;
   private task = -1;
   private hasRunOut = false;
