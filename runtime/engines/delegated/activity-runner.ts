@@ -9,7 +9,7 @@ import type { Contract, Signature } from '../../data/declarations.js';
 import { type Json, sizeOf } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import { versionsByName } from '../../workflow/versions.js';
-import type { DelegatedEngine } from './engine.js';
+import type { DelegatedClient } from './client.js';
 import { poll } from './poll.js';
 import type { Attempt, AttemptOutcome, ClientCall, Refusal, SendCall } from './protocol.js';
 import { definitionFor } from './versions.js';
@@ -29,12 +29,12 @@ export class ActivityRunner {
   private readonly versions: ReadonlyMap<string, readonly Workflow[]>;
 
   constructor(
-    private readonly engine: DelegatedEngine,
+    private readonly client: DelegatedClient,
     readonly settings: WorkerSettings,
   ) {
     const { program, functions, logger } = settings;
     this.versions = versionsByName(program.workflows);
-    this.environment = { functions, limits: engine.limits, logger, clock: systemClock };
+    this.environment = { functions, limits: client.limits, logger, clock: systemClock };
   }
 
   get activityNames(): Set<string> {
@@ -81,7 +81,7 @@ export class ActivityRunner {
   async callClient(call: ClientCall): Promise<Refusal> {
     try {
       if (call.type === 'send') await this.send(call);
-      else await this.engine.startOnce(call);
+      else await this.client.startOnce(call);
       return null;
     } catch (error) {
       if (!isRefusal(error)) throw error;
@@ -91,7 +91,7 @@ export class ActivityRunner {
   }
 
   private withGiven(failure: ActivityOutcome, input: Json): AttemptOutcome {
-    const fits = sizeOf(failure) + sizeOf(input) <= this.engine.limits.payloadBytes + spareBytes;
+    const fits = sizeOf(failure) + sizeOf(input) <= this.client.limits.payloadBytes + spareBytes;
     return { ...failure, given: fits ? { input } : { digest: digestOf(input) } };
   }
 
@@ -99,15 +99,15 @@ export class ActivityRunner {
     const warn = (err: unknown): void => this.settings.logger.warn({ instanceId, err }, 'The instance was not reached');
     return systemClock.at(
       systemClock.now() + adoptAfter,
-      () => void this.engine.tell(instanceId, { type: 'adopt' }).catch(warn),
+      () => void this.client.tell(instanceId, { type: 'adopt' }).catch(warn),
     );
   }
 
   private async send(call: SendCall): Promise<void> {
     const { workflow, id, name, data, eventId, orStart, isToChild } = call;
-    if (call.isForwarded) return this.engine.forward(call);
-    if (isToChild) await poll(() => this.engine.find(id), { within: childStartsWithin });
-    await this.engine.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
+    if (call.isForwarded) return this.client.forward(call);
+    if (isToChild) await poll(() => this.client.find(id), { within: childStartsWithin });
+    await this.client.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
   }
 
   private contractOf(name: string): Contract {

@@ -26,30 +26,23 @@ import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/work
 import { WorkerHandle } from '../../client/worker-handle.js';
 import type { Contract } from '../../data/declarations.js';
 import { InstanceExists, InvalidStatus, LimitExceeded } from '../../data/errors.js';
-import type { Json } from '../../data/json.js';
 import { type Limits, resolveLimits } from '../../data/limits.js';
 import { isFinal } from '../../data/status.js';
 import type { Program } from '../../workflow/program.js';
 import { ActivityRunner } from './activity-runner.js';
+import type { DelegatedClient, NewInstance } from './client.js';
 import type { Found } from './found.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
-import type { EventMessage, Launch, Message, SendCall } from './protocol.js';
+import type { EventMessage, Message, SendCall } from './protocol.js';
 import { refuseEditsNeedingHistory } from './versions.js';
 import { DelegatedLifecycle, type StartWorking } from './worker.js';
-
-export interface NewInstance {
-  readonly workflow: string;
-  readonly id: string;
-  readonly input: Json;
-  readonly launch: Launch;
-}
 
 /** How long `suspend()` and `resume()` wait for a worker to show the change, which is durable either way. */
 const showWithin = 2000;
 
 /** The client's rules on ids, statuses and events, over an engine that keeps instances itself. */
-export abstract class DelegatedEngine<Instance extends Found = Found> {
+export abstract class DelegatedEngine<Instance extends Found = Found> implements DelegatedClient {
   private readonly listing = new Listing(
     (filter) => this.scan(filter),
     (summary) => this.errorOf(summary),
@@ -73,7 +66,6 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
   protected abstract waitForEnd(instance: ResultRef, signal: AbortSignal): Promise<InstanceResult>;
   /** Gives `false` if the id is taken. With `replace`, a finished instance does not take it. */
   protected abstract create(instance: NewInstance, replace: boolean): Promise<boolean>;
-  /** Gives `false` if the instance has ended. */
   abstract tell(id: string, message: Message): Promise<boolean>;
   /** `ended` is the instance that had the id, if any did. */
   protected abstract tellOrCreate(
@@ -93,7 +85,6 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
     return this.startOnce({ workflow: name, id, input, launch: { startAt, startedBy: randomUUID() } }, ifExists);
   }
 
-  /** Repeating it with the same `startedBy` changes nothing. */
   async startOnce(instance: NewInstance, ifExists?: StartRequest['ifExists']): Promise<void> {
     const { workflow, id, launch } = instance;
     let holder = ifExists === 'replace' ? await this.find(id) : undefined;

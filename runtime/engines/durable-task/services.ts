@@ -7,12 +7,12 @@ import type { Json } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import { versionsByName } from '../../workflow/versions.js';
 import type { ActivityRunner } from '../delegated/activity-runner.js';
+import type { DelegatedClient } from '../delegated/client.js';
 import type { Attempt } from '../delegated/protocol.js';
 import { Slots } from '../delegated/slots.js';
-import type { DurableTaskEngine } from './engine.js';
 import type { Hub, HubRegistry } from './hub.js';
 import { orchestratorOf } from './orchestration.js';
-import { hubName, type Pin, type Reply, type Request, type Services } from './wire.js';
+import { type HubMessage, hubName, type Pin, type Reply, type Request, type Services } from './wire.js';
 
 /** `undefined` has the orchestration ask again. */
 type Handler<Body, Value> = (body: Body) => Value | undefined | Promise<Value | undefined>;
@@ -35,13 +35,13 @@ export class HubServices implements HubRegistry {
   private isStopping = false;
 
   constructor(
-    engine: DurableTaskEngine,
+    client: DelegatedClient<HubMessage>,
     hub: Hub,
     private readonly runner: ActivityRunner,
   ) {
     const { workflows, concurrency, logger } = runner.settings;
     const versions = versionsByName(workflows);
-    const environment = { hub, limits: engine.limits, logger, abandon: this.abandon.bind(this) };
+    const environment = { hub, limits: client.limits, logger, abandon: this.abandon.bind(this) };
     this.slots = new Slots(concurrency);
     this.orchestrators = new Map(
       [...versions].map(([name, ofName]) => [hubName(name), orchestratorOf(name, ofName, environment)]),
@@ -51,8 +51,8 @@ export class HubServices implements HubRegistry {
       'wfc:begin': ({ workflow, input }) => pin(versions.get(workflow) ?? [], input),
       'wfc:send': (call) => runner.callClient(call),
       'wfc:detach': (call) => runner.callClient(call),
-      'wfc:exists': async ({ id }) => (await engine.find(id)) !== undefined,
-      'wfc:post': async ({ id, post }) => (await engine.find(id)) && engine.tell(id, post).then(() => true as const),
+      'wfc:exists': async ({ id }) => (await client.find(id)) !== undefined,
+      'wfc:post': async ({ id, post }) => (await client.find(id)) && client.tell(id, post).then(() => true as const),
       'wfc:record': ({ until }) => until,
     };
     this.activities = new Map([

@@ -1,5 +1,5 @@
 /** The events of a run that has ended, read from Temporal's history with no worker. */
-import type { DelegatedEngine } from '../delegated/engine.js';
+import type { DelegatedClient } from '../delegated/client.js';
 import { Inbox } from '../delegated/inbox.js';
 import { poll } from '../delegated/poll.js';
 import type { Launch } from '../delegated/protocol.js';
@@ -51,7 +51,7 @@ export async function readClosedRun(cluster: Cluster, run: RunInfo): Promise<Clo
 
 /** Doing it twice is as doing it once. Throws if the run, or a child of it, has not ended. */
 export async function forwardTerminated(
-  engine: Pick<DelegatedEngine, 'forward'>,
+  client: DelegatedClient,
   cluster: Cluster,
   { id, runId }: Forwarding['after'],
 ): Promise<void> {
@@ -70,6 +70,6 @@ export async function forwardTerminated(
     .events()
     .filter(({ orStart }) => orStart)
     .filter((_, number) => number >= seen || wfcOrStarts.some(([from, to]) => from <= number && number <= to));
-  for (const send of forwardsOf({ workflow: run.type, id, runId: run.runId }, unread)) await engine.forward(send);
-  for (const child of children) await forwardTerminated(engine, cluster, child);
+  for (const send of forwardsOf({ workflow: run.type, id, runId: run.runId }, unread)) await client.forward(send);
+  for (const child of children) await forwardTerminated(client, cluster, child);
 }

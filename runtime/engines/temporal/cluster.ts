@@ -14,7 +14,7 @@ import type { InstanceResult } from '../../client/engine.js';
 import { notFound } from '../../client/refusals.js';
 import type { Json } from '../../data/json.js';
 import type { ErrorRecord } from '../../data/status.js';
-import type { NewInstance } from '../delegated/engine.js';
+import type { NewInstance } from '../delegated/client.js';
 import type { EventMessage, Message } from '../delegated/protocol.js';
 import { failed, toLabel } from '../delegated/results.js';
 import { connect } from './connection.js';

@@ -3,13 +3,13 @@ import { DefaultLogger, type InjectedSinks, NativeConnection, Runtime, Worker } 
 import type { Logger } from '../../client/worker.js';
 import type { Json } from '../../data/json.js';
 import type { ActivityRunner } from '../delegated/activity-runner.js';
+import type { DelegatedClient } from '../delegated/client.js';
 import type { Attempt, ClientCall } from '../delegated/protocol.js';
 import { toLabel } from '../delegated/results.js';
 import type { StopWorking } from '../delegated/worker.js';
 import { bundleProgram } from './bundle.js';
 import { forwardTerminated } from './closed-run.js';
 import type { Cluster } from './cluster.js';
-import type { TemporalEngine } from './engine.js';
 import {
   checkEndedActivity,
   clientCallActivities,
@@ -24,7 +24,7 @@ const isolateOptions = { isolateExecutionTimeout: '5m' };
 
 /** Starts the SDK's worker, for workflows and activities both. */
 export async function startWorking(
-  engine: TemporalEngine,
+  client: DelegatedClient,
   cluster: Cluster,
   runner: ActivityRunner,
   settings: Settings,
@@ -49,7 +49,7 @@ export async function startWorking(
       ...[...runner.activityNames].map((name) => [name, attempts.make.bind(attempts)]),
       ...Object.values(clientCallActivities).map((name) => [name, (call: ClientCall) => runner.callClient(call)]),
       [checkEndedActivity, (run: Forwarding['after']) => checkEnded(cluster, run)],
-      [forwardTerminatedActivity, (run: Forwarding['after']) => forwardTerminated(engine, cluster, run)],
+      [forwardTerminatedActivity, (run: Forwarding['after']) => forwardTerminated(client, cluster, run)],
     ]),
     maxConcurrentActivityTaskExecutions: concurrency,
     maxHeartbeatThrottleInterval: attempts.heartbeatInterval,
