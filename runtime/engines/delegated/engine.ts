@@ -26,30 +26,23 @@ import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/work
 import { WorkerHandle } from '../../client/worker-handle.js';
 import type { Contract } from '../../data/declarations.js';
 import { InstanceExists, InvalidStatus, LimitExceeded } from '../../data/errors.js';
-import type { Json } from '../../data/json.js';
 import { type Limits, resolveLimits } from '../../data/limits.js';
 import { isFinal } from '../../data/status.js';
 import type { Program } from '../../workflow/program.js';
+import { ActivityRunner } from './activity-runner.js';
+import type { DelegatedClient, NewInstance } from './client.js';
 import type { Found } from './found.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
-import type { EventMessage, Launch, Message, SendErrand } from './protocol.js';
+import type { EventMessage, Message, SendCall } from './protocol.js';
 import { refuseEditsNeedingHistory } from './versions.js';
-import { DelegatedShift, type StartWorking } from './worker.js';
-import { Workshop } from './workshop.js';
-
-export interface NewInstance {
-  readonly workflow: string;
-  readonly id: string;
-  readonly input: Json;
-  readonly launch: Launch;
-}
+import { DelegatedLifecycle, type StartWorking } from './worker.js';
 
 /** How long `suspend()` and `resume()` wait for a worker to show the change, which is durable either way. */
 const showWithin = 2000;
 
 /** The client's rules on ids, statuses and events, over an engine that keeps instances itself. */
-export abstract class DelegatedEngine<Instance extends Found = Found> {
+export abstract class DelegatedEngine<Instance extends Found = Found> implements DelegatedClient {
   private readonly listing = new Listing(
     (filter) => this.scan(filter),
     (summary) => this.errorOf(summary),
@@ -73,7 +66,6 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
   protected abstract waitForEnd(instance: ResultRef, signal: AbortSignal): Promise<InstanceResult>;
   /** Gives `false` if the id is taken. With `replace`, a finished instance does not take it. */
   protected abstract create(instance: NewInstance, replace: boolean): Promise<boolean>;
-  /** Gives `false` if the instance has ended. */
   abstract tell(id: string, message: Message): Promise<boolean>;
   /** `ended` is the instance that had the id, if any did. */
   protected abstract tellOrCreate(
@@ -86,14 +78,13 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
   /** At least the instances that the filter asks for, in any order. */
   protected abstract scan(filter: ListFilter): AsyncIterable<InstanceSummary>;
   /** Throws if the engine cannot run these workflows as the settings ask. */
-  protected abstract prepareWork(workshop: Workshop): StartWorking;
+  protected abstract prepareWork(runner: ActivityRunner): StartWorking;
   protected abstract disconnect(): Promise<void>;
 
   start([{ name }]: Contract, { id, input, startAt, ifExists }: StartRequest): Promise<void> {
     return this.startOnce({ workflow: name, id, input, launch: { startAt, startedBy: randomUUID() } }, ifExists);
   }
 
-  /** Repeating it with the same `startedBy` changes nothing. */
   async startOnce(instance: NewInstance, ifExists?: StartRequest['ifExists']): Promise<void> {
     const { workflow, id, launch } = instance;
     let holder = ifExists === 'replace' ? await this.find(id) : undefined;
@@ -109,11 +100,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
   raise(contract: Contract, request: RaiseRequest): Promise<void> {
     return this.deliver(contract[0].name, request, (holder) => {
       checkFitsVersion(holder.summary, request, contract);
-      this.checkRoom(holder, request);
+      this.checkCapacity(holder, request);
     });
   }
 
-  forward({ workflow, id, name, data, eventId, orStart }: SendErrand): Promise<void> {
+  forward({ workflow, id, name, data, eventId, orStart }: SendCall): Promise<void> {
     return this.deliver(workflow, { id, name, data, eventId, orStart });
   }
 
@@ -174,9 +165,9 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
       );
     }
     refuseEditsNeedingHistory(this.name, settings.workflows);
-    const startWorking = this.prepareWork(new Workshop(this, settings));
+    const startWorking = this.prepareWork(new ActivityRunner(this, settings));
     const worker: Worker = new WorkerHandle(
-      () => new DelegatedShift(() => loadHttpFor(settings.workflows).then(startWorking)),
+      () => new DelegatedLifecycle(() => loadHttpFor(settings.workflows).then(startWorking)),
       () => {
         this.workers.add(worker);
         return () => this.workers.delete(worker);
@@ -236,7 +227,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> {
     await this.tellOrCreate({ ...message, starts: startedBy }, instance, holder);
   }
 
-  private checkRoom(
+  private checkCapacity(
     { summary: { id, unreadEvents, waitingFor }, view, isFull }: Instance,
     { name }: RaiseRequest,
   ): void {

@@ -9,9 +9,9 @@ import type { Contract, Signature } from '../../data/declarations.js';
 import { type Json, sizeOf } from '../../data/json.js';
 import type { Workflow } from '../../workflow/program.js';
 import { versionsByName } from '../../workflow/versions.js';
-import type { DelegatedEngine } from './engine.js';
+import type { DelegatedClient } from './client.js';
 import { poll } from './poll.js';
-import type { Attempt, AttemptOutcome, Errand, Refusal, SendErrand } from './protocol.js';
+import type { Attempt, AttemptOutcome, ClientCall, Refusal, SendCall } from './protocol.js';
 import { definitionFor } from './versions.js';
 
 /** How long an event waits for the sender's own child to exist. */
@@ -23,18 +23,18 @@ const adoptAfter = 10_000;
 /** What every engine takes beyond its default `payloadBytes`, less an envelope. */
 const spareBytes = 60_000;
 
-/** The side of a worker that is outside replay: it makes attempts and runs errands. */
-export class Workshop {
+/** The side of a worker that is outside replay: it makes attempts and client calls. */
+export class ActivityRunner {
   private readonly environment: ActivityEnvironment;
   private readonly versions: ReadonlyMap<string, readonly Workflow[]>;
 
   constructor(
-    private readonly engine: DelegatedEngine,
+    private readonly client: DelegatedClient,
     readonly settings: WorkerSettings,
   ) {
     const { program, functions, logger } = settings;
     this.versions = versionsByName(program.workflows);
-    this.environment = { functions, limits: engine.limits, logger, clock: systemClock };
+    this.environment = { functions, limits: client.limits, logger, clock: systemClock };
   }
 
   get activityNames(): Set<string> {
@@ -62,7 +62,7 @@ export class Workshop {
     const abandoned = attempt.abandoned ?? unwanted.aborted;
     const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned };
     const running = callActivity(call, this.environment);
-    const callOff = attempt.fingerprint === undefined ? this.adoptSoon(instanceId) : undefined;
+    const cancelAdoption = attempt.fingerprint === undefined ? this.adoptSoon(instanceId) : undefined;
     return new Promise<ActivityOutcome | undefined>((resolve) => {
       const leave = (): void => {
         running.abandon();
@@ -72,42 +72,42 @@ export class Workshop {
       unwanted.addEventListener('abort', leave, { once: true });
       void running.outcome.then(resolve).finally(() => unwanted.removeEventListener('abort', leave));
     }).then((outcome) => {
-      callOff?.();
+      cancelAdoption?.();
       return outcome?.type === 'ActivityFailed' ? this.withGiven(outcome, input) : outcome;
     });
   }
 
   /** Throws where trying again may help. */
-  async run(errand: Errand): Promise<Refusal> {
+  async callClient(call: ClientCall): Promise<Refusal> {
     try {
-      if (errand.type === 'send') await this.send(errand);
-      else await this.engine.startOnce(errand);
+      if (call.type === 'send') await this.send(call);
+      else await this.client.startOnce(call);
       return null;
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      const isUnreachable = errand.type === 'send' && error.name.startsWith('Instance');
+      const isUnreachable = call.type === 'send' && error.name.startsWith('Instance');
       return { name: isUnreachable ? 'InstanceNotFound' : error.name, message: error.message, data: null };
     }
   }
 
   private withGiven(failure: ActivityOutcome, input: Json): AttemptOutcome {
-    const fits = sizeOf(failure) + sizeOf(input) <= this.engine.limits.payloadBytes + spareBytes;
+    const fits = sizeOf(failure) + sizeOf(input) <= this.client.limits.payloadBytes + spareBytes;
     return { ...failure, given: fits ? { input } : { digest: digestOf(input) } };
   }
 
   private adoptSoon(instanceId: string): () => void {
     const warn = (err: unknown): void => this.settings.logger.warn({ instanceId, err }, 'The instance was not reached');
     return systemClock.at(
-      Date.now() + adoptAfter,
-      () => void this.engine.tell(instanceId, { type: 'adopt' }).catch(warn),
+      systemClock.now() + adoptAfter,
+      () => void this.client.tell(instanceId, { type: 'adopt' }).catch(warn),
     );
   }
 
-  private async send(errand: SendErrand): Promise<void> {
-    const { workflow, id, name, data, eventId, orStart, isToChild } = errand;
-    if (errand.isForwarded) return this.engine.forward(errand);
-    if (isToChild) await poll(() => this.engine.find(id), { within: childStartsWithin });
-    await this.engine.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
+  private async send(call: SendCall): Promise<void> {
+    const { workflow, id, name, data, eventId, orStart, isToChild } = call;
+    if (call.isForwarded) return this.client.forward(call);
+    if (isToChild) await poll(() => this.client.find(id), { within: childStartsWithin });
+    await this.client.raise(this.contractOf(workflow), { id, name, data, eventId, orStart });
   }
 
   private contractOf(name: string): Contract {

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { systemClock } from '../../../runtime/activities/clock.js';
 import { openDatabase } from '../../../runtime/cli/engine.js';
 import { Failure } from '../../../runtime/cli/failure.js';
 import { describeError, describeWaiting } from '../../../runtime/cli/instances/wording.js';
@@ -13,23 +14,23 @@ import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
-export interface Venue {
+export interface RunEnvironment {
   readonly engine: Engine;
   now(): number;
-  /** Attends the instance until the signal, and rejects if it cannot go on. */
-  attend(id: string, signal: AbortSignal): Promise<void>;
+  /** Drives the instance until the signal, and rejects if it cannot go on. */
+  drive(id: string, signal: AbortSignal): Promise<void>;
 }
 
 const pollMillis = 500;
 /** A mark of an earlier build is lifted well within this many polls. */
 const pollsUntilStalled = 6;
 
-export async function inRealTime(db: string): Promise<Venue> {
+export async function inRealTime(db: string): Promise<RunEnvironment> {
   const engine = await openDatabase(db, { create: true });
   return {
     engine,
     now: Date.now,
-    async attend(id, signal) {
+    async drive(id, signal) {
       for (let stalledPolls = 0; !signal.aborted; await setTimeout(pollMillis)) {
         const { status, error } = await engine.describe({ id });
         stalledPolls = status === 'Stalled' ? stalledPolls + 1 : 0;
@@ -39,7 +40,7 @@ export async function inRealTime(db: string): Promise<Venue> {
   };
 }
 
-export function skippingTime(): Venue {
+export function skippingTime(): RunEnvironment {
   const folder = mkdtempSync(join(tmpdir(), 'wfc-run-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   const clock = new VirtualClock(Date.now());
@@ -47,7 +48,7 @@ export function skippingTime(): Venue {
   return {
     engine: host,
     now: () => clock.now(),
-    async attend(id, signal) {
+    async drive(id, signal) {
       while (!signal.aborted) {
         await host.idle();
         // Asked at once: an activity that ends later is no longer running, though its result is not yet applied.
@@ -64,9 +65,9 @@ export function skippingTime(): Venue {
 
 /** While an activity runs the clock keeps real pace, so that the activity is timed out exactly if it is too slow. */
 async function passRealTime(clock: VirtualClock): Promise<void> {
-  const [realStart, start] = [Date.now(), clock.now()];
+  const [realStart, start] = [systemClock.now(), clock.now()];
   await setTimeout(2);
-  const time = start + Date.now() - realStart;
+  const time = start + systemClock.now() - realStart;
   if ((clock.nextDue() ?? Number.POSITIVE_INFINITY) <= time) clock.fireNext();
   else clock.moveTo(time);
 }
