@@ -4,9 +4,6 @@ import { resolveLimits } from './data/limits.js';
 import { Host } from './host/host.js';
 import { PostgresStore } from './stores/postgres/store.js';
 
-/** Long enough to outlast the locks of a frozen worker, which a healthy one may have to wait behind. */
-const lease = 10_000;
-
 /**
  * An engine on a PostgreSQL database, which any number of machines may share. It needs the package `pg`. It connects on
  * first use, and then creates or upgrades its own schema, `wfc`.
@@ -17,5 +14,5 @@ export function postgres(url: string, options: EngineOptions = {}): Engine {
   }
   checkOptions(options, 'postgres', ['limits']);
   const limits = resolveLimits(options.limits);
-  return new Host(new PostgresStore(url), { limits, lease });
+  return new Host(new PostgresStore(url), { limits });
 }

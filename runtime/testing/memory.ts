@@ -1,9 +1,9 @@
+import { VirtualHost } from './virtual-host.js';
 import { setTimeout } from 'node:timers/promises';
 import type { Engine, EngineOptions, InstanceResult, ResultRef } from '../client/engine.js';
 import { checkOptions, checkTime } from '../client/options.js';
 import { type Duration, optionToMillis } from '../data/duration.js';
 import { formatTime } from '../data/time.js';
-import { Host } from '../host/host.js';
 import { MemoryStore } from '../stores/memory/store.js';
 import { skipTime } from './skip-time.js';
 import { VirtualClock } from './virtual-clock.js';
@@ -37,7 +37,7 @@ export function memory(options: MemoryOptions = {}): MemoryEngine {
   return new MemoryHost(new VirtualClock(start), options);
 }
 
-class MemoryHost extends Host implements MemoryEngine {
+class MemoryHost extends VirtualHost implements MemoryEngine {
   private readonly sleepers = new Set<{ readonly signal: AbortSignal | undefined }>();
   /** How many running activities `settle` has given up on. */
   private hanging = 0;
@@ -49,7 +49,7 @@ class MemoryHost extends Host implements MemoryEngine {
     private readonly clock: VirtualClock,
     { limits }: EngineOptions,
   ) {
-    super(new MemoryStore(), { limits, clock });
+    super(new MemoryStore(), clock, { limits });
   }
 
   now(): string {

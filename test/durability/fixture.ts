@@ -1,5 +1,6 @@
 /** Records a release's stored formats, and finishes what was recorded. */
-import { Host } from '../../runtime/host/host.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
+import type { Host } from '../../runtime/host/host.js';
 import type { Store } from '../../runtime/stores/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 
@@ -8,7 +9,7 @@ const silence = { debug() {}, info() {}, warn() {}, error() {} };
 
 function open(store: Store, { createClient, createWorker }, from: number, work) {
   const clock = new VirtualClock(from);
-  const host = new Host(store, { clock });
+  const host = new VirtualHost(store, clock);
   async function runUntil(time: number) {
     do await host.idle();
     while (clock.nextDue() <= time && clock.fireNext());

@@ -1,8 +1,8 @@
 // Format 1 read a date as its midnight UTC in every zone. Never record this database again.
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { Host } from '../../runtime/host/host.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { build, repository } from '../support/build.js';
@@ -16,7 +16,7 @@ it('keeps the dates, the timer and the child that a run had, and reads a date in
   copyFileSync(join(fixture, 'wfc.db'), path);
   const { createWorker, createClient } = await build(readFileSync(join(fixture, 'workflows.yaml'), 'utf8'));
   const deploy = async (time: string) => {
-    const host = new Host(new SqliteStore(path), { clock: new VirtualClock(Date.parse(time)) });
+    const host = new VirtualHost(new SqliteStore(path), new VirtualClock(Date.parse(time)));
     onTestFinished(() => host.close());
     await createWorker(host, { note: () => expect.unreachable() }).start();
     await host.idle();

@@ -1,8 +1,9 @@
 // Where the language's rules have changed, a history of format 1 keeps the past that it had. Never record it again.
+import { replayingEachTurn } from '../../runtime/testing/replaying-execution.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { Host } from '../../runtime/host/host.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { build, repository } from '../support/build.js';
@@ -38,10 +39,8 @@ function copy() {
 /** Runs a worker, raises the event on every instance if there is one, and gives how each then stands. */
 async function deploy(path: string, files: Files, event?: string) {
   const { createWorker, contracts } = await build(files);
-  const host = new Host(new SqliteStore(path), {
-    clock: new VirtualClock(Math.max(Date.UTC(2030, 0, 2), Date.now() + 600_000)),
-    forgetful: true,
-  });
+  const clock = new VirtualClock(Math.max(Date.UTC(2030, 0, 2), Date.now() + 600_000));
+  const host = new VirtualHost(new SqliteStore(path), clock, { wrapExecution: replayingEachTurn });
   onTestFinished(() => host.close());
   const calls = Object.fromEntries(Object.keys(endings).map((id) => [id, []]));
   const work = (input, { instanceId }) => calls[instanceId].push(input) && input;

@@ -1,4 +1,5 @@
 /** The real host on the store in memory and a virtual clock, with callers and activities that follow from a seed. */
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { randomUUID } from 'node:crypto';
 import type { Action } from '../../runtime/client/engine.js';
 import { isRefusal } from '../../runtime/client/refusals.js';
@@ -6,7 +7,7 @@ import type { ActivityContext } from '../../runtime/client/worker.js';
 import type { RecordedEvent } from '../../runtime/core/history.js';
 import { resolveLimits } from '../../runtime/data/limits.js';
 import type { ErrorRecord, Status } from '../../runtime/data/status.js';
-import { Host } from '../../runtime/host/host.js';
+import type { Host } from '../../runtime/host/host.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
@@ -84,16 +85,14 @@ export class World {
     this.database = copyOf(parked.database);
     this.clock = new VirtualClock(parked.time);
     const platform = {
-      // It never moves, so there are no heartbeats and no polls.
+      // It never moves, so there are no sweeps and no polls.
       clock: new VirtualClock(parked.time),
-      random: () => 0,
       uuid: randomUUID,
       defer: (callback: () => void) => void setImmediate(callback),
-      processName: () => 'test',
-      isProcessAlive: () => true,
+      runWithin: (_, work) => work() ?? true,
     };
     const store = new MemoryStore(this.database, () => this.clock.now());
-    this.host = new Host(store, { clock: this.clock, platform, limits, newId: () => `${this.seed} ${++this.ids}` });
+    this.host = new VirtualHost(store, this.clock, { platform, limits, newRunId: () => `${this.seed} ${++this.ids}` });
     this.watchCommits();
   }
 

@@ -1,26 +1,9 @@
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { expect, it, onTestFinished } from 'vitest';
-import { isProcessAlive, thisProcess } from '../../runtime/host/process-identity.js';
+import { expect, it } from 'vitest';
 import { temporaryFile } from './support.js';
 
 const built = (path) => JSON.stringify(new URL(`../../dist/runtime/${path}.js`, import.meta.url).href);
-const identity = new URL('../../runtime/host/process-identity.ts', import.meta.url).href;
-
-it('tells a process that is there from one that was killed, and from one elsewhere', async () => {
-  const script = `import { thisProcess } from ${JSON.stringify(identity)};
-    console.log(thisProcess());
-    process.stdin.resume();`;
-  const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script]);
-  onTestFinished(() => void child.kill('SIGKILL'));
-  const name = String(await once(child.stdout, 'data'));
-  expect(isProcessAlive(name)).toBe(true);
-  child.kill('SIGKILL');
-  await once(child, 'exit');
-  expect(isProcessAlive(name)).toBe(false);
-  expect(isProcessAlive(JSON.stringify({ ...JSON.parse(thisProcess()), place: 'another machine' }))).toBeUndefined();
-});
 
 it('keeps a process alive for a pending result, and for nothing once its worker has stopped', async () => {
   const script = `import { sqlite } from ${built('sqlite')};

@@ -1,3 +1,4 @@
+import { replayingEachTurn } from '../../runtime/testing/replaying-execution.js';
 import { createHash } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -86,11 +87,10 @@ export function heldActivity() {
 export class Cluster {
   clock = new VirtualClock();
   hosts = [];
-  /** By process name. One that is not here cannot be seen. */
-  alive = new Map();
+  /** The workers that every store takes for alive. */
+  alive = new Set();
   logger = recordingLogger();
   private connect;
-  private processes = 0;
 
   constructor(database = 'memory') {
     this.connect = databases[database](() => this.clock.now());
@@ -102,30 +102,33 @@ export class Cluster {
   }
 
   /** `wrap` may put faults between the host and its store. */
-  open({ wrap = (store) => store, ...options } = {}) {
-    const name = `process ${++this.processes}`;
+  open({ wrap = (store) => store, forgetful = false, platform: own = {}, ...options } = {}) {
     const frozen = { callbacks: undefined };
     const whenAwake = (callback) => () => (frozen.callbacks ? frozen.callbacks.push(callback) : callback());
-    let seed = this.processes;
     const platform = {
       ...systemPlatform,
       clock: { now: () => this.clock.now(), at: (time, callback) => this.clock.at(time, whenAwake(callback)) },
       defer: (callback) => setImmediate(whenAwake(callback)),
-      random() {
-        seed = (seed * 48_271 + 123_456_789) % 2_147_483_647;
-        return seed / 2_147_483_647;
-      },
-      processName: () => name,
-      isProcessAlive: (other) => this.alive.get(other),
+      runWithin: (_, work) => work() ?? true,
+      ...own,
     };
-    this.alive.set(name, true);
-    const host = new Host(wrap(this.connect()), { ...options, platform });
+    const store = this.connect();
+    const leases = [];
+    const workers = store.workers.bind(store);
+    store.workers = async () => (await workers()).map((row) => ({ ...row, isAlive: this.alive.has(row.id) }));
+    store.lease = async (worker) => {
+      leases.push(worker);
+      this.alive.add(worker);
+      return { release: async () => void this.alive.delete(worker) };
+    };
+    const wrapExecution = forgetful ? replayingEachTurn : undefined;
+    const host = new Host(wrap(store), { ...options, platform, wrapExecution });
     const member = {
       host,
-      name,
       client: (...versions) => clientOf(host, ...versions),
       work: (workflows, activities = {}, workerOptions = {}) =>
         startWorker(host, workflows, activities, { logger: this.logger, ...workerOptions }),
+      /** Blocks its event loop. */
       freeze: () => {
         frozen.callbacks = [];
         this.hosts = this.hosts.filter((other) => other !== member);
@@ -138,7 +141,7 @@ export class Cluster {
       },
       kill: () => {
         member.freeze();
-        this.alive.set(name, false);
+        for (const worker of leases) this.alive.delete(worker);
       },
     };
     this.hosts.push(member);

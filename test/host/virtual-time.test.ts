@@ -1,6 +1,6 @@
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
-import { Host } from '../../runtime/host/host.js';
 import { memory } from '../../runtime/testing/memory.js';
 import { skipTime } from '../../runtime/testing/skip-time.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
@@ -58,7 +58,7 @@ it('fires the timers of one instant one at a time, in the order in which they we
 
 it('leaves nothing due once no timer is left', async () => {
   const clock = new VirtualClock();
-  const host = closing(new Host(databases.memory()(), { clock }));
+  const host = closing(new VirtualHost(databases.memory()(), clock));
   const Patient = workflow('Patient', function* ($) {
     yield* $.step('Go').limit({ timeout: '1h' }, function* () {
       return yield* $.step('Go').wait(Go);
@@ -77,12 +77,12 @@ it('leaves nothing due once no timer is left', async () => {
 it('skips time on SQLite, also for timers that an earlier engine set', async () => {
   const clock = new VirtualClock();
   const connect = databases.sqlite();
-  const earlier = new Host(connect(), { clock });
+  const earlier = new VirtualHost(connect(), clock);
   await startWorker(earlier, [Nap]);
   const { id } = await clientOf(earlier, Nap).start(null);
   await earlier.close();
 
-  const host = closing(new Host(connect(), { clock }));
+  const host = closing(new VirtualHost(connect(), clock));
   await startWorker(host, [Nap], { work: () => setTimeout(10) });
   onTestFinished(skipTime(host, clock));
   expect(await clientOf(host, Nap).get(id).result()).toMatch(/^2030-01-02T00:00:00/);

@@ -1,6 +1,7 @@
 /** Parks an instance under one build, and takes it on under others. */
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { onTestFinished } from 'vitest';
-import { Host } from '../../runtime/host/host.js';
+import type { Host } from '../../runtime/host/host.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
@@ -32,9 +33,8 @@ export class Running {
     const { createClient, createWorker } = await build(files);
     await this.host?.close();
     const { clock } = this;
-    this.host = new Host(new MemoryStore(this.database, () => clock.now()), {
-      clock,
-      newId: () => `run ${++this.runs}`,
+    this.host = new VirtualHost(new MemoryStore(this.database, () => clock.now()), clock, {
+      newRunId: () => `run ${++this.runs}`,
     });
     this.client = createClient(this.host);
     const work = (input, { idempotencyKey }) => {

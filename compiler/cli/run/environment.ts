@@ -1,3 +1,4 @@
+import { VirtualHost } from '../../../runtime/testing/virtual-host.js';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +10,6 @@ import { describeError, describeWaiting } from '../../../runtime/cli/instances/w
 import { projectLimits } from '../../../runtime/cli/settings.js';
 import type { Engine } from '../../../runtime/client/engine.js';
 import { isFinal, type Waiting } from '../../../runtime/data/status.js';
-import { Host } from '../../../runtime/host/host.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
 
@@ -44,7 +44,7 @@ export function skippingTime(): RunEnvironment {
   const folder = mkdtempSync(join(tmpdir(), 'wfc-run-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   const clock = new VirtualClock(Date.now());
-  const host = new Host(new SqliteStore(join(folder, 'wfc.db')), { clock, limits: projectLimits() });
+  const host = new VirtualHost(new SqliteStore(join(folder, 'wfc.db')), clock, { limits: projectLimits() });
   return {
     engine: host,
     now: () => clock.now(),

@@ -1,3 +1,4 @@
+import { VirtualHost } from '../virtual-host.js';
 import { createWorkflowClient } from '../../client/client.js';
 import type { InstanceDescription } from '../../client/engine.js';
 import type { Untyped, WorkflowClient } from '../../client/types.js';
@@ -7,7 +8,7 @@ import type { Contract } from '../../data/declarations.js';
 import { InvalidData } from '../../data/errors.js';
 import type { Limits } from '../../data/limits.js';
 import { isFinal } from '../../data/status.js';
-import { Host } from '../../host/host.js';
+import type { Host, HostOptions } from '../../host/host.js';
 import type { Store } from '../../stores/store.js';
 import type { Program } from '../../workflow/program.js';
 import { VirtualClock } from '../virtual-clock.js';
@@ -50,10 +51,10 @@ export class TestEnvironment {
     private readonly setup: TestSetup,
     private readonly scenario: Case,
     store: Store,
-    forgetful: boolean,
+    wrapExecution: HostOptions['wrapExecution'],
   ) {
     const { clock } = this;
-    this.host = new Host(store, { clock, forgetful, limits: setup.limits, newId: () => this.newId() });
+    this.host = new VirtualHost(store, clock, { wrapExecution, limits: setup.limits, newRunId: () => this.newId() });
     this.mocks = new MockActivities(setup.program, scenario, clock, this.host.limits, (finding) => this.halt(finding));
     const options = { concurrency: Number.POSITIVE_INFINITY, schedules: false, logger: silentLogger };
     this.worker = this.host.createWorker(setup.program, this.mocks.functions, options);

@@ -17,7 +17,7 @@ export async function runCase(setup: TestSetup, scenario: Case): Promise<CaseRes
   const first = await runScript(setup, scenario);
   if (first.findings.length > 0) return { scenario, findings: first.findings, timeline: timelineOf(first.entries) };
 
-  const second = await runScript(setup, scenario, { forgetful: true });
+  const second = await runScript(setup, scenario, { replaysEachTurn: true });
   const difference = differenceBetween(first, second);
   if (!difference) return { scenario, findings: [], timeline: [] };
   const message = "The case went another way when the worker's memory was dropped after every event, as in a crash";

@@ -1,3 +1,4 @@
+import { replayingEachTurn } from '../replaying-execution.js';
 import type { InstanceDescription } from '../../client/engine.js';
 import { formatDuration } from '../../data/duration.js';
 import { InstanceNotFound } from '../../data/errors.js';
@@ -9,7 +10,7 @@ import type { TimelineEntry } from './timeline.js';
 
 export interface RunOptions {
   /** Drops the worker's memory after every event, so that each turn begins with a replay. */
-  readonly forgetful?: boolean;
+  readonly replaysEachTurn?: boolean;
   /** The idempotency key of a call that fails for good. */
   readonly failing?: string;
   /** Called whenever the case's instance is idle. It is cancelled the first time that this gives true. */
@@ -31,7 +32,8 @@ export interface RunRecord {
 const longestCase = 200 * 365 * 86_400_000;
 
 export async function runScript(setup: TestSetup, scenario: Case, options: RunOptions = {}): Promise<RunRecord> {
-  const environment = new TestEnvironment(setup, scenario, await setup.openStore(), options.forgetful ?? false);
+  const wrapExecution = options.replaysEachTurn ? replayingEachTurn : undefined;
+  const environment = new TestEnvironment(setup, scenario, await setup.openStore(), wrapExecution);
   environment.mocks.failing = options.failing;
   try {
     await environment.open();
