@@ -4,8 +4,8 @@ import type { FinalStatus, Status } from '../data/status.js';
 import type { Action } from './engine.js';
 import { finished } from './refusals.js';
 
-/** A client's call, or what a worker has found: the run took a turn, could not be run, or ended. */
-export type Cause = Action | 'raise' | 'turn' | 'stall' | Exclude<FinalStatus, 'Terminated'>;
+/** A client's call, or what a worker has found: the run took a turn, could not be run, is tried again, or ended. */
+export type Cause = Action | 'raise' | 'turn' | 'stall' | 'revive' | Exclude<FinalStatus, 'Terminated'>;
 
 export interface Subject {
   readonly id: string;
@@ -26,7 +26,7 @@ const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Pending: { raise: 'Pending', resume: 'Pending', cancel: 'Pending', ...stops, ...worker },
   Running: { raise: 'Running', resume: 'Running', cancel: 'Running', ...stops, ...worker },
   Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, Cancelled: 'Cancelled' },
-  Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', ...stops, ...worker },
+  Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', revive: 'active', ...stops, ...worker },
   Completed: { purge: 'Completed' },
   Failed: { purge: 'Failed', retry: 'Running' },
   Cancelled: { purge: 'Cancelled' },

@@ -1,4 +1,5 @@
 import { answerForParent, stopped } from '../../client/endings.js';
+import { lineageFrom } from '../../core/lineage.js';
 import type { InstanceResult } from '../../client/engine.js';
 import { isRefusal, notFound, taken } from '../../client/refusals.js';
 import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../../core/history.js';
@@ -35,6 +36,7 @@ export async function startChild(batch: Batch, parent: Instance, scheduled: Chil
   const child = holder ? await replace(batch, holder, next, 'attempt') : batch.create(next);
   batch.environment.scope?.started(parent.id, id);
   if (id !== scheduled.id) child.details.startedAs = scheduled.id;
+  child.details.lineage = lineageFrom(scheduled);
   parent.details.hasChildren = true;
   return started;
 }

@@ -1,5 +1,7 @@
 /** Raising an event, which a client and a `send` step share. */
 import type { Context } from '@opentelemetry/api';
+import type { EventRaised } from '../../core/history.js';
+import { lineageFrom } from '../../core/lineage.js';
 import type { RaiseRequest } from '../../client/engine.js';
 import { checkFitsVersion, finished, notFound, taken } from '../../client/refusals.js';
 import type { Signature } from '../../data/declarations.js';
@@ -8,7 +10,7 @@ import type { Instance } from '../instance/instance.js';
 import { replace } from './replacement.js';
 import type { Batch } from '../batch/batch.js';
 
-export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
+export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pick<EventRaised, 'orStart'> {
   readonly workflow: string;
   /** The versions of the workflow that the sender's build holds. */
   readonly signatures: readonly Signature[];
@@ -30,6 +32,7 @@ export async function deliver(batch: Batch, delivery: Delivery): Promise<Instanc
 
   const next = { id, workflow, input: orStart.input, caller };
   const instance = holder ? await replace(batch, holder, next, 'event') : batch.create(next);
+  instance.details.lineage = lineageFrom(orStart);
   batch.post(instance, { type: 'EventRaised', name, data, raisedAt: batch.now });
   return instance;
 }

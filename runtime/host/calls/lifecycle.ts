@@ -1,5 +1,6 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../../client/endings.js';
+import { lineageFrom } from '../../core/lineage.js';
 import type { InstanceResult } from '../../client/engine.js';
 import type { CancelRequested, EventRaised, Stamped } from '../../core/history.js';
 import { unreadEventsOf } from '../../core/turns.js';
@@ -181,6 +182,7 @@ async function startAgainIfAsked(batch: Batch, ended: Instance, unread: readonly
     { id, workflow, input: orStart.input, caller: contextOf(undefined) },
     'event',
   );
+  instance.details.lineage = lineageFrom(orStart);
   batch.post(instance, event, first.at);
   for (const { input, at } of rest) batch.post(instance, input, at);
 }

@@ -1,5 +1,6 @@
 import { stopped } from '../../client/endings.js';
 import { chooseVersion } from '../../core/choose-version.js';
+import { lineageFrom } from '../../core/lineage.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
 import { Stall } from '../../core/stall.js';
@@ -158,6 +159,7 @@ export class Turns {
       instanceId: instance.startedAs,
       runId: row.runId,
       input,
+      ...details.lineage,
       ...(early.length > 0 && { earlyEvents: early.length }),
     };
 
@@ -174,7 +176,7 @@ export class Turns {
     for (const _ of early) inbox.shift();
     row.version = version;
     details.fingerprint = workflow.fingerprint;
-    details.startAt = undefined;
+    details.startAt = details.lineage = undefined;
     if (!details.trace && instance.before) batch.beginTrace(instance, contextOf(undefined));
     this.decisions.beginTurn(first);
     this.markRunning();
@@ -263,6 +265,7 @@ export class Turns {
     this.run = undefined;
     switch (ending.type) {
       case 'WorkflowContinued':
+        instance.details.lineage = lineageFrom(ending);
         continueAsNew(batch, instance, ending.input, unread);
         return undefined;
       case 'WorkflowCompleted':
