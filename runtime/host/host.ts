@@ -26,16 +26,16 @@ import type { Json } from '../data/json.js';
 import { type Limits, resolveLimits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
+import { Batcher } from './batch/batcher.js';
 import { controlJob, raiseJob, startJob } from './calls/jobs.js';
-import { definitionText, definitionUses } from './reads/definitions.js';
-import { hasStateToCheck } from './instance/details.js';
 import type { Environment, Observer, Ports } from './environment.js';
+import { hasStateToCheck } from './instance/details.js';
 import { systemPlatform } from './platform.js';
+import { definitionText, definitionUses } from './reads/definitions.js';
 import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
 import { ResultWaiters, readResult } from './reads/result-waiters.js';
 import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
-import { Batcher } from './batch/batcher.js';
 
 export interface HostOptions extends EngineOptions, Partial<Ports> {}
 

@@ -1,4 +1,3 @@
-import { VirtualHost } from './virtual-host.js';
 import { setTimeout } from 'node:timers/promises';
 import type { Engine, EngineOptions, InstanceResult, ResultRef } from '../client/engine.js';
 import { checkOptions, checkTime } from '../client/options.js';
@@ -7,6 +6,7 @@ import { formatTime } from '../data/time.js';
 import { MemoryStore } from '../stores/memory/store.js';
 import { skipTime } from './skip-time.js';
 import { VirtualClock } from './virtual-clock.js';
+import { VirtualHost } from './virtual-host.js';
 
 export interface MemoryOptions extends EngineOptions {
   /** Where the clock starts. `2030-01-01T00:00:00Z` by default. */

@@ -22,7 +22,8 @@ export function replayingEachTurn(made: NewExecution): LiveExecution {
     for (const event of turn.events) texts.push(JSON.stringify(event));
     earlyEvents = input.type === 'WorkflowStarted' ? (input.earlyEvents ?? 0) : earlyEvents - 1;
     const isDue = texts.length < alwaysReplayedBelow || texts.length > 2 * replayedAt;
-    if (!isDue || earlyEvents > 0 || turn.events.length === 0 || turn.events.some(({ type }) => endings.has(type))) return turn;
+    if (!isDue || earlyEvents > 0 || turn.events.length === 0 || turn.events.some(({ type }) => endings.has(type)))
+      return turn;
     const { name, version } = workflow.signature;
     const history = texts.map((text): RecordedEvent => JSON.parse(text));
     current = resume([workflow], { workflow: name, version, history }, limits, options).execution;

@@ -1,8 +1,9 @@
 /** Records a release's stored formats, and finishes what was recorded. */
-import { VirtualHost } from '../../runtime/testing/virtual-host.js';
+
 import type { Host } from '../../runtime/host/host.js';
 import type { Store } from '../../runtime/stores/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 
 const [start, hour] = [Date.UTC(2030, 0, 1), 3_600_000];
 const silence = { debug() {}, info() {}, warn() {}, error() {} };

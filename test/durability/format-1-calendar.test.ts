@@ -1,10 +1,11 @@
 // Format 1 read a date as its midnight UTC in every zone. Never record this database again.
-import { VirtualHost } from '../../runtime/testing/virtual-host.js';
+
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { build, repository } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
 

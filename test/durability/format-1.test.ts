@@ -1,11 +1,12 @@
 // Where the language's rules have changed, a history of format 1 keeps the past that it had. Never record it again.
-import { replayingEachTurn } from '../../runtime/testing/replaying-execution.js';
-import { VirtualHost } from '../../runtime/testing/virtual-host.js';
+
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
+import { replayingEachTurn } from '../../runtime/testing/replaying-execution.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { build, repository } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
 import { edit, type Files, release } from '../versions/support.js';

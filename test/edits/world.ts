@@ -1,5 +1,5 @@
 /** The real host on the store in memory and a virtual clock, with callers and activities that follow from a seed. */
-import { VirtualHost } from '../../runtime/testing/virtual-host.js';
+
 import { randomUUID } from 'node:crypto';
 import type { Action } from '../../runtime/client/engine.js';
 import { isRefusal } from '../../runtime/client/refusals.js';
@@ -11,6 +11,7 @@ import type { Host } from '../../runtime/host/host.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { Random } from '../simulation/random.js';
 import type { Build } from './build.js';
 import type { Data } from './definitions.js';

@@ -1,4 +1,3 @@
-import { replayingEachTurn } from '../../runtime/testing/replaying-execution.js';
 import { createHash } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,6 +9,7 @@ import { systemPlatform } from '../../runtime/host/platform.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
+import { replayingEachTurn } from '../../runtime/testing/replaying-execution.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 
 export const anything = { problem: () => undefined, trim: (value) => value };

@@ -1,9 +1,9 @@
-import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { memory } from '../../runtime/testing/memory.js';
 import { skipTime } from '../../runtime/testing/skip-time.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { clientOf, databases, Go, startWorker, statusOf, work, workflow } from './support.js';
 
 const Nap = workflow('Nap', function* ($, name) {

@@ -34,13 +34,7 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     const runs = await Promise.all([0, 1, 2, 3, 4].map((input) => busy.client(Once).start(input)));
     await cluster.open().work([Once]);
     await cluster.idle();
-    expect(await Promise.all(runs.map(statusOf))).toEqual([
-      'Running',
-      'Running',
-      'Completed',
-      'Completed',
-      'Completed',
-    ]);
+    expect(await Promise.all(runs.map(statusOf))).toEqual(['Running', ...Array(4).fill('Completed')]);
   });
 
   it('starts nothing that is queued while its instance is suspended', async () => {
@@ -54,6 +48,7 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     await cluster.advance(2000);
     expect(held.inputs()).toEqual([1]);
     await run.resume();
+    await cluster.idle();
     held.calls[1].resolve('b');
     expect(await run.result()).toEqual(['a', 'b']);
   });
@@ -79,11 +74,7 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     expect(await run.result()).toEqual(['recorded', 'slow 1', 'queued 1']);
   });
 
-  it.each([
-    ['is gone', false, 0, 1000],
-    ['cannot be seen', undefined, 3000, 5000],
-    ['is there but silent', true, 14_000, 17_000],
-  ])('takes over from a worker whose process %s', async (_, isAlive, notBefore, by) => {
+  it('leaves a busy worker its tasks, and takes them over within a second once it is gone', async () => {
     const cluster = new Cluster(database);
     const first = cluster.open();
     const second = cluster.open();
@@ -91,12 +82,11 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     await first.work([Once], held);
     const { id } = await first.client(Once).start('x');
     await second.work([Once], held);
-    await cluster.advance(30_000);
     first.freeze();
-    cluster.alive.set(first.name, isAlive);
-    await cluster.advance(notBefore);
+    await cluster.advance(60_000);
     expect(held.calls).toHaveLength(1);
-    await cluster.advance(by - notBefore);
+    first.kill();
+    await cluster.advance(1000);
     expect(held.calls.map(({ context }) => [context.attempt, context.idempotencyKey])).toEqual(
       Array(2).fill([1, held.calls[0].context.idempotencyKey]),
     );
@@ -151,7 +141,11 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     for (const node of nodes) await node.work([Sum]);
     const run = await nodes[0].client(Sum).start(null);
     await Promise.all(Array.from({ length: 300 }, () => run.raise('Go', 1)));
-    for (let round = 1; round <= 20; round++) await nodes[round % 2].client(Sum).get(run.id).raise('Go', 10);
+    for (let round = 1; round <= 20; round++) {
+      // A worker lets go of a long run once that has been quiet for a while.
+      await cluster.advance(2000);
+      await nodes[round % 2].client(Sum).get(run.id).raise('Go', 10);
+    }
     expect([await run.result(), replays]).toEqual([500, 2]);
   });
 

@@ -1,10 +1,11 @@
 /** Parks an instance under one build, and takes it on under others. */
-import { VirtualHost } from '../../runtime/testing/virtual-host.js';
+
 import { onTestFinished } from 'vitest';
 import type { Host } from '../../runtime/host/host.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { build } from '../support/build.js';
 import type { Files } from './support.js';
 

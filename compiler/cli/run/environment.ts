@@ -1,4 +1,3 @@
-import { VirtualHost } from '../../../runtime/testing/virtual-host.js';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,6 +11,7 @@ import type { Engine } from '../../../runtime/client/engine.js';
 import { isFinal, type Waiting } from '../../../runtime/data/status.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../../runtime/testing/virtual-host.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
 export interface RunEnvironment {

@@ -22,7 +22,9 @@ export async function merge(batch: Batch, transaction: Transaction): Promise<boo
     if (row.key === before.key && row.runId === before.runId && row.revision === before.revision) continue;
     instance.isContended = true;
     const posted = instance.onlyPosted;
-    if (posted ? postAgain(batch, instance, posted, before, row) : await takeMessages(instance, before, row, transaction))
+    if (
+      posted ? postAgain(batch, instance, posted, before, row) : await takeMessages(instance, before, row, transaction)
+    )
       continue;
     return false;
   }
@@ -30,7 +32,13 @@ export async function merge(batch: Batch, transaction: Transaction): Promise<boo
 }
 
 /** This batch only posted, and the other side did anything that leaves the instance able to take the messages. */
-function postAgain(batch: Batch, instance: Instance, posted: Message[], before: InstanceRow, row: InstanceRow): boolean {
+function postAgain(
+  batch: Batch,
+  instance: Instance,
+  posted: Message[],
+  before: InstanceRow,
+  row: InstanceRow,
+): boolean {
   const details = JSON.parse(row.details);
   const isSameInstance = hasSamePlace(before, row) && firstRunIdOf(row, details) === instance.firstRunId;
   const isSameCode = row.version === before.version && details.fingerprint === instance.details.fingerprint;
@@ -53,7 +61,8 @@ async function takeMessages(
 ): Promise<boolean> {
   const isSameRun = row.runId === before.runId && row.historyLength === before.historyLength;
   const isSameLease = row.owner === before.owner && row.wakeAt === before.wakeAt;
-  const isSameRow = isSameRun && isSameLease && hasSamePlace(before, row) && hasSameDetails(before.details, row.details);
+  const isSameRow =
+    isSameRun && isSameLease && hasSamePlace(before, row) && hasSameDetails(before.details, row.details);
   if (!isSameRow || instance.id !== row.id) return false;
   const [stored = []] = await transaction.inboxes([row.key]);
   const added = instance.inbox.addedSince(stored);

@@ -1,20 +1,24 @@
 import { answerForParent, stopped } from '../../client/endings.js';
-import { lineageFrom } from '../../core/lineage.js';
 import type { InstanceResult } from '../../client/engine.js';
 import { isRefusal, notFound, taken } from '../../client/refusals.js';
 import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../../core/history.js';
+import { lineageFrom } from '../../core/lineage.js';
 import type { Signature } from '../../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../../data/errors.js';
+import type { Batch } from '../batch/batch.js';
+import type { Instance } from '../instance/instance.js';
+import { contextOf } from '../instance/tracing.js';
 import { hasCleanUpLeft, owesUndo } from './clean-up.js';
 import { deliver } from './delivery.js';
-import type { Instance } from '../instance/instance.js';
 import { requestCancel, retry } from './lifecycle.js';
 import { asideIdOf, replace } from './replacement.js';
-import type { Batch } from '../batch/batch.js';
-import { contextOf } from '../instance/tracing.js';
 
 /** Gives the answer, if there is one already. The child's id, and its `asideIdOf`, must have been loaded. */
-export async function startChild(batch: Batch, parent: Instance, scheduled: ChildScheduled): Promise<Answer | undefined> {
+export async function startChild(
+  batch: Batch,
+  parent: Instance,
+  scheduled: ChildScheduled,
+): Promise<Answer | undefined> {
   const { key, workflow, input, detach } = scheduled;
   const started = detach && ({ type: 'ChildDetached', key } as const);
   const own = childOf(batch, parent, scheduled);

@@ -1,7 +1,7 @@
 /** What a failed instance has left undone, found without the workflow's code. */
 import type { RecordedEvent } from '../../core/history.js';
-import type { Instance } from '../instance/instance.js';
 import type { Batch } from '../batch/batch.js';
+import type { Instance } from '../instance/instance.js';
 
 export async function owesUndo(batch: Batch, instance: Instance): Promise<boolean> {
   if (instance.row.status !== 'Failed') return false;

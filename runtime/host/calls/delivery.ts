@@ -1,14 +1,14 @@
 /** Raising an event, which a client and a `send` step share. */
 import type { Context } from '@opentelemetry/api';
-import type { EventRaised } from '../../core/history.js';
-import { lineageFrom } from '../../core/lineage.js';
 import type { RaiseRequest } from '../../client/engine.js';
 import { checkFitsVersion, finished, notFound, taken } from '../../client/refusals.js';
+import type { EventRaised } from '../../core/history.js';
+import { lineageFrom } from '../../core/lineage.js';
 import type { Signature } from '../../data/declarations.js';
 import { LimitExceeded } from '../../data/errors.js';
+import type { Batch } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
 import { replace } from './replacement.js';
-import type { Batch } from '../batch/batch.js';
 
 export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pick<EventRaised, 'orStart'> {
   readonly workflow: string;

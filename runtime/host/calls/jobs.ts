@@ -5,11 +5,11 @@ import type { Action, InstanceRef, RaiseRequest, StartRequest } from '../../clie
 import { isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { Contract } from '../../data/declarations.js';
 import { InvalidStatus } from '../../data/errors.js';
-import { deliver } from './delivery.js';
+import type { Job } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
+import { deliver } from './delivery.js';
 import { cancel, purge, resume, retry, suspend, terminate } from './lifecycle.js';
 import { replace } from './replacement.js';
-import type { Batch, Job } from '../batch/batch.js';
 
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 

@@ -1,15 +1,15 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../../client/endings.js';
-import { lineageFrom } from '../../core/lineage.js';
 import type { InstanceResult } from '../../client/engine.js';
 import type { CancelRequested, EventRaised, Stamped } from '../../core/history.js';
+import { lineageFrom } from '../../core/lineage.js';
 import { unreadEventsOf } from '../../core/turns.js';
 import type { Json } from '../../data/json.js';
+import type { Batch } from '../batch/batch.js';
 import { isEvent, type Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
-import { replace } from './replacement.js';
-import type { Batch } from '../batch/batch.js';
 import { contextOf, traceEnd } from '../instance/tracing.js';
+import { replace } from './replacement.js';
 
 /**
  * Ends the instance. `unread` are the events in its history that no step has read. With `isOwnError`, it failed by
@@ -165,7 +165,11 @@ function endRun(instance: Instance): void {
 }
 
 /** An event that came with `orStart` and was left unread gets the instance that it asked for. */
-async function startAgainIfAsked(batch: Batch, ended: Instance, unread: readonly Stamped<EventRaised>[]): Promise<void> {
+async function startAgainIfAsked(
+  batch: Batch,
+  ended: Instance,
+  unread: readonly Stamped<EventRaised>[],
+): Promise<void> {
   const queued = ended.inbox.all().filter(isEvent);
   const recorded = unread.filter(({ orStart }) => orStart);
   const [first, ...rest] = [...recorded.map(asMessage), ...queued.filter(({ input }) => input.orStart)];

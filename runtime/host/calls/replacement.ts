@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { childId } from '../../core/derive.js';
 import { longestId } from '../../data/instance-id.js';
 import { pastResultLifetime } from '../../stores/store.js';
+import type { Batch, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
-import type { NewInstance, Batch } from '../batch/batch.js';
 
 /** What takes the id: a client's start, an event with `orStart`, or another attempt of the step that ran the holder. */
 export type Cause = 'start' | 'event' | 'attempt';

@@ -1,9 +1,9 @@
 /** Purging instances some time after their end, but for those that a retry would need. */
 
-import { owesUndo } from './clean-up.js';
-import type { Instance } from '../instance/instance.js';
-import { purge } from './lifecycle.js';
 import type { Batch, Job } from '../batch/batch.js';
+import type { Instance } from '../instance/instance.js';
+import { owesUndo } from './clean-up.js';
+import { purge } from './lifecycle.js';
 
 /** An instance that had to stay is looked at again after another retention, and no sooner than this. */
 const shortestRespite = 60_000;

@@ -42,7 +42,7 @@ export class Schedule {
       run: async (batch) => {
         const name = `schedule ${this.workflow}`;
         const stored = batch.marks.get(name) ?? (await batch.transaction.lockMark(name));
-        const { now } = tick;
+        const { now } = batch;
         const mark = await this.catchUp(batch, stored === undefined ? undefined : JSON.parse(stored), now);
         if (mark) batch.marks.set(name, JSON.stringify(mark));
         batch.afterCommit(() => report(now));

@@ -5,7 +5,7 @@ import { isFinal, type Status } from '../../data/status.js';
 import type { InstanceRow, InstanceWrite, PayloadName, TaskRow } from '../../stores/store.js';
 import { type Details, firstRunIdOf } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
-import { Inbox } from './inbox.js';
+import { Inbox, type Message } from './inbox.js';
 
 /** An instance during one batch: its row as it was read, and all that the batch has done to it so far. */
 export class Instance {

@@ -17,7 +17,8 @@ export class Code {
       this.versions.set(name, [...this.versionsOf(name), workflow]);
     }
     this.names = [...this.versions.keys()];
-    this.hasSeveralActivities = new Set(workflows.flatMap(({ activities }) => activities.map(({ name }) => name))).size > 1;
+    this.hasSeveralActivities =
+      new Set(workflows.flatMap(({ activities }) => activities.map(({ name }) => name))).size > 1;
   }
 
   get all(): readonly Workflow[] {

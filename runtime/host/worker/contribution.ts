@@ -69,7 +69,8 @@ export class WorkerContribution implements Contribution {
     slots.finished = slots.finished.filter(({ isLeased }) => isLeased);
     for (const write of writes) {
       const { before, clearTasks, removedTasks, tasks } = write;
-      if (before && (clearTasks || removedTasks.length > 0)) this.abort(before.id, clearTasks ? undefined : removedTasks);
+      if (before && (clearTasks || removedTasks.length > 0))
+        this.abort(before.id, clearTasks ? undefined : removedTasks);
       poller.notice(write, batch.now);
       // Another worker of this engine has left tasks in a queue.
       if (batch.workers.length > 1 || batch.workers[0] !== context.id) poller.mustPoll ||= tasks.length > 0;
@@ -195,7 +196,8 @@ export class WorkerContribution implements Contribution {
     if (this.work.deferred.has(instance)) return;
 
     if (!hasTasksHere && run) {
-      for (const task of slots.of(row.id)?.values() ?? []) hasTasksHere ||= !task.outcome && run.tasks.has(task.scheduled.key);
+      for (const task of slots.of(row.id)?.values() ?? [])
+        hasTasksHere ||= !task.outcome && run.tasks.has(task.scheduled.key);
     }
     // A long run stays where it is in memory for as long as it is busy. A sweep lets it go.
     const isBusy = run !== undefined && (turns.hasAdvanced || run.tasks.size > 0);
@@ -204,7 +206,9 @@ export class WorkerContribution implements Contribution {
   }
 
   private keepFinishedOutOf({ row, removedTasks }: Instance): void {
-    const finished = new Set(this.batch.finishedTasks.flatMap(({ instance, seq }) => (instance === row.key ? seq : [])));
+    const finished = new Set(
+      this.batch.finishedTasks.flatMap(({ instance, seq }) => (instance === row.key ? seq : [])),
+    );
     let kept = 0;
     for (const seq of removedTasks) if (!finished.has(seq)) removedTasks[kept++] = seq;
     removedTasks.length = kept;

@@ -65,7 +65,7 @@ export class Decisions {
           concernsOthers ||= otherInstanceOf(event) !== undefined;
       }
     }
-    if (logs.length > 0) this.log(logs);
+    if (logs.length > 0) this.log(logs, firstOrder - 0.25);
     return { ending, concernsOthers };
   }
 
@@ -91,7 +91,8 @@ export class Decisions {
       this.instance.inbox.all().flatMap(({ input }) => ('attempt' in input ? `${input.attempt} ${input.key}` : [])),
     );
     for (const event of run.execution.runningActivities()) {
-      if (event.seq > historyLength || !run.tasks.has(event.key) || answered.has(`${event.attempt} ${event.key}`)) continue;
+      if (event.seq > historyLength || !run.tasks.has(event.key) || answered.has(`${event.attempt} ${event.key}`))
+        continue;
       this.schedule(run, event, JSON.stringify(event), event.seq - historyLength - 1);
     }
   }
@@ -105,7 +106,16 @@ export class Decisions {
     run.caller ??= callerOf(this.instance);
     const { workflow, caller: from, tasks } = run;
     const rank = tasks.set(scheduled.key, scheduled.seq).size;
-    this.scheduled.set(scheduled.key, { from, workflow, scheduled, json, order, rank, slotSince: undefined, position: 0 });
+    this.scheduled.set(scheduled.key, {
+      from,
+      workflow,
+      scheduled,
+      json,
+      order,
+      rank,
+      slotSince: undefined,
+      position: 0,
+    });
   }
 
   private abandon({ tasks }: LiveRun, key: string): void {
@@ -117,15 +127,16 @@ export class Decisions {
     else if (!task && seq !== undefined) this.instance.removedTasks.push(seq);
   }
 
-  private log(lines: readonly LogLine[]): void {
+  /** The logger gets the lines before the turn's activities start, and observers after its events. */
+  private log(lines: readonly LogLine[], order: number): void {
     const { environment, logger } = this.context;
     const { id, workflow, runId } = this.instance.row;
     this.batch.afterCommit(() => {
-      for (const { step, message } of lines) {
-        for (const observer of environment.observers) observer.log?.({ id, workflow, runId }, message);
-        logger.info({ workflow, instanceId: id, step }, message);
-      }
-    });
+      for (const { step, message } of lines) logger.info({ workflow, instanceId: id, step }, message);
+    }, order);
+    for (const observer of environment.observers) {
+      for (const { message } of lines) this.batch.afterCommit(() => observer.log?.({ id, workflow, runId }, message));
+    }
   }
 }
 

@@ -31,7 +31,10 @@ export class LongAttempts {
       this.quietUntil.set(activity, now + Math.max(age, 2 * long));
       const { step, attempt } = task.scheduled;
       const fields = { instanceId: task.caller.id, step, attempt, activity, longAttempts: count };
-      const advice = task.isLeased && !task.outcome ? 'If it may hang, give it an attemptTimeout' : 'Nothing waits for it, so let it heed its signal';
+      const advice =
+        task.isLeased && !task.outcome
+          ? 'If it may hang, give it an attemptTimeout'
+          : 'Nothing waits for it, so let it heed its signal';
       const others = isFull ? ', and other calls wait for a slot' : '';
       const time = formatDuration(Math.round(age / 1000) * 1000);
       context.logger.warn(fields, `An attempt of ${activity} has run for ${time}${others}. ${advice}.`);

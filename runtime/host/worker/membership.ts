@@ -45,7 +45,9 @@ export class Membership {
     const { context } = this;
     await this.joining;
     if (context.isRegistered) {
-      await context.batcher.submit(dismissJob(context.id, 'stopped', context.logger)).catch((error) => context.report(error));
+      await context.batcher
+        .submit(dismissJob(context.id, 'stopped', context.logger))
+        .catch((error) => context.report(error));
     }
     await context.batcher.between(() => this.forgetLeases());
     await this.lease?.release();
@@ -77,7 +79,9 @@ export class Membership {
     context.id = environment.platform.uuid();
     this.joinAgain();
     await lease?.release();
-    logger.warn('The worker has lost its lease, as by standing still. Others take over what it had, and it starts afresh');
+    logger.warn(
+      'The worker has lost its lease, as by standing still. Others take over what it had, and it starts afresh',
+    );
   }
 
   /** Between batches. */
@@ -102,7 +106,8 @@ export class Membership {
         const listed = new Set(releasedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
         for (const row of tasks) {
           const { instance, seq, crashes } = row;
-          if (!this.taskOf(row) && !listed.has(`${instance} ${seq}`)) releasedTasks.push({ instance, seq, worker, crashes });
+          if (!this.taskOf(row) && !listed.has(`${instance} ${seq}`))
+            releasedTasks.push({ instance, seq, worker, crashes });
         }
       },
     };

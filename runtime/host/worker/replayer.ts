@@ -66,7 +66,9 @@ export class Replayer {
     }
     history.length = row.historyLength;
     const hasCheckedState = hasStateToCheck(row.status, JSON.parse(row.details));
-    const state: Json | undefined = hasCheckedState ? JSON.parse((await store.read(row.id))?.state ?? 'null') : undefined;
+    const state: Json | undefined = hasCheckedState
+      ? JSON.parse((await store.read(row.id))?.state ?? 'null')
+      : undefined;
 
     const { workflow, version, status } = row;
     const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };

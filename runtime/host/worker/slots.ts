@@ -31,7 +31,12 @@ export class Slots {
 
   constructor(private readonly context: WorkerContext) {
     const { settings, environment, logger } = context;
-    this.calling = { functions: settings.functions, logger, limits: environment.limits, clock: environment.timers.clock };
+    this.calling = {
+      functions: settings.functions,
+      logger,
+      limits: environment.limits,
+      clock: environment.timers.clock,
+    };
   }
 
   /** How many functions have been called and are still waited for. */

@@ -1,8 +1,8 @@
 import { stopped } from '../../client/endings.js';
 import { chooseVersion } from '../../core/choose-version.js';
-import { lineageFrom } from '../../core/lineage.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
+import { lineageFrom } from '../../core/lineage.js';
 import { Stall } from '../../core/stall.js';
 import { causesInLine } from '../../data/causes.js';
 import { Execution } from '../../workflow/execution.js';
@@ -57,7 +57,8 @@ export class Turns {
       this.run = run;
       if (replay) this.noteLoaded(run);
     } else if (instance.hasBegun) {
-      const hasFailed = !replay?.run && replay?.row.runId === row.runId && replay.row.historyLength === row.historyLength;
+      const hasFailed =
+        !replay?.run && replay?.row.runId === row.runId && replay.row.historyLength === row.historyLength;
       this.loader = new RunLoader(batch, instance, context, run, hasFailed ? replay : undefined);
     }
   }
@@ -191,8 +192,13 @@ export class Turns {
     const isAwaited = isPaused || execution.awaiting !== undefined || message?.input.type === 'Retried';
     const timer = isAwaited ? undefined : execution.nextTimer();
     // Whatever came about no later than a timer's time goes before it, however long both have waited.
-    const fires = timer && (message ? message.at > timer.until : batch.environment.timers.isDue(row.runId, timer, batch.now));
-    const due: Input | undefined = isPaused ? { type: 'Continued' } : fires ? { type: 'TimerFired', key: timer.key } : message?.input;
+    const fires =
+      timer && (message ? message.at > timer.until : batch.environment.timers.isDue(row.runId, timer, batch.now));
+    const due: Input | undefined = isPaused
+      ? { type: 'Continued' }
+      : fires
+        ? { type: 'TimerFired', key: timer.key }
+        : message?.input;
     const input: Input | undefined = due ?? (execution.isAdoptable ? { type: 'Adopted' } : undefined);
     if (!input || !this.spendTurn()) {
       if (row.status === 'Stalled') this.markRunning();
@@ -242,7 +248,8 @@ export class Turns {
     const { instance } = this;
     const { details } = instance;
     const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
-    if (this.run && details.fingerprint === undefined && instance.row.status !== 'Stalled') details.isStateCurrent = true;
+    if (this.run && details.fingerprint === undefined && instance.row.status !== 'Stalled')
+      details.isStateCurrent = true;
     this.run = undefined;
     instance.transition('stall');
     details.error = error;

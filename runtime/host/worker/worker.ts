@@ -36,7 +36,16 @@ export class LocalWorker implements Participant {
     const poller = new (context.environment.scope ? ScopedPoller : Poller)(context, dispatcher);
     const cache = new RunCache((id) => slots.of(id) !== undefined);
     const membership = new Membership(context, slots);
-    this.parts = { context, membership, poller, dispatcher, slots, cache, replayer, trials: new Trials(context, replayer) };
+    this.parts = {
+      context,
+      membership,
+      poller,
+      dispatcher,
+      slots,
+      cache,
+      replayer,
+      trials: new Trials(context, replayer),
+    };
     this.maintenance = new Maintenance(this.parts, () => scheduler?.check(poller.polledAt));
   }
 

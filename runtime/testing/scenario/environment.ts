@@ -1,4 +1,3 @@
-import { VirtualHost } from '../virtual-host.js';
 import { createWorkflowClient } from '../../client/client.js';
 import type { InstanceDescription } from '../../client/engine.js';
 import type { Untyped, WorkflowClient } from '../../client/types.js';
@@ -12,6 +11,7 @@ import type { Host, HostOptions } from '../../host/host.js';
 import type { Store } from '../../stores/store.js';
 import type { Program } from '../../workflow/program.js';
 import { VirtualClock } from '../virtual-clock.js';
+import { VirtualHost } from '../virtual-host.js';
 import type { Case, Finding } from './case.js';
 import type { Observed } from './expectation.js';
 import { MockActivities } from './mock-activities.js';

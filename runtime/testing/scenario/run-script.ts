@@ -1,7 +1,7 @@
-import { replayingEachTurn } from '../replaying-execution.js';
 import type { InstanceDescription } from '../../client/engine.js';
 import { formatDuration } from '../../data/duration.js';
 import { InstanceNotFound } from '../../data/errors.js';
+import { replayingEachTurn } from '../replaying-execution.js';
 import type { Case, Expectation, Finding, ScriptLine } from './case.js';
 import { TestEnvironment, type TestSetup } from './environment.js';
 import { compare } from './expectation.js';
