@@ -16,6 +16,7 @@ const tables = [
   'past_results',
   'counts',
   'workers',
+  'tasks',
   'marks',
   'definitions',
 ];

@@ -1,7 +1,6 @@
 /**
  * A batch travels as one array for each column, in PostgreSQL's binary form. That needs no escaping, which JSON text is
- * full of, and it is encoded before anything is sent: `pg` would skip a statement that it fails to encode, and go on
- * to the COMMIT behind it.
+ * full of.
  */
 const headerBytes = 20;
 const oids = { bigint: 20, text: 25 };

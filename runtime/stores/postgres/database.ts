@@ -1,38 +1,30 @@
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, ClientConfig, Pool, PoolClient } from 'pg';
 import { loadDriver } from '../../drivers/load-driver.js';
 import { load } from '../../drivers/pg.cjs';
 import { DatabaseLost, StoreError, type StoreFailure } from '../store-error.js';
-import { explain, isLost, isMissing } from './errors.js';
+import { Connection, type Network } from './connection.js';
+import { Availability, type Deadline, patience, timerStep } from './deadline.js';
+import { explain, isLost, isMissing, isRace, Silence } from './errors.js';
 import { migrate } from './migrate.js';
-import { awaitTurn, sharesConnections } from './pooler.js';
+import { parserFor, type Rows, type Value } from './pipeline.js';
+import { Pool } from './pool.js';
+import { sharesConnections } from './pooler.js';
+import { Probe } from './probe.js';
 import { IdleLimit, Session } from './session.js';
 
-/** How long a call waits for a database that was there before, as through a restart or a failover. */
-const patience = 10_000;
-const connectTimeout = 10_000;
-/** Past this, a connection counts as lost. It is longer than any lock is waited for. */
-const answerTimeout = 120_000;
-const readers = 4;
-
-/** By type. Its own, so that parsers which the application gave to `pg` change nothing here. */
-const parsers = new Map<number, (text: string) => unknown>([
-  [16, (text) => text === 't'],
-  [20, Number],
-  [23, Number],
-  [114, JSON.parse],
-]);
-
-/** By text, of which there are few, since every value is a parameter. */
-const statementNames = new Map<string, string>();
+const readers = 3;
+/** Once the database has been reached, a connection that hangs as it opens leaves time for a second try. */
+const reconnectTimeout = 5000;
+/** How long `close` waits for requests that are under way. */
+const closeTimeout = 1000;
 
 /** The connections to one database: one for transactions, and a few for reads, which so never hold up a commit. */
 export class Database {
   /** For messages. It holds no password. */
   readonly place: string;
-  readonly newClient: () => Client;
-  private readonly writers: Pool;
+  readonly network: Network;
+  private readonly connections = new Set<Connection>();
+  private readonly writer: Pool;
   private readonly readers: Pool;
   private readonly idleLimit = new IdleLimit();
   private migrated: Promise<void> | undefined;
@@ -40,61 +32,75 @@ export class Database {
   private isShared = false;
   private wasReached = false;
   private hadSchema = false;
-  private closing: Promise<unknown> | undefined;
+  private closing: Promise<void> | undefined;
 
   constructor(url: string) {
-    const driver = loadDriver('PostgreSQL', 'pg', load);
-    const config: ClientConfig = {
-      connectionString: url,
-      fallback_application_name: 'wfc',
-      pipeline: true,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-      connectionTimeoutMillis: connectTimeout,
-      query_timeout: answerTimeout,
-      types: { getTypeParser: (oid: number) => parsers.get(oid) ?? String },
+    const availability = new Availability();
+    const connect = (): Promise<Connection> => this.connect();
+    const probe = new Probe(connect);
+    this.network = {
+      driver: loadDriver('PostgreSQL', 'pg', load),
+      config: {
+        connectionString: url,
+        fallback_application_name: 'wfc',
+        pipeline: true,
+        keepAlive: true,
+        keepAliveInitialDelayMillis: 10_000,
+        types: { getTypeParser: parserFor },
+      },
+      availability,
+      isWorking: (tag) => probe.isWorking(tag),
+      onSilence: () => this.dropIdleConnections(),
     };
-    // A pool would apply `connectionTimeoutMillis` to its queue as well.
-    class Connection extends driver.Client {
-      constructor() {
-        super(config);
-        this.on('error', () => {});
-      }
-    }
-    const pool = (max: number): Pool =>
-      new driver.Pool({
-        Client: Connection,
-        max,
-        idleTimeoutMillis: 60_000,
-        allowExitOnIdle: true,
-        onConnect: (client) => awaitTurn(client, this.place),
-      }).on('error', () => {});
-
-    const { host, port, database } = new Connection();
+    const { host, port, database } = new Connection(this.network).client;
     this.place = `PostgreSQL (${host}:${port}/${database})`;
-    this.newClient = () => new Connection();
-    this.writers = pool(2);
-    this.readers = pool(readers);
+    this.writer = new Pool(1, connect, availability);
+    this.readers = new Pool(readers, connect, availability);
+  }
+
+  /** A connection outside the pools. `close` ends it too. */
+  async connect(): Promise<Connection> {
+    this.checkOpen();
+    const connection = new Connection(this.network);
+    this.connections.add(connection);
+    connection.client.once('end', () => this.connections.delete(connection));
+    connection.isBusy = true;
+    await connection.open(this.wasReached ? reconnectTimeout : patience - 2 * timerStep);
+    connection.isBusy = false;
+    this.wasReached = true;
+    this.network.availability.answered();
+    return connection;
   }
 
   /** For the one transaction that a host has open. */
   session(): Promise<Session> {
-    return this.persistently(async () => new Session(await this.writers.connect(), this.idleLimit));
+    return this.persistently(
+      async (deadline) => new Session(this.writer, await this.writer.take(deadline), this.idleLimit),
+    );
   }
 
   /** Runs a statement that is safe to repeat, in a transaction of its own and one round trip. Each row is an array. */
-  query<Row extends unknown[]>(text: string, values: unknown[] = []): Promise<Row[]> {
-    const name = statementNames.get(text) ?? `wfc ${createHash('sha256').update(text).digest('base64url')}`;
-    statementNames.set(text, name);
-    return this.persistently(async () => {
-      const [rows] = await new Session(await this.readers.connect(), new IdleLimit()).commit([{ name, text, values }]);
-      return rows as Row[];
-    });
+  query<Row extends unknown[]>(text: string, values: readonly Value[] = []): Promise<Row[]> {
+    return this.persistently((deadline) => this.queryOnce(this.readers, text, values, deadline)) as Promise<Row[]>;
   }
 
-  /** The same, once, where failing does no harm. */
-  async tryQuery(text: string, values: unknown[]): Promise<void> {
-    await this.readers.query(text, values).catch(() => {});
+  /** The same on the connection for transactions, which must be free. So it waits behind no other read. */
+  queryAsWriter<Row extends unknown[]>(text: string, values: readonly Value[] = []): Promise<Row[]> {
+    return this.persistently((deadline) => this.queryOnce(this.writer, text, values, deadline)) as Promise<Row[]>;
+  }
+
+  /** Once, where failing does no harm. */
+  async tryQuery(text: string, values: readonly Value[] = []): Promise<void> {
+    await this.queryOnce(this.readers, text, values, this.network.availability.deadline()).catch(() => {});
+  }
+
+  /** The same for a command that cannot run in a transaction. */
+  async tryCommand(text: string): Promise<void> {
+    const deadline = this.network.availability.deadline();
+    const connection = await this.readers.take(deadline).catch(() => undefined);
+    if (!connection) return;
+    await connection.watch(connection.client.query(text), deadline).catch(() => connection.end());
+    this.readers.give(connection);
   }
 
   /** Not behind a pooler that would leave a `LISTEN` to its other clients, and pass nothing on. */
@@ -114,42 +120,80 @@ export class Database {
     return explain(this.place, error, failure);
   }
 
-  async close(): Promise<void> {
-    this.closing ??= Promise.all([this.writers.end(), this.readers.end()]);
-    await this.closing;
+  close(): Promise<void> {
+    this.closing ??= this.endConnections();
+    return this.closing;
   }
 
-  private async persistently<Result>(attempt: () => Promise<Result>): Promise<Result> {
-    let deadline: number | undefined;
-    for (let pause = 5; ; pause = Math.min(pause * 2, 250)) {
-      if (this.closing) throw new StoreError('unavailable', `The engine on ${this.place} is closed.`);
+  /** Tries again for as long as the database may be on its way back, as through a restart or a failover. */
+  async persistently<Result>(attempt: (deadline: Deadline) => Promise<Result>): Promise<Result> {
+    const { availability } = this.network;
+    const deadline = availability.deadline();
+    let cause: unknown;
+    let firstFailure: number | undefined;
+    for (let failures = 1; ; failures++) {
+      this.checkOpen();
       if (this.loss) throw this.loss;
       try {
-        this.migrated ??= this.migrate();
-        await this.migrated;
-        return await attempt();
+        if (!this.hadSchema) {
+          this.migrated ??= this.migrate(deadline);
+          await this.migrated;
+        }
+        return await attempt(deadline);
       } catch (error) {
-        deadline ??= performance.now() + patience;
+        // A migration can deadlock with the transactions of an older wfc.
+        if (!this.hadSchema && isRace(error)) continue;
         // A wrong address should fail at once.
-        if (!isLost(error) || !this.wasReached || performance.now() > deadline) throw this.explain(error);
+        if (!isLost(error) || !this.wasReached) throw this.explain(error);
+        availability.failed(deadline.waited);
+        if (!(cause && error instanceof Silence)) cause = error;
+        firstFailure ??= performance.now();
+        const failsEachTime = failures > 3 && performance.now() - firstFailure > patience;
+        if (deadline.hasPassed || failsEachTime) throw this.explain(cause);
+        const pause = Math.min(2 ** failures * 3, 250);
+        deadline.waited += pause;
         await sleep(pause);
       }
     }
   }
 
-  private async migrate(): Promise<void> {
-    let client: PoolClient | undefined;
+  private checkOpen(): void {
+    if (this.closing) throw new StoreError('unavailable', `The engine on ${this.place} is closed.`);
+  }
+
+  private async queryOnce(pool: Pool, text: string, values: readonly Value[], deadline: Deadline): Promise<Rows> {
+    const session = new Session(pool, await pool.take(deadline), new IdleLimit());
+    return (await session.commit([{ text, values }], deadline))[0] as Rows;
+  }
+
+  /** What silenced one connection has most likely silenced them all, and finding that out takes seconds for each. */
+  private dropIdleConnections(): void {
+    for (const connection of this.connections) if (!connection.isBusy) connection.destroy(new Silence());
+  }
+
+  private async endConnections(): Promise<void> {
+    for (let waited = 0; waited < closeTimeout && (this.writer.isInUse || this.readers.isInUse); waited += 10) {
+      await sleep(10);
+    }
+    for (const connection of this.connections) {
+      if (connection.isBusy) connection.destroy();
+      else connection.end();
+    }
+  }
+
+  private async migrate(deadline: Deadline): Promise<void> {
+    let connection: Connection | undefined;
     try {
-      client = await this.writers.connect();
-      this.wasReached = true;
-      this.isShared = await sharesConnections(client, this.newClient, this.place);
-      await migrate(client, this.place);
+      connection = await this.writer.take(deadline);
+      this.isShared = await sharesConnections(connection, () => this.connect(), this.place);
+      await migrate(connection, this.place);
       this.hadSchema = true;
-      client.release();
     } catch (error) {
-      client?.release(true);
+      connection?.end();
       this.migrated = undefined;
       throw error;
+    } finally {
+      if (connection) this.writer.give(connection);
     }
   }
 }

@@ -9,6 +9,18 @@ function stateOf(error: unknown): string | undefined {
 }
 
 export const idleTimeout = '25P03';
+export const tooManyConnections = '53300';
+
+/** No answer came, and none is on its way. */
+export class Silence extends Error {
+  constructor() {
+    super('it did not answer');
+  }
+}
+
+export function isFromServer(error: unknown): boolean {
+  return stateOf(error) !== undefined;
+}
 
 export function hasState(error: unknown, state: string): boolean {
   return stateOf(error) === state;
@@ -21,7 +33,7 @@ export function isLost(error: unknown): boolean {
   return state === undefined || /^(08|57P0|25P0[34]|53300)/.test(state);
 }
 
-/** A deadlock, a lock that was waited for too long, or an id that another transaction took first. */
+/** A check that failed, a deadlock, a lock that was waited for too long, or an id that another transaction took first. */
 export function isRace(error: unknown): boolean {
   return (
     /^(40|55P03)/.test(stateOf(error) ?? '') || ['instances_by_id', 'event_ids_pkey'].includes(Object(error).constraint)
@@ -51,11 +63,11 @@ export function unprepared(place: string, options?: ErrorOptions): StoreError {
   return new StoreError('unavailable', message, options);
 }
 
-export function keptWaiting(place: string, millis: number): StoreError {
-  const message =
-    `${place} took a connection, but did not answer on it within ${millis / 1000} s. ` +
-    `If it is a pooler, its pool is used up or its database is down. A pool by session needs ${poolSize}.`;
-  return new StoreError('unavailable', message);
+export function keptWaiting(): Error {
+  return new Error(
+    'it took a connection, but did not answer on it. ' +
+      `If it is a pooler, its pool is used up or its database is down. A pool by session needs ${poolSize}.`,
+  );
 }
 
 /** `place` names the database, without the password. */

@@ -1,6 +1,8 @@
 import type { ListFilter } from '../../client/engine.js';
 import type { InstanceRow, ListPosition } from '../store.js';
+import { texts } from './arrays.js';
 import type { Database } from './database.js';
+import type { Value } from './pipeline.js';
 import { bytesBefore, type PackedRow, packedRow, unpackRow } from './rows.js';
 
 /** Up to this many ids with a prefix are read and sorted. Of more, the newest are met soon enough in order of time. */
@@ -19,14 +21,14 @@ export async function listRows(
   // PostgreSQL refuses a NUL, which no name or id holds.
   if ([workflow, idPrefix, parentId].some((text) => text?.includes('\0'))) return [];
 
-  const values: unknown[] = [];
-  const bind = (value: unknown): string => `$${values.push(value)}`;
+  const values: Value[] = [];
+  const bind = (value: Value): string => `$${values.push(value)}`;
   const where = (...conditions: (string | false)[]): string =>
     `WHERE ${['true', ...conditions.filter(Boolean)].join(' AND ')}`;
 
   const ofGroup = [
     workflow !== undefined && `workflow = ${bind(workflow)}`,
-    status !== undefined && `status = ANY (${bind(status)})`,
+    status !== undefined && `status = ANY (${bind(texts(status))}::text[])`,
   ];
   const ofRow = [
     after !== undefined && `(created_at, key) < (${bind(after.createdAt)}, ${bind(after.key)})`,

@@ -1,32 +1,36 @@
-import type { ClientBase } from 'pg';
+import type { QueryResult } from 'pg';
 import { StoreError } from '../store-error.js';
+import type { Connection } from './connection.js';
+import { Deadline, patience } from './deadline.js';
 import { migrations } from './schema.js';
-import { commitDurably } from './session.js';
+import { commitDurably, lockClasses, planner } from './settings.js';
 
-/** "wfc1" in ASCII. */
-const advisoryLock = 0x77666331;
+type Query = (text: string) => Promise<QueryResult>;
 
 /** Brings the schema `wfc` up to date. Where it already is, this takes no lock and needs no right to create. */
-export async function migrate(client: ClientBase, place: string): Promise<void> {
-  if ((await inspect(client, place)).version === migrations.length) return;
-  await client.query(`
+export async function migrate(connection: Connection, place: string): Promise<void> {
+  const query: Query = (text) => connection.watch(connection.client.query(text), new Deadline(patience));
+  if ((await inspect(query, place)).version === migrations.length) return;
+  const usualPlanner = Object.keys(planner).map((name) => `SET LOCAL ${name} TO DEFAULT`);
+  await query(`
     BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL idle_in_transaction_session_timeout = '30s';
-    ${commitDurably};
-    SELECT pg_advisory_xact_lock(${advisoryLock})`);
+    SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
+    ${usualPlanner.join('; ')};
+    SELECT ${commitDurably}, pg_advisory_xact_lock_shared(${lockClasses.connection}, ${connection.tag});
+    SELECT pg_advisory_xact_lock(${lockClasses.migration})`);
 
   // Another process may have done it while this one waited.
-  const { hasSchema, version } = await inspect(client, place);
-  if (!hasSchema) await client.query('CREATE SCHEMA wfc');
-  if (version === 0) await client.query('CREATE TABLE wfc.migrations (version integer PRIMARY KEY)');
+  const { hasSchema, version } = await inspect(query, place);
+  if (!hasSchema) await query('CREATE SCHEMA wfc');
+  if (version === 0) await query('CREATE TABLE wfc.migrations (version integer PRIMARY KEY)');
   for (const [index, migration] of migrations.entries()) {
-    if (index >= version) await client.query(`${migration}; INSERT INTO wfc.migrations VALUES (${index + 1})`);
+    if (index >= version) await query(`${migration}; INSERT INTO wfc.migrations VALUES (${index + 1})`);
   }
-  await client.query('COMMIT');
+  await query('COMMIT');
 }
 
-async function inspect(client: ClientBase, place: string): Promise<{ hasSchema: boolean; version: number }> {
-  const found = await client.query(`SELECT
+async function inspect(query: Query, place: string): Promise<{ hasSchema: boolean; version: number }> {
+  const found = await query(`SELECT
     current_setting('server_encoding') AS encoding,
     (SELECT count(*) FROM pg_namespace WHERE nspname = 'wfc') AS schemas,
     (SELECT count(*) FROM pg_tables WHERE schemaname = 'wfc' AND tablename = 'migrations') AS tables`);
@@ -38,7 +42,7 @@ async function inspect(client: ClientBase, place: string): Promise<{ hasSchema: 
     );
   }
   if (tables === 0) return { hasSchema: schemas > 0, version: 0 };
-  const { version } = (await client.query('SELECT max(version) AS version FROM wfc.migrations')).rows[0];
+  const { version } = (await query('SELECT max(version) AS version FROM wfc.migrations')).rows[0];
   if (version > migrations.length) {
     const versions = `its schema has version ${version}, and this one knows ${migrations.length}`;
     throw new StoreError('unavailable', `${place} was written by a newer wfc: ${versions}. Upgrade wfc.`);

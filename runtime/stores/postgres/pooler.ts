@@ -1,41 +1,36 @@
 import { randomInt } from 'node:crypto';
-import type { Client, ClientBase } from 'pg';
-import { keptWaiting, unprepared } from './errors.js';
+import type { Connection } from './connection.js';
+import { Deadline, patience } from './deadline.js';
+import { unprepared } from './errors.js';
 
 /** On a busy pooler, two clients may keep their connections for a few queries by chance. */
 const rounds = 16;
-const turnTimeout = 10_000;
-
-/** A pooler lets a client in at once, and holds back its first query for as long as the pool is used up. */
-export async function awaitTurn(client: ClientBase, place: string): Promise<void> {
-  const giveUp = (): void => void (client as Client).connection.stream.destroy(keptWaiting(place, turnTimeout));
-  const timer = setTimeout(giveUp, turnTimeout);
-  await client.query('SELECT 1').finally(() => clearTimeout(timer));
-}
 
 /**
  * Whether a pooler passes the server's connections from client to client. Fails behind one that does not keep their
  * prepared statements apart: a lone worker would work there until a second connection was used, and so start activities
  * whose results it could not record.
  */
-export async function sharesConnections(client: ClientBase, newClient: () => Client, place: string): Promise<boolean> {
-  // A pooler makes up the process id that a client is told as it connects.
-  if ((await client.query('SELECT pg_backend_pid() AS id')).rows[0].id === Object(client).processID) return false;
+export async function sharesConnections(
+  connection: Connection,
+  connect: () => Promise<Connection>,
+  place: string,
+): Promise<boolean> {
+  if (connection.isDirect) return false;
 
   // Each prepares its own text under one name. On another's connection that is taken, missing or gives another answer.
-  const probeOf = (each: ClientBase): (() => Promise<number>) => {
+  const probeOf = (each: Connection): (() => Promise<number>) => {
     const mark = randomInt(2 ** 31);
+    const query = { name: 'wfc probe', text: `SELECT pg_backend_pid() AS id, ${mark} AS mark` };
     return async () => {
-      const { rows } = await each.query({ name: 'wfc probe', text: `SELECT pg_backend_pid() AS id, ${mark} AS mark` });
+      const { rows } = await each.watch(each.client.query(query), new Deadline(patience));
       if (rows[0].mark !== mark) throw unprepared(place);
       return rows[0].id;
     };
   };
-  const other = newClient();
+  const other = await connect();
   try {
-    await other.connect();
-    await awaitTurn(other, place);
-    const [first, second] = [probeOf(client), probeOf(other)];
+    const [first, second] = [probeOf(connection), probeOf(other)];
     const [one, two] = [await first(), await second()];
     let isShared = one === two;
     for (let round = 0; round < rounds; round++) {
@@ -44,6 +39,6 @@ export async function sharesConnections(client: ClientBase, newClient: () => Cli
     }
     return isShared;
   } finally {
-    await other.end();
+    other.end();
   }
 }

@@ -34,5 +34,6 @@ export function unpackRow(packed: PackedRow): InstanceRow {
   } as InstanceRow;
 }
 
-/** The row of `wfc.workers` that is called `w`, as a `WorkerRow`. */
-export const workerRow = `json_build_object('id', w.id, 'process', w.process, 'seenAt', w.seen_at, 'running', w.running)`;
+/** The row of `wfc.tasks` that is called `t`, as a `TaskRow`. */
+export const taskRow = `json_build_object('instance', t.instance, 'seq', t.seq, 'definition', t.definition,
+  'activity', t.activity, 'crashes', t.crashes, 'position', t.position, 'worker', t.worker, 'body', t.body)`;

@@ -86,6 +86,36 @@ export const migrations: readonly string[] = [
   );
   `,
   `
+  -- Waits for the transactions of release 1. Each of its later commits fails on the column that it no longer finds.
+  LOCK TABLE wfc.instances IN EXCLUSIVE MODE;
+  ALTER TABLE wfc.receipts RENAME number TO last_commit;
+
+  DROP TABLE wfc.workers;
+  CREATE TABLE wfc.workers (id text COLLATE "C" PRIMARY KEY, definitions text NOT NULL);
+
+  -- The run of the server in which every worker has been seen with its lease. A crash or a failover empties it.
+  CREATE UNLOGGED TABLE wfc.leases_seen (server_started timestamptz PRIMARY KEY);
+  INSERT INTO wfc.leases_seen VALUES (pg_postmaster_start_time());
+
+  -- Nearly every row is soon deleted. Truncating the file would lock the table.
+  CREATE TABLE wfc.tasks (
+    instance bigint,
+    seq bigint,
+    crashes bigint NOT NULL,
+    position bigint NOT NULL,
+    definition text COLLATE "C",
+    activity text COLLATE "C" NOT NULL,
+    worker text COLLATE "C",
+    body text NOT NULL,
+    PRIMARY KEY (instance, seq)
+  ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false);
+  CREATE INDEX tasks_queued ON wfc.tasks (definition, activity, crashes, position, instance, seq)
+    WHERE worker IS NULL AND definition IS NOT NULL;
+
+  -- Ends a commit whose check has failed.
+  CREATE FUNCTION wfc.conflict(what text) RETURNS boolean LANGUAGE plpgsql AS $$
+    BEGIN RAISE serialization_failure USING MESSAGE = what || ' was changed by another transaction'; END $$;
+
   CREATE TABLE wfc.definitions (
     fingerprint text COLLATE "C" PRIMARY KEY,
     workflow text COLLATE "C" NOT NULL,
@@ -107,10 +137,16 @@ export const migrations: readonly string[] = [
   UPDATE wfc.event_ids e SET instance_id = i.id FROM wfc.instances i WHERE i.key = e.instance;
   ALTER TABLE wfc.event_ids DROP instance, ADD PRIMARY KEY (instance_id, digest);
 
-  -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
-  UPDATE wfc.instances
-  SET wake_at = least(wake_at, floor(date_part('epoch', now()))::bigint * 1000 + key % 600000), revision = revision + 1
-  WHERE status = 'Running';
+  -- A run with activities or messages gets a turn at once, which stores its tasks. Every other gets one within ten
+  -- minutes, and so a fingerprint before its definition is next edited.
+  UPDATE wfc.instances SET
+    owner = NULL,
+    ready_at = coalesce(ready_at, CASE
+      WHEN owner IS NOT NULL OR (inbox_length > 0 AND status IN ('Pending', 'Running')) THEN updated_at END),
+    wake_at = least(wake_at, CASE
+      WHEN status = 'Running' THEN floor(date_part('epoch', now()))::bigint * 1000 + key % 600000 END),
+    revision = revision + 1
+  WHERE status = 'Running' OR owner IS NOT NULL OR (status = 'Pending' AND inbox_length > 0);
   `,
 ];
 

@@ -1,61 +1,85 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
 import type {
-  Claimant,
   DefinitionRow,
   HistoryChunk,
   InstanceRow,
+  Lease,
   ListPosition,
-  Outlook,
   PayloadName,
+  Poll,
+  QueueHead,
   Store,
   StoredInstance,
   StoredResult,
+  TaskId,
+  TaskQueue,
+  TaskRow,
   Transaction,
+  TransactionMode,
   WorkerRow,
 } from '../store.js';
-import { texts } from './arrays.js';
+import { bigints, texts } from './arrays.js';
+import { Clock } from './clock.js';
+import type { Shared } from './commit.js';
 import { Database } from './database.js';
 import { Keys } from './keys.js';
 import { listRows } from './list.js';
-import { News } from './news.js';
+import { Liveness } from './liveness.js';
+import { Notifications } from './notifications.js';
 import { Receipts } from './receipts.js';
-import { bytesBefore, type PackedRow, packedRow, unpackRow, workerRow } from './rows.js';
+import { bytesBefore, type PackedRow, packedRow, taskRow, unpackRow } from './rows.js';
 import { clock } from './schema.js';
-import { PostgresTransaction, type Shared } from './transaction.js';
+import { queueHeads, queueStart } from './tasks.js';
+import { PostgresTransaction } from './transaction.js';
+import { Vacuum } from './vacuum.js';
+
+/** How long `close` waits for what it need not finish. */
+const cleanUpTimeout = 1000;
 
 type Text = string | null;
 
 const payload = (name: PayloadName): string =>
   `(SELECT content FROM wfc.payloads WHERE instance = i.key AND name = '${name}')`;
 
+const soonest = (column: string): string => `min((SELECT ${column} FROM wfc.instances
+  WHERE workflow = name AND ${column} IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1))`;
+
+const findWork = `SELECT ${clock}, ${soonest('wake_at')}, ${soonest('ready_at')}, (${queueHeads})
+  FROM unnest($1::text[]) AS names (name)`;
+
 /** It connects, and creates or upgrades the schema `wfc`, on first use. */
 export class PostgresStore implements Store {
   private readonly database: Database;
   private readonly shared: Shared;
+  private readonly liveness: Liveness;
 
   constructor(url: string) {
     const database = new Database(url);
     const receipts = new Receipts(database);
-    const news = new News(database, receipts.store);
     this.database = database;
-    this.shared = { database, receipts, news, keys: new Keys(database) };
+    this.liveness = new Liveness(database);
+    this.shared = {
+      database,
+      receipts,
+      clock: new Clock(database),
+      keys: new Keys(database),
+      notifications: new Notifications(database, receipts.store),
+      vacuum: new Vacuum(database),
+    };
   }
 
-  async begin(): Promise<Transaction> {
-    return new PostgresTransaction(this.shared);
+  async begin(mode: TransactionMode): Promise<Transaction> {
+    return new PostgresTransaction(this.shared, mode, await this.shared.clock.now());
   }
 
-  async outlook({ worker, workflows }: Claimant): Promise<Outlook> {
-    const [now, wakeAt, readyAt] = await this.onlyRow<[number, number | null, number | null]>(
-      `SELECT ${clock},
-         min((SELECT wake_at FROM wfc.instances
-           WHERE workflow = name AND wake_at IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1)),
-         min((SELECT ready_at FROM wfc.instances WHERE workflow = name AND ready_at IS NOT NULL ORDER BY 1 LIMIT 1))
-       FROM unnest($1::text[]) AS names (name)`,
-      [texts(workflows), worker],
-    );
-    return { now, wakeAt, ready: readyAt !== null };
+  async poll(worker: string, workflows: readonly string[]): Promise<Poll> {
+    type Found = [number, number | null, number | null, QueueHead[]];
+    const sentAt = performance.now();
+    const [found] = await this.database.query<Found>(findWork, [texts(workflows), worker]);
+    const [now, wakeAt, readyAt, queues] = found as Found;
+    this.shared.clock.observe(now, sentAt);
+    return { now, wakeAt, ready: readyAt !== null, queues };
   }
 
   async find(id: string): Promise<InstanceRow | undefined> {
@@ -137,14 +161,33 @@ export class PostgresStore implements Store {
     return rows.map(([workflow, version, status, count]) => ({ workflow, version: version || null, status, count }));
   }
 
-  async workers(): Promise<{ now: number; workers: WorkerRow[] }> {
-    const text = `SELECT ${clock}, coalesce(json_agg(${workerRow}), '[]') FROM wfc.workers w`;
-    const [now, workers] = await this.onlyRow<[number, WorkerRow[]]>(text);
-    return { now, workers };
+  lease(worker: string): Promise<Lease> {
+    return this.liveness.lease(worker);
+  }
+
+  workers(): Promise<(WorkerRow & { readonly isAlive: boolean })[]> {
+    return this.liveness.workers();
   }
 
   async owned(worker: string): Promise<string[]> {
     return (await this.database.query<[string]>('SELECT id FROM wfc.instances WHERE owner = $1', [worker])).flat();
+  }
+
+  async leasedTasks(worker: string): Promise<TaskRow[]> {
+    const text = `SELECT ${taskRow} FROM wfc.tasks t WHERE worker = $1`;
+    return (await this.database.query<[TaskRow]>(text, [worker])).flat();
+  }
+
+  async holdsTasks(worker: string, tasks: readonly TaskId[]): Promise<boolean[]> {
+    const text = `SELECT (SELECT worker = $1 FROM wfc.tasks WHERE instance = given.instance AND seq = given.seq)
+      FROM unnest($2::bigint[], $3::bigint[]) AS given (instance, seq)`;
+    const values = [worker, bigints(tasks.map((task) => task.instance)), bigints(tasks.map((task) => task.seq))];
+    return (await this.database.query<[boolean | null]>(text, values)).map(([holds]) => holds === true);
+  }
+
+  async waitingIn({ definition, activity, crashes }: TaskQueue, limit: number): Promise<string[]> {
+    const text = `SELECT (SELECT id FROM wfc.instances WHERE key = instance) FROM (${queueStart}) AS waiting`;
+    return [...new Set((await this.database.query<[string]>(text, [definition, activity, crashes, limit])).flat())];
   }
 
   async definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
@@ -162,15 +205,20 @@ export class PostgresStore implements Store {
   }
 
   watch(onChange: () => void): () => void {
-    return this.shared.news.watch(onChange);
+    return this.shared.notifications.watch(onChange);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.shared.news.close(), this.shared.receipts.close()]);
+    const { notifications, receipts } = this.shared;
+    let timer: NodeJS.Timeout | undefined;
+    const timeout = new Promise((resolve) => {
+      timer = setTimeout(resolve, cleanUpTimeout);
+    });
+    await Promise.all([
+      this.liveness.close(),
+      Promise.race([Promise.all([notifications.close(), receipts.close()]), timeout]),
+    ]);
+    clearTimeout(timer);
     await this.database.close();
-  }
-
-  private async onlyRow<Row extends unknown[]>(text: string, values?: unknown[]): Promise<Row> {
-    return (await this.database.query<Row>(text, values))[0] as Row;
   }
 }

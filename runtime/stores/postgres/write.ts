@@ -7,18 +7,14 @@ import {
   type PastResult,
   type PayloadName,
   pastResultLifetime,
+  type WorkerRow,
 } from '../store.js';
-import { type Column, Compound, type Operation } from './compound.js';
-import type { Receipt } from './receipts.js';
-import { clock, statementTime } from './schema.js';
-import type { Statement } from './session.js';
+import { type Column, expectAll, instance, type Keyed, lookUp, type Operation, Statements } from './operation.js';
+import type { Statement } from './pipeline.js';
+import { statementTime } from './schema.js';
+import { addTasks, finishTasks, releaseTasks, removeTasks, setTaskDefinitions } from './tasks.js';
 
 const countShards = 32;
-
-/** An equality that can only be an index look-up. With `=`, skewed statistics make the planner walk the whole table. */
-function lookUp(column: string, value: string): string {
-  return `${column} = ANY (ARRAY[${value}])`;
-}
 
 const changing: readonly Column<InstanceRow>[] = [
   ['revision', 'bigint', (row) => row.revision],
@@ -50,20 +46,39 @@ const everyName = everyColumn.map(([name]) => name).join(', ');
 
 // In one order everywhere, so that two transactions that insert the same ids cannot deadlock.
 const insertRows: Operation<InstanceRow> = {
-  name: 'new',
   columns: everyColumn,
   sql: (given) => `INSERT INTO wfc.instances (${everyName}) SELECT ${everyName} FROM ${given} ORDER BY id COLLATE "C"`,
 };
 
-const updateRows: Operation<InstanceRow> = {
-  name: 'row',
-  columns: [keyColumn, ...changing],
-  sql: (given) => `UPDATE wfc.instances i SET ${changing.map(([name]) => `${name} = given.${name}`).join(', ')}
-    FROM ${given} WHERE ${lookUp('i.key', 'given.key')}`,
+const isUnchanged = `${lookUp('i.key', 'given.key')} AND i.revision = given.old_revision AND i.run_id = given.old_run_id`;
+
+type Update = InstanceWrite & { readonly before: InstanceRow };
+
+const updateRows: Operation<Update> = {
+  columns: [
+    ['key', 'bigint', ({ before }) => before.key],
+    ['old_revision', 'bigint', ({ before }) => before.revision],
+    ['old_run_id', 'text', ({ before }) => before.runId],
+    ...changing.map(([name, type, read]) => [name, type, ({ row }: Update) => read(row)] as Column<Update>),
+  ],
+  sql: (given) =>
+    expectAll(
+      'An instance',
+      `UPDATE wfc.instances i SET ${changing.map(([name]) => `${name} = given.${name}`).join(', ')}
+       FROM ${given} WHERE ${isUnchanged} RETURNING 1`,
+    ),
+};
+
+const checkRows: Operation<InstanceRow> = {
+  columns: [keyColumn, ['old_revision', 'bigint', (row) => row.revision], ['old_run_id', 'text', (row) => row.runId]],
+  sql: (given) =>
+    expectAll(
+      'An instance',
+      `SELECT FROM ${given}, LATERAL (SELECT FROM wfc.instances i WHERE ${isUnchanged} FOR UPDATE) i`,
+    ),
 };
 
 const renameRows: Operation<InstanceRow> = {
-  name: 'name',
   columns: naming,
   sql: (given) => `UPDATE wfc.instances i SET id = given.id, parent_id = given.parent_id
     FROM ${given} WHERE ${lookUp('i.key', 'given.key')}`,
@@ -71,7 +86,6 @@ const renameRows: Operation<InstanceRow> = {
 
 function deleteFrom(table: string, column = 'instance'): Operation<InstanceRow> {
   return {
-    name: `no_${table.slice(0, 4)}`,
     columns: [keyColumn],
     sql: (given) => `DELETE FROM wfc.${table} t USING ${given} WHERE ${lookUp(`t.${column}`, 'given.key')}`,
   };
@@ -81,10 +95,10 @@ const deleteRows = deleteFrom('instances', 'key');
 const deleteHistory = deleteFrom('history');
 const deleteInbox = deleteFrom('inbox');
 const deletePayloads = deleteFrom('payloads');
+const deleteTasks = deleteFrom('tasks');
 
 function deleteById(table: string, column = 'id'): Operation<string> {
   return {
-    name: `no_${table.slice(0, 4)}`,
     columns: [['id', 'text', (id) => id]],
     sql: (given) => `DELETE FROM wfc.${table} t USING ${given} WHERE ${lookUp(`t.${column}`, 'given.id')}`,
   };
@@ -94,14 +108,9 @@ const deleteEventIds = deleteById('event_ids', 'instance_id');
 const deletePastResults = deleteById('past_results');
 const deleteWorkers = deleteById('workers');
 
-/** An instance's key, and one thing that belongs to it. */
-type Keyed<Thing> = readonly [key: number, thing: Thing];
 type Payload = readonly [PayloadName, string | null];
 
-const instance: Column<Keyed<unknown>> = ['instance', 'bigint', ([key]) => key];
-
 const addHistory: Operation<Keyed<InstanceWrite['history'][number]>> = {
-  name: 'log',
   columns: [
     instance,
     ['first_seq', 'bigint', ([, chunk]) => chunk.firstSeq],
@@ -112,13 +121,11 @@ const addHistory: Operation<Keyed<InstanceWrite['history'][number]>> = {
 };
 
 const addMessages: Operation<Keyed<string>> = {
-  name: 'msg',
   columns: [instance, ['message', 'text', ([, message]) => message]],
   sql: (given) => `INSERT INTO wfc.inbox (instance, message) SELECT instance, message FROM ${given} ORDER BY n`,
 };
 
 const addEventIds: Operation<readonly [id: string, eventId: string]> = {
-  name: 'ids',
   columns: [
     ['instance_id', 'text', ([id]) => id],
     ['id', 'text', ([, eventId]) => eventId],
@@ -128,7 +135,6 @@ const addEventIds: Operation<readonly [id: string, eventId: string]> = {
 };
 
 const addPastResults: Operation<PastResult> = {
-  name: 'past',
   columns: [
     ['id', 'text', (past) => past.id],
     ['first_run_id', 'text', (past) => past.firstRunId],
@@ -139,7 +145,6 @@ const addPastResults: Operation<PastResult> = {
 };
 
 const expirePastResults: Operation<PastResult> = {
-  name: 'old',
   columns: [['id', 'text', (past) => past.id]],
   sql: (given) => `DELETE FROM wfc.past_results WHERE ctid = ANY (ARRAY(
     SELECT ctid FROM wfc.past_results WHERE saved_at < ${statementTime} - ${pastResultLifetime}
@@ -147,22 +152,19 @@ const expirePastResults: Operation<PastResult> = {
 };
 
 const putPayloads: Operation<Keyed<Payload>> = {
-  name: 'put',
   columns: [instance, ['name', 'text', ([, [name]]) => name], ['content', 'text', ([, [, content]]) => content]],
   sql: (given) => `INSERT INTO wfc.payloads SELECT instance, name, content FROM ${given}
     ON CONFLICT (instance, name) DO UPDATE SET content = excluded.content`,
 };
 
 const dropPayloads: Operation<Keyed<Payload>> = {
-  name: 'drop',
   columns: [instance, ['name', 'text', ([, [name]]) => name]],
   sql: (given) => `DELETE FROM wfc.payloads p USING ${given}
     WHERE ${lookUp('p.instance', 'given.instance')} AND p.name = given.name`,
 };
 
-// Also in one order, and in a statement after the rows', so that nothing else is waited for while these are held.
+// Also in one order, and last, so that nothing else is waited for while these are held.
 const addCounts: Operation<ReturnType<typeof countChanges>[number]> = {
-  name: 'count',
   columns: [
     ['workflow', 'text', (group) => group.workflow],
     ['version', 'bigint', (group) => group.version ?? 0],
@@ -174,33 +176,24 @@ const addCounts: Operation<ReturnType<typeof countChanges>[number]> = {
     ON CONFLICT (workflow, version, status, shard) DO UPDATE SET count = c.count + excluded.count`,
 };
 
-type Renewal = Changes['renew'][number];
-
-function renewal(name: string, assignments: string): Operation<Renewal> {
-  return {
-    name,
-    columns: [
-      ['id', 'text', (worker) => worker.id],
-      ['process', 'text', (worker) => worker.process],
-      ['running', 'text', (worker) => worker.running ?? '[]'],
-    ],
-    sql: (given) => `INSERT INTO wfc.workers SELECT id, process, ${clock}, running FROM ${given}
-      ON CONFLICT (id) DO UPDATE SET ${assignments}`,
-  };
-}
-
-const renewWorkers = renewal('seen', 'seen_at = excluded.seen_at');
-const renewWithRunning = renewal('runs', 'seen_at = excluded.seen_at, running = excluded.running');
-
-const releaseRows: Operation<string> = {
-  name: 'free',
+const checkWorkers: Operation<string> = {
   columns: [['id', 'text', (id) => id]],
-  sql: (given) => `UPDATE wfc.instances i SET owner = NULL, ready_at = updated_at, revision = revision + 1
-    FROM ${given} WHERE ${lookUp('i.owner', 'given.id')}`,
+  sql: (given) =>
+    expectAll(
+      'A worker',
+      `SELECT FROM ${given}, LATERAL (SELECT FROM wfc.workers WHERE id = given.id FOR KEY SHARE) w`,
+    ),
+};
+
+const addWorkers: Operation<WorkerRow> = {
+  columns: [
+    ['id', 'text', (worker) => worker.id],
+    ['definitions', 'text', (worker) => worker.definitions],
+  ],
+  sql: (given) => `INSERT INTO wfc.workers SELECT id, definitions FROM ${given} ON CONFLICT DO NOTHING`,
 };
 
 const putMarks: Operation<readonly [string, string]> = {
-  name: 'mark',
   columns: [
     ['name', 'text', ([name]) => name],
     ['content', 'text', ([, content]) => content],
@@ -211,7 +204,6 @@ const putMarks: Operation<readonly [string, string]> = {
 
 // In one order everywhere, so that workers that start at once cannot deadlock.
 const addDefinitions: Operation<NewDefinition> = {
-  name: 'def',
   columns: [
     ['fingerprint', 'text', (definition) => definition.fingerprint],
     ['workflow', 'text', (definition) => definition.workflow],
@@ -222,59 +214,68 @@ const addDefinitions: Operation<NewDefinition> = {
     FROM ${given} ORDER BY fingerprint COLLATE "C" ON CONFLICT (fingerprint) DO NOTHING`,
 };
 
-/** The statements of one commit, in order. There are few, however many instances it holds. New rows have their keys. */
-export function statementsFor(changes: Changes, receipt: Receipt): Statement[] {
-  const { removed, writes, dismiss } = changes;
-  const rowsWhere = (test: (write: InstanceWrite) => unknown): InstanceRow[] =>
-    writes.filter(test).map(({ row }) => row);
+const compare = (one: string, other: string): number => (one < other ? -1 : one > other ? 1 : 0);
+
+/**
+ * The checks and writes of one commit. There are few statements, however many instances it holds. New rows have their
+ * keys. Every transaction takes its locks in this order: workers, instances by id, and then what belongs to those.
+ */
+export function writeStatements(changes: Changes): Statement[] {
+  const { unchanged, removed, writes } = changes;
   const keyed = <Thing>(read: (write: InstanceWrite) => readonly Thing[]): Keyed<Thing>[] => {
     const things: Keyed<Thing>[] = [];
     for (const write of writes) for (const thing of read(write)) things.push([write.row.key, thing]);
     return things;
   };
+  const updates = writes.filter((write): write is Update => write.before !== undefined);
+  updates.sort((one, other) => compare(one.before.id, other.before.id));
+  const updatedWhere = (test: (update: Update) => boolean): InstanceRow[] => updates.filter(test).map(({ row }) => row);
+  // An update checks and locks its own row, which is in order only where no other row is relied on.
+  const checked = [...unchanged, ...removed];
+  if (checked.length > 0) for (const { before } of updates) checked.push(before);
+  checked.sort((one, other) => compare(one.id, other.id));
+
   // One statement may write a row only once.
   const payloads = keyed((write) => (write.payloads.length > 1 ? [...new Map(write.payloads)] : write.payloads));
-  const renewals = new Map<string, Renewal>();
-  for (const one of changes.renew)
-    renewals.set(one.id, { ...one, running: one.running ?? renewals.get(one.id)?.running });
-  const renewed = [...renewals.values()];
-  const inserted = rowsWhere((write) => !write.before);
-  const updated = rowsWhere((write) => write.before);
+  const inserted = writes.filter((write) => !write.before).map(({ row }) => row);
+  const renamed = updatedWhere(({ before, row }) => before.id !== row.id || before.parentId !== row.parentId);
   const history = keyed((write) => write.history);
   const messages = keyed((write) => write.inbox);
-  const renamed = rowsWhere(({ before, row }) => before && (before.id !== row.id || before.parentId !== row.parentId));
   const eventIds = writes.flatMap((write) => write.eventIds.map((id) => [write.row.id, id] as const));
   const put = payloads.filter(([, [, content]]) => content !== null);
   const dropped = payloads.filter(([, [, content]]) => content === null);
-  const seen = renewed.filter((worker) => worker.running === undefined);
-  const running = renewed.filter((worker) => worker.running !== undefined);
+  const removedTasks = keyed((write) => write.removedTasks);
+  const redefined = keyed(({ taskDefinition }) => (taskDefinition === undefined ? [] : [taskDefinition]));
+  const tasks = keyed((write) => write.tasks);
 
-  return [
-    new Compound()
-      .add(deleteRows, removed)
-      .add(deleteHistory, [...removed, ...rowsWhere((write) => write.before && write.clearHistory)])
-      .add(deleteInbox, [...removed, ...rowsWhere((write) => write.before && write.clearInbox)])
-      .add(deletePayloads, removed)
-      .add(deleteEventIds, changes.clearEventIds)
-      .add(deletePastResults, changes.clearPastResults),
-    new Compound()
-      .add(renameRows, renamed)
-      .add(expirePastResults, changes.pastResults)
-      .add(addPastResults, changes.pastResults),
-    new Compound(receipt)
-      .add(insertRows, inserted)
-      .add(updateRows, updated)
-      .add(addHistory, history)
-      .add(addMessages, messages)
-      .add(addEventIds, eventIds)
-      .add(putPayloads, put)
-      .add(dropPayloads, dropped),
-    new Compound()
-      .add(renewWorkers, seen)
-      .add(renewWithRunning, running)
-      .add(putMarks, [...new Map(changes.marks)])
-      .add(addDefinitions, changes.definitions),
-    new Compound().add(deleteWorkers, dismiss).add(releaseRows, dismiss),
-    new Compound().add(addCounts, countChanges(changes)),
-  ].flatMap((compound) => compound.statement() ?? []);
+  return new Statements()
+    .add(checkWorkers, changes.workers.toSorted())
+    .add(addWorkers, changes.register)
+    .add(deleteWorkers, changes.dismiss.toSorted())
+    .add(checkRows, checked)
+    .add(updateRows, updates)
+    .add(finishTasks, changes.finishedTasks)
+    .add(releaseTasks, changes.releasedTasks)
+    .add(deleteRows, removed)
+    .add(deleteHistory, [...removed, ...updatedWhere((write) => write.clearHistory)])
+    .add(deleteInbox, [...removed, ...updatedWhere((write) => write.clearInbox)])
+    .add(deleteTasks, [...removed, ...updatedWhere((write) => write.clearTasks)])
+    .add(deletePayloads, removed)
+    .add(deleteEventIds, changes.clearEventIds)
+    .add(deletePastResults, changes.clearPastResults)
+    .add(renameRows, renamed)
+    .add(insertRows, inserted)
+    .add(addHistory, history)
+    .add(addMessages, messages)
+    .add(addEventIds, eventIds)
+    .add(putPayloads, put)
+    .add(dropPayloads, dropped)
+    .add(removeTasks, removedTasks)
+    .add(setTaskDefinitions, redefined)
+    .add(addTasks, tasks)
+    .add(expirePastResults, changes.pastResults)
+    .add(addPastResults, changes.pastResults)
+    .add(putMarks, [...new Map(changes.marks)])
+    .add(addDefinitions, changes.definitions)
+    .add(addCounts, countChanges(changes)).all;
 }

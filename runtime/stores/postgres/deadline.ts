@@ -1,0 +1,56 @@
+/**
+ * Waiting is counted in runs of a timer of this many milliseconds, and not read from a clock. So an event loop that was
+ * blocked for minutes has waited for one run, and reads its sockets before the next.
+ */
+export const timerStep = 250;
+
+/** How long a call waits for a sign of the database. With the clean-up that follows, it stays within 10 s. */
+export const patience = 9000;
+/** For a call that begins when others have waited that long in vain. It may have been queued behind them. */
+const shortPatience = 500;
+/** An outage that no call has met for this long may be over. */
+const outageMemory = 5000;
+
+export class Deadline {
+  waited = 0;
+
+  constructor(private limit: number) {}
+
+  get hasPassed(): boolean {
+    return this.waited >= this.limit;
+  }
+
+  /** The database is at work, however long that takes. */
+  renew(): void {
+    this.waited = 0;
+    this.limit = patience;
+  }
+}
+
+/** What the connections of one store know together of whether the database answers. */
+export class Availability {
+  /** Rises with every sign of life. */
+  answers = 0;
+  /** When a connection last broke or could not be made, by `performance.now()`. */
+  failedAt = Number.NEGATIVE_INFINITY;
+  private downSince: number | undefined;
+
+  answered(): void {
+    this.answers++;
+    this.downSince = undefined;
+  }
+
+  failed(afterWaiting = 0): void {
+    const now = performance.now();
+    if (now - this.failedAt > outageMemory) this.downSince = undefined;
+    this.failedAt = now;
+    this.downSince = Math.min(this.downSince ?? now, now - afterWaiting);
+  }
+
+  deadline(): Deadline {
+    if (this.downSince === undefined) return new Deadline(patience);
+    const now = performance.now();
+    const isLongDown = now - this.downSince >= patience - timerStep && now - this.failedAt < outageMemory;
+    return new Deadline(isLongDown ? shortPatience : patience);
+  }
+}

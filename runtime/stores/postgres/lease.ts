@@ -1,0 +1,97 @@
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import type { Lease } from '../store.js';
+import type { Network } from './connection.js';
+import { type Deadline, timerStep } from './deadline.js';
+import { holdLock } from './hold-lock.js';
+
+/** After this long with no ping, or no answer to a keepalive, the server ends the connection, and with it the lock. */
+const silenceLimit = 10_000;
+
+/** The number of a worker's advisory lock, as SQL. */
+export const lockOf = (id: string): string =>
+  `('x' || left(encode(sha256(convert_to('wfc worker ' || ${id}, 'UTF8')), 'hex'), 15))::bit(60)::bigint`;
+
+/**
+ * A lock of the transaction, and not of the session, so that it holds behind a pooler. A transaction that has written
+ * nothing holds back no vacuum between its statements. The lock is shared, since a silent connection may still have it.
+ */
+function lockStatements(quotedId: string, idleLimit: number): string {
+  return `BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = ${idleLimit}; SET LOCAL tcp_user_timeout = ${silenceLimit};
+    SET LOCAL tcp_keepalives_idle = 4; SET LOCAL tcp_keepalives_interval = 2; SET LOCAL tcp_keepalives_count = 3;
+    SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0';
+    SELECT pg_advisory_xact_lock_shared(${lockOf(quotedId)})`;
+}
+
+const threadSource = (): string => `
+  const { parentPort, workerData } = require('node:worker_threads');
+  const { driver, defaults, config, statements } = workerData;
+  const pg = require(driver);
+  Object.assign(pg.defaults, JSON.parse(defaults));
+  const stop = new AbortController();
+  parentPort.on('message', () => stop.abort());
+  (${holdLock})(pg.Client, config, statements, stop.signal, () => parentPort.postMessage('held'))
+    .then(() => parentPort.close());`;
+
+/**
+ * A worker's advisory lock, on a connection of its own. A thread holds it, so that a blocked event loop keeps it and a
+ * frozen process loses it. Where a thread cannot load `pg`, as in a bundle, the main thread does, with no idle limit.
+ */
+export class AdvisoryLease implements Lease {
+  private readonly stop = new AbortController();
+  private readonly held: Promise<void>;
+  private ended: Promise<void> | undefined;
+
+  constructor(
+    private readonly network: Network,
+    private readonly worker: string,
+  ) {
+    this.held = new Promise((onHeld) => {
+      this.ended = this.holdInThread(onHeld).catch(() => this.holdHere(onHeld));
+    });
+  }
+
+  /** Fails if the lock has not been taken by then. */
+  async whenHeld(deadline: Deadline): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setInterval(() => {
+        deadline.waited += timerStep;
+        if (deadline.hasPassed || this.stop.signal.aborted)
+          reject(new Error("it gave no connection for a worker's lease"));
+      }, timerStep);
+    });
+    await Promise.race([this.held, late]).finally(() => clearInterval(timer));
+  }
+
+  async release(): Promise<void> {
+    const keepRunning = setInterval(() => {}, timerStep);
+    this.stop.abort();
+    await this.ended?.catch(() => {});
+    clearInterval(keepRunning);
+  }
+
+  private async holdInThread(onHeld: () => void): Promise<void> {
+    const { driver, config } = this.network;
+    const workerData = {
+      driver: createRequire(import.meta.url).resolve('pg'),
+      defaults: JSON.stringify(driver.defaults),
+      config: { ...config, types: undefined },
+      statements: lockStatements(driver.escapeLiteral(this.worker), silenceLimit),
+    };
+    const thread = new Worker(threadSource(), { eval: true, execArgv: [], workerData });
+    thread.on('message', onHeld).unref();
+    this.stop.signal.addEventListener('abort', () => {
+      thread.postMessage('stop');
+      setTimeout(() => thread.terminate(), 1000).unref();
+    });
+    await new Promise((resolve, reject) => thread.on('exit', resolve).on('error', reject));
+  }
+
+  private holdHere(onHeld: () => void): Promise<void> {
+    const { driver, config } = this.network;
+    const statements = lockStatements(driver.escapeLiteral(this.worker), 0);
+    return holdLock(driver.Client, config, statements, this.stop.signal, onHeld);
+  }
+}
