@@ -25,6 +25,7 @@ const generated = {
 };
 save('histories.json', await record(new SqliteStore(inFolder('wfc.db')), generated));
 rmSync(inFolder('wfc.db-reserve'));
+rmSync(inFolder('wfc.db-workers'), { recursive: true });
 
 const scratch = mkdtempSync(join(tmpdir(), 'wfc-release-'));
 copyFileSync(inFolder('wfc.db'), join(scratch, 'wfc.db'));

@@ -89,7 +89,7 @@ export function describeConflicts(open) {
       const { store, another, a } = await prepared();
       const other = await another();
       const transaction = await store.begin('optimistic');
-      expect(await transaction.rows(['a', 'missing'], () => a)).toEqual([a]);
+      expect(await transaction.rows(['a', 'missing'], (id) => ({ a })[id])).toEqual([a]);
       expect(await transaction.inboxes([a.key])).toEqual([[]]);
       const written = await update(other, 'a', { inboxLength: 1 }, { inbox: ['1'] });
       expect(await transaction.rows(['a'], () => a)).toEqual([written]);

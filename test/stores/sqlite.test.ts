@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, truncateSync,
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { Host } from '../../runtime/host/host.js';
 import { sqlite } from '../../runtime/sqlite.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
@@ -16,28 +16,13 @@ import {
   temporaryFile,
 } from '../host/support.js';
 import { describeStore } from './conformance.js';
+import { closing, withoutPrivilege } from './support.js';
 
 describeStore('SQLite', () => databases.sqlite());
-
-function closing(resource) {
-  onTestFinished(async () => void (await resource.close()));
-  return resource;
-}
 
 /** The store's own connection, for the pragmas that last only as long as that does. */
 function connectionOf(store) {
   return store.connection.database;
-}
-
-/** Permissions do not bind root. */
-async function withoutPrivilege(work) {
-  const user = process.geteuid();
-  process.seteuid(user || 'nobody');
-  try {
-    return await work();
-  } finally {
-    process.seteuid(user);
-  }
 }
 
 describe('a SQLite file', () => {

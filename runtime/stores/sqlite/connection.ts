@@ -3,9 +3,11 @@ import type { Database, Statement } from 'better-sqlite3';
 import { StoreError } from '../store-error.js';
 import { explain, isBusy, isFull, isReadOnly } from './errors.js';
 import type { OpenOptions } from './open.js';
-import { OpenFile } from './open-file.js';
+import { betweenTransactions, OpenFile } from './open-file.js';
 
 export type Parameter = string | number | null;
+
+type RowShape = 'object' | 'array' | 'value';
 
 /** One open file, with each statement prepared on first use. */
 export class Connection {
@@ -13,6 +15,7 @@ export class Connection {
   private hasCommitted = false;
   private wasReadOnly = false;
   private isClosed = false;
+  private changedRows = 0;
   private readonly statements = new Map<string, Statement<Parameter[]>>();
 
   constructor(
@@ -22,10 +25,19 @@ export class Connection {
     this.opened = new OpenFile(path, options);
   }
 
-  /** Takes the write lock. */
-  begin(): void {
-    // A commit would write into a file that was overwritten, and hide that a log was cut short.
-    this.file.checkForWrite();
+  /** With its links followed. Absent for a database in memory. */
+  get realPath(): string | undefined {
+    return this.file.path;
+  }
+
+  /** A commit would write into a file that was overwritten, and hide that a log was cut short. */
+  checkFiles(mostAge = betweenTransactions): void {
+    this.file.checkForWrite(mostAge);
+  }
+
+  /** Takes the write lock. It relies on a check of the files that is at most `mostAge` milliseconds old. */
+  begin(mostAge?: number): void {
+    this.checkFiles(mostAge);
     // A file that was opened for reading stays so, even once it may be written.
     if (this.wasReadOnly && !this.hasCommitted && !this.value('PRAGMA query_only')) {
       this.file.close();
@@ -43,14 +55,17 @@ export class Connection {
   }
 
   /** Does `write` and commits. On a full disk it makes room and does both again, unless another has committed meanwhile. */
-  commit(write: () => void, windsDown: boolean): void {
+  commit<Result>(write: () => Result, windsDown: boolean): Result {
     const { file } = this;
     const { commits } = file;
+    let result: Result;
     for (;;) {
       try {
-        if (file.space) file.space.write(write, windsDown);
-        else write();
-        file.count(() => this.run('COMMIT'));
+        this.changedRows = 0;
+        result = file.space ? file.space.write(write, windsDown) : write();
+        // Claims that got nothing need no sync, and wake no other process.
+        if (this.changedRows === 0) this.rollback();
+        else file.count(() => this.run('COMMIT'));
         break;
       } catch (error) {
         if (!isFull(error)) throw error;
@@ -62,33 +77,44 @@ export class Connection {
     }
     file.space?.succeeded();
     file.check();
-    if (!this.hasCommitted) this.afterFirstCommit();
+    if (!this.hasCommitted && this.changedRows > 0) this.afterFirstCommit();
+    return result;
   }
 
-  /** Gives the key of the row that was last inserted. */
+  /** Gives the number of rows that changed. */
   run(sql: string, ...parameters: Parameter[]): number {
-    return Number(this.statement(sql, false).run(...parameters).lastInsertRowid);
+    return this.runWith(sql, parameters);
+  }
+
+  runWith(sql: string, parameters: readonly Parameter[]): number {
+    const { changes } = this.statement(sql).run(...parameters);
+    this.changedRows += changes;
+    return changes;
+  }
+
+  arrays<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[] {
+    return this.statement(sql, 'array').all(...parameters) as Row[];
   }
 
   row<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
-    return this.statement(sql, false).get(...parameters) as Row | undefined;
+    return this.statement(sql).get(...parameters) as Row | undefined;
   }
 
   rows<Row>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.statement(sql, false).all(...parameters) as Row[];
+    return this.statement(sql).all(...parameters) as Row[];
   }
 
   /** Reads a row when it is asked for. The connection can do nothing else until the loop over them has ended. */
   iterate<Row>(sql: string, ...parameters: Parameter[]): Iterable<Row> {
-    return this.statement(sql, false).iterate(...parameters) as Iterable<Row>;
+    return this.statement(sql).iterate(...parameters) as Iterable<Row>;
   }
 
   value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
-    return this.statement(sql, true).get(...parameters) as Value | undefined;
+    return this.statement(sql, 'value').get(...parameters) as Value | undefined;
   }
 
   values<Value>(sql: string, ...parameters: Parameter[]): Value[] {
-    return this.statement(sql, true).all(...parameters) as Value[];
+    return this.statement(sql, 'value').all(...parameters) as Value[];
   }
 
   /** Does `work`, waiting out another process's lock without blocking the event loop. Throws a `StoreError`. */
@@ -178,11 +204,12 @@ export class Connection {
     }
   }
 
-  private statement(sql: string, plucks: boolean): Statement<Parameter[]> {
+  private statement(sql: string, shape: RowShape = 'object'): Statement<Parameter[]> {
     let statement = this.statements.get(sql);
     if (!statement) {
       statement = this.database.prepare<Parameter[]>(sql);
-      if (plucks) statement.pluck();
+      if (shape === 'value') statement.pluck();
+      if (shape === 'array') statement.raw();
       this.statements.set(sql, statement);
     }
     return statement;

@@ -9,12 +9,12 @@ const largestMargin = 4 * 1024 * 1024;
 const largestSpare = 32 * 1024 * 1024;
 
 /** Whether these changes start no work, and only record what has been done or stopped. */
-export function onlyWindsDown({ writes, renew, marks }: Changes): boolean {
-  return (
-    marks.length === 0 &&
-    renew.every(({ running }) => running === undefined) &&
-    writes.every(({ before, row }) => before && (before.owner !== null || row.status === 'Terminated'))
-  );
+export function onlyWindsDown(changes: Changes): boolean {
+  const { writes, marks, instanceClaims, taskClaims, finishedTasks, releasedTasks } = changes;
+  if (marks.length + instanceClaims.length + taskClaims.length > 0) return false;
+  if (writes.some(({ before, tasks }) => !before || tasks.some(({ worker }) => worker !== null))) return false;
+  const hadTasks = new Set([...finishedTasks, ...releasedTasks].map(({ instance }) => instance));
+  return writes.every(({ before, row }) => before?.owner || row.status === 'Terminated' || hadTasks.has(row.key));
 }
 
 /**
@@ -42,17 +42,18 @@ export class DiskSpace {
   }
 
   /** Does the writes of the open transaction. Throws if the database would grow by more than the reserve can cover. */
-  write(work: () => void, windsDown: boolean): void {
+  write<Result>(work: () => Result, windsDown: boolean): Result {
     this.required = 0;
     const before = this.size();
-    work();
+    const result = work();
     const size = this.size();
-    if (size <= before) return;
+    if (size <= before) return result;
     const margin = windsDown ? Math.max(marginFor(size) / 2 - this.sizeOf('-wal'), 0) : marginFor(size);
     this.required = Math.max(size - this.knownFileSize(), 0) + margin;
     const held = this.reserve.size;
     if (held > this.required + largestSpare) this.reserve.shrinkTo(this.required);
     else if (held < this.required && !this.reserve.growTo(this.required)) throw diskFull();
+    return result;
   }
 
   /** For a commit that has found the disk full. Each call does more than the last; false if nothing is left to try. */

@@ -33,6 +33,14 @@ export function diskFull(): Error {
   return Object.assign(new Error('no room is left for the reserve'), { code: 'SQLITE_FULL' });
 }
 
+export function conflict(reason: string): StoreError {
+  return new StoreError('conflict', `Another transaction came first: ${reason}.`);
+}
+
+export function conflictIfTaken(error: unknown, reason: string): unknown {
+  return /^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY)$/.test(String(Object(error).code)) ? conflict(reason) : error;
+}
+
 export function damaged(path: string): StoreError {
   return explain(path, { code: 'SQLITE_CORRUPT' });
 }

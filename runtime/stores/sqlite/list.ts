@@ -2,7 +2,7 @@ import type { ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
 import type { InstanceRow, ListPosition } from '../store.js';
 import type { Connection } from './connection.js';
-import { selectByKey } from './transaction.js';
+import { rowByKey } from './instances.js';
 
 /** Up to this many ids with a prefix are read and sorted. Of more, the newest are met soon enough in order of time. */
 const fewIds = 5000;
@@ -44,7 +44,7 @@ export function* listRows(
       );
 
   for (const { key } of positions.sort((a, b) => b.createdAt - a.createdAt || b.key - a.key).slice(0, limit)) {
-    const row = connection.row<InstanceRow>(selectByKey, key);
+    const row = rowByKey(connection, key);
     if (row) yield row;
   }
 }

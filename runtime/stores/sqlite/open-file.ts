@@ -10,8 +10,10 @@ import { type OpenOptions, openDatabase } from './open.js';
 
 /** For how many milliseconds reads rely on the last check. */
 const checkInterval = 100;
-/** And writes. It is less than a transaction takes, during which nothing is checked either. */
-const betweenTransactions = 0.2;
+/** And the start of a transaction. It is less than one takes. */
+export const betweenTransactions = 0.2;
+/** And a commit that has not held the lock since the start. */
+export const withinTransaction = 5;
 
 /** Left to itself, the driver would close these as the process ends, with no check. */
 const unclosed = new Set<OpenFile>();
@@ -23,7 +25,8 @@ function closeAll(): void {
 /** A database from its opening to its closing or its loss. */
 export class OpenFile {
   readonly database: Database.Database;
-  /** Absent for a database in memory. */
+  /** With its links followed. Absent for a database in memory, as is `space`. */
+  readonly path: string | undefined;
   readonly space: DiskSpace | undefined;
   private readonly guard: FileGuard | undefined;
   /**
@@ -45,6 +48,7 @@ export class OpenFile {
     if (database.memory) return;
     try {
       const path = String(database.prepare('SELECT file FROM pragma_database_list').pluck().get());
+      this.path = path;
       this.lastToClose = new (sqliteDriver())(path, { readonly: true, timeout: options.lockTimeout });
       // A connection takes its lock, and opens the log, at its first read.
       for (const connection of [database, this.lastToClose]) connection.pragma('user_version');
@@ -75,8 +79,8 @@ export class OpenFile {
   }
 
   /** In a run of transactions, the check after one is also the check before the next. */
-  checkForWrite(): void {
-    if (this.loss || performance.now() - this.filesCheckedAt > betweenTransactions) this.check();
+  checkForWrite(mostAge: number): void {
+    if (this.loss || performance.now() - this.filesCheckedAt > mostAge) this.check();
   }
 
   /** Throws if a backup was restored into the database. Only under the write lock does that hold until a commit. */

@@ -107,6 +107,31 @@ export const migrations: readonly string[] = [
   ) STRICT;
   INSERT INTO commits VALUES (hex(randomblob(8)), 0, 0, 0);
 
+  -- One row. No key is given twice, since a worker may still hold a task of an instance that is gone.
+  CREATE TABLE removed (last_key INTEGER NOT NULL) STRICT;
+  INSERT INTO removed VALUES (0);
+
+  DROP TABLE workers;
+  CREATE TABLE workers (id TEXT PRIMARY KEY, definitions TEXT NOT NULL) STRICT;
+
+  -- The id is made of the instance's key and the seq; see tasks.ts. A leased task is in no index.
+  CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    definition TEXT,
+    activity TEXT NOT NULL,
+    crashes INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    worker TEXT,
+    body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX tasks_waiting ON tasks (definition, activity, crashes, position)
+  WHERE worker IS NULL AND definition IS NOT NULL;
+
+  -- A run that has activities or messages gets a turn at once, in which the host stores its tasks.
+  UPDATE instances SET owner = NULL, ready_at = coalesce(ready_at, updated_at), revision = revision + 1
+  WHERE owner IS NOT NULL OR ready_at IS NOT NULL
+    OR (inbox_length > 0 AND ended_at IS NULL AND status NOT IN ('Suspended', 'Stalled'));
+
   -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
   UPDATE instances SET wake_at = unixepoch() * 1000 + key % 600000, revision = revision + 1
   WHERE status = 'Running' AND (wake_at IS NULL OR wake_at > unixepoch() * 1000 + 600000);
@@ -114,10 +139,3 @@ export const migrations: readonly string[] = [
 ];
 
 export const payloadTables = { input: 'inputs', state: 'states', result: 'results' } as const;
-
-/** The columns of `instances`, named as the fields of an `InstanceRow`. */
-export const rowColumns = `key, revision, id, workflow, parent_id AS parentId, created_at AS createdAt,
-  run_id AS runId, version, status, updated_at AS updatedAt, ended_at AS endedAt, wake_at AS wakeAt, owner,
-  ready_at AS readyAt, history_length AS historyLength, inbox_length AS inboxLength, details`;
-
-export const workerColumns = 'id, process, seen_at AS seenAt, running';

@@ -1,25 +1,32 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { takeBytes } from '../byte-limit.js';
 import type {
-  Claimant,
   DefinitionRow,
   HistoryChunk,
   InstanceRow,
+  Lease,
   ListPosition,
-  Outlook,
   PayloadName,
+  Poll,
   Store,
   StoredInstance,
   StoredResult,
+  TaskId,
+  TaskQueue,
+  TaskRow,
   Transaction,
+  TransactionMode,
   WorkerRow,
 } from '../store.js';
 import { Connection } from './connection.js';
-import { LastCommit } from './last-commit.js';
+import { pollInstances, rowById } from './instances.js';
+import { Leases } from './leases.js';
 import { listRows } from './list.js';
-import { payloadTables, workerColumns } from './schema.js';
-import { SqliteTransaction, selectById } from './transaction.js';
+import { payloadTables } from './schema.js';
+import { holdsTask, leasedTasks, queueHeads, waitingIn } from './tasks.js';
+import { SqliteTransaction } from './transaction.js';
 import { watchForCommits } from './watch.js';
+import { WrittenRows } from './written-rows.js';
 
 export interface SqliteStoreOptions {
   /** Refuses to make a new file. */
@@ -29,45 +36,39 @@ export interface SqliteStoreOptions {
   readonly now?: () => number;
 }
 
-const selectOutlook = `SELECT
-    min((SELECT wake_at FROM instances WHERE workflow = value AND wake_at IS NOT NULL AND (owner IS NULL OR owner = ?)
-      ORDER BY wake_at LIMIT 1)) AS wakeAt,
-    max(EXISTS (SELECT 1 FROM instances WHERE workflow = value AND ready_at IS NOT NULL)) AS ready
-  FROM json_each(?)`;
-
 /** A store in one file, which the processes of one machine may share. */
 export class SqliteStore implements Store {
   private readonly connection: Connection;
   private readonly now: () => number;
-  private readonly lastCommit = new LastCommit();
+  private readonly written = new WrittenRows();
+  private readonly leases: Leases;
 
   constructor(path: string, { mustExist = false, lockTimeout = 10_000, now = Date.now }: SqliteStoreOptions = {}) {
     this.connection = new Connection(path, { mustExist, lockTimeout });
     this.now = now;
+    this.leases = new Leases(this.connection.realPath, () => this.connection.values('SELECT id FROM workers'));
   }
 
-  begin(): Promise<Transaction> {
-    return this.connection.attempt(() => {
-      this.connection.begin();
-      return new SqliteTransaction(this.connection, this.now, this.lastCommit);
-    });
+  begin(mode: TransactionMode): Promise<Transaction> {
+    const { connection, now, written, leases } = this;
+    return connection.attempt(() => new SqliteTransaction(connection, mode, now, written, () => leases.sweep()));
   }
 
-  outlook({ worker, workflows }: Claimant): Promise<Outlook> {
-    return this.connection.attempt(() => {
-      type Found = { wakeAt: number | null; ready: number | null };
-      const found = this.connection.row<Found>(selectOutlook, worker, JSON.stringify(workflows));
-      return { now: this.now(), wakeAt: found?.wakeAt ?? null, ready: found?.ready === 1 };
+  poll(worker: string, workflows: readonly string[]): Promise<Poll> {
+    const { connection } = this;
+    return connection.read(() => {
+      const { wakeAt, ready } = pollInstances(connection, worker, workflows);
+      return { now: this.now(), wakeAt, ready, queues: queueHeads(connection) };
     });
   }
 
   find(id: string): Promise<InstanceRow | undefined> {
-    return this.connection.attempt(() => this.connection.row(selectById, id));
+    return this.connection.attempt(() => rowById(this.connection, id));
   }
 
   read(id: string): Promise<StoredInstance | undefined> {
     return this.connection.read(() => {
-      const row = this.connection.row<InstanceRow>(selectById, id);
+      const row = rowById(this.connection, id);
       if (!row) return undefined;
       const payload = (name: PayloadName): string | undefined =>
         this.connection.value(`SELECT json FROM ${payloadTables[name]} WHERE instance = ?`, row.key);
@@ -120,13 +121,29 @@ export class SqliteStore implements Store {
     return this.connection.attempt(() => this.connection.rows(sql));
   }
 
-  workers(): Promise<{ now: number; workers: WorkerRow[] }> {
-    const sql = `SELECT ${workerColumns} FROM workers`;
-    return this.connection.attempt(() => ({ now: this.now(), workers: this.connection.rows<WorkerRow>(sql) }));
+  lease(worker: string): Promise<Lease> {
+    return this.connection.attempt(() => this.leases.take(worker));
+  }
+
+  workers(): Promise<(WorkerRow & { readonly isAlive: boolean })[]> {
+    const sql = 'SELECT id, definitions FROM workers';
+    return this.connection.attempt(() => this.leases.look(this.connection.rows<WorkerRow>(sql)));
   }
 
   owned(worker: string): Promise<string[]> {
     return this.connection.attempt(() => this.connection.values('SELECT id FROM instances WHERE owner = ?', worker));
+  }
+
+  leasedTasks(worker: string): Promise<TaskRow[]> {
+    return this.connection.attempt(() => leasedTasks(this.connection, worker));
+  }
+
+  holdsTasks(worker: string, tasks: readonly TaskId[]): Promise<boolean[]> {
+    return this.connection.read(() => tasks.map((task) => holdsTask(this.connection, worker, task)));
+  }
+
+  waitingIn(queue: TaskQueue, limit: number): Promise<string[]> {
+    return this.connection.attempt(() => waitingIn(this.connection, queue, limit));
   }
 
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
@@ -147,6 +164,7 @@ export class SqliteStore implements Store {
   }
 
   async close(): Promise<void> {
+    this.leases.releaseAll();
     this.connection.close();
   }
 }

@@ -1,64 +1,54 @@
-import type { Changes, Claim, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
+import type { Changes, Claimed, InstanceRow, PayloadName, Transaction, TransactionMode, WorkerRow } from '../store.js';
 import type { Connection } from './connection.js';
 import { onlyWindsDown } from './disk-space.js';
-import type { LastCommit } from './last-commit.js';
-import { payloadTables, rowColumns, workerColumns } from './schema.js';
+import { conflict } from './errors.js';
+import { childRows, endedRows, isCurrent, rowById } from './instances.js';
+import { withinTransaction } from './open-file.js';
+import { payloadTables } from './schema.js';
 import { writeChanges } from './write.js';
+import type { WrittenRows } from './written-rows.js';
 
-export const selectById = `SELECT ${rowColumns} FROM instances WHERE id = ?`;
-export const selectByKey = `SELECT ${rowColumns} FROM instances WHERE key = ?`;
-
-const selectDue = `SELECT key, wake_at AS time FROM instances
-  WHERE workflow = ? AND wake_at <= ? AND (owner IS NULL OR owner = ?) ORDER BY wake_at LIMIT ?`;
-const selectReady = `SELECT key, ready_at AS time FROM instances
-  WHERE workflow = ? AND ready_at IS NOT NULL ORDER BY ready_at LIMIT ?`;
-const selectEnded = `SELECT key, ended_at AS time FROM instances
-  WHERE workflow = ? AND ended_at <= ? ORDER BY ended_at LIMIT ?`;
-
-/** Holds the file's one write lock from its start, so every row is locked already. */
+/** The file has one write lock. A locking transaction holds it from its start, and an optimistic one inside `commit`. */
 export class SqliteTransaction implements Transaction {
   readonly now: number;
-  private isOver = false;
+  private hasLock = false;
 
   constructor(
     private readonly connection: Connection,
+    private readonly mode: TransactionMode,
     private readonly clock: () => number,
-    private readonly lastCommit: LastCommit,
+    private readonly written: WrittenRows,
+    private readonly onDismissal: () => void,
   ) {
+    if (mode === 'locking') this.lock();
+    else connection.checkFiles();
     this.now = clock();
   }
 
-  lock(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
-    return this.connection.attempt(() => {
-      this.lastCommit.check(this.connection.dataVersion());
+  rows(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
+    const { connection, written } = this;
+    return connection.read(() => {
+      written.check(connection.dataVersion());
       const rows: InstanceRow[] = [];
       for (const id of ids) {
         const last = known?.(id);
-        const row = last && this.isCurrent(last) ? last : this.connection.row<InstanceRow>(selectById, id);
+        const row = last && (written.has(last) || isCurrent(connection, last)) ? last : rowById(connection, id);
         if (row) rows.push(row);
       }
       return rows;
     });
   }
 
-  claim({ worker, workflows, dueBy = this.now, due, ready }: Claim): Promise<InstanceRow[]> {
-    return this.connection.attempt(() => [
-      ...this.earliest(selectDue, workflows, [dueBy, worker], due),
-      ...this.earliest(selectReady, workflows, [], ready),
-    ]);
+  children(parentId: string): Promise<InstanceRow[]> {
+    return this.connection.attempt(() => childRows(this.connection, parentId));
   }
 
-  lockChildren(parentId: string): Promise<InstanceRow[]> {
-    const sql = `SELECT ${rowColumns} FROM instances WHERE parent_id = ?`;
-    return this.connection.attempt(() => this.connection.rows(sql, parentId));
-  }
-
-  claimEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]> {
-    return this.connection.attempt(() => this.earliest(selectEnded, workflows, [endedBy], limit));
+  lockEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]> {
+    return this.connection.attempt(() => endedRows(this.connection, workflows, endedBy, limit));
   }
 
   lockWorker(id: string): Promise<WorkerRow | undefined> {
-    return this.connection.attempt(() => this.connection.row(`SELECT ${workerColumns} FROM workers WHERE id = ?`, id));
+    return this.connection.attempt(() => this.connection.row('SELECT id, definitions FROM workers WHERE id = ?', id));
   }
 
   lockMark(name: string): Promise<string | undefined> {
@@ -67,64 +57,55 @@ export class SqliteTransaction implements Transaction {
 
   histories(keys: readonly number[]): Promise<string[][]> {
     const sql = 'SELECT events FROM history WHERE instance = ? ORDER BY last_seq';
-    return this.connection.attempt(() => keys.map((key) => this.connection.values(sql, key)));
+    return this.connection.read(() => keys.map((key) => this.connection.values(sql, key)));
   }
 
   inboxes(keys: readonly number[]): Promise<string[][]> {
     const sql = 'SELECT message FROM inbox WHERE instance = ? ORDER BY position';
-    return this.connection.attempt(() => keys.map((key) => this.connection.values(sql, key)));
+    return this.connection.read(() => keys.map((key) => this.connection.values(sql, key)));
   }
 
   payloads(keys: readonly number[], name: PayloadName): Promise<(string | undefined)[]> {
     const sql = `SELECT json FROM ${payloadTables[name]} WHERE instance = ?`;
-    return this.connection.attempt(() => keys.map((key) => this.connection.value<string>(sql, key)));
+    return this.connection.read(() => keys.map((key) => this.connection.value<string>(sql, key)));
   }
 
   hasEventIds(events: readonly (readonly [string, string])[]): Promise<boolean[]> {
     const sql = 'SELECT 1 FROM event_ids WHERE instance_id = ? AND id = ?';
-    return this.connection.attempt(() => events.map((ids) => this.connection.value(sql, ...ids) !== undefined));
+    return this.connection.read(() => events.map((ids) => this.connection.value(sql, ...ids) !== undefined));
   }
 
-  commit(changes: Changes): Promise<void> {
-    return this.connection.attempt(() => {
+  commit(changes: Changes): Promise<Claimed> {
+    const { connection } = this;
+    return connection.attempt(() => {
+      if (this.mode === 'optimistic') this.lock(withinTransaction);
+      if (!this.hasLock) throw conflict('the lock was given up');
+      let claimed: Claimed;
       try {
-        this.lastCommit.forget();
-        const write = (): void => writeChanges(this.connection, changes, this.clock());
-        this.connection.commit(write, onlyWindsDown(changes));
-        this.lastCommit.remember(changes);
+        claimed = connection.commit(() => writeChanges(connection, changes, this.clock()), onlyWindsDown(changes));
+      } catch (error) {
+        this.written.forget();
+        throw error;
       } finally {
-        this.end();
+        this.unlock();
       }
+      this.written.remember(changes, claimed);
+      if (changes.dismiss.length > 0) this.onDismissal();
+      return claimed;
     });
   }
 
   async rollback(): Promise<void> {
-    this.end();
+    this.unlock();
   }
 
-  private end(): void {
-    if (!this.isOver) this.connection.rollback();
-    this.isOver = true;
+  private lock(mostAgeOfCheck?: number): void {
+    this.connection.begin(mostAgeOfCheck);
+    this.hasLock = true;
   }
 
-  private isCurrent(row: InstanceRow): boolean {
-    if (this.lastCommit.wrote(row)) return true;
-    const sql = 'SELECT 1 FROM instances WHERE key = ? AND revision = ? AND run_id = ?';
-    return this.connection.value(sql, row.key, row.revision, row.runId) !== undefined;
-  }
-
-  /** The indexes are by workflow, so that a worker never reads past the rows of workflows that it does not run. */
-  private earliest(
-    sql: string,
-    workflows: readonly string[],
-    bounds: (string | number)[],
-    limit: number,
-  ): InstanceRow[] {
-    if (limit === 0) return [];
-    return workflows
-      .flatMap((workflow) => this.connection.rows<{ key: number; time: number }>(sql, workflow, ...bounds, limit))
-      .sort((a, b) => a.time - b.time || a.key - b.key)
-      .slice(0, limit)
-      .flatMap(({ key }) => this.connection.row<InstanceRow>(selectByKey, key) ?? []);
+  private unlock(): void {
+    if (this.hasLock) this.connection.rollback();
+    this.hasLock = false;
   }
 }

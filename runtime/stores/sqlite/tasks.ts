@@ -1,0 +1,136 @@
+import type { Changes, InstanceWrite, QueueHead, TaskClaim, TaskId, TaskQueue, TaskRow } from '../store.js';
+import { StoreError } from '../store-error.js';
+import { BulkStatement } from './bulk-statement.js';
+import type { Connection, Parameter } from './connection.js';
+import { conflict } from './errors.js';
+
+/**
+ * A task's `id` is its instance's key, followed by this many bits of `seq`. With one integer for a key, a task costs 40%
+ * less to write than with two, and a long `body` does not slow the search for its neighbours.
+ */
+const seqBits = 25;
+const lastSeq = 2 ** seqBits - 1;
+const lastInstance = 2 ** (63 - seqBits) - 1;
+
+const taskId = `(? << ${seqBits} | ?)`;
+const instanceOfId = `tasks.id >> ${seqBits}`;
+const idColumns = `${instanceOfId} AS instance, id & ${lastSeq} AS seq`;
+const ofInstance = `id BETWEEN (? << ${seqBits}) AND (? << ${seqBits} | ${lastSeq})`;
+const isLeased = `id = ${taskId} AND worker = ?`;
+const queueStart = `FROM tasks INDEXED BY tasks_waiting
+  WHERE definition = ? AND activity = ? AND crashes = ? AND worker IS NULL ORDER BY position, id LIMIT ?`;
+
+const deleteLeased = new BulkStatement(taskId, (ids) => `DELETE FROM tasks WHERE +worker = ? AND id IN (${ids})`);
+const deleteOne = `DELETE FROM tasks WHERE id = ${taskId}`;
+const deleteAll = `DELETE FROM tasks WHERE ${ofInstance}`;
+const setDefinition = `UPDATE OR ROLLBACK tasks SET definition = ? WHERE ${ofInstance}`;
+const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, crashes = ? WHERE ${isLeased}`;
+const lease = `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (SELECT id ${queueStart})`;
+const selectFirst = `SELECT ${idColumns}, position, body ${queueStart}`;
+const selectHeld = `SELECT 1 FROM tasks WHERE ${isLeased}`;
+
+/** Binding a value costs as much as storing it, so what neighbours mostly agree in is bound once. */
+const insert = new BulkStatement(
+  `(${taskId}, ?, ?, ?, ?)`,
+  (rows) => `INSERT OR ROLLBACK INTO tasks (definition, worker, id, activity, crashes, position, body)
+    SELECT ?, ?, * FROM (VALUES ${rows})`,
+);
+
+// With `>`, SQLite would step through the whole queue before the next.
+const selectNextHead = `SELECT definition, activity, crashes, position,
+    (SELECT workflow FROM instances WHERE key = ${instanceOfId}) AS workflow
+  FROM tasks INDEXED BY tasks_waiting
+  WHERE worker IS NULL AND definition IS NOT NULL AND (definition, activity, crashes) >= (?, ?, ?)
+  ORDER BY definition, activity, crashes, position, id LIMIT 1`;
+
+export function endLeases(connection: Connection, { finishedTasks, releasedTasks }: Changes): void {
+  let deleted = 0;
+  let ids: Parameter[] = [];
+  finishedTasks.forEach(({ instance, seq, worker }, index) => {
+    ids.push(instance, seq);
+    if (finishedTasks[index + 1]?.worker === worker) return;
+    deleted += deleteLeased.run(connection, ids, worker);
+    ids = [];
+  });
+  if (deleted < finishedTasks.length) throw conflict('a task is not leased');
+  for (const { instance, seq, worker, crashes } of releasedTasks)
+    connection.run(release, crashes, instance, seq, worker);
+}
+
+export function deleteTasks(connection: Connection, instance: number): void {
+  connection.run(deleteAll, instance, instance);
+}
+
+/** What a write does to the tasks that its instance has so far. */
+export function changeTasks(connection: Connection, write: InstanceWrite): void {
+  const { key } = write.row;
+  if (write.clearTasks) deleteTasks(connection, key);
+  for (const seq of write.removedTasks) connection.run(deleteOne, key, seq);
+  if (write.taskDefinition !== undefined) connection.run(setDefinition, write.taskDefinition, key, key);
+}
+
+export function addTasks(connection: Connection, writes: readonly InstanceWrite[]): void {
+  let values: Parameter[] = [];
+  let definition: string | null = null;
+  let worker: string | null = null;
+  for (const { row, tasks } of writes) {
+    for (const task of tasks) {
+      if (task.seq > lastSeq || row.key > lastInstance) {
+        const most = `${lastSeq} events of a run, or ${lastInstance} instances`;
+        throw new StoreError('refused', `A SQLite database can call no activity after ${most}.`);
+      }
+      if (task.definition !== definition || task.worker !== worker) {
+        insert.run(connection, values, definition, worker);
+        ({ definition, worker } = task);
+        values = [];
+      }
+      values.push(row.key, task.seq, task.activity, task.crashes, task.position, task.body);
+    }
+  }
+  insert.run(connection, values, definition, worker);
+}
+
+export function claimTasks(connection: Connection, claim: TaskClaim): TaskRow[] {
+  const { definition, activity, crashes, worker, limit } = claim;
+  if (limit <= 0) return [];
+  type Columns = [instance: number, seq: number, position: number, body: string];
+  const found = connection.arrays<Columns>(selectFirst, definition, activity, crashes, limit);
+  if (found.length > 0) connection.run(lease, worker, definition, activity, crashes, limit);
+  return found.map(([instance, seq, position, body]) => ({
+    instance,
+    seq,
+    definition,
+    activity,
+    crashes,
+    position,
+    worker,
+    body,
+  }));
+}
+
+export function queueHeads(connection: Connection): QueueHead[] {
+  const heads: QueueHead[] = [];
+  for (let head = connection.row<QueueHead>(selectNextHead, '', '', 0); head; ) {
+    heads.push(head);
+    head = connection.row(selectNextHead, head.definition, head.activity, head.crashes + 1);
+  }
+  return heads;
+}
+
+export function waitingIn(
+  connection: Connection,
+  { definition, activity, crashes }: TaskQueue,
+  limit: number,
+): string[] {
+  const sql = `SELECT id FROM instances WHERE key IN (SELECT ${instanceOfId} ${queueStart})`;
+  return connection.values(sql, definition, activity, crashes, limit);
+}
+
+export function leasedTasks(connection: Connection, worker: string): TaskRow[] {
+  const sql = `SELECT ${idColumns}, definition, activity, crashes, position, worker, body FROM tasks WHERE worker = ?`;
+  return connection.rows(sql, worker);
+}
+
+export function holdsTask(connection: Connection, worker: string, { instance, seq }: TaskId): boolean {
+  return connection.value(selectHeld, instance, seq, worker) !== undefined;
+}
