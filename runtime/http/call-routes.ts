@@ -19,8 +19,10 @@ interface Served extends TypedContext {
   readonly catalogue: Catalogue;
 }
 
+export type ServedCall = Call<Parameters, unknown, Served>;
+
 /** All that the API has, by name. */
-export const servedCalls: Readonly<Record<string, Call<Parameters, unknown, Served>>> = { ...catalogueCalls, ...calls };
+export const servedCalls: Readonly<Record<string, ServedCall>> = { ...catalogueCalls, ...calls };
 
 /** Below it, only the instances of that workflow are found. */
 export const underWorkflow = '/workflows/{workflow}/';
@@ -28,6 +30,10 @@ export const underWorkflow = '/workflows/{workflow}/';
 export function pathsOf(call: Call): string[] {
   const { path } = routeOf(call);
   return path.startsWith('/instances') ? [path, underWorkflow + path.slice(1)] : [path];
+}
+
+export function statusOf(call: ServedCall, answer: unknown): number {
+  return call.statusOf?.(answer) ?? Number(Object.keys(call.responses)[0]);
 }
 
 export function addCallRoutes(routes: Routes, engine: Engine, catalogue: Catalogue): void {
@@ -43,9 +49,9 @@ function addRoute(routes: Routes, call: Call, path: string, engine: Engine, cata
   const namesIn = (place: string): string[] =>
     Object.keys(parameters).filter((name) => parameters[name]?.in === place && !path.includes(`{${name}}`));
   const inQuery = [...(path.includes('{id}') ? ['id'] : []), ...namesIn('query')];
+  const inHeaders = namesIn('header');
   const inBody = namesIn('body');
   const isUnderWorkflow = path.startsWith(underWorkflow);
-  const usualStatus = Number(Object.keys(call.responses)[0]);
 
   routes.on(method, `/api${path.replace(/\{(\w+)\}/g, ':$1')}`, async (http) => {
     const segments: Record<string, string> = http.req.param();
@@ -53,6 +59,7 @@ function addRoute(routes: Routes, call: Call, path: string, engine: Engine, cata
     if (query.id !== undefined && segments.id !== idInQuery) {
       throw new InvalidData(`With ?id=, the path has "${idInQuery}" in place of the id`);
     }
+    for (const name of inHeaders) query[name] = http.req.header(name);
     // A wrong address is refused before the body is read.
     if (segments.id !== undefined) checkInstanceId(query.id ?? segments.id);
     let contract = isUnderWorkflow ? catalogue.contract(segments.workflow ?? '') : undefined;
@@ -60,7 +67,7 @@ function addRoute(routes: Routes, call: Call, path: string, engine: Engine, cata
     const request = checkValues(parameters, Object.assign(segments, query, body), limits);
     if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
     const answer = await call.serve(request, { engine, contract, catalogue, signal: http.env.signal } as TypedContext);
-    const status = call.statusOf?.(answer) ?? usualStatus;
+    const status = statusOf(call, answer);
     return status === 204 ? noContent(http) : json(http, status, answer);
   });
 }

@@ -12,6 +12,8 @@ export interface Exchange {
 /** As the routes have it. They get the body only whole, and within the server's budget. */
 export interface Bindings extends Pick<Exchange, 'signal' | 'respond'> {
   bytes(): Promise<Uint8Array>;
+  /** For a batch, whose calls are counted in its place. */
+  respondUncounted: Exchange['respond'];
 }
 
 export type Routes = Hono<{ Bindings: Bindings }>;

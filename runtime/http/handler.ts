@@ -10,12 +10,13 @@ import { serveConsole } from '../console/assets.js';
 import type { Limits } from '../data/limits.js';
 import { mostBodyBytes } from '../data/wire.js';
 import { DatabaseLost } from '../stores/store-error.js';
+import { addBatchRoute } from './batch-route.js';
 import { addCallRoutes } from './call-routes.js';
 import { Catalogue } from './catalogue.js';
 import { addDaprRoutes, isDaprPath, metadataPath, toDaprError } from './dapr/routes.js';
 import type { ApiDescription } from './description.js';
 import { type Bindings, type Exchange, fetchExchange, headersOf, jsonHeaders, type Routes } from './exchange.js';
-import { serverFailure, toFailure } from './failures.js';
+import { type Failure, serverFailure, toFailure } from './failures.js';
 import { type Check, Guard } from './guard.js';
 import { addHealthRoute } from './health.js';
 import { formatMetrics, metricsType } from './metrics.js';
@@ -68,6 +69,10 @@ export class Service {
 
     const catalogue = new Catalogue(api);
     addCallRoutes(this.routes, engine, catalogue);
+    addBatchRoute(this.routes, engine, catalogue, {
+      failureOf: (error, method, path) => this.failureOf(error, method, path),
+      count: (status) => this.count(status),
+    });
     addDaprRoutes(this.routes, engine, catalogue);
     this.addOwnRoutes(engine, api);
   }
@@ -81,8 +86,11 @@ export class Service {
         return upload.read(exchange.body);
       },
       respond: (status, text, headers) => {
+        this.count(status);
+        return bindings.respondUncounted(status, text, headers);
+      },
+      respondUncounted: (status, text, headers) => {
         if (upload) this.uploads.release(upload);
-        this.responses.set(status, (this.responses.get(status) ?? 0) + 1);
         return exchange.respond(status, text, headers);
       },
     };
@@ -124,13 +132,21 @@ export class Service {
     return (`${path}/`.startsWith(`${this.basePath}/`) ? path.slice(this.basePath.length) : path) || '/';
   }
 
+  private count(status: number): void {
+    this.responses.set(status, (this.responses.get(status) ?? 0) + 1);
+  }
+
+  private failureOf(error: unknown, method: string, path: string): Failure {
+    const refusal = toFailure(error);
+    if (error instanceof DatabaseLost) error.logTo(this.logger);
+    else if (!refusal) this.logger.error({ err: error, method, path }, 'A request failed');
+    return refusal ?? serverFailure(error);
+  }
+
   private fail(error: unknown, request: Request, bindings: Bindings): Response {
     const { method } = request;
     const path = this.pathOf(request);
-    const refusal = toFailure(error);
-    const failure = refusal ?? serverFailure(error);
-    if (error instanceof DatabaseLost) error.logTo(this.logger);
-    else if (!refusal) this.logger.error({ err: error, method, path }, 'A request failed');
+    const failure = this.failureOf(error, method, path);
     const { status, ...body } = failure;
     const text = JSON.stringify(isDaprPath(path) ? toDaprError(method, path, failure) : body);
     return bindings.respond(status, text, {

@@ -1,7 +1,6 @@
 /** Bounds the bytes of request bodies that one server holds at a time. */
+import { smallBytes } from '../client/calls/protocol.js';
 
-/** Up to here a body never waits, so large uploads cannot hold up an ordinary request. */
-export const smallBytes = 64 * 1024;
 /** For the first `smallBytes` of every unfinished body, and the chunk with which one waits. */
 export const smallBudget = 16 * 1024 * 1024;
 /** For the rest of them, until their requests are answered. */

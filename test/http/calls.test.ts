@@ -49,6 +49,15 @@ describe.each(rows)('the row %s', (name, call) => {
     expect(requests()).toEqual([samples(call)]);
   });
 
+  test('gives the same in a batch', async () => {
+    const { url } = await served();
+    const requests = watch(call);
+    const engine = remoteEngine(url);
+    const answers = await Promise.all([1, 2].map(() => engine.calls[name](samples(call))));
+    expect(answers).toEqual([1, 2].map(() => (204 in call.responses ? undefined : answer)));
+    expect(requests()).toEqual([samples(call), samples(call)]);
+  });
+
   test('has an OpenAPI entry with its parameters and responses', () => {
     const { method, path } = routeOf(call);
     const own = path.replace(/^(\/workflows\/\{workflow\})?\/instances/, '/workflows/Approval/instances');

@@ -72,6 +72,7 @@ test('real responses fit it', async () => {
   for (const path of [approvals, '/api/instances']) await fits('get', path, '', 200, undefined, '?limit=3');
   for (const path of ['/api/counts', '/api/workflows', '/api/workflows/{workflow}'])
     await fits('get', path, 'Shipment', 200);
+  await fits('post', '/api/batch', '', 200, '{"call": "count"}\n{"call": "cancel"}');
   await fits('get', '/api/definitions', '', 200);
   const { fingerprint } = (await call('GET', '/api/definitions')).body.definitions.at(-1);
   await fits('get', '/api/definitions/{fingerprint}', fingerprint, 200);

@@ -4,7 +4,8 @@ import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { remote } from 'wfc/remote';
 import { memory } from 'wfc/testing';
-import { largeBudget, smallBudget, smallBytes } from '../../runtime/http/upload-budget.js';
+import { smallBytes } from '../../runtime/client/calls/protocol.js';
+import { largeBudget, smallBudget } from '../../runtime/http/upload-budget.js';
 import { all, generated } from '../client/project.js';
 import { served } from './served.js';
 

@@ -21,7 +21,7 @@ export interface ValueType<Value = unknown> {
 }
 
 export interface Parameter extends ValueType {
-  readonly in: 'path' | 'query' | 'body';
+  readonly in: 'path' | 'query' | 'header' | 'body';
   readonly required?: true;
   readonly default?: unknown;
   /** For the OpenAPI document. */
@@ -70,6 +70,9 @@ export interface ModuleCommand {
   readonly hasModule: true;
 }
 
+/** In a batch, one that `waits` gives what it has once another is answered. `remote` sends a `slow` one alone. */
+export type Pace = 'waits' | 'slow';
+
 type Method = 'GET' | 'POST';
 
 export interface Call<Of extends Parameters = Parameters, Answer = unknown, Given = TypedContext> {
@@ -91,6 +94,8 @@ export interface Call<Of extends Parameters = Parameters, Answer = unknown, Give
   statusOf?(answer: Answer): number;
   /** Whether `remote` may repeat a POST that may have arrived. By default it may not. */
   isIdempotent?(request: Partial<Checked<Of>>): boolean;
+  /** For a call that may take long, and must not hold up those that are made with it. */
+  pace?(request: Partial<Checked<Of>>): Pace | undefined;
   /** `null` if a handle has no such method, or has one of its own. */
   readonly handle: HandleMethod<keyof Of> | null;
   readonly command: PlainCommand<Checked<Of>, Answer> | ModuleCommand | null;

@@ -14,3 +14,14 @@ export const longestWait = 55_000;
 export const serverBusy = 'ServerBusy';
 /** Its `Retry-After`. */
 export const busySeconds = 1;
+
+/** Up to here a body never waits, so large uploads cannot hold up an ordinary request. */
+export const smallBytes = 64 * 1024;
+
+/** Under `/api`: several calls in one request, one to a line. */
+export const batchPath = '/batch';
+export const batchType = 'application/x-ndjson';
+export const mostBatchCalls = 100;
+
+/** What a call's own route would answer, or `null` for a read whose answer did not fit. */
+export type BatchAnswer = { readonly status: number; readonly body?: object } | null;

@@ -95,12 +95,17 @@ export const calls = {
         ...is.unchecked({ type: 'string', enum: ['use', 'replace'] }),
         flag: ['what', 'use an instance that has the id, or replace a finished one'],
       },
+      prefer: { in: 'header', ...is.text, description: 'With `run`, the answer has the `run` that a result takes.' },
     },
-    async serve({ workflow: _, input, ...options }, { engine, contract }) {
+    async serve({ workflow, input, prefer, ...options }, { engine, contract }) {
       // A caller may have been built before the newest version, so any version's input will do.
       const request = toStartRequest(contract, input, options, engine.limits);
       await engine.start(contract, request);
-      return { id: request.id };
+      const { id } = request;
+      if (!prefer?.split(',').some((wish) => wish.trim() === 'run')) return { id };
+      // The start is durable, so a read that fails must not make it look failed.
+      const seen = await engine.peek({ id, workflow }).catch(() => undefined);
+      return { id, run: seen?.run };
     },
     responses: { 201: { schema: schema.ref('Reference'), description: 'The instance exists, and is durable.' } },
     isIdempotent: ({ id, ifExists }) => ifExists === 'use' && id !== undefined,
@@ -170,6 +175,7 @@ export const calls = {
       202: { schema: schema.ref('Unfinished'), description: 'It has not ended yet. Ask again, with its `run`.' },
     },
     statusOf: (answer) => ('status' in answer ? 200 : 202),
+    pace: ({ wait }) => (wait === 0 ? undefined : 'waits'),
     handle: null,
     command: null,
   }),
@@ -316,6 +322,7 @@ export const calls = {
       }
     },
     responses: { 200: { schema: schema.ref('Definitions') } },
+    pace: () => 'slow',
     handle: null,
     command: null,
   }),

@@ -2,8 +2,10 @@ import type { Engine, EngineOptions, ResultRef, ResultSoFar } from '../../client
 import { resolveLimits } from '../../data/limits.js';
 import { formatTime } from '../../data/time.js';
 import { type RemoteCalls, remoteCalls } from './calls.js';
-import { Connection } from './connection.js';
+import { Connection, type SendOptions } from './connection.js';
 import { RemoteError } from './errors.js';
+import { RecentStarts } from './recent-starts.js';
+import { Transport } from './transport.js';
 
 export interface RemoteOptions extends EngineOptions {
   /** The server's `WFC_TOKEN`. */
@@ -15,19 +17,19 @@ export interface RemoteEngine extends Engine {
   readonly calls: RemoteCalls;
 }
 
+/** Any result ends all the waits of its batch, so one that outlasts this many gets a request of its own. */
+const sharedPolls = 8;
+
 /** The engine of a `wfc serve`, through its API. A method is written here only if it differs from its row. */
 export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions = {}): RemoteEngine {
   const resolved = resolveLimits(limits);
   // It is no field, so that logging the engine does not print the token.
-  const connection = new Connection(url, token);
+  const connection = new Connection(new Transport(url, token));
   const calls = remoteCalls(connection);
+  const starts = new RecentStarts();
 
-  async function poll(
-    request: ResultRef & { wait?: number },
-    signal?: AbortSignal,
-    isPatient?: true,
-  ): Promise<ResultSoFar> {
-    const answer = await calls.result(request, signal, isPatient);
+  async function poll(request: ResultRef & { wait?: number }, options?: SendOptions): Promise<ResultSoFar> {
+    const answer = await calls.result(request, options);
     return 'status' in answer ? { result: answer } : { run: answer.run };
   }
 
@@ -35,27 +37,33 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     ...calls,
     calls,
     limits: resolved,
-    async start([{ name }], { startAt, ...request }) {
-      await calls.start({
-        ...request,
-        workflow: name,
-        startAt: startAt === undefined ? undefined : formatTime(startAt),
-      });
+    start([{ name: workflow }], { id, input, startAt, ifExists }) {
+      const time = startAt === undefined ? undefined : formatTime(startAt);
+      const prefer = starts.areAwaited ? 'run' : undefined;
+      return starts.track(id, workflow, calls.start({ workflow, id, input, startAt: time, ifExists, prefer }));
     },
-    raise: ([{ name: workflow }], { name, data, ...rest }) =>
-      calls.raise({ ...rest, workflow, event: name, payload: data }),
-    control: (instance, action, reason) => calls[action]({ ...instance, reason }),
-    /** The first request waits for nothing, so that it is known which instance is meant before a connection can be lost. */
+    raise([{ name: workflow }], { name, data, ...rest }) {
+      if (rest.orStart) starts.forget(rest.id);
+      return calls.raise({ ...rest, workflow, event: name, payload: data });
+    },
+    control(instance, action, reason) {
+      starts.forget(instance.id);
+      return calls[action]({ ...instance, reason });
+    },
+    /** No request waits until it is known which instance is meant, since its connection may be lost. */
     async result(instance, signal) {
-      let seen = await poll({ ...instance, wait: 0 }, signal, true);
-      while (!seen.result) seen = await poll({ ...instance, run: seen.run }, signal, true);
+      const run = instance.run ?? starts.runOf(instance.id, instance.workflow);
+      let seen = run === undefined ? await poll({ ...instance, wait: 0 }, { signal, isPatient: true }) : { run };
+      for (let polls = 0; !seen.result; polls++) {
+        seen = await poll({ ...instance, run: seen.run }, { signal, isPatient: true, isAlone: polls >= sharedPolls });
+      }
       return seen.result;
     },
     peek: (instance) => poll({ ...instance, wait: 0 }),
     history: (instance, page) => calls.history({ ...instance, ...page }),
     list: (filter, page) => calls.list({ ...filter, ...page }),
     count: async () => (await calls.count({})).counts,
-    definitions: async (signal) => (await calls.definitions({}, signal)).definitions,
+    definitions: async (signal) => (await calls.definitions({}, { signal })).definitions,
     async definitionText(fingerprint) {
       try {
         return (await calls.definitionText({ fingerprint })).text;

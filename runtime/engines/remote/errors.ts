@@ -41,6 +41,16 @@ export function isOutage(error: unknown): error is RemoteError {
   return error instanceof RemoteError && (error.status === undefined || (error.status >= 502 && error.status <= 504));
 }
 
+/** From a server of a release with no batches, or a proxy that admits only some routes, sizes or types of body. */
+const wholeRefusals = new Set([400, 401, 403, 404, 405, 406, 413, 415, 501]);
+
+/** For the error of a batch: none of its calls was made, and each may fare better on its own route. */
+export function isRefusedWhole(error: unknown): boolean {
+  if (!isError(error)) return false;
+  const status = error instanceof RemoteError ? error.status : callErrors.get(error.name)?.[1];
+  return status !== undefined && wholeRefusals.has(status);
+}
+
 /** No connection was made, so the server cannot have acted on the request. */
 export function wasNeverSent(error: RemoteError): boolean {
   return faultCode(error.cause) === 'ECONNREFUSED';

@@ -1,7 +1,9 @@
 import { type Call, routeOf } from '../../client/calls/call.js';
+import { batchPath } from '../../client/calls/protocol.js';
 import { anything, orNull, ref } from '../../client/calls/schema.js';
 import { pathsOf, servedCalls, underWorkflow } from '../call-routes.js';
 import type { JsonSchema, WorkflowDescription } from '../description.js';
+import { batchOperation } from './batch.js';
 import { closed, content, operation, pathParameters, type Slots } from './operation.js';
 import { instance, result, shapes } from './shapes.js';
 import { componentName, type WorkflowSchemas, workflowSchemas } from './workflow-schemas.js';
@@ -33,6 +35,7 @@ export function openApiDocument(
   for (const { call, path, id } of routes.filter(({ path }) => !path.startsWith(underWorkflow))) {
     add(call, path, anyWorkflow, { operationId: id, tags: ['Any workflow'] });
   }
+  paths[`/api${batchPath}`] = { post: batchOperation };
   for (const workflow of workflows) {
     const types = workflowSchemas(workflow);
     const slots = slotsOf(types);

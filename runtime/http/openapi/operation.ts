@@ -7,7 +7,7 @@ import type { Slot } from './workflow-schemas.js';
 /** The schemas of one workflow, or those of the routes that serve any. A field that has none is left out. */
 export type Slots = Readonly<Partial<Record<TypedName, Slot>>>;
 
-const failures = {
+export const failures = {
   '4XX': { $ref: '#/components/responses/Refused' },
   default: { $ref: '#/components/responses/Failed' },
 };
@@ -23,7 +23,9 @@ export function operation(call: Call, path: string, slots: Slots): object {
     const slot = slotOf(schema, !required);
     if (place === 'body' && slot) fields.push([name, slot]);
     const isInPath = name === 'workflow' && path.startsWith('/workflows/');
-    if (place === 'query' && !isInPath) query.push({ name, in: place, required, description, schema });
+    if (place === 'header' || (place === 'query' && !isInPath)) {
+      query.push({ name, in: place, required, description, schema });
+    }
   }
   const answers = Object.entries(responses).map(([status, { schema, description = summary }]) => [
     status,

@@ -25,7 +25,7 @@ const version = object(
 export const shapes: Readonly<Record<string, JsonSchema>> = {
   InstanceId: { type: 'string', minLength: 1, maxLength: 256 },
   Status: { type: 'string', enum: statuses },
-  Reference: object({ id: ref('InstanceId') }),
+  Reference: object({ id: ref('InstanceId') }, { run: text }),
   Unfinished: object({ id: ref('InstanceId') }, { run: text }),
   Failure: object(
     { name: text, message: text },
