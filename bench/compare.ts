@@ -1,15 +1,16 @@
 /**
- * This checkout beside another built one, on SQLite: throughput, CPU time and bytes of history.
+ * This checkout beside another built one, on SQLite: throughput, CPU time and bytes on disk.
  *
  *   npm run bench:compare -- PATH [--only rows,signals,stateful,alone,wide,long] [--seconds 4] [--rounds 5]
  */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { join } from 'node:path';
+import { Command } from 'commander';
 import { type Costs, measureCosts, type WorkloadName, workloadNames, workloads } from './support/costs.js';
-import { figure, median, printTable } from './support/measure.js';
-import { createProject, isBuilt, root } from './support/project.js';
+import { figure, printTable, summary } from './support/measure.js';
+import { parseCheckout, parseCount, someOf } from './support/options.js';
+import { createProject, root } from './support/project.js';
 
 const sides = ['other', 'own'] as const;
 
@@ -21,35 +22,15 @@ const measures: { key: keyof Costs; title: string; format: (value: number) => st
   { key: 'perSecond', title: 'Workflows a second', format: figure },
   { key: 'cpuMillis', title: 'CPU time for a workflow, in ms', format: figure },
   {
-    key: 'historyBytes',
-    title: 'Bytes of history for a workflow',
+    key: 'diskBytes',
+    title: 'Bytes on disk for a workflow',
     format: (bytes) => Math.round(bytes).toLocaleString('en-US'),
   },
 ];
 
-function parseCheckout(text: string): string {
-  // npm runs a script in the package's folder, wherever the path was typed.
-  const path = resolve(process.env.INIT_CWD ?? '.', text);
-  if (!isBuilt(path)) throw new InvalidArgumentError('It is not a built checkout of wfc. Run `npm ci` there.');
-  return path;
-}
-
-function parseWorkloads(text: string): WorkloadName[] {
-  return text.split(',').map((given) => {
-    const name = workloadNames.find((known) => known === given);
-    if (!name) throw new InvalidArgumentError(`The workloads are ${workloadNames.join(', ')}.`);
-    return name;
-  });
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
-  return Number(text);
-}
-
 const command = new Command('npm run bench:compare --')
   .argument('<path>', 'another built checkout of wfc', parseCheckout)
-  .option('--only <names>', 'the workloads, with commas between', parseWorkloads, workloadNames)
+  .option('--only <names>', 'the workloads, with commas between', someOf(workloadNames), workloadNames)
   .option('--seconds <count>', 'how long each measurement lasts', parseCount, 4)
   .option('--rounds <count>', 'how often each is taken', parseCount, 5)
   .parse();
@@ -63,10 +44,6 @@ async function measureRound(name: WorkloadName, round: number): Promise<Round> {
   return round % 2 === 0
     ? { other: await measure('other'), own: await measure('own') }
     : { own: await measure('own'), other: await measure('other') };
-}
-
-function summary(values: readonly number[], format: (value: number) => string): string {
-  return `${format(median(values))} [${format(Math.min(...values))}–${format(Math.max(...values))}]`;
 }
 
 try {

@@ -1,7 +1,9 @@
 /**
- * How wfc's costs on SQLite grow with waiting instances, long runs, wide fan-outs and timers.
+ * How wfc's costs on SQLite grow with waiting instances, long runs, wide fan-outs, timers and large values.
  *
  *   npm run bench:growth -- [--waiting 1000000] [--size 100000]
+ *
+ * `--waiting 0` leaves out the waiting instances, which take minutes.
  */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,6 +17,7 @@ const { values } = parseArgs({
   options: { waiting: { type: 'string', default: '1000000' }, size: { type: 'string', default: '100000' } },
 });
 const [waiting, size] = [Number(values.waiting), Number(values.size)];
+if (!(size >= 2000 && size % 10 === 0)) throw new Error('--size must be a multiple of 10, from 2,000');
 const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
 
 function run<Name extends keyof Tasks>(
@@ -37,6 +40,8 @@ function compared(title: string, small: number, large: number, unit: string, goa
 
 try {
   buildWorkloads();
+  const { bytes } = await run('largeValue', 'large');
+  console.log(`1 MB passed through 10 calls and returned takes ${bytes.toLocaleString('en-US')} bytes on disk.\n`);
   if (waiting > 0) {
     await run('addWaiting', 'full', waiting);
     const [empty, full] = [await run('idle', 'empty'), await run('idle', 'full')];

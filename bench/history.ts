@@ -1,5 +1,5 @@
 /**
- * The bytes of history that one workflow of each workload leaves on SQLite.
+ * The bytes by which one workflow of each workload grows a SQLite database.
  *
  *   npm run bench:history
  */
@@ -13,10 +13,10 @@ import { createProject, root } from './support/project.js';
 const project = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
 try {
   createProject(project, root);
-  const rows = [['Workload', 'Bytes of history for a workflow']];
+  const rows = [['Workload', 'Bytes on disk for a workflow']];
   for (const name of workloadNames) {
-    const { historyBytes } = await measureCosts(name, project, 0);
-    rows.push([workloads[name].title, Math.round(historyBytes).toLocaleString('en-US')]);
+    const { diskBytes } = await measureCosts(name, project, 1);
+    rows.push([workloads[name].title, Math.round(diskBytes).toLocaleString('en-US')]);
   }
   printTable(rows);
 } finally {

@@ -1,29 +1,28 @@
 /**
  * Five-step workflows a second on SQLite: embedded, then through `wfc serve` from a second process, over 100
- * connections on loopback. Each workflow is started and its result awaited, so over HTTP it takes two requests.
- * It fails if HTTP reaches less than a fifth of the embedded figure.
+ * connections on loopback. Each workflow is started and its result awaited, so plain HTTP takes two requests,
+ * which `remote()` sends in batches. It fails if HTTP reaches less than a fifth of the embedded figure.
  *
  *   npm run bench:http -- [--workflows 20000] [--rounds 3]
  */
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import type { Engine } from 'wfc';
 import { remote } from 'wfc/remote';
 import { sqlite } from 'wfc/sqlite';
 import { inLanes, median } from './support/measure.js';
+import { commandOf, root } from './support/project.js';
+import { token, withServer } from './support/server.js';
 
 const { values } = parseArgs({
   options: { workflows: { type: 'string', default: '20000' }, rounds: { type: 'string', default: '3' } },
 });
 const workflows = Number(values.workflows);
 const connections = 100;
-const token = 'benchmark';
 
 const steps = ['input', 'a', 'b', 'c', 'd'].map(
   (from, n) => `  - { call: next, with: '\${ ${from} }', as: ${'abcde'[n]} }`,
@@ -39,9 +38,8 @@ ${steps.join('\n')}
   - return: \${ e }
 `;
 
-const bin = fileURLToPath(new URL('../dist/compiler/cli/main.js', import.meta.url));
 // Inside the repository, where generated code can resolve `wfc`.
-const scratch = fileURLToPath(new URL('../.wfc', import.meta.url));
+const scratch = join(root, '.wfc');
 mkdirSync(scratch, { recursive: true });
 const project = mkdtempSync(join(scratch, 'bench-'));
 const load = (path: string) => import(pathToFileURL(join(project, path)).href);
@@ -97,20 +95,9 @@ function throughHttp(url: string): Run {
   };
 }
 
-async function served(database: string, through: (url: string) => Run | Promise<Run>): Promise<number> {
-  const server = spawn(process.execPath, [bin, 'serve', '--port', '0', '--definitions', '.', '--db', database], {
-    cwd: project,
-    env: { ...process.env, WFC_TOKEN: token },
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
-  const exited = once(server, 'exit');
-  try {
-    for await (const url of createInterface(server.stdout)) return await perSecond(await through(url), connections);
-    throw new Error('wfc serve did not start');
-  } finally {
-    server.kill();
-    await exited;
-  }
+function served(database: string, through: (url: string) => Run | Promise<Run>): Promise<number> {
+  const flags = ['--definitions', '.', '--db', database];
+  return withServer(project, flags, async (url) => perSecond(await through(url), connections));
 }
 
 const ways: Record<string, (database: string) => Promise<number>> = {
@@ -123,7 +110,7 @@ const ways: Record<string, (database: string) => Promise<number>> = {
 try {
   writeFileSync(join(project, 'five.yaml'), definition);
   writeFileSync(join(project, 'activities.ts'), 'export default { next: async (n: number) => n + 1 };');
-  execFileSync(process.execPath, [bin, 'build', '--definitions', '.'], { cwd: project });
+  execFileSync(process.execPath, [commandOf(root), 'build', '--definitions', '.'], { cwd: project });
 
   const rates = Object.values(ways).map((): number[] => []);
   for (let round = 0; round < Number(values.rounds); round++) {

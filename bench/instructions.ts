@@ -2,17 +2,19 @@
  * The instructions that a workflow costs in this checkout and in another built one. It leaves out time spent waiting
  * for the disk or a processor, but load still moves the count: use a quiet machine. It needs valgrind.
  *
- *   npm run bench:instructions -- PATH
+ *   npm run bench:instructions -- PATH [--only rows,signals,stateful] [--shorten 1]
  */
 import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { Command } from 'commander';
 import { buildSync } from 'esbuild';
 import { type WorkloadName, workloads } from './support/costs.js';
 import { figure, printTable } from './support/measure.js';
-import { createProject, isBuilt, root } from './support/project.js';
+import { parseCheckout, parseCount, someOf } from './support/options.js';
+import { createProject, root } from './support/project.js';
 
 /** Two lengths of run, whose difference leaves out the start and the warm-up. */
 const lengths: [WorkloadName, number, number][] = [
@@ -21,8 +23,14 @@ const lengths: [WorkloadName, number, number][] = [
   ['stateful', 500, 1500],
 ];
 
-const other = resolve(process.env.INIT_CWD ?? '.', process.argv[2] ?? '');
-if (!process.argv[2] || !isBuilt(other)) throw new Error('Give the path of another built checkout of wfc');
+const names = lengths.map(([name]) => name);
+const command = new Command('npm run bench:instructions --')
+  .argument('<path>', 'another built checkout of wfc', parseCheckout)
+  .option('--only <names>', 'the workloads, with commas between', someOf(names), names)
+  .option('--shorten <times>', 'divides the lengths of the runs, which leaves in more of the warm-up', parseCount, 1)
+  .parse();
+const { only, shorten } = command.opts<{ only: WorkloadName[]; shorten: number }>();
+const other: string = command.processedArgs[0];
 const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
 // Bundled, so that no loader of TypeScript is counted.
 const script = join(root, '.wfc/count-process.mjs');
@@ -47,7 +55,8 @@ try {
   });
 
   const rows: string[][] = [];
-  for (const [name, short, long] of lengths) {
+  for (const [name, ...counts] of lengths.filter(([name]) => only.includes(name))) {
+    const [short, long] = counts.map((count) => Math.ceil(count / shorten));
     const each = async (project: string): Promise<number> =>
       ((await instructions(name, project, long)) - (await instructions(name, project, short))) / (long - short);
     const [theirs = 0, ours = 0] = await Promise.all(projects.map(each));

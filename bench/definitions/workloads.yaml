@@ -1,5 +1,6 @@
 activities:
   increment: { input: integer, output: integer }
+  echo: { input: string, output: string }
 ---
 workflow: Row
 description: Calls the activity again and again, each time on the last result.
@@ -95,3 +96,41 @@ steps:
   - sleepUntil: ${ input }
   - call: increment
     with: 0
+---
+workflow: Paused
+description: Calls the activity as often as the input says, and then takes three events.
+input: integer
+
+events:
+  Wake:
+
+steps:
+  - forEach: step
+    in: ${ range(input) }
+    do:
+      - call: increment
+        with: ${ step }
+  - forEach: round
+    in: ${ range(3) }
+    do:
+      - wait: Wake
+      - call: increment
+        with: 0
+---
+workflow: Relay
+description: Passes a text through ten calls, and returns it.
+input: string
+output: string
+
+steps:
+  - let:
+      text: ${ input }
+  - forEach: step
+    in: ${ range(10) }
+    do:
+      - call: echo
+        with: ${ text }
+        as: next
+      - set:
+          text: ${ next }
+  - return: ${ text }

@@ -47,11 +47,11 @@ export interface Costs {
   readonly perSecond: number;
   /** User and system time of the whole process, for one workflow. */
   readonly cpuMillis: number;
-  /** The stored text of one workflow's history. */
-  readonly historyBytes: number;
+  /** How much one workflow adds to the database's files. */
+  readonly diskBytes: number;
 }
 
-/** In a new process, on a new database in `project`. With 0 seconds, each lane runs one workflow after its warm-up. */
+/** In a new process, on a new database in `project`. */
 export function measureCosts(workload: WorkloadName, project: string, seconds: number): Promise<Costs> {
   return inProcess(new URL('costs-process.ts', import.meta.url), workload, project, String(seconds));
 }

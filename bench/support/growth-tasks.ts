@@ -1,8 +1,9 @@
 // One measurement of bench/growth.ts, in a process of its own so that its memory is its own.
 import { ok, strictEqual } from 'node:assert';
+import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sqlite } from 'wfc/sqlite';
-import { Execution } from '../../runtime/workflow/execution.js';
+import { bytesOnDisk } from './disk.js';
 import { checkedFan, checkedRow, inLanes, median, medianMillis, millisOf, perSecond, sendAndExit } from './measure.js';
 import { loadGenerated, serve } from './project.js';
 import { wfcOn } from './wfc.js';
@@ -27,6 +28,32 @@ async function startMany(workflow: string, input: unknown): Promise<object> {
 async function countOf(engine: ReturnType<typeof sqlite>, workflow: string, status: string): Promise<number> {
   const counts = (await engine.count()).filter((entry) => entry.workflow === workflow && entry.status === status);
   return counts.reduce((sum, entry) => sum + entry.count, 0);
+}
+
+/** From an event to the step after it, on a new worker that must first read and replay `steps` steps. */
+async function replayMillis(steps: number): Promise<number> {
+  const id = `paused-${steps}`;
+  const times: number[] = [];
+  for (let round = 0; round <= 3; round++) {
+    let calledAt = 0;
+    const { client, close } = await serve(sqlite(path), {
+      async increment(input) {
+        calledAt = performance.now();
+        return input + 1;
+      },
+    });
+    const run = client.Paused.get(id);
+    const began = performance.now();
+    await (round === 0 ? client.Paused.start(steps, { id }) : run.raise('Wake'));
+    for (let isAtRest = false; !isAtRest; await sleep(20)) {
+      const { status, waitingFor } = await run.describe();
+      ok(status === 'Running' || status === 'Pending' || status === 'Completed', `The run is ${status}`);
+      isAtRest = calledAt > 0 && (status === 'Completed' || waitingFor[0]?.kind === 'event');
+    }
+    if (round > 0) times.push(calledAt - began);
+    await close();
+  }
+  return median(times);
 }
 
 const tasks = {
@@ -54,26 +81,32 @@ const tasks = {
   },
 
   async longRun() {
-    const engine = sqlite(path);
     const calledAt = new Float64Array(count);
-    const { client, close } = await serve(engine, {
+    const { client, close } = await serve(sqlite(path), {
       async increment(input) {
         calledAt[input] = performance.now();
         return input + 1;
       },
     });
-    const { program } = await loadGenerated('program');
-    const workflow = program.workflows.find(({ signature }) => signature.name === 'Row');
-    async function replayMillis(steps: number): Promise<number> {
-      const run = await client.Row.start({ from: 0, steps });
-      strictEqual(await run.result(), steps);
-      const history = await engine.recordedHistory(run.id);
-      return medianMillis(1, () => Execution.replay(workflow, history, engine.limits));
+    for (const steps of [count / 10, count]) {
+      strictEqual(await (await client.Row.start({ from: 0, steps })).result(), steps);
     }
-    const replays = [await replayMillis(count / 10), await replayMillis(count)];
-    const meanAround = (step: number): number => (calledAt[step - 1] - calledAt[step - 501]) / 500;
     await close();
+    const meanAround = (step: number): number => (calledAt[step - 1] - calledAt[step - 501]) / 500;
+    const replays = [await replayMillis(count / 10), await replayMillis(count)];
     return { early: meanAround(1250), late: meanAround(count), replays };
+  },
+
+  async largeValue() {
+    async function bytesAfter(text: string): Promise<number> {
+      const { client, close } = await serve(sqlite(path));
+      ok((await (await client.Relay.start(text)).result()) === text);
+      await close();
+      return bytesOnDisk(path);
+    }
+    const before = await bytesAfter('');
+    // Random, so that no compression can hide a copy.
+    return { bytes: (await bytesAfter(randomBytes(750_000).toString('base64'))) - before };
   },
 
   async fanOut() {

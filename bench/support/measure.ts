@@ -34,21 +34,27 @@ export function median(values: readonly number[]): number {
   return (low + high) / 2;
 }
 
-/** The median time of `work`, done once to warm up, and then again for `seconds` but at least three times. */
-export async function medianMillis(seconds: number, work: (round: number) => unknown): Promise<number> {
-  await work(0);
+/** The median time of `work`, done for `seconds` but at least three times, after at least once to warm up. */
+export async function medianMillis(
+  seconds: number,
+  work: (round: number) => unknown,
+  warmUpSeconds = 0,
+): Promise<number> {
+  const warm = performance.now() + warmUpSeconds * 1000;
+  do await work(0);
+  while (performance.now() < warm);
   const times: number[] = [];
   const end = performance.now() + seconds * 1000;
   while (times.length < 3 || performance.now() < end) times.push(await millisOf(() => work(times.length)));
   return median(times);
 }
 
-/** How often `work` ends in a second, with 100 in flight, after a warm-up of half as long. */
-export async function perSecond(seconds: number, work: (round: number) => Promise<void>): Promise<number> {
+/** How often `work` ends in a second, with `lanes` in flight, after a warm-up of half as long. */
+export async function perSecond(seconds: number, work: (round: number) => Promise<void>, lanes = 100): Promise<number> {
   async function measure(length: number): Promise<number> {
     const end = performance.now() + length * 1000;
     let rounds = 0;
-    const millis = await inLanes(100, async () => {
+    const millis = await inLanes(lanes, async () => {
       while (performance.now() < end) await work(rounds++);
     });
     return (rounds / millis) * 1000;
@@ -81,6 +87,11 @@ export function printTable(rows: readonly (readonly string[])[]): void {
   const [head = [], ...body] = rows;
   for (const row of [head, head.map(() => '---'), ...body]) console.log(`| ${row.join(' | ')} |`);
   console.log();
+}
+
+/** The median, with the range. */
+export function summary(values: readonly number[], format: (value: number) => string): string {
+  return `${format(median(values))} [${format(Math.min(...values))}–${format(Math.max(...values))}]`;
 }
 
 /** To three significant digits. */

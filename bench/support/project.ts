@@ -3,15 +3,20 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from '
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
-import type { Engine } from '../../runtime/client/engine.js';
+import type { Engine } from 'wfc';
+import activities from './activities.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 // Inside the package, so that `wfc` resolves to dist/ there.
-const ownProject = join(root, '.wfc/bench');
-const bin = 'dist/compiler/cli/main.js';
+export const ownProject = join(root, '.wfc/bench');
+export const definitions = join(root, 'bench/definitions');
+
+export function commandOf(checkout: string): string {
+  return join(checkout, 'dist/compiler/cli/main.js');
+}
 
 export function isBuilt(checkout: string): boolean {
-  return existsSync(join(checkout, bin));
+  return existsSync(commandOf(checkout));
 }
 
 /** Makes the new folder `project` a service that depends on `checkout`, with the workloads built by its compiler. */
@@ -25,8 +30,7 @@ export function createProject(project: string, checkout: string): void {
 /** Builds bench/definitions, and compiles the output to plain JavaScript as a service would. */
 export function buildWorkloads(project = ownProject, checkout = root): void {
   const generated = join(project, 'generated');
-  const definitions = join(root, 'bench/definitions');
-  const args = [join(checkout, bin), 'build', '--definitions', definitions, '--out', generated];
+  const args = [commandOf(checkout), 'build', '--definitions', definitions, '--out', generated];
   execFileSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   const files = readdirSync(generated, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.ts'));
   const entryPoints = files.map((path) => join(generated, path));
@@ -45,10 +49,10 @@ interface ServeOptions {
 }
 
 /** A started worker with its default options, and the generated client. */
-export async function serve(engine: Engine, { increment = async (input) => input + 1, project }: ServeOptions = {}) {
+export async function serve(engine: Engine, { increment = activities.increment, project }: ServeOptions = {}) {
   const { createClient } = await loadGenerated('client', project);
   const { createWorker } = await loadGenerated('worker', project);
-  const worker = createWorker(engine, { increment });
+  const worker = createWorker(engine, { ...activities, increment });
   await worker.start();
   async function close(): Promise<void> {
     await worker.stop();
