@@ -1,17 +1,18 @@
 import type { Json } from '../data/json.js';
 import type { Ending, RetryPoint } from './history.js';
+import type { Run } from './run.js';
 import { Fault, Jump, type Signal } from './signals.js';
 
-/** How a run ends, given what left its body. `cleanUps` counts the undos and `finally` blocks that have begun. */
-export function endingOf(signal: Signal | undefined, output: Json, cleanUps: number, cancelReason?: string): Ending {
+/** How a run ends, given what left its body. */
+export function endingOf(run: Run, signal: Signal | undefined, output: Json, cancelReason?: string): Ending {
   if (!signal) return { type: 'WorkflowCompleted', output };
   if (signal instanceof Jump) {
     return signal.kind === 'continueAsNew'
-      ? { type: 'WorkflowContinued', input: signal.value }
+      ? { type: 'WorkflowContinued', input: signal.value, ...run.lineage.ofNextRun() }
       : { type: 'WorkflowCompleted', output: signal.value };
   }
   if (signal instanceof Fault) {
-    const retry = retryPointOf(signal, cleanUps);
+    const retry = retryPointOf(signal, run.cleanUps);
     const { error, followsCancellation } = signal;
     return {
       type: 'WorkflowFailed',

@@ -5,8 +5,14 @@ export type Steps<Result = void> = Generator<void, Result, void>;
 
 /** What a parked fiber waits on. */
 export interface Parking {
-  /** Adds the fibers that can now unwind to `woken`, in document order. */
+  /** Adds the fiber to `woken` if it can unwind now. */
   cancel(woken: Fiber[]): void;
+}
+
+/** What a fiber waits on while its branches run. */
+export interface Fork {
+  /** Starts no more branches, and gives those that are to be cancelled. */
+  stopBranches(): Iterable<Fiber>;
 }
 
 export interface Parent {
@@ -14,8 +20,8 @@ export interface Parent {
   readonly owner?: Fiber;
   /** Gives whether the branch's turn is over, rather than passing straight on to the owner. */
   ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean;
-  /** A jump is on its way out of `fiber`, so its siblings stop now. */
-  abandonFor?(fiber: Fiber, jump: Signal, woken: Fiber[]): void;
+  /** A jump is on its way out of `fiber`, so its siblings stop now. Gives those that are to be cancelled. */
+  abandonFor?(fiber: Fiber, jump: Signal): Iterable<Fiber> | undefined;
 }
 
 export interface Undo {
@@ -56,7 +62,7 @@ export class Fiber {
   limit: TimeLimit | undefined;
   cleaningUp: boolean;
   undoing: boolean;
-  parked: Parking | undefined;
+  parked: Parking | Fork | undefined;
   /** Sticky: once set, each step that the fiber enters outside a clean-up throws. */
   cancelled = false;
   /** How many of this fiber's own undos and `finally` blocks are under way. */
@@ -98,20 +104,26 @@ export class Fiber {
     return earliest;
   }
 
-  cancel(woken: Fiber[]): void {
-    if (this.cancelled) return;
+  /** Gives the branches that must be cancelled next. */
+  cancel(woken: Fiber[]): Iterable<Fiber> | undefined {
+    if (this.cancelled) return undefined;
     this.cancelled = true;
-    if (this.shields === 0) this.parked?.cancel(woken);
+    const { parked } = this;
+    if (!parked || this.shields > 0) return undefined;
+    if ('stopBranches' in parked) return parked.stopBranches();
+    parked.cancel(woken);
+    return undefined;
   }
 }
 
 /** A comparison for sorting, which puts a fiber before its branches. */
 export function byDocumentOrder(one: Fiber, other: Fiber): number {
-  const [left, right] = [lineageOf(one), lineageOf(other)];
+  if (one.parent === other.parent) return one.index - other.index;
+  const [left, right] = [placeOf(one), placeOf(other)];
   const fork = left.findIndex((index, depth) => index !== right[depth]);
   return fork < 0 ? left.length - right.length : (left[fork] ?? 0) - (right[fork] ?? -1);
 }
 
-function lineageOf({ parent, index }: Fiber): number[] {
-  return parent.owner ? [...lineageOf(parent.owner), index] : [];
+function placeOf({ parent, index }: Fiber): number[] {
+  return parent.owner ? [...placeOf(parent.owner), index] : [];
 }

@@ -1,4 +1,4 @@
-import { Fiber, type Parent, type Parking, type Steps } from './fiber.js';
+import { Fiber, type Fork, type Parent, type Steps } from './fiber.js';
 import type { Scheduler, Task } from './scheduler.js';
 import { Cancellation, cancellation, Fault, type Signal } from './signals.js';
 
@@ -12,7 +12,7 @@ export interface GroupPlan<Value> {
 }
 
 /** The branches of one step. Its owner goes on only when every branch that started has ended. */
-export class Group<Value> implements Parent, Parking, Task {
+export class Group<Value> implements Parent, Fork, Task {
   private readonly running = new Set<Fiber>();
   private started = 0;
   private stopped = false;
@@ -39,25 +39,20 @@ export class Group<Value> implements Parent, Parking, Task {
 
   /** Cancels the running branches, and starts no more. */
   stop(): void {
-    const woken: Fiber[] = [];
-    this.cancel(woken);
-    this.scheduler.pushAll(woken);
+    this.scheduler.cancel(this.stopBranches());
   }
 
-  cancel(woken: Fiber[], spared?: Fiber): void {
-    if (this.stopped) {
-      this.spared?.cancel(woken);
-      return;
-    }
+  stopBranches(spared?: Fiber): Iterable<Fiber> {
+    if (this.stopped) return this.spared ? [this.spared] : [];
     this.stopped = true;
     this.spared = spared;
-    for (const fiber of this.running) if (fiber !== spared) fiber.cancel(woken);
+    return spared ? this.siblingsOf(spared) : this.running;
   }
 
-  abandonFor(fiber: Fiber, jump: Signal, woken: Fiber[]): void {
-    if (this.plan.count === 1) return;
+  abandonFor(fiber: Fiber, jump: Signal): Iterable<Fiber> | undefined {
+    if (this.plan.count === 1) return undefined;
     this.signal ??= jump;
-    if (!this.stopped) this.cancel(woken, fiber);
+    return this.stopped ? undefined : this.stopBranches(fiber);
   }
 
   advance(): void {
@@ -84,6 +79,10 @@ export class Group<Value> implements Parent, Parking, Task {
       this.stop();
     }
     return this.running.size > 0 || this.hasMoreToStart();
+  }
+
+  private *siblingsOf(spared: Fiber): Generator<Fiber> {
+    for (const fiber of this.running) if (fiber !== spared) yield fiber;
   }
 
   private hasMoreToStart(): boolean {

@@ -18,7 +18,17 @@ export interface OnDefinition {
   readonly retried?: readonly string[];
 }
 
-export interface WorkflowStarted extends Partial<OnDefinition> {
+/** What a run has from the one that started it: see `lineage.ts`. A number is left out at 0. */
+export interface Lineage {
+  /** How many instances stand above this one. */
+  readonly depth?: number;
+  /** How many runs just before this one took no durable step. */
+  readonly emptyRuns?: number;
+  /** An earlier run of this instance waited for something. */
+  readonly hasWaited?: true;
+}
+
+export interface WorkflowStarted extends Partial<OnDefinition>, Lineage {
   readonly type: 'WorkflowStarted';
   readonly workflow: string;
   readonly version: number;
@@ -37,7 +47,7 @@ export interface EventRaised {
   /** When it was raised, which decides whether it beats a deadline. */
   readonly raisedAt: number;
   /** The input of the instance to start if this one ends with the event unread. */
-  readonly orStart?: { readonly input: Json; readonly eventId?: string };
+  readonly orStart?: Lineage & { readonly input: Json; readonly eventId?: string };
 }
 
 /** An error before the core has said in which step it was raised. A child's error keeps the step that it has. */
@@ -83,8 +93,16 @@ export interface Retried {
   readonly forwarded?: readonly number[] | undefined;
 }
 
-/** `Adopted` gives a waiting run of format 1 its first fingerprint and bounds its waits, and runs no step. */
-export type Input = WorkflowStarted | EventRaised | Answer | CancelRequested | Retried | { readonly type: 'Adopted' };
+export type Input =
+  | WorkflowStarted
+  | EventRaised
+  | Answer
+  | CancelRequested
+  | Retried
+  /** Gives a waiting run of format 1 its first fingerprint and bounds its waits, and runs no step. */
+  | { readonly type: 'Adopted' }
+  /** Goes on from `Paused`, at the time of the turn that paused. */
+  | { readonly type: 'Continued' };
 
 interface OfStep {
   readonly step: string;
@@ -111,7 +129,7 @@ export interface TimerSet extends OfStep {
 }
 
 /** Answered by `ChildCompleted` or `ChildFailed`; with `detach`, at once by `ChildDetached` or `ChildFailed`. */
-export interface ChildScheduled extends OfStep {
+export interface ChildScheduled extends OfStep, Lineage {
   readonly type: 'ChildScheduled';
   readonly workflow: string;
   readonly id: string;
@@ -130,7 +148,7 @@ export interface SendScheduled extends OfStep {
   readonly to: string;
   readonly name: string;
   readonly data: Json;
-  readonly orStart?: { readonly input: Json };
+  readonly orStart?: Lineage & { readonly input: Json };
 }
 
 /**
@@ -148,7 +166,7 @@ export type Ending =
       readonly followsCancellation?: true;
     }
   | { readonly type: 'WorkflowCancelled'; readonly reason?: string }
-  | { readonly type: 'WorkflowContinued'; readonly input: Json };
+  | (Lineage & { readonly type: 'WorkflowContinued'; readonly input: Json });
 
 /** Replay must arrive at the same decisions, by type and key, in the same order. `event` is an `EventRaised`'s `seq`. */
 export type Decision =
@@ -190,9 +208,16 @@ export interface ValueRecorded extends OfValue {
 
 export type ValueNote = ErrorRaised | ValueRecorded;
 
+/** Ends a turn that has more to do, after all its decisions and that many `moves`: see `TurnBudget`. */
+export interface Paused {
+  readonly type: 'Paused';
+  readonly moves: number;
+}
+
 /** Replay does not hold the code to these, so an engine may add its own between turns. */
 export type Note =
   | ValueNote
+  | Paused
   | (OnDefinition & { readonly type: 'DefinitionChanged' })
   | { readonly type: 'StageSet'; readonly stage: string }
   | { readonly type: 'PatchSkipped'; readonly key: string }

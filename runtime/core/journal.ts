@@ -1,4 +1,4 @@
-import type { Decision, Input, Note, RecordedEvent, Stamp, Stamped } from './history.js';
+import type { Decision, Input, Note, Paused, RecordedEvent, Stamp, Stamped } from './history.js';
 import { describe, differingInput, isSame } from './same-decision.js';
 import { Stall } from './stall.js';
 
@@ -28,6 +28,10 @@ type Recorded<Type extends Decision['type']> = Stamped<Decision & { readonly typ
 export class Journal {
   /** The `seq` of the turn's input. */
   turn = 0;
+  /** The same, but for `Continued` that of the input whose work it goes on with. */
+  cause = 0;
+  /** How many decisions the turn has made. */
+  decided = 0;
   /** When the workflow was last woken. */
   now = Number.NEGATIVE_INFINITY;
   /** Unset in a live turn. */
@@ -37,40 +41,45 @@ export class Journal {
   private events: RecordedEvent[] = [];
   private logs: LogLine[] = [];
   private expected: readonly Stamped<Decision>[] | undefined;
-  private matched = 0;
   private unrecordedStage: string | undefined;
 
   get replaying(): boolean {
     return this.expected !== undefined;
   }
 
+  get isAllMatched(): boolean {
+    return this.decided === this.expected?.length;
+  }
+
   /** With `expected`, the turn is a replay. */
   begin(input: Stamped<Input>, expected?: readonly Stamped<Decision>[]): void {
     this.turn = input.seq;
+    if (input.type !== 'Continued') this.cause = input.seq;
     this.now = Math.max(this.now, input.at);
     this.events = [input];
     this.logs = [];
     this.expected = expected;
-    this.matched = 0;
+    this.decided = 0;
   }
 
-  end(): Turn {
-    const missed = this.expected?.[this.matched];
+  end(pause?: Paused): Turn {
+    const missed = this.expected?.[this.decided];
     if (missed)
       throw new Stall(missed.step ?? '', `The history has ${describe(missed)}, which the code does not reach`);
     this.recordStage();
+    if (pause) this.note(pause);
     return { events: this.events, logs: this.logs };
   }
 
   /** The next recorded decision, if this is a replay and it has that key. */
   peek(key: string): Stamped<Decision> | undefined {
-    const next = this.expected?.[this.matched];
+    const next = this.expected?.[this.decided];
     return next && 'key' in next && next.key === key ? next : undefined;
   }
 
   /** Whether this is a replay, and history does not go on with such a decision where the code might. */
   omits(isIt: (next: Stamped<Decision>) => boolean): boolean {
-    const next = this.expected?.[this.matched];
+    const next = this.expected?.[this.decided];
     return this.replaying && this.replay !== 'verify' && !(next && isIt(next));
   }
 
@@ -83,10 +92,11 @@ export class Journal {
   /** Gives the decision as history has it, which on replay may differ in its details. */
   decide<Made extends Decision>(decision: Made): Recorded<Made['type']> {
     if (!this.expected) {
+      this.decided++;
       this.recordStage();
       return this.append(decision) as Recorded<Made['type']>;
     }
-    const recorded = this.expected[this.matched++];
+    const recorded = this.expected[this.decided++];
     const step = recorded?.step ?? ('step' in decision ? decision.step : '');
     if (!recorded || !isSame(recorded, decision)) {
       throw new Stall(step, `The history has ${describe(recorded)} where the code has ${describe(decision)}`);

@@ -10,6 +10,7 @@ import type { Answer, Decision, ReportedError, Request } from './history.js';
 import { Inbox, type InboxEvent } from './inbox.js';
 import { Intents } from './intents.js';
 import { Journal } from './journal.js';
+import { LineageTracker } from './lineage.js';
 import type { Operation } from './operation.js';
 import { Patches } from './patches.js';
 import { ProgressTracker } from './progress.js';
@@ -19,6 +20,7 @@ import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } fro
 import { Stall } from './stall.js';
 import { StateChecksums, type StateField } from './state-checksums.js';
 import { TimerQueue } from './timer-queue.js';
+import { TurnBudget } from './turn-budget.js';
 
 /** Clean-up runs past a limit, so that a run that hit one is still undone, but it must end too. */
 const cleanUpAllowance = 5;
@@ -38,6 +40,8 @@ export class Run {
   readonly intents = new Intents();
   readonly timers = new TimerQueue();
   readonly progress = new ProgressTracker();
+  readonly lineage = new LineageTracker(this);
+  readonly budget: TurnBudget;
   readonly scheduler: Scheduler;
   readonly inbox: Inbox;
   readonly patches: Patches;
@@ -47,8 +51,8 @@ export class Run {
   /** Successes that answer an operation which `retry()` reaches a second time, so that it does not run again. */
   readonly kept = new Map<string, Answer>();
   /** The calls and children of the turns that `retry()` took back. Each keeps its input, as it does its key. */
-  takenBack: Map<string, Request> | undefined;
-  /** See `Salvage`. */
+  earlierRequests: Map<string, Request> | undefined;
+  /** See `TakenBack`. */
   inDoubt: ReadonlySet<string> | undefined;
 
   instanceId = '';
@@ -80,15 +84,17 @@ export class Run {
     readonly limits: Limits,
     public root: Fiber,
     decidePatch?: (name: string) => boolean,
+    mostDecisions?: number,
   ) {
-    this.scheduler = new Scheduler(root, (thrown) => this.toSignal(thrown));
+    this.budget = new TurnBudget(this.journal, mostDecisions);
+    this.scheduler = new Scheduler(root, this.budget, (thrown) => this.toSignal(thrown));
     this.inbox = new Inbox(this);
     this.patches = new Patches(this.journal, decidePatch);
   }
 
   /** The current turn as the origin of an error; `repeat` if its input is that error. */
   origin(repeat: boolean): Origin {
-    return { seq: this.journal.turn, repeat, cleanUps: this.cleanUps };
+    return { seq: this.journal.cause, repeat, cleanUps: this.cleanUps };
   }
 
   fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
@@ -130,13 +136,11 @@ export class Run {
   requestOf(key: string): Decision | undefined {
     const { journal } = this;
     const recorded = journal.replay === 'verify' ? undefined : journal.peek(key);
-    return recorded ?? (journal.isFormat1 ? undefined : this.takenBack?.get(key));
+    return recorded ?? (journal.isFormat1 ? undefined : this.earlierRequests?.get(key));
   }
 
   cancel(): void {
-    const woken: Fiber[] = [];
-    this.root.cancel(woken);
-    this.scheduler.pushAll(woken);
+    this.scheduler.cancel([this.root]);
   }
 
   /** Counts a durable step. One that history already holds passes, in case the limit was higher then. */

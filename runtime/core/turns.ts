@@ -5,6 +5,7 @@ import type {
   Input,
   Note,
   OnDefinition,
+  Paused,
   RecordedEvent,
   Request,
   RetryPoint,
@@ -16,14 +17,15 @@ export interface RecordedTurn {
   readonly input: Stamped<Input>;
   readonly decisions: Stamped<Decision>[];
   /** For `Retried`: what the turns that it took back had brought. */
-  readonly salvage?: Salvage;
+  readonly takenBack?: TakenBack;
   /** By key. */
   values?: Map<string, ValueNote>;
   isFormat1: boolean;
+  pause?: Paused;
 }
 
 /** What must not be lost when `retry()` takes back the turns from a failure to the end. */
-export interface Salvage {
+export interface TakenBack {
   /** To be applied again, in order: the input of the failing turn, unless it was the failure, and all later events. */
   readonly inputs: Stamped<Input>[];
   /** Later successes, which answer their operations so that those do not run again. */
@@ -46,12 +48,14 @@ const inputTypes = new Set<RecordedEvent['type']>([
   'CancelRequested',
   'Retried',
   'Adopted',
+  'Continued',
 ] satisfies Input['type'][]);
 
 const noteTypes = new Set<RecordedEvent['type']>([
   'ErrorRaised',
   'ValueRecorded',
   'DefinitionChanged',
+  'Paused',
   'StageSet',
   'PatchSkipped',
   'CleanUpFailed',
@@ -73,34 +77,52 @@ function isDecision(event: RecordedEvent): event is Stamped<Decision> {
 }
 
 /**
- * The turns to replay. A generator cannot go backwards, so the turns of a failure that `retry()` can take on are left
- * out, and the run is rebuilt as it was just before. `salvage` is set if the history ends in such a failure.
+ * Sorts a history into the turns to replay. A generator cannot go backwards, so the turns of a failure that `retry()`
+ * can take on are left out, and the run is rebuilt as it was just before.
  */
-export function turnsOf(history: readonly RecordedEvent[]): { turns: RecordedTurn[]; salvage: Salvage | undefined } {
-  const turns: RecordedTurn[] = [];
-  let salvage: Salvage | undefined;
-  let isFormat1 = true;
-  const bySeq = new Map<number | undefined, RecordedTurn>();
-  for (const event of history) {
+export class TurnReader {
+  readonly turns: RecordedTurn[] = [];
+  /** Set if the history so far ends in such a failure. */
+  takenBack: TakenBack | undefined;
+  private isFormat1 = true;
+
+  add(event: RecordedEvent): void {
+    const { turns } = this;
     if (isInput(event)) {
-      isFormat1 &&= !namesDefinition(event);
-      const turn = { input: event, decisions: [], salvage, isFormat1 };
-      turns.push(turn);
-      bySeq.set(event.seq, turn);
-      salvage = undefined;
+      this.isFormat1 &&= !namesDefinition(event);
+      turns.push({ input: event, decisions: [], takenBack: this.takenBack, isFormat1: this.isFormat1 });
+      this.takenBack = undefined;
     } else if (event.type === 'DefinitionChanged') {
-      isFormat1 = false;
-      Object.assign(turns.at(-1) ?? {}, { isFormat1 });
+      this.isFormat1 = false;
+      Object.assign(turns.at(-1) ?? {}, { isFormat1: false });
+    } else if (event.type === 'Paused') {
+      Object.assign(turns.at(-1) ?? {}, { pause: event });
     } else if (event.type === 'ErrorRaised' || event.type === 'ValueRecorded') {
-      const turn = event.turn === undefined ? turns.at(-1) : bySeq.get(event.turn);
+      const turn = event.turn === undefined ? turns.at(-1) : this.turnAt(event.turn);
       if (turn) turn.values = (turn.values ?? new Map()).set(event.key, event);
     } else if (event.type === 'WorkflowFailed' && typeof event.retry === 'object') {
-      salvage = takeBack(turns, event.retry);
+      this.takenBack = takeBack(turns, event.retry);
     } else if (isDecision(event)) {
       turns.at(-1)?.decisions.push(event);
     }
   }
-  return { turns, salvage };
+
+  private turnAt(seq: number): RecordedTurn | undefined {
+    for (let low = 0, high = this.turns.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      const turn = this.turns[middle];
+      if (!turn || turn.input.seq === seq) return turn;
+      if (turn.input.seq < seq) low = middle + 1;
+      else high = middle;
+    }
+    return undefined;
+  }
+}
+
+export function turnsOf(history: readonly RecordedEvent[]): TurnReader {
+  const reader = new TurnReader();
+  for (const event of history) reader.add(event);
+  return reader;
 }
 
 export function namesDefinition(event: RecordedEvent): event is RecordedEvent & OnDefinition {
@@ -112,25 +134,25 @@ export function fingerprintOf(history: readonly RecordedEvent[]): string | undef
   return history.findLast(namesDefinition)?.fingerprint;
 }
 
-function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): Salvage {
-  const salvage: Salvage = { inputs: [], results: [], requests: [], inDoubt: new Set() };
-  for (const { input, decisions, salvage: earlier } of turns.splice(
+function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): TakenBack {
+  const takenBack: TakenBack = { inputs: [], results: [], requests: [], inDoubt: new Set() };
+  for (const { input, decisions, takenBack: earlier } of turns.splice(
     turns.findLastIndex((turn) => turn.input.seq === point.seq),
   )) {
     for (const made of decisions) {
-      if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') salvage.requests.push(made);
-      else if (made.type === 'UndoFailed' && made.error.cause?.name === effectUnknown) salvage.inDoubt.add(made.key);
+      if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') takenBack.requests.push(made);
+      else if (made.type === 'UndoFailed' && made.error.cause?.name === effectUnknown) takenBack.inDoubt.add(made.key);
     }
-    if (input.type === 'ChildFailed' && input.error.name !== 'ChildStopped') salvage.inDoubt.add(input.key);
+    if (input.type === 'ChildFailed' && input.error.name !== 'ChildStopped') takenBack.inDoubt.add(input.key);
     if (input.type === 'Retried') {
-      for (const kept of earlier?.requests ?? []) salvage.requests.push(kept);
-      for (const key of earlier?.inDoubt ?? []) salvage.inDoubt.add(key);
-      for (const kept of earlier?.inputs ?? []) salvage.inputs.push(kept);
-      for (const kept of earlier?.results ?? []) salvage.results.push(kept);
-    } else if (isSuccess(input) && input.seq !== point.seq) salvage.results.push(input);
-    else if (input.type === 'EventRaised' || (input.seq === point.seq && !point.repeat)) salvage.inputs.push(input);
+      for (const kept of earlier?.requests ?? []) takenBack.requests.push(kept);
+      for (const key of earlier?.inDoubt ?? []) takenBack.inDoubt.add(key);
+      for (const kept of earlier?.inputs ?? []) takenBack.inputs.push(kept);
+      for (const kept of earlier?.results ?? []) takenBack.results.push(kept);
+    } else if (isSuccess(input) && input.seq !== point.seq) takenBack.results.push(input);
+    else if (input.type === 'EventRaised' || (input.seq === point.seq && !point.repeat)) takenBack.inputs.push(input);
   }
-  return salvage;
+  return takenBack;
 }
 
 /** The events that no step has read, oldest first, found without the workflow's code. */

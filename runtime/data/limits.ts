@@ -9,6 +9,10 @@ export interface Limits {
   readonly loopIterations: number;
   /** Unread events of one instance. */
   readonly unreadEvents: number;
+  /** Instances in a line, each started by the one before. */
+  readonly depth: number;
+  /** Runs in a row that come to `continueAsNew` with no durable step. */
+  readonly emptyRuns: number;
 }
 
 export const defaultLimits: Limits = {
@@ -17,6 +21,8 @@ export const defaultLimits: Limits = {
   steps: 200_000,
   loopIterations: 1_000_000,
   unreadEvents: 100_000,
+  depth: 1000,
+  emptyRuns: 10_000,
 };
 
 /** The defaults with an engine's `limits` option laid over them. */

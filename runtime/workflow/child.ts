@@ -22,7 +22,7 @@ export interface ChildOptions<Result, Seen> {
   readonly compensate?: Compensation<Result, Seen>;
 }
 
-type Child = Pick<ChildScheduled, 'workflow' | 'id' | 'input' | 'detach'>;
+type Child = Pick<ChildScheduled, 'workflow' | 'id' | 'input' | 'detach' | 'depth'>;
 
 class ChildRun extends Operation<Answer> {
   constructor(
@@ -101,9 +101,11 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
   const { run, fiber, id: step, key } = site;
   const id = idOf(site, signature, request);
   const { input, detach, ignoresOutput } = request;
+  const lineage = run.lineage.depthOfNew(site, signature.name, !detach);
   run.countStep(key);
 
-  const answer = yield* new ChildRun(site, { workflow: signature.name, id, input, ...(detach && { detach }) }).result();
+  const child = { workflow: signature.name, id, input, ...(detach && { detach }), ...lineage };
+  const answer = yield* new ChildRun(site, child).result();
   if (answer.type === 'ChildCompleted') {
     const type = ignoresOutput ? undefined : signature.output;
     return fromStored(run, type, answer.output, { step, key, subject: `output of ${signature.name}` }) as Result;

@@ -97,7 +97,9 @@ export class Context<Input = unknown, Output = unknown> {
 
   continueAsNew(input?: Input): Steps<Jump> {
     const { run } = this;
-    const next = validated(currentSite(run), 'input', run.signature.input, input, `The input of ${run.signature.name}`);
+    const site = currentSite(run);
+    const next = validated(site, 'input', run.signature.input, input, `The input of ${run.signature.name}`);
+    run.lineage.checkContinuing(site);
     run.continuing = true;
     return beginJump(run, new Jump('continueAsNew', undefined, next));
   }

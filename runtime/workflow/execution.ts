@@ -7,10 +7,11 @@ import { Run } from '../core/run.js';
 import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from '../core/signals.js';
 import { Stall } from '../core/stall.js';
 import type { DueTimer } from '../core/timer-queue.js';
-import { fingerprintOf, isSuccess, namesDefinition, type RecordedTurn, type Salvage, turnsOf } from '../core/turns.js';
+import { sliceLength } from '../core/turn-budget.js';
+import { isSuccess, namesDefinition, type RecordedTurn, type TakenBack, TurnReader } from '../core/turns.js';
 import { fromStored } from '../core/values.js';
 import { covers } from '../data/fingerprint.js';
-import { judgesAsFormat1, judging } from '../data/format-1.js';
+import { judging } from '../data/format-1.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { Progress, Waiting } from '../data/status.js';
@@ -18,6 +19,7 @@ import { ActivityCall } from './attempt.js';
 import { runBody } from './body.js';
 import type { Workflow } from './program.js';
 import { unwind } from './saga.js';
+import { runToEnd, type Sliced } from './sliced.js';
 
 /** What is published with an instance. `state` and `progress` stay the same objects until they change. */
 export interface Snapshot {
@@ -33,10 +35,15 @@ export interface ExecutionOptions {
   decidePatch?(name: string): boolean;
   /** For such an engine too: the run began in format 1, and keeps its rules to the end. */
   readonly isFormat1?: boolean;
+  /** A live turn pauses once it has made this many decisions, or run as many branches that made none. */
+  readonly mostDecisions?: number | undefined;
 }
 
 /** A fan-out may wait for 100,000 things, and the snapshot is stored after each of them. */
 const mostWaitsShown = 100;
+
+/** Sorting an event into its turn takes far less time than replaying it. */
+const eventsReadAtOnce = 10 * sliceLength;
 
 const nothing: Turn = { events: [], logs: [] };
 
@@ -55,8 +62,10 @@ export class Execution {
   private isCancelled = false;
   private cancelFault: Fault | undefined;
   private ended = false;
+  /** Format 1 has just been left behind, so its cancelled calls get their time limit when the turn is over. */
+  private mustBoundWaits = false;
   private unfinished: UnfinishedUndos | undefined;
-  private salvage: Salvage | undefined;
+  private takenBack: TakenBack | undefined;
   /** What `retry()` has still to do, last first. It pauses while a send waits for its answer. */
   private backlog: (Stamped<Input> | Operation<unknown>)[] = [];
 
@@ -66,7 +75,7 @@ export class Execution {
     private readonly options: ExecutionOptions = {},
   ) {
     const root = new Fiber(this.top, () => this.body());
-    this.run = new Run(workflow.signature, limits, root, options.decidePatch);
+    this.run = new Run(workflow.signature, limits, root, options.decidePatch, options.mostDecisions);
     this.run.retried = workflow.retried ?? [];
     this.run.hasPatches = workflow.patches !== undefined;
   }
@@ -75,38 +84,59 @@ export class Execution {
    * The run as `history` left it. After a failure that can be retried, that is ready for the input `Retried`.
    * `workflow` may be another definition than the run's own: see `Replay`. The next turn records the change.
    */
-  static replay(workflow: Workflow, history: readonly RecordedEvent[], limits: Limits): Execution {
-    const execution = new Execution(workflow, limits);
-    const { run } = execution;
-    const fingerprint = fingerprintOf(history);
-    const mode = fingerprint === undefined ? 'adopt' : covers(workflow, fingerprint) ? 'trust' : 'verify';
-    execution.fingerprint = fingerprint;
-    if (fingerprint !== undefined) run.retried = history.find(namesDefinition)?.retried ?? [];
-    for (const event of history) if (event.type === 'PatchSkipped') run.patches.skip(event.key);
+  static replay(
+    workflow: Workflow,
+    history: readonly RecordedEvent[],
+    limits: Limits,
+    options?: ExecutionOptions,
+  ): Execution {
+    return runToEnd(Execution.replayInSteps(workflow, history, limits, options));
+  }
 
-    const { turns, salvage } = turnsOf(history);
+  static *replayInSteps(
+    workflow: Workflow,
+    history: readonly RecordedEvent[],
+    limits: Limits,
+    options?: ExecutionOptions,
+  ): Sliced<Execution> {
+    const execution = new Execution(workflow, limits, options);
+    const { run } = execution;
+    const { turns, takenBack } = yield* execution.read(history);
+    const { fingerprint } = execution;
+    const mode = fingerprint === undefined ? 'adopt' : covers(workflow, fingerprint) ? 'trust' : 'verify';
+
+    let work = 0;
     for (const turn of turns) {
-      execution.repeat(turn, mode);
-      if (mode !== 'verify') continue;
-      run.checksums.check(turn.input);
-      run.intents.check(turn.input);
+      execution.beginReplay(turn, mode);
+      while (execution.isPaused && !run.budget.isAtRecordedPause) {
+        yield;
+        run.budget.nextSlice();
+        execution.underRules(() => execution.goOn());
+      }
+      run.scheduler.isPaused = turn.pause !== undefined;
+      run.journal.end();
+      if (mode === 'verify') {
+        run.checksums.check(turn.input);
+        run.intents.check(turn.input);
+      }
+      work += 1 + Math.max(turn.decisions.length, run.budget.moves);
+      if (work < sliceLength) continue;
+      work = 0;
+      yield;
     }
-    execution.salvage = salvage;
+    execution.takenBack = takenBack;
     // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
-    if (mode === 'verify' && salvage?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
+    if (mode === 'verify' && takenBack?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
       const failure = history.findLast(({ type }) => type === 'WorkflowFailed');
-      Execution.replay(
-        workflow,
-        history.map((event) => (event === failure ? { ...event, retry: undefined } : event)),
-        limits,
-      );
+      const whole = history.map((event) => (event === failure ? { ...event, retry: undefined } : event));
+      yield* Execution.replayInSteps(workflow, whole, limits);
     }
     return execution;
   }
 
   /** Whether it stands where `retry()` would take it on, and not at the end of its history. */
   get isFailed(): boolean {
-    return this.salvage !== undefined;
+    return this.takenBack !== undefined;
   }
 
   /** Whether it has no fingerprint, and could be given the input `Adopted` now. */
@@ -119,15 +149,21 @@ export class Execution {
     return this.run.scheduler.blockedOn;
   }
 
+  /** Whether the last turn stopped with more to do. `Continued` must then be the very next input. */
+  get isPaused(): boolean {
+    return this.run.scheduler.isPaused;
+  }
+
   get armedUndos(): number {
     return this.run.armedUndos;
   }
 
   /** Gives the input a turn. Its events are numbered from `stamp.seq`. */
   apply(input: Input, stamp: Stamp): Turn {
+    if (this.isPaused && input.type !== 'Continued') throw new Error(`A paused run cannot take ${input.type}`);
     if (!this.wants(input)) return nothing;
     const { seq } = stamp;
-    const at = Math.max(stamp.at, this.run.journal.now);
+    const at = this.isPaused ? this.run.journal.now : Math.max(stamp.at, this.run.journal.now);
     const step = 'key' in input ? this.run.operations.get(input.key)?.site.id : undefined;
     // The spread comes last: before other fields, it gives each object a hidden class of its own, and costs 15%.
     const stamped: Stamped<Input> = step === undefined ? { seq, at, ...input } : { seq, at, step, ...input };
@@ -137,6 +173,7 @@ export class Execution {
     journal.replay = undefined;
     journal.isFormat1 = this.options.isFormat1 ?? false;
     values.begin(undefined);
+    run.budget.begin();
     const hasMoved = this.fingerprint !== this.workflow.fingerprint && !journal.isFormat1;
     if (hasMoved) this.recordDefinition(stamped);
     this.take(stamped);
@@ -144,7 +181,7 @@ export class Execution {
     if (!this.ended) run.intents.record(stamped);
     // A retry may have taken back the turn in which the definition changed.
     run.checksums.record(stamped, hasMoved || input.type === 'Retried');
-    return journal.end();
+    return journal.end(this.isPaused ? { type: 'Paused', moves: run.budget.moves } : undefined);
   }
 
   nextTimer(): DueTimer | undefined {
@@ -171,8 +208,9 @@ export class Execution {
   }
 
   private wants(input: Input): boolean {
-    if (input.type === 'Retried') return this.salvage !== undefined || this.unfinished !== undefined;
-    if (this.ended || this.salvage) return false;
+    if (this.isPaused || input.type === 'Continued') return this.isPaused && input.type === 'Continued';
+    if (input.type === 'Retried') return this.takenBack !== undefined || this.unfinished !== undefined;
+    if (this.ended || this.takenBack) return false;
     if (input.type === 'CancelRequested') return !this.run.root.cancelled;
     return !('key' in input) || this.run.operations.get(input.key)?.expects(input) === true;
   }
@@ -187,9 +225,25 @@ export class Execution {
     values.recordFound();
   }
 
-  private repeat({ input, decisions, salvage, values, isFormat1 }: RecordedTurn, mode: Replay): void {
-    const { journal } = this.run;
-    this.salvage = salvage;
+  private *read(history: readonly RecordedEvent[]): Sliced<TurnReader> {
+    const { run } = this;
+    const reader = new TurnReader();
+    let count = 0;
+    for (const event of history) {
+      reader.add(event);
+      if (event.type === 'PatchSkipped') run.patches.skip(event.key);
+      else if (namesDefinition(event)) {
+        if (this.fingerprint === undefined) run.retried = event.retried ?? [];
+        this.fingerprint = event.fingerprint;
+      }
+      if (++count % eventsReadAtOnce === 0) yield;
+    }
+    return reader;
+  }
+
+  private beginReplay({ input, decisions, takenBack, values, isFormat1, pause }: RecordedTurn, mode: Replay): void {
+    const { journal, budget } = this.run;
+    this.takenBack = takenBack;
     if (!this.wants(input)) {
       throw new Stall(input.step ?? '', `The history has ${input.type}, which the code does not wait for`);
     }
@@ -197,40 +251,57 @@ export class Execution {
     journal.replay = mode;
     journal.isFormat1 = isFormat1;
     this.run.values.begin(values);
+    budget.begin(pause);
     this.take(input);
-    journal.end();
+  }
+
+  private underRules(work: () => void): void {
+    if (this.run.journal.isFormat1) judging(true, work);
+    else work();
   }
 
   private take(input: Stamped<Input>): void {
     const { run } = this;
-    if (run.journal.isFormat1 && !judgesAsFormat1()) {
-      judging(true, () => this.take(input));
-      return;
-    }
-    run.checksums.begin();
-    run.intents.begin();
-    run.inbox.refresh();
-    const wasBounded = run.boundsWaits;
-    run.boundsWaits ||= !run.journal.isFormat1 || input.type === 'Adopted';
-    if (input.type !== 'Adopted') this.advance(input);
-    if (wasBounded || !run.boundsWaits) return;
-    for (const pending of [...run.pending]) if (pending instanceof ActivityCall) pending.startGrace();
+    this.underRules(() => {
+      run.checksums.begin();
+      run.intents.begin();
+      run.inbox.refresh();
+      if (!run.boundsWaits && (!run.journal.isFormat1 || input.type === 'Adopted')) {
+        run.boundsWaits = true;
+        this.mustBoundWaits = input.type !== 'WorkflowStarted';
+      }
+      if (input.type === 'Continued' || input.type === 'Adopted') return this.goOn();
+      if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
+      // An event may have come before its handler was added.
+      if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
+      this.receive(input);
+      run.scheduler.drain();
+      this.finishTurn();
+    });
   }
 
-  private advance(input: Stamped<Input>): void {
-    const { run } = this;
-    if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
-    // An event may have come before its handler was added.
-    if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
-    this.receive(input);
-    run.scheduler.drain();
+  private goOn(): void {
+    const { scheduler } = this.run;
+    // With no work, a drain would check the conditions once more than a turn that had not paused.
+    const mustDrain = scheduler.isPaused && scheduler.hasWork;
+    scheduler.isPaused = false;
+    if (mustDrain) scheduler.drain();
+    this.finishTurn();
+  }
+
+  private finishTurn(): void {
     if (this.backlog.length > 0) this.workOffBacklog();
+    if (!this.mustBoundWaits || this.isPaused) return;
+    this.mustBoundWaits = false;
+    for (const pending of [...this.run.pending]) if (pending instanceof ActivityCall) pending.startGrace();
   }
 
   private receive(input: Stamped<Input>): void {
     const { run } = this;
+    if (input.type !== 'WorkflowStarted' && this.earlyEvents === 0) run.lineage.receive(input);
     switch (input.type) {
       case 'WorkflowStarted':
+        run.lineage.start(input);
         run.instanceId = input.instanceId;
         run.runId = input.runId;
         run.startedAt = input.at;
@@ -255,6 +326,7 @@ export class Execution {
         this.retry();
         break;
       case 'Adopted':
+      case 'Continued':
         break;
       default:
         this.answer(input);
@@ -268,18 +340,18 @@ export class Execution {
   }
 
   private retry(): void {
-    const { run, salvage, unfinished } = this;
+    const { run, takenBack, unfinished } = this;
     run.retries++;
-    this.salvage = undefined;
+    this.takenBack = undefined;
     this.unfinished = undefined;
-    if (salvage) {
-      for (const result of salvage.results) if ('key' in result) run.kept.set(result.key, result);
-      run.inDoubt = salvage.inDoubt;
-      run.takenBack ??= new Map();
-      for (const request of salvage.requests) run.takenBack.set(request.key, request);
+    if (takenBack) {
+      for (const result of takenBack.results) if ('key' in result) run.kept.set(result.key, result);
+      run.inDoubt = takenBack.inDoubt;
+      run.earlierRequests ??= new Map();
+      for (const request of takenBack.requests) run.earlierRequests.set(request.key, request);
       const unapplied = this.backlog.filter((entry) => 'type' in entry).reverse();
       const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
-      this.backlog = [...unapplied, ...salvage.inputs, ...pending].reverse();
+      this.backlog = [...unapplied, ...takenBack.inputs, ...pending].reverse();
       this.unblock();
     }
     // Both are there when the turn that was taken back had itself begun to repeat the undos.
@@ -290,7 +362,7 @@ export class Execution {
     }
   }
 
-  /** A run that stopped at a send takes nothing before that send's answer, be it salvaged or asked for again. */
+  /** A run that stopped at a send takes nothing before that send's answer, be it kept or asked for again. */
   private unblock(): void {
     const blocker = this.awaiting === undefined ? undefined : this.run.operations.get(this.awaiting);
     if (!blocker) return;
@@ -303,15 +375,15 @@ export class Execution {
   }
 
   private workOffBacklog(): void {
-    const { inbox } = this.run;
-    while (this.awaiting === undefined) {
-      const entry = this.backlog.pop();
-      if (!entry) return;
+    const { inbox, scheduler } = this.run;
+    for (let entry = this.backlog.at(-1); entry; entry = this.backlog.at(-1)) {
+      if (this.awaiting !== undefined || this.isPaused || (!this.ended && scheduler.pauses())) return;
+      this.backlog.pop();
       if (!('type' in entry)) {
         if (entry.isOpen) entry.restart();
       } else if (!this.ended) this.receive(entry);
       else if (entry.type === 'EventRaised' && !inbox.isForwarded(entry)) inbox.deliver(inbox.open(entry));
-      this.run.scheduler.drain();
+      scheduler.drain();
     }
   }
 
@@ -325,7 +397,7 @@ export class Execution {
     const isCut = this.isCancelled && signal instanceof Jump && signal.kind === 'continueAsNew';
     const left = isCut || signal instanceof Cancellation ? (this.cancelFault ?? cancellation) : signal;
     const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? left);
-    const ending = endingOf(outcome, output as Json, run.cleanUps, this.cancelReason);
+    const ending = endingOf(run, outcome, output as Json, this.cancelReason);
     this.ended = true;
     // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.
     const recorded = run.journal.decide(ending);

@@ -40,7 +40,9 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
 
   const names = [...byName.keys()];
   function offerUnread(): void {
-    if (!run.continuing && !run.handlerFault) run.inbox.read(names, { offer }, Number.POSITIVE_INFINITY);
+    if (run.continuing || run.handlerFault) return;
+    run.inbox.read(names, { offer }, Number.POSITIVE_INFINITY);
+    run.scheduler.finishCancelling();
   }
 
   run.handlers = { offer, offerUnread };

@@ -12,12 +12,16 @@ export function* beginJump(run: Run, jump: Jump): Steps<Jump> {
 /** A jump stops the branches that it will leave before any clean-up on its way runs, however long that takes. */
 export function* cancelOtherBranches({ scheduler }: Run, jump: Jump): Steps {
   const { current } = scheduler;
-  const woken: Fiber[] = [];
+  const siblings: Iterable<Fiber>[] = [];
   for (let fiber: Fiber | undefined = current; fiber && fiber !== jump.target; fiber = fiber.parent.owner) {
-    fiber.parent.abandonFor?.(fiber, jump, woken);
+    const others = fiber.parent.abandonFor?.(fiber, jump);
+    if (others) siblings.push(others);
   }
-  if (woken.length === 0) return;
-  scheduler.pushAll([...woken, current]);
-  scheduler.handOver();
-  yield;
+  if (siblings.length === 0) return;
+  scheduler.cancel(chained(siblings));
+  yield* scheduler.giveWay();
+}
+
+function* chained<Item>(lists: readonly Iterable<Item>[]): Generator<Item> {
+  for (const list of lists) yield* list;
 }

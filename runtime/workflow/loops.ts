@@ -54,7 +54,9 @@ export function* forEach<Item, Value>(
     },
   });
   yield* untilBreak(group.join());
-  return ended.flatMap((result) => (result ? [result.value] : []));
+  const values: Value[] = [];
+  for (const result of ended) if (result) values.push(result.value);
+  return values;
 }
 
 /** Repeats `body` until it throws `break`. */

@@ -5,8 +5,9 @@ import { firstDifference } from '../data/difference.js';
 import { covers } from '../data/fingerprint.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import { Execution } from './execution.js';
+import { Execution, type ExecutionOptions } from './execution.js';
 import type { Workflow } from './program.js';
+import { runToEnd, type Sliced } from './sliced.js';
 
 export interface StoredRun {
   readonly workflow: string;
@@ -26,7 +27,22 @@ export interface Resumed {
  * Rebuilds a run under one of a workflow's `definitions`: the first that is its own or an accepted edit of that, or else
  * the first whose replay gives the same past. A stalled run tries its very own first. Throws `Stall` if none will do.
  */
-export function resume(definitions: readonly Workflow[], stored: StoredRun, limits: Limits): Resumed {
+export function resume(
+  definitions: readonly Workflow[],
+  stored: StoredRun,
+  limits: Limits,
+  options?: ExecutionOptions,
+): Resumed {
+  return runToEnd(resumeInSteps(definitions, stored, limits, options));
+}
+
+/** As `resume`, a few hundred events at a time. */
+export function* resumeInSteps(
+  definitions: readonly Workflow[],
+  stored: StoredRun,
+  limits: Limits,
+  options?: ExecutionOptions,
+): Sliced<Resumed> {
   const { version, history } = stored;
   const fingerprint = fingerprintOf(history);
   const rank = (workflow: Workflow): number =>
@@ -40,8 +56,9 @@ export function resume(definitions: readonly Workflow[], stored: StoredRun, limi
   let first: unknown;
   for (const workflow of candidates.sort((one, other) => rank(one) - rank(other))) {
     try {
-      const execution =
-        fingerprint === undefined ? adopt(workflow, stored, limits) : Execution.replay(workflow, history, limits);
+      const execution = yield* fingerprint === undefined
+        ? adopt(workflow, stored, limits, options)
+        : Execution.replayInSteps(workflow, history, limits, options);
       return { workflow, execution };
     } catch (thrown) {
       first ??= thrown instanceof Stall && fingerprint ? thrown.between(fingerprint, workflow.fingerprint) : thrown;
@@ -51,13 +68,18 @@ export function resume(definitions: readonly Workflow[], stored: StoredRun, limi
 }
 
 /** Such a history does not say which steps had a `retry` when it began, and an edit may have added one since. */
-function adopt(workflow: Workflow, { history, state }: StoredRun, limits: Limits): Execution {
+function* adopt(
+  workflow: Workflow,
+  { history, state }: StoredRun,
+  limits: Limits,
+  options?: ExecutionOptions,
+): Sliced<Execution> {
   const { retried: all } = workflow;
   const guesses = all ? [all, ...all.map((added) => all.filter((step) => step !== added)), []] : [all];
   let first: unknown;
   for (const retried of guesses) {
     try {
-      const execution = Execution.replay({ ...workflow, retried }, history, limits);
+      const execution = yield* Execution.replayInSteps({ ...workflow, retried }, history, limits, options);
       if (!execution.isFailed) checkPublished(state, execution);
       return execution;
     } catch (thrown) {

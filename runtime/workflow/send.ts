@@ -60,8 +60,10 @@ export function* send(
     recorded?.type === 'SendScheduled'
       ? recorded
       : raisingAsRecorded(site, 'input', () => messageOf(run.limits, target, event, options));
+  const { to = options.to, data = null, orStart: start } = message ?? {};
+  const lineage = 'orStart' in options ? run.lineage.depthOfNew(site, target.name, false) : undefined;
+  const orStart = start && { input: start.input, ...lineage };
   run.countStep(site.key);
-  const { to = options.to, data = null, orStart } = message ?? {};
   const sending = new Sending(site, { workflow: target.name, to, name: event.name, data, ...(orStart && { orStart }) });
   const answer = yield* sending.result();
   if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));

@@ -41,8 +41,9 @@ export class Timer extends Operation<void> {
 
   /** Waits, unless it is due already. */
   *elapse(): Steps {
-    if (this.isPast) this.skip();
-    else yield* this.result();
+    if (!this.isPast) return yield* this.result();
+    this.skip();
+    yield* this.site.run.scheduler.giveWay();
   }
 
   skip(): void {

@@ -30,6 +30,8 @@ const timerTitles = new Map<unknown, string>([
   ['grace', 'Wait for the cancelled call'],
 ]);
 
+const onlyForReplay = new Set(['ValueRecorded', 'Paused', 'Continued']);
+
 function moment(icon: Glyph, title: string, mark?: Mark): Reading {
   return { icon, title: () => title, mark };
 }
@@ -105,8 +107,7 @@ export function entriesOf(events: readonly HistoryEvent[]): Entry[] {
   const entries: Entry[] = [];
   const open = new Map<string, number>();
   for (const event of events) {
-    // These are there only for replay.
-    if (event.type === 'ValueRecorded' || event.turn !== undefined) continue;
+    if (onlyForReplay.has(event.type) || event.turn !== undefined) continue;
     const { icon, title, mark, begins, ends } = readings.get(event.type) ?? moment('lines', event.type);
     const operation = `${begins ?? ends} ${event.key}`;
     const index = ends ? (open.get(operation) ?? -1) : -1;
