@@ -2,6 +2,7 @@ import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
 import { isRefusal, notFound, taken } from '../client/refusals.js';
 import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../core/history.js';
+import { lineageFrom } from '../core/lineage.js';
 import type { Signature } from '../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../data/errors.js';
 import { hasCleanUpLeft, owesUndo } from './clean-up.js';
@@ -35,6 +36,7 @@ export async function startChild(tick: Tick, parent: Instance, scheduled: ChildS
   const child = holder ? await replace(tick, holder, next, 'attempt') : tick.create(next);
   tick.environment.scope?.started(parent.id, id);
   if (id !== scheduled.id) child.details.startedAs = scheduled.id;
+  child.details.lineage = lineageFrom(scheduled);
   parent.details.hasChildren = true;
   return started;
 }

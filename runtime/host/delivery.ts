@@ -2,13 +2,15 @@
 import type { Context } from '@opentelemetry/api';
 import type { RaiseRequest } from '../client/engine.js';
 import { checkFitsVersion, finished, notFound, taken } from '../client/refusals.js';
+import type { EventRaised } from '../core/history.js';
+import { lineageFrom } from '../core/lineage.js';
 import type { Signature } from '../data/declarations.js';
 import { LimitExceeded } from '../data/errors.js';
 import type { Instance } from './instance.js';
 import { replace } from './replacement.js';
 import type { Tick } from './tick.js';
 
-export interface Delivery extends Omit<RaiseRequest, 'eventId'> {
+export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pick<EventRaised, 'orStart'> {
   readonly workflow: string;
   /** The versions of the workflow that the sender's build holds. */
   readonly signatures: readonly Signature[];
@@ -30,6 +32,7 @@ export async function deliver(tick: Tick, delivery: Delivery): Promise<Instance>
 
   const next = { id, workflow, input: orStart.input, caller };
   const instance = holder ? await replace(tick, holder, next, 'event') : tick.create(next);
+  instance.details.lineage = lineageFrom(orStart);
   tick.post(instance, { type: 'EventRaised', name, data, raisedAt: tick.now });
   return instance;
 }

@@ -1,3 +1,4 @@
+import type { Lineage } from '../core/history.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../data/status.js';
 import type { TraceLink } from './tracing.js';
 
@@ -13,6 +14,8 @@ export interface Details {
   unread?: { readonly count: number; readonly oldest: readonly number[] } | undefined;
   /** How many of the messages in the inbox are events. */
   queuedEvents?: number | undefined;
+  /** For the `WorkflowStarted` of a run that has not begun. */
+  lineage?: Lineage | undefined;
   startAt?: number | undefined;
   /** The id of the first run, once there has been a second. It tells this instance from others that had its id. */
   firstRunId?: string;

@@ -2,6 +2,7 @@
 import { answerForParent, stopped } from '../client/endings.js';
 import type { InstanceResult } from '../client/engine.js';
 import type { CancelRequested, EventRaised, Stamped } from '../core/history.js';
+import { lineageFrom } from '../core/lineage.js';
 import { unreadEventsOf } from '../core/turns.js';
 import type { Json } from '../data/json.js';
 import { isEvent, type Message } from './inbox.js';
@@ -171,6 +172,7 @@ async function startAgainIfAsked(tick: Tick, ended: Instance, unread: readonly S
     { id, workflow, input: orStart.input, caller: contextOf(undefined) },
     'event',
   );
+  instance.details.lineage = lineageFrom(orStart);
   tick.post(instance, event, first.at);
   for (const { input, at } of rest) tick.post(instance, input, at);
 }

@@ -2,6 +2,7 @@ import { stopped } from '../client/endings.js';
 import { chooseVersion } from '../core/choose-version.js';
 import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../core/history.js';
 import type { Turn } from '../core/journal.js';
+import { lineageFrom } from '../core/lineage.js';
 import { Stall } from '../core/stall.js';
 import { causesInLine } from '../data/causes.js';
 import type { Json } from '../data/json.js';
@@ -152,6 +153,7 @@ export class Session {
       instanceId: instance.startedAs,
       runId: row.runId,
       input,
+      ...details.lineage,
       ...(early.length > 0 && { earlyEvents: early.length }),
     };
 
@@ -167,7 +169,7 @@ export class Session {
     for (const _ of early) inbox.shift();
     row.version = version;
     details.fingerprint = workflow.fingerprint;
-    details.startAt = undefined;
+    details.startAt = details.lineage = undefined;
     if (!details.trace) tick.beginTrace(instance, contextOf(undefined));
     this.decisions.attempts.beginTurn(first);
     this.markRunning();
@@ -245,6 +247,7 @@ export class Session {
     this.run = undefined;
     switch (ending.type) {
       case 'WorkflowContinued':
+        instance.details.lineage = lineageFrom(ending);
         return continueAsNew(tick, instance, ending.input, unread);
       case 'WorkflowCompleted':
         return finish(tick, instance, { status: 'Completed', output: ending.output }, unread);
