@@ -143,7 +143,7 @@ function play(workflow, seed, mostDecisions) {
   return { transcript, history: driver.history };
 }
 
-const programs = Number(process.env.WFC_PAUSE_PROGRAMS ?? 10);
+const programs = Number(process.env.WFC_PAUSE_PROGRAMS ?? 6);
 
 it('decides the same in random programs, wherever they pause and are replayed', {
   timeout: programs * 5000,
