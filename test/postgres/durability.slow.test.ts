@@ -121,7 +121,7 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
     await clientOf(engine, Once).start(1, { id: 'b' });
 
     await sql(url, 'DELETE FROM wfc.receipts');
-    const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 30 * 86_400_000);
+    const later = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 30 * 86_400_000);
     onTestFinished(() => later.mockRestore());
     await clientOf(engine, Once).start(1, { id: 'c' });
     expect(await idsIn(engine)).toEqual(['a', 'b', 'c']);

@@ -1,13 +1,15 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { migrations } from '../../runtime/stores/postgres/schema.js';
 import { PostgresStore } from '../../runtime/stores/postgres/store.js';
 import { finish } from '../durability/fixture.js';
+import { closing } from '../stores/support.js';
 import { build, repository } from '../support/build.js';
 import { readTree, temporaryProject } from '../support/cli.js';
-import { skipPostgres, sql, startPostgres } from '../support/postgres.js';
+import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
 
 const fixture = join(repository, 'test/fixtures/release-1');
 
@@ -45,17 +47,74 @@ async function fillAsRelease1(url: string) {
   await sql(url, 'UPDATE wfc.keys SET last = (SELECT max(key) FROM wfc.instances)');
 }
 
-test.skipIf(skipPostgres)('a database of release 1 is upgraded, and its instances finish', async () => {
-  const server = await startPostgres(['fsync=off']);
-  onTestFinished(server.stop);
-  await fillAsRelease1(server.url);
+describe.skipIf(skipPostgres)('a database of release 1', () => {
+  let server: PostgresServer;
+  beforeAll(async () => {
+    server = await startPostgres(['fsync=off']);
+  });
+  afterAll(() => server?.stop());
 
-  const stores = Array.from({ length: 4 }, () => new PostgresStore(server.url));
-  expect(await Promise.all(stores.map((store) => store.definitions()))).toEqual([[], [], [], []]);
-  await Promise.all(stores.map((store) => store.close()));
+  /** As if its worker had been killed, and had not handed back its activities. */
+  async function midFlight() {
+    const url = await server.createDatabase();
+    await fillAsRelease1(url);
+    await sql(url, "INSERT INTO wfc.workers VALUES ('old', 'process', 0, '[]')");
+    const taken = "UPDATE wfc.instances SET owner = 'old', ready_at = NULL WHERE ready_at IS NOT NULL AND key % 2 = 0";
+    expect(await sql(url, `${taken} RETURNING id`)).not.toEqual([]);
+    return url;
+  }
 
-  const built = await build(readTree(join(fixture, 'definitions')));
-  const endings = JSON.parse(readFileSync(join(fixture, 'endings.json'), 'utf8'));
-  expect(await finish(new PostgresStore(server.url), built)).toEqual(endings);
-  expect(await sql(server.url, 'SELECT 1 FROM wfc.definitions')).toHaveLength(built.program.workflows.length);
+  test('is upgraded, and its instances finish', async () => {
+    const url = await midFlight();
+    const stores = Array.from({ length: 4 }, () => new PostgresStore(url));
+    expect(await Promise.all(stores.map((store) => store.definitions()))).toEqual([[], [], [], []]);
+    await Promise.all(stores.map((store) => store.close()));
+
+    const built = await build(readTree(join(fixture, 'definitions')));
+    const endings = JSON.parse(readFileSync(join(fixture, 'endings.json'), 'utf8'));
+    expect(await finish(new PostgresStore(url), built)).toEqual(endings);
+    expect(await sql(url, 'SELECT 1 FROM wfc.definitions')).toHaveLength(built.program.workflows.length);
+  });
+
+  test('has every run with work made ready, and takes no more commits from release 1', async () => {
+    const url = await midFlight();
+    const idsWhere = (condition) => sql(url, `SELECT id FROM wfc.instances WHERE ${condition} ORDER BY id`);
+    const withWork = await idsWhere(
+      "owner IS NOT NULL OR ready_at IS NOT NULL OR (inbox_length > 0 AND status IN ('Pending', 'Running'))",
+    );
+    // The statement that is a part of each of its commits.
+    const commitAsRelease1 = () =>
+      sql(
+        url,
+        `INSERT INTO wfc.receipts AS r VALUES (gen_random_uuid(), 1, true, now()) ON CONFLICT (store)
+         DO UPDATE SET number = CASE WHEN r.number < 1 THEN 1 END, committed = true, at = now()`,
+      );
+    await commitAsRelease1();
+    expect(await closing(new PostgresStore(url)).workers()).toEqual([]);
+    expect([await idsWhere('ready_at IS NOT NULL'), await idsWhere('owner IS NOT NULL')]).toEqual([withWork, []]);
+    await expect(commitAsRelease1()).rejects.toThrow(/number/);
+  });
+
+  test('is as it was after an upgrade that was killed midway', async () => {
+    const url = await midFlight();
+    const tables = ['migrations', 'instances', 'history', 'inbox', 'payloads', 'event_ids', 'workers', 'counts'];
+    const contents = () =>
+      Promise.all(tables.map((table) => sql(url, `SELECT t::text FROM wfc.${table} t ORDER BY 1`)));
+    const before = await contents();
+
+    // This holds the upgrade at its last statement, when all else is done.
+    const blocker = new pg.Client(url);
+    await blocker.connect();
+    await blocker.query('BEGIN; LOCK wfc.migrations IN SHARE MODE');
+    const store = new PostgresStore(url);
+    const opening = store.count().catch((error) => error);
+    const waiting = () => sql(url, 'SELECT 1 FROM pg_locks WHERE NOT granted');
+    await expect.poll(waiting, { timeout: 30_000 }).toHaveLength(1);
+    await store.close();
+    expect(await opening).toMatchObject({ failure: 'unavailable' });
+    await blocker.end();
+
+    expect(await contents()).toEqual(before);
+    expect(await closing(new PostgresStore(url)).count()).not.toEqual([]);
+  });
 });

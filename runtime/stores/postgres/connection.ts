@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Client, ClientConfig } from 'pg';
-import { type Availability, type Deadline, timerStep } from './deadline.js';
+import { type Availability, type Deadline, whileWaiting } from './deadline.js';
 import { isFromServer, keptWaiting, Silence } from './errors.js';
 import { type Driver, Pipeline } from './pipeline.js';
 import { leastIdleMillis, sessionSettings } from './settings.js';
@@ -48,10 +48,10 @@ export class Connection {
     const { client } = this;
     let waited = 0;
     let isAdmitted = false;
-    const timer = setInterval(() => {
-      waited += timerStep;
+    const timer = whileWaiting((millis) => {
+      waited += millis;
       if (waited >= limit) this.destroy(isAdmitted ? keptWaiting() : new Silence());
-    }, timerStep).unref();
+    }).unref();
     try {
       await client.connect();
       isAdmitted = true;
@@ -90,12 +90,12 @@ export class Connection {
       if (isWorking) progress();
       else if (isWorking === false && traffic === before) giveUpAt = Math.min(giveUpAt, quiet + answerTime);
     };
-    const timer = setInterval(() => {
+    const timer = whileWaiting((millis) => {
       const before = traffic;
       traffic = this.traffic();
       if (traffic !== before) return progress();
-      quiet += timerStep;
-      deadline.waited += timerStep;
+      quiet += millis;
+      deadline.waited += millis;
       if (quiet >= giveUpAt || deadline.hasPassed) {
         network.availability.failed(quiet);
         this.destroy(new Silence());
@@ -103,7 +103,7 @@ export class Connection {
       } else if (quiet >= quietLimit + uploadTime(bytes) && !isAsking && giveUpAt === Number.POSITIVE_INFINITY) {
         void ask();
       }
-    }, timerStep);
+    });
     this.isBusy = true;
     try {
       const result = await answer;

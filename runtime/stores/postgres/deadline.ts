@@ -1,8 +1,17 @@
-/**
- * Waiting is counted in runs of a timer of this many milliseconds, and not read from a clock. So an event loop that was
- * blocked for minutes has waited for one run, and reads its sockets before the next.
- */
 export const timerStep = 250;
+
+/**
+ * Calls back with the time that has been waited since the last call. An event loop that was blocked for minutes has
+ * waited for one step, and reads its sockets before the next.
+ */
+export function whileWaiting(onStep: (millis: number) => void): NodeJS.Timeout {
+  let last = performance.now();
+  return setInterval(() => {
+    const millis = performance.now() - last;
+    last += millis;
+    onStep(millis > timerStep && millis < 2 * timerStep ? millis : timerStep);
+  }, timerStep);
+}
 
 /** How long a call waits for a sign of the database. With the clean-up that follows, it stays within 10 s. */
 export const patience = 9000;

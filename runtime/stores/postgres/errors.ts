@@ -1,6 +1,6 @@
 import { StoreError, type StoreFailure } from '../store-error.js';
 
-const poolSize = '7 connections for each wfc engine';
+const poolSize = '7 connections for each wfc engine with one worker';
 
 /** The SQLSTATE of an error that the server sent. */
 function stateOf(error: unknown): string | undefined {

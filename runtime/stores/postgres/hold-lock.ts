@@ -16,7 +16,7 @@ export async function holdLock(
   const [pingInterval, pingTimeout, connectTimeout, retryDelay, releaseTimeout] = [1000, 2000, 5000, 100, 500];
   const wait = {
     end: undefined as ((succeeded: boolean) => void) | undefined,
-    /** Whether `work` succeeds in time. As in deadline.ts, the time is counted in runs of a timer. */
+    /** Whether `work` succeeds in time. The time is counted in runs of a timer, so a blocked event loop uses up little. */
     for(millis: number, work?: Promise<unknown>): Promise<boolean> {
       let timer: NodeJS.Timeout;
       let waited = 0;

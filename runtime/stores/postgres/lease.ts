@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { Lease } from '../store.js';
 import type { Network } from './connection.js';
-import { type Deadline, timerStep } from './deadline.js';
+import { type Deadline, timerStep, whileWaiting } from './deadline.js';
 import { holdLock } from './hold-lock.js';
 
 /** After this long with no ping, or no answer to a keepalive, the server ends the connection, and with it the lock. */
@@ -56,11 +56,11 @@ export class AdvisoryLease implements Lease {
   async whenHeld(deadline: Deadline): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
-      timer = setInterval(() => {
-        deadline.waited += timerStep;
+      timer = whileWaiting((millis) => {
+        deadline.waited += millis;
         if (deadline.hasPassed || this.stop.signal.aborted)
           reject(new Error("it gave no connection for a worker's lease"));
-      }, timerStep);
+      });
     });
     await Promise.race([this.held, late]).finally(() => clearInterval(timer));
   }

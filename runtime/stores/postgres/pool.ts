@@ -1,5 +1,5 @@
 import type { Connection } from './connection.js';
-import { type Availability, type Deadline, timerStep } from './deadline.js';
+import { type Availability, type Deadline, whileWaiting } from './deadline.js';
 import { Silence } from './errors.js';
 
 const idleLifetime = 60_000;
@@ -39,15 +39,15 @@ export class Pool {
     return new Promise<Connection>((resolve, reject) => {
       const waiter = { resolve, reject };
       this.waiters.add(waiter);
-      timer = setInterval(() => {
+      timer = whileWaiting((millis) => {
         // It may be queued behind requests that honestly take long.
         if (this.taken === this.size && answers !== this.availability.answers) deadline.renew();
         answers = this.availability.answers;
-        deadline.waited += timerStep;
+        deadline.waited += millis;
         if (!deadline.hasPassed) return;
         this.waiters.delete(waiter);
         reject(new Silence());
-      }, timerStep);
+      });
       this.grow();
     }).finally(() => clearInterval(timer));
   }
