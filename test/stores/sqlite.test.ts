@@ -15,6 +15,7 @@ import {
   startWorker,
   temporaryFile,
 } from '../host/support.js';
+import { commit, insert, rowOf, taskOf } from './changes.js';
 import { describeStore } from './conformance.js';
 import { closing, withoutPrivilege } from './support.js';
 
@@ -30,6 +31,33 @@ describe('a SQLite file', () => {
     const store = closing(new SqliteStore(join(dirname(temporaryFile()), 'new', 'folder', 'wfc.db')));
     const pragma = (name) => connectionOf(store).pragma(name, { simple: true });
     expect([pragma('journal_mode'), pragma('synchronous')]).toEqual(['wal', 2]);
+  });
+
+  it('never gives the key of a removed instance to another, which a task’s worker could take for its own', async () => {
+    const path = temporaryFile();
+    const store = closing(new SqliteStore(path));
+    const removed = await insert(store, [rowOf('a'), rowOf('b')]);
+    for (const row of removed.toReversed()) await commit(store, { removed: [row] });
+    const [next] = await insert(closing(new SqliteStore(path)), [rowOf('b')]);
+    expect(next.key).toBeGreaterThan(removed[1].key);
+  });
+
+  it('takes a task with the highest seq that fits its id, and refuses the next', async () => {
+    const store = closing(new SqliteStore(temporaryFile()));
+    const add = (id, seq) => insert(store, [rowOf(id)], { tasks: [taskOf(seq, { worker: 'me' })] });
+    const [{ key }] = await add('a', 2 ** 25 - 1);
+    await expect(add('b', 2 ** 25)).rejects.toMatchObject({ failure: 'refused' });
+    expect(await store.leasedTasks('me')).toMatchObject([{ instance: key, seq: 2 ** 25 - 1 }]);
+  });
+
+  it('is not written by claims that get nothing', async () => {
+    const path = temporaryFile();
+    const store = closing(new SqliteStore(path));
+    await insert(store, [rowOf('a')]);
+    const log = readFileSync(`${path}-wal`);
+    await setTimeout(10);
+    await commit(store, { instanceClaims: [{ worker: 'me', workflows: ['A'], dueBy: 1, due: 1, ready: 1 }] });
+    expect(readFileSync(`${path}-wal`).equals(log)).toBe(true);
   });
 
   it('is not made where it must exist', () => {

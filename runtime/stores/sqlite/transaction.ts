@@ -27,16 +27,22 @@ export class SqliteTransaction implements Transaction {
 
   rows(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
     const { connection, written } = this;
-    return connection.read(() => {
-      written.check(connection.dataVersion());
+    const read = (): InstanceRow[] => {
       const rows: InstanceRow[] = [];
+      let isChecked = false;
       for (const id of ids) {
         const last = known?.(id);
+        if (last && !isChecked) {
+          written.check(connection.dataVersion());
+          isChecked = true;
+        }
         const row = last && (written.has(last) || isCurrent(connection, last)) ? last : rowById(connection, id);
         if (row) rows.push(row);
       }
       return rows;
-    });
+    };
+    // Outside a transaction, each statement takes and frees a lock of its own.
+    return ids.length > 1 ? connection.read(read) : connection.attempt(read);
   }
 
   children(parentId: string): Promise<InstanceRow[]> {
