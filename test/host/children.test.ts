@@ -110,7 +110,7 @@ describe.each(['memory', 'sqlite'])('children and sends on %s', (database) => {
     expect((await sink.describe()).unreadEvents).toBe(3500);
   });
 
-  it('runs more children than fit in one tick', async () => {
+  it('runs more children than fit in one batch', async () => {
     const node = new Cluster(database).open();
     const Many = workflow('Many', function* ($, items) {
       return yield* $.step('forEach').forEach(items, 'all', function* (item) {

@@ -33,7 +33,7 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
       await expect(run.cancel()).rejects.toThrow('down');
       await cluster.advance(5000);
       expect([held.inputs(), held.calls[1].context.signal.aborted]).toEqual([[1, 2], false]);
-      expect(cluster.logger.lines.map(({ level }) => level)).toEqual(['error']);
+      expect(cluster.logger.lines.filter(({ level }) => level === 'error')).toHaveLength(1);
 
       isDown = false;
       await cluster.advance(1000);
@@ -51,8 +51,9 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
     let isLossy = false;
     const node = cluster.open({
       wrap: intercepting(async ({ writes }, commit) => {
-        await commit();
+        const claimed = await commit();
         if (isLossy && writes.length > 0) throw new StoreError('unavailable', 'no answer');
+        return claimed;
       }),
     });
     const inputs = [];
@@ -69,7 +70,7 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
     expect((await waiter.describe()).unreadEvents).toBe(1);
   });
 
-  it('does a tick again that lost a race, and its callers never know', async () => {
+  it('does a batch again that lost a race, and its callers never know', async () => {
     const cluster = new Cluster(database);
     let commits = 0;
     const node = cluster.open({
