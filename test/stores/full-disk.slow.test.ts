@@ -40,20 +40,22 @@ if (smallDisks.length === 1 && !process.env.CI) it.todo('a full tmpfs, which nee
 
 describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
   it('lets instances be terminated and purged, and their space be used again', async () => {
-    const engine = closing(new Host(smallDisk().connect()));
+    const disk = smallDisk();
+    const engine = closing(new Host(disk.connect()));
     const health = healthOf(engine);
     expect(await health()).toBe(200);
     const runs = await startUntilFull(engine, Waiter);
     expect(runs.length, 'most of the disk holds instances').toBeGreaterThan(160);
     expect([await health(), await health()]).toEqual([503, 503]);
 
+    disk.standInForReserve?.();
     for (const run of runs.slice(0, 30)) await run.terminate().then(() => run.purge());
     expect(await health()).toBe(200);
     expect((await startUntilFull(engine, Waiter)).length).toBeGreaterThan(20);
     expect(await health()).toBe(503);
   });
 
-  it('does the purges that share a tick with starts and turns that do not fit', async () => {
+  it('does the purges that share a batch with starts and turns that do not fit', async () => {
     const disk = smallDisk();
     const engine = closing(new Host(disk.connect()));
     const runs = await ended(engine, 5, 1);
@@ -164,8 +166,8 @@ it('retention takes smaller batches where a whole one does not fit', async () =>
   const engine = closing(new Host(store));
   await ended(engine, 20, 1);
   const begin = store.begin.bind(store);
-  store.begin = async () => {
-    const transaction = await begin();
+  store.begin = async (mode) => {
+    const transaction = await begin(mode);
     const commit = transaction.commit.bind(transaction);
     transaction.commit = (changes) =>
       changes.removed.length > 3 ? Promise.reject(new StoreError('refused', 'full')) : commit(changes);

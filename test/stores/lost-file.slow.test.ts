@@ -245,12 +245,12 @@ describe('an open SQLite database', () => {
   it('does not acknowledge the commit during which it was deleted', async () => {
     const { path, engine } = await inUse();
     const job = {
-      async run(tick) {
-        tick.marks.set('mark', '1');
+      async run(batch) {
+        batch.marks.set('mark', '1');
         remove(path, three);
       },
     };
-    await expect(engine.ticker.submit(job)).rejects.toThrow('deleted');
+    await expect(engine.batcher.submit(job)).rejects.toThrow('deleted');
   });
 
   it('starts no more activities, fails those who wait, logs it once, and stops without waiting', async () => {

@@ -55,6 +55,8 @@ function pageLimit() {
       limitTo(pages);
       return store;
     },
+    /** A hard limit knows no reserve, and a `terminate` may need a new page. */
+    standInForReserve: () => limitTo(pages + 4),
     fill: () => limitTo(1),
     free: () => limitTo(megabytes * 256),
   };

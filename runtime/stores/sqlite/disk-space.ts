@@ -79,8 +79,8 @@ export class DiskSpace {
   /** Once the last connection has deleted the log, the margin alone is kept, for the next start. */
   afterClose(): void {
     if (statOf(`${this.path}-wal`) || !this.reserve.exists) return;
-    this.reserve.shrinkTo(marginFor(this.sizeOf('')));
     this.takeMargin();
+    this.reserve.shrinkTo(marginFor(this.sizeOf('')));
   }
 
   /** Lets the log start again, unless another connection is reading it. */
