@@ -38,7 +38,7 @@ export async function holdLock(
 
   let held: Client | undefined;
   while (!signal.aborted) {
-    if (held && (await wait.for(pingTimeout, held.query('')))) {
+    if (held && (await wait.for(pingTimeout, held.query('-- the lease of a wfc worker')))) {
       if (!signal.aborted) await wait.for(pingInterval);
       continue;
     }

@@ -31,9 +31,10 @@ const leased: readonly Column<TaskId & { readonly worker: string }>[] = [
 
 export const finishTasks: Operation<Changes['finishedTasks'][number]> = {
   columns: leased,
-  sql: (given) =>
+  sql: (given, count) =>
     expectAll(
       'A task',
+      count,
       `DELETE FROM wfc.tasks t USING ${given} WHERE ${isGivenTask} AND t.worker = given.worker RETURNING 1`,
     ),
 };

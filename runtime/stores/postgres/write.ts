@@ -59,11 +59,12 @@ const updateRows: Operation<Update> = {
     ['key', 'bigint', ({ before }) => before.key],
     ['old_revision', 'bigint', ({ before }) => before.revision],
     ['old_run_id', 'text', ({ before }) => before.runId],
-    ...changing.map(([name, type, read]) => [name, type, ({ row }: Update) => read(row)] as Column<Update>),
+    ...changing.map(([name, type, read]) => [name, type, ({ row }: Update) => read(row, 0)] as Column<Update>),
   ],
-  sql: (given) =>
+  sql: (given, count) =>
     expectAll(
       'An instance',
+      count,
       `UPDATE wfc.instances i SET ${changing.map(([name]) => `${name} = given.${name}`).join(', ')}
        FROM ${given} WHERE ${isUnchanged} RETURNING 1`,
     ),
@@ -71,9 +72,10 @@ const updateRows: Operation<Update> = {
 
 const checkRows: Operation<InstanceRow> = {
   columns: [keyColumn, ['old_revision', 'bigint', (row) => row.revision], ['old_run_id', 'text', (row) => row.runId]],
-  sql: (given) =>
+  sql: (given, count) =>
     expectAll(
       'An instance',
+      count,
       `SELECT FROM ${given}, LATERAL (SELECT FROM wfc.instances i WHERE ${isUnchanged} FOR UPDATE) i`,
     ),
 };
@@ -121,7 +123,7 @@ const addHistory: Operation<Keyed<InstanceWrite['history'][number]>> = {
 };
 
 const addMessages: Operation<Keyed<string>> = {
-  columns: [instance, ['message', 'text', ([, message]) => message]],
+  columns: [instance, ['message', 'text', ([, message]) => message], ['n', 'bigint', (_, index) => index]],
   sql: (given) => `INSERT INTO wfc.inbox (instance, message) SELECT instance, message FROM ${given} ORDER BY n`,
 };
 
@@ -178,9 +180,10 @@ const addCounts: Operation<ReturnType<typeof countChanges>[number]> = {
 
 const checkWorkers: Operation<string> = {
   columns: [['id', 'text', (id) => id]],
-  sql: (given) =>
+  sql: (given, count) =>
     expectAll(
       'A worker',
+      count,
       `SELECT FROM ${given}, LATERAL (SELECT FROM wfc.workers WHERE id = given.id FOR KEY SHARE) w`,
     ),
 };
