@@ -46,6 +46,7 @@ const cells = chosen.workloads
   .filter(isWanted);
 if (cells.length === 0) throw new Error('None of those workloads runs on those engines');
 const results = new Map(cells.map((cell): [string, number[]] => [String(cell), []]));
+const failed = new Set<string>();
 const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
 
 /** On a new store and a new server, so that no figure pays for the checkpoints and the vacuuming of another. */
@@ -80,6 +81,7 @@ function printFigures(): void {
     workloads[workload].title,
     ...columns.map((engine) => {
       const taken = results.get(String([workload, engine]));
+      if (failed.has(String([workload, engine]))) return 'FAILED';
       return taken ? summary(taken, (value) => `${figure(value)}${unitOf(workload)}`) : '';
     }),
   ]);
@@ -90,6 +92,7 @@ function printRatios(): void {
   const rows = ratios.flatMap(({ title, of, to, isShare, target }) => {
     const [ours, theirs] = [results.get(String(of)), results.get(String(to))];
     if (!ours || !theirs) return [];
+    if (failed.has(String(of)) || failed.has(String(to))) return [[title, engines[of[1]].title, 'FAILED', '']];
     const taken = ours.map((value, round) => (value / theirs[round]) ** (unitOf(of[0]) === '/s' ? 1 : -1));
     const format = (ratio: number): string => (isShare ? `${Math.round(100 * ratio)}%` : `${figure(ratio)}×`);
     const verdict = target ? `${format(target)}${median(taken) < target ? ', MISSED' : ''}` : '';
@@ -110,9 +113,18 @@ try {
   // The engines take turns, so that a slow spell of the machine does not fall on one.
   for (let round = 1; round <= chosen.rounds; round++) {
     for (const cell of cells) {
-      const value = await measure(cell, round);
-      console.error(`Round ${round}, ${cell.join(' on ')}: ${figure(value)}${unitOf(cell[0])}`);
-      results.get(String(cell))?.push(value);
+      const label = `Round ${round}, ${cell.join(' on ')}`;
+      if (failed.has(String(cell))) continue;
+      try {
+        const value = await measure(cell, round);
+        console.error(`${label}: ${figure(value)}${unitOf(cell[0])}`);
+        results.get(String(cell))?.push(value);
+      } catch (error) {
+        // The other figures are still worth having.
+        console.error(`${label}: ${error}`);
+        failed.add(String(cell));
+        process.exitCode = 1;
+      }
     }
   }
   printFigures();
