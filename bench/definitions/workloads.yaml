@@ -134,3 +134,32 @@ steps:
       - set:
           text: ${ next }
   - return: ${ text }
+---
+workflow: Petition
+description: Adds each new name to a list in its state.
+events:
+  Signed: string
+state:
+  names: { type: "string[]", initial: [] }
+handlers:
+  Signed:
+    - if: ${ !state.names.includes(event) }
+      set:
+        state.names: ${ [...state.names, event] }
+
+steps:
+  - waitUntil: state.names.length < 0
+---
+workflow: Gather
+description: Waits for each number below its input, all at once.
+input: integer
+events:
+  Arrived: integer
+
+steps:
+  - forEach: wanted
+    in: ${ range(input) }
+    concurrency: all
+    do:
+      - wait: Arrived
+        where: event === wanted

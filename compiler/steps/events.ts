@@ -68,7 +68,7 @@ export function selectionCode(step: Selecting, writer: StepWriter): { code: Doc;
   const events = names.map((name) => writer.unit.event(writer.workflow.name.value, name.value));
   const symbols = events.map(({ symbol }) => writer.use(symbol));
   const payload = isList ? undefined : events[0]?.declaration.payload;
-  const filter = step.where ? [writer.predicate(step.where, constant('event', payload))] : [];
+  const filter = step.where ? writer.filter(step.where, constant('event', payload)) : [];
   return { code: call(method, isList ? list(symbols) : symbols, ...filter), payload };
 }
 

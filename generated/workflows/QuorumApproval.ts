@@ -33,7 +33,11 @@ function* body(
   $: Context<QuorumApprovalInput, QuorumApprovalOutput>,
   input: QuorumApprovalInput,
 ): Steps<QuorumApprovalOutput> {
-  const state = $.state<QuorumApprovalState>(QuorumApprovalStateTypes, { pending: input.voters, approvals: 0 });
+  const state = $.state<QuorumApprovalState>(
+    QuorumApprovalStateTypes,
+    { pending: input.voters, approvals: 0 },
+    ['pending'],
+  );
   $.handlers(
     $.on(VoteCast, (event) => {
       $.pass('if');

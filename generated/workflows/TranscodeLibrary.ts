@@ -33,7 +33,7 @@ function* body(
   $: Context<TranscodeLibraryInput, TranscodeLibraryOutput>,
   input: TranscodeLibraryInput,
 ): Steps<TranscodeLibraryOutput> {
-  const state = $.state<TranscodeLibraryState>(TranscodeLibraryStateTypes, { skipped: [] });
+  const state = $.state<TranscodeLibraryState>(TranscodeLibraryStateTypes, { skipped: [] }, ['skipped']);
 
   const videoIds = yield* $.step('listVideos').call(listVideos, input.libraryId);
 
@@ -45,13 +45,13 @@ function* body(
       const error = $.caught<DeclaredErrors>(thrown, ['Unreadable', 'ChildStopped']);
       if (error.name === 'Unreadable') {
         $.step('set');
-        state.skipped = [...state.skipped, videoId];
+        state.skipped = [...$.previous(state.skipped), videoId];
 
         $.step('continue');
         throw yield* $.continue();
       } else if (error.name === 'ChildStopped') {
         $.step('set#2');
-        state.skipped = [...state.skipped, videoId];
+        state.skipped = [...$.previous(state.skipped), videoId];
 
         $.step('continue#2');
         throw yield* $.continue();

@@ -1,13 +1,15 @@
 import type { Signature } from '../data/declarations.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
-import { type Json, setField } from '../data/json.js';
+import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { isError } from '../data/realm.js';
+import { SharedCopies } from '../data/shared-copies.js';
 import { Chain } from './chain.js';
 import { Draws } from './draws.js';
+import type { InboxEvent } from './event-queue.js';
 import type { Fiber } from './fiber.js';
 import type { Answer, Decision, ReportedError, Request } from './history.js';
-import { Inbox, type InboxEvent } from './inbox.js';
+import { Inbox } from './inbox.js';
 import { Intents } from './intents.js';
 import { Journal } from './journal.js';
 import { LineageTracker } from './lineage.js';
@@ -18,7 +20,8 @@ import { RecordedValues } from './recorded-values.js';
 import { Scheduler } from './scheduler.js';
 import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
 import { Stall } from './stall.js';
-import { StateChecksums, type StateField } from './state-checksums.js';
+import { StateChecksums } from './state-checksums.js';
+import type { StateField } from './state-field.js';
 import { TimerQueue } from './timer-queue.js';
 import { TurnBudget } from './turn-budget.js';
 
@@ -37,6 +40,7 @@ export class Run {
   readonly values = new RecordedValues(this.journal);
   readonly draws = new Draws(this);
   readonly checksums = new StateChecksums();
+  readonly copies = new SharedCopies();
   readonly intents = new Intents();
   readonly timers = new TimerQueue();
   readonly progress = new ProgressTracker();
@@ -59,7 +63,6 @@ export class Run {
   runId = '';
   startedAt = 0;
   stage: string | null = null;
-  state: Readonly<Record<string, Json>> | null = null;
   /** See `OnDefinition`. */
   retried: readonly string[] = [];
   /** Whether any value may ask `patched()`, and so must be evaluated on replay even where history has its result. */
@@ -78,6 +81,7 @@ export class Run {
   cleanUps = 0;
   retries = 0;
   private iterations = 0;
+  private published: Readonly<Record<string, Json>> | null | undefined = null;
 
   constructor(
     readonly signature: Signature,
@@ -125,11 +129,17 @@ export class Run {
     return stopping && !this.journal.isFormat1 ? cancellation : this.raise(step, { ...error, data: null });
   }
 
-  /** A snapshot may hold the state of the last turn, so each turn changes a copy. */
-  assign(field: StateField, value: Json): void {
-    if (!this.checksums.hasAssigned) this.state = { ...this.state };
-    setField(this.state as Record<string, Json>, field.name, value);
-    this.checksums.assign(field, value);
+  /** It is the same object until a field is assigned to, and never changes. */
+  get state(): Readonly<Record<string, Json>> | null {
+    if (this.published === undefined) {
+      this.published = Object.fromEntries(this.checksums.fields.map((field) => [field.name, field.publish()]));
+    }
+    return this.published;
+  }
+
+  assign(field: StateField): void {
+    this.published = undefined;
+    this.checksums.assign(field);
   }
 
   /** How the operation with this key was asked for before, whatever the code would ask for now. */

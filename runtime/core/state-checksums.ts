@@ -5,62 +5,29 @@
  * - `sums` has one for each field, where the fields may be new: at the start, under another definition, at a retry.
  * - `sum` has one for all those fields together, in each later turn that assigns to any.
  */
-import type { Json } from '../data/json.js';
-import { digits, fnv, spell } from './checksum.js';
+import { digits, spell } from './checksum.js';
 import type { Input, Stamped } from './history.js';
 import { Stall } from './stall.js';
-
-/** A field of `state` that has a value. It is hashed only when a turn needs that, which most replayed ones do not. */
-export class StateField {
-  /** One of six bits. */
-  readonly hint: number;
-  /** Its hash in the last turn that was checked, if history has the field by then. */
-  recorded: number | undefined;
-  private readonly seed: number;
-  private value: Json = null;
-  private known: number | undefined;
-
-  constructor(readonly name: string) {
-    this.seed = fnv(name);
-    this.hint = 1 << ((this.seed >>> 0) % 6);
-  }
-
-  set(value: Json): void {
-    this.value = value;
-    this.known = undefined;
-  }
-
-  get hash(): number {
-    const { value } = this;
-    this.known ??= fnv(typeof value === 'number' ? `${value}` : JSON.stringify(value), this.seed);
-    return this.known;
-  }
-}
+import type { StateField } from './state-field.js';
 
 export class StateChecksums {
-  private readonly fields: StateField[] = [];
+  /** Those that have a value. */
+  readonly fields: StateField[] = [];
   /** Of the fields that this turn has assigned to. */
   private hint = 0;
   private hasNewField = false;
-
-  get hasAssigned(): boolean {
-    return this.hint !== 0;
-  }
 
   begin(): void {
     this.hint = 0;
     this.hasNewField = false;
   }
 
-  add(name: string): StateField {
-    const field = new StateField(name);
+  add(field: StateField): void {
     this.fields.push(field);
     this.hasNewField = true;
-    return field;
   }
 
-  assign(field: StateField, value: Json): void {
-    field.set(value);
+  assign(field: StateField): void {
     this.hint |= field.hint;
   }
 

@@ -1,6 +1,7 @@
 import { type DataType, fitsInEitherFormat, fitToType } from '../data/data-type.js';
 import { missingFields, withoutFields } from '../data/difference.js';
 import type { Json } from '../data/json.js';
+import type { JsonObject } from '../data/shape.js';
 import type { RecordedValues } from './recorded-values.js';
 import type { Run } from './run.js';
 import { Stall } from './stall.js';
@@ -8,12 +9,21 @@ import { Stall } from './stall.js';
 // An empty prototype, rather than none, keeps these objects on the JavaScript engine's fast path.
 const nothingInherited: object = Object.freeze(Object.create(null));
 
+export function bareObject(): Record<string, Json> {
+  return Object.create(nothingInherited);
+}
+
+export function isBare(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === nothingInherited || prototype === null;
+}
+
 /** A copy whose objects inherit nothing, so that an absent field called `constructor` or `valueOf` is absent. */
 export function toBare(value: Json): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(toBare);
-  const copy: Record<string, unknown> = Object.create(nothingInherited);
-  for (const [field, item] of Object.entries(value)) copy[field] = toBare(item);
+  const copy = bareObject();
+  for (const field of Object.keys(value)) copy[field] = toBare((value as JsonObject)[field] as Json) as Json;
   return copy;
 }
 

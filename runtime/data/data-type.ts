@@ -4,6 +4,7 @@ import { judgesAsFormat1, judging } from './format-1.js';
 import { type Json, knownPartToJson } from './json.js';
 import type { Limits } from './limits.js';
 import type { Shape } from './shape.js';
+import type { SharedCopies } from './shared-copies.js';
 
 /** A declared type at run time. */
 export interface DataType<T = unknown> {
@@ -34,11 +35,18 @@ export function fitsInEitherFormat(type: DataType, stored: Json): boolean {
 }
 
 /** `value` as JSON of the type. Unknown fields are dropped before anything judges them. Throws `InvalidData` or `LimitExceeded`. */
-export function toPayload(type: DataType | undefined, value: unknown, subject: string, limits: Limits): Json {
+export function toPayload(
+  type: DataType | undefined,
+  value: unknown,
+  subject: string,
+  limits: Limits,
+  shared?: SharedCopies,
+): Json {
   if (!type) return null;
   // Format 1 judged them first.
   const shape = judgesAsFormat1() || (type.shape ?? true);
-  const known = knownPartToJson(value, shape, subject, limits, (copy) => (type.problem(copy) ? type.trim(copy) : copy));
+  const trim = (copy: Json): Json => (type.problem(copy) ? type.trim(copy) : copy);
+  const known = knownPartToJson(value, shape, subject, limits, trim, shared);
   const fitted = fitToType(type, known);
   if ('problem' in fitted) throw new InvalidData(`${subject} does not fit its type: ${fitted.problem}`);
   return fitted.value;

@@ -3,7 +3,11 @@ import { InvalidData, LimitExceeded } from './errors.js';
 import { defaultLimits, type Limits } from './limits.js';
 import { isDateObject } from './realm.js';
 import type { Shape } from './shape.js';
+import type { SharedCopies } from './shared-copies.js';
+import { largeUnits, rememberSizeOf, sizeOf } from './size.js';
 import { isUnreadable, reasonOf, unreadable } from './unreadable.js';
+
+export { sizeOf };
 
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [field: string]: Json };
 
@@ -27,10 +31,11 @@ export function knownPartToJson(
   subject: string,
   limits: PayloadLimits,
   trim: (copy: Json) => Json,
+  shared?: SharedCopies,
 ): Json {
   // Most values that are checked are this simple, and need no copy.
-  if (Number.isSafeInteger(value) && value !== 0 && limits.payloadBytes >= mostBytesPerUnit) return value as number;
-  const copier = new Copier(subject, limits);
+  if (Number.isSafeInteger(value) && value !== 0 && limits.payloadBytes >= mostBytesOfNumber) return value as number;
+  const copier = new Copier(subject, limits, shared);
   const copy = copier.copy(value, Candidates.ofType(shape)) ?? null;
   if (copier.isSurelyWithinLimits) return copy;
   if (copier.hasDoubtfulFields) return toJson(trim(copy), subject, limits);
@@ -40,14 +45,13 @@ export function knownPartToJson(
 
 const whole = (copy: Json): Json => copy;
 
-/** Of a value that is JSON already. Under Jest, `structuredClone` would give objects of another realm. */
+/** Of a value that is JSON already, whose texts it shares. Under Jest, `structuredClone` would give objects of another realm. */
 export function ownCopy(value: unknown): unknown {
-  return typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : value;
-}
-
-/** The bytes of a value as JSON. */
-export function sizeOf(value: unknown): number {
-  return new TextEncoder().encode(JSON.stringify(value)).length;
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return Array.from(value, ownCopy);
+  const copy: Record<string, unknown> = {};
+  for (const [field, item] of Object.entries(value)) setField(copy, field, ownCopy(item));
+  return copy;
 }
 
 /** Sets an own field, even one called `__proto__`. */
@@ -75,8 +79,9 @@ function shortened(key: string | number): string | number {
   return typeof key === 'string' && key.length > longestKeyShown ? `${key.slice(0, longestKeyShown)}…` : key;
 }
 
-// A number takes at most 25 bytes where one is counted, and a character at most 6.
-const mostBytesPerUnit = 26;
+/** With the comma after it. It counts as one unit. */
+export const mostBytesOfNumber = 26;
+export const mostBytesPerCharacter = 6;
 /** What a thrown error costs, as a number of values copied. */
 const visitsPerFailure = 8;
 
@@ -85,6 +90,10 @@ class Copier {
   private units = 0;
   /** Those of the fields that a union may yet drop, which therefore count towards no limit. */
   private doubtfulUnits = 0;
+  /** Of both kinds of units, those of texts. */
+  private textUnits = 0;
+  /** How often something was met whose copy holds only for this once. */
+  private unshareable = 0;
   /** The values read, which bounds the work on such fields. A payload holds at most one for every two bytes. */
   private visits = 0;
   private hasUnreadable = false;
@@ -95,6 +104,7 @@ class Copier {
   constructor(
     private readonly subject: string,
     private readonly limits: PayloadLimits,
+    private readonly shared: SharedCopies | undefined,
   ) {}
 
   get hasDoubtfulFields(): boolean {
@@ -102,7 +112,9 @@ class Copier {
   }
 
   get isSurelyWithinLimits(): boolean {
-    return (this.units + this.doubtfulUnits) * mostBytesPerUnit <= this.limits.payloadBytes && !this.hasUnreadable;
+    const otherUnits = this.units + this.doubtfulUnits - this.textUnits;
+    const mostBytes = otherUnits * mostBytesOfNumber + this.textUnits * mostBytesPerCharacter;
+    return mostBytes <= this.limits.payloadBytes && !this.hasUnreadable;
   }
 
   copy(value: unknown, candidates: Candidates): Json | undefined {
@@ -111,6 +123,7 @@ class Copier {
       case 'undefined':
         return undefined;
       case 'string':
+        this.textUnits += value.length;
         this.grow(value.length + 2);
         return value;
       case 'boolean':
@@ -122,11 +135,33 @@ class Copier {
         return value === 0 ? 0 : value;
       case 'object':
         this.grow(2);
-        return value === null ? null : this.copyObject(value, candidates);
+        return value === null ? null : this.copyOnce(value, candidates);
       default:
         if (isUnreadable(value)) throw reasonOf(value);
         throw this.notJson(typeof value === 'bigint' ? 'a BigInt' : `a ${typeof value}`);
     }
+  }
+
+  private copyOnce(value: object, candidates: Candidates): Json | undefined {
+    const { shared, units, textUnits, unshareable } = this;
+    if (!shared) return this.copyObject(value, candidates);
+    const depth = this.ancestors.length;
+    const known = shared.find(value, candidates, depth);
+    if (known) {
+      this.textUnits += known.textUnits;
+      this.grow(known.units);
+      return known.copy;
+    }
+    if (shared.isExcluded(value)) this.unshareable++;
+    const copy = this.copyObject(value, candidates);
+    const counted = { units: this.units - units, textUnits: this.textUnits - textUnits };
+    // Texts are shared as they are, and cost only where they must be measured.
+    const isLarge = counted.units - counted.textUnits + counted.textUnits / 64 >= largeUnits;
+    if (isLarge && this.unshareable === unshareable && typeof copy === 'object' && copy !== null) {
+      shared.add(value, { copy, candidates, depth, ...counted });
+      rememberSizeOf(copy);
+    }
+    return copy;
   }
 
   private copyObject(value: object, candidates: Candidates): Json | undefined {
@@ -192,6 +227,7 @@ class Copier {
 
   private copyDoubtfulField(owner: object, field: string, candidates: Candidates): Json | undefined {
     if (this.visits > Math.max(this.limits.payloadBytes, defaultLimits.payloadBytes)) throw this.tooLarge();
+    this.unshareable++;
     const { units, path, ancestors } = this;
     const [steps, depth] = [path.length, ancestors.length];
     try {

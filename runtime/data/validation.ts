@@ -7,7 +7,7 @@ import { remembered } from './verdicts.js';
 /** What ajv's standalone code calls, in place of what it would `require`. */
 export const validation = {
   formats: schemaFormats,
-  ucs2length: (text: string): number => [...text].length,
+  ucs2length: (text: string): number => (/[\ud800-\udbff]/.test(text) ? [...text].length : text.length),
   equal,
   lastRepeat,
   remembered,

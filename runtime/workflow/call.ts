@@ -41,7 +41,7 @@ export function* call<Input, Output, Seen>(
   const recorded = run.requestOf(key);
   const first = recorded?.type === 'ActivityScheduled' && recorded.activity === activity.name ? recorded : undefined;
   const payload = raisingAsRecorded(site, 'input', () =>
-    first ? first.input : toPayload(activity.input, given, `The input of ${activity.name}`, run.limits),
+    first ? first.input : toPayload(activity.input, given, `The input of ${activity.name}`, run.limits, run.copies),
   );
   const millis = bound === undefined && !run.values.hasAny ? undefined : lengthOf(site, attemptTimeout);
   const compensation = options?.compensate;

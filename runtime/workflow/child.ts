@@ -80,7 +80,7 @@ export function* runChild<Result, Seen>(
   const policy = policyOf(site, retry);
   if (fiber.limit?.expired) yield* awaitExpiry(site);
   const input = raisingAsRecorded(site, 'input', () =>
-    toPayload(signature.input, value, `The input of ${signature.name}`, run.limits),
+    toPayload(signature.input, value, `The input of ${signature.name}`, run.limits, run.copies),
   );
 
   const request: Request = { input: input ?? null, instanceId, detach, ignoresOutput };

@@ -12,6 +12,7 @@ import type { BuiltInError } from './errors.js';
 import { type Handler, installHandlers } from './handlers.js';
 import { beginJump } from './jump.js';
 import { createState, type StateTypes } from './state.js';
+import { fieldHolding, keysOf, placeholderFor, suffix } from './state-additions.js';
 import { Step } from './step.js';
 
 /** `workflow` in an expression. */
@@ -124,8 +125,37 @@ export class Context<Input = unknown, Output = unknown> {
   }
 
   /** Declares `state`, before the first step. Assigning to a field checks the value and publishes it. */
-  state<State extends object>(types: StateTypes<State>, initial: NoInfer<State>): State {
-    return createState(this.run, types, initial);
+  state<State extends object>(
+    types: StateTypes<State>,
+    initial: NoInfer<State>,
+    tracked: readonly string[] = [],
+  ): State {
+    return createState(this.run, types, initial, tracked);
+  }
+
+  /** Comes before an expression that may put these fields of `state`, or parts of them, in a variable. */
+  retain(...names: readonly string[]): void {
+    for (const field of this.run.checksums.fields) field.isRetained ||= names.includes(field.name);
+  }
+
+  /** Stands for a field of `state` at the start of its own next value. See `state-additions.ts`. */
+  previous<Value extends object | string>(value: Value): Value {
+    return placeholderFor(value) as Value;
+  }
+
+  /** Around a text that begins with `$.previous(…)`. */
+  appended(text: string): string {
+    return suffix(text) as string;
+  }
+
+  /** For `includes` on a list in `state`. */
+  indexed<List extends readonly unknown[]>(list: List): List {
+    return (fieldHolding(this.run, list) ?? list) as List;
+  }
+
+  /** In place of `Object.keys`, for `length` and `includes` on an object in `state`. */
+  keys(object: object): Pick<readonly string[], 'length' | 'includes'> {
+    return keysOf(this.run, object);
   }
 
   /** Declares the handlers, after `state` and before the first step: `$.handlers($.on(Credit, (event) => { … }))`. */
@@ -141,7 +171,7 @@ export class Context<Input = unknown, Output = unknown> {
 
   get workflow(): WorkflowInfo {
     const { run } = this;
-    return {
+    const info = {
       id: run.instanceId,
       name: run.signature.name,
       version: run.signature.version,
@@ -150,6 +180,8 @@ export class Context<Input = unknown, Output = unknown> {
         return run.stepCount;
       },
     };
+    run.copies.exclude(info);
+    return info;
   }
 
   get now(): () => string {

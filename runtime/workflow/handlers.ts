@@ -1,5 +1,5 @@
+import type { InboxEvent } from '../core/event-queue.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
-import type { InboxEvent } from '../core/inbox.js';
 import type { Run } from '../core/run.js';
 import { Fault } from '../core/signals.js';
 
@@ -41,7 +41,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
   const names = [...byName.keys()];
   function offerUnread(): void {
     if (run.continuing || run.handlerFault) return;
-    run.inbox.read(names, { offer }, Number.POSITIVE_INFINITY);
+    run.inbox.read(names, (received) => (offer(received) ? 'take' : 'leave'), Number.POSITIVE_INFINITY);
     run.scheduler.finishCancelling();
   }
 

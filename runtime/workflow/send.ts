@@ -4,7 +4,6 @@ import { Operation, type StepSite } from '../core/operation.js';
 import { toPayload } from '../data/data-type.js';
 import type { EventDeclaration, Signature } from '../data/declarations.js';
 import { checkInstanceId } from '../data/instance-id.js';
-import type { Limits } from '../data/limits.js';
 import type { Waiting } from '../data/status.js';
 import { raisingAsRecorded } from './editable.js';
 import { awaitExpiry } from './timer.js';
@@ -59,7 +58,7 @@ export function* send(
   const message =
     recorded?.type === 'SendScheduled'
       ? recorded
-      : raisingAsRecorded(site, 'input', () => messageOf(run.limits, target, event, options));
+      : raisingAsRecorded(site, 'input', () => messageOf(run, target, event, options));
   const { to = options.to, data = null, orStart: start } = message ?? {};
   const lineage = 'orStart' in options ? run.lineage.depthOfNew(site, target.name, false) : undefined;
   const orStart = start && { input: start.input, ...lineage };
@@ -70,16 +69,16 @@ export function* send(
 }
 
 function messageOf(
-  limits: Limits,
+  { limits, copies }: StepSite['run'],
   target: Signature,
   event: EventDeclaration,
   options: SendOptions<unknown, unknown>,
 ): Pick<Message, 'to' | 'data' | 'orStart'> {
   return {
     to: checkInstanceId(options.to),
-    data: toPayload(event.payload, options.with, `The payload of ${event.name}`, limits),
+    data: toPayload(event.payload, options.with, `The payload of ${event.name}`, limits, copies),
     ...('orStart' in options && {
-      orStart: { input: toPayload(target.input, options.orStart, `The input of ${target.name}`, limits) },
+      orStart: { input: toPayload(target.input, options.orStart, `The input of ${target.name}`, limits, copies) },
     }),
   };
 }

@@ -1,17 +1,28 @@
 import type { Run } from '../core/run.js';
-import type { StateField } from '../core/state-checksums.js';
+import { StateField } from '../core/state-field.js';
 import { fitAsRecorded, toBare } from '../core/values.js';
 import type { DataType } from '../data/data-type.js';
 import { missingFields } from '../data/difference.js';
 import { InvalidData } from '../data/errors.js';
 import { type Json, toJson } from '../data/json.js';
 import { currentSite, evaluated, raisingAsRecorded, validated } from './editable.js';
+import { additionIn, joined } from './state-additions.js';
+import { StateUpdates } from './state-updates.js';
 
 export type StateTypes<State> = { readonly [Name in keyof State]: DataType<State[Name]> };
 
-/** An object whose fields check what they are given, and publish it with the instance. */
-export function createState<State extends object>(run: Run, types: StateTypes<State>, initial: State): State {
+/**
+ * An object whose fields check what they are given, and publish it with the instance. For those that are `tracked`, the
+ * code calls `$.retain` before a variable takes the value.
+ */
+export function createState<State extends object>(
+  run: Run,
+  types: StateTypes<State>,
+  initial: State,
+  tracked: readonly string[],
+): State {
   const state: State = Object.create(null);
+  run.copies.exclude(state);
   const names = Object.keys(types) as (keyof State & string)[];
   const site = currentSite(run);
   // All are evaluated before any is checked, as the fields of one object would be.
@@ -21,20 +32,31 @@ export function createState<State extends object>(run: Run, types: StateTypes<St
 
   for (const [index, name] of names.entries()) {
     const subject = `state.${name}`;
-    let current: unknown;
-    let field: StateField | undefined;
-    const publish = (stored: Json): void => {
-      field ??= run.checksums.add(name);
-      run.assign(field, stored);
-      current = toBare(stored);
+    const field = new StateField(name);
+    const updates = new StateUpdates(run, field, types[name], tracked.includes(name));
+    let hasValue = false;
+    const publish = (stored?: Json): void => {
+      if (stored !== undefined) updates.set(toBare(stored) as Json);
+      if (!hasValue) run.checksums.add(field);
+      hasValue = true;
+      run.assign(field);
     };
     Object.defineProperty(state, name, {
       enumerable: true,
       get() {
-        if (current !== undefined) return current;
+        if (hasValue) return field.value;
         throw new InvalidData(`${subject} was added after this run began, and its initial value fails for this input`);
       },
-      set: (value: unknown) => publish(validated(currentSite(run), subject, types[name], value, subject)),
+      set(value: unknown) {
+        const here = currentSite(run);
+        const key = `${here.key}:${subject}`;
+        const addition = additionIn(value);
+        run.copies.forget(field.value);
+        if (addition !== undefined && updates.add(addition, key)) return publish();
+        const whole = addition === undefined ? value : joined(field.value, addition);
+        if (hasValue && updates.replace(whole, key)) return publish();
+        publish(validated(here, subject, types[name], whole, subject));
+      },
     });
 
     // Where this fails on replay and did not then, the field is new. It stays without a value until it is set.
@@ -52,7 +74,7 @@ export function createState<State extends object>(run: Run, types: StateTypes<St
       }
       if (!run.values.errorAt(key)) publish(value);
     });
-    if (current === undefined) run.values.record({ type: 'ValueRecorded', key: unset });
+    if (!hasValue) run.values.record({ type: 'ValueRecorded', key: unset });
   }
   return state;
 }

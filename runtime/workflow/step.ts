@@ -1,5 +1,5 @@
+import type { InboxEvent } from '../core/event-queue.js';
 import type { Fiber, Steps } from '../core/fiber.js';
-import type { InboxEvent } from '../core/inbox.js';
 import type { StepSite } from '../core/operation.js';
 import type { Run } from '../core/run.js';
 import type { Fault } from '../core/signals.js';
@@ -24,6 +24,7 @@ import { editable, evaluated, validated } from './editable.js';
 import { type Concurrency, entries, forEach, loop, rounds } from './loops.js';
 import { policyOf, retryBlock } from './retry.js';
 import { type Compensation, compensated, saga } from './saga.js';
+import { filterOf, type WhereHints } from './selector.js';
 import { type SendOptions, send } from './send.js';
 import { limited, type TimeBound, within } from './time-limit.js';
 import { sleep } from './timer.js';
@@ -83,26 +84,36 @@ export class Step implements StepSite {
     return send(this, workflow, event, options);
   }
 
-  *wait<Payload>(event: EventDeclaration<string, Payload>, where?: (event: Payload) => boolean): Steps<Payload> {
-    return (yield* wait(this, [event.name], where && ((received) => where(received.data as Payload)))).data as Payload;
+  *wait<Payload>(
+    event: EventDeclaration<string, Payload>,
+    where?: (event: Payload) => boolean,
+    hints?: WhereHints<NoInfer<Payload>>,
+  ): Steps<Payload> {
+    return payloadOf(yield* wait(this, [event.name], filterOf(this.id, payloadOf<Payload>, where, hints)));
   }
 
   *waitAny<Event extends EventDeclaration>(
     events: readonly Event[],
     where?: (event: Arrival<Event>) => boolean,
+    hints?: WhereHints<Arrival<Event>>,
   ): Steps<Arrival<Event>> {
-    return arrivalOf(yield* wait(this, namesOf(events), where && ((received) => where(arrivalOf(received)))));
+    return arrivalOf(yield* wait(this, namesOf(events), filterOf(this.id, arrivalOf<Event>, where, hints)));
   }
 
-  discard<Payload>(event: EventDeclaration<string, Payload>, where?: (event: Payload) => boolean): void {
-    discard(this, [event.name], where && ((received) => where(received.data as Payload)));
+  discard<Payload>(
+    event: EventDeclaration<string, Payload>,
+    where?: (event: Payload) => boolean,
+    hints?: WhereHints<NoInfer<Payload>>,
+  ): void {
+    discard(this, [event.name], filterOf(this.id, payloadOf<Payload>, where, hints));
   }
 
   discardAny<Event extends EventDeclaration>(
     events: readonly Event[],
     where?: (event: Arrival<Event>) => boolean,
+    hints?: WhereHints<Arrival<Event>>,
   ): void {
-    discard(this, namesOf(events), where && ((received) => where(arrivalOf(received))));
+    discard(this, namesOf(events), filterOf(this.id, arrivalOf<Event>, where, hints));
   }
 
   waitUntil(condition: () => boolean): Steps {
@@ -224,6 +235,10 @@ export class Step implements StepSite {
 
 function namesOf(events: readonly EventDeclaration[]): string[] {
   return events.map((event) => event.name);
+}
+
+function payloadOf<Payload>({ data }: InboxEvent): Payload {
+  return data as Payload;
 }
 
 function arrivalOf<Event>({ name, data }: InboxEvent): Arrival<Event> {

@@ -1,4 +1,5 @@
 import type { ts } from 'ts-morph';
+import type { Value } from '../../model/value.js';
 import type { Module } from '../printer/module.js';
 import type { TypesFile } from '../types/types-file.js';
 
@@ -6,12 +7,16 @@ import type { TypesFile } from '../types/types-file.js';
 export interface Environment {
   /** The functions through which a part of an expression is passed, the outermost first. */
   readonly callsAround?: ReadonlyMap<ts.Node, readonly string[]>;
+  /** The code that takes the place of a part. */
+  readonly replacements?: ReadonlyMap<ts.Node, string>;
   readonly module: Module;
   readonly types: TypesFile;
   /** Whether the objects that it builds must inherit nothing. */
   readonly needsBareObjects: boolean;
   /** The code for a name in scope; `undefined` for a function that needs no run, or a global. */
   codeOf(name: string): string | undefined;
+  /** The fields of `state` that the runtime must be told of before a variable takes this value. */
+  retainedBy?(value: Value): readonly string[];
   /** Told of each name that is read where only the members of an enum may do. */
   expectEnum?(name: string): void;
 }

@@ -56,10 +56,15 @@ export function expressionCode(expression: Expression, environment: Environment,
   return isSequence ? ['(', pieces, ')'] : group(indent(pieces));
 }
 
-function rewriteName(node: ts.Node, syntax: Syntax, { module, types, codeOf }: Environment): Edit | undefined {
+function rewriteName(
+  node: ts.Node,
+  syntax: Syntax,
+  { module, types, codeOf, replacements }: Environment,
+): Edit | undefined {
   const replace = (code: string | undefined, target = node): Edit | undefined =>
     code === undefined || code === target.getText() ? undefined : { ...rangeOf(target), code };
 
+  if (replacements?.has(node)) return replace(replacements.get(node));
   if (ts.isPropertyAssignment(node) && 'text' in node.name && node.name.text === '__proto__') {
     return replace("['__proto__']", node.name);
   }

@@ -9,6 +9,8 @@ export interface Traits {
   readonly readsInherited: boolean;
   /** One may give a value that is not of its type, so that reading a field of a variable can throw. */
   readonly hasCasts: boolean;
+  /** A variable may hold a function, an iterator or a pattern with a position, which can give another result each time. */
+  readonly keepsLiveValues: boolean;
   readonly locals: readonly string[];
   /** The names given to `patched`. */
   readonly patches: readonly string[];
@@ -23,6 +25,7 @@ export function traitsOf(expressions: readonly Expression[]): Traits {
   return {
     readsInherited: nodes.some(readsInherited),
     hasCasts: nodes.some(isCast),
+    keepsLiveValues: nodes.some(mayKeepLiveValue),
     locals: syntaxes.flatMap((syntax) => syntax.locals),
     patches: [...new Set(patches.map((name) => name.text))],
   };
@@ -44,6 +47,34 @@ export function mayThrow(value: Value, traits: Traits): boolean {
 
 export function isInherited(name: string): boolean {
   return name in Object.prototype;
+}
+
+function mayKeepLiveValue(node: ts.Node): boolean {
+  const { parent } = node;
+  if (ts.isArrowFunction(node)) return !isArgumentOf(callbackTakers, node);
+  if (ts.isRegularExpressionLiteral(node)) {
+    return (
+      /\/\w*[gy]\w*$/.test(node.text) && !ts.isPropertyAccessExpression(parent) && !isArgumentOf(patternTakers, node)
+    );
+  }
+  const isIterator = /^(entries|keys|values|matchAll)$/.test(methodOf(node));
+  return isIterator && !isCallOf(node, 'Object.entries', 'Object.keys', 'Object.values') && !ts.isSpreadElement(parent);
+}
+
+const callbackTakers = /^(every|filter|find\w*|flatMap|forEach|map|reduce\w*|replace\w*|some|toSorted)$/;
+const patternTakers = /^(match\w*|replace\w*|search|split)$/;
+
+function isArgumentOf(methods: RegExp, node: ts.Node): boolean {
+  const { parent } = node;
+  const method = methodOf(parent);
+  // The second argument of `reduce` may be its result.
+  const isResult = method.startsWith('reduce') && ts.isCallExpression(parent) && parent.arguments[0] !== node;
+  return methods.test(method) && !isResult;
+}
+
+/** Empty if it calls none. */
+function methodOf(node: ts.Node): string {
+  return ts.isCallExpression(node) && ts.isPropertyAccessExpression(node.expression) ? node.expression.name.text : '';
 }
 
 function isCast(node: ts.Node): boolean {

@@ -20,7 +20,11 @@ export function slotCode(value: Value, environment: Environment, subject: string
 /** A value that expressions may go on to read. */
 export function valueCode(value: Value, environment: Environment, place: Pick<Place, 'role' | 'keepsWords'> = {}): Doc {
   const code = write(value, environment, place);
-  return environment.needsBareObjects && holdsMap(value) ? call(environment.module.helper('bare'), code) : code;
+  const bare = environment.needsBareObjects && holdsMap(value) ? call(environment.module.helper('bare'), code) : code;
+  const isOnlyCompared = place.role !== undefined && 'cases' in place.role;
+  const retained = isOnlyCompared ? [] : (environment.retainedBy?.(value) ?? []);
+  // A comma leaves the value's type and its narrowings as they are, which a call around it would not.
+  return retained.length > 0 ? ['(', call('$.retain', ...retained.map(literal)), ', ', bare, ')'] : bare;
 }
 
 export function conditionCode(condition: Value, environment: Environment): Doc {

@@ -137,7 +137,9 @@ function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usag
       editablePayload(block, initial, `state.${name.value}`, type),
     ]);
     const method = ['$.state<', unit.types.code(state, block.module), '>'];
-    block.add(stateBinding, call(method, block.module.use(stateTypes), object(initial)), ';');
+    const { tracked } = orchestrator.stateAccess;
+    const rest = tracked.size > 0 ? [list([...tracked].map(stringLiteral))] : [];
+    block.add(stateBinding, call(method, block.module.use(stateTypes), object(initial), ...rest), ';');
     block.declare({ name: 'state', isConstant: false, isAssigned: false, type: state });
   }
   if (workflow.handlers.length > 0) {

@@ -59,6 +59,18 @@ export class Block implements Environment {
     return this.orchestrator.traits.readsInherited;
   }
 
+  get callsAround(): NonNullable<Environment['callsAround']> {
+    return this.orchestrator.stateAccess.callsAround;
+  }
+
+  get replacements(): NonNullable<Environment['replacements']> {
+    return this.orchestrator.stateAccess.replacements;
+  }
+
+  retainedBy(value: Value): string[] {
+    return this.orchestrator.stateAccess.retainedBy(value);
+  }
+
   readonly codeOf = (name: string): string | undefined =>
     this.scope.find(name) ? this.orchestrator.variableCode(name) : this.orchestrator.builtIn(name);
 

@@ -2,8 +2,9 @@ import type { Workflow } from '../../model/project.js';
 import type { Boundary, Step } from '../../model/step.js';
 import type { Expression } from '../../model/value.js';
 import { expressionsIn, stepsOf } from '../../model/walk.js';
-import { variablesOf } from '../../steps/lookup.js';
+import { assignmentsBy, variablesOf } from '../../steps/lookup.js';
 import { globalNames } from '../expressions/environment.js';
+import { StateAccess } from '../expressions/state-access.js';
 import { type Traits, traitsOf } from '../expressions/traits.js';
 import type { Variable } from '../flow/scope.js';
 import { valuesOf } from '../flow/usage.js';
@@ -20,6 +21,7 @@ export class Orchestrator {
   readonly module: Module;
   readonly steps: readonly Step[];
   readonly traits: Traits;
+  readonly stateAccess: StateAccess;
   /** The activities that it calls, in order. */
   readonly activities = new Set<Export>();
   /** The variables that stand where only the members of an enum will do. */
@@ -38,7 +40,10 @@ export class Orchestrator {
     readonly unit: Unit,
   ) {
     this.steps = [...stepsOf(workflow)];
-    this.traits = traitsOf(this.expressions());
+    const expressions = this.expressions();
+    this.traits = traitsOf(expressions);
+    const assignments = this.steps.flatMap(assignmentsBy);
+    this.stateAccess = new StateAccess(workflow, assignments, expressions, unit.types.table, this.traits);
     const variables = new Set(this.steps.flatMap(namesDeclaredBy));
     this.module = new Module(path, [...globalNames, ...variables, ...this.traits.locals]);
     for (const name of variables) {

@@ -23,6 +23,7 @@ import { writeForEach, writeWhile } from './loops.js';
 import { receive, resultOf } from './outputs.js';
 import { layerOf, writeScoped, writeSteps } from './steps.js';
 import { writeLet, writeSet } from './variables.js';
+import { whereHints } from './where-hints.js';
 import { withSaga } from './wrappers.js';
 
 /**
@@ -104,6 +105,13 @@ export class StepWriter {
   predicate(condition: Value, ...parameters: readonly Variable[]): Doc {
     const options = { meanwhile: this.usage(), parameters };
     return arrowFor(this.block, condition, options, (inner) => conditionCode(condition, inner));
+  }
+
+  /** The arguments that stand for a `where`. */
+  filter(where: Value, event: Variable): Doc[] {
+    const predicate = this.predicate(where, event);
+    const hints = whereHints(this.block, where, event, this.usage());
+    return hints ? [predicate, hints] : [predicate];
   }
 
   /** Call it after the runtime has found that the condition holds. */

@@ -46,7 +46,8 @@ export function writeSet(block: Block, entries: readonly Entry[], site: Site): v
     const code: Doc = field
       ? slotCode(value, block, key.value, type)
       : valueCode(value, block, { role: { kind: 'variable', name: key.value } });
-    block.add(mark({ kind: 'key', token: key }, block.referenceCode(target)), ' = ', code, ';');
+    const assigned = block.orchestrator.stateAccess.appending.has(value) ? call('$.appended', code) : code;
+    block.add(mark({ kind: 'key', token: key }, block.referenceCode(target)), ' = ', assigned, ';');
     block.assigned(target, type ? block.types.table.isUnion(type) : !block.scope.find(target.root)?.isPlain);
   }
 }
