@@ -61,6 +61,7 @@ try {
   }
 
   const { early, late, replays } = await run('longRun', 'long');
+  const { appends, waits } = await run('manyEvents', 'events');
   const fan = await run('fanOut', 'wide');
   await run('addAlarms', 'timers');
   const timers = await run('fireAlarms', 'timers');
@@ -69,6 +70,8 @@ try {
     ['One run', 'Small', 'Large', 'Ratio', 'Goal'],
     compared(`step 1,000 and step ${whole}`, early, late, ' ms', '1.5×'),
     compared(`replay of ${tenth} and ${whole} steps`, replays[0], replays[1], ' ms', 'about 10×'),
+    compared(`replay of ${tenth} and ${whole} appends to state`, appends[0], appends[1], ' ms', 'about 10×'),
+    compared(`replay of ${tenth} and ${whole} waits with where`, waits[0], waits[1], ' ms', 'about 10×'),
     compared(`fan-out of ${tenth} and ${whole}`, fan.small, fan.large, ' ms', '15×'),
   ]);
   console.log(

@@ -136,19 +136,20 @@ steps:
   - return: ${ text }
 ---
 workflow: Petition
-description: Adds each new name to a list in its state.
+description: Adds each new signer to a list in its state.
+input: integer
 events:
-  Signed: string
+  Signed: integer
 state:
-  names: { type: "string[]", initial: [] }
+  signers: { type: "integer[]", initial: [] }
 handlers:
   Signed:
-    - if: ${ !state.names.includes(event) }
+    - if: ${ !state.signers.includes(event) }
       set:
-        state.names: ${ [...state.names, event] }
+        state.signers: ${ [...state.signers, event] }
 
 steps:
-  - waitUntil: state.names.length < 0
+  - waitUntil: state.signers.length >= input
 ---
 workflow: Gather
 description: Waits for each number below its input, all at once.

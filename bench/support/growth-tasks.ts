@@ -56,6 +56,25 @@ async function replayMillis(steps: number): Promise<number> {
   return median(times);
 }
 
+/** The CPU time that a new worker takes over the last of `events` events, for which it must replay the others. */
+async function lastEventMillis(workflow: string, event: string, events: number): Promise<number> {
+  const id = `${workflow}-${events}`;
+  const first = await serve(sqlite(path));
+  const run = await first.client[workflow].start(events, { id });
+  let left = events;
+  await inLanes(500, async () => {
+    while (left > 1) await run.raise(event, --left);
+  });
+  await first.close();
+  const { client, close } = await serve(sqlite(path));
+  const before = process.cpuUsage();
+  await client[workflow].get(id).raise(event, 0);
+  await client[workflow].get(id).result();
+  const { user, system } = process.cpuUsage(before);
+  await close();
+  return (user + system) / 1000;
+}
+
 const tasks = {
   addWaiting: () => startMany('Wait', null),
 
@@ -107,6 +126,14 @@ const tasks = {
     const before = await bytesAfter('');
     // Random, so that no compression can hide a copy.
     return { bytes: (await bytesAfter(randomBytes(750_000).toString('base64'))) - before };
+  },
+
+  async manyEvents() {
+    const both = async (workflow: string, event: string): Promise<number[]> => [
+      await lastEventMillis(workflow, event, count / 10),
+      await lastEventMillis(workflow, event, count),
+    ];
+    return { appends: await both('Petition', 'Signed'), waits: await both('Gather', 'Arrived') };
   },
 
   async fanOut() {
