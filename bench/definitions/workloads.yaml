@@ -134,3 +134,33 @@ steps:
       - set:
           text: ${ next }
   - return: ${ text }
+---
+workflow: Petition
+description: Adds each new signer to a list in its state.
+input: integer
+events:
+  Signed: integer
+state:
+  signers: { type: "integer[]", initial: [] }
+handlers:
+  Signed:
+    - if: ${ !state.signers.includes(event) }
+      set:
+        state.signers: ${ [...state.signers, event] }
+
+steps:
+  - waitUntil: state.signers.length >= input
+---
+workflow: Gather
+description: Waits for each number below its input, all at once.
+input: integer
+events:
+  Arrived: integer
+
+steps:
+  - forEach: wanted
+    in: ${ range(input) }
+    concurrency: all
+    do:
+      - wait: Arrived
+        where: event === wanted
