@@ -35,8 +35,8 @@ describe.each(['memory', 'sqlite'])('saved definitions on %s', (database) => {
     const cluster = new Cluster(database);
     const wrap = (store) => {
       const begin = store.begin.bind(store);
-      store.begin = async () => {
-        const transaction = await begin();
+      store.begin = async (mode) => {
+        const transaction = await begin(mode);
         const commit = transaction.commit.bind(transaction);
         transaction.commit = (changes) =>
           changes.definitions.length > 0 ? Promise.reject(new StoreError('refused', 'full')) : commit(changes);

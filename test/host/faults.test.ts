@@ -6,8 +6,8 @@ import { Cluster, FanOut, heldActivity, Once, statusOf, Waiter } from './support
 function intercepting(onCommit) {
   return (store) => {
     const begin = store.begin.bind(store);
-    store.begin = async () => {
-      const transaction = await begin();
+    store.begin = async (mode) => {
+      const transaction = await begin(mode);
       const commit = transaction.commit.bind(transaction);
       transaction.commit = async (changes) => onCommit(changes, () => commit(changes));
       return transaction;
