@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ActivityContext } from '../../runtime/client/worker.js';
-import type { InstanceRow } from '../../runtime/stores/store.js';
+import type { Commit } from './database.js';
 import type { SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
 import { awkwardValues, notJson } from './values.js';
@@ -8,6 +8,7 @@ import { awkwardValues, notJson } from './values.js';
 /** One call of an activity's function. */
 interface Call {
   readonly process: SimulatedProcess;
+  readonly worker: string;
   readonly runId: string;
   readonly key: string;
   readonly attempt: number;
@@ -15,7 +16,6 @@ interface Call {
   readonly after: number;
   /** The output or the name of the error that history should get. */
   expected?: unknown;
-  isDurable?: true;
 }
 
 const mostCrashes = 10;
@@ -34,34 +34,36 @@ export class Activities {
     return { work, patient: work };
   }
 
-  /** For an answer that a commit has put in history or in an inbox. `before` is the row as that commit found it. */
-  checkAnswer(process: SimulatedProcess, runId: string, before: InstanceRow | undefined, answer): void {
-    const { world, ledger } = this.simulation;
+  /** For the result of a call, as a commit first makes it durable. */
+  checkAnswer({ process, worker }: Commit, runId: string, answer): void {
+    const { world } = this.simulation;
     const calls = this.calls.filter((call) => isSameAttempt(call, { runId, ...answer }));
-    const cause = answer.error?.cause?.name;
-    if (cause === 'WorkerCrashed') {
-      world.note('poison failed');
-      world.check(ledger.dismissedIn.size > 1, 'promise 2', 'only crashes fail a call as crashed', answer);
+    const own = calls.filter((call) => call.worker === worker);
+    if (answer.error?.cause?.name === 'TimeoutError') {
+      world.check(own.length > 0, 'promise 3', 'a timeout follows a call', answer);
       return;
     }
-    if (cause === 'TimeoutError') {
-      world.check(calls.length > 0, 'promise 3', 'a timeout follows a call', answer);
-      return;
-    }
-
-    const given = calls.filter(({ expected }) => isDeepStrictEqual(expected, answer.output ?? answer.error.name));
-    world.check(given.length > 0, 'promise 6', 'history gets what the activity gave, as JSON', answer, given);
-    if (!answer.output || !given[0] || given[0].isDurable) return;
-    given[0].isDurable = true;
-    const hasLease = given[0].process === process && (!before || before.owner === process.workerId);
-    world.check(hasLease, 'promise 3', 'a worker that lost its lease commits no result', process.name, before, answer);
+    const isGiven = ({ expected }: Call): boolean => isDeepStrictEqual(expected, answer.output ?? answer.error.name);
+    world.check(calls.some(isGiven), 'promise 6', 'history gets what the activity gave, as JSON', answer, calls.map(({ expected }) => expected));
+    world.check(own.some(isGiven), 'promise 3', 'a worker commits the results of its own calls', process.name, answer);
   }
 
   private async run(process: SimulatedProcess, input, context: ActivityContext): Promise<unknown> {
+    const { world } = this.simulation;
+    const isWithin = ++process.functions <= process.options.concurrency;
+    world.check(isWithin, 'isolation', 'no more functions run than concurrency allows', process.name);
+    try {
+      const call = this.admit(process, input, context);
+      return call && (await this.answer(call));
+    } finally {
+      process.functions--;
+    }
+  }
+
+  private async answer(call: Call): Promise<unknown> {
+    const { process } = call;
     const { world, weather } = this.simulation;
     const { random } = world;
-    const call = this.admit(process, input, context);
-    if (!call) return;
     const number = this.calls.push(call);
     if (!this.poison && weather.hasPoison && world.strikes(0.3)) this.poison = call;
     if (this.poison && isSameAttempt(call, this.poison)) return this.kill(process);
@@ -110,9 +112,13 @@ export class Activities {
     const isOpen = due.some(({ answeredIn }) => !(answeredIn <= process.knowsOf));
     world.check(isOpen, 'promise 2', 'an activity whose result is in history never runs again', ...subject);
 
-    const call: Call = { process, runId: run.runId, key, attempt, after: process.knowsOf };
+    const worker = process.workerId;
+    const isLeased = due.some(({ leasedIn, isStored }) => !isStored || leasedIn.get(worker) <= process.knowsOf);
+    world.check(isLeased, 'tasks', 'a worker runs only a task that it was given', ...subject);
+
+    const call: Call = { process, worker, runId: run.runId, key, attempt, after: process.knowsOf };
     const same = [...this.calls.filter((other) => isSameAttempt(other, call)), call];
-    const undisturbed = same.filter((one) => !(ledger.dismissedIn.get(one.process.workerId) >= one.after));
+    const undisturbed = same.filter((one) => !(ledger.dismissedIn.get(one.worker) >= one.after));
     const scheduled = run.attempts.get(key).filter((one) => one.scheduled.attempt === attempt).length;
     world.check(
       undisturbed.length <= scheduled,
@@ -135,7 +141,7 @@ export class Activities {
       runId,
       key,
     );
-    process.crash('by an activity');
+    process.crash('by an activity', { call: ledger.runs.get(runId).attemptOf(this.poison) });
     return new Promise(() => {});
   }
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRefusal } from '../../runtime/client/refusals.js';
+import type { Changes } from '../../runtime/stores/store.js';
 import { badWrite, isInjected } from './faulty-store.js';
 import type { SimulatedProcess } from './process.js';
-import type { RunRecord } from './run-record.js';
 import type { Simulation } from './simulation.js';
 import { awkwardValues, notJson } from './values.js';
 
@@ -23,6 +23,8 @@ const weights = {
   garbage: 0.2,
 };
 
+const racing = { raise: 8, raiseOrStart: 2, cancel: 1.5, suspend: 0.5, terminate: 0.3, start: 0.3 };
+
 export type CallName = keyof typeof weights;
 
 export interface Target {
@@ -35,6 +37,7 @@ export class Callers {
   /** The calls of `result()` that have not been answered. */
   readonly waiting = new Set<{ process: SimulatedProcess; id: string }>();
   private count = 0;
+  private interfered = 0;
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -53,12 +56,24 @@ export class Callers {
     this.call(name, target);
   }
 
-  call(name: CallName, { id, workflow }: Target): void {
-    const { world } = this.simulation;
+  /** At times has another process call an instance that this one is about to write, so that the two race. */
+  interfere(writer: SimulatedProcess, { writes }: Changes): boolean {
+    const { world, weather } = this.simulation;
+    if (writes.length === 0 || this.interfered >= weather.races || !world.strikes(0.3)) return false;
+    const { before } = world.random.pick(writes);
+    if (!before) return false;
+    this.interfered++;
+    this.call(world.random.weighted(racing), before, writer);
+    return true;
+  }
+
+  call(name: CallName, { id, workflow }: Target, except?: SimulatedProcess): void {
+    const { world, ledger } = this.simulation;
     const token = `t${++this.count}`;
+    ledger.mail.raisedAfter.set(token, ledger.commits);
     const act = this.prepare(name, { id, workflow }, token);
     const attempt = (): void => {
-      const process = this.simulation.anyProcess();
+      const process = this.simulation.anyProcess(except);
       process.after(0, async () => {
         world.note(`client: ${name}`, process.name, id, token);
         try {
@@ -121,7 +136,7 @@ export class Callers {
       case 'terminate':
         return async (process) => {
           await handle(process)[name](token);
-          acknowledged(ledger.tokens.has(token) || (name === 'cancel' && ledger.runsOf(id).some(wasUnwinding)));
+          acknowledged(ledger.tokens.has(token) || (name === 'cancel' && ledger.runsOf(id).some((run) => run.wasUnwinding)));
         };
       case 'result':
         return (process) => this.result(process, target);
@@ -178,12 +193,4 @@ export class Callers {
       .some((run) => run.events.some((event) => isDeepStrictEqual({ ...event, ...ending }, event)));
     world.check(isRecorded, 'promise 1', 'a result that was given out is in history', id, ending);
   }
-}
-
-/** Whether a cancel had nothing to change: after another, or after the payload on which a handler may fail. */
-function wasUnwinding({ events }: RunRecord): boolean {
-  return events.some(
-    (event) =>
-      event.type === 'CancelRequested' || (event.type === 'EventHandled' && events[event.event - 1].data.n === 0),
-  );
 }

@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RecordedEvent } from '../../runtime/core/history.js';
 import { isFinal } from '../../runtime/data/status.js';
-import type { Changes, HistoryChunk, InstanceRow, InstanceWrite } from '../../runtime/stores/store.js';
+import type { HistoryChunk, InstanceRow, InstanceWrite } from '../../runtime/stores/store.js';
 import { fits } from './builds.js';
+import { Blame } from './checks/blame.js';
 import { Mail } from './checks/mail.js';
+import { Tasks } from './checks/tasks.js';
 import { checkUndos } from './checks/undos.js';
+import type { Commit } from './database.js';
 import { baseId, derivedId } from './derived.js';
-import type { Recording } from './faulty-store.js';
 import type { SimulatedProcess } from './process.js';
-import { endings, inputs, RunRecord } from './run-record.js';
+import type { Recording } from './recordings.js';
+import { endings, inputs, RunRecord, turnStarts } from './run-record.js';
 import type { Simulation } from './simulation.js';
 
 const statusAfter = {
@@ -28,27 +31,41 @@ export class Ledger {
   readonly tokens = new Set<string>();
   /** For each worker, the last commit that took its leases away. */
   readonly dismissedIn = new Map<string, number>();
+  /** The workers whose lease has run out at some time. */
+  readonly wasSilent = new Set<string>();
   /** For each id, the last commit in which an instance ended or was deleted. */
   readonly endedIn = new Map<string, number>();
   readonly mail: Mail;
+  readonly blame: Blame;
+  private readonly tasks: Tasks;
   private readonly logLines = new Set<string>();
   private readonly ticks = new Set<string>();
 
   constructor(private readonly simulation: Simulation) {
     this.mail = new Mail(simulation.world, this);
+    this.blame = new Blame(simulation);
+    this.tasks = new Tasks(simulation);
   }
 
   runsOf(id: string): RunRecord[] {
     return [...this.runs.values()].filter((run) => baseId(run.id) === baseId(id));
   }
 
-  committed(process: SimulatedProcess, changes: Changes, recordings: readonly Recording[]): void {
+  committed(commit: Commit): void {
     const { world } = this.simulation;
-    process.knowsOf = ++this.commits;
-    process.workerId = changes.renew[0]?.id ?? process.workerId;
-    world.note('commit', process.name, this.commits);
+    const { process, changes, recordings } = commit;
+    world.note('commit', process.name, ++this.commits);
+    if (world.isTraced) world.note('  changes', summaryOf(commit));
 
-    for (const recording of recordings) this.record(process, recording, changes);
+    for (const worker of changes.dismiss) {
+      if (worker !== commit.worker) {
+        world.note('lost lease', worker);
+        world.check(this.wasSilent.has(worker), 'promise 2', 'only a worker that has gone or stood still is given up', worker);
+        this.blame.wentDown(worker, commit);
+      }
+      this.dismissedIn.set(worker, this.commits);
+    }
+    for (const recording of recordings) this.record(commit, recording);
     for (const row of changes.removed) {
       world.note('purge', row.id);
       world.check(
@@ -63,12 +80,9 @@ export class Ledger {
       this.endedIn.set(row.id, this.commits);
     }
     for (const { before, row } of changes.writes) if (before && before.id !== row.id) world.note('set aside', row.id);
-    for (const write of changes.writes) this.written(process, write);
+    for (const write of changes.writes) this.written(commit, write);
     this.mail.balance();
-    for (const worker of changes.dismiss) {
-      if (worker !== process.workerId) world.note('lost lease', worker);
-      this.dismissedIn.set(worker, this.commits);
-    }
+    this.tasks.check(commit);
   }
 
   logged(id: string, text: string): void {
@@ -81,26 +95,24 @@ export class Ledger {
     return this.runsOf(row.id).some((run) => run.life === lifeOf(row) && run.ending?.type in statusAfter);
   }
 
-  private record(
-    process: SimulatedProcess,
-    { id, startedAs, workflow, life, runId, events }: Recording,
-    changes: Changes,
-  ): void {
-    const { world, activities } = this.simulation;
+  private record(commit: Commit, { id, startedAs, workflow, life, runId, events }: Recording): void {
+    const { world } = this.simulation;
+    const { process, worker, wasRegistered } = commit;
     const run = this.runs.get(runId) ?? new RunRecord(world, startedAs, workflow, life, runId);
     this.runs.set(runId, run);
-    const before = changes.writes.find(({ before }) => before?.runId === runId)?.before;
+    const found = commit.found.get(runId);
+    const before = found?.row;
     for (const event of events) {
       world.note(event.type, id, event);
-      if (inputs.has(event.type)) {
-        const isOwner = (before?.owner ?? process.workerId) === process.workerId;
+      if (turnStarts.has(event.type)) {
+        const isOwner = wasRegistered && (before?.owner ?? worker) === worker;
         world.check(isOwner, 'promise 3', 'only the holder of a lease gives a turn', process.name, before, event);
         const isSuspended = run.events.findLast(({ type }) => type === 'Suspended' || type === 'Resumed');
         world.check(isSuspended?.type !== 'Suspended', 'order', 'a suspended run takes no turn', id, event);
       }
       run.add(event, this.commits);
-      this.mail.recorded(run, event);
-      if ('attempt' in event && inputs.has(event.type)) activities.checkAnswer(process, runId, before, event);
+      this.mail.recorded(run, event, found);
+      if ('attempt' in event && inputs.has(event.type)) this.tasks.answered(commit, run, event);
       if (endings.has(event.type) && event.type !== 'WorkflowContinued') this.endedIn.set(id, this.commits);
       this.follow(run, event);
     }
@@ -129,8 +141,8 @@ export class Ledger {
     if ('reason' in event) this.tokens.add(event.reason);
   }
 
-  private written(process: SimulatedProcess, { before, row, history, payloads, inbox }: InstanceWrite): void {
-    const { world, database, activities } = this.simulation;
+  private written(commit: Commit, { before, row, history, payloads, inbox }: InstanceWrite): void {
+    const { world, database } = this.simulation;
     const run = this.runs.get(row.runId);
     const events = run?.events ?? [];
     const stored = database.byId.get(row.id);
@@ -151,12 +163,16 @@ export class Ledger {
     const hasResult = result.status === status && isDeepStrictEqual(result.output, status && run.ending.output);
     world.check(hasResult, 'promise 3', 'the result follows history', row, result);
 
-    const isAdrift = row.status === 'Running' && row.wakeAt === null && row.details.includes('"waitingFor":[]');
-    world.check(!isAdrift, 'progress', 'a running instance waits for something', row);
+    if (row.status === 'Running' && row.owner === null && row.readyAt === null) {
+      const isAdrift = row.wakeAt === null && row.details.includes('"waitingFor":[]');
+      world.check(!isAdrift, 'progress', 'a running instance waits for something', row);
+      const isOwed = messages.length > 0 || run?.isPaused;
+      world.check(!isOwed, 'progress', 'an instance that is owed a turn has an owner, or asks for one', row);
+    }
 
-    this.mail.stored(run?.life ?? lifeOf(row), row.id, messages);
+    this.mail.stored(run?.life ?? lifeOf(row), row, messages);
     for (const message of messages.slice(messages.length - inbox.length)) {
-      if ('attempt' in message) activities.checkAnswer(process, row.runId, before, message);
+      if ('attempt' in message) this.tasks.answered(commit, run, message);
       if ('reason' in message) this.tokens.add(message.reason);
     }
     for (const [name, json] of payloads) if (name === 'input') this.tokens.add(JSON.parse(json).token);
@@ -165,16 +181,42 @@ export class Ledger {
       world.check(!this.ticks.has(row.id), 'order', 'a tick of a schedule starts one instance', row);
       this.ticks.add(row.id);
     }
-    if (row.status === 'Stalled' && before?.status !== 'Stalled') this.stalled(process, row);
+    if (row.details.includes('"trial"') && !before.details.includes('"trial"')) world.note('trial', row.id);
+    if (row.status === 'Stalled' && before?.status !== 'Stalled') this.stalled(commit.process, row);
   }
 
   private stalled(process: SimulatedProcess, row: InstanceRow): void {
     const { world } = this.simulation;
     const { error } = JSON.parse(row.details);
+    world.check(error.message.includes('Deploy'), 'promise 5', 'a stalled instance names the remedy', row);
+    if (error.cause) return this.blame.stalled(row, error.cause.name);
     world.note('stall', row.id, error.message);
     world.check(!fits(process.build, row.version), 'replay', 'the code that made a history fits it', row.id, error);
-    world.check(error.message.includes('Deploy'), 'promise 5', 'a stalled instance names the remedy', row);
   }
+}
+
+/** For a trace. */
+function summaryOf({ changes, claimed }: Commit): object {
+  const { writes, finishedTasks, releasedTasks, dismiss } = changes;
+  const lists = {
+    writes: writes.map(({ row, inbox, tasks, removedTasks }) => {
+      const { id, status, owner, wakeAt, readyAt, revision } = row;
+      const { deaths, failedTrials, trial, tasksPaused } = JSON.parse(row.details);
+      const added = tasks.map(({ seq, worker }) => `${seq} ${worker}`);
+      const fields = { owner, wakeAt, readyAt, revision, deaths, failedTrials, trial, tasksPaused, inbox, added, removedTasks };
+      return [id, status, withoutEmpty(fields)];
+    }),
+    finishedTasks,
+    releasedTasks,
+    dismiss,
+    claimed: claimed.instances.flat().map(({ id }) => id),
+    claimedTasks: claimed.tasks.flat().map(({ instance, seq }) => ({ instance, seq })),
+  };
+  return withoutEmpty(lists);
+}
+
+function withoutEmpty(fields: object): object {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null && value.length !== 0));
 }
 
 function lifeOf(row: InstanceRow): string {

@@ -7,6 +7,7 @@ import { generate, repository } from '../support/build.js';
 import type { Bug } from './bugs.js';
 import { type Family, writePool } from './pool.js';
 import type { Options, Report } from './simulation.js';
+import { withThresholds } from './thresholds.js';
 import type { Violation } from './world.js';
 
 export interface Pool {
@@ -25,13 +26,13 @@ export async function compilePool(number: number): Promise<Pool> {
   return { ...written, code: await bundle({ stdin: { contents, resolveDir: directory }, external: ['wfc/internal'] }) };
 }
 
-/** Loads a copy of the runtime's source, with `bug` planted in it. Any number of pools can then run on that copy. */
+/** Loads a copy of the runtime's source, with `bug` planted in it and thresholds that a seed can lower. Any number of pools can then run on that copy. */
 export async function loadRuntime(bug?: Bug): Promise<(pool: Pool) => Simulate> {
   const contents = `
     export * as internal from './runtime/internal/index.ts';
     export * as definition from './runtime/internal/definition.ts';
     export { simulate } from './test/simulation/simulation.ts';`;
-  const plugins = bug ? [planting(bug)] : [];
+  const plugins = [editing(bug)];
   const runtime = await bundle({ stdin: { contents, resolveDir: repository }, external: ['better-sqlite3'], plugins });
   const { internal, definition, simulate } = evaluate(runtime, 'runtime-bundle', createRequire(import.meta.url));
   return ({ definitions, families, code }) => {
@@ -57,17 +58,22 @@ function evaluate(code: string, filename: string, require: (name: string) => unk
   return module.exports;
 }
 
-function planting({ file, right, wrong }: Bug): Plugin {
-  const path = join(repository, file);
-  const parts = readFileSync(path, 'utf8').split(right);
-  if (parts.length !== 2) {
-    throw new Error(`${file} must hold this exactly once, for a bug to take its place: ${right}`);
-  }
+function editing(bug: Bug | undefined): Plugin {
+  const sources = new Map<string, string>();
+  const edit = (file: string, right: string | RegExp, wrong: string): void => {
+    const path = join(repository, file);
+    const source = sources.get(path) ?? readFileSync(path, 'utf8');
+    const times = typeof right === 'string' ? source.split(right).length - 1 : source.match(right)?.length;
+    if (times !== 1) throw new Error(`${file} must hold this exactly once, for the simulation to change it: ${right}`);
+    sources.set(path, source.replace(right, wrong));
+  };
+  if (bug) edit(bug.file, bug.right, bug.wrong);
+  withThresholds(edit, join(repository, 'test/simulation/thresholds.ts'));
   return {
-    name: 'plant',
+    name: 'edit',
     setup(bundler) {
-      bundler.onLoad({ filter: /\.ts$/ }, (loaded) =>
-        loaded.path === path ? { contents: parts.join(wrong), loader: 'ts' } : undefined,
+      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        sources.has(path) ? { contents: sources.get(path), loader: 'ts' } : undefined,
       );
     },
   };

@@ -5,16 +5,19 @@ import { isDeepStrictEqual } from 'node:util';
 import type { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
-import type { Changes, InstanceRow, Store } from '../../runtime/stores/store.js';
+import type { Changes, Claimed, InstanceRow, Store, TaskId } from '../../runtime/stores/store.js';
 import type { World } from './world.js';
 
 /**
  * A real SQLite file for the hosts to run on. Each commit is mirrored in memory, where the checks read it. The mirror
- * also queues the writers and tells the watchers, which SQLite would do by the real clock.
+ * also says which workers are alive and tells the watchers, which SQLite would do by the real clock.
  */
 export class MirroredFile {
   private readonly folder = mkdtempSync(join(tmpdir(), 'wfc-simulation-'));
   private readonly connections: Store[] = [];
+  /** Each store numbers its rows in its own way. */
+  private readonly keys = new Map<number, number>();
+  private readonly mirrorKey = (key: number): number => this.keys.get(key) ?? 0;
 
   constructor(
     private readonly world: World,
@@ -23,16 +26,24 @@ export class MirroredFile {
 
   connect(mirror: MemoryStore): Store {
     const store = this.open();
-    const begin = store.begin.bind(store);
+    const [begin, workers] = [store.begin.bind(store), store.workers.bind(store)];
     store.watch = (onChange) => mirror.watch(onChange);
-    store.begin = async () => {
-      const mirrored = await mirror.begin();
-      const transaction = await begin();
-      const [commit, rollback] = [transaction.commit.bind(transaction), transaction.rollback.bind(transaction)];
-      return Object.assign(transaction, {
-        commit: (changes: Changes) => Promise.all([commit(changes), mirrored.commit(this.withMirrorKeys(changes))]),
-        rollback: () => Promise.all([rollback(), mirrored.rollback()]),
-      });
+    store.workers = async () => (await workers()).map((row) => ({ ...row, isAlive: this.database.leases.has(row.id) }));
+    store.begin = async (mode) => {
+      const transaction = await begin(mode);
+      const commit = transaction.commit.bind(transaction);
+      transaction.commit = async (changes) => {
+        const mirrored = await mirror.begin('locking');
+        const [committed, copy] = [commit(changes), this.withMirrorKeys(changes)];
+        const [found, expected] = await Promise.allSettled([committed, mirrored.commit(copy)]);
+        if (found.status === 'fulfilled') {
+          for (const [index, { row }] of changes.writes.entries()) this.keys.set(row.key, copy.writes[index].row.key);
+        }
+        const outcomes = [this.outcomeOf(found, this.mirrorKey), this.outcomeOf(expected, (key) => key)];
+        this.world.check(isDeepStrictEqual(...outcomes), 'fault', 'both stores answer a commit alike', ...outcomes);
+        return committed;
+      };
+      return transaction;
     };
     return store;
   }
@@ -44,6 +55,7 @@ export class MirroredFile {
     const all = Number.MAX_SAFE_INTEGER;
     const rows = await store.list({}, undefined, all);
     world.check(rows.length === database.byId.size, 'promise 1', 'the file has every instance, and no other', rows);
+    const leased = (await Promise.all([...database.workers.keys()].map((worker) => store.leasedTasks(worker)))).flat();
     for (const { id, key } of rows) {
       const { row, ...payloads } = await store.read(id);
       const found = {
@@ -55,6 +67,9 @@ export class MirroredFile {
       const committed = database.byId.get(id);
       const isSame = isDeepStrictEqual({ ...committed, ...found }, committed);
       world.check(isSame, 'promise 1', 'the file holds what was committed', found, committed);
+      const tasks = leased.filter(({ instance }) => instance === key).map(this.withMirrorKey);
+      const expected = [...(committed?.tasks.values() ?? [])].filter(({ worker }) => worker !== null);
+      world.check(isDeepStrictEqual(new Set(tasks), new Set(expected)), 'promise 2', 'the file has the leases', tasks);
     }
   }
 
@@ -69,13 +84,29 @@ export class MirroredFile {
     return store;
   }
 
-  /** Each store numbers its rows in its own way. */
+  private readonly withMirrorKey = <Task extends TaskId>(task: Task): Task => ({
+    ...task,
+    instance: this.mirrorKey(task.instance),
+  });
+
   private withMirrorKeys(changes: Changes): Changes {
-    const copy = (row: InstanceRow, { id } = row): InstanceRow => ({
-      ...row,
-      key: this.database.byId.get(id)?.row.key ?? 0,
-    });
-    const writes = changes.writes.map((write) => ({ ...write, row: copy(write.row, write.before) }));
-    return { ...changes, removed: changes.removed.map((row) => copy(row)), writes };
+    const copy = (row: InstanceRow): InstanceRow => ({ ...row, key: this.mirrorKey(row.key) });
+    return {
+      ...changes,
+      unchanged: changes.unchanged.map(copy),
+      removed: changes.removed.map(copy),
+      writes: changes.writes.map((write) => ({ ...write, row: copy(write.row), before: write.before && copy(write.before) })),
+      finishedTasks: changes.finishedTasks.map(this.withMirrorKey),
+      releasedTasks: changes.releasedTasks.map(this.withMirrorKey),
+    };
+  }
+
+  private outcomeOf(settled: PromiseSettledResult<Claimed | undefined>, keyOf: (key: number) => number): unknown {
+    if (settled.status === 'rejected') return settled.reason.failure ?? settled.reason;
+    const { instances, tasks } = settled.value;
+    return [
+      instances.map((rows) => new Set(rows.map((row) => ({ ...row, key: keyOf(row.key) })))),
+      tasks.map((rows) => rows.map((task) => ({ ...task, instance: keyOf(task.instance) }))),
+    ];
   }
 }

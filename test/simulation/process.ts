@@ -1,10 +1,20 @@
 import { createClient } from '../../runtime/client/client.js';
 import type { Worker, WorkerOptions } from '../../runtime/client/worker.js';
 import { Host } from '../../runtime/host/host.js';
-import type { Platform } from '../../runtime/host/platform.js';
 import { type Build, programOf } from './builds.js';
 import { FaultyStore, isInjected } from './faulty-store.js';
+import type { RecordingPlatform } from './recordings.js';
+import './recordings.js';
 import type { Simulation } from './simulation.js';
+
+/** What took a worker down. It is no instance's doing unless one of these is set. */
+export interface Culprit {
+  readonly turnOf?: string;
+  readonly call?: object;
+}
+
+/** A process that stands still for this long loses its lease. */
+const longestSilence = 10_000;
 
 /** An operating-system process with an engine in it. Once it has crashed, nothing that it waits for ever happens. */
 export class SimulatedProcess {
@@ -17,6 +27,8 @@ export class SimulatedProcess {
   /** How many commits there had been when its last transaction ended. It may not know of later ones. */
   knowsOf = 0;
   alarms = 0;
+  /** How many activities' functions have been called, and have not returned. */
+  functions = 0;
   /** The id that the store knows its worker by. */
   workerId: string | undefined;
   private worker: Worker | undefined;
@@ -25,13 +37,17 @@ export class SimulatedProcess {
   constructor(
     private readonly simulation: Simulation,
     readonly name: string,
-    /** Processes of one machine can see whether the others are there. */
-    readonly machine: string,
+    /** The store notices only after some seconds that such a one has gone. */
+    readonly isFar: boolean,
     readonly build: Build,
     readonly options: WorkerOptions = {},
   ) {
     this.store = new FaultyStore(simulation, this);
-    this.host = new Host(this.store, { platform: this.platform(), limits: simulation.weather.limits });
+    this.host = new Host(this.store, {
+      platform: this.platform(),
+      limits: simulation.weather.limits,
+      wrapExecution: (made) => simulation.turns.wrap(this, made),
+    });
     this.client = createClient(this.host, simulation.contracts);
   }
 
@@ -60,7 +76,7 @@ export class SimulatedProcess {
     };
     const program = programOf(this.build, workflows);
     this.worker = this.host.createWorker(program, activities.functionsOf(this), { ...this.options, logger });
-    world.note('worker started', this.name, this.machine, this.build, this.options);
+    world.note('worker started', this.name, this.isFar ? 'far' : 'near', this.build, this.options);
     this.worker.start().catch((error) => {
       logger.error({ err: error });
       this.crash('failed start');
@@ -69,7 +85,7 @@ export class SimulatedProcess {
 
   /** As on SIGTERM. */
   stop(grace: number): void {
-    const { world, database } = this.simulation;
+    const { world } = this.simulation;
     if (this.isStopping) return;
     this.isStopping = true;
     const [began, wasCalm] = [world.now, !world.isStormy && this.simulation.isSettled];
@@ -77,7 +93,7 @@ export class SimulatedProcess {
     this.after(0, async () => {
       const { faults } = this.store;
       await this.worker?.stop({ grace });
-      const leases = database.rows(({ owner }) => owner === this.workerId);
+      const leases = this.holdings();
       const isOver = !this.isAlive || this.store.faults > faults;
       world.check(isOver || leases.length === 0, 'promise 7', 'stop() releases its leases', leases);
       world.check(!wasCalm || world.now <= began + grace, 'promise 7', 'stop() waits no longer than its grace');
@@ -86,27 +102,61 @@ export class SimulatedProcess {
     });
   }
 
-  pause(duration: number): void {
-    const { world } = this.simulation;
-    world.note('pause', this.name, duration);
-    this.pausedUntil = Math.max(this.pausedUntil, world.now + duration);
+  /** The rows and the tasks that its worker has leased. */
+  holdings(): object[] {
+    const held: object[] = [];
+    for (const { row, tasks } of this.simulation.database.byKey.values()) {
+      if (row.owner === this.workerId) held.push(row);
+      for (const task of tasks.values()) if (task.worker === this.workerId) held.push(task);
+    }
+    return held;
   }
 
-  crash(moment: string): void {
+  pauseAtRandom(): void {
+    const { world } = this.simulation;
+    const duration = world.random.pick([300, 5000, 12_000]);
+    const isFrozen = duration > longestSilence && world.random.chance(0.7);
+    world.note(isFrozen ? 'frozen' : 'event loop blocked', this.name, duration);
+    this.block(duration);
+    if (!isFrozen) return;
+    world.after(longestSilence, () => this.setAlive(false));
+    this.after(duration, () => this.setAlive(true));
+  }
+
+  /** Its lease does not depend on its event loop. */
+  block(duration: number): void {
+    this.pausedUntil = Math.max(this.pausedUntil, this.simulation.world.now + duration);
+  }
+
+  crash(moment: string, culprit: Culprit = {}): void {
     if (!this.isAlive) return;
-    this.simulation.world.note(`crash: ${moment}`, this.name);
+    const { world, ledger } = this.simulation;
+    world.note(`crash: ${moment}`, this.name);
+    // A worker that had been given up already was not taken down by this.
+    if (!ledger.dismissedIn.has(this.workerId)) ledger.blame.culprits.set(this.workerId, culprit);
     this.end();
+  }
+
+  private setAlive(isAlive: boolean): void {
+    const { database, ledger } = this.simulation;
+    for (const worker of this.store.leases) {
+      database.leases[isAlive ? 'add' : 'delete'](worker);
+      ledger.wasSilent.add(worker);
+    }
   }
 
   private end(): void {
     if (!this.isAlive) return;
+    const { world } = this.simulation;
     this.isAlive = false;
     this.store.disconnect();
+    if (this.isFar) world.after(world.random.pick([2000, longestSilence]), () => this.setAlive(false));
+    else this.setAlive(false);
     if (this.worker) this.simulation.replace(this);
   }
 
-  private platform(): Platform {
-    const { world, processes } = this.simulation;
+  private platform(): RecordingPlatform {
+    const { world } = this.simulation;
     const origin = world.random.between(0, 1_000_000);
     const at = (time: number, callback: () => void): (() => void) => {
       let isSet = true;
@@ -126,14 +176,10 @@ export class SimulatedProcess {
     };
     return {
       clock: { now: () => origin + world.now, at },
-      random: () => world.random.next(),
       uuid: () => `${this.name}.${++this.ids}`,
       defer: (callback) => this.after(0, callback),
-      processName: () => this.name,
-      isProcessAlive: (name) => {
-        const other = processes.find((candidate) => candidate.name === name);
-        return other?.machine === this.machine ? other.isAlive : undefined;
-      },
+      runWithin: (millis, work) => this.simulation.turns.runWithin(millis, work),
+      record: (recording) => this.store.recordings.push(recording),
     };
   }
 }

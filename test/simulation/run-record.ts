@@ -7,6 +7,8 @@ const answers = kinds(...successes, 'ActivityFailed', 'ChildFailed', 'SendFailed
 const requests = kinds('ActivityScheduled', 'ChildScheduled', 'SendScheduled', 'TimerStarted');
 const withdrawals = kinds('ActivityAbandoned', 'TimerCancelled');
 export const inputs = kinds(...answers, 'WorkflowStarted', 'EventRaised', 'CancelRequested', 'Retried');
+/** A turn that paused goes on with an input of its own. */
+export const turnStarts = kinds(...inputs, 'Continued');
 export const endings = kinds(
   'WorkflowCompleted',
   'WorkflowFailed',
@@ -15,11 +17,18 @@ export const endings = kinds(
   'WorkflowTerminated',
 );
 
-/** An attempt that was scheduled, with the numbers of the commits that did so and that answered it. */
+/** An attempt that was scheduled, with the number of the commit that did so. */
 export interface Attempt {
   readonly scheduled: Stamped<ActivityScheduled>;
   readonly commit: number;
+  /** The commit that made its result durable, in history or in an inbox. */
   answeredIn?: number;
+  /** For each worker that was given its task, the first commit that did so. */
+  readonly leasedIn: Map<string, number>;
+  /** False if it was abandoned in the commit that scheduled it. */
+  isStored: boolean;
+  /** How many workers have gone down while they held it. */
+  crashes: number;
 }
 
 /** All that was ever committed for one run, which outlives `continueAsNew` and a purge. */
@@ -49,6 +58,19 @@ export class RunRecord {
     return this.events.filter((event) => event.type === 'EventRaised' && !this.readAt.has(event.seq));
   }
 
+  get isPaused(): boolean {
+    return this.events.findLast(({ type }) => type !== 'Suspended' && type !== 'Resumed')?.type === 'Paused';
+  }
+
+  /** Whether a cancel had nothing to change: after another, or after the payload on which a handler may fail. */
+  get wasUnwinding(): boolean {
+    const { events } = this;
+    return events.some(
+      (event) =>
+        event.type === 'CancelRequested' || (event.type === 'EventHandled' && events[event.event - 1].data.n === 0),
+    );
+  }
+
   add(event: RecordedEvent, commit: number): void {
     const { world, events, id } = this;
     const last = events.at(-1);
@@ -58,11 +80,16 @@ export class RunRecord {
 
     if (event.type === 'Retried') this.reopen();
     else if (requests.has(event.type)) this.request(event, commit);
-    else if (answers.has(event.type)) this.answer(event, commit);
+    else if (answers.has(event.type)) this.answer(event);
     else if (withdrawals.has(event.type)) this.open.delete(event.key);
     else if (endings.has(event.type)) this.end(event);
     else if (event.type === 'EventTaken' || event.type === 'EventHandled') this.read(event.event, event);
     else if (event.type === 'EventsDiscarded') for (const seq of event.events) this.read(seq, event);
+  }
+
+  /** The latest one with this key and number. */
+  attemptOf({ key, attempt }: { key: string; attempt: number }): Attempt | undefined {
+    return this.attempts.get(key)?.findLast(({ scheduled }) => scheduled.attempt === attempt);
   }
 
   /** The unread events that came with `orStart` go on to the next instance, and no `retry()` brings them back. */
@@ -78,18 +105,17 @@ export class RunRecord {
     this.asked.add(name);
     this.open.set(event.key, event);
     if (event.type !== 'ActivityScheduled') return;
-    this.attempts.set(event.key, [...(this.attempts.get(event.key) ?? []), { scheduled: event, commit }]);
+    const attempt = { scheduled: event, commit, leasedIn: new Map(), isStored: false, crashes: 0 };
+    this.attempts.set(event.key, [...(this.attempts.get(event.key) ?? []), attempt]);
   }
 
-  private answer(event, commit: number): void {
+  private answer(event): void {
     const { world, id } = this;
     const request = this.open.get(event.key);
     world.check(request && request.attempt === event.attempt, 'promise 2', 'a request has one answer', id, event);
     world.check(!(event.at < request?.until), 'order', 'no timer fires early', id, request, event);
     this.open.delete(event.key);
     if (successes.has(event.type)) this.succeeded.add(event.key);
-    const attempt = this.attempts.get(event.key)?.at(-1);
-    if (attempt) attempt.answeredIn = commit;
   }
 
   private read(seq: number, reading: RecordedEvent): void {

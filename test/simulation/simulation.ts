@@ -1,16 +1,19 @@
 import type { Contract } from '../../runtime/data/declarations.js';
 import { isFinal } from '../../runtime/data/status.js';
-import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { InstanceRow } from '../../runtime/stores/store.js';
+import { executionOptions } from '../../runtime/host/worker/live-run.js';
 import type { Program, Workflow } from '../../runtime/workflow/program.js';
 import { Activities } from './activities.js';
 import { Callers, type CallName } from './callers.js';
 import { checkReplay } from './checks/replay.js';
-import { checkRest, nextTurnOf } from './checks/rest.js';
+import { checkRest, nextTurnOf, waitsForResume } from './checks/rest.js';
+import { WatchedDatabase } from './database.js';
 import { Ledger } from './ledger.js';
 import { MirroredFile } from './mirrored-file.js';
 import type { Family } from './pool.js';
 import { SimulatedProcess } from './process.js';
+import { setThresholds } from './thresholds.js';
+import { Turns } from './turns.js';
 import { drawWeather, type Weather } from './weather.js';
 import { type Violation, World } from './world.js';
 
@@ -32,12 +35,14 @@ export interface Report {
   readonly counts: ReadonlyMap<string, number>;
 }
 
+const { mostDecisions } = executionOptions;
+
 /** Far longer than ten crashes with their delays, or any lease, can take. */
 const patience = 240_000;
 
 export async function simulate(project: Project, seed: number, options: Options = {}): Promise<Report> {
   const world = new World(seed, options.trace);
-  const database = new MemoryDatabase();
+  const database = new WatchedDatabase();
   const file = options.sqlite ? new MirroredFile(world, database) : undefined;
   const onRejection = (error: unknown): void => world.check(false, 'fault', 'no rejection goes unhandled', error);
   process.on('unhandledRejection', onRejection);
@@ -62,26 +67,40 @@ export class Simulation {
   readonly processes: SimulatedProcess[] = [];
   readonly ledger: Ledger;
   readonly activities = new Activities(this);
+  readonly turns = new Turns(this);
+  readonly callers = new Callers(this);
+  /** How many commits that were given up on may still happen. */
+  lateCommits = 0;
   /** The id of an instance for which the store refuses every write. */
   cursed: string | undefined;
   /** Whether the pauses and slow answers of the storm are over too. */
   isSettled = false;
-  private readonly callers = new Callers(this);
   private readonly service: SimulatedProcess;
 
   constructor(
     readonly project: Project,
     readonly world: World,
-    readonly database: MemoryDatabase,
+    readonly database: WatchedDatabase,
     readonly file: MirroredFile | undefined,
   ) {
     this.weather = drawWeather(world.random);
+    setThresholds(this.weather.thresholds);
+    executionOptions.mostDecisions = this.weather.thresholds.mostDecisions ?? mostDecisions;
     this.family = world.random.pick(project.families);
     const { workflows } = project.program;
-    this.workflows = this.family.map(({ name }) => workflows.find(({ signature }) => signature.name === name));
+    const own = this.family.map(({ name }) => workflows.find(({ signature }) => signature.name === name));
+    const mayHang = this.weather.badTurn === 'hangs' || this.weather.slowTurn > 0;
+    this.workflows = mayHang ? own.map((workflow) => ({ ...workflow, isBounded: false })) : own;
     this.contracts = this.family.map(({ name }) => project.contracts.find(([newest]) => newest.name === name));
     this.ledger = new Ledger(this);
-    this.service = new SimulatedProcess(this, 'service', 'here', 'first');
+    database.onCommit = (commit) => {
+      try {
+        this.ledger.committed(commit);
+      } catch (error) {
+        world.check(false, 'fault', 'the checks can read what was committed', error);
+      }
+    };
+    this.service = new SimulatedProcess(this, 'service', false, 'first');
     world.note('seed', this.weather, ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`));
   }
 
@@ -90,10 +109,10 @@ export class Simulation {
   }
 
   /** A worker's process, or one that has only a client. */
-  anyProcess(): SimulatedProcess {
+  anyProcess(except?: SimulatedProcess): SimulatedProcess {
     const { service, workers, world } = this;
-    const process = world.random.pick([service, ...workers]);
-    return process.isAlive ? process : new SimulatedProcess(this, `caller${world.random.next()}`, 'here', 'first');
+    const process = world.random.pick([service, ...workers].filter((other) => other !== except));
+    return process?.isAlive ? process : new SimulatedProcess(this, `caller${world.random.next()}`, false, 'first');
   }
 
   /** As a supervisor does, for a worker whose process has ended. */
@@ -108,7 +127,7 @@ export class Simulation {
     await this.storm();
     await this.file?.check();
     await this.clearUp();
-    if (!this.weather.hasPoison) await this.handOver();
+    if (!this.weather.hasPoison && !this.weather.badTurn) await this.handOver();
     await this.drain();
     if (world.random.chance(0.5)) await checkRest(this);
     await this.windUp();
@@ -126,8 +145,7 @@ export class Simulation {
       ...(world.strikes(0.05) && { workflows: [random.pick(family).name] }),
     };
     const build = isStormy ? random.pick(weather.builds) : weather.builds.length > 1 ? 'second' : 'first';
-    const machine = world.strikes(0.4) ? `far${processes.length}` : 'here';
-    const process = new SimulatedProcess(this, `p${processes.length}`, machine, build, options);
+    const process = new SimulatedProcess(this, `p${processes.length}`, world.strikes(0.3), build, options);
     processes.push(process);
     process.startWorker();
   }
@@ -153,7 +171,7 @@ export class Simulation {
     const victim = random.pick(workers);
     const kind = random.weighted({ crash: 3, pause: 3, stop: 2, jump: 3, curse: 1 });
     if (kind === 'crash') victim?.crash('at any moment');
-    else if (kind === 'pause') victim?.pause(random.pick([300, 5000, 17_000]));
+    else if (kind === 'pause') victim?.pauseAtRandom();
     else if (kind === 'stop') victim?.stop(random.pick([0, 50, 3000]));
     else if (kind === 'curse') this.cursed ??= random.pick([...database.byId.keys()]);
     else {
@@ -175,28 +193,27 @@ export class Simulation {
     const isPaused = (): boolean =>
       [this.service, ...processes].some(({ isAlive, pausedUntil }) => isAlive && pausedUntil >= world.now);
     do await world.runFor(250);
-    while (isPaused());
+    while (!world.violation && (isPaused() || this.lateCommits > 0));
     this.isSettled = true;
   }
 
   /** Ends a busy worker beside a neighbour, which must take up its work. */
   private async handOver(): Promise<void> {
-    const { world, database, callers, family } = this;
+    const { world, callers, family } = this;
     const { random } = world;
-    const neighbours = (): SimulatedProcess[] => this.workers.filter(({ machine }) => machine === 'here');
-    const heldBy = ({ workerId }: SimulatedProcess): InstanceRow[] => database.rows(({ owner }) => owner === workerId);
+    const neighbours = (): SimulatedProcess[] => this.workers.filter(({ isFar }) => !isFar);
     if (random.chance(0.08)) {
       callers.call('start', { workflow: family[2].name, id: 'late' });
       await world.runFor(5);
     }
-    const busy = neighbours().find((process) => heldBy(process).length > 0);
+    const busy = neighbours().find((process) => process.holdings().length > 0);
     if (!busy) return;
     if (neighbours().length === 1) this.launch();
     await world.runFor(0);
     if (random.chance(0.3)) return busy.stop(random.pick([0, 100, 3000]));
     busy.crash('beside a neighbour');
-    for (let waited = 0; waited < 5000 && heldBy(busy).length > 0; waited += 500) await world.runFor(500);
-    const left = heldBy(busy);
+    for (let waited = 0; waited < 5000 && busy.holdings().length > 0; waited += 500) await world.runFor(500);
+    const left = busy.holdings();
     world.check(left.length === 0, 'promise 7', "a crashed neighbour's work is taken up in 5 seconds", left);
   }
 
@@ -227,6 +244,7 @@ export class Simulation {
       if (rows.length === 0) break;
       for (const row of rows) {
         const usual: CallName[] = round < 2 ? ['raise', 'raise'] : ['cancel'];
+        if (waitsForResume(row)) callers.call('resume', row);
         for (const name of { Suspended: ['resume'], Failed: ['retry'] }[row.status] ?? usual) callers.call(name, row);
       }
       await this.drain();

@@ -1,6 +1,7 @@
 import type { Limits } from '../../runtime/data/limits.js';
 import type { Build } from './builds.js';
 import type { Random } from './random.js';
+import { drawThresholds } from './thresholds.js';
 
 /** How often each fault strikes under one seed. Most seeds leave several out, so that the others get further. */
 export type Weather = ReturnType<typeof drawWeather>;
@@ -25,6 +26,13 @@ export function drawWeather(random: Random) {
     failedActivity: sometimes(0.4),
     slowActivity: sometimes(0.5),
     hasPoison: random.chance(isLarge ? 0.03 : 0.005),
+    /** What the turns of one instance do to a worker. */
+    badTurn: random.chance(0.03) ? random.pick(['kills', 'hangs'] as const) : undefined,
+    /** For each turn that has a short time limit. */
+    slowTurn: random.chance(0.1) ? 0.2 : 0,
+    /** How many calls are made just as another process is about to commit. */
+    races: random.pick(isLarge ? [0, 4, 10] : [0, 1, 3]),
+    thresholds: drawThresholds(random),
     workers: isLarge ? random.between(1, 3) : 2,
     /** The builds that a worker may start with. */
     builds: random.pick<Build[]>([

@@ -3,7 +3,7 @@ import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { Random } from './random.js';
 
 /** The promises of docs/api.md by number, and the other things that are checked. */
-export type Rule = `promise ${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | 'undo' | 'replay' | 'order' | 'progress' | 'fault';
+export type Rule = `promise ${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | 'tasks' | 'isolation' | 'undo' | 'replay' | 'order' | 'progress' | 'fault';
 
 export interface Violation {
   readonly rule: Rule;
@@ -35,6 +35,10 @@ export class World {
 
   get now(): number {
     return this.clock.now();
+  }
+
+  get isTraced(): boolean {
+    return this.write !== undefined;
   }
 
   get storeTime(): number {

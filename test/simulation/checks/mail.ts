@@ -1,4 +1,7 @@
 import type { EventRaised, Input, RecordedEvent } from '../../../runtime/core/history.js';
+import { isFinal } from '../../../runtime/data/status.js';
+import type { InstanceRow } from '../../../runtime/stores/store.js';
+import type { Found } from '../database.js';
 import { baseId } from '../derived.js';
 import type { Ledger } from '../ledger.js';
 import { endings, type RunRecord } from '../run-record.js';
@@ -10,12 +13,21 @@ interface Mailbox {
   readonly seen: Set<string>;
   /** Durable, and not yet in the current run's history, in order. */
   owed: EventRaised[];
+  /** For each run that has sent to it, the `seq` of the last send. */
+  readonly senders: Map<string, number>;
+  /** Whether its inbox holds a cancel. */
+  isCancelOwed: boolean;
 }
 
 /** Follows each event from the commit that brought it until it is read: none is lost, doubled or overtaken. */
 export class Mail {
   /** The payload of each event that became durable. */
   readonly arrived = new Map<string, unknown>();
+  /** For each event of a client, how many commits there had been when it was first raised. */
+  readonly raisedAfter = new Map<string, number>();
+  /** For each event, the commit that brought it last. */
+  private readonly arrivedIn = new Map<string, number>();
+  private readonly sends = new Map<string, { runId: string; seq: number }>();
   private readonly boxes = new Map<string, Mailbox>();
   /** What must be true by the end of the commit. */
   private debts: (() => void)[] = [];
@@ -25,13 +37,17 @@ export class Mail {
     private readonly ledger: Ledger,
   ) {}
 
-  recorded(run: RunRecord, event: RecordedEvent): void {
+  recorded(run: RunRecord, event: RecordedEvent, found: Found | undefined): void {
     const { world, ledger } = this;
     const box = this.box(run.life, run.id);
     if (event.type === 'EventRaised') {
-      const next = box.owed.shift();
-      if (next) world.check(idOf(next) === idOf(event), 'promise 1', 'events keep their order', run.id, next, event);
-      else this.arrive(box, event);
+      this.take(box, event);
+    } else if (event.type === 'SendScheduled') {
+      this.sends.set(idOf(event), { runId: run.runId, seq: event.seq });
+    } else if (event.type === 'TimerFired' && box.owed.length > 0 && found) {
+      const { until } = run.events.findLast(({ type, key }) => type === 'TimerStarted' && key === event.key);
+      const times = [...found.inbox.map((json) => JSON.parse(json).at), ...box.owed.map(({ raisedAt }) => raisedAt)];
+      world.check(Math.max(...times) > until, 'order', 'an event that came in time beats a timer', run.id, event, box.owed);
     } else if (event.type === 'WorkflowContinued') {
       box.owed.unshift(...run.unread);
     } else if (event.type === 'EventSent') {
@@ -43,22 +59,41 @@ export class Mail {
     } else if (endings.has(event.type)) {
       for (const unread of [...run.unread, ...box.owed]) if (unread.orStart) this.expectRestart(box, unread);
       box.owed = box.owed.filter(({ orStart }) => !orStart);
+      box.isCancelOwed = false;
       run.forward();
     }
   }
 
   /** `messages` is the inbox after the commit. */
-  stored(life: string, id: string, messages: readonly Input[]): void {
+  stored(life: string, { id, runId, status }: InstanceRow, messages: readonly Input[]): void {
+    const { world, ledger } = this;
     const box = this.box(life, id);
     const events = messages.filter((message) => message.type === 'EventRaised');
-    const isKept = box.owed.every((owed, index) => events[index] && idOf(events[index]) === idOf(owed));
-    this.world.check(isKept, 'promise 1', 'an event is kept until it is read', id, box.owed, events);
-    for (const event of events.slice(box.owed.length)) this.arrive(box, event);
+    const isKept = box.owed.every((owed) => events.some((event) => idOf(event) === idOf(owed)));
+    world.check(isKept, 'promise 1', 'an event is kept until it is read', id, box.owed, events);
+    for (const event of events) this.take(box, event);
     box.owed = events;
+
+    const hasCancel = messages.some(({ type }) => type === 'CancelRequested');
+    const isGone = box.isCancelOwed && !hasCancel && !isFinal(status);
+    world.check(!isGone || ledger.runs.get(runId)?.wasUnwinding, 'promise 1', 'a cancel is kept until it is read', id);
+    box.isCancelOwed = hasCancel;
   }
 
   balance(): void {
     for (const debt of this.debts.splice(0)) debt();
+  }
+
+  /** The next event in the instance's order. A merge may put a new one first, if it was raised before the others came. */
+  private take(box: Mailbox, event: EventRaised): void {
+    const [next] = box.owed;
+    if (next && idOf(next) === idOf(event)) return void box.owed.shift();
+    if (next) {
+      const raisedAfter = box.seen.has(idOf(event)) ? undefined : this.raisedAfter.get(idOf(event));
+      const isConcurrent = box.owed.every((owed) => raisedAfter < this.arrivedIn.get(idOf(owed)));
+      this.world.check(isConcurrent, 'promise 1', 'events keep their order', box.id, next, event);
+    }
+    this.arrive(box, event);
   }
 
   private expectRestart(ended: Mailbox, event: EventRaised): void {
@@ -75,10 +110,15 @@ export class Mail {
     this.world.check(!box.seen.has(idOf(event)), 'promise 1', 'an event reaches an instance once', box.id, event);
     box.seen.add(idOf(event));
     this.arrived.set(idOf(event), event.data);
+    this.arrivedIn.set(idOf(event), this.ledger.commits);
+    const send = this.sends.get(idOf(event));
+    if (!send) return;
+    this.world.check(!(box.senders.get(send.runId) > send.seq), 'promise 1', "a run's sends keep their order", box.id, event);
+    box.senders.set(send.runId, send.seq);
   }
 
   private box(life: string, id: string): Mailbox {
-    const box = this.boxes.get(life) ?? { id, seen: new Set(), owed: [] };
+    const box = this.boxes.get(life) ?? { id, seen: new Set(), owed: [], senders: new Map(), isCancelOwed: false };
     this.boxes.set(life, box);
     return box;
   }

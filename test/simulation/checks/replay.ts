@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { resolveLimits } from '../../../runtime/data/limits.js';
+import { executionOptions } from '../../../runtime/host/worker/live-run.js';
 import { Execution } from '../../../runtime/workflow/execution.js';
 import { atVersion } from '../builds.js';
-import { inputs, type RunRecord } from '../run-record.js';
+import { type RunRecord, turnStarts } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 
 /** What the host writes by itself, between turns. */
@@ -21,11 +22,11 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
   let workflow = on(first.fingerprint);
   const limits = resolveLimits(weather.limits);
   const history = run.events.filter(({ type }) => !asides.has(type));
-  const turns = history.flatMap(({ type }, index) => (inputs.has(type) ? index : []));
+  const turns = history.flatMap(({ type }, index) => (turnStarts.has(type) ? index : []));
   const cut = world.random.pick(turns);
 
   try {
-    let execution = new Execution(workflow, limits);
+    let execution = new Execution(workflow, limits, executionOptions);
     for (const [turn, start] of turns.entries()) {
       const input = history[start];
       // A worker with other code has found the past to be the same, and taken the run on.
@@ -35,7 +36,7 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
         const past = history.slice(0, start);
         const retimed = Execution.replay({ ...atVersion(code, 7), fingerprint: workflow.fingerprint }, past, limits);
         if (hasMoved) workflow = on(next.fingerprint);
-        const replayed = Execution.replay(workflow, past, limits);
+        const replayed = Execution.replay(workflow, past, limits, executionOptions);
         const isSame = input.type === 'Retried' || isDeepStrictEqual(replayed.snapshot(), execution.snapshot());
         world.check(isSame, 'replay', 'a replay arrives where the run was', run.id, input);
         const hasSameTimer = retimed.nextTimer()?.until === replayed.nextTimer()?.until;
@@ -53,7 +54,7 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
     const { state, stage } = execution.snapshot();
     const published = [stored.payloads.get('state') ?? 'null', JSON.parse(stored.row.details).stage ?? null];
     const isSame = isDeepStrictEqual(published, [JSON.stringify(state), stage]);
-    // A worker that stalls after some turns of one tick has nothing to publish them from.
+    // A worker that stalls after some turns of one batch has nothing to publish them from.
     const mayLag = run.ending?.type === 'WorkflowTerminated' && world.counts.has('stall');
     world.check(isSame || mayLag, 'replay', 'the published state follows from history', run.id, published, state);
   } catch (error) {

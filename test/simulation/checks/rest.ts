@@ -3,7 +3,7 @@ import type { InstanceRow } from '../../../runtime/stores/store.js';
 import { baseId } from '../derived.js';
 import type { Simulation } from '../simulation.js';
 
-/** The heartbeat, the next timer in the store, the poll for results, and a short pause. */
+/** The sweep, the next timer in the store, the poll for results, and a short pause. */
 const mostAlarms = 4;
 
 /**
@@ -13,7 +13,8 @@ const mostAlarms = 4;
 export function nextTurnOf({ ledger, database }: Simulation, row: InstanceRow): number {
   const run = ledger.runs.get(row.runId);
   if (isFinal(row.status) || row.status === 'Suspended') return Number.POSITIVE_INFINITY;
-  if (!run || row.status !== 'Running' || row.inboxLength > 0) return 0;
+  if (waitsForResume(row)) return Number.POSITIVE_INFINITY;
+  if (!run || row.status !== 'Running' || row.inboxLength > 0 || run.isPaused) return 0;
   const times = [...run.open.values()].map((request) => {
     if (request.type === 'TimerStarted') return request.until;
     if (run.hung.has(request)) return Number.POSITIVE_INFINITY;
@@ -21,6 +22,11 @@ export function nextTurnOf({ ledger, database }: Simulation, row: InstanceRow): 
     return request.type === 'ChildScheduled' && database.rows(isChild).length > 0 ? Number.POSITIVE_INFINITY : 0;
   });
   return Math.min(...times);
+}
+
+/** Whether it was stalled for what its turn did to workers. */
+export function waitsForResume({ status, details }: InstanceRow): boolean {
+  return status === 'Stalled' && details.includes('"stalledUnder"');
 }
 
 /** For when no instance is owed a turn. */
@@ -41,8 +47,8 @@ export async function checkRest(simulation: Simulation): Promise<void> {
 
   // An instance whose write was refused is looked at again a second later.
   await world.runFor(1000);
-  // Long enough for a worker to forget them, and then to beat twice.
-  for (const process of simulation.workers) process.pausedUntil = world.now + 601_000;
+  // Long enough for a worker to forget them, and then to sweep twice.
+  for (const process of simulation.workers) process.block(601_000);
   world.offset -= 601_000;
   await world.runFor(602_000);
   const revisions = waiting.map(({ id }) => database.byId.get(id)?.row.revision);
@@ -50,11 +56,14 @@ export async function checkRest(simulation: Simulation): Promise<void> {
   for (const [index, { id }] of waiting.entries()) {
     const row = database.byId.get(id)?.row;
     if (!row || nextTurnOf(simulation, row) <= world.storeTime || row.updatedAt !== waiting[index].updatedAt) continue;
+    // A call that hangs keeps its lease until its grace is over.
+    if (database.byId.get(id).tasks.size > 0) continue;
     const isIdle = row.owner === null && row.readyAt === null && row.revision === revisions[index];
     world.check(isIdle, 'promise 4', 'a waiting instance is held and written by nobody', row);
     for (const { host, name, alarms } of simulation.workers) {
-      const [worker] = host.environment.workers;
-      const isHeld = worker?.cache.peek(id) || worker?.activities.pool.holdings.has(id);
+      const [worker] = host.batcher.workers;
+      const { cache, slots, replayer } = worker?.parts ?? {};
+      const isHeld = worker && (cache.peek(id) || slots.of(id) || replayer.take(id));
       world.check(!isHeld, 'promise 4', 'a waiting instance takes no memory', name, id);
       world.check(alarms <= mostAlarms, 'promise 4', 'a waiting instance has no alarm of its own', name, alarms);
     }

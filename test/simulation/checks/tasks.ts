@@ -1,0 +1,71 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Entry } from '../../../runtime/stores/memory/database.js';
+import type { Commit } from '../database.js';
+import type { RunRecord } from '../run-record.js';
+import type { Simulation } from '../simulation.js';
+
+/** Holds the stored tasks and leases against the histories, after each commit. */
+export class Tasks {
+  constructor(private readonly simulation: Simulation) {}
+
+  /** For the result of an activity, which a commit has put in history or in an inbox. */
+  answered(commit: Commit, run: RunRecord | undefined, answer): void {
+    const { world, ledger, activities } = this.simulation;
+    const attempt = run?.attemptOf(answer);
+    world.check(attempt, 'promise 2', 'a result is for an attempt of its own run', answer);
+    if (!attempt || attempt.answeredIn !== undefined) return;
+    attempt.answeredIn = ledger.commits;
+    const task = commit.found.get(run.runId)?.tasks.get(attempt.scheduled.seq);
+    if (answer.error?.cause?.name === 'WorkerCrashed') return ledger.blame.failedAsCrashed(commit, attempt, task?.worker);
+    const hasLease = task?.worker === commit.worker;
+    world.check(hasLease, 'promise 3', "only the holder of a task's lease commits its result", commit.worker, task, answer);
+    activities.checkAnswer(commit, run.runId, answer);
+  }
+
+  check({ changes, claimed, found }: Commit): void {
+    const { world, database } = this.simulation;
+    const keys = new Set<number>();
+    for (const { row } of changes.writes) keys.add(row.key);
+    for (const { row } of found.values()) keys.add(row.key);
+    for (const { instance } of changes.releasedTasks) keys.add(instance);
+    for (const { instance, worker } of claimed.tasks.flat()) {
+      keys.add(instance);
+      const others = [...database.byKey.get(instance).tasks.values()].filter((task) => (task.worker ?? worker) !== worker);
+      world.note(others.length > 0 ? 'task claimed beside another worker' : 'task claimed', worker);
+    }
+    for (const key of keys) if (database.byKey.has(key)) this.checkInstance(database.byKey.get(key));
+  }
+
+  private checkInstance({ row, inbox, tasks }: Entry): void {
+    const { world, ledger, database } = this.simulation;
+    const run = ledger.runs.get(row.runId);
+    const isHeldWell = (worker: string | null): boolean => worker === null || database.workers.has(worker);
+    world.check(isHeldWell(row.owner), 'promise 7', 'only a registered worker owns an instance', row);
+    const isActive = row.status === 'Running' || row.status === 'Pending';
+    let awaited = 0;
+    for (const request of run?.open.values() ?? []) {
+      if (request.type !== 'ActivityScheduled') continue;
+      const attempt = run.attemptOf(request);
+      if (attempt.answeredIn !== undefined) {
+        const isKept = inbox.some((json) => run.attemptOf(JSON.parse(json).input) === attempt);
+        world.check(isKept, 'promise 1', 'a result is kept until it is read', row.id, request);
+        continue;
+      }
+      awaited++;
+      const task = tasks.get(request.seq);
+      world.check(task, 'tasks', 'each attempt that a run waits for has a task or a result', row.id, request);
+      if (!task) continue;
+      if (!attempt.isStored) {
+        const [{ id, runId }, { key }] = JSON.parse(task.body);
+        const isRight = isDeepStrictEqual([id, runId, key], [row.id, row.runId, request.key]);
+        world.check(isRight, 'tasks', 'a task names its run and its step', task, request);
+      }
+      attempt.isStored = true;
+      if (task.worker !== null && !attempt.leasedIn.has(task.worker)) attempt.leasedIn.set(task.worker, ledger.commits);
+      world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);
+      world.check(isActive || task.definition === null, 'tasks', 'only a running instance has tasks in a queue', row, task);
+      world.check(task.crashes === attempt.crashes, 'tasks', 'a task counts the crashes that it was in', task, attempt.crashes);
+    }
+    world.check(tasks.size === awaited, 'tasks', 'no task is left that nothing waits for', row, tasks);
+  }
+}

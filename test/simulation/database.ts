@@ -1,0 +1,66 @@
+import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import type { Changes, Claimed, InstanceRow, TaskRow } from '../../runtime/stores/store.js';
+import type { SimulatedProcess } from './process.js';
+import type { Recording } from './recordings.js';
+
+/** Who is committing, and what its batch decided. */
+export interface Author {
+  readonly process: SimulatedProcess;
+  readonly worker: string | undefined;
+  readonly recordings: readonly Recording[];
+}
+
+/** An instance as a commit found it. */
+export interface Found {
+  readonly row: InstanceRow;
+  readonly inbox: readonly string[];
+  readonly tasks: ReadonlyMap<number, TaskRow>;
+}
+
+export interface Commit extends Author {
+  readonly changes: Changes;
+  readonly claimed: Claimed;
+  /** By run id, the instances that it may have changed. */
+  readonly found: ReadonlyMap<string, Found>;
+  readonly wasRegistered: boolean;
+}
+
+/** Tells of each commit at the very moment that it happens. */
+export class WatchedDatabase extends MemoryDatabase {
+  /** Set by whoever holds the write lock. */
+  author: Author;
+  onCommit: (commit: Commit) => void;
+  private isLocked = false;
+  private readonly line: (() => void)[] = [];
+
+  /** The lock that processes wait for. The store's own is then always free. */
+  takeWriteLock(): Promise<void> | undefined {
+    if (this.isLocked) return new Promise((resolve) => this.line.push(resolve));
+    this.isLocked = true;
+    return undefined;
+  }
+
+  freeWriteLock(): void {
+    this.isLocked = this.line.length > 0;
+    this.line.shift()?.();
+  }
+
+  override apply(changes: Changes, now: number): Claimed {
+    const { writes, removed, finishedTasks, dismiss } = changes;
+    const { process, worker, recordings } = this.author;
+    const found = new Map<string, Found>();
+    const remember = (key: number | undefined): void => {
+      const entry = this.byKey.get(key);
+      if (!entry || found.has(entry.row.runId)) return;
+      found.set(entry.row.runId, { row: entry.row, inbox: [...entry.inbox], tasks: new Map(entry.tasks) });
+    };
+    for (const { before } of writes) remember(before?.key);
+    for (const { key } of removed) remember(key);
+    for (const { instance } of finishedTasks) remember(instance);
+    if (dismiss.length > 0) for (const key of this.byKey.keys()) remember(key);
+    const wasRegistered = this.workers.has(worker);
+    const claimed = super.apply(changes, now);
+    this.onCommit({ process, worker, recordings, changes, claimed, found, wasRegistered });
+    return claimed;
+  }
+}

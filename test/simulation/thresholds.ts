@@ -1,0 +1,46 @@
+/** The host treats long histories and full batches in ways of their own. A small run gets there only by lower thresholds. */
+import type { Random } from './random.js';
+
+/** By the name of a constant: its file, and the values that a seed may give it. */
+const constants: Record<string, readonly [file: string, ...values: number[]]> = {
+  longHistory: ['runtime/host/instance/history-chunks.ts', 3, 8, 20],
+  mostEvents: ['runtime/host/instance/history-chunks.ts', 2, 5],
+  bytesPerRead: ['runtime/host/worker/replayer.ts', 1, 2000],
+  sliceLength: ['runtime/core/turn-budget.ts', 2, 6],
+  turnsPerBatch: ['runtime/host/worker/turns.ts', 1, 3],
+  eventsPerBatch: ['runtime/host/worker/batch-turns.ts', 2, 10],
+  replayedPerBatch: ['runtime/host/worker/batch-turns.ts', 5],
+  resultsPerBatch: ['runtime/host/worker/contribution.ts', 1],
+  mostRuns: ['runtime/host/worker/cache.ts', 0, 1],
+};
+
+export type Thresholds = Readonly<Record<string, number | undefined>>;
+
+let current: Thresholds = {};
+const setters: (() => void)[] = [];
+
+export function drawThresholds(random: Random): Thresholds {
+  if (random.chance(0.6)) return {};
+  const drawn = { mostDecisions: random.pick([undefined, 1, 2, 4]) };
+  for (const [name, [, ...values]] of Object.entries(constants)) if (random.chance(0.5)) drawn[name] = random.pick(values);
+  return drawn;
+}
+
+export function setThresholds(thresholds: Thresholds): void {
+  current = thresholds;
+  for (const set of setters) set();
+}
+
+/** The runtime's source calls this, once `withThresholds` has edited it. */
+export function threshold(name: string, usual: number, set: (value: number) => void): void {
+  setters.push(() => set(current[name] ?? usual));
+  set(current[name] ?? usual);
+}
+
+export function withThresholds(edit: (file: string, from: RegExp, to: string) => void, ownPath: string): void {
+  for (const [name, [file]] of Object.entries(constants)) {
+    const imported = `import { threshold as ${name}Is } from ${JSON.stringify(ownPath)};`;
+    const declared = `let ${name}; ${imported} ${name}Is('${name}', $1, (value) => { ${name} = value; });`;
+    edit(file, new RegExp(`const ${name} = ([^;]+);`, 'g'), declared);
+  }
+}

@@ -1,0 +1,97 @@
+import type { Input, Stamp } from '../../runtime/core/history.js';
+import type { LiveExecution, NewExecution } from '../../runtime/host/environment.js';
+import { longHistory } from '../../runtime/host/instance/history-chunks.js';
+import type { SimulatedProcess } from './process.js';
+import type { Simulation } from './simulation.js';
+
+/** A real cut-off passes through every `catch`. This comes close: it throws itself at whoever looks at it. */
+const cutOff: object = new Proxy(
+  {},
+  {
+    getPrototypeOf() {
+      throw cutOff;
+    },
+  },
+);
+
+/** To fill the heap takes a turn this many milliseconds. */
+const timeToKill = 1000;
+/** No turn that is merely slow takes longer. */
+const longestSlowTurn = 2500;
+const mostDeaths = 3;
+
+/** Watches the workflows' code being run, and makes some turns slow and those of one instance fatal. */
+export class Turns {
+  /** The id of the instance whose turns kill or hang. */
+  culprit: string | undefined;
+  private isMended = false;
+  private deaths = 0;
+  private limit = Number.POSITIVE_INFINITY;
+
+  constructor(private readonly simulation: Simulation) {}
+
+  /** As by a deployment that leaves the definition as it is, such as one with more memory. */
+  mend(): void {
+    this.isMended = true;
+  }
+
+  runWithin(millis: number, work: () => void): boolean {
+    this.limit = millis;
+    try {
+      work();
+      return true;
+    } catch (thrown) {
+      if (thrown !== cutOff) throw thrown;
+      return false;
+    } finally {
+      this.limit = Number.POSITIVE_INFINITY;
+    }
+  }
+
+  wrap(process: SimulatedProcess, { execution, history }: NewExecution): LiveExecution {
+    const { world, ledger } = this.simulation;
+    // A long replay goes on beside the batches, as activities do.
+    if (history.length >= longHistory) world.note('long replay', process.name);
+    else this.checkUnlocked(process);
+    let [started] = history;
+    const apply = execution.apply.bind(execution);
+    execution.apply = (input: Input, stamp: Stamp) => {
+      started ??= input;
+      this.checkUnlocked(process);
+      if ('seq' in input) world.note('turn caught up with', process.name);
+      else if (process.isAlive && stamp.seq > (ledger.runs.get(started.runId)?.events.length ?? 0)) {
+        this.disturb(process, started.instanceId, started.runId);
+      }
+      return apply(input, stamp);
+    };
+    return execution;
+  }
+
+  private checkUnlocked({ store, name }: SimulatedProcess): void {
+    this.simulation.world.check(!store.hasLock, 'isolation', "no workflow's code runs under a lock", name);
+  }
+
+  private disturb(process: SimulatedProcess, id: string, runId: string): void {
+    const { world, weather, database } = this.simulation;
+    const { limit } = this;
+    if (weather.badTurn && this.culprit === undefined && world.strikes(0.2)) this.culprit = id;
+    if (id !== this.culprit || this.isMended) {
+      if (limit < longestSlowTurn && world.strikes(weather.slowTurn)) this.cut(process, 'slow turn cut off', id);
+    } else if (weather.badTurn === 'hangs' || limit < timeToKill) {
+      world.check(Number.isFinite(limit), 'isolation', 'a turn that may hang has a time limit', id);
+      this.cut(process, 'bad turn cut off', id);
+    } else {
+      // Of a turn on a row that it has not leased, a worker leaves no trace. Code that does not fit clears a suspect.
+      const [row] = database.rows((row) => row.runId === runId);
+      if (row?.owner === process.workerId && weather.builds.length === 1) this.deaths++;
+      world.check(this.deaths <= mostDeaths, 'isolation', 'a turn takes its owner down three times at most', id);
+      process.crash('by a turn', { turnOf: id });
+    }
+  }
+
+  private cut(process: SimulatedProcess, what: string, id: string): never {
+    this.simulation.world.note(what, process.name, id, this.limit);
+    process.block(this.limit);
+    throw cutOff;
+  }
+}
