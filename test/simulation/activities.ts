@@ -44,7 +44,13 @@ export class Activities {
       return;
     }
     const isGiven = ({ expected }: Call): boolean => isDeepStrictEqual(expected, answer.output ?? answer.error.name);
-    world.check(calls.some(isGiven), 'promise 6', 'history gets what the activity gave, as JSON', answer, calls.map(({ expected }) => expected));
+    world.check(
+      calls.some(isGiven),
+      'promise 6',
+      'history gets what the activity gave, as JSON',
+      answer,
+      calls.map(({ expected }) => expected),
+    );
     world.check(own.some(isGiven), 'promise 3', 'a worker commits the results of its own calls', process.name, answer);
   }
 

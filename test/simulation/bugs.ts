@@ -11,19 +11,25 @@ export interface Bug {
 
 export const bugs: Record<string, Bug> = {
   'acknowledge-failed-commit': {
-    file: 'runtime/host/ticker.ts',
+    file: 'runtime/host/batch/batcher.ts',
     right: 'for (const { reject } of submissions) reject(error);',
     wrong: 'for (const { resolve } of submissions) resolve();',
     breaks: 'promise 1',
   },
   'drop-carried-events': {
-    file: 'runtime/host/lifecycle.ts',
+    file: 'runtime/host/calls/lifecycle.ts',
     right: 'inbox.replace([...unread.map(asMessage), ...kept]);',
     wrong: 'inbox.replace(kept);',
     breaks: 'promise 1',
   },
+  'merge-drops-messages': {
+    file: 'runtime/host/batch/merge.ts',
+    right: 'instance.inbox.merge(added.length, kept);',
+    wrong: 'instance.inbox.merge(added.length, []);',
+    breaks: 'promise 1',
+  },
   'erase-failed-run': {
-    file: 'runtime/host/replacement.ts',
+    file: 'runtime/host/calls/replacement.ts',
     right: "holder.row.status === 'Failed'",
     wrong: 'false',
     breaks: 'promise 1',
@@ -34,26 +40,32 @@ export const bugs: Record<string, Bug> = {
     wrong: 'const kept = undefined;',
     breaks: 'promise 2',
   },
-  'ignore-lost-lease': {
-    file: 'runtime/host/worker-activities.ts',
-    right: 'row.owner !== this.workerId || ',
+  'turn-without-lease': {
+    file: 'runtime/host/worker/batch-turns.ts',
+    right: '(row.owner ?? context.id) === context.id && ',
     wrong: '',
     breaks: 'promise 3',
   },
+  'result-without-lease': {
+    file: 'runtime/stores/memory/conflicts.ts',
+    right: 'database.task(task)?.worker === task.worker',
+    wrong: 'true',
+    breaks: 'promise 3',
+  },
   'start-before-commit': {
-    file: 'runtime/host/worker-activities.ts',
-    right: 'tick.afterCommit(() => this.start(attempt), attempt.order)',
-    wrong: 'this.start(attempt)',
+    file: 'runtime/host/batch/batcher.ts',
+    right: 'changes = batch.changes();',
+    wrong: 'changes = batch.changes(); if (batch.finishedTasks.length > 0) this.runEffects(batch);',
     breaks: 'promise 3',
   },
   'remember-waiting-runs': {
-    file: 'runtime/host/run-cache.ts',
+    file: 'runtime/host/worker/cache.ts',
     right: 'now - entry.usedAt <= this.longestUnused',
     wrong: 'true',
     breaks: 'promise 4',
   },
   'leave-stalled': {
-    file: 'runtime/host/upkeep.ts',
+    file: 'runtime/host/worker/maintenance.ts',
     right: "this.chore('stalled', () => this.retryStalled());",
     wrong: '',
     breaks: 'promise 5',
@@ -65,9 +77,9 @@ export const bugs: Record<string, Bug> = {
     breaks: 'promise 6',
   },
   'take-over-late': {
-    file: 'runtime/host/leases.ts',
-    right: 'if (isAlive === false) return true;',
-    wrong: 'if (isAlive === false) return now - worker.seenAt > 10_000;',
+    file: 'runtime/host/worker/maintenance.ts',
+    right: '!isAlive && id !== own',
+    wrong: '!isAlive && id !== own && (this[id] = (this[id] ?? 0) + 1) > 10',
     breaks: 'promise 7',
   },
   'recompute-timers': {
@@ -75,6 +87,42 @@ export const bugs: Record<string, Bug> = {
     right: "if (recorded && 'until' in recorded)",
     wrong: 'if (false)',
     breaks: 'promise 8',
+  },
+  'leave-abandoned-task': {
+    file: 'runtime/host/worker/decisions.ts',
+    right: 'this.instance.removedTasks.push(seq);',
+    wrong: ';',
+    breaks: 'tasks',
+  },
+  'queue-suspended-tasks': {
+    file: 'runtime/host/batch/run-batch.ts',
+    right: 'if (!instance.isFinished) instance.pauseTasks();',
+    wrong: '',
+    breaks: 'tasks',
+  },
+  'free-slot-early': {
+    file: 'runtime/host/worker/slots.ts',
+    right: 'if (!task.running?.isRunning) this.free(task);',
+    wrong: 'if (true) this.free(task);',
+    breaks: 'isolation',
+  },
+  'turn-under-lock': {
+    file: 'runtime/host/batch/run-batch.ts',
+    right: "let isBusy = batch.mode === 'optimistic'",
+    wrong: 'let isBusy = true',
+    breaks: 'isolation',
+  },
+  'blame-calls-together': {
+    file: 'runtime/host/worker/takeover.ts',
+    right: 'leased.length === 1 && ',
+    wrong: '',
+    breaks: 'isolation',
+  },
+  'blame-without-trial': {
+    file: 'runtime/host/worker/suspects.ts',
+    right: 'details.trial?.worker === worker',
+    wrong: 'true',
+    breaks: 'isolation',
   },
   'skip-first-undo': {
     file: 'runtime/workflow/saga.ts',

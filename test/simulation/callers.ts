@@ -136,7 +136,9 @@ export class Callers {
       case 'terminate':
         return async (process) => {
           await handle(process)[name](token);
-          acknowledged(ledger.tokens.has(token) || (name === 'cancel' && ledger.runsOf(id).some((run) => run.wasUnwinding)));
+          acknowledged(
+            ledger.tokens.has(token) || (name === 'cancel' && ledger.runsOf(id).some((run) => run.wasUnwinding)),
+          );
         };
       case 'result':
         return (process) => this.result(process, target);

@@ -169,7 +169,9 @@ class FaultyTransaction {
     }
     process.knowsOf = this.number;
     if (this.isMerge) world.note('merged', process.name);
-    else if (changes.writes.some(({ before }) => before && before.owner === author.worker && !this.asked.has(before.id)))
+    else if (
+      changes.writes.some(({ before }) => before && before.owner === author.worker && !this.asked.has(before.id))
+    )
       world.note('trusted row', process.name);
     await this.brink('after a commit');
     if (world.strikes(weather.lostAnswer)) throw store.fault('lost answer', 'unavailable');

@@ -60,7 +60,12 @@ export class Ledger {
     for (const worker of changes.dismiss) {
       if (worker !== commit.worker) {
         world.note('lost lease', worker);
-        world.check(this.wasSilent.has(worker), 'promise 2', 'only a worker that has gone or stood still is given up', worker);
+        world.check(
+          this.wasSilent.has(worker),
+          'promise 2',
+          'only a worker that has gone or stood still is given up',
+          worker,
+        );
         this.blame.wentDown(worker, commit);
       }
       this.dismissedIn.set(worker, this.commits);
@@ -203,7 +208,19 @@ function summaryOf({ changes, claimed }: Commit): object {
       const { id, status, owner, wakeAt, readyAt, revision } = row;
       const { deaths, failedTrials, trial, tasksPaused } = JSON.parse(row.details);
       const added = tasks.map(({ seq, worker }) => `${seq} ${worker}`);
-      const fields = { owner, wakeAt, readyAt, revision, deaths, failedTrials, trial, tasksPaused, inbox, added, removedTasks };
+      const fields = {
+        owner,
+        wakeAt,
+        readyAt,
+        revision,
+        deaths,
+        failedTrials,
+        trial,
+        tasksPaused,
+        inbox,
+        added,
+        removedTasks,
+      };
       return [id, status, withoutEmpty(fields)];
     }),
     finishedTasks,

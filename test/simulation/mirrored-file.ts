@@ -95,7 +95,11 @@ export class MirroredFile {
       ...changes,
       unchanged: changes.unchanged.map(copy),
       removed: changes.removed.map(copy),
-      writes: changes.writes.map((write) => ({ ...write, row: copy(write.row), before: write.before && copy(write.before) })),
+      writes: changes.writes.map((write) => ({
+        ...write,
+        row: copy(write.row),
+        before: write.before && copy(write.before),
+      })),
       finishedTasks: changes.finishedTasks.map(this.withMirrorKey),
       releasedTasks: changes.releasedTasks.map(this.withMirrorKey),
     };

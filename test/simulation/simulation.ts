@@ -1,7 +1,7 @@
 import type { Contract } from '../../runtime/data/declarations.js';
 import { isFinal } from '../../runtime/data/status.js';
-import type { InstanceRow } from '../../runtime/stores/store.js';
 import { executionOptions } from '../../runtime/host/worker/live-run.js';
+import type { InstanceRow } from '../../runtime/stores/store.js';
 import type { Program, Workflow } from '../../runtime/workflow/program.js';
 import { Activities } from './activities.js';
 import { Callers, type CallName } from './callers.js';

@@ -22,7 +22,8 @@ const setters: (() => void)[] = [];
 export function drawThresholds(random: Random): Thresholds {
   if (random.chance(0.6)) return {};
   const drawn = { mostDecisions: random.pick([undefined, 1, 2, 4]) };
-  for (const [name, [, ...values]] of Object.entries(constants)) if (random.chance(0.5)) drawn[name] = random.pick(values);
+  for (const [name, [, ...values]] of Object.entries(constants))
+    if (random.chance(0.5)) drawn[name] = random.pick(values);
   return drawn;
 }
 

@@ -3,7 +3,15 @@ import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { Random } from './random.js';
 
 /** The promises of docs/api.md by number, and the other things that are checked. */
-export type Rule = `promise ${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | 'tasks' | 'isolation' | 'undo' | 'replay' | 'order' | 'progress' | 'fault';
+export type Rule =
+  | `promise ${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}`
+  | 'tasks'
+  | 'isolation'
+  | 'undo'
+  | 'replay'
+  | 'order'
+  | 'progress'
+  | 'fault';
 
 export interface Violation {
   readonly rule: Rule;

@@ -47,7 +47,14 @@ export class Mail {
     } else if (event.type === 'TimerFired' && box.owed.length > 0 && found) {
       const { until } = run.events.findLast(({ type, key }) => type === 'TimerStarted' && key === event.key);
       const times = [...found.inbox.map((json) => JSON.parse(json).at), ...box.owed.map(({ raisedAt }) => raisedAt)];
-      world.check(Math.max(...times) > until, 'order', 'an event that came in time beats a timer', run.id, event, box.owed);
+      world.check(
+        Math.max(...times) > until,
+        'order',
+        'an event that came in time beats a timer',
+        run.id,
+        event,
+        box.owed,
+      );
     } else if (event.type === 'WorkflowContinued') {
       box.owed.unshift(...run.unread);
     } else if (event.type === 'EventSent') {
@@ -113,7 +120,13 @@ export class Mail {
     this.arrivedIn.set(idOf(event), this.ledger.commits);
     const send = this.sends.get(idOf(event));
     if (!send) return;
-    this.world.check(!(box.senders.get(send.runId) > send.seq), 'promise 1', "a run's sends keep their order", box.id, event);
+    this.world.check(
+      !(box.senders.get(send.runId) > send.seq),
+      'promise 1',
+      "a run's sends keep their order",
+      box.id,
+      event,
+    );
     box.senders.set(send.runId, send.seq);
   }
 

@@ -16,9 +16,17 @@ export class Tasks {
     if (!attempt || attempt.answeredIn !== undefined) return;
     attempt.answeredIn = ledger.commits;
     const task = commit.found.get(run.runId)?.tasks.get(attempt.scheduled.seq);
-    if (answer.error?.cause?.name === 'WorkerCrashed') return ledger.blame.failedAsCrashed(commit, attempt, task?.worker);
+    if (answer.error?.cause?.name === 'WorkerCrashed')
+      return ledger.blame.failedAsCrashed(commit, attempt, task?.worker);
     const hasLease = task?.worker === commit.worker;
-    world.check(hasLease, 'promise 3', "only the holder of a task's lease commits its result", commit.worker, task, answer);
+    world.check(
+      hasLease,
+      'promise 3',
+      "only the holder of a task's lease commits its result",
+      commit.worker,
+      task,
+      answer,
+    );
     activities.checkAnswer(commit, run.runId, answer);
   }
 
@@ -30,7 +38,9 @@ export class Tasks {
     for (const { instance } of changes.releasedTasks) keys.add(instance);
     for (const { instance, worker } of claimed.tasks.flat()) {
       keys.add(instance);
-      const others = [...database.byKey.get(instance).tasks.values()].filter((task) => (task.worker ?? worker) !== worker);
+      const others = [...database.byKey.get(instance).tasks.values()].filter(
+        (task) => (task.worker ?? worker) !== worker,
+      );
       world.note(others.length > 0 ? 'task claimed beside another worker' : 'task claimed', worker);
     }
     for (const key of keys) if (database.byKey.has(key)) this.checkInstance(database.byKey.get(key));
@@ -63,8 +73,20 @@ export class Tasks {
       attempt.isStored = true;
       if (task.worker !== null && !attempt.leasedIn.has(task.worker)) attempt.leasedIn.set(task.worker, ledger.commits);
       world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);
-      world.check(isActive || task.definition === null, 'tasks', 'only a running instance has tasks in a queue', row, task);
-      world.check(task.crashes === attempt.crashes, 'tasks', 'a task counts the crashes that it was in', task, attempt.crashes);
+      world.check(
+        isActive || task.definition === null,
+        'tasks',
+        'only a running instance has tasks in a queue',
+        row,
+        task,
+      );
+      world.check(
+        task.crashes === attempt.crashes,
+        'tasks',
+        'a task counts the crashes that it was in',
+        task,
+        attempt.crashes,
+      );
     }
     world.check(tasks.size === awaited, 'tasks', 'no task is left that nothing waits for', row, tasks);
   }
