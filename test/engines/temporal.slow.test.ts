@@ -27,6 +27,7 @@ import { eventually, reachesStage } from './support/eventually.js';
 import { describeNothingLost } from './support/nothing-lost.js';
 import { describeOutage } from './support/outage.js';
 import { buildScenarios } from './support/project.js';
+import { describeRunaway } from './support/runaway.js';
 
 async function start(): Promise<Backend> {
   // Temporal deletes a run only after its queue has been acknowledged, which is every 30 seconds by default.
@@ -84,6 +85,7 @@ describe.skipIf(skipTemporal)('Temporal', () => {
   describeHistoryAndOrStart(start);
   describeDeployments(start, { patchesMidRun: true });
   describeNothingLost(start);
+  describeRunaway(start);
 
   describe("through Temporal's own client", () => {
     const shared = withWorker(start);

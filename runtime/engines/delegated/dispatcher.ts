@@ -1,8 +1,10 @@
 import { answerForParent } from '../../client/endings.js';
 import { idempotencyKey } from '../../core/derive.js';
 import type { ActivityScheduled, ChildScheduled, RecordedEvent, SendScheduled } from '../../core/history.js';
+import type { Limits } from '../../data/limits.js';
 import type { Effects, Stop } from './effects.js';
 import type { Reply } from './inbox.js';
+import { inheritedFrom } from './inherited.js';
 import type { Attempt, Given } from './protocol.js';
 
 export type RunIdentity = Pick<Attempt, 'workflow' | 'version' | 'fingerprint' | 'instanceId' | 'runId'>;
@@ -18,6 +20,7 @@ export class Dispatcher {
 
   constructor(
     private readonly run: RunIdentity,
+    private readonly limits: Limits,
     private readonly effects: Effects,
     private readonly answer: (answer: Reply) => void,
   ) {}
@@ -68,7 +71,8 @@ export class Dispatcher {
     const { key, id, workflow } = child;
     const replace = this.failedChildren.get(id) === workflow && this.failedChildren.delete(id);
     this.runningChildren.add(id);
-    const stop = this.effects.runChild(child, replace, (result) => {
+    const inherited = inheritedFrom(child, this.limits);
+    const stop = this.effects.runChild({ ...child, inherited }, replace, (result) => {
       this.runningChildren.delete(id);
       if ('error' in result) this.failedChildren.set(id, workflow);
       const error = { name: 'InstanceExists', message: `The id ${JSON.stringify(id)} is taken`, data: null };
@@ -78,8 +82,10 @@ export class Dispatcher {
     this.stops.set(key, stop);
   }
 
-  private detach({ key, workflow, id, input }: ChildScheduled): void {
-    const launch = { parentId: this.run.instanceId, startedBy: idempotencyKey(this.run.runId, key) };
+  private detach(child: ChildScheduled): void {
+    const { key, workflow, id, input } = child;
+    const inherited = inheritedFrom(child, this.limits);
+    const launch = { parentId: this.run.instanceId, startedBy: idempotencyKey(this.run.runId, key), inherited };
     this.effects.callClient(key, { type: 'detach', workflow, id, input, launch }, (error) =>
       this.answer(error ? { type: 'ChildFailed', key, error } : { type: 'ChildDetached', key }),
     );

@@ -1,13 +1,15 @@
 import type { InstanceResult } from '../../client/engine.js';
 import type { ChildScheduled } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
-import type { Attempt, AttemptOutcome, ClientCall, Refusal } from './protocol.js';
+import type { Attempt, AttemptOutcome, ClientCall, Launch, Refusal } from './protocol.js';
 
 /** Cancels what an effect began. Its answer may still come. */
 export type Stop = () => void;
 
 /** With `isOwn`, its error did not come of cancelling it. */
 export type RunResult = InstanceResult & { readonly isOwn?: true };
+
+export type Child = ChildScheduled & Pick<Launch, 'inherited'>;
 
 /** How a child ended, or that its id was taken. */
 export type ChildResult = RunResult | { readonly status: 'Taken' };
@@ -29,6 +31,6 @@ export interface Effects {
   startTimer(key: string, until: number, fired: () => void): Stop;
   callActivity(attempt: Attempt, input: Json, done: (outcome: AttemptOutcome) => void): Stop;
   /** Stopping a child cancels it, and its result follows. With `replace`, it takes the id of a child that has failed. */
-  runChild(child: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop;
+  runChild(child: Child, replace: boolean, done: (result: ChildResult) => void): Stop;
   callClient(key: string, call: ClientCall, done: (refusal: Refusal) => void): void;
 }

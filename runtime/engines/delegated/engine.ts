@@ -32,6 +32,7 @@ import type { Program } from '../../workflow/program.js';
 import { ActivityRunner } from './activity-runner.js';
 import type { DelegatedClient, NewInstance } from './client.js';
 import type { Found } from './found.js';
+import { inheritedFrom } from './inherited.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
 import type { EventMessage, Message, SendCall } from './protocol.js';
@@ -223,7 +224,8 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     if (!orStart) throw holder ? finished(holder.summary) : notFound({ id, workflow });
 
     const startedBy = randomUUID();
-    const instance = { workflow, id, input: orStart.input, launch: { startedBy } };
+    const launch = { startedBy, inherited: inheritedFrom(message.orStart ?? {}, this.limits) };
+    const instance = { workflow, id, input: orStart.input, launch };
     await this.tellOrCreate({ ...message, starts: startedBy }, instance, holder);
   }
 

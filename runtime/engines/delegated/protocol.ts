@@ -3,8 +3,9 @@
  * stores all of it, so a later release may add to these shapes but never change them.
  */
 import type { RaiseRequest } from '../../client/engine.js';
-import type { ActivityOutcome, ActivityScheduled, EventRaised, ReportedError } from '../../core/history.js';
+import type { ActivityOutcome, ActivityScheduled, EventRaised, Lineage, ReportedError } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
+import type { Limits } from '../../data/limits.js';
 import type { Status, Waiting } from '../../data/status.js';
 
 export interface EventMessage extends Omit<RaiseRequest, 'id'> {
@@ -33,6 +34,8 @@ export interface Launch {
   readonly startedBy?: string;
   /** Those that the instance before it had, if `orStart` has replaced that. */
   readonly eventIds?: readonly string[];
+  /** With the limits as they then were, since the engine's replay must meet the same. */
+  readonly inherited?: { readonly lineage: Lineage; readonly limits: Pick<Limits, 'depth' | 'emptyRuns'> };
   /** What `continueAsNew` handed on. */
   readonly carried?: {
     readonly createdAt: number;

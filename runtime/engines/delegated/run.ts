@@ -9,6 +9,7 @@ import type { Workflow } from '../../workflow/program.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Effects, RunResult } from './effects.js';
 import { eventIdBytes, Inbox, type InboxEntry } from './inbox.js';
+import { inheritedFrom } from './inherited.js';
 import type { CancelMessage, Launch, Message, View } from './protocol.js';
 import { failed, toLabel } from './results.js';
 
@@ -109,10 +110,15 @@ export class DelegatedRun {
     const { signature } = workflow;
     const identity = { workflow: signature.name, version: signature.version, fingerprint, instanceId: this.id, runId };
     const decidePatch = (name: string): boolean => this.effects.decidePatch(name);
+    const { lineage, limits } = this.launch.inherited ?? {};
     const begun: Begun = {
       signature,
-      execution: new Execution(workflow, this.limits, { decidePatch, isFormat1: fingerprint === undefined }),
-      dispatcher: new Dispatcher(identity, this.effects, (answer) => this.inbox.add(answer)),
+      execution: new Execution(
+        workflow,
+        { ...this.limits, ...limits },
+        { decidePatch, isFormat1: fingerprint === undefined },
+      ),
+      dispatcher: new Dispatcher(identity, this.limits, this.effects, (answer) => this.inbox.add(answer)),
     };
     this.begun = begun;
     const waiting = this.inbox.events();
@@ -121,6 +127,7 @@ export class DelegatedRun {
     this.apply(begun, {
       type: 'WorkflowStarted',
       ...identity,
+      ...lineage,
       input,
       ...(early.size > 0 && { earlyEvents: early.size }),
     });
@@ -174,11 +181,12 @@ export class DelegatedRun {
     if (ending?.type === 'WorkflowFailed') {
       return { status: 'Failed', error: ending.error, ...(!ending.followsCancellation && { isOwn: true }) };
     }
-    if (ending?.type === 'WorkflowContinued' && !cancellation) return this.continueWith(ending.input);
+    if (ending?.type === 'WorkflowContinued' && !cancellation) return this.continueWith(ending);
     return stopped('Cancelled', cancellation?.reason);
   }
 
-  private continueWith(input: Json): Conclusion {
+  private continueWith(ending: Ending & { type: 'WorkflowContinued' }): Conclusion {
+    const { input } = ending;
     const messages = this.unread().map(
       ({ name, data, orStart, raisedAt }): Message => ({ type: 'event', name, data, orStart, raisedAt }),
     );
@@ -193,7 +201,8 @@ export class DelegatedRun {
     if (this.isSuspended) messages.push({ type: 'suspend' });
     const eventIds = this.inbox.newestEventIds(Math.min(room, eventIdBytes.carried));
     const carried = { createdAt: this.createdAt, messages, eventIds };
-    const launch = { ...this.launch, startAt: undefined, eventIds: this.launch.eventIds && [], carried };
+    const inherited = inheritedFrom(ending, this.limits);
+    const launch = { ...this.launch, startAt: undefined, eventIds: this.launch.eventIds && [], inherited, carried };
     return { status: 'Continued', input, launch };
   }
 

@@ -1,8 +1,7 @@
 import type { Logger } from '../../client/worker.js';
-import type { ChildScheduled } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
-import type { ChildResult, Effects, Stop } from '../delegated/effects.js';
+import type { Child, ChildResult, Effects, Stop } from '../delegated/effects.js';
 import type { Attempt, AttemptOutcome, ClientCall, Refusal } from '../delegated/protocol.js';
 import { undelivered } from '../delegated/results.js';
 import { failureOf, type Hub, type HubContext } from './hub.js';
@@ -89,7 +88,7 @@ export class HubEffects implements Effects {
     };
   }
 
-  runChild({ workflow, id, input }: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop {
+  runChild({ workflow, id, input, inherited }: Child, replace: boolean, done: (result: ChildResult) => void): Stop {
     let isRunning = false;
     let isCancelled = false;
     const cancel = (): void => {
@@ -100,7 +99,7 @@ export class HubEffects implements Effects {
       });
     };
     const start = (): void => {
-      const start: Start = { id, input, wfc: { parentId: this.id, startedBy: this.tasks.nextName() } };
+      const start: Start = { id, input, wfc: { parentId: this.id, startedBy: this.tasks.nextName(), inherited } };
       isRunning = true;
       this.children.add(id);
       this.claimed.add(id);

@@ -12,6 +12,7 @@ import { describeNothingLost } from './nothing-lost.js';
 import { describeOutage } from './outage.js';
 import { buildScenarios } from './project.js';
 import type { SdkName } from './protocol.js';
+import { describeRunaway } from './runaway.js';
 import { type Sidecar, startSidecar } from './sidecar.js';
 
 const day = 24 * 60 * 60 * 1000;
@@ -37,6 +38,7 @@ export function describeHub(sdk: SdkName) {
   describeClientCalls(start, { lists: sdk !== 'dapr' });
   describeDeployments(start, { patchesMidRun: false });
   describeNothingLost(start, { keepsPastEnds: false });
+  describeRunaway(start, { hasOrStart: false });
 
   describe('against the mock server', () => {
     const shared = withWorker(start);

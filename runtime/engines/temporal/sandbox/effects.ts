@@ -16,14 +16,14 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { stopped } from '../../../client/endings.js';
-import type { ChildScheduled } from '../../../core/history.js';
 import type { Json } from '../../../data/json.js';
 import type { ErrorRecord } from '../../../data/status.js';
-import type { ChildResult, Effects, RunResult, Stop } from '../../delegated/effects.js';
+import type { Child, ChildResult, Effects, RunResult, Stop } from '../../delegated/effects.js';
 import {
   type Attempt,
   type AttemptOutcome,
   type ClientCall,
+  type Launch,
   mostDeliveries,
   type Refusal,
 } from '../../delegated/protocol.js';
@@ -115,7 +115,11 @@ export class TemporalEffects implements Effects {
     };
   }
 
-  runChild({ key, workflow, id, input }: ChildScheduled, replace: boolean, done: (result: ChildResult) => void): Stop {
+  runChild(
+    { key, workflow, id, input, inherited }: Child,
+    replace: boolean,
+    done: (result: ChildResult) => void,
+  ): Stop {
     let isStarted = false;
     let isCancelled = false;
     const cancel = (): void => {
@@ -127,9 +131,9 @@ export class TemporalEffects implements Effects {
           .catch(() => undefined);
     };
     const run = async (): Promise<ChildResult> => {
-      const child = await startChild<(input: Json) => Promise<Json>>(workflow, {
+      const child = await startChild<(input: Json, launch: Launch) => Promise<Json>>(workflow, {
         workflowId: id,
-        args: [input],
+        args: [input, { inherited }],
         staticSummary: summaryOf(key),
         workflowIdReusePolicy: replace ? 'ALLOW_DUPLICATE_FAILED_ONLY' : 'REJECT_DUPLICATE',
         parentClosePolicy: ParentClosePolicy.TERMINATE,
