@@ -22,6 +22,7 @@ export const Approval: Workflow<ApprovalRequest, ApprovalOutput> = {
   },
   activities: [notifyApprover, escalateRequest, processApproval, processRejection],
   errors: declaredErrors,
+  isBounded: true,
   body,
   definition,
 };

@@ -23,6 +23,7 @@ export const BookTrip: Workflow<Trip, BookTripOutput> = {
   },
   activities: [bookCar, cancelCar, bookHotel, cancelHotel, bookFlight, cancelFlight],
   errors: declaredErrors,
+  isBounded: true,
   body,
   definition,
 };

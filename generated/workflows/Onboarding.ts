@@ -24,6 +24,7 @@ export const Onboarding: Workflow<OnboardingRequest, OnboardingResult> = {
   },
   activities: [registerEmployee, deleteEmployeeRecord, createAccount, grantAccess, sendWelcome, sendSurvey],
   errors: declaredErrors,
+  isBounded: true,
   body,
   definition,
 };

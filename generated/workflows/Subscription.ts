@@ -16,6 +16,7 @@ export const Subscription: Workflow<SubscriptionInput, SubscriptionOutput> = {
   activities: [charge, closeAccount],
   errors: declaredErrors,
   features: { continueAsNew: 'continueAsNew' },
+  isBounded: true,
   body,
   definition,
 };

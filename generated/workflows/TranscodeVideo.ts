@@ -15,6 +15,7 @@ export const TranscodeVideo: Workflow<Video, string> = {
   },
   activities: [transcode, cleanUp],
   errors: declaredErrors,
+  isBounded: true,
   body,
   definition,
 };

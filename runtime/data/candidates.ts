@@ -77,10 +77,11 @@ export class Candidates {
       const names = this.shapes.flatMap((shape) =>
         shape !== true && 'fields' in shape ? Object.keys(shape.fields) : [],
       );
-      this.named = new Map(names.map((name) => [name, this.gather((shape) => partOf(shape, name))]));
       this.unnamed = this.gather((shape) =>
         partOf(shape !== true && 'fields' in shape ? { ...shape, fields: {}, patterns: [] } : shape, ''),
       );
+      // Last, since it marks the work as done, and a turn may be interrupted anywhere.
+      this.named = new Map(names.map((name) => [name, this.gather((shape) => partOf(shape, name))]));
     }
     return this.named.get(field) ?? this.unnamed;
   }

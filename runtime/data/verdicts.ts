@@ -1,4 +1,5 @@
 /** Without a memory, each member of a union would check the same part of a value again, and so on at every level. */
+import { onInterruption } from './interruption.js';
 import type { Json } from './json.js';
 import type { Evaluated, Validate, ValidationError } from './shape.js';
 
@@ -14,6 +15,10 @@ const fewestCallsRemembered = 8;
 let calls = 0;
 let depth = 0;
 let memory: Map<object, Map<unknown, unknown>> | undefined;
+onInterruption(() => {
+  depth = 0;
+  memory = undefined;
+});
 
 /** The checks that `work` makes share one memory. No value may change meanwhile. */
 export function remembering<T>(work: () => T): T {

@@ -23,6 +23,11 @@ export interface Workflow<Input = unknown, Output = unknown> extends Fingerprint
   readonly patches?: readonly string[];
   /** The steps, other than calls, that have a `retry`. */
   readonly retried?: readonly string[];
+  /**
+   * No turn can take much longer than its values are large, given `mostDecisions`: it has no regular expression, no
+   * callback, no handler and no loop that can go round without a step that waits.
+   */
+  readonly isBounded?: true;
   body($: Context<Input, Output>, input: Input): Steps<Output>;
   /** What it was generated from, as a frozen file. */
   definition(): string;
