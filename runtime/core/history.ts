@@ -102,7 +102,9 @@ export type Input =
   /** Gives a waiting run of format 1 its first fingerprint and bounds its waits, and runs no step. */
   | { readonly type: 'Adopted' }
   /** Goes on from `Paused`, at the time of the turn that paused. */
-  | { readonly type: 'Continued' };
+  | { readonly type: 'Continued' }
+  /** Implies `rewinds`, and runs no step. */
+  | { readonly type: 'ClockSetBack' };
 
 interface OfStep {
   readonly step: string;
@@ -229,6 +231,11 @@ export type Note =
 export interface Stamp {
   readonly seq: number;
   readonly at: number;
+  /**
+   * On an input: the clock was ahead and has been put right, so the run's time goes back to `at`. Each timer that was
+   * set for a duration after that time starts again.
+   */
+  readonly rewinds?: true;
 }
 
 /** The checksums are only on an input: see `state-checksums.ts` and `intents.ts`. */

@@ -55,7 +55,7 @@ export class Journal {
   begin(input: Stamped<Input>, expected?: readonly Stamped<Decision>[]): void {
     this.turn = input.seq;
     if (input.type !== 'Continued') this.cause = input.seq;
-    this.now = Math.max(this.now, input.at);
+    this.now = input.rewinds ? input.at : Math.max(this.now, input.at);
     this.events = [input];
     this.logs = [];
     this.expected = expected;

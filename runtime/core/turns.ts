@@ -49,6 +49,7 @@ const inputTypes = new Set<RecordedEvent['type']>([
   'Retried',
   'Adopted',
   'Continued',
+  'ClockSetBack',
 ] satisfies Input['type'][]);
 
 const noteTypes = new Set<RecordedEvent['type']>([

@@ -20,6 +20,7 @@ import { runBody } from './body.js';
 import type { Workflow } from './program.js';
 import { unwind } from './saga.js';
 import { runToEnd, type Sliced } from './sliced.js';
+import { Timer } from './timer.js';
 
 /** What is published with an instance. `state` and `progress` stay the same objects until they change. */
 export interface Snapshot {
@@ -62,6 +63,7 @@ export class Execution {
   private isCancelled = false;
   private cancelFault: Fault | undefined;
   private ended = false;
+  private hasRewound = false;
   /** Format 1 has just been left behind, so its cancelled calls get their time limit when the turn is over. */
   private mustBoundWaits = false;
   private unfinished: UnfinishedUndos | undefined;
@@ -154,6 +156,11 @@ export class Execution {
     return this.run.scheduler.isPaused;
   }
 
+  /** The run's own time, which goes back only with `rewinds`. */
+  get now(): number {
+    return this.run.journal.now;
+  }
+
   get armedUndos(): number {
     return this.run.armedUndos;
   }
@@ -163,10 +170,12 @@ export class Execution {
     if (this.isPaused && input.type !== 'Continued') throw new Error(`A paused run cannot take ${input.type}`);
     if (!this.wants(input)) return nothing;
     const { seq } = stamp;
-    const at = this.isPaused ? this.run.journal.now : Math.max(stamp.at, this.run.journal.now);
+    const rewinds = !this.isPaused && (stamp.rewinds || input.type === 'ClockSetBack');
+    const at = this.isPaused ? this.now : rewinds ? stamp.at : Math.max(stamp.at, this.now);
     const step = 'key' in input ? this.run.operations.get(input.key)?.site.id : undefined;
     // The spread comes last: before other fields, it gives each object a hidden class of its own, and costs 15%.
     const stamped: Stamped<Input> = step === undefined ? { seq, at, ...input } : { seq, at, step, ...input };
+    if (rewinds) Object.assign(stamped, { rewinds });
     const { run } = this;
     const { journal, values, patches } = run;
     journal.begin(stamped);
@@ -270,7 +279,8 @@ export class Execution {
         run.boundsWaits = true;
         this.mustBoundWaits = input.type !== 'WorkflowStarted';
       }
-      if (input.type === 'Continued' || input.type === 'Adopted') return this.goOn();
+      if (input.rewinds) this.rewind(input);
+      if (input.type === 'Continued' || input.type === 'Adopted' || input.type === 'ClockSetBack') return this.goOn();
       if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
       // An event may have come before its handler was added.
       if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
@@ -278,6 +288,19 @@ export class Execution {
       run.scheduler.drain();
       this.finishTurn();
     });
+  }
+
+  private rewind(input: Stamped<Input>): void {
+    const { inbox, pending } = this.run;
+    this.hasRewound = true;
+    for (const event of inbox.unread(Number.POSITIVE_INFINITY)) Object.assign(event, this.corrected(event));
+    // A retry starts every timer again.
+    if (input.type !== 'Retried') for (const operation of pending) if (operation instanceof Timer) operation.rewind();
+  }
+
+  /** A copy, for `rewind` to change. An event that bears a time of the wrong clock had been raised by now. */
+  private corrected(event: Stamped<EventRaised>): Stamped<EventRaised> {
+    return this.hasRewound && event.raisedAt > this.now ? { ...event, raisedAt: this.now } : { ...event };
   }
 
   private goOn(): void {
@@ -310,7 +333,7 @@ export class Execution {
         if (this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       case 'EventRaised': {
-        const received = run.inbox.isForwarded(input) ? undefined : run.inbox.open(input);
+        const received = run.inbox.isForwarded(input) ? undefined : run.inbox.open(this.corrected(input));
         if (received && !run.handlers?.offer(received)) run.inbox.deliver(received);
         if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
@@ -327,6 +350,7 @@ export class Execution {
         break;
       case 'Adopted':
       case 'Continued':
+      case 'ClockSetBack':
         break;
       default:
         this.answer(input);
@@ -382,7 +406,8 @@ export class Execution {
       if (!('type' in entry)) {
         if (entry.isOpen) entry.restart();
       } else if (!this.ended) this.receive(entry);
-      else if (entry.type === 'EventRaised' && !inbox.isForwarded(entry)) inbox.deliver(inbox.open(entry));
+      else if (entry.type === 'EventRaised' && !inbox.isForwarded(entry))
+        inbox.deliver(inbox.open(this.corrected(entry)));
       scheduler.drain();
     }
   }

@@ -67,6 +67,13 @@ export class Timer extends Operation<void> {
     this.request();
   }
 
+  /** After the clock was set back. How long it has run is unknown, and it must not be early, so it starts afresh. */
+  rewind(): void {
+    if (this.length === undefined || this.until - this.length <= this.site.run.journal.now) return;
+    this.recordCancelled();
+    this.restart();
+  }
+
   override cancel(woken: Fiber[]): void {
     this.recordCancelled();
     super.cancel(woken);

@@ -51,6 +51,7 @@ const readings = new Map<string, Reading>(
     CancelRequested: moment('stop', 'Asked to cancel'),
     Retried: moment('loop', 'Retried'),
     Adopted: moment('diamond', 'Given a fingerprint'),
+    ClockSetBack: moment('clock', 'The clock was set back'),
     Suspended: moment('pause', 'Suspended'),
     Resumed: moment('play', 'Resumed'),
     CleanUpFailed: moment('warning', 'Clean-up failed', 'failed'),
