@@ -40,8 +40,11 @@ function compared(title: string, small: number, large: number, unit: string, goa
 
 try {
   buildWorkloads();
-  const { bytes } = await run('largeValue', 'large');
-  console.log(`1 MB passed through 10 calls and returned takes ${bytes.toLocaleString('en-US')} bytes on disk.\n`);
+  const { bytes, reserved } = await run('largeValue', 'large');
+  console.log(
+    `1 MB passed through 10 calls and returned takes ${figure(bytes / 1e6)} MB on disk, ` +
+      `beside a reserve of ${figure(reserved / 1e6)} MB.\n`,
+  );
   if (waiting > 0) {
     await run('addWaiting', 'full', waiting);
     const [empty, full] = [await run('idle', 'empty'), await run('idle', 'full')];

@@ -1,8 +1,14 @@
-import { readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { statSync } from 'node:fs';
 
-/** Of a SQLite database that is closed, with the files beside it that bear its name. */
+/** Of a SQLite database that is closed. Its reserve holds no data, and would swamp a small figure. */
 export function bytesOnDisk(path: string): number {
-  const names = readdirSync(dirname(path)).filter((name) => name.startsWith(basename(path)));
-  return names.reduce((sum, name) => sum + statSync(join(dirname(path), name)).size, 0);
+  return sizeOf(path) + sizeOf(`${path}-wal`);
+}
+
+export function reservedBytes(path: string): number {
+  return sizeOf(`${path}-reserve`);
+}
+
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }

@@ -3,7 +3,7 @@ import { ok, strictEqual } from 'node:assert';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sqlite } from 'wfc/sqlite';
-import { bytesOnDisk } from './disk.js';
+import { bytesOnDisk, reservedBytes } from './disk.js';
 import { checkedFan, checkedRow, inLanes, median, medianMillis, millisOf, perSecond, sendAndExit } from './measure.js';
 import { loadGenerated, serve } from './project.js';
 import { wfcOn } from './wfc.js';
@@ -125,7 +125,8 @@ const tasks = {
     }
     const before = await bytesAfter('');
     // Random, so that no compression can hide a copy.
-    return { bytes: (await bytesAfter(randomBytes(750_000).toString('base64'))) - before };
+    const after = await bytesAfter(randomBytes(750_000).toString('base64'));
+    return { bytes: after - before, reserved: reservedBytes(path) };
   },
 
   async manyEvents() {
