@@ -25,7 +25,8 @@ export interface Observer {
 export interface Timers {
   /** What wake-ups, schedules and `attemptTimeout`s are set on. */
   readonly clock: Clock;
-  /** `now` is the store's time. */
+  /** The workflows' time, given the store's. */
+  now(storeTime: number): number;
   isDue(runId: string, timer: DueTimer, now: number): boolean;
 }
 
@@ -38,6 +39,7 @@ export type LiveExecution = Pick<
   | 'isFailed'
   | 'isPaused'
   | 'nextTimer'
+  | 'now'
   | 'runningActivities'
   | 'snapshot'
   | 'unread'

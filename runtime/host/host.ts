@@ -1,3 +1,4 @@
+import type { Clock } from '../activities/clock.js';
 import { settingsOf } from '../activities/worker-settings.js';
 import type {
   Action,
@@ -28,12 +29,13 @@ import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { Batcher } from './batch/batcher.js';
 import { controlJob, raiseJob, startJob } from './calls/jobs.js';
-import type { Environment, Observer, Ports } from './environment.js';
+import type { Environment, Observer, Ports, Timers } from './environment.js';
 import { hasStateToCheck } from './instance/details.js';
 import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
 import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
 import { ResultWaiters, readResult } from './reads/result-waiters.js';
+import { SteadyClock } from './steady-clock.js';
 import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
 
@@ -57,8 +59,7 @@ export class Host implements Engine {
       store,
       limits: this.limits,
       platform,
-      // An event can still be raised in the very millisecond of `until`, and would beat the timer.
-      timers: options.timers ?? { clock: platform.clock, isDue: (_, { until }, now) => now > until },
+      timers: options.timers ?? timersOn(platform.clock),
       newRunId: options.newRunId ?? (() => platform.uuid()),
       wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
@@ -233,6 +234,12 @@ export class Host implements Engine {
     results.rejectAll(closed());
     await store.close();
   }
+}
+
+function timersOn(clock: Clock): Timers {
+  const steady = new SteadyClock(clock);
+  // An event can still be raised in the very millisecond of `until`, and would beat the timer.
+  return { clock, now: (storeTime) => steady.read(storeTime), isDue: (_, { until }, now) => now > until };
 }
 
 function closed(): Error {

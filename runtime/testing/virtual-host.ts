@@ -9,7 +9,7 @@ export class VirtualHost extends Host {
 
   constructor(store: Store, clock: Clock, options: Omit<HostOptions, 'timers'> = {}) {
     const timers = new VirtualTimers(clock, (id) => this.visit(id));
-    super(onClock(store, clock), { ...options, timers });
+    super(store, { ...options, timers });
     this.timers = timers;
     this.observe(timers);
   }
@@ -18,20 +18,4 @@ export class VirtualHost extends Host {
     await super.close();
     this.timers.clearAll();
   }
-}
-
-function onClock(store: Store, clock: Clock): Store {
-  return overriding(store, {
-    begin: async (mode) => overriding(await store.begin(mode), { now: clock.now() }),
-    poll: async (worker, workflows) => ({ ...(await store.poll(worker, workflows)), now: clock.now() }),
-  });
-}
-
-function overriding<Target extends object>(target: Target, overrides: Partial<Target>): Target {
-  return new Proxy(target, {
-    get(_, name) {
-      const value = Reflect.get(name in overrides ? overrides : target, name);
-      return typeof value === 'function' ? value.bind(target) : value;
-    },
-  });
 }

@@ -21,6 +21,10 @@ export class VirtualTimers implements Timers, Observer {
     private readonly onDue: (instanceId: string) => void,
   ) {}
 
+  now(): number {
+    return this.clock.now();
+  }
+
   isDue(runId: string, { key, until }: DueTimer, now: number): boolean {
     const hasRung = this.alarms.get(runId)?.get(key)?.hasRung === true;
     return now > until || (hasRung && now === until);

@@ -15,6 +15,8 @@ export class Timer extends Operation<void> {
   readonly wasStarted: boolean | undefined;
   /** What it starts again with after `retry()`; none for a fixed time. */
   readonly length: number | undefined;
+  /** When it had started and was due, before the clock was set back. */
+  private original: { readonly start: number; readonly until: number } | undefined;
   private queued: QueuedTimer | undefined;
 
   constructor(
@@ -59,10 +61,11 @@ export class Timer extends Operation<void> {
   }
 
   override accept(): void {
-    this.settle();
+    if (!this.restoreOriginal()) this.settle();
   }
 
   override restart(): void {
+    this.original = undefined;
     if (this.length !== undefined) this.until = this.site.run.journal.now + this.length;
     this.request();
   }
@@ -70,13 +73,26 @@ export class Timer extends Operation<void> {
   /** After the clock was set back. How long it has run is unknown, and it must not be early, so it starts afresh. */
   rewind(): void {
     if (this.length === undefined || this.until - this.length <= this.site.run.journal.now) return;
+    const original = this.original ?? { start: this.until - this.length, until: this.until };
     this.recordCancelled();
     this.restart();
+    this.original = original;
   }
 
   override cancel(woken: Fiber[]): void {
     this.recordCancelled();
     super.cancel(woken);
+  }
+
+  /** If the earlier time has come back, it may have been the right one, and then the timer would be early. */
+  protected restoreOriginal(): boolean {
+    const { original } = this;
+    const { now } = this.site.run.journal;
+    if (!original || now < original.start || now >= original.until) return false;
+    this.original = undefined;
+    this.until = original.until;
+    this.request();
+    return true;
   }
 
   protected request(): void {
@@ -124,6 +140,7 @@ export class Alarm extends Timer {
   }
 
   override accept(): void {
+    if (this.restoreOriginal()) return;
     this.origin = this.site.run.origin(true);
     this.close();
     this.ring?.();

@@ -86,6 +86,8 @@ export function heldActivity() {
  */
 export class Cluster {
   clock = new VirtualClock();
+  /** How far the store's clock is from true time. */
+  skew = 0;
   hosts = [];
   /** The workers that every store takes for alive. */
   alive = new Set();
@@ -93,7 +95,7 @@ export class Cluster {
   private connect;
 
   constructor(database = 'memory') {
-    this.connect = databases[database](() => this.clock.now());
+    this.connect = databases[database](() => this.clock.now() + this.skew);
     onTestFinished(async () => {
       const closed = Promise.all(this.hosts.map(({ host }) => host.close()));
       await this.advance(0);
@@ -122,7 +124,7 @@ export class Cluster {
       return { release: async () => void this.alive.delete(worker) };
     };
     const wrapExecution = forgetful ? replayingEachTurn : undefined;
-    const host = new Host(wrap(store), { ...options, platform, wrapExecution });
+    const host = new Host(wrap(store), { wrapExecution, ...options, platform });
     const member = {
       host,
       client: (...versions) => clientOf(host, ...versions),

@@ -73,6 +73,7 @@ export class Batch {
   /** How many events have been recorded. */
   recorded = 0;
   private order = 0;
+  private readonly clockOffset: number;
   readonly removed: InstanceRow[] = [];
   /** The ids that an instance has left in this batch. */
   private readonly freed = new Set<string>();
@@ -85,10 +86,12 @@ export class Batch {
     readonly transaction: Transaction,
     readonly mode: TransactionMode,
     private readonly known: (id: string) => KnownRow | undefined,
-  ) {}
+  ) {
+    this.clockOffset = environment.timers.now(transaction.now) - transaction.now;
+  }
 
   get now(): number {
-    return this.transaction.now;
+    return this.transaction.now + this.clockOffset;
   }
 
   /** The instance must have been loaded. */
@@ -280,8 +283,7 @@ export class Batch {
   }
 
   note(instance: Instance, note: Note): void {
-    const { historyLength, updatedAt } = instance.row;
-    this.record(instance, [{ ...note, seq: historyLength + 1, at: Math.max(this.now, updatedAt) }]);
+    this.record(instance, [{ ...note, seq: instance.row.historyLength + 1, at: instance.timeAt(this.now) }]);
   }
 
   get nextOrder(): number {

@@ -27,6 +27,8 @@ export interface Plan {
   /** The one instance that the batch is for. */
   readonly alone?: string;
   readonly mayClaim: boolean;
+  /** It is for jobs that lock, and results would get no turn in it. */
+  readonly isOnlyForJobs?: true;
 }
 
 /** One worker's part in one batch. The phases come in this order. */

@@ -87,7 +87,13 @@ export class WorkQueue {
     const mayClaim = !backoff.isResting;
     // Jobs that lock take turns with the rest, since no instance has a turn in their batch.
     if (this.locking.length > 0 && !(this.wasLocking && hasOtherWork)) {
-      return { ...nothing, mode: 'locking', submissions: this.locking.splice(0, jobsPerBatch), mayRun };
+      return {
+        ...nothing,
+        mode: 'locking',
+        submissions: this.locking.splice(0, jobsPerBatch),
+        mayRun,
+        isOnlyForJobs: true,
+      };
     }
     if (!backoff.isResting && !this.mustLock) {
       const { id = backoff.nextAlone(hasOtherWork), waiter } = this.alone.shift() ?? {};

@@ -26,7 +26,7 @@ export function finish(
   endRun(instance);
   instance.transition(result.status === 'Terminated' ? 'terminate' : result.status);
   row.owner = null;
-  row.endedAt = Math.max(batch.now, row.updatedAt);
+  row.endedAt = instance.timeAt(batch.now);
   details.error = result.status === 'Completed' ? undefined : result.error;
   const json = JSON.stringify(result);
   instance.setPayload('result', json);

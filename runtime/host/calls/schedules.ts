@@ -2,9 +2,9 @@ import { Crontab } from '../../data/crontab.js';
 import type { ScheduleDeclaration } from '../../data/declarations.js';
 import type { Json } from '../../data/json.js';
 import { formatTime } from '../../data/time.js';
-
 import type { Batch, Job } from '../batch/batch.js';
 import { contextOf } from '../instance/tracing.js';
+import { clockTolerance } from '../steady-clock.js';
 
 /** What the store keeps for a schedule. This shape is stored. */
 interface Mark {
@@ -13,6 +13,8 @@ interface Mark {
   /** No tick up to this time is still owed. */
   readonly doneUntil: number;
   readonly lastId?: string | undefined;
+  /** The last span in which ticks were passed over, as in an outage or when the clock jumped. */
+  readonly gap?: readonly [from: number, to: number] | undefined;
 }
 
 /** The ticks of one workflow's `schedule`. */
@@ -54,9 +56,12 @@ export class Schedule {
     const { workflow, pattern, declaration } = this;
     // A schedule that is new or has changed owes nothing for the time before it was deployed.
     const isKnown = mark?.pattern === pattern;
-    const doneUntil = isKnown ? mark.doneUntil : Math.max(mark?.doneUntil ?? 0, this.since);
+    const doneUntil = isKnown ? doneUntilOf(mark, now) : Math.max(mark ? doneUntilOf(mark, now) : 0, this.since);
+    let gap = isKnown ? mark.gap : ([mark?.doneUntil ?? 0, doneUntil] as const);
     const latest = this.crontab.lastBetween(doneUntil, now);
-    if (latest === undefined) return isKnown ? undefined : { pattern, doneUntil, lastId: mark?.lastId };
+    const isAsStored = isKnown && doneUntil === mark.doneUntil;
+    if (latest === undefined) return isAsStored ? undefined : { pattern, doneUntil, lastId: mark?.lastId, gap };
+    if ((this.crontab.nextAfter(doneUntil) ?? latest) < latest) gap = [doneUntil, latest];
 
     const id = `${workflow}-${formatTime(latest)}`;
     const lastId = mark?.lastId ?? id;
@@ -66,6 +71,11 @@ export class Schedule {
     if (!overlaps && !batch.get(id)) {
       batch.create({ id, workflow, input: (declaration.input ?? null) as Json, caller: contextOf(undefined) });
     }
-    return { pattern, doneUntil: latest, lastId: overlaps ? lastId : id };
+    return { pattern, doneUntil: latest, lastId: overlaps ? lastId : id, gap };
   }
+}
+
+/** A clock that has gone back into the gap had jumped ahead, and has been put right. Elsewhere ticks would be repeated. */
+function doneUntilOf({ doneUntil, gap: [from, to] = [0, 0] }: Mark, now: number): number {
+  return doneUntil > now + clockTolerance && from <= now && now < to ? now : doneUntil;
 }

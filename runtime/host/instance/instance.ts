@@ -3,6 +3,7 @@ import type { RecordedEvent } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import { isFinal, type Status } from '../../data/status.js';
 import type { InstanceRow, InstanceWrite, PayloadName, TaskRow } from '../../stores/store.js';
+import { clockTolerance } from '../steady-clock.js';
 import { type Details, firstRunIdOf } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
 import { Inbox, type Message } from './inbox.js';
@@ -80,6 +81,12 @@ export class Instance {
     if (!before || changesTasks || this.newEvents.length + this.payloads.length > 0) return undefined;
     const isSame = hasSamePlace(before, row) && hasSameDetails(before.details, JSON.stringify(details));
     return isSame ? this.inbox.onlyPushed : undefined;
+  }
+
+  /** The time to record. It goes back only with a clock that was set back by much. */
+  timeAt(now: number): number {
+    const { updatedAt } = this.row;
+    return updatedAt > now && updatedAt <= now + clockTolerance ? updatedAt : now;
   }
 
   /** Throws the refusal that `transition` would. */
@@ -198,7 +205,7 @@ export class Instance {
     if (!hasMoved && before && taskDefinition === undefined && isUnchanged(before, row)) return undefined;
 
     row.revision = (before?.revision ?? 0) + 1;
-    if (hasMoved) row.updatedAt = Math.max(row.updatedAt, now);
+    if (hasMoved) row.updatedAt = this.timeAt(now);
     const history = toChunks(newEvents, row.historyLength - newEvents.length + 1);
     return {
       before,

@@ -27,7 +27,8 @@ export class WorkerContribution implements Contribution {
     private readonly batch: Batch,
     private readonly plan: Plan,
   ) {
-    const results = parts.slots.finished.filter((task) => task.isLeased && plan.mayRun(task.caller.id));
+    const finished = plan.isOnlyForJobs && !parts.context.isStopping ? [] : parts.slots.finished;
+    const results = finished.filter((task) => task.isLeased && plan.mayRun(task.caller.id));
     this.results = results.length > resultsPerBatch ? results.slice(0, resultsPerBatch) : results;
     this.ids = this.results.map(({ caller }) => caller.id);
     this.work = new BatchTurns(parts, batch, plan);

@@ -3,6 +3,7 @@ import type { Job } from '../batch/batch.js';
 import { retentionJob } from '../calls/retention.js';
 import type { Details } from '../instance/details.js';
 import { readRows } from '../reads/row-pages.js';
+import { ClockCheck } from './clock-check.js';
 import { LongAttempts } from './long-attempts.js';
 import type { Parts } from './parts.js';
 import { dismissJob } from './takeover.js';
@@ -16,12 +17,14 @@ export class Maintenance {
   /** The chores that are under way. One that takes long delays no other. */
   private readonly busy = new Map<string, Promise<void>>();
   private readonly longAttempts: LongAttempts;
+  private readonly clockCheck: ClockCheck;
   private stalledAfter: ListPosition | undefined;
 
   constructor(
     private readonly parts: Parts,
     private readonly onSweep: () => void,
   ) {
+    this.clockCheck = new ClockCheck(parts);
     this.longAttempts = new LongAttempts(parts);
   }
 
@@ -45,6 +48,7 @@ export class Maintenance {
     this.chore('leases', () => this.checkLeases());
     this.chore('attempts', async () => this.longAttempts.log());
     this.chore('stalled', () => this.retryStalled());
+    this.chore('clock', () => this.clockCheck.run());
     this.chore('retention', () => this.purgeExpired());
     await Promise.all(this.busy.values());
   }

@@ -95,8 +95,14 @@ export class Poller {
   }
 
   protected read(): Promise<Poll> {
-    const { environment, id, code } = this.context;
-    return environment.store.poll(id, code.names);
+    const { code } = this.context;
+    return this.pollStore(code.names);
+  }
+
+  protected async pollStore(workflows: readonly string[]): Promise<Poll> {
+    const { environment, id } = this.context;
+    const poll = await environment.store.poll(id, workflows);
+    return { ...poll, now: environment.timers.now(poll.now) };
   }
 
   protected expectRow({ wakeAt, readyAt }: InstanceRow, now: number): void {

@@ -1,11 +1,13 @@
 import type { ScheduleDeclaration } from '../../data/declarations.js';
 import { Schedule } from '../calls/schedules.js';
+import { clockTolerance } from '../steady-clock.js';
 import type { WorkerContext } from './context.js';
 
 const pauseAfterFault = 1000;
 
 interface Alarm {
   /** By the store's clock. */
+  readonly setAt: number;
   readonly time: number;
   readonly cancel: () => void;
 }
@@ -23,7 +25,9 @@ export class Scheduler {
 
   /** An alarm knows nothing of a machine that has slept, or of a clock that was set. */
   check(now: number): void {
-    for (const [schedule, { time }] of [...this.alarms]) if (time <= now) void this.run(schedule);
+    for (const [schedule, { setAt, time }] of [...this.alarms]) {
+      if (time <= now || now < setAt - clockTolerance) void this.run(schedule);
+    }
   }
 
   stop(): void {
@@ -37,17 +41,17 @@ export class Scheduler {
     if (context.isStopping) return;
     const job = schedule.job((now) => {
       const next = schedule.nextAfter(now);
-      if (next !== undefined) this.setAlarm(schedule, next, next - now);
+      if (next !== undefined) this.setAlarm(schedule, next - now, now, next);
     });
     await context.batcher.submit(job).catch((error) => {
       context.report(error);
-      this.setAlarm(schedule, Number.POSITIVE_INFINITY, pauseAfterFault);
+      this.setAlarm(schedule, pauseAfterFault, 0, Number.POSITIVE_INFINITY);
     });
   }
 
-  private setAlarm(schedule: Schedule, time: number, delay: number): void {
+  private setAlarm(schedule: Schedule, delay: number, setAt: number, time: number): void {
     const { clock } = this.context.environment.timers;
     if (this.context.isStopping) return;
-    this.alarms.set(schedule, { time, cancel: clock.at(clock.now() + delay, () => void this.run(schedule)) });
+    this.alarms.set(schedule, { setAt, time, cancel: clock.at(clock.now() + delay, () => void this.run(schedule)) });
   }
 }

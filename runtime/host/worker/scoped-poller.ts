@@ -16,7 +16,7 @@ export class ScopedPoller extends Poller {
   protected override async read(): Promise<Poll> {
     const { environment, batcher, id: worker } = this.context;
     const rows = (await environment.scope?.poll(worker)) ?? [];
-    const { now, queues } = await environment.store.poll(worker, []);
+    const { now, queues } = await this.pollStore([]);
     let next: number | null = null;
     for (const { id, revision, readyAt, wakeAt } of rows) {
       // Another process may have left tasks of it in queues that this worker does not take from.

@@ -1,6 +1,6 @@
 import { stopped } from '../../client/endings.js';
 import { chooseVersion } from '../../core/choose-version.js';
-import type { Ending, Input, RecordedEvent, WorkflowStarted } from '../../core/history.js';
+import type { Ending, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
 import { lineageFrom } from '../../core/lineage.js';
 import { Stall } from '../../core/stall.js';
@@ -17,6 +17,7 @@ import { contextOf } from '../instance/tracing.js';
 import type { WorkerContext } from './context.js';
 import { Decisions } from './decisions.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
+import { nextInput } from './next-input.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
 import { clearSuspicion } from './suspects.js';
@@ -169,7 +170,7 @@ export class Turns {
     const events: RecordedEvent[] = [];
     const logs: LogLine[] = [];
     for (const each of [first, ...early]) {
-      const turn = run.execution.apply(each, { seq: events.length + 1, at: Math.max(batch.now, row.updatedAt) });
+      const turn = run.execution.apply(each, { seq: events.length + 1, at: instance.timeAt(batch.now) });
       for (const event of turn.events) events.push(event);
       for (const line of turn.logs) logs.push(line);
     }
@@ -187,19 +188,8 @@ export class Turns {
   private nextTurn({ execution }: LiveRun): Turn | undefined {
     const { batch, instance } = this;
     const { row, inbox } = instance;
-    const { isPaused } = execution;
-    const message = inbox.peek();
-    const isAwaited = isPaused || execution.awaiting !== undefined || message?.input.type === 'Retried';
-    const timer = isAwaited ? undefined : execution.nextTimer();
-    // Whatever came about no later than a timer's time goes before it, however long both have waited.
-    const fires =
-      timer && (message ? message.at > timer.until : batch.environment.timers.isDue(row.runId, timer, batch.now));
-    const due: Input | undefined = isPaused
-      ? { type: 'Continued' }
-      : fires
-        ? { type: 'TimerFired', key: timer.key }
-        : message?.input;
-    const input: Input | undefined = due ?? (execution.isAdoptable ? { type: 'Adopted' } : undefined);
+    const { now } = batch;
+    const { input, message, timer, isAwaited } = nextInput(execution, instance, batch);
     if (!input || !this.spendTurn()) {
       if (row.status === 'Stalled') this.markRunning();
       row.wakeAt = !input && timer ? Math.floor(timer.until) + 1 : null;
@@ -207,10 +197,11 @@ export class Turns {
       return undefined;
     }
 
-    const at = Math.max(batch.now, row.updatedAt, fires ? timer.until : batch.now);
-    if (fires) instance.firedUntil = Math.max(instance.firedUntil, timer.until);
+    const firedUntil = input.type === 'TimerFired' ? timer?.until : undefined;
+    if (firedUntil !== undefined) instance.firedUntil = Math.max(instance.firedUntil, firedUntil);
+    const at = Math.max(instance.timeAt(now), firedUntil ?? now);
     const turn = execution.apply(input, { seq: row.historyLength + 1, at });
-    if (input === message?.input) inbox.shift();
+    if (message) inbox.shift();
     if (!isAwaited) this.decisions.beginTurn(input);
     this.markRunning();
     return turn;

@@ -1,0 +1,99 @@
+import { expect, it } from 'vitest';
+import { systemPlatform } from '../../runtime/host/platform.js';
+import { Cluster, Go, Once, statusOf, workflow } from './support.js';
+
+/** Its turn calls `turn.now`, which the test supplies. */
+function troubled(turn, text = '') {
+  const Bad = workflow('Bad', function* ($, input) {
+    if (input === 'later') yield* $.step('Go').wait(Go);
+    turn.now();
+    return 'done';
+  });
+  return text ? { ...Bad, fingerprint: text.padEnd(16, '0') } : Bad;
+}
+
+/** A time limit that only a turn which sets `isEndless` runs into. */
+function cuttingOff(limits) {
+  const turn = { isEndless: false };
+  const runWithin = (millis, work) => {
+    turn.isEndless = false;
+    work();
+    if (turn.isEndless) limits.push(millis);
+    return !turn.isEndless;
+  };
+  return { turn, runWithin };
+}
+
+it('cuts off a regular expression that backtracks', () => {
+  expect(systemPlatform.runWithin(20, () => /^(\w+\s?)*$/.test(`${'a'.repeat(60)}!`))).toBe(false);
+  expect(systemPlatform.runWithin(60_000, () => {})).toBe(true);
+});
+
+it.each(['at once', 'later'])('stalls an instance whose turn never ends (%s), and runs the others', async (when) => {
+  const cluster = new Cluster();
+  const limits = [];
+  const { turn, runWithin } = cuttingOff(limits);
+  const node = cluster.open({ platform: { runWithin } });
+  const Bad = troubled({ now: () => Object.assign(turn, { isEndless: true }) });
+  await node.work([Bad, { ...Once, isBounded: true }]);
+  const [good, bad] = await Promise.all([node.client(Once).start('fine'), node.client(Bad).start(when)]);
+  if (when === 'later') await bad.raise('Go', 1);
+  await cluster.advance(5000);
+  expect(await good.describe()).toMatchObject({ output: 'fine' });
+  expect(await bad.describe()).toMatchObject({ status: 'Stalled', error: { cause: { name: 'TimeoutError' } } });
+  expect(limits).toEqual([2000, 4000, 8000]);
+  await bad.terminate();
+});
+
+/** Starts workers until one stays up, and gives how many went down. A turn that kills needs more than a moment. */
+async function deathsUnder(cluster, text) {
+  for (let deaths = 0; ; deaths++) {
+    let isDown = false;
+    let limit = 0;
+    let isCutOff = false;
+    const wrap = (store) => {
+      const begin = store.begin.bind(store);
+      store.begin = async (mode) => {
+        const transaction = await begin(mode);
+        const commit = transaction.commit.bind(transaction);
+        transaction.commit = (changes) => (isDown ? new Promise(() => {}) : commit(changes));
+        return transaction;
+      };
+      return store;
+    };
+    const runWithin = (millis, work) => {
+      [limit, isCutOff] = [millis, false];
+      work();
+      return !isCutOff;
+    };
+    const node = cluster.open({ wrap, platform: { runWithin } });
+    const now = () => {
+      if (text === 'f00d') return;
+      isCutOff = limit < 1000;
+      isDown = !isCutOff;
+      if (isDown) node.kill();
+    };
+    void node.work([troubled({ now }, text), Once]);
+    for (let turn = 0; turn < 200; turn++) await new Promise(setImmediate);
+    if (isDown) continue;
+    await cluster.advance(3000);
+    node.kill();
+    return deaths;
+  }
+}
+
+it('stalls an instance after its turn has killed three workers, until its definition changes', async () => {
+  const cluster = new Cluster();
+  const node = cluster.open();
+  const bad = await node.client(troubled({})).start(null);
+  const good = await node.client(Once).start('fine');
+  expect(await deathsUnder(cluster)).toBe(3);
+  expect(await statusOf(good)).toBe('Completed');
+  expect(await bad.describe()).toMatchObject({ status: 'Stalled', error: { cause: { name: 'WorkerCrashed' } } });
+  expect(await deathsUnder(cluster)).toBe(0);
+
+  await bad.resume();
+  expect([await deathsUnder(cluster), await statusOf(bad)]).toEqual([1, 'Stalled']);
+  expect(await deathsUnder(cluster, 'f00d')).toBe(0);
+  expect(await bad.describe()).toMatchObject({ status: 'Completed', output: 'done', error: null });
+});

@@ -1,0 +1,145 @@
+import { describe, expect, it } from 'vitest';
+import { anything, Cluster, FanOut, heldActivity, Once, statusOf, work, workflow } from './support.js';
+
+const numbers = (length) => Array.from({ length }, (_, index) => index);
+
+const other = { name: 'other', input: anything, output: anything };
+const Other = workflow('Other', ($, input) => $.step('other').call(other, input), { activities: [other] });
+
+function countingCommits(commits) {
+  return (store) => {
+    const begin = store.begin.bind(store);
+    store.begin = async (mode) => {
+      const transaction = await begin(mode);
+      const commit = transaction.commit.bind(transaction);
+      transaction.commit = (changes) => commits.push(changes) && commit(changes);
+      return transaction;
+    };
+    return store;
+  };
+}
+
+describe.each(['memory', 'sqlite'])('tasks on %s', (database) => {
+  it('spreads the activities of one instance over the workers', async () => {
+    const cluster = new Cluster(database);
+    const nodes = [cluster.open(), cluster.open(), cluster.open()];
+    const held = nodes.map(heldActivity);
+    for (const [index, node] of nodes.entries()) await node.work([FanOut], held[index], { concurrency: 4 });
+    const run = await nodes[0].client(FanOut).start(numbers(12));
+    await cluster.advance(1000);
+    expect(held.map(({ calls }) => calls.length)).toEqual([4, 4, 4]);
+    for (const { calls } of held) for (const { input, resolve } of calls) resolve(input * 2);
+    await cluster.advance(1000);
+    expect(await run.describe()).toMatchObject({ output: numbers(12).map((number) => number * 2) });
+  });
+
+  it('commits once for each step that it runs itself', async () => {
+    const cluster = new Cluster(database);
+    const commits = [];
+    const node = cluster.open({ wrap: countingCommits(commits) });
+    const Three = workflow('Three', function* ($) {
+      for (const item of $.step('forEach').each([1, 2, 3])) yield* $.step('work').call(work, item);
+      return null;
+    });
+    await node.work([Three]);
+    await cluster.idle();
+    commits.length = 0;
+    await (await node.client(Three).start(null)).result();
+    await cluster.idle();
+    expect(commits.map(({ writes }) => writes[0].tasks.length)).toEqual([1, 1, 1, 0]);
+  });
+
+  it('aborts what runs on another worker, and starts nothing more, once the instance is terminated', async () => {
+    const cluster = new Cluster(database);
+    const [first, second] = [cluster.open(), cluster.open()];
+    const held = heldActivity();
+    for (const node of [first, second]) await node.work([FanOut], held, { concurrency: 1 });
+    const run = await first.client(FanOut).start(numbers(5));
+    await cluster.advance(1000);
+    await run.terminate();
+    await cluster.advance(1000);
+    expect(held.calls.map(({ context }) => context.signal.aborted)).toEqual([true, true]);
+    for (const { resolve } of held.calls) resolve();
+    await cluster.advance(2000);
+    expect(held.calls).toHaveLength(2);
+  });
+
+  it('leaves waiting tasks of an unreleased edit to a worker that has replayed their run', async () => {
+    const cluster = new Cluster(database);
+    const node = cluster.open();
+    const worker = await node.work([Once], heldActivity(), { concurrency: 1 });
+    const runs = [await node.client(Once).start('a'), await node.client(Once).start('b')];
+    await Promise.all([worker.stop({ grace: 0 }), cluster.advance(0)]);
+    await node.work([{ ...Once, fingerprint: 'abcdef0123456789' }]);
+    await cluster.advance(3000);
+    expect(await Promise.all(runs.map(async (run) => (await run.describe()).output))).toEqual(['a', 'b']);
+  });
+});
+
+describe('a worker’s slots', () => {
+  it('are never all taken by one activity, whose long attempts are logged once', async () => {
+    const cluster = new Cluster();
+    const node = cluster.open();
+    const held = heldActivity();
+    await node.work([FanOut, Other], { work: held.work, other: (input) => input });
+    await node.client(FanOut).start(numbers(150));
+    await cluster.advance(20_000);
+    expect(await (await node.client(Other).start('quick')).result()).toBe('quick');
+    expect(held.calls).toHaveLength(90);
+    expect(cluster.logger.lines).toMatchObject([{ level: 'warn', activity: 'work', longAttempts: 90 }]);
+  });
+
+  it('are held by a function that has timed out, until it returns', async () => {
+    const cluster = new Cluster();
+    const node = cluster.open();
+    const held = heldActivity();
+    const Hasty = workflow('Hasty', ($) => $.step('work').call(work, 1, { attemptTimeout: '1s' }));
+    await node.work([Hasty], held, { concurrency: 2 });
+    const runs = await Promise.all(numbers(4).map(() => node.client(Hasty).start(null)));
+    await cluster.advance(3000);
+    expect([held.calls.length, await Promise.all(runs.map(statusOf))]).toEqual([
+      2,
+      ['Failed', 'Failed', 'Running', 'Running'],
+    ]);
+    held.calls[0].resolve();
+    await cluster.idle();
+    expect(held.calls).toHaveLength(3);
+  });
+
+  it('go to a small workflow after a few batches of a wide fan-out', async () => {
+    const cluster = new Cluster();
+    const node = cluster.open();
+    const inputs = [];
+    let scheduled = 0;
+    node.host.observe({ event: (_, { type }) => type === 'ActivityScheduled' && scheduled++ });
+    await node.work([FanOut, Once], { work: (input) => inputs.push(input) });
+    const wide = await node.client(FanOut).start(numbers(5000));
+    await (await node.client(Once).start('small')).result();
+    expect(scheduled).toBeLessThan(3000);
+    expect(inputs.indexOf('small')).toBeLessThan(300);
+    expect(await wide.result()).toHaveLength(5000);
+  });
+});
+
+it('blames no healthy call for the crashes of those that keep arriving beside it', async () => {
+  const cluster = new Cluster();
+  const client = cluster.open().client(Once);
+  const healthy = await Promise.all(numbers(20).map(() => client.start('slow')));
+  const poisons = [await client.start('poison')];
+  const isOver = async () =>
+    !(await Promise.all([...healthy, ...poisons].map(statusOf))).some((one) => !/ed$/.test(one));
+  for (let crashes = 0; !(await isOver()); ) {
+    const node = cluster.open();
+    let isDown = false;
+    const work = (input) => {
+      isDown ||= input === 'poison';
+      return new Promise((resolve) => input === 'slow' && cluster.clock.at(cluster.clock.now() + 8000, resolve));
+    };
+    await node.work([Once], { work });
+    while (!isDown && !(await isOver())) await cluster.advance(500);
+    node.kill();
+    if (++crashes % 2 === 0 && poisons.length < 6) poisons.push(await client.start('poison'));
+  }
+  expect(await Promise.all(healthy.map(statusOf))).toEqual(Array(20).fill('Completed'));
+  for (const run of poisons) expect((await run.describe()).error.cause.name).toBe('WorkerCrashed');
+});
