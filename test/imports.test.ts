@@ -56,8 +56,7 @@ function cyclesIn(graph) {
 
 describe('imports point one way', () => {
   it('the host, the stores and the engines have no cycle, not even of types', () => {
-    let files = filesIn('runtime/host', 'runtime/stores', 'runtime/engines');
-    files = files.filter((file) => !file.startsWith('runtime/host/')); // The host still has a cycle.
+    const files = filesIn('runtime/host', 'runtime/stores', 'runtime/engines');
     const graph = new Map(files.map((file) => [file, importsOf(file, { types: true })]));
     expect(cyclesIn(graph)).toEqual([]);
 
@@ -126,8 +125,8 @@ describe('what is not used is not loaded', () => {
 
   it.each(['sqlite', 'postgres'])('by a client on %s', (engine) => {
     const loaded = loadedBy('generated/client.ts', `runtime/${engine}.ts`);
-    expect(loaded).toContain('runtime/host/ticker.ts');
-    expect(loaded.filter((file) => /workflow\/(execution|step)|local-worker|call-activity/.test(file))).toEqual([]);
+    expect(loaded).toContain('runtime/host/batch/batcher.ts');
+    expect(loaded.filter((file) => /workflow\/(execution|step)|worker\/worker|call-activity/.test(file))).toEqual([]);
   });
 
   it.each(['sqlite', 'postgres'])('by a worker on %s, the driver aside', (engine) => {
@@ -135,7 +134,7 @@ describe('what is not used is not loaded', () => {
       'generated/client.ts',
       'generated/worker.ts',
       `runtime/${engine}.ts`,
-      'runtime/host/local-worker.ts',
+      'runtime/host/worker/worker.ts',
     );
     expect(packagesIn(loaded)).toEqual(['@noble/hashes', '@opentelemetry/api', 'ajv-formats']);
     const unused = /^runtime\/(activities\/(http\.|secret)|data\/crontab|(http|console|diagram|engines|testing)\/)/;
