@@ -194,7 +194,10 @@ export class Ledger {
     const { world } = this.simulation;
     const { error } = JSON.parse(row.details);
     world.check(error.message.includes('Deploy'), 'promise 5', 'a stalled instance names the remedy', row);
-    if (error.cause) return this.blame.stalled(row, error.cause.name);
+    if (error.cause) {
+      this.blame.stalled(row, error.cause.name);
+      return;
+    }
     world.note('stall', row.id, error.message);
     world.check(!fits(process.build, row.version), 'replay', 'the code that made a history fits it', row.id, error);
   }

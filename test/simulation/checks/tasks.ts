@@ -16,8 +16,10 @@ export class Tasks {
     if (!attempt || attempt.answeredIn !== undefined) return;
     attempt.answeredIn = ledger.commits;
     const task = commit.found.get(run.runId)?.tasks.get(attempt.scheduled.seq);
-    if (answer.error?.cause?.name === 'WorkerCrashed')
-      return ledger.blame.failedAsCrashed(commit, attempt, task?.worker);
+    if (answer.error?.cause?.name === 'WorkerCrashed') {
+      ledger.blame.failedAsCrashed(commit, attempt, task?.worker);
+      return;
+    }
     const hasLease = task?.worker === commit.worker;
     world.check(
       hasLease,
