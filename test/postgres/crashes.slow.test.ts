@@ -56,9 +56,11 @@ test.skipIf(skipPostgres)(
       for (const other of others) other.kill('SIGCONT');
     }
 
-    let [a, b, c] = await Promise.all([startWorker(), startWorker(), startWorker()]);
+    const a = await startWorker();
+    const [{ id: frozenId }] = await sql(server.url, 'SELECT id FROM wfc.workers');
+    let [b, c] = await Promise.all([startWorker(), startWorker()]);
     await strike(a, 'SIGSTOP', [b, c]);
-    const frozenRows = () => sql(server.url, `SELECT 1 FROM wfc.workers WHERE process ~ '\\m${a.pid}\\M'`);
+    const frozenRows = () => sql(server.url, 'SELECT 1 FROM wfc.workers WHERE id = $1', [frozenId]);
     expect(await frozenRows()).toHaveLength(1);
 
     await strike(b, 'SIGKILL', [c]);

@@ -68,7 +68,7 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
     const worker = await startWorker(engine, [FanOut], held, { logger, concurrency: 1 });
     await clientOf(engine, FanOut).start([1, 2]);
     await engine.idle();
-    await engine.ticker.submit({ run: async () => {} });
+    await engine.batcher.submit({ run: async () => {} });
     await replace(url, dump);
 
     held.calls[0].resolve(1);
