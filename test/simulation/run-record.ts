@@ -75,7 +75,9 @@ export class RunRecord {
     const { world, events, id } = this;
     const last = events.at(-1);
     world.check(event.seq === events.length + 1, 'promise 3', 'history grows one event at a time', id, last, event);
-    world.check(event.at >= (last?.at ?? 0), 'order', 'time in history never goes back', id, last, event);
+    // A turn that paused goes on at its own time, even after a suspension.
+    const earlier = event.type === 'Continued' ? events.findLast(({ type }) => type === 'Paused') : last;
+    world.check(event.at >= (earlier?.at ?? 0), 'order', 'time in history never goes back', id, last, event);
     events.push(event);
 
     if (event.type === 'Retried') this.reopen();

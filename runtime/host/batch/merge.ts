@@ -23,7 +23,9 @@ export async function merge(batch: Batch, transaction: Transaction): Promise<boo
     instance.isContended = true;
     const posted = instance.onlyPosted;
     if (
-      posted ? postAgain(batch, instance, posted, before, row) : await takeMessages(instance, before, row, transaction)
+      posted
+        ? postAgain(batch, instance, posted, before, row)
+        : await takeMessages(batch, instance, before, row, transaction)
     )
       continue;
     return false;
@@ -54,6 +56,7 @@ function postAgain(
 
 /** The other side only posted. Its messages count as having come just after all that this batch has done. */
 async function takeMessages(
+  batch: Batch,
   instance: Instance,
   before: InstanceRow,
   row: InstanceRow,
@@ -76,7 +79,8 @@ async function takeMessages(
   instance.before = row;
   instance.inbox.merge(added.length, kept);
   instance.row.updatedAt = Math.max(instance.row.updatedAt, row.updatedAt);
-  if (instance.isActive && kept.length > 0) instance.row.readyAt ??= row.readyAt;
+  // The other side asked for no turn if it found the instance stalled, or waiting for its start.
+  if (instance.isActive && kept.length > 0) batch.wake(instance);
   return true;
 }
 

@@ -7,6 +7,8 @@ import type { LiveExecution } from '../environment.js';
  * was recorded; it is then spoilt, and only a replay can tell whether the code fits.
  */
 export function follows(execution: LiveExecution, recorded: readonly RecordedEvent[]): boolean {
+  // Only a replay leaves a failed run where `retry()` takes it on.
+  if (recorded.some(({ type }) => type === 'WorkflowFailed')) return false;
   try {
     for (let index = 0, event = recorded[0]; event; event = recorded[index]) {
       const isPause = event.type === 'Suspended' || event.type === 'Resumed';
