@@ -1,4 +1,4 @@
-import type { Decision, Input, Note, Paused, RecordedEvent, Stamp, Stamped } from './history.js';
+import type { Decision, Input, Note, Paused, RecordedEvent, Stamped } from './history.js';
 import { describe, differingInput, isSame } from './same-decision.js';
 import { Stall } from './stall.js';
 
@@ -130,8 +130,9 @@ export class Journal {
   }
 
   private append(event: Decision | Note): RecordedEvent {
-    const stamp: Stamp = { seq: this.turn + this.events.length, at: this.now };
-    const recorded = Object.assign(event, stamp);
+    const recorded = event as typeof event & { seq: number; at: number };
+    recorded.seq = this.turn + this.events.length;
+    recorded.at = this.now;
     this.events.push(recorded);
     return recorded;
   }

@@ -98,12 +98,9 @@ export abstract class Operation<Result> implements Parking {
   }
 
   protected describe(kind: Waiting['kind'], name?: string, until = this.site.fiber.deadline): Waiting {
-    return {
-      kind,
-      step: this.site.id,
-      ...(name !== undefined && { name }),
-      ...(Number.isFinite(until) && { until: formatTime(until) }),
-    };
+    const step = this.site.id;
+    const waiting = name === undefined ? { kind, step } : { kind, step, name };
+    return Number.isFinite(until) ? { ...waiting, until: formatTime(until) } : waiting;
   }
 
   protected begin(): void {

@@ -17,10 +17,13 @@ export class ProgressTracker {
   /** The same object for as long as nothing changes. */
   read(): Progress {
     if (this.latest) return this.latest;
-    const reached = [...this.marks.keys()];
-    const marked = (mark: Mark): string[] => reached.filter((step) => this.marks.get(step) === mark);
-    const cancelled = marked('cancelled');
-    this.latest = { reached, failed: marked('failed'), undone: marked('undone'), ...(cancelled[0] && { cancelled }) };
+    const steps: Record<Mark, string[]> = { reached: [], failed: [], cancelled: [], undone: [] };
+    for (const [step, mark] of this.marks) {
+      steps.reached.push(step);
+      if (mark !== 'reached') steps[mark].push(step);
+    }
+    const { reached, failed, undone, cancelled } = steps;
+    this.latest = cancelled.length > 0 ? { reached, failed, undone, cancelled } : { reached, failed, undone };
     return this.latest;
   }
 }

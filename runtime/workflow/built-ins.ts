@@ -40,7 +40,10 @@ export function addCalendar(
 export function range(count: number): number[] {
   if (!Number.isInteger(count) || count < 0) throw new InvalidData(`range takes a whole number from 0, not ${count}`);
   if (count > longestRange) throw new LimitExceeded(`range makes at most ${longestRange} numbers, not ${count}`);
-  return Array.from({ length: count }, (_, index) => index);
+  // `Array.from` is much slower.
+  const numbers: number[] = [];
+  for (let number = 0; number < count; number++) numbers.push(number);
+  return numbers;
 }
 
 export function chunk<Item>(list: readonly Item[], size: number): Item[][] {

@@ -1,8 +1,7 @@
 import { endingOf } from '../core/ending.js';
-import { byDocumentOrder, Fiber, type Parent, type Steps } from '../core/fiber.js';
+import { Fiber, type Parent, type Steps } from '../core/fiber.js';
 import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from '../core/history.js';
 import type { Replay, Turn } from '../core/journal.js';
-import type { Operation } from '../core/operation.js';
 import { Run } from '../core/run.js';
 import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from '../core/signals.js';
 import { Stall } from '../core/stall.js';
@@ -16,6 +15,7 @@ import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { Progress, Waiting } from '../data/status.js';
 import { ActivityCall } from './attempt.js';
+import { Backlog } from './backlog.js';
 import { runBody } from './body.js';
 import type { Workflow } from './program.js';
 import { unwind } from './saga.js';
@@ -57,6 +57,8 @@ export class Execution {
   private readonly top: Parent = { ended: (_fiber, signal, output) => this.end(signal, output) };
   /** That of the definition which history last names. */
   private fingerprint: string | undefined;
+  /** A live turn has recorded the definition, if it had to. */
+  private isOnWorkflow = false;
   private input: unknown;
   private earlyEvents = 0;
   private cancelReason: string | undefined;
@@ -68,8 +70,7 @@ export class Execution {
   private mustBoundWaits = false;
   private unfinished: UnfinishedUndos | undefined;
   private takenBack: TakenBack | undefined;
-  /** What `retry()` has still to do, last first. It pauses while a send waits for its answer. */
-  private backlog: (Stamped<Input> | Operation<unknown>)[] = [];
+  private backlog: Backlog | undefined;
 
   constructor(
     private readonly workflow: Workflow,
@@ -183,7 +184,8 @@ export class Execution {
     journal.isFormat1 = this.options.isFormat1 ?? false;
     values.begin(undefined);
     run.budget.begin();
-    const hasMoved = this.fingerprint !== this.workflow.fingerprint && !journal.isFormat1;
+    const hasMoved = !this.isOnWorkflow && !journal.isFormat1 && this.fingerprint !== this.workflow.fingerprint;
+    this.isOnWorkflow = true;
     if (hasMoved) this.recordDefinition(stamped);
     this.take(stamped);
     patches.recordSkipped();
@@ -313,7 +315,7 @@ export class Execution {
   }
 
   private finishTurn(): void {
-    if (this.backlog.length > 0) this.workOffBacklog();
+    this.backlog?.workOff(() => this.ended);
     if (!this.mustBoundWaits || this.isPaused) return;
     this.mustBoundWaits = false;
     for (const pending of [...this.run.pending]) if (pending instanceof ActivityCall) pending.startGrace();
@@ -369,14 +371,8 @@ export class Execution {
     this.takenBack = undefined;
     this.unfinished = undefined;
     if (takenBack) {
-      for (const result of takenBack.results) if ('key' in result) run.kept.set(result.key, result);
-      run.inDoubt = takenBack.inDoubt;
-      run.earlierRequests ??= new Map();
-      for (const request of takenBack.requests) run.earlierRequests.set(request.key, request);
-      const unapplied = this.backlog.filter((entry) => 'type' in entry).reverse();
-      const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
-      this.backlog = [...unapplied, ...takenBack.inputs, ...pending].reverse();
-      this.unblock();
+      this.backlog ??= new Backlog(run, (input) => this.receiveAgain(input));
+      this.backlog.add(takenBack);
     }
     // Both are there when the turn that was taken back had itself begun to repeat the undos.
     if (unfinished) {
@@ -386,30 +382,11 @@ export class Execution {
     }
   }
 
-  /** A run that stopped at a send takes nothing before that send's answer, be it kept or asked for again. */
-  private unblock(): void {
-    const blocker = this.awaiting === undefined ? undefined : this.run.operations.get(this.awaiting);
-    if (!blocker) return;
-    this.backlog = this.backlog.filter((entry) => entry !== blocker);
-    const next = this.backlog.at(-1);
-    if (next && 'type' in next && 'key' in next && next.key === blocker.key) {
-      this.backlog.pop();
-      this.answer(next);
-    } else blocker.restart();
-  }
-
-  private workOffBacklog(): void {
-    const { inbox, scheduler } = this.run;
-    for (let entry = this.backlog.at(-1); entry; entry = this.backlog.at(-1)) {
-      if (this.awaiting !== undefined || this.isPaused || (!this.ended && scheduler.pauses())) return;
-      this.backlog.pop();
-      if (!('type' in entry)) {
-        if (entry.isOpen) entry.restart();
-      } else if (!this.ended) this.receive(entry);
-      else if (entry.type === 'EventRaised' && !inbox.isForwarded(entry))
-        inbox.deliver(inbox.open(this.corrected(entry)));
-      scheduler.drain();
-    }
+  private receiveAgain(input: Stamped<Input>): void {
+    const { inbox } = this.run;
+    if (!this.ended) this.receive(input);
+    else if (input.type === 'EventRaised' && !inbox.isForwarded(input))
+      inbox.deliver(inbox.open(this.corrected(input)));
   }
 
   private *body(): Steps<Json> {

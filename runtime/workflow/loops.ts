@@ -21,6 +21,10 @@ export function* rounds({ run, fiber, id }: StepSite, count = Number.POSITIVE_IN
   }
 }
 
+export function* each<Item>(site: StepSite, items: readonly Item[]): Generator<Item, void> {
+  for (const index of rounds(site, lengthOf(items))) yield items[index] as Item;
+}
+
 export function* entries<Item>(site: StepSite, items: readonly Item[]): Generator<[Item, number], void> {
   for (const index of rounds(site, lengthOf(items))) yield [items[index] as Item, index];
 }

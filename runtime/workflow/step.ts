@@ -21,7 +21,7 @@ import { faultOf } from './catch.js';
 import { type ChildOptions, runChild } from './child.js';
 import { type Outcome, withFinally } from './clean-up.js';
 import { editable, evaluated, validated } from './editable.js';
-import { type Concurrency, entries, forEach, loop, rounds } from './loops.js';
+import { type Concurrency, each, entries, forEach, loop, rounds } from './loops.js';
 import { policyOf, retryBlock } from './retry.js';
 import { type Compensation, compensated, saga } from './saga.js';
 import { filterOf, type WhereHints } from './selector.js';
@@ -130,8 +130,8 @@ export class Step implements StepSite {
   }
 
   /** For a native loop, one item at a time: `for (const city of $.step('forEach').each(cities))`. */
-  *each<List extends readonly unknown[]>(items: List): Generator<List[number], void> {
-    for (const [item] of entries(this, items)) yield item;
+  each<List extends readonly unknown[]>(items: List): Generator<List[number], void> {
+    return each(this, items);
   }
 
   /** As `each`, with the index. */

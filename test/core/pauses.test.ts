@@ -1,13 +1,18 @@
 import { describe, expect, it } from 'vitest';
 import { isInput } from '../../runtime/core/turns.js';
 import { defaultLimits, resolveLimits } from '../../runtime/data/limits.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { resumeInSteps } from '../../runtime/workflow/resume.js';
 import { build } from '../edits/build.js';
+import { deploy, together } from '../edits/deployments.js';
 import { randomDefinitions } from '../edits/generator.js';
+import { acceptedEdits } from '../edits/kinds/accepted.js';
+import { Tally } from '../edits/tally.js';
 import { randomInput } from '../edits/values.js';
 import { Random } from '../simulation/random.js';
 import { Driver, started, work, workflowOf } from './driver.js';
 
+const limits = resolveLimits({ steps: 150, loopIterations: 30 });
 const width = 2000;
 const items = Array.from({ length: width }, (_, index) => index);
 const error = { name: 'ActivityFailed', message: 'down', data: null };
@@ -76,11 +81,11 @@ it('pauses a loop of sleeps that are due', () => {
 });
 
 /** What follows from the seed and the decisions alone, so that two runs that decide the same get the same inputs. */
-function play(workflow, seed, mostDecisions) {
+function play(workflow, seed, mostDecisions, restartChance = 0.25) {
   const [random, restarts] = [new Random(seed), new Random(`${seed} ${mostDecisions}`)];
-  const driver = new Driver(workflow, { mostDecisions }, resolveLimits({ steps: 150, loopIterations: 30 }));
+  const driver = new Driver(workflow, { mostDecisions }, limits);
   const restart = () => {
-    if (!restarts.chance(0.25)) return;
+    if (!restarts.chance(restartChance)) return;
     const before = [driver.execution.isPaused, driver.execution.snapshot()];
     // Under another fingerprint, the replay verifies the code. That refuses a repeated undo whose input draws.
     if (restarts.chance(0.3) && !driver.history.some(({ retry }) => retry === 'undos'))
@@ -163,4 +168,30 @@ it('decides the same in random programs, wherever they pause and are replayed', 
   }
   const wanted = ['WorkflowStarted Continued', 'CancelRequested Continued', 'Continued Retried', 'Retried Continued'];
   expect(seen).toEqual(expect.arrayContaining(wanted));
+});
+
+it('replays each pause under an accepted edit to the same place', { timeout: programs * 5000 }, async () => {
+  const mainOf = ({ program }) => program.workflows.find(({ signature }) => signature.name === 'Main');
+  let compared = 0;
+  for (let seed = 0; seed < programs / 2; seed++) {
+    const random = new Random(seed);
+    const definitions = randomDefinitions(random);
+    const first = await build(definitions, {});
+    const kind = Object.keys(acceptedEdits)
+      .filter(() => random.chance(0.3))
+      .join(together);
+    const project = { definitions, frozen: first.release() };
+    const edit = await deploy(project, { kind, route: 'released', name: 'edit' }, random, new Tally());
+    if (edit?.route !== 'released') continue;
+    const { history } = play(mainOf(first), `${seed}`, 1, 0);
+    for (const { seq } of history.filter(({ type }) => type === 'Paused')) {
+      const [before, after] = [first, edit.build].map((each) => {
+        const execution = Execution.replay(mainOf(each), history.slice(0, seq), limits);
+        return [execution.isPaused, execution.snapshot().waitingFor];
+      });
+      expect(after, `program ${seed}, event ${seq}`).toEqual(before);
+      compared++;
+    }
+  }
+  expect(compared).toBeGreaterThan(0);
 });
