@@ -37,13 +37,23 @@ export function allows(status: Status, cause: Cause): boolean {
   return transitions[status][cause] !== undefined;
 }
 
+/** Whether the cause is allowed, and gives another status. */
+export function changes(status: Status, cause: Cause): boolean {
+  return allows(status, cause) && transitions[status][cause] !== status;
+}
+
 /** Throws the refusal that a caller gets. */
 export function nextStatus({ id, status, hasBegun }: Subject, cause: Cause): Status {
   const target = transitions[status][cause];
   if (target === 'active') return hasBegun ? 'Running' : 'Pending';
   if (target) return target;
+  throw refusalOf({ id, status }, cause);
+}
+
+/** The error for a cause that the status does not allow. */
+export function refusalOf({ id, status }: Omit<Subject, 'hasBegun'>, cause: Cause): Error {
   const subject = `Instance ${JSON.stringify(id)} is ${status}`;
-  if (cause === 'purge') throw new InvalidStatus(`${subject}. Only one that has ended can be purged`);
-  if (cause === 'retry') throw new InvalidStatus(`${subject}. Only a Failed one can be retried`);
-  throw finished({ id, status });
+  if (cause === 'purge') return new InvalidStatus(`${subject}. Only one that has ended can be purged`);
+  if (cause === 'retry') return new InvalidStatus(`${subject}. Only a Failed one can be retried`);
+  return finished({ id, status });
 }

@@ -21,13 +21,13 @@ import type {
 } from '../../client/engine.js';
 import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
-import { checkFitsVersion, finished, isNamedBy, notFound, taken } from '../../client/refusals.js';
+import { checkFitsVersion, isNamedBy, notFound, taken } from '../../client/refusals.js';
+import { allows, changes, refusalOf } from '../../client/transitions.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../../client/worker.js';
 import { WorkerHandle } from '../../client/worker-handle.js';
 import type { Contract } from '../../data/declarations.js';
 import { InstanceExists, InvalidStatus, LimitExceeded } from '../../data/errors.js';
 import { type Limits, resolveLimits } from '../../data/limits.js';
-import { isFinal } from '../../data/status.js';
 import type { Program } from '../../workflow/program.js';
 import { ActivityRunner } from './activity-runner.js';
 import type { DelegatedClient, NewInstance } from './client.js';
@@ -89,7 +89,8 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   async startOnce(instance: NewInstance, ifExists?: StartRequest['ifExists']): Promise<void> {
     const { workflow, id, launch } = instance;
     let holder = ifExists === 'replace' ? await this.find(id) : undefined;
-    const replace = holder?.summary.workflow === workflow && isFinal(holder.summary.status);
+    // To replace an instance is to purge it first.
+    const replace = holder?.summary.workflow === workflow && allows(holder.summary.status, 'purge');
     if (!holder || replace) {
       if (await this.create(instance, replace)) return;
       holder = await this.find(id);
@@ -112,18 +113,14 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
     const { id } = instance;
     const found = await this.require(instance);
-    const { status } = found.summary;
     if (action === 'retry') throw new InvalidStatus(`${this.name} cannot retry an instance. Start it again instead.`);
-    if (action === 'purge') {
-      if (!isFinal(status)) throw new InvalidStatus(`Instance ${quote(id)} is ${status}, so it cannot be purged yet`);
-      return this.purge(found);
-    }
-    if (isFinal(status)) throw finished(found.summary);
+    if (!allows(found.summary.status, action)) throw refusalOf(found.summary, action);
+    if (action === 'purge') return this.purge(found);
     if (action === 'terminate') return this.terminate(found, reason);
 
-    if (!(await this.tell(id, action === 'cancel' ? { type: action, reason } : { type: action })))
-      await this.refuseAsEnded(id);
-    if (action !== 'cancel') await this.untilShown(id, action === 'suspend');
+    const message = action === 'cancel' ? { type: action, reason } : { type: action };
+    if (!(await this.tell(id, message))) await this.refuseAsEnded(id, action);
+    if (action !== 'cancel') await this.untilShown(id, action);
   }
 
   async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
@@ -191,8 +188,8 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   }
 
   /** For an instance that ended between the look at it and the call. */
-  protected async refuseAsEnded(id: string): Promise<never> {
-    throw finished((await this.require({ id })).summary);
+  protected async refuseAsEnded(id: string, action: Action): Promise<never> {
+    throw refusalOf((await this.require({ id })).summary, action);
   }
 
   protected async require(instance: InstanceRef): Promise<Instance> {
@@ -214,14 +211,14 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     let holder = await this.find(id);
     if (holder && holder.summary.workflow !== workflow)
       throw orStart ? taken(holder.summary) : notFound({ id, workflow });
-    if (holder && !isFinal(holder.summary.status)) {
+    if (holder && allows(holder.summary.status, 'raise')) {
       check?.(holder);
       if (await this.tell(id, message)) return;
       // The first use of a repeated `eventId` may be what has just ended it.
       holder = await this.find(id);
     }
     if (holder && eventId !== undefined && (await this.hasHad(holder, eventId))) return;
-    if (!orStart) throw holder ? finished(holder.summary) : notFound({ id, workflow });
+    if (!orStart) throw holder ? refusalOf(holder.summary, 'raise') : notFound({ id, workflow });
 
     const startedBy = randomUUID();
     const launch = { startedBy, inherited: inheritedFrom(message.orStart ?? {}, this.limits) };
@@ -243,10 +240,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     throw new LimitExceeded(`Instance ${quote(id)} already has ${unreadEvents} unread events (limits.unreadEvents)`);
   }
 
-  private async untilShown(id: string, isSuspended: boolean): Promise<void> {
+  /** An action shows once it has nothing left to change. */
+  private async untilShown(id: string, action: Action): Promise<void> {
     const isShown = async (): Promise<true | undefined> => {
       const status = (await this.find(id))?.summary.status;
-      return status === undefined || isFinal(status) || (status === 'Suspended') === isSuspended || undefined;
+      return status === undefined || !changes(status, action) || undefined;
     };
     await poll(isShown, { within: showWithin });
   }

@@ -1,4 +1,5 @@
 import { stopped } from '../../client/endings.js';
+import { allows, nextStatus } from '../../client/transitions.js';
 import type { Ending, EventRaised, Input, RecordedEvent } from '../../core/history.js';
 import { fitToType } from '../../data/data-type.js';
 import { findEvent, type Signature } from '../../data/declarations.js';
@@ -46,7 +47,8 @@ export class DelegatedRun {
   private ending: Ending | undefined;
   private cancellation: { readonly reason?: string } | undefined;
   private isDue = true;
-  private isSuspended = false;
+  /** It is never final: the engine ends the run, and until then messages count. */
+  private status: View['status'] = 'Pending';
   private isAdopted = false;
   private isFull = false;
 
@@ -60,6 +62,8 @@ export class DelegatedRun {
     const { startAt, carried } = launch;
     this.createdAt = carried?.createdAt ?? createdAt;
     this.inbox = new Inbox(launch);
+    // The turn that continued as new leaves the instance as any other turn does.
+    if (carried) this.transition('turn');
     for (const message of carried?.messages ?? []) this.receive(message);
     if (startAt !== undefined && startAt > effects.now()) {
       this.isDue = false;
@@ -75,7 +79,7 @@ export class DelegatedRun {
 
   /** It waits only for the engine to choose a version, and to call `begin`. */
   get canBegin(): boolean {
-    return !this.begun && !this.ending && this.isDue && !this.isSuspended;
+    return !this.begun && !this.ending && this.isDue && allows(this.status, 'turn');
   }
 
   get armedUndos(): number {
@@ -101,7 +105,7 @@ export class DelegatedRun {
         this.isAdopted = true;
         break;
       default:
-        this.setSuspended(message.type === 'suspend');
+        this.transition(message.type === 'suspend' ? 'suspend' : 'resume');
     }
   }
 
@@ -120,6 +124,7 @@ export class DelegatedRun {
       ),
       dispatcher: new Dispatcher(identity, this.limits, this.effects, (answer) => this.inbox.add(answer)),
     };
+    this.transition('turn');
     this.begun = begun;
     const waiting = this.inbox.events();
     for (const event of waiting) this.inbox.remove(event);
@@ -137,7 +142,7 @@ export class DelegatedRun {
   /** Gives a turn to everything that may have one. */
   advance(): void {
     const { begun, inbox } = this;
-    while (begun && !this.ending && !this.isSuspended) {
+    while (begun && !this.ending && allows(this.status, 'turn')) {
       const entry = this.nextEntry(begun.execution.awaiting);
       if (!entry) return;
       inbox.remove(entry);
@@ -161,7 +166,7 @@ export class DelegatedRun {
     const { stage, waitingFor, unreadEvents } = this.snapshot();
     const reason = this.cancellation?.reason;
     return {
-      status: this.isSuspended ? 'Suspended' : this.begun || this.launch.carried ? 'Running' : 'Pending',
+      status: this.status,
       version: this.begun?.signature.version ?? null,
       stage: stage && toLabel(stage),
       waitingFor,
@@ -198,7 +203,7 @@ export class DelegatedRun {
         `${subject} are larger than ${this.limits.payloadBytes} bytes (limits.payloadBytes)`,
       );
     }
-    if (this.isSuspended) messages.push({ type: 'suspend' });
+    if (this.status === 'Suspended') messages.push({ type: 'suspend' });
     const eventIds = this.inbox.newestEventIds(Math.min(room, eventIdBytes.carried));
     const carried = { createdAt: this.createdAt, messages, eventIds };
     const inherited = inheritedFrom(ending, this.limits);
@@ -216,7 +221,7 @@ export class DelegatedRun {
   }
 
   private cancel({ reason, byParent }: CancelMessage): void {
-    this.setSuspended(false);
+    this.transition('cancel');
     if (this.cancellation) return;
     this.cancellation = { reason };
     if (this.begun)
@@ -228,10 +233,12 @@ export class DelegatedRun {
     else this.ending = { type: 'WorkflowCancelled' };
   }
 
-  private setSuspended(isSuspended: boolean): void {
-    if (this.isSuspended === isSuspended) return;
-    this.isSuspended = isSuspended;
-    if (this.begun && !this.ending) this.history.push({ type: isSuspended ? 'Suspended' : 'Resumed', ...this.stamp() });
+  private transition(cause: 'turn' | 'suspend' | 'resume' | 'cancel'): void {
+    const { id, status, begun } = this;
+    const hasBegun = begun !== undefined || this.launch.carried !== undefined;
+    this.status = nextStatus({ id, status, hasBegun }, cause) as View['status'];
+    if (this.status === status || !begun || this.ending) return;
+    this.history.push({ type: cause === 'suspend' ? 'Suspended' : 'Resumed', ...this.stamp() });
   }
 
   /** One that this version refuses stays unread, and goes on with `continueAsNew` or its `orStart`. */

@@ -11,6 +11,7 @@ import type {
 } from '../../client/engine.js';
 import { NotSupported } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
+import { allows } from '../../client/transitions.js';
 import type { Contract } from '../../data/declarations.js';
 import { InstanceExists, InstanceNotFound, InvalidData } from '../../data/errors.js';
 import { schedulesOf } from '../../workflow/versions.js';
@@ -129,12 +130,13 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
       return found?.result && found;
     };
     for await (const child of this.childrenOf((await poll(readEnded, { within: endWithin })) ?? instance)) {
-      if (!child.result) await this.terminate(child, reason);
+      if (allows(child.summary.status, 'terminate')) await this.terminate(child, reason);
     }
   }
 
   protected async purge(instance: FoundOrchestration): Promise<void> {
-    for await (const child of this.childrenOf(instance)) if (child.result) await this.purge(child);
+    for await (const child of this.childrenOf(instance))
+      if (allows(child.summary.status, 'purge')) await this.purge(child);
     await (await this.client()).purge(hubId(instance.summary.id, this.hub));
   }
 

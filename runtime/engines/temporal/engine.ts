@@ -167,7 +167,7 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
     const wasRunning = await cluster.terminate(run, reason);
     if (wasRunning) await forwardTerminated(this, cluster, { id: run.workflowId, runId: run.runId });
     await cancelForwarder();
-    if (!wasRunning) await this.refuseAsEnded(run.workflowId);
+    if (!wasRunning) await this.refuseAsEnded(run.workflowId, 'terminate');
   }
 
   /** Temporal deletes in the background. This waits for it, so that the id is free afterwards. */

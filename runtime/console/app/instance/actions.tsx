@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Action, actions, type InstanceSummary } from '../../../client/engine.js';
-import { isFinal, type Status } from '../../../data/status.js';
+import { allows, changes } from '../../../client/transitions.js';
+import type { Status } from '../../../data/status.js';
 import { api } from '../api.js';
 import { capitalised } from '../format.js';
 import { refresh } from '../loading.js';
@@ -9,14 +10,10 @@ import { Dialog } from '../parts/dialog.js';
 import { Problem } from '../parts/page.js';
 import { go, links } from '../route.js';
 
-const applies: Readonly<Record<Action, (status: Status) => boolean>> = {
-  suspend: (status) => !isFinal(status) && status !== 'Suspended',
-  resume: (status) => status === 'Suspended',
-  cancel: (status) => !isFinal(status),
-  terminate: (status) => !isFinal(status),
-  retry: (status) => status === 'Failed',
-  purge: isFinal,
-};
+/** `suspend` and `resume` are also allowed where they would do nothing, but get no button there. */
+function applies(action: Action, status: Status): boolean {
+  return action === 'suspend' || action === 'resume' ? changes(status, action) : allows(status, action);
+}
 
 /** The actions that cannot be taken back, each with what to know first. */
 const warnings: Partial<Record<Action, string>> = {
@@ -40,7 +37,7 @@ export function Actions({ instance, onError }: Props): VNode {
   return (
     <>
       {actions
-        .filter((action) => applies[action](instance.status))
+        .filter((action) => applies(action, instance.status))
         .map((action) => (
           <button
             key={action}
