@@ -22,6 +22,7 @@ import {
   refusedWith,
   withWorker,
 } from './support/client-calls.js';
+import { describeConcurrency } from './support/concurrency.js';
 import { describeDeployments } from './support/deployments.js';
 import { eventually, reachesStage } from './support/eventually.js';
 import { describeNothingLost } from './support/nothing-lost.js';
@@ -81,6 +82,7 @@ it("keeps room in Temporal's history for each armed undo", () => {
 describe.skipIf(skipTemporal)('Temporal', () => {
   describeAsOnSqlite(start);
   describeOutage(start);
+  describeConcurrency(start);
   describeClientCalls(start, { lists: true });
   describeHistoryAndOrStart(start);
   describeDeployments(start, { patchesMidRun: true });

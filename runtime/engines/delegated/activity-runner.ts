@@ -12,6 +12,7 @@ import { versionsByName } from '../../workflow/versions.js';
 import type { DelegatedClient } from './client.js';
 import { poll } from './poll.js';
 import type { Attempt, AttemptOutcome, ClientCall, Refusal, SendCall } from './protocol.js';
+import { Slots } from './slots.js';
 import { definitionFor } from './versions.js';
 
 /** How long an event waits for the sender's own child to exist. */
@@ -25,6 +26,8 @@ const spareBytes = 60_000;
 
 /** The side of a worker that is outside replay: it makes attempts and client calls. */
 export class ActivityRunner {
+  /** They outlast `stop()`, as a function may. */
+  readonly slots: Slots;
   private readonly environment: ActivityEnvironment;
   private readonly versions: ReadonlyMap<string, readonly Workflow[]>;
 
@@ -32,7 +35,8 @@ export class ActivityRunner {
     private readonly client: DelegatedClient,
     readonly settings: WorkerSettings,
   ) {
-    const { program, functions, logger } = settings;
+    const { program, functions, logger, concurrency } = settings;
+    this.slots = new Slots(concurrency);
     this.versions = versionsByName(program.workflows);
     this.environment = { functions, limits: client.limits, logger, clock: systemClock };
   }
@@ -42,8 +46,9 @@ export class ActivityRunner {
   }
 
   /**
-   * Makes the attempt. `unwanted` tells the function that nothing waits for it; the outcome is then `undefined`,
-   * without waiting. Throws if this worker lacks the version, so that the engine tries another.
+   * Makes the attempt, for a caller that holds a slot until it has settled. `unwanted` tells the function that nothing
+   * waits for it; the outcome is then `undefined`, without waiting.
+   * Throws if this worker lacks the version, so that the engine tries another.
    */
   attempt(attempt: Attempt, input: Json, unwanted: AbortSignal): Promise<AttemptOutcome | undefined> {
     const { instanceId, runId, version } = attempt;
@@ -72,6 +77,7 @@ export class ActivityRunner {
       unwanted.addEventListener('abort', leave, { once: true });
       void running.outcome.then(resolve).finally(() => unwanted.removeEventListener('abort', leave));
     }).then((outcome) => {
+      this.slots.holdUntilReturn(running);
       cancelAdoption?.();
       return outcome?.type === 'ActivityFailed' ? this.withGiven(outcome, input) : outcome;
     });

@@ -9,7 +9,6 @@ import { versionsByName } from '../../workflow/versions.js';
 import type { ActivityRunner } from '../delegated/activity-runner.js';
 import type { DelegatedClient } from '../delegated/client.js';
 import type { Attempt } from '../delegated/protocol.js';
-import { Slots } from '../delegated/slots.js';
 import type { Hub, HubRegistry } from './hub.js';
 import { orchestratorOf } from './orchestration.js';
 import { type HubMessage, hubName, type Pin, type Reply, type Request, type Services } from './wire.js';
@@ -28,7 +27,8 @@ const mostCancelled = 10_000;
 export class HubServices implements HubRegistry {
   readonly orchestrators: HubRegistry['orchestrators'];
   readonly activities: HubRegistry['activities'];
-  private readonly slots: Slots;
+  /** The attempts that wait for a slot. */
+  private readonly queued = new Set<AbortController>();
   private readonly running = new Map<AbortController, { attempt: Attempt; outcome: Promise<unknown> }>();
   /** Calls that were cancelled and may yet come to this worker, the oldest first. */
   private readonly cancelled = new Set<string>();
@@ -39,10 +39,9 @@ export class HubServices implements HubRegistry {
     hub: Hub,
     private readonly runner: ActivityRunner,
   ) {
-    const { workflows, concurrency, logger } = runner.settings;
+    const { workflows, logger } = runner.settings;
     const versions = versionsByName(workflows);
     const environment = { hub, limits: client.limits, logger, abandon: this.abandon.bind(this) };
-    this.slots = new Slots(concurrency);
     this.orchestrators = new Map(
       [...versions].map(([name, ofName]) => [hubName(name), orchestratorOf(name, ofName, environment)]),
     );
@@ -67,6 +66,7 @@ export class HubServices implements HubRegistry {
    */
   async drain(graceIsOver: AbortSignal): Promise<void> {
     this.isStopping = true;
+    for (const unwanted of this.queued) unwanted.abort();
     graceIsOver.addEventListener('abort', () => {
       for (const unwanted of this.running.keys()) unwanted.abort();
     });
@@ -74,15 +74,24 @@ export class HubServices implements HubRegistry {
     await sleep(timeToReply);
   }
 
-  private attempt({ input, attempt }: { input: Json; attempt: Attempt }): Promise<ActivityOutcome | undefined> {
-    return this.slots.use(async () => {
+  private async attempt({ input, attempt }: { input: Json; attempt: Attempt }): Promise<ActivityOutcome | undefined> {
+    if (this.isStopping) return undefined;
+    const { slots } = this.runner;
+    const unwanted = new AbortController();
+    this.queued.add(unwanted);
+    const hasSlot = await slots.acquire(unwanted.signal);
+    this.queued.delete(unwanted);
+    if (!hasSlot) return undefined;
+    try {
       const wasCancelled = this.cancelled.delete(nameOf(attempt)) && !attempt.abandoned;
       if (this.isStopping || wasCancelled) return undefined;
-      const unwanted = new AbortController();
       const outcome = this.runner.attempt(attempt, input, unwanted.signal);
       this.running.set(unwanted, { attempt, outcome });
-      return outcome.finally(() => this.running.delete(unwanted));
-    });
+      return await outcome;
+    } finally {
+      this.running.delete(unwanted);
+      slots.release();
+    }
   }
 
   private abandon(call: Attempt): void {

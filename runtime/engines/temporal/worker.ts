@@ -10,6 +10,7 @@ import type { StopWorking } from '../delegated/worker.js';
 import { bundleProgram } from './bundle.js';
 import { forwardTerminated } from './closed-run.js';
 import type { Cluster } from './cluster.js';
+import { ActivitySlotSupplier, tunerWith } from './tuner.js';
 import {
   checkEndedActivity,
   clientCallActivities,
@@ -29,12 +30,13 @@ export async function startWorking(
   runner: ActivityRunner,
   settings: Settings,
 ): Promise<StopWorking> {
-  const { program, concurrency, logger } = runner.settings;
+  const { program, logger } = runner.settings;
   const { namespace, taskQueue, connection: connectionOptions } = cluster.options;
   const workflowBundle = await bundleProgram(program, settings);
   installRuntime(logger);
   const connection = await NativeConnection.connect(connectionOptions);
   const attempts = new Attempts(runner, settings.heartbeatTimeout / 5);
+  const slotSupplier = new ActivitySlotSupplier(runner.slots);
   const sinks: InjectedSinks<LogSink> = {
     wfc: { log: { fn: (_info, level, fields, message) => logger[level](fields, message) } },
   };
@@ -51,7 +53,7 @@ export async function startWorking(
       [checkEndedActivity, (run: Forwarding['after']) => checkEnded(cluster, run)],
       [forwardTerminatedActivity, (run: Forwarding['after']) => forwardTerminated(client, cluster, run)],
     ]),
-    maxConcurrentActivityTaskExecutions: concurrency,
+    tuner: tunerWith(slotSupplier),
     maxHeartbeatThrottleInterval: attempts.heartbeatInterval,
     ...isolateOptions,
     stickyQueueScheduleToStartTimeout: '5s',
@@ -67,6 +69,7 @@ export async function startWorking(
     graceIsOver.addEventListener('abort', () => attempts.interrupt());
     if (worker.getState() === 'RUNNING') worker.shutdown();
     await running;
+    slotSupplier.close();
     await connection.close();
   };
 }

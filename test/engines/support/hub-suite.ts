@@ -5,6 +5,7 @@ import { build } from '../../support/build.js';
 import { describeAsOnSqlite } from './as-on-sqlite.js';
 import { type Backend, connect } from './backend.js';
 import { collect, describeClientCalls, refusedWith, withWorker } from './client-calls.js';
+import { describeConcurrency } from './concurrency.js';
 import { describeDeployments } from './deployments.js';
 import { eventually, reachesStage } from './eventually.js';
 import { describeExecutor } from './executor.js';
@@ -35,6 +36,7 @@ export function describeHub(sdk: SdkName) {
   describeExecutor(sdk);
   describeAsOnSqlite(start);
   describeOutage(start);
+  describeConcurrency(start);
   describeClientCalls(start, { lists: sdk !== 'dapr' });
   describeDeployments(start, { patchesMidRun: false });
   describeNothingLost(start, { keepsPastEnds: false });
