@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers';
 import { type Context, createContext, Script } from 'node:vm';
 import { type Clock, systemClock } from '../activities/clock.js';
+import { recoverFromInterruption } from '../data/interruption.js';
 
 /** Everything that is not the same from one execution of the host to the next, so that a simulation can supply it. */
 export interface Platform {
@@ -33,6 +34,7 @@ function runWithin(millis: number, work: () => void): boolean {
     return true;
   } catch (error) {
     if (Object(error).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    recoverFromInterruption();
     return false;
   } finally {
     context.work = undefined;

@@ -14,6 +14,7 @@ import { mostUnreadShown } from '../instance/details.js';
 import { isEvent } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
+import { clockTolerance } from '../steady-clock.js';
 import type { WorkerContext } from './context.js';
 import { Decisions } from './decisions.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
@@ -200,7 +201,8 @@ export class Turns {
     const firedUntil = input.type === 'TimerFired' ? timer?.until : undefined;
     if (firedUntil !== undefined) instance.firedUntil = Math.max(instance.firedUntil, firedUntil);
     const at = Math.max(instance.timeAt(now), firedUntil ?? now);
-    const turn = execution.apply(input, { seq: row.historyLength + 1, at });
+    const rewinds = input.type === 'Retried' && execution.now > now + clockTolerance;
+    const turn = execution.apply(input, { seq: row.historyLength + 1, at, rewinds });
     if (message) inbox.shift();
     if (!isAwaited) this.decisions.beginTurn(input);
     this.markRunning();
