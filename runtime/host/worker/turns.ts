@@ -201,7 +201,7 @@ export class Turns {
     const firedUntil = input.type === 'TimerFired' ? timer?.until : undefined;
     if (firedUntil !== undefined) instance.firedUntil = Math.max(instance.firedUntil, firedUntil);
     const at = Math.max(instance.timeAt(now), firedUntil ?? now);
-    const rewinds = input.type === 'Retried' && execution.now > now + clockTolerance;
+    const rewinds = (input.type === 'Retried' && execution.now > now + clockTolerance) || undefined;
     const turn = execution.apply(input, { seq: row.historyLength + 1, at, rewinds });
     if (message) inbox.shift();
     if (!isAwaited) this.decisions.beginTurn(input);
