@@ -172,7 +172,8 @@ export class Database {
   }
 
   private async endConnections(): Promise<void> {
-    for (let waited = 0; waited < closeTimeout && (this.writer.isInUse || this.readers.isInUse); waited += 10) {
+    const limit = this.network.availability.isLongDown ? 0 : closeTimeout;
+    for (let waited = 0; waited < limit && (this.writer.isInUse || this.readers.isInUse); waited += 10) {
       await sleep(10);
     }
     for (const connection of this.connections) {

@@ -14,7 +14,7 @@ export function whileWaiting(onStep: (millis: number) => void): NodeJS.Timeout {
 }
 
 /** How long a call waits for a sign of the database. With the clean-up that follows, it stays within 10 s. */
-export const patience = 9000;
+export const patience = 8500;
 /** For a call that begins when others have waited that long in vain. It may have been queued behind them. */
 const shortPatience = 500;
 /** An outage that no call has met for this long may be over. */
@@ -56,10 +56,14 @@ export class Availability {
     this.downSince = Math.min(this.downSince ?? now, now - afterWaiting);
   }
 
-  deadline(): Deadline {
-    if (this.downSince === undefined) return new Deadline(patience);
+  /** Whether calls have already waited for it in vain. */
+  get isLongDown(): boolean {
+    if (this.downSince === undefined) return false;
     const now = performance.now();
-    const isLongDown = now - this.downSince >= patience - timerStep && now - this.failedAt < outageMemory;
-    return new Deadline(isLongDown ? shortPatience : patience);
+    return now - this.downSince >= patience - timerStep && now - this.failedAt < outageMemory;
+  }
+
+  deadline(): Deadline {
+    return new Deadline(this.isLongDown ? shortPatience : patience);
   }
 }

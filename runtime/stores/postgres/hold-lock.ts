@@ -37,12 +37,15 @@ export async function holdLock(
   signal.addEventListener('abort', () => wait.end?.(false));
 
   let held: Client | undefined;
+  let isSilent = false;
   while (!signal.aborted) {
     if (held && (await wait.for(pingTimeout, held.query('-- the lease of a wfc worker')))) {
+      isSilent = false;
       if (!signal.aborted) await wait.for(pingInterval);
       continue;
     }
     if (signal.aborted) break;
+    isSilent = true;
     const next = new Connection(config);
     next.on('error', () => {
       if (held !== next) return;
@@ -53,6 +56,7 @@ export async function holdLock(
     if (await wait.for(connectTimeout, locked)) {
       const old = held;
       held = next;
+      isSilent = false;
       (next as Client & { unref(): void }).unref();
       old?.connection.stream.destroy();
       onHeld();
@@ -65,6 +69,6 @@ export async function holdLock(
   const last = held;
   if (!last) return;
   const ended = last.query('ROLLBACK').then(() => last.end());
-  await wait.for(releaseTimeout, ended);
+  await wait.for(isSilent ? 1 : releaseTimeout, ended);
   last.connection.stream.destroy();
 }

@@ -1,9 +1,8 @@
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
 import type { Lease } from '../store.js';
 import type { Network } from './connection.js';
 import { type Deadline, timerStep, whileWaiting } from './deadline.js';
 import { holdLock } from './hold-lock.js';
+import { LeaseThread } from './lease-thread.js';
 
 /** After this long with no ping, or no answer to a keepalive, the server ends the connection, and with it the lock. */
 const silenceLimit = 10_000;
@@ -23,16 +22,6 @@ function lockStatements(quotedId: string, idleLimit: number): string {
     SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0';
     SELECT pg_advisory_xact_lock_shared(${lockOf(quotedId)})`;
 }
-
-const threadSource = (): string => `
-  const { parentPort, workerData } = require('node:worker_threads');
-  const { driver, defaults, config, statements } = workerData;
-  const pg = require(driver);
-  Object.assign(pg.defaults, JSON.parse(defaults));
-  const stop = new AbortController();
-  parentPort.on('message', () => stop.abort());
-  (${holdLock})(pg.Client, config, statements, stop.signal, () => parentPort.postMessage('held'))
-    .then(() => parentPort.close());`;
 
 /**
  * A worker's advisory lock, on a connection of its own. A thread holds it, so that a blocked event loop keeps it and a
@@ -74,19 +63,12 @@ export class AdvisoryLease implements Lease {
 
   private async holdInThread(onHeld: () => void): Promise<void> {
     const { driver, config } = this.network;
-    const workerData = {
-      driver: createRequire(import.meta.url).resolve('pg'),
+    const request = {
       defaults: JSON.stringify(driver.defaults),
       config: { ...config, types: undefined },
       statements: lockStatements(driver.escapeLiteral(this.worker), silenceLimit),
     };
-    const thread = new Worker(threadSource(), { eval: true, execArgv: [], workerData });
-    thread.on('message', onHeld).unref();
-    this.stop.signal.addEventListener('abort', () => {
-      thread.postMessage('stop');
-      setTimeout(() => thread.terminate(), 1000).unref();
-    });
-    await new Promise((resolve, reject) => thread.on('exit', resolve).on('error', reject));
+    await LeaseThread.hold(request, this.stop.signal, onHeld);
   }
 
   private holdHere(onHeld: () => void): Promise<void> {

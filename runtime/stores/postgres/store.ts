@@ -212,7 +212,7 @@ export class PostgresStore implements Store {
     const { notifications, receipts } = this.shared;
     let timer: NodeJS.Timeout | undefined;
     const timeout = new Promise((resolve) => {
-      timer = setTimeout(resolve, cleanUpTimeout);
+      timer = setTimeout(resolve, this.database.network.availability.isLongDown ? 0 : cleanUpTimeout);
     });
     await Promise.all([
       this.liveness.close(),
