@@ -1,6 +1,7 @@
 import type { Platform } from '../platform.js';
 
 const mostConflictsInARow = 30;
+const mostTurnsLostInARow = 3;
 const shortestRest = 50;
 const longestRest = 1000;
 
@@ -9,9 +10,10 @@ export class Backoff {
   /** Instances of a refused batch. Each is tried alone, from the time given, and stays out of all other batches till then. */
   private readonly asideUntil = new Map<string, number>();
   private conflicts = 0;
+  private turnsLost = 0;
   private restLength = 0;
   private endRest: (() => void) | undefined;
-  private callOffAlarm: (() => void) | undefined;
+  private cancelAlarm: (() => void) | undefined;
   private wasLastAlone = false;
 
   constructor(
@@ -24,7 +26,8 @@ export class Backoff {
     return this.endRest !== undefined;
   }
 
-  succeeded(): void {
+  succeeded(hadTurns: boolean): void {
+    if (hadTurns) this.turnsLost = 0;
     this.conflicts = 0;
     this.restLength = 0;
   }
@@ -42,6 +45,14 @@ export class Backoff {
   /** Counts a lost race. False once too many were lost in a row for that to be chance. */
   mayRaceAgain(): boolean {
     return ++this.conflicts <= mostConflictsInARow;
+  }
+
+  /**
+   * Counts a lost race that cost the turns of these instances. One that others keep writing to could do that for ever,
+   * so in the end each has its turn alone, where it only posts to the others.
+   */
+  lostTurns(ids: Iterable<string>): void {
+    if (++this.turnsLost >= mostTurnsLostInARow) this.setAside(ids, false);
   }
 
   setAside(ids: Iterable<string>, hasFailedAlone: boolean): void {
@@ -65,14 +76,14 @@ export class Backoff {
       if (until <= clock.now() && this.asideUntil.delete(id)) return id;
       soonest = Math.min(soonest, until);
     }
-    this.callOffAlarm?.();
-    this.callOffAlarm = clock.at(soonest, this.wake);
+    this.cancelAlarm?.();
+    this.cancelAlarm = clock.at(soonest, this.wake);
     return undefined;
   }
 
   close(): void {
     this.endRest?.();
-    this.callOffAlarm?.();
+    this.cancelAlarm?.();
     this.endRest = undefined;
     this.asideUntil.clear();
   }

@@ -147,7 +147,7 @@ export class Batcher<Worker extends Participant = Participant> {
       return;
     }
 
-    this.backoff.succeeded();
+    this.backoff.succeeded(batch.recorded > 0);
     for (const contribution of contributions) contribution.committed(committed.changes, committed.claimed);
     this.runEffects(batch);
     round.waiter?.resolve();
@@ -171,13 +171,15 @@ export class Batcher<Worker extends Participant = Participant> {
   /** Nothing of a failed batch is trusted, and no result is lost: its worker keeps each until a commit has it. */
   private recover(round: Round, batch: Batch | undefined, changes: Changes | undefined, error: unknown): void {
     const { queue, backoff, workers } = this;
-    const { submissions } = round;
+    const { submissions, mode } = round;
     const touched = new Set([...round.visits, ...(batch?.instances.keys() ?? [])]);
     if (workers.size > 0) for (const id of touched) queue.visit(id);
     round.waiter?.reject(error);
 
     const failure = failureOf(error);
     if (error instanceof TurnTimeout || (failure === 'conflict' && backoff.mayRaceAgain())) {
+      const hadTurns = mode === 'optimistic' && workers.size > 0 && batch !== undefined && batch.recorded > 0;
+      if (failure === 'conflict' && hadTurns) backoff.lostTurns(touched);
       queue.retry(submissions);
       return;
     }
