@@ -13,6 +13,7 @@ import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { Random } from '../simulation/random.js';
+import { noAdditions, nothing } from '../stores/changes.js';
 import type { Build } from './build.js';
 import type { Data } from './definitions.js';
 import { caughtSite } from './patterns.js';
@@ -134,8 +135,7 @@ export class World {
   /** As if the worker were stopped now, with no grace. */
   park(): Parked {
     const database = copyOf(this.database);
-    // biome-ignore lint/complexity/useLiteralKeys: the method is private.
-    for (const worker of [...database.workers.keys()]) database['dismiss'](worker);
+    dismissWorkers(database, this.now);
     return { seed: this.seed, time: this.now, database, requests: [...this.requests], ids: this.ids };
   }
 
@@ -189,10 +189,11 @@ export class World {
     database.apply = (changes, now) => {
       const leaving = [...changes.removed, ...changes.writes.filter((each) => each.clearHistory).map(({ row }) => row)];
       for (const { id } of leaving) for (const [runId, run] of runsIn(database, id)) this.ended.set(runId, run);
-      apply(changes, now);
+      const claimed = apply(changes, now);
       for (const { row } of changes.writes.filter((each) => each.row.status === 'Stalled')) {
         for (const [runId, run] of runsIn(database, row.id)) this.stalls.set(runId, run);
       }
+      return claimed;
     };
   }
 }
@@ -214,6 +215,23 @@ export function runsIn(database: MemoryDatabase, only?: string): Map<string, Run
       },
     ]),
   );
+}
+
+function dismissWorkers(database: MemoryDatabase, now: number): void {
+  const entries = [...database.byKey.values()];
+  const owned = entries.map(({ row }) => row).filter(({ owner }) => owner !== null);
+  const changes = {
+    ...nothing,
+    dismiss: [...database.workers.keys()],
+    releasedTasks: entries.flatMap(({ tasks }) => [...tasks.values()].filter(({ worker }) => worker !== null)),
+    writes: owned.map((row) => ({
+      ...noAdditions,
+      before: row,
+      row: { ...row, revision: row.revision + 1, owner: null, readyAt: now },
+    })),
+  };
+  database.apply(changes, now);
+  database.leases.clear();
 }
 
 function copyOf(database: MemoryDatabase): MemoryDatabase {

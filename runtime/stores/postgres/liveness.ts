@@ -1,10 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Lease, WorkerRow } from '../store.js';
 import type { Database } from './database.js';
 import { AdvisoryLease, lockOf } from './lease.js';
 
-/** The time that a worker has to take its lock again when only its own connection has dropped. */
-const shortGrace = 600;
+/**
+ * The time that a worker has to take its lock again when only its own connection has dropped, which looks like a kill.
+ * It is three of a host's looks, the most that lets a killed worker's tasks be taken up within five seconds.
+ */
+const shortGrace = 2800;
 /** And when the server has restarted, or this store has lost a connection too. */
 const longGrace = 10_000;
 /** No more than this counts between two looks, since the database may have been away in between. */
@@ -19,12 +21,6 @@ const findWorkers = `SELECT id, definitions, ${lockOf('id')} = ANY (ARRAY(
 
 const noteLeasesSeen = `WITH old AS (DELETE FROM wfc.leases_seen WHERE server_started <> pg_postmaster_start_time())
   INSERT INTO wfc.leases_seen VALUES (pg_postmaster_start_time()) ON CONFLICT DO NOTHING`;
-
-interface Look {
-  readonly workers: (WorkerRow & { readonly isAlive: boolean })[];
-  /** Whether a worker would be given up after the short grace. */
-  readonly hasSuspects: boolean;
-}
 
 /** A worker is alive while it holds its advisory lock, and for long enough afterwards to take it again. */
 export class Liveness {
@@ -55,18 +51,11 @@ export class Liveness {
     return { release };
   }
 
-  async workers(): Promise<Look['workers']> {
-    const { workers, hasSuspects } = await this.look();
-    if (!hasSuspects) return workers;
-    await sleep(shortGrace);
-    return (await this.look()).workers;
-  }
-
   async close(): Promise<void> {
     await Promise.all([...this.leases.keys()].map((lease) => lease.release()));
   }
 
-  private async look(): Promise<Look> {
+  async workers(): Promise<(WorkerRow & { readonly isAlive: boolean })[]> {
     const sentAt = performance.now();
     const rows =
       await this.database.query<[id: string, definitions: string, isHeld: boolean, wereSeen: boolean]>(findWorkers);
@@ -75,8 +64,7 @@ export class Liveness {
     this.lookedAt = performance.now();
     const hasRestarted = rows.some(([, , , wereSeen]) => !wereSeen);
     const isDisturbed = hasRestarted || this.lookedAt - this.database.network.availability.failedAt < longGrace;
-    // A timer may run a little early.
-    const grace = isDisturbed ? longGrace : shortGrace - 10;
+    const grace = isDisturbed ? longGrace : shortGrace;
 
     const own = new Set(this.leases.values());
     const unlocked = rows.filter(([, , isHeld]) => !isHeld).map(([id]) => id);
@@ -84,9 +72,6 @@ export class Liveness {
       unlocked.filter((id) => !own.has(id)).map((id) => [id, (this.missing.get(id) ?? -step) + step]),
     );
     if (hasRestarted && unlocked.length === 0) await this.database.tryQuery(noteLeasesSeen);
-    return {
-      workers: rows.map(([id, definitions]) => ({ id, definitions, isAlive: (this.missing.get(id) ?? 0) < grace })),
-      hasSuspects: !isDisturbed && [...this.missing.values()].some((millis) => millis < grace),
-    };
+    return rows.map(([id, definitions]) => ({ id, definitions, isAlive: (this.missing.get(id) ?? 0) < grace }));
   }
 }
