@@ -132,7 +132,7 @@ export class Cluster {
         startWorker(host, workflows, activities, { logger: this.logger, ...workerOptions }),
       /** Blocks its event loop. */
       freeze: () => {
-        frozen.callbacks = [];
+        frozen.callbacks ??= [];
         this.hosts = this.hosts.filter((other) => other !== member);
       },
       thaw: () => {

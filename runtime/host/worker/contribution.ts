@@ -193,7 +193,8 @@ export class WorkerContribution implements Contribution {
     }
     if (instance.removedTasks.length > 0) this.keepFinishedOutOf(instance);
     if (!instance.isActive) return;
-    if (run && details.tasksPaused) instance.queueTasks(context.queueOf(run.workflow));
+    const hasOlderTasks = turns.wasLoaded && run !== undefined && run.tasks.size > decisions.scheduled.size;
+    if (run && (details.tasksPaused || hasOlderTasks)) instance.queueTasks(context.queueOf(run.workflow));
     if (this.work.deferred.has(instance)) return;
 
     if (!hasTasksHere && run) {

@@ -39,6 +39,8 @@ export class Turns {
   unfinished: 'share' | 'replay' | undefined;
   /** False while the run in memory is as the store has it, whatever becomes of the batch. */
   hasAdvanced = false;
+  /** The run was not in memory, so its tasks may be in the queues of another definition. */
+  wasLoaded = false;
   private loader: RunLoader | undefined;
   private turnsLeft: number;
   private isPublished = true;
@@ -57,7 +59,7 @@ export class Turns {
     const run = given?.runId === row.runId ? given : undefined;
     if (run?.historyLength === row.historyLength) {
       this.run = run;
-      if (replay) this.noteLoaded(run);
+      this.wasLoaded = replay !== undefined;
     } else if (instance.hasBegun) {
       const hasFailed =
         !replay?.run && replay?.row.runId === row.runId && replay.row.historyLength === row.historyLength;
@@ -104,7 +106,7 @@ export class Turns {
     if (!loader.isLong && loader.mustRead) return () => loader.read();
     try {
       this.run = loader.isLong ? undefined : loader.load();
-      if (this.run) this.noteLoaded(this.run);
+      if (this.run) this.wasLoaded = true;
       else this.unfinished = 'replay';
     } catch (error) {
       if (error instanceof TurnTimeout) throw error;
@@ -113,11 +115,6 @@ export class Turns {
     }
     this.loader = undefined;
     return undefined;
-  }
-
-  /** A worker with a scope takes only from its own queues. */
-  private noteLoaded(run: LiveRun): void {
-    if (this.context.environment.scope && run.tasks.size > 0) this.instance.pauseTasks();
   }
 
   private beforeFirstTurn(): Interruption | undefined {
