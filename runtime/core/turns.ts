@@ -17,7 +17,7 @@ export interface RecordedTurn {
   readonly input: Stamped<Input>;
   readonly decisions: Stamped<Decision>[];
   /** For `Retried`: what the turns that it took back had brought. */
-  readonly takenBack?: TakenBack;
+  readonly takenBack?: TakenBack | undefined;
   /** By key. */
   values?: Map<string, ValueNote>;
   isFormat1: boolean;
@@ -30,7 +30,7 @@ export interface TakenBack {
   readonly inputs: Stamped<Input>[];
   /** Later successes, which answer their operations so that those do not run again. */
   readonly results: Stamped<Input>[];
-  readonly requests: Request[];
+  readonly requests: Stamped<Request>[];
   /** The keys of the cancelled calls whose effect is unknown, and of the children that failed, perhaps in their clean-up. */
   readonly inDoubt: Set<string>;
 }

@@ -5,6 +5,7 @@ import type { Limits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Execution, ExecutionOptions } from '../workflow/execution.js';
 import type { Workflow } from '../workflow/program.js';
+import type { Blobs } from './blobs/blobs.js';
 import type { Platform } from './platform.js';
 import type { ResultWaiters } from './reads/result-waiters.js';
 import type { Scope } from './reads/scope.js';
@@ -49,7 +50,8 @@ export type LiveExecution = Pick<
 export interface NewExecution {
   readonly workflow: Workflow;
   readonly execution: Execution;
-  readonly history: readonly RecordedEvent[];
+  /** Absent if it was too large to hold. */
+  readonly history: readonly RecordedEvent[] | undefined;
   readonly limits: Limits;
   readonly options: ExecutionOptions;
 }
@@ -67,6 +69,7 @@ export interface Ports {
 /** What the parts of one host share. */
 export interface Environment extends Ports {
   readonly store: Store;
+  readonly blobs: Blobs;
   readonly limits: Limits;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;

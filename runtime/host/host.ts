@@ -28,6 +28,7 @@ import { type Limits, resolveLimits } from '../data/limits.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { Batcher } from './batch/batcher.js';
+import { Blobs, type Source } from './blobs/blobs.js';
 import { controlJob, raiseJob, startJob } from './calls/jobs.js';
 import type { Environment, Observer, Ports, Timers } from './environment.js';
 import { hasStateToCheck } from './instance/details.js';
@@ -55,15 +56,17 @@ export class Host implements Engine {
   constructor(store: Store, options: HostOptions = {}) {
     const { platform = systemPlatform } = options;
     this.limits = resolveLimits(options.limits);
+    const blobs = new Blobs(store);
     this.environment = {
       store,
+      blobs,
       limits: this.limits,
       platform,
       timers: options.timers ?? timersOn(platform.clock),
       newRunId: options.newRunId ?? (() => platform.uuid()),
       wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
-      results: new ResultWaiters(store, platform, (onChange) => this.watch(onChange)),
+      results: new ResultWaiters({ store, blobs }, platform, (onChange) => this.watch(onChange)),
     };
     this.batcher = new Batcher(this.environment);
   }
@@ -89,17 +92,16 @@ export class Host implements Engine {
   }
 
   async peek(instance: ResultRef): Promise<ResultSoFar> {
-    const { store } = this;
-    const [holder] = await store.results([instance.id]);
-    return readResult(store, instance, holder);
+    const [holder] = await this.store.results([instance.id]);
+    return readResult(this.source, instance, holder);
   }
 
   async describe(instance: InstanceRef): Promise<InstanceDescription> {
-    return describe(this.store, instance);
+    return describe(this.source, instance);
   }
 
   async history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage> {
-    return history(this.store, instance, page);
+    return history(this.source, instance, page);
   }
 
   async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
@@ -119,7 +121,7 @@ export class Host implements Engine {
   }
 
   async inspect(instance: InstanceRef): Promise<InstanceDetails> {
-    return inspect(this.store, instance);
+    return inspect(this.source, instance);
   }
 
   async checkWrites(): Promise<void> {
@@ -144,7 +146,7 @@ export class Host implements Engine {
 
   /** The current run's history as the core reads it. */
   async recordedHistory(id: string): Promise<RecordedEvent[]> {
-    return recordedEvents(this.store, { id });
+    return recordedEvents(this.source, { id });
   }
 
   /** The published `state` of a run that has no fingerprint, if it is that of its first `historyLength` events. */
@@ -152,7 +154,7 @@ export class Host implements Engine {
     const stored = await this.store.read(id);
     if (stored?.row.historyLength !== historyLength) return undefined;
     return hasStateToCheck(stored.row.status, JSON.parse(stored.row.details))
-      ? JSON.parse(stored.state ?? 'null')
+      ? this.source.blobs.read<Json>(stored.state ?? 'null')
       : undefined;
   }
 
@@ -192,6 +194,11 @@ export class Host implements Engine {
   private get store(): Store {
     this.checkOpen();
     return this.environment.store;
+  }
+
+  private get source(): Source {
+    this.checkOpen();
+    return this.environment;
   }
 
   private checkOpen(): void {

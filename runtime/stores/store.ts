@@ -2,7 +2,8 @@
  * The database under the host. A store keeps rows and knows nothing of workflows: the host reads what it needs, works
  * in memory, and hands back all that it changed in one `commit`, which fails if what it read has changed since.
  *
- * Ids hold no control character or lone surrogate, and all other text arrives as JSON, so any column can hold it.
+ * Ids hold no control character or lone surrogate. All other text is JSON, or a piece of it, in which a reference to a
+ * blob may stand. It has no NUL or lone surrogate either, so any column can hold it.
  * Times are whole milliseconds since 1970.
  */
 import type { InstanceCount, ListFilter } from '../client/engine.js';
@@ -81,10 +82,14 @@ export interface InstanceWrite {
   readonly clearHistory: boolean;
   readonly history: readonly HistoryChunk[];
   readonly clearInbox: boolean;
+  /** How many messages to delete from the front of the inbox. */
+  readonly takenMessages?: number;
   /** Messages to append. */
   readonly inbox: readonly string[];
   /** `null` deletes a payload. */
   readonly payloads: readonly (readonly [PayloadName, string | null])[];
+  /** Pages to write, each once. `null` deletes one. */
+  readonly backlog?: readonly (readonly [page: number, events: string | null])[];
   readonly eventIds: readonly string[];
   readonly clearTasks: boolean;
   /** The `seq` of each task to delete, if it is there. None of them is among the `finishedTasks`. */
@@ -92,6 +97,29 @@ export interface InstanceWrite {
   /** Becomes the `definition` of all the tasks that it has so far, leased or not. */
   readonly taskDefinition: string | null | undefined;
   readonly tasks: readonly Omit<TaskRow, 'instance'>[];
+}
+
+/** Some of the events that wait for an instance outside its history. */
+export type BacklogPage = readonly [page: number, events: string];
+
+/** What refers to blobs: a part of an instance, or another blob. `null` stands for all its parts, which must then be in ASCII. */
+export interface BlobUser {
+  readonly owner: string;
+  readonly part: string | null;
+}
+
+/**
+ * A blob is a large text whose id follows from its content. It is deleted by the commit that leaves it with no use, and
+ * the uses whose `owner` is its id go with it. A past result is the user whose `owner` is its `firstRunId` and whose
+ * `part` is its `id`, and is released when it is deleted.
+ */
+export interface BlobChanges {
+  /** Those that give up the uses which they had before this commit. */
+  readonly released: readonly BlobUser[];
+  /** Each once, and each with a use. One that is there already stays as it is. */
+  readonly added: readonly { readonly id: string; readonly text: string }[];
+  /** Each blob must be there, or be added. A use that is there already stays. */
+  readonly uses: readonly { readonly owner: string; readonly part: string; readonly id: string }[];
 }
 
 export interface WorkerRow {
@@ -161,7 +189,7 @@ export interface Changes {
   readonly finishedTasks: readonly (TaskId & { readonly worker: string })[];
   /** Tasks that lose their worker, where they are there and leased by that one, and get this count of crashes. */
   readonly releasedTasks: readonly (TaskId & { readonly worker: string; readonly crashes: number })[];
-  /** Instances to delete, with their history, inbox, payloads and tasks. A write may then use the id again. */
+  /** Instances to delete, with their history, inbox, backlog, payloads and tasks. A write may then use the id again. */
   readonly removed: readonly InstanceRow[];
   /** The ids whose event ids are deleted. Those belong to an id, so that they can outlast an instance. */
   readonly clearEventIds: readonly string[];
@@ -170,6 +198,7 @@ export interface Changes {
   readonly writes: readonly InstanceWrite[];
   /** One that is there already stays as it is. */
   readonly pastResults: readonly PastResult[];
+  readonly blobs?: BlobChanges;
   /** One that is there already stays as it is. */
   readonly register: readonly WorkerRow[];
   /** Deletes these workers' rows, and nothing else. */
@@ -276,6 +305,11 @@ export interface Store {
   history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]>;
   /** In order, after the first `skip`. */
   inbox(key: number, limit: number, mostBytes?: number, skip?: number): Promise<string[]>;
+  /** The first `limit` pages from number `from` on, in order. */
+  backlog(key: number, from: number, limit: number): Promise<BacklogPage[]>;
+  /** For each id, its text if it is there. */
+  blobs(ids: readonly string[]): Promise<(string | undefined)[]>;
+  hasBlobs(ids: readonly string[]): Promise<boolean[]>;
   /** By `createdAt` and then `key`, both falling, from just after `after`. Its cost must not grow with the store. */
   list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]>;
   /** Leaves out counts of zero. Its cost must not grow with the store. */

@@ -12,6 +12,7 @@ const endings = new Set(['WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancell
 /** For a host's `wrapExecution`: rebuilds the run from its history after every turn, to show that nothing depends on memory. */
 export function replayingEachTurn(made: NewExecution): LiveExecution {
   const { workflow, limits, options } = made;
+  if (!made.history) return made.execution;
   const texts = made.history.map((event) => JSON.stringify(event));
   let current: Execution = made.execution;
   let replayedAt = texts.length;

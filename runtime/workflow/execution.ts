@@ -21,6 +21,7 @@ import type { Workflow } from './program.js';
 import { unwind } from './saga.js';
 import { runToEnd, type Sliced } from './sliced.js';
 import { Timer } from './timer.js';
+import { type WholeEvent, wholeTakenBack, wholeTurn } from './whole-turn.js';
 
 /** What is published with an instance. `state` and `progress` stay the same objects until they change. */
 export interface Snapshot {
@@ -38,6 +39,7 @@ export interface ExecutionOptions {
   readonly isFormat1?: boolean;
   /** A live turn pauses once it has made this many decisions, or run as many branches that made none. */
   readonly mostDecisions?: number | undefined;
+  readonly wholeEvent?: WholeEvent | undefined;
 }
 
 /** A fan-out may wait for 100,000 things, and the snapshot is stored after each of them. */
@@ -108,9 +110,10 @@ export class Execution {
     const { fingerprint } = execution;
     const mode = fingerprint === undefined ? 'adopt' : covers(workflow, fingerprint) ? 'trust' : 'verify';
 
+    const wholeEvent = options?.wholeEvent;
     let work = 0;
     for (const turn of turns) {
-      execution.beginReplay(turn, mode);
+      execution.beginReplay(wholeEvent ? yield* wholeTurn(turn, wholeEvent) : turn, mode);
       while (execution.isPaused && !run.budget.isAtRecordedPause) {
         yield;
         run.budget.nextSlice();
@@ -127,12 +130,12 @@ export class Execution {
       work = 0;
       yield;
     }
-    execution.takenBack = takenBack;
+    execution.takenBack = takenBack && wholeEvent ? yield* wholeTakenBack(takenBack, wholeEvent) : takenBack;
     // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
     if (mode === 'verify' && takenBack?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
       const failure = history.findLast(({ type }) => type === 'WorkflowFailed');
       const whole = history.map((event) => (event === failure ? { ...event, retry: undefined } : event));
-      yield* Execution.replayInSteps(workflow, whole, limits);
+      yield* Execution.replayInSteps(workflow, whole, limits, { wholeEvent });
     }
     return execution;
   }

@@ -24,8 +24,8 @@ export const bugs: Record<string, Bug> = {
   },
   'merge-drops-messages': {
     file: 'runtime/host/batch/merge.ts',
-    right: 'instance.inbox.merge(added.length, kept);',
-    wrong: 'instance.inbox.merge(added.length, []);',
+    right: 'instance.inbox.merge(added.length, kept)',
+    wrong: 'instance.inbox.merge(added.length, [])',
     breaks: 'promise 1',
   },
   'erase-failed-run': {

@@ -160,7 +160,8 @@ export class Ledger {
       history.every(isDecided);
     world.check(isWhole, 'promise 3', 'the stored history is the one that was decided', row, history);
 
-    const messages = stored.inbox.map((json) => JSON.parse(json).input);
+    const { firstMessages = [] } = JSON.parse(row.details);
+    const messages = [...firstMessages, ...stored.inbox.map((json) => JSON.parse(json))].map(({ input }) => input);
     const isRetrying = messages[0]?.type === 'Retried';
     const status = isRetrying ? undefined : statusAfter[run?.ending?.type];
     world.check(status ? row.status === status : !isFinal(row.status), 'promise 3', 'status follows history', row);

@@ -5,8 +5,11 @@ import type { Random } from './random.js';
 const constants: Record<string, readonly [file: string, ...values: number[]]> = {
   longHistory: ['runtime/host/instance/history-chunks.ts', 3, 8, 20],
   mostEvents: ['runtime/host/instance/history-chunks.ts', 2, 5],
-  bytesPerRead: ['runtime/host/worker/replayer.ts', 1, 2000],
+  bytesPerRead: ['runtime/host/worker/stored-history.ts', 1, 2000],
   sliceLength: ['runtime/core/turn-budget.ts', 2, 6],
+  shortInbox: ['runtime/host/batch/batch.ts', 0, 2],
+  messagesPerRead: ['runtime/host/batch/batch.ts', 1, 3],
+  mostTurnsForMessages: ['runtime/host/worker/turns.ts', 0, 2],
   turnsPerBatch: ['runtime/host/worker/turns.ts', 1, 3],
   eventsPerBatch: ['runtime/host/worker/batch-turns.ts', 2, 10],
   replayedPerBatch: ['runtime/host/worker/batch-turns.ts', 5],

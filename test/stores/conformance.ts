@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Store } from '../../runtime/stores/store.js';
 import { awkward, commit, idsOf, insert, noAdditions, nothing, rowOf, transact, update } from './changes.js';
+import { describeBlobs } from './conformance-blobs.js';
 import { describeConflicts } from './conformance-conflicts.js';
 import { describeLeases } from './conformance-leases.js';
 import { describeTasks } from './conformance-tasks.js';
@@ -25,6 +26,7 @@ export function describeStore(name: string, setUp: StoreSetup) {
   }
 
   describe(`the ${name} store`, () => {
+    describeBlobs(open);
     describeConflicts(open);
     describeLeases(open);
     describeTasks(open);

@@ -7,19 +7,23 @@ import { sqlite } from '../../runtime/sqlite.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { clientOf, heldActivity, Once, recordingLogger, startWorker, temporaryFile, Waiter } from '../host/support.js';
+import { noise } from '../support/noise.js';
 import { smallDisks } from './small-disk.js';
 import { closing, healthOf } from './support.js';
 
-const large = 'x'.repeat(50_000);
+let seed = 0;
+/** Equal values would be stored once. */
+const unique = (length) => noise(length, seed++);
+const large = 50_000;
 const soon = (check) => vi.waitFor(check, 60_000);
 const total = async (engine, status) =>
   (await engine.count()).reduce((sum, row) => sum + (!status || row.status === status ? row.count : 0), 0);
 
-async function startUntilFull(engine, workflow, input = large, atOnce = 1) {
+async function startUntilFull(engine, workflow, length = large, atOnce = 1) {
   const runs = [];
   for (;;) {
     const starts = await Promise.allSettled(
-      Array.from({ length: atOnce }, () => clientOf(engine, workflow).start(input)),
+      Array.from({ length: atOnce }, () => clientOf(engine, workflow).start(unique(length))),
     );
     runs.push(...starts.flatMap(({ value }) => value ?? []));
     const refused = starts.find(({ reason }) => reason);
@@ -30,8 +34,8 @@ async function startUntilFull(engine, workflow, input = large, atOnce = 1) {
 }
 
 /** Instances that have ended, on an engine that has no worker. */
-async function ended(engine, count, input = large) {
-  const runs = await Promise.all(Array.from({ length: count }, () => clientOf(engine, Waiter).start(input)));
+async function ended(engine, count, length = large) {
+  const runs = await Promise.all(Array.from({ length: count }, () => clientOf(engine, Waiter).start(unique(length))));
   await Promise.all(runs.map((run) => run.terminate()));
   return runs;
 }
@@ -61,7 +65,7 @@ describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
     const runs = await ended(engine, 5, 1);
     await startUntilFull(engine, Once);
     await startWorker(engine, [Once]);
-    const calls = runs.flatMap((run) => [clientOf(engine, Once).start('x'.repeat(900_000)), run.purge()]);
+    const calls = runs.flatMap((run) => [clientOf(engine, Once).start(unique(900_000)), run.purge()]);
     const outcomes = (await Promise.allSettled(calls)).map(({ status }) => status);
     expect(outcomes).toEqual(runs.flatMap(() => ['rejected', 'fulfilled']));
   });
@@ -76,7 +80,7 @@ describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
       await run.purge();
     }
     disk.fill();
-    await clientOf(engine, Waiter).start(large);
+    await clientOf(engine, Waiter).start(unique(large));
     expect(await total(engine)).toBe(2);
   });
 
@@ -89,12 +93,12 @@ describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
     for (const run of runs.slice(0, 10)) await run.purge();
     reader.exec('COMMIT');
     for (const run of runs.slice(10)) await run.purge();
-    await clientOf(engine, Waiter).start(large);
+    await clientOf(engine, Waiter).start(unique(large));
   });
 
   it.each([
     ['large', 60, large],
-    ['small', 4000, 'x'.repeat(900)],
+    ['small', 4000, 900],
   ])('starts a worker, whose retention clears %s instances', async (_, count, input) => {
     const disk = smallDisk();
     const earlier = new Host(disk.connect());
@@ -107,7 +111,7 @@ describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
     await startWorker(engine, [Waiter], {}, { retention: 0 });
     await soon(async () => expect(await total(engine)).toBe(0));
     expect(await healthOf(engine)()).toBe(200);
-    await clientOf(engine, Waiter).start(large);
+    await clientOf(engine, Waiter).start(unique(large));
   });
 
   it('keeps results that do not fit, and runs each activity once', async () => {
@@ -118,14 +122,14 @@ describe.each(smallDisks)('a full disk (%s)', (_, smallDisk) => {
     const runs = await Promise.all([1, 2, 3, 4].map((input) => clientOf(engine, Once).start(input)));
     await engine.idle();
     disk.fill();
-    for (const { resolve, input } of held.calls) resolve(String(input).repeat(900_000));
+    for (const { resolve, input } of held.calls) resolve(noise(900_000, input));
     await soon(() => expect(logger.lines[0]?.err.message).toContain('the disk is full'));
     await soon(async () => expect(await healthOf(engine)()).toBe(503));
 
     disk.free();
     const outputs = await Promise.all(runs.map((run) => run.result()));
     expect([outputs.map((output) => output[899_999]), held.inputs()]).toEqual([
-      ['1', '2', '3', '4'],
+      [1, 2, 3, 4].map((input) => noise(900_000, input)[899_999]),
       [1, 2, 3, 4],
     ]);
   });
@@ -150,11 +154,11 @@ describe.each(smallDisks.slice(1))('a disk that starts have filled (%s)', (_, sm
     const engine = new Host(disk.connect());
     const held = heldActivity();
     const worker = await startWorker(engine, [Once], held, { concurrency: 10 });
-    await startUntilFull(engine, Once, 'x'.repeat(5000), 20);
+    await startUntilFull(engine, Once, 5000, 20);
     disk.fill();
     const stopped = worker.stop();
     await engine.idle();
-    for (const { resolve } of held.calls) resolve(large);
+    for (const { resolve } of held.calls) resolve(unique(large));
     await stopped;
     await engine.close();
     expect(await total(closing(new Host(disk.connect())), 'Completed')).toBe(10);
@@ -185,7 +189,7 @@ describe('the reserve', () => {
     const engine = new Host(store);
     const sizeOf = (suffix) => statSync(path + suffix).size;
     for (let round = 0; round < 30; round++) {
-      await clientOf(engine, Waiter).start('x'.repeat(round * 30_000));
+      await clientOf(engine, Waiter).start(unique(round * 30_000));
       const size = store.connection.database.pragma('page_count', { simple: true }) * 4096;
       expect(sizeOf('-reserve')).toBeGreaterThanOrEqual(size - sizeOf('') + Math.min(size, 4 * 2 ** 20));
     }

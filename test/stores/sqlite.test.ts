@@ -15,6 +15,7 @@ import {
   startWorker,
   temporaryFile,
 } from '../host/support.js';
+import { noise } from '../support/noise.js';
 import { commit, insert, rowOf, taskOf } from './changes.js';
 import { describeStore } from './conformance.js';
 import { closing, withoutPrivilege } from './support.js';
@@ -93,7 +94,7 @@ describe('a SQLite file', () => {
   it.each([0.5, 0.99, 0.0001])('is refused if it was cut to %d of its length', async (share) => {
     const path = temporaryFile();
     const engine = sqlite(path);
-    await clientOf(engine, Once).start('x'.repeat(100_000));
+    await clientOf(engine, Once).start(noise(100_000));
     await engine.close();
     truncateSync(path, Math.ceil(statSync(path).size * share));
     expect(() => sqlite(path)).toThrow(/damaged/);
@@ -102,7 +103,7 @@ describe('a SQLite file', () => {
   it('says so if it is cut while it is open', async () => {
     const path = temporaryFile();
     const first = sqlite(path);
-    await clientOf(first, Once).start('x'.repeat(100_000), { id: 'a' });
+    await clientOf(first, Once).start(noise(100_000), { id: 'a' });
     await first.close();
     const run = clientOf(closing(sqlite(path)), Once).get('a');
     truncateSync(path, statSync(path).size / 2);
@@ -120,14 +121,11 @@ describe('a SQLite file', () => {
     const store = new SqliteStore(temporaryFile());
     const client = clientOf(closing(new Host(store)), Once);
     connectionOf(store).pragma('max_page_count = 60');
-    const [small, large] = await Promise.allSettled([
-      client.start('small'),
-      client.start('x'.repeat(1e6), { id: 'a' }),
-    ]);
+    const [small, large] = await Promise.allSettled([client.start('small'), client.start(noise(1e6), { id: 'a' })]);
     expect(large.reason).toMatchObject({ name: 'StoreError', message: expect.stringContaining('the disk is full') });
     expect((await small.value.describe()).input).toBe('small');
     connectionOf(store).pragma('max_page_count = 1000000');
-    await client.start('x'.repeat(1e6), { id: 'a' });
+    await client.start(noise(1e6), { id: 'a' });
   });
 
   it('can be read but not written while it is read-only', async () => {
@@ -170,7 +168,7 @@ describe('a SQLite file', () => {
     const path = temporaryFile();
     const store = new SqliteStore(path, { lockTimeout: 20 });
     const [engine, other] = [closing(new Host(store)), closing(new Database(path))];
-    const [held, logger, output] = [heldActivity(), recordingLogger(), 'x'.repeat(100_000)];
+    const [held, logger, output] = [heldActivity(), recordingLogger(), noise(100_000)];
     await startWorker(engine, [Once], held, { logger });
     const run = await clientOf(engine, Once).start(1);
     await engine.idle();

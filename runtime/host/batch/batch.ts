@@ -1,6 +1,6 @@
 import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/history.js';
-import type { Json } from '../../data/json.js';
+import { type Json, ownCopy } from '../../data/json.js';
 import type {
   Changes,
   InstanceClaim,
@@ -13,6 +13,9 @@ import type {
   TransactionMode,
   WorkerRow,
 } from '../../stores/store.js';
+import { BatchBlobs } from '../blobs/batch-blobs.js';
+import { hasReferences, parse } from '../blobs/references.js';
+import { Uses } from '../blobs/uses.js';
 import type { Environment, ObservedRun } from '../environment.js';
 import type { Details, ParentLink } from '../instance/details.js';
 import { Instance } from '../instance/instance.js';
@@ -53,6 +56,11 @@ export interface Effect {
   readonly run: () => void;
 }
 
+/** A longer inbox is read by itself, and in parts. */
+const shortInbox = 50;
+const messagesPerRead = 1000;
+const bytesPerRead = 1024 * 1024;
+
 /** One transaction's work in memory. Nothing of it can be seen from outside before the commit. */
 export class Batch {
   /** Every id that was looked up; `undefined` where there is no such instance. */
@@ -70,6 +78,9 @@ export class Batch {
   readonly clearEventIds = new Set<string>();
   readonly instanceClaims: InstanceClaim[] = [];
   readonly taskClaims: TaskClaim[] = [];
+  readonly blobs: BatchBlobs;
+  /** The length of the `blobs` that its jobs brought. */
+  lengthBeforeTurns: number | undefined;
   /** How many events have been recorded. */
   recorded = 0;
   private order = 0;
@@ -79,6 +90,8 @@ export class Batch {
   private readonly freed = new Set<string>();
   private readonly clearPastResults: string[] = [];
   private readonly pastResults = new Map<string, PastResult[]>();
+  /** The `firstRunId` of each removed instance that had blobs. */
+  private readonly removedUsers: string[] = [];
   private readonly newChildren = new Map<string, Instance[]>();
 
   constructor(
@@ -87,6 +100,7 @@ export class Batch {
     readonly mode: TransactionMode,
     private readonly known: (id: string) => KnownRow | undefined,
   ) {
+    this.blobs = new BatchBlobs(environment.blobs);
     this.clockOffset = environment.timers.now(transaction.now) - transaction.now;
   }
 
@@ -148,33 +162,49 @@ export class Batch {
     });
   }
 
+  /** Reads those that are short. */
   async loadInboxes(instances: readonly Instance[]): Promise<void> {
-    const wanted = instances.filter((instance) => !instance.inbox.isLoaded);
+    const wanted = instances.filter(
+      ({ inbox, row }) => !inbox.isLoaded && inbox.texts.length === 0 && row.inboxLength <= shortInbox,
+    );
     if (wanted.length === 0) return;
     const inboxes = await this.transaction.inboxes(keysOf(wanted));
-    for (const [index, instance] of wanted.entries()) instance.inbox.load(inboxes[index] ?? []);
+    for (const [index, { inbox }] of wanted.entries()) inbox.load(this.blobs.notice(inboxes[index] ?? []));
+  }
+
+  async loadMoreMessages({ inbox, row }: Instance): Promise<void> {
+    const { store } = this.environment;
+    inbox.load(this.blobs.notice(await store.inbox(row.key, messagesPerRead, bytesPerRead, inbox.texts.length)));
+  }
+
+  async loadWholeInbox({ inbox, row }: Instance): Promise<void> {
+    while (!inbox.isLoaded) {
+      const [texts = []] = await this.transaction.inboxes([row.key]);
+      inbox.load(this.blobs.notice(texts.slice(inbox.texts.length)));
+    }
   }
 
   async loadHistories(instances: readonly Instance[]): Promise<void> {
     const wanted = instances.filter((instance) => !instance.storedHistory);
     if (wanted.length === 0) return;
     const histories = await this.transaction.histories(keysOf(wanted));
-    for (const [index, instance] of wanted.entries()) instance.storedHistory = histories[index];
+    for (const [index, instance] of wanted.entries())
+      instance.storedHistory = this.blobs.notice(histories[index] ?? []);
   }
 
   async loadInputs(instances: readonly Instance[]): Promise<void> {
     const wanted = instances.filter((instance) => instance.input === undefined);
     if (wanted.length === 0) return;
-    const inputs = await this.transaction.payloads(keysOf(wanted), 'input');
-    for (const [index, instance] of wanted.entries()) instance.input = JSON.parse(inputs[index] ?? 'null');
+    const inputs = this.blobs.notice(await this.transaction.payloads(keysOf(wanted), 'input'));
+    for (const [index, instance] of wanted.entries()) instance.input = parse<Json>(inputs[index] ?? 'null');
   }
 
-  /** As JSON. The instances must have ended. */
+  /** As stored text. The instances must have ended. */
   async resultsOf(instances: readonly Instance[]): Promise<(string | undefined)[]> {
     const stored = instances.filter((instance) => !instance.payload('result'));
     const results = await this.transaction.payloads(keysOf(stored), 'result');
     let next = 0;
-    return instances.map((instance) => instance.payload('result') ?? results[next++]);
+    return this.blobs.notice(instances.map((instance) => instance.payload('result') ?? results[next++]));
   }
 
   /** The id must be known to be free. */
@@ -202,7 +232,7 @@ export class Batch {
       inboxLength: 0,
       details: '',
     };
-    const instance = new Instance(undefined, row, details);
+    const instance = new Instance(undefined, row, details, this.blobs.encoder);
     instance.setInput(input);
     // The id goes to the end of the map, so that rows are inserted in the order in which they were made.
     this.instances.delete(id);
@@ -223,6 +253,7 @@ export class Batch {
   /** The instance must have ended. */
   remove(instance: Instance): void {
     if (instance.before) this.removed.push(instance.before);
+    if (instance.details.hasBlobs) this.removedUsers.push(instance.firstRunId);
     this.free(instance.id);
     this.awake.delete(instance);
   }
@@ -263,9 +294,10 @@ export class Batch {
     this.awake.add(instance);
   }
 
-  /** Gives the events as JSON. After the commit, each has the place in order that `nextOrder` gives before this. */
+  /** Gives the events as stored text. After the commit, each has the place in order that `nextOrder` gives before this. */
   record(instance: Instance, events: readonly RecordedEvent[]): string[] {
-    const texts = events.map((event) => JSON.stringify(event));
+    const { encoder } = this.blobs;
+    const texts = events.map((event) => encoder.record(event));
     instance.append(texts);
     const { observers } = this.environment;
     this.recorded += events.length;
@@ -273,9 +305,11 @@ export class Batch {
     else {
       const { id, workflow, runId } = instance.row;
       const run: ObservedRun = { id, workflow, runId };
-      for (const text of texts) {
+      for (const [index, text] of texts.entries()) {
         this.afterCommit(() => {
-          for (const observer of observers) observer.event?.(run, JSON.parse(text));
+          const copy = (): RecordedEvent =>
+            hasReferences(text) ? (ownCopy(events[index]) as RecordedEvent) : JSON.parse(text);
+          for (const observer of observers) observer.event?.(run, copy());
         });
       }
     }
@@ -321,6 +355,19 @@ export class Batch {
     };
   }
 
+  /** The changes, with what they do to blobs. */
+  async withBlobs(changes: Changes): Promise<Changes> {
+    const uses = new Uses();
+    for (const write of changes.writes) {
+      const instance = this.get(write.row.id);
+      if (instance?.details.hasBlobs) uses.addWrite(instance.firstRunId, write);
+    }
+    for (const firstRunId of this.removedUsers) uses.remove(firstRunId);
+    for (const past of changes.pastResults) uses.addPastResult(past);
+    const blobs = await uses.toChanges(this.environment.store, this.blobs.encoder);
+    return blobs ? { ...changes, blobs } : changes;
+  }
+
   private free(id: string): void {
     this.instances.set(id, undefined);
     this.freed.add(id);
@@ -328,7 +375,8 @@ export class Batch {
 
   private open(row: InstanceRow): Instance {
     const known = this.known(row.id);
-    const instance = new Instance(row, row, known?.row === row ? known.details : JSON.parse(row.details));
+    const details = known?.row === row ? known.details : JSON.parse(row.details);
+    const instance = new Instance(row, row, details, this.blobs.encoder);
     instance.isContended = known !== undefined && known.row.revision !== row.revision;
     this.instances.set(row.id, instance);
     return instance;

@@ -2,7 +2,8 @@
  * Saving a batch whose commit met a conflict. Its turns have moved runs in memory on, so to do it again would cost a
  * replay of each. That is needless where one of the two sides only posted messages, as callers and other workers do.
  */
-import type { InstanceRow, Transaction } from '../../stores/store.js';
+import type { InstanceRow, Store, Transaction } from '../../stores/store.js';
+import { parse } from '../blobs/references.js';
 import { firstRunIdOf } from '../instance/details.js';
 import { isEvent, type Message } from '../instance/inbox.js';
 import { hasSameDetails, hasSamePlace, type Instance } from '../instance/instance.js';
@@ -22,11 +23,7 @@ export async function merge(batch: Batch, transaction: Transaction): Promise<boo
     if (row.key === before.key && row.runId === before.runId && row.revision === before.revision) continue;
     instance.isContended = true;
     const posted = instance.onlyPosted;
-    if (
-      posted
-        ? postAgain(batch, instance, posted, before, row)
-        : await takeMessages(batch, instance, before, row, transaction)
-    )
+    if (posted ? postAgain(batch, instance, posted, before, row) : await takeMessages(batch, instance, before, row))
       continue;
     return false;
   }
@@ -55,20 +52,13 @@ function postAgain(
 }
 
 /** The other side only posted. Its messages count as having come just after all that this batch has done. */
-async function takeMessages(
-  batch: Batch,
-  instance: Instance,
-  before: InstanceRow,
-  row: InstanceRow,
-  transaction: Transaction,
-): Promise<boolean> {
+async function takeMessages(batch: Batch, instance: Instance, before: InstanceRow, row: InstanceRow): Promise<boolean> {
   const isSameRun = row.runId === before.runId && row.historyLength === before.historyLength;
   const isSameLease = row.owner === before.owner && row.wakeAt === before.wakeAt;
   const isSameRow =
     isSameRun && isSameLease && hasSamePlace(before, row) && hasSameDetails(before.details, row.details);
   if (!isSameRow || instance.id !== row.id) return false;
-  const [stored = []] = await transaction.inboxes([row.key]);
-  const added = instance.inbox.addedSince(stored);
+  const added = await addedSince(batch.environment.store, instance.inbox.texts, before, row);
   if (!added?.length || !added.every((message) => mayComeAfter(instance, message))) return false;
 
   const hasEnded = instance.isFinished;
@@ -76,12 +66,28 @@ async function takeMessages(
   const kept = added.filter(
     (message) => isEvent(message) || (!hasEnded && (!isNewRun || message.input.type === 'CancelRequested')),
   );
+  if (!instance.inbox.merge(added.length, kept)) return false;
   instance.before = row;
-  instance.inbox.merge(added.length, kept);
   instance.row.updatedAt = Math.max(instance.row.updatedAt, row.updatedAt);
   // The other side asked for no turn if it found the instance stalled, or waiting for its start.
   if (instance.isActive && kept.length > 0) batch.wake(instance);
   return true;
+}
+
+/** `undefined` unless the inbox still begins with the messages that were `read`. */
+async function addedSince(
+  store: Store,
+  read: readonly string[],
+  before: InstanceRow,
+  row: InstanceRow,
+): Promise<Message[] | undefined> {
+  const count = row.inboxLength - before.inboxLength;
+  if (count <= 0 || (read.length === 0 && before.inboxLength > 0)) return undefined;
+  const [front, added] = await Promise.all([
+    read.length > 0 ? store.inbox(row.key, read.length) : read,
+    store.inbox(row.key, count, undefined, before.inboxLength),
+  ]);
+  return read.every((text, index) => front[index] === text) ? added.map((text) => parse<Message>(text)) : undefined;
 }
 
 function mayComeAfter(instance: Instance, { at, input }: Message): boolean {

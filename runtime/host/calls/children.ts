@@ -6,6 +6,7 @@ import { lineageFrom } from '../../core/lineage.js';
 import type { Signature } from '../../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../../data/errors.js';
 import type { Batch } from '../batch/batch.js';
+import { parse } from '../blobs/references.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { hasCleanUpLeft, owesUndo } from './clean-up.js';
@@ -117,5 +118,5 @@ function report({ name, message }: Error): ReportedError {
 
 async function resultOf(batch: Batch, instance: Instance): Promise<InstanceResult> {
   const [json] = await batch.resultsOf([instance]);
-  return JSON.parse(json ?? 'null');
+  return parse(json ?? 'null');
 }

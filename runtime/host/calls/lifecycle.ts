@@ -28,7 +28,7 @@ export function finish(
   row.owner = null;
   row.endedAt = instance.timeAt(batch.now);
   details.error = result.status === 'Completed' ? undefined : result.error;
-  const json = JSON.stringify(result);
+  const json = batch.blobs.encoder.record(result);
   instance.setPayload('result', json);
 
   const { trace, error } = details;
@@ -40,8 +40,9 @@ export function finish(
   return async () => {
     await tellParent(batch, instance, result, isOwnError);
     // Events were acknowledged, so they stay for `retry()`.
-    await batch.loadInboxes([instance]);
-    inbox.replace(inbox.all().filter(isEvent));
+    if (inbox.events === 0 && inbox.length > 0) inbox.replace([]);
+    await batch.loadWholeInbox(instance);
+    inbox.keep(isEvent);
     await startAgainIfAsked(batch, instance, unread);
   };
 }
@@ -120,7 +121,6 @@ export async function retry(batch: Batch, instance: Instance): Promise<void> {
   details.error = details.retryable = undefined;
   details.wasRetried = true;
   instance.setPayload('result', null);
-  await batch.loadInboxes([instance]);
   instance.inbox.unshift({
     at: batch.now,
     input: { type: 'Retried', ...(details.forwarded && { forwarded: details.forwarded }) },

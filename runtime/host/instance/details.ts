@@ -1,4 +1,4 @@
-import type { Lineage } from '../../core/history.js';
+import type { Answer, Lineage, Retried } from '../../core/history.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
@@ -13,6 +13,10 @@ export interface Details {
   unread?: { readonly count: number; readonly oldest: readonly number[] } | undefined;
   /** How many of the messages in the inbox are events. */
   queuedEvents?: number | undefined;
+  /** Messages that go before those which are stored in the inbox. */
+  firstMessages?: readonly { readonly at: number; readonly input: Answer | Retried }[] | undefined;
+  /** Something that is stored for it has referred to a blob. */
+  hasBlobs?: true;
   /** For the `WorkflowStarted` of a run that has not begun. */
   lineage?: Lineage | undefined;
   startAt?: number | undefined;

@@ -1,5 +1,6 @@
 import type { RecordedEvent } from '../../core/history.js';
 import type { HistoryChunk } from '../../stores/store.js';
+import { parse } from '../blobs/references.js';
 
 // A row for each event is slow to write, and a row for a whole fan-out is slow to page through.
 const mostEvents = 100;
@@ -7,10 +8,6 @@ const mostCharacters = 32_768;
 
 /** From this many events on, a history is dear to replay. */
 export const longHistory = 500;
-
-export function lengthOf(texts: readonly string[]): number {
-  return texts.reduce((length, text) => length + text.length, 0);
-}
 
 /** Packs consecutive events, each already JSON. */
 export function toChunks(events: readonly string[], firstSeq: number): HistoryChunk[] {
@@ -29,8 +26,9 @@ export function toChunks(events: readonly string[], firstSeq: number): HistoryCh
   return chunks;
 }
 
+/** Large values stay references. */
 export function parseChunks(chunks: readonly string[]): RecordedEvent[] {
   const events: RecordedEvent[] = [];
-  for (const chunk of chunks) events.push(...JSON.parse(chunk));
+  for (const chunk of chunks) events.push(...parse<RecordedEvent[]>(chunk));
   return events;
 }

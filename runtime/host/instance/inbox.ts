@@ -1,4 +1,8 @@
-import type { EventRaised, Input, WorkflowStarted } from '../../core/history.js';
+import type { Answer, EventRaised, Input, Retried, WorkflowStarted } from '../../core/history.js';
+import type { InstanceWrite } from '../../stores/store.js';
+import type { Encoder } from '../blobs/encoder.js';
+import { parse } from '../blobs/references.js';
+import type { Details } from './details.js';
 
 /** An input that has not been applied yet, and when it came about. This shape is stored. */
 export interface Message<Kind extends Input = Exclude<Input, WorkflowStarted>> {
@@ -11,97 +15,135 @@ export function isEvent(message: Message): message is Message<EventRaised> {
 }
 
 /**
- * An instance's inbox during one batch. A message that is applied in the batch that brought it is never stored, and
+ * An instance's inbox during one batch: the `first` messages, then the stored ones, which are read and deleted from the
+ * front, and then those that were pushed. A message that is applied in the batch that brought it is never stored, and
  * `push` alone needs no `load`.
  */
 export class Inbox {
-  private messages: Message[] = [];
-  private head = 0;
+  /** How many of the messages are events. */
+  events: number;
+  /** The stored messages that have been read. */
+  readonly texts: string[] = [];
+  private first: Message<Answer | Retried>[];
+  private loaded: Message[] = [];
+  private taken = 0;
+  private pushed: Message[] = [];
+  private takenPushed = 0;
   private unloaded: number;
-  /** How many of `messages`, from the first, are just as the store has them. */
-  private unchanged = 0;
+  private isCleared = false;
   private isRearranged = false;
-  private loaded: readonly string[] = [];
 
   constructor(
     private stored: number,
-    /** How many of the messages are events. */
-    public events: number,
+    { queuedEvents = 0, firstMessages }: Details,
   ) {
     this.unloaded = stored;
+    this.events = queuedEvents;
+    this.first = firstMessages ? [...firstMessages] : [];
   }
 
   get isLoaded(): boolean {
     return this.unloaded === 0;
   }
 
+  /** Whether the next message has yet to be read. */
+  get mustLoad(): boolean {
+    return this.unloaded > 0 && this.taken === this.loaded.length && this.first.length === 0;
+  }
+
   get length(): number {
-    return this.unloaded + this.messages.length - this.head;
+    return this.first.length + this.storedLeft + this.pushed.length - this.takenPushed;
   }
 
   /** What has been pushed, if nothing else was done to it. */
   get onlyPushed(): Message[] | undefined {
-    return this.head === 0 && !this.isRearranged ? this.messages.slice(this.unchanged) : undefined;
+    return this.taken + this.takenPushed === 0 && !this.isRearranged ? this.pushed : undefined;
   }
 
-  /** Messages that were stored after the row was read are left for `addedSince`. */
-  load(all: readonly string[]): void {
-    const stored = all.slice(0, this.stored);
-    this.loaded = stored;
-    this.messages = stored.map((json): Message => JSON.parse(json)).concat(this.messages);
-    this.unchanged = stored.length;
-    this.unloaded = 0;
+  /** Takes the next of the stored messages. If there are none, then the row has changed, and the commit will fail. */
+  load(texts: readonly string[]): void {
+    const wanted = texts.slice(0, this.unloaded);
+    for (const text of wanted) {
+      this.texts.push(text);
+      this.loaded.push(parse(text));
+    }
+    this.unloaded = wanted.length > 0 ? this.unloaded - wanted.length : 0;
   }
 
-  /** What `current` has beyond the messages that were loaded; `undefined` unless it begins with those. */
-  addedSince(current: readonly string[]): Message[] | undefined {
-    if (!this.isLoaded || this.loaded.some((json, index) => current[index] !== json)) return undefined;
-    return current.slice(this.stored).map((json): Message => JSON.parse(json));
-  }
-
-  /** The store has `count` more messages than were loaded, of which these are to stay. */
-  merge(count: number, kept: readonly Message[]): void {
+  /** The store has `count` more messages than the row said, of which these are to stay. False if that cannot be. */
+  merge(count: number, kept: readonly Message[]): boolean {
+    if (kept.length === count && !this.isCleared) {
+      this.unloaded += count;
+      this.events += kept.filter(isEvent).length;
+    } else if (this.isLoaded) this.replace([...this.all(), ...kept]);
+    else return false;
     this.stored += count;
-    this.replace([...this.all(), ...kept]);
+    return true;
   }
 
   push(message: Message): void {
-    this.messages.push(message);
+    this.pushed.push(message);
     if (isEvent(message)) this.events++;
   }
 
   peek(): Message | undefined {
-    return this.messages[this.head];
+    return this.first[0] ?? (this.storedLeft > 0 ? this.loaded[this.taken] : this.pushed[this.takenPushed]);
   }
 
   shift(): void {
-    const message = this.messages[this.head++];
-    if (message && isEvent(message)) this.events--;
+    const message = this.peek();
+    if (!message) return;
+    if (isEvent(message)) this.events--;
+    if (this.first.shift()) this.isRearranged = true;
+    else if (this.storedLeft > 0) this.taken++;
+    else this.takenPushed++;
   }
 
-  /** Puts an input that is not an event before all others. */
-  unshift(message: Message): void {
-    this.unchanged = 0;
+  /** Puts an input that holds no data of a workflow's before all others. */
+  unshift(message: Message<Answer | Retried>): void {
     this.isRearranged = true;
-    if (this.head > 0) this.messages[--this.head] = message;
-    else this.messages.unshift(message);
+    this.first.unshift(message);
   }
 
+  /** Up to the first that has not been read. */
   all(): Message[] {
-    return this.messages.slice(this.head);
+    return [
+      ...this.first,
+      ...this.loaded.slice(this.taken),
+      ...(this.isLoaded ? this.pushed.slice(this.takenPushed) : []),
+    ];
+  }
+
+  /** All must have been read. */
+  keep(test: (message: Message) => boolean): void {
+    const all = this.all();
+    if (!all.every(test)) this.replace(all.filter(test));
   }
 
   replace(messages: Message[]): void {
-    this.messages = messages;
-    this.head = 0;
-    this.unchanged = 0;
-    this.isRearranged = true;
+    this.first = [];
+    this.loaded = [];
+    this.pushed = messages;
+    this.taken = this.takenPushed = this.unloaded = 0;
+    this.isCleared = this.isRearranged = true;
     this.events = messages.filter(isEvent).length;
   }
 
-  changes(): { clearInbox: boolean; inbox: string[] } {
-    const clearInbox = this.stored > 0 && this.isLoaded && (this.head > 0 || this.unchanged === 0);
-    const added = this.messages.slice(clearInbox ? this.head : Math.max(this.head, this.unchanged));
-    return { clearInbox, inbox: added.map((message) => JSON.stringify(message)) };
+  /** Also brings the row's details up to date. */
+  changes(details: Details, encoder: Encoder): Pick<InstanceWrite, 'clearInbox' | 'takenMessages' | 'inbox'> {
+    const { first, storedLeft } = this;
+    const isEmptied = storedLeft === 0;
+    const added = [...(isEmptied ? first : []), ...this.pushed.slice(this.takenPushed)];
+    details.queuedEvents = this.events || undefined;
+    details.firstMessages = isEmptied || first.length === 0 ? undefined : first;
+    return {
+      clearInbox: isEmptied && this.stored > 0,
+      takenMessages: isEmptied ? 0 : this.taken,
+      inbox: added.map(({ at, input }) => `{"at":${at},"input":${encoder.record(input)}}`),
+    };
+  }
+
+  private get storedLeft(): number {
+    return this.loaded.length - this.taken + this.unloaded;
   }
 }

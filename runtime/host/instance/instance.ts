@@ -3,6 +3,9 @@ import type { RecordedEvent } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import { isFinal, type Status } from '../../data/status.js';
 import type { InstanceRow, InstanceWrite, PayloadName, TaskRow } from '../../stores/store.js';
+import type { Encoder } from '../blobs/encoder.js';
+import { parse } from '../blobs/references.js';
+import { usesBlobs } from '../blobs/uses.js';
 import { clockTolerance } from '../steady-clock.js';
 import { type Details, firstRunIdOf } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
@@ -41,9 +44,10 @@ export class Instance {
     public before: InstanceRow | undefined,
     row: InstanceRow,
     public details: Details,
+    private readonly encoder: Encoder,
   ) {
     this.row = { ...row };
-    this.inbox = new Inbox(row.inboxLength, details.queuedEvents ?? 0);
+    this.inbox = new Inbox(row.inboxLength, details);
     this.mayHaveTasks = row.version !== null;
     if (row.historyLength === 0) this.storedHistory = [];
   }
@@ -104,7 +108,7 @@ export class Instance {
     this.before = row;
     Object.assign(this.row, row);
     this.details = JSON.parse(row.details);
-    this.inbox = new Inbox(row.inboxLength, this.details.queuedEvents ?? 0);
+    this.inbox = new Inbox(row.inboxLength, this.details);
   }
 
   pauseTasks(): void {
@@ -126,10 +130,15 @@ export class Instance {
     this.details.tasksPaused = undefined;
   }
 
-  /** Needs `storedHistory`. */
+  /** The texts of its history. Needs `storedHistory`. */
+  get historyTexts(): string[] {
+    return [...(this.storedHistory ?? []), ...this.newEvents];
+  }
+
+  /** Needs `storedHistory`. Large values stay references. */
   history(): RecordedEvent[] {
     const events = parseChunks(this.storedHistory ?? []);
-    for (const json of this.newEvents) events.push(JSON.parse(json));
+    for (const json of this.newEvents) events.push(parse(json));
     return events;
   }
 
@@ -158,7 +167,7 @@ export class Instance {
 
   setInput(input: Json): void {
     this.input = input;
-    this.setPayload('input', JSON.stringify(input));
+    this.setPayload('input', this.encoder.value(input));
   }
 
   /** Only what this batch has set. */
@@ -194,12 +203,12 @@ export class Instance {
   /** `undefined` if the batch only looked at it. */
   toWrite(now: number): InstanceWrite | undefined {
     const { before, row, details, clearHistory, payloads, newEvents, newEventIds } = this;
-    const { clearInbox, inbox } = this.inbox.changes();
-    details.queuedEvents = this.inbox.events || undefined;
-    row.inboxLength = this.inbox.length;
+    const { clearInbox, takenMessages = 0, inbox } = this.inbox.changes(details, this.encoder);
+    row.inboxLength = this.inbox.length - (details.firstMessages?.length ?? 0);
     row.details = JSON.stringify(details);
 
-    const hasAdditions = newEvents.length + inbox.length + payloads.length + newEventIds.length > 0 || clearInbox;
+    const hasAdditions =
+      newEvents.length + inbox.length + payloads.length + newEventIds.length + takenMessages > 0 || clearInbox;
     const hasMoved = hasAdditions || row.status !== before?.status;
     const { clearTasks, removedTasks, taskDefinition, newTasks: tasks } = this;
     if (!hasMoved && before && taskDefinition === undefined && isUnchanged(before, row)) return undefined;
@@ -207,12 +216,13 @@ export class Instance {
     row.revision = (before?.revision ?? 0) + 1;
     if (hasMoved) row.updatedAt = this.timeAt(now);
     const history = toChunks(newEvents, row.historyLength - newEvents.length + 1);
-    return {
+    const write = {
       before,
       row,
       clearHistory,
       history,
       clearInbox,
+      takenMessages,
       inbox,
       payloads,
       eventIds: newEventIds,
@@ -221,6 +231,11 @@ export class Instance {
       taskDefinition,
       tasks,
     };
+    if (!details.hasBlobs && usesBlobs(write)) {
+      details.hasBlobs = true;
+      row.details = JSON.stringify(details);
+    }
+    return write;
   }
 }
 

@@ -15,9 +15,12 @@ import { isNamedBy, notFound } from '../../client/refusals.js';
 import type { EventRaised, RecordedEvent } from '../../core/history.js';
 import { firstBatch, pageBytes } from '../../data/batch.js';
 import { InvalidData } from '../../data/errors.js';
-import { sizeOf } from '../../data/json.js';
+import { type Json, ownCopy, sizeOf } from '../../data/json.js';
 import { formatTime } from '../../data/time.js';
 import type { InstanceRow, ListPosition, Store } from '../../stores/store.js';
+import { idsAhead } from '../blobs/batch-blobs.js';
+import { type Source, untilWhole } from '../blobs/blobs.js';
+import { parse } from '../blobs/references.js';
 import { type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
 import { isEvent, type Message } from '../instance/inbox.js';
@@ -26,13 +29,18 @@ import { readRows } from './row-pages.js';
 /** How far into the inbox to look for events among the answers. */
 const mostMessagesRead = 200;
 
-export async function describe(store: Store, ref: InstanceRef): Promise<InstanceDescription> {
+export function describe(source: Source, ref: InstanceRef): Promise<InstanceDescription> {
+  return untilWhole(() => readDescription(source, ref));
+}
+
+async function readDescription({ store, blobs }: Source, ref: InstanceRef): Promise<InstanceDescription> {
   const stored = await store.read(ref.id);
   if (!stored || !isNamedBy(stored.row, ref)) throw notFound(ref);
-  const result: InstanceResult | null = JSON.parse(stored.result ?? 'null');
+  const texts = [stored.state, stored.input, stored.result].map((text) => text ?? 'null');
+  const [state, input, result] = await blobs.read<[InstanceDescription['state'], Json, InstanceResult | null]>(
+    `[${texts.join(',')}]`,
+  );
   const { id, workflow, version, status, stage, ...rest } = summarize(stored.row);
-  const state = JSON.parse(stored.state ?? 'null');
-  const input = JSON.parse(stored.input ?? 'null');
   const output = result?.status === 'Completed' ? result.output : null;
   return { id, workflow, version, status, stage, state, input, output, ...rest };
 }
@@ -50,21 +58,26 @@ export async function list(
   return last && hasMore ? { instances, next: `${last.createdAt}_${last.key}` } : { instances };
 }
 
-export function history(store: Store, ref: InstanceRef, request: HistoryRequest): Promise<HistoryPage> {
+export function history({ store, blobs }: Source, ref: InstanceRef, request: HistoryRequest): Promise<HistoryPage> {
   const { after, limit } = request;
   return ofOneRun(store, ref, async (row) => {
     checkSameRun(ref, request, row.runId);
-    const events = await eventsBetween(store, row, after + 1, after + limit, pageBytes);
-    return toHistoryPage(events, after + events.length < row.historyLength, row.runId);
+    const read = await eventsBetween(store, row, after + 1, after + limit, pageBytes);
+    const events = await blobs.whole(read.slice(0, idsAhead(read, pageBytes).count));
+    return ownCopy(toHistoryPage(events, after + events.length < row.historyLength, row.runId)) as HistoryPage;
   });
 }
 
-/** The whole of the current run. */
-export function recordedEvents(store: Store, ref: InstanceRef): Promise<RecordedEvent[]> {
+/** The whole of the current run. Its large values are shared, and must not be changed. */
+export function recordedEvents({ store, blobs }: Source, ref: InstanceRef): Promise<RecordedEvent[]> {
+  return untilWhole(async () => blobs.whole(await eventsWithoutValues(store, ref)));
+}
+
+export function eventsWithoutValues(store: Store, ref: InstanceRef): Promise<RecordedEvent[]> {
   return ofOneRun(store, ref, (row) => eventsBetween(store, row, 1, row.historyLength));
 }
 
-export function inspect(store: Store, ref: InstanceRef): Promise<InstanceDetails> {
+export function inspect({ store, blobs }: Source, ref: InstanceRef): Promise<InstanceDetails> {
   return ofOneRun(store, ref, async (row) => {
     const details: Details = JSON.parse(row.details);
     const { progress = { reached: [], failed: [], undone: [] } } = details;
@@ -72,7 +85,7 @@ export function inspect(store: Store, ref: InstanceRef): Promise<InstanceDetails
     const unread: InstanceDetails['unread'][number][] = [];
     let bytes = 0;
     for await (const { name, data, raisedAt } of unreadEvents(store, row, details)) {
-      const event = { name, data, raisedAt: formatTime(raisedAt) };
+      const event = { name, data: ownCopy(await blobs.whole(data)) as Json, raisedAt: formatTime(raisedAt) };
       bytes += sizeOf(event);
       if (bytes <= pageBytes || unread.length === 0) unread.push(event);
       if (bytes >= pageBytes || unread.length === wanted) break;
@@ -90,13 +103,21 @@ async function* unreadEvents(store: Store, row: InstanceRow, details: Details): 
     const texts = await store.inbox(row.key, mostMessagesRead - read, pageBytes, read);
     if (texts.length === 0) return;
     read += texts.length;
-    const messages = texts.map((json): Message => JSON.parse(json));
+    const messages = texts.map((json): Message => parse(json));
     yield* messages.filter(isEvent).map(({ input }) => input);
   }
 }
 
 /** Reads again if the run changed meanwhile, since its row's key may then stand for another history. */
-async function ofOneRun<Result>(
+function ofOneRun<Result>(
+  store: Store,
+  ref: InstanceRef,
+  read: (row: InstanceRow) => Promise<Result>,
+): Promise<Result> {
+  return untilWhole(() => readOfOneRun(store, ref, read));
+}
+
+async function readOfOneRun<Result>(
   store: Store,
   ref: InstanceRef,
   read: (row: InstanceRow) => Promise<Result>,

@@ -1,7 +1,9 @@
 import type { InstanceResult, ResultRef, ResultSoFar } from '../../client/engine.js';
 import { isNamedBy, notFound } from '../../client/refusals.js';
-import type { PastResult, Store, StoredResult } from '../../stores/store.js';
+import type { PastResult, StoredResult } from '../../stores/store.js';
 import { DatabaseLost, StoreError } from '../../stores/store-error.js';
+import { MissingValue, type Source, untilWhole } from '../blobs/blobs.js';
+import { hasReferences } from '../blobs/references.js';
 import { firstRunIdOf } from '../instance/details.js';
 import type { Platform } from '../platform.js';
 
@@ -27,7 +29,7 @@ export class ResultWaiters {
   private stopWatching: (() => void) | undefined;
 
   constructor(
-    private readonly store: Store,
+    private readonly source: Source,
     private readonly platform: Platform,
     private readonly watch: (onChange: () => void) => () => void,
   ) {}
@@ -60,7 +62,9 @@ export class ResultWaiters {
   settle(ended: PastResult & { readonly workflow: string }): void {
     for (const { ref, resolve } of this.waiters.get(ended.id) ?? []) {
       const isAwaited = isNamedBy(ended, ref) && (ref.run ?? ended.firstRunId) === ended.firstRunId;
-      if (isAwaited) resolve(JSON.parse(ended.result));
+      if (!isAwaited) continue;
+      if (!hasReferences(ended.result)) resolve(JSON.parse(ended.result));
+      else this.source.blobs.read<InstanceResult>(ended.result).then(resolve, () => this.recheck(ended.id));
     }
   }
 
@@ -116,7 +120,7 @@ export class ResultWaiters {
       // One who comes during the read may have retried or replaced the instance, and must not get the old result.
       const waiters = ids.flatMap((id) => [...(this.waiters.get(id) ?? [])]);
       try {
-        const found = new Map((await this.store.results(ids)).map((stored) => [stored.id, stored]));
+        const found = new Map((await this.source.store.results(ids)).map((stored) => [stored.id, stored]));
         await Promise.all(waiters.map((waiter) => this.answer(waiter, found.get(waiter.ref.id))));
       } catch (error) {
         for (const waiter of waiters) rejectIfLasting(waiter, error);
@@ -127,7 +131,7 @@ export class ResultWaiters {
 
   private async answer(waiter: Waiter, holder: StoredResult | undefined): Promise<void> {
     try {
-      const { run, result } = await readResult(this.store, waiter.ref, holder);
+      const { run, result } = await readResult(this.source, waiter.ref, holder);
       if (result) waiter.resolve(result);
       else if (waiter.ref.run === undefined) waiter.ref = { ...waiter.ref, run };
     } catch (error) {
@@ -137,14 +141,32 @@ export class ResultWaiters {
 }
 
 /** `holder` is the instance that has the id now, which may have replaced the one that is asked for. */
-export async function readResult(store: Store, ref: ResultRef, holder: StoredResult | undefined): Promise<ResultSoFar> {
+export async function readResult(
+  source: Source,
+  ref: ResultRef,
+  holder: StoredResult | undefined,
+): Promise<ResultSoFar> {
+  try {
+    return await resultIn(source, ref, holder);
+  } catch (error) {
+    if (!(error instanceof MissingValue)) throw error;
+    return untilWhole(async () => resultIn(source, ref, (await source.store.results([ref.id]))[0]));
+  }
+}
+
+async function resultIn(
+  { store, blobs }: Source,
+  ref: ResultRef,
+  holder: StoredResult | undefined,
+): Promise<ResultSoFar> {
   if (holder && isNamedBy(holder, ref)) {
     const run = holder.runId === ref.run ? ref.run : firstRunIdOf(holder, JSON.parse(holder.details));
-    if (run === (ref.run ?? run)) return { run, result: holder.result && JSON.parse(holder.result) };
+    if (run === (ref.run ?? run))
+      return { run, result: holder.result === undefined ? undefined : await blobs.read<InstanceResult>(holder.result) };
   }
   const past = ref.run === undefined ? undefined : await store.pastResult(ref.id, ref.run);
   if (past === undefined) throw notFound(ref);
-  return { run: ref.run, result: JSON.parse(past) };
+  return { run: ref.run, result: await blobs.read<InstanceResult>(past) };
 }
 
 function rejectIfLasting(waiter: Waiter, error: unknown): void {

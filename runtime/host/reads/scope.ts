@@ -1,7 +1,7 @@
 import { isFinal, statuses } from '../../data/status.js';
 import type { InstanceRow, ListPosition, Store } from '../../stores/store.js';
 import { type Details, firstRunIdOf } from '../instance/details.js';
-import { recordedEvents } from './reads.js';
+import { eventsWithoutValues } from './reads.js';
 import { readRows } from './row-pages.js';
 
 /** What other processes did to its instances is found by reading this many of them in turn, with each poll. */
@@ -78,7 +78,7 @@ export class Scope {
   }
 
   private async findReceiversOf(id: string): Promise<void> {
-    const events = await recordedEvents(this.store, { id });
+    const events = await eventsWithoutValues(this.store, { id });
     const delivered = new Set(events.flatMap((event) => (event.type === 'EventSent' ? event.key : [])));
     for (const event of events) {
       if (event.type !== 'SendScheduled' || !delivered.has(event.key) || this.members.has(event.to)) continue;

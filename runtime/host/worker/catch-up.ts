@@ -13,8 +13,8 @@ export function follows(execution: LiveExecution, recorded: readonly RecordedEve
     for (let index = 0, event = recorded[0]; event; event = recorded[index]) {
       const isPause = event.type === 'Suspended' || event.type === 'Resumed';
       const turn = isInput(event) ? execution.apply(event, event).events : isPause ? [event] : [];
-      const expected = recorded.slice(index, index + turn.length);
-      if (turn.length === 0 || JSON.stringify(turn) !== JSON.stringify(expected)) return false;
+      const isSame = turn.every((made, offset) => JSON.stringify(made) === JSON.stringify(recorded[index + offset]));
+      if (turn.length === 0 || !isSame) return false;
       index += turn.length;
     }
     return true;

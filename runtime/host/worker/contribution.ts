@@ -2,6 +2,7 @@ import type { Changes, Claimed, InstanceRow, TaskRow } from '../../stores/store.
 import { failureOf } from '../../stores/store-error.js';
 import type { Batch } from '../batch/batch.js';
 import type { Contribution, Plan } from '../batch/participant.js';
+import { hasReferences, parse } from '../blobs/references.js';
 import { longHistory } from '../instance/history-chunks.js';
 import type { Instance } from '../instance/instance.js';
 import { BatchTurns } from './batch-turns.js';
@@ -227,8 +228,9 @@ export class WorkerContribution implements Contribution {
   private startClaimed({ workflow }: Queue, tasks: readonly TaskRow[], now: number): void {
     for (const { instance, crashes, body } of tasks) {
       this.batch.afterCommit(() => {
-        const [caller, scheduled]: TaskBody = JSON.parse(body);
-        this.parts.slots.start({ instance, caller, workflow, scheduled, crashes, slotSince: now, isLeased: true }, now);
+        const [caller, scheduled] = parse<TaskBody>(body);
+        const start = { instance, caller, workflow, scheduled, crashes, slotSince: now, isLeased: true };
+        this.parts.slots.start(start, now, hasReferences(body));
       });
     }
   }

@@ -93,7 +93,7 @@ export class Decisions {
     for (const event of run.execution.runningActivities()) {
       if (event.seq > historyLength || !run.tasks.has(event.key) || answered.has(`${event.attempt} ${event.key}`))
         continue;
-      this.schedule(run, event, JSON.stringify(event), event.seq - historyLength - 1);
+      this.schedule(run, event, this.batch.blobs.encoder.record(event), event.seq - historyLength - 1);
     }
   }
 

@@ -29,11 +29,13 @@ export function liveRun(
   runId: string,
   history: readonly RecordedEvent[],
   size: number,
+  isWhole = true,
 ): LiveRun {
   const { limits } = environment;
+  const made = { workflow, execution, history: isWhole ? history : undefined, limits, options: executionOptions };
   const run: LiveRun = {
     workflow,
-    execution: environment.wrapExecution({ workflow, execution, history, limits, options: executionOptions }),
+    execution: environment.wrapExecution(made),
     runId,
     historyLength: history.length,
     tasks: new Map(),

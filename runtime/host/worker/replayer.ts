@@ -2,9 +2,11 @@ import type { RecordedEvent } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { InstanceRow } from '../../stores/store.js';
 import { type Resumed, resumeInSteps } from '../../workflow/resume.js';
+import { MissingValue } from '../blobs/blobs.js';
 import { hasStateToCheck } from '../instance/details.js';
 import type { WorkerContext } from './context.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
+import { HistoryChanged, StoredHistory } from './stored-history.js';
 
 /** What came of replaying a row's history. With neither `run` nor `error`, it took too long. */
 export interface Replay {
@@ -14,7 +16,6 @@ export interface Replay {
   readonly hasCheckedState?: boolean;
 }
 
-const bytesPerRead = 512 * 1024;
 const longestStep = 8000;
 
 /** Replays long histories beside the batches, one at a time and in short steps, so that they hold up no other instance. */
@@ -50,45 +51,54 @@ export class Replayer {
   }
 
   private async replay(row: InstanceRow): Promise<void> {
-    const { environment, batcher, code } = this.context;
-    const { store, platform, limits } = environment;
+    const source = new StoredHistory(this.context.environment, row);
+    try {
+      const replay = await this.replayFrom(source, row);
+      if (!replay) return;
+      this.done.set(row.id, replay);
+    } catch (error) {
+      if (error instanceof MissingValue) this.done.set(row.id, { row, error });
+      else if (!(error instanceof HistoryChanged)) throw error;
+    } finally {
+      source.close();
+    }
+    this.context.batcher.visit(row.id);
+  }
+
+  /** Gives nothing if the worker is stopping. */
+  private async replayFrom(source: StoredHistory, row: InstanceRow): Promise<Replay | undefined> {
+    const { environment, code } = this.context;
+    const { store, blobs, platform, limits } = environment;
     const history: RecordedEvent[] = [];
-    let size = 0;
     while (history.length < row.historyLength) {
-      if (this.context.isStopping) return;
-      const chunks = await store.history(row.key, history.length + 1, row.historyLength, bytesPerRead);
-      if (chunks[0]?.firstSeq !== history.length + 1) return batcher.visit(row.id);
-      for (const { events } of chunks) {
-        size += events.length;
-        history.push(...JSON.parse(events));
-      }
+      if (this.context.isStopping) return undefined;
+      for (const event of await source.readAfter(history.length)) history.push(event);
       await this.pause();
     }
-    history.length = row.historyLength;
     const hasCheckedState = hasStateToCheck(row.status, JSON.parse(row.details));
-    const state: Json | undefined = hasCheckedState
-      ? JSON.parse((await store.read(row.id))?.state ?? 'null')
-      : undefined;
+    const state = hasCheckedState ? await blobs.read<Json>((await store.read(row.id))?.state ?? 'null') : undefined;
 
     const { workflow, version, status } = row;
+    const { isWhole } = source;
     const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
-    const steps = resumeInSteps(code.versionsOf(workflow), stored, limits, executionOptions);
+    const options = isWhole ? executionOptions : { ...executionOptions, wholeEvent: source.whole.bind(source) };
+    const steps = resumeInSteps(code.versionsOf(workflow), stored, limits, options);
     let resumed: Resumed | undefined;
     const step = (): void => {
       resumed = steps.next().value ?? undefined;
     };
-    try {
-      while (!resumed && !this.context.isStopping) {
+    while (!this.context.isStopping) {
+      try {
         if (code.isBounded(workflow)) step();
-        else if (!platform.runWithin(longestStep, step)) break;
-        await this.pause();
+        else if (!platform.runWithin(longestStep, step)) return { row };
+        if (resumed) return { row, run: liveRun(environment, resumed, row.runId, history, source.size, isWhole) };
+      } catch (error) {
+        return { row, error, hasCheckedState };
       }
-      if (!resumed && this.context.isStopping) return;
-      this.done.set(row.id, { row, run: resumed && liveRun(environment, resumed, row.runId, history, size) });
-    } catch (error) {
-      this.done.set(row.id, { row, error, hasCheckedState });
+      await source.readWanted();
+      await this.pause();
     }
-    batcher.visit(row.id);
+    return undefined;
   }
 
   private pause(): Promise<void> {

@@ -2,8 +2,10 @@ import type { Json } from '../../data/json.js';
 import { resume } from '../../workflow/resume.js';
 import type { Batch } from '../batch/batch.js';
 import { TurnTimeout } from '../batch/participant.js';
+import { mostReadAtOnce, weigh } from '../blobs/batch-blobs.js';
+import { MissingValue } from '../blobs/blobs.js';
 import { hasStateToCheck } from '../instance/details.js';
-import { lengthOf, longHistory, parseChunks } from '../instance/history-chunks.js';
+import { longHistory, parseChunks } from '../instance/history-chunks.js';
 import type { Instance } from '../instance/instance.js';
 import { follows } from './catch-up.js';
 import type { WorkerContext } from './context.js';
@@ -20,6 +22,9 @@ export class RunLoader {
   private state: Json | undefined;
   private missed: readonly string[] | undefined;
   private isRead = false;
+  /** The length of what it is to replay, with the large values. */
+  private size = 0;
+  private isTooLarge = false;
 
   constructor(
     private readonly batch: Batch,
@@ -32,23 +37,27 @@ export class RunLoader {
     const { historyLength } = instance.row;
     const gap = historyLength - (behind?.historyLength ?? 0);
     const isStored = historyLength === instance.before?.historyLength;
-    if (historyLength < longHistory || gap < 0 || gap > longestCatchUp || !isStored) this.behind = undefined;
+    const isCheap = historyLength < longHistory && (behind?.size ?? 0) <= mostReadAtOnce;
+    if (isCheap || gap < 0 || gap > longestCatchUp || !isStored) this.behind = undefined;
   }
 
   /** Whether it is to be replayed beside the batches. */
   get isLong(): boolean {
-    return this.instance.row.historyLength >= longHistory && !this.behind && !this.failure;
+    return this.isTooLarge || (this.instance.row.historyLength >= longHistory && !this.behind && !this.failure);
   }
 
   /** Whether all that `load` needs is its history. */
   get needsHistory(): boolean {
-    return this.instance.row.historyLength < longHistory;
+    return this.instance.row.historyLength < longHistory && !this.behind;
   }
 
   get mustRead(): boolean {
     if (this.isRead || this.failure) return false;
     const { row, details, storedHistory } = this.instance;
-    return this.behind !== undefined || !storedHistory || hasStateToCheck(row.status, details);
+    if (this.behind || !storedHistory || hasStateToCheck(row.status, details)) return true;
+    const { ids, length } = weigh(this.instance.historyTexts);
+    this.size = length;
+    return ids.size > 0 || length > mostReadAtOnce;
   }
 
   async read(): Promise<void> {
@@ -56,14 +65,20 @@ export class RunLoader {
     const { row, details } = instance;
     this.isRead = true;
     if (behind) {
-      const chunks = await batch.environment.store.history(row.key, behind.historyLength + 1, row.historyLength);
+      const chunks = await batch.environment.store.history(
+        row.key,
+        behind.historyLength + 1,
+        row.historyLength,
+        mostReadAtOnce,
+      );
       this.missed = chunks.filter(({ lastSeq }) => lastSeq <= row.historyLength).map(({ events }) => events);
-      return;
+      return this.readValues(this.missed);
     }
     await batch.loadHistories([instance]);
+    await this.readValues(instance.historyTexts);
     if (!hasStateToCheck(row.status, details)) return;
     const [json] = await batch.transaction.payloads([row.key], 'state');
-    this.state = JSON.parse(json ?? 'null');
+    this.state = await batch.environment.blobs.read<Json>(json ?? 'null');
     this.hasCheckedState = true;
   }
 
@@ -77,15 +92,29 @@ export class RunLoader {
     return behind ? this.catchUp(behind) : this.replay();
   }
 
+  private async readValues(texts: readonly string[]): Promise<void> {
+    const { blobs } = this.batch;
+    const { ids, length } = weigh(blobs.notice(texts));
+    this.size = length;
+    this.isTooLarge = length > mostReadAtOnce;
+    try {
+      if (!this.isTooLarge) await blobs.load(ids);
+    } catch (error) {
+      // It stalls the instance, unless that has changed meanwhile: then the commit fails.
+      if (!(error instanceof MissingValue)) throw error;
+      this.failure = { row: this.instance.row, error };
+    }
+  }
+
   /** Spares a replay, which for a long run that several workers take in turn would make the whole quadratic. */
   private catchUp(run: LiveRun): LiveRun | undefined {
     const { missed = [], instance } = this;
-    const events = parseChunks(missed);
+    const events = this.batch.blobs.whole(parseChunks(missed));
     this.behind = undefined;
     if (run.historyLength + events.length !== instance.row.historyLength) return undefined;
     if (!follows(run.execution, events)) return undefined;
     run.historyLength += events.length;
-    run.size += lengthOf(missed);
+    run.size += this.size;
     findTasks(run);
     return run;
   }
@@ -94,11 +123,10 @@ export class RunLoader {
     const { instance, state } = this;
     const { environment, code } = this.context;
     const { workflow, version, status, runId } = instance.row;
-    const history = instance.history();
-    const size = lengthOf(instance.storedHistory ?? []);
+    const history = this.batch.blobs.whole(instance.history());
     instance.forgetStoredHistory();
     const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
     const resumed = resume(code.versionsOf(workflow), stored, environment.limits, executionOptions);
-    return liveRun(environment, resumed, runId, history, size);
+    return liveRun(environment, resumed, runId, history, this.size);
   }
 }

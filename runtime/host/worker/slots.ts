@@ -1,9 +1,10 @@
-import { type ActivityEnvironment, callActivity } from '../../activities/call-activity.js';
+import { type ActivityEnvironment, callActivity, type RunningActivity } from '../../activities/call-activity.js';
 import type { ActivityScheduled } from '../../core/history.js';
 import type { Workflow } from '../../workflow/program.js';
 import { traceActivity } from '../instance/tracing.js';
 import { Capacity } from './capacity.js';
 import type { WorkerContext } from './context.js';
+import { DelayedCall } from './delayed-call.js';
 import type { Caller, Task } from './task.js';
 
 export interface Start {
@@ -59,7 +60,11 @@ export class Slots {
     return this.leased.get(id);
   }
 
-  start({ instance, caller, workflow, scheduled, crashes, slotSince, isLeased }: Start, now: number): void {
+  start(
+    { instance, caller, workflow, scheduled, crashes, slotSince, isLeased }: Start,
+    now: number,
+    hasReferences = false,
+  ): void {
     const { seq } = scheduled;
     const task: Task = {
       instance,
@@ -79,7 +84,7 @@ export class Slots {
     this.count(task, 1);
     if (crashes > 0) this.crashed.add(task);
     if (isLeased) this.index(task);
-    this.call(task);
+    this.call(task, hasReferences);
     if (!isLeased) this.freeOnReturn(task);
   }
 
@@ -108,15 +113,21 @@ export class Slots {
     if (!this.leased.get(id)?.set(task.seq, task)) this.leased.set(id, new Map<number, Task>().set(task.seq, task));
   }
 
-  private call(task: Task): void {
-    const { caller, workflow, scheduled, isLeased } = task;
+  private begin({ caller, workflow, isLeased }: Task, scheduled: ActivityScheduled): RunningActivity {
     const { id, startedAs: instanceId = id, runId, trace } = caller;
     const name = scheduled.activity;
     const activity = workflow.activities.find((declared) => declared.name === name) ?? { name };
     const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned: !isLeased };
-    task.running = trace
+    return trace
       ? traceActivity(trace, call, () => callActivity(call, this.calling))
       : callActivity(call, this.calling);
+  }
+
+  private call(task: Task, hasReferences: boolean): void {
+    const { scheduled } = task;
+    task.running = hasReferences
+      ? new DelayedCall(this.context, scheduled.input, (input) => this.begin(task, { ...scheduled, input }))
+      : this.begin(task, scheduled);
     void task.running.outcome.then((outcome) => {
       if (!task.isLeased) return;
       task.outcome = outcome;

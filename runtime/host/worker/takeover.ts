@@ -3,6 +3,7 @@ import { activityFailure } from '../../activities/outcome.js';
 import type { Logger } from '../../client/worker.js';
 import type { TaskRow } from '../../stores/store.js';
 import type { Batch, Job } from '../batch/batch.js';
+import { parse } from '../blobs/references.js';
 import { mostCrashes } from './crashed-tasks.js';
 import { countDeath } from './suspects.js';
 import type { TaskBody } from './task.js';
@@ -38,7 +39,7 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
 }
 
 async function failAsCrashed(batch: Batch, { instance: key, seq, body }: TaskRow, worker: string): Promise<void> {
-  const [{ id, runId }, scheduled]: TaskBody = JSON.parse(body);
+  const [{ id, runId }, scheduled] = parse<TaskBody>(body);
   await batch.load([id]);
   const instance = batch.get(id);
   if (instance?.row.runId !== runId || instance.isFinished) return;

@@ -27,7 +27,7 @@ export interface NewTask {
   readonly from: EncodedCaller;
   readonly workflow: Workflow;
   readonly scheduled: Stamped<ActivityScheduled>;
-  /** `scheduled` as JSON. */
+  /** `scheduled` as stored text. */
   readonly json: string;
   /** Its place among all that is done after the commit. */
   readonly order: number;

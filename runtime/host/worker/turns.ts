@@ -9,6 +9,8 @@ import { Execution } from '../../workflow/execution.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
 import { TurnTimeout } from '../batch/participant.js';
+import { MissingValue } from '../blobs/blobs.js';
+import { referencesIn } from '../blobs/references.js';
 import { cancelAtOnce, continueAsNew, finish } from '../calls/lifecycle.js';
 import { mostUnreadShown } from '../instance/details.js';
 import { isEvent } from '../instance/inbox.js';
@@ -26,6 +28,10 @@ import { clearSuspicion } from './suspects.js';
 /** An instance that never has to wait, such as one that sends in a loop, goes on in the next batch after this many. */
 const turnsPerBatch = 500;
 const turnsPerMessage = 4;
+/** A long inbox is drained in parts. */
+const mostTurnsForMessages = 1000;
+/** A batch gives no more turns once they have read and written large values of this length. */
+const lengthPerBatch = 16 * 1024 * 1024;
 const mostWorkersRemembered = 16;
 
 /** Something to read or to wait for, after which the instance goes on. */
@@ -42,6 +48,9 @@ export class Turns {
   private loader: RunLoader | undefined;
   private turnsLeft: number;
   private isPublished = true;
+  /** It has begun to read for a turn, and gets that however full the batch is. */
+  private isOwedTurn = false;
+  private missing: MissingValue | undefined;
 
   constructor(
     private readonly batch: Batch,
@@ -52,7 +61,7 @@ export class Turns {
   ) {
     const { row, inbox } = instance;
     this.decisions = new Decisions(batch, instance, context);
-    this.turnsLeft = turnsPerBatch + turnsPerMessage * inbox.length;
+    this.turnsLeft = turnsPerBatch + Math.min(turnsPerMessage * inbox.length, mostTurnsForMessages);
     const given = replay?.run ?? cached;
     const run = given?.runId === row.runId ? given : undefined;
     if (run?.historyLength === row.historyLength) {
@@ -74,7 +83,11 @@ export class Turns {
     const { batch, instance } = this;
     this.unfinished = undefined;
     while (!instance.isFinished && batch.get(instance.id) === instance) {
-      if (!instance.inbox.isLoaded) return () => batch.loadInboxes([instance]);
+      if (this.missing) this.stall(this.missing);
+      else if (this.isBatchFull()) this.unfinished = 'share';
+      if (this.missing || this.unfinished) break;
+      const reading = this.readMessages();
+      if (reading) return reading;
       if (!this.run) {
         const interruption = instance.hasBegun ? this.load() : this.beforeFirstTurn();
         if (interruption) return interruption;
@@ -94,8 +107,40 @@ export class Turns {
       if (interruption) return interruption;
     }
     this.publish();
-    if (this.unfinished !== 'replay') clearSuspicion(instance.details);
+    if (this.hasPassed) clearSuspicion(instance.details);
     return undefined;
+  }
+
+  /** Whether all of its code that was due in this batch has run, and done no harm. */
+  private get hasPassed(): boolean {
+    return this.unfinished === undefined || (this.unfinished === 'share' && this.hasAdvanced);
+  }
+
+  private isBatchFull(): boolean {
+    const { batch } = this;
+    batch.lengthBeforeTurns ??= batch.blobs.length;
+    const isFull = !this.isOwedTurn && batch.blobs.length - batch.lengthBeforeTurns > lengthPerBatch;
+    this.isOwedTurn = !isFull;
+    return isFull;
+  }
+
+  private readMessages(): Interruption | undefined {
+    const { batch, instance } = this;
+    const { inbox, details } = instance;
+    // The tasks of a run from before fingerprints are found by looking at all their results.
+    if (!inbox.isLoaded && details.fingerprint === undefined) return () => batch.loadWholeInbox(instance);
+    if (inbox.mustLoad) return () => batch.loadMoreMessages(instance);
+    if (batch.blobs.isLoaded(inbox.peek())) return undefined;
+    return this.readValues(() => batch.blobs.loadAhead(inbox.all()));
+  }
+
+  /** A missing value stalls the instance, unless that has changed meanwhile: then the commit fails. */
+  private readValues(read: () => Promise<void>): Interruption {
+    return () =>
+      read().catch((error) => {
+        if (!(error instanceof MissingValue)) throw error;
+        this.missing = error;
+      });
   }
 
   private load(): Interruption | undefined {
@@ -123,6 +168,8 @@ export class Turns {
   private beforeFirstTurn(): Interruption | undefined {
     const { batch, instance } = this;
     if (instance.input === undefined) return () => batch.loadInputs([instance]);
+    const first = [instance.input, instance.inbox.all()];
+    if (!batch.blobs.isLoaded(first)) return this.readValues(() => batch.blobs.load(referencesIn(first)));
     if (instance.details.firstRunId === undefined) return undefined;
     // A cancel that came as the last run ended. The next must not take a step only to be cancelled.
     const [cancel] = instance.inbox.all().flatMap(({ input }) => (input.type === 'CancelRequested' ? input : []));
@@ -142,7 +189,7 @@ export class Turns {
   private firstTurn(): Turn | undefined {
     const { batch, instance } = this;
     const { environment, code } = this.context;
-    const { row, details, inbox, input = null } = instance;
+    const { row, details, inbox } = instance;
     if (details.startAt !== undefined && details.startAt > batch.now) {
       row.wakeAt = details.startAt;
       row.readyAt = null;
@@ -150,11 +197,14 @@ export class Turns {
     }
     if (!this.spendTurn()) return undefined;
 
+    const input = batch.blobs.whole(instance.input ?? null);
     const workflow: Workflow = chooseVersion(code.versionsOf(row.workflow), input);
     const { version } = workflow.signature;
     const messages = inbox.all();
     const firstOther = messages.findIndex((message) => !isEvent(message));
-    const early = messages.slice(0, firstOther < 0 ? undefined : firstOther).map((message) => message.input);
+    const early = messages
+      .slice(0, firstOther < 0 ? undefined : firstOther)
+      .map((message) => batch.blobs.whole(message.input));
     const first: WorkflowStarted = {
       type: 'WorkflowStarted',
       workflow: row.workflow,
@@ -202,7 +252,7 @@ export class Turns {
     if (firedUntil !== undefined) instance.firedUntil = Math.max(instance.firedUntil, firedUntil);
     const at = Math.max(instance.timeAt(now), firedUntil ?? now);
     const rewinds = (input.type === 'Retried' && execution.now > now + clockTolerance) || undefined;
-    const turn = execution.apply(input, { seq: row.historyLength + 1, at, rewinds });
+    const turn = execution.apply(batch.blobs.whole(input), { seq: row.historyLength + 1, at, rewinds });
     if (message) inbox.shift();
     if (!isAwaited) this.decisions.beginTurn(input);
     this.markRunning();
@@ -214,7 +264,9 @@ export class Turns {
     const { historyLength } = row;
     const isAdopted = details.fingerprint === undefined && turn.events.length > 0;
     if (turn.events.length > 0) details.fingerprint = run.workflow.fingerprint;
+    const { length } = this.batch.blobs;
     const remainder = this.decisions.record(run, turn);
+    run.size += this.batch.blobs.length - length;
     if (isAdopted) this.decisions.restoreTasks(run, historyLength);
     if (run.execution.isPaused) this.turnsLeft = 0;
     return remainder;
@@ -225,6 +277,7 @@ export class Turns {
     else {
       this.turnsLeft--;
       this.hasAdvanced = true;
+      this.isOwedTurn = false;
     }
     return this.unfinished === undefined;
   }
@@ -266,8 +319,8 @@ export class Turns {
     switch (ending.type) {
       case 'WorkflowContinued':
         instance.details.lineage = lineageFrom(ending);
-        continueAsNew(batch, instance, ending.input, unread);
-        return undefined;
+        if (instance.inbox.isLoaded) return void continueAsNew(batch, instance, ending.input, unread);
+        return () => batch.loadWholeInbox(instance).then(() => continueAsNew(batch, instance, ending.input, unread));
       case 'WorkflowCompleted':
         return finish(batch, instance, { status: 'Completed', output: ending.output }, unread);
       case 'WorkflowCancelled':
@@ -294,7 +347,8 @@ export class Turns {
     details.progress = progress;
     const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
     details.unread = oldest ? { count: unreadEvents, oldest } : undefined;
-    if (state !== null && state !== run.storedState) instance.setPayload('state', JSON.stringify(state));
+    if (state !== null && state !== run.storedState)
+      instance.setPayload('state', this.batch.blobs.encoder.value(state, true));
     run.storedState = state;
   }
 }

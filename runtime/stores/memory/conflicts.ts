@@ -1,5 +1,6 @@
 import type { Changes, InstanceRow } from '../store.js';
 import { StoreError } from '../store-error.js';
+import { hasAllBlobs } from './blobs.js';
 import type { MemoryDatabase } from './database.js';
 
 /** Throws unless all of the changes can be applied, since nothing here can be rolled back. */
@@ -14,6 +15,7 @@ export function checkChanges(database: MemoryDatabase, changes: Changes): void {
     conflict('an instance has changed');
   }
   if (!finishedTasks.every((task) => database.task(task)?.worker === task.worker)) conflict('a task is not leased');
+  if (changes.blobs && !hasAllBlobs(database.blobs, changes.blobs)) conflict('a large value was deleted');
   checkIds(database, changes);
   checkNewTasks(database, changes);
 }

@@ -1,6 +1,7 @@
 import type { InstanceCount } from '../../client/engine.js';
 import { countChanges } from '../count-changes.js';
 import {
+  type BlobUser,
   type Changes,
   type Claimed,
   type DefinitionRow,
@@ -16,6 +17,7 @@ import {
   type TaskRow,
   type WorkerRow,
 } from '../store.js';
+import { type Blobs, writeBlobs } from './blobs.js';
 import { checkChanges } from './conflicts.js';
 import { dropFirstTask, pushTask, queueName, type TaskHeap } from './queue.js';
 
@@ -24,6 +26,7 @@ export interface Entry {
   row: InstanceRow;
   history: HistoryChunk[];
   inbox: string[];
+  readonly backlog: Map<number, string>;
   readonly payloads: Map<PayloadName, string>;
   /** By `seq`. */
   readonly tasks: Map<number, TaskRow>;
@@ -41,6 +44,7 @@ export class MemoryDatabase {
   readonly eventIds = new Map<string, Set<string>>();
   /** The oldest first. */
   readonly pastResults = new Set<PastResult & { readonly savedAt: number }>();
+  readonly blobs: Blobs = { byId: new Map(), uses: new Map() };
   readonly counts = new Map<string, InstanceCount>();
   readonly workers = new Map<string, WorkerRow>();
   /** The ids of the workers that are alive. */
@@ -103,7 +107,7 @@ export class MemoryDatabase {
     for (const id of changes.clearEventIds) this.eventIds.delete(id);
     for (const { before, row } of changes.writes) if (before && before.id !== row.id) this.byId.delete(before.id);
     for (const write of changes.writes) this.write(write);
-    this.writePastResults(changes, now);
+    writeBlobs(this.blobs, changes.blobs, this.writePastResults(changes, now));
     for (const change of countChanges(changes)) {
       const group = `${change.workflow} ${change.version} ${change.status}`;
       this.counts.set(group, { ...change, count: (this.counts.get(group)?.count ?? 0) + change.count });
@@ -128,6 +132,7 @@ export class MemoryDatabase {
       row,
       history: [],
       inbox: [],
+      backlog: new Map(),
       payloads: new Map(),
       tasks: new Map(),
     };
@@ -137,7 +142,12 @@ export class MemoryDatabase {
     if (write.clearHistory) entry.history = [];
     for (const chunk of write.history) entry.history.push(chunk);
     if (write.clearInbox) entry.inbox = [];
+    if (write.takenMessages) entry.inbox.splice(0, write.takenMessages);
     for (const message of write.inbox) entry.inbox.push(message);
+    for (const [page, events] of write.backlog ?? []) {
+      if (events === null) entry.backlog.delete(page);
+      else entry.backlog.set(page, events);
+    }
     for (const id of write.eventIds)
       this.eventIds.set(row.id, (this.eventIds.get(row.id) ?? new Set<string>()).add(id));
     for (const [name, json] of write.payloads) {
@@ -151,14 +161,19 @@ export class MemoryDatabase {
     for (const task of write.tasks) this.setTask({ ...task, instance: row.key });
   }
 
-  private writePastResults({ clearPastResults, pastResults }: Changes, now: number): void {
+  /** Gives those that it deletes. */
+  private writePastResults({ clearPastResults, pastResults }: Changes, now: number): BlobUser[] {
+    const deleted: BlobUser[] = [];
     const cleared = new Set(clearPastResults);
     for (const past of this.pastResults) {
       const isExpired = pastResults.length > 0 && past.savedAt < now - pastResultLifetime;
-      if (isExpired || cleared.has(past.id)) this.pastResults.delete(past);
-      else if (cleared.size === 0) break;
+      if (isExpired || cleared.has(past.id)) {
+        this.pastResults.delete(past);
+        deleted.push({ owner: past.firstRunId, part: past.id });
+      } else if (cleared.size === 0) break;
     }
     for (const past of pastResults) this.pastResults.add({ ...past, savedAt: now });
+    return deleted;
   }
 
   private claimInstances({ worker, workflows, dueBy, due, ready }: InstanceClaim): InstanceRow[] {

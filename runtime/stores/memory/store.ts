@@ -2,6 +2,7 @@ import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { fitsFilter } from '../../client/list-filter.js';
 import { takeBytes } from '../byte-limit.js';
 import {
+  type BacklogPage,
   type Changes,
   concernOthers,
   type DefinitionRow,
@@ -81,6 +82,19 @@ export class MemoryStore implements Store {
 
   async inbox(key: number, limit: number, mostBytes?: number, skip = 0): Promise<string[]> {
     return takeBytes(this.database.byKey.get(key)?.inbox.slice(skip, skip + limit) ?? [], String, mostBytes);
+  }
+
+  async backlog(key: number, from: number, limit: number): Promise<BacklogPage[]> {
+    const pages = [...(this.database.byKey.get(key)?.backlog ?? [])].filter(([page]) => page >= from);
+    return pages.sort(([one], [other]) => one - other).slice(0, limit);
+  }
+
+  async blobs(ids: readonly string[]): Promise<(string | undefined)[]> {
+    return ids.map((id) => this.database.blobs.byId.get(id)?.text);
+  }
+
+  async hasBlobs(ids: readonly string[]): Promise<boolean[]> {
+    return ids.map((id) => this.database.blobs.byId.has(id));
   }
 
   async list(

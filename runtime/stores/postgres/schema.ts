@@ -1,3 +1,5 @@
+import { blobSchema } from './blob-schema.js';
+
 /** Each brings the schema from the version that is its index to the next. A released one never changes. */
 export const migrations: readonly string[] = [
   `
@@ -132,6 +134,10 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (id, first_run_id)
   );
   CREATE INDEX past_results_saved ON wfc.past_results (saved_at);
+
+  ${blobSchema}
+
+  CREATE TABLE wfc.backlog (instance bigint, page bigint, events text NOT NULL, PRIMARY KEY (instance, page));
 
   ALTER TABLE wfc.event_ids ADD instance_id text COLLATE "C";
   UPDATE wfc.event_ids e SET instance_id = i.id FROM wfc.instances i WHERE i.key = e.instance;

@@ -1,6 +1,7 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
 import type {
+  BacklogPage,
   DefinitionRow,
   HistoryChunk,
   InstanceRow,
@@ -41,6 +42,9 @@ type Text = string | null;
 
 const payload = (name: PayloadName): string =>
   `(SELECT content FROM wfc.payloads WHERE instance = i.key AND name = '${name}')`;
+
+const ofBlobs = (column: string): string =>
+  `SELECT (SELECT ${column} FROM wfc.blobs WHERE id = given.id) FROM unnest($1::text[]) AS given (id)`;
 
 const soonest = (column: string): string => `min((SELECT ${column} FROM wfc.instances
   WHERE workflow = name AND ${column} IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1))`;
@@ -142,6 +146,19 @@ export class PostgresStore implements Store {
         FROM (SELECT * FROM wfc.inbox WHERE instance = $1 ORDER BY position LIMIT $2 OFFSET $3) AS page
       ) AS messages WHERE bytes < $4 ORDER BY position`;
     return (await this.database.query<[string]>(text, [key, limit, skip, mostBytes])).flat();
+  }
+
+  backlog(key: number, from: number, limit: number): Promise<BacklogPage[]> {
+    const text = 'SELECT page, events FROM wfc.backlog WHERE instance = $1 AND page >= $2 ORDER BY page LIMIT $3';
+    return this.database.query<[number, string]>(text, [key, from, limit]);
+  }
+
+  async blobs(ids: readonly string[]): Promise<(string | undefined)[]> {
+    return (await this.database.query<[Text]>(ofBlobs('content'), [texts(ids)])).map(([text]) => text ?? undefined);
+  }
+
+  async hasBlobs(ids: readonly string[]): Promise<boolean[]> {
+    return (await this.database.query<[true | null]>(ofBlobs('true'), [texts(ids)])).map(([found]) => found === true);
   }
 
   list(

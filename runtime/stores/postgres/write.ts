@@ -9,6 +9,7 @@ import {
   pastResultLifetime,
   type WorkerRow,
 } from '../store.js';
+import { blobStatements } from './blobs.js';
 import { type Column, expectAll, instance, type Keyed, lookUp, type Operation, Statements } from './operation.js';
 import type { Statement } from './pipeline.js';
 import { statementTime } from './schema.js';
@@ -96,6 +97,7 @@ function deleteFrom(table: string, column = 'instance'): Operation<InstanceRow> 
 const deleteRows = deleteFrom('instances', 'key');
 const deleteHistory = deleteFrom('history');
 const deleteInbox = deleteFrom('inbox');
+const deleteBacklog = deleteFrom('backlog');
 const deletePayloads = deleteFrom('payloads');
 const deleteTasks = deleteFrom('tasks');
 
@@ -125,6 +127,20 @@ const addHistory: Operation<Keyed<InstanceWrite['history'][number]>> = {
 const addMessages: Operation<Keyed<string>> = {
   columns: [instance, ['message', 'text', ([, message]) => message], ['n', 'bigint', (_, index) => index]],
   sql: (given) => `INSERT INTO wfc.inbox (instance, message) SELECT instance, message FROM ${given} ORDER BY n`,
+};
+
+const takeMessages: Operation<Keyed<number>> = {
+  columns: [instance, ['count', 'bigint', ([, count]) => count]],
+  sql: (given) => `DELETE FROM wfc.inbox WHERE ctid = ANY (ARRAY(SELECT taken.ctid FROM ${given},
+    LATERAL (SELECT ctid FROM wfc.inbox WHERE instance = given.instance ORDER BY position LIMIT given.count) AS taken))`,
+};
+
+const writePages: Operation<Keyed<readonly [number, string | null]>> = {
+  columns: [instance, ['page', 'bigint', ([, [page]]) => page], ['events', 'text', ([, [, events]]) => events]],
+  sql: (given) => `WITH deleted AS (DELETE FROM wfc.backlog b USING ${given}
+      WHERE given.events IS NULL AND ${lookUp('b.instance', 'given.instance')} AND ${lookUp('b.page', 'given.page')})
+    INSERT INTO wfc.backlog SELECT instance, page, events FROM ${given} WHERE events IS NOT NULL
+    ON CONFLICT (instance, page) DO UPDATE SET events = excluded.events`,
 };
 
 const addEventIds: Operation<readonly [id: string, eventId: string]> = {
@@ -244,6 +260,8 @@ export function writeStatements(changes: Changes): Statement[] {
   const renamed = updatedWhere(({ before, row }) => before.id !== row.id || before.parentId !== row.parentId);
   const history = keyed((write) => write.history);
   const messages = keyed((write) => write.inbox);
+  const taken = keyed(({ takenMessages }) => (takenMessages ? [takenMessages] : []));
+  const pages = keyed((write) => write.backlog ?? []);
   const eventIds = writes.flatMap((write) => write.eventIds.map((id) => [write.row.id, id] as const));
   const put = payloads.filter(([, [, content]]) => content !== null);
   const dropped = payloads.filter(([, [, content]]) => content === null);
@@ -251,7 +269,7 @@ export function writeStatements(changes: Changes): Statement[] {
   const redefined = keyed(({ taskDefinition }) => (taskDefinition === undefined ? [] : [taskDefinition]));
   const tasks = keyed((write) => write.tasks);
 
-  return new Statements()
+  const statements = new Statements()
     .add(checkWorkers, changes.workers.toSorted())
     .add(addWorkers, changes.register)
     .add(deleteWorkers, changes.dismiss.toSorted())
@@ -263,6 +281,8 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(deleteHistory, [...removed, ...updatedWhere((write) => write.clearHistory)])
     .add(deleteInbox, [...removed, ...updatedWhere((write) => write.clearInbox)])
     .add(deleteTasks, [...removed, ...updatedWhere((write) => write.clearTasks)])
+    .add(takeMessages, taken)
+    .add(deleteBacklog, removed)
     .add(deletePayloads, removed)
     .add(deleteEventIds, changes.clearEventIds)
     .add(deletePastResults, changes.clearPastResults)
@@ -270,6 +290,7 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(insertRows, inserted)
     .add(addHistory, history)
     .add(addMessages, messages)
+    .add(writePages, pages)
     .add(addEventIds, eventIds)
     .add(putPayloads, put)
     .add(dropPayloads, dropped)
@@ -279,6 +300,7 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(expirePastResults, changes.pastResults)
     .add(addPastResults, changes.pastResults)
     .add(putMarks, [...new Map(changes.marks)])
-    .add(addDefinitions, changes.definitions)
-    .add(addCounts, countChanges(changes)).all;
+    .add(addDefinitions, changes.definitions);
+  if (changes.blobs) statements.all.push(...blobStatements(changes.blobs));
+  return statements.add(addCounts, countChanges(changes)).all;
 }

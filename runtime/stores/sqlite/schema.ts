@@ -127,6 +127,22 @@ export const migrations: readonly string[] = [
   CREATE INDEX tasks_waiting ON tasks (definition, activity, crashes, position)
   WHERE worker IS NULL AND definition IS NOT NULL;
 
+  CREATE TABLE blobs (id TEXT PRIMARY KEY, content TEXT NOT NULL) STRICT;
+  CREATE TABLE blob_uses (
+    owner TEXT NOT NULL,
+    part TEXT NOT NULL,
+    blob TEXT NOT NULL,
+    PRIMARY KEY (owner, part, blob)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX blob_uses_by_blob ON blob_uses (blob);
+
+  CREATE TABLE backlog (
+    instance INTEGER NOT NULL,
+    page INTEGER NOT NULL,
+    events TEXT NOT NULL,
+    UNIQUE (instance, page)
+  ) STRICT;
+
   -- A run that has activities or messages gets a turn at once, in which the host stores its tasks.
   UPDATE instances SET owner = NULL, ready_at = coalesce(ready_at, updated_at), revision = revision + 1
   WHERE owner IS NOT NULL OR ready_at IS NOT NULL

@@ -1,6 +1,7 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { takeBytes } from '../byte-limit.js';
 import type {
+  BacklogPage,
   DefinitionRow,
   HistoryChunk,
   InstanceRow,
@@ -18,6 +19,7 @@ import type {
   TransactionMode,
   WorkerRow,
 } from '../store.js';
+import { hasBlob } from './blobs.js';
 import { Connection } from './connection.js';
 import { pollInstances, rowById } from './instances.js';
 import { Leases } from './leases.js';
@@ -108,6 +110,20 @@ export class SqliteStore implements Store {
       const rows = this.connection.iterate<{ message: string }>(sql, key, limit, skip);
       return takeBytes(rows, ({ message }) => message, mostBytes).map(({ message }) => message);
     });
+  }
+
+  backlog(key: number, from: number, limit: number): Promise<BacklogPage[]> {
+    const sql = 'SELECT page, events FROM backlog WHERE instance = ? AND page >= ? ORDER BY page LIMIT ?';
+    return this.connection.attempt(() => this.connection.arrays<[number, string]>(sql, key, from, limit));
+  }
+
+  blobs(ids: readonly string[]): Promise<(string | undefined)[]> {
+    const sql = 'SELECT content FROM blobs WHERE id = ?';
+    return this.connection.read(() => ids.map((id) => this.connection.value<string>(sql, id)));
+  }
+
+  hasBlobs(ids: readonly string[]): Promise<boolean[]> {
+    return this.connection.read(() => ids.map((id) => hasBlob(this.connection, id)));
   }
 
   list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]> {

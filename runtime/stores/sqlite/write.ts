@@ -1,5 +1,6 @@
 import { countChanges } from '../count-changes.js';
 import {
+  type BlobUser,
   type Changes,
   type Claimed,
   type InstanceWrite,
@@ -7,6 +8,7 @@ import {
   type PayloadName,
   pastResultLifetime,
 } from '../store.js';
+import { writeBlobs } from './blobs.js';
 import { type BulkStatement, bulkInsert } from './bulk-statement.js';
 import type { Connection, Parameter } from './connection.js';
 import { conflict, conflictIfTaken } from './errors.js';
@@ -15,7 +17,7 @@ import { payloadTables } from './schema.js';
 import { addTasks, changeTasks, claimTasks, deleteTasks, endLeases } from './tasks.js';
 import { removeRows, writeRows } from './write-rows.js';
 
-const deleteDependants = ['history', 'inbox', ...Object.values(payloadTables)].map(
+const deleteDependants = ['history', 'inbox', 'backlog', ...Object.values(payloadTables)].map(
   (table) => `DELETE FROM ${table} WHERE instance = ?`,
 );
 
@@ -49,10 +51,11 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
     deleteTasks(connection, key);
   }
   for (const id of changes.clearEventIds) connection.run('DELETE FROM event_ids WHERE instance_id = ?', id);
-  for (const id of changes.clearPastResults) connection.run('DELETE FROM past_results WHERE id = ?', id);
+  const past = changes.clearPastResults.flatMap((id) => deletePastResults(connection, 'id = ?', id));
   writeRows(connection, changes.writes);
   writeDependants(connection, changes.writes);
-  if (changes.pastResults.length > 0) addPastResults(connection, changes.pastResults, now);
+  const expired = changes.pastResults.length > 0 ? addPastResults(connection, changes.pastResults, now) : [];
+  if (changes.blobs || past.length + expired.length > 0) writeBlobs(connection, changes.blobs, past.concat(expired));
   for (const { workflow, version, status, count } of countChanges(changes)) {
     const sql = 'INSERT INTO counts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count';
     connection.run(sql, workflow, version ?? 0, status, count);
@@ -79,6 +82,10 @@ function writeDependants(connection: Connection, writes: readonly InstanceWrite[
     const { key, id } = write.row;
     for (const { firstSeq, lastSeq, events } of write.history) additions.history.push(key, firstSeq, lastSeq, events);
     for (const message of write.inbox) additions.inbox.push(key, message);
+    for (const [page, events] of write.backlog ?? []) {
+      if (events === null) connection.run('DELETE FROM backlog WHERE instance = ? AND page = ?', key, page);
+      else connection.run('INSERT OR REPLACE INTO backlog VALUES (?, ?, ?)', key, page, events);
+    }
     for (const eventId of write.eventIds) additions.eventIds.push(id, eventId);
     for (const [name, json] of write.payloads) if (json !== null) additions[name].push(key, json);
   }
@@ -98,14 +105,28 @@ function clearDependants(connection: Connection, write: InstanceWrite): void {
   const { key } = write.row;
   if (write.clearHistory) connection.run('DELETE FROM history WHERE instance = ?', key);
   if (write.clearInbox) connection.run('DELETE FROM inbox WHERE instance = ?', key);
+  if (write.takenMessages) {
+    const first = 'SELECT position FROM inbox WHERE instance = ? ORDER BY position LIMIT ?';
+    connection.run(`DELETE FROM inbox WHERE position IN (${first})`, key, write.takenMessages);
+  }
   for (const [name, json] of write.payloads) if (json === null) connection.run(payloadStatements[name].remove, key);
   changeTasks(connection, write);
 }
 
-function addPastResults(connection: Connection, results: readonly PastResult[], now: number): void {
+function deletePastResults(connection: Connection, condition: string, ...values: Parameter[]): BlobUser[] {
+  const users = connection.rows<BlobUser>(
+    `SELECT first_run_id AS owner, id AS part FROM past_results WHERE ${condition}`,
+    ...values,
+  );
+  if (users.length > 0) connection.run(`DELETE FROM past_results WHERE ${condition}`, ...values);
+  return users;
+}
+
+function addPastResults(connection: Connection, results: readonly PastResult[], now: number): BlobUser[] {
   const expired = 'SELECT rowid FROM past_results WHERE saved_at < ? LIMIT ?';
-  connection.run(`DELETE FROM past_results WHERE rowid IN (${expired})`, now - pastResultLifetime, 2 * results.length);
+  const users = deletePastResults(connection, `rowid IN (${expired})`, now - pastResultLifetime, 2 * results.length);
   for (const { id, firstRunId, result } of results) {
     connection.run('INSERT INTO past_results VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', id, firstRunId, now, result);
   }
+  return users;
 }

@@ -1,0 +1,27 @@
+import type { BlobChanges } from '../store.js';
+import { texts } from './arrays.js';
+import { type Operation, Statements } from './operation.js';
+import type { Statement } from './pipeline.js';
+
+// In one order everywhere, so that two transactions that insert the same blobs cannot deadlock.
+const addBlobs: Operation<BlobChanges['added'][number]> = {
+  columns: [
+    ['id', 'text', (blob) => blob.id],
+    ['content', 'text', (blob) => blob.text],
+  ],
+  sql: (given) =>
+    `INSERT INTO wfc.blobs SELECT id, content FROM ${given} ORDER BY id COLLATE "C" ON CONFLICT DO NOTHING`,
+};
+
+/** The texts go first, so that the lock that `use_blobs` takes is not held while they travel. */
+export function blobStatements({ released, added, uses }: BlobChanges): Statement[] {
+  const columns = [
+    released.map(({ owner }) => owner),
+    released.map(({ part }) => part),
+    uses.map(({ owner }) => owner),
+    uses.map(({ part }) => part),
+    uses.map(({ id }) => id),
+  ];
+  const use = { text: 'SELECT wfc.use_blobs($1, $2, $3, $4, $5)', values: columns.map(texts) };
+  return [...new Statements().add(addBlobs, added).all, use];
+}

@@ -1,0 +1,27 @@
+/** For an engine that keeps large values out of the history which it replays, and reads each when it is reached. */
+import type { RecordedEvent } from '../core/history.js';
+import type { RecordedTurn, TakenBack } from '../core/turns.js';
+import type { Sliced } from './sliced.js';
+
+/** Gives the event with its `input`, `output` or `data`. */
+export type WholeEvent = <Event extends RecordedEvent>(event: Event) => Sliced<Event>;
+
+export function* wholeTurn(turn: RecordedTurn, whole: WholeEvent): Sliced<RecordedTurn> {
+  const takenBack = turn.takenBack && (yield* wholeTakenBack(turn.takenBack, whole));
+  return { ...turn, takenBack, input: yield* whole(turn.input), decisions: yield* all(turn.decisions, whole) };
+}
+
+export function* wholeTakenBack(takenBack: TakenBack, whole: WholeEvent): Sliced<TakenBack> {
+  return {
+    inDoubt: takenBack.inDoubt,
+    inputs: yield* all(takenBack.inputs, whole),
+    results: yield* all(takenBack.results, whole),
+    requests: yield* all(takenBack.requests, whole),
+  };
+}
+
+function* all<Event extends RecordedEvent>(events: readonly Event[], whole: WholeEvent): Sliced<Event[]> {
+  const found: Event[] = [];
+  for (const event of events) found.push(yield* whole(event));
+  return found;
+}
