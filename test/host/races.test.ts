@@ -73,3 +73,33 @@ it('retries a long run on a worker that last saw it before it failed', async () 
   await cluster.advance(0);
   expect(await statusOf(handle)).toBe('Completed');
 });
+
+it('suspects a stalled instance whose turn takes down the worker that has its code', async () => {
+  const cluster = new Cluster();
+  const body = function* ($) {
+    return yield* $.step('Go').wait(Go);
+  };
+  const Fatal = workflow('Fatal', body);
+  const handle = await cluster.open().client(Fatal).start(null);
+  for (const version of [1, 2]) {
+    const worker = await cluster.open().work([workflow('Fatal', body, { version })]);
+    if (version === 2) await handle.raise('Go', 1);
+    await cluster.advance(0);
+    await worker.stop();
+  }
+  expect(await statusOf(handle)).toBe('Stalled');
+
+  let deaths = 0;
+  for (let round = 0; round < 8; round++) {
+    const hook = interleaving();
+    const member = cluster.open({ wrap: hook.wrap });
+    const died = new Promise((resolve) => {
+      hook.before = () => new Promise(() => resolve(true));
+    });
+    if (!(await Promise.race([died, member.work([Fatal]).then(() => cluster.advance(0))]))) break;
+    member.kill();
+    deaths++;
+  }
+  expect(deaths).toBeLessThan(8);
+  expect((await handle.describe()).error.cause).toEqual({ name: 'WorkerCrashed' });
+});

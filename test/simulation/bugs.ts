@@ -42,7 +42,7 @@ export const bugs: Record<string, Bug> = {
   },
   'turn-without-lease': {
     file: 'runtime/host/worker/batch-turns.ts',
-    right: '(row.owner ?? context.id) === context.id && ',
+    right: 'if ((row.owner ?? context.id) !== context.id) return false;',
     wrong: '',
     breaks: 'promise 3',
   },

@@ -42,6 +42,7 @@ export class SimulatedProcess {
     readonly build: Build,
     readonly options: WorkerOptions = {},
   ) {
+    simulation.everyProcess.push(this);
     this.store = new FaultyStore(simulation, this);
     this.host = new Host(this.store, {
       platform: this.platform(),
@@ -96,7 +97,11 @@ export class SimulatedProcess {
       const leases = this.holdings();
       const isOver = !this.isAlive || this.store.faults > faults;
       world.check(isOver || leases.length === 0, 'promise 7', 'stop() releases its leases', leases);
-      world.check(!wasCalm || world.now <= began + grace, 'promise 7', 'stop() waits no longer than its grace');
+      world.check(
+        !wasCalm || world.now <= Math.max(began + grace, this.pausedUntil),
+        'promise 7',
+        'stop() waits no longer than its grace',
+      );
       await this.host.close();
       this.end();
     });

@@ -6,7 +6,9 @@ const successes = kinds('ActivityCompleted', 'ChildCompleted', 'ChildDetached', 
 const answers = kinds(...successes, 'ActivityFailed', 'ChildFailed', 'SendFailed', 'TimerFired');
 const requests = kinds('ActivityScheduled', 'ChildScheduled', 'SendScheduled', 'TimerStarted');
 const withdrawals = kinds('ActivityAbandoned', 'TimerCancelled');
-export const inputs = kinds(...answers, 'WorkflowStarted', 'EventRaised', 'CancelRequested', 'Retried');
+export const inputs = kinds(...answers, 'WorkflowStarted', 'EventRaised', 'CancelRequested', 'Retried', 'ClockSetBack');
+/** What the host writes by itself, between turns. */
+export const asides = kinds('Suspended', 'Resumed', 'WorkflowTerminated');
 /** A turn that paused goes on with an input of its own. */
 export const turnStarts = kinds(...inputs, 'Continued');
 export const endings = kinds(
@@ -41,6 +43,8 @@ export class RunRecord {
   readonly attempts = new Map<string, Attempt[]>();
   ending: RecordedEvent | undefined;
   wasRetried = false;
+  /** The keys of the timers that were running as the clock was set back. They may start again. */
+  readonly rewound = new Set<string>();
   private readonly succeeded = new Set<string>();
   private readonly asked = new Set<string>();
   /** For the `seq` of each event that was read, the `seq` of the reading. */
@@ -75,11 +79,11 @@ export class RunRecord {
     const { world, events, id } = this;
     const last = events.at(-1);
     world.check(event.seq === events.length + 1, 'promise 3', 'history grows one event at a time', id, last, event);
-    // A turn that paused goes on at its own time, even after a suspension.
-    const earlier = event.type === 'Continued' ? events.findLast(({ type }) => type === 'Paused') : last;
-    world.check(event.at >= (earlier?.at ?? 0), 'order', 'time in history never goes back', id, last, event);
+    world.check(event.at >= this.earliestFor(event), 'order', 'time in history never goes back', id, last, event);
     events.push(event);
 
+    if (event.rewinds)
+      for (const { type, key } of this.open.values()) if (type === 'TimerStarted') this.rewound.add(key);
     if (event.type === 'Retried') this.reopen();
     else if (requests.has(event.type)) this.request(event, commit);
     else if (answers.has(event.type)) this.answer(event);
@@ -99,11 +103,25 @@ export class RunRecord {
     for (const { seq, orStart } of this.unread) if (orStart) this.readAt.set(seq, 0);
   }
 
+  private earliestFor({ type, rewinds }: RecordedEvent): number {
+    const { world, events } = this;
+    if (world.wasSetFarBack && (rewinds || type === 'Retried' || asides.has(type))) return 0;
+    // A turn that paused goes on at its own time, even after a suspension.
+    const skipsAsides = world.wasSetFarBack || type === 'Continued';
+    return events.findLast((event) => !skipsAsides || !asides.has(event.type))?.at ?? 0;
+  }
+
   private request(event, commit: number): void {
     const { world, id } = this;
     const name = `${event.key} ${event.attempt}`;
     world.check(!this.succeeded.has(event.key), 'promise 2', 'what has succeeded is not asked for again', id, event);
-    world.check(!this.asked.has(name), 'promise 8', 'each key names one operation', id, event);
+    world.check(
+      !this.asked.has(name) || this.rewound.has(event.key),
+      'promise 8',
+      'each key names one operation',
+      id,
+      event,
+    );
     this.asked.add(name);
     this.open.set(event.key, event);
     if (event.type !== 'ActivityScheduled') return;

@@ -37,6 +37,10 @@ export interface Report {
 
 const { mostDecisions } = executionOptions;
 
+const hour = 3_600_000;
+const year = 365 * 24 * hour;
+const longestDoubt = 30_000;
+
 /** Far longer than ten crashes with their delays, or any lease, can take. */
 const patience = 240_000;
 
@@ -64,7 +68,9 @@ export class Simulation {
   readonly family: Family;
   readonly workflows: readonly Workflow[];
   readonly contracts: readonly Contract[];
+  /** Those with a worker. */
   readonly processes: SimulatedProcess[] = [];
+  readonly everyProcess: SimulatedProcess[] = [];
   readonly ledger: Ledger;
   readonly activities = new Activities(this);
   readonly turns = new Turns(this);
@@ -75,6 +81,8 @@ export class Simulation {
   cursed: string | undefined;
   /** Whether the pauses and slow answers of the storm are over too. */
   isSettled = false;
+  /** When the last step of the clock comes. */
+  private lastStep: number | undefined;
   private readonly service: SimulatedProcess;
 
   constructor(
@@ -120,6 +128,12 @@ export class Simulation {
     const { world } = this;
     if (!world.isStormy && (ended.isStopping || this.workers.length > 0)) return;
     world.after(world.random.pick([0, 50, 600]), () => (world.isStormy || this.workers.length === 0) && this.launch());
+  }
+
+  /** Lets time pass with every event loop blocked, which costs nothing. */
+  sleep(duration: number): Promise<void> {
+    for (const process of this.everyProcess) process.block(duration);
+    return this.world.runFor(duration);
   }
 
   async run(): Promise<void> {
@@ -175,15 +189,33 @@ export class Simulation {
     else if (kind === 'stop') victim?.stop(random.pick([0, 50, 3000]));
     else if (kind === 'curse') this.cursed ??= random.pick([...database.byId.keys()]);
     else {
-      const jump = random.pick([-3000, -100, -1, 100, 5000, 20_000, 3_600_000]);
-      world.note(jump < 0 ? 'clock set back' : 'clock set forward', jump);
-      world.offset += jump;
+      const step = random.pick([-year, -hour, -3000, -100, -1, 100, 5000, 20_000, hour, hour, year]);
+      this.setClock(step);
+      if (Math.abs(step) < hour || random.chance(0.2)) return;
+      // A host follows a step once that has held for half a minute, or if it has not seen the time before it.
+      if (random.chance(0.5)) this.launch();
+      const isLasting = random.chance(0.3);
+      const duration = random.pick([100, 2000]) + (isLasting ? longestDoubt : 0);
+      if (isLasting) for (const process of this.everyProcess) process.block(longestDoubt);
+      this.lastStep = Math.max(this.lastStep, world.now + duration);
+      world.after(duration, () => {
+        world.note('clock put right');
+        this.setClock(-step);
+      });
     }
+  }
+
+  private setClock(step: number): void {
+    const { world } = this;
+    world.note(step < 0 ? 'clock set back' : 'clock set forward', step);
+    world.offset += step;
+    world.wasSetFarBack ||= step <= -hour;
+    if (Math.abs(step) > 1000) this.lastStep = Math.max(this.lastStep ?? 0, world.now);
   }
 
   /** Leaves only workers that can finish everything. */
   private async clearUp(): Promise<void> {
-    const { world, weather, processes } = this;
+    const { world, weather, everyProcess } = this;
     const mayStay = ({ build, options }: SimulatedProcess): boolean =>
       build === (weather.builds.length > 1 ? 'second' : 'first') && !options.schedules && !options.workflows;
     const misfits = this.workers.filter((process) => !mayStay(process));
@@ -191,9 +223,10 @@ export class Simulation {
     if (this.workers.length === 0) this.launch();
 
     const isPaused = (): boolean =>
-      [this.service, ...processes].some(({ isAlive, pausedUntil }) => isAlive && pausedUntil >= world.now);
+      everyProcess.some(({ isAlive, pausedUntil }) => isAlive && pausedUntil >= world.now);
     do await world.runFor(250);
-    while (!world.violation && (isPaused() || this.lateCommits > 0));
+    while (!world.violation && (isPaused() || this.lateCommits > 0 || this.lastStep >= world.now));
+    if (this.lastStep !== undefined && world.random.chance(0.9)) await this.sleep(longestDoubt);
     this.isSettled = true;
   }
 
@@ -217,15 +250,19 @@ export class Simulation {
     world.check(left.length === 0, 'promise 7', "a crashed neighbour's work is taken up in 5 seconds", left);
   }
 
-  /** Runs until every instance has ended or waits for a caller. The clock skips to a timer that is far off. */
+  /** Runs until every instance has ended or waits for a caller. It sleeps until a timer that is far off. */
   private async drain(): Promise<void> {
     const { world, database } = this;
-    for (const deadline = world.now + patience; !world.violation; ) {
+    for (let deadline = world.now + patience; !world.violation; ) {
       await world.runFor(250);
       const rows = database.rows(() => true);
       const next = Math.min(...rows.map((row) => nextTurnOf(this, row)));
       if (next === Number.POSITIVE_INFINITY) return;
-      if (next > world.storeTime + 2000) world.offset += next - world.storeTime;
+      const wait = Math.ceil(next - world.storeTime);
+      if (wait > 2000) {
+        deadline += wait;
+        await this.sleep(wait);
+      }
       if (world.now < deadline) continue;
       const stuck = rows.filter((row) => nextTurnOf(this, row) <= world.storeTime);
       const rule = stuck.some(({ status }) => status === 'Stalled') ? 'promise 5' : 'progress';

@@ -33,6 +33,8 @@ export interface Outline {
   readonly undos: UndoOutline[];
   /** The waits that take any event of their name. */
   readonly plainWaits: string[];
+  /** The timers that are set for a time, and not for a duration, each as its purpose and its step. */
+  readonly fixedTimers: string[];
 }
 
 interface Scope {
@@ -65,7 +67,7 @@ export class WorkflowWriter {
     private readonly rank: number,
     private stepsLeft: number,
   ) {
-    this.outline = { name: family[rank], undos: [], plainWaits: [] };
+    this.outline = { name: family[rank], undos: [], plainWaits: [], fixedTimers: [] };
   }
 
   write(): Step {
@@ -125,6 +127,8 @@ export class WorkflowWriter {
     const step = { id, ...(kind in blocks ? this.block(kind, scope) : this.waiting(kind, id, scope)) };
     if (kind === 'if' || kind === 'switch') return [step];
     this.modify(step, kind, scope);
+    if ('sleepUntil' in step) this.outline.fixedTimers.push(`sleep ${id}`);
+    if ('deadline' in step) this.outline.fixedTimers.push(`timeout ${id}`);
     const givesValue = ['call', 'wait', 'run', 'race'].includes(kind) || 'collect' in step;
     if (!givesValue) return [step];
     return [{ ...step, as: id }, this.mix(kind === 'call' ? `${id}?.n ?? 0` : `JSON.stringify([${id}]).length`)];

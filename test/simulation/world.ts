@@ -30,6 +30,8 @@ export class World {
   violation: Violation | undefined;
   /** How far the store's clock is from true time. It starts just before a tick of the schedules. */
   offset = Date.UTC(2030, 0, 1) - 1500;
+  /** Whether the store's clock has ever been set back by more than the host tolerates. */
+  wasSetFarBack = false;
   /** While it lasts, faults are injected. */
   isStormy = true;
   private events = 0;
@@ -46,7 +48,7 @@ export class World {
   }
 
   get isTraced(): boolean {
-    return this.write !== undefined;
+    return Boolean(this.write);
   }
 
   get storeTime(): number {

@@ -39,7 +39,8 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
     if (!instance || instance.isActive) continue;
     // `resume` wakes one that is suspended, and each worker seeks out those that are stalled.
     const { row, details } = instance;
-    row.wakeAt = row.readyAt = row.owner = null;
+    row.wakeAt = row.readyAt = null;
+    if (row.status !== 'Stalled' || instance.before?.status !== 'Stalled') row.owner = null;
     details.trial &&= undefined;
     if (!instance.isFinished) instance.pauseTasks();
   }

@@ -61,15 +61,21 @@ export class BatchTurns {
     const { row, details } = instance;
     if (!this.plan.mayRun(row.id) || (!instance.isActive && row.status !== 'Stalled')) return false;
     const isOwn = row.owner === context.id && row.status !== 'Stalled';
-    if (!isOwn && !((row.owner ?? context.id) === context.id && context.mayTry(row, details))) return false;
+    if ((row.owner ?? context.id) !== context.id) return false;
+    if (!isOwn && !context.mayTry(row, details)) {
+      row.owner = null;
+      return false;
+    }
     row.owner = context.id;
     this.batch.awake.delete(instance);
     return true;
   }
 
   private mustWait(instance: Instance): boolean {
-    const { trials, replayer } = this.parts;
-    const { id } = instance;
+    const { context, trials, replayer } = this.parts;
+    const { id, row, before } = instance;
+    // Every worker that starts tries it, so without a lease its turn could take them all down and never be suspected.
+    if (row.status === 'Stalled' && before?.owner !== context.id) return true;
     if (this.replayed >= replayedPerBatch || this.heldBack.has(instance) || replayer.progressOf(id)) return true;
     return trials.isNeededBy(instance) && !this.isOnTrial(instance);
   }

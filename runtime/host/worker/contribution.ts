@@ -140,7 +140,7 @@ export class WorkerContribution implements Contribution {
         instance.transition('revive');
         details.error = undefined;
       }
-      row.owner = instance.isActive ? context.id : null;
+      row.owner = instance.isActive || row.status === 'Stalled' ? context.id : null;
       row.readyAt = null;
       hasTrials ||= needsTrial;
       batch.afterCommit(() => {

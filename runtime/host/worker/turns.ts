@@ -298,6 +298,7 @@ export class Turns {
       details.isStateCurrent = true;
     this.run = undefined;
     instance.transition('stall');
+    instance.row.owner = null;
     details.error = error;
     details.stalledFor = [...(details.stalledFor ?? []), this.context.id].slice(-mostWorkersRemembered);
     this.warn(error.step, `The instance is stalled. ${error.message}`);

@@ -3,11 +3,8 @@ import { resolveLimits } from '../../../runtime/data/limits.js';
 import { executionOptions } from '../../../runtime/host/worker/live-run.js';
 import { Execution } from '../../../runtime/workflow/execution.js';
 import { atVersion } from '../builds.js';
-import { type RunRecord, turnStarts } from '../run-record.js';
+import { asides, type RunRecord, turnStarts } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
-
-/** What the host writes by itself, between turns. */
-const asides = new Set(['Suspended', 'Resumed', 'WorkflowTerminated']);
 
 /**
  * The live run was pieced together by several workers, through crashes and replays. One execution that is given the

@@ -1,4 +1,5 @@
 import { isFinal } from '../../../runtime/data/status.js';
+import { clockTolerance } from '../../../runtime/host/steady-clock.js';
 import type { InstanceRow } from '../../../runtime/stores/store.js';
 import { baseId } from '../derived.js';
 import type { Simulation } from '../simulation.js';
@@ -10,13 +11,19 @@ const mostAlarms = 4;
  * From the ledger alone, the store's time at which a worker owes the instance its next turn. It is infinite for one
  * that waits only for a caller, or for a child that is running.
  */
-export function nextTurnOf({ ledger, database }: Simulation, row: InstanceRow): number {
+export function nextTurnOf({ world, ledger, database, family }: Simulation, row: InstanceRow): number {
   const run = ledger.runs.get(row.runId);
   if (isFinal(row.status) || row.status === 'Suspended') return Number.POSITIVE_INFINITY;
   if (waitsForResume(row)) return Number.POSITIVE_INFINITY;
+  if (row.status === 'Pending') return JSON.parse(row.details).startAt ?? 0;
   if (!run || row.status !== 'Running' || row.inboxLength > 0 || run.isPaused) return 0;
   const times = [...run.open.values()].map((request) => {
-    if (request.type === 'TimerStarted') return request.until;
+    if (request.type === 'TimerStarted') {
+      const { fixedTimers } = family.find(({ name }) => name === row.workflow);
+      const isFixed = fixedTimers.includes(`${request.purpose} ${request.step.split('/').at(-1)}`);
+      // A duration that was counted from a clock that was ahead must be counted again.
+      return !isFixed && request.at > world.storeTime + 2 * clockTolerance ? 0 : request.until;
+    }
     if (run.hung.has(request)) return Number.POSITIVE_INFINITY;
     const isChild = ({ id, status }: InstanceRow): boolean => baseId(id) === request.id && !isFinal(status);
     return request.type === 'ChildScheduled' && database.rows(isChild).length > 0 ? Number.POSITIVE_INFINITY : 0;
@@ -48,9 +55,9 @@ export async function checkRest(simulation: Simulation): Promise<void> {
   // An instance whose write was refused is looked at again a second later.
   await world.runFor(1000);
   // Long enough for a worker to forget them, and then to sweep twice.
-  for (const process of simulation.workers) process.block(601_000);
   world.offset -= 601_000;
-  await world.runFor(602_000);
+  await simulation.sleep(601_000);
+  await world.runFor(1000);
   const revisions = waiting.map(({ id }) => database.byId.get(id)?.row.revision);
   await world.runFor(1000);
   for (const [index, { id }] of waiting.entries()) {

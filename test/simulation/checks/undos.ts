@@ -74,7 +74,7 @@ function checkCancelledCalls(world: World, run: RunRecord, undo: UndoOutline): v
   for (const event of events.filter(({ step }) => step === undo.step)) {
     const subject = [run.id, event];
     const has = (type: string, key = event.key) => turnOf(event).find((one) => one.type === type && one.key === key);
-    if (event.type === 'TimerStarted' && event.purpose === 'grace') {
+    if (event.type === 'TimerStarted' && event.purpose === 'grace' && !run.rewound.has(event.key)) {
       world.check(event.until - event.at === 300_000, 'undo', 'a cancelled call has five minutes', ...subject);
     } else if (event.type === 'UndoCompleted' && undo.types.includes('ActivityCompleted')) {
       const call = events.findLast(({ key, attempt, seq }) => key === event.key && attempt && seq < event.seq);
