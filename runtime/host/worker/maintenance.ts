@@ -1,5 +1,4 @@
-import type { ListPosition, QueueHead, WorkerRow } from '../../stores/store.js';
-import type { Job } from '../batch/batch.js';
+import type { ListPosition } from '../../stores/store.js';
 import { retentionJob } from '../calls/retention.js';
 import type { Details } from '../instance/details.js';
 import { readRows } from '../reads/row-pages.js';
@@ -7,6 +6,7 @@ import { ClockCheck } from './clock-check.js';
 import { LongAttempts } from './long-attempts.js';
 import type { Parts } from './parts.js';
 import { dismissJob } from './takeover.js';
+import { UnknownQueues } from './unknown-queues.js';
 
 const interval = 1000;
 const pageSize = 200;
@@ -18,6 +18,7 @@ export class Maintenance {
   private readonly busy = new Map<string, Promise<void>>();
   private readonly longAttempts: LongAttempts;
   private readonly clockCheck: ClockCheck;
+  private readonly unknownQueues: UnknownQueues;
   private stalledAfter: ListPosition | undefined;
 
   constructor(
@@ -25,6 +26,7 @@ export class Maintenance {
     private readonly onSweep: () => void,
   ) {
     this.clockCheck = new ClockCheck(parts);
+    this.unknownQueues = new UnknownQueues(parts);
     this.longAttempts = new LongAttempts(parts);
   }
 
@@ -46,11 +48,17 @@ export class Maintenance {
     cache.trim(context.environment.platform.clock.now());
     this.chore('workers', () => this.checkWorkers());
     this.chore('leases', () => this.checkLeases());
+    this.chore('queues', () => this.unknownQueues.adopt());
     this.chore('attempts', async () => this.longAttempts.log());
     this.chore('stalled', () => this.retryStalled());
     this.chore('clock', () => this.clockCheck.run());
     this.chore('retention', () => this.purgeExpired());
     await Promise.all(this.busy.values());
+  }
+
+  afterPoll(): void {
+    if (this.unknownQueues.hasNew)
+      this.chore('queues', () => this.parts.context.batcher.track(this.unknownQueues.adopt()));
   }
 
   private repeat(): void {
@@ -74,36 +82,13 @@ export class Maintenance {
   }
 
   private async checkWorkers(): Promise<void> {
-    const { context, membership, poller } = this.parts;
+    const { context, membership } = this.parts;
     const { environment, batcher, logger, id: own } = context;
     const workers = await environment.store.workers();
     membership.sweep(own, workers);
     batcher.wake();
     const gone = workers.filter(({ id, isAlive }) => !isAlive && id !== own);
     await Promise.all(gone.map(({ id }) => batcher.submit(dismissJob(id, 'gone', logger))));
-    const alive = workers.filter(({ isAlive }) => isAlive);
-    if (!environment.scope) for (const queue of poller.unknownQueues) await this.adoptQueue(queue, alive);
-  }
-
-  /** No worker has the definition of these tasks. A replay shows whether this one's code fits their runs, or stalls them. */
-  private async adoptQueue(queue: QueueHead, workers: readonly WorkerRow[]): Promise<void> {
-    const { context } = this.parts;
-    if (workers.some(({ definitions }) => JSON.parse(definitions).includes(queue.definition))) return;
-    const ids = await context.environment.store.waitingIn(queue, 10 * pageSize);
-    await Promise.all(ids.map((id) => context.batcher.submit(this.pauseJob(id))));
-  }
-
-  private pauseJob(id: string): Job {
-    const { context } = this.parts;
-    return {
-      id,
-      async run(batch) {
-        const instance = batch.get(id);
-        if (!instance?.isActive || (instance.row.owner ?? context.id) !== context.id) return;
-        instance.pauseTasks();
-        batch.wake(instance);
-      },
-    };
   }
 
   /** Aborts the tasks that another process has removed, and visits the instances that it may have no reason to keep. */

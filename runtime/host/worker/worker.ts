@@ -121,6 +121,7 @@ export class LocalWorker implements Participant {
       if (membership.mustCheckLease) await membership.checkLease();
       if (membership.mustCheckTasks) await membership.checkTasks();
       if (!context.isStopping && (poller.mustPoll || poller.isAlarmStale)) await poller.poll();
+      this.maintenance.afterPoll();
     } catch (error) {
       context.report(error);
     }

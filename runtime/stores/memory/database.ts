@@ -18,7 +18,6 @@ import {
   type WorkerRow,
 } from '../store.js';
 import { type Blobs, writeBlobs } from './blobs.js';
-import { checkChanges } from './conflicts.js';
 import { dropFirstTask, pushTask, queueName, type TaskHeap } from './queue.js';
 
 /** A row, and all that is kept for it. */
@@ -92,7 +91,6 @@ export class MemoryDatabase {
   }
 
   apply(changes: Changes, now: number): Claimed {
-    checkChanges(this, changes);
     for (const { instance, seq } of changes.finishedTasks) this.byKey.get(instance)?.tasks.delete(seq);
     for (const released of changes.releasedTasks) {
       const task = this.task(released);

@@ -1,4 +1,5 @@
 import type { Changes, Claimed, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
+import { checkChanges } from './conflicts.js';
 import { earliest, type MemoryDatabase } from './database.js';
 
 export class MemoryTransaction implements Transaction {
@@ -55,6 +56,7 @@ export class MemoryTransaction implements Transaction {
     const unlock = this.unlock ?? (await this.database.lock());
     let claimed: Claimed;
     try {
+      checkChanges(this.database, changes);
       claimed = this.database.apply(changes, this.clock());
     } finally {
       unlock();
