@@ -3,7 +3,7 @@ import type { ActivityContext } from '../../runtime/client/worker.js';
 import type { Commit } from './database.js';
 import type { SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
-import { awkwardValues, notJson } from './values.js';
+import { drawValue, notJson } from './values.js';
 
 /** One call of an activity's function. */
 interface Call {
@@ -80,7 +80,7 @@ export class Activities {
     if (delay > 0) await process.sleep(delay);
     if (this.hangs(call)) return new Promise(() => {});
     const fate = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
-    const [extra, stored] = random.pick(awkwardValues);
+    const [extra, stored] = drawValue(random, weather.longText);
     const output = { call: number, n: random.between(0, 99) };
     const errors = { throw: 'ActivityFailed', decline: 'Declined', garble: 'InvalidData' };
     call.expected = errors[fate] ?? { ...output, extra: stored };

@@ -114,8 +114,8 @@ export const bugs: Record<string, Bug> = {
   },
   'blame-calls-together': {
     file: 'runtime/host/worker/takeover.ts',
-    right: 'leased.length === 1 && ',
-    wrong: '',
+    right: 'leased.length === 1 && only.crashes + 1 >= mostCrashes',
+    wrong: 'leased.length > 1 && only.crashes > 0',
     breaks: 'isolation',
   },
   'blame-without-trial': {
@@ -123,6 +123,24 @@ export const bugs: Record<string, Bug> = {
     right: 'details.trial?.worker === worker',
     wrong: 'true',
     breaks: 'isolation',
+  },
+  'free-value-in-use': {
+    file: 'runtime/host/blobs/uses.ts',
+    right: "set('inbox', clearInbox, write.inbox);",
+    wrong: "set('inbox', true, write.inbox);",
+    breaks: 'large values',
+  },
+  'keep-unused-value': {
+    file: 'runtime/host/blobs/uses.ts',
+    right: 'this.released.push({ owner: ownerOf(firstRunId), part: null });',
+    wrong: '',
+    breaks: 'large values',
+  },
+  'wait-for-wrong-clock': {
+    file: 'runtime/host/worker/maintenance.ts',
+    right: "this.chore('clock', () => this.clockCheck.run());",
+    wrong: '',
+    breaks: 'progress',
   },
   'skip-first-undo': {
     file: 'runtime/workflow/saga.ts',

@@ -4,7 +4,7 @@ import type { Changes } from '../../runtime/stores/store.js';
 import { badWrite, isInjected } from './faulty-store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
-import { awkwardValues, notJson } from './values.js';
+import { drawValue, notJson } from './values.js';
 
 const weights = {
   start: 3,
@@ -100,10 +100,10 @@ export class Callers {
   }
 
   private prepare(name: CallName, target: Target, token: string): (process: SimulatedProcess) => Promise<unknown> {
-    const { world, ledger, database } = this.simulation;
+    const { world, weather, ledger, database } = this.simulation;
     const { random } = world;
     const { id, workflow } = target;
-    const [extra, stored] = random.pick(awkwardValues);
+    const [extra, stored] = drawValue(random, weather.longText);
     const order = { token, n: random.between(0, 99), rounds: random.between(0, 2), extra };
     const [event, letter] = [
       random.pick(['Ask', 'ask', 'Tell', 'Nudge']),

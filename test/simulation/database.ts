@@ -1,5 +1,6 @@
-import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
-import type { Changes, Claimed, InstanceRow, TaskRow } from '../../runtime/stores/store.js';
+import { type Entry, MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import type { Message } from '../../runtime/host/instance/inbox.js';
+import type { Changes, Claimed, InstanceRow, PayloadName, TaskRow } from '../../runtime/stores/store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Recording } from './recordings.js';
 
@@ -13,7 +14,7 @@ export interface Author {
 /** An instance as a commit found it. */
 export interface Found {
   readonly row: InstanceRow;
-  readonly inbox: readonly string[];
+  readonly inbox: readonly Message[];
   readonly tasks: ReadonlyMap<number, TaskRow>;
 }
 
@@ -45,6 +46,21 @@ export class WatchedDatabase extends MemoryDatabase {
     this.line.shift()?.();
   }
 
+  /** Stored text as JSON, worked out apart from the runtime. A blob that is missing counts as `null`. */
+  whole(text: string): string {
+    if (!text.includes('\t') && !text.includes('\n')) return text;
+    return text.replace(/[\t\n](.{39})/g, (_, id) => this.whole(this.blobs.byId.get(id)?.text ?? 'null'));
+  }
+
+  payloadOf({ payloads }: Entry, name: PayloadName): string {
+    return this.whole(payloads.get(name) ?? 'null');
+  }
+
+  messagesOf({ row, inbox }: Entry): Message[] {
+    const stored = inbox.map((text) => JSON.parse(this.whole(text)));
+    return row.details.includes('"firstMessages"') ? [...JSON.parse(row.details).firstMessages, ...stored] : stored;
+  }
+
   override apply(changes: Changes, now: number): Claimed {
     const { writes, removed, finishedTasks, dismiss } = changes;
     const { process, worker, recordings } = this.author;
@@ -52,7 +68,7 @@ export class WatchedDatabase extends MemoryDatabase {
     const remember = (key: number | undefined): void => {
       const entry = this.byKey.get(key);
       if (!entry || found.has(entry.row.runId)) return;
-      found.set(entry.row.runId, { row: entry.row, inbox: [...entry.inbox], tasks: new Map(entry.tasks) });
+      found.set(entry.row.runId, { row: entry.row, inbox: this.messagesOf(entry), tasks: new Map(entry.tasks) });
     };
     for (const { before } of writes) remember(before?.key);
     for (const { key } of removed) remember(key);

@@ -4,6 +4,7 @@ import { isFinal } from '../../runtime/data/status.js';
 import type { HistoryChunk, InstanceRow, InstanceWrite } from '../../runtime/stores/store.js';
 import { fits } from './builds.js';
 import { Blame } from './checks/blame.js';
+import { Blobs } from './checks/blobs.js';
 import { Mail } from './checks/mail.js';
 import { Tasks } from './checks/tasks.js';
 import { checkUndos } from './checks/undos.js';
@@ -38,12 +39,14 @@ export class Ledger {
   readonly mail: Mail;
   readonly blame: Blame;
   private readonly tasks: Tasks;
+  private readonly blobs: Blobs;
   private readonly logLines = new Set<string>();
   private readonly ticks = new Set<string>();
 
   constructor(private readonly simulation: Simulation) {
     this.mail = new Mail(simulation.world, this);
     this.blame = new Blame(simulation);
+    this.blobs = new Blobs(simulation);
     this.tasks = new Tasks(simulation);
   }
 
@@ -57,6 +60,7 @@ export class Ledger {
     world.note('commit', process.name, ++this.commits);
     if (world.isTraced) world.note('  changes', summaryOf(commit));
 
+    this.blobs.check(commit);
     for (const worker of changes.dismiss) {
       if (worker !== commit.worker) {
         world.note('lost lease', worker);
@@ -152,7 +156,7 @@ export class Ledger {
     const events = run?.events ?? [];
     const stored = database.byId.get(row.id);
     const isDecided = (chunk: HistoryChunk): boolean =>
-      chunk.events === JSON.stringify(events.slice(chunk.firstSeq - 1, chunk.lastSeq));
+      database.whole(chunk.events) === JSON.stringify(events.slice(chunk.firstSeq - 1, chunk.lastSeq));
     const isWhole =
       row.historyLength === events.length &&
       (stored.history.at(-1)?.lastSeq ?? 0) === events.length &&
@@ -160,12 +164,11 @@ export class Ledger {
       history.every(isDecided);
     world.check(isWhole, 'promise 3', 'the stored history is the one that was decided', row, history);
 
-    const { firstMessages = [] } = JSON.parse(row.details);
-    const messages = [...firstMessages, ...stored.inbox.map((json) => JSON.parse(json))].map(({ input }) => input);
+    const messages = database.messagesOf(stored).map(({ input }) => input);
     const isRetrying = messages[0]?.type === 'Retried';
     const status = isRetrying ? undefined : statusAfter[run?.ending?.type];
     world.check(status ? row.status === status : !isFinal(row.status), 'promise 3', 'status follows history', row);
-    const result = JSON.parse(stored.payloads.get('result') ?? '{}');
+    const result = JSON.parse(database.payloadOf(stored, 'result')) ?? {};
     const hasResult = result.status === status && isDeepStrictEqual(result.output, status && run.ending.output);
     world.check(hasResult, 'promise 3', 'the result follows history', row, result);
 
@@ -181,8 +184,8 @@ export class Ledger {
       if ('attempt' in message) this.tasks.answered(commit, run, message);
       if ('reason' in message) this.tokens.add(message.reason);
     }
-    for (const [name, json] of payloads) if (name === 'input') this.tokens.add(JSON.parse(json).token);
-    if (!before && JSON.parse(stored.payloads.get('input')).token === 'tick') {
+    for (const [name, json] of payloads) if (name === 'input') this.tokens.add(JSON.parse(database.whole(json)).token);
+    if (!before && JSON.parse(database.payloadOf(stored, 'input')).token === 'tick') {
       world.note('scheduled start', row.id);
       world.check(!this.ticks.has(row.id), 'order', 'a tick of a schedule starts one instance', row);
       this.ticks.add(row.id);

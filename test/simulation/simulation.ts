@@ -109,7 +109,7 @@ export class Simulation {
       }
     };
     this.service = new SimulatedProcess(this, 'service', false, 'first');
-    world.note('seed', this.weather, ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`));
+    world.note('seed', { ...this.weather, longText: this.weather.longText?.length }, ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`));
   }
 
   get workers(): SimulatedProcess[] {

@@ -14,6 +14,10 @@ const constants: Record<string, readonly [file: string, ...values: number[]]> = 
   eventsPerBatch: ['runtime/host/worker/batch-turns.ts', 2, 10],
   replayedPerBatch: ['runtime/host/worker/batch-turns.ts', 5],
   resultsPerBatch: ['runtime/host/worker/contribution.ts', 1],
+  mostReadAtOnce: ['runtime/host/blobs/batch-blobs.ts', 100, 500],
+  lengthPerBatch: ['runtime/host/worker/turns.ts', 100],
+  mostValues: ['runtime/host/blobs/cache.ts', 2],
+  large: ['runtime/host/blobs/encoder.ts', 50, 70],
   mostRuns: ['runtime/host/worker/cache.ts', 0, 1],
 };
 

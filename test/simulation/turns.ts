@@ -49,14 +49,14 @@ export class Turns {
   }
 
   wrap(process: SimulatedProcess, { execution, history }: NewExecution): LiveExecution {
-    const { world, ledger } = this.simulation;
+    const { world, ledger, weather } = this.simulation;
     // A long replay goes on beside the batches, as activities do.
-    if (history.length >= longHistory) world.note('long replay', process.name);
+    if (!history) world.note('replay without its values', process.name);
+    else if (history.length >= longHistory || history.length > 0 && weather.thresholds.mostReadAtOnce) world.note('long replay', process.name);
     else this.checkUnlocked(process);
-    let [started] = history;
     const apply = execution.apply.bind(execution);
     execution.apply = (input: Input, stamp: Stamp) => {
-      started ??= input;
+      const started = input.type === 'WorkflowStarted' ? input : execution.run;
       this.checkUnlocked(process);
       if ('seq' in input) world.note('turn caught up with', process.name);
       else if (process.isAlive && stamp.seq > (ledger.runs.get(started.runId)?.events.length ?? 0)) {

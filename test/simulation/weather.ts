@@ -2,6 +2,7 @@ import type { Limits } from '../../runtime/data/limits.js';
 import type { Build } from './builds.js';
 import type { Random } from './random.js';
 import { drawThresholds } from './thresholds.js';
+import { textOf } from './values.js';
 
 /** How often each fault strikes under one seed. Most seeds leave several out, so that the others get further. */
 export type Weather = ReturnType<typeof drawWeather>;
@@ -10,6 +11,7 @@ export function drawWeather(random: Random) {
   const sometimes = (most: number): number => (random.chance(0.5) ? random.next() * most : 0);
   // A small run costs a quarter of a large one, and its trace is far easier to read.
   const isLarge = random.chance(0.2);
+  const thresholds = drawThresholds(random);
   return {
     /** The rank, in its family, of the highest workflow that callers start. */
     highest: isLarge ? 0 : random.pick([1, 2, 2]),
@@ -32,7 +34,9 @@ export function drawWeather(random: Random) {
     slowTurn: random.chance(0.1) ? 0.2 : 0,
     /** How many calls are made just as another process is about to commit. */
     races: random.pick(isLarge ? [0, 4, 10] : [0, 1, 3]),
-    thresholds: drawThresholds(random),
+    thresholds,
+    /** A large value for callers and activities to give. The longer one is stored in pieces. */
+    longText: random.chance(0.01) ? textOf(12_000) : thresholds.large ? textOf(80) : undefined,
     workers: isLarge ? random.between(1, 3) : 2,
     /** The builds that a worker may start with. */
     builds: random.pick<Build[]>([

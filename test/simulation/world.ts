@@ -6,7 +6,7 @@ import { Random } from './random.js';
 export type Rule =
   | `promise ${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}`
   | 'tasks'
-  | 'isolation'
+  | 'isolation' | 'large values'
   | 'undo'
   | 'replay'
   | 'order'

@@ -32,14 +32,14 @@ export class Blame {
     const { world } = this.simulation;
     const { scheduled, crashes } = attempt;
     world.note('poison failed');
-    const isDue = changes.dismiss.includes(worker) && crashes >= mostCrashes;
-    world.check(isDue, 'promise 2', 'only ten crashes fail a call as crashed', scheduled, crashes);
     const held = [...found.values()].flatMap(({ tasks }) =>
       [...tasks.values()].filter((task) => task.worker === worker),
     );
     const { turnOf, call = attempt } = this.culprits.get(worker) ?? {};
     const isOwn = held.length === 1 && turnOf === undefined && call === attempt;
     world.check(isOwn, 'isolation', 'a call is blamed only for a crash that it had to itself', scheduled, held, turnOf);
+    const isDue = changes.dismiss.includes(worker) && crashes >= mostCrashes;
+    world.check(isDue, 'promise 2', 'only ten crashes fail a call as crashed', scheduled, crashes);
   }
 
   stalled(row: InstanceRow, cause: string): void {

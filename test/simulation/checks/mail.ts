@@ -46,7 +46,7 @@ export class Mail {
       this.sends.set(idOf(event), { runId: run.runId, seq: event.seq });
     } else if (event.type === 'TimerFired' && box.owed.length > 0 && found) {
       const { until } = run.events.findLast(({ type, key }) => type === 'TimerStarted' && key === event.key);
-      const times = [...found.inbox.map((json) => JSON.parse(json).at), ...box.owed.map(({ raisedAt }) => raisedAt)];
+      const times = [...found.inbox.map(({ at }) => at), ...box.owed.map(({ raisedAt }) => raisedAt)];
       world.check(
         Math.max(...times) > until,
         'order',

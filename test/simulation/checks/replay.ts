@@ -49,7 +49,7 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
     const stored = [...database.byId.values()].find(({ row }) => row.runId === run.runId);
     if (!stored) return;
     const { state, stage } = execution.snapshot();
-    const published = [stored.payloads.get('state') ?? 'null', JSON.parse(stored.row.details).stage ?? null];
+    const published = [database.payloadOf(stored, 'state'), JSON.parse(stored.row.details).stage ?? null];
     const isSame = isDeepStrictEqual(published, [JSON.stringify(state), stage]);
     // A worker that stalls after some turns of one batch has nothing to publish them from.
     const mayLag = run.ending?.type === 'WorkflowTerminated' && world.counts.has('stall');

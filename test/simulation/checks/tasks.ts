@@ -48,7 +48,8 @@ export class Tasks {
     for (const key of keys) if (database.byKey.has(key)) this.checkInstance(database.byKey.get(key));
   }
 
-  private checkInstance({ row, inbox, tasks }: Entry): void {
+  private checkInstance(entry: Entry): void {
+    const { row, tasks } = entry;
     const { world, ledger, database } = this.simulation;
     const run = ledger.runs.get(row.runId);
     const isHeldWell = (worker: string | null): boolean => worker === null || database.workers.has(worker);
@@ -59,7 +60,7 @@ export class Tasks {
       if (request.type !== 'ActivityScheduled') continue;
       const attempt = run.attemptOf(request);
       if (attempt.answeredIn !== undefined) {
-        const isKept = inbox.some((json) => run.attemptOf(JSON.parse(json).input) === attempt);
+        const isKept = database.messagesOf(entry).some(({ input }) => run.attemptOf(input) === attempt);
         world.check(isKept, 'promise 1', 'a result is kept until it is read', row.id, request);
         continue;
       }
@@ -68,7 +69,7 @@ export class Tasks {
       world.check(task, 'tasks', 'each attempt that a run waits for has a task or a result', row.id, request);
       if (!task) continue;
       if (!attempt.isStored) {
-        const [{ id, runId }, { key }] = JSON.parse(task.body);
+        const [{ id, runId }, { key }] = JSON.parse(database.whole(task.body));
         const isRight = isDeepStrictEqual([id, runId, key], [row.id, row.runId, request.key]);
         world.check(isRight, 'tasks', 'a task names its run and its step', task, request);
       }
