@@ -1,12 +1,14 @@
 /** Faults that the simulation has found, each with the order of events that it takes. */
 import { expect, it } from 'vitest';
 import { longHistory } from '../../runtime/host/instance/history-chunks.js';
-import { Cluster, Go, statusOf, work, workflow } from './support.js';
+import { StoreError } from '../../runtime/stores/store-error.js';
+import { Cluster, Go, heldActivity, Once, statusOf, work, workflow } from './support.js';
 
-/** Wraps a store, so that something happens just before the next commit that records events. */
+/** Wraps a store, so that something happens just before or after the next commit that records events. */
 function interleaving() {
   const hook = {
     before: undefined,
+    after: undefined,
     wrap(store) {
       const begin = store.begin.bind(store);
       store.begin = async (mode) => {
@@ -18,7 +20,9 @@ function interleaving() {
             hook.before = undefined;
             await before();
           }
-          return commit(changes);
+          const { after } = hook;
+          hook.after = undefined;
+          return commit(changes).finally(after);
         };
         return transaction;
       };
@@ -26,6 +30,32 @@ function interleaving() {
     },
   };
   return hook;
+}
+
+/** Starts one worker after another, and kills each that gives the last turn more than a moment. Gives how many that were. */
+async function deathsBy(fatal, cluster) {
+  let deaths = 0;
+  for (; deaths < 8; deaths++) {
+    const hook = interleaving();
+    let turns = 0;
+    const body = function* ($, input) {
+      const output = yield* fatal.body($, input);
+      turns++;
+      return output;
+    };
+    const runWithin = (millis, work) => {
+      const before = turns;
+      work();
+      return millis > 1000 || turns === before;
+    };
+    const member = cluster.open({ wrap: hook.wrap, platform: { runWithin } });
+    const died = new Promise((resolve) => {
+      hook.before = () => new Promise(() => resolve(true));
+    });
+    if (!(await Promise.race([died, member.work([{ ...fatal, body }]).then(() => cluster.advance(0))]))) break;
+    member.kill();
+  }
+  return deaths;
 }
 
 it('reads an event that comes during the first turn of a delayed start', async () => {
@@ -89,17 +119,30 @@ it('suspects a stalled instance whose turn takes down the worker that has its co
   }
   expect(await statusOf(handle)).toBe('Stalled');
 
-  let deaths = 0;
-  for (let round = 0; round < 8; round++) {
-    const hook = interleaving();
-    const member = cluster.open({ wrap: hook.wrap });
-    const died = new Promise((resolve) => {
-      hook.before = () => new Promise(() => resolve(true));
-    });
-    if (!(await Promise.race([died, member.work([Fatal]).then(() => cluster.advance(0))]))) break;
-    member.kill();
-    deaths++;
-  }
-  expect(deaths).toBeLessThan(8);
+  expect(await deathsBy(Fatal, cluster)).toBe(3);
   expect((await handle.describe()).error.cause).toEqual({ name: 'WorkerCrashed' });
+});
+
+it("stalls an instance after three deaths, also if the fatal turn is that of an activity's result", async () => {
+  const cluster = new Cluster();
+  const first = cluster.open();
+  await first.work([Once], heldActivity());
+  const { id } = await first.client(Once).start(null);
+  await cluster.idle();
+  // It goes down in that turn, and the result with it.
+  first.kill();
+  expect(1 + (await deathsBy(Once, cluster))).toBe(3);
+  expect(await statusOf(cluster.open().client(Once).get(id))).toBe('Stalled');
+});
+
+it('runs a task with a large input whose commit lost its answer', async () => {
+  const cluster = new Cluster();
+  const hook = interleaving();
+  await cluster.open({ wrap: hook.wrap }).work([Once]);
+  hook.before = () => {
+    hook.after = () => Promise.reject(new StoreError('unavailable', 'The connection was lost'));
+  };
+  const handle = await cluster.open().client(Once).start('x'.repeat(5000));
+  await cluster.advance(3000);
+  expect([hook.before, await statusOf(handle)]).toEqual([undefined, 'Completed']);
 });

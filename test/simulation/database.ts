@@ -1,5 +1,5 @@
-import { type Entry, MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { Message } from '../../runtime/host/instance/inbox.js';
+import { type Entry, MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { Changes, Claimed, InstanceRow, PayloadName, TaskRow } from '../../runtime/stores/store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Recording } from './recordings.js';

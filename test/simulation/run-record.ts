@@ -105,9 +105,9 @@ export class RunRecord {
 
   private earliestFor({ type, rewinds }: RecordedEvent): number {
     const { world, events } = this;
-    if (world.wasSetFarBack && (rewinds || type === 'Retried' || asides.has(type))) return 0;
+    if (world.hasSteppedFar && (rewinds || type === 'Retried' || asides.has(type))) return 0;
     // A turn that paused goes on at its own time, even after a suspension.
-    const skipsAsides = world.wasSetFarBack || type === 'Continued';
+    const skipsAsides = world.hasSteppedFar || type === 'Continued';
     return events.findLast((event) => !skipsAsides || !asides.has(event.type))?.at ?? 0;
   }
 

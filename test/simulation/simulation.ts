@@ -109,7 +109,11 @@ export class Simulation {
       }
     };
     this.service = new SimulatedProcess(this, 'service', false, 'first');
-    world.note('seed', { ...this.weather, longText: this.weather.longText?.length }, ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`));
+    world.note(
+      'seed',
+      { ...this.weather, longText: this.weather.longText?.length },
+      ...this.family.map(({ name }) => `\n---\n${project.definitions[`${name}.yaml`]}`),
+    );
   }
 
   get workers(): SimulatedProcess[] {
@@ -209,7 +213,7 @@ export class Simulation {
     const { world } = this;
     world.note(step < 0 ? 'clock set back' : 'clock set forward', step);
     world.offset += step;
-    world.wasSetFarBack ||= step <= -hour;
+    world.hasSteppedFar ||= Math.abs(step) >= hour;
     if (Math.abs(step) > 1000) this.lastStep = Math.max(this.lastStep ?? 0, world.now);
   }
 

@@ -18,14 +18,12 @@ const cutOff: object = new Proxy(
 const timeToKill = 1000;
 /** No turn that is merely slow takes longer. */
 const longestSlowTurn = 2500;
-const mostDeaths = 3;
 
 /** Watches the workflows' code being run, and makes some turns slow and those of one instance fatal. */
 export class Turns {
   /** The id of the instance whose turns kill or hang. */
   culprit: string | undefined;
   private isMended = false;
-  private deaths = 0;
   private limit = Number.POSITIVE_INFINITY;
 
   constructor(private readonly simulation: Simulation) {}
@@ -52,7 +50,8 @@ export class Turns {
     const { world, ledger, weather } = this.simulation;
     // A long replay goes on beside the batches, as activities do.
     if (!history) world.note('replay without its values', process.name);
-    else if (history.length >= longHistory || history.length > 0 && weather.thresholds.mostReadAtOnce) world.note('long replay', process.name);
+    else if (history.length >= longHistory || (history.length > 0 && weather.thresholds.mostReadAtOnce))
+      world.note('long replay', process.name);
     else this.checkUnlocked(process);
     const apply = execution.apply.bind(execution);
     execution.apply = (input: Input, stamp: Stamp) => {
@@ -60,7 +59,7 @@ export class Turns {
       this.checkUnlocked(process);
       if ('seq' in input) world.note('turn caught up with', process.name);
       else if (process.isAlive && stamp.seq > (ledger.runs.get(started.runId)?.events.length ?? 0)) {
-        this.disturb(process, started.instanceId, started.runId);
+        this.disturb(process, started.instanceId, started.runId, input);
       }
       return apply(input, stamp);
     };
@@ -71,7 +70,7 @@ export class Turns {
     this.simulation.world.check(!store.hasLock, 'isolation', "no workflow's code runs under a lock", name);
   }
 
-  private disturb(process: SimulatedProcess, id: string, runId: string): void {
+  private disturb(process: SimulatedProcess, id: string, runId: string, input: Input): void {
     const { world, weather, database } = this.simulation;
     const { limit } = this;
     if (weather.badTurn && this.culprit === undefined && world.strikes(0.2)) this.culprit = id;
@@ -81,11 +80,9 @@ export class Turns {
       world.check(Number.isFinite(limit), 'isolation', 'a turn that may hang has a time limit', id);
       this.cut(process, 'bad turn cut off', id);
     } else {
-      // Of a turn on a row that it has not leased, a worker leaves no trace. Code that does not fit clears a suspect.
       const [row] = database.rows((row) => row.runId === runId);
-      if (row?.owner === process.workerId && weather.builds.length === 1) this.deaths++;
-      world.check(this.deaths <= mostDeaths, 'isolation', 'a turn takes its owner down three times at most', id);
-      process.crash('by a turn', { turnOf: id });
+      const isLasting = row?.inboxLength > 0 || /^(Activity|Timer|Continued|WorkflowStarted)/.test(input.type);
+      process.crash('by a turn', { turnOf: id, isLasting });
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Lease, NewDefinition, TaskRow, WorkerRow } from '../../stores/store.js';
 import type { Job } from '../batch/batch.js';
+import { parse } from '../blobs/references.js';
 import type { WorkerContext } from './context.js';
 import type { Slots } from './slots.js';
 import { dismissJob } from './takeover.js';
@@ -118,7 +119,7 @@ export class Membership {
   }
 
   private taskOf({ seq, body }: TaskRow): Task | undefined {
-    const [{ id, runId }]: TaskBody = JSON.parse(body);
+    const [{ id, runId }] = parse<TaskBody>(body);
     const task = this.slots.of(id)?.get(seq);
     return task?.caller.runId === runId ? task : undefined;
   }

@@ -5,6 +5,7 @@ import type { Attempt } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 
 const mostCrashes = 10;
+const mostDeaths = 3;
 
 /**
  * Knows what really took each worker down, and holds the host's verdicts against that. A crash from outside may be put
@@ -15,16 +16,26 @@ export class Blame {
   readonly culprits = new Map<string, Culprit>();
   /** By the key of a row, what took down each worker that had it on trial. */
   private readonly trials = new Map<number, Culprit[]>();
+  /** By run, how often its turn has taken down its owner. */
+  private readonly deaths = new Map<string, number>();
 
   constructor(private readonly simulation: Simulation) {}
 
   wentDown(worker: string, { found }: Commit): void {
-    const { ledger } = this.simulation;
+    const { world, weather, ledger } = this.simulation;
+    const culprit = this.culprits.get(worker) ?? {};
     for (const { row, tasks } of found.values()) {
       const run = ledger.runs.get(row.runId);
       for (const task of tasks.values()) if (task.worker === worker) run.attemptOf(run.events[task.seq - 1]).crashes++;
-      if (row.owner !== worker || JSON.parse(row.details).trial?.worker !== worker) continue;
-      this.trials.set(row.key, [...(this.trials.get(row.key) ?? []), this.culprits.get(worker) ?? {}]);
+      if (row.owner !== worker) continue;
+      // Code that does not fit a suspect clears it.
+      if (culprit.isLasting && culprit.turnOf === run?.id && weather.builds.length === 1) {
+        const deaths = (this.deaths.get(row.runId) ?? 0) + 1;
+        this.deaths.set(row.runId, deaths);
+        world.check(deaths <= mostDeaths, 'isolation', 'a turn takes its owner down three times at most', row);
+      }
+      if (JSON.parse(row.details).trial?.worker !== worker) continue;
+      this.trials.set(row.key, [...(this.trials.get(row.key) ?? []), culprit]);
     }
   }
 

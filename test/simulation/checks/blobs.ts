@@ -54,6 +54,12 @@ export class Blobs {
     ]);
     const blobs = [...database.blobs.byId.values()].filter(({ text }) => text.includes(mark));
     const copies = written.filter((text) => text.includes(mark));
-    world.check(copies.length === 0 && blobs.length <= 1, 'large values', 'a large value is stored once', copies, blobs);
+    world.check(
+      copies.length === 0 && blobs.length <= 1,
+      'large values',
+      'a large value is stored once',
+      copies,
+      blobs,
+    );
   }
 }
