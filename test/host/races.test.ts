@@ -1,6 +1,8 @@
 /** Faults that the simulation has found, each with the order of events that it takes. */
 import { expect, it } from 'vitest';
 import { longHistory } from '../../runtime/host/instance/history-chunks.js';
+import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { Cluster, Go, heldActivity, Once, statusOf, work, workflow } from './support.js';
 
@@ -145,4 +147,25 @@ it('runs a task with a large input whose commit lost its answer', async () => {
   const handle = await cluster.open().client(Once).start('x'.repeat(5000));
   await cluster.advance(3000);
   expect([hook.before, await statusOf(handle)]).toEqual([undefined, 'Completed']);
+});
+
+it('restarts a timer that a worker set by the wrong clock after another had made its repairs', async () => {
+  const Nap = workflow('Nap', function* ($) {
+    yield* $.step('nap').sleep('10s');
+  });
+  const cluster = new Cluster();
+  let error = 3_600_000;
+  const database = new MemoryDatabase();
+  const wrap = () => new MemoryStore(database, () => cluster.clock.now() + error);
+  const misled = cluster.open({ wrap });
+  const worker = await misled.work([Nap]);
+  await cluster.advance(1000);
+  error = 0;
+  await cluster.open({ wrap }).work([Nap]);
+  await cluster.advance(2000);
+
+  const handle = await misled.client(Nap).start(null);
+  await worker.stop();
+  await cluster.advance(90_000);
+  expect(await statusOf(handle)).toBe('Completed');
 });

@@ -7,10 +7,15 @@ import type { Program, Workflow } from '../../runtime/workflow/program.js';
  */
 export type Build = 'first' | 'second' | 'edited' | 'narrowed';
 
+const versions = new WeakMap<Workflow, Workflow[]>();
+
 /** Only its durations depend on the version, so the first part of its fingerprint stays. */
 export function atVersion(workflow: Workflow, version: number): Workflow {
+  if (!versions.has(workflow)) versions.set(workflow, []);
+  const made = versions.get(workflow);
   const fingerprint = `${workflow.fingerprint.slice(0, -1)}${version}`;
-  return { ...workflow, fingerprint, signature: { ...workflow.signature, version } };
+  made[version] ??= { ...workflow, fingerprint, signature: { ...workflow.signature, version } };
+  return made[version];
 }
 
 export function programOf(build: Build, workflows: readonly Workflow[]): Program {

@@ -14,5 +14,7 @@ it.each([
     if (violation) expect.fail(describeFailure(seed, violation, { sqlite }));
     for (const what of counts.keys()) seen.add(what);
   }
-  expect([...seen]).toEqual(expect.arrayContaining(['crash: before a commit', 'crash: after a commit', 'lost lease']));
+  expect([...seen]).toEqual(
+    expect.arrayContaining(['crash: before a commit', 'crash: after a commit', 'lost lease', 'merged']),
+  );
 });

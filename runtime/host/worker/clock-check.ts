@@ -12,6 +12,7 @@ const pageSize = 500;
  */
 export class ClockCheck {
   private checkedAt: number | undefined;
+  private hasVisited = false;
 
   constructor(private readonly parts: Parts) {}
 
@@ -20,10 +21,15 @@ export class ClockCheck {
     if (this.checkedAt !== undefined && Math.abs(poller.polledAt - this.checkedAt) < clockTolerance) return;
     this.checkedAt = poller.polledAt || undefined;
     // A store that takes no writes is reported by the work that needs it.
-    if (!(await this.mark(false).catch(() => false))) return;
-    context.logger.warn('The clock has been set back. Timers that were set by the earlier time start afresh');
+    const isAhead = await this.mark(false).catch(() => false);
+    const isSecond = isAhead && this.hasVisited;
+    this.hasVisited = isAhead && !isSecond;
+    if (!isAhead) return;
+    if (!isSecond)
+      context.logger.warn('The clock has been set back. Timers that were set by the earlier time start afresh');
     await this.visitAhead();
-    if (!context.isStopping) await this.mark(true);
+    // Another worker may keep to the wrong time for a while, and set more timers by it. So the next check looks again.
+    if (isSecond && !context.isStopping) await this.mark(true);
   }
 
   /** Gives whether the stored time is in the future. That one stays unless it `isDealtWith`. */

@@ -2,6 +2,7 @@ import { isFinal } from '../../../runtime/data/status.js';
 import { clockTolerance } from '../../../runtime/host/steady-clock.js';
 import type { InstanceRow } from '../../../runtime/stores/store.js';
 import { baseId } from '../derived.js';
+import type { SimulatedProcess } from '../process.js';
 import type { Simulation } from '../simulation.js';
 
 /** The sweep, the next timer in the store, the poll for results, and a short pause. */
@@ -54,6 +55,8 @@ export async function checkRest(simulation: Simulation): Promise<void> {
 
   // An instance whose write was refused is looked at again a second later.
   await world.runFor(1000);
+  const hasGone = ({ isAlive, workerId }: SimulatedProcess): boolean => !isAlive && database.workers.has(workerId);
+  while (!world.violation && simulation.processes.some(hasGone)) await world.runFor(1000);
   // Long enough for a worker to forget them, and then to sweep twice.
   world.offset -= 601_000;
   await simulation.sleep(601_000);
