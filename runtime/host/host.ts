@@ -92,6 +92,8 @@ export class Host implements Engine {
   }
 
   async peek(instance: ResultRef): Promise<ResultSoFar> {
+    const run = this.environment.results.runJustStarted(instance);
+    if (run !== undefined) return { run, result: undefined };
     const [holder] = await this.store.results([instance.id]);
     return readResult(this.source, instance, holder);
   }

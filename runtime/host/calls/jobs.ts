@@ -5,7 +5,7 @@ import type { Action, InstanceRef, RaiseRequest, StartRequest } from '../../clie
 import { isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { Contract } from '../../data/declarations.js';
 import { InvalidStatus } from '../../data/errors.js';
-import type { Job } from '../batch/batch.js';
+import type { Batch, Job, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
 import { deliver } from './delivery.js';
 import { cancel, purge, resume, retry, suspend, terminate } from './lifecycle.js';
@@ -24,13 +24,21 @@ export function startJob([{ name: workflow }]: Contract, { id, input, startAt, i
     async run(batch) {
       const holder = batch.get(id);
       const next = { id, workflow, input, startAt, caller };
-      if (!holder) return void batch.create(next);
+      if (!holder) return create(batch, next);
       const isSameWorkflow = holder.row.workflow === workflow;
       if (isSameWorkflow && ifExists === 'use') return;
       if (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished) throw taken(holder.row);
       await replace(batch, holder, next, 'start');
     },
   };
+}
+
+function create(batch: Batch, next: NewInstance): void {
+  const instance = batch.create(next);
+  batch.afterCommit(() => {
+    const { row, details } = instance;
+    if (row.owner !== null && details.firstRunId === undefined) batch.environment.results.noteStarted(row);
+  });
 }
 
 export function raiseJob(contract: Contract, request: RaiseRequest): Job {

@@ -1,6 +1,6 @@
 import type { InstanceResult, ResultRef, ResultSoFar } from '../../client/engine.js';
 import { isNamedBy, notFound } from '../../client/refusals.js';
-import type { PastResult, StoredResult } from '../../stores/store.js';
+import type { InstanceRow, PastResult, StoredResult } from '../../stores/store.js';
 import { DatabaseLost, StoreError } from '../../stores/store-error.js';
 import { MissingValue, type Source, untilWhole } from '../blobs/blobs.js';
 import { hasReferences } from '../blobs/references.js';
@@ -14,6 +14,8 @@ interface Waiter {
   reject(error: unknown): void;
 }
 
+type Started = Pick<InstanceRow, 'id' | 'workflow' | 'runId'>;
+
 const pollInterval = 1000;
 
 /** The pause between two readings of all results, for each instance, which bounds their share of the processor. */
@@ -23,8 +25,9 @@ const pausePerInstance = 0.05;
 export class ResultWaiters {
   private readonly waiters = new Map<string, Set<Waiter>>();
   private readonly unchecked = new Set<string>();
+  private readonly justStarted = new Map<string, Started>();
   private isChecking = false;
-  private alarm: { readonly time: number; readonly callOff: () => void } | undefined;
+  private alarm: { readonly time: number; readonly cancel: () => void } | undefined;
   private lastPoll = 0;
   private stopWatching: (() => void) | undefined;
 
@@ -55,8 +58,22 @@ export class ResultWaiters {
       };
       signal?.addEventListener('abort', abort);
       this.add(waiter);
-      this.recheck(ref.id);
+      const run = this.runJustStarted(ref);
+      if (run === undefined) this.recheck(ref.id);
+      else waiter.ref = { ...ref, run };
     });
+  }
+
+  /** For an instance that a worker here is running. A caller who goes straight on to its result needs no read. */
+  noteStarted(row: Started): void {
+    // No news can reach a caller before the promises that can settle now have done so.
+    if (this.justStarted.size === 0) process.nextTick(() => this.justStarted.clear());
+    this.justStarted.set(row.id, row);
+  }
+
+  runJustStarted(ref: ResultRef): string | undefined {
+    const row = this.justStarted.get(ref.id);
+    return row && ref.run === undefined && isNamedBy(row, ref) ? row.runId : undefined;
   }
 
   settle(ended: PastResult & { readonly workflow: string }): void {
@@ -96,21 +113,21 @@ export class ResultWaiters {
     this.unchecked.delete(id);
     if (this.waiters.size > 0) return;
     this.stopWatching?.();
-    this.alarm?.callOff();
+    this.alarm?.cancel();
     this.stopWatching = this.alarm = undefined;
   }
 
   private pollAt(time: number): void {
     if (this.alarm && this.alarm.time <= time) return;
     const { clock } = this.platform;
-    this.alarm?.callOff();
+    this.alarm?.cancel();
     const poll = (): void => {
       this.alarm = undefined;
       this.lastPoll = clock.now();
       this.pollAt(this.lastPoll + Math.max(pollInterval, this.waiters.size * pausePerInstance));
       for (const id of this.waiters.keys()) this.recheck(id);
     };
-    this.alarm = { time, callOff: clock.at(Math.ceil(time), poll) };
+    this.alarm = { time, cancel: clock.at(Math.ceil(time), poll) };
   }
 
   private async check(): Promise<void> {
