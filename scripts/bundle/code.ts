@@ -34,7 +34,12 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
     transform: { target: 'node20.19' },
     // A `require` that is left in an ES module would need `import.meta.url`, which a service's bundle may lack.
     ...(format === 'cjs' && { external }),
-    plugins: [format === 'esm' && esmExternalRequirePlugin({ external }), keepCommonJs(format, dist), keepPlaces()],
+    plugins: [
+      format === 'esm' && esmExternalRequirePlugin({ external }),
+      keepCommonJs(format, dist),
+      keepPlaces(),
+      dropIndentation(),
+    ],
     onLog: (level, log, report) =>
       log.code === 'INEFFECTIVE_DYNAMIC_IMPORT' ? undefined : report(level === 'warn' ? 'error' : level, log),
   });
@@ -44,8 +49,12 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
     chunkFileNames: (chunk) =>
       placeOf(`${isOfCompiler(chunk) ? 'compiler' : 'runtime'}/chunks/[name]-[hash].js`, format),
     keepNames: true,
-    // Only local variables are shortened, so a stack trace still names each function and a line of its own.
-    minify: { compress: false, mangle: { toplevel: false, keepNames: true }, codegen: { removeWhitespace: false } },
+    // Only local variables are shortened, and lines are kept, so a stack trace still names each function and its line.
+    minify: {
+      compress: { keepNames: { function: true, class: true }, target: 'node20' },
+      mangle: { toplevel: false, keepNames: true },
+      codegen: { removeWhitespace: false },
+    },
     comments: { legal: true, annotation: true, jsdoc: false },
     strict: format === 'cjs',
     // Jest has no `import()`.
@@ -55,8 +64,21 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
   return output.filter((file) => file.type === 'chunk');
 }
 
-function isOfCompiler({ moduleIds }: PreRenderedChunk): boolean {
+function isOfCompiler({ moduleIds }: Pick<PreRenderedChunk, 'moduleIds'>): boolean {
   return moduleIds.some((id) => sourcePath(id).startsWith('compiler/'));
+}
+
+/** It would be a sixteenth of what a worker loads. The bundler indents with tabs, and no text in our source does. */
+function dropIndentation(): Plugin {
+  return {
+    name: 'drop-indentation',
+    generateBundle(_, files) {
+      for (const file of Object.values(files)) {
+        const isOwn = file.type === 'chunk' && file.moduleIds.every((id) => !sourcePath(id).includes('node_modules'));
+        if (isOwn && !isOfCompiler(file)) file.code = file.code.replace(/^\t+/gm, '');
+      }
+    },
+  };
 }
 
 const rootMark = 'wfc-dist:';
