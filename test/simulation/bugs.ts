@@ -115,7 +115,7 @@ export const bugs: Record<string, Bug> = {
   'blame-calls-together': {
     file: 'runtime/host/worker/takeover.ts',
     right: 'leased.length === 1 && only.crashes + 1 >= mostCrashes',
-    wrong: 'leased.length > 1 && only.crashes > 0',
+    wrong: 'only.crashes + 1 >= (leased.length > 1 ? 2 : mostCrashes)',
     breaks: 'isolation',
   },
   'blame-without-trial': {
