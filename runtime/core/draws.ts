@@ -20,6 +20,7 @@ export class Draws {
 
   next<T>(derive: Derive<T>): T {
     const { runId, scheduler, journal } = this.run;
+    journal.leaveTrace();
     const stepKey = scheduler.current.step + scheduler.current.path;
     const key = this.purpose === undefined ? stepKey : `${stepKey}:${this.purpose}`;
     const draw = this.count(key);

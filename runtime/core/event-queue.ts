@@ -1,4 +1,5 @@
 import { Chain, type Link } from './chain.js';
+import { ageOrder } from './event-backlog.js';
 import type { EventRaised, Stamped } from './history.js';
 import { type Key, KeyIndex } from './key-index.js';
 
@@ -77,7 +78,7 @@ export class EventQueue {
   private readerIndexes: Map<string, StepIndex<Reader>> | undefined;
 
   keep(received: InboxEvent): void {
-    const entry = new Entry(received, received.event.seq);
+    const entry = new Entry(received, ageOrder(received.event));
     entry.addTo(this.events);
     for (const { keyOf, index } of this.eventIndexes?.values() ?? []) entry.addUnder(keyOf(received), index);
   }

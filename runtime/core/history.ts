@@ -48,6 +48,8 @@ export interface EventRaised {
   readonly raisedAt: number;
   /** The input of the instance to start if this one ends with the event unread. */
   readonly orStart?: Lineage & { readonly input: Json; readonly eventId?: string };
+  /** It is no input, but was brought in by the turn in which it stands: see `event-backlog.ts`. */
+  readonly place?: number;
 }
 
 /** An error before the core has said in which step it was raised. A child's error keeps the step that it has. */

@@ -1,15 +1,22 @@
 import { fitToType } from '../data/data-type.js';
 import { findEvent, foldEventName } from '../data/declarations.js';
+import { type EventBacklog, oldestFirst } from './event-backlog.js';
 import { Entry, EventQueue, earliest, type InboxEvent, type Reader, type Selector } from './event-queue.js';
 import type { EventRaised, Stamped } from './history.js';
 import { Refusals } from './refusals.js';
 import type { Run } from './run.js';
-import { fromStored } from './values.js';
+import { fromStored, toBare } from './values.js';
 
 /** Keeps events until a step reads them. */
 export class Inbox {
   size = 0;
+  hasBeenRead = false;
+  /** Only during a live turn. */
+  backlog: EventBacklog | undefined;
   private readonly queues = new Map<string, EventQueue>();
+  /** The events from the backlog, by folded name too. No wait subscribes to these. */
+  private older: Map<string, EventQueue> | undefined;
+  private newestOlder: EventRaised | undefined;
   /** By step. */
   private refusals: Map<string, Refusals> | undefined;
   private subscriptions = 0;
@@ -40,7 +47,7 @@ export class Inbox {
     const hasGained = (): boolean => isFirstLiveTurn && this.events().some((received) => this.hasGained(received));
     if (!values.decide('#unread', hasGained)) return;
     for (const received of this.events()) received.data = this.open(received.event).data;
-    for (const queue of this.queues.values()) queue.dropEventIndexes();
+    for (const queue of this.allQueues()) queue.dropEventIndexes();
     this.refusals = undefined;
   }
 
@@ -48,7 +55,7 @@ export class Inbox {
   withdraw(seqs: readonly number[]): void {
     this.forwarded = new Set(seqs);
     this.read(
-      [...this.queues.keys()],
+      [...this.queues.keys(), ...(this.older?.keys() ?? [])],
       ({ event }) => (this.isForwarded(event) ? 'take' : 'leave'),
       Number.POSITIVE_INFINITY,
     );
@@ -60,12 +67,47 @@ export class Inbox {
 
   /** Gives the event to the oldest wait that wants it, or keeps it. */
   deliver(received: InboxEvent): void {
-    const queue = this.queue(received.name);
+    const queue = queueIn(this.queues, received.name);
     if (queue.offer(received)) return;
     this.isInOrder &&= received.event.seq > this.lastKept;
     this.lastKept = received.event.seq;
     queue.keep(received);
     this.size++;
+  }
+
+  /** To be called before `read`, with the events that the reader would take. */
+  bringIn(names: readonly string[], most: number, wanted?: (received: InboxEvent) => boolean): void {
+    const { backlog } = this;
+    if (!backlog) return;
+    const { journal } = this.run;
+    journal.isProbing = true;
+    const taken = backlog.take(
+      [...new Set(names.map(foldEventName))],
+      most,
+      wanted && ((event) => wanted(this.preview(event))),
+    );
+    journal.isProbing = false;
+    this.keepOlder(taken.map((event) => journal.bringIn(event)));
+  }
+
+  /** For events from the backlog. Every wait that is open has seen them there. */
+  keepOlder(events: readonly Stamped<EventRaised>[]): void {
+    let added = events
+      .filter((event) => !this.isForwarded(event))
+      .sort(oldestFirst)
+      .map((event) => this.open({ ...event }));
+    const [first] = added;
+    if (!first) return;
+    this.size += added.length;
+    if (this.newestOlder && oldestFirst(first.event, this.newestOlder) < 0) {
+      added = [...eventsIn(this.older?.values() ?? []), ...added].sort((one, other) =>
+        oldestFirst(one.event, other.event),
+      );
+      this.older = this.refusals = undefined;
+    }
+    this.older ??= new Map();
+    for (const received of added) queueIn(this.older, received.name).keep(received);
+    this.newestOlder = added.at(-1)?.event;
   }
 
   /** Offers `reader` each event of these names that arrives, until the entry is removed. */
@@ -80,7 +122,8 @@ export class Inbox {
     if (this.size === 0) return;
     const selector = this.isInOrder ? given : undefined;
     const refusals = selector && this.refusalsOf(selector);
-    const chains = this.queuesOf(names).flatMap((queue) => queue.eventsFor(selector));
+    const queues = this.older ? [...this.queuesOf(names, this.older), ...this.queuesOf(names)] : this.queuesOf(names);
+    const chains = queues.flatMap((queue) => queue.eventsFor(selector));
     const cursors = chains.map((chain) => (refusals ? refusals.startOf(chain) : chain.first));
     for (let taken = 0; taken < most; ) {
       const position = earliest(cursors);
@@ -93,6 +136,7 @@ export class Inbox {
       if (verdict !== 'take') continue;
       link.item.remove();
       this.size--;
+      this.hasBeenRead = true;
       taken++;
     }
   }
@@ -100,25 +144,27 @@ export class Inbox {
   /** The oldest `most` events. */
   unread(most: number): Stamped<EventRaised>[] {
     const events: Stamped<EventRaised>[] = [];
-    for (const queue of this.queues.values()) {
+    for (const queue of this.allQueues()) {
       let link = queue.events.first;
       for (let count = 0; link && count < most; count++, link = link.next) events.push(link.item.item.event);
     }
-    return events.sort((one, other) => one.seq - other.seq).slice(0, most);
+    return events.sort(oldestFirst).slice(0, most);
   }
 
-  private queue(name: string): EventQueue {
-    const folded = foldEventName(name);
-    let queue = this.queues.get(folded);
-    if (!queue) {
-      queue = new EventQueue();
-      this.queues.set(folded, queue);
-    }
-    return queue;
+  /** As `open`, but it records nothing. */
+  private preview(event: EventRaised): InboxEvent {
+    const declaration = findEvent(this.run.signature, event.name);
+    const fitted = declaration?.payload ? fitToType(declaration.payload, event.data) : { value: null };
+    if ('problem' in fitted) throw new Error(fitted.problem);
+    return { name: declaration?.name ?? event.name, data: toBare(fitted.value), event: event as Stamped<EventRaised> };
   }
 
-  private queuesOf(names: readonly string[]): EventQueue[] {
-    return names.map((name) => this.queue(name)).filter((queue, index, all) => all.indexOf(queue) === index);
+  private allQueues(): EventQueue[] {
+    return [...(this.older?.values() ?? []), ...this.queues.values()];
+  }
+
+  private queuesOf(names: readonly string[], queues = this.queues): EventQueue[] {
+    return names.map((name) => queueIn(queues, name)).filter((queue, index, all) => all.indexOf(queue) === index);
   }
 
   private refusalsOf({ step, inputs }: Selector): Refusals | undefined {
@@ -129,7 +175,7 @@ export class Inbox {
   }
 
   private events(): InboxEvent[] {
-    return [...this.queues.values()].flatMap(({ events }) => [...events].map(({ item }) => item));
+    return eventsIn(this.allQueues());
   }
 
   private hasGained({ data, event }: InboxEvent): boolean {
@@ -138,4 +184,18 @@ export class Inbox {
     const fitted = fitToType(findEvent(this.run.signature, event.name)?.payload, event.data);
     return 'value' in fitted && JSON.stringify(fitted.value) !== seen;
   }
+}
+
+function queueIn(queues: Map<string, EventQueue>, name: string): EventQueue {
+  const folded = foldEventName(name);
+  let queue = queues.get(folded);
+  if (!queue) {
+    queue = new EventQueue();
+    queues.set(folded, queue);
+  }
+  return queue;
+}
+
+function eventsIn(queues: Iterable<EventQueue>): InboxEvent[] {
+  return [...queues].flatMap(({ events }) => [...events].map(({ item }) => item));
 }

@@ -1,4 +1,4 @@
-import type { Decision, Input, Note, Paused, RecordedEvent, Stamped } from './history.js';
+import type { Decision, EventRaised, Input, Note, Paused, RecordedEvent, Stamped } from './history.js';
 import { describe, differingInput, isSame } from './same-decision.js';
 import { Stall } from './stall.js';
 
@@ -38,6 +38,8 @@ export class Journal {
   replay: Replay | undefined;
   /** Format 1 recorded this turn, or an engine began the run in it. Where the rules have changed, it keeps the old. */
   isFormat1 = false;
+  /** A `where` is being tried on an event that history does not have, and so must leave no trace. */
+  isProbing = false;
   private events: RecordedEvent[] = [];
   private logs: LogLine[] = [];
   private expected: readonly Stamped<Decision>[] | undefined;
@@ -114,6 +116,16 @@ export class Journal {
     if (!this.expected) this.append(note);
   }
 
+  /** For what must not happen while it `isProbing`. */
+  leaveTrace(): void {
+    if (this.isProbing) throw new Error('The result depends on more than the event');
+  }
+
+  /** Only in a live turn. */
+  bringIn(event: EventRaised): Stamped<EventRaised> {
+    return this.append({ ...event }) as Stamped<EventRaised>;
+  }
+
   /** Only the last stage before a decision is recorded, so a loop that never waits cannot flood the history. */
   noteStage(stage: string): void {
     if (!this.expected) this.unrecordedStage = stage;
@@ -129,7 +141,7 @@ export class Journal {
     this.unrecordedStage = undefined;
   }
 
-  private append(event: Decision | Note): RecordedEvent {
+  private append(event: Decision | Note | EventRaised): RecordedEvent {
     const recorded = event as typeof event & { seq: number; at: number };
     recorded.seq = this.turn + this.events.length;
     recorded.at = this.now;

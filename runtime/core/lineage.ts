@@ -17,16 +17,14 @@ const promptAnswers = new Set<Input['type']>(['ChildDetached', 'EventSent', 'Sen
 export class LineageTracker {
   private depth = 0;
   private emptyRuns = 0;
-  private earlyEvents = 0;
   private hasWaited = false;
   private hasBeenAnswered = false;
 
   constructor(private readonly run: Run) {}
 
-  start({ depth = 0, emptyRuns = 0, earlyEvents = 0, hasWaited }: WorkflowStarted): void {
+  start({ depth = 0, emptyRuns = 0, hasWaited }: WorkflowStarted): void {
     this.depth = depth;
     this.emptyRuns = emptyRuns;
-    this.earlyEvents = earlyEvents;
     this.hasWaited = hasWaited === true;
   }
 
@@ -63,7 +61,7 @@ export class LineageTracker {
 
   /** A step that neither waited nor read an event, such as a `sleep` that was due, leaves a run empty. */
   private get emptyRunsSoFar(): number {
-    return this.hasBeenAnswered || this.run.inbox.size < this.earlyEvents ? 0 : this.emptyRuns + 1;
+    return this.hasBeenAnswered || this.run.inbox.hasBeenRead ? 0 : this.emptyRuns + 1;
   }
 
   /** History has the say, since the limit may have changed. Format 1 had neither limit. */

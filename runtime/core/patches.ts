@@ -20,6 +20,7 @@ export class Patches {
     if (known !== undefined) return known;
 
     const { journal } = this;
+    journal.leaveTrace();
     const applies = journal.replaying ? journal.peek(name)?.type === 'PatchApplied' : this.decideLive(name);
     this.decided.set(name, applies);
     if (applies) journal.decide({ type: 'PatchApplied', key: name });

@@ -1,4 +1,5 @@
 import { effectUnknown } from '../data/status.js';
+import { isFromBacklog } from './event-backlog.js';
 import type {
   Decision,
   EventRaised,
@@ -18,6 +19,7 @@ export interface RecordedTurn {
   readonly decisions: Stamped<Decision>[];
   /** For `Retried`: what the turns that it took back had brought. */
   readonly takenBack?: TakenBack | undefined;
+  fromBacklog?: Stamped<EventRaised>[] | undefined;
   /** By key. */
   values?: Map<string, ValueNote>;
   isFormat1: boolean;
@@ -28,6 +30,8 @@ export interface RecordedTurn {
 export interface TakenBack {
   /** To be applied again, in order: the input of the failing turn, unless it was the failure, and all later events. */
   readonly inputs: Stamped<Input>[];
+  /** To be unread again from the start. */
+  readonly fromBacklog: Stamped<EventRaised>[];
   /** Later successes, which answer their operations so that those do not run again. */
   readonly results: Stamped<Input>[];
   readonly requests: Stamped<Request>[];
@@ -66,7 +70,7 @@ const noteTypes = new Set<RecordedEvent['type']>([
 ] satisfies Note['type'][]);
 
 export function isInput(event: RecordedEvent): event is Stamped<Input> {
-  return inputTypes.has(event.type);
+  return inputTypes.has(event.type) && !isFromBacklog(event);
 }
 
 export function isSuccess(input: Input): boolean {
@@ -93,6 +97,9 @@ export class TurnReader {
       this.isFormat1 &&= !namesDefinition(event);
       turns.push({ input: event, decisions: [], takenBack: this.takenBack, isFormat1: this.isFormat1 });
       this.takenBack = undefined;
+    } else if (isFromBacklog(event)) {
+      const turn = turns.at(-1);
+      if (turn && !turn.fromBacklog?.push(event)) turn.fromBacklog = [event];
     } else if (event.type === 'DefinitionChanged') {
       this.isFormat1 = false;
       Object.assign(turns.at(-1) ?? {}, { isFormat1: false });
@@ -136,10 +143,11 @@ export function fingerprintOf(history: readonly RecordedEvent[]): string | undef
 }
 
 function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): TakenBack {
-  const takenBack: TakenBack = { inputs: [], results: [], requests: [], inDoubt: new Set() };
-  for (const { input, decisions, takenBack: earlier } of turns.splice(
+  const takenBack: TakenBack = { inputs: [], fromBacklog: [], results: [], requests: [], inDoubt: new Set() };
+  for (const { input, decisions, fromBacklog, takenBack: earlier } of turns.splice(
     turns.findLastIndex((turn) => turn.input.seq === point.seq),
   )) {
+    for (const event of [...(earlier?.fromBacklog ?? []), ...(fromBacklog ?? [])]) takenBack.fromBacklog.push(event);
     for (const made of decisions) {
       if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') takenBack.requests.push(made);
       else if (made.type === 'UndoFailed' && made.error.cause?.name === effectUnknown) takenBack.inDoubt.add(made.key);

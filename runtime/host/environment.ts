@@ -6,6 +6,7 @@ import type { Store } from '../stores/store.js';
 import type { Execution, ExecutionOptions } from '../workflow/execution.js';
 import type { Workflow } from '../workflow/program.js';
 import type { Blobs } from './blobs/blobs.js';
+import type { BacklogCache } from './instance/backlog.js';
 import type { Platform } from './platform.js';
 import type { ResultWaiters } from './reads/result-waiters.js';
 import type { Scope } from './reads/scope.js';
@@ -70,6 +71,7 @@ export interface Ports {
 export interface Environment extends Ports {
   readonly store: Store;
   readonly blobs: Blobs;
+  readonly backlogs: BacklogCache;
   readonly limits: Limits;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;

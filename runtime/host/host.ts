@@ -31,6 +31,7 @@ import { Batcher } from './batch/batcher.js';
 import { Blobs, type Source } from './blobs/blobs.js';
 import { controlJob, raiseJob, startJob } from './calls/jobs.js';
 import type { Environment, Observer, Ports, Timers } from './environment.js';
+import { BacklogCache } from './instance/backlog.js';
 import { hasStateToCheck } from './instance/details.js';
 import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
@@ -60,6 +61,7 @@ export class Host implements Engine {
     this.environment = {
       store,
       blobs,
+      backlogs: new BacklogCache(),
       limits: this.limits,
       platform,
       timers: options.timers ?? timersOn(platform.clock),

@@ -1,3 +1,4 @@
+import type { EventBacklog } from '../core/event-backlog.js';
 import type { Input, RecordedEvent, Stamp } from '../core/history.js';
 import type { Turn } from '../core/journal.js';
 import type { LiveExecution, NewExecution } from '../host/environment.js';
@@ -18,8 +19,8 @@ export function replayingEachTurn(made: NewExecution): LiveExecution {
   let replayedAt = texts.length;
   let earlyEvents = 0;
 
-  function apply(input: Input, stamp: Stamp): Turn {
-    const turn = current.apply(input, stamp);
+  function apply(input: Input, stamp: Stamp, backlog?: EventBacklog): Turn {
+    const turn = current.apply(input, stamp, backlog);
     for (const event of turn.events) texts.push(JSON.stringify(event));
     earlyEvents = input.type === 'WorkflowStarted' ? (input.earlyEvents ?? 0) : earlyEvents - 1;
     const isDue = texts.length < alwaysReplayedBelow || texts.length > 2 * replayedAt;

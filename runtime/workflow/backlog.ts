@@ -16,10 +16,11 @@ export class Backlog {
     private readonly receive: (input: Stamped<Input>) => void,
   ) {}
 
-  add({ results, requests, inDoubt, inputs }: TakenBack): void {
+  add({ results, requests, inDoubt, inputs, fromBacklog }: TakenBack): void {
     const { run } = this;
     for (const result of results) if ('key' in result) run.kept.set(result.key, result);
     run.inDoubt = inDoubt;
+    run.inbox.keepOlder(fromBacklog);
     run.earlierRequests ??= new Map();
     for (const request of requests) run.earlierRequests.set(request.key, request);
     const unapplied = this.entries.filter((entry) => 'type' in entry).reverse();

@@ -1,4 +1,5 @@
 import { endingOf } from '../core/ending.js';
+import type { EventBacklog } from '../core/event-backlog.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
 import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from '../core/history.js';
 import type { Replay, Turn } from '../core/journal.js';
@@ -170,7 +171,7 @@ export class Execution {
   }
 
   /** Gives the input a turn. Its events are numbered from `stamp.seq`. */
-  apply(input: Input, stamp: Stamp): Turn {
+  apply(input: Input, stamp: Stamp, backlog?: EventBacklog): Turn {
     if (this.isPaused && input.type !== 'Continued') throw new Error(`A paused run cannot take ${input.type}`);
     if (!this.wants(input)) return nothing;
     const { seq } = stamp;
@@ -190,7 +191,9 @@ export class Execution {
     const hasMoved = !this.isOnWorkflow && !journal.isFormat1 && this.fingerprint !== this.workflow.fingerprint;
     this.isOnWorkflow = true;
     if (hasMoved) this.recordDefinition(stamped);
+    run.inbox.backlog = backlog;
     this.take(stamped);
+    run.inbox.backlog = undefined;
     patches.recordSkipped();
     if (!this.ended) run.intents.record(stamped);
     // A retry may have taken back the turn in which the definition changed.
@@ -255,7 +258,10 @@ export class Execution {
     return reader;
   }
 
-  private beginReplay({ input, decisions, takenBack, values, isFormat1, pause }: RecordedTurn, mode: Replay): void {
+  private beginReplay(
+    { input, decisions, fromBacklog, takenBack, values, isFormat1, pause }: RecordedTurn,
+    mode: Replay,
+  ): void {
     const { journal, budget } = this.run;
     this.takenBack = takenBack;
     if (!this.wants(input)) {
@@ -266,7 +272,7 @@ export class Execution {
     journal.isFormat1 = isFormat1;
     this.run.values.begin(values);
     budget.begin(pause);
-    this.take(input);
+    this.take(input, fromBacklog);
   }
 
   private underRules(work: () => void): void {
@@ -274,12 +280,14 @@ export class Execution {
     else work();
   }
 
-  private take(input: Stamped<Input>): void {
+  private take(input: Stamped<Input>, fromBacklog?: readonly Stamped<EventRaised>[]): void {
     const { run } = this;
     this.underRules(() => {
       run.checksums.begin();
       run.intents.begin();
       run.inbox.refresh();
+      // A replay has them from the start of the turn, since the steps before the one that brought them had seen them.
+      if (fromBacklog) run.inbox.keepOlder(fromBacklog);
       if (!run.boundsWaits && (!run.journal.isFormat1 || input.type === 'Adopted')) {
         run.boundsWaits = true;
         this.mustBoundWaits = input.type !== 'WorkflowStarted';
@@ -288,7 +296,7 @@ export class Execution {
       if (input.type === 'Continued' || input.type === 'Adopted' || input.type === 'ClockSetBack') return this.goOn();
       if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
       // An event may have come before its handler was added.
-      if (run.inbox.size > 0 && !this.ended) run.handlers?.offerUnread();
+      if ((run.inbox.size > 0 || run.inbox.backlog) && !this.ended) run.handlers?.offerUnread();
       this.receive(input);
       run.scheduler.drain();
       this.finishTurn();

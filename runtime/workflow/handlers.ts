@@ -41,6 +41,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
   const names = [...byName.keys()];
   function offerUnread(): void {
     if (run.continuing || run.handlerFault) return;
+    run.inbox.bringIn(names, Number.POSITIVE_INFINITY);
     run.inbox.read(names, (received) => (offer(received) ? 'take' : 'leave'), Number.POSITIVE_INFINITY);
     run.scheduler.finishCancelling();
   }

@@ -25,6 +25,8 @@ class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
     const { inbox, journal } = site.run;
     const reader: Reader = (received) => this.offer(received);
     const selector = this.filter?.select();
+    if (inbox.backlog)
+      inbox.bringIn(names, 1, (received) => this.isInTime(received) && (this.filter?.holds(received) ?? true));
     inbox.read(names, reader, 1, selector);
     if (!this.isOpen || this.subscription) return;
     journal.decide({ type: 'WaitStarted', step: site.id, key, names });
@@ -36,9 +38,13 @@ class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
     super.close();
   }
 
+  private isInTime({ event }: InboxEvent): boolean {
+    return event.raisedAt <= this.site.fiber.deadline;
+  }
+
   private offer(received: InboxEvent): Verdict {
     const { run, fiber, id } = this.site;
-    if (received.event.raisedAt > fiber.deadline) return 'leave';
+    if (!this.isInTime(received)) return 'leave';
     try {
       run.scheduler.current = fiber;
       if (this.filter && !this.filter.holds(received)) return 'refuse';
@@ -69,6 +75,7 @@ export function discard({ run, id, key }: StepSite, names: readonly string[], fi
     return 'leave';
   };
   const selector = filter?.select();
+  run.inbox.bringIn(names, Number.POSITIVE_INFINITY, filter?.holds);
   run.inbox.read(names, judge, Number.POSITIVE_INFINITY, selector);
   run.inbox.read(names, (received) => (matches.has(received) ? 'take' : 'refuse'), matches.size, selector);
   run.journal.decide({ type: 'EventsDiscarded', step: id, key, events: [...matches].map(({ event }) => event.seq) });

@@ -8,13 +8,21 @@ export type WholeEvent = <Event extends RecordedEvent>(event: Event) => Sliced<E
 
 export function* wholeTurn(turn: RecordedTurn, whole: WholeEvent): Sliced<RecordedTurn> {
   const takenBack = turn.takenBack && (yield* wholeTakenBack(turn.takenBack, whole));
-  return { ...turn, takenBack, input: yield* whole(turn.input), decisions: yield* all(turn.decisions, whole) };
+  const fromBacklog = turn.fromBacklog && (yield* all(turn.fromBacklog, whole));
+  return {
+    ...turn,
+    takenBack,
+    fromBacklog,
+    input: yield* whole(turn.input),
+    decisions: yield* all(turn.decisions, whole),
+  };
 }
 
 export function* wholeTakenBack(takenBack: TakenBack, whole: WholeEvent): Sliced<TakenBack> {
   return {
     inDoubt: takenBack.inDoubt,
     inputs: yield* all(takenBack.inputs, whole),
+    fromBacklog: yield* all(takenBack.fromBacklog, whole),
     results: yield* all(takenBack.results, whole),
     requests: yield* all(takenBack.requests, whole),
   };

@@ -179,7 +179,8 @@ export class Ledger {
       world.check(!isOwed, 'progress', 'an instance that is owed a turn has an owner, or asks for one', row);
     }
 
-    this.mail.stored(run?.life ?? lifeOf(row), row, messages);
+    const backlog = [...stored.backlog].sort(([one], [other]) => one - other).flatMap(([, page]) => JSON.parse(page));
+    this.mail.stored(run?.life ?? lifeOf(row), row, [...backlog, ...messages]);
     for (const message of messages.slice(messages.length - inbox.length)) {
       if ('attempt' in message) this.tasks.answered(commit, run, message);
       if ('reason' in message) this.tokens.add(message.reason);

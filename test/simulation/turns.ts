@@ -54,14 +54,14 @@ export class Turns {
       world.note('long replay', process.name);
     else this.checkUnlocked(process);
     const apply = execution.apply.bind(execution);
-    execution.apply = (input: Input, stamp: Stamp) => {
+    execution.apply = (input: Input, stamp: Stamp, backlog) => {
       const started = input.type === 'WorkflowStarted' ? input : execution.run;
       this.checkUnlocked(process);
       if ('seq' in input) world.note('turn caught up with', process.name);
       else if (process.isAlive && stamp.seq > (ledger.runs.get(started.runId)?.events.length ?? 0)) {
         this.disturb(process, started.instanceId, started.runId, input);
       }
-      return apply(input, stamp);
+      return apply(input, stamp, backlog);
     };
     return execution;
   }

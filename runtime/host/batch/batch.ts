@@ -17,6 +17,7 @@ import { BatchBlobs } from '../blobs/batch-blobs.js';
 import { hasReferences, parse } from '../blobs/references.js';
 import { Uses } from '../blobs/uses.js';
 import type { Environment, ObservedRun } from '../environment.js';
+import { BacklogWindow, StoredBacklog } from '../instance/backlog.js';
 import type { Details, ParentLink } from '../instance/details.js';
 import { Instance } from '../instance/instance.js';
 import { openStartSpan } from '../instance/tracing.js';
@@ -59,6 +60,7 @@ export interface Effect {
 /** A longer inbox is read by itself, and in parts. */
 const shortInbox = 50;
 const messagesPerRead = 1000;
+const pagesPerRead = 32;
 const bytesPerRead = 1024 * 1024;
 
 /** One transaction's work in memory. Nothing of it can be seen from outside before the commit. */
@@ -182,6 +184,27 @@ export class Batch {
       const [texts = []] = await this.transaction.inboxes([row.key]);
       inbox.load(this.blobs.notice(texts.slice(inbox.texts.length)));
     }
+  }
+
+  backlogOf(instance: Instance): StoredBacklog {
+    if (instance.backlog) return instance.backlog;
+    const { backlogs } = this.environment;
+    const { firstRunId, details } = instance;
+    const cached = backlogs.take(firstRunId);
+    const window = cached && cached.stamp === details.backlog?.stamp ? cached : new BacklogWindow();
+    if (details.hasBlobs) this.blobs.hasMetReferences = true;
+    instance.backlog = new StoredBacklog(details.backlog, window);
+    this.afterCommit(() => {
+      window.stamp = instance.details.backlog?.stamp;
+      if (instance.backlogSize > 0 && !instance.isFinished) backlogs.put(firstRunId, window);
+    });
+    return instance.backlog;
+  }
+
+  async loadMoreOfBacklog(instance: Instance): Promise<void> {
+    const backlog = this.backlogOf(instance);
+    const pages = await this.environment.store.backlog(instance.row.key, backlog.window.nextPage, pagesPerRead);
+    backlog.load(pages, pages.length < pagesPerRead);
   }
 
   async loadHistories(instances: readonly Instance[]): Promise<void> {

@@ -13,7 +13,7 @@ export class BatchBlobs {
   private readLength = 0;
   private readonly values = new Map<string, Json>();
   /** Until a text with a reference has been read, no value need be searched for one. */
-  private hasMetReferences = false;
+  hasMetReferences = false;
 
   constructor(private readonly blobs: Blobs) {
     this.encoder = new Encoder(blobs.cache);

@@ -37,8 +37,8 @@ export async function deliver(batch: Batch, delivery: Delivery): Promise<Instanc
   return instance;
 }
 
-function checkRoom(batch: Batch, { id, details, inbox }: Instance): void {
+function checkRoom(batch: Batch, { id, details, inbox, backlogSize }: Instance): void {
   const limit = batch.environment.limits.unreadEvents;
-  if ((details.unread?.count ?? 0) + inbox.events < limit) return;
+  if ((details.unread?.count ?? 0) + inbox.events + backlogSize < limit) return;
   throw new LimitExceeded(`Instance ${JSON.stringify(id)} already has ${limit} unread events (limits.unreadEvents)`);
 }

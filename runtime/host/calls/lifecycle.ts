@@ -1,12 +1,13 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
+import { oldestFirst } from '../../core/event-backlog.js';
 import type { CancelRequested, EventRaised, Stamped } from '../../core/history.js';
 import { lineageFrom } from '../../core/lineage.js';
 import { unreadEventsOf } from '../../core/turns.js';
 import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
-import { isEvent, type Message } from '../instance/inbox.js';
+import { isEvent, type Message, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf, traceEnd } from '../instance/tracing.js';
 import { replace } from './replacement.js';
@@ -35,7 +36,7 @@ export function finish(
   const ended = { id: row.id, workflow: row.workflow, firstRunId: instance.firstRunId, result: json };
   batch.afterCommit(() => batch.environment.results.settle(ended));
   if (trace) batch.afterCommit(() => traceEnd(trace, row, error));
-  if (!details.parent && inbox.length + unread.length === 0) return undefined;
+  if (!details.parent && inbox.length + unread.length + instance.backlogSize === 0) return undefined;
 
   return async () => {
     await tellParent(batch, instance, result, isOwnError);
@@ -47,14 +48,29 @@ export function finish(
   };
 }
 
-/** The inbox must be loaded. */
-export function continueAsNew(batch: Batch, instance: Instance, input: Json, unread: readonly EventRaised[]): void {
+/** Gives what is left to do, if that has to read. The next run sorts the inbox before it begins. */
+export function continueAsNew(
+  batch: Batch,
+  instance: Instance,
+  input: Json,
+  unread: readonly EventRaised[],
+): (() => Promise<void>) | undefined {
   const { details, inbox } = instance;
   endRun(instance);
-  const kept = inbox.all().filter((message) => isEvent(message) || message.input.type === 'CancelRequested');
-  inbox.replace([...unread.map(asMessage), ...kept]);
   details.stage = details.progress = details.unread = undefined;
   instance.restart(batch.environment.newRunId(), input);
+  if (inbox.isLoaded && inbox.length + unread.length <= mostEarlyEvents && instance.backlogSize === 0) {
+    const kept = inbox.all().filter((message) => isEvent(message) || message.input.type === 'CancelRequested');
+    inbox.replace([...unread.map(asMessage), ...kept]);
+    return undefined;
+  }
+  const backlog = batch.backlogOf(instance);
+  const last = unread.findLast(({ place }) => place !== undefined)?.place;
+  if (last === undefined || backlog.reaches(last)) return void backlog.add(unread);
+  return async () => {
+    while (!backlog.reaches(last)) await batch.loadMoreOfBacklog(instance);
+    backlog.add(unread);
+  };
 }
 
 export function suspend(batch: Batch, instance: Instance): void {
@@ -172,7 +188,8 @@ async function startAgainIfAsked(
 ): Promise<void> {
   const queued = ended.inbox.all().filter(isEvent);
   const recorded = unread.filter(({ orStart }) => orStart);
-  const [first, ...rest] = [...recorded.map(asMessage), ...queued.filter(({ input }) => input.orStart)];
+  const older = [...recorded, ...(await takeWithOrStart(batch, ended))].sort(oldestFirst);
+  const [first, ...rest] = [...older.map(asMessage), ...queued.filter(({ input }) => input.orStart)];
   if (!first?.input.orStart) return;
   ended.inbox.replace(queued.filter(({ input }) => !input.orStart));
   markForwarded(ended, new Set(recorded.map(({ seq }) => seq)));
@@ -189,6 +206,15 @@ async function startAgainIfAsked(
   instance.details.lineage = lineageFrom(orStart);
   batch.post(instance, event, first.at);
   for (const { input, at } of rest) batch.post(instance, input, at);
+}
+
+async function takeWithOrStart(batch: Batch, ended: Instance): Promise<EventRaised[]> {
+  const backlog = ended.backlogSize > 0 ? batch.backlogOf(ended) : undefined;
+  if (!backlog?.hasOrStart) return [];
+  while (!backlog.isLoaded) await batch.loadMoreOfBacklog(ended);
+  const events = [...backlog.window.queues.values()].flat().filter(({ orStart }) => orStart);
+  backlog.remove(events);
+  return events;
 }
 
 /** So that a `retry()` does not act on them a second time. */

@@ -13,6 +13,7 @@ export interface Details {
   unread?: { readonly count: number; readonly oldest: readonly number[] } | undefined;
   /** How many of the messages in the inbox are events. */
   queuedEvents?: number | undefined;
+  backlog?: BacklogSummary | undefined;
   /** Messages that go before those which are stored in the inbox. */
   firstMessages?: readonly { readonly at: number; readonly input: Answer | Retried }[] | undefined;
   /** Something that is stored for it has referred to a blob. */
@@ -49,6 +50,18 @@ export interface Details {
   trace?: TraceLink | undefined;
 }
 
+export interface BacklogSummary {
+  /** Differs after each change. */
+  readonly stamp: number;
+  /** By folded name. */
+  readonly counts: readonly (readonly [name: string, count: number])[];
+  readonly nextPlace: number;
+  /** How many of the events have `orStart`. */
+  readonly withOrStart: number;
+  /** How many events are to be read before a turn, and for how many of each name the large values. */
+  readonly ahead?: { readonly events: number; readonly values: number } | undefined;
+}
+
 /** An instance's `start` span. */
 export interface TraceLink {
   readonly traceId: string;
@@ -71,7 +84,11 @@ export function firstRunIdOf({ runId }: { readonly runId: string }, details: Det
 }
 
 export function unreadCount(details: Details): number {
-  return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0);
+  return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0) + backlogSizeOf(details);
+}
+
+export function backlogSizeOf({ backlog }: Details): number {
+  return backlog?.counts.reduce((size, [, count]) => size + count, 0) ?? 0;
 }
 
 /**

@@ -10,6 +10,9 @@ export interface Message<Kind extends Input = Exclude<Input, WorkflowStarted>> {
   readonly input: Kind;
 }
 
+/** More events than this are not handed from run to run in the inbox, but kept in the backlog. */
+export const mostEarlyEvents = 16;
+
 export function isEvent(message: Message): message is Message<EventRaised> {
   return message.input.type === 'EventRaised';
 }

@@ -7,14 +7,19 @@ import type { Encoder } from '../blobs/encoder.js';
 import { parse } from '../blobs/references.js';
 import { usesBlobs } from '../blobs/uses.js';
 import { clockTolerance } from '../steady-clock.js';
-import { type Details, firstRunIdOf } from './details.js';
+import type { StoredBacklog } from './backlog.js';
+import { backlogSizeOf, type Details, firstRunIdOf } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
 import { Inbox, type Message } from './inbox.js';
+
+const none = [] as const;
 
 /** An instance during one batch: its row as it was read, and all that the batch has done to it so far. */
 export class Instance {
   readonly row: InstanceRow;
   inbox: Inbox;
+  /** See `Batch.backlogOf`. */
+  backlog: StoredBacklog | undefined;
   /** Something was decided by its row, which must therefore still stand at the commit. */
   isReliedOn = false;
   /** A message that another process has stored meanwhile may have had to come before what this batch did. */
@@ -64,6 +69,10 @@ export class Instance {
     return firstRunIdOf(this.row, this.details);
   }
 
+  get backlogSize(): number {
+    return this.backlog?.size ?? backlogSizeOf(this.details);
+  }
+
   get isFinished(): boolean {
     return isFinal(this.row.status);
   }
@@ -82,7 +91,7 @@ export class Instance {
   get onlyPosted(): Message[] | undefined {
     const { before, row, details } = this;
     const changesTasks = this.clearTasks || this.taskDefinition !== undefined;
-    if (!before || changesTasks || this.newEvents.length + this.payloads.length > 0) return undefined;
+    if (!before || changesTasks || this.backlog || this.newEvents.length + this.payloads.length > 0) return undefined;
     const isSame = hasSamePlace(before, row) && hasSameDetails(before.details, JSON.stringify(details));
     return isSame ? this.inbox.onlyPushed : undefined;
   }
@@ -204,6 +213,8 @@ export class Instance {
   toWrite(now: number): InstanceWrite | undefined {
     const { before, row, details, clearHistory, payloads, newEvents, newEventIds } = this;
     const { clearInbox, takenMessages = 0, inbox } = this.inbox.changes(details, this.encoder);
+    const backlog = this.backlog?.changes(this.encoder) ?? none;
+    if (this.backlog) details.backlog = this.backlog.summary(before?.revision ?? 0);
     row.inboxLength = this.inbox.length - (details.firstMessages?.length ?? 0);
     row.details = JSON.stringify(details);
 
@@ -223,6 +234,7 @@ export class Instance {
       history,
       clearInbox,
       takenMessages,
+      backlog,
       inbox,
       payloads,
       eventIds: newEventIds,

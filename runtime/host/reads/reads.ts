@@ -12,6 +12,7 @@ import type {
 } from '../../client/engine.js';
 import { checkSameRun, toHistoryPage } from '../../client/history-page.js';
 import { isNamedBy, notFound } from '../../client/refusals.js';
+import { oldestFirst } from '../../core/event-backlog.js';
 import type { EventRaised, RecordedEvent } from '../../core/history.js';
 import { firstBatch, pageBytes } from '../../data/batch.js';
 import { InvalidData } from '../../data/errors.js';
@@ -21,7 +22,7 @@ import type { InstanceRow, ListPosition, Store } from '../../stores/store.js';
 import { idsAhead } from '../blobs/batch-blobs.js';
 import { type Source, untilWhole } from '../blobs/blobs.js';
 import { parse } from '../blobs/references.js';
-import { type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
+import { backlogSizeOf, type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
 import { isEvent, type Message } from '../instance/inbox.js';
 import { readRows } from './row-pages.js';
@@ -96,9 +97,15 @@ export function inspect({ store, blobs }: Source, ref: InstanceRef): Promise<Ins
 
 /** The oldest first, each read only when it is asked for. */
 async function* unreadEvents(store: Store, row: InstanceRow, details: Details): AsyncGenerator<EventRaised> {
+  const waiting = backlogSizeOf(details) > 0 ? await store.backlog(row.key, 0, mostUnreadShown) : [];
+  const older = waiting.flatMap(([, text]) => parse<EventRaised[]>(text));
   for (const seq of details.unread?.oldest ?? []) {
-    yield* (await eventsBetween(store, row, seq, seq)).filter((event) => event.type === 'EventRaised');
+    const [event] = await eventsBetween(store, row, seq, seq);
+    if (event?.type !== 'EventRaised') continue;
+    while (older[0] && oldestFirst(older[0], event) < 0) yield* older.splice(0, 1);
+    yield event;
   }
+  yield* older;
   for (let read = 0; details.queuedEvents && read < mostMessagesRead; ) {
     const texts = await store.inbox(row.key, mostMessagesRead - read, pageBytes, read);
     if (texts.length === 0) return;

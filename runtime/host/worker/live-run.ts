@@ -17,6 +17,8 @@ export interface LiveRun {
   /** The `seq` of each task whose result it waits for, by its key. */
   readonly tasks: Map<string, number>;
   caller: EncodedCaller | undefined;
+  /** See `BacklogReader`. */
+  refused: number;
   /** The state that the store has, to tell by identity whether it must be written. */
   storedState: unknown;
   /** The length of its history as JSON, which stands in for the memory that it holds. */
@@ -40,6 +42,7 @@ export function liveRun(
     historyLength: history.length,
     tasks: new Map(),
     caller: undefined,
+    refused: 0,
     storedState: history.length === 0 ? null : undefined,
     size,
   };

@@ -18,7 +18,7 @@ export interface NextInput {
 }
 
 /** A message that is further ahead than this bears the time of another clock. */
-const mostAhead = 1000;
+export const mostAhead = 1000;
 
 /** Inputs are applied in order of time, which is why an outage does not change whether an event beat a deadline. */
 export function nextInput(execution: LiveExecution, { row, inbox }: Instance, batch: Batch): NextInput {

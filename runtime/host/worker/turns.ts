@@ -13,12 +13,14 @@ import { MissingValue } from '../blobs/blobs.js';
 import { referencesIn } from '../blobs/references.js';
 import { cancelAtOnce, continueAsNew, finish } from '../calls/lifecycle.js';
 import { mostUnreadShown } from '../instance/details.js';
-import { isEvent } from '../instance/inbox.js';
+import { isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { clockTolerance } from '../steady-clock.js';
+import { BacklogReader, ReadTooLittle } from './backlog-reader.js';
 import type { WorkerContext } from './context.js';
 import { Decisions } from './decisions.js';
+import { sortEarlyMessages } from './early-events.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
 import { nextInput } from './next-input.js';
 import type { Replay } from './replayer.js';
@@ -28,6 +30,7 @@ import { clearSuspicion } from './suspects.js';
 /** An instance that never has to wait, such as one that sends in a loop, goes on in the next batch after this many. */
 const turnsPerBatch = 500;
 const turnsPerMessage = 4;
+const movesPerTurn = 4;
 /** A long inbox is drained in parts. */
 const mostTurnsForMessages = 1000;
 /** A batch gives no more turns once they have read and written large values of this length. */
@@ -53,6 +56,9 @@ export class Turns {
   /** It has begun to read for a turn, and gets that however full the batch is. */
   private isOwedTurn = false;
   private missing: MissingValue | undefined;
+  private backlog: BacklogReader | undefined;
+  /** The last turn was cut off, because it needed more of the backlog. */
+  private mustRepeat = false;
 
   constructor(
     private readonly batch: Batch,
@@ -93,9 +99,12 @@ export class Turns {
       if (!this.run) {
         const interruption = instance.hasBegun ? this.load() : this.beforeFirstTurn();
         if (interruption) return interruption;
-        if (!this.run && instance.hasBegun) break;
+        if (!this.run && (instance.hasBegun || this.unfinished)) break;
       }
+      const preparing = this.prepareBacklog();
+      if (preparing) return preparing;
       const turn = this.takeTurn();
+      if (this.mustRepeat) continue;
       const { run } = this;
       if (!turn || !run) break;
       const { ending, concernsOthers } = this.record(run, turn);
@@ -130,10 +139,18 @@ export class Turns {
     const { batch, instance } = this;
     const { inbox, details } = instance;
     // The tasks of a run from before fingerprints are found by looking at all their results.
-    if (!inbox.isLoaded && details.fingerprint === undefined) return () => batch.loadWholeInbox(instance);
+    const needsAll = instance.hasBegun && details.fingerprint === undefined;
+    if (!inbox.isLoaded && needsAll) return () => batch.loadWholeInbox(instance);
     if (inbox.mustLoad) return () => batch.loadMoreMessages(instance);
-    if (batch.blobs.isLoaded(inbox.peek())) return undefined;
+    if (!instance.hasBegun || batch.blobs.isLoaded(inbox.peek())) return undefined;
     return this.readValues(() => batch.blobs.loadAhead(inbox.all()));
+  }
+
+  private prepareBacklog(): Interruption | undefined {
+    if (this.instance.backlogSize === 0 && !this.backlog) return undefined;
+    this.backlog ??= new BacklogReader(this.batch, this.instance);
+    const read = this.backlog.prepare();
+    return read && this.readValues(read);
   }
 
   /** A missing value stalls the instance, unless that has changed meanwhile: then the commit fails. */
@@ -165,19 +182,35 @@ export class Turns {
   private beforeFirstTurn(): Interruption | undefined {
     const { batch, instance } = this;
     if (instance.input === undefined) return () => batch.loadInputs([instance]);
-    const first = [instance.input, instance.inbox.all()];
-    if (!batch.blobs.isLoaded(first)) return this.readValues(() => batch.blobs.load(referencesIn(first)));
-    if (instance.details.firstRunId === undefined) return undefined;
-    // A cancel that came as the last run ended. The next must not take a step only to be cancelled.
-    const [cancel] = instance.inbox.all().flatMap(({ input }) => (input.type === 'CancelRequested' ? input : []));
-    return cancel && (() => cancelAtOnce(batch, instance, cancel.reason));
+    const sorted = sortEarlyMessages(batch, instance);
+    if (typeof sorted !== 'number') return () => cancelAtOnce(batch, instance, sorted.reason);
+    if (sorted > 0) {
+      this.turnsLeft = Math.max(this.turnsLeft - Math.floor(sorted / movesPerTurn), 0);
+      this.hasAdvanced = true;
+      if (this.turnsLeft === 0) this.unfinished = 'share';
+      else if (instance.inbox.mustLoad) return () => batch.loadMoreMessages(instance);
+    }
+    const early = instance.inbox.all().slice(0, mostEarlyEvents);
+    const first = [instance.input, early];
+    if (this.unfinished || batch.blobs.isLoaded(first)) return undefined;
+    return this.readValues(() => batch.blobs.load(referencesIn(first)));
   }
 
   private takeTurn(): Turn | undefined {
+    const { backlog, instance } = this;
+    this.mustRepeat = false;
+    if (backlog) backlog.refused = this.run?.refused ?? 0;
     try {
-      return this.run ? this.nextTurn(this.run) : this.firstTurn();
+      const turn = this.run ? this.nextTurn(this.run) : this.firstTurn();
+      if (backlog && this.run) this.run.refused = backlog.refused;
+      return turn;
     } catch (error) {
-      this.stall(error);
+      backlog?.giveBack();
+      if (!(error instanceof ReadTooLittle)) return void this.stall(error);
+      this.mustRepeat = true;
+      this.run = undefined;
+      // Its last turns have not been published, and `terminate` looks for unread events only where this is set.
+      if (instance.hasBegun) instance.details.unread ??= { count: 0, oldest: [] };
       return undefined;
     }
   }
@@ -218,7 +251,7 @@ export class Turns {
     const events: RecordedEvent[] = [];
     const logs: LogLine[] = [];
     for (const each of [first, ...early]) {
-      const turn = run.execution.apply(each, { seq: events.length + 1, at: instance.timeAt(batch.now) });
+      const turn = run.execution.apply(each, { seq: events.length + 1, at: instance.timeAt(batch.now) }, this.backlog);
       for (const event of turn.events) events.push(event);
       for (const line of turn.logs) logs.push(line);
     }
@@ -249,7 +282,7 @@ export class Turns {
     if (firedUntil !== undefined) instance.firedUntil = Math.max(instance.firedUntil, firedUntil);
     const at = Math.max(instance.timeAt(now), firedUntil ?? now);
     const rewinds = (input.type === 'Retried' && execution.now > now + clockTolerance) || undefined;
-    const turn = execution.apply(batch.blobs.whole(input), { seq: row.historyLength + 1, at, rewinds });
+    const turn = execution.apply(batch.blobs.whole(input), { seq: row.historyLength + 1, at, rewinds }, this.backlog);
     if (message) inbox.shift();
     if (!isAwaited) this.decisions.beginTurn(input);
     this.markRunning();
@@ -317,8 +350,7 @@ export class Turns {
     switch (ending.type) {
       case 'WorkflowContinued':
         instance.details.lineage = lineageFrom(ending);
-        if (instance.inbox.isLoaded) return void continueAsNew(batch, instance, ending.input, unread);
-        return () => batch.loadWholeInbox(instance).then(() => continueAsNew(batch, instance, ending.input, unread));
+        return continueAsNew(batch, instance, ending.input, unread);
       case 'WorkflowCompleted':
         return finish(batch, instance, { status: 'Completed', output: ending.output }, unread);
       case 'WorkflowCancelled':

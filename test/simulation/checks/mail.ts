@@ -13,6 +13,8 @@ interface Mailbox {
   readonly seen: Set<string>;
   /** Durable, and not yet in the current run's history, in order. */
   owed: EventRaised[];
+  /** Those that may be in the backlog, from which a run takes what it wants. */
+  older: EventRaised[];
   /** For each run that has sent to it, the `seq` of the last send. */
   readonly senders: Map<string, number>;
   /** Whether its inbox holds a cancel. */
@@ -40,7 +42,9 @@ export class Mail {
   recorded(run: RunRecord, event: RecordedEvent, found: Found | undefined): void {
     const { world, ledger } = this;
     const box = this.box(run.life, run.id);
-    if (event.type === 'EventRaised') {
+    if (event.type === 'WorkflowStarted' && !event.earlyEvents) {
+      box.older.push(...box.owed.splice(0));
+    } else if (event.type === 'EventRaised') {
       this.take(box, event);
     } else if (event.type === 'SendScheduled') {
       this.sends.set(idOf(event), { runId: run.runId, seq: event.seq });
@@ -56,7 +60,7 @@ export class Mail {
         box.owed,
       );
     } else if (event.type === 'WorkflowContinued') {
-      box.owed.unshift(...run.unread);
+      box.owed.unshift(...run.unread.toSorted((one, other) => (one.place ?? 1e9) - (other.place ?? 1e9)));
     } else if (event.type === 'EventSent') {
       const sent = run.events.findLast((other) => other.type === 'SendScheduled' && other.key === event.key);
       this.debts.push(() => {
@@ -64,22 +68,25 @@ export class Mail {
         world.check(isThere, 'promise 1', 'an event that was sent is durable', run.id, sent);
       });
     } else if (endings.has(event.type)) {
-      for (const unread of [...run.unread, ...box.owed]) if (unread.orStart) this.expectRestart(box, unread);
+      for (const unread of [...run.unread, ...box.older, ...box.owed])
+        if (unread.orStart) this.expectRestart(box, unread);
       box.owed = box.owed.filter(({ orStart }) => !orStart);
+      box.older = box.older.filter(({ orStart }) => !orStart);
       box.isCancelOwed = false;
       run.forward();
     }
   }
 
-  /** `messages` is the inbox after the commit. */
+  /** `messages` are the backlog and the inbox after the commit. */
   stored(life: string, { id, runId, status }: InstanceRow, messages: readonly Input[]): void {
     const { world, ledger } = this;
     const box = this.box(life, id);
     const events = messages.filter((message) => message.type === 'EventRaised');
-    const isKept = box.owed.every((owed) => events.some((event) => idOf(event) === idOf(owed)));
+    const isKept = [...box.older, ...box.owed].every((owed) => events.some((event) => idOf(event) === idOf(owed)));
     world.check(isKept, 'promise 1', 'an event is kept until it is read', id, box.owed, events);
     for (const event of events) this.take(box, event);
-    box.owed = events;
+    box.older = events.filter(({ place }) => place !== undefined);
+    box.owed = events.filter(({ place }) => place === undefined);
 
     const hasCancel = messages.some(({ type }) => type === 'CancelRequested');
     const isGone = box.isCancelOwed && !hasCancel && !isFinal(status);
@@ -94,8 +101,12 @@ export class Mail {
   /** The next event in the instance's order. A merge may put a new one first, if it was raised before the others came. */
   private take(box: Mailbox, event: EventRaised): void {
     const [next] = box.owed;
+    for (const list of event.place === undefined ? [box.older] : [box.older, box.owed]) {
+      const index = list.findIndex((other) => idOf(other) === idOf(event));
+      if (index >= 0) return void list.splice(index, 1);
+    }
     if (next && idOf(next) === idOf(event)) return void box.owed.shift();
-    if (next) {
+    if (next && event.place === undefined) {
       const raisedAfter = box.seen.has(idOf(event)) ? undefined : this.raisedAfter.get(idOf(event));
       const isConcurrent = box.owed.every((owed) => raisedAfter < this.arrivedIn.get(idOf(owed)));
       this.world.check(isConcurrent, 'promise 1', 'events keep their order', box.id, next, event);
@@ -119,7 +130,7 @@ export class Mail {
     this.arrived.set(idOf(event), event.data);
     this.arrivedIn.set(idOf(event), this.ledger.commits);
     const send = this.sends.get(idOf(event));
-    if (!send) return;
+    if (!send || event.place !== undefined) return;
     this.world.check(
       !(box.senders.get(send.runId) > send.seq),
       'promise 1',
@@ -131,7 +142,14 @@ export class Mail {
   }
 
   private box(life: string, id: string): Mailbox {
-    const box = this.boxes.get(life) ?? { id, seen: new Set(), owed: [], senders: new Map(), isCancelOwed: false };
+    const box = this.boxes.get(life) ?? {
+      id,
+      seen: new Set(),
+      owed: [],
+      older: [],
+      senders: new Map(),
+      isCancelOwed: false,
+    };
     this.boxes.set(life, box);
     return box;
   }

@@ -1,10 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
+import { foldEventName } from '../../../runtime/data/declarations.js';
 import { resolveLimits } from '../../../runtime/data/limits.js';
 import { executionOptions } from '../../../runtime/host/worker/live-run.js';
 import { Execution } from '../../../runtime/workflow/execution.js';
 import { atVersion } from '../builds.js';
 import { asides, type RunRecord, turnStarts } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
+
+/** As much of the backlog as a turn has brought in. */
+function backlogOf(recorded) {
+  let left = recorded.filter(({ place }) => place !== undefined).sort((one, other) => one.place - other.place);
+  return {
+    take(names, most, wanted = () => true) {
+      const named = left.filter(({ name }) => names.includes(foldEventName(name)));
+      let taken = [];
+      try {
+        for (const event of named) if (taken.length < most && wanted(event)) taken.push(event);
+      } catch {
+        taken = named;
+      }
+      left = left.filter((event) => !taken.includes(event));
+      return taken;
+    },
+  };
+}
 
 /**
  * The live run was pieced together by several workers, through crashes and replays. One execution that is given the
@@ -19,7 +38,7 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
   let workflow = on(first.fingerprint);
   const limits = resolveLimits(weather.limits);
   const history = run.events.filter(({ type }) => !asides.has(type));
-  const turns = history.flatMap(({ type }, index) => (turnStarts.has(type) ? index : []));
+  const turns = history.flatMap(({ type, place }, index) => (turnStarts.has(type) && place === undefined ? index : []));
   const cut = world.random.pick(turns);
 
   try {
@@ -40,8 +59,8 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
         world.check(hasSameTimer, 'promise 8', 'replay depends on no duration in the definition', run.id, input);
         execution = replayed;
       }
-      const { events } = execution.apply(input, input);
       const recorded = history.slice(start, turns[turn + 1]);
+      const { events } = execution.apply(input, input, backlogOf(recorded));
       const isSame = JSON.stringify(events) === JSON.stringify(recorded);
       world.check(isSame, 'replay', 'the same inputs lead to the same decisions', run.id, recorded, events);
     }
