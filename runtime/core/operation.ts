@@ -35,6 +35,11 @@ export abstract class Operation<Result> implements Parking {
     return false;
   }
 
+  /** The data that it was asked for with. */
+  get input(): unknown {
+    return undefined;
+  }
+
   get isOpen(): boolean {
     return this.link !== undefined;
   }

@@ -56,6 +56,8 @@ export class Run {
   readonly kept = new Map<string, Answer>();
   /** The calls and children of the turns that `retry()` took back. Each keeps its input, as it does its key. */
   earlierRequests: Map<string, Request> | undefined;
+  /** What each `forEach` that is under way has collected. */
+  collecting: Set<readonly unknown[]> | undefined;
   /** See `TakenBack`. */
   inDoubt: ReadonlySet<string> | undefined;
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers';
+import { getHeapStatistics } from 'node:v8';
 import { type Context, createContext, Script } from 'node:vm';
 import { type Clock, systemClock } from '../activities/clock.js';
 import { recoverFromInterruption } from '../data/interruption.js';
@@ -8,6 +9,8 @@ import { recoverFromInterruption } from '../data/interruption.js';
 export interface Platform {
   /** Paces polls and retries. It is never the virtual clock of a test, which would then always have more due. */
   readonly clock: Clock;
+  /** In bytes. */
+  readonly heapLimit: number;
   uuid(): string;
   /** Calls back once the promises that can settle now have done so. */
   defer(callback: () => void): void;
@@ -17,6 +20,7 @@ export interface Platform {
 
 export const systemPlatform: Platform = {
   clock: systemClock,
+  heapLimit: getHeapStatistics().heap_size_limit,
   uuid: randomUUID,
   defer: (callback) => setImmediate(callback),
   runWithin,

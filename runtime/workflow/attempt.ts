@@ -49,6 +49,10 @@ export class ActivityCall extends Operation<ActivityOutcome> {
     return isResultRefused && !this.site.run.journal.isFormat1;
   }
 
+  override get input(): Json {
+    return this.call.input;
+  }
+
   waiting(): Waiting[] {
     return [this.describe('activity', this.call.activity, this.grace?.until)];
   }

@@ -32,6 +32,10 @@ class ChildRun extends Operation<Answer> {
     super(site);
   }
 
+  override get input(): Json {
+    return this.child.input;
+  }
+
   waiting(): Waiting[] {
     return [this.describe('child', this.child.id)];
   }

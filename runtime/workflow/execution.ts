@@ -215,6 +215,13 @@ export class Execution {
     return this.run.inbox.unread(most);
   }
 
+  /** The values whose number the definition does not bound, but for those in the variables of parallel branches. */
+  *heldValues(): Generator<unknown> {
+    for (const { input } of this.run.pending) yield input;
+    for (const { data } of this.unread()) yield data;
+    yield* this.run.collecting ?? [];
+  }
+
   snapshot(): Snapshot {
     const { stage, state, inbox, progress, pending } = this.run;
     const waitingFor: Waiting[] = [];

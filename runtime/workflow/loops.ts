@@ -57,7 +57,13 @@ export function* forEach<Item, Value>(
       ended[index] = result;
     },
   });
-  yield* untilBreak(group.join());
+  run.collecting ??= new Set();
+  run.collecting.add(ended);
+  try {
+    yield* untilBreak(group.join());
+  } finally {
+    run.collecting.delete(ended);
+  }
   const values: Value[] = [];
   for (const result of ended) if (result) values.push(result.value);
   return values;

@@ -185,6 +185,25 @@ describe('a large value', () => {
     expect(await again.result()).toBe(`012345678901${noise(3000)}`);
   });
 
+  it('stalls a run that holds too many, until a worker with a larger heap comes', async () => {
+    const { cluster } = setUp();
+    const fetch = (index) => (index < 0 ? 'same' : `${index} `).repeat(200_000);
+    const small = cluster.open({ platform: { heapLimit: 9 * 2 ** 20 } });
+    const Collect = workflow('Collect', function* ($, items) {
+      return (yield* FanOut.body($, items)).length;
+    });
+    await small.work([Collect], { work: fetch }, { concurrency: 2 });
+    const same = await small.client(Collect).start(Array(16).fill(-1));
+    expect(await same.result()).toBe(16);
+    const distinct = await small.client(Collect).start([...Array(16).keys()]);
+    await cluster.advance(2000);
+    expect(await distinct.describe()).toMatchObject({ status: 'Stalled', error: { name: 'LimitExceeded' } });
+
+    await cluster.open().work([Collect], { work: fetch });
+    await cluster.advance(5000);
+    expect(await distinct.result()).toBe(16);
+  });
+
   it.each([
     ['missing', (blobs, id) => blobs.delete(id)],
     ['damaged', (blobs, id) => blobs.set(id, { text: '"other"', uses: 9 })],

@@ -179,7 +179,9 @@ export class Ledger {
       world.check(!isOwed, 'progress', 'an instance that is owed a turn has an owner, or asks for one', row);
     }
 
-    const backlog = [...stored.backlog].sort(([one], [other]) => one - other).flatMap(([, page]) => JSON.parse(page));
+    const backlog = [...stored.backlog]
+      .sort(([one], [other]) => one - other)
+      .flatMap(([, page]) => JSON.parse(database.whole(page)));
     this.mail.stored(run?.life ?? lifeOf(row), row, [...backlog, ...messages]);
     for (const message of messages.slice(messages.length - inbox.length)) {
       if ('attempt' in message) this.tasks.answered(commit, run, message);

@@ -183,6 +183,7 @@ export class SimulatedProcess {
     };
     return {
       clock: { now: () => origin + world.now, at },
+      heapLimit: Number.POSITIVE_INFINITY,
       uuid: () => `${this.name}.${++this.ids}`,
       defer: (callback) => this.after(0, callback),
       runWithin: (millis, work) => this.simulation.turns.runWithin(millis, work),

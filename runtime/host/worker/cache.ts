@@ -20,11 +20,17 @@ const minute = 60_000;
 
 /** The runs that a worker used last. Long ones are kept apart, so that a stream of short ones cannot push them out. */
 export class RunCache {
-  private readonly short = new Tier(minute);
-  private readonly long = new Tier(10 * minute);
+  private readonly short: Tier;
+  private readonly long: Tier;
 
   /** A run that `isBusy` has activities in this worker, and is kept whatever its age. */
-  constructor(private readonly isBusy: (id: string) => boolean) {}
+  constructor(
+    private readonly isBusy: (id: string) => boolean,
+    mostHeld: number,
+  ) {
+    this.short = new Tier(minute, mostHeld / 2);
+    this.long = new Tier(10 * minute, mostHeld / 2);
+  }
 
   peek(id: string): CacheEntry | undefined {
     return this.short.peek(id) ?? this.long.peek(id);
@@ -53,8 +59,13 @@ class Tier {
    */
   private readonly boxes = new Map<string, { entry: CacheEntry | undefined }>();
   private weight = 0;
+  /** What its runs are known to hold. A run's own count changes only while a batch has it. */
+  private held = 0;
 
-  constructor(private readonly longestUnused: number) {}
+  constructor(
+    private readonly longestUnused: number,
+    private readonly mostHeld: number,
+  ) {}
 
   peek(id: string): CacheEntry | undefined {
     return this.boxes.get(id)?.entry;
@@ -67,18 +78,21 @@ class Tier {
     box.entry = undefined;
     this.boxes.delete(id);
     this.weight -= weightOf(entry);
+    this.held -= entry.run?.held ?? 0;
     return entry;
   }
 
   put(entry: CacheEntry): void {
     this.boxes.set(entry.row.id, { entry });
     this.weight += weightOf(entry);
+    this.held += entry.run?.held ?? 0;
   }
 
   trim(now: number, isBusy: (id: string) => boolean): void {
     for (const [id, { entry }] of this.boxes) {
       const isFresh = entry !== undefined && now - entry.usedAt <= this.longestUnused;
-      if (isFresh && this.boxes.size <= mostRuns && this.weight <= mostWeight) return;
+      const hasRoom = this.weight <= mostWeight && (this.held <= this.mostHeld || this.boxes.size === 1);
+      if (isFresh && this.boxes.size <= mostRuns && hasRoom) return;
       if (!isBusy(id)) this.take(id);
     }
   }

@@ -23,6 +23,9 @@ export interface LiveRun {
   storedState: unknown;
   /** The length of its history as JSON, which stands in for the memory that it holds. */
   size: number;
+  /** The length of the large values that it has met since `held` was measured. See `checkHeld`. */
+  unmeasured: number;
+  held: number;
 }
 
 export function liveRun(
@@ -45,6 +48,8 @@ export function liveRun(
     refused: 0,
     storedState: history.length === 0 ? null : undefined,
     size,
+    unmeasured: isWhole ? 0 : size,
+    held: 0,
   };
   if (history.length > 0) findTasks(run);
   return run;

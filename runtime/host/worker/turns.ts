@@ -21,6 +21,7 @@ import { BacklogReader, ReadTooLittle } from './backlog-reader.js';
 import type { WorkerContext } from './context.js';
 import { Decisions } from './decisions.js';
 import { sortEarlyMessages } from './early-events.js';
+import { checkHeld } from './held-values.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
 import { nextInput } from './next-input.js';
 import type { Replay } from './replayer.js';
@@ -56,6 +57,8 @@ export class Turns {
   /** It has begun to read for a turn, and gets that however full the batch is. */
   private isOwedTurn = false;
   private missing: MissingValue | undefined;
+  /** The length of the batch's blobs after this instance's last turn, or before its first. */
+  private blobsLength = -1;
   private backlog: BacklogReader | undefined;
   /** The last turn was cut off, because it needed more of the backlog. */
   private mustRepeat = false;
@@ -90,6 +93,7 @@ export class Turns {
   advance(): Interruption | undefined {
     const { batch, instance } = this;
     this.unfinished = undefined;
+    if (this.blobsLength < 0) this.blobsLength = batch.blobs.length;
     while (!instance.isFinished && batch.get(instance.id) === instance) {
       if (this.missing) this.stall(this.missing);
       else if (this.isBatchFull()) this.unfinished = 'share';
@@ -201,6 +205,7 @@ export class Turns {
     this.mustRepeat = false;
     if (backlog) backlog.refused = this.run?.refused ?? 0;
     try {
+      if (this.run) checkHeld(this.run, this.context.environment.platform);
       const turn = this.run ? this.nextTurn(this.run) : this.firstTurn();
       if (backlog && this.run) this.run.refused = backlog.refused;
       return turn;
@@ -294,9 +299,11 @@ export class Turns {
     const { historyLength } = row;
     const isAdopted = details.fingerprint === undefined && turn.events.length > 0;
     if (turn.events.length > 0) details.fingerprint = run.workflow.fingerprint;
-    const { length } = this.batch.blobs;
     const remainder = this.decisions.record(run, turn);
-    run.size += this.batch.blobs.length - length;
+    const met = this.batch.blobs.length - this.blobsLength;
+    this.blobsLength += met;
+    run.size += met;
+    run.unmeasured += met;
     if (isAdopted) this.decisions.restoreTasks(run, historyLength);
     if (run.execution.isPaused) this.turnsLeft = 0;
     return remainder;

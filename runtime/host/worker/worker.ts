@@ -8,6 +8,7 @@ import { RunCache } from './cache.js';
 import type { WorkerContext } from './context.js';
 import { WorkerContribution } from './contribution.js';
 import { Dispatcher } from './dispatcher.js';
+import { mostHeld } from './held-values.js';
 import { Maintenance } from './maintenance.js';
 import { Membership } from './membership.js';
 import type { Parts } from './parts.js';
@@ -34,7 +35,7 @@ export class LocalWorker implements Participant {
     const dispatcher = new Dispatcher(context, slots);
     const replayer = new Replayer(context);
     const poller = new (context.environment.scope ? ScopedPoller : Poller)(context, dispatcher);
-    const cache = new RunCache((id) => slots.of(id) !== undefined);
+    const cache = new RunCache((id) => slots.of(id) !== undefined, mostHeld(context.environment.platform));
     const membership = new Membership(context, slots);
     this.parts = {
       context,

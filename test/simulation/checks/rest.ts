@@ -48,7 +48,9 @@ export async function checkRest(simulation: Simulation): Promise<void> {
     const { waitingFor = [] } = JSON.parse(row.details);
     const { plainWaits } = family.find(({ name }) => name === row.workflow);
     for (const { step, name } of waitingFor.filter((wait) => plainWaits.includes(wait.step))) {
-      const backlog = [...database.byId.get(row.id).backlog.values()].flatMap((page) => JSON.parse(page));
+      const backlog = [...database.byId.get(row.id).backlog.values()].flatMap((page) =>
+        JSON.parse(database.whole(page)),
+      );
       const missed = [...backlog, ...run.unread].find((event) => event.name === name);
       world.check(!missed, 'promise 1', 'a wait takes an event that is there', row.id, step, missed);
     }
