@@ -49,6 +49,11 @@ export class Journal {
     return this.expected !== undefined;
   }
 
+  /** What the live turn has recorded so far. */
+  get recorded(): readonly RecordedEvent[] {
+    return this.events;
+  }
+
   get isAllMatched(): boolean {
     return this.decided === this.expected?.length;
   }

@@ -145,8 +145,8 @@ export class StoredBacklog {
   private newPlace(): number {
     const { window } = this;
     const last = pageOf(this.nextPlace);
-    if (this.isLoaded) window.nextPage = Math.max(window.nextPage, last + 1);
-    else if (!this.changed.has(last)) this.nextPlace = Math.ceil(this.nextPlace / pageSize) * pageSize;
+    if (this.isLoaded && window.count < this.ahead.events) window.nextPage = Math.max(window.nextPage, last + 1);
+    else if (last >= window.nextPage && !this.changed.has(last)) this.nextPlace = Math.ceil(this.nextPlace / pageSize) * pageSize;
     return this.nextPlace++;
   }
 
