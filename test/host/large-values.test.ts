@@ -229,7 +229,9 @@ describe('a large value', () => {
 it('a fan-out pauses sooner for distinct large inputs, but not for a shared one', async () => {
   const pausesOf = async (inputOf) => {
     const Wide = workflow('Wide', function* ($) {
-      return yield* $.step('forEach').forEach([...Array(12).keys()], 'all', (index) => $.step('work').call(work, inputOf(index)));
+      return yield* $.step('forEach').forEach([...Array(12).keys()], 'all', (index) =>
+        $.step('work').call(work, inputOf(index)),
+      );
     });
     const member = new Cluster().open();
     await member.work([Wide], { work: () => null });
@@ -238,5 +240,7 @@ it('a fan-out pauses sooner for distinct large inputs, but not for a shared one'
     return (await member.host.recordedHistory(run.id)).filter(({ type }) => type === 'Paused').length;
   };
   const text = 'x'.repeat(1_000_000);
-  expect([await pausesOf((index) => ({ index, text })), await pausesOf((index) => ({ text: index + text }))]).toEqual([0, 1]);
+  expect([await pausesOf((index) => ({ index, text })), await pausesOf((index) => ({ text: index + text }))]).toEqual([
+    0, 1,
+  ]);
 });

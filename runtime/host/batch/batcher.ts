@@ -184,7 +184,7 @@ export class Batcher<Worker extends Participant = Participant> {
       return;
     }
 
-    this.health.noteFailure(changes);
+    this.health.noteFailure(changes, batch?.blobs.encoder.length);
     const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
     const canIsolate = batch !== undefined && failure !== 'unavailable';
     if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {

@@ -146,7 +146,8 @@ export class StoredBacklog {
     const { window } = this;
     const last = pageOf(this.nextPlace);
     if (this.isLoaded && window.count < this.ahead.events) window.nextPage = Math.max(window.nextPage, last + 1);
-    else if (last >= window.nextPage && !this.changed.has(last)) this.nextPlace = Math.ceil(this.nextPlace / pageSize) * pageSize;
+    else if (last >= window.nextPage && !this.changed.has(last))
+      this.nextPlace = Math.ceil(this.nextPlace / pageSize) * pageSize;
     return this.nextPlace++;
   }
 
