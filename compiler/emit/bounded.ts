@@ -23,18 +23,34 @@ const linearFunctions = [
   ...'now uuid random patched String Number Boolean parseInt parseFloat encodeURIComponent'.split(' '),
 ];
 
+const patternKeyword = /"(?:pattern|patternProperties)":/;
 const slowKeyword = /"(?:pattern|patternProperties|format|uniqueItems)":/;
+
+/** See `Workflow.checksPatterns`. */
+export function checksPatterns(definition: Definition): boolean {
+  const { activities, errors, types } = usedInTurns(definition);
+  const checked = [...activities.map(({ output }) => output), ...errors.map(({ data }) => data)];
+  // Which of the named types those refer to is not worked out.
+  return (
+    activities.length > 0 && [...checked, ...types.map(({ type }) => type)].some((type) => has(patternKeyword, type))
+  );
+}
+
+/** A turn checks only the errors that it raises itself. */
+function usedInTurns(definition: Definition): ReturnType<typeof usedBy> {
+  const { workflow, declarations } = definition;
+  const named = errorsNamedBy(definition);
+  const errors = byName([...declarations.errors.values()].filter(({ name }) => named.has(name.value)));
+  return usedBy({ workflow, declarations: { ...declarations, errors } });
+}
 
 /** See `Workflow.isBounded`. It allows only what is known to be quick, so a new construct starts out unbounded. */
 export function isBounded(definition: Definition): boolean {
-  const { workflow, declarations } = definition;
+  const { workflow } = definition;
   // One turn may give a handler every unread event, and cannot pause among them.
   if (workflow.handlers.length > 0 || ![...stepsOf(workflow)].every(isBoundedLoop)) return false;
 
-  // A turn checks only the errors that it raises itself.
-  const named = errorsNamedBy(definition);
-  const errors = byName([...declarations.errors.values()].filter(({ name }) => named.has(name.value)));
-  const used = usedBy({ workflow, declarations: { ...declarations, errors } });
+  const used = usedInTurns(definition);
   const workflows = [workflow, ...used.workflows];
   const expressions = [
     ...expressionsOf(workflow),
@@ -47,7 +63,10 @@ export function isBounded(definition: Definition): boolean {
     ...workflows.flatMap(({ input, output, events }) => [input, output, ...events.map(({ payload }) => payload)]),
     ...workflow.state.map(({ type }) => type),
   ];
-  return types.every(isLinearType) && expressions.every((expression) => syntaxOf(expression).nodes.every(isLinear));
+  return (
+    !types.some((type) => has(slowKeyword, type)) &&
+    expressions.every((expression) => syntaxOf(expression).nodes.every(isLinear))
+  );
 }
 
 /** True of any other step. */
@@ -92,7 +111,7 @@ function isSmallLiteral(node: ts.Node): boolean {
 }
 
 /** A named type is judged by itself. */
-function isLinearType(type: Type | undefined): boolean {
-  if (type?.kind === 'jsonSchema') return !slowKeyword.test(JSON.stringify(type.schema));
-  return !type || partsOf(type).every(isLinearType);
+function has(keyword: RegExp, type: Type | undefined): boolean {
+  if (type?.kind === 'jsonSchema') return keyword.test(JSON.stringify(type.schema));
+  return type !== undefined && partsOf(type).some((part) => has(keyword, part));
 }

@@ -27,6 +27,8 @@ export interface ActivityCall {
   readonly errors: readonly ErrorDeclaration[];
   /** Nothing waits for the result even now, so the function is given a signal that is already aborted. */
   readonly abandoned?: boolean;
+  /** For a result whose check may never end. Gives false if `work` was cut off after `millis`. */
+  readonly runWithin?: ((millis: number, work: () => void) => boolean) | undefined;
 }
 
 export interface RunningActivity {
@@ -69,11 +71,11 @@ class RunningCall implements RunningActivity {
       }
       promiseOf(call, this.context, environment).then(
         (result) => {
-          resolve(outcomeOfResult(activity, result, limits));
+          resolve(inTime(call, () => outcomeOfResult(activity, result, limits)));
           this.returned();
         },
         (thrown) => {
-          resolve(outcomeOfThrow(activity, thrown, call.errors, limits));
+          resolve(inTime(call, () => outcomeOfThrow(activity, thrown, call.errors, limits)));
           this.returned();
         },
       );
@@ -99,6 +101,18 @@ class RunningCall implements RunningActivity {
     this.cancelTimeout?.();
     if (this.returnCallbacks) for (const callback of this.returnCallbacks.splice(0)) callback();
   }
+}
+
+/** It is tried twice, since the process may merely have stood still. */
+function inTime({ activity, runWithin }: ActivityCall, check: () => ActivityOutcome): ActivityOutcome {
+  if (!runWithin) return check();
+  const message = `What ${activity.name} gave could not be checked in time: a pattern of its type backtracks on it`;
+  let outcome: ActivityOutcome = { type: 'ActivityFailed', error: { name: 'InvalidData', message, data: null } };
+  const work = (): void => {
+    outcome = check();
+  };
+  if (!runWithin(1000, work)) runWithin(3000, work);
+  return outcome;
 }
 
 /** Not `async`, which would wrap the function's own promise in another and cost three more microtasks. */

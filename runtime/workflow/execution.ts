@@ -34,6 +34,8 @@ export interface Snapshot {
 }
 
 export interface ExecutionOptions {
+  /** Lets a replay in steps yield sooner, after any turn. */
+  readonly isSliceOver?: (() => boolean) | undefined;
   /** For an engine that keeps its own history, and so must answer `patched()` itself. */
   decidePatch?(name: string): boolean;
   /** For such an engine too: the run began in format 1, and keeps its rules to the end. */
@@ -127,7 +129,7 @@ export class Execution {
         run.intents.check(turn.input);
       }
       work += 1 + Math.max(turn.decisions.length, run.budget.moves);
-      if (work < sliceLength) continue;
+      if (work < sliceLength && !options?.isSliceOver?.()) continue;
       work = 0;
       yield;
     }
@@ -136,7 +138,7 @@ export class Execution {
     if (mode === 'verify' && takenBack?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
       const failure = history.findLast(({ type }) => type === 'WorkflowFailed');
       const whole = history.map((event) => (event === failure ? { ...event, retry: undefined } : event));
-      yield* Execution.replayInSteps(workflow, whole, limits, { wholeEvent });
+      yield* Execution.replayInSteps(workflow, whole, limits, { wholeEvent, isSliceOver: options?.isSliceOver });
     }
     return execution;
   }

@@ -28,6 +28,8 @@ export interface Workflow<Input = unknown, Output = unknown> extends Fingerprint
    * callback, no handler and no loop that can go round without a step that waits.
    */
   readonly isBounded?: true;
+  /** What an activity gives may be held against a regular expression, which may backtrack for ever. */
+  readonly checksPatterns?: true;
   body($: Context<Input, Output>, input: Input): Steps<Output>;
   /** What it was generated from, as a frozen file. */
   definition(): string;

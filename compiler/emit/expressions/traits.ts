@@ -9,7 +9,10 @@ export interface Traits {
   readonly readsInherited: boolean;
   /** One may give a value that is not of its type, so that reading a field of a variable can throw. */
   readonly hasCasts: boolean;
-  /** A variable may hold a function, an iterator or a pattern with a position, which can give another result each time. */
+  /**
+   * A variable may hold what can give another result each time: a function, an iterator, a pattern with a position, or
+   * `state` or `workflow` itself.
+   */
   readonly keepsLiveValues: boolean;
   readonly locals: readonly string[];
   /** The names given to `patched`. */
@@ -25,7 +28,7 @@ export function traitsOf(expressions: readonly Expression[]): Traits {
   return {
     readsInherited: nodes.some(readsInherited),
     hasCasts: nodes.some(isCast),
-    keepsLiveValues: nodes.some(mayKeepLiveValue),
+    keepsLiveValues: nodes.some(mayKeepLiveValue) || syntaxes.some(({ free }) => [...free].some(mayBeAliased)),
     locals: syntaxes.flatMap((syntax) => syntax.locals),
     patches: [...new Set(patches.map((name) => name.text))],
   };
@@ -59,6 +62,12 @@ function mayKeepLiveValue(node: ts.Node): boolean {
   }
   const isIterator = /^(entries|keys|values|matchAll)$/.test(methodOf(node));
   return isIterator && !isCallOf(node, 'Object.entries', 'Object.keys', 'Object.values') && !ts.isSpreadElement(parent);
+}
+
+function mayBeAliased(name: ts.Identifier): boolean {
+  const { parent, text } = name;
+  const isRead = ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent);
+  return (text === 'state' || text === 'workflow') && !isRead;
 }
 
 const callbackTakers = /^(every|filter|find\w*|flatMap|forEach|map|reduce\w*|replace\w*|some|toSorted)$/;

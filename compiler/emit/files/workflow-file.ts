@@ -4,7 +4,7 @@ import { freezeParts } from '../../compat/freeze.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
 import type { Step } from '../../model/step.js';
 import { countsAttempts, kindOf } from '../../steps/lookup.js';
-import { isBounded } from '../bounded.js';
+import { checksPatterns, isBounded } from '../bounded.js';
 import { keyOf, targetOf } from '../expressions/references.js';
 import { slotCode } from '../expressions/value-code.js';
 import { Facts } from '../flow/facts.js';
@@ -67,6 +67,7 @@ export function workflowFile(version: Version, source: string): { file: Generate
     features: Object.keys(features).length > 0 && json(features),
     patches: traits.patches.length > 0 && json(traits.patches),
     retried: retried.length > 0 && json(retried),
+    checksPatterns: checksPatterns({ workflow, declarations: unit.declarations }) && 'true',
     isBounded: isBounded({ workflow, declarations: unit.declarations }) && 'true',
     body: bodyName,
     definition: definitionName,

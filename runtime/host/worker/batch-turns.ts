@@ -2,12 +2,18 @@ import type { Batch } from '../batch/batch.js';
 import { type Plan, TurnTimeout } from '../batch/participant.js';
 import type { Instance } from '../instance/instance.js';
 import type { Parts } from './parts.js';
+import { Stopwatch } from './stopwatch.js';
 import { isSuspect, ordinaryLimit, suspectLimit, trialLimit } from './suspects.js';
-import { type Interruption, Turns } from './turns.js';
+import { type Interruption, type Pace, Turns } from './turns.js';
 
 /** Once a batch has recorded or replayed this many events, the instances that are left wait for the next. */
 const eventsPerBatch = 2500;
 const replayedPerBatch = 10_000;
+
+/** After this many milliseconds of turns, an instance that has had one waits for the next batch. Later on, all do. */
+const usualBatch = 50;
+const longestBatch = 500;
+const longestSlice = 20;
 
 /** Instances whose inboxes and histories are read in one call. */
 const mostAtOnce = 250;
@@ -20,6 +26,7 @@ export class BatchTurns {
   /** Those whose turn might take a result with it that must not be lost a second time. */
   readonly heldBack = new Set<Instance>();
   private replayed = 0;
+  private batchTime: Stopwatch | undefined;
 
   constructor(
     private readonly parts: Parts,
@@ -101,18 +108,28 @@ export class BatchTurns {
     const limit = this.limitOf(taken[start]);
     let reached = start;
     let interruption: Interruption | undefined;
+    const { platform, timers } = context.environment;
+    // On a virtual clock, where a batch ends must not depend on how fast the machine is.
+    this.batchTime ??= new Stopwatch(timers.clock);
+    const { batchTime } = this;
+    const sliceTime = new Stopwatch(platform.clock);
+    const pace: Pace = {
+      isBatchLong: () => batchTime.hasPassed(usualBatch),
+      isSliceOver: () => limit !== undefined && sliceTime.hasPassed(longestSlice),
+    };
     const advance = (): void => {
       for (let turns = taken[reached]; turns; turns = taken[++reached]) {
-        if (reached > start && (limit === suspectLimit || this.limitOf(turns) !== limit)) return;
+        if (reached > start && (limit === suspectLimit || this.limitOf(turns) !== limit || pace.isSliceOver())) return;
         // One that was interrupted may have been left in the middle of what it must do together.
-        if (this.batch.recorded >= eventsPerBatch && !turns.hasAdvanced) this.deferred.add(turns.instance);
-        else interruption = turns.advance();
+        const isFull = this.batch.recorded >= eventsPerBatch || (reached > 0 && batchTime.hasPassed(longestBatch));
+        if (isFull && !turns.hasAdvanced) this.deferred.add(turns.instance);
+        else interruption = turns.advance(pace);
         if (interruption) return;
       }
     };
     try {
       if (limit === undefined) advance();
-      else if (!context.environment.platform.runWithin(limit, advance)) {
+      else if (!platform.runWithin(limit, advance)) {
         throw new TurnTimeout((taken[reached] ?? taken[start])?.instance.id ?? '');
       }
     } catch (error) {

@@ -6,6 +6,7 @@ import { MissingValue } from '../blobs/blobs.js';
 import { hasStateToCheck } from '../instance/details.js';
 import type { WorkerContext } from './context.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
+import { Stopwatch } from './stopwatch.js';
 import { HistoryChanged, StoredHistory } from './stored-history.js';
 
 /** What came of replaying a row's history. With neither `run` nor `error`, it took too long. */
@@ -16,6 +17,8 @@ export interface Replay {
   readonly hasCheckedState?: boolean;
 }
 
+/** In milliseconds. A step ends with the first turn after `usualStep`, and is cut off after `longestStep`. */
+const usualStep = 20;
 const longestStep = 8000;
 
 /** Replays long histories beside the batches, one at a time and in short steps, so that they hold up no other instance. */
@@ -81,10 +84,13 @@ export class Replayer {
     const { workflow, version, status } = row;
     const { isWhole } = source;
     const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
-    const options = isWhole ? executionOptions : { ...executionOptions, wholeEvent: source.whole.bind(source) };
+    const stopwatch = new Stopwatch(platform.clock);
+    const isSliceOver = (): boolean => stopwatch.hasPassed(usualStep);
+    const options = { ...executionOptions, isSliceOver, ...(!isWhole && { wholeEvent: source.whole.bind(source) }) };
     const steps = resumeInSteps(code.versionsOf(workflow), stored, limits, options);
     let resumed: Resumed | undefined;
     const step = (): void => {
+      stopwatch.restart();
       resumed = steps.next().value ?? undefined;
     };
     while (!this.context.isStopping) {

@@ -1,5 +1,5 @@
 import type { Json } from '../../data/json.js';
-import { resume } from '../../workflow/resume.js';
+import { resumeInSteps } from '../../workflow/resume.js';
 import type { Batch } from '../batch/batch.js';
 import { TurnTimeout } from '../batch/participant.js';
 import { mostReadAtOnce, weigh } from '../blobs/batch-blobs.js';
@@ -11,9 +11,12 @@ import { follows } from './catch-up.js';
 import type { WorkerContext } from './context.js';
 import { executionOptions, findTasks, type LiveRun, liveRun } from './live-run.js';
 import type { Replay } from './replayer.js';
+import { Stopwatch } from './stopwatch.js';
 
 /** A run that is further behind than this is replayed. */
 const longestCatchUp = 5000;
+/** What takes longer than this many milliseconds is begun again beside the batches. */
+const longestLoad = 200;
 
 /** Gets the run of an instance that has begun into memory, when the cache does not have it as it now stands. */
 export class RunLoader {
@@ -89,7 +92,9 @@ export class RunLoader {
       this.hasCheckedState = failure.hasCheckedState === true;
       throw failure.error ?? new TurnTimeout(instance.id);
     }
-    return behind ? this.catchUp(behind) : this.replay();
+    const stopwatch = new Stopwatch(this.context.environment.platform.clock);
+    const isTooSlow = (): boolean => stopwatch.hasPassed(longestLoad);
+    return behind ? this.catchUp(behind, isTooSlow) : this.replay(isTooSlow);
   }
 
   private async readValues(texts: readonly string[]): Promise<void> {
@@ -107,26 +112,29 @@ export class RunLoader {
   }
 
   /** Spares a replay, which for a long run that several workers take in turn would make the whole quadratic. */
-  private catchUp(run: LiveRun): LiveRun | undefined {
+  private catchUp(run: LiveRun, isTooSlow: () => boolean): LiveRun | undefined {
     const { missed = [], instance } = this;
     const events = this.batch.blobs.whole(parseChunks(missed));
     this.behind = undefined;
     if (run.historyLength + events.length !== instance.row.historyLength) return undefined;
-    if (!follows(run.execution, events)) return undefined;
+    if (!follows(run.execution, events, isTooSlow)) return undefined;
     run.historyLength += events.length;
     run.size += this.size;
     findTasks(run);
     return run;
   }
 
-  private replay(): LiveRun {
+  private replay(isTooSlow: () => boolean): LiveRun | undefined {
     const { instance, state } = this;
     const { environment, code } = this.context;
     const { workflow, version, status, runId } = instance.row;
     const history = this.batch.blobs.whole(instance.history());
     instance.forgetStoredHistory();
     const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
-    const resumed = resume(code.versionsOf(workflow), stored, environment.limits, executionOptions);
-    return liveRun(environment, resumed, runId, history, this.size);
+    const options = { ...executionOptions, isSliceOver: isTooSlow };
+    const steps = resumeInSteps(code.versionsOf(workflow), stored, environment.limits, options);
+    let resumed = steps.next().value;
+    while (!resumed && !isTooSlow()) resumed = steps.next().value;
+    return resumed ? liveRun(environment, resumed, runId, history, this.size) : undefined;
   }
 }

@@ -117,7 +117,8 @@ export class Slots {
     const { id, startedAs: instanceId = id, runId, trace } = caller;
     const name = scheduled.activity;
     const activity = workflow.activities.find((declared) => declared.name === name) ?? { name };
-    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, abandoned: !isLeased };
+    const runWithin = workflow.checksPatterns && this.context.environment.platform.runWithin;
+    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, runWithin, abandoned: !isLeased };
     return trace
       ? traceActivity(trace, call, () => callActivity(call, this.calling))
       : callActivity(call, this.calling);

@@ -41,6 +41,14 @@ const mostWorkersRemembered = 16;
 /** Something to read or to wait for, after which the instance goes on. */
 export type Interruption = () => Promise<void>;
 
+/** Asked after each turn. */
+export interface Pace {
+  /** Whether the instance is to go on in another batch. */
+  isBatchLong(): boolean;
+  /** Whether it is to go on under a new time limit, so that quick turns are not cut off for their number. */
+  isSliceOver(): boolean;
+}
+
 /** The turns that a worker gives one instance during one batch. */
 export class Turns {
   run: LiveRun | undefined;
@@ -90,7 +98,7 @@ export class Turns {
   }
 
   /** Applies all that is due, in order of time. All of the workflow's code runs in here. */
-  advance(): Interruption | undefined {
+  advance(pace: Pace): Interruption | undefined {
     const { batch, instance } = this;
     this.unfinished = undefined;
     if (this.blobsLength < 0) this.blobsLength = batch.blobs.length;
@@ -120,6 +128,8 @@ export class Turns {
       }
       const interruption = ending && this.end(run, ending);
       if (interruption) return interruption;
+      if (pace.isBatchLong()) this.turnsLeft = 0;
+      if (pace.isSliceOver()) return async () => {};
     }
     this.publish();
     if (this.hasPassed) clearSuspicion(instance.details);
