@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { declarationsOf } from '../../compiler/compat/uses.js';
-import { isBounded } from '../../compiler/emit/bounded.js';
+import { checksPatterns, isBounded } from '../../compiler/emit/bounded.js';
 import { checkFiles } from '../compiler/support.js';
 
 const shared = {
@@ -13,13 +13,13 @@ const call = { call: 'work', with: 1 };
 const using = (code) => ({ steps: [{ call: 'work', with: `\${ ${code} }` }] });
 const loop = (...steps) => ({ steps: [{ forEach: 'item', in: '${ range(9) }', do: steps }] });
 
-function judged(fields) {
+function judged(fields, judge = isBounded) {
   const main = { workflow: 'Main', input: 'string', events: { Go: 'integer' }, steps: [call], ...fields };
   const files = Object.entries({ shared, child, main }).map(([name, data]) => [`${name}.yaml`, JSON.stringify(data)]);
   const { project, diagnostics } = checkFiles(Object.fromEntries(files));
   expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
   const declarations = declarationsOf(project.current);
-  return isBounded({ workflow: declarations.workflows.get('Main'), declarations });
+  return judge({ workflow: declarations.workflows.get('Main'), declarations });
 }
 
 it.each(
@@ -52,3 +52,7 @@ it.each(
     'a regular expression in the id of a child': { steps: [{ run: 'Child', with: 'a' }] },
   }),
 )('a workflow is not bounded with %s', (_, fields) => expect(judged(fields)).toBe(false));
+
+it('marks a workflow whose activities’ results meet a pattern', () => {
+  expect([judged({}, checksPatterns), judged({ steps: [{ call: 'look' }] }, checksPatterns)]).toEqual([false, true]);
+});

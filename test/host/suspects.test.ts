@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { systemPlatform } from '../../runtime/host/platform.js';
-import { Cluster, Go, Once, statusOf, workflow } from './support.js';
+import { Cluster, Go, Once, statusOf, work, workflow } from './support.js';
 
 /** Its turn calls `turn.now`, which the test supplies. */
 function troubled(turn, text = '') {
@@ -46,7 +46,7 @@ it.each(['at once', 'later'])('stalls an instance whose turn never ends (%s), an
 });
 
 /** Starts workers until one stays up, and gives how many went down. A turn that kills needs more than a moment. */
-async function deathsUnder(cluster, text) {
+async function deathsUnder(cluster, text, killsLast = true) {
   for (let deaths = 0; ; deaths++) {
     let isDown = false;
     let limit = 0;
@@ -73,11 +73,13 @@ async function deathsUnder(cluster, text) {
       isDown = !isCutOff;
       if (isDown) node.kill();
     };
-    void node.work([troubled({ now }, text), Once]);
+    const activities = { work: (input) => (input === 'endless' ? new Promise(() => {}) : input) };
+    const worker = node.work([troubled({ now }, text), Once], activities);
     for (let turn = 0; turn < 200; turn++) await new Promise(setImmediate);
     if (isDown) continue;
     await cluster.advance(3000);
-    node.kill();
+    if (killsLast) node.kill();
+    else await Promise.all([(await worker).stop({ grace: 0 }), cluster.advance(0), cluster.advance(0)]);
     return deaths;
   }
 }
@@ -96,4 +98,57 @@ it('stalls an instance after its turn has killed three workers, until its defini
   expect([await deathsUnder(cluster), await statusOf(bad)]).toEqual([1, 'Stalled']);
   expect(await deathsUnder(cluster, 'f00d')).toBe(0);
   expect(await bad.describe()).toMatchObject({ status: 'Completed', output: 'done', error: null });
+});
+
+it('does not cut off turns, or their replay, for being many', async () => {
+  const cluster = new Cluster();
+  let spent = 0;
+  const clock = { now: () => cluster.clock.now() + spent, at: (time, ring) => cluster.clock.at(time - spent, ring) };
+  const runWithin = (millis, work) => {
+    const before = spent;
+    work();
+    return spent - before <= millis;
+  };
+  const Slow = workflow('Slow', function* ($) {
+    for (const _ of $.step('each').each(Array(121).fill(0))) {
+      yield* $.step('Go').wait(Go);
+      spent += 100;
+    }
+  });
+  const node = cluster.open({ platform: { clock, runWithin }, timers: { clock, now: Number, isDue: () => false } });
+  const worker = await node.work([Slow]);
+  const run = await node.client(Slow).start(null);
+  await Promise.all(Array.from({ length: 120 }, () => run.raise('Go', 1)));
+  await cluster.idle();
+  await worker.stop();
+  await node.work([Slow]);
+  await run.raise('Go', 1);
+  await cluster.idle();
+  expect([await statusOf(run), cluster.logger.lines]).toEqual(['Completed', []]);
+});
+
+it('fails a call whose result a pattern backtracks on', async () => {
+  const cluster = new Cluster();
+  const output = { problem: (text) => (/^(\w+\s?)*$/.test(text) ? undefined : 'no match'), trim: (text) => text };
+  const Checked = { ...Once, checksPatterns: true, isBounded: true, activities: [{ ...work, output }] };
+  const node = cluster.open({ platform: { runWithin: (_, check) => systemPlatform.runWithin(200, check) } });
+  await node.work([Checked]);
+  const [bad, good] = [await node.client(Checked).start(`${'a'.repeat(60)}!`), await node.client(Checked).start('a b')];
+  await cluster.idle();
+  expect((await bad.describe()).error).toMatchObject({
+    name: 'InvalidData',
+    message: expect.stringContaining('backtracks'),
+  });
+  expect(await good.result()).toBe('a b');
+});
+
+it('fails no activity for the turns that kill its worker', async () => {
+  const cluster = new Cluster();
+  const node = cluster.open();
+  const healthy = await node.client(Once).start('endless');
+  for (let round = 0; round < 12; round++) {
+    await node.client(troubled({})).start(null);
+    await deathsUnder(cluster, '', false);
+  }
+  expect(await statusOf(healthy)).toBe('Running');
 });

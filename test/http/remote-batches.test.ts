@@ -122,6 +122,23 @@ test('a change that gets no answer holds up no read, no other instance, and its 
   expect((await run.describe()).status).toBe('Terminated');
 });
 
+test('changes of one instance keep their order however long they take, while the server answers', async () => {
+  let [late, open, mostOpen] = [0, 0, 0];
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + late);
+  onTestFinished(() => clock.mockRestore());
+  const { client, own } = await proxied(async (_, pass, response) => {
+    mostOpen = Math.max(mostOpen, ++open);
+    const answer = await pass();
+    late += 2000;
+    open--;
+    answer(response);
+  });
+  await own.then.start(null, { id: 'x' });
+  await Promise.all(upTo(700).map(() => client.then.get('x').resume()));
+  expect([late > 10_000, mostOpen]).toEqual([true, 1]);
+});
+
 test('waits delay nothing, end one by one, and each has its own signal and timeout', async () => {
   const { client, own, requests } = await proxied();
   const runs = await Promise.all(upTo(14).map(() => client.then.start()));

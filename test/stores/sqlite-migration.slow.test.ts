@@ -45,6 +45,8 @@ it('frees the instances of the first release’s workers, and readies those that
     ('failed', 'Failed', 9, NULL, NULL, 1)`);
   const store = closing(new SqliteStore(path));
   expect([await store.workers(), await store.owned('old')]).toEqual([[], []]);
+  // As the first release reads a row before it writes it.
+  expect(() => query(path, 'SELECT key, inbox_length FROM instances')).toThrow('no such column');
   expect(query(path, 'SELECT id, ready_at FROM instances WHERE ready_at IS NOT NULL ORDER BY key')).toEqual([
     ['owned', 7],
     ['owned and suspended', 7],

@@ -21,7 +21,6 @@ interface Entry {
   readonly attempt: Attempt;
   readonly context: Context;
   readonly trace: Record<string, string>;
-  readonly madeAt: number;
   line?: string;
   batch?: Batch;
   isCalledOff?: true;
@@ -31,13 +30,14 @@ interface Entry {
 interface Batch {
   readonly entries: Entry[];
   readonly controller: AbortController;
+  readonly sentAt: number;
   /** The bytes that are left for more calls. */
   room: number;
 }
 
 /** A larger call gains little from a batch. */
 const largestLine = smallBytes / 4;
-/** How long a change may wait for the answer to an earlier change of its instance, which may never come. */
+/** How long a request holds back later changes of its instances, since its answer may never come. */
 const longestHold = 5000;
 /** After a batch is refused, calls go one by one for this long. By then the server may have been upgraded. */
 const refusalMillis = 60_000;
@@ -55,7 +55,7 @@ export class Batcher {
 
   /** Gives a function that calls it off. A request is aborted with the last of its calls. */
   add(attempt: Attempt): () => void {
-    const entry: Entry = { attempt, context: context.active(), trace: traceHeaders(), madeAt: performance.now() };
+    const entry: Entry = { attempt, context: context.active(), trace: traceHeaders() };
     this.queue.push(entry);
     this.flushSoon();
     return () => {
@@ -86,18 +86,20 @@ export class Batcher {
     const kinds: Record<'reads' | 'waits' | 'changes', Batch[]> = { reads: [], waits: [], changes: [] };
     const open: Partial<Record<keyof typeof kinds, Batch>> = {};
     const held = new Set<string>();
+    let heldUntil = Number.POSITIVE_INFINITY;
     for (const entry of entries) {
       const { call, id, pace } = entry.attempt;
       const changed = call.body === undefined ? undefined : id;
       const kind = call.body !== undefined ? 'changes' : pace === 'waits' ? 'waits' : 'reads';
       const bytes = entries.length === 1 || pace === 'slow' ? Infinity : bytesOf(entry);
       let batch = bytes <= largestLine && hasRoom(open[kind], bytes) ? open[kind] : undefined;
-      if (changed !== undefined && now < entry.madeAt + longestHold) {
-        if (held.has(changed) || (this.changing.get(changed) ?? batch) !== batch) {
-          held.add(changed);
-          this.queue.push(entry);
-          continue;
-        }
+      const earlier = changed === undefined ? undefined : this.changing.get(changed);
+      const isBlocked = earlier !== undefined && earlier !== batch && now < earlier.sentAt + longestHold;
+      if (changed !== undefined && (isBlocked || held.has(changed))) {
+        if (earlier) heldUntil = Math.min(heldUntil, earlier.sentAt + longestHold);
+        held.add(changed);
+        this.queue.push(entry);
+        continue;
       }
       if (!batch) {
         batch = newBatch();
@@ -110,8 +112,7 @@ export class Batcher {
       if (changed !== undefined) this.changing.set(changed, batch);
     }
     for (const batch of Object.values(kinds).flat()) void this.send(batch);
-    const [oldest] = this.queue;
-    if (oldest) this.holdTimer = setTimeout(() => this.flushSoon(), oldest.madeAt + longestHold - now);
+    if (held.size > 0) this.holdTimer = setTimeout(() => this.flushSoon(), heldUntil - now);
   }
 
   private sendAlone(entry: Entry): void {
@@ -164,7 +165,7 @@ export class Batcher {
 }
 
 function newBatch(): Batch {
-  return { entries: [], controller: new AbortController(), room: smallBytes };
+  return { entries: [], controller: new AbortController(), sentAt: performance.now(), room: smallBytes };
 }
 
 function hasRoom(batch: Batch | undefined, bytes: number): boolean {

@@ -1,3 +1,6 @@
+/** "wfcb" in ASCII. */
+export const blobLock = '2003198818, 0';
+
 /** Part of the second migration. */
 export const blobSchema = `
   CREATE TABLE wfc.blobs (id text COLLATE "C" PRIMARY KEY, content text NOT NULL);
@@ -9,15 +12,15 @@ export const blobSchema = `
   );
   CREATE INDEX blob_uses_by_blob ON wfc.blob_uses (blob);
 
-  -- A transaction that releases has the lock ("wfcb") to itself, so it sees every use that another has added, and
+  -- A transaction that releases has the lock to itself, so it sees every use that another has added, and
   -- another finds out what it has deleted. Each statement in here sees all that was committed before it began.
   CREATE FUNCTION wfc.use_blobs(old_owners text[], old_parts text[], owners text[], parts text[], ids text[])
   RETURNS void LANGUAGE plpgsql AS $$
     DECLARE loose text[];
     BEGIN
-      IF cardinality(old_owners) = 0 THEN PERFORM pg_advisory_xact_lock_shared(2003198818, 0);
+      IF cardinality(old_owners) = 0 THEN PERFORM pg_advisory_xact_lock_shared(${blobLock});
       ELSE
-        PERFORM pg_advisory_xact_lock(2003198818, 0);
+        PERFORM pg_advisory_xact_lock(${blobLock});
         WITH released AS (
           DELETE FROM wfc.blob_uses u USING unnest(old_owners, old_parts) AS given (owner, part)
           WHERE u.owner = given.owner AND u.part BETWEEN coalesce(given.part, '') AND coalesce(given.part, '~')

@@ -301,6 +301,9 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(addPastResults, changes.pastResults)
     .add(putMarks, [...new Map(changes.marks)])
     .add(addDefinitions, changes.definitions);
-  if (changes.blobs) statements.all.push(...blobStatements(changes.blobs));
+  if (changes.blobs)
+    statements.all.push(
+      ...blobStatements(changes.blobs, changes.clearPastResults.length + changes.pastResults.length > 0),
+    );
   return statements.add(addCounts, countChanges(changes)).all;
 }

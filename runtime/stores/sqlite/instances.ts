@@ -3,7 +3,7 @@ import type { InstanceClaim, InstanceRow, Poll } from '../store.js';
 import type { Connection, Parameter } from './connection.js';
 
 const selectRows = `SELECT key, revision, id, workflow, parent_id, created_at, run_id, version, status, updated_at,
-  ended_at, wake_at, owner, ready_at, history_length, inbox_length, details FROM instances`;
+  ended_at, wake_at, owner, ready_at, history_length, inbox_size, details FROM instances`;
 const selectById = `${selectRows} WHERE id = ?`;
 const selectByKey = `${selectRows} WHERE key = ?`;
 const selectChildren = `${selectRows} WHERE parent_id = ?`;

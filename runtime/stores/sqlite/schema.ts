@@ -151,6 +151,9 @@ export const migrations: readonly string[] = [
   -- Each run gets a turn within ten minutes, and so a fingerprint before its definition is next edited.
   UPDATE instances SET wake_at = unixepoch() * 1000 + key % 600000, revision = revision + 1
   WHERE status = 'Running' AND (wake_at IS NULL OR wake_at > unixepoch() * 1000 + 600000);
+
+  -- A process of format 1 that still has the file open names this column in every write, and must make none.
+  ALTER TABLE instances RENAME COLUMN inbox_length TO inbox_size;
   `,
 ];
 

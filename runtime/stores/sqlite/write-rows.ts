@@ -15,7 +15,7 @@ const changingColumns = [
   'owner',
   'ready_at',
   'history_length',
-  'inbox_length',
+  'inbox_size',
   'details',
 ];
 
