@@ -8,8 +8,8 @@ const trustedFor = 250;
 /** A few pages, as a small start needs. */
 const leastBytes = 16 * 1024;
 const mostBytes = 1024 * 1024;
-/** Blobs are many rows, which leave parts of pages empty. */
-const bytesPerBlobCharacter = 1.5;
+/** Each piece of a large value also changes a page in each of three indexes. */
+const bytesPerBlobCharacter = 4;
 
 /** Finds out whether the store takes writes by making one, as large as the last that failed, and taking it back. */
 export class Health {
@@ -25,7 +25,7 @@ export class Health {
   /** Hears of each batch that fails. */
   noteFailure(changes: Changes | undefined, blobLength = 0): void {
     this.passedAt = undefined;
-    if (changes?.writes.length) this.failedBytes = bytesOf(changes) + Math.ceil(blobLength * bytesPerBlobCharacter);
+    if (changes?.writes.length) this.failedBytes = bytesOf(changes) + blobLength * bytesPerBlobCharacter;
   }
 
   async check(): Promise<void> {
