@@ -17,7 +17,7 @@ const constants: Record<string, readonly [file: string, ...values: number[]]> = 
   turnsPerBatch: ['runtime/host/worker/turns.ts', 1, 3],
   eventsPerBatch: ['runtime/host/worker/batch-turns.ts', 2, 10],
   replayedPerBatch: ['runtime/host/worker/batch-turns.ts', 5],
-  resultsPerBatch: ['runtime/host/worker/contribution.ts', 1],
+  resultsPerBatch: ['runtime/host/worker/batch-tasks.ts', 1],
   mostReadAtOnce: ['runtime/host/blobs/batch-blobs.ts', 100, 500],
   lengthPerBatch: ['runtime/host/worker/turns.ts', 100],
   mostValues: ['runtime/host/blobs/cache.ts', 2],

@@ -1,18 +1,13 @@
-import { stopped } from '../../client/endings.js';
 import { chooseVersion } from '../../core/choose-version.js';
 import type { Ending, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
-import { lineageFrom } from '../../core/lineage.js';
-import { Stall } from '../../core/stall.js';
-import { causesInLine } from '../../data/causes.js';
 import { Execution } from '../../workflow/execution.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
 import { TurnTimeout } from '../batch/participant.js';
 import { MissingValue } from '../blobs/blobs.js';
 import { referencesIn } from '../blobs/references.js';
-import { cancelAtOnce, continueAsNew, finish } from '../calls/lifecycle.js';
-import { mostUnreadShown } from '../instance/details.js';
+import { cancelAtOnce } from '../calls/lifecycle.js';
 import { isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
@@ -24,6 +19,7 @@ import { sortEarlyMessages } from './early-events.js';
 import { checkHeld } from './held-values.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
 import { nextInput } from './next-input.js';
+import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
 import { clearSuspicion } from './suspects.js';
@@ -36,7 +32,6 @@ const movesPerTurn = 4;
 const mostTurnsForMessages = 1000;
 /** A batch gives no more turns once they have read and written large values of this length. */
 const lengthPerBatch = 16 * 1024 * 1024;
-const mostWorkersRemembered = 16;
 
 /** Something to read or to wait for, after which the instance goes on. */
 export type Interruption = () => Promise<void>;
@@ -336,66 +331,24 @@ export class Turns {
     this.isPublished = false;
   }
 
-  /** A fault of any other kind also stops this instance alone, with its history as it was. */
   private stall(thrown: unknown): void {
-    const { instance } = this;
-    const { details } = instance;
-    const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
-    if (this.run && details.fingerprint === undefined && instance.row.status !== 'Stalled')
-      details.isStateCurrent = true;
+    const { batch, instance, context } = this;
+    const { row, details } = instance;
+    if (this.run && details.fingerprint === undefined && row.status !== 'Stalled') details.isStateCurrent = true;
     this.run = undefined;
-    instance.transition('stall');
-    instance.row.owner = null;
-    details.error = error;
-    details.stalledFor = [...(details.stalledFor ?? []), this.context.id].slice(-mostWorkersRemembered);
-    this.warn(error.step, `The instance is stalled. ${error.message}`);
-  }
-
-  private warn(step: string, message: string): void {
-    // The id is read after the commit, by when a failed instance may have been set aside.
-    const { row } = this.instance;
-    const { logger } = this.context;
-    this.batch.afterCommit(() => logger.warn({ workflow: row.workflow, instanceId: row.id, step }, message));
+    stall(batch, instance, context, thrown);
   }
 
   private end(run: LiveRun, ending: Ending): Interruption | undefined {
-    const { batch, instance } = this;
-    const unread = run.execution.unread();
     this.publish();
     this.decisions.endRun(run);
     this.run = undefined;
-    switch (ending.type) {
-      case 'WorkflowContinued':
-        instance.details.lineage = lineageFrom(ending);
-        return continueAsNew(batch, instance, ending.input, unread);
-      case 'WorkflowCompleted':
-        return finish(batch, instance, { status: 'Completed', output: ending.output }, unread);
-      case 'WorkflowCancelled':
-        return finish(batch, instance, stopped('Cancelled', ending.reason), unread);
-      case 'WorkflowFailed':
-        if (ending.retry) instance.details.retryable = true;
-        this.warn(
-          ending.error.step,
-          `The instance has failed. ${ending.error.name}: ${ending.error.message}${causesInLine(ending.error.cause)}`,
-        );
-        return finish(batch, instance, { status: 'Failed', error: ending.error }, unread, !ending.followsCancellation);
-    }
+    return end(this.batch, this.instance, this.context, ending, run.execution.unread());
   }
 
-  /** Copies what `describe()` shows to the row, so that reading it needs no code. */
   private publish(): void {
-    const { run, instance } = this;
-    if (!run || this.isPublished) return;
+    if (!this.run || this.isPublished) return;
     this.isPublished = true;
-    const { details } = instance;
-    const { stage, state, waitingFor, unreadEvents, progress } = run.execution.snapshot();
-    details.stage = stage ?? undefined;
-    details.waitingFor = waitingFor;
-    details.progress = progress;
-    const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
-    details.unread = oldest ? { count: unreadEvents, oldest } : undefined;
-    if (state !== null && state !== run.storedState)
-      instance.setPayload('state', this.batch.blobs.encoder.value(state, true));
-    run.storedState = state;
+    publish(this.batch, this.instance, this.run);
   }
 }

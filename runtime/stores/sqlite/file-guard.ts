@@ -64,7 +64,7 @@ export class FileGuard {
    * After a loss, saves the commits that only the open log holds, and keeps that log from being applied to another file.
    * It touches no file but those that are open. `checkpoint` tells whether it copied the whole log.
    */
-  salvage(checkpoint: () => boolean): void {
+  saveLog(checkpoint: () => boolean): void {
     const index = this.raw.index();
     const [file, log, shm] = this.stats();
     const isFileHere = isSameFile(file, this.file);

@@ -122,7 +122,7 @@ export class OpenFile {
     try {
       if (database.inTransaction) database.exec('ROLLBACK');
       database.pragma('busy_timeout = 1000');
-      this.guard?.salvage(() => database.pragma('wal_checkpoint(FULL)', { simple: true }) === 0);
+      this.guard?.saveLog(() => database.pragma('wal_checkpoint(FULL)', { simple: true }) === 0);
     } catch (error) {
       cause = error;
     }

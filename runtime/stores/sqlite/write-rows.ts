@@ -79,12 +79,14 @@ export function writeRows(connection: Connection, writes: readonly InstanceWrite
 /** SQLite rewrites the index of every column that an update names, so only those that changed are named. */
 function updateRow(connection: Connection, before: InstanceRow, row: InstanceRow): void {
   const earlier = changingValues(before);
+  const later = changingValues(row);
+  const values: Parameter[] = [];
   let changed = 0;
-  const values = changingValues(row).filter((value, bit) => {
-    if (bit > 0 && value === earlier[bit]) return false;
+  for (let bit = 0; bit < later.length; bit++) {
+    if (bit > 0 && later[bit] === earlier[bit]) continue;
     changed |= 1 << bit;
-    return true;
-  });
+    values.push(later[bit] ?? null);
+  }
   values.push(before.key, before.revision, before.runId);
   if (connection.runWith(updateStatement(changed), values) === 0) throw conflict('an instance has changed');
   if (before.id === row.id && before.parentId === row.parentId) return;

@@ -1,0 +1,152 @@
+import type { Claimed, InstanceWrite, TaskRow } from '../../stores/store.js';
+import type { Batch } from '../batch/batch.js';
+import type { Plan } from '../batch/participant.js';
+import { hasReferences, parse } from '../blobs/references.js';
+import type { Instance } from '../instance/instance.js';
+import type { BatchTurns } from './batch-turns.js';
+import type { Dispatched, Queue } from './dispatcher.js';
+import type { Parts } from './parts.js';
+import { bodyOf, type NewTask, type Task, type TaskBody } from './task.js';
+import type { Turns } from './turns.js';
+
+const resultsPerBatch = 1000;
+
+/** What one batch does with one worker's tasks: it records results, stores new tasks, claims others, and starts them. */
+export class BatchTasks {
+  readonly results: readonly Task[];
+  private dispatched: Dispatched | undefined;
+  /** Where its claims stand among the batch's. */
+  private firstClaim = 0;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly batch: Batch,
+    private readonly plan: Plan,
+    private readonly work: BatchTurns,
+  ) {
+    const finished = plan.isOnlyForJobs && !parts.context.isStopping ? [] : parts.slots.finished;
+    const results = finished.filter((task) => task.isLeased && plan.mayRun(task.caller.id));
+    this.results = results.length > resultsPerBatch ? results.slice(0, resultsPerBatch) : results;
+  }
+
+  get hasClaims(): boolean {
+    return this.dispatched !== undefined && this.dispatched.claims.length > 0;
+  }
+
+  /** An optimistic batch leaves it to the commit to find out that a task is no longer this worker's. */
+  postResults(): Promise<void> | undefined {
+    const { batch, results } = this;
+    if (batch.mode === 'optimistic' || results.length === 0) return void this.post(results);
+    const checking = batch.environment.store.holdsTasks(this.parts.context.id, results);
+    return checking.then((isHeld) => this.post(results.filter((_, index) => isHeld[index])));
+  }
+
+  dispatch(hasSuspects: boolean): void {
+    const { batch, plan, results } = this;
+    const { context, dispatcher, trials } = this.parts;
+    const scheduled: NewTask[] = [];
+    const abandoned: NewTask[] = [];
+    for (const { instance, decisions } of this.work.turns.values()) {
+      if (instance.isActive) for (const task of decisions.scheduled.values()) scheduled.push(task);
+      for (const task of decisions.abandoned) abandoned.push(task);
+    }
+    const finished = new Map<string, Task>();
+    for (const task of results) finished.set(task.caller.id, task);
+    this.dispatched = dispatcher.dispatch({
+      scheduled,
+      abandoned,
+      finished,
+      freed: results,
+      mayStart: !context.isStopping,
+      mayClaim: plan.mayClaim,
+      hasSuspects: hasSuspects || trials.current !== undefined,
+    });
+    this.firstClaim = batch.taskClaims.length;
+    for (const claim of this.dispatched.claims) batch.taskClaims.push(claim);
+  }
+
+  /** After `dispatch`. Gives whether any of the instance's new tasks is to run here. */
+  store({ instance, decisions }: Turns): boolean {
+    const { context } = this.parts;
+    let hasTasksHere = false;
+    for (const task of decisions.abandoned) if (task.slotSince !== undefined) this.start(instance, task, false);
+    for (const task of decisions.scheduled.values()) {
+      const { scheduled, position, workflow, slotSince } = task;
+      const definition = instance.isActive ? context.queueOf(workflow) : null;
+      const worker = slotSince === undefined ? null : context.id;
+      const { seq, activity } = scheduled;
+      instance.newTasks.push({ seq, definition, activity, crashes: 0, position, worker, body: bodyOf(task) });
+      if (worker !== null) this.start(instance, task, true);
+      hasTasksHere ||= worker !== null;
+    }
+    if (instance.removedTasks.length > 0) this.keepFinishedOutOf(instance);
+    return hasTasksHere;
+  }
+
+  committed(writes: readonly InstanceWrite[], claimed: Claimed | undefined, now: number): void {
+    const { dispatched } = this;
+    const { slots, dispatcher } = this.parts;
+    for (const task of this.results) slots.release(task);
+    slots.finished = slots.finished.filter(({ isLeased }) => isLeased);
+    for (const { before, clearTasks, removedTasks } of writes) {
+      if (before && clearTasks) this.abort(before.id, undefined);
+      else if (before && removedTasks.length > 0) this.abort(before.id, removedTasks);
+    }
+    if (!dispatched) return;
+    const tasks = claimed?.tasks.slice(this.firstClaim) ?? [];
+    dispatcher.committed(dispatched, tasks);
+    for (const [index, { queue }] of dispatched.claims.entries()) this.startClaimed(queue, tasks[index] ?? [], now);
+  }
+
+  private post(results: readonly Task[]): void {
+    const { batch } = this;
+    const { id: worker, environment } = this.parts.context;
+    const now = environment.timers.clock.now();
+    for (const { instance: key, seq, caller, scheduled, outcome, finishedAt, crashes } of results) {
+      const instance = batch.get(caller.id);
+      // The end of its run has removed the task.
+      if (!outcome || instance?.row.runId !== caller.runId || instance.isFinished) continue;
+      // The time at which it finished decides whether it beat a timeout, however late this batch is.
+      const at = batch.now - Math.floor(Math.max(now - finishedAt, 0));
+      batch.post(instance, { key: scheduled.key, attempt: scheduled.attempt, ...outcome }, at);
+      batch.finishedTasks.push({ instance: key, seq, worker });
+      if (crashes > 0) this.work.heldBack.add(instance);
+    }
+  }
+
+  private keepFinishedOutOf({ row, removedTasks }: Instance): void {
+    const finished = new Set(
+      this.batch.finishedTasks.flatMap(({ instance, seq }) => (instance === row.key ? seq : [])),
+    );
+    let kept = 0;
+    for (const seq of removedTasks) if (!finished.has(seq)) removedTasks[kept++] = seq;
+    removedTasks.length = kept;
+  }
+
+  private start({ row }: Instance, task: NewTask, isLeased: boolean): void {
+    const { context, slots } = this.parts;
+    const { from, workflow, scheduled, slotSince = 0, order } = task;
+    this.batch.afterCommit(() => {
+      const start = { instance: row.key, caller: from.caller, workflow, scheduled, crashes: 0, slotSince, isLeased };
+      slots.start(start, context.environment.platform.clock.now());
+    }, order);
+  }
+
+  private startClaimed({ workflow }: Queue, tasks: readonly TaskRow[], now: number): void {
+    for (const { instance, crashes, body } of tasks) {
+      this.batch.afterCommit(() => {
+        const [caller, scheduled] = parse<TaskBody>(body);
+        const start = { instance, caller, workflow, scheduled, crashes, slotSince: now, isLeased: true };
+        this.parts.slots.start(start, now, hasReferences(body));
+      });
+    }
+  }
+
+  /** Aborts these tasks of the instance, or else all, where they run here. */
+  private abort(id: string, seqs: readonly number[] | undefined): void {
+    const { slots } = this.parts;
+    const tasks = slots.of(id);
+    if (!tasks) return;
+    for (const task of seqs ? seqs.flatMap((seq) => tasks.get(seq) ?? []) : [...tasks.values()]) slots.release(task);
+  }
+}

@@ -1,0 +1,69 @@
+/** What a run's turns leave in its instance's row. */
+import { stopped } from '../../client/endings.js';
+import type { Ending, EventRaised, Stamped } from '../../core/history.js';
+import { lineageFrom } from '../../core/lineage.js';
+import { Stall } from '../../core/stall.js';
+import { causesInLine } from '../../data/causes.js';
+import type { Batch } from '../batch/batch.js';
+import { continueAsNew, finish } from '../calls/lifecycle.js';
+import { mostUnreadShown } from '../instance/details.js';
+import type { Instance } from '../instance/instance.js';
+import type { WorkerContext } from './context.js';
+import type { LiveRun } from './live-run.js';
+
+const mostWorkersRemembered = 16;
+
+/** Copies what `describe()` shows to the row, so that reading it needs no code. */
+export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
+  const { details } = instance;
+  const { stage, state, waitingFor, unreadEvents, progress } = run.execution.snapshot();
+  details.stage = stage ?? undefined;
+  details.waitingFor = waitingFor;
+  details.progress = progress;
+  const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
+  details.unread = oldest ? { count: unreadEvents, oldest } : undefined;
+  if (state !== null && state !== run.storedState) instance.setPayload('state', batch.blobs.encoder.value(state, true));
+  run.storedState = state;
+}
+
+/** A fault of any other kind also stops this instance alone, with its history as it was. */
+export function stall(batch: Batch, instance: Instance, context: WorkerContext, thrown: unknown): void {
+  const { row, details } = instance;
+  const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
+  instance.transition('stall');
+  row.owner = null;
+  details.error = error;
+  details.stalledFor = [...(details.stalledFor ?? []), context.id].slice(-mostWorkersRemembered);
+  warn(batch, instance, context, error.step, `The instance is stalled. ${error.message}`);
+}
+
+/** Gives what is left to do, if that has to read. */
+export function end(
+  batch: Batch,
+  instance: Instance,
+  context: WorkerContext,
+  ending: Ending,
+  unread: readonly Stamped<EventRaised>[],
+): (() => Promise<void>) | undefined {
+  switch (ending.type) {
+    case 'WorkflowContinued':
+      instance.details.lineage = lineageFrom(ending);
+      return continueAsNew(batch, instance, ending.input, unread);
+    case 'WorkflowCompleted':
+      return finish(batch, instance, { status: 'Completed', output: ending.output }, unread);
+    case 'WorkflowCancelled':
+      return finish(batch, instance, stopped('Cancelled', ending.reason), unread);
+    case 'WorkflowFailed': {
+      const { error } = ending;
+      if (ending.retry) instance.details.retryable = true;
+      const message = `The instance has failed. ${error.name}: ${error.message}${causesInLine(error.cause)}`;
+      warn(batch, instance, context, error.step, message);
+      return finish(batch, instance, { status: 'Failed', error }, unread, !ending.followsCancellation);
+    }
+  }
+}
+
+function warn(batch: Batch, { row }: Instance, { logger }: WorkerContext, step: string, message: string): void {
+  // The id is read after the commit, by when a failed instance may have been set aside.
+  batch.afterCommit(() => logger.warn({ workflow: row.workflow, instanceId: row.id, step }, message));
+}
