@@ -5,7 +5,7 @@ import { hasReferences, parse } from '../blobs/references.js';
 import type { Instance } from '../instance/instance.js';
 import type { BatchTurns } from './batch-turns.js';
 import type { Dispatched, Queue } from './dispatcher.js';
-import type { Parts } from './parts.js';
+import { owedBy, type Parts } from './parts.js';
 import { bodyOf, type NewTask, type Task, type TaskBody } from './task.js';
 import type { Turns } from './turns.js';
 
@@ -43,7 +43,9 @@ export class BatchTasks {
 
   dispatch(hasSuspects: boolean): void {
     const { batch, plan, results } = this;
-    const { context, dispatcher, trials } = this.parts;
+    const { context, dispatcher } = this.parts;
+    const earlier = owedBy(this.parts);
+    const owed = hasSuspects ? 'trials' : earlier === 'nothing' && this.work.deferred.size > 0 ? 'turns' : earlier;
     const scheduled: NewTask[] = [];
     const abandoned: NewTask[] = [];
     for (const { instance, decisions } of this.work.turns.values()) {
@@ -59,7 +61,7 @@ export class BatchTasks {
       freed: results,
       mayStart: !context.isStopping,
       mayClaim: plan.mayClaim,
-      hasSuspects: hasSuspects || trials.current !== undefined,
+      owed,
     });
     this.firstClaim = batch.taskClaims.length;
     for (const claim of this.dispatched.claims) batch.taskClaims.push(claim);

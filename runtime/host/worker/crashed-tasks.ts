@@ -27,6 +27,10 @@ export function isLimited({ crashes }: { readonly crashes: number }): boolean {
   return crashes >= firstLimited;
 }
 
+export function runsAlone({ crashes }: { readonly crashes: number }): boolean {
+  return crashes >= firstAlone;
+}
+
 export class CrashedTasks {
   private drainingSince: number | undefined;
 
@@ -40,12 +44,12 @@ export class CrashedTasks {
     const recent = running.filter(
       (task) => isLimited(task) && now - task.startedAt < longestWait * 2 ** Math.max(task.crashes - firstAlone, 0),
     );
-    if (recent.some(({ crashes }) => crashes >= firstAlone)) return { others: false };
+    if (recent.some(runsAlone)) return { others: false };
 
     const queues = waiting.filter(isLimited).sort((one, other) => one.crashes - other.crashes);
     const [first, last] = [queues[0], queues.at(-1)];
     if (!first || !last) this.drainingSince = undefined;
-    else if (last.crashes >= firstAlone) {
+    else if (runsAlone(last)) {
       this.drainingSince = isUnused ? undefined : (this.drainingSince ?? now);
       const mayStart = this.drainingSince === undefined || now - this.drainingSince >= longestDrain;
       return mayStart ? { others: !isUnused, queue: last, limit: 1 } : { others: false };

@@ -2,7 +2,7 @@ import type { QueueHead, TaskClaim, TaskQueue, TaskRow } from '../../stores/stor
 import type { Workflow } from '../../workflow/program.js';
 import type { Capacity } from './capacity.js';
 import type { WorkerContext } from './context.js';
-import { type Admission, CrashedTasks, isLimited } from './crashed-tasks.js';
+import { type Admission, CrashedTasks, isLimited, runsAlone } from './crashed-tasks.js';
 import type { Slots } from './slots.js';
 import type { NewTask, Task } from './task.js';
 
@@ -23,9 +23,11 @@ export interface Demand {
   readonly freed: readonly Task[];
   readonly mayStart: boolean;
   readonly mayClaim: boolean;
-  /** See `holdsCrashed`. */
-  readonly hasSuspects: boolean;
+  readonly owed: Owed;
 }
+
+/** What the worker owes the instances that it owns. See `holdsBack`. */
+export type Owed = 'nothing' | 'turns' | 'trials';
 
 export interface Dispatched {
   readonly claims: (TaskClaim & { readonly queue: Queue })[];
@@ -77,18 +79,18 @@ export class Dispatcher {
     return [...this.waiting].some((queue) => queue.activity === activity) && !this.slots.capacity().roomFor(activity);
   }
 
-  canClaim(hasSuspects: boolean): boolean {
+  canClaim(owed: Owed): boolean {
     if (this.waiting.size === 0) return false;
     const capacity = this.slots.capacity();
     const admission = this.admission(capacity, []);
     for (const queue of this.waiting) {
-      if (this.limitOf(queue, admission, hasSuspects) > 0 && capacity.roomFor(queue.activity) > 0) return true;
+      if (this.limitOf(queue, admission, owed) > 0 && capacity.roomFor(queue.activity) > 0) return true;
     }
     return false;
   }
 
   /** Gives each new task a slot or a position, and says what to claim. */
-  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, hasSuspects }: Demand): Dispatched {
+  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, owed }: Demand): Dispatched {
     const { now } = this;
     const capacity = this.slots.capacity();
     for (const task of freed) if (!task.running?.isRunning) capacity.giveBack(task.scheduled.activity);
@@ -108,7 +110,7 @@ export class Dispatcher {
 
     const wanted = new Map<Queue, number>();
     for (const queue of this.waiting) {
-      wanted.set(queue, mayStart && mayClaim ? this.limitOf(queue, admission, hasSuspects) : 0);
+      wanted.set(queue, mayStart && mayClaim ? this.limitOf(queue, admission, owed) : 0);
     }
     for (const [queue, tasks] of candidates) if (!wanted.has(queue)) wanted.set(queue, startsNew ? tasks.length : 0);
 
@@ -155,15 +157,16 @@ export class Dispatcher {
     return this.crashed.admit(running, [...this.waiting], capacity.isUnused, this.now);
   }
 
-  private limitOf(queue: Queue, admission: Admission<Queue>, hasSuspects: boolean): number {
-    if (queue.crashes > 0 && this.holdsCrashed(hasSuspects)) return 0;
+  private limitOf(queue: Queue, admission: Admission<Queue>, owed: Owed): number {
+    if (this.holdsBack(queue, owed)) return 0;
     if (isLimited(queue)) return queue === admission.queue ? Math.max(admission.limit ?? 0, 0) : 0;
     return admission.others ? mostClaimed : 0;
   }
 
-  /** The instances of a worker that went down have their turns first, or a task's next crash would be put down to them. */
-  private holdsCrashed(hasSuspects: boolean): boolean {
-    return hasSuspects && this.now - (this.crashedSince ?? 0) < longestHeldBack;
+  /** Turns go first, so that a task's next crash is not put down to them, and can be put down to it. */
+  private holdsBack(queue: Queue, owed: Owed): boolean {
+    const isHeld = owed === 'trials' ? queue.crashes > 0 : owed === 'turns' && runsAlone(queue);
+    return isHeld && this.now - (this.crashedSince ?? 0) < longestHeldBack;
   }
 
   private queueOf({ workflow: name, definition, activity, crashes, position }: QueueHead): Queue | undefined {

@@ -1,6 +1,6 @@
 import type { RunCache } from './cache.js';
 import type { WorkerContext } from './context.js';
-import type { Dispatcher } from './dispatcher.js';
+import type { Dispatcher, Owed } from './dispatcher.js';
 import type { Membership } from './membership.js';
 import type { Poller } from './poller.js';
 import type { Replayer } from './replayer.js';
@@ -17,4 +17,9 @@ export interface Parts {
   readonly cache: RunCache;
   readonly replayer: Replayer;
   readonly trials: Trials;
+}
+
+export function owedBy({ context, trials, replayer }: Parts): Owed {
+  if (trials.current !== undefined) return 'trials';
+  return replayer.isBusy || context.batcher.visitCount > 0 ? 'turns' : 'nothing';
 }

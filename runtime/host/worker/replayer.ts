@@ -29,6 +29,10 @@ export class Replayer {
 
   constructor(private readonly context: WorkerContext) {}
 
+  get isBusy(): boolean {
+    return this.pending.size > 0;
+  }
+
   /** The instance is visited once that is done. */
   request(row: InstanceRow): void {
     const { context } = this;

@@ -8,6 +8,9 @@ import { mostCrashes } from './crashed-tasks.js';
 import { countDeath } from './suspects.js';
 import type { TaskBody } from './task.js';
 
+/** Where a worker always has turns to give, the crashes must still come to an end. */
+const mostCrashesBesideTurns = 10 * mostCrashes;
+
 export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: Logger): Job {
   return {
     locks: true,
@@ -17,8 +20,6 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       const [owned, leased] = await Promise.all([store.owned(worker), store.leasedTasks(worker)]);
       batch.dismiss.push(worker);
       await batch.load(owned);
-      // A death during a trial is put down to the turn.
-      const blamesTasks = reason === 'gone' && !owned.some((id) => batch.get(id)?.details.trial?.worker === worker);
       for (const id of owned) {
         const instance = batch.get(id);
         if (instance?.row.owner !== worker) continue;
@@ -28,22 +29,22 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       }
 
       const [only] = leased;
-      if (blamesTasks && only && only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)) {
+      if (reason === 'gone' && only && only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)) {
         return failAsCrashed(batch, only, worker);
       }
       const finished = new Set(batch.finishedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
       for (const { instance, seq, crashes } of leased) {
         if (finished.has(`${instance} ${seq}`)) continue;
-        batch.releasedTasks.push({ instance, seq, worker, crashes: blamesTasks ? crashes + 1 : crashes });
+        batch.releasedTasks.push({ instance, seq, worker, crashes: reason === 'gone' ? crashes + 1 : crashes });
       }
     },
   };
 }
 
 /** Whether the worker had no other task, and no other instance, whose turn might have been to blame. */
-function wasAlone({ body }: TaskRow, leased: readonly TaskRow[], owned: readonly string[]): boolean {
+function wasAlone({ body, crashes }: TaskRow, leased: readonly TaskRow[], owned: readonly string[]): boolean {
   const [caller] = parse<TaskBody>(body);
-  return leased.length === 1 && owned.every((id) => id === caller.id);
+  return leased.length === 1 && (owned.every((id) => id === caller.id) || crashes >= mostCrashesBesideTurns);
 }
 
 async function failAsCrashed(batch: Batch, { instance: key, seq, body }: TaskRow, worker: string): Promise<void> {

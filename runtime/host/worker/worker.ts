@@ -11,7 +11,7 @@ import { Dispatcher } from './dispatcher.js';
 import { mostHeld } from './held-values.js';
 import { Maintenance } from './maintenance.js';
 import { Membership } from './membership.js';
-import type { Parts } from './parts.js';
+import { owedBy, type Parts } from './parts.js';
 import { Poller } from './poller.js';
 import { Replayer } from './replayer.js';
 import type { Scheduler } from './scheduler.js';
@@ -59,9 +59,9 @@ export class LocalWorker implements Participant {
   }
 
   get hasWork(): boolean {
-    const { context, slots, poller, dispatcher, trials } = this.parts;
+    const { context, slots, poller, dispatcher } = this.parts;
     if (slots.finished.some(({ isLeased, caller }) => isLeased && context.batcher.mayRun(caller.id))) return true;
-    return !context.isStopping && (poller.wantsToClaim || dispatcher.canClaim(trials.current !== undefined));
+    return !context.isStopping && (poller.wantsToClaim || dispatcher.canClaim(owedBy(this.parts)));
   }
 
   /** Its definitions are saved before any run is on them. */
