@@ -119,7 +119,7 @@ export class WorkerContribution implements Contribution {
 
   /** It keeps an instance only while there is a reason to. */
   private settleLease(turns: Turns): void {
-    const { context, slots } = this.parts;
+    const { context, slots, dispatcher } = this.parts;
     const { instance, decisions, run } = turns;
     const { row, details } = instance;
     let hasTasksHere = this.tasks.store(turns);
@@ -134,7 +134,7 @@ export class WorkerContribution implements Contribution {
     }
     // A long run stays where it is in memory for as long as it is busy. A sweep lets it go.
     const isBusy = run !== undefined && (turns.hasAdvanced || run.tasks.size > 0);
-    const staysHere = row.historyLength >= longHistory && isBusy && !context.isStopping;
+    const staysHere = row.historyLength >= longHistory && isBusy && !context.isStopping && !dispatcher.hasLoneTask;
     row.owner = hasTasksHere || staysHere ? context.id : null;
   }
 

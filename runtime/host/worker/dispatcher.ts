@@ -79,6 +79,12 @@ export class Dispatcher {
     return [...this.waiting].some((queue) => queue.activity === activity) && !this.slots.capacity().roomFor(activity);
   }
 
+  /** Whether a task that is to have the worker to itself waits or runs. */
+  get hasLoneTask(): boolean {
+    if (this.crashedSince === undefined && this.slots.crashed.size === 0) return false;
+    return [...this.waiting, ...this.slots.crashed].some(runsAlone);
+  }
+
   canClaim(owed: Owed): boolean {
     if (this.waiting.size === 0) return false;
     const capacity = this.slots.capacity();
