@@ -143,3 +143,29 @@ it('blames no healthy call for the crashes of those that keep arriving beside it
   expect(await Promise.all(healthy.map(statusOf))).toEqual(Array(20).fill('Completed'));
   for (const run of poisons) expect((await run.describe()).error.cause.name).toBe('WorkerCrashed');
 });
+
+it('fails a call at its tenth crash, though a long run is busy beside it', async () => {
+  const Endless = workflow('Endless', function* ($) {
+    for (let index = 0; ; index++) yield* $.step(`step${index}`).call(work, index);
+  });
+  const cluster = new Cluster();
+  const caller = cluster.open();
+  await caller.client(Endless).start(null);
+  let [steps, crashes, poison] = [0, 0];
+  while (!poison || (await statusOf(poison)) !== 'Failed') {
+    const node = cluster.open();
+    let isDown = false;
+    const work = (input) => {
+      isDown ||= input === 'poison';
+      const delay = ++steps > 300 ? 300 : 1;
+      return new Promise((resolve) => isDown || cluster.clock.at(cluster.clock.now() + delay, resolve));
+    };
+    await node.work([Endless, Once], { work });
+    while (steps <= 300) await cluster.advance(100);
+    poison ??= await caller.client(Once).start('poison');
+    while (!isDown && (await statusOf(poison)) !== 'Failed') await cluster.advance(100);
+    node.kill();
+    if (isDown) crashes++;
+  }
+  expect(crashes).toBe(10);
+});
