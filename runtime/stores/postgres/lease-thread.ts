@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { ClientConfig } from 'pg';
+import { resolveDriver } from '../../drivers/require-driver.js';
 import { holdLock } from './hold-lock.js';
 
 /** A thread with no lock is kept for this long, since the next worker's start would otherwise wait for a new one. */
@@ -49,8 +49,7 @@ export class LeaseThread {
   }
 
   private constructor() {
-    const workerData = createRequire(import.meta.url).resolve('pg');
-    this.worker = new Worker(source(), { eval: true, execArgv: [], workerData });
+    this.worker = new Worker(source(), { eval: true, execArgv: [], workerData: resolveDriver('pg') });
     this.worker.on('message', ({ id, isHeld }) => (isHeld ? this.holders.get(id)?.onHeld() : this.released(id)));
     this.worker.on('error', (error) => this.end(error)).on('exit', () => this.end(new Error('the thread has ended')));
     this.worker.unref();
