@@ -57,17 +57,18 @@ export const faults: Record<string, readonly Change[]> = {
       right: 'const isCut = this.isCancelled &&',
       wrong: 'const isCut = false &&',
     },
+    { file: 'runtime/host/worker/early-events.ts', right: 'isContinued ? messages : []', wrong: '[]' },
     {
-      file: 'runtime/host/session.ts',
-      right: 'else if (!this.run && this.cancelBetweenRuns)',
-      wrong: 'else if (false)',
+      file: 'runtime/host/worker/early-events.ts',
+      right: 'inbox.keep(isEvent)',
+      wrong: "inbox.keep((message) => isEvent(message) || message.input.type === 'CancelRequested')",
     },
     {
-      file: 'runtime/host/session.ts',
-      right: 'const unread = this.run?.execution.unread() ?? [];',
-      wrong: `const unread = this.run?.execution.unread() ?? [];
-        if (ending.type === 'WorkflowContinued' && this.run?.execution.isCancelled) {
-          instance.inbox.push({ at: tick.now, input: { type: 'CancelRequested' } });
+      file: 'runtime/host/worker/turns.ts',
+      right: 'this.decisions.endRun(run);',
+      wrong: `this.decisions.endRun(run);
+        if (ending.type === 'WorkflowContinued' && run.execution.isCancelled) {
+          this.instance.inbox.push({ at: this.batch.now, input: { type: 'CancelRequested' } });
         }`,
     },
   ],

@@ -30,9 +30,14 @@ export async function futureOf(parked: Parked, build: Build, poke: boolean, inst
 
 type Outcome = Pick<Future, 'runs' | 'calls'>;
 
+/** Within an instant, only the calls of one instance have an order. */
+function byInstance(calls: readonly Call[]): Call[] {
+  return calls.toSorted((one, other) => one.at - other.at || one.instance.localeCompare(other.instance));
+}
+
 /** The same calls at the same times, and for each run the same ending and the same `state` in the old fields. */
 export function requireSameFuture(rule: Rule, wanted: Outcome, got: Outcome, onlyMainsOutput = false): void {
-  requireSame(rule, 'The calls', wanted.calls, got.calls);
+  requireSame(rule, 'The calls', byInstance(wanted.calls), byInstance(got.calls));
   const endings = ({ runs }: Outcome) =>
     Object.fromEntries(
       [...runs].map(([runId, { workflow, instance, status, error, output, state }]) => [

@@ -114,7 +114,7 @@ export const bugs: Record<string, Bug> = {
   },
   'blame-calls-together': {
     file: 'runtime/host/worker/takeover.ts',
-    right: 'leased.length === 1 && only.crashes + 1 >= mostCrashes',
+    right: 'only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)',
     wrong: 'only.crashes + 1 >= (leased.length > 1 ? 2 : mostCrashes)',
     breaks: 'isolation',
   },

@@ -92,6 +92,9 @@ describe.each([
 it.each(Object.entries(bugs))('finds the planted bug %s', async (_, bug) => {
   const simulateWithBug = (await loadRuntime(bug))(pool);
   let broken: string | undefined;
-  for (let seed = 0; seed < 5000 && !broken; seed++) broken = (await simulateWithBug(seed)).violation?.rule;
+  // A bug may break other rules too, and which seed comes first is chance.
+  for (let seed = 0; seed < 5000 && broken !== bug.breaks; seed++) {
+    broken = (await simulateWithBug(seed)).violation?.rule;
+  }
   expect(broken).toBe(bug.breaks);
 });

@@ -27,7 +27,7 @@ export function drawWeather(random: Random) {
     // For each call of an activity.
     failedActivity: sometimes(0.4),
     slowActivity: sometimes(0.5),
-    hasPoison: random.chance(isLarge ? 0.03 : 0.005),
+    hasPoison: random.chance(isLarge ? 0.08 : 0.02),
     /** What the turns of one instance do to a worker. */
     badTurn: random.chance(0.03) ? random.pick(['kills', 'hangs'] as const) : undefined,
     /** For each turn that has a short time limit. */

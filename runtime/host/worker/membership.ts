@@ -100,10 +100,15 @@ export class Membership {
     if (unknown.length > 0) batcher.submit(this.releaseJob(worker, unknown)).catch(() => this.doubt());
   }
 
-  /** By the time that it runs, an earlier such job may have released them, and the worker claimed them again. */
+  /**
+   * By the time that it runs, an earlier such job may have released them, and the worker claimed them again. The lock
+   * keeps one that was given up on from being committed after that.
+   */
   private releaseJob(worker: string, tasks: readonly TaskRow[]): Job {
     return {
-      run: async ({ releasedTasks }) => {
+      locks: true,
+      run: async ({ releasedTasks, transaction }) => {
+        if (!(await transaction.lockWorker(worker))) return;
         const listed = new Set(releasedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
         for (const row of tasks) {
           const { instance, seq, crashes } = row;
