@@ -20,6 +20,8 @@ async function startMany(workflow: string, input: unknown): Promise<object> {
   await inLanes(1000, async () => {
     while (started++ < count) await client[workflow].start(input);
   });
+  // Starts can outrun first turns.
+  while ((await countOf(engine, workflow, 'Pending')) > 0) await sleep(100);
   strictEqual(await countOf(engine, workflow, 'Running'), count);
   await close();
   return {};
