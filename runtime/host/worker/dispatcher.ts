@@ -81,8 +81,7 @@ export class Dispatcher {
 
   /** Whether a task that is to have the worker to itself waits or runs. */
   get hasLoneTask(): boolean {
-    if (this.crashedSince === undefined && this.slots.crashed.size === 0) return false;
-    return [...this.waiting, ...this.slots.crashed].some(runsAlone);
+    return this.hasCrashedTasks && [...this.waiting, ...this.slots.crashed].some(runsAlone);
   }
 
   canClaim(owed: Owed): boolean {
@@ -153,12 +152,16 @@ export class Dispatcher {
     return this.context.environment.platform.clock.now();
   }
 
+  private get hasCrashedTasks(): boolean {
+    return this.crashedSince !== undefined || this.slots.crashed.size > 0;
+  }
+
   private emptied(queue: Queue): undefined {
     queue.position = 0;
   }
 
   private admission(capacity: Capacity, freed: readonly Task[]): Admission<Queue> {
-    if (this.crashedSince === undefined && this.slots.crashed.size === 0) return everything;
+    if (!this.hasCrashedTasks) return everything;
     const running = [...this.slots.crashed].filter((task) => task.running?.isRunning || !freed.includes(task));
     return this.crashed.admit(running, [...this.waiting], capacity.isUnused, this.now);
   }

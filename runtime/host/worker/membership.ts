@@ -4,7 +4,7 @@ import { parse } from '../blobs/references.js';
 import type { WorkerContext } from './context.js';
 import type { Slots } from './slots.js';
 import { dismissJob } from './takeover.js';
-import type { Task, TaskBody } from './task.js';
+import { keyOfTask, type Task, type TaskBody } from './task.js';
 
 /** A commit that was given up on may still happen, for this many milliseconds. */
 const longestDoubt = 30_000;
@@ -109,11 +109,10 @@ export class Membership {
       locks: true,
       run: async ({ releasedTasks, transaction }) => {
         if (!(await transaction.lockWorker(worker))) return;
-        const listed = new Set(releasedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
+        const listed = new Set(releasedTasks.map(keyOfTask));
         for (const row of tasks) {
           const { instance, seq, crashes } = row;
-          if (!this.taskOf(row) && !listed.has(`${instance} ${seq}`))
-            releasedTasks.push({ instance, seq, worker, crashes });
+          if (!this.taskOf(row) && !listed.has(keyOfTask(row))) releasedTasks.push({ instance, seq, worker, crashes });
         }
       },
     };

@@ -6,7 +6,7 @@ import type { Batch, Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import { mostCrashes } from './crashed-tasks.js';
 import { countDeath } from './suspects.js';
-import type { TaskBody } from './task.js';
+import { keyOfTask, type TaskBody } from './task.js';
 
 /** Where a worker always has turns to give, the crashes must still come to an end. */
 const mostCrashesBesideTurns = 10 * mostCrashes;
@@ -32,9 +32,9 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       if (reason === 'gone' && only && only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)) {
         return failAsCrashed(batch, only, worker);
       }
-      const finished = new Set(batch.finishedTasks.map(({ instance, seq }) => `${instance} ${seq}`));
+      const finished = new Set(batch.finishedTasks.map(keyOfTask));
       for (const { instance, seq, crashes } of leased) {
-        if (finished.has(`${instance} ${seq}`)) continue;
+        if (finished.has(keyOfTask({ instance, seq }))) continue;
         batch.releasedTasks.push({ instance, seq, worker, crashes: reason === 'gone' ? crashes + 1 : crashes });
       }
     },
