@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { StoreError } from '../../runtime/stores/store-error.js';
+import { transact } from '../stores/changes.js';
 import { Cluster, FanOut, heldActivity, Once, statusOf, Waiter } from './support.js';
 
 /** `onCommit(changes, commit)` stands in for each commit. */
@@ -68,6 +69,56 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
       [1, 2, 3],
     ]);
     expect((await waiter.describe()).unreadEvents).toBe(1);
+  });
+
+  it('runs a call once, though a release of its task that was given up on is committed late', async () => {
+    const cluster = new Cluster(database);
+    let releases = 0;
+    let late: { holdsLock: boolean; commit(): Promise<unknown> } | undefined;
+    const commitLate = async () => {
+      const given = late;
+      late = undefined;
+      await given?.commit();
+    };
+    // As on a server: what a lost connection has sent may come at any time, but not after another has had its lock.
+    const wrap = (store) => {
+      const begin = store.begin.bind(store);
+      store.begin = async (mode) => {
+        if (mode === 'locking' && late?.holdsLock) await commitLate();
+        const transaction = await begin(mode);
+        const [commit, lockWorker] = [transaction.commit.bind(transaction), transaction.lockWorker.bind(transaction)];
+        let holdsLock = false;
+        transaction.lockWorker = (id) => {
+          holdsLock = mode === 'locking';
+          return lockWorker(id);
+        };
+        transaction.commit = async (changes) => {
+          if (changes.releasedTasks.length > 0 && ++releases === 1) {
+            late = { holdsLock, commit: () => transact({ begin }, (other) => other.commit(changes)) };
+            throw new StoreError('unavailable', 'given up');
+          }
+          const claimed = await commit(changes);
+          // The worker does not hear of its first claim, so it releases the task and claims it again.
+          return releases === 0 && claimed.tasks.flat().length > 0 ? undefined : claimed;
+        };
+        return transaction;
+      };
+      return store;
+    };
+    const owner = cluster.open();
+    const held = heldActivity();
+    await owner.work([FanOut], held, { concurrency: 1 });
+    const run = await owner.client(FanOut).start([1, 2]);
+    await cluster.open({ wrap }).work([FanOut], held);
+    await cluster.advance(5000);
+    expect([releases, held.inputs()]).toEqual([2, [1, 2]]);
+
+    await commitLate();
+    await cluster.advance(5000);
+    expect(held.calls.map(({ context }) => context.signal.aborted)).toEqual([false, false]);
+    for (const { input, resolve } of held.calls) resolve(input);
+    await cluster.advance(1000);
+    expect(await run.describe()).toMatchObject({ output: [1, 2] });
   });
 
   it('does a batch again that lost a race, and its callers never know', async () => {
