@@ -38,7 +38,7 @@ function* body(
     { pending: input.voters, approvals: 0 },
     ['pending'],
   );
-  $.handlers(
+  yield* $.handlers(
     $.on(VoteCast, (event) => {
       $.pass('if');
       if (state.pending.includes(event.voter)) {

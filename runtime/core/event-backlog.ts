@@ -6,12 +6,31 @@ import type { EventRaised, RecordedEvent, Stamped } from './history.js';
 
 export type BacklogEvent = EventRaised & { readonly place: number };
 
+/** Where a step looks: among the events of these folded names, from this place on. */
+export interface Cursor {
+  readonly names: readonly string[];
+  readonly from: number;
+}
+
+export interface Search extends Cursor {
+  readonly most: number;
+  readonly wanted: ((event: EventRaised) => boolean) | undefined;
+  /** Set if the turn can pause here, and so can do with a part. The pause is recorded under it. */
+  readonly key: string | undefined;
+}
+
+export interface Part {
+  readonly events: readonly BacklogEvent[];
+  /** The place from which to go on in the next turn, if there is more to look at. */
+  readonly next?: number | undefined;
+}
+
 export interface EventBacklog {
   /**
-   * Takes out the oldest `most` events of these folded names that are `wanted`, or any more than those. If `wanted`
-   * throws, it takes all of these names. It may throw a `Stall`.
+   * Takes out the oldest `most` events that are `wanted`, or any more than those, and each on the way for which
+   * `wanted` throws. With a `most` of 0 it goes to the end for the latter. It may throw a `Stall`.
    */
-  take(names: readonly string[], most: number, wanted?: (event: EventRaised) => boolean): BacklogEvent[];
+  take(search: Search): Part;
 }
 
 export function isFromBacklog(event: RecordedEvent): event is Stamped<BacklogEvent> {

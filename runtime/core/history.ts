@@ -203,11 +203,15 @@ export interface ErrorRaised extends OfValue {
   readonly message: string;
 }
 
-/** The fields that a type dropped, or the number of a draw. With neither, a choice that was made. */
+/**
+ * The fields that a type dropped, the number of a draw, or the place in the backlog from which a step goes on after a
+ * pause. With none, a choice that was made.
+ */
 export interface ValueRecorded extends OfValue {
   readonly type: 'ValueRecorded';
   readonly dropped?: readonly Path[];
   readonly draw?: number;
+  readonly from?: number;
 }
 
 export type ValueNote = ErrorRaised | ValueRecorded;

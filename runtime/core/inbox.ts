@@ -1,11 +1,15 @@
 import { fitToType } from '../data/data-type.js';
 import { findEvent, foldEventName } from '../data/declarations.js';
-import { type EventBacklog, oldestFirst } from './event-backlog.js';
+import { type Cursor, type EventBacklog, oldestFirst } from './event-backlog.js';
 import { Entry, EventQueue, earliest, type InboxEvent, type Reader, type Selector } from './event-queue.js';
+import type { Steps } from './fiber.js';
 import type { EventRaised, Stamped } from './history.js';
 import { Refusals } from './refusals.js';
 import type { Run } from './run.js';
+import { Stall } from './stall.js';
 import { fromStored, toBare } from './values.js';
+
+type Wanted = (received: InboxEvent) => boolean;
 
 /** Keeps events until a step reads them. */
 export class Inbox {
@@ -13,6 +17,8 @@ export class Inbox {
   hasBeenRead = false;
   /** Only during a live turn. */
   backlog: EventBacklog | undefined;
+  /** Set while the turn is paused for more of the backlog. */
+  cursor: Cursor | undefined;
   private readonly queues = new Map<string, EventQueue>();
   /** The events from the backlog, by folded name too. No wait subscribes to these. */
   private older: Map<string, EventQueue> | undefined;
@@ -75,19 +81,44 @@ export class Inbox {
     this.size++;
   }
 
-  /** To be called before `read`, with the events that the reader would take. */
-  bringIn(names: readonly string[], most: number, wanted?: (received: InboxEvent) => boolean): void {
+  /**
+   * To be called before `read`, with the events that the reader would take. Only with a `key` may it bring a part of
+   * them, and then it gives the place of the rest.
+   */
+  bringIn(names: readonly string[], most: number, wanted?: Wanted, key?: string, from = 0): number | undefined {
     const { backlog } = this;
-    if (!backlog) return;
+    if (!backlog) return undefined;
     const { journal } = this.run;
     journal.isProbing = true;
-    const taken = backlog.take(
-      [...new Set(names.map(foldEventName))],
+    const { events, next } = backlog.take({
+      names: foldedNames(names),
+      from,
       most,
-      wanted && ((event) => wanted(this.preview(event))),
-    );
+      wanted: wanted && ((event) => wanted(this.preview(event))),
+      key,
+    });
     journal.isProbing = false;
-    this.keepOlder(taken.map((event) => journal.bringIn(event)));
+    this.keepOlder(events.map((event) => journal.bringIn(event)));
+    return next;
+  }
+
+  /**
+   * As `bringIn`, but the turn pauses between parts, so nothing else happens meanwhile. `use` is called after each
+   * part, and gives whether to go on.
+   */
+  *bringInParts(key: string, names: readonly string[], most: number, wanted?: Wanted, use?: () => boolean): Steps {
+    const { journal, values, budget, scheduler } = this.run;
+    for (let from: number | undefined = 0; ; ) {
+      from = journal.replaying ? values.valueAt(key)?.from : this.bringIn(names, most, wanted, key, from);
+      if (use?.() === false || from === undefined) return;
+      const { turn } = journal;
+      journal.note({ type: 'ValueRecorded', key, from });
+      this.cursor = { names: foldedNames(names), from };
+      budget.spend();
+      yield* scheduler.giveWay();
+      this.cursor = undefined;
+      if (journal.turn === turn) throw new Stall('', `The history has a pause at "${key}", where the code goes on`);
+    }
   }
 
   /** For events from the backlog. Every wait that is open has seen them there. */
@@ -184,6 +215,10 @@ export class Inbox {
     const fitted = fitToType(findEvent(this.run.signature, event.name)?.payload, event.data);
     return 'value' in fitted && JSON.stringify(fitted.value) !== seen;
   }
+}
+
+function foldedNames(names: readonly string[]): string[] {
+  return [...new Set(names.map(foldEventName))];
 }
 
 function queueIn(queues: Map<string, EventQueue>, name: string): EventQueue {

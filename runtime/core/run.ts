@@ -157,7 +157,7 @@ export class Run {
 
   /** Counts a durable step. One that history already holds passes, in case the limit was higher then. */
   countStep(key: string): void {
-    if (this.stepCount >= this.allowed(this.limits.steps) && !this.journal.holdsStep(key)) {
+    if (this.stepCount >= this.allowed(this.limits.steps) && !this.holdsStep(key)) {
       throw new LimitExceeded(
         `The run has reached ${this.limits.steps} durable steps (limits.steps). Use continueAsNew to go on with an empty history`,
       );
@@ -173,6 +173,11 @@ export class Run {
       );
     }
     this.iterations++;
+  }
+
+  /** A step that paused to search the backlog may have decided nothing yet. */
+  private holdsStep(key: string): boolean {
+    return this.journal.holdsStep(key) || this.values.valueAt(`${key}:search`) !== undefined;
   }
 
   private allowed(limit: number): number {

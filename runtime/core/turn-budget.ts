@@ -21,6 +21,7 @@ export class TurnBudget {
   private weighed = 0;
   private textLength = 0;
   private lastInput: unknown;
+  private mustPause = false;
 
   constructor(
     private readonly journal: Journal,
@@ -34,13 +35,20 @@ export class TurnBudget {
     this.moves = 0;
     this.weighed = this.textLength = 0;
     this.lastInput = undefined;
+    this.mustPause = false;
     this.recorded = recorded;
     this.sliceEnd = sliceLength;
+  }
+
+  /** Makes a live turn pause before its next move. */
+  spend(): void {
+    this.mustPause = true;
   }
 
   get isSpent(): boolean {
     const { moves, journal, mostDecisions } = this;
     if (journal.replaying) return this.isAtRecordedPause || moves + journal.decided >= this.sliceEnd;
+    if (this.mustPause) return true;
     if (journal.decided >= leastWeighed && Number.isFinite(mostDecisions) && this.weigh() >= mostText) return true;
     return journal.decided >= mostDecisions || moves - journal.decided > mostDecisions;
   }

@@ -37,6 +37,7 @@ export type LiveExecution = Pick<
   Execution,
   | 'apply'
   | 'awaiting'
+  | 'cursor'
   | 'heldValues'
   | 'isAdoptable'
   | 'isFailed'

@@ -158,9 +158,9 @@ export class Context<Input = unknown, Output = unknown> {
     return keysOf(this.run, object);
   }
 
-  /** Declares the handlers, after `state` and before the first step: `$.handlers($.on(Credit, (event) => { … }))`. */
-  handlers(...handlers: Handler[]): void {
-    installHandlers(this.run, handlers);
+  /** After `state` and before the first step: `yield* $.handlers($.on(Credit, (event) => { … }))`. */
+  handlers(...handlers: Handler[]): Steps {
+    return installHandlers(this.run, handlers);
   }
 
   on<Payload>(event: EventDeclaration<string, Payload>, handle: (event: Payload) => void): Handler {

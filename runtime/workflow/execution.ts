@@ -1,5 +1,5 @@
 import { endingOf } from '../core/ending.js';
-import type { EventBacklog } from '../core/event-backlog.js';
+import type { Cursor, EventBacklog } from '../core/event-backlog.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
 import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from '../core/history.js';
 import type { Replay, Turn } from '../core/journal.js';
@@ -161,6 +161,11 @@ export class Execution {
   /** Whether the last turn stopped with more to do. `Continued` must then be the very next input. */
   get isPaused(): boolean {
     return this.run.scheduler.isPaused;
+  }
+
+  /** Where a paused turn goes on in the backlog, if it has paused for that. */
+  get cursor(): Cursor | undefined {
+    return this.run.inbox.cursor;
   }
 
   /** The run's own time, which goes back only with `rewinds`. */

@@ -13,7 +13,7 @@ const noParent: Parent = { ended: () => false };
 function* noSteps(): Steps {}
 
 /** Makes each arrival of these events run its handler, beginning with those that are unread. */
-export function installHandlers(run: Run, handlers: readonly Handler[]): void {
+export function installHandlers(run: Run, handlers: readonly Handler[]): Steps {
   const byName = new Map(handlers.map((handler) => [handler.name, handler]));
   // Handlers never wait, but their steps need a place of their own, which no cancellation reaches.
   const fiber = new Fiber(noParent, noSteps);
@@ -39,15 +39,21 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): void {
   }
 
   const names = [...byName.keys()];
+  /** Gives whether the handlers would take more. */
+  function offerKept(): boolean {
+    run.inbox.read(names, (received) => (offer(received) ? 'take' : 'leave'), Number.POSITIVE_INFINITY);
+    run.scheduler.finishCancelling();
+    return !run.handlerFault;
+  }
+
   function offerUnread(): void {
     if (run.continuing || run.handlerFault) return;
     run.inbox.bringIn(names, Number.POSITIVE_INFINITY);
-    run.inbox.read(names, (received) => (offer(received) ? 'take' : 'leave'), Number.POSITIVE_INFINITY);
-    run.scheduler.finishCancelling();
+    offerKept();
   }
 
   run.handlers = { offer, offerUnread };
-  offerUnread();
+  return run.inbox.bringInParts('#handlers', names, Number.POSITIVE_INFINITY, undefined, offerKept);
 }
 
 /** It came before its handler was added. */

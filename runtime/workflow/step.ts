@@ -104,16 +104,16 @@ export class Step implements StepSite {
     event: EventDeclaration<string, Payload>,
     where?: (event: Payload) => boolean,
     hints?: WhereHints<NoInfer<Payload>>,
-  ): void {
-    discard(this, [event.name], filterOf(this.id, payloadOf<Payload>, where, hints));
+  ): Steps {
+    return discard(this, [event.name], filterOf(this.id, payloadOf<Payload>, where, hints));
   }
 
   discardAny<Event extends EventDeclaration>(
     events: readonly Event[],
     where?: (event: Arrival<Event>) => boolean,
     hints?: WhereHints<Arrival<Event>>,
-  ): void {
-    discard(this, namesOf(events), filterOf(this.id, arrivalOf<Event>, where, hints));
+  ): Steps {
+    return discard(this, namesOf(events), filterOf(this.id, arrivalOf<Event>, where, hints));
   }
 
   waitUntil(condition: () => boolean): Steps {

@@ -20,13 +20,17 @@ class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
     return this.names.map((name) => this.describe('event', name));
   }
 
+  wants(received: InboxEvent): boolean {
+    return this.isInTime(received) && (this.filter?.holds(received) ?? true);
+  }
+
   protected request(): void {
     const { site, key, names } = this;
     const { inbox, journal } = site.run;
     const reader: Reader = (received) => this.offer(received);
     const selector = this.filter?.select();
-    if (inbox.backlog)
-      inbox.bringIn(names, 1, (received) => this.isInTime(received) && (this.filter?.holds(received) ?? true));
+    // After `retry()`, `where` may hold for an event that it refused.
+    if (this.subscription) inbox.bringIn(names, 1, (received) => this.wants(received));
     inbox.read(names, reader, 1, selector);
     if (!this.isOpen || this.subscription) return;
     journal.decide({ type: 'WaitStarted', step: site.id, key, names });
@@ -60,23 +64,31 @@ class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
 
 export function* wait(site: StepSite, names: readonly string[], filter: Filter | undefined): Steps<InboxEvent> {
   site.run.countStep(site.key);
-  const taken = yield* new EventWait(site, names, filter).result();
+  const operation = new EventWait(site, names, filter);
+  yield* site.run.inbox.bringInParts(`${site.key}:search`, names, 1, (received) => operation.wants(received));
+  const taken = yield* operation.result();
   if ('failure' in taken) throw taken.failure;
   return taken;
 }
 
-export function discard({ run, id, key }: StepSite, names: readonly string[], filter: Filter | undefined): void {
+/** All are judged before any is dropped, so that a `where` that throws drops nothing. */
+export function* discard({ run, id, key }: StepSite, names: readonly string[], filter: Filter | undefined): Steps {
+  const { inbox, journal } = run;
   run.countStep(key);
-  // All are judged before any is dropped, so that a `where` that throws drops nothing.
-  const matches = new Set<InboxEvent>();
-  const judge: Reader = (received) => {
-    if (filter && !filter.holds(received)) return 'refuse';
-    matches.add(received);
-    return 'leave';
-  };
+  if (filter) yield* inbox.bringInParts(`${key}:search`, names, 0, filter.holds);
   const selector = filter?.select();
-  run.inbox.bringIn(names, Number.POSITIVE_INFINITY, filter?.holds);
-  run.inbox.read(names, judge, Number.POSITIVE_INFINITY, selector);
-  run.inbox.read(names, (received) => (matches.has(received) ? 'take' : 'refuse'), matches.size, selector);
-  run.journal.decide({ type: 'EventsDiscarded', step: id, key, events: [...matches].map(({ event }) => event.seq) });
+  let judgedBelow = 0;
+  yield* inbox.bringInParts(`${key}:discard`, names, Number.POSITIVE_INFINITY, filter?.holds, () => {
+    const matches = new Set<InboxEvent>();
+    const judge: Reader = (received) => {
+      if (received.event.seq < judgedBelow || (filter && !filter.holds(received))) return 'refuse';
+      matches.add(received);
+      return 'leave';
+    };
+    inbox.read(names, judge, Number.POSITIVE_INFINITY, selector);
+    inbox.read(names, (received) => (matches.has(received) ? 'take' : 'refuse'), matches.size, selector);
+    const events = [...matches].map(({ event }) => event.seq);
+    judgedBelow = journal.decide({ type: 'EventsDiscarded', step: id, key, events }).seq;
+    return true;
+  });
 }

@@ -3,8 +3,8 @@ import type { RecordedEvent } from '../core/history.js';
 import type { RecordedTurn, TakenBack } from '../core/turns.js';
 import type { Sliced } from './sliced.js';
 
-/** Gives the event with its `input`, `output` or `data`. */
-export type WholeEvent = <Event extends RecordedEvent>(event: Event) => Sliced<Event>;
+/** Gives the event with its `input`, `output` or `data`. It is to be in memory `along` with those. */
+export type WholeEvent = <Event extends RecordedEvent>(event: Event, along?: readonly Event[]) => Sliced<Event>;
 
 export function* wholeTurn(turn: RecordedTurn, whole: WholeEvent): Sliced<RecordedTurn> {
   const takenBack = turn.takenBack && (yield* wholeTakenBack(turn.takenBack, whole));
@@ -30,6 +30,6 @@ export function* wholeTakenBack(takenBack: TakenBack, whole: WholeEvent): Sliced
 
 function* all<Event extends RecordedEvent>(events: readonly Event[], whole: WholeEvent): Sliced<Event[]> {
   const found: Event[] = [];
-  for (const event of events) found.push(yield* whole(event));
+  for (const event of events) found.push(yield* whole(event, found));
   return found;
 }

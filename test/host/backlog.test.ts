@@ -111,9 +111,9 @@ describe('a backlog of events', () => {
     it('is there before the first step: for a handler, a discard, a race, and a timeout that has passed', async () => {
       const Entity = entity(function* ($) {
         const handled = [];
-        $.handlers($.on(Other, (n) => handled.push(n)));
+        yield* $.handlers($.on(Other, (n) => handled.push(n)));
         const atOnce = handled.length;
-        $.step('discard').discard(Go, (n) => n % 2 === 0);
+        yield* $.step('discard').discard(Go, (n) => n % 2 === 0);
         const winner = yield* $.step('race').race({
           event: () => $.step('first').wait(Go),
           *nothing() {},
@@ -208,6 +208,84 @@ describe('a backlog of events', () => {
     await member.work([Queue], { work: (n) => void seen.push(n) });
     await cluster.advance(0);
     expect(seen).toEqual(range(30).filter((n) => n < 2 || n % 3));
+  });
+});
+
+describe.each([false, true])('a backlog of large events (replayed after each turn: %s)', (forgetful) => {
+  const filler = 'x'.repeat(400_000);
+  const documents = go(range(30).map((n) => ({ n, text: n + filler })));
+  // The events come to 12 MB, and a run may hold 6.
+  const options = { forgetful, platform: { heapLimit: 18_000_000 } };
+
+  /** Runs `body` once, and checks that no turn brought in more than 4 MiB. */
+  async function take(body) {
+    const { cluster, member, run, seen } = await start(entity(body), 1, documents, options);
+    await cluster.advance(2000);
+    const counts = [0];
+    for (const { type } of await member.host.recordedHistory(run.id)) {
+      if (type === 'Continued') counts.push(0);
+      if (type === 'EventRaised') counts[counts.length - 1]++;
+    }
+    expect(Math.max(...counts)).toBeLessThanOrEqual(10);
+    return { cluster, member, run, seen, counts, ...(await run.describe()) };
+  }
+
+  it('reaches its handler in parts, in order and before the first step', async () => {
+    const { seen } = await take(function* ($) {
+      const handled = [];
+      yield* $.handlers($.on(Go, ({ n }) => handled.push(n)));
+      return [...handled];
+    });
+    expect(seen).toEqual([range(30)]);
+  });
+
+  it('is discarded in parts, with no turn of another branch in between', async () => {
+    const { seen, unreadEvents } = await take(($) =>
+      $.step('parallel').parallel({
+        drop: () => $.step('discard').discard(Go, ({ n }) => n < 27),
+        *first() {
+          return (yield* $.step('Go').wait(Go)).n;
+        },
+      }),
+    );
+    expect([seen[0].first, unreadEvents]).toEqual([27, 2]);
+  });
+
+  it('loses nothing to a discard whose where throws for the last', async () => {
+    const { status, unreadEvents } = await take(($) => $.step('discard').discard(Go, ({ n }) => n < 29 || n.no.field));
+    expect([status, unreadEvents]).toEqual(['Failed', 30]);
+  });
+
+  it('is searched in parts by a wait, which brings in only its event', async () => {
+    const { seen, counts } = await take(function* ($) {
+      return (yield* $.step('Go').wait(Go, ({ n }) => n >= 28)).n;
+    });
+    expect(seen).toEqual([28]);
+    expect(counts.filter(Boolean)).toEqual([1]);
+    expect(counts.length).toBeGreaterThan(2);
+  });
+
+  it('stalls a run whose where draws for each, and so must keep them', async () => {
+    const stalled = await take(($) => $.step('Go').wait(Go, () => $.random() > 1));
+    expect(stalled).toMatchObject({ status: 'Stalled', error: { name: 'LimitExceeded' } });
+  });
+
+  it('stalls a retry that needs them together, until a worker with a larger heap comes', async () => {
+    let isBroken = true;
+    const body = function* ($) {
+      let count = 0;
+      yield* $.handlers($.on(Go, () => count++));
+      if (isBroken) throw $.step('fail').fail('Broken');
+      return count;
+    };
+    const { cluster, run, seen } = await take(body);
+    isBroken = false;
+    await run.retry();
+    await cluster.advance(2000);
+    expect(await run.describe()).toMatchObject({ status: 'Stalled', error: { name: 'LimitExceeded' } });
+    await cluster.open().work([entity(body)], { work: (count) => void seen.push(count) });
+    await cluster.advance(5000);
+    expect(seen).toEqual([30]);
   });
 });
 

@@ -146,7 +146,7 @@ function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usag
     block.declare({ name: 'state', isConstant: false, isAssigned: false, type: state });
   }
   if (workflow.handlers.length > 0) {
-    block.add(call('$.handlers', ...workflow.handlers.map((handler) => handlerCode(block, handler))), ';');
+    block.add('yield* ', call('$.handlers', ...workflow.handlers.map((handler) => handlerCode(block, handler))), ';');
   }
   if (block.statements.length > 0) block.add('');
   layer.write(block, Later.nothing);

@@ -19,6 +19,6 @@ export const discardStep: StepDefinition<Discard> = {
   references: ({ events }) => ({ events: events.names }),
   check: checkSelection,
   compare: { editable: {} },
-  emit: { write: (step, writer) => writer.block.add(selectionCode(step, writer).code, ';') },
+  emit: { write: (step, writer) => writer.block.add('yield* ', selectionCode(step, writer).code, ';') },
   draw: { look: { caption: 'Discard', icon: 'cross', family: 'plain', shape: 'card' }, texts: selectionTexts },
 };

@@ -4,7 +4,7 @@ import { foldEventName } from '../../data/declarations.js';
 import type { BacklogPage, InstanceWrite } from '../../stores/store.js';
 import type { Encoder } from '../blobs/encoder.js';
 import { parse } from '../blobs/references.js';
-import type { BacklogSummary } from './details.js';
+import type { Ahead, BacklogSummary } from './details.js';
 
 /** An event's `place` tells its page, so this is stored. */
 const pageSize = 64;
@@ -30,7 +30,7 @@ export class BacklogWindow {
  * its history. So an event is not written again by every run that leaves it unread.
  */
 export class StoredBacklog {
-  readonly ahead: { events: number; values: number };
+  readonly ahead: Ahead;
   private readonly counts: Map<string, number>;
   private nextPlace: number;
   private withOrStart: number;
@@ -53,8 +53,13 @@ export class StoredBacklog {
     return size;
   }
 
+  /** The first place that has not been read. */
+  get windowEnd(): number {
+    return this.window.nextPage * pageSize;
+  }
+
   get isLoaded(): boolean {
-    return this.window.nextPage * pageSize >= this.nextPlace;
+    return this.windowEnd >= this.nextPlace;
   }
 
   get hasOrStart(): boolean {

@@ -58,8 +58,15 @@ export interface BacklogSummary {
   readonly nextPlace: number;
   /** How many of the events have `orStart`. */
   readonly withOrStart: number;
-  /** How many events are to be read before a turn, and for how many of each name the large values. */
-  readonly ahead?: { readonly events: number; readonly values: number } | undefined;
+  readonly ahead?: Ahead | undefined;
+}
+
+/** How many events of a backlog are to be read before a turn, and for how many of each name the large values. */
+export interface Ahead {
+  events: number;
+  values: number;
+  /** A turn has needed those values all at once, so they are read whatever their length. */
+  cannotPause?: true;
 }
 
 /** An instance's `start` span. */

@@ -16,7 +16,7 @@ export function mostHeld({ heapLimit }: Platform): number {
 }
 
 /** Another worker, with a larger heap, may take the instance on. */
-class HoldsTooMuch extends Stall {
+export class HoldsTooMuch extends Stall {
   override readonly error;
 
   constructor(limit: number) {
@@ -26,6 +26,11 @@ class HoldsTooMuch extends Stall {
       'steps, its unread events and the results that forEach collects. A worker with a larger --max-old-space-size ' +
       'takes it on. To need less, lower `concurrency`, or pass ids in place of large values.';
     this.error = { name: 'LimitExceeded', message, step: '', data: null };
+  }
+
+  /** The definition is not the cause. */
+  override between(): Stall {
+    return this;
   }
 }
 
@@ -37,8 +42,13 @@ export function checkHeld(run: LiveRun, platform: Platform): void {
   if (run.held > mostHeld(platform)) throw new HoldsTooMuch(mostHeld(platform));
 }
 
+/** As `checkHeld`, for events that a replay needs together, such as those that `retry()` applies again. */
+export function checkLength(values: Iterable<unknown>, platform: Platform): void {
+  if (lengthOf(values) > mostHeld(platform)) throw new HoldsTooMuch(mostHeld(platform));
+}
+
 /** About, as JSON, with what is shared counted once. */
-function lengthOf(values: Iterable<unknown>): number {
+export function lengthOf(values: Iterable<unknown>): number {
   const objects = new Set<object>();
   const texts = new Map<string, string[]>();
   const isNew = (text: string): boolean => {

@@ -6,6 +6,7 @@ import { valueFields } from '../blobs/encoder.js';
 import { hasReferences, lengthOfBlobs, Reference, withValues } from '../blobs/references.js';
 import type { Environment } from '../environment.js';
 import { parseChunks } from '../instance/history-chunks.js';
+import { checkLength } from './held-values.js';
 
 const bytesPerRead = 512 * 1024;
 /** Events that are no longer than this, on average, cost less to keep than to read twice. */
@@ -51,9 +52,10 @@ export class StoredHistory {
   }
 
   /** Yields until `readWanted` has brought the event. */
-  *whole<Event extends RecordedEvent>(event: Event): Sliced<Event> {
+  *whole<Event extends RecordedEvent>(event: Event, along: readonly Event[] = []): Sliced<Event> {
     if (!this.stripped.has(event.seq)) return event;
     while (!this.window.has(event.seq)) {
+      checkLength(along, this.environment.platform);
       this.wanted = event.seq;
       yield;
     }

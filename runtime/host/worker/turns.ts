@@ -158,7 +158,7 @@ export class Turns {
   private prepareBacklog(): Interruption | undefined {
     if (this.instance.backlogSize === 0 && !this.backlog) return undefined;
     this.backlog ??= new BacklogReader(this.batch, this.instance);
-    const read = this.backlog.prepare();
+    const read = this.backlog.prepare(this.run?.execution.cursor);
     return read && this.readValues(read);
   }
 

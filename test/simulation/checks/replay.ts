@@ -11,16 +11,18 @@ import type { Simulation } from '../simulation.js';
 function backlogOf(recorded) {
   let left = recorded.filter(({ place }) => place !== undefined).sort((one, other) => one.place - other.place);
   return {
-    take(names, most, wanted = () => true) {
-      const named = left.filter(({ name }) => names.includes(foldEventName(name)));
-      let taken = [];
-      try {
-        for (const event of named) if (taken.length < most && wanted(event)) taken.push(event);
-      } catch {
-        taken = named;
+    take({ names, from, most, wanted = () => true, key }) {
+      const events = [];
+      let count = 0;
+      for (const event of left.filter(({ name, place }) => place >= from && names.includes(foldEventName(name)))) {
+        try {
+          if (wanted(event) && most > 0 && events.push(event) && ++count === most) break;
+        } catch {
+          events.push(event);
+        }
       }
-      left = left.filter((event) => !taken.includes(event));
-      return taken;
+      left = left.filter((event) => !events.includes(event));
+      return { events, next: recorded.find((note) => note.type === 'ValueRecorded' && note.key === key)?.from };
     },
   };
 }
