@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { longHistory } from '../../runtime/host/instance/history-chunks.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { transact } from '../stores/changes.js';
-import { Cluster, FanOut, heldActivity, Once, statusOf, Waiter } from './support.js';
+import { Cluster, FanOut, Go, heldActivity, Once, statusOf, Waiter, workflow } from './support.js';
 
 /** `onCommit(changes, commit)` stands in for each commit. */
 function intercepting(onCommit) {
@@ -163,4 +164,27 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
     await cluster.advance(1000);
     expect([await runs[1].result(), inputs.toSorted()]).toEqual(['poison', ['a', 'b', 'later', 'turns bad']]);
   });
+});
+
+it('tries a long run whose write is refused once a second, though each try begins with a replay', async () => {
+  const Long = workflow('Long', function* ($) {
+    for (const _ of $.step('each').each(Array(longHistory).fill(0))) yield* $.step('Go').wait(Go);
+    yield* $.step('sleep').sleep('5s');
+  });
+  const cluster = new Cluster();
+  let refusals = 0;
+  const node = cluster.open({
+    wrap: intercepting((changes, commit) =>
+      JSON.stringify(changes).includes('"Completed"') && ++refusals <= 20
+        ? Promise.reject(new StoreError('refused', 'bad'))
+        : commit(),
+    ),
+  });
+  await node.work([Long]);
+  const run = await node.client(Long).start(null);
+  await Promise.all(Array.from({ length: longHistory }, () => run.raise('Go', 1)));
+  await cluster.advance(7500);
+  expect(refusals).toBe(4);
+  await cluster.advance(20_000);
+  expect(await statusOf(run)).toBe('Completed');
 });
