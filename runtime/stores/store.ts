@@ -246,7 +246,7 @@ export interface Transaction {
   lockEnded(workflows: readonly string[], endedBy: number, limit: number): Promise<InstanceRow[]>;
   /** Only when `locking`. Waits for the commits that act for the worker, and holds back later ones. */
   lockWorker(id: string): Promise<WorkerRow | undefined>;
-  /** Only when `locking`. A named value. The name is locked even if it has no value yet. */
+  /** A named value. When `locking`, the name is locked, even if it has no value yet. */
   lockMark(name: string): Promise<string | undefined>;
   /**
    * Resolves once durable, with the `key` of each new row set. Whether or not it fails, the transaction is over, and

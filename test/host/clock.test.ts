@@ -88,6 +88,23 @@ describe('after a worker has run by a clock that was a year ahead', () => {
     });
   });
 
+  it('a timer takes its own length, though the worker went down as soon as it had set it', async () => {
+    const cluster = new Cluster();
+    const node = cluster.open();
+    await node.work([Nap]);
+    await cluster.advance(1000);
+    cluster.skew = year;
+    // It follows the step after 30 seconds, which is before its next sweep.
+    cluster.clock.moveTo(cluster.clock.now() + 30_000);
+    const { id } = await node.client(Nap).start('10s');
+    node.kill();
+    cluster.skew = 0;
+    const next = cluster.open();
+    await next.work([Nap]);
+    await cluster.advance(11_000);
+    expect(await statusOf(next.client(Nap).get(id))).toBe('Completed');
+  });
+
   it('an instance that a client started then is run at once', async () => {
     const cluster = new Cluster();
     cluster.skew = year;

@@ -1,6 +1,7 @@
 import type { Batch } from '../batch/batch.js';
 import { type Plan, TurnTimeout } from '../batch/participant.js';
 import type { Instance } from '../instance/instance.js';
+import { markForTurns } from './clock-check.js';
 import type { Parts } from './parts.js';
 import { Stopwatch } from './stopwatch.js';
 import { isSuspect, ordinaryLimit, suspectLimit, trialLimit } from './suspects.js';
@@ -47,6 +48,7 @@ export class BatchTurns {
     if (taken.length === 0) return false;
 
     const instances = taken.map(({ instance }) => instance);
+    await markForTurns(batch, this.parts.context);
     await batch.loadInboxes(instances);
     await batch.loadInputs(instances.filter((instance) => !instance.hasBegun));
     await batch.loadHistories(taken.flatMap((turns) => (turns.needsHistory ? turns.instance : [])));

@@ -1,10 +1,32 @@
 import type { ListPosition } from '../../stores/store.js';
+import type { Batch } from '../batch/batch.js';
 import { readRows } from '../reads/row-pages.js';
 import { clockTolerance } from '../steady-clock.js';
+import type { WorkerContext } from './context.js';
 import type { Parts } from './parts.js';
 
 const markName = 'clock';
 const pageSize = 500;
+
+/** A sweep renews the mark before it is this old, unless the worker has just started or followed a step. */
+const oldestMark = clockTolerance + 5000;
+
+/** Turns by a new time commit the mark with their timers, since the worker may not live to its next sweep. */
+export function markForTurns(batch: Batch, context: WorkerContext): Promise<boolean> | undefined {
+  return Math.abs(batch.now - context.markedAt) < oldestMark ? undefined : mark(batch, context, false);
+}
+
+/** Gives whether the stored time is in the future. That one stays unless it `isDealtWith`. */
+async function mark(batch: Batch, context: WorkerContext, isDealtWith: boolean): Promise<boolean> {
+  const stored = Number((await batch.transaction.lockMark(markName)) ?? 0);
+  const { now } = batch;
+  const isAhead = stored > now + clockTolerance;
+  if (isAhead ? isDealtWith : stored < now - clockTolerance / 2) batch.marks.set(markName, `${now}`);
+  batch.afterCommit(() => {
+    context.markedAt = now;
+  });
+  return isAhead;
+}
 
 /**
  * A timer that was set by a clock that was ahead would wait for that time to come. So the store keeps the latest time
@@ -32,16 +54,14 @@ export class ClockCheck {
     if (isSecond && !context.isStopping) await this.mark(true);
   }
 
-  /** Gives whether the stored time is in the future. That one stays unless it `isDealtWith`. */
   private async mark(isDealtWith: boolean): Promise<boolean> {
     let isAhead = false;
-    await this.parts.context.batcher.submit({
+    const { context } = this.parts;
+    await context.batcher.submit({
       locks: true,
       run: async (batch) => {
-        const stored = Number((await batch.transaction.lockMark(markName)) ?? 0);
+        isAhead = await mark(batch, context, isDealtWith);
         this.checkedAt = batch.now;
-        isAhead = stored > batch.now + clockTolerance;
-        if (isAhead ? isDealtWith : stored < batch.now - clockTolerance / 2) batch.marks.set(markName, `${batch.now}`);
       },
     });
     return isAhead;

@@ -19,6 +19,8 @@ export class WorkerContext {
   /** Whether the store is thought to have that id. Otherwise the worker takes no part in any batch. */
   isRegistered = false;
   isStopping = false;
+  /** The last time that the store is known to have a mark for. See `clock-check.ts`. */
+  markedAt = 0;
   hasLostDatabase = false;
   readonly code: Code;
   readonly logger: Logger;
