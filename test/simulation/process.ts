@@ -10,8 +10,8 @@ import type { Simulation } from './simulation.js';
 /** What took a worker down. It is no instance's doing unless one of these is set. */
 export interface Culprit {
   readonly turnOf?: string;
-  /** The turn's input outlasts the worker, so the next worker will meet it too. */
-  readonly isLasting?: boolean;
+  /** The turn's input, if it outlasts the worker, so that another worker will meet it too. */
+  readonly lasting?: 'result' | 'timer' | 'stored' | undefined;
   readonly call?: object;
 }
 

@@ -1,7 +1,7 @@
 import type { Input, Stamp } from '../../runtime/core/history.js';
 import type { LiveExecution, NewExecution } from '../../runtime/host/environment.js';
 import { longHistory } from '../../runtime/host/instance/history-chunks.js';
-import type { SimulatedProcess } from './process.js';
+import type { Culprit, SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
 
 /** A real cut-off passes through every `catch`. This comes close: it throws itself at whoever looks at it. */
@@ -81,8 +81,7 @@ export class Turns {
       this.cut(process, 'bad turn cut off', id);
     } else {
       const [row] = database.rows((row) => row.runId === runId);
-      const isLasting = row?.inboxLength > 0 || /^(Activity|Timer|Continued|WorkflowStarted)/.test(input.type);
-      process.crash('by a turn', { turnOf: id, isLasting });
+      process.crash('by a turn', { turnOf: id, lasting: lastingKindOf(input, row?.inboxLength > 0) });
     }
   }
 
@@ -91,4 +90,10 @@ export class Turns {
     process.block(this.limit);
     throw cutOff;
   }
+}
+
+function lastingKindOf({ type }: Input, hasInbox: boolean): Culprit['lasting'] {
+  if (type.startsWith('Activity')) return 'result';
+  if (hasInbox || type === 'Continued' || type === 'WorkflowStarted') return 'stored';
+  return type.startsWith('Timer') ? 'timer' : undefined;
 }

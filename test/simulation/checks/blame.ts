@@ -16,8 +16,8 @@ export class Blame {
   readonly culprits = new Map<string, Culprit>();
   /** By the key of a row, what took down each worker that had it on trial. */
   private readonly trials = new Map<number, Culprit[]>();
-  /** By run, how often its turn has taken down its owner. */
-  private readonly deaths = new Map<string, number>();
+  /** By run, the input of each turn that has taken down its owner. */
+  private readonly deaths = new Map<string, Culprit['lasting'][]>();
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -29,9 +29,14 @@ export class Blame {
       for (const task of tasks.values()) if (task.worker === worker) run.attemptOf(run.events[task.seq - 1]).crashes++;
       if (row.owner !== worker) continue;
       // Code that does not fit a suspect clears it.
-      if (culprit.isLasting && culprit.turnOf === run?.id && weather.builds.length === 1) {
-        const deaths = (this.deaths.get(row.runId) ?? 0) + 1;
-        this.deaths.set(row.runId, deaths);
+      if (culprit.lasting && culprit.turnOf === run?.id && weather.builds.length === 1) {
+        const inputs = [...(this.deaths.get(row.runId) ?? []), culprit.lasting];
+        this.deaths.set(row.runId, inputs);
+        // While a lost result's call runs again, another turn can come first. After a step, a timer may not be due.
+        const hasStepped = world.counts.has('clock set back') || world.counts.has('clock set forward');
+        const isSameTurn = (input): boolean =>
+          input === 'result' ? culprit.lasting === 'result' : input === 'stored' || !hasStepped;
+        const deaths = inputs.filter(isSameTurn).length;
         world.check(deaths <= mostDeaths, 'isolation', 'a turn takes its owner down three times at most', row);
       }
       if (JSON.parse(row.details).trial?.worker !== worker) continue;
