@@ -51,6 +51,14 @@ workflow: Shop
 steps:
   - { run: Cart, instanceId: cart, retry: { attempts: 2, only: [CompensationFailed] } }
 ---
+workflow: Checkout
+output: string
+events: { Add: string }
+steps:
+  - { run: Queue, instanceId: queue, as: item }
+  - { wait: Add }
+  - return: \${ item }
+---
 workflow: Persistent
 input: string
 steps:
@@ -242,6 +250,26 @@ describe.each(['memory', 'sqlite'])('replacing an instance on %s', (database) =>
       expect(await outcome(order)).toBe('line');
       expect(inputs()).toEqual(['first of bad', 'bad', 'first of other', 'other', 'bad']);
     });
+  });
+
+  it('keeps a child with its parent when both fail, and are replaced, in one commit', async () => {
+    const { cluster, failing, client, failed } = await setUp('bad');
+    await client('Checkout').start(null, { id: 'a' });
+    await cluster.idle();
+    await client('Checkout').raiseOrStart('a', 'Add', 'unread', null);
+    for (const item of ['bad', 'unread']) await client('Queue').raiseOrStart('queue', 'Add', item, null);
+    await client('Queue').get('queue').raise('Go');
+    await cluster.idle();
+    const parent = (await failed('Checkout')).find((id) => id.startsWith('a~'));
+    const [child] = await failed('Queue');
+    expect(await client('Queue').get(child).describe()).toMatchObject({ parentId: parent });
+
+    failing.clear();
+    const run = client('Checkout').get(parent);
+    await run.retry();
+    await run.raise('Add', 'last');
+    await cluster.advance(2000);
+    expect(await run.describe()).toMatchObject({ output: 'bad alone in queue' });
   });
 
   it('ignores a repeated eventId after an event has replaced the instance, but not after a start has', async () => {

@@ -158,7 +158,7 @@ export class Batch {
   async attachedChildren(parent: Instance): Promise<Instance[]> {
     if (!parent.details.hasChildren) return [];
     const stored = this.adopt(await this.transaction.children(parent.id));
-    return stored.concat(this.newChildren.get(parent.id) ?? []).filter((child) => {
+    return [...new Set(stored.concat(this.newChildren.get(parent.id) ?? []))].filter((child) => {
       const link = child.details.parent;
       return link?.firstRunId === parent.firstRunId && !link.detached && this.get(child.id) === child;
     });
@@ -260,7 +260,7 @@ export class Batch {
     // The id goes to the end of the map, so that rows are inserted in the order in which they were made.
     this.instances.delete(id);
     this.instances.set(id, instance);
-    if (parent && !this.newChildren.get(parent.id)?.push(instance)) this.newChildren.set(parent.id, [instance]);
+    this.noteChild(instance);
     this.beginTrace(instance, caller);
     this.wake(instance);
     return instance;
@@ -288,6 +288,7 @@ export class Batch {
     this.instances.set(id, instance);
     for (const child of children) child.row.parentId = id;
     this.newChildren.set(id, children);
+    this.noteChild(instance);
   }
 
   /** For those who wait for an instance that is about to leave its id. */
@@ -389,6 +390,12 @@ export class Batch {
     for (const past of changes.pastResults) uses.addPastResult(past);
     const blobs = await uses.toChanges(this.environment.store, this.blobs.encoder);
     return blobs ? { ...changes, blobs } : changes;
+  }
+
+  /** For one that the store does not yet have under its id. */
+  private noteChild(child: Instance): void {
+    const { parentId } = child.row;
+    if (parentId !== null && !this.newChildren.get(parentId)?.push(child)) this.newChildren.set(parentId, [child]);
   }
 
   private free(id: string): void {
