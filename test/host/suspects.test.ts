@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { systemPlatform } from '../../runtime/host/platform.js';
+import { StoreError } from '../../runtime/stores/store-error.js';
 import { Cluster, Go, Once, statusOf, work, workflow } from './support.js';
 
 /** Its turn calls `turn.now`, which the test supplies. */
@@ -43,6 +44,34 @@ it.each(['at once', 'later'])('stalls an instance whose turn never ends (%s), an
   expect(await bad.describe()).toMatchObject({ status: 'Stalled', error: { cause: { name: 'TimeoutError' } } });
   expect(limits).toEqual([2000, 4000, 8000]);
   await bad.terminate();
+});
+
+it('tries once a second to note a trial that the store refuses', async () => {
+  const cluster = new Cluster();
+  const { turn, runWithin } = cuttingOff([]);
+  let refusals = 0;
+  const wrap = (store) => {
+    const begin = store.begin.bind(store);
+    store.begin = async (mode) => {
+      const transaction = await begin(mode);
+      const commit = transaction.commit.bind(transaction);
+      transaction.commit = (changes) =>
+        changes.writes.some(({ row }) => row.details.includes('"trial"')) && ++refusals <= 20
+          ? Promise.reject(new StoreError('refused', 'full'))
+          : commit(changes);
+      return transaction;
+    };
+    return store;
+  };
+  const node = cluster.open({ wrap, platform: { runWithin } });
+  const Bad = troubled({ now: () => Object.assign(turn, { isEndless: true }) });
+  await node.work([Bad]);
+  const bad = await node.client(Bad).start(null);
+  await cluster.advance(2500);
+  // Each try is made with the other work of its batch, and then by itself.
+  expect(refusals).toBe(8);
+  await cluster.advance(10_000);
+  expect(await statusOf(bad)).toBe('Stalled');
 });
 
 /** Starts workers until one stays up, and gives how many went down. A turn that kills needs more than a moment. */

@@ -1,3 +1,4 @@
+import type { InstanceWrite } from '../../stores/store.js';
 import type { Platform } from '../platform.js';
 
 const mostConflictsInARow = 30;
@@ -9,6 +10,9 @@ const longestRest = 1000;
 export class Backoff {
   /** Instances of a refused batch. Each is tried alone, from the time given, and stays out of all other batches till then. */
   private readonly asideUntil = new Map<string, number>();
+  /** Those that were refused, and not written since. A try alone proves nothing if it only asks for a replay or a trial. */
+  private readonly unwritten = new Set<string>();
+  private refusedAt = 0;
   private conflicts = 0;
   private turnsLost = 0;
   private restLength = 0;
@@ -26,7 +30,8 @@ export class Backoff {
     return this.endRest !== undefined;
   }
 
-  succeeded(hadTurns: boolean): void {
+  succeeded(hadTurns: boolean, writes: readonly InstanceWrite[]): void {
+    if (this.unwritten.size > 0) this.noteWritten(writes);
     if (hadTurns) this.turnsLost = 0;
     this.conflicts = 0;
     this.restLength = 0;
@@ -52,12 +57,15 @@ export class Backoff {
    * so in the end each has its turn alone, where it only posts to the others.
    */
   lostTurns(ids: Iterable<string>): void {
-    if (++this.turnsLost >= mostTurnsLostInARow) this.setAside(ids, false);
+    if (++this.turnsLost >= mostTurnsLostInARow) for (const id of ids) this.setAside(id, 0);
   }
 
-  setAside(ids: Iterable<string>, hasFailedAlone: boolean): void {
-    const until = this.platform.clock.now() + (hasFailedAlone ? longestRest : 0);
-    for (const id of ids) if (!this.asideUntil.has(id)) this.asideUntil.set(id, until);
+  refused(ids: Iterable<string>, wasAlone: boolean): void {
+    this.refusedAt = this.platform.clock.now();
+    for (const id of ids) {
+      this.setAside(id, wasAlone || this.unwritten.has(id) ? longestRest : 0);
+      this.unwritten.add(id);
+    }
   }
 
   isSetAside(id: string): boolean {
@@ -86,5 +94,14 @@ export class Backoff {
     this.cancelAlarm?.();
     this.endRest = undefined;
     this.asideUntil.clear();
+  }
+
+  private setAside(id: string, delay: number): void {
+    if (!this.asideUntil.has(id)) this.asideUntil.set(id, this.platform.clock.now() + delay);
+  }
+
+  private noteWritten(writes: readonly InstanceWrite[]): void {
+    if (this.platform.clock.now() > this.refusedAt + 2 * longestRest) this.unwritten.clear();
+    for (const { row } of writes) this.unwritten.delete(row.id);
   }
 }

@@ -147,7 +147,7 @@ export class Batcher<Worker extends Participant = Participant> {
       return;
     }
 
-    this.backoff.succeeded(batch.recorded > 0);
+    this.backoff.succeeded(batch.recorded > 0, committed.changes.writes);
     for (const contribution of contributions) contribution.committed(committed.changes, committed.claimed);
     this.runEffects(batch);
     round.waiter?.resolve();
@@ -193,7 +193,7 @@ export class Batcher<Worker extends Participant = Participant> {
       for (const { reject } of submissions) reject(error);
     }
     if (canIsolate && ranInstances) {
-      backoff.setAside(round.alone === undefined ? touched : [round.alone], round.alone !== undefined);
+      backoff.refused(round.alone === undefined ? touched : [round.alone], round.alone !== undefined);
     } else if (!canIsolate || submissions.length === 0) backoff.rest();
     this.report(error);
   }

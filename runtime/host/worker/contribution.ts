@@ -109,7 +109,7 @@ export class WorkerContribution implements Contribution {
       row.readyAt = null;
       hasTrials ||= needsTrial;
       batch.afterCommit(() => {
-        if (mustReplay) replayer.request(row, this.plan.alone === row.id && trials.current !== row.id);
+        if (mustReplay) replayer.request(row);
         else if (needsTrial) trials.add(instance);
         else if (!replayer.progressOf(row.id)) context.batcher.visit(row.id);
       });

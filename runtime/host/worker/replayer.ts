@@ -33,13 +33,13 @@ export class Replayer {
     return this.pending.size > 0;
   }
 
-  /** The instance is visited once that is done. One that `isAlone` has yet to show whether it can be written. */
-  request(row: InstanceRow, isAlone: boolean): void {
+  /** The instance is visited once that is done. */
+  request(row: InstanceRow): void {
     const { context } = this;
     const { id } = row;
     if (this.pending.has(id)) return;
     this.last = this.last
-      .then(() => this.replay(row, isAlone))
+      .then(() => this.replay(row))
       // The instance is visited again with the next sweep.
       .catch((error) => context.report(error))
       .finally(() => this.pending.delete(id));
@@ -57,7 +57,7 @@ export class Replayer {
     return replay;
   }
 
-  private async replay(row: InstanceRow, isAlone: boolean): Promise<void> {
+  private async replay(row: InstanceRow): Promise<void> {
     const source = new StoredHistory(this.context.environment, row);
     try {
       const replay = await this.replayFrom(source, row);
@@ -69,10 +69,7 @@ export class Replayer {
     } finally {
       source.close();
     }
-    const { batcher } = this.context;
-    // A batch that fails is reported, and its instance visited again.
-    if (isAlone) batcher.visitAlone(row.id).catch(() => {});
-    else batcher.visit(row.id);
+    this.context.batcher.visit(row.id);
   }
 
   /** Gives nothing if the worker is stopping. */
