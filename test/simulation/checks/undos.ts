@@ -71,6 +71,12 @@ function checkCancelledCalls(world: World, run: RunRecord, undo: UndoOutline): v
     const next = events.findIndex(({ type }, index) => inputs.has(type) && index > first);
     return events.slice(first, next < 0 ? undefined : next);
   };
+  // A retry may decide a turn again, on the same input.
+  const isGraceOver = ({ type, key, seq }, grace: string): boolean => {
+    if (type !== 'Retried') return type === 'TimerFired' && key === grace;
+    const { retry } = events.findLast((event) => event.type === 'WorkflowFailed' && event.seq < seq);
+    return retry?.repeat === false && isGraceOver(events[retry.seq - 1], grace);
+  };
   for (const event of events.filter(({ step }) => step === undo.step)) {
     const subject = [run.id, event];
     const has = (type: string, key = event.key) => turnOf(event).find((one) => one.type === type && one.key === key);
@@ -84,7 +90,7 @@ function checkCancelledCalls(world: World, run: RunRecord, undo: UndoOutline): v
     const isCut = event.type === 'ActivityFailed' && has('TimerCancelled', `${event.key}:grace`);
     if (event.type !== 'ActivityAbandoned' && !(isCut && event.error.cause?.name === 'TimeoutError')) continue;
     world.note('unknown effect checked');
-    const wasAwaited = isCut || has('TimerFired', `${event.key}:grace`);
+    const wasAwaited = isCut || isGraceOver(turnOf(event)[0], `${event.key}:grace`);
     world.check(wasAwaited, 'undo', 'a call with an undo is waited for', ...subject);
     const isTold = undo.onAttempt ? has('UndoStarted') : has('UndoFailed')?.error.message.includes('is unknown');
     world.check(isTold, 'undo', 'an unknown effect is undone blindly, or reported', ...subject);
