@@ -55,10 +55,11 @@ export class Turns {
     else this.checkUnlocked(process);
     const apply = execution.apply.bind(execution);
     execution.apply = (input: Input, stamp: Stamp, backlog) => {
-      const started = input.type === 'WorkflowStarted' ? input : execution.run;
+      // A run that a retry takes back to its very start does not know its id.
+      const started = [input, execution.run, history?.[0]].find((each) => each?.instanceId && each.runId);
       this.checkUnlocked(process);
       if ('seq' in input) world.note('turn caught up with', process.name);
-      else if (process.isAlive && stamp.seq > (ledger.runs.get(started.runId)?.events.length ?? 0)) {
+      else if (started && process.isAlive && stamp.seq > (ledger.runs.get(started.runId)?.events.length ?? 0)) {
         this.disturb(process, started.instanceId, started.runId, input);
       }
       return apply(input, stamp, backlog);
