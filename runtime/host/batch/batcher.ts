@@ -100,6 +100,7 @@ export class Batcher<Worker extends Participant = Participant> {
   }
 
   private async runNext(): Promise<void> {
+    for (const worker of this.workers) worker.beforeBatch();
     for (const work of this.betweenBatches.splice(0)) work();
     for (const worker of this.workers) if (this.mustPrepare(worker, false)) await worker.prepare();
     const round = this.nextRound();

@@ -15,6 +15,8 @@ export interface Participant {
   /** The row, if it is so unlikely to have changed that it need not be read. */
   trusted(id: string): InstanceRow | undefined;
   join(batch: Batch, plan: Plan): Contribution;
+  /** Comes before all else, whether or not a batch follows. */
+  beforeBatch(): void;
   afterBatch(): void;
   /** Logs a fault that no caller is there to hear of. */
   report(error: unknown): void;

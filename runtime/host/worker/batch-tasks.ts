@@ -97,6 +97,7 @@ export class BatchTasks {
     if (!dispatched) return;
     const tasks = claimed?.tasks.slice(this.firstClaim) ?? [];
     dispatcher.committed(dispatched, tasks);
+    slots.prefetch.begin(dispatched.capacity.shared);
     for (const [index, { queue }] of dispatched.claims.entries()) this.startClaimed(queue, tasks[index] ?? [], now);
   }
 
@@ -129,8 +130,11 @@ export class BatchTasks {
     const { context, slots } = this.parts;
     const { from, workflow, scheduled, slotSince = 0, order } = task;
     this.batch.afterCommit(() => {
-      const start = { instance: row.key, caller: from.caller, workflow, scheduled, crashes: 0, slotSince, isLeased };
-      slots.start(start, context.environment.platform.clock.now());
+      const { caller } = from;
+      slots.start(
+        { instance: row.key, caller, workflow, scheduled, crashes: 0, slotSince, isLeased, hasReferences: false },
+        context.environment.platform.clock.now(),
+      );
     }, order);
   }
 
@@ -138,8 +142,19 @@ export class BatchTasks {
     for (const { instance, crashes, body } of tasks) {
       this.batch.afterCommit(() => {
         const [caller, scheduled] = parse<TaskBody>(body);
-        const start = { instance, caller, workflow, scheduled, crashes, slotSince: now, isLeased: true };
-        this.parts.slots.start(start, now, hasReferences(body));
+        this.parts.slots.start(
+          {
+            instance,
+            caller,
+            workflow,
+            scheduled,
+            crashes,
+            slotSince: now,
+            isLeased: true,
+            hasReferences: hasReferences(body),
+          },
+          now,
+        );
       });
     }
   }

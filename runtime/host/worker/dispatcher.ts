@@ -33,6 +33,7 @@ export interface Dispatched {
   readonly claims: (TaskClaim & { readonly queue: Queue })[];
   /** The queues in which it has left tasks. */
   readonly filled: Set<Queue>;
+  readonly capacity: Capacity;
 }
 
 const mostClaimed = 1000;
@@ -119,7 +120,7 @@ export class Dispatcher {
     }
     for (const [queue, tasks] of candidates) if (!wanted.has(queue)) wanted.set(queue, startsNew ? tasks.length : 0);
 
-    const dispatched: Dispatched = { claims: [], filled: new Set() };
+    const dispatched: Dispatched = { claims: [], filled: new Set(), capacity };
     for (const [queue, count] of share(wanted, capacity)) {
       const tasks = candidates.get(queue) ?? [];
       const isWaiting = this.waiting.has(queue);
@@ -205,7 +206,7 @@ function share(wanted: ReadonlyMap<Queue, number>, capacity: Capacity): Map<Queu
   const granted = new Map<Queue, number>();
   let left = wanted.size;
   for (const [queue, count] of wanted) {
-    granted.set(queue, capacity.take(queue.activity, Math.min(count, Math.ceil(capacity.free / left--))));
+    granted.set(queue, capacity.take(queue.activity, Math.min(count, Math.ceil(Math.max(capacity.free, 0) / left--))));
   }
   for (const [queue, count] of granted) {
     granted.set(queue, count + capacity.take(queue.activity, (wanted.get(queue) ?? 0) - count));

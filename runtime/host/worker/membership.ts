@@ -1,4 +1,4 @@
-import type { Lease, NewDefinition, TaskRow, WorkerRow } from '../../stores/store.js';
+import type { Lease, NewDefinition, TaskId, TaskRow, WorkerRow } from '../../stores/store.js';
 import type { Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import type { WorkerContext } from './context.js';
@@ -8,6 +8,12 @@ import { keyOfTask, type Task, type TaskBody } from './task.js';
 
 /** A commit that was given up on may still happen, for this many milliseconds. */
 const longestDoubt = 30_000;
+
+/** A task that the worker has leased and does not run, and its instance's id. */
+interface Unused extends TaskId {
+  readonly id: string;
+  readonly crashes: number;
+}
 
 /** Keeps what the store says of a worker, and what the worker has in memory, in step. */
 export class Membership {
@@ -95,24 +101,29 @@ export class Membership {
     const known = new Set(leased.map((row) => this.taskOf(row)));
     for (const task of slots.tasks) if (!known.has(task)) slots.release(task);
     for (const id of owned) batcher.visit(id);
-    const unknown = leased.filter((row) => !this.taskOf(row));
-    // If this fails, they are found again.
-    if (unknown.length > 0) batcher.submit(this.releaseJob(worker, unknown)).catch(() => this.doubt());
+    this.release(leased.flatMap((row) => (this.taskOf(row) ? [] : { ...row, id: parse<TaskBody>(row.body)[0].id })));
+  }
+
+  /** Puts tasks back in their queues. If that fails, they are found again. */
+  release(tasks: readonly Unused[]): void {
+    const { batcher, id } = this.context;
+    if (tasks.length > 0) batcher.submit(this.releaseJob(id, tasks)).catch(() => this.doubt());
   }
 
   /**
    * By the time that it runs, an earlier such job may have released them, and the worker claimed them again. The lock
    * keeps one that was given up on from being committed after that.
    */
-  private releaseJob(worker: string, tasks: readonly TaskRow[]): Job {
+  private releaseJob(worker: string, tasks: readonly Unused[]): Job {
     return {
       locks: true,
       run: async ({ releasedTasks, transaction }) => {
         if (!(await transaction.lockWorker(worker))) return;
         const listed = new Set(releasedTasks.map(keyOfTask));
-        for (const row of tasks) {
-          const { instance, seq, crashes } = row;
-          if (!this.taskOf(row) && !listed.has(keyOfTask(row))) releasedTasks.push({ instance, seq, worker, crashes });
+        for (const task of tasks) {
+          const { id, instance, seq, crashes } = task;
+          const isRunning = this.slots.of(id)?.get(seq)?.instance === instance;
+          if (!isRunning && !listed.has(keyOfTask(task))) releasedTasks.push({ instance, seq, worker, crashes });
         }
       },
     };

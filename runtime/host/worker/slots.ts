@@ -5,6 +5,7 @@ import { traceActivity } from '../instance/tracing.js';
 import { Capacity } from './capacity.js';
 import type { WorkerContext } from './context.js';
 import { DelayedCall } from './delayed-call.js';
+import { type Calls, Prefetch } from './prefetch.js';
 import type { Caller, Task } from './task.js';
 
 export interface Start {
@@ -16,15 +17,21 @@ export interface Start {
   readonly slotSince: number;
   /** False for a call that was abandoned as soon as it was reached. */
   readonly isLeased: boolean;
+  /** Its input has large values that have not been read. */
+  readonly hasReferences: boolean;
 }
 
-/** The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. */
+/**
+ * The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. Only
+ * a prefetched task gets it sooner.
+ */
 export class Slots {
   readonly tasks = new Set<Task>();
   /** Those of them that a worker has gone down with. */
   readonly crashed = new Set<Task>();
   /** The leased tasks that have a result, in the order in which they got it. */
   finished: Task[] = [];
+  readonly prefetch: Prefetch<Start>;
   /** The leased tasks, by their instance's id and then by `seq`. */
   private readonly leased = new Map<string, Map<number, Task>>();
   private readonly byActivity = new Map<string, number>();
@@ -38,6 +45,7 @@ export class Slots {
       limits: environment.limits,
       clock: environment.timers.clock,
     };
+    this.prefetch = new Prefetch(environment.timers.clock);
   }
 
   /** How many functions have been called and are still waited for. */
@@ -53,18 +61,38 @@ export class Slots {
 
   capacity(): Capacity {
     const { settings, code } = this.context;
-    return new Capacity(settings.concurrency - this.tasks.size, new Map(this.byActivity), code.hasSeveralActivities);
+    const free = settings.concurrency - this.tasks.size;
+    return new Capacity(free, this.byActivity, code.hasSeveralActivities, this.prefetch.limits);
   }
 
   of(id: string): ReadonlyMap<number, Task> | undefined {
     return this.leased.get(id);
   }
 
-  start(
-    { instance, caller, workflow, scheduled, crashes, slotSince, isLeased }: Start,
-    now: number,
-    hasReferences = false,
-  ): void {
+  start(start: Start, now: number): void {
+    const calls = this.prefetch.admit(start.scheduled.activity, start);
+    if (calls) this.run(start, calls, now);
+  }
+
+  /** Its result is durable, or is not wanted. */
+  release(task: Task): void {
+    if (!task.isLeased) return;
+    task.isLeased = false;
+    const { id } = task.caller;
+    const tasks = this.leased.get(id);
+    if (tasks?.size === 1) this.leased.delete(id);
+    else tasks?.delete(task.seq);
+    if (!task.outcome) task.running?.abandon();
+    this.freeOnReturn(task);
+  }
+
+  releaseAll(): void {
+    for (const task of this.tasks) this.release(task);
+    this.finished = [];
+  }
+
+  private run(start: Start, calls: Calls<Start>, now: number): void {
+    const { instance, caller, workflow, scheduled, crashes, slotSince, isLeased } = start;
     const { seq } = scheduled;
     const task: Task = {
       instance,
@@ -84,25 +112,8 @@ export class Slots {
     this.count(task, 1);
     if (crashes > 0) this.crashed.add(task);
     if (isLeased) this.index(task);
-    this.call(task, hasReferences);
+    this.call(task, start.hasReferences, calls);
     if (!isLeased) this.freeOnReturn(task);
-  }
-
-  /** Its result is durable, or is not wanted. */
-  release(task: Task): void {
-    if (!task.isLeased) return;
-    task.isLeased = false;
-    const { id } = task.caller;
-    const tasks = this.leased.get(id);
-    if (tasks?.size === 1) this.leased.delete(id);
-    else tasks?.delete(task.seq);
-    if (!task.outcome) task.running?.abandon();
-    this.freeOnReturn(task);
-  }
-
-  releaseAll(): void {
-    for (const task of this.tasks) this.release(task);
-    this.finished = [];
   }
 
   private index(task: Task): void {
@@ -124,17 +135,22 @@ export class Slots {
       : callActivity(call, this.calling);
   }
 
-  private call(task: Task, hasReferences: boolean): void {
+  private call(task: Task, hasReferences: boolean, calls: Calls<Start>): void {
     const { scheduled } = task;
-    task.running = hasReferences
+    const running = hasReferences
       ? new DelayedCall(this.context, scheduled.input, (input) => this.begin(task, { ...scheduled, input }))
       : this.begin(task, scheduled);
-    void task.running.outcome.then((outcome) => {
-      if (!task.isLeased) return;
-      task.outcome = outcome;
-      task.finishedAt = this.calling.clock.now();
-      this.finished.push(task);
-      this.context.batcher.wake();
+    task.running = running;
+    void running.outcome.then((outcome) => {
+      const now = this.calling.clock.now();
+      if (task.isLeased) {
+        task.outcome = outcome;
+        task.finishedAt = now;
+        this.finished.push(task);
+        this.context.batcher.wake();
+      }
+      const next = running.isRunning ? undefined : this.prefetch.passOn(calls, now);
+      if (next) this.run(next, calls, task.startedAt);
     });
   }
 

@@ -104,6 +104,17 @@ export class LocalWorker implements Participant {
     return this.maintenance.sweep();
   }
 
+  beforeBatch(): void {
+    const { slots, membership } = this.parts;
+    const left = slots.prefetch.end();
+    if (left.length === 0) return;
+    membership.release(
+      left.flatMap(({ instance, caller: { id }, scheduled: { seq }, crashes, isLeased }) =>
+        isLeased ? { id, instance, seq, crashes } : [],
+      ),
+    );
+  }
+
   afterBatch(): void {
     const { context, slots } = this.parts;
     // No result can be recorded in a database that is lost.
