@@ -86,6 +86,11 @@ export interface ParentLink {
 
 export const mostUnreadShown = 20;
 
+/** For those that are set at every step: even a field with no value takes time to store. */
+export function setDetail<Name extends keyof Details>(details: Details, name: Name, value: Details[Name]): void {
+  if (value !== undefined || details[name] !== undefined) details[name] = value;
+}
+
 export function firstRunIdOf({ runId }: { readonly runId: string }, details: Details): string {
   return details.firstRunId ?? runId;
 }

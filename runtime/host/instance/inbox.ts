@@ -2,7 +2,7 @@ import type { Answer, EventRaised, Input, Retried, WorkflowStarted } from '../..
 import type { InstanceWrite } from '../../stores/store.js';
 import type { Encoder } from '../blobs/encoder.js';
 import { parse } from '../blobs/references.js';
-import type { Details } from './details.js';
+import { type Details, setDetail } from './details.js';
 
 /** An input that has not been applied yet, and when it came about. This shape is stored. */
 export interface Message<Kind extends Input = Exclude<Input, WorkflowStarted>> {
@@ -136,9 +136,9 @@ export class Inbox {
   changes(details: Details, encoder: Encoder): Pick<InstanceWrite, 'clearInbox' | 'takenMessages' | 'inbox'> {
     const { first, storedLeft } = this;
     const isEmptied = storedLeft === 0;
-    const added = [...(isEmptied ? first : []), ...this.pushed.slice(this.takenPushed)];
-    details.queuedEvents = this.events || undefined;
-    details.firstMessages = isEmptied || first.length === 0 ? undefined : first;
+    const added = this.length === 0 ? [] : [...(isEmptied ? first : []), ...this.pushed.slice(this.takenPushed)];
+    setDetail(details, 'queuedEvents', this.events || undefined);
+    setDetail(details, 'firstMessages', isEmptied || first.length === 0 ? undefined : first);
     return {
       clearInbox: isEmptied && this.stored > 0,
       takenMessages: isEmptied ? 0 : this.taken,

@@ -51,7 +51,7 @@ export class Instance {
     public details: Details,
     private readonly encoder: Encoder,
   ) {
-    this.row = { ...row };
+    this.row = copyOf(row);
     this.inbox = new Inbox(row.inboxLength, details);
     this.mayHaveTasks = row.version !== null;
     if (row.historyLength === 0) this.storedHistory = [];
@@ -249,6 +249,29 @@ export class Instance {
     }
     return write;
   }
+}
+
+/** Rows come from several places, which makes a spread many times slower than this. */
+function copyOf(row: InstanceRow): InstanceRow {
+  return {
+    key: row.key,
+    revision: row.revision,
+    id: row.id,
+    workflow: row.workflow,
+    parentId: row.parentId,
+    createdAt: row.createdAt,
+    runId: row.runId,
+    version: row.version,
+    status: row.status,
+    updatedAt: row.updatedAt,
+    endedAt: row.endedAt,
+    wakeAt: row.wakeAt,
+    owner: row.owner,
+    readyAt: row.readyAt,
+    historyLength: row.historyLength,
+    inboxLength: row.inboxLength,
+    details: row.details,
+  };
 }
 
 /** Whether the rows are of one instance, with the same id, parent and status. */

@@ -10,8 +10,10 @@ import type { Platform } from '../platform.js';
 interface Waiter {
   /** It has a `run` from the first look on. */
   ref: ResultRef;
-  resolve(result: InstanceResult): void;
-  reject(error: unknown): void;
+  readonly resolve: (result: InstanceResult) => void;
+  readonly reject: (error: unknown) => void;
+  readonly signal: AbortSignal | undefined;
+  abort?: () => void;
 }
 
 type Started = Pick<InstanceRow, 'id' | 'workflow' | 'runId'>;
@@ -40,27 +42,14 @@ export class ResultWaiters {
   wait(ref: ResultRef, signal: AbortSignal | undefined): Promise<InstanceResult> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      const abort = (): void => waiter.reject(signal?.reason);
-      const leave = (): void => {
-        signal?.removeEventListener('abort', abort);
-        this.remove(waiter);
-      };
-      const waiter: Waiter = {
-        ref,
-        resolve(result) {
-          leave();
-          resolve(result);
-        },
-        reject(error) {
-          leave();
-          reject(error);
-        },
-      };
-      signal?.addEventListener('abort', abort);
-      this.add(waiter);
       const run = this.runJustStarted(ref);
+      const waiter: Waiter = { ref: run === undefined ? ref : withRun(ref, run), resolve, reject, signal };
+      if (signal) {
+        waiter.abort = () => this.reject(waiter, signal.reason);
+        signal.addEventListener('abort', waiter.abort);
+      }
+      this.add(waiter);
       if (run === undefined) this.recheck(ref.id);
-      else waiter.ref = { ...ref, run };
     });
   }
 
@@ -77,7 +66,9 @@ export class ResultWaiters {
   }
 
   settle(ended: PastResult & { readonly workflow: string }): void {
-    for (const { ref, resolve } of this.waiters.get(ended.id) ?? []) {
+    for (const waiter of this.waiters.get(ended.id) ?? []) {
+      const { ref } = waiter;
+      const resolve = (result: InstanceResult): void => this.resolve(waiter, result);
       const isAwaited = isNamedBy(ended, ref) && (ref.run ?? ended.firstRunId) === ended.firstRunId;
       if (!isAwaited) continue;
       if (!hasReferences(ended.result)) resolve(JSON.parse(ended.result));
@@ -94,7 +85,22 @@ export class ResultWaiters {
   }
 
   rejectAll(error: Error): void {
-    for (const waiters of this.waiters.values()) for (const waiter of waiters) waiter.reject(error);
+    for (const waiters of this.waiters.values()) for (const waiter of waiters) this.reject(waiter, error);
+  }
+
+  private resolve(waiter: Waiter, result: InstanceResult): void {
+    this.remove(waiter);
+    waiter.resolve(result);
+  }
+
+  private reject(waiter: Waiter, error: unknown): void {
+    this.remove(waiter);
+    waiter.reject(error);
+  }
+
+  private rejectIfLasting(waiter: Waiter, error: unknown): void {
+    const mayPass = error instanceof StoreError && error.failure !== 'refused' && !(error instanceof DatabaseLost);
+    if (!mayPass) this.reject(waiter, error);
   }
 
   private add(waiter: Waiter): void {
@@ -106,6 +112,7 @@ export class ResultWaiters {
   }
 
   private remove(waiter: Waiter): void {
+    if (waiter.abort) waiter.signal?.removeEventListener('abort', waiter.abort);
     const { id } = waiter.ref;
     const waiters = this.waiters.get(id);
     if (!waiters?.delete(waiter) || waiters.size > 0) return;
@@ -140,7 +147,7 @@ export class ResultWaiters {
         const found = new Map((await this.source.store.results(ids)).map((stored) => [stored.id, stored]));
         await Promise.all(waiters.map((waiter) => this.answer(waiter, found.get(waiter.ref.id))));
       } catch (error) {
-        for (const waiter of waiters) rejectIfLasting(waiter, error);
+        for (const waiter of waiters) this.rejectIfLasting(waiter, error);
       }
     }
     this.isChecking = false;
@@ -149,10 +156,10 @@ export class ResultWaiters {
   private async answer(waiter: Waiter, holder: StoredResult | undefined): Promise<void> {
     try {
       const { run, result } = await readResult(this.source, waiter.ref, holder);
-      if (result) waiter.resolve(result);
-      else if (waiter.ref.run === undefined) waiter.ref = { ...waiter.ref, run };
+      if (result) this.resolve(waiter, result);
+      else if (waiter.ref.run === undefined) waiter.ref = withRun(waiter.ref, run);
     } catch (error) {
-      rejectIfLasting(waiter, error);
+      this.rejectIfLasting(waiter, error);
     }
   }
 }
@@ -186,7 +193,7 @@ async function resultIn(
   return { run: ref.run, result: await blobs.read<InstanceResult>(past) };
 }
 
-function rejectIfLasting(waiter: Waiter, error: unknown): void {
-  const mayPass = error instanceof StoreError && error.failure !== 'refused' && !(error instanceof DatabaseLost);
-  if (!mayPass) waiter.reject(error);
+/** Not a spread, which with a new field after it would give each object a hidden class of its own. */
+function withRun({ id, workflow }: ResultRef, run: string | undefined): ResultRef {
+  return { id, workflow, run };
 }

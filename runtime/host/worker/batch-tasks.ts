@@ -61,6 +61,7 @@ export class BatchTasks {
       freed: results,
       mayStart: !context.isStopping,
       mayClaim: plan.mayClaim,
+      mayPrefetch: !this.work.hasWideRunBesideOthers,
       owed,
     });
     this.firstClaim = batch.taskClaims.length;

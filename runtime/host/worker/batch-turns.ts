@@ -2,6 +2,7 @@ import type { Batch } from '../batch/batch.js';
 import { type Plan, TurnTimeout } from '../batch/participant.js';
 import type { Instance } from '../instance/instance.js';
 import { markForTurns } from './clock-check.js';
+import { isWide } from './live-run.js';
 import type { Parts } from './parts.js';
 import { Stopwatch } from './stopwatch.js';
 import { isSuspect, ordinaryLimit, suspectLimit, trialLimit } from './suspects.js';
@@ -15,6 +16,11 @@ const replayedPerBatch = 10_000;
 const usualBatch = 50;
 const longestBatch = 500;
 const longestSlice = 20;
+
+/** How many events a wide run may record in a batch: by itself, and for a second after others have had turns beside it. */
+const wideShareAlone = 1000;
+const wideShareBesideOthers = 200;
+const sharedFor = 1000;
 
 /** Instances whose inboxes and histories are read in one call. */
 const mostAtOnce = 250;
@@ -35,6 +41,13 @@ export class BatchTurns {
     private readonly plan: Plan,
   ) {}
 
+  /** Whether the batches must stay short, since each step of the others waits for one. */
+  get hasWideRunBesideOthers(): boolean {
+    if (!this.isShared) return false;
+    for (const { run } of this.turns.values()) if (run && isWide(run)) return true;
+    return false;
+  }
+
   /** False if no instance that is awake was for it. */
   async giveTurns(): Promise<boolean> {
     const { batch } = this;
@@ -47,11 +60,13 @@ export class BatchTurns {
     }
     if (taken.length === 0) return false;
 
+    const { context } = this.parts;
+    if (this.turns.size > 1) context.sharedAt = context.environment.timers.clock.now();
     const instances = taken.map(({ instance }) => instance);
-    await markForTurns(batch, this.parts.context);
+    await markForTurns(batch, context);
     await batch.loadInboxes(instances);
     await batch.loadInputs(instances.filter((instance) => !instance.hasBegun));
-    await batch.loadHistories(taken.flatMap((turns) => (turns.needsHistory ? turns.instance : [])));
+    await batch.loadHistories(taken.filter((turns) => turns.needsHistory).map(({ instance }) => instance));
     for (let next = 0; next < taken.length; ) {
       const { reached, interruption } = this.advanceFrom(taken, next);
       next = reached;
@@ -63,6 +78,11 @@ export class BatchTurns {
   /** Takes those that are still awake, for a later batch. */
   deferRest(): void {
     for (const instance of this.batch.awake) if (this.take(instance)) this.deferred.add(instance);
+  }
+
+  private get isShared(): boolean {
+    const { sharedAt, environment } = this.parts.context;
+    return environment.timers.clock.now() - sharedAt < sharedFor;
   }
 
   private take(instance: Instance): boolean {
@@ -116,6 +136,7 @@ export class BatchTurns {
     const { batchTime } = this;
     const sliceTime = new Stopwatch(platform.clock);
     const pace: Pace = {
+      wideShare: this.isShared ? wideShareBesideOthers : wideShareAlone,
       isBatchLong: () => batchTime.hasPassed(usualBatch),
       isSliceOver: () => limit !== undefined && sliceTime.hasPassed(longestSlice),
     };

@@ -18,7 +18,7 @@ export class Capacity {
     private readonly used: ReadonlyMap<string, number>,
     /** False where there is no other activity to leave slots for. */
     private readonly keepsSpare: boolean,
-    private readonly prefetchLimits: ReadonlyMap<string, number>,
+    private readonly prefetchLimits: ReadonlyMap<string, number> | undefined,
   ) {}
 
   get isUnused(): boolean {
@@ -48,7 +48,7 @@ export class Capacity {
     use.slots += count;
     use.given += count;
     if (count === wanted || use.given === 0) return count;
-    const prefetched = Math.min(wanted - count, (this.prefetchLimits.get(activity) ?? 0) - use.prefetched);
+    const prefetched = Math.min(wanted - count, (this.prefetchLimits?.get(activity) ?? 0) - use.prefetched);
     use.prefetched += prefetched;
     return count + prefetched;
   }

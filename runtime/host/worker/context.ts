@@ -22,6 +22,8 @@ export class WorkerContext {
   /** The last time that the store is known to have a mark for. See `clock-check.ts`. */
   markedAt = 0;
   hasLostDatabase = false;
+  /** When a batch last gave turns to several instances, by the clock of the timers. */
+  sharedAt = Number.NEGATIVE_INFINITY;
   readonly code: Code;
   readonly logger: Logger;
   private readonly firstId: string;

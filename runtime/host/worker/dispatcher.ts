@@ -23,6 +23,7 @@ export interface Demand {
   readonly freed: readonly Task[];
   readonly mayStart: boolean;
   readonly mayClaim: boolean;
+  readonly mayPrefetch: boolean;
   readonly owed: Owed;
 }
 
@@ -96,9 +97,9 @@ export class Dispatcher {
   }
 
   /** Gives each new task a slot or a position, and says what to claim. */
-  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, owed }: Demand): Dispatched {
+  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, mayPrefetch, owed }: Demand): Dispatched {
     const { now } = this;
-    const capacity = this.slots.capacity();
+    const capacity = this.slots.capacity(mayPrefetch);
     for (const task of freed) if (!task.running?.isRunning) capacity.giveBack(task.scheduled.activity);
     const admission = this.admission(capacity, freed);
     const startsNew = mayStart && admission.others;

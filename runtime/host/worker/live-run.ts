@@ -6,7 +6,8 @@ import type { Environment, LiveExecution } from '../environment.js';
 import type { EncodedCaller } from './task.js';
 
 /** A wider fan-out is begun in parts, with other instances' turns in between. */
-export const executionOptions: ExecutionOptions = { mostDecisions: 500 };
+export const widestTurn = 100;
+export const executionOptions: ExecutionOptions = { mostDecisions: widestTurn };
 
 /** A run whose generators are alive, so that its next turn needs no replay. */
 export interface LiveRun {
@@ -53,6 +54,11 @@ export function liveRun(
   };
   if (history.length > 0) findTasks(run);
   return run;
+}
+
+/** Whether it could fill batch after batch by itself. */
+export function isWide({ execution, tasks }: LiveRun): boolean {
+  return tasks.size > widestTurn || execution.isPaused;
 }
 
 /** After a replay. A failed run's tasks went with its end, and `retry()` schedules them anew. */

@@ -17,7 +17,7 @@ export class LongAttempts {
     const { context, slots, dispatcher } = this.parts;
     const now = context.environment.platform.clock.now();
     const oldest = new Map<string, { readonly task: Task; count: number }>();
-    for (const task of slots.tasks) {
+    for (const task of slots.tasks.sort((one, other) => one.startedAt - other.startedAt)) {
       if (now - task.startedAt < longWhenFull) break;
       if (!task.running?.isRunning) continue;
       const found = oldest.get(task.scheduled.activity) ?? { task, count: 0 };

@@ -95,7 +95,7 @@ export class Maintenance {
   private async checkLeases(): Promise<void> {
     const { context, slots } = this.parts;
     const { environment, batcher, id: worker } = context;
-    const running = [...slots.tasks].filter(({ isLeased, outcome }) => isLeased && !outcome);
+    const running = slots.tasks.filter(({ isLeased, outcome }) => isLeased && !outcome);
     const isHeld = running.length > 0 ? await environment.store.holdsTasks(worker, running) : [];
     // One that has a result by now may be in the commit that removes it.
     for (const [index, task] of running.entries()) if (!isHeld[index] && !task.outcome) slots.release(task);

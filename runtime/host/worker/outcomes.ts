@@ -6,7 +6,7 @@ import { Stall } from '../../core/stall.js';
 import { causesInLine } from '../../data/causes.js';
 import type { Batch } from '../batch/batch.js';
 import { continueAsNew, finish } from '../calls/lifecycle.js';
-import { mostUnreadShown } from '../instance/details.js';
+import { mostUnreadShown, setDetail } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
@@ -17,11 +17,11 @@ const mostWorkersRemembered = 16;
 export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
   const { details } = instance;
   const { stage, state, waitingFor, unreadEvents, progress } = run.execution.snapshot();
-  details.stage = stage ?? undefined;
+  setDetail(details, 'stage', stage ?? undefined);
   details.waitingFor = waitingFor;
   details.progress = progress;
   const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
-  details.unread = oldest ? { count: unreadEvents, oldest } : undefined;
+  setDetail(details, 'unread', oldest ? { count: unreadEvents, oldest } : undefined);
   if (state !== null && state !== run.storedState) instance.setPayload('state', batch.blobs.encoder.value(state, true));
   run.storedState = state;
 }

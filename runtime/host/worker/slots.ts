@@ -26,14 +26,16 @@ export interface Start {
  * a prefetched task gets it sooner.
  */
 export class Slots {
-  readonly tasks = new Set<Task>();
-  /** Those of them that a worker has gone down with. */
+  /** Those that a worker has gone down with. */
   readonly crashed = new Set<Task>();
   /** The leased tasks that have a result, in the order in which they got it. */
   finished: Task[] = [];
   readonly prefetch: Prefetch<Start>;
   /** The leased tasks, by their instance's id and then by `seq`. */
   private readonly leased = new Map<string, Map<number, Task>>();
+  /** The others, whose functions have yet to return. */
+  private readonly released = new Set<Task>();
+  private taken = 0;
   private readonly byActivity = new Map<string, number>();
   private readonly calling: ActivityEnvironment;
 
@@ -48,6 +50,13 @@ export class Slots {
     this.prefetch = new Prefetch(environment.timers.clock);
   }
 
+  /** Not kept in one set, whose discarded tables would hold every task until the next full garbage collection. */
+  get tasks(): Task[] {
+    const tasks = [...this.released];
+    for (const ofInstance of this.leased.values()) for (const task of ofInstance.values()) tasks.push(task);
+    return tasks;
+  }
+
   /** How many functions have been called and are still waited for. */
   get running(): number {
     let count = 0;
@@ -59,10 +68,15 @@ export class Slots {
     return this.leased.size > 0;
   }
 
-  capacity(): Capacity {
+  capacity(mayPrefetch = false): Capacity {
     const { settings, code } = this.context;
-    const free = settings.concurrency - this.tasks.size;
-    return new Capacity(free, this.byActivity, code.hasSeveralActivities, this.prefetch.limits);
+    const free = settings.concurrency - this.taken;
+    return new Capacity(
+      free,
+      this.byActivity,
+      code.hasSeveralActivities,
+      mayPrefetch ? this.prefetch.limits : undefined,
+    );
   }
 
   of(id: string): ReadonlyMap<number, Task> | undefined {
@@ -80,8 +94,8 @@ export class Slots {
     task.isLeased = false;
     const { id } = task.caller;
     const tasks = this.leased.get(id);
-    if (tasks?.size === 1) this.leased.delete(id);
-    else tasks?.delete(task.seq);
+    tasks?.delete(task.seq);
+    if (tasks?.size === 0) this.leased.delete(id);
     if (!task.outcome) task.running?.abandon();
     this.freeOnReturn(task);
   }
@@ -108,7 +122,6 @@ export class Slots {
       outcome: undefined,
       finishedAt: 0,
     };
-    this.tasks.add(task);
     this.count(task, 1);
     if (crashes > 0) this.crashed.add(task);
     if (isLeased) this.index(task);
@@ -157,7 +170,9 @@ export class Slots {
   private freeOnReturn(task: Task): void {
     if (!task.running?.isRunning) this.free(task);
     else {
+      this.released.add(task);
       task.running.onReturn(() => {
+        this.released.delete(task);
         this.free(task);
         this.context.batcher.wake();
       });
@@ -165,12 +180,12 @@ export class Slots {
   }
 
   private free(task: Task): void {
-    this.tasks.delete(task);
     this.count(task, -1);
     if (task.crashes > 0) this.crashed.delete(task);
   }
 
   private count({ scheduled: { activity } }: Task, change: number): void {
+    this.taken += change;
     this.byActivity.set(activity, (this.byActivity.get(activity) ?? 0) + change);
   }
 }

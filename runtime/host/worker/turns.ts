@@ -17,7 +17,7 @@ import type { WorkerContext } from './context.js';
 import { Decisions } from './decisions.js';
 import { sortEarlyMessages } from './early-events.js';
 import { checkHeld } from './held-values.js';
-import { executionOptions, type LiveRun, liveRun } from './live-run.js';
+import { executionOptions, isWide, type LiveRun, liveRun, widestTurn } from './live-run.js';
 import { nextInput } from './next-input.js';
 import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
@@ -38,6 +38,8 @@ export type Interruption = () => Promise<void>;
 
 /** Asked after each turn. */
 export interface Pace {
+  /** How many events a wide run may record in this batch. */
+  readonly wideShare: number;
   /** Whether the instance is to go on in another batch. */
   isBatchLong(): boolean;
   /** Whether it is to go on under a new time limit, so that quick turns are not cut off for their number. */
@@ -56,6 +58,8 @@ export class Turns {
   wasLoaded = false;
   private loader: RunLoader | undefined;
   private turnsLeft: number;
+  /** How many events it has recorded, with each pause counted as a full turn. */
+  private spent = 0;
   private isPublished = true;
   /** It has begun to read for a turn, and gets that however full the batch is. */
   private isOwedTurn = false;
@@ -123,7 +127,7 @@ export class Turns {
       }
       const interruption = ending && this.end(run, ending);
       if (interruption) return interruption;
-      if (pace.isBatchLong()) this.turnsLeft = 0;
+      if (pace.isBatchLong() || (this.spent >= pace.wideShare && isWide(run))) this.turnsLeft = 0;
       if (pace.isSliceOver()) return async () => {};
     }
     this.publish();
@@ -269,7 +273,8 @@ export class Turns {
     for (const _ of early) inbox.shift();
     row.version = version;
     details.fingerprint = workflow.fingerprint;
-    details.startAt = details.lineage = undefined;
+    details.startAt &&= undefined;
+    details.lineage &&= undefined;
     if (!details.trace && instance.before) batch.beginTrace(instance, contextOf(undefined));
     this.decisions.beginTurn(first);
     this.markRunning();
@@ -310,7 +315,10 @@ export class Turns {
     run.size += met;
     run.unmeasured += met;
     if (isAdopted) this.decisions.restoreTasks(run, historyLength);
-    if (run.execution.isPaused) this.turnsLeft = 0;
+    const { isPaused } = run.execution;
+    this.spent += Math.max(turn.events.length, isPaused ? widestTurn : 0);
+    // The part of the backlog that it has gone through is freed by the commit.
+    if (isPaused && this.backlog) this.turnsLeft = 0;
     return remainder;
   }
 

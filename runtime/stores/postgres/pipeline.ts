@@ -5,6 +5,7 @@ import type { load } from '../../drivers/pg.cjs';
 export type Driver = ReturnType<typeof load>;
 export type Value = Buffer | string | number | boolean | null;
 export type Rows = unknown[][];
+type Parser = (text: string) => unknown;
 
 /** It is planned once for each connection. */
 export interface Statement {
@@ -15,14 +16,14 @@ export interface Statement {
 }
 
 /** By type. Its own, so that parsers which the application gave to `pg` change nothing here. */
-const parsers = new Map<number, (text: string) => unknown>([
+const parsers = new Map<number, Parser>([
   [16, (text) => text === 't'],
   [20, Number],
   [23, Number],
   [114, JSON.parse],
 ]);
 
-export const parserFor = (type: number): ((text: string) => unknown) => parsers.get(type) ?? String;
+export const parserFor = (type: number): Parser => parsers.get(type) ?? String;
 
 /** By text, of which there are few, since every value is a parameter. */
 const names = new Map<string, string>();
@@ -54,6 +55,8 @@ const encode = (value: Value): Buffer | string | null =>
 export class Pipeline {
   /** `false` for a statement that was first sent in a group that failed, and may or may not have been prepared. */
   private readonly prepared = new Map<string, boolean>();
+  /** By text, how to read each column of a statement that has run. It need not be described again. */
+  private readonly columns = new Map<string, readonly Parser[]>();
 
   constructor(
     private readonly driver: Driver,
@@ -66,18 +69,22 @@ export class Pipeline {
       const results: Rows[] = [];
       const added: string[] = [];
       let rows: Rows = [];
-      let columns: ((text: string) => unknown)[] = [];
+      let described: readonly Parser[] | undefined;
+      const current = (): string => statements[results.length]?.text ?? '';
       const handlers = {
         submit: (connection: Connection) => this.write(connection, statements, added),
         handleRowDescription: ({ fields }: { fields: FieldDef[] }) => {
-          columns = fields.map((field) => parserFor(field.dataTypeID));
+          described = fields.map((field) => parserFor(field.dataTypeID));
         },
         handleDataRow: ({ fields }: { fields: (string | null)[] }) => {
-          rows.push(fields.map((text, index) => (text === null ? null : columns[index]?.(text))));
+          described ??= this.columns.get(current());
+          rows.push(fields.map((text, index) => (text === null ? null : described?.[index]?.(text))));
         },
         handleCommandComplete: () => {
+          if (!this.columns.has(current())) this.columns.set(current(), described ?? []);
           results.push(rows);
           rows = [];
+          described = undefined;
         },
         handleError: (error: unknown) => {
           for (const name of added) this.prepared.set(name, false);
@@ -100,7 +107,7 @@ export class Pipeline {
           added.push(name);
         }
         connection.bind({ statement: name, values: values.map(encode) }, true);
-        connection.describe({ type: 'P' }, true);
+        if (!this.columns.has(text)) connection.describe({ type: 'P' }, true);
         connection.execute({}, true);
       }
       connection.sync();
