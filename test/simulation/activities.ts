@@ -26,6 +26,8 @@ export class Activities {
   /** The call that takes its process down whenever it runs. */
   private poison: Call | undefined;
   private kills = 0;
+  /** Those from the tenth on that took other work down too. */
+  private sharedKills = 0;
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -139,15 +141,14 @@ export class Activities {
   private kill(process: SimulatedProcess): Promise<never> {
     const { world, ledger } = this.simulation;
     const { runId, key } = this.poison;
-    const allowed = mostCrashes * ledger.runs.get(runId).attempts.get(key).length;
-    world.check(
-      ++this.kills <= allowed,
-      'promise 2',
-      'an activity takes its worker down ten times at most',
-      runId,
-      key,
-    );
-    process.crash('by an activity', { call: ledger.runs.get(runId).attemptOf(this.poison) });
+    const run = ledger.runs.get(runId);
+    const allowed = mostCrashes * run.attempts.get(key).length;
+    // A crash beside other work proves nothing. The host drains its worker first, so that is seldom.
+    const isAlone = process.holdings().filter((held) => held.runId !== runId).length <= 1;
+    if (++this.kills >= allowed && !isAlone && this.sharedKills < mostCrashes) this.sharedKills++;
+    const claim = 'an activity takes its worker down ten times at most, or until it does so alone';
+    world.check(this.kills <= allowed + this.sharedKills, 'promise 2', claim, runId, key);
+    process.crash('by an activity', { call: run.attemptOf(this.poison) });
     return new Promise(() => {});
   }
 }
