@@ -89,6 +89,42 @@ describe('a worker’s slots', () => {
     expect(cluster.logger.lines).toMatchObject([{ level: 'warn', activity: 'work', longAttempts: 90 }]);
   });
 
+  it('are all leased for a quick activity, which has no more calls unrecorded than there are slots', async () => {
+    const cluster = new Cluster();
+    const commits = [];
+    const node = cluster.open({ wrap: countingCommits(commits) });
+    const callsByCommit = [];
+    const counted = (input) => {
+      callsByCommit[commits.length] = (callsByCommit[commits.length] ?? 0) + 1;
+      return input;
+    };
+    await node.work([FanOut, Other], { work: counted, other: counted });
+    await (await node.client(FanOut).start([0])).result();
+    expect(await (await node.client(FanOut).start(numbers(250))).result()).toEqual(numbers(250));
+    expect(Object.values(callsByCommit)).toEqual([1, 100, 100, 50]);
+  });
+
+  it('stay spare when a quick activity begins to hang, and its other tasks go to another worker', async () => {
+    const cluster = new Cluster();
+    const [first, second] = [cluster.open(), cluster.open()];
+    const held = heldActivity();
+    const work = (input) => (input === 'quick' ? input : held.work(input));
+    await first.work([FanOut, Other], { work, other: (input) => input });
+    await (await first.client(FanOut).start(['quick'])).result();
+    const run = await first.client(FanOut).start(numbers(100));
+    await cluster.idle();
+    expect(held.inputs()).toEqual(numbers(90));
+    expect(await (await first.client(Other).start('other')).result()).toBe('other');
+
+    const inputs = [];
+    await second.work([FanOut], { work: (input) => inputs.push(input) && input });
+    await cluster.advance(1000);
+    expect(inputs).toEqual(numbers(100).slice(90));
+    for (const { input, resolve } of held.calls) resolve(input);
+    await cluster.advance(1000);
+    expect(await run.describe()).toMatchObject({ output: numbers(100) });
+  });
+
   it('are held by a function that has timed out, until it returns', async () => {
     const cluster = new Cluster();
     const node = cluster.open();
@@ -119,6 +155,25 @@ describe('a worker’s slots', () => {
     expect(inputs.indexOf('small')).toBeLessThan(300);
     expect(await wide.result()).toHaveLength(5000);
   });
+});
+
+it.each([
+  ['by itself', false, [1000, 1200]],
+  ['beside another instance', true, [200, 300]],
+])('gives a wide run a share of each batch %s', async (_, hasNeighbour, [least, most]) => {
+  const cluster = new Cluster();
+  const commits = [];
+  const node = cluster.open({ wrap: countingCommits(commits) });
+  await node.work([FanOut, Once]);
+  const [wide] = await Promise.all([
+    node.client(FanOut).start(numbers(3000), { id: 'wide' }),
+    hasNeighbour && node.client(Once).start(null),
+  ]);
+  expect(await wide.result()).toEqual(numbers(3000));
+  const writes = commits.flatMap(({ writes }) => writes.filter(({ row }) => row.id === 'wide'));
+  const largest = Math.max(...writes.map(({ before, row }) => row.historyLength - (before?.historyLength ?? 0)));
+  expect(largest).toBeGreaterThanOrEqual(least);
+  expect(largest).toBeLessThanOrEqual(most);
 });
 
 it('blames no healthy call for the crashes of those that keep arriving beside it', async () => {

@@ -16,6 +16,7 @@ const constants: Record<string, readonly [file: string, ...values: number[]]> = 
   pageSize: ['runtime/host/instance/backlog.ts', 1, 2],
   turnsPerBatch: ['runtime/host/worker/turns.ts', 1, 3],
   eventsPerBatch: ['runtime/host/worker/batch-turns.ts', 2, 10],
+  wideShareBesideOthers: ['runtime/host/worker/batch-turns.ts', 1],
   replayedPerBatch: ['runtime/host/worker/batch-turns.ts', 5],
   resultsPerBatch: ['runtime/host/worker/batch-tasks.ts', 1],
   mostReadAtOnce: ['runtime/host/blobs/batch-blobs.ts', 100, 500],

@@ -174,9 +174,10 @@ export class Batch {
     for (const [index, { inbox }] of wanted.entries()) inbox.load(this.blobs.notice(inboxes[index] ?? []));
   }
 
-  async loadMoreMessages({ inbox, row }: Instance): Promise<void> {
+  async loadMoreMessages({ inbox, row }: Instance, wanted = messagesPerRead): Promise<void> {
     const { store } = this.environment;
-    inbox.load(this.blobs.notice(await store.inbox(row.key, messagesPerRead, bytesPerRead, inbox.texts.length)));
+    const limit = Math.min(wanted, messagesPerRead);
+    inbox.load(this.blobs.notice(await store.inbox(row.key, limit, bytesPerRead, inbox.texts.length)));
   }
 
   async loadWholeInbox({ inbox, row }: Instance): Promise<void> {

@@ -6,7 +6,7 @@ import type { Instance } from '../instance/instance.js';
 import type { BatchTurns } from './batch-turns.js';
 import type { Dispatched, Queue } from './dispatcher.js';
 import { owedBy, type Parts } from './parts.js';
-import { bodyOf, type NewTask, type Task, type TaskBody } from './task.js';
+import { bodyOf, keyOfTask, type NewTask, type Task, type TaskBody } from './task.js';
 import type { Turns } from './turns.js';
 
 const resultsPerBatch = 1000;
@@ -17,6 +17,7 @@ export class BatchTasks {
   private dispatched: Dispatched | undefined;
   /** Where its claims stand among the batch's. */
   private firstClaim = 0;
+  private finishedKeys: Set<string> | undefined;
 
   constructor(
     private readonly parts: Parts,
@@ -41,11 +42,12 @@ export class BatchTasks {
     return checking.then((isHeld) => this.post(results.filter((_, index) => isHeld[index])));
   }
 
-  dispatch(hasSuspects: boolean): void {
+  /** `mayOweTrials` if the batch leaves a suspect to this worker, or claims instances, which may be suspects. */
+  dispatch(mayOweTrials: boolean): void {
     const { batch, plan, results } = this;
     const { context, dispatcher } = this.parts;
     const earlier = owedBy(this.parts);
-    const owed = hasSuspects ? 'trials' : earlier === 'nothing' && this.work.deferred.size > 0 ? 'turns' : earlier;
+    const owed = mayOweTrials ? 'trials' : earlier === 'nothing' && this.work.deferred.size > 0 ? 'turns' : earlier;
     const scheduled: NewTask[] = [];
     const abandoned: NewTask[] = [];
     for (const { instance, decisions } of this.work.turns.values()) {
@@ -61,7 +63,6 @@ export class BatchTasks {
       freed: results,
       mayStart: !context.isStopping,
       mayClaim: plan.mayClaim,
-      mayPrefetch: !this.work.hasWideRunBesideOthers,
       owed,
     });
     this.firstClaim = batch.taskClaims.length;
@@ -98,7 +99,7 @@ export class BatchTasks {
     if (!dispatched) return;
     const tasks = claimed?.tasks.slice(this.firstClaim) ?? [];
     dispatcher.committed(dispatched, tasks);
-    slots.prefetch.begin(dispatched.capacity.shared);
+    for (const [activity, count] of dispatched.capacity.limits) slots.prefetch.limit(activity, count);
     for (const [index, { queue }] of dispatched.claims.entries()) this.startClaimed(queue, tasks[index] ?? [], now);
   }
 
@@ -119,11 +120,10 @@ export class BatchTasks {
   }
 
   private keepFinishedOutOf({ row, removedTasks }: Instance): void {
-    const finished = new Set(
-      this.batch.finishedTasks.flatMap(({ instance, seq }) => (instance === row.key ? seq : [])),
-    );
+    this.finishedKeys ??= new Set(this.batch.finishedTasks.map(keyOfTask));
     let kept = 0;
-    for (const seq of removedTasks) if (!finished.has(seq)) removedTasks[kept++] = seq;
+    for (const seq of removedTasks)
+      if (!this.finishedKeys.has(keyOfTask({ instance: row.key, seq }))) removedTasks[kept++] = seq;
     removedTasks.length = kept;
   }
 

@@ -2,7 +2,6 @@ import type { Batch } from '../batch/batch.js';
 import { type Plan, TurnTimeout } from '../batch/participant.js';
 import type { Instance } from '../instance/instance.js';
 import { markForTurns } from './clock-check.js';
-import { isWide } from './live-run.js';
 import type { Parts } from './parts.js';
 import { Stopwatch } from './stopwatch.js';
 import { isSuspect, ordinaryLimit, suspectLimit, trialLimit } from './suspects.js';
@@ -40,13 +39,6 @@ export class BatchTurns {
     private readonly batch: Batch,
     private readonly plan: Plan,
   ) {}
-
-  /** Whether the batches must stay short, since each step of the others waits for one. */
-  get hasWideRunBesideOthers(): boolean {
-    if (!this.isShared) return false;
-    for (const { run } of this.turns.values()) if (run && isWide(run)) return true;
-    return false;
-  }
 
   /** False if no instance that is awake was for it. */
   async giveTurns(): Promise<boolean> {

@@ -23,7 +23,6 @@ export interface Demand {
   readonly freed: readonly Task[];
   readonly mayStart: boolean;
   readonly mayClaim: boolean;
-  readonly mayPrefetch: boolean;
   readonly owed: Owed;
 }
 
@@ -97,9 +96,9 @@ export class Dispatcher {
   }
 
   /** Gives each new task a slot or a position, and says what to claim. */
-  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, mayPrefetch, owed }: Demand): Dispatched {
+  dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, owed }: Demand): Dispatched {
     const { now } = this;
-    const capacity = this.slots.capacity(mayPrefetch);
+    const capacity = this.slots.capacity();
     for (const task of freed) if (!task.running?.isRunning) capacity.giveBack(task.scheduled.activity);
     const admission = this.admission(capacity, freed);
     const startsNew = mayStart && admission.others;
@@ -122,7 +121,7 @@ export class Dispatcher {
     for (const [queue, tasks] of candidates) if (!wanted.has(queue)) wanted.set(queue, startsNew ? tasks.length : 0);
 
     const dispatched: Dispatched = { claims: [], filled: new Set(), capacity };
-    for (const [queue, count] of share(wanted, capacity)) {
+    for (const [queue, count] of share(wanted, capacity, this.slots.prefetch.quick)) {
       const tasks = candidates.get(queue) ?? [];
       const isWaiting = this.waiting.has(queue);
       if (tasks.length > (isWaiting ? 0 : count)) dispatched.filled.add(queue);
@@ -203,14 +202,18 @@ function nameOf({ definition, activity, crashes }: TaskQueue): string {
 }
 
 /** Gives each queue an equal part of the free slots, and then what others have left of theirs. */
-function share(wanted: ReadonlyMap<Queue, number>, capacity: Capacity): Map<Queue, number> {
+function share(wanted: ReadonlyMap<Queue, number>, capacity: Capacity, quick: ReadonlySet<string>): Map<Queue, number> {
   const granted = new Map<Queue, number>();
   let left = wanted.size;
   for (const [queue, count] of wanted) {
-    granted.set(queue, capacity.take(queue.activity, Math.min(count, Math.ceil(Math.max(capacity.free, 0) / left--))));
+    granted.set(queue, capacity.take(queue.activity, Math.min(count, Math.ceil(capacity.free / left--))));
   }
   for (const [queue, count] of granted) {
     granted.set(queue, count + capacity.take(queue.activity, (wanted.get(queue) ?? 0) - count));
+  }
+  for (const [queue, count] of granted) {
+    if (quick.has(queue.activity))
+      granted.set(queue, count + capacity.takeSpare(queue.activity, (wanted.get(queue) ?? 0) - count));
   }
   return granted;
 }

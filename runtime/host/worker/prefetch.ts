@@ -1,37 +1,23 @@
-import type { Clock } from '../../activities/clock.js';
-
-const mostPrefetched = 500;
-/** A batch leases as many calls as took this many milliseconds before, and after the second no more are started. */
-const plannedTime = 10;
-const longestTime = 50;
-
 /** The calls of one activity between a commit and the next batch. */
 export interface Calls<Start> {
-  /** How many more may start without waiting for another's slot. */
+  /** How many more may start without waiting for another to return. */
   slots: number;
-  started: number;
-  returned: number;
+  running: number;
   readonly waiting: Start[];
-  /** The first of those that still wait. */
-  next: number;
 }
 
 /**
- * For an activity whose calls return at once, a batch leases more tasks than there are slots, which spares them the
- * queue. Each waits for the slot of one that has returned, but only until the next batch, so none is kept from others.
+ * An activity whose calls return at once may lease tasks for the slots that it must leave free, which spares them the
+ * queue. Each starts when another call has returned, so the slots are never taken by calls that hang.
  */
 export class Prefetch<Start> {
-  /** By activity, how many tasks a batch may lease beyond its slots. */
-  readonly limits = new Map<string, number>();
+  /** The activities whose last calls all returned before the next batch. */
+  readonly quick = new Set<string>();
   private readonly calls = new Map<string, Calls<Start>>();
-  private since = 0;
 
-  constructor(private readonly clock: Clock) {}
-
-  /** After a commit. Takes how many slots each activity got, where it has more tasks than that. */
-  begin(slots: ReadonlyMap<string, number>): void {
-    this.since = this.clock.now();
-    for (const [activity, count] of slots) this.callsOf(activity).slots = count;
+  /** After a commit that has leased more of its tasks than this. */
+  limit(activity: string, slots: number): void {
+    this.callsOf(activity).slots = slots;
   }
 
   /** `undefined` if it has to wait. */
@@ -39,36 +25,33 @@ export class Prefetch<Start> {
     const calls = this.callsOf(activity);
     if (calls.slots === 0) return void calls.waiting.push(start);
     calls.slots--;
-    calls.started++;
+    calls.running++;
     return calls;
   }
 
-  /** A function has returned. Gives the task that gets its slot. */
-  passOn(calls: Calls<Start>, now: number): Start | undefined {
-    calls.returned++;
-    if (calls.next >= calls.waiting.length || now - this.since > longestTime) return undefined;
-    calls.started++;
-    return calls.waiting[calls.next++];
+  /** A function has returned. Gives the task that is to start in its place. */
+  next(calls: Calls<Start>): Start | undefined {
+    const next = calls.waiting.shift();
+    if (!next) calls.running--;
+    return next;
   }
 
   /** Before a batch. Gives the tasks that have not started, and now never will. */
   end(): Start[] {
     const left: Start[] = [];
-    if (this.calls.size === 0) return left;
-    const time = Math.max(this.clock.now() - this.since, 1);
-    for (const [activity, { started, returned, waiting, next }] of this.calls) {
-      const isQuick = returned === started && next === waiting.length;
-      this.limits.set(activity, isQuick ? Math.min(Math.floor((started * plannedTime) / time), mostPrefetched) : 0);
-      left.push(...waiting.splice(next));
+    for (const [activity, { running, waiting }] of this.calls) {
+      if (running === 0) this.quick.add(activity);
+      else this.quick.delete(activity);
+      for (const start of waiting.splice(0)) left.push(start);
     }
-    this.calls.clear();
+    if (this.calls.size > 0) this.calls.clear();
     return left;
   }
 
   private callsOf(activity: string): Calls<Start> {
     let calls = this.calls.get(activity);
     if (!calls) {
-      calls = { slots: Number.POSITIVE_INFINITY, started: 0, returned: 0, waiting: [], next: 0 };
+      calls = { slots: Number.POSITIVE_INFINITY, running: 0, waiting: [] };
       this.calls.set(activity, calls);
     }
     return calls;

@@ -21,16 +21,13 @@ export interface Start {
   readonly hasReferences: boolean;
 }
 
-/**
- * The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. Only
- * a prefetched task gets it sooner.
- */
+/** The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. */
 export class Slots {
   /** Those that a worker has gone down with. */
   readonly crashed = new Set<Task>();
   /** The leased tasks that have a result, in the order in which they got it. */
   finished: Task[] = [];
-  readonly prefetch: Prefetch<Start>;
+  readonly prefetch = new Prefetch<Start>();
   /** The leased tasks, by their instance's id and then by `seq`. */
   private readonly leased = new Map<string, Map<number, Task>>();
   /** The others, whose functions have yet to return. */
@@ -47,7 +44,6 @@ export class Slots {
       limits: environment.limits,
       clock: environment.timers.clock,
     };
-    this.prefetch = new Prefetch(environment.timers.clock);
   }
 
   /** Not kept in one set, whose discarded tables would hold every task until the next full garbage collection. */
@@ -68,15 +64,9 @@ export class Slots {
     return this.leased.size > 0;
   }
 
-  capacity(mayPrefetch = false): Capacity {
+  capacity(): Capacity {
     const { settings, code } = this.context;
-    const free = settings.concurrency - this.taken;
-    return new Capacity(
-      free,
-      this.byActivity,
-      code.hasSeveralActivities,
-      mayPrefetch ? this.prefetch.limits : undefined,
-    );
+    return new Capacity(settings.concurrency - this.taken, new Map(this.byActivity), code.hasSeveralActivities);
   }
 
   of(id: string): ReadonlyMap<number, Task> | undefined {
@@ -155,14 +145,13 @@ export class Slots {
       : this.begin(task, scheduled);
     task.running = running;
     void running.outcome.then((outcome) => {
-      const now = this.calling.clock.now();
       if (task.isLeased) {
         task.outcome = outcome;
-        task.finishedAt = now;
+        task.finishedAt = this.calling.clock.now();
         this.finished.push(task);
         this.context.batcher.wake();
       }
-      const next = running.isRunning ? undefined : this.prefetch.passOn(calls, now);
+      const next = running.isRunning ? undefined : this.prefetch.next(calls);
       if (next) this.run(next, calls, task.startedAt);
     });
   }

@@ -105,7 +105,7 @@ export class Turns {
       if (this.missing) this.stall(this.missing);
       else if (this.isBatchFull()) this.unfinished = 'share';
       if (this.missing || this.unfinished) break;
-      const reading = this.readMessages();
+      const reading = this.readMessages(pace);
       if (reading) return reading;
       if (!this.run) {
         const interruption = instance.hasBegun ? this.load() : this.beforeFirstTurn();
@@ -148,15 +148,22 @@ export class Turns {
     return isFull;
   }
 
-  private readMessages(): Interruption | undefined {
+  private readMessages(pace: Pace): Interruption | undefined {
     const { batch, instance } = this;
     const { inbox, details } = instance;
     // The tasks of a run from before fingerprints are found by looking at all their results.
     const needsAll = instance.hasBegun && details.fingerprint === undefined;
     if (!inbox.isLoaded && needsAll) return () => batch.loadWholeInbox(instance);
-    if (inbox.mustLoad) return () => batch.loadMoreMessages(instance);
+    if (inbox.mustLoad) return () => batch.loadMoreMessages(instance, this.messagesWanted(pace));
     if (!instance.hasBegun || batch.blobs.isLoaded(inbox.peek())) return undefined;
     return this.readValues(() => batch.blobs.loadAhead(inbox.all()));
+  }
+
+  /** At least one, by which a merge tells that the inbox has only grown. */
+  private messagesWanted({ wideShare }: Pace): number | undefined {
+    const { run } = this;
+    if (!run || !isWide(run)) return undefined;
+    return run.execution.isPaused ? 1 : Math.max(wideShare - this.spent, 1);
   }
 
   private prepareBacklog(): Interruption | undefined {
