@@ -10,6 +10,8 @@ interface Armed {
   readonly seq: number;
 }
 
+/** Under `patched()`, a step's id begins with the name of the patch. */
+const isOf = (event, step: string): boolean => event.step === step || event.step === `later/${step}`;
 const pathOf = ({ key, step }): string => key.slice(step.length);
 const isWithin = (path: string, outer: string): boolean =>
   path.startsWith(outer) && !/\d/.test(path[outer.length] ?? '');
@@ -17,7 +19,7 @@ const isWithin = (path: string, outer: string): boolean =>
 /** For a run that has ended: works out from its marks which undos were armed and which sagas finished. */
 export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOutline[]): void {
   const eventsOf = (step: string, ...types: string[]) =>
-    run.events.filter((event) => event.step === step && types.includes(event.type));
+    run.events.filter((event) => isOf(event, step) && types.includes(event.type));
   const marks = (step: string, within: string) =>
     eventsOf(step, 'EventsDiscarded').filter((mark) => isWithin(pathOf(mark), within));
   const eventOf = ({ undo, path }: Armed, ...types: string[]) =>
@@ -77,7 +79,7 @@ function checkCancelledCalls(world: World, run: RunRecord, undo: UndoOutline): v
     const { retry } = events.findLast((event) => event.type === 'WorkflowFailed' && event.seq < seq);
     return retry?.repeat === false && isGraceOver(events[retry.seq - 1], grace);
   };
-  for (const event of events.filter(({ step }) => step === undo.step)) {
+  for (const event of events.filter((each) => isOf(each, undo.step))) {
     const subject = [run.id, event];
     const has = (type: string, key = event.key) => turnOf(event).find((one) => one.type === type && one.key === key);
     if (event.type === 'TimerStarted' && event.purpose === 'grace' && !run.rewound.has(event.key)) {
