@@ -28,6 +28,8 @@ export interface Job {
   readonly id?: string;
   /** That id is almost surely free, so it is left to the commit to find out. */
   readonly expectsNew?: boolean;
+  /** It may have to wait for room. See `Participant.roomForStarts`. */
+  readonly isStart?: true;
   /** An `eventId` to look up in that instance first. */
   readonly eventId?: string | undefined;
   /** It needs a batch that takes locks. */

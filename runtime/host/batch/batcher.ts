@@ -122,8 +122,12 @@ export class Batcher<Worker extends Participant = Participant> {
 
   private nextRound(): Round | undefined {
     let hasWork = false;
-    for (const worker of this.workers) hasWork ||= worker.isRegistered && worker.hasWork;
-    return this.queue.nextRound(hasWork);
+    let mostStarts = 0;
+    for (const worker of this.workers) {
+      hasWork ||= worker.isRegistered && worker.hasWork;
+      mostStarts += worker.roomForStarts;
+    }
+    return this.queue.nextRound(hasWork, this.workers.size > 0 ? mostStarts : Number.POSITIVE_INFINITY);
   }
 
   private async run(round: Round): Promise<void> {

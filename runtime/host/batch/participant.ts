@@ -7,6 +7,8 @@ export interface Participant {
   readonly isRegistered: boolean;
   /** Whether it has results to record, or could claim something. */
   readonly hasWork: boolean;
+  /** How many jobs that start an instance the next batch should take. */
+  readonly roomForStarts: number;
   /** Whether it has something to read between batches. Some of that is put off until `isIdle`. */
   mustPrepare(isIdle: boolean): boolean;
   /** Never rejects. */

@@ -69,14 +69,14 @@ export class WorkQueue {
     this.isolated = this.isolated.concat(submissions);
   }
 
-  nextRound(workersHaveWork: boolean): Round | undefined {
-    const round = this.choose(workersHaveWork);
+  nextRound(workersHaveWork: boolean, mostStarts: number): Round | undefined {
+    const round = this.choose(workersHaveWork, mostStarts);
     this.mustLock = false;
     this.wasLocking = round?.mode === 'locking';
     return round;
   }
 
-  private choose(workersHaveWork: boolean): Round | undefined {
+  private choose(workersHaveWork: boolean, mostStarts: number): Round | undefined {
     const { backoff } = this;
     const isolated = this.isolated.shift();
     if (isolated) return { ...nothing, mode: 'locking', submissions: [isolated], mayRun: () => false };
@@ -102,11 +102,16 @@ export class WorkQueue {
     if (!hasOtherWork) return this.mustLock && this.alone.length > 0 ? { ...nothing, mayRun } : undefined;
     const visits = backoff.isResting ? [] : this.takeVisits();
     const mode = this.mustLock ? 'locking' : 'optimistic';
-    return { mode, submissions: this.takeSubmissions(), visits, mayRun, mayClaim };
+    return { mode, submissions: this.takeSubmissions(mostStarts), visits, mayRun, mayClaim };
   }
 
-  private takeSubmissions(): Submission[] {
-    const taken = this.submissions.slice(this.next, this.next + jobsPerBatch);
+  private takeSubmissions(mostStarts: number): Submission[] {
+    const taken: Submission[] = [];
+    for (let starts = 0; taken.length < jobsPerBatch; ) {
+      const submission = this.submissions[this.next + taken.length];
+      if (!submission || (submission.job.isStart && ++starts > mostStarts)) break;
+      taken.push(submission);
+    }
     this.next += taken.length;
     if (this.next * 2 >= this.submissions.length) {
       this.submissions = this.submissions.slice(this.next);

@@ -20,6 +20,7 @@ export function startJob([{ name: workflow }]: Contract, { id, input, startAt, i
   const caller = context.active();
   return {
     id,
+    isStart: true,
     expectsNew: ifExists !== 'use' && ifExists !== 'replace' && uuid.test(id),
     async run(batch) {
       const holder = batch.get(id);

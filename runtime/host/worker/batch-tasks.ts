@@ -17,6 +17,7 @@ export class BatchTasks {
   private dispatched: Dispatched | undefined;
   /** Where its claims stand among the batch's. */
   private firstClaim = 0;
+  private hasTurnsWithoutCalls = false;
   private finishedKeys: Set<string> | undefined;
 
   constructor(
@@ -54,6 +55,7 @@ export class BatchTasks {
       if (instance.isActive) for (const task of decisions.scheduled.values()) scheduled.push(task);
       for (const task of decisions.abandoned) abandoned.push(task);
     }
+    this.hasTurnsWithoutCalls = this.work.turns.size > 0 && results.length + scheduled.length === 0;
     const finished = new Map<string, Task>();
     for (const task of results) finished.set(task.caller.id, task);
     this.dispatched = dispatcher.dispatch({
@@ -96,6 +98,7 @@ export class BatchTasks {
       if (before && clearTasks) this.abort(before.id, undefined);
       else if (before && removedTasks.length > 0) this.abort(before.id, removedTasks);
     }
+    if (this.hasTurnsWithoutCalls) slots.prefetch.areAllQuick = false;
     if (!dispatched) return;
     const tasks = claimed?.tasks.slice(this.firstClaim) ?? [];
     dispatcher.committed(dispatched, tasks);

@@ -52,12 +52,17 @@ export class RunCache {
   }
 }
 
+/** Not a literal, which V8 would soon allocate in the old generation, and with it what each box holds. */
+class Box {
+  constructor(public entry: CacheEntry | undefined) {}
+}
+
 class Tier {
   /**
    * The least recently used first. A busy map's discarded tables keep what they held until the next full garbage
    * collection, so each entry stands in a box that is emptied when it leaves.
    */
-  private readonly boxes = new Map<string, { entry: CacheEntry | undefined }>();
+  private readonly boxes = new Map<string, Box>();
   private weight = 0;
   /** What its runs are known to hold. A run's own count changes only while a batch has it. */
   private held = 0;
@@ -83,7 +88,7 @@ class Tier {
   }
 
   put(entry: CacheEntry): void {
-    this.boxes.set(entry.row.id, { entry });
+    this.boxes.set(entry.row.id, new Box(entry));
     this.weight += weightOf(entry);
     this.held += entry.run?.held ?? 0;
   }

@@ -13,6 +13,8 @@ export interface Calls<Start> {
 export class Prefetch<Start> {
   /** The activities whose last calls all returned before the next batch. */
   readonly quick = new Set<string>();
+  /** Whether that went for all of the last calls, and no runs have had turns without any since. */
+  areAllQuick = true;
   private readonly calls = new Map<string, Calls<Start>>();
 
   /** After a commit that has leased more of its tasks than this. */
@@ -39,12 +41,15 @@ export class Prefetch<Start> {
   /** Before a batch. Gives the tasks that have not started, and now never will. */
   end(): Start[] {
     const left: Start[] = [];
+    if (this.calls.size === 0) return left;
+    this.areAllQuick = true;
     for (const [activity, { running, waiting }] of this.calls) {
+      this.areAllQuick &&= running === 0;
       if (running === 0) this.quick.add(activity);
       else this.quick.delete(activity);
       for (const start of waiting.splice(0)) left.push(start);
     }
-    if (this.calls.size > 0) this.calls.clear();
+    this.calls.clear();
     return left;
   }
 

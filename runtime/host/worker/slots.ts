@@ -21,6 +21,8 @@ export interface Start {
   readonly hasReferences: boolean;
 }
 
+const leastStarts = 10;
+
 /** The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. */
 export class Slots {
   /** Those that a worker has gone down with. */
@@ -62,6 +64,15 @@ export class Slots {
 
   get hasLeases(): boolean {
     return this.leased.size > 0;
+  }
+
+  /**
+   * How many instances a batch should start. While calls return at once, the worker itself is what holds them up, and a
+   * start that waits in memory costs far less than a run whose task waits in the store.
+   */
+  get roomForStarts(): number {
+    if (!this.prefetch.areAllQuick) return Number.POSITIVE_INFINITY;
+    return Math.max(this.context.settings.concurrency - this.taken, leastStarts);
   }
 
   capacity(): Capacity {

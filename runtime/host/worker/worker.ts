@@ -64,6 +64,10 @@ export class LocalWorker implements Participant {
     return !context.isStopping && (poller.wantsToClaim || dispatcher.canClaim(owedBy(this.parts)));
   }
 
+  get roomForStarts(): number {
+    return this.parts.slots.roomForStarts;
+  }
+
   /** Its definitions are saved before any run is on them. */
   async start(schedules: readonly (readonly [workflow: string, ScheduleDeclaration])[]): Promise<void> {
     const { environment, batcher, code } = this.context;
