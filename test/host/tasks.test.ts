@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { anything, Cluster, FanOut, heldActivity, Once, statusOf, work, workflow } from './support.js';
+import { anything, Cluster, FanOut, heldActivity, Once, statusOf, Waiter, work, workflow } from './support.js';
 
 const numbers = (length) => Array.from({ length }, (_, index) => index);
 
@@ -155,6 +155,20 @@ describe('a worker’s slots', () => {
     expect(inputs.indexOf('small')).toBeLessThan(300);
     expect(await wide.result()).toHaveLength(5000);
   });
+});
+
+it.each([
+  ['as slots come free, while calls return at once', Once, (input) => input, [20, 10, 10, 10, 10]],
+  ['all together, once calls are seen to take time', Once, () => new Promise(() => {}), [20, 40]],
+  ['all together, once they are seen to make no calls', Waiter, undefined, [20, 40]],
+])('starts many instances %s', async (_, started, work, sizes) => {
+  const cluster = new Cluster();
+  const commits = [];
+  const node = cluster.open({ wrap: countingCommits(commits) });
+  await node.work([Once, Waiter], work && { work }, { concurrency: 20 });
+  await Promise.all(numbers(60).map((number) => node.client(started).start(number)));
+  const starts = commits.map(({ writes }) => writes.filter(({ before }) => !before).length);
+  expect(starts.filter((count) => count > 0)).toEqual(sizes);
 });
 
 it.each([
