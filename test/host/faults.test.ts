@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { longHistory } from '../../runtime/host/instance/history-chunks.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { transact } from '../stores/changes.js';
-import { Cluster, FanOut, Go, heldActivity, Once, statusOf, Waiter, workflow } from './support.js';
+import { Cluster, FanOut, Go, heldActivity, Once, statusOf, Waiter, work, workflow } from './support.js';
 
 /** `onCommit(changes, commit)` stands in for each commit. */
 function intercepting(onCommit) {
@@ -120,6 +120,46 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
     for (const { input, resolve } of held.calls) resolve(input);
     await cluster.advance(1000);
     expect(await run.describe()).toMatchObject({ output: [1, 2] });
+  });
+
+  it('gives a turn to an instance whose claim it did not hear of, though a call of that one is running', async () => {
+    const Either = workflow('Either', ($) =>
+      $.step('race').race({ call: () => $.step('work').call(work, null), event: () => $.step('Go').wait(Go) }),
+    );
+    const cluster = new Cluster(database);
+    const node = cluster.open({
+      wrap: intercepting(async (_, commit) => {
+        const claimed = await commit();
+        return claimed.instances.flat().length > 0 ? undefined : claimed;
+      }),
+    });
+    await node.work([Either], heldActivity());
+    const run = await node.client(Either).start(null);
+    await cluster.open().client(Either).get(run.id).raise('Go', 1);
+    await cluster.advance(5000);
+    expect(await run.describe()).toMatchObject({ output: 'event' });
+  });
+
+  it('finds a task whose claim it did not hear of, however long it cannot look', async () => {
+    const cluster = new Cluster(database);
+    let isDown = true;
+    const wrap = (store) => {
+      const leasedTasks = store.leasedTasks.bind(store);
+      store.leasedTasks = (id) => (isDown ? Promise.reject(new StoreError('unavailable', 'down')) : leasedTasks(id));
+      return intercepting(async (_, commit) => {
+        const claimed = await commit();
+        return isDown && claimed.tasks.flat().length > 0 ? undefined : claimed;
+      })(store);
+    };
+    const owner = cluster.open();
+    const held = heldActivity();
+    await owner.work([FanOut], held, { concurrency: 1 });
+    await owner.client(FanOut).start([1, 2]);
+    await cluster.open({ wrap }).work([FanOut], held);
+    await cluster.advance(40_000);
+    isDown = false;
+    await cluster.advance(2000);
+    expect(held.inputs()).toEqual([1, 2]);
   });
 
   it('does a batch again that lost a race, and its callers never know', async () => {

@@ -1,6 +1,7 @@
 import type { Lease, NewDefinition, TaskId, TaskRow, WorkerRow } from '../../stores/store.js';
 import type { Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
+import type { RunCache } from './cache.js';
 import type { WorkerContext } from './context.js';
 import type { Slots } from './slots.js';
 import { dismissJob } from './takeover.js';
@@ -22,11 +23,14 @@ export class Membership {
   mustCheckTasks = false;
   private lease: Lease | undefined;
   private joining: Promise<void> | undefined;
+  /** The last check of its tasks did not get an answer. */
+  private isUnchecked = false;
   private doubtsUntil = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly context: WorkerContext,
     private readonly slots: Slots,
+    private readonly cache: RunCache,
   ) {}
 
   /** Its first write shows at once whether the store can be written to. Gives the store's time. */
@@ -71,7 +75,7 @@ export class Membership {
     const { context } = this;
     if (!context.isRegistered) this.joinAgain();
     else if (id === context.id && !workers.some((worker) => worker.id === id)) this.mustCheckLease = true;
-    if (this.now < this.doubtsUntil) this.mustCheckTasks = true;
+    if (this.isUnchecked || this.now < this.doubtsUntil) this.mustCheckTasks = true;
   }
 
   /** Between batches. */
@@ -93,14 +97,21 @@ export class Membership {
 
   /** Between batches. */
   async checkTasks(): Promise<void> {
-    const { context, slots } = this;
+    const { context, slots, cache } = this;
     const { environment, batcher, id: worker } = context;
     this.mustCheckTasks = false;
     if (!context.isRegistered) return;
+    this.isUnchecked = true;
     const [leased, owned] = await Promise.all([environment.store.leasedTasks(worker), environment.store.owned(worker)]);
+    this.isUnchecked = false;
     const known = new Set(leased.map((row) => this.taskOf(row)));
     for (const task of slots.tasks) if (!known.has(task)) slots.release(task);
-    for (const id of owned) batcher.visit(id);
+    for (const id of owned) {
+      // A claim may have taken its times, and a visit that finds nothing to write would not notice.
+      const entry = cache.peek(id);
+      if (entry) cache.put({ ...entry, isContended: true });
+      batcher.visit(id);
+    }
     this.release(leased.flatMap((row) => (this.taskOf(row) ? [] : { ...row, id: parse<TaskBody>(row.body)[0].id })));
   }
 

@@ -36,7 +36,7 @@ export class LocalWorker implements Participant {
     const replayer = new Replayer(context);
     const poller = new (context.environment.scope ? ScopedPoller : Poller)(context, dispatcher);
     const cache = new RunCache((id) => slots.of(id) !== undefined, mostHeld(context.environment.platform));
-    const membership = new Membership(context, slots);
+    const membership = new Membership(context, slots, cache);
     this.parts = {
       context,
       membership,
