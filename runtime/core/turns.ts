@@ -164,20 +164,24 @@ function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): T
   return takenBack;
 }
 
-/** The events that no step has read, oldest first, found without the workflow's code. */
-export function unreadEventsOf(history: readonly RecordedEvent[]): Stamped<EventRaised>[] {
-  const readAt = new Map<number, number>();
-  let retry: RetryPoint | undefined;
-  for (const event of history) {
+/** Follows a history, to tell without the workflow's code which of its events no step has read. */
+export class UnreadEvents {
+  private readonly readAt = new Map<number, number>();
+  private retry: RetryPoint | undefined;
+
+  add(event: RecordedEvent): void {
+    const { readAt, retry } = this;
     if (event.type === 'EventTaken' || event.type === 'EventHandled') readAt.set(event.event, event.seq);
     else if (event.type === 'EventsDiscarded') for (const seq of event.events) readAt.set(seq, event.seq);
-    else if (event.type === 'WorkflowFailed') retry = event.retry;
+    else if (event.type === 'WorkflowFailed') this.retry = event.retry;
     else if (event.type === 'Retried') {
       if (typeof retry === 'object') for (const [seq, at] of readAt) if (at > retry.seq) readAt.delete(seq);
       for (const seq of event.forwarded ?? []) readAt.set(seq, event.seq);
     }
   }
-  return history.filter(
-    (event): event is Stamped<EventRaised> => event.type === 'EventRaised' && !readAt.has(event.seq),
-  );
+
+  /** Takes the `seq` of an `EventRaised`. */
+  has(seq: number): boolean {
+    return !this.readAt.has(seq);
+  }
 }

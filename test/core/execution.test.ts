@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { childId, derivedRandom, derivedUuid, idempotencyKey } from '../../runtime/core/derive.js';
-import { unreadEventsOf } from '../../runtime/core/turns.js';
+import { UnreadEvents } from '../../runtime/core/turns.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { Execution } from '../../runtime/workflow/execution.js';
 
@@ -203,3 +203,9 @@ it('derives ids and numbers as every release must', () => {
   expect(head(derivedUuid('r', 'a', 1))).toBe(sha('uuid', 'r', 'a', 1).slice(0, 12));
   expect(derivedRandom('r', 'a', 1)).toBe(Number.parseInt(sha('random', 'r', 'a', 1).slice(0, 13), 16) / 2 ** 52);
 });
+
+function unreadEventsOf(history) {
+  const unread = new UnreadEvents();
+  for (const event of history) unread.add(event);
+  return history.filter(({ type, seq }) => type === 'EventRaised' && unread.has(seq));
+}

@@ -57,7 +57,10 @@ export class WatchedDatabase extends MemoryDatabase {
   }
 
   messagesOf({ row, inbox }: Entry): Message[] {
-    const stored = inbox.map((text) => JSON.parse(this.whole(text)));
+    const ended = Number(/"endedMessages":(\d+)/.exec(row.details)?.[1] ?? 0);
+    const stored = inbox
+      .map((text) => JSON.parse(this.whole(text)))
+      .filter(({ input }, index) => index >= ended || (input.type === 'EventRaised' && !input.orStart));
     return row.details.includes('"firstMessages"') ? [...JSON.parse(row.details).firstMessages, ...stored] : stored;
   }
 

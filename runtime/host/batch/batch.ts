@@ -2,6 +2,7 @@ import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import { type Json, ownCopy } from '../../data/json.js';
 import type {
+  BacklogPage,
   Changes,
   InstanceClaim,
   InstanceRow,
@@ -19,6 +20,8 @@ import { Uses } from '../blobs/uses.js';
 import type { Environment, ObservedRun } from '../environment.js';
 import { BacklogWindow, StoredBacklog } from '../instance/backlog.js';
 import type { Details, ParentLink } from '../instance/details.js';
+import { parseChunks } from '../instance/history-chunks.js';
+import type { Message } from '../instance/inbox.js';
 import { Instance } from '../instance/instance.js';
 import { openStartSpan } from '../instance/tracing.js';
 
@@ -182,10 +185,16 @@ export class Batch {
     inbox.load(this.blobs.notice(await store.inbox(row.key, limit, bytesPerRead, inbox.texts.length)));
   }
 
-  async loadWholeInbox({ inbox, row }: Instance): Promise<void> {
-    while (!inbox.isLoaded) {
-      const [texts = []] = await this.transaction.inboxes([row.key]);
-      inbox.load(this.blobs.notice(texts.slice(inbox.texts.length)));
+  /** Goes through the stored messages that have not been loaded, for those whose input has this field. */
+  async *messagesWith(field: 'orStart' | 'attempt', { inbox, row }: Instance): AsyncGenerator<Message> {
+    for (let [from, to] = inbox.unsorted; from < to; ) {
+      const limit = Math.min(to - from, 4 * messagesPerRead);
+      const texts = await this.environment.store.inbox(row.key, limit, 4 * bytesPerRead, from);
+      from = texts.length > 0 ? from + texts.length : to;
+      for (const text of this.blobs.notice(texts)) {
+        const message = text.includes(`"${field}"`) && parse<Message>(text);
+        if (message && field in message.input) yield message;
+      }
     }
   }
 
@@ -208,6 +217,28 @@ export class Batch {
     const backlog = this.backlogOf(instance);
     const pages = await this.environment.store.backlog(instance.row.key, backlog.window.nextPage, pagesPerRead);
     backlog.load(pages, pages.length < pagesPerRead);
+  }
+
+  /** Goes through the stored pages beyond the backlog's window. */
+  async *pagesOf(instance: Instance): AsyncGenerator<BacklogPage> {
+    const backlog = this.backlogOf(instance);
+    for (let from = backlog.window.nextPage, hasMore = !backlog.isLoaded; hasMore; ) {
+      const pages = await this.environment.store.backlog(instance.row.key, from, pagesPerRead);
+      yield* pages;
+      hasMore = pages.length === pagesPerRead;
+      from = (pages.at(-1)?.[0] ?? 0) + 1;
+    }
+  }
+
+  /** Goes through its history in parts. Large values stay references. */
+  async *historyOf(instance: Instance): AsyncGenerator<RecordedEvent[]> {
+    const to = instance.storedHistory ? 0 : (instance.before?.historyLength ?? 0);
+    for (let from = 1; from <= to; ) {
+      const chunks = await this.environment.store.history(instance.row.key, from, to, bytesPerRead);
+      from = (chunks.at(-1)?.lastSeq ?? to) + 1;
+      yield parseChunks(this.blobs.notice(chunks.map(({ events }) => events)));
+    }
+    yield instance.history();
   }
 
   async loadHistories(instances: readonly Instance[]): Promise<void> {

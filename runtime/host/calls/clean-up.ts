@@ -8,9 +8,11 @@ export async function owesUndo(batch: Batch, instance: Instance): Promise<boolea
   if (instance.details.error?.name === 'CompensationFailed') return true;
   // A `catch` or a `finally` may have put another error in its place.
   const owed = new Set<string>();
-  for (const event of await historyOf(batch, instance)) {
-    if (event.type === 'UndoFailed') owed.add(event.key);
-    else if (event.type === 'UndoCompleted') owed.delete(event.key);
+  for await (const events of batch.historyOf(instance)) {
+    for (const event of events) {
+      if (event.type === 'UndoFailed') owed.add(event.key);
+      else if (event.type === 'UndoCompleted') owed.delete(event.key);
+    }
   }
   return owed.size > 0;
 }
@@ -18,13 +20,7 @@ export async function owesUndo(batch: Batch, instance: Instance): Promise<boolea
 /** Whether it owes an undo, or failed while a cancellation was unwinding it. */
 export async function hasCleanUpLeft(batch: Batch, instance: Instance): Promise<boolean> {
   if (await owesUndo(batch, instance)) return true;
-  const ending = (await historyOf(batch, instance)).at(-1);
+  let ending: RecordedEvent | undefined;
+  for await (const events of batch.historyOf(instance)) ending = events.at(-1) ?? ending;
   return ending?.type === 'WorkflowFailed' && ending.followsCancellation === true;
-}
-
-async function historyOf(batch: Batch, instance: Instance): Promise<RecordedEvent[]> {
-  await batch.loadHistories([instance]);
-  const history = instance.history();
-  instance.forgetStoredHistory();
-  return history;
 }

@@ -1,20 +1,18 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
-import { oldestFirst } from '../../core/event-backlog.js';
 import type { CancelRequested, EventRaised, Stamped } from '../../core/history.js';
-import { lineageFrom } from '../../core/lineage.js';
-import { unreadEventsOf } from '../../core/turns.js';
 import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
-import { isEvent, type Message, mostEarlyEvents } from '../instance/inbox.js';
+import { asMessage, isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
-import { contextOf, traceEnd } from '../instance/tracing.js';
-import { replace } from './replacement.js';
+import { traceEnd } from '../instance/tracing.js';
+import { type Forwarded, findForwarded, forward } from './forwarding.js';
 
 /**
  * Ends the instance. `unread` are the events in its history that no step has read. With `isOwnError`, it failed by
- * itself, and not in the clean-up of a cancellation. Gives what is left to do, if that has to read.
+ * itself, and not in the clean-up of a cancellation. Gives what is left to do, if that has to read. That throws
+ * `LimitExceeded` with the batch half done, unless it is given what was `found` beforehand.
  */
 export function finish(
   batch: Batch,
@@ -22,7 +20,7 @@ export function finish(
   result: InstanceResult,
   unread: readonly Stamped<EventRaised>[],
   isOwnError = false,
-): (() => Promise<void>) | undefined {
+): ((found?: Forwarded) => Promise<void>) | undefined {
   const { row, details, inbox } = instance;
   endRun(instance);
   instance.transition(result.status === 'Terminated' ? 'terminate' : result.status);
@@ -38,13 +36,9 @@ export function finish(
   if (trace) batch.afterCommit(() => traceEnd(trace, row, error));
   if (!details.parent && inbox.length + unread.length + instance.backlogSize === 0) return undefined;
 
-  return async () => {
+  return async (found) => {
     await tellParent(batch, instance, result, isOwnError);
-    // Events were acknowledged, so they stay for `retry()`.
-    if (inbox.events === 0 && inbox.length > 0) inbox.replace([]);
-    await batch.loadWholeInbox(instance);
-    inbox.keep(isEvent);
-    await startAgainIfAsked(batch, instance, unread);
+    await forward(batch, instance, found ?? (await findForwarded(batch, instance, unread)));
   };
 }
 
@@ -111,9 +105,10 @@ export async function cancel(batch: Batch, instance: Instance, reason: string | 
 
 /** The run must not have begun. */
 export async function cancelAtOnce(batch: Batch, instance: Instance, reason: string | undefined): Promise<void> {
+  const found = await findForwarded(batch, instance, []);
   const event = { type: 'WorkflowCancelled', ...(reason !== undefined && { reason }) } as const;
   batch.record(instance, [{ ...event, seq: 1, at: batch.now }]);
-  await finish(batch, instance, stopped('Cancelled', reason), [])?.();
+  await finish(batch, instance, stopped('Cancelled', reason), [])?.(found);
 }
 
 export async function terminate(batch: Batch, root: Instance, reason: string | undefined): Promise<void> {
@@ -121,11 +116,11 @@ export async function terminate(batch: Batch, root: Instance, reason: string | u
   for (const instance of family) {
     for (const child of await batch.attachedChildren(instance)) if (!child.isFinished) family.push(child);
   }
-  for (const instance of family) {
-    if (instance.details.unread) await batch.loadHistories([instance]);
-    const unread = instance.details.unread ? unreadEventsOf(instance.history()) : [];
+  const members = new Map<Instance, Forwarded>();
+  for (const instance of family) members.set(instance, await findForwarded(batch, instance));
+  for (const [instance, found] of members) {
     batch.note(instance, { type: 'WorkflowTerminated', ...(reason !== undefined && { reason }) });
-    await finish(batch, instance, stopped('Terminated', reason), unread)?.();
+    await finish(batch, instance, stopped('Terminated', reason), found.recorded)?.(found);
   }
 }
 
@@ -178,54 +173,4 @@ function endRun(instance: Instance): void {
   row.readyAt = row.wakeAt = null;
   details.waitingFor = details.stalledFor = details.stalledUnder = details.startAt = undefined;
   details.deaths = details.failedTrials = details.trial = undefined;
-}
-
-/** An event that came with `orStart` and was left unread gets the instance that it asked for. */
-async function startAgainIfAsked(
-  batch: Batch,
-  ended: Instance,
-  unread: readonly Stamped<EventRaised>[],
-): Promise<void> {
-  const queued = ended.inbox.all().filter(isEvent);
-  const recorded = unread.filter(({ orStart }) => orStart);
-  const older = [...recorded, ...(await takeWithOrStart(batch, ended))].sort(oldestFirst);
-  const [first, ...rest] = [...older.map(asMessage), ...queued.filter(({ input }) => input.orStart)];
-  if (!first?.input.orStart) return;
-  ended.inbox.replace(queued.filter(({ input }) => !input.orStart));
-  markForwarded(ended, new Set(recorded.map(({ seq }) => seq)));
-
-  // The first loses its `orStart`, or a workflow that never reads it would be started for ever.
-  const { orStart, ...event } = first.input;
-  const { id, workflow } = ended.row;
-  const instance = await replace(
-    batch,
-    ended,
-    { id, workflow, input: orStart.input, caller: contextOf(undefined) },
-    'event',
-  );
-  instance.details.lineage = lineageFrom(orStart);
-  batch.post(instance, event, first.at);
-  for (const { input, at } of rest) batch.post(instance, input, at);
-}
-
-async function takeWithOrStart(batch: Batch, ended: Instance): Promise<EventRaised[]> {
-  const backlog = ended.backlogSize > 0 ? batch.backlogOf(ended) : undefined;
-  if (!backlog?.hasOrStart) return [];
-  while (!backlog.isLoaded) await batch.loadMoreOfBacklog(ended);
-  const events = [...backlog.window.queues.values()].flat().filter(({ orStart }) => orStart);
-  backlog.remove(events);
-  return events;
-}
-
-/** So that a `retry()` does not act on them a second time. */
-function markForwarded({ details }: Instance, seqs: ReadonlySet<number>): void {
-  if (seqs.size === 0 || !details.unread) return;
-  details.forwarded = [...(details.forwarded ?? []), ...seqs];
-  const { count, oldest } = details.unread;
-  details.unread =
-    count > seqs.size ? { count: count - seqs.size, oldest: oldest.filter((seq) => !seqs.has(seq)) } : undefined;
-}
-
-function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {
-  return { at: raisedAt, input: { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) } };
 }

@@ -81,7 +81,7 @@ export class StoredBacklog {
     for (const [page, text] of pages) {
       const events = parse<BacklogEvent[]>(text);
       window.averageLength = Math.max(window.averageLength, text.length / events.length);
-      this.show(page, events);
+      this.show(page, this.changed.get(page) ?? events);
     }
     if (!isEnd) return;
     const added = [...this.changed].filter(([page]) => page >= window.nextPage);
@@ -129,6 +129,21 @@ export class StoredBacklog {
     for (const list of lists) removeFrom(list, removed);
     for (const { place } of events)
       if (window.pages.get(pageOf(place))?.length === 0) window.pages.delete(pageOf(place));
+  }
+
+  /** Takes out the events with `orStart`. `stored` are the pages beyond the window that have any. */
+  takeWithOrStart(stored: ReadonlyMap<number, BacklogEvent[]>): BacklogEvent[] {
+    const taken = [...this.window.pages.values()].flat().filter(({ orStart }) => orStart);
+    this.remove(taken);
+    for (const [page, events] of new Map([...stored, ...this.changed])) {
+      const kept: BacklogEvent[] = [];
+      for (const event of events) {
+        (event.orStart ? taken : kept).push(event);
+        if (event.orStart) this.count(event, -1);
+      }
+      if (kept.length < events.length) this.changed.set(page, kept);
+    }
+    return taken;
   }
 
   /** For the row that the batch read at this revision. */

@@ -16,6 +16,8 @@ export interface Details {
   backlog?: BacklogSummary | undefined;
   /** Messages that go before those which are stored in the inbox. */
   firstMessages?: readonly { readonly at: number; readonly input: Answer | Retried }[] | undefined;
+  /** How many of the stored messages were there when it last ended. Of those, only the ones that `outlastsEnd` count. */
+  endedMessages?: number | undefined;
   /** Something that is stored for it has referred to a blob. */
   hasBlobs?: true;
   /** For the `WorkflowStarted` of a run that has not begun. */

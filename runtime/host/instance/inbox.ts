@@ -17,6 +17,15 @@ export function isEvent(message: Message): message is Message<EventRaised> {
   return message.input.type === 'EventRaised';
 }
 
+export function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {
+  return { at: raisedAt, input: { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) } };
+}
+
+/** An event was acknowledged, so it stays for `retry()`, unless it goes on to the instance that it asked for. */
+export function outlastsEnd(message: Message): boolean {
+  return isEvent(message) && !message.input.orStart;
+}
+
 /**
  * An instance's inbox during one batch: the `first` messages, then the stored ones, which are read and deleted from the
  * front, and then those that were pushed. A message that is applied in the batch that brought it is never stored, and
@@ -27,8 +36,12 @@ export class Inbox {
   events: number;
   /** The stored messages that have been read. */
   readonly texts: string[] = [];
+  /** How many of those that were taken did not count. */
+  skipped = 0;
   private first: Message<Answer | Retried>[];
-  private loaded: Message[] = [];
+  /** `undefined` for one that does not count. */
+  private loaded: (Message | undefined)[] = [];
+  private ended: number;
   private taken = 0;
   private pushed: Message[] = [];
   private takenPushed = 0;
@@ -38,10 +51,11 @@ export class Inbox {
 
   constructor(
     private stored: number,
-    { queuedEvents = 0, firstMessages }: Details,
+    { queuedEvents = 0, firstMessages, endedMessages = 0 }: Details,
   ) {
     this.unloaded = stored;
     this.events = queuedEvents;
+    this.ended = endedMessages;
     this.first = firstMessages ? [...firstMessages] : [];
   }
 
@@ -58,6 +72,11 @@ export class Inbox {
     return this.first.length + this.storedLeft + this.pushed.length - this.takenPushed;
   }
 
+  /** The stored messages that have not been read, and may be more than events that outlast an end. */
+  get unsorted(): [from: number, to: number] {
+    return [Math.max(this.texts.length, this.ended), this.isLoaded ? 0 : this.stored];
+  }
+
   /** What has been pushed, if nothing else was done to it. */
   get onlyPushed(): Message[] | undefined {
     return this.taken + this.takenPushed === 0 && !this.isRearranged ? this.pushed : undefined;
@@ -67,9 +86,10 @@ export class Inbox {
   load(texts: readonly string[]): void {
     const wanted = texts.slice(0, this.unloaded);
     for (const text of wanted) {
-      this.texts.push(text);
-      this.loaded.push(parse(text));
+      const message = parse<Message>(text);
+      this.loaded.push(this.texts.push(text) > this.ended || outlastsEnd(message) ? message : undefined);
     }
+    this.skip();
     this.unloaded = wanted.length > 0 ? this.unloaded - wanted.length : 0;
   }
 
@@ -100,6 +120,7 @@ export class Inbox {
     if (this.first.shift()) this.isRearranged = true;
     else if (this.storedLeft > 0) this.taken++;
     else this.takenPushed++;
+    this.skip();
   }
 
   /** Puts an input that holds no data of a workflow's before all others. */
@@ -108,12 +129,12 @@ export class Inbox {
     this.first.unshift(message);
   }
 
-  /** Up to the first that has not been read. */
-  all(): Message[] {
+  /** Up to the first that has not been read, unless some are `found` to stand for those. */
+  all(found: readonly Message[] | undefined = this.isLoaded ? [] : undefined): Message[] {
     return [
       ...this.first,
-      ...this.loaded.slice(this.taken),
-      ...(this.isLoaded ? this.pushed.slice(this.takenPushed) : []),
+      ...this.loaded.slice(this.taken).filter((message) => message !== undefined),
+      ...(found ? [...found, ...this.pushed.slice(this.takenPushed)] : []),
     ];
   }
 
@@ -123,11 +144,25 @@ export class Inbox {
     if (!all.every(test)) this.replace(all.filter(test));
   }
 
+  /** Keeps what `outlastsEnd`. A long inbox stays as it is stored, and the rest is skipped when it is read. */
+  end(forwarded: number): void {
+    this.events -= forwarded;
+    if (this.isLoaded) this.keep(outlastsEnd);
+    else {
+      this.first = [];
+      this.loaded = this.loaded.map((message) => (message && outlastsEnd(message) ? message : undefined));
+      this.pushed = this.pushed.filter(outlastsEnd);
+      this.ended = this.stored;
+      this.isRearranged = true;
+      this.skip();
+    }
+  }
+
   replace(messages: Message[]): void {
     this.first = [];
     this.loaded = [];
     this.pushed = messages;
-    this.taken = this.takenPushed = this.unloaded = 0;
+    this.taken = this.takenPushed = this.unloaded = this.ended = 0;
     this.isCleared = this.isRearranged = true;
     this.events = messages.filter(isEvent).length;
   }
@@ -139,11 +174,16 @@ export class Inbox {
     const added = this.length === 0 ? [] : [...(isEmptied ? first : []), ...this.pushed.slice(this.takenPushed)];
     setDetail(details, 'queuedEvents', this.events || undefined);
     setDetail(details, 'firstMessages', isEmptied || first.length === 0 ? undefined : first);
+    setDetail(details, 'endedMessages', this.ended > this.taken ? this.ended - this.taken : undefined);
     return {
       clearInbox: isEmptied && this.stored > 0,
       takenMessages: isEmptied ? 0 : this.taken,
       inbox: added.map(({ at, input }) => `{"at":${at},"input":${encoder.record(input)}}`),
     };
+  }
+
+  private skip(): void {
+    for (; this.taken < this.loaded.length && !this.loaded[this.taken]; this.taken++) this.skipped++;
   }
 
   private get storedLeft(): number {

@@ -24,7 +24,7 @@ import { type Source, untilWhole } from '../blobs/blobs.js';
 import { parse } from '../blobs/references.js';
 import { backlogSizeOf, type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
-import { isEvent, type Message } from '../instance/inbox.js';
+import { isEvent, type Message, outlastsEnd } from '../instance/inbox.js';
 import { readRows } from './row-pages.js';
 
 /** How far into the inbox to look for events among the answers. */
@@ -109,9 +109,10 @@ async function* unreadEvents(store: Store, row: InstanceRow, details: Details): 
   for (let read = 0; details.queuedEvents && read < mostMessagesRead; ) {
     const texts = await store.inbox(row.key, mostMessagesRead - read, pageBytes, read);
     if (texts.length === 0) return;
-    read += texts.length;
-    const messages = texts.map((json): Message => parse(json));
-    yield* messages.filter(isEvent).map(({ input }) => input);
+    for (const message of texts.map((json): Message => parse(json))) {
+      const counts = ++read > (details.endedMessages ?? 0) || outlastsEnd(message);
+      if (counts && isEvent(message)) yield message.input;
+    }
   }
 }
 

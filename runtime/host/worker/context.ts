@@ -24,6 +24,8 @@ export class WorkerContext {
   hasLostDatabase = false;
   /** When a batch last gave turns to several instances, by the clock of the timers. */
   sharedAt = Number.NEGATIVE_INFINITY;
+  /** By `firstRunId`, what an instance is to stall with, which was found too late in a batch to stall it there. */
+  readonly faults = new Map<string, Error>();
   readonly code: Code;
   readonly logger: Logger;
   private readonly firstId: string;

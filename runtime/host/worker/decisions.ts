@@ -3,6 +3,7 @@ import type { LogLine, Turn } from '../../core/journal.js';
 import type { Batch } from '../batch/batch.js';
 import { cancelChild, send, startChild } from '../calls/children.js';
 import { asideIdOf } from '../calls/replacement.js';
+import type { Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
@@ -86,9 +87,9 @@ export class Decisions {
   }
 
   /** Format 1 stored no tasks. These are the attempts that the run had under way before this batch. */
-  restoreTasks(run: LiveRun, historyLength: number): void {
+  restoreTasks(run: LiveRun, historyLength: number, messages: readonly Message[]): void {
     const answered = new Set(
-      this.instance.inbox.all().flatMap(({ input }) => ('attempt' in input ? `${input.attempt} ${input.key}` : [])),
+      messages.flatMap(({ input }) => ('attempt' in input ? `${input.attempt} ${input.key}` : [])),
     );
     for (const event of run.execution.runningActivities()) {
       if (event.seq > historyLength || !run.tasks.has(event.key) || answered.has(`${event.attempt} ${event.key}`))

@@ -19,12 +19,15 @@ export function mostHeld({ heapLimit }: Platform): number {
 export class HoldsTooMuch extends Stall {
   override readonly error;
 
-  constructor(limit: number) {
+  /** Takes the limit that the run has passed, or a message about another. */
+  constructor(limit: number | string) {
     super('', '');
     const message =
-      `The run holds more than ${Math.floor(limit / mebibyte)} MiB, a third of this worker's heap, in the inputs of its open ` +
-      'steps, its unread events and the results that forEach collects. A worker with a larger --max-old-space-size ' +
-      'takes it on. To need less, lower `concurrency`, or pass ids in place of large values.';
+      typeof limit === 'string'
+        ? limit
+        : `The run holds more than ${Math.floor(limit / mebibyte)} MiB, a third of this worker's heap, in the inputs of its open ` +
+          'steps, its unread events and the results that forEach collects. A worker with a larger --max-old-space-size ' +
+          'takes it on. To need less, lower `concurrency`, or pass ids in place of large values.';
     this.error = { name: 'LimitExceeded', message, step: '', data: null };
   }
 

@@ -1,6 +1,7 @@
 import { chooseVersion } from '../../core/choose-version.js';
 import type { Ending, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
+import { LimitExceeded } from '../../data/errors.js';
 import { Execution } from '../../workflow/execution.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
@@ -8,7 +9,7 @@ import { TurnTimeout } from '../batch/participant.js';
 import { MissingValue } from '../blobs/blobs.js';
 import { referencesIn } from '../blobs/references.js';
 import { cancelAtOnce } from '../calls/lifecycle.js';
-import { isEvent, mostEarlyEvents } from '../instance/inbox.js';
+import { isEvent, type Message, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { clockTolerance } from '../steady-clock.js';
@@ -16,7 +17,7 @@ import { BacklogReader, ReadTooLittle } from './backlog-reader.js';
 import type { WorkerContext } from './context.js';
 import { Decisions } from './decisions.js';
 import { sortEarlyMessages } from './early-events.js';
-import { checkHeld } from './held-values.js';
+import { checkHeld, HoldsTooMuch } from './held-values.js';
 import { executionOptions, isWide, type LiveRun, liveRun, widestTurn } from './live-run.js';
 import { nextInput } from './next-input.js';
 import { end, publish, stall } from './outcomes.js';
@@ -63,7 +64,10 @@ export class Turns {
   private isPublished = true;
   /** It has begun to read for a turn, and gets that however full the batch is. */
   private isOwedTurn = false;
-  private missing: MissingValue | undefined;
+  /** What it is to stall with. */
+  private fault: Error | undefined;
+  /** For a run from before fingerprints: the results in the part of its inbox that was not loaded. */
+  private storedResults: Message[] | undefined;
   /** The length of the batch's blobs after this instance's last turn, or before its first. */
   private blobsLength = -1;
   private backlog: BacklogReader | undefined;
@@ -80,6 +84,8 @@ export class Turns {
     const { row, inbox } = instance;
     this.decisions = new Decisions(batch, instance, context);
     this.turnsLeft = turnsPerBatch + Math.min(turnsPerMessage * inbox.length, mostTurnsForMessages);
+    this.fault = context.faults.get(instance.firstRunId);
+    context.faults.delete(instance.firstRunId);
     const given = replay?.run ?? cached;
     const run = given?.runId === row.runId ? given : undefined;
     if (run?.historyLength === row.historyLength) {
@@ -102,9 +108,9 @@ export class Turns {
     this.unfinished = undefined;
     if (this.blobsLength < 0) this.blobsLength = batch.blobs.length;
     while (!instance.isFinished && batch.get(instance.id) === instance) {
-      if (this.missing) this.stall(this.missing);
-      else if (this.isBatchFull()) this.unfinished = 'share';
-      if (this.missing || this.unfinished) break;
+      if (this.fault) this.stall(this.fault);
+      else if (this.isBatchFull() || instance.inbox.skipped > mostTurnsForMessages) this.unfinished = 'share';
+      if (this.fault || this.unfinished) break;
       const reading = this.readMessages(pace);
       if (reading) return reading;
       if (!this.run) {
@@ -153,7 +159,12 @@ export class Turns {
     const { inbox, details } = instance;
     // The tasks of a run from before fingerprints are found by looking at all their results.
     const needsAll = instance.hasBegun && details.fingerprint === undefined;
-    if (!inbox.isLoaded && needsAll) return () => batch.loadWholeInbox(instance);
+    if (!inbox.isLoaded && needsAll && !this.storedResults) {
+      return async () => {
+        this.storedResults = [];
+        for await (const message of batch.messagesWith('attempt', instance)) this.storedResults.push(message);
+      };
+    }
     if (inbox.mustLoad) return () => batch.loadMoreMessages(instance, this.messagesWanted(pace));
     if (!instance.hasBegun || batch.blobs.isLoaded(inbox.peek())) return undefined;
     return this.readValues(() => batch.blobs.loadAhead(inbox.all()));
@@ -178,7 +189,7 @@ export class Turns {
     return () =>
       read().catch((error) => {
         if (!(error instanceof MissingValue)) throw error;
-        this.missing = error;
+        this.fault = error;
       });
   }
 
@@ -203,7 +214,7 @@ export class Turns {
     const { batch, instance } = this;
     if (instance.input === undefined) return () => batch.loadInputs([instance]);
     const sorted = sortEarlyMessages(batch, instance);
-    if (typeof sorted !== 'number') return () => cancelAtOnce(batch, instance, sorted.reason);
+    if (typeof sorted !== 'number') return this.ending(() => cancelAtOnce(batch, instance, sorted.reason));
     if (sorted > 0) {
       this.turnsLeft = Math.max(this.turnsLeft - Math.floor(sorted / movesPerTurn), 0);
       this.hasAdvanced = true;
@@ -321,7 +332,7 @@ export class Turns {
     this.blobsLength += met;
     run.size += met;
     run.unmeasured += met;
-    if (isAdopted) this.decisions.restoreTasks(run, historyLength);
+    if (isAdopted) this.decisions.restoreTasks(run, historyLength, this.instance.inbox.all(this.storedResults));
     const { isPaused } = run.execution;
     this.spent += Math.max(turn.events.length, isPaused ? widestTurn : 0);
     // The part of the backlog that it has gone through is freed by the commit.
@@ -358,7 +369,18 @@ export class Turns {
     this.publish();
     this.decisions.endRun(run);
     this.run = undefined;
-    return end(this.batch, this.instance, this.context, ending, run.execution.unread());
+    const rest = end(this.batch, this.instance, this.context, ending, run.execution.unread());
+    return rest && this.ending(rest);
+  }
+
+  /** An end cannot be taken back, so past a limit the batch fails, and the next stalls the instance. */
+  private ending(rest: Interruption): Interruption {
+    const { firstRunId } = this.instance;
+    return () =>
+      rest().catch((error) => {
+        if (error instanceof LimitExceeded) this.context.faults.set(firstRunId, new HoldsTooMuch(error.message));
+        throw error;
+      });
   }
 
   private publish(): void {
