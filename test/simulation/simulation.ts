@@ -41,7 +41,7 @@ const hour = 3_600_000;
 const year = 365 * 24 * hour;
 const longestDoubt = 30_000;
 
-/** Far longer than ten crashes with their delays, or any lease, can take. */
+/** Far longer than the wait after a crash, or any lease, can take. */
 const patience = 240_000;
 
 export async function simulate(project: Project, seed: number, options: Options = {}): Promise<Report> {
@@ -258,7 +258,10 @@ export class Simulation {
   private async drain(): Promise<void> {
     const { world, database } = this;
     for (let deadline = world.now + patience; !world.violation; ) {
+      const kills = world.counts.get('crash: by an activity');
       await world.runFor(250);
+      // After each, the call may wait a minute for one that hangs. Their number has a check of its own.
+      if (world.counts.get('crash: by an activity') !== kills) deadline = Math.max(deadline, world.now + patience);
       const rows = database.rows(() => true);
       const next = Math.min(...rows.map((row) => nextTurnOf(this, row)));
       if (next === Number.POSITIVE_INFINITY) return;
