@@ -27,6 +27,7 @@ export class StateField {
   private isMeasured = false;
   /** Only when a turn needs it, which most replayed ones do not. */
   private hashed: ValueHash | undefined;
+  private lastHashed: Json | undefined;
   private items: Set<Json> | undefined;
   private searches = 0;
   private fieldCount: number | undefined;
@@ -36,7 +37,8 @@ export class StateField {
   }
 
   get hash(): number {
-    this.hashed ??= new ValueHash(this.value);
+    this.hashed ??= new ValueHash(this.value, this.lastHashed);
+    this.lastHashed = this.value;
     return fnv(this.name, this.hashed.value);
   }
 

@@ -4,6 +4,9 @@ import { fnv } from './checksum.js';
 
 const seeds = { text: 1, scalar: 2, list: 3, object: 4 };
 
+/** The `sequence` of the lists that were hashed as fields of an object. Such a list never changes. */
+const sequences = new WeakMap<readonly Json[], number>();
+
 /** The hash of a value, which can follow an addition to it at the cost of that addition. The order of fields counts. */
 export class ValueHash {
   /** Of the characters, the items or the names of the fields, in order. */
@@ -11,13 +14,15 @@ export class ValueHash {
   /** Of the fields with their values, so that one can be taken out again. */
   private sum = 0;
 
-  constructor(value: Json) {
+  /** A list in an object is not hashed again as far as it stood at the same place in an `earlier` value. */
+  constructor(value: Json, earlier?: Json) {
     if (isList(value)) {
       this.sequence = seeds.list;
       this.addItems(value);
     } else if (isObject(value)) {
       this.sequence = seeds.object;
-      for (const field of Object.keys(value)) this.setField(field, undefined, value[field] ?? null);
+      const fields = isObject(earlier) ? earlier : undefined;
+      for (const field of Object.keys(value)) this.setField(field, undefined, value[field] ?? null, fields?.[field]);
     } else this.sequence = hashOf(value);
   }
 
@@ -33,17 +38,33 @@ export class ValueHash {
     for (const item of items) this.sequence = mix(this.sequence, hashOf(item));
   }
 
-  setField(field: string, before: Json | undefined, after: Json): void {
+  setField(field: string, before: Json | undefined, after: Json, earlier?: Json): void {
     if (before !== undefined) this.sum -= mix(fnv(field), hashOf(before));
     else if (!isArrayIndex(field)) this.sequence = mix(this.sequence, fnv(field));
-    this.sum = (this.sum + mix(fnv(field), hashOf(after))) | 0;
+    this.sum = (this.sum + mix(fnv(field), hashOf(after, earlier))) | 0;
   }
 }
 
-function hashOf(value: Json): number {
+/** How many of their first items are the very same. */
+export function sharedLength(one: readonly Json[], other: readonly Json[]): number {
+  let length = one === other ? one.length : 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}
+
+function hashOfGrown(list: readonly Json[], earlier: readonly Json[]): number {
+  const known = sharedLength(earlier, list) === earlier.length ? sequences.get(earlier) : undefined;
+  let sequence = known ?? seeds.list;
+  for (const item of known === undefined ? list : list.slice(earlier.length)) sequence = mix(sequence, hashOf(item));
+  sequences.set(list, sequence);
+  return mix(sequence, 0);
+}
+
+function hashOf(value: Json, earlier?: Json): number {
+  if (isList(value) && isList(earlier)) return hashOfGrown(value, earlier);
   if (typeof value === 'string') return fnv(value, mix(seeds.text, 0));
   return typeof value === 'object' && value !== null
-    ? new ValueHash(value).value
+    ? new ValueHash(value, earlier).value
     : fnv(`${value}`, mix(seeds.scalar, 0));
 }
 

@@ -129,8 +129,9 @@ export class Context<Input = unknown, Output = unknown> {
     types: StateTypes<State>,
     initial: NoInfer<State>,
     tracked: readonly string[] = [],
+    itemwise: readonly string[] = [],
   ): State {
-    return createState(this.run, types, initial, tracked);
+    return createState(this.run, types, initial, tracked, itemwise);
   }
 
   /** Comes before an expression that may put these fields of `state`, or parts of them, in a variable. */

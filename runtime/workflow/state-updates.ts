@@ -5,6 +5,8 @@
 import { BareCopier } from '../core/bare-copy.js';
 import type { Run } from '../core/run.js';
 import type { StateField } from '../core/state-field.js';
+import { sharedLength } from '../core/value-hash.js';
+import { bareObject } from '../core/values.js';
 import { type DataType, fitToType } from '../data/data-type.js';
 import { missingFields, type Path, withoutFields } from '../data/difference.js';
 import { judgesAsFormat1 } from '../data/format-1.js';
@@ -14,6 +16,8 @@ import { isList, isObject } from '../data/shape.js';
 export class StateUpdates {
   /** Whether the value fits its type with nothing to drop, and under which rules that was found. */
   private verdict: { readonly fits: boolean; readonly asFormat1: boolean } | undefined;
+  /** Set if `replace` has found no problem with the value: whether that was under the rules of format 1. */
+  private passedAsFormat1: boolean | undefined;
 
   constructor(
     private readonly run: Run,
@@ -21,12 +25,13 @@ export class StateUpdates {
     private readonly type: DataType,
     /** Whether the code says when a variable takes the value, without which no part of it can be kept. */
     private readonly isTracked: boolean,
+    private readonly isItemwise: boolean,
   ) {}
 
   /** For a value that has been checked. */
   set(value: Json, mostBytes = Number.POSITIVE_INFINITY, isMeasured = false): void {
     this.field.set(value, mostBytes, isMeasured);
-    this.verdict = undefined;
+    this.verdict = this.passedAsFormat1 = undefined;
   }
 
   /** `key` is that of the assignment's notes in history. */
@@ -42,8 +47,11 @@ export class StateUpdates {
     const bound = copier.mostBytes + (copier.hasKeptParts ? field.bytesAtMost : 0);
     const needsMeasuring = bound > limits.payloadBytes;
     const bytes = needsMeasuring ? sizeOf(value) : bound;
-    if (bytes > limits.payloadBytes || this.type.problem(value) !== undefined) return false;
+    const asFormat1 = judgesAsFormat1();
+    const news = this.isItemwise && this.passedAsFormat1 === asFormat1 ? withNewItems(value, field.value) : value;
+    if (bytes > limits.payloadBytes || this.type.problem(news) !== undefined) return false;
     this.set(value, bytes, needsMeasuring);
+    this.passedAsFormat1 = asFormat1;
     return true;
   }
 
@@ -84,6 +92,20 @@ export class StateUpdates {
     }
     return this.verdict.fits;
   }
+}
+
+/** Leaves out of each list the first items, as far as it had them `before`. */
+function withNewItems(value: Json, before: Json | undefined): Json {
+  if (isList(value) && isList(before)) return value.slice(sharedLength(value, before));
+  if (!isObject(value) || !isObject(before)) return value;
+  let copy: Record<string, Json> | undefined;
+  for (const name of Object.keys(value)) {
+    const part = withNewItems(value[name] as Json, before[name]);
+    if (part === value[name]) continue;
+    copy ??= Object.assign(bareObject(), value);
+    copy[name] = part;
+  }
+  return copy ?? value;
 }
 
 function shifted(path: Path, offset: number): Path {

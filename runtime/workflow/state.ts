@@ -13,13 +13,15 @@ export type StateTypes<State> = { readonly [Name in keyof State]: DataType<State
 
 /**
  * An object whose fields check what they are given, and publish it with the instance. For those that are `tracked`, the
- * code calls `$.retain` before a variable takes the value.
+ * code calls `$.retain` before a variable takes the value. In those that are `itemwise`, each item of a list is judged by
+ * itself.
  */
 export function createState<State extends object>(
   run: Run,
   types: StateTypes<State>,
   initial: State,
   tracked: readonly string[],
+  itemwise: readonly string[],
 ): State {
   const state: State = Object.create(null);
   run.copies.exclude(state);
@@ -33,7 +35,7 @@ export function createState<State extends object>(
   for (const [index, name] of names.entries()) {
     const subject = `state.${name}`;
     const field = new StateField(name);
-    const updates = new StateUpdates(run, field, types[name], tracked.includes(name));
+    const updates = new StateUpdates(run, field, types[name], tracked.includes(name), itemwise.includes(name));
     let hasValue = false;
     const publish = (stored?: Json): void => {
       if (stored !== undefined) updates.set(toBare(stored) as Json);

@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { BareCopier } from '../../runtime/core/bare-copy.js';
+import { fnv } from '../../runtime/core/checksum.js';
 import { StateField } from '../../runtime/core/state-field.js';
 import { ValueHash } from '../../runtime/core/value-hash.js';
 import { defaultLimits } from '../../runtime/data/limits.js';
@@ -18,6 +19,9 @@ state:
   byName: { type: "Record<string, Row>", initial: {} }
   text: { type: string, initial: "" }
   cart: { type: { items: "Row[]", note: string }, initial: { items: [], note: "" } }
+  deep: { type: { in: { tags: "integer[] | null" }, bag: "Record<string, Row[]>" }, initial: { in: { tags: null }, bag: {} } }
+  bounded: { type: { few: { $jsonSchema: { type: array, items: { type: integer }, maxItems: 3 } } }, initial: { few: [] } }
+  either: { type: { all: "string[] | integer[]" }, initial: { all: [] } }
   few: { type: { $jsonSchema: { type: array, items: { type: string }, maxItems: 3, uniqueItems: true } }, initial: [] }
   seen: { type: unknown, initial: null }`;
 
@@ -37,6 +41,12 @@ const assignments = [
   ['text', 'state.text + event.name'],
   ['text', 'event.n > 2 ? "" : `${state.text}${event.n}`'],
   ['cart', '{ ...state.cart, items: [...state.cart.items, { n: event.n }] }'],
+  ['cart', '{ ...state.cart, items: [...state.cart.items, { n: event.n / 2 }] }'],
+  ['cart', '{ ...state.cart, items: [...state.cart.items.slice(0, event.n), event] }'],
+  ['deep', '{ ...state.deep, in: { tags: event.n === 4 ? null : [...(state.deep.in.tags ?? []), event.n / 2] } }'],
+  ['deep', '{ ...state.deep, bag: { ...state.deep.bag, a: [...(state.deep.bag.a ?? []), { n: event.n / 2 }] } }'],
+  ['bounded', '{ few: [...state.bounded.few, event.n] }'],
+  ['either', '{ all: [...state.either.all, event.n > 2 ? event.name : event.n] as string[] }'],
   ['cart', '{ ...state.cart, note: event.name }'],
   ['few', '[...state.few, event.name]'],
   ['seen', '[state.names.includes(event.name), state.rows.includes(held as Row), state.rows[0] === state.rows[2]]'],
@@ -50,6 +60,7 @@ const steps = [
   ...assignments,
   { set: { 'state.text': '${ state.text }${ e.name }' } },
   { set: { held: '${ state.rows[e.n] }' } },
+  { set: { held: '${ state.cart.items[e.n] }' } },
   { set: { list: '${ state.names }' } },
 ];
 
@@ -68,6 +79,16 @@ steps:
       - { wait: Go, as: e }
       - do: ${JSON.stringify(steps.map((step, index) => ({ if: `e.step === ${index}`, ...step })))}
         catch: [stage: "\${ error.message }"]
+---
+workflow: Nested
+events: { Go: Given }
+${state}
+handlers:
+  Go:
+    - set:
+        state.cart: "\${ { ...state.cart, items: [...state.cart.items, { n: event.n }] } }"
+steps:
+  - waitUntil: state.cart.note === 'done'
 ---
 workflow: Growing
 events: { Go: Given }
@@ -89,13 +110,16 @@ const names = ['a', 'b', '7', '3', '__proto__', 'constructor', 'é"\n', '\ud83d'
 const built = await build(definitions);
 afterEach(() => vi.restoreAllMocks());
 
-/** Makes every assignment evaluate, copy and check the whole value. */
+/** Makes every assignment evaluate, copy, check and hash the whole value. */
 function assignWholeValues() {
   for (const method of ['previous', 'appended', 'indexed']) {
     vi.spyOn(Context.prototype, method).mockImplementation((value) => value);
   }
   vi.spyOn(Context.prototype, 'keys').mockImplementation(Object.keys);
   vi.spyOn(StateUpdates.prototype, 'replace').mockReturnValue(false);
+  vi.spyOn(StateField.prototype, 'hash', 'get').mockImplementation(function () {
+    return fnv(this.name, new ValueHash(this.value).value);
+  });
 }
 
 describe('an assignment to state', () => {
@@ -149,6 +173,19 @@ describe('an assignment to state', () => {
       return read.reduce((sum, length) => sum + length);
     };
     expect(workFor(400) / workFor(100)).toBeLessThan(4.5);
+  });
+
+  it('checks and hashes only the new items of a list in an object', () => {
+    const { raise } = start(workflowIn(built, 'Nested'));
+    const workFor = (count) => {
+      for (let n = 0; n < count; n++) raise('Go', { step: 0, name: '', n });
+      const [problem, setField] = [vi.spyOn(Validator.prototype, 'problem'), vi.spyOn(ValueHash.prototype, 'setField')];
+      raise('Go', { step: 0, name: '', n: 0 });
+      const work = [JSON.stringify(problem.mock.calls).length, setField.mock.calls.length];
+      vi.restoreAllMocks();
+      return work;
+    };
+    expect(workFor(5)).toEqual(workFor(200));
   });
 
   it('has a checksum that tells values apart, and the order of their fields', () => {

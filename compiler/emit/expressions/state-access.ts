@@ -1,7 +1,7 @@
 /** Lets a field of `state` that is built from its own value be assigned at the cost of what changes. */
 import { ts } from 'ts-morph';
 import type { Workflow } from '../../model/project.js';
-import type { Type } from '../../model/type.js';
+import { partsOf, type Type } from '../../model/type.js';
 import type { Entry, Expression, Value } from '../../model/value.js';
 import { expressionsIn } from '../../model/walk.js';
 import type { TypeTable } from '../types/table.js';
@@ -17,6 +17,8 @@ export class StateAccess {
   readonly tracked = new Set<string>();
   /** Those of them that may change in place. */
   readonly growing = new Map<string, Extensible>();
+  /** Those of them that cannot, but in which each item of a list is judged by itself. */
+  readonly itemwise = new Set<string>();
   /** The YAML templates that begin with the text that they are assigned to. */
   readonly appending = new Set<Value>();
   readonly callsAround = new Map<ts.Node, string[]>();
@@ -37,11 +39,10 @@ export class StateAccess {
       if (name === undefined || !type) continue;
       if (!expressionsIn(value).some((expression) => stateReadsIn(expression).some((read) => read.name === name)))
         continue;
-      if (table.membersOf(type).some((member) => !/^(primitive|literal)$/.test(table.resolve(member).kind))) {
-        this.tracked.add(name);
-      }
+      if (!isScalar(type, table)) this.tracked.add(name);
       const kind = extensibleKind(type, table);
       if (kind) this.markAdditions(value, name, kind);
+      else if (this.tracked.has(name) && hasItemwiseLists(type, table)) this.itemwise.add(name);
     }
     for (const { name, node } of expressions.flatMap(stateReadsIn)) {
       const kind = this.growing.get(name);
@@ -121,6 +122,23 @@ function extensibleKind(written: Type, table: TypeTable): Extensible | undefined
   if (type.kind === 'array') return type.tuple ? undefined : 'list';
   const isOpenRecord = type.kind === 'record' && !type.required && !type.patterns && !table.literalsOf(type.key);
   return isOpenRecord ? 'object' : undefined;
+}
+
+/** Whether it has lists that fields alone lead to, and no bound or union by which one item bears on anything else. */
+function hasItemwiseLists(root: Type, table: TypeTable): boolean {
+  // A set is read to its end, so this also reaches what is added on the way.
+  const reached = new Set([root]);
+  for (const type of reached) {
+    const named = type.kind === 'reference' ? table.find(type.name)?.type : type;
+    if (!named || table.schemas.schemaOf(type) || (type.kind === 'array' && type.tuple)) return false;
+    if (type.kind === 'union' && type.members.filter((member) => !isScalar(member, table)).length > 1) return false;
+    for (const part of named === type && type.kind !== 'array' ? partsOf(type) : [named]) reached.add(part);
+  }
+  return [...reached].some(({ kind }) => kind === 'array');
+}
+
+function isScalar(type: Type, table: TypeTable): boolean {
+  return table.membersOf(type).every((member) => /^(primitive|literal)$/.test(table.resolve(member).kind));
 }
 
 /** The parts whose value may be that of the whole. */

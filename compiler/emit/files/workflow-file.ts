@@ -140,8 +140,8 @@ function writeBody(orchestrator: Orchestrator): { statements: Doc[]; usage: Usag
       editablePayload(block, initial, `state.${name.value}`, type),
     ]);
     const method = ['$.state<', unit.types.code(state, block.module), '>'];
-    const { tracked } = orchestrator.stateAccess;
-    const rest = tracked.size > 0 ? [list([...tracked].map(stringLiteral))] : [];
+    const { tracked, itemwise } = orchestrator.stateAccess;
+    const rest = [tracked, itemwise].filter(({ size }) => size > 0).map((names) => list([...names].map(stringLiteral)));
     block.add(stateBinding, call(method, block.module.use(stateTypes), object(initial), ...rest), ';');
     block.declare({ name: 'state', isConstant: false, isAssigned: false, type: state });
   }
