@@ -56,3 +56,31 @@ it('lets an event that an activity has raised elsewhere come before the activity
   const types = (await node.host.recordedHistory(id)).map(({ type }) => type);
   expect(types.slice(2)).toEqual(['EventRaised', 'ActivityCompleted', 'WorkflowCompleted']);
 });
+
+it('keeps the result of a task that it has claimed from an instance which it last knew as its own', async () => {
+  const cluster = new Cluster();
+  const [first, second] = [cluster.open(), cluster.open()];
+  const Branching = workflow('Branching', ($) =>
+    $.step('forEach').forEach(['early', 'here', 'there'], 'all', function* (item) {
+      if (item !== 'early') yield* $.step('Go').wait(Go);
+      return yield* $.step('work').call(work, item);
+    }),
+  );
+  const held = heldActivity();
+  await first.work([Branching], { work: (input) => (input === 'early' ? held.work(input) : input) });
+  await first.client(Branching).start(null, { id: 'run' });
+  first.freeze();
+
+  const run = second.client(Branching).get('run');
+  await second.work([Branching], held, { concurrency: 1 });
+  await run.suspend();
+  await run.resume();
+  for (const _ of ['here', 'there']) await run.raise('Go', null);
+  await cluster.advance(1000);
+  first.thaw();
+  await cluster.advance(1000);
+  expect(held.inputs()).toEqual(['early', 'here']);
+  for (const { input, resolve } of held.calls) resolve(input);
+  await cluster.advance(2000);
+  expect(await run.describe()).toMatchObject({ output: ['early', 'here', 'there'] });
+});

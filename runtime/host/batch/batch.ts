@@ -141,8 +141,10 @@ export class Batch {
 
   /** Spares a read. The commit fails if the row is not the store's, or if the id has one after all. */
   assume(id: string, row: InstanceRow | undefined): void {
-    if (row) this.open(row).isOrderSensitive = true;
-    else this.instances.set(id, undefined);
+    if (!row) return void this.instances.set(id, undefined);
+    const instance = this.open(row);
+    // Even with nothing to write: a run that is behind would drop a result as one that it does not wait for.
+    instance.isReliedOn = instance.isOrderSensitive = true;
   }
 
   relyOn(id: string): void {
