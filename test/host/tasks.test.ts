@@ -171,6 +171,29 @@ it.each([
   expect(starts.filter((count) => count > 0)).toEqual(sizes);
 });
 
+it('holds no start back where an event waits behind it', async () => {
+  const cluster = new Cluster();
+  const commits = [];
+  const node = cluster.open({ wrap: countingCommits(commits) });
+  await node.work([Once, Waiter], {}, { concurrency: 20 });
+  const waiter = await cluster.open().client(Waiter).start(null, { id: 'waiter' });
+  const starts = numbers(60).map((number) => node.client(Once).start(number));
+  await node.client(Waiter).get('waiter').raise('Go', 'paid');
+  expect(commits.find(({ writes }) => writes.length > 1).writes).toHaveLength(61);
+  await Promise.all(starts);
+  expect(await waiter.describe()).toMatchObject({ output: 'paid' });
+});
+
+it('does not take calls that block the event loop for quick ones', async () => {
+  const cluster = new Cluster();
+  const commits = [];
+  const node = cluster.open({ wrap: countingCommits(commits) });
+  await node.work([Once], { work: () => cluster.clock.moveTo(cluster.clock.now() + 5) ?? null }, { concurrency: 20 });
+  await Promise.all(numbers(60).map((number) => node.client(Once).start(number)));
+  const starts = commits.map(({ writes }) => writes.filter(({ before }) => !before).length);
+  expect(starts.filter((count) => count > 0)).toEqual([20, 40]);
+});
+
 it.each([
   ['by itself', false, [1000, 1200]],
   ['beside another instance', true, [200, 300]],

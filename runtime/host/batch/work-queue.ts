@@ -105,13 +105,11 @@ export class WorkQueue {
     return { mode, submissions: this.takeSubmissions(mostStarts), visits, mayRun, mayClaim };
   }
 
+  /** Starts wait for room only where no other call stands behind them, such as an event with a deadline to meet. */
   private takeSubmissions(mostStarts: number): Submission[] {
-    const taken: Submission[] = [];
-    for (let starts = 0; taken.length < jobsPerBatch; ) {
-      const submission = this.submissions[this.next + taken.length];
-      if (!submission || (submission.job.isStart && ++starts > mostStarts)) break;
-      taken.push(submission);
-    }
+    const first = this.submissions.slice(this.next, this.next + jobsPerBatch);
+    const mayWait = this.next + first.length === this.submissions.length && first.every(({ job }) => job.isStart);
+    const taken = mayWait ? first.slice(0, mostStarts) : first;
     this.next += taken.length;
     if (this.next * 2 >= this.submissions.length) {
       this.submissions = this.submissions.slice(this.next);

@@ -1,3 +1,8 @@
+import type { Clock } from '../../activities/clock.js';
+
+/** Calls that block the event loop also return before the next batch. Quick ones take no more milliseconds than this in all. */
+const longestQuick = 20;
+
 /** The calls of one activity between a commit and the next batch. */
 export interface Calls<Start> {
   /** How many more may start without waiting for another to return. */
@@ -16,6 +21,9 @@ export class Prefetch<Start> {
   /** Whether that went for all of the last calls, and no runs have had turns without any since. */
   areAllQuick = true;
   private readonly calls = new Map<string, Calls<Start>>();
+  private since = 0;
+
+  constructor(private readonly clock: Clock) {}
 
   /** After a commit that has leased more of its tasks than this. */
   limit(activity: string, slots: number): void {
@@ -42,10 +50,11 @@ export class Prefetch<Start> {
   end(): Start[] {
     const left: Start[] = [];
     if (this.calls.size === 0) return left;
-    this.areAllQuick = true;
+    const isSoon = this.clock.now() - this.since <= longestQuick;
+    this.areAllQuick = isSoon;
     for (const [activity, { running, waiting }] of this.calls) {
       this.areAllQuick &&= running === 0;
-      if (running === 0) this.quick.add(activity);
+      if (isSoon && running === 0) this.quick.add(activity);
       else this.quick.delete(activity);
       for (const start of waiting.splice(0)) left.push(start);
     }
@@ -56,6 +65,7 @@ export class Prefetch<Start> {
   private callsOf(activity: string): Calls<Start> {
     let calls = this.calls.get(activity);
     if (!calls) {
+      if (this.calls.size === 0) this.since = this.clock.now();
       calls = { slots: Number.POSITIVE_INFINITY, running: 0, waiting: [] };
       this.calls.set(activity, calls);
     }

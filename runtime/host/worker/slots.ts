@@ -29,7 +29,7 @@ export class Slots {
   readonly crashed = new Set<Task>();
   /** The leased tasks that have a result, in the order in which they got it. */
   finished: Task[] = [];
-  readonly prefetch = new Prefetch<Start>();
+  readonly prefetch: Prefetch<Start>;
   /** The leased tasks, by their instance's id and then by `seq`. */
   private readonly leased = new Map<string, Map<number, Task>>();
   /** The others, whose functions have yet to return. */
@@ -46,6 +46,7 @@ export class Slots {
       limits: environment.limits,
       clock: environment.timers.clock,
     };
+    this.prefetch = new Prefetch(environment.timers.clock);
   }
 
   /** Not kept in one set, whose discarded tables would hold every task until the next full garbage collection. */
