@@ -10,7 +10,7 @@ import { contracts as quorumApprovalContracts } from './sources/quorum-approval.
 import { contracts as subscriptionContracts } from './sources/subscription.declarations.js';
 import { contracts as transcodeLibraryContracts } from './sources/transcode-library.declarations.js';
 
-requireFormat(2);
+requireFormat(3);
 
 /** Every version of each workflow, the newest first. */
 export const contracts: readonly Contract[] = [

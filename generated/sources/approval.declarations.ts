@@ -14,7 +14,7 @@ import {
 import type { ApprovalOutput, ApprovalReceivedPayload, ApprovalRequest } from './approval.types.js';
 import { isApprovalOutput, isApprovalReceivedPayload, isApprovalRequest } from './approval.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 export const approvalRequestType: Validator<ApprovalRequest> = new Validator(isApprovalRequest, {
   fields: { requestId: true, approver: true, summary: true },

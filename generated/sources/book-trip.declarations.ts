@@ -14,7 +14,7 @@ import {
 import type { BookTripOutput, SoldOutData, Trip } from './book-trip.types.js';
 import { isBookTripOutput, isSoldOutData, isString, isTrip } from './book-trip.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 export const tripType: Validator<Trip> = new Validator(isTrip, {
   fields: { tripId: true, traveller: true, destination: true },

@@ -28,7 +28,7 @@ import {
   isString,
 } from './onboarding.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 export const onboardingRequestType: Validator<OnboardingRequest> = new Validator(isOnboardingRequest, {
   fields: { employeeId: true, fullName: true, managerEmail: true, startDate: true, applications: { items: true } },

@@ -29,7 +29,7 @@ import {
   isString,
 } from './process-order.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 export const orderType: Validator<Order> = new Validator(isOrder, {
   fields: { orderId: true, lines: { items: () => lineType } },

@@ -27,7 +27,7 @@ import {
   isVoteCastPayload,
 } from './quorum-approval.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 const askToVoteInputType: Validator<AskToVoteInput> = new Validator(isAskToVoteInput, {
   fields: { voter: true, title: true },

@@ -15,7 +15,7 @@ import {
 import type { ChargeInput, SubscriptionInput, SubscriptionOutput } from './subscription.types.js';
 import { isChargeInput, isString, isSubscriptionInput, isSubscriptionOutput } from './subscription.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 const chargeInputType: Validator<ChargeInput> = new Validator(isChargeInput, {
   fields: { customerId: true, month: true },

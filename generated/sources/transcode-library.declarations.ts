@@ -25,7 +25,7 @@ import {
   isVideo,
 } from './transcode-library.validators.js';
 
-requireFormat(2);
+requireFormat(3);
 
 export const videoType: Validator<Video> = new Validator(isVideo, { fields: { videoId: true } });
 

@@ -1,5 +1,5 @@
 /** Raised whenever generated code and the runtime come to need something else of each other. */
-export const outputFormat = 2;
+export const outputFormat = 3;
 
 /** Generated code calls this as it loads, with the format in which it was written. */
 export function requireFormat(format: number): void {
