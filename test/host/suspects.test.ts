@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { systemPlatform } from '../../runtime/host/platform.js';
+import { suspectLimit } from '../../runtime/host/worker/suspects.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
-import { Cluster, Go, Once, statusOf, work, workflow } from './support.js';
+import { Cluster, Go, heldActivity, Once, statusOf, work, workflow } from './support.js';
 
 /** Its turn calls `turn.now`, which the test supplies. */
 function troubled(turn, text = '') {
@@ -127,6 +128,27 @@ it('stalls an instance after its turn has killed three workers, until its defini
   expect([await deathsUnder(cluster), await statusOf(bad)]).toEqual([1, 'Stalled']);
   expect(await deathsUnder(cluster, 'f00d')).toBe(0);
   expect(await bad.describe()).toMatchObject({ status: 'Completed', output: 'done', error: null });
+});
+
+it('suspects the turn for a crashed call’s result, though a stopping worker has recorded that', async () => {
+  const cluster = new Cluster();
+  const held = heldActivity();
+  const first = cluster.open();
+  await first.work([Once], held);
+  const run = await cluster.open().client(Once).start(null);
+  await cluster.advance(1000);
+  first.kill();
+  const worker = await cluster.open().work([Once], held);
+  await cluster.advance(2000);
+  const stopped = worker.stop();
+  held.calls[1].resolve('done');
+  await Promise.all([stopped, cluster.advance(0)]);
+
+  const limits = [];
+  const runWithin = (millis, work) => limits.push(millis) && (work() ?? true);
+  await cluster.open({ platform: { runWithin } }).work([Once]);
+  await cluster.advance(1000);
+  expect([await statusOf(run), new Set(limits)]).toEqual(['Completed', new Set([suspectLimit])]);
 });
 
 it('does not cut off turns, or their replay, for being many', async () => {

@@ -118,7 +118,10 @@ export class BatchTasks {
       const at = batch.now - Math.floor(Math.max(now - finishedAt, 0));
       batch.post(instance, { key: scheduled.key, attempt: scheduled.attempt, ...outcome }, at);
       batch.finishedTasks.push({ instance: key, seq, worker });
-      if (crashes > 0) this.work.heldBack.add(instance);
+      if (crashes === 0) continue;
+      // It was cleared while its task ran again, but the turn for that result may be what took the worker down.
+      instance.details.deaths ??= 1;
+      this.work.heldBack.add(instance);
     }
   }
 

@@ -97,8 +97,6 @@ export class WorkerContribution implements Contribution {
     for (const instance of work.deferred) {
       const { row, details } = instance;
       if (instance.isFinished || batch.get(row.id) !== instance) continue;
-      // It was cleared while its task ran again, but the turn for that result may be what took the worker down.
-      if (work.heldBack.has(instance)) details.deaths ??= 1;
       const mustReplay = work.turns.get(instance)?.unfinished === 'replay';
       const needsTrial = !mustReplay && trials.isNeededBy(instance) && this.plan.alone !== row.id;
       if (needsTrial && row.status === 'Stalled') {
