@@ -83,7 +83,8 @@ export class Ledger {
         'only what has ended is deleted',
         row,
       );
-      const isPurged = changes.clearPastResults.includes(row.id);
+      // The same commit may have set it aside first.
+      const isPurged = changes.clearPastResults.some((id) => id === row.id || id.startsWith(`${baseId(row.id)}~`));
       const status = this.runs.get(row.runId)?.ending?.type;
       world.check(isPurged || status !== 'WorkflowFailed', 'promise 1', 'only a purge deletes a failed run', row);
       this.endedIn.set(row.id, this.commits);
