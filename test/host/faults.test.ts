@@ -162,6 +162,28 @@ describe.each(['memory', 'sqlite'])('a failing store (%s)', (database) => {
     expect(held.inputs()).toEqual([1, 2]);
   });
 
+  it('finds a task that a late commit has leased to it while its event loop was blocked', async () => {
+    const cluster = new Cluster(database);
+    let late: unknown;
+    const node = cluster.open({
+      wrap: intercepting((changes, commit) => {
+        if (late || changes.writes.length === 0) return commit();
+        late = changes;
+        throw new StoreError('unavailable', 'given up');
+      }),
+    });
+    const held = heldActivity();
+    await node.work([Once], held);
+    await expect(node.client(Once).start('a')).rejects.toThrow('given up');
+    await cluster.advance(500);
+    node.freeze();
+    await transact(cluster.open().host.environment.store, (transaction) => transaction.commit(late));
+    await cluster.advance(40_000);
+    node.thaw();
+    await cluster.advance(2000);
+    expect(held.inputs()).toEqual(['a']);
+  });
+
   it('does a batch again that lost a race, and its callers never know', async () => {
     const cluster = new Cluster(database);
     let commits = 0;

@@ -23,8 +23,8 @@ export class Membership {
   mustCheckTasks = false;
   private lease: Lease | undefined;
   private joining: Promise<void> | undefined;
-  /** The last check of its tasks did not get an answer. */
-  private isUnchecked = false;
+  /** When the last check of its tasks that got an answer began. Only one that began after a doubt can end it. */
+  private checkedAt = Number.NEGATIVE_INFINITY;
   private doubtsUntil = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -75,7 +75,7 @@ export class Membership {
     const { context } = this;
     if (!context.isRegistered) this.joinAgain();
     else if (id === context.id && !workers.some((worker) => worker.id === id)) this.mustCheckLease = true;
-    if (this.isUnchecked || this.now < this.doubtsUntil) this.mustCheckTasks = true;
+    if (this.checkedAt < this.doubtsUntil) this.mustCheckTasks = true;
   }
 
   /** Between batches. */
@@ -101,9 +101,9 @@ export class Membership {
     const { environment, batcher, id: worker } = context;
     this.mustCheckTasks = false;
     if (!context.isRegistered) return;
-    this.isUnchecked = true;
+    const { now } = this;
     const [leased, owned] = await Promise.all([environment.store.leasedTasks(worker), environment.store.owned(worker)]);
-    this.isUnchecked = false;
+    this.checkedAt = now;
     const known = new Set(leased.map((row) => this.taskOf(row)));
     for (const task of slots.tasks) if (!known.has(task)) slots.release(task);
     for (const id of owned) {
