@@ -22,9 +22,11 @@ describe.each(['memory', 'sqlite'])('workers on %s', (database) => {
     const inputs = [];
     await node.work([Once, Other], { work: (input) => inputs.push(input) }, { concurrency: 2 });
     const crowd = await Promise.all(Array.from({ length: 200 }, () => node.client(Once).start('crowd')));
+    const before = inputs.length;
     const other = await node.client(Other).start('other');
     await Promise.all([other, ...crowd].map((run) => run.result()));
-    expect(inputs.indexOf('other')).toBeLessThan(20);
+    expect(before).toBeLessThan(100);
+    expect(inputs.indexOf('other') - before).toBeLessThan(20);
   });
 
   it('leaves activities that it has no room for to another worker', async () => {

@@ -143,11 +143,11 @@ test('waits delay nothing, end one by one, and each has its own signal and timeo
   const { client, own, requests } = await proxied();
   const runs = await Promise.all(upTo(14).map(() => client.then.start()));
   const controller = new AbortController();
-  const ended = [runs[12].result({ signal: controller.signal }), runs[13].result({ timeout: '30ms' })];
+  const ended = outcomes([runs[12].result({ signal: controller.signal }), runs[13].result({ timeout: '30ms' })]);
   const results = runs.slice(0, 12).map((run) => run.result());
   expect((await client.Echo.start(1)).id).toBeTypeOf('string');
   controller.abort();
-  expect(await outcomes(ended)).toEqual(['AbortError', 'ResultTimeout']);
+  expect(await ended).toEqual(['AbortError', 'ResultTimeout']);
   for (const [n, result] of results.entries()) {
     await own.then.get(runs[n].id).raise('Go');
     expect(await result).toBe(null);
