@@ -188,7 +188,7 @@ it('does not take calls that block the event loop for quick ones', async () => {
   const cluster = new Cluster();
   const commits = [];
   const node = cluster.open({ wrap: countingCommits(commits) });
-  await node.work([Once], { work: () => cluster.clock.moveTo(cluster.clock.now() + 5) ?? null }, { concurrency: 20 });
+  await node.work([Once], { work: () => cluster.clock.moveTo(cluster.clock.now() + 10) ?? null }, { concurrency: 20 });
   await Promise.all(numbers(60).map((number) => node.client(Once).start(number)));
   const starts = commits.map(({ writes }) => writes.filter(({ before }) => !before).length);
   expect(starts.filter((count) => count > 0)).toEqual([20, 40]);

@@ -1,7 +1,7 @@
 import type { Clock } from '../../activities/clock.js';
 
 /** Calls that block the event loop also return before the next batch. Quick ones take no more milliseconds than this in all. */
-const longestQuick = 20;
+const longestQuick = 100;
 
 /** The calls of one activity between a commit and the next batch. */
 export interface Calls<Start> {
