@@ -405,7 +405,7 @@ export class Batch {
       clearEventIds: [...this.clearEventIds],
       clearPastResults: this.clearPastResults,
       writes,
-      pastResults: this.pastResults.size > 0 ? [...this.pastResults.values()].flat() : [],
+      pastResults: [...this.pastResults.values()].flat(),
       register: this.register,
       dismiss: this.dismiss,
       marks: [...this.marks],

@@ -49,7 +49,8 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
 }
 
 export async function commit(batch: Batch, changes: Changes): Promise<Committed> {
-  if (changes.writes.length === 0 && isEmpty(changes)) {
+  const { workers, unchanged, blobs, ...written } = changes;
+  if (Object.values(written).every((list) => list.length === 0)) {
     await batch.transaction.rollback();
     return { changes, claimed: { instances: [], tasks: [] } };
   }
@@ -66,10 +67,6 @@ export async function commit(batch: Batch, changes: Changes): Promise<Committed>
       await transaction.rollback();
     }
   }
-}
-
-function isEmpty({ workers, unchanged, blobs, ...written }: Changes): boolean {
-  return Object.values(written).every((list) => list.length === 0);
 }
 
 /** What a caller is told must be fresh, so the instances of jobs are read even where a worker's row could be trusted. */
@@ -94,7 +91,7 @@ async function readInstances(batch: Batch, { jobs, visits, contributions, truste
 }
 
 async function runJobs(batch: Batch, jobs: readonly Job[]): Promise<Map<Job, Error>> {
-  if (jobs.some(({ eventId }) => eventId !== undefined)) await lookUpEventIds(batch, jobs);
+  await lookUpEventIds(batch, jobs);
   const refusals = new Map<Job, Error>();
   for (const job of jobs) {
     try {

@@ -14,14 +14,15 @@ export function toChunks(events: readonly string[], firstSeq: number): HistoryCh
   const chunks: HistoryChunk[] = [];
   let start = 0;
   let characters = 0;
-  for (let end = 1; end <= events.length; end++) {
-    characters += events[end - 1]?.length ?? 0;
-    if (end < events.length && end - start < mostEvents && characters < mostCharacters) continue;
-    const texts = end - start === events.length ? events : events.slice(start, end);
-    chunks.push({ firstSeq: firstSeq + start, lastSeq: firstSeq + end - 1, events: `[${texts.join(',')}]` });
+  events.forEach((event, index) => {
+    characters += event.length;
+    const end = index + 1;
+    if (end < events.length && end - start < mostEvents && characters < mostCharacters) return;
+    const text = `[${events.slice(start, end).join(',')}]`;
+    chunks.push({ firstSeq: firstSeq + start, lastSeq: firstSeq + index, events: text });
     start = end;
     characters = 0;
-  }
+  });
   return chunks;
 }
 
