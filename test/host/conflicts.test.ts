@@ -1,21 +1,12 @@
 import { expect, it } from 'vitest';
-import { Cluster, Go, heldActivity, statusOf, work, workflow } from './support.js';
+import { aroundCommits, Cluster, Go, heldActivity, statusOf, work, workflow } from './support.js';
 
 /** `race(changes)` runs before each optimistic commit, as another process might. */
 function racing(race) {
-  return (store) => {
-    const begin = store.begin.bind(store);
-    store.begin = async (mode) => {
-      const transaction = await begin(mode);
-      const commit = transaction.commit.bind(transaction);
-      transaction.commit = async (changes) => {
-        if (mode === 'optimistic') await race(changes);
-        return commit(changes);
-      };
-      return transaction;
-    };
-    return store;
-  };
+  return aroundCommits(async (changes, commit, mode) => {
+    if (mode === 'optimistic') await race(changes);
+    return commit(changes);
+  });
 }
 
 const Sink = workflow('Sink', function* ($) {

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { StoreError } from '../../runtime/stores/store-error.js';
-import { Cluster, Go, Once, Waiter, work, workflow } from './support.js';
+import { aroundCommits, Cluster, Go, Once, Waiter, work, workflow } from './support.js';
 
 const none = { unfinished: 0, stalled: 0, retryable: 0 };
 
@@ -33,17 +33,9 @@ describe.each(['memory', 'sqlite'])('saved definitions on %s', (database) => {
 
   it('runs nothing under a definition that it could not save', async () => {
     const cluster = new Cluster(database);
-    const wrap = (store) => {
-      const begin = store.begin.bind(store);
-      store.begin = async (mode) => {
-        const transaction = await begin(mode);
-        const commit = transaction.commit.bind(transaction);
-        transaction.commit = (changes) =>
-          changes.definitions.length > 0 ? Promise.reject(new StoreError('refused', 'full')) : commit(changes);
-        return transaction;
-      };
-      return store;
-    };
+    const wrap = aroundCommits((changes, commit) =>
+      changes.definitions.length > 0 ? Promise.reject(new StoreError('refused', 'full')) : commit(changes),
+    );
     const node = cluster.open({ wrap });
     const run = await node.client(Waiter).start(null);
     const refused = expect(node.work([Waiter])).rejects.toThrow('full');

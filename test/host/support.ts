@@ -67,6 +67,20 @@ export const databases = {
   },
 };
 
+/** A `wrap` for `Cluster.open`, under which `around(changes, commit, mode)` stands in for each commit. */
+export function aroundCommits(around) {
+  return (store) => {
+    const begin = store.begin.bind(store);
+    store.begin = async (mode) => {
+      const transaction = await begin(mode);
+      const commit = transaction.commit.bind(transaction);
+      transaction.commit = (changes) => around(changes, commit, mode);
+      return transaction;
+    };
+    return store;
+  };
+}
+
 export function recordingLogger() {
   const lines = [];
   const method = (level) => (fields, message) => lines.push({ level, ...fields, message });

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { systemPlatform } from '../../runtime/host/platform.js';
 import { suspectLimit } from '../../runtime/host/worker/suspects.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
-import { Cluster, Go, heldActivity, Once, statusOf, work, workflow } from './support.js';
+import { aroundCommits, Cluster, Go, heldActivity, Once, statusOf, work, workflow } from './support.js';
 
 /** Its turn calls `turn.now`, which the test supplies. */
 function troubled(turn, text = '') {
@@ -51,19 +51,11 @@ it('tries once a second to note a trial that the store refuses', async () => {
   const cluster = new Cluster();
   const { turn, runWithin } = cuttingOff([]);
   let refusals = 0;
-  const wrap = (store) => {
-    const begin = store.begin.bind(store);
-    store.begin = async (mode) => {
-      const transaction = await begin(mode);
-      const commit = transaction.commit.bind(transaction);
-      transaction.commit = (changes) =>
-        changes.writes.some(({ row }) => row.details.includes('"trial"')) && ++refusals <= 20
-          ? Promise.reject(new StoreError('refused', 'full'))
-          : commit(changes);
-      return transaction;
-    };
-    return store;
-  };
+  const wrap = aroundCommits((changes, commit) =>
+    changes.writes.some(({ row }) => row.details.includes('"trial"')) && ++refusals <= 20
+      ? Promise.reject(new StoreError('refused', 'full'))
+      : commit(changes),
+  );
   const node = cluster.open({ wrap, platform: { runWithin } });
   const Bad = troubled({ now: () => Object.assign(turn, { isEndless: true }) });
   await node.work([Bad]);
@@ -81,16 +73,7 @@ async function deathsUnder(cluster, text, killsLast = true) {
     let isDown = false;
     let limit = 0;
     let isCutOff = false;
-    const wrap = (store) => {
-      const begin = store.begin.bind(store);
-      store.begin = async (mode) => {
-        const transaction = await begin(mode);
-        const commit = transaction.commit.bind(transaction);
-        transaction.commit = (changes) => (isDown ? new Promise(() => {}) : commit(changes));
-        return transaction;
-      };
-      return store;
-    };
+    const wrap = aroundCommits((changes, commit) => (isDown ? new Promise(() => {}) : commit(changes)));
     const runWithin = (millis, work) => {
       [limit, isCutOff] = [millis, false];
       work();

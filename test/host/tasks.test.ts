@@ -1,5 +1,16 @@
 import { describe, expect, it } from 'vitest';
-import { anything, Cluster, FanOut, heldActivity, Once, statusOf, Waiter, work, workflow } from './support.js';
+import {
+  anything,
+  aroundCommits,
+  Cluster,
+  FanOut,
+  heldActivity,
+  Once,
+  statusOf,
+  Waiter,
+  work,
+  workflow,
+} from './support.js';
 
 const numbers = (length) => Array.from({ length }, (_, index) => index);
 
@@ -7,16 +18,7 @@ const other = { name: 'other', input: anything, output: anything };
 const Other = workflow('Other', ($, input) => $.step('other').call(other, input), { activities: [other] });
 
 function countingCommits(commits) {
-  return (store) => {
-    const begin = store.begin.bind(store);
-    store.begin = async (mode) => {
-      const transaction = await begin(mode);
-      const commit = transaction.commit.bind(transaction);
-      transaction.commit = (changes) => commits.push(changes) && commit(changes);
-      return transaction;
-    };
-    return store;
-  };
+  return aroundCommits((changes, commit) => commits.push(changes) && commit(changes));
 }
 
 describe.each(['memory', 'sqlite'])('tasks on %s', (database) => {
