@@ -11,7 +11,7 @@ export type {
   StartOptions,
   WorkflowClient,
 } from './client/types.js';
-export type { ActivityContext, Logger, Worker, WorkerOptions } from './client/worker.js';
+export type { ActivityContext, Logger, ProgressContext, Worker, WorkerOptions } from './client/worker.js';
 export type { Duration } from './data/duration.js';
 export {
   InstanceExists,

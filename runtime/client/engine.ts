@@ -1,4 +1,4 @@
-import type { Contract } from '../data/declarations.js';
+import type { Contract, QueueSettings } from '../data/declarations.js';
 import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { ErrorRecord, FinalStatus, Progress, Status, Waiting } from '../data/status.js';
@@ -154,6 +154,19 @@ export interface InstanceCount {
   readonly version: number | null;
   readonly status: Status;
   readonly count: number;
+}
+
+export interface QueueDescription {
+  readonly name: string;
+  /** Those that apply now. */
+  readonly limits: QueueSettings;
+  readonly paused: boolean;
+  /** The slots that are in use. */
+  readonly running: number;
+  readonly waiting: number;
+  /** When the one that has waited longest was queued, and how many milliseconds ago that is. `null` if none waits. */
+  readonly oldestSince: string | null;
+  readonly oldestWait: number | null;
 }
 
 export interface DefinitionUse {

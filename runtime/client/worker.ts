@@ -26,14 +26,24 @@ export interface ActivityContext {
   readonly log: Logger;
 }
 
+/** The context of an activity that declares `progress`. */
+export interface ProgressContext<Progress> extends ActivityContext {
+  /** The last value that was stored for this call before this attempt began. */
+  readonly progress: Progress | undefined;
+  /** Returns at once. The latest value is stored at most once a second, and when the attempt fails. */
+  report(value: Progress): void;
+}
+
 /** The generated `Activities` interface, as an engine sees it: each activity is a method of this object. */
 export type ActivityFunctions = object;
 
-export interface WorkerOptions<Name extends string = string> {
+export interface WorkerOptions<Name extends string = string, Queue extends string = string> {
   /** Activities in flight. 100 by default. */
   readonly concurrency?: number;
   /** The workflows that this worker runs. All by default. */
   readonly workflows?: readonly Name[];
+  /** The queues whose activities it runs, and then it runs no others. By default, all that it has the functions of. */
+  readonly queues?: readonly Queue[];
   /** Whether it starts the workflows that have a `schedule`. True by default. */
   readonly schedules?: boolean;
   /** Purges an instance this long after its end. By default instances are kept for ever. */

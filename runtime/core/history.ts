@@ -120,6 +120,8 @@ export interface ActivityScheduled extends OfStep {
   readonly attempt: number;
   /** Milliseconds from the moment that the function is called. Whoever calls it enforces this. */
   readonly attemptTimeout?: number;
+  /** The same from that moment, and from each report of progress. */
+  readonly silenceTimeout?: number;
 }
 
 /**

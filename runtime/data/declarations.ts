@@ -22,6 +22,29 @@ export interface RetryPolicy {
   readonly except?: readonly string[];
 }
 
+export interface QueueLimits {
+  readonly concurrency?: number;
+  /** No span of `per` milliseconds sees more than `count` starts. */
+  readonly rate?: { readonly count: number; readonly per: number };
+}
+
+export interface QueueSettings extends QueueLimits {
+  readonly perKey?: QueueLimits;
+}
+
+export interface QueueDeclaration extends QueueSettings {
+  readonly name: string;
+}
+
+/** The `queue` of an activity or a workflow. No history holds what it gives, so replay does not depend on it. */
+export interface QueueUse<Input = unknown> {
+  readonly name: string;
+  key?(input: Input): string;
+  priority?(input: Input): number;
+  /** It is from a frozen file, and gives way to what the current definitions say of the same activity or workflow. */
+  readonly isFrozen?: true;
+}
+
 /** The request of an `http` activity, with its expressions evaluated and its `url` already encoded. */
 export interface HttpRequest {
   readonly method: string;
@@ -64,6 +87,9 @@ export interface ActivityDeclaration<Input = unknown, Output = unknown> {
   readonly output?: DataType<Output>;
   readonly retry?: RetryPolicy;
   readonly attemptTimeout?: string;
+  readonly silenceTimeout?: string;
+  readonly progress?: DataType;
+  readonly queue?: QueueUse<Input>;
   readonly http?: HttpDeclaration<Input>;
 }
 
@@ -77,6 +103,7 @@ export interface Signature<Input = unknown, Output = unknown> {
   readonly output?: DataType<Output>;
   readonly events: readonly EventDeclaration[];
   instanceId?(input: Input): string;
+  readonly queue?: QueueUse<Input>;
 }
 
 /** Every version of one workflow that a build holds, the newest first. */

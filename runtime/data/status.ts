@@ -49,12 +49,15 @@ export const effectUnknown = 'EffectUnknown';
 
 /** One thing that an instance waits for. */
 export interface Waiting {
-  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition';
+  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition' | 'queue';
+  /** Empty where the instance itself waits in a queue. */
   readonly step: string;
-  /** The activity, the event or the child's id. */
+  /** The activity, the event, the child's id or the queue. */
   readonly name?: string;
   /** When the timer is due, or when the nearest timeout around the step expires. */
   readonly until?: string;
+  /** The last that the activity has reported. */
+  readonly progress?: unknown;
 }
 
 /** The ids of the steps that a run has entered, and of those whose latest entry ended otherwise than well. */

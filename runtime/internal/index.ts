@@ -6,6 +6,7 @@ export type {
   Contract,
   ErrorDeclaration,
   EventDeclaration,
+  QueueDeclaration,
   RetryPolicy,
   Signature,
 } from '../data/declarations.js';

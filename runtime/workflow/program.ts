@@ -1,5 +1,11 @@
 import type { Steps } from '../core/fiber.js';
-import type { ActivityDeclaration, ErrorDeclaration, ScheduleDeclaration, Signature } from '../data/declarations.js';
+import type {
+  ActivityDeclaration,
+  ErrorDeclaration,
+  QueueDeclaration,
+  ScheduleDeclaration,
+  Signature,
+} from '../data/declarations.js';
 import type { Fingerprinted } from '../data/fingerprint.js';
 import type { Context } from './context.js';
 
@@ -38,6 +44,8 @@ export interface Workflow<Input = unknown, Output = unknown> extends Fingerprint
 /** Everything that a build can run: each current workflow and each frozen version. */
 export interface Program {
   readonly workflows: readonly Workflow[];
+  /** Those of the current definitions. A frozen version may name one that is gone, and then has no limit. */
+  readonly queues?: readonly QueueDeclaration[];
   /**
    * The URL, or in CommonJS the path, of the module that exports this as `program`, for an engine that must bundle it.
    * Inside a bundle it is the bundle's, or unknown.
