@@ -4,6 +4,7 @@ import type {
   ErrorDeclaration,
   EventDeclaration,
   Namespace,
+  QueueDeclaration,
   TypeDeclaration,
   Workflow,
 } from '../model/project.js';
@@ -18,6 +19,7 @@ export interface Checking extends Tools {
   readonly errors: Table<ErrorDeclaration>;
   readonly activities: Table<ActivityDeclaration>;
   readonly workflows: Table<Workflow>;
+  readonly queues: Table<QueueDeclaration>;
   eventsOf(workflow: Workflow): Table<EventDeclaration>;
 }
 
@@ -36,9 +38,18 @@ function notAnErrorName(name: string): string | undefined {
   return builtInErrors.includes(name) ? 'it is a built-in error' : notAnIdentifier(name);
 }
 
-function notAnEventName(name: string): string | undefined {
+function notALabel(name: string, owner: string): string | undefined {
   const isAllowed = identifier.test(name.replace(/(?<=.)[-.]/g, '_'));
-  return isAllowed ? undefined : "an event's name has only letters, digits, _, $, - and ., and starts with a letter";
+  return isAllowed ? undefined : `${owner}'s name has only letters, digits, _, $, - and ., and starts with a letter`;
+}
+
+function notAnEventName(name: string): string | undefined {
+  return notALabel(name, 'an event');
+}
+
+function notAQueueName(name: string): string | undefined {
+  // It would pass for a queue, and leave the one above it without its limit.
+  return name === 'perKey' ? 'it is a key of a queue; indent it further than that' : notALabel(name, 'a queue');
 }
 
 export function declare(namespace: Namespace, tools: Tools): Checking {
@@ -49,6 +60,7 @@ export function declare(namespace: Namespace, tools: Tools): Checking {
     errors: new Table(namespace.errors, { what: 'error', objection: notAnErrorName }, tools),
     activities: new Table(namespace.activities, { what: 'activity', objection: notAnIdentifier }, tools),
     workflows: new Table(namespace.workflows, { what: 'workflow', objection: notAnIdentifier }, tools),
+    queues: new Table(namespace.queues, { what: 'queue', objection: notAQueueName }, tools),
     eventsOf(workflow) {
       const naming = { what: 'event', objection: notAnEventName, fold: foldEventName };
       const table = events.get(workflow) ?? new Table(workflow.events, naming, tools);

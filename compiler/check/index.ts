@@ -3,6 +3,7 @@ import type { Namespace, Project, Release } from '../model/project.js';
 import type { Parsed } from '../parse/index.js';
 import { checkActivity } from './activity.js';
 import { declare } from './declarations.js';
+import { checkQueueUse } from './queue.js';
 import { Repairs } from './repairs.js';
 import { checkSpecialNames } from './special-names.js';
 import type { Tools } from './table.js';
@@ -37,6 +38,7 @@ function checkNamespace(namespace: Namespace, tools: Tools, isFrozen = false): v
   for (const { data } of namespace.errors) checkType(data, checking);
   for (const activity of namespace.activities) checkActivity(activity, checking, isFrozen);
   for (const workflow of namespace.workflows) checkWorkflow(workflow, checking);
+  for (const user of [...namespace.activities, ...namespace.workflows]) checkQueueUse(user, checking, isFrozen);
 }
 
 function checkReleases(releases: readonly Release[], tools: Tools): void {

@@ -7,6 +7,7 @@ import type { Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
 import { fieldAt, jumpOf, valuesAt } from '../steps/lookup.js';
+import { checkSilenceTimeout } from './activity.js';
 import { type Checking, findActivity, findDeclaredError, findEvent, findWorkflow } from './declarations.js';
 import type { Repairs } from './repairs.js';
 import type { Scope } from './scope.js';
@@ -56,6 +57,10 @@ export class StepChecker {
 
   instanceId(value: Value): void {
     checkInstanceId(value, this.scope, this.checking);
+  }
+
+  silenceTimeout(value: Value | undefined, activity: ActivityDeclaration): void {
+    checkSilenceTimeout(value, activity, this.checking);
   }
 
   isVisible(name: string): boolean {

@@ -7,9 +7,10 @@ import { fieldsOf, iterationOf, joinOf, jumpOf, jumpsInLoop, kindOf, listsAt, va
 import { isCatchable } from './declarations.js';
 import { recoveriesOf } from './flow.js';
 import { bind, isSettable } from './names.js';
+import { checkRetry } from './retry.js';
 import type { Absence, Scope } from './scope.js';
 import { StepChecker, type WorkflowChecking } from './step-checker.js';
-import { checkCondition, checkDuration, checkRetry, checkTime, checkValue } from './values.js';
+import { checkCondition, checkDuration, checkTime, checkValue } from './values.js';
 
 /** Where a step stands. */
 export interface Place {

@@ -1,15 +1,12 @@
 import { parseDuration } from '../../runtime/data/duration.js';
-import { closest } from '../../runtime/data/words.js';
 import { isInvalid } from '../model/invalid.js';
 import type { Span } from '../model/source.js';
-import type { Retry } from '../model/step.js';
 import type { Value } from '../model/value.js';
 import type { Checking } from './declarations.js';
 import { checkExpression } from './expression.js';
 import { namesIn } from './expression-syntax.js';
 import { isDuration, isInstanceId, isTime } from './literals.js';
 import type { Scope } from './scope.js';
-import { builtInErrors } from './vocabulary.js';
 
 type Check = (value: Value | undefined, scope: Scope, checking: Checking) => void;
 
@@ -53,33 +50,6 @@ export const checkDuration: Check = (value, scope, checking) => {
   const holes = value.parts.filter((part) => typeof part !== 'string').length;
   if (!isPossible && holes === 1 && !isDuration(filled('${ … }'), value.span, checking)) checking.repairs.poison(value);
 };
-
-/** Errors of JavaScript's own, which are causes however near a declared name they are. */
-const standardErrors = /^(?:|Type|Range|Syntax|Reference|URI|Eval|Aggregate|Abort|Timeout)Error$/;
-
-export function checkRetry(retry: Retry | undefined, scope: Scope, checking: Checking): void {
-  if (!retry) return;
-  for (const value of [retry.attempts, retry.backoff, retry.jitter]) {
-    const isText = value?.kind === 'template' || (value?.kind === 'literal' && String(value.value).includes('${'));
-    if (value && isText) {
-      checking.report('wrong-value', value.span, {
-        subject: 'this',
-        expected: 'a number or one expression',
-        found: 'text',
-      });
-      checking.repairs.poison(value);
-    } else {
-      checkValue(value, scope, checking);
-    }
-  }
-  for (const value of [retry.delay, retry.maxDelay]) checkDuration(value, scope, checking);
-
-  for (const { value: name, span } of [...(retry.only ?? []), ...(retry.except ?? [])]) {
-    if (!checking.errors.lacks(name) || builtInErrors.includes(name) || standardErrors.test(name)) continue;
-    const meant = closest(name, [...checking.errors.names(), ...builtInErrors], 2);
-    if (meant) checking.report('unknown-error', span, { name, help: `did you mean "${meant}"?` });
-  }
-}
 
 export function isVisible(name: string, scope: Scope): boolean {
   return scope.find(name) !== undefined || scope.provides(name);

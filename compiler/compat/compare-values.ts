@@ -29,7 +29,8 @@ export function keyChange(
   if (key === 'retry') {
     // The keys of the steps inside count the attempts.
     if (before && !after && !(owner.is && countsAttempts(owner.is))) return changed('removed-retry');
-    const [had, has] = [keysOf(before), keysOf(after)];
+    const isList = before?.is === 'maps' || after?.is === 'maps';
+    const [had, has] = [keysOfPolicies(before, isList), keysOfPolicies(after, isList)];
     return Object.keys({ ...had, ...has }).flatMap((one) => keyChange(`retry.${one}`, had[one], has[one], owner, edit));
   }
 
@@ -72,6 +73,12 @@ export function meaningOf(part: Part | undefined, reader: Reader, rules: Meaning
   }
 }
 
-export function keysOf(part: Part | undefined): Parts {
-  return part?.is === 'keys' ? part.parts : {};
+/** Policies are evaluated in order, so each is held against the one that had its place. */
+function keysOfPolicies(part: Part | undefined, isNumbered: boolean): Parts {
+  const policies = part?.is === 'maps' ? part.maps : part?.is === 'keys' ? [part.parts] : [];
+  return Object.fromEntries(
+    policies.flatMap((parts, index) =>
+      Object.entries(parts).map(([key, value]) => [isNumbered ? `${index + 1}.${key}` : key, value]),
+    ),
+  );
 }

@@ -10,7 +10,7 @@ import type { Editable } from '../steps/definition.js';
 import { fieldAt, referencesOf } from '../steps/lookup.js';
 import { freeze } from './freeze.js';
 import { type Part, type Parts, partsOfBody, partsOfStep, retry, value, valuesIn } from './parts.js';
-import { byName, type Definition, errorsNamedBy, expressionsOf, usedBy } from './uses.js';
+import { byName, type Definition, errorsNamedBy, expressionsOf, usedInTurns } from './uses.js';
 import { writeParts, writeType, writeValue } from './write-model.js';
 
 /** Runs store it, so a definition must get the same first part from every release. */
@@ -47,7 +47,7 @@ class Outline {
   write(): unknown {
     const { workflow, declarations } = this.definition;
     const named = [...errorsNamedBy(this.definition).keys()].flatMap((name) => declarations.errors.get(name) ?? []);
-    const used = usedBy({ workflow, declarations: { ...declarations, errors: byName(named) } });
+    const used = usedInTurns({ workflow, declarations: { ...declarations, errors: byName(named) } });
     const runsItself = [...stepsOf(workflow)].some((step) => {
       const other = referencesOf(step).workflow;
       return other?.child && other.name.value === workflow.name.value;
@@ -93,6 +93,7 @@ class Outline {
   private part(key: string, part: Part): unknown {
     if (part.is === 'steps') return this.steps(part.steps);
     if (part.is === 'lists') return part.lists.map(({ name, steps }) => [name, this.steps(steps)]);
+    if (part.is === 'maps') return { maps: part.maps.map((parts) => this.parts(parts)) };
     return part.is === 'keys' ? this.parts(part.parts) : writeParts({ [key]: part })[key];
   }
 }

@@ -2,7 +2,7 @@ import { type FrozenError, type FrozenParts, frozenText, inOrderOfName } from '.
 import type { ActivityDeclaration, ErrorDeclaration, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Type } from '../model/type.js';
-import { http, partsOfBody, partsOfStart, retry, value } from './parts.js';
+import { http, partsOfBody, partsOfStart, queue, retry, value } from './parts.js';
 import { byName, type Declarations, type Definition, usedBy } from './uses.js';
 import { writeParts, writeSteps, writeType, writeValue } from './write-model.js';
 import { printDocument } from './yaml-text.js';
@@ -70,7 +70,13 @@ function writeWithoutErrors({ workflow, declarations }: Definition): Parts {
   const { events, ...signature } = writeSignature(workflow);
   const { steps, ...boundary } = writeParts(partsOfBody(workflow));
   const head = printDocument([
-    { workflow: workflow.name.value, version: workflow.version, description: workflow.description, ...signature },
+    {
+      workflow: workflow.name.value,
+      version: workflow.version,
+      description: workflow.description,
+      ...signature,
+      ...writeParts({ queue: queue(workflow.queue) }),
+    },
     { types: section(used.types, (declared) => writeType(declared.type)) },
   ]);
   const tail = printDocument([
@@ -119,9 +125,12 @@ function writeActivity(activity: ActivityDeclaration): Record<string, unknown> {
     description: activity.description,
     input: writeType(activity.input),
     output: writeType(activity.output),
+    progress: writeType(activity.progress),
     ...writeParts({
       retry: retry(activity.retry),
       attemptTimeout: value(activity.attemptTimeout),
+      silenceTimeout: value(activity.silenceTimeout),
+      queue: queue(activity.queue),
       http: http(activity.http),
     }),
   };

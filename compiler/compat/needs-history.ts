@@ -9,12 +9,12 @@ import { assignmentsBy, countsAttempts, jumpOf, kindOf, reasonOf, referencesOf }
 import { eventOf } from './callers.js';
 import type { StepComparison } from './compare-steps.js';
 import { TypeComparison } from './compare-types.js';
-import { keysOf, meaningOf } from './compare-values.js';
+import { meaningOf } from './compare-values.js';
 import { compareAllSteps } from './compare-workflows.js';
 import { nameOf } from './describe.js';
 import type { Edit } from './edit.js';
 import { editableValuesOf } from './editable.js';
-import { retry } from './parts.js';
+import { partsOfPolicy } from './parts.js';
 import type { Definition } from './uses.js';
 
 /** The accepted edits that an engine cannot take if its replay evaluates everything again. */
@@ -49,9 +49,9 @@ function* decisions(was: Step, is: Step, edit: Edit): Generator<string> {
 
 /** What decides whether another attempt follows. */
 function policyOf(step: Step, definition: Definition, { reader }: Edit): string | undefined {
-  const policy = retryOf(step, definition);
-  const parts = keysOf(retry(policy));
-  return policy && JSON.stringify(['attempts', 'only', 'except'].map((key) => meaningOf(parts[key], reader)));
+  const policies = retryOf(step, definition)?.map(partsOfPolicy);
+  const meanings = policies?.map((parts) => ['attempts', 'only', 'except'].map((key) => meaningOf(parts[key], reader)));
+  return meanings && JSON.stringify(meanings);
 }
 
 function retryOf(step: Step, { declarations }: Definition): Retry | undefined {
@@ -60,8 +60,18 @@ function retryOf(step: Step, { declarations }: Definition): Retry | undefined {
 }
 
 function durationsOf(step: Step, definition: Definition): Record<string, Value | undefined> {
-  const { delay, maxDelay } = retryOf(step, definition) ?? {};
-  return { ...editableValuesOf(step, ({ isTimer }) => isTimer), timeout: step.timeout, delay, maxDelay };
+  const [first, ...others] = retryOf(step, definition) ?? [];
+  const later = others.flatMap(({ delay, maxDelay }, index) => [
+    [`delay of policy ${index + 2}`, delay],
+    [`maxDelay of policy ${index + 2}`, maxDelay],
+  ]);
+  return {
+    ...editableValuesOf(step, ({ isTimer }) => isTimer),
+    timeout: step.timeout,
+    delay: first?.delay,
+    maxDelay: first?.maxDelay,
+    ...Object.fromEntries(later),
+  };
 }
 
 /** A wait of no time sets no timer, and replay must set those that the run set. */
@@ -123,7 +133,8 @@ function stepsUnderCatch({ workflow }: Definition, error: string): Set<Step> {
     caught?.else !== undefined || caught?.byName.some((clause) => clause.name.value === name) === true;
   const steps = [...stepsOf(workflow)];
   const under = steps.flatMap((step) => {
-    const isRetried = !countsAttempts(step) && step.retry?.only?.some(({ value }) => value === error);
+    const isRetried =
+      !countsAttempts(step) && step.retry?.some(({ only }) => only?.some(({ value }) => value === error));
     return catches(step, error) || isRetried ? [step, ...stepsIn(bodiesOf(step))] : [];
   });
   // The error of an undo is caught under another name, around its saga.

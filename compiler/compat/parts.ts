@@ -1,6 +1,6 @@
-import type { Http, OAuth2, Schedule, Workflow } from '../model/project.js';
+import type { Http, OAuth2, QueueUse, Schedule, Workflow } from '../model/project.js';
 import type { Span, Token } from '../model/source.js';
-import type { Boundary, Catch, Retry, Step } from '../model/step.js';
+import type { Boundary, Catch, Retry, RetryPolicy, Step } from '../model/step.js';
 import type { Entry, Scalar, Value } from '../model/value.js';
 import { stepsIn } from '../model/walk.js';
 import { fieldsOf, heldIn } from '../steps/lookup.js';
@@ -15,6 +15,7 @@ export type Part =
   | { readonly is: 'names'; readonly names: readonly Token[] }
   | { readonly is: 'entries'; readonly entries: readonly Entry[] }
   | { readonly is: 'keys'; readonly parts: Parts; readonly span?: Span }
+  | { readonly is: 'maps'; readonly maps: readonly Parts[]; readonly span?: Span }
   | { readonly is: 'steps'; readonly steps: readonly Step[] }
   | { readonly is: 'lists'; readonly lists: readonly NamedList[] };
 
@@ -83,9 +84,16 @@ function clauses(caught: Catch | undefined): Part | undefined {
   return { is: 'lists', lists: caught.else ? [...lists, { name: 'else', steps: caught.else }] : lists };
 }
 
-export function retry(policy: Retry | undefined): Part | undefined {
-  if (!policy) return undefined;
-  const parts = {
+/** A list of one policy is that policy. */
+export function retry(policies: Retry | undefined): Part | undefined {
+  if (!policies) return undefined;
+  const [first] = policies;
+  if (policies.length === 1) return { is: 'keys', parts: partsOfPolicy(first), span: first.span };
+  return { is: 'maps', maps: policies.map(partsOfPolicy), span: first.span };
+}
+
+export function partsOfPolicy(policy: RetryPolicy): Parts {
+  return {
     attempts: value(policy.attempts),
     delay: value(policy.delay),
     backoff: value(policy.backoff),
@@ -94,7 +102,12 @@ export function retry(policy: Retry | undefined): Part | undefined {
     only: names(policy.only),
     except: names(policy.except),
   };
-  return { is: 'keys', parts, span: policy.span };
+}
+
+export function queue(use: QueueUse | undefined): Part | undefined {
+  if (!use?.key && !use?.priority) return name(use?.name);
+  const parts = { name: name(use.name), key: value(use.key), priority: value(use.priority) };
+  return { is: 'keys', parts, span: use.name.span };
 }
 
 export function http(request: Http | undefined): Part | undefined {
@@ -172,6 +185,7 @@ export function valuesIn(parts: Parts): Value[] {
   return Object.values(parts).flatMap((part) => {
     if (part?.is === 'value') return [part.value];
     if (part?.is === 'entries') return part.entries.map((entry) => entry.value);
+    if (part?.is === 'maps') return part.maps.flatMap(valuesIn);
     return part?.is === 'keys' ? valuesIn(part.parts) : [];
   });
 }
@@ -189,6 +203,7 @@ export function spanOf(part: Part | undefined): Span | undefined {
       return part.names[0]?.span;
     case 'word':
     case 'keys':
+    case 'maps':
       return part.span;
     case 'steps':
       return part.steps[0]?.span;

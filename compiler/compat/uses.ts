@@ -4,7 +4,7 @@ import type { Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Expression } from '../model/value.js';
-import { expressionsIn, stepsOf } from '../model/walk.js';
+import { expressionsIn, stepsOf, valuesOfQueue } from '../model/walk.js';
 import { referencesOf } from '../steps/lookup.js';
 import { http, partsOfBody, partsOfStart, partsOfStep, valuesIn } from './parts.js';
 
@@ -35,8 +35,22 @@ export function byName<Named extends { readonly name: Token }>(list: readonly Na
   return new Map(list.map((item) => [item.name.value, item]));
 }
 
+export type Used = Omit<Namespace, 'queues'>;
+
 /** The part of its namespace that a workflow needs, in the order of first use, so that other files cannot reorder it. */
-export function usedBy(definition: Definition): Namespace {
+export function usedBy(definition: Definition): Used {
+  const used = usedInTurns(definition);
+  const queued = [definition.workflow, ...used.activities].flatMap(({ queue }) => valuesOfQueue(queue));
+  const names = [
+    ...used.types.map(({ name }) => name.value),
+    ...used.activities.flatMap(({ progress }) => referencesIn(progress)),
+    ...queued.flatMap(expressionsIn).flatMap(wordsIn),
+  ];
+  return { ...used, types: typesReachedFrom(names, definition.declarations) };
+}
+
+/** The same without the types that only `progress` and `queue` need, which no history depends on. */
+export function usedInTurns(definition: Definition): Used {
   const { workflow, declarations } = definition;
   const steps = [...stepsOf(workflow)];
   const references = steps.map(referencesOf);
@@ -62,11 +76,16 @@ export function usedBy(definition: Definition): Namespace {
     ...activities.flatMap((one) => valuesIn({ http: http(one.http) })).flatMap(expressionsIn),
     ...workflows.flatMap((one) => (one.instanceId ? expressionsIn(one.instanceId) : [])),
   ];
-  const names = new Set([...roots.flatMap(referencesIn), ...expressions.flatMap(wordsIn)]);
+  const types = typesReachedFrom([...roots.flatMap(referencesIn), ...expressions.flatMap(wordsIn)], declarations);
+  return { types, errors, activities, workflows };
+}
+
+function typesReachedFrom(roots: readonly string[], { types }: Declarations): TypeDeclaration[] {
+  const names = new Set(roots);
   for (const name of names) {
-    for (const reference of referencesIn(declarations.types.get(name)?.type)) names.add(reference);
+    for (const reference of referencesIn(types.get(name)?.type)) names.add(reference);
   }
-  return { types: lookUp(declarations.types, names), errors, activities, workflows };
+  return lookUp(types, names);
 }
 
 /** The declared errors that the workflow's own text names, each with the first step that does. */
@@ -82,8 +101,7 @@ export function errorsNamedBy({ workflow, declarations }: Definition): Map<strin
     const tokens = [
       ...(error ? [error] : []),
       ...(step.catch?.byName.map((clause) => clause.name) ?? []),
-      ...(retry?.only ?? []),
-      ...(retry?.except ?? []),
+      ...(retry?.flatMap(({ only = [], except = [] }) => [...only, ...except]) ?? []),
       ...(activity?.http?.errors.map((entry) => entry.error) ?? []),
     ];
     const words = valuesIn(partsOfStep(step)).flatMap(expressionsIn).flatMap(wordsIn);

@@ -35,6 +35,8 @@ function writePart(key: string, part: Part): unknown {
       const written = Object.entries(writeParts(part.parts));
       return new Map(written.map(([inner, item]) => [key === 'errors' ? Number(inner) : inner, item]));
     }
+    case 'maps':
+      return part.maps.map((parts) => writePart(key, { is: 'keys', parts }));
     case 'steps':
       return writeSteps(part.steps);
     case 'lists': {

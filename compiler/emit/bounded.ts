@@ -1,9 +1,11 @@
 import { ts } from 'ts-morph';
 import { globalMembers, pureFunctions } from '../check/vocabulary.js';
-import { byName, type Definition, errorsNamedBy, expressionsOf, usedBy } from '../compat/uses.js';
+import { byName, type Definition, errorsNamedBy, expressionsOf, type Used, usedInTurns } from '../compat/uses.js';
+import type { Namespace } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { partsOf, type Type } from '../model/type.js';
-import { bodiesOf, expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
+import type { Expression } from '../model/value.js';
+import { bodiesOf, expressionsIn, stepsIn, stepsOf, valuesOfQueue } from '../model/walk.js';
 import { jumpOf, kindOf, ownValuesOf, referencesOf, waitOf } from '../steps/lookup.js';
 import { syntaxOf } from './expressions/syntax.js';
 
@@ -28,7 +30,7 @@ const slowKeyword = /"(?:pattern|patternProperties|format|uniqueItems)":/;
 
 /** See `Workflow.checksPatterns`. */
 export function checksPatterns(definition: Definition): boolean {
-  const { activities, errors, types } = usedInTurns(definition);
+  const { activities, errors, types } = checkedInTurns(definition);
   const checked = [...activities.map(({ output }) => output), ...errors.map(({ data }) => data)];
   // Which of the named types those refer to is not worked out.
   return (
@@ -37,20 +39,33 @@ export function checksPatterns(definition: Definition): boolean {
 }
 
 /** A turn checks only the errors that it raises itself. */
-function usedInTurns(definition: Definition): ReturnType<typeof usedBy> {
+function checkedInTurns(definition: Definition): Used {
   const { workflow, declarations } = definition;
   const named = errorsNamedBy(definition);
   const errors = byName([...declarations.errors.values()].filter(({ name }) => named.has(name.value)));
-  return usedBy({ workflow, declarations: { ...declarations, errors } });
+  return usedInTurns({ workflow, declarations: { ...declarations, errors } });
+}
+
+/** The names of those whose queue's `key` or `priority` may hang. */
+export type SlowToQueue = Readonly<Record<'activities' | 'workflows', ReadonlySet<string>>>;
+
+/** In any of the namespaces, since the `queue` that applies need not be the one that the caller was frozen with. */
+export function slowToQueue(namespaces: readonly Namespace[]): SlowToQueue {
+  const among = (kind: keyof SlowToQueue): Set<string> => {
+    const users = namespaces.flatMap((namespace) => namespace[kind]);
+    const slow = users.filter(({ queue }) => !valuesOfQueue(queue).flatMap(expressionsIn).every(isQuick));
+    return new Set(slow.map(({ name }) => name.value));
+  };
+  return { activities: among('activities'), workflows: among('workflows') };
 }
 
 /** See `Workflow.isBounded`. It allows only what is known to be quick, so a new construct starts out unbounded. */
-export function isBounded(definition: Definition): boolean {
+export function isBounded(definition: Definition, slow: SlowToQueue): boolean {
   const { workflow } = definition;
   // One turn may give a handler every unread event, and cannot pause among them.
   if (workflow.handlers.length > 0 || ![...stepsOf(workflow)].every(isBoundedLoop)) return false;
 
-  const used = usedInTurns(definition);
+  const used = checkedInTurns(definition);
   const workflows = [workflow, ...used.workflows];
   const expressions = [
     ...expressionsOf(workflow),
@@ -65,7 +80,9 @@ export function isBounded(definition: Definition): boolean {
   ];
   return (
     !types.some((type) => has(slowKeyword, type)) &&
-    expressions.every((expression) => syntaxOf(expression).nodes.every(isLinear))
+    !used.activities.some(({ name }) => slow.activities.has(name.value)) &&
+    !workflows.some(({ name }) => slow.workflows.has(name.value)) &&
+    expressions.every(isQuick)
   );
 }
 
@@ -91,6 +108,10 @@ function searches(step: Step): boolean {
   const waitsFor = waitOf(step);
   if (!referencesOf(step).events?.length) return waitsFor === 'condition';
   return waitsFor === undefined || ownValuesOf(step).length > 0;
+}
+
+function isQuick(expression: Expression): boolean {
+  return syntaxOf(expression).nodes.every(isLinear);
 }
 
 function isLinear(node: ts.Node): boolean {

@@ -1,12 +1,14 @@
 import { posix } from 'node:path';
 import type { Identity } from '../compat/lineage.js';
 import type { Project, Workflow } from '../model/project.js';
+import { slowToQueue } from './bounded.js';
 import { stemOfSource } from './file-names.js';
 import { activitiesFile, needsOf } from './files/activities-file.js';
 import { declarationsFiles, declarationsOutline } from './files/declarations-file.js';
 import { httpFile } from './files/http-file.js';
 import * as index from './files/index-files.js';
 import { programFile } from './files/program-file.js';
+import { queuesFile, queuesOf } from './files/queues-file.js';
 import { workflowFile } from './files/workflow-file.js';
 import type { GeneratedFile, TypeLabel } from './origin.js';
 import { Module } from './printer/module.js';
@@ -34,17 +36,19 @@ export interface Output {
 export function emit(project: Project, root: string, identities?: ReadonlyMap<Workflow, Identity>): Output {
   // The same wherever the build runs, and however the folder was named to it.
   const nameOf = (file: string): string => posix.relative(root, file);
-  const current = new Unit(project.current, (file) => {
+  const place = (file: string): SourceOutput => {
     const source = nameOf(file);
     return new SourceOutput(`sources/${stemOfSource(source)}`, source);
-  });
+  };
+  const current = new Unit(project.current, place);
   const bySource = versionsOf(project, current, nameOf, identities);
   const versions = [...bySource.values()].flat(2);
   const frozen = versions.filter((version) => version.isFrozen);
   const units = [current, ...frozen.map((version) => version.unit)];
 
+  const slow = slowToQueue(units.map((unit) => unit.namespace));
   const written = new Map(
-    versions.map((version) => [version, workflowFile(version, nameOf(version.workflow.name.span.file))]),
+    versions.map((version) => [version, workflowFile(version, nameOf(version.workflow.name.span.file), slow)]),
   );
   const orchestrators = [...written.values()].map(({ file }) => file);
   const errors = index.errorsIndex(current.outputs);
@@ -59,6 +63,7 @@ export function emit(project: Project, root: string, identities?: ReadonlyMap<Wo
     const withWorkflows = [...bySource.keys()];
     const outputs = [...new Set([...current.outputs, ...withWorkflows])];
     const needs = needsOf(current, frozen);
+    const queues = queuesOf(current, needs, place);
     const validatorCode = new Map<string, string>();
     const hidden = [...needs].find(([, { errors }]) => errors.has('Activities'))?.[0];
     return [
@@ -72,14 +77,15 @@ export function emit(project: Project, root: string, identities?: ReadonlyMap<Wo
         programFile(output, workflows, written),
         httpFile(output, workflows),
       ]),
+      ...[...queues].map(([output, own]) => queuesFile(output, own)),
       errors,
       index.typesIndex(current.types, current.outputs),
       index.activitiesIndex(outputs, hidden),
       index.declarationsIndex(withWorkflows),
       index.clientIndex(withWorkflows),
-      index.programIndex(withWorkflows),
+      index.programIndex(withWorkflows, [...queues.keys()]),
       index.httpIndex(withWorkflows),
-      render('worker', new Module('worker.ts'), {}),
+      render('worker', new Module('worker.ts'), { hasQueues: queues.size > 0 ? 'true' : '' }),
     ];
   };
   return {

@@ -17,7 +17,7 @@ export class SourceOutput {
     this.declarations = new Module(this.pathOf('declarations'), [...globalNames, ...reserved]);
   }
 
-  pathOf(part: 'types' | 'validators' | 'declarations' | 'activities' | 'program' | 'http'): string {
+  pathOf(part: 'types' | 'validators' | 'declarations' | 'activities' | 'queues' | 'program' | 'http'): string {
     return `${this.prefix}.${part}.ts`;
   }
 

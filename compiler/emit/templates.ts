@@ -17,6 +17,7 @@ export type Template =
   | 'program'
   | 'source-http'
   | 'source-program'
+  | 'source-queues'
   | 'types'
   | 'validators'
   | 'worker'

@@ -73,6 +73,7 @@ export class Unit {
       this.activities.set(name, { declaration, symbol });
       this.types.hoist(declaration.input, `the input of ${name}`, `${capitalized(name)}Input`);
       this.types.hoist(declaration.output, `the output of ${name}`, `${capitalized(name)}Output`);
+      this.types.hoist(declaration.progress, `the progress of ${name}`, `${capitalized(name)}Progress`);
     }
     for (const declaration of errors) {
       const name = declaration.name.value;

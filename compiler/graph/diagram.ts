@@ -5,7 +5,7 @@ import type { Value } from '../model/value.js';
 import { bodiesOf } from '../model/walk.js';
 import { kindOf, referencesOf } from '../steps/lookup.js';
 import { Canvas, type Exit } from './canvas.js';
-import { retryText, show, startTextsOf, timeoutText } from './labels.js';
+import { queueText, retryText, show, startTextsOf, timeoutText } from './labels.js';
 
 /** The graph inside a block, and whether the flow can come out at its end. */
 interface Block {
@@ -13,7 +13,7 @@ interface Block {
   readonly ends: boolean;
 }
 
-/** The graph of a workflow. Its namespace gives the retry policies that calls take from their activities. */
+/** The graph of a workflow. Its namespace gives what calls take from their activities. */
 export function diagramOf(workflow: Workflow, namespace: Namespace): Diagram {
   return new DiagramBuilder(workflow, activitiesOf(namespace)).build();
 }
@@ -39,7 +39,11 @@ class DiagramBuilder {
     const { workflow } = this;
     const canvas = new Canvas();
     const id = ':start';
-    const started = canvas.add({ id, kind: 'start', ...startTextsOf(workflow), description: workflow.description }, []);
+    const queue = workflow.queue && queueText(workflow.queue);
+    const started = canvas.add(
+      { id, kind: 'start', ...startTextsOf(workflow), queue, description: workflow.description },
+      [],
+    );
     for (const { event, steps } of workflow.handlers) this.aside(canvas, id, 'handler', steps, event.value);
     const exits = this.body(canvas, started);
     if (exits.length > 0) canvas.add({ id: ':end', kind: 'end' }, exits);
@@ -102,15 +106,18 @@ class DiagramBuilder {
   }
 
   private nodeOf(step: Step): DiagramNode {
-    const { activity } = referencesOf(step);
-    const retry = step.retry ?? (activity && this.activities.get(activity.value)?.retry);
+    const { activity: called } = referencesOf(step);
+    const activity = called && this.activities.get(called.value);
+    const retry = step.retry ?? activity?.retry;
+    const silence = (step.kind === 'call' && step.silenceTimeout) || activity?.silenceTimeout;
     return {
       id: step.id,
       kind: step.kind,
       ...kindOf(step).draw.texts(step),
       stage: step.stage && show(step.stage),
+      queue: activity?.queue && queueText(activity.queue),
       retry: retry && retryText(retry),
-      timeout: timeoutText(step),
+      timeout: [timeoutText(step), silence && `silenceTimeout ${show(silence)}`].filter(Boolean).join(', '),
       description: step.description,
     };
   }

@@ -1,6 +1,6 @@
 import type { DiagramNode } from '../../runtime/data/diagram.js';
-import type { Workflow } from '../model/project.js';
-import type { Boundary, Retry } from '../model/step.js';
+import type { QueueUse, Workflow } from '../model/project.js';
+import type { Boundary, Retry, RetryPolicy } from '../model/step.js';
 import type { Value } from '../model/value.js';
 
 type Texts = Pick<DiagramNode, 'label' | 'detail'>;
@@ -12,10 +12,22 @@ export function startTextsOf({ name, version, schedule }: Workflow): Texts {
   return { label: name.value, detail: `version ${version}${when ? `, scheduled ${when}` : ''}` };
 }
 
-export function retryText({ attempts, delay }: Retry): string | undefined {
+export function retryText(retry: Retry): string | undefined {
+  if (retry.every(({ attempts }) => show(attempts) === '1')) return undefined;
+  if (retry.length > 1) return `retry: ${retry.map(listedPolicyText).join('; ')}`;
+  const [{ attempts, delay }] = retry;
+  return `retry: ${show(attempts)} attempts${delay ? `, delay ${show(delay)}` : ''}`;
+}
+
+/** In a list, the errors are what tells one policy from another. */
+function listedPolicyText({ attempts, only }: RetryPolicy): string {
   const count = show(attempts);
-  if (count === '1') return undefined;
-  return `retry: ${count} attempts${delay ? `, delay ${show(delay)}` : ''}`;
+  const errors = only ? ` for ${only.map(({ value }) => value).join(', ')}` : '';
+  return `${count} ${count === '1' ? 'attempt' : 'attempts'}${errors}`;
+}
+
+export function queueText({ name, key, priority }: QueueUse): string {
+  return `queue: ${name.value}${key ? `, key ${show(key)}` : ''}${priority ? `, priority ${show(priority)}` : ''}`;
 }
 
 export function timeoutText({ timeout, deadline }: Boundary): string | undefined {

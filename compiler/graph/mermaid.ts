@@ -48,9 +48,14 @@ class FlowchartWriter {
     const { shape, family, caption } = looks[node.kind];
     this.classify(name, family);
     const heading = node.label ? `${caption} ${node.label}` : caption;
-    const texts = [heading, node.detail, node.stage && `stage: ${node.stage}`, node.retry, node.timeout].flatMap(
-      (text) => (text ? [escapeText(text)] : []),
-    );
+    const texts = [
+      heading,
+      node.detail,
+      node.stage && `stage: ${node.stage}`,
+      node.queue,
+      node.retry,
+      node.timeout,
+    ].flatMap((text) => (text ? [escapeText(text)] : []));
     if (shape === 'dot') {
       this.lines.push(`${indent}${name}((" "))`);
     } else if (shape === 'frame') {

@@ -1,3 +1,4 @@
+import type { QueueSettings } from '../../runtime/data/declarations.js';
 import type { Span, Token } from './source.js';
 import type { Boundary, Retry, Step } from './step.js';
 import type { Type } from './type.js';
@@ -15,6 +16,8 @@ export interface Namespace {
   readonly errors: readonly ErrorDeclaration[];
   readonly activities: readonly ActivityDeclaration[];
   readonly workflows: readonly Workflow[];
+  /** A frozen file has none: the current settings apply to every version. */
+  readonly queues: readonly QueueDeclaration[];
 }
 
 /** A frozen version. The other workflows of its namespace have no steps: they are those that it runs or sends to. */
@@ -59,7 +62,22 @@ export interface ActivityDeclaration {
   readonly output?: Type;
   readonly retry?: Retry;
   readonly attemptTimeout?: Value;
+  readonly progress?: Type;
+  readonly silenceTimeout?: Value;
+  readonly queue?: QueueUse;
   readonly http?: Http;
+}
+
+export interface QueueDeclaration {
+  readonly name: Token;
+  readonly description?: string;
+  readonly settings: QueueSettings;
+}
+
+export interface QueueUse {
+  readonly name: Token;
+  readonly key?: Value;
+  readonly priority?: Value;
 }
 
 export interface Http {
@@ -93,6 +111,7 @@ export interface Workflow extends Boundary {
   readonly input?: Type;
   readonly output?: Type;
   readonly instanceId?: Value;
+  readonly queue?: QueueUse;
   readonly events: readonly EventDeclaration[];
   readonly state: readonly StateField[];
   readonly handlers: readonly Handler[];

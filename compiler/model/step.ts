@@ -56,7 +56,10 @@ export interface Catch {
   readonly else?: readonly Step[];
 }
 
-export interface Retry {
+/** The first policy that fits an error applies. One that is written alone is a list of one. */
+export type Retry = readonly [RetryPolicy, ...RetryPolicy[]];
+
+export interface RetryPolicy {
   readonly span: Span;
   readonly attempts: Value;
   readonly delay?: Value;

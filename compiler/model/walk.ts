@@ -1,5 +1,5 @@
 import { fieldsOf, listsAt } from '../steps/lookup.js';
-import type { Http, Workflow } from './project.js';
+import type { Http, QueueUse, Workflow } from './project.js';
 import type { Boundary, Step } from './step.js';
 import type { Entry, Expression, Value } from './value.js';
 
@@ -55,6 +55,10 @@ export function valuesOfHttp({ url, origins, query, headers, body, oauth2 }: Htt
     ? [oauth2.tokenUrl, oauth2.clientId, oauth2.clientSecret, oauth2.scope, ...of(oauth2.params)]
     : [];
   return [url, origins, ...of(query), ...of(headers), body, ...grant].filter((value) => value !== undefined);
+}
+
+export function valuesOfQueue(queue: QueueUse | undefined): Value[] {
+  return [queue?.key, queue?.priority].filter((value) => value !== undefined);
 }
 
 function boundaryListsOf(boundary: Boundary): StepList[] {

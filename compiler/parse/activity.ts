@@ -2,6 +2,7 @@ import { invalidType, invalidValue } from '../model/invalid.js';
 import type { ActivityDeclaration, Http, OAuth2 } from '../model/project.js';
 import type { Entry, Value } from '../model/value.js';
 import { withTextAsTyped } from './http-spelling.js';
+import { parseQueueUse } from './queue.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { parseRetry } from './retry.js';
 import { readShape } from './shape.js';
@@ -25,6 +26,15 @@ export function parseActivity({ key, value }: YamlEntry, reading: Reading): Acti
     ...optional(
       'attemptTimeout',
       shape.read('attemptTimeout', (node) => parseValue(node, reading)),
+    ),
+    ...optional('progress', parseOptionalType(shape.get('progress'), reading) ?? unknown),
+    ...optional(
+      'silenceTimeout',
+      shape.read('silenceTimeout', (node) => parseValue(node, reading)),
+    ),
+    ...optional(
+      'queue',
+      shape.read('queue', (node) => parseQueueUse(node, reading)),
     ),
     ...optional(
       'http',

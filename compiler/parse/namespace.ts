@@ -1,8 +1,16 @@
 import { quote } from '../../runtime/data/words.js';
-import type { ActivityDeclaration, ErrorDeclaration, Namespace, TypeDeclaration, Workflow } from '../model/project.js';
+import type {
+  ActivityDeclaration,
+  ErrorDeclaration,
+  Namespace,
+  QueueDeclaration,
+  TypeDeclaration,
+  Workflow,
+} from '../model/project.js';
 import { parseActivity } from './activity.js';
 import { assignIds } from './ids.js';
 import { withKeysIndented, withStepsAtTop } from './indentation.js';
+import { parseQueue } from './queue.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { readShape, type Shape } from './shape.js';
 import { parsePayloadType, parseType } from './type.js';
@@ -15,7 +23,7 @@ export interface SourceDocument {
   readonly root: YamlNode;
 }
 
-const declarationKeys = ['types', 'errors', 'activities', 'description'];
+const declarationKeys = ['types', 'errors', 'activities', 'queues', 'description'];
 
 /** In a released file, the workflows after the first are signatures. */
 export function parseNamespace(
@@ -27,6 +35,7 @@ export function parseNamespace(
   const errors: ErrorDeclaration[] = [];
   const activities: ActivityDeclaration[] = [];
   const workflows: Workflow[] = [];
+  const queues: QueueDeclaration[] = [];
   const typeNames = new Set(documents.flatMap(({ root }) => keysIn(fieldOf(root, 'types'))));
   const typescript = isReleased ? undefined : new TypeScriptTypes(documents, typeNames, shared.sources, shared.report);
 
@@ -42,6 +51,8 @@ export function parseNamespace(
     }
     for (const entry of withKeysIndented(entriesOf(shape.get('activities'), reading), 'activity', reading))
       activities.push(parseActivity(entry, reading));
+    for (const entry of withKeysIndented(entriesOf(shape.get('queues'), reading), 'queue', reading))
+      queues.push(parseQueue(entry, reading));
 
     const name = nameOf(shape.get('workflow'));
     if (name) workflows.push(parseWorkflow(shape, name, isReleased && workflows.length > 0, reading));
@@ -50,7 +61,7 @@ export function parseNamespace(
 
   const byName = new Map(workflows.map((workflow) => [workflow.name.value, workflow]));
   for (const workflow of workflows) assignIds(workflow, (name) => byName.get(name), shared);
-  return { types: [...types, ...(typescript?.declarations ?? [])], errors, activities, workflows };
+  return { types: [...types, ...(typescript?.declarations ?? [])], errors, activities, workflows, queues };
 }
 
 function keysIn(node: YamlNode | undefined): string[] {
@@ -74,6 +85,7 @@ function requireDeclarationsOnly(shape: Shape, { report }: Reading): void {
   if (shape.has('workflow') || !shape.whole || shape.guessed.size > 0) return;
   const key = [...shape.entries].find(([name]) => !declarationKeys.includes(name))?.[1].key;
   if (!key) return;
-  const help = 'name the workflow ("workflow: Name"); without one, a document holds only types, errors and activities';
+  const help =
+    'name the workflow ("workflow: Name"); without one, a document holds only types, errors, activities and queues';
   report('missing-key', key.span, { key: 'workflow', owner: `a document with ${quote(key.text)}`, help });
 }

@@ -19,6 +19,9 @@ const owners = {
   http: '"http"',
   oauth2: '"oauth2"',
   retry: '"retry"',
+  queue: 'a queue',
+  perKey: '"perKey"',
+  queueUse: '"queue"',
   stateField: 'a field of "state"',
   schedule: '"schedule"',
 } as const;
@@ -75,7 +78,7 @@ export function readShape(node: YamlNode, name: ShapeName, reading: Reading, lik
   const shape = new Shape();
   const definition = definitions[name];
   if (node.kind !== 'map') {
-    if (isNull(node) && name === 'activity') return shape;
+    if (isNull(node) && (name === 'activity' || name === 'queue')) return shape;
     if (node.kind !== 'invalid') reportWrongValue(node, owners[name], definition.title, reading);
     reading.notes.skip(node.span);
     shape.whole = false;
@@ -107,6 +110,12 @@ const oftenEmpty = new Set([
   ...kindNames.flatMap((kind) => fieldsOf({ kind })).flatMap(({ key, mayBeEmpty }) => (mayBeEmpty ? [key] : [])),
 ]);
 
+/** The keys that one might expect on a step, and where each belongs. */
+const declarationKeys = new Map([
+  ['queue', 'put it on the activity, under "activities", or on the workflow, beside its "steps"'],
+  ['progress', 'put it on the activity, under "activities"'],
+]);
+
 function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Reading, likely?: LikelyKeys): void {
   const definition = definitions[name];
   const written = new Set(node.entries.map(({ key }) => key.text));
@@ -124,6 +133,11 @@ function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Read
       continue;
     }
     if ('patternProperties' in definition && text.startsWith('x-')) continue;
+    const help = name === 'step' && !open ? declarationKeys.get(text) : undefined;
+    if (help) {
+      reading.report('misplaced-key', span, { key: text, place: 'on a step', help });
+      continue;
+    }
 
     keys ??= [...(likely?.(written) ?? keysOf(name))];
     const free = keys.filter((key) => !written.has(key) && !shape.has(key));

@@ -2,6 +2,7 @@ import { invalidStep, invalidType, invalidValue } from '../model/invalid.js';
 import type { Schedule, StateField, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import { withKeysIndented } from './indentation.js';
+import { parseQueueUse } from './queue.js';
 import { entriesOf, nameOf, optional, type Reading } from './reading.js';
 import { readShape, type Shape } from './shape.js';
 import { descriptionOf, parseBoundary, parseBranches, parseSteps } from './step.js';
@@ -31,6 +32,10 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
     ...optional(
       'instanceId',
       shape.read('instanceId', (node) => parseText(node, reading)),
+    ),
+    ...optional(
+      'queue',
+      shape.read('queue', (node) => parseQueueUse(node, reading)),
     ),
     events: entriesOf(shape.get('events'), reading).map(({ key, value }) => ({
       name: tokenOf(key),

@@ -188,7 +188,14 @@ function nearestObject({ checker }: Findings, actual: ts.Type, expected: readonl
   );
 }
 
-const durations = new Set(['the duration', 'the timeout', 'the attemptTimeout', '"delay"', '"maxDelay"']);
+const durations = new Set([
+  'the duration',
+  'the timeout',
+  'the attemptTimeout',
+  'the silenceTimeout',
+  '"delay"',
+  '"maxDelay"',
+]);
 const times = new Set(['the time', 'the deadline']);
 
 function helpFor(

@@ -22,6 +22,9 @@ export interface RetryPolicy {
   readonly except?: readonly string[];
 }
 
+/** Of a list, the first policy that fits an error applies, and counts only the attempts that it applies to. */
+export type Retry = RetryPolicy | readonly RetryPolicy[];
+
 export interface QueueLimits {
   readonly concurrency?: number;
   /** No span of `per` milliseconds sees more than `count` starts. */
@@ -85,7 +88,7 @@ export interface ActivityDeclaration<Input = unknown, Output = unknown> {
   readonly name: string;
   readonly input?: DataType<Input>;
   readonly output?: DataType<Output>;
-  readonly retry?: RetryPolicy;
+  readonly retry?: Retry;
   readonly attemptTimeout?: string;
   readonly silenceTimeout?: string;
   readonly progress?: DataType;

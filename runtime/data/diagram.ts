@@ -17,6 +17,7 @@ export interface DiagramNode {
   readonly label?: string;
   readonly detail?: string;
   readonly stage?: string;
+  readonly queue?: string;
   readonly retry?: string;
   readonly timeout?: string;
   readonly description?: string;

@@ -14,6 +14,7 @@ export { DatalessError, DeclaredError } from '../data/declared-error.js';
 export { encodePath, wholeSegment } from '../data/encode-path.js';
 export type { FrozenError } from '../data/frozen-text.js';
 export type { Given } from '../data/given.js';
+export type { Needed } from '../data/needed.js';
 export { requireFormat } from '../data/output-format.js';
 export type { ErrorRecord } from '../data/status.js';
 export { validation } from '../data/validation.js';

@@ -9,6 +9,7 @@ export interface Call {
   readonly activity: string;
   readonly input: Json;
   readonly attemptTimeout: number | undefined;
+  readonly silenceTimeout: number | undefined;
   /** An attempt that may need undoing is waited for when it is cancelled. */
   readonly awaited: boolean;
 }
@@ -96,9 +97,11 @@ export class ActivityCall extends Operation<ActivityOutcome> {
 
   protected request(): void {
     const { site, key, attempt } = this;
-    const { activity, input, attemptTimeout } = this.call;
-    const decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
-    this.scheduled = site.run.journal.decide(attemptTimeout === undefined ? decision : { attemptTimeout, ...decision });
+    const { activity, input, attemptTimeout, silenceTimeout } = this.call;
+    let decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
+    if (silenceTimeout !== undefined) decision = { silenceTimeout, ...decision };
+    if (attemptTimeout !== undefined) decision = { attemptTimeout, ...decision };
+    this.scheduled = site.run.journal.decide(decision);
     if (this.isRepeat) this.startGrace();
   }
 

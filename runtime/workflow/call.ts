@@ -1,23 +1,24 @@
 import type { Steps } from '../core/fiber.js';
-import type { ReportedError } from '../core/history.js';
+import type { ActivityScheduled, ReportedError } from '../core/history.js';
 import type { StepSite } from '../core/operation.js';
 import { cancellation, type Fault } from '../core/signals.js';
 import { fromStored } from '../core/values.js';
 import { toPayload } from '../data/data-type.js';
-import type { ActivityDeclaration, RetryPolicy } from '../data/declarations.js';
+import type { ActivityDeclaration, Retry } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
 import type { Json } from '../data/json.js';
 import { effectUnknown } from '../data/status.js';
 import { ActivityCall, type Call } from './attempt.js';
 import { editable, raisingAsRecorded } from './editable.js';
-import { backOff, type Policy, policyOf } from './retry.js';
+import { backOff, Failures, type Policy, policyOf } from './retry.js';
 import { type Compensation, compensated, InDoubt } from './saga.js';
 import { awaitExpiry } from './timer.js';
 
 export interface CallOptions<Output, Seen> {
   /** Replaces the activity's own policy. */
-  readonly retry?: RetryPolicy;
+  readonly retry?: Retry;
   readonly attemptTimeout?: string;
+  readonly silenceTimeout?: string;
   readonly compensate?: Compensation<Output, Seen>;
 }
 
@@ -35,6 +36,8 @@ export function* call<Input, Output, Seen>(
   const policy = policyOf(site, options?.retry ?? activity.retry);
   const bound = options?.attemptTimeout ?? activity.attemptTimeout;
   const attemptTimeout = editable(site, 'attemptTimeout', bound);
+  const silence = options?.silenceTimeout ?? activity.silenceTimeout;
+  const silenceTimeout = editable(site, 'silenceTimeout', silence);
   if (fiber.limit?.expired) yield* awaitExpiry(site);
 
   // `with` may have been edited since, and the attempts that follow must get what the first one got.
@@ -43,26 +46,36 @@ export function* call<Input, Output, Seen>(
   const payload = raisingAsRecorded(site, 'input', () =>
     first ? first.input : toPayload(activity.input, given, `The input of ${activity.name}`, run.limits, run.copies),
   );
-  const millis = bound === undefined && !run.values.hasAny ? undefined : lengthOf(site, attemptTimeout);
   const compensation = options?.compensate;
   const request: Call = {
     activity: activity.name,
     input: payload ?? null,
-    attemptTimeout: millis ?? (bound === undefined ? undefined : first?.attemptTimeout),
+    attemptTimeout: lengthOf(site, 'attemptTimeout', bound, attemptTimeout, first),
+    silenceTimeout: lengthOf(site, 'silenceTimeout', silence, silenceTimeout, first),
     awaited: compensation !== undefined,
   };
   if (!compensation) return yield* attempts(site, activity, request, policy);
   return yield* compensated(site, compensation, () => attempts(site, activity, request, policy), true);
 }
 
-function lengthOf(site: StepSite, attemptTimeout: string | undefined): number | undefined {
-  return raisingAsRecorded(site, 'attemptTimeout length', () =>
-    attemptTimeout === undefined ? undefined : durationToMillis(attemptTimeout),
+/** The milliseconds of a timeout that is `written` and came to `text`. If an edit has made it fail, the `first` attempt's. */
+function lengthOf(
+  site: StepSite,
+  name: 'attemptTimeout' | 'silenceTimeout',
+  written: string | undefined,
+  text: string | undefined,
+  first: ActivityScheduled | undefined,
+): number | undefined {
+  if (written === undefined && !site.run.values.hasAny) return undefined;
+  const millis = raisingAsRecorded(site, `${name} length`, () =>
+    text === undefined ? undefined : durationToMillis(text),
   );
+  return millis ?? (written === undefined ? undefined : first?.[name]);
 }
 
 function* attempts<Output>(site: StepSite, activity: Activity<Output>, request: Call, policy: Policy): Steps<Output> {
   const { run, fiber, id, key } = site;
+  let failures: Failures | undefined;
   for (let attempt = 1; ; attempt++) {
     run.countStep(key);
     const operation = new ActivityCall(site, request, attempt);
@@ -74,10 +87,12 @@ function* attempts<Output>(site: StepSite, activity: Activity<Output>, request: 
       throw new InDoubt(unknownEffect(site, request, outcome.error), () => repeat(site, activity, request));
     }
 
-    // `retry()` starts the count again.
+    // `retry()` starts the counts again.
     attempt = operation.attempt;
     const { error, permanent, retryAfter } = outcome;
-    const timer = permanent ? undefined : backOff(site, policy, { number: attempt, spent: attempt, error, retryAfter });
+    if (!failures || attempt === 1) failures = new Failures();
+    failures.add(error);
+    const timer = permanent ? undefined : backOff(site, policy, { number: attempt, error, failures, retryAfter });
     if (!timer) throw run.fault(id, error, run.origin(true));
     yield* timer.elapse();
   }

@@ -5,7 +5,7 @@ import { Operation, type StepSite } from '../core/operation.js';
 import { cancellation, Fault } from '../core/signals.js';
 import { fromStored, toBare } from '../core/values.js';
 import { toPayload } from '../data/data-type.js';
-import type { RetryPolicy, Signature } from '../data/declarations.js';
+import type { Retry, Signature } from '../data/declarations.js';
 import { checkInstanceId } from '../data/instance-id.js';
 import type { Json } from '../data/json.js';
 import type { Waiting } from '../data/status.js';
@@ -18,7 +18,7 @@ export interface ChildOptions<Result, Seen> {
   readonly instanceId?: string;
   /** No name is bound to it, so any version of the child will do, whatever it gives. */
   readonly ignoresOutput?: true;
-  readonly retry?: RetryPolicy;
+  readonly retry?: Retry;
   readonly compensate?: Compensation<Result, Seen>;
 }
 

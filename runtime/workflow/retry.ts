@@ -3,9 +3,10 @@ import type { Steps } from '../core/fiber.js';
 import type { ReportedError } from '../core/history.js';
 import type { StepSite } from '../core/operation.js';
 import { cancellation, Fault } from '../core/signals.js';
-import type { RetryPolicy } from '../data/declarations.js';
+import type { Retry, RetryPolicy } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
 import { InvalidData } from '../data/errors.js';
+import { type ErrorNames, fitsError } from '../data/retry-policy.js';
 import { isMoot } from './catch.js';
 import { editable, evaluated, raisingAsRecorded } from './editable.js';
 import { Timer } from './timer.js';
@@ -13,23 +14,51 @@ import { Timer } from './timer.js';
 const hour = 3_600_000;
 
 /** Gives the step's policy, if it has one. */
-export type Policy = () => RetryPolicy | undefined;
+export type Policy = () => Retry | undefined;
 
 const noPolicy: Policy = () => undefined;
 
 /** Evaluates it as the step is entered. One that was edited in later, and fails for that moment, is tried at need. */
-export function policyOf(site: StepSite, given: RetryPolicy | undefined): Policy {
+export function policyOf(site: StepSite, given: Retry | undefined): Policy {
   const policy = editable(site, 'retry', given);
   if (given === undefined) return noPolicy;
   return () => policy ?? evaluated(site.run, given, 'retry');
 }
 
+/**
+ * A step's failed attempts. They are counted by error and not by policy, since replay does not ask which policy applied,
+ * and an edit may have changed the list.
+ */
+export class Failures {
+  private total = 0;
+  private readonly byError = new Map<string, ErrorNames & { count: number }>();
+
+  add({ name, cause }: ErrorNames): void {
+    const key = `${name} ${cause?.name}`;
+    const count = (this.byError.get(key)?.count ?? 0) + 1;
+    this.byError.set(key, { name, cause: cause && { name: cause.name }, count });
+    this.total++;
+  }
+
+  /** How many count against `policy`, which is one of `policies`. A policy that stands alone is charged with all. */
+  against(policy: RetryPolicy, policies: readonly RetryPolicy[]): number {
+    if (policies.length === 1) return this.total;
+    let spent = 0;
+    for (const error of this.byError.values()) if (firstFitting(policies, error) === policy) spent += error.count;
+    return spent;
+  }
+}
+
+function firstFitting(policies: readonly RetryPolicy[], error: ErrorNames): RetryPolicy | undefined {
+  return policies.find((policy) => fitsError(policy, error));
+}
+
 export interface FailedAttempt {
   /** Its number in keys. */
   readonly number: number;
-  /** How many attempts count against the policy. */
-  readonly spent: number;
   readonly error: ReportedError;
+  /** Those that count against the step's policies, this one included. */
+  readonly failures: Failures;
   /** The next one waits at least this many milliseconds. */
   readonly retryAfter?: number | undefined;
 }
@@ -40,18 +69,24 @@ export function backOff(site: StepSite, policy: Policy, attempt: FailedAttempt):
   const key = `${site.key}@${attempt.number}:retry`;
   const delay = raisingAsRecorded(site, `delay ${attempt.number}`, () => {
     const isDecided = journal.peek(key) || (values.areKnown && !values.hasAny);
-    const current = isDecided ? undefined : policy();
-    if (!allowsRetry(current, attempt)) return undefined;
-    return Math.max(attempt.retryAfter ?? 0, delayOf(current, attempt.spent, derivedRandom(runId, key, 0)));
+    const allowed = isDecided ? undefined : allowance(policy(), attempt);
+    if (!allowed) return undefined;
+    return Math.max(attempt.retryAfter ?? 0, delayOf(allowed.policy, allowed.spent, derivedRandom(runId, key, 0)));
   });
   const isRetried = journal.replaying ? journal.peek(key) !== undefined : delay !== undefined;
   return isRetried ? new Timer(site, key, 'retry', { after: () => delay ?? 0 }) : undefined;
 }
 
-function allowsRetry(policy: RetryPolicy | undefined, { spent, error }: FailedAttempt): policy is RetryPolicy {
-  if (!policy || (policy.attempts !== 'unlimited' && !(spent < policy.attempts))) return false;
-  const matches = (name: string): boolean => name === error.name || name === error.cause?.name;
-  return (policy.only ?? ['ActivityFailed']).some(matches) && !policy.except?.some(matches);
+/** The policy that allows another attempt, if one does, and how many it has had. */
+function allowance(
+  retry: Retry | undefined,
+  { error, failures }: FailedAttempt,
+): { policy: RetryPolicy; spent: number } | undefined {
+  const policies = [retry ?? []].flat();
+  const policy = firstFitting(policies, error);
+  if (!policy) return undefined;
+  const spent = failures.against(policy, policies);
+  return policy.attempts === 'unlimited' || spent < policy.attempts ? { policy, spent } : undefined;
 }
 
 function delayOf(policy: RetryPolicy, attempt: number, draw: number): number {
@@ -70,7 +105,8 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
   const { run, fiber } = site;
   const outerPath = fiber.path;
   let retries = run.retries;
-  for (let number = 1, spent = 1; ; number++, spent++) {
+  let failures: Failures | undefined;
+  for (let number = 1; ; number++) {
     let fault: Fault;
     fiber.path = outerPath + attemptPath(site, number);
     try {
@@ -83,12 +119,13 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
       fiber.path = outerPath;
     }
     // `retry()` gives fresh attempts, though the keys go on counting.
-    if (retries !== run.retries) spent = 1;
+    if (!failures || retries !== run.retries) failures = new Failures();
     retries = run.retries;
-    const attempt = { number, spent, error: fault.error };
+    failures.add(fault.error);
+    const attempt = { number, error: fault.error, failures };
     if (fiber.stopping) {
       const isForgiven =
-        isMoot(run, fault) && run.values.decide(`${site.key}:moot`, () => allowsRetry(policy(), attempt));
+        isMoot(run, fault) && run.values.decide(`${site.key}:moot`, () => allowance(policy(), attempt) !== undefined);
       throw isForgiven ? cancellation : fault;
     }
     const timer = backOff(site, policy, attempt);

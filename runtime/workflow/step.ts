@@ -8,7 +8,7 @@ import type {
   ActivityDeclaration,
   ErrorDeclaration,
   EventDeclaration,
-  RetryPolicy,
+  Retry,
   Signature,
 } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
@@ -182,7 +182,7 @@ export class Step implements StepSite {
   }
 
   /** `retry` on any step but `call` and `run`, which take it as an option. */
-  retry<T>(policy: RetryPolicy, body: () => Steps<T>): Steps<T> {
+  retry<T>(policy: Retry, body: () => Steps<T>): Steps<T> {
     return retryBlock(this, policyOf(this, policy), body);
   }
 

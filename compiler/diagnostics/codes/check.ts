@@ -43,6 +43,9 @@ export const checkCodes = {
   'unknown-error': error(({ name, help }: Named) =>
     undeclared(`there is no declared error ${quote(name)}`, help, 'declare it under "errors"'),
   ),
+  'unknown-queue': error(({ name, help }: Named) =>
+    undeclared(`there is no queue ${quote(name)}`, help, 'declare it under "queues"'),
+  ),
   'circular-type': error(({ name }: Named) => ({
     message: `the type ${quote(name)} is defined as itself`,
     help: 'a type may refer to itself only inside an object, a list or a Record',
@@ -126,6 +129,10 @@ export const checkCodes = {
   'unreachable-step': warning(() => ({
     message: 'this step is never reached',
     help: 'the step before it never runs to its end',
+  })),
+  'unreachable-policy': warning(() => ({
+    message: 'this policy never applies, since the ones before it take every error that it fits',
+    help: 'the first that fits applies, even once its attempts are used up; move this one up, or add "except" above',
   })),
   'unused-event': warning(({ name }: Named) => ({
     message: `the event ${quote(name)} is never waited for`,

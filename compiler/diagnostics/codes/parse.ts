@@ -9,6 +9,13 @@ export function quoted(text: string): string {
 
 const quoteIt = (text: string): string => `put it in quotes: ${quoted(text)}`;
 
+const rateHelp = {
+  form: 'write a count, "/" and a duration, such as 20/s, 100/m or 5/10s',
+  count: 'the count is a whole number from 1 to 2147483647; for less than one a second, write 1/2s or 30/m',
+  duration: 'after "/" comes s, m, h, d, or a duration of at least 1ms, such as 10s',
+  expression: "a queue's limits hold no expressions; write one such as 20/s",
+};
+
 export const parseCodes = {
   'yaml-syntax': error((wording: Wording) => wording),
   'yaml-indentation': error(({ character }: { character?: string }) =>
@@ -69,6 +76,10 @@ export const parseCodes = {
   'wrong-value': error((d: { subject: string; expected: string; found: string; help?: string | undefined }) => ({
     message: `${d.subject} must be ${d.expected}, but it is ${d.found}`,
     help: d.help,
+  })),
+  'invalid-rate': error(({ text, fault }: { text: string; fault: keyof typeof rateHelp }) => ({
+    message: `${quote(text)} is not a rate`,
+    help: rateHelp[fault],
   })),
   'no-step-kind': error(({ key, kinds }: { key: string | undefined; kinds: readonly string[] }) => ({
     message: 'this step does not say what to do',

@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import type { Retry } from '../../model/step.js';
+import type { Retry, RetryPolicy } from '../../model/step.js';
 import { partsOf, type Type } from '../../model/type.js';
 import type { Entry, Expression, Value } from '../../model/value.js';
 import { expressionsIn } from '../../model/walk.js';
@@ -63,8 +63,12 @@ export function templateCode(
 }
 
 export function retryCode(retry: Retry, environment: Environment): Doc {
+  return retry.length > 1 ? list(retry.map((one) => policyCode(one, environment))) : policyCode(retry[0], environment);
+}
+
+function policyCode(policy: RetryPolicy, environment: Environment): Doc {
   const setting = (name: 'attempts' | 'delay' | 'backoff' | 'maxDelay' | 'jitter'): Doc | undefined =>
-    retry[name] && slotCode(retry[name], environment, `"${name}"`);
+    policy[name] && slotCode(policy[name], environment, `"${name}"`);
   return object(
     properties({
       attempts: setting('attempts'),
@@ -72,8 +76,8 @@ export function retryCode(retry: Retry, environment: Environment): Doc {
       backoff: setting('backoff'),
       maxDelay: setting('maxDelay'),
       jitter: setting('jitter'),
-      only: retry.only && json(retry.only.map((name) => name.value)),
-      except: retry.except && json(retry.except.map((name) => name.value)),
+      only: policy.only && json(policy.only.map((name) => name.value)),
+      except: policy.except && json(policy.except.map((name) => name.value)),
     }),
   );
 }

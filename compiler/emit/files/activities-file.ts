@@ -97,12 +97,39 @@ function functionCode(module: Module, name: string, versions: readonly InUnit<Ac
           ' & ',
           outputs.map((code) => ['(', code, ')']),
         );
-  const context = module.use({ from: 'wfc', name: 'ActivityContext', isType: true });
+  const context = contextCode(
+    module,
+    typesOf(({ progress }) => progress),
+  );
   return [
     jsDoc(versions[0]?.declaration.description),
-    [fieldName(name), ': ', parameters([['input: ', join(' | ', inputs)], `context: ${context}`]), ' => '],
+    [
+      fieldName(name),
+      ': ',
+      parameters([
+        ['input: ', join(' | ', inputs)],
+        ['context: ', context],
+      ]),
+      ' => ',
+    ],
     outputs.length > 0 ? [output, ' | Promise<', output, '>;'] : 'unknown;',
   ];
+}
+
+/** It can report if any version has `progress`, and then only what all of those accept. */
+function contextCode(module: Module, progress: readonly (Doc | undefined)[]): Doc {
+  const types = progress.filter((code) => code !== undefined);
+  const context = module.use({
+    from: 'wfc',
+    name: types.length > 0 ? 'ProgressContext' : 'ActivityContext',
+    isType: true,
+  });
+  return types.length > 0
+    ? join(
+        ' | ',
+        types.map((code) => [context, '<', code, '>']),
+      )
+    : context;
 }
 
 function classCode(module: Module, { name, data }: ErrorDeclaration, unit: Unit, local: string): Doc {

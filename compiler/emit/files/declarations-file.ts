@@ -1,7 +1,7 @@
 import type { FrozenError } from '../../../runtime/data/frozen-text.js';
 import { outputFormat } from '../../../runtime/data/output-format.js';
 import { freezeError } from '../../compat/freeze.js';
-import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration } from '../../model/project.js';
+import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration, QueueUse } from '../../model/project.js';
 import type { Type } from '../../model/type.js';
 import type { Value } from '../../model/value.js';
 import { expressionsIn } from '../../model/walk.js';
@@ -101,6 +101,9 @@ function typesCode(types: NonNullable<FrozenError['types']>): Doc {
   return list(types.map(([name, text]) => ['[', stringLiteral(name), ', ', textBlock(text), ']']));
 }
 
+/** Those that hold the author's values, whose types must be checked. */
+const fieldsWithValues = ['retry', 'attemptTimeout', 'silenceTimeout', 'queue', 'http', 'instanceId'];
+
 class DeclarationWriter {
   private readonly module: Module;
 
@@ -153,7 +156,7 @@ class DeclarationWriter {
   }
 
   private activity({ declaration, symbol }: Declared<ActivityDeclaration>): Doc {
-    const { name, input, output, retry, attemptTimeout, http } = declaration;
+    const { name, input, output, retry, attemptTimeout, silenceTimeout, progress, queue, http } = declaration;
     const environment = environmentOf(this.module, this.unit, []);
     const code = this.constant(symbol, 'ActivityDeclaration', [this.type(input, 'null'), this.type(output, 'void')], {
       name: stringLiteral(name.value),
@@ -161,13 +164,16 @@ class DeclarationWriter {
       output: this.dataType(output, `${name.value}Output`),
       retry: retry && retryCode(retry, environment),
       attemptTimeout: attemptTimeout && slotCode(attemptTimeout, environment, 'the attemptTimeout'),
+      silenceTimeout: silenceTimeout && slotCode(silenceTimeout, environment, 'the silenceTimeout'),
+      progress: this.dataType(progress, `${name.value}Progress`),
+      queue: queue && this.queue(queue),
       http: http && httpCode(http, (values) => environmentOf(this.module, this.unit, values)),
     });
     return [jsDoc(declaration.description), code];
   }
 
   private workflow({ workflow, signature, events, stateTypes }: DeclaredWorkflow): Doc[] {
-    const { name, version, input, output, instanceId, state } = workflow;
+    const { name, version, input, output, instanceId, queue, state } = workflow;
     const { fingerprint, namespace } = this.unit;
     const eventCodes = [...events.values()].map((event) => this.event(event));
     const signatureCode = this.constant(signature, 'Signature', [this.type(input, 'null'), this.type(output, 'void')], {
@@ -177,7 +183,8 @@ class DeclarationWriter {
       input: this.dataType(input, `${name.value}Input`),
       output: this.dataType(output, `${name.value}Output`),
       events: list([...events.values()].map(({ symbol }) => symbol.name)),
-      instanceId: instanceId && this.instanceId(instanceId),
+      instanceId: instanceId && this.fromInput(instanceId, 'the instanceId'),
+      queue: queue && this.queue(queue),
     });
     const fields = state.map((field) => [
       key(field.name.value),
@@ -196,14 +203,25 @@ class DeclarationWriter {
     return this.constant(symbol, 'EventDeclaration', [fields.name, this.type(payload, 'null')], fields);
   }
 
-  private instanceId(value: Value): Doc {
-    const code = slotCode(value, environmentOf(this.module, this.unit, [value]), 'the instanceId');
+  private queue({ name, key, priority }: QueueUse): Doc {
+    return object(
+      properties({
+        name: stringLiteral(name.value),
+        key: key && this.fromInput(key, "the queue's key"),
+        priority: priority && this.fromInput(priority, "the queue's priority"),
+        isFrozen: this.unit.isFrozen && 'true',
+      }),
+    );
+  }
+
+  private fromInput(value: Value, subject: string): Doc {
+    const code = slotCode(value, environmentOf(this.module, this.unit, [value]), subject);
     return [usageOfValues(value).reads.has('input') ? '(input) => ' : '() => ', asArrowBody(value, code)];
   }
 
   private constant(symbol: Export, type: string, typeArguments: Doc[], fields: Record<string, Doc | undefined>): Doc {
     const annotation = [this.module.helperType(type), '<', join(', ', typeArguments), '>'];
-    const holdsValues = ['retry', 'attemptTimeout', 'http', 'instanceId'].some((name) => fields[name]);
+    const holdsValues = fieldsWithValues.some((name) => fields[name]);
     if (!this.dataTypes && !holdsValues) return [`export declare const ${symbol.name}: `, annotation, ';'];
     return [`export const ${symbol.name}: `, annotation, ' = ', object(properties(fields)), ';'];
   }

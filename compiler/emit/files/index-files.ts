@@ -70,12 +70,16 @@ export function activitiesIndex(outputs: readonly SourceOutput[], hidden: Source
   });
 }
 
-export function programIndex(outputs: readonly SourceOutput[]): GeneratedFile {
-  const module = new Module('program.ts', ['program', 'Calls', '__filename']);
+/** `withQueues` are the sources that have a file of queues. */
+export function programIndex(outputs: readonly SourceOutput[], withQueues: readonly SourceOutput[]): GeneratedFile {
+  const module = new Module('program.ts', ['program', 'Calls', 'Queues', 'QueueOf', '__filename']);
   return render('program', module, {
     Program: module.helperType('Program'),
     body: indent(spread(useEach(module, outputs, 'program', 'workflows'))),
     calls: merged(module, outputs, 'program', 'Calls'),
+    queues: withQueues.length > 0 ? indent(spread(useEach(module, withQueues, 'queues', 'queues'))) : '',
+    names: merged(module, withQueues, 'queues', 'Queues'),
+    uses: merged(module, withQueues, 'queues', 'QueueOf'),
   });
 }
 

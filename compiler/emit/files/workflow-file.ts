@@ -4,7 +4,7 @@ import { freezeParts } from '../../compat/freeze.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
 import type { Step } from '../../model/step.js';
 import { countsAttempts, kindOf } from '../../steps/lookup.js';
-import { checksPatterns, isBounded } from '../bounded.js';
+import { checksPatterns, isBounded, type SlowToQueue } from '../bounded.js';
 import { keyOf, targetOf } from '../expressions/references.js';
 import { slotCode } from '../expressions/value-code.js';
 import { Facts } from '../flow/facts.js';
@@ -38,7 +38,11 @@ import { render } from '../templates.js';
 import type { Version } from '../versions.js';
 import { environmentOf } from './declarations-file.js';
 
-export function workflowFile(version: Version, source: string): { file: GeneratedFile; symbol: Export } {
+export function workflowFile(
+  version: Version,
+  source: string,
+  slow: SlowToQueue,
+): { file: GeneratedFile; symbol: Export } {
   const { path, workflow, unit, identity } = version;
   const orchestrator = new Orchestrator(path, workflow, unit);
   const { module, traits } = orchestrator;
@@ -68,7 +72,7 @@ export function workflowFile(version: Version, source: string): { file: Generate
     patches: traits.patches.length > 0 && json(traits.patches),
     retried: retried.length > 0 && json(retried),
     checksPatterns: checksPatterns({ workflow, declarations: unit.declarations }) && 'true',
-    isBounded: isBounded({ workflow, declarations: unit.declarations }) && 'true',
+    isBounded: isBounded({ workflow, declarations: unit.declarations }, slow) && 'true',
     body: bodyName,
     definition: definitionName,
   });

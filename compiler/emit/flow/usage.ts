@@ -73,7 +73,10 @@ export function valuesOf(step: Step): Value[] {
 }
 
 export function valuesOfRetry(retry: Retry | undefined): (Value | undefined)[] {
-  return retry ? [retry.attempts, retry.delay, retry.backoff, retry.maxDelay, retry.jitter] : [];
+  return (
+    retry?.flatMap(({ attempts, delay, backoff, maxDelay, jitter }) => [attempts, delay, backoff, maxDelay, jitter]) ??
+    []
+  );
 }
 
 export function listsOfCatch({ catch: caught }: Boundary): (readonly Step[] | undefined)[] {

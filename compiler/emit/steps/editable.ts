@@ -26,10 +26,9 @@ export function editablePayload(block: Block, value: Value, subject: string, typ
 }
 
 export function editableRetry(block: Block, retry: Retry): Doc {
-  const { span } = retry;
-  const entries = valuesOfRetry(retry).flatMap((value) => (value ? { key: { value: '', span }, value } : []));
-  const type = (): Doc => block.module.helperType('RetryPolicy');
-  return deferred(block, { kind: 'map', entries, span }, type, (inner) => retryCode(retry, inner));
+  const items = valuesOfRetry(retry).filter((value) => value !== undefined);
+  const type = (): Doc => [block.module.helperType('RetryPolicy'), retry.length > 1 ? '[]' : ''];
+  return deferred(block, { kind: 'list', items, span: retry[0].span }, type, (inner) => retryCode(retry, inner));
 }
 
 /** The return type is written out, since TypeScript looks for unknown fields in an arrow function only then. */

@@ -11,6 +11,7 @@ export interface Call {
   readonly activity: Token;
   readonly with?: Value;
   readonly attemptTimeout?: Value;
+  readonly silenceTimeout?: Value;
 }
 
 export const callStep: StepDefinition<Call> = {
@@ -21,6 +22,10 @@ export const callStep: StepDefinition<Call> = {
       activity: field.name('call'),
       with: field.optional(field.value('with'), 'For `call`, the input of the activity.'),
       attemptTimeout: field.optional(field.duration('attemptTimeout'), 'Bounds each attempt of the call.'),
+      silenceTimeout: field.optional(
+        field.duration('silenceTimeout'),
+        'Fails an attempt of the call that has not reported progress for this long.',
+      ),
     },
     modifiers: ['as', ...working],
     isAllowedInHandler: false,
@@ -32,12 +37,14 @@ export const callStep: StepDefinition<Call> = {
     const activity = checker.activity(step.activity);
     if (!activity) return checker.standIn(step.with);
     checker.fills('with', activity.input, 'input', step.activity);
+    checker.silenceTimeout(step.silenceTimeout, activity);
     return checker.gives(activity.output, step.activity);
   },
   compare: {
     editable: {
       with: { fingerprint: 'value', isCatchable: true, identifies: true },
       attemptTimeout: { fingerprint: 'nothing', isCatchable: true, identifies: false },
+      silenceTimeout: { fingerprint: 'nothing', isCatchable: true, identifies: false },
     },
     result: ({ activity }) => [{ of: 'activity', name: activity }],
   },
@@ -51,6 +58,7 @@ export const callStep: StepDefinition<Call> = {
       const options = properties({
         retry: writer.retryOption(),
         attemptTimeout: step.attemptTimeout && writer.editableText(step.attemptTimeout, 'the attemptTimeout'),
+        silenceTimeout: step.silenceTimeout && writer.editableText(step.silenceTimeout, 'the silenceTimeout'),
         compensate: writer.compensateOption(declaration.output),
       });
       writer.perform(invocationCode(method, writer.use(symbol), input, options), declaration.output);
