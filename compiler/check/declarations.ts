@@ -60,7 +60,7 @@ export function declare(namespace: Namespace, tools: Tools): Checking {
     errors: new Table(namespace.errors, { what: 'error', objection: notAnErrorName }, tools),
     activities: new Table(namespace.activities, { what: 'activity', objection: notAnIdentifier }, tools),
     workflows: new Table(namespace.workflows, { what: 'workflow', objection: notAnIdentifier }, tools),
-    queues: new Table(namespace.queues, { what: 'queue', objection: notAQueueName }, tools),
+    queues: new Table(namespace.queues ?? [], { what: 'queue', objection: notAQueueName }, tools),
     eventsOf(workflow) {
       const naming = { what: 'event', objection: notAnEventName, fold: foldEventName };
       const table = events.get(workflow) ?? new Table(workflow.events, naming, tools);

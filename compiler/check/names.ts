@@ -15,7 +15,13 @@ const places = new Map<string, { belongs: string; help?: string }>([
   ['outcome', { belongs: 'in a "finally"' }],
   ['env', { belongs: 'in the "http" of an activity', help: 'pass the value as input, or read it in an activity' }],
   ['secret', { belongs: 'in the "http" of an activity', help: 'a workflow stores its values; read it in an activity' }],
-  ['input', { belongs: 'to the steps of a workflow, or the "http" of an activity, that declares an "input" type' }],
+  [
+    'input',
+    {
+      belongs:
+        'to the steps or "queue" of a workflow, or the "http" or "queue" of an activity, that declares an "input" type',
+    },
+  ],
   ['state', { belongs: 'to the steps and handlers of a workflow that declares "state"' }],
   ...['workflow', 'now', 'uuid', 'random', 'patched'].map((name) => [name, { belongs: inSteps }] as const),
 ]);

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import type { Problem } from '../diagnostics/index.js';
+import type { Namespace } from '../model/project.js';
 import type { Span } from '../model/source.js';
 import { type Sources, textsOf } from '../model/sources.js';
-import { byName, type Definition, errorsNamedBy, type Used, usedBy } from './uses.js';
+import { byName, type Definition, errorsNamedBy, usedBy } from './uses.js';
 
 /** Whether a workflow can be held against its release, with no change found that only follows from another mistake. */
 export type Soundness = (released: Definition, current: Definition) => boolean;
@@ -32,7 +33,7 @@ export function soundnessOf(problems: readonly Problem[], sources: Sources): Sou
 const kinds = ['types', 'errors', 'activities', 'workflows'] as const;
 
 /** Leaves out the errors that it only lets pass, which are frozen but not compared. */
-function neededBy(definition: Definition): Used {
+function neededBy(definition: Definition): Namespace {
   const { workflow, declarations } = definition;
   const named = [...errorsNamedBy(definition).keys()].flatMap((name) => declarations.errors.get(name) ?? []);
   return usedBy({ workflow, declarations: { ...declarations, errors: byName(named) } });

@@ -35,10 +35,8 @@ export function byName<Named extends { readonly name: Token }>(list: readonly Na
   return new Map(list.map((item) => [item.name.value, item]));
 }
 
-export type Used = Omit<Namespace, 'queues'>;
-
 /** The part of its namespace that a workflow needs, in the order of first use, so that other files cannot reorder it. */
-export function usedBy(definition: Definition): Used {
+export function usedBy(definition: Definition): Namespace {
   const used = usedInTurns(definition);
   const queued = [definition.workflow, ...used.activities].flatMap(({ queue }) => valuesOfQueue(queue));
   const names = [
@@ -50,7 +48,7 @@ export function usedBy(definition: Definition): Used {
 }
 
 /** The same without the types that only `progress` and `queue` need, which no history depends on. */
-export function usedInTurns(definition: Definition): Used {
+export function usedInTurns(definition: Definition): Namespace {
   const { workflow, declarations } = definition;
   const steps = [...stepsOf(workflow)];
   const references = steps.map(referencesOf);

@@ -1,6 +1,13 @@
 import { ts } from 'ts-morph';
 import { globalMembers, pureFunctions } from '../check/vocabulary.js';
-import { byName, type Definition, errorsNamedBy, expressionsOf, type Used, usedInTurns } from '../compat/uses.js';
+import {
+  byName,
+  type Declarations,
+  type Definition,
+  errorsNamedBy,
+  expressionsOf,
+  usedInTurns,
+} from '../compat/uses.js';
 import type { Namespace } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { partsOf, type Type } from '../model/type.js';
@@ -39,7 +46,7 @@ export function checksPatterns(definition: Definition): boolean {
 }
 
 /** A turn checks only the errors that it raises itself. */
-function checkedInTurns(definition: Definition): Used {
+function checkedInTurns(definition: Definition): Namespace {
   const { workflow, declarations } = definition;
   const named = errorsNamedBy(definition);
   const errors = byName([...declarations.errors.values()].filter(({ name }) => named.has(name.value)));
@@ -50,9 +57,9 @@ function checkedInTurns(definition: Definition): Used {
 export type SlowToQueue = Readonly<Record<'activities' | 'workflows', ReadonlySet<string>>>;
 
 /** In any of the namespaces, since the `queue` that applies need not be the one that the caller was frozen with. */
-export function slowToQueue(namespaces: readonly Namespace[]): SlowToQueue {
+export function slowToQueue(namespaces: readonly Declarations[]): SlowToQueue {
   const among = (kind: keyof SlowToQueue): Set<string> => {
-    const users = namespaces.flatMap((namespace) => namespace[kind]);
+    const users = namespaces.flatMap((namespace) => [...namespace[kind].values()]);
     const slow = users.filter(({ queue }) => !valuesOfQueue(queue).flatMap(expressionsIn).every(isQuick));
     return new Set(slow.map(({ name }) => name.value));
   };
@@ -60,7 +67,7 @@ export function slowToQueue(namespaces: readonly Namespace[]): SlowToQueue {
 }
 
 /** See `Workflow.isBounded`. It allows only what is known to be quick, so a new construct starts out unbounded. */
-export function isBounded(definition: Definition, slow: SlowToQueue): boolean {
+export function isBounded(definition: Definition, slow = slowToQueue([definition.declarations])): boolean {
   const { workflow } = definition;
   // One turn may give a handler every unread event, and cannot pause among them.
   if (workflow.handlers.length > 0 || ![...stepsOf(workflow)].every(isBoundedLoop)) return false;

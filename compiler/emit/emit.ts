@@ -46,7 +46,7 @@ export function emit(project: Project, root: string, identities?: ReadonlyMap<Wo
   const frozen = versions.filter((version) => version.isFrozen);
   const units = [current, ...frozen.map((version) => version.unit)];
 
-  const slow = slowToQueue(units.map((unit) => unit.namespace));
+  const slow = slowToQueue(units.map((unit) => unit.declarations));
   const written = new Map(
     versions.map((version) => [version, workflowFile(version, nameOf(version.workflow.name.span.file), slow)]),
   );

@@ -3,7 +3,7 @@ import type { ActivityDeclaration, Namespace, Workflow } from '../model/project.
 import type { Boundary, Branch, Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
 import { bodiesOf } from '../model/walk.js';
-import { kindOf, referencesOf } from '../steps/lookup.js';
+import { fieldAt, kindOf, referencesOf, valuesAt } from '../steps/lookup.js';
 import { Canvas, type Exit } from './canvas.js';
 import { queueText, retryText, show, startTextsOf, timeoutText } from './labels.js';
 
@@ -109,7 +109,7 @@ class DiagramBuilder {
     const { activity: called } = referencesOf(step);
     const activity = called && this.activities.get(called.value);
     const retry = step.retry ?? activity?.retry;
-    const silence = (step.kind === 'call' && step.silenceTimeout) || activity?.silenceTimeout;
+    const silence = valuesAt(step, fieldAt(step, 'silenceTimeout'))[0] ?? activity?.silenceTimeout;
     return {
       id: step.id,
       kind: step.kind,

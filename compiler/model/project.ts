@@ -16,8 +16,8 @@ export interface Namespace {
   readonly errors: readonly ErrorDeclaration[];
   readonly activities: readonly ActivityDeclaration[];
   readonly workflows: readonly Workflow[];
-  /** A frozen file has none: the current settings apply to every version. */
-  readonly queues: readonly QueueDeclaration[];
+  /** Absent if there are none, as in a frozen file: the current settings apply to every version. */
+  readonly queues?: readonly QueueDeclaration[];
 }
 
 /** A frozen version. The other workflows of its namespace have no steps: they are those that it runs or sends to. */

@@ -61,7 +61,13 @@ export function parseNamespace(
 
   const byName = new Map(workflows.map((workflow) => [workflow.name.value, workflow]));
   for (const workflow of workflows) assignIds(workflow, (name) => byName.get(name), shared);
-  return { types: [...types, ...(typescript?.declarations ?? [])], errors, activities, workflows, queues };
+  return {
+    types: [...types, ...(typescript?.declarations ?? [])],
+    errors,
+    activities,
+    workflows,
+    ...(queues.length > 0 && { queues }),
+  };
 }
 
 function keysIn(node: YamlNode | undefined): string[] {

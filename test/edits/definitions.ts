@@ -4,7 +4,7 @@
 export type Data = Record<string, any>;
 
 export interface Definitions {
-  /** `types`, `errors` and `activities`. */
+  /** `types`, `errors`, `activities` and `queues`. */
   readonly shared: Data;
   readonly workflows: Record<string, Data>;
 }

@@ -33,7 +33,8 @@ describe('the programs of the first 300 seeds', () => {
     Object.entries({
       document: [...workflows, ...programs.map(({ shared }) => shared)],
       step: steps,
-      retry: steps.map(({ retry }) => retry),
+      retry: steps.flatMap(({ retry }) => retry),
+      queueUse: [...activities, ...workflows].map(({ queue }) => queue).filter((queue) => typeof queue === 'object'),
       activity: activities,
       http: activities.map(({ http }) => http),
       schedule: workflows.map(({ schedule }) => schedule),
@@ -44,7 +45,12 @@ describe('the programs of the first 300 seeds', () => {
     expect(used).toEqual(new Set(Object.keys(definitions[name].properties)));
   });
 
-  const editable = ['with', 'sleep', 'timeout', 'attemptTimeout', 'retry', 'instanceId', 'fail', 'log', 'stage'];
+  it('have lists of policies on calls, on other steps and on activities', () => {
+    const groups = [steps.filter(({ call }) => call), steps.filter(({ call }) => !call), activities];
+    expect(groups.map((owners) => owners.some(({ retry }) => retry?.length > 1))).toEqual([true, true, true]);
+  });
+
+  const editable = 'with sleep timeout attemptTimeout silenceTimeout retry instanceId fail log stage'.split(' ');
   it.each(editable)('have a "%s" that draws, and one that throws for some inputs', (key) => {
     const written = steps.map((step) => JSON.stringify(step[key])).join();
     expect(written).toMatch(/uuid\(\)|random\(\)/);

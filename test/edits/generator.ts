@@ -44,13 +44,14 @@ export function randomInstanceId(values: Values): string {
 
 /** Each type but `Order` lacks fields that its values carry. */
 function declarations(values: Values): Data {
-  const { random } = values;
+  const { random, aside } = values;
   const part = { tag: 'string', n: 'integer', round: 'integer', mail: 'string', text: 'string', wait: 'string' };
   const activity = () => ({
     input: 'Job',
     output: 'Receipt',
     ...(random.chance(0.3) && { retry: values.retry(true) }),
     ...(random.chance(0.2) && { attemptTimeout: '1500ms' }),
+    ...(aside.chance(0.25) && { queue: values.queue('site') }),
   });
   return {
     types: {
@@ -62,11 +63,14 @@ function declarations(values: Values): Data {
       Summary: { id: 'string', n: 'integer' },
       Signal: { tag: 'string', n: 'integer' },
       Reason: { tag: 'string', 'ref?': 'string' },
+      Page: { page: 'integer' },
     },
     errors: { Declined: 'Reason' },
+    // No program reaches these limits, which test/simulation is for.
+    queues: { open: null, keyed: { concurrency: 1000, perKey: { rate: '1000/s' } } },
     activities: {
       pay: { description: 'Pays.', ...activity() },
-      book: activity(),
+      book: { ...activity(), progress: 'Page', ...(aside.chance(0.3) && { silenceTimeout: '1800ms' }) },
       notify: { ...activity(), http: randomHttp(values) },
     },
   };
@@ -100,6 +104,7 @@ function workflow(name: string, writer: StepWriter, length: number): Data {
     ...(name !== 'Peer' && { output: 'Summary' }),
     ...maybe(0.3, () => ({ instanceId: randomInstanceId(values) })),
     ...maybe(isMain ? 0.3 : 0, () => ({ schedule: randomSchedule(random) })),
+    ...(values.aside.chance(0.2) && { queue: values.queue('tag') }),
     // Nothing reads the last two. `Poke` makes a worker replay an instance and publish its state.
     events: { Go: 'Signal', Stop: null, Add: 'Signal', Idle: 'Signal', Poke: null },
     state: {

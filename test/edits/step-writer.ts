@@ -108,8 +108,11 @@ export class StepWriter {
     const maybe = (chance: number, keys: () => Data) => (random.chance(chance) ? keys() : {});
     const where = () => maybe(0.3, () => ({ where: random.pick(['event.n > 0', values.condition()]) }));
     switch (kind) {
-      case 'call':
-        return { ...this.call(scope), ...maybe(0.2, () => ({ attemptTimeout: values.duration() })) };
+      case 'call': {
+        const call: Data = { ...this.call(scope), ...maybe(0.2, () => ({ attemptTimeout: values.duration() })) };
+        if (call.call === 'book' && values.aside.chance(0.4)) call.silenceTimeout = values.silenceTimeout();
+        return call;
+      }
       case 'run': {
         const run = random.pick(['Child', 'Child', 'Peer']);
         this.targets.add(run);

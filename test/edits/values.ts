@@ -1,4 +1,4 @@
-import type { Random } from '../simulation/random.js';
+import { Random } from '../simulation/random.js';
 import type { Data } from './definitions.js';
 
 export const code = (expression: string): string => `\${ ${expression} }`;
@@ -30,11 +30,16 @@ export function withoutWording<Value>(value: Value): Value {
 
 /** Random values that fit wherever a workflow's `input` and `state` are in scope. */
 export class Values {
+  /** For queues, progress and lists of policies. It draws apart, so that they leave the rest of a seed's program as it is. */
+  readonly aside: Random;
+
   constructor(
     readonly random: Random,
     private readonly prefix = '',
     private count = 0,
-  ) {}
+  ) {
+    this.aside = new Random(JSON.stringify(random));
+  }
 
   /** A name that no other has. */
   name(stem: string): string {
@@ -99,6 +104,30 @@ export class Values {
 
   /** With `isFixed`, for an activity's own policy, which cannot read an instance. */
   retry(isFixed = false): Data {
+    const { aside } = this;
+    const policy = this.policy(isFixed);
+    if (aside.chance(0.6)) return policy;
+    const others: Data[] = Array.from({ length: aside.between(0, 2) }, () => ({
+      ...new Values(aside).policy(isFixed),
+      only: [aside.pick(['Declined', 'InvalidData', 'Error', 'AttemptTimeout'])],
+    }));
+    return others.toSpliced(aside.between(0, others.length), 0, policy);
+  }
+
+  /** The `queue` of an activity or a workflow, whose input has the text `field`. */
+  queue(field: string): Data | string {
+    const { aside } = this;
+    if (aside.chance(0.4)) return 'open';
+    const priority = aside.pick([1, code(`input.${field}.length`)]);
+    return { name: aside.pick(['open', 'keyed']), key: code(`input.${field}`), ...(aside.chance(0.5) && { priority }) };
+  }
+
+  /** For a call of `book`, which alone has `progress`. No activity reports, so it bounds the attempt. */
+  silenceTimeout(): string {
+    return new Values(this.aside).duration();
+  }
+
+  private policy(isFixed: boolean): Data {
     const { random } = this;
     const duration = () => (isFixed ? random.pick(['200ms', '1s', '3s']) : this.duration());
     const computed = isFixed ? [] : [code('input.n'), code('1 + Math.floor(random() * 3)')];

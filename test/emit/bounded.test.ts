@@ -6,16 +6,27 @@ import { checkFiles } from '../compiler/support.js';
 const shared = {
   types: { Code: { $jsonSchema: { type: 'string', pattern: '^(a+)+$' } }, Codes: { all: 'Code[]' } },
   errors: { Refused: 'Code' },
-  activities: { work: { input: 'unknown' }, look: { output: 'Codes' } },
+  queues: { line: null },
+  activities: {
+    work: { input: 'unknown' },
+    look: { output: 'Codes' },
+    quick: { input: 'string', progress: 'Code', queue: { name: 'line', key: '${ input.trim() }' } },
+    slow: { input: 'string', queue: { name: 'line', priority: '${ input.search(/a+/) }' } },
+  },
 };
 const child = { workflow: 'Child', input: 'string', instanceId: "${ input.replace(/a+/, '') }", steps: [{ log: 'x' }] };
+const slowQueue = { name: 'line', key: "${ input.replace(/a+/, '') }" };
+const queued = { workflow: 'Queued', input: 'string', queue: slowQueue, steps: [{ log: 'x' }] };
 const call = { call: 'work', with: 1 };
 const using = (code) => ({ steps: [{ call: 'work', with: `\${ ${code} }` }] });
 const loop = (...steps) => ({ steps: [{ forEach: 'item', in: '${ range(9) }', do: steps }] });
 
 function judged(fields, judge = isBounded) {
   const main = { workflow: 'Main', input: 'string', events: { Go: 'integer' }, steps: [call], ...fields };
-  const files = Object.entries({ shared, child, main }).map(([name, data]) => [`${name}.yaml`, JSON.stringify(data)]);
+  const files = Object.entries({ shared, child, queued, main }).map(([name, data]) => [
+    `${name}.yaml`,
+    JSON.stringify(data),
+  ]);
   const { project, diagnostics } = checkFiles(Object.fromEntries(files));
   expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
   const declarations = declarationsOf(project.current);
@@ -28,6 +39,7 @@ it.each(
     'plain functions': using("Math.max(input.split(',').length, JSON.stringify(now()).length)"),
     'a loop that always calls': loop({ if: 'item > 3', break: null }, { do: [call] }),
     'a filtered wait outside loops': { steps: [{ wait: 'Go', where: 'event > 1' }] },
+    'a plain key, and a pattern in progress': { steps: [{ call: 'quick', with: 'a' }] },
     'a schema with bounds': { input: { $jsonSchema: { type: 'string', maxLength: 5 } } },
   }),
 )('a workflow is bounded with %s', (_, fields) => expect(judged(fields)).toBe(true));
@@ -49,6 +61,9 @@ it.each(
     'a pattern in its input': { input: 'Codes' },
     'a pattern in a result': { steps: [{ call: 'look' }] },
     'a pattern in an error that it raises': { steps: [{ fail: 'No', error: 'Refused', data: 'a' }] },
+    'a regular expression in the priority of a call': { steps: [{ call: 'slow', with: 'a' }] },
+    'a regular expression in the key of a child': { steps: [{ run: 'Queued', with: 'a' }] },
+    'a regular expression in its own key': { queue: slowQueue },
     'a regular expression in the id of a child': { steps: [{ run: 'Child', with: 'a' }] },
   }),
 )('a workflow is not bounded with %s', (_, fields) => expect(judged(fields)).toBe(false));

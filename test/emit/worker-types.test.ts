@@ -54,3 +54,70 @@ it('runs a parent and its child on two workers that each have their own', async 
   expect(calls).toEqual(['open', 'work']);
   await engine.close();
 });
+
+function errorCounts(directory: string, sources: Record<string, number>, service: (text: string) => string) {
+  const errors = serviceErrors(directory, Object.keys(sources).map(service));
+  return Object.fromEntries(Object.keys(sources).map((text, index) => [text, errors[index].length]));
+}
+
+it('asks only for the functions of the named queues, and otherwise for those in no queue', async () => {
+  const { directory } = await generate({
+    'queues.yaml': 'queues: { gpu: , big-bank: , idle: }',
+    'main.yaml': `
+workflow: Main
+version: 2
+activities: { plain: , render: { input: string, queue: gpu }, pay: { queue: big-bank } }
+steps: [call: plain, { call: render, with: a }, call: pay]`,
+    'released/Main.v1.yaml': `
+workflow: Main
+activities: { plain: { queue: gpu }, old: { queue: big-bank }, lost: { queue: gone } }
+steps: [call: plain, call: old, call: lost]`,
+    'other.yaml': 'workflow: Other\nactivities: { train: { queue: gpu } }\nsteps: [call: train]',
+  });
+  const service = (call: string) => `
+    import type { Engine } from 'wfc';
+    import type { Activities } from 'GENERATED/activities.js';
+    import { createWorker } from 'GENERATED/worker.js';
+    declare const engine: Engine, all: Activities;
+    createWorker(engine, ${call});`;
+  const cases = {
+    all: 0,
+    '{ plain() {}, lost() {} }': 0,
+    '{ plain() {}, lost() {} }, { concurrency: 1 }': 0,
+    "{ render: (text) => text.trim(), train() {} }, { queues: ['gpu'] }": 0,
+    "{ train() {} }, { queues: ['gpu'], workflows: ['Other'] }": 0,
+    "{ pay() {}, old() {} }, { queues: ['big-bank', 'idle'] }": 0,
+    '{}, { queues: [] }': 0,
+    "all, { queues: ['gpu'] }": 0,
+    '{ plain() {} }': 1,
+    '{ lost() {} }': 1,
+    "{ train() {} }, { queues: ['gpu'] }": 1,
+    "{ pay() {} }, { queues: ['big-bank'] }": 1,
+    "all, { queues: ['gone'] }": 1,
+    '{ plain() {}, lost() {} } satisfies Activities': 1,
+  };
+  expect(errorCounts(directory, cases, service)).toEqual(cases);
+});
+
+it('lets a function report only what its activity declares', async () => {
+  const { directory } = await generate({
+    'main.yaml': `
+workflow: Main
+version: 2
+activities: { plain: , copy: { progress: { page: integer } } }
+steps: [call: plain, call: copy]`,
+    'released/Main.v1.yaml': 'workflow: Main\nactivities: { copy: }\nsteps: [call: copy]',
+  });
+  const service = (members: string) => `
+    import { memory, mockActivities } from 'wfc/testing';
+    import type { Activities } from 'GENERATED/activities.js';
+    mockActivities<Activities>(memory(), { ${members} });`;
+  const cases = {
+    'copy: (_, context) => context.report({ page: (context.progress?.page ?? 0) + 1 })': 0,
+    "copy: { takes: '1s' }": 0,
+    "copy: (_, context) => context.report({ page: '1' })": 1,
+    'copy: (_, context) => context.progress.page': 1,
+    'plain: (_, context) => context.report(1)': 1,
+  };
+  expect(errorCounts(directory, cases, service)).toEqual(cases);
+});

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { mermaidOf } from '../../compiler/graph/mermaid.js';
+import { svgOf } from '../../compiler/graph/svg.js';
 import type { Diagram, DiagramNode } from '../../runtime/data/diagram.js';
 import { drawFiles, everyWorkflow } from './projects.js';
 
@@ -31,6 +33,23 @@ describe('a diagram', () => {
     expect(ids).toEqual(expect.arrayContaining(steps));
     expect(new Set(ids).size).toBe(ids.length);
     expect(JSON.parse(JSON.stringify(diagram))).toStrictEqual(diagram);
+  });
+
+  it('shows queues, lists of policies and silence timeouts', () => {
+    const text = `  copy: { progress: integer, silenceTimeout: 1m, queue: bank }
+queues: { bank: }
+queue: { name: bank, key: "\${ String(input) }", priority: 2 }
+steps:
+  - call: copy
+  - { call: copy, timeout: 1h, silenceTimeout: 5s, retry: [{ attempts: 1, only: [Refused] }, { attempts: 4 }] }`;
+    const drawn = diagram(text);
+    expect(drawn.nodes.slice(0, 3)).toMatchObject([
+      { queue: 'queue: bank, key String(input), priority 2' },
+      { queue: 'queue: bank', timeout: 'silenceTimeout 1m' },
+      { retry: 'retry: 1 attempt for Refused; 4 attempts', timeout: 'timeout 1h, silenceTimeout 5s' },
+    ]);
+    expect(mermaidOf(drawn)).toContain('"Call copy<br>queue: bank<br>silenceTimeout 1m"');
+    expect(svgOf(drawn, 'Sample')).toMatch(/<text class="queue"[^>]*>queue: bank</);
   });
 
   it('forks at a condition, and goes no further from a return', () => {

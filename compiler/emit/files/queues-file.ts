@@ -27,7 +27,7 @@ export function queuesOf(
     byPrefix.set(output.prefix, entry);
     return entry[1];
   };
-  const { queues } = current.namespace;
+  const { queues = [] } = current.namespace;
   for (const queue of queues) queuesIn(place(queue.name.span.file)).queues.push(queue);
 
   const declared = new Set<string | undefined>(queues.map(({ name }) => name.value));

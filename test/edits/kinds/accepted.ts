@@ -104,26 +104,40 @@ const editableValues: Record<string, Edit> = {
       (step) => (step.timeout = editor.values.duration()),
       fromHistory,
     ),
-  'timeout of a workflow'(editor) {
+  'timeout and queue of a workflow'(editor) {
     const workflow = editor.workflows.find(({ timeout }) => timeout);
-    if (workflow) workflow.timeout = editor.random.pick(['1s', '6s', '1m']);
-    return workflow && { ...anything, ...fromHistory };
+    if (!workflow) return undefined;
+    workflow.timeout = editor.random.pick(['1s', '6s', '1m']);
+    changeQueue(editor, workflow, 'tag');
+    return { ...anything, ...fromHistory };
   },
-  attemptTimeout: (editor) =>
+  'attemptTimeout or silenceTimeout': (editor) =>
     editor.some(
       ({ kind }) => kind === 'call',
-      (step) => setOrRemove(editor, step, 'attemptTimeout', editor.values.duration()),
+      (step) => {
+        const { values, definitions } = editor;
+        const isSilence = definitions.shared.activities[step.call]?.progress && values.aside.chance(0.6);
+        setOrRemove(editor, step, isSilence ? 'silenceTimeout' : 'attemptTimeout', values.duration());
+      },
       fromHistory,
     ),
-  'attemptTimeout of an activity'(editor) {
+  'timeouts, progress and queue of an activity'(editor) {
+    const { values } = editor;
     const activity = editor.activity();
-    if (activity) setOrRemove(editor, activity, 'attemptTimeout', editor.random.pick(['400ms', '1s']));
-    return activity && { ...anything, ...fromHistory };
+    if (!activity) return undefined;
+    const key = activity.progress && values.aside.chance(0.5) ? 'silenceTimeout' : 'attemptTimeout';
+    setOrRemove(editor, activity, key, editor.random.pick(['400ms', '1s']));
+    if (activity.progress) activity.progress = values.aside.pick(['string', { 'done?': 'Job' }]);
+    changeQueue(editor, activity, 'site');
+    return { ...anything, ...fromHistory };
   },
   'delay of a retry': (editor) =>
     editor.some(
       ({ step }) => step.retry,
-      (step) => (step.retry[editor.random.pick(['delay', 'maxDelay'])] = editor.values.duration()),
+      (step) => {
+        const policy = editor.values.aside.pick([step.retry].flat());
+        policy[editor.random.pick(['delay', 'maxDelay'])] = editor.values.duration();
+      },
       fromHistory,
     ),
   'retry added to a call': (editor) =>
@@ -141,7 +155,11 @@ const editableValues: Record<string, Edit> = {
   'retry changed': (editor) =>
     editor.some(
       ({ step }) => step.retry,
-      (step) => (step.retry = editor.values.retry()),
+      (step) => {
+        const [had, fresh] = [[step.retry].flat(), editor.values.retry()];
+        const reworked = had.length > 1 ? [had.toReversed(), had.slice(1)] : [];
+        step.retry = editor.values.aside.pick([fresh, fresh, [fresh, had].flat(), ...reworked]);
+      },
       fromHistory,
     ),
   'retry removed': (editor) =>
@@ -178,8 +196,9 @@ const editableValues: Record<string, Edit> = {
   },
   http(editor) {
     const activity = editor.activity();
-    if (activity) setOrRemove(editor, activity, 'http', randomHttp(editor.values));
-    return activity && nothing;
+    if (!activity || activity.progress) return undefined;
+    setOrRemove(editor, activity, 'http', randomHttp(editor.values));
+    return nothing;
   },
 };
 
@@ -372,6 +391,15 @@ export function patchOf({ values }: Editor): string {
 
 export function readsAllState(workflow: Data): boolean {
   return JSON.stringify(workflow).includes('Object.keys(state)');
+}
+
+function changeQueue({ values, definitions }: Editor, owner: Data, field: string): void {
+  const { aside } = values;
+  if (owner.queue && aside.chance(0.4)) delete owner.queue;
+  else owner.queue = values.queue(field);
+  // A frozen file has no settings.
+  const { queues } = definitions.shared;
+  if (queues) queues.open = aside.pick([null, { concurrency: 500 }, { rate: '500/100ms' }]);
 }
 
 function setOrRemove({ random }: Editor, owner: Data, key: string, value: unknown): void {

@@ -87,7 +87,10 @@ const structure: Record<string, Edit> = {
   'another activity': (editor) =>
     editor.one(
       ({ kind }) => kind === 'call',
-      (step) => (step.call = step.call === 'pay' ? 'book' : 'pay'),
+      (step) => {
+        step.call = step.call === 'pay' ? 'book' : 'pay';
+        delete step.silenceTimeout;
+      },
       anything,
     ),
   'id changed': (editor) => editor.one(inBody, (step) => (step.id = editor.values.name('step')), anything),
@@ -255,7 +258,16 @@ function changeExpression({ random }: Editor, within: Data) {
   return { ...anything, ...(keysFromHistory.includes(key) && fromHistory) };
 }
 
-const keysFromHistory = ['sleep', 'timeout', 'attemptTimeout', 'attempts', 'backoff', 'delay', 'maxDelay'];
+const keysFromHistory = [
+  'sleep',
+  'timeout',
+  'attemptTimeout',
+  'silenceTimeout',
+  'attempts',
+  'backoff',
+  'delay',
+  'maxDelay',
+];
 
 function* stringsIn(owner: Data): Generator<[Data, string]> {
   for (const [key, value] of Object.entries(owner)) {
