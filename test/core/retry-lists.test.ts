@@ -43,6 +43,13 @@ describe.each(['call: work', 'do: [call: work]'])('a list of policies on "%s"', 
     expect(failWith(driver, 'Busy', 'Error', 'RangeError', 'Busy', 'Busy')).toEqual([10, 1, 2, 20, 'failed']);
   });
 
+  it.each([
+    '{ attempts: "${ JSON.parse(\'2\') }" }',
+    '[{ attempts: 9, only: [Busy] }, { attempts: "${ JSON.parse(\'2\') }" }]',
+  ])('computes %s', async (retry) => {
+    expect(failWith(await driverOf(definition(step, retry)), 'Error', 'Error')).toEqual([1, 'failed']);
+  });
+
   it.each(['TypeError', 'Refused'])('does not retry %s', async (name) => {
     expect(failWith(await driverOf(definition(step)), 'Error', name)).toEqual([1, 'failed']);
   });

@@ -26,9 +26,12 @@ export function editablePayload(block: Block, value: Value, subject: string, typ
 }
 
 export function editableRetry(block: Block, retry: Retry): Doc {
+  const [{ span }, second] = retry;
   const items = valuesOfRetry(retry).filter((value) => value !== undefined);
-  const type = (): Doc => [block.module.helperType('RetryPolicy'), retry.length > 1 ? '[]' : ''];
-  return deferred(block, { kind: 'list', items, span: retry[0].span }, type, (inner) => retryCode(retry, inner));
+  const entries = items.map((value) => ({ key: { value: '', span }, value }));
+  const whole: Value = second ? { kind: 'list', items, span } : { kind: 'map', entries, span };
+  const type = (): Doc => [block.module.helperType('RetryPolicy'), second ? '[]' : ''];
+  return deferred(block, whole, type, (inner) => retryCode(retry, inner));
 }
 
 /** The return type is written out, since TypeScript looks for unknown fields in an arrow function only then. */
