@@ -2,13 +2,14 @@ import type { ActivityContext, ActivityFunctions, Logger } from '../client/worke
 import type { ActivityOutcome, ActivityScheduled } from '../core/history.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../data/declarations.js';
 import { formatDuration } from '../data/duration.js';
-import { ownCopy } from '../data/json.js';
+import { type Json, ownCopy } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { CallContext } from './call-context.js';
 import type { Clock } from './clock.js';
 import { findFunction } from './functions.js';
 import { loadHttp } from './load-http.js';
 import { activityFailure, outcomeOfResult, outcomeOfThrow } from './outcome.js';
+import { type ProgressPort, progressMembers } from './progress.js';
 
 /** What is the same for every call that one worker makes. */
 export interface ActivityEnvironment {
@@ -21,12 +22,17 @@ export interface ActivityEnvironment {
 export interface ActivityCall {
   readonly instanceId: string;
   readonly runId: string;
-  readonly scheduled: Pick<ActivityScheduled, 'step' | 'key' | 'input' | 'attempt' | 'attemptTimeout'>;
+  readonly scheduled: Pick<
+    ActivityScheduled,
+    'step' | 'key' | 'input' | 'attempt' | 'attemptTimeout' | 'silenceTimeout'
+  >;
   readonly activity: ActivityDeclaration;
   /** The errors that the activity may raise by name. */
   readonly errors: readonly ErrorDeclaration[];
   /** Nothing waits for the result even now, so the function is given a signal that is already aborted. */
   readonly abandoned?: boolean;
+  /** For an activity that declares `progress`. */
+  readonly progress?: ProgressPort | undefined;
   /** For a result whose check may never end. Gives false if `work` was cut off after `millis`. */
   readonly runWithin?: ((millis: number, work: () => void) => boolean) | undefined;
 }
@@ -36,9 +42,11 @@ export interface RunningActivity {
   readonly outcome: Promise<ActivityOutcome>;
   /** Whether the function has yet to return or throw. It may run on after its `attemptTimeout`, or `abandon()`. */
   readonly isRunning: boolean;
+  /** It counts as running, and has yet to be called. */
+  readonly isAboutToRun?: boolean;
   /** Calls back once the function has returned or thrown, and at once if it already has. The callback must not throw. */
   onReturn(callback: () => void): void;
-  /** Aborts the function's signal and cancels the `attemptTimeout`. `outcome` still follows the function. */
+  /** Aborts the function's signal and cancels its timeouts. `outcome` still follows the function. */
   abandon(): void;
 }
 
@@ -47,27 +55,46 @@ export function callActivity(call: ActivityCall, environment: ActivityEnvironmen
   return new RunningCall(call, environment);
 }
 
+const wasSilent = 'reported no progress within its silenceTimeout';
+
 class RunningCall implements RunningActivity {
   readonly outcome: Promise<ActivityOutcome>;
   isRunning = true;
   private readonly context: CallContext;
   private cancelTimeout: (() => void) | undefined;
+  private cancelSilence: (() => void) | undefined;
   private returnCallbacks: (() => void)[] | undefined;
 
   constructor(call: ActivityCall, environment: ActivityEnvironment) {
     const { activity } = call;
-    const { attemptTimeout } = call.scheduled;
+    const { attemptTimeout, silenceTimeout } = call.scheduled;
     const { clock, limits } = environment;
     this.context = new CallContext(call, environment.logger);
     this.outcome = new Promise((resolve) => {
-      if (call.abandoned) this.abandon();
-      // Set before the call, so that it wins a tie with a timer that the function sets.
-      else if (attemptTimeout !== undefined) {
-        this.cancelTimeout = clock.at(clock.now() + attemptTimeout, () => {
-          const message = `${activity.name} did not finish within its attemptTimeout of ${formatDuration(attemptTimeout)}`;
+      const failAfter = (millis: number, what: string): (() => void) =>
+        clock.at(clock.now() + millis, () => {
+          const message = `${activity.name} ${what} of ${formatDuration(millis)}`;
+          this.cancelTimeouts();
           resolve({ ...activityFailure('TimeoutError', message), inDoubt: true });
           CallContext.abort(this.context, new DOMException(message, 'TimeoutError'));
         });
+      if (call.abandoned) this.abandon();
+      else {
+        // Set before the call, so that they win a tie with a timer that the function sets.
+        if (attemptTimeout !== undefined) {
+          this.cancelTimeout = failAfter(attemptTimeout, 'did not finish within its attemptTimeout');
+        }
+        if (silenceTimeout !== undefined) this.cancelSilence = failAfter(silenceTimeout, wasSilent);
+      }
+      if (activity.progress && call.progress) {
+        const { last, save } = call.progress;
+        const heard = (value: Json): void => {
+          this.cancelSilence?.();
+          if (this.cancelSilence && silenceTimeout !== undefined)
+            this.cancelSilence = failAfter(silenceTimeout, wasSilent);
+          save(value);
+        };
+        Object.assign(this.context, progressMembers(activity.name, activity.progress, { last, save: heard }, limits));
       }
       promiseOf(call, this.context, environment).then(
         (result) => {
@@ -89,16 +116,22 @@ class RunningCall implements RunningActivity {
   }
 
   abandon(): void {
-    this.cancelTimeout?.();
+    this.cancelTimeouts();
     CallContext.abort(
       this.context,
       new DOMException('Nothing waits for the result of this activity any more', 'AbortError'),
     );
   }
 
+  private cancelTimeouts(): void {
+    this.cancelTimeout?.();
+    this.cancelSilence?.();
+    this.cancelSilence = undefined;
+  }
+
   private returned(): void {
     this.isRunning = false;
-    this.cancelTimeout?.();
+    this.cancelTimeouts();
     if (this.returnCallbacks) for (const callback of this.returnCallbacks.splice(0)) callback();
   }
 }

@@ -1,5 +1,7 @@
 import type { ActivityContext, ActivityFunctions } from '../client/worker.js';
+import type { ActivityDeclaration } from '../data/declarations.js';
 import type { Program, Workflow } from '../workflow/program.js';
+import { checkQueueNames, queuedActivities } from './queue-users.js';
 
 export type ActivityFunction = (input: unknown, context: ActivityContext) => unknown;
 
@@ -24,9 +26,48 @@ export function selectWorkflows(program: Program, names: readonly string[] | und
   return program.workflows.filter((workflow) => names.includes(workflow.signature.name));
 }
 
-/** Throws if an activity that the workflows call has no function, so that no instance finds out halfway. */
-export function checkFunctions(workflows: readonly Workflow[], functions: ActivityFunctions): void {
-  const called = workflows.flatMap((workflow) => workflow.activities).filter((activity) => !activity.http);
+/** The activities and the declared queues that a worker leaves to others. */
+export interface LeftOut {
+  readonly leftActivities: ReadonlySet<string>;
+  readonly leftQueues: ReadonlySet<string>;
+}
+
+/**
+ * `wanted` is the option `queues`. A queue is taken whole or not at all, so that a function which was forgotten is still
+ * an error.
+ */
+export function selectActivities(
+  program: Program,
+  workflows: readonly Workflow[],
+  functions: ActivityFunctions,
+  wanted: readonly string[] | undefined,
+): LeftOut {
+  if (wanted !== undefined) checkQueueNames(program, wanted);
+  const queued = queuedActivities(program);
+  const queueOf = (name: string): string | undefined => queued.get(name)?.queue?.name;
+  const called = workflows.flatMap(({ activities }) => activities);
+  const isLeft = (queue: string): boolean => {
+    const own = called.filter(({ name, http }) => !http && queueOf(name) === queue);
+    return wanted
+      ? !wanted.includes(queue)
+      : own.length > 0 && !own.some(({ name }) => findFunction(Object(functions), name));
+  };
+  const leftQueues = new Set(program.queues?.map(({ name }) => name).filter(isLeft));
+  const left = called.filter(({ name }) => {
+    const queue = queueOf(name);
+    return queue === undefined ? wanted !== undefined : leftQueues.has(queue);
+  });
+  const leftActivities = new Set(left.map(({ name }) => name));
+  checkFunctions(
+    called.filter(({ name }) => !leftActivities.has(name)),
+    functions,
+  );
+  return { leftActivities, leftQueues };
+}
+
+/** Throws if one of these has no function, so that no instance finds out halfway. */
+export function checkFunctions(activities: readonly ActivityDeclaration[], functions: ActivityFunctions): void {
+  const called = activities.filter((activity) => !activity.http);
   const names = new Set(called.map((activity) => activity.name));
   const missing = [...names].filter((name) => !findFunction(Object(functions), name));
   if (missing.length === 0) return;

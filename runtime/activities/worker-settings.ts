@@ -3,11 +3,11 @@ import type { ActivityFunctions, Logger, WorkerOptions } from '../client/worker.
 import { optionToMillis } from '../data/duration.js';
 import { InvalidData } from '../data/errors.js';
 import type { Program, Workflow } from '../workflow/program.js';
-import { checkFunctions, selectWorkflows } from './functions.js';
+import { type LeftOut, selectActivities, selectWorkflows } from './functions.js';
 import { stderrLogger } from './logger.js';
 
 /** A worker's options, checked. */
-export interface WorkerSettings {
+export interface WorkerSettings extends LeftOut {
   readonly program: Program;
   /** Every version of the workflows that it runs. */
   readonly workflows: readonly Workflow[];
@@ -19,13 +19,13 @@ export interface WorkerSettings {
 }
 
 export function settingsOf(program: Program, functions: ActivityFunctions, options: WorkerOptions): WorkerSettings {
-  checkOptions(options, 'createWorker', ['concurrency', 'workflows', 'schedules', 'retention', 'logger']);
+  checkOptions(options, 'createWorker', ['concurrency', 'workflows', 'queues', 'schedules', 'retention', 'logger']);
   const { concurrency = 100, schedules = true, retention, logger = stderrLogger } = options;
   if (!(concurrency >= 1) || Math.floor(concurrency) !== concurrency) {
     throw new InvalidData(`concurrency must be a whole number, at least 1; it is ${concurrency}`);
   }
   const workflows = selectWorkflows(program, options.workflows);
-  checkFunctions(workflows, functions);
+  const work = selectActivities(program, workflows, functions, options.queues);
   const kept = retention === undefined ? undefined : optionToMillis(retention, 'retention');
-  return { program, workflows, functions, concurrency, schedules, retention: kept, logger };
+  return { program, workflows, functions, ...work, concurrency, schedules, retention: kept, logger };
 }

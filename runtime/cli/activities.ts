@@ -1,6 +1,6 @@
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
-import { checkFunctions } from '../activities/functions.js';
+import { selectActivities } from '../activities/functions.js';
 import type { ActivityFunctions } from '../client/worker.js';
 import type { Program } from '../workflow/program.js';
 import { loader } from './compiler.js';
@@ -37,7 +37,7 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
     throw new Failure(`The default export of ${file} must be the activities, or a function that returns them`);
   }
   try {
-    checkFunctions(program.workflows, activities);
+    selectActivities(program, program.workflows, activities, undefined);
   } catch (error) {
     throw error instanceof TypeError ? new Failure(`${file}: ${error.message}`) : error;
   }

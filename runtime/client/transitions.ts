@@ -4,8 +4,8 @@ import type { FinalStatus, Status } from '../data/status.js';
 import type { Action } from './engine.js';
 import { finished } from './refusals.js';
 
-/** A client's call, or what a worker has found: the run took a turn, could not be run, is tried again, or ended. */
-export type Cause = Action | 'raise' | 'turn' | 'stall' | 'revive' | Exclude<FinalStatus, 'Terminated'>;
+/** A client's call, or what a worker has found: the run waits for a slot, took a turn, could not be run, is tried again, or ended. */
+export type Cause = Action | 'raise' | 'queue' | 'turn' | 'stall' | 'revive' | Exclude<FinalStatus, 'Terminated'>;
 
 export interface Subject {
   readonly id: string;
@@ -18,7 +18,7 @@ export interface Subject {
 type Target = Status | 'active';
 
 const ends = { Completed: 'Completed', Failed: 'Failed', Cancelled: 'Cancelled' } as const;
-const worker = { turn: 'Running', stall: 'Stalled', ...ends } as const;
+const worker = { queue: 'Pending', turn: 'Running', stall: 'Stalled', ...ends } as const;
 const stops = { suspend: 'Suspended', terminate: 'Terminated' } as const;
 
 /** A cause that a status does not list is refused. A cancelled run stays active until it has unwound. */

@@ -14,6 +14,7 @@ import type {
   InstanceRef,
   InstanceResult,
   ListFilter,
+  QueueDescription,
   RaiseRequest,
   ResultRef,
   ResultSoFar,
@@ -29,7 +30,7 @@ import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { Batcher } from './batch/batcher.js';
 import { Blobs, type Source } from './blobs/blobs.js';
-import { controlJob, raiseJob, startJob } from './calls/jobs.js';
+import { controlJob, pauseQueueJob, raiseJob, startJob } from './calls/jobs.js';
 import type { Environment, Observer, Ports, Timers } from './environment.js';
 import { BacklogCache } from './instance/backlog.js';
 import { hasStateToCheck } from './instance/details.js';
@@ -126,6 +127,21 @@ export class Host implements Engine {
 
   async inspect(instance: InstanceRef): Promise<InstanceDetails> {
     return inspect(this.source, instance);
+  }
+
+  async queues(): Promise<QueueDescription[]> {
+    if (!(await this.store.poll('', [])).hasNamedQueues) return [];
+    return (await import('./queues/describe.js')).describeQueues(this.environment);
+  }
+
+  async pauseQueue({ name }: { readonly name: string }): Promise<void> {
+    this.checkOpen();
+    await this.batcher.submit(pauseQueueJob(name, true));
+  }
+
+  async resumeQueue({ name }: { readonly name: string }): Promise<void> {
+    this.checkOpen();
+    await this.batcher.submit(pauseQueueJob(name, false));
   }
 
   async checkWrites(): Promise<void> {

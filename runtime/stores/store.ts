@@ -8,6 +8,7 @@
  */
 import type { InstanceCount, ListFilter } from '../client/engine.js';
 import type { Status } from '../data/status.js';
+import type { QueueCount, QueueStatus, QueueStep, QueuesNow, TaskKind } from './queue-tables.js';
 
 export interface InstanceRow {
   /** Given by `commit` when it inserts the row, and 0 until then. It orders the rows of one `createdAt`. */
@@ -67,7 +68,21 @@ export interface TaskRow extends TaskId {
   readonly body: string;
 }
 
-/** The tasks that no worker holds, and that agree in these. */
+/** The last that a call's attempts have reported. It is written only if that worker has leased that task. */
+export interface Report extends TaskId {
+  readonly worker: string;
+  /** The same for all attempts of one call. */
+  readonly call: string;
+  readonly json: string;
+}
+
+export interface CallStatus {
+  /** The named queue in which its task waits. */
+  readonly queue: string | null;
+  readonly report: string | null;
+}
+
+/** The tasks that no worker holds, that are in no named queue, and that agree in these. */
 export interface TaskQueue {
   readonly definition: string;
   readonly activity: string;
@@ -96,7 +111,10 @@ export interface InstanceWrite {
   readonly removedTasks: readonly number[];
   /** Becomes the `definition` of all the tasks that it has so far, leased or not. */
   readonly taskDefinition: string | null | undefined;
+  /** Those of named queues are added by the `QueueStep`. */
   readonly tasks: readonly Omit<TaskRow, 'instance'>[];
+  /** The calls whose reports to delete. */
+  readonly removedReports?: readonly string[] | 'all' | undefined;
 }
 
 /** Some of the events that wait for an instance outside its history. */
@@ -185,11 +203,13 @@ export interface Changes {
   readonly workers: readonly string[];
   /** Rows that were relied on, and are not written. */
   readonly unchanged: readonly InstanceRow[];
+  /** At most one for each call. */
+  readonly reports?: readonly Report[];
   /** Tasks to delete. Each must be there, and leased by that worker. */
   readonly finishedTasks: readonly (TaskId & { readonly worker: string })[];
   /** Tasks that lose their worker, where they are there and leased by that one, and get this count of crashes. */
   readonly releasedTasks: readonly (TaskId & { readonly worker: string; readonly crashes: number })[];
-  /** Instances to delete, with their history, inbox, backlog, payloads and tasks. A write may then use the id again. */
+  /** Instances to delete, with their history, inbox, backlog, payloads, tasks and reports. A write may then use the id again. */
   readonly removed: readonly InstanceRow[];
   /** The ids whose event ids are deleted. Those belong to an id, so that they can outlast an instance. */
   readonly clearEventIds: readonly string[];
@@ -206,6 +226,7 @@ export interface Changes {
   readonly marks: readonly (readonly [name: string, value: string])[];
   /** One whose fingerprint is saved already, even by a transaction that is still open, is passed over. */
   readonly definitions: readonly NewDefinition[];
+  readonly queues?: QueueStep;
   /** Each row that is claimed gets that `owner`, the next `revision`, and neither `wakeAt` nor `readyAt`. */
   readonly instanceClaims: readonly InstanceClaim[];
   readonly taskClaims: readonly TaskClaim[];
@@ -217,6 +238,8 @@ export interface Claimed {
   readonly instances: readonly (readonly InstanceRow[])[];
   /** For each claim, in the order of the queue. */
   readonly tasks: readonly (readonly TaskRow[])[];
+  /** With a `QueueStep`: those that it locked, and that exist. */
+  readonly queues?: readonly QueueStatus[];
 }
 
 /**
@@ -272,6 +295,7 @@ export interface Poll {
   readonly ready: boolean;
   /** Of every workflow. The cost grows with their number, and not with their length. */
   readonly queues: readonly QueueHead[];
+  readonly hasNamedQueues: boolean;
 }
 
 export interface ListPosition {
@@ -330,6 +354,13 @@ export interface Store {
   holdsTasks(worker: string, tasks: readonly TaskId[]): Promise<boolean[]>;
   /** The ids of the instances of the queue's first `limit` tasks, each once. */
   waitingIn(queue: TaskQueue, limit: number): Promise<string[]>;
+  /** The same for some of the tasks of one kind in a named queue. */
+  waitingOfKind(queue: string, kind: TaskKind, limit: number): Promise<string[]>;
+  /** Its cost grows with the number of queues and kinds, and not with their length. */
+  namedQueues(): Promise<QueuesNow>;
+  /** Leaves out counts of zero. It reads an index entry for each task that waits. */
+  queueCounts(): Promise<QueueCount[]>;
+  calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]>;
   /** Those of these `fingerprints` that are saved, or else all, in any order. */
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]>;
   definitionContent(fingerprint: string): Promise<string | undefined>;
@@ -342,7 +373,8 @@ export interface Store {
 }
 
 /** Whether another process may be waiting for these changes: to take work, to set its alarm, or for a result. */
-export function concernOthers({ writes, removed, releasedTasks, dismiss }: Changes): boolean {
+export function concernOthers({ writes, removed, releasedTasks, dismiss, queues }: Changes): boolean {
+  if (queues) return true;
   return removed.length + releasedTasks.length + dismiss.length > 0 || writes.some(concernsOthers);
 }
 

@@ -212,9 +212,13 @@ export class Execution {
     return this.run.timers.next();
   }
 
-  /** The attempts that have been scheduled and not answered. */
-  runningActivities(): Stamped<ActivityScheduled>[] {
-    return [...this.run.pending].flatMap((pending) => (pending instanceof ActivityCall && pending.scheduled) || []);
+  /** The attempts that have been scheduled and not answered, oldest first. */
+  runningActivities(most = Number.POSITIVE_INFINITY): Stamped<ActivityScheduled>[] {
+    const found: Stamped<ActivityScheduled>[] = [];
+    for (let link = this.run.pending.first; link && found.length < most; link = link.next) {
+      if (link.item instanceof ActivityCall && link.item.scheduled) found.push(link.item.scheduled);
+    }
+    return found;
   }
 
   /** The events that no step has read, oldest first. */

@@ -62,9 +62,9 @@ it('finds the methods of a class, and not those of every object', () => {
   class Activities {
     work() {}
   }
-  checkFunctions([Once], new Activities());
+  checkFunctions(Once.activities, new Activities());
   const awkward = { ...Once, activities: [{ name: 'constructor' }, { name: 'toString' }] };
-  expect(() => checkFunctions([awkward], new Activities())).toThrow('constructor, toString have no function');
+  expect(() => checkFunctions(awkward.activities, new Activities())).toThrow('constructor, toString have no function');
 });
 
 it('logs one line to standard error, with control characters escaped', () => {

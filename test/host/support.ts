@@ -109,7 +109,7 @@ export class Cluster {
   private connect;
 
   constructor(database = 'memory') {
-    this.connect = databases[database](() => this.clock.now() + this.skew);
+    this.connect = (databases[database] ?? database)(() => this.clock.now() + this.skew);
     onTestFinished(async () => {
       const closed = Promise.all(this.hosts.map(({ host }) => host.close()));
       await this.advance(0);
@@ -141,6 +141,7 @@ export class Cluster {
     const host = new Host(wrap(store), { wrapExecution, ...options, platform });
     const member = {
       host,
+      store,
       client: (...versions) => clientOf(host, ...versions),
       work: (workflows, activities = {}, workerOptions = {}) =>
         startWorker(host, workflows, activities, { logger: this.logger, ...workerOptions }),
@@ -184,9 +185,10 @@ export function clientOf(engine, ...versions) {
   );
 }
 
-export async function startWorker(engine, workflows, activities = {}, options = {}) {
+/** `declared` are the program's queues. */
+export async function startWorker(engine, workflows, activities = {}, { declared, ...options } = {}) {
   const functions = { work: (input) => input, ...activities };
-  const worker = engine.createWorker({ workflows, moduleUrl: '' }, functions, {
+  const worker = engine.createWorker({ workflows, queues: declared, moduleUrl: '' }, functions, {
     logger: recordingLogger(),
     ...options,
   });

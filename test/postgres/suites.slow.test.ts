@@ -1,7 +1,10 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { postgres } from 'wfc/postgres';
 import { PostgresStore } from '../../runtime/stores/postgres/store.js';
 import { clientSuite } from '../client/suite.js';
+import { describeQueuedActivities } from '../queues/activities.js';
+import { describeProgress } from '../queues/progress.js';
+import { describeQueuedWorkflows } from '../queues/workflows.js';
 import { describeStore } from '../stores/conformance.js';
 import { runCases } from '../support/build.js';
 import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
@@ -19,6 +22,10 @@ const tables = [
   'tasks',
   'marks',
   'definitions',
+  'queues',
+  'queue_records',
+  'lanes',
+  'reports',
 ];
 
 describe.skipIf(skipPostgres)('PostgreSQL', () => {
@@ -44,6 +51,14 @@ describe.skipIf(skipPostgres)('PostgreSQL', () => {
 
   describe('under the client', () => {
     clientSuite(async (options) => ({ engine: postgres(await emptied(), options) }));
+  });
+
+  describe('with queues', () => {
+    beforeEach(async () => void (await emptied()));
+    const database = () => () => new PostgresStore(server.url);
+    describe('of activities', () => describeQueuedActivities(database));
+    describe('of workflows', () => describeQueuedWorkflows(database));
+    describe('and progress', () => describeProgress(database));
   });
 
   test.each(runCases)('passes %s on an injected clock', async (name) => {

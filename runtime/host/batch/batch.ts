@@ -1,6 +1,7 @@
 import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import { type Json, ownCopy } from '../../data/json.js';
+import { loadOnce } from '../../data/load-once.js';
 import type {
   BacklogPage,
   Changes,
@@ -9,6 +10,7 @@ import type {
   InstanceWrite,
   NewDefinition,
   PastResult,
+  Report,
   TaskClaim,
   Transaction,
   TransactionMode,
@@ -24,6 +26,7 @@ import { parseChunks } from '../instance/history-chunks.js';
 import type { Message } from '../instance/inbox.js';
 import { Instance } from '../instance/instance.js';
 import { openStartSpan } from '../instance/tracing.js';
+import { QueueRequests } from '../queues/requests.js';
 
 /** Work for a batch. It may be run again if that batch fails. */
 export interface Job {
@@ -68,6 +71,8 @@ const messagesPerRead = 1000;
 const pagesPerRead = 32;
 const bytesPerRead = 1024 * 1024;
 
+const loadQueueStep = loadOnce(() => import('../queues/step.js'));
+
 /** One transaction's work in memory. Nothing of it can be seen from outside before the commit. */
 export class Batch {
   /** Every id that was looked up; `undefined` where there is no such instance. */
@@ -85,12 +90,14 @@ export class Batch {
   readonly clearEventIds = new Set<string>();
   readonly instanceClaims: InstanceClaim[] = [];
   readonly taskClaims: TaskClaim[] = [];
+  readonly reports: Report[] = [];
   readonly blobs: BatchBlobs;
   /** The length of the `blobs` that its jobs brought. */
   lengthBeforeTurns: number | undefined;
   /** How many events have been recorded. */
   recorded = 0;
   private order = 0;
+  private queueRequests: QueueRequests | undefined;
   private readonly clockOffset: number;
   readonly removed: InstanceRow[] = [];
   /** The ids that an instance has left in this batch. */
@@ -113,6 +120,16 @@ export class Batch {
 
   get now(): number {
     return this.transaction.now + this.clockOffset;
+  }
+
+  /** To ask for it gives the commit a `QueueStep`. */
+  get queues(): QueueRequests {
+    this.queueRequests ??= new QueueRequests();
+    return this.queueRequests;
+  }
+
+  get usesQueues(): boolean {
+    return this.queueRequests !== undefined;
   }
 
   /** The instance must have been loaded. */
@@ -399,6 +416,7 @@ export class Batch {
     return {
       workers: this.workers,
       unchanged,
+      reports: this.reports,
       finishedTasks: this.finishedTasks,
       releasedTasks: this.releasedTasks,
       removed: this.removed,
@@ -415,8 +433,11 @@ export class Batch {
     };
   }
 
-  /** The changes, with what they do to blobs. */
-  async withBlobs(changes: Changes): Promise<Changes> {
+  /** The changes, with what they do to blobs and to named queues. */
+  async complete(given: Changes): Promise<Changes> {
+    const requests = this.queueRequests;
+    const { timers } = this.environment;
+    const changes = requests ? { ...given, queues: (await loadQueueStep()).queueStep(requests, given, timers) } : given;
     const uses = new Uses();
     for (const write of changes.writes) {
       const instance = this.get(write.row.id);

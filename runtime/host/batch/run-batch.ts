@@ -49,20 +49,20 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
 }
 
 export async function commit(batch: Batch, changes: Changes): Promise<Committed> {
-  const { workers, unchanged, blobs, ...written } = changes;
-  if (Object.values(written).every((list) => list.length === 0)) {
+  const { workers, unchanged, blobs, queues, ...written } = changes;
+  if (!batch.usesQueues && Object.values(written).every((list) => list.length === 0)) {
     await batch.transaction.rollback();
     return { changes, claimed: { instances: [], tasks: [] } };
   }
   try {
-    return { changes, claimed: await batch.transaction.commit(await batch.withBlobs(changes)) };
+    return { changes, claimed: await batch.transaction.commit(await batch.complete(changes)) };
   } catch (error) {
     if (failureOf(error) !== 'conflict' || batch.mode === 'locking' || batch.recorded === 0) throw error;
     const transaction = await batch.environment.store.begin('locking');
     try {
       if (!(await merge(batch, transaction))) throw error;
       const merged = batch.changes();
-      return { changes: merged, claimed: await transaction.commit(await batch.withBlobs(merged)) };
+      return { changes: merged, claimed: await transaction.commit(await batch.complete(merged)) };
     } finally {
       await transaction.rollback();
     }

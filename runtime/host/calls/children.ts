@@ -9,6 +9,7 @@ import type { Batch } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
+import { lendersBelow } from '../queues/place.js';
 import { hasCleanUpLeft, owesUndo } from './clean-up.js';
 import { deliver } from './delivery.js';
 import { requestCancel, retry } from './lifecycle.js';
@@ -42,6 +43,8 @@ export async function startChild(
   batch.environment.scope?.started(parent.id, id);
   if (id !== scheduled.id) child.details.startedAs = scheduled.id;
   child.details.lineage = lineageFrom(scheduled);
+  const lenders = detach ? undefined : lendersBelow(parent.details, parent.firstRunId);
+  if (lenders) child.details.lenders = lenders;
   parent.details.hasChildren = true;
   return started;
 }

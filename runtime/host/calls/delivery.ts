@@ -8,6 +8,7 @@ import type { Signature } from '../../data/declarations.js';
 import { LimitExceeded } from '../../data/errors.js';
 import type { Batch } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
+import { entryAtStart, requestSlot } from '../queues/instance-slot.js';
 import { replace } from './replacement.js';
 
 export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pick<EventRaised, 'orStart'> {
@@ -31,9 +32,14 @@ export async function deliver(batch: Batch, delivery: Delivery): Promise<Instanc
   if (holder && holder.row.workflow !== workflow) throw taken(holder.row);
 
   const next = { id, workflow, input: orStart.input, caller };
+  const entry = entryAtStart(
+    delivery.signatures.find(({ queue }) => queue && !queue.isFrozen),
+    orStart.input,
+  );
   const instance = holder ? await replace(batch, holder, next, 'event') : batch.create(next);
   instance.details.lineage = lineageFrom(orStart);
   batch.post(instance, { type: 'EventRaised', name, data, raisedAt: batch.now });
+  if (entry) requestSlot(batch, instance, entry);
   return instance;
 }
 

@@ -1,5 +1,4 @@
 /** The client's calls that write, each as a job for a batch. */
-import { createHash } from 'node:crypto';
 import { context } from '@opentelemetry/api';
 import type { Action, InstanceRef, RaiseRequest, StartRequest } from '../../client/engine.js';
 import { isNamedBy, notFound, taken } from '../../client/refusals.js';
@@ -7,16 +6,17 @@ import type { Contract } from '../../data/declarations.js';
 import { InvalidStatus } from '../../data/errors.js';
 import type { Batch, Job, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
+import { boundedKey } from '../queues/ids.js';
+import { entryAtStart, requestSlot } from '../queues/instance-slot.js';
 import { deliver } from './delivery.js';
 import { cancel, purge, resume, retry, suspend, terminate } from './lifecycle.js';
 import { replace } from './replacement.js';
 
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-/** An index holds keys of a bounded length, and nothing bounds an `eventId`. */
-const longestEventId = 256;
-
-export function startJob([{ name: workflow }]: Contract, { id, input, startAt, ifExists }: StartRequest): Job {
+export function startJob([newest]: Contract, { id, input, startAt, ifExists }: StartRequest): Job {
+  const { name: workflow } = newest;
+  const entry = entryAtStart(newest, input);
   const caller = context.active();
   return {
     id,
@@ -25,27 +25,30 @@ export function startJob([{ name: workflow }]: Contract, { id, input, startAt, i
     async run(batch) {
       const holder = batch.get(id);
       const next = { id, workflow, input, startAt, caller };
-      if (!holder) return create(batch, next);
-      const isSameWorkflow = holder.row.workflow === workflow;
+      const isSameWorkflow = holder?.row.workflow === workflow;
       if (isSameWorkflow && ifExists === 'use') return;
-      if (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished) throw taken(holder.row);
-      await replace(batch, holder, next, 'start');
+      if (holder && (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished)) throw taken(holder.row);
+      const instance = holder ? await replace(batch, holder, next, 'start') : create(batch, next);
+      if (!entry || instance.details.startAt !== undefined) return;
+      requestSlot(batch, instance, entry);
+      batch.awake.delete(instance);
     },
   };
 }
 
-function create(batch: Batch, next: NewInstance): void {
+function create(batch: Batch, next: NewInstance): Instance {
   const instance = batch.create(next);
   batch.afterCommit(() => {
     const { row, details } = instance;
     if (row.owner !== null && details.firstRunId === undefined) batch.environment.results.noteStarted(row);
   });
+  return instance;
 }
 
 export function raiseJob(contract: Contract, request: RaiseRequest): Job {
   const { id, name, data, orStart } = request;
   const workflow = contract[0].name;
-  const eventId = request.eventId === undefined ? undefined : storedEventId(request.eventId);
+  const eventId = request.eventId === undefined ? undefined : boundedKey(request.eventId);
   const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
   return {
     id,
@@ -73,13 +76,16 @@ export function controlJob(ref: InstanceRef, action: Action, reason: string | un
   };
 }
 
+export function pauseQueueJob(name: string, isPaused: boolean): Job {
+  return {
+    async run(batch) {
+      batch.queues.of(name).isPaused = isPaused;
+    },
+  };
+}
+
 function checkRetryable({ id, details }: Instance): void {
   if (details.retryable) return;
   const reason = details.isSuperseded ? 'its parent has made another attempt' : 'an undo or a finally block has run';
   throw new InvalidStatus(`Instance ${JSON.stringify(id)} cannot be retried: ${reason} since it failed`);
-}
-
-function storedEventId(eventId: string): string {
-  const json = JSON.stringify(eventId);
-  return json.length <= longestEventId ? json : createHash('sha256').update(json).digest('hex');
 }

@@ -7,6 +7,7 @@ import type { Batch } from '../batch/batch.js';
 import { asMessage, isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { traceEnd } from '../instance/tracing.js';
+import { giveUpSlot, requestSlot } from '../queues/instance-slot.js';
 import { type Forwarded, findForwarded, forward } from './forwarding.js';
 
 /**
@@ -23,6 +24,9 @@ export function finish(
 ): ((found?: Forwarded) => Promise<void>) | undefined {
   const { row, details, inbox } = instance;
   endRun(instance);
+  giveUpSlot(batch, instance);
+  // A `retry()` goes on from them.
+  if (result.status !== 'Failed') instance.removeAllReports();
   instance.transition(result.status === 'Terminated' ? 'terminate' : result.status);
   row.owner = null;
   row.endedAt = instance.timeAt(batch.now);
@@ -51,6 +55,7 @@ export function continueAsNew(
 ): (() => Promise<void>) | undefined {
   const { details, inbox } = instance;
   endRun(instance);
+  instance.removeAllReports();
   details.stage = details.progress = details.unread = undefined;
   instance.restart(batch.environment.newRunId(), input);
   if (inbox.isLoaded && inbox.length + unread.length <= mostEarlyEvents && instance.backlogSize === 0) {
@@ -91,7 +96,11 @@ function endSuspension(batch: Batch, instance: Instance, cause: 'resume' | 'canc
 }
 
 export function requestCancel(batch: Batch, instance: Instance, request: Omit<CancelRequested, 'type'>): void {
+  const { details } = instance;
   endSuspension(batch, instance, 'cancel');
+  if (details.queue && instance.waitsForSlot && !instance.hasBegun) {
+    details.queue = { cancel: { reason: request.reason }, ...details.queue };
+  }
   batch.post(instance, { type: 'CancelRequested', ...request });
 }
 
@@ -136,7 +145,8 @@ export async function retry(batch: Batch, instance: Instance): Promise<void> {
     at: batch.now,
     input: { type: 'Retried', ...(details.forwarded && { forwarded: details.forwarded }) },
   });
-  batch.wake(instance);
+  if (details.queue) requestSlot(batch, instance, details.queue);
+  else batch.wake(instance);
 }
 
 /** Deletes a finished instance and its attached children, but for one that is running again or that `mustStay`. */

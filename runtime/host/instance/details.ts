@@ -50,6 +50,37 @@ export interface Details {
   /** See `hasStateToCheck`. */
   isStateCurrent?: true;
   trace?: TraceLink | undefined;
+  queue?: OwnSlot | undefined;
+  /** The instances above it that had a slot when it was started, the nearest first. */
+  lenders?: readonly Lender[] | undefined;
+  /** Its run has put a task in a named queue. */
+  hasQueuedTasks?: true | undefined;
+  /** Its run has called an activity that may report progress. */
+  hasReports?: true | undefined;
+  /** With either of those: the task and the key of each activity in `waitingFor`. */
+  calls?: readonly (readonly [seq: number, key: string])[] | undefined;
+}
+
+/** What a `queue` gives for one input. */
+export interface QueueEntry {
+  readonly name: string;
+  /** The id of the key's record. */
+  readonly key: string;
+  readonly priority: number;
+}
+
+export interface OwnSlot extends QueueEntry {
+  /** Neither, once the instance has ended. */
+  readonly status?: 'waiting' | 'held';
+  /** A worker has worked out the entry. A caller's build may be older. */
+  readonly isChecked?: true;
+  /** It was asked to cancel before it had begun, and needs no slot for that. */
+  readonly cancel?: { readonly reason?: string | undefined };
+}
+
+export interface Lender extends Omit<QueueEntry, 'priority'> {
+  /** Its `firstRunId`. */
+  readonly instance: string;
 }
 
 export interface BacklogSummary {

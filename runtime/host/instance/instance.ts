@@ -2,6 +2,7 @@ import { type Cause, nextStatus } from '../../client/transitions.js';
 import type { RecordedEvent } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import { isFinal, type Status } from '../../data/status.js';
+import type { Place } from '../../stores/queue-tables.js';
 import type { InstanceRow, InstanceWrite, PayloadName, TaskRow } from '../../stores/store.js';
 import type { Encoder } from '../blobs/encoder.js';
 import { parse } from '../blobs/references.js';
@@ -32,6 +33,8 @@ export class Instance {
   mayHaveTasks: boolean;
   readonly newTasks: Omit<TaskRow, 'instance'>[] = [];
   readonly removedTasks: number[] = [];
+  /** Where this batch is to queue it for a slot of its own. */
+  slotRequest: Place | undefined;
   /** Read from the store only when needed. */
   storedHistory: readonly string[] | undefined;
   input: Json | undefined;
@@ -39,6 +42,7 @@ export class Instance {
   private eventIds: Set<string> | undefined;
   private newEventIds: string[] = [];
   private newEvents: string[] = [];
+  private removedReports: string[] | 'all' | undefined;
   private clearHistory = false;
   private clearTasks = false;
   private taskDefinition: string | null | undefined;
@@ -53,7 +57,7 @@ export class Instance {
   ) {
     this.row = copyOf(row);
     this.inbox = new Inbox(row.inboxLength, details);
-    this.mayHaveTasks = row.version !== null;
+    this.mayHaveTasks = row.version !== null || this.waitsForSlot;
     if (row.historyLength === 0) this.storedHistory = [];
   }
 
@@ -80,6 +84,10 @@ export class Instance {
   /** Whether the current run has had its first turn. */
   get hasBegun(): boolean {
     return this.row.version !== null;
+  }
+
+  get waitsForSlot(): boolean {
+    return this.details.queue?.status === 'waiting';
   }
 
   /** Whether it may take a turn, or be woken for one. */
@@ -121,7 +129,7 @@ export class Instance {
   }
 
   pauseTasks(): void {
-    if (this.details.tasksPaused || !this.hasBegun) return;
+    if (this.details.tasksPaused || !(this.hasBegun || this.waitsForSlot)) return;
     this.details.tasksPaused = true;
     this.taskDefinition = null;
   }
@@ -137,6 +145,19 @@ export class Instance {
     this.clearTasks ||= this.mayHaveTasks && this.before !== undefined;
     this.mayHaveTasks = false;
     this.details.tasksPaused = undefined;
+    this.details.hasQueuedTasks &&= undefined;
+    this.details.calls &&= undefined;
+  }
+
+  removeReport(call: string): void {
+    this.removedReports ??= [];
+    if (this.removedReports !== 'all') this.removedReports.push(call);
+  }
+
+  removeAllReports(): void {
+    if (!this.details.hasReports) return;
+    this.details.hasReports = undefined;
+    this.removedReports = 'all';
   }
 
   /** The texts of its history. Needs `storedHistory`. */
@@ -242,6 +263,7 @@ export class Instance {
       removedTasks,
       taskDefinition,
       tasks,
+      removedReports: this.removedReports,
     };
     if (!details.hasBlobs && usesBlobs(write)) {
       details.hasBlobs = true;

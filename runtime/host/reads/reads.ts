@@ -25,6 +25,7 @@ import { parse } from '../blobs/references.js';
 import { backlogSizeOf, type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
 import { isEvent, type Message, outlastsEnd } from '../instance/inbox.js';
+import { withCallStatus } from './call-status.js';
 import { readRows } from './row-pages.js';
 
 /** How far into the inbox to look for events among the answers. */
@@ -41,7 +42,7 @@ async function readDescription({ store, blobs }: Source, ref: InstanceRef): Prom
   const [state, input, result] = await blobs.read<[InstanceDescription['state'], Json, InstanceResult | null]>(
     `[${texts.join(',')}]`,
   );
-  const { id, workflow, version, status, stage, ...rest } = summarize(stored.row);
+  const { id, workflow, version, status, stage, ...rest } = await summarize(store, stored.row);
   const output = result?.status === 'Completed' ? result.output : null;
   return { id, workflow, version, status, stage, state, input, output, ...rest };
 }
@@ -53,7 +54,15 @@ export async function list(
 ): Promise<InstancePage> {
   const after = cursor === undefined ? undefined : parseCursor(cursor);
   const { rows, next } = await readRows(store, filter, after, limit + 1);
-  const instances = firstBatch(rows.slice(0, limit).map(summarize), pageBytes);
+  const summaries: InstanceSummary[] = [];
+  let reported = 0;
+  for (const row of rows.slice(0, limit)) {
+    if (reported > pageBytes) break;
+    const summary = await summarize(store, row);
+    summaries.push(summary);
+    for (const { progress } of summary.waitingFor) if (progress !== undefined) reported += sizeOf(progress as Json);
+  }
+  const instances = firstBatch(summaries, pageBytes);
   const last = rows[instances.length - 1];
   const hasMore = instances.length < rows.length || (next && (await store.list(filter, next, 1)).length > 0);
   return last && hasMore ? { instances, next: `${last.createdAt}_${last.key}` } : { instances };
@@ -153,7 +162,7 @@ async function eventsBetween(
   return parseChunks(chunks.map(({ events }) => events)).filter(({ seq }) => seq >= from && seq <= last);
 }
 
-function summarize(row: InstanceRow): InstanceSummary {
+async function summarize(store: Store, row: InstanceRow): Promise<InstanceSummary> {
   const { id, workflow, version, status, parentId } = row;
   const details: Details = JSON.parse(row.details);
   return {
@@ -163,7 +172,7 @@ function summarize(row: InstanceRow): InstanceSummary {
     status,
     stage: details.stage ?? null,
     error: details.error ?? null,
-    waitingFor: details.waitingFor ?? [],
+    waitingFor: details.calls ? await withCallStatus(store, row, details) : (details.waitingFor ?? []),
     unreadEvents: unreadCount(details),
     parentId,
     createdAt: formatTime(row.createdAt),

@@ -1,11 +1,15 @@
+import type { Place } from '../../stores/queue-tables.js';
 import type { Claimed, InstanceWrite, TaskRow } from '../../stores/store.js';
 import type { Batch } from '../batch/batch.js';
 import type { Plan } from '../batch/participant.js';
 import { hasReferences, parse } from '../blobs/references.js';
 import type { Instance } from '../instance/instance.js';
+import { slotRequestSeq } from '../queues/ids.js';
+import { takeSlotFrom } from '../queues/instance-slot.js';
 import type { BatchTurns } from './batch-turns.js';
 import type { Dispatched, Queue } from './dispatcher.js';
 import { owedBy, type Parts } from './parts.js';
+import type { QueueClaims } from './queue-port.js';
 import { bodyOf, keyOfTask, type NewTask, type Task, type TaskBody } from './task.js';
 import type { Turns } from './turns.js';
 
@@ -18,6 +22,9 @@ export class BatchTasks {
   /** Where its claims stand among the batch's. */
   private firstClaim = 0;
   private hasTurnsWithoutCalls = false;
+  private queueClaims: QueueClaims | undefined;
+  private hasQueueClaims = false;
+  private onReportsSaved: (() => void) | undefined;
   private finishedKeys: Set<string> | undefined;
 
   constructor(
@@ -32,7 +39,7 @@ export class BatchTasks {
   }
 
   get hasClaims(): boolean {
-    return this.dispatched !== undefined && this.dispatched.claims.length > 0;
+    return this.hasQueueClaims || (this.dispatched !== undefined && this.dispatched.claims.length > 0);
   }
 
   /** An optimistic batch leaves it to the commit to find out that a task is no longer this worker's. */
@@ -52,23 +59,30 @@ export class BatchTasks {
     const scheduled: NewTask[] = [];
     const abandoned: NewTask[] = [];
     for (const { instance, decisions } of this.work.turns.values()) {
-      if (instance.isActive) for (const task of decisions.scheduled.values()) scheduled.push(task);
+      for (const task of decisions.scheduled.values()) {
+        if (task.place) this.queue(instance, task, task.place);
+        else if (instance.isActive) scheduled.push(task);
+      }
       for (const task of decisions.abandoned) abandoned.push(task);
     }
     this.hasTurnsWithoutCalls = this.work.turns.size > 0 && results.length + scheduled.length === 0;
     const finished = new Map<string, Task>();
-    for (const task of results) finished.set(task.caller.id, task);
+    const freed = context.queues ? results.filter(({ seq }) => seq !== slotRequestSeq) : results;
+    for (const task of freed) finished.set(task.caller.id, task);
+    this.queueClaims = context.queues?.prepare(batch, results);
     this.dispatched = dispatcher.dispatch({
       scheduled,
       abandoned,
       finished,
-      freed: results,
+      freed,
       mayStart: !context.isStopping,
       mayClaim: plan.mayClaim,
       owed,
     });
     this.firstClaim = batch.taskClaims.length;
     for (const claim of this.dispatched.claims) batch.taskClaims.push(claim);
+    this.hasQueueClaims = this.queueClaims?.submit(this.dispatched.shares, plan.mayClaim) === true;
+    this.onReportsSaved = this.parts.slots.reports?.addTo(batch.reports);
   }
 
   /** After `dispatch`. Gives whether any of the instance's new tasks is to run here. */
@@ -77,7 +91,11 @@ export class BatchTasks {
     let hasTasksHere = false;
     for (const task of decisions.abandoned) if (task.slotSince !== undefined) this.start(instance, task, false);
     for (const task of decisions.scheduled.values()) {
-      const { scheduled, position, workflow, slotSince } = task;
+      const { scheduled, position, workflow, slotSince, place } = task;
+      if (place) {
+        hasTasksHere ||= context.queues?.isFlowing(place.queue) === true;
+        continue;
+      }
       const definition = instance.isActive ? context.queueOf(workflow) : null;
       const worker = slotSince === undefined ? null : context.id;
       const { seq, activity } = scheduled;
@@ -99,25 +117,42 @@ export class BatchTasks {
       else if (before && removedTasks.length > 0) this.abort(before.id, removedTasks);
     }
     if (this.hasTurnsWithoutCalls) slots.prefetch.areAllQuick = false;
+    this.onReportsSaved?.();
     if (!dispatched) return;
     const tasks = claimed?.tasks.slice(this.firstClaim) ?? [];
     dispatcher.committed(dispatched, tasks);
     for (const [activity, count] of dispatched.capacity.limits) slots.prefetch.limit(activity, count);
     for (const [index, { queue }] of dispatched.claims.entries()) this.startClaimed(queue, tasks[index] ?? [], now);
+    this.queueClaims?.committed(claimed);
+  }
+
+  failed(): void {
+    this.queueClaims?.failed();
+  }
+
+  private queue(instance: Instance, task: NewTask, place: Place): void {
+    const { scheduled, workflow, order } = task;
+    const { seq, activity } = scheduled;
+    const definition = this.parts.context.queueOf(workflow);
+    this.batch.queues.arrivals.push({ instance, seq, definition, activity, place, body: bodyOf(task), order });
   }
 
   private post(results: readonly Task[]): void {
     const { batch } = this;
     const { id: worker, environment } = this.parts.context;
     const now = environment.timers.clock.now();
-    for (const { instance: key, seq, caller, scheduled, outcome, finishedAt, crashes } of results) {
+    for (const { instance: key, seq, caller, scheduled, outcome, finishedAt, crashes, queueSlot } of results) {
       const instance = batch.get(caller.id);
       // The end of its run has removed the task.
       if (!outcome || instance?.row.runId !== caller.runId || instance.isFinished) continue;
+      batch.finishedTasks.push({ instance: key, seq, worker });
+      if (queueSlot && seq === slotRequestSeq) {
+        takeSlotFrom(batch, instance, worker, queueSlot.name);
+        continue;
+      }
       // The time at which it finished decides whether it beat a timeout, however late this batch is.
       const at = batch.now - Math.floor(Math.max(now - finishedAt, 0));
       batch.post(instance, { key: scheduled.key, attempt: scheduled.attempt, ...outcome }, at);
-      batch.finishedTasks.push({ instance: key, seq, worker });
       if (crashes === 0) continue;
       // It was cleared while its task ran again, but the turn for that result may be what took the worker down.
       instance.details.deaths ??= 1;
@@ -139,7 +174,18 @@ export class BatchTasks {
     this.batch.afterCommit(() => {
       const { caller } = from;
       slots.start(
-        { instance: row.key, caller, workflow, scheduled, crashes: 0, slotSince, isLeased, hasReferences: false },
+        {
+          instance: row.key,
+          caller,
+          workflow,
+          scheduled,
+          crashes: 0,
+          slotSince,
+          isLeased,
+          hasReferences: false,
+          pool: scheduled.activity,
+          queueSlot: undefined,
+        },
         context.environment.platform.clock.now(),
       );
     }, order);
@@ -159,6 +205,8 @@ export class BatchTasks {
             slotSince: now,
             isLeased: true,
             hasReferences: hasReferences(body),
+            pool: scheduled.activity,
+            queueSlot: undefined,
           },
           now,
         );

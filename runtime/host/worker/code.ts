@@ -8,6 +8,8 @@ export class Code {
   /** The names of its workflows. */
   readonly names: readonly string[];
   readonly hasSeveralActivities: boolean;
+  /** The activities that declare `progress`. */
+  readonly reporting: ReadonlySet<string>;
   private readonly versions = new Map<string, Workflow[]>();
 
   constructor(private readonly settings: WorkerSettings) {
@@ -17,8 +19,9 @@ export class Code {
       this.versions.set(name, [...this.versionsOf(name), workflow]);
     }
     this.names = [...this.versions.keys()];
-    this.hasSeveralActivities =
-      new Set(workflows.flatMap(({ activities }) => activities.map(({ name }) => name))).size > 1;
+    const activities = workflows.flatMap((workflow) => workflow.activities);
+    this.hasSeveralActivities = new Set(activities.map(({ name }) => name)).size > 1;
+    this.reporting = new Set(activities.flatMap(({ name, progress }) => (progress ? name : [])));
   }
 
   get all(): readonly Workflow[] {

@@ -1,6 +1,7 @@
 import type { WorkerSettings } from '../../activities/worker-settings.js';
 import type { Logger } from '../../client/worker.js';
 import { isError } from '../../data/realm.js';
+import type { TaskKind } from '../../stores/queue-tables.js';
 import type { InstanceRow } from '../../stores/store.js';
 import { DatabaseLost } from '../../stores/store-error.js';
 import type { Workflow } from '../../workflow/program.js';
@@ -8,6 +9,7 @@ import type { Batcher } from '../batch/batcher.js';
 import type { Environment } from '../environment.js';
 import type { Details } from '../instance/details.js';
 import { Code } from './code.js';
+import type { WorkerQueuesPort } from './queue-port.js';
 
 /** The same fault is logged once in this many milliseconds. */
 const quietTime = 10_000;
@@ -26,6 +28,8 @@ export class WorkerContext {
   sharedAt = Number.NEGATIVE_INFINITY;
   /** By `firstRunId`, what an instance is to stall with, which was found too late in a batch to stall it there. */
   readonly faults = new Map<string, Error>();
+  /** Once it has met a named queue. */
+  queues: WorkerQueuesPort | undefined;
   readonly code: Code;
   readonly logger: Logger;
   private readonly firstId: string;
@@ -41,6 +45,11 @@ export class WorkerContext {
     this.logger = settings.logger;
   }
 
+  /** Set for a worker with a scope. */
+  get scopeName(): string | undefined {
+    return this.environment.scope && this.firstId;
+  }
+
   /** Whether it may take up an instance that no worker owns. */
   mayTry(row: InstanceRow, details: Details): boolean {
     if (this.isStopping || !this.code.runs(row.workflow)) return false;
@@ -51,6 +60,12 @@ export class WorkerContext {
   /** The `definition` of the tasks that it makes. A worker with a scope has queues of its own, and takes from no other. */
   queueOf({ fingerprint }: Workflow): string {
     return this.environment.scope ? `${fingerprint} ${this.firstId}` : fingerprint;
+  }
+
+  /** The code with which it would run such a task. */
+  workflowOf({ workflow, definition }: TaskKind): Workflow | undefined {
+    const own = this.code.versionsOf(workflow).find((version) => this.queueOf(version) === definition);
+    return own ?? (this.environment.scope ? undefined : this.code.covering(workflow, definition));
   }
 
   /** Logs a fault that no caller is there to hear of. The work is tried again. */

@@ -62,7 +62,7 @@ export class WorkerContribution implements Contribution {
     // Another worker of this engine may have left tasks in a queue.
     const hasOthers = batch.workers.some((worker) => worker !== context.id);
     const hasQueued = releasedTasks.length > 0 || (hasOthers && writes.some(({ tasks }) => tasks.length > 0));
-    if (hasQueued || !claimed) poller.mustPoll = true;
+    if (hasQueued || !claimed || (claimed.queues && !context.queues)) poller.mustPoll = true;
     this.updateCache(now);
 
     if (!claimed) membership.doubt();
@@ -82,6 +82,7 @@ export class WorkerContribution implements Contribution {
       const row = entry?.row ?? instance?.before;
       if (run && row) cache.put({ run, row, details: JSON.parse(row.details), usedAt, isContended: true });
     }
+    this.tasks.failed();
     poller.mustPoll = true;
     const failure = failureOf(error);
     if (failure === 'unavailable') membership.doubt();
@@ -123,7 +124,10 @@ export class WorkerContribution implements Contribution {
     let hasTasksHere = this.tasks.store(turns);
     if (!instance.isActive) return;
     const hasOlderTasks = turns.wasLoaded && run !== undefined && run.tasks.size > decisions.scheduled.size;
-    if (run && (details.tasksPaused || hasOlderTasks)) instance.queueTasks(context.queueOf(run.workflow));
+    if (run && (details.tasksPaused || hasOlderTasks) && !instance.waitsForSlot) {
+      instance.queueTasks(context.queueOf(run.workflow));
+      if (details.hasQueuedTasks) this.batch.queues.requeued.push(instance);
+    }
     if (this.work.deferred.has(instance)) return;
 
     if (!hasTasksHere && run) {

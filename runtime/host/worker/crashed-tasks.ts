@@ -53,7 +53,7 @@ export class CrashedTasks {
       this.drainingSince = isUnused ? undefined : (this.drainingSince ?? now);
       const mayStart = this.drainingSince === undefined || now - this.drainingSince >= longestDrain;
       return mayStart ? { others: !isUnused, queue: last, limit: 1 } : { others: false };
-    } else if (recent.every((task) => task.crashes === first.crashes && task.scheduled.activity === first.activity)) {
+    } else if (recent.every((task) => task.crashes === first.crashes && task.pool === first.activity)) {
       return { others: true, queue: first, limit: 2 ** (firstAlone - first.crashes) - recent.length };
     }
     return { others: true };

@@ -1,10 +1,15 @@
+import { activityFailure } from '../../activities/outcome.js';
 import type { ActivityScheduled, Answer, Ending, Input, RecordedEvent, Stamped } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
+import { InvalidData } from '../../data/errors.js';
+import type { Place } from '../../stores/queue-tables.js';
+import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
 import { cancelChild, send, startChild } from '../calls/children.js';
 import { asideIdOf } from '../calls/replacement.js';
 import type { Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
+import { callId } from '../queues/ids.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
 import { callerOf, type NewTask } from './task.js';
@@ -47,6 +52,9 @@ export class Decisions {
       run.size += json.length;
       switch (event.type) {
         case 'ActivityCompleted':
+          if (instance.details.hasReports) instance.removeReport(callId(run.runId, event.key));
+          run.tasks.delete(event.key);
+          break;
         case 'ActivityFailed':
           run.tasks.delete(event.key);
           break;
@@ -107,6 +115,12 @@ export class Decisions {
     run.caller ??= callerOf(this.instance);
     const { workflow, caller: from, tasks } = run;
     const rank = tasks.set(scheduled.key, scheduled.seq).size;
+    const { details } = this.instance;
+    const { activity: name } = scheduled;
+    if (this.context.code.reporting.has(name)) details.hasReports = true;
+    const place = this.context.queues && this.placeOf(workflow, scheduled);
+    if (place === null) return;
+    if (place) details.hasQueuedTasks = true;
     this.scheduled.set(scheduled.key, {
       from,
       workflow,
@@ -114,9 +128,22 @@ export class Decisions {
       json,
       order,
       rank,
+      place,
       slotSince: undefined,
       position: 0,
     });
+  }
+
+  /** `null` if its input gives no key or priority. It then fails, since to run it could pass a limit. */
+  private placeOf(workflow: Workflow, { activity, input, key, attempt }: ActivityScheduled): Place | undefined | null {
+    try {
+      return this.context.queues?.placeOfCall(this.instance, workflow, activity, input);
+    } catch (error) {
+      if (!(error instanceof InvalidData)) throw error;
+      const failure = { ...activityFailure(error.name, error.message), permanent: true } as const;
+      this.instance.inbox.push({ at: this.batch.now, input: { key, attempt, ...failure } });
+      return null;
+    }
   }
 
   private abandon({ tasks }: LiveRun, key: string): void {

@@ -1,27 +1,27 @@
 import type { RunningActivity } from '../../activities/call-activity.js';
 import { activityFailure } from '../../activities/outcome.js';
 import type { ActivityOutcome } from '../../core/history.js';
-import type { Json } from '../../data/json.js';
 import { MissingValue } from '../blobs/blobs.js';
 import type { WorkerContext } from './context.js';
 
 const retryDelay = 1000;
 
-/** A call whose input has large values, which are read first. It has its slot meanwhile. */
-export class DelayedCall implements RunningActivity {
+/** A call for which something is read first: the large values of its input, or its progress. It has its slot meanwhile. */
+export class DelayedCall<Read> implements RunningActivity {
   readonly outcome: Promise<ActivityOutcome>;
   private call: RunningActivity | undefined;
   private isWaiting = true;
   private readonly callbacks: (() => void)[] = [];
 
-  constructor(context: WorkerContext, input: Json, begin: (input: Json) => RunningActivity) {
+  constructor(context: WorkerContext, read: () => Promise<Read>, begin: (read: Read) => RunningActivity) {
     this.outcome = new Promise((resolve) => {
       const attempt = async (): Promise<void> => {
-        const { blobs, platform } = context.environment;
+        const { platform } = context.environment;
         try {
-          const whole = this.isWaiting ? await blobs.whole(input) : null;
           if (!this.isWaiting) return;
-          this.call = begin(whole);
+          const found = await read();
+          if (!this.isWaiting) return;
+          this.call = begin(found);
           void this.call.outcome.then(resolve);
         } catch (error) {
           if (!(error instanceof MissingValue)) {
@@ -32,6 +32,8 @@ export class DelayedCall implements RunningActivity {
           resolve({ ...activityFailure(error.name, error.message), permanent: true, inDoubt: true });
         }
         this.stopWaiting();
+        // A rate counts it from now.
+        context.batcher.wake();
       };
       const start = (): void => void context.batcher.track(attempt());
       start();
@@ -40,6 +42,10 @@ export class DelayedCall implements RunningActivity {
 
   get isRunning(): boolean {
     return this.call?.isRunning ?? this.isWaiting;
+  }
+
+  get isAboutToRun(): boolean {
+    return this.isWaiting;
   }
 
   onReturn(callback: () => void): void {

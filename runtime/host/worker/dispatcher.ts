@@ -13,6 +13,14 @@ export interface Queue extends TaskQueue {
   position: number;
 }
 
+/** Stands for the tasks of a named queue that have had this many crashes. Its `activity` is their `pool`. */
+export interface NamedQueue extends TaskQueue {
+  /** How many of them may be able to start. Which ones is decided in the commit. */
+  room: number;
+}
+
+type AnyQueue = Queue | NamedQueue;
+
 /** What one batch has for the dispatcher. */
 export interface Demand {
   readonly scheduled: readonly NewTask[];
@@ -33,6 +41,8 @@ export interface Dispatched {
   readonly claims: (TaskClaim & { readonly queue: Queue })[];
   /** The queues in which it has left tasks. */
   readonly filled: Set<Queue>;
+  /** How many slots each has got. */
+  readonly shares: Map<NamedQueue, number>;
   readonly capacity: Capacity;
 }
 
@@ -41,7 +51,7 @@ const mostClaimed = 1000;
 const longestPassedOn = 100;
 const longestHeldBack = 5000;
 
-const everything: Admission<Queue> = { others: true };
+const everything: Admission<AnyQueue> = { others: true };
 
 /**
  * Shares a worker's free slots between the tasks that it has just scheduled and those that wait in the store. Queues
@@ -49,7 +59,7 @@ const everything: Admission<Queue> = { others: true };
  */
 export class Dispatcher {
   /** Those that are thought to hold tasks, the next to be served first. */
-  private waiting = new Set<Queue>();
+  private waiting = new Set<AnyQueue>();
   private readonly own = new Map<Workflow, Map<string, Queue>>();
   private readonly crashed = new CrashedTasks();
   private crashedSince: number | undefined;
@@ -65,14 +75,22 @@ export class Dispatcher {
     const unknown: QueueHead[] = [];
     for (const head of heads) {
       const queue = this.queueOf(head);
-      if (queue) found.set(nameOf(head), queue);
-      else if (this.context.code.runs(head.workflow)) unknown.push(head);
+      if (queue && this.runs(head.activity)) found.set(nameOf(head), queue);
+      else if (!queue && this.context.code.runs(head.workflow)) unknown.push(head);
     }
-    const earlier = [...this.waiting].flatMap((queue) => found.get(nameOf(queue)) ?? this.emptied(queue) ?? []);
+    const earlier = [...this.waiting].flatMap((queue): AnyQueue | [] =>
+      'room' in queue ? queue : (found.get(nameOf(queue)) ?? this.emptied(queue) ?? []),
+    );
     this.waiting = new Set([...earlier, ...found.values()]);
-    const hasCrashed = [...this.waiting].some(({ crashes }) => crashes > 0);
-    this.crashedSince = hasCrashed ? (this.crashedSince ?? this.now) : undefined;
+    this.noteCrashed();
     return unknown;
+  }
+
+  offer(queue: NamedQueue, room: number): void {
+    queue.room = room;
+    if (room > 0) this.waiting.add(queue);
+    else this.waiting.delete(queue);
+    if (queue.crashes > 0) this.noteCrashed();
   }
 
   /** Whether tasks wait for which the activity has no slot left. */
@@ -99,29 +117,37 @@ export class Dispatcher {
   dispatch({ scheduled, abandoned, finished, freed, mayStart, mayClaim, owed }: Demand): Dispatched {
     const { now } = this;
     const capacity = this.slots.capacity();
-    for (const task of freed) if (!task.running?.isRunning) capacity.giveBack(task.scheduled.activity);
+    for (const task of freed) if (!task.running?.isRunning) capacity.giveBack(task.pool);
     const admission = this.admission(capacity, freed);
     const startsNew = mayStart && admission.others;
-    for (const task of abandoned) if (startsNew && capacity.take(task.scheduled.activity, 1)) task.slotSince = now;
+    for (const task of abandoned) {
+      const { activity } = task.scheduled;
+      if (startsNew && !task.place && this.runs(activity) && capacity.take(activity, 1)) task.slotSince = now;
+    }
 
-    const candidates = new Map<Queue, NewTask[]>();
+    const candidates = new Map<AnyQueue, NewTask[]>();
     for (const task of scheduled) {
       const { activity } = task.scheduled;
       const queue = this.ownQueue(task.workflow, activity);
       task.position = queue.position + task.rank;
+      if (!this.runs(activity)) continue;
       const since = startsNew && task.rank === 1 ? finished.get(task.from.caller.id)?.slotSince : undefined;
       if (since !== undefined && now - since < longestPassedOn && capacity.take(activity, 1)) task.slotSince = since;
       else if (!candidates.get(queue)?.push(task)) candidates.set(queue, [task]);
     }
 
-    const wanted = new Map<Queue, number>();
+    const wanted = new Map<AnyQueue, number>();
     for (const queue of this.waiting) {
       wanted.set(queue, mayStart && mayClaim ? this.limitOf(queue, admission, owed) : 0);
     }
     for (const [queue, tasks] of candidates) if (!wanted.has(queue)) wanted.set(queue, startsNew ? tasks.length : 0);
 
-    const dispatched: Dispatched = { claims: [], filled: new Set(), capacity };
+    const dispatched: Dispatched = { claims: [], filled: new Set(), shares: new Map(), capacity };
     for (const [queue, count] of share(wanted, capacity, this.slots.prefetch.quick)) {
+      if ('room' in queue) {
+        if (count > 0) dispatched.shares.set(queue, count);
+        continue;
+      }
       const tasks = candidates.get(queue) ?? [];
       const isWaiting = this.waiting.has(queue);
       if (tasks.length > (isWaiting ? 0 : count)) dispatched.filled.add(queue);
@@ -138,8 +164,10 @@ export class Dispatcher {
   }
 
   /** `claimed` is what each claim got. */
-  committed({ claims, filled }: Dispatched, claimed: readonly (readonly TaskRow[])[]): void {
+  committed({ claims, filled, shares }: Dispatched, claimed: readonly (readonly TaskRow[])[]): void {
     for (const queue of filled) this.waiting.add(queue);
+    // It comes back, behind the others, if it has more to offer.
+    for (const queue of shares.keys()) this.waiting.delete(queue);
     for (const [index, { queue, limit }] of claims.entries()) {
       const tasks = claimed[index] ?? [];
       this.waiting.delete(queue);
@@ -157,34 +185,46 @@ export class Dispatcher {
     return this.crashedSince !== undefined || this.slots.crashed.size > 0;
   }
 
+  private runs(activity: string): boolean {
+    return !this.context.settings.leftActivities.has(activity);
+  }
+
+  private noteCrashed(): void {
+    const hasCrashed = [...this.waiting].some(({ crashes }) => crashes > 0);
+    this.crashedSince = hasCrashed ? (this.crashedSince ?? this.now) : undefined;
+  }
+
   private emptied(queue: Queue): undefined {
     queue.position = 0;
   }
 
-  private admission(capacity: Capacity, freed: readonly Task[]): Admission<Queue> {
+  private admission(capacity: Capacity, freed: readonly Task[]): Admission<AnyQueue> {
     if (!this.hasCrashedTasks) return everything;
     const running = [...this.slots.crashed].filter((task) => task.running?.isRunning || !freed.includes(task));
     return this.crashed.admit(running, [...this.waiting], capacity.isUnused, this.now);
   }
 
-  private limitOf(queue: Queue, admission: Admission<Queue>, owed: Owed): number {
+  private limitOf(queue: AnyQueue, admission: Admission<AnyQueue>, owed: Owed): number {
     if (this.holdsBack(queue, owed)) return 0;
-    if (isLimited(queue)) return queue === admission.queue ? Math.max(admission.limit ?? 0, 0) : 0;
-    return admission.others ? mostClaimed : 0;
+    const most = 'room' in queue ? Math.min(queue.room, mostClaimed) : mostClaimed;
+    if (isLimited(queue)) return queue === admission.queue ? Math.min(Math.max(admission.limit ?? 0, 0), most) : 0;
+    return admission.others ? most : 0;
   }
 
   /** Turns go first, so that a task's next crash is not put down to them, and can be put down to it. */
-  private holdsBack(queue: Queue, owed: Owed): boolean {
+  private holdsBack(queue: AnyQueue, owed: Owed): boolean {
     const isHeld = owed === 'trials' ? queue.crashes > 0 : owed === 'turns' && runsAlone(queue);
     return isHeld && this.now - (this.crashedSince ?? 0) < longestHeldBack;
   }
 
-  private queueOf({ workflow: name, definition, activity, crashes, position }: QueueHead): Queue | undefined {
-    const { context } = this;
-    const own = context.code.versionsOf(name).find((version) => context.queueOf(version) === definition);
-    const workflow = own ?? (context.environment.scope ? undefined : context.code.covering(name, definition));
-    if (!own || crashes > 0) return workflow && { definition, activity, crashes, workflow, position };
-    return Object.assign(this.ownQueue(own, activity), { position });
+  private queueOf(head: QueueHead): Queue | undefined {
+    const { definition, activity, crashes, position } = head;
+    const workflow = this.context.workflowOf(head);
+    if (!workflow) return undefined;
+    const isOwn = crashes === 0 && this.context.queueOf(workflow) === definition;
+    return isOwn
+      ? Object.assign(this.ownQueue(workflow, activity), { position })
+      : { definition, activity, crashes, workflow, position };
   }
 
   private ownQueue(workflow: Workflow, activity: string): Queue {
@@ -202,8 +242,12 @@ function nameOf({ definition, activity, crashes }: TaskQueue): string {
 }
 
 /** Gives each queue an equal part of the free slots, and then what others have left of theirs. */
-function share(wanted: ReadonlyMap<Queue, number>, capacity: Capacity, quick: ReadonlySet<string>): Map<Queue, number> {
-  const granted = new Map<Queue, number>();
+function share(
+  wanted: ReadonlyMap<AnyQueue, number>,
+  capacity: Capacity,
+  quick: ReadonlySet<string>,
+): Map<AnyQueue, number> {
+  const granted = new Map<AnyQueue, number>();
   let left = wanted.size;
   for (const [queue, count] of wanted) {
     granted.set(queue, capacity.take(queue.activity, Math.min(count, Math.ceil(capacity.free / left--))));

@@ -21,16 +21,19 @@ export class WorkerLoader implements WorkerLifecycle {
     const schedules = schedulesOf(settings.schedules ? settings.workflows : []).flatMap(([name, schedule]) =>
       schedule ? [[name, schedule] as const] : [],
     );
+    const hasProgress = settings.workflows.some(({ activities }) => activities.some(({ progress }) => progress));
     // A virtual clock must not move on while a worker that is starting waits for the disk.
-    const [{ LocalWorker, WorkerContext }, scheduling] = await batcher.track(
+    const [{ LocalWorker, WorkerContext }, scheduling, reporting] = await batcher.track(
       Promise.all([
         import('./worker.js'),
         schedules.length > 0 ? import('./scheduler.js') : undefined,
+        hasProgress ? import('./reports.js') : undefined,
         loadHttpFor(settings.workflows),
       ]),
     );
     const context = new WorkerContext(environment, batcher, settings);
-    this.worker = new LocalWorker(context, scheduling && new scheduling.Scheduler(context));
+    const scheduler = scheduling && new scheduling.Scheduler(context);
+    this.worker = new LocalWorker(context, scheduler, reporting && new reporting.Reports(context));
     await this.worker.start(schedules);
   }
 

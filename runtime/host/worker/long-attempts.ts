@@ -26,7 +26,7 @@ export class LongAttempts {
     }
     for (const [activity, { task, count }] of oldest) {
       const age = now - task.startedAt;
-      const isFull = dispatcher.isFull(activity);
+      const isFull = dispatcher.isFull(task.pool);
       if ((age < long && !isFull) || now < (this.quietUntil.get(activity) ?? now)) continue;
       this.quietUntil.set(activity, now + Math.max(age, 2 * long));
       const { step, attempt } = task.scheduled;

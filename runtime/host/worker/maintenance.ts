@@ -46,6 +46,7 @@ export class Maintenance {
   async sweep(): Promise<void> {
     const { context, cache } = this.parts;
     cache.trim(context.environment.platform.clock.now());
+    context.queues?.sweep();
     this.chore('workers', () => this.checkWorkers());
     this.chore('leases', () => this.checkLeases());
     this.chore('queues', () => this.unknownQueues.adopt());

@@ -43,6 +43,7 @@ export class Membership {
     await batcher.submit({
       async run(batch) {
         batch.register.push(row);
+        context.queues?.join(batch);
         for (const definition of definitions) batch.definitions.push(definition);
         now = batch.now;
       },
@@ -104,6 +105,7 @@ export class Membership {
     const { now } = this;
     const [leased, owned] = await Promise.all([environment.store.leasedTasks(worker), environment.store.owned(worker)]);
     this.checkedAt = now;
+    context.queues?.doubt();
     const known = new Set(leased.map((row) => this.taskOf(row)));
     for (const task of slots.tasks) if (!known.has(task)) slots.release(task);
     for (const id of owned) {
@@ -128,8 +130,10 @@ export class Membership {
   private releaseJob(worker: string, tasks: readonly Unused[]): Job {
     return {
       locks: true,
-      run: async ({ releasedTasks, transaction }) => {
+      run: async (batch) => {
+        const { releasedTasks, transaction } = batch;
         if (!(await transaction.lockWorker(worker))) return;
+        if (this.context.queues) batch.queues.hasReleasedTasks = true;
         const listed = new Set(releasedTasks.map(keyOfTask));
         for (const task of tasks) {
           const { id, instance, seq, crashes } = task;
@@ -153,6 +157,8 @@ export class Membership {
   private forgetLeases(): void {
     this.context.isRegistered = false;
     this.slots.releaseAll();
+    this.slots.reports?.stop();
+    this.context.queues?.reset();
   }
 
   private joinAgain(): void {

@@ -20,6 +20,10 @@ export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
   setDetail(details, 'stage', stage ?? undefined);
   details.waitingFor = waitingFor;
   details.progress = progress;
+  if (details.hasQueuedTasks || details.hasReports) {
+    const count = waitingFor.filter(({ kind }) => kind === 'activity').length;
+    details.calls = count > 0 ? run.execution.runningActivities(count).map(({ seq, key }) => [seq, key]) : undefined;
+  }
   const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
   setDetail(details, 'unread', oldest ? { count: unreadEvents, oldest } : undefined);
   if (state !== null && state !== run.storedState) instance.setPayload('state', batch.blobs.encoder.value(state, true));

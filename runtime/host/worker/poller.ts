@@ -15,6 +15,8 @@ export class Poller {
   isAlarmStale = false;
   /** The store's time at the last poll. */
   polledAt = 0;
+  /** Whether the store had any at the last poll. */
+  hasNamedQueues = false;
   /** The queues of its workflows for which it has no code. */
   unknownQueues: readonly QueueHead[] = [];
   private isDue = false;
@@ -43,7 +45,8 @@ export class Poller {
 
   async poll(): Promise<void> {
     this.mustPoll = this.isAlarmStale = false;
-    const { now, wakeAt, ready, queues } = await this.read();
+    const { now, wakeAt, ready, queues, hasNamedQueues } = await this.read();
+    this.hasNamedQueues = hasNamedQueues;
     this.polledAt = now;
     this.unknownQueues = this.dispatcher.see(queues);
     this.isReady = ready;

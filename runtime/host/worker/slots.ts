@@ -1,12 +1,16 @@
 import { type ActivityEnvironment, callActivity, type RunningActivity } from '../../activities/call-activity.js';
+import type { ProgressPort } from '../../activities/progress.js';
 import type { ActivityScheduled } from '../../core/history.js';
+import type { ActivityDeclaration } from '../../data/declarations.js';
 import type { Workflow } from '../../workflow/program.js';
 import { traceActivity } from '../instance/tracing.js';
+import { slotRequestSeq } from '../queues/ids.js';
 import { Capacity } from './capacity.js';
 import type { WorkerContext } from './context.js';
 import { DelayedCall } from './delayed-call.js';
 import { type Calls, Prefetch } from './prefetch.js';
-import type { Caller, Task } from './task.js';
+import type { Reports } from './reports.js';
+import type { Caller, QueueSlot, Task } from './task.js';
 
 export interface Start {
   readonly instance: number;
@@ -19,6 +23,9 @@ export interface Start {
   readonly isLeased: boolean;
   /** Its input has large values that have not been read. */
   readonly hasReferences: boolean;
+  /** See `Task`. */
+  readonly pool: string;
+  readonly queueSlot: QueueSlot | undefined;
 }
 
 const leastStarts = 10;
@@ -35,10 +42,13 @@ export class Slots {
   /** The others, whose functions have yet to return. */
   private readonly released = new Set<Task>();
   private taken = 0;
-  private readonly byActivity = new Map<string, number>();
+  private readonly byPool = new Map<string, number>();
   private readonly calling: ActivityEnvironment;
 
-  constructor(private readonly context: WorkerContext) {
+  constructor(
+    private readonly context: WorkerContext,
+    readonly reports: Reports | undefined,
+  ) {
     const { settings, environment, logger } = context;
     this.calling = {
       functions: settings.functions,
@@ -78,7 +88,7 @@ export class Slots {
 
   capacity(): Capacity {
     const { settings, code } = this.context;
-    return new Capacity(settings.concurrency - this.taken, new Map(this.byActivity), code.hasSeveralActivities);
+    return new Capacity(settings.concurrency - this.taken, new Map(this.byPool), code.hasSeveralActivities);
   }
 
   of(id: string): ReadonlyMap<number, Task> | undefined {
@@ -86,8 +96,16 @@ export class Slots {
   }
 
   start(start: Start, now: number): void {
-    const calls = this.prefetch.admit(start.scheduled.activity, start);
+    const calls = this.prefetch.admit(start.pool, start);
     if (calls) this.run(start, calls, now);
+  }
+
+  /** For an instance's request for its own slot, which has nothing to run, and takes none of the worker's. */
+  finishAtOnce(start: Start, now: number): void {
+    const task = taskOf(start, now);
+    task.outcome = { type: 'ActivityCompleted', output: null };
+    this.index(task);
+    this.finished.push(task);
   }
 
   /** Its result is durable, or is not wanted. */
@@ -99,7 +117,7 @@ export class Slots {
     tasks?.delete(task.seq);
     if (tasks?.size === 0) this.leased.delete(id);
     if (!task.outcome) task.running?.abandon();
-    this.freeOnReturn(task);
+    if (task.seq !== slotRequestSeq) this.freeOnReturn(task);
   }
 
   releaseAll(): void {
@@ -108,22 +126,8 @@ export class Slots {
   }
 
   private run(start: Start, calls: Calls<Start>, now: number): void {
-    const { instance, caller, workflow, scheduled, crashes, slotSince, isLeased } = start;
-    const { seq } = scheduled;
-    const task: Task = {
-      instance,
-      seq,
-      caller,
-      workflow,
-      scheduled,
-      crashes,
-      startedAt: now,
-      slotSince,
-      isLeased,
-      running: undefined,
-      outcome: undefined,
-      finishedAt: 0,
-    };
+    const { crashes, isLeased } = start;
+    const task = taskOf(start, now);
     this.count(task, 1);
     if (crashes > 0) this.crashed.add(task);
     if (isLeased) this.index(task);
@@ -139,12 +143,16 @@ export class Slots {
     if (!this.leased.get(id)?.set(task.seq, task)) this.leased.set(id, new Map<number, Task>().set(task.seq, task));
   }
 
-  private begin({ caller, workflow, isLeased }: Task, scheduled: ActivityScheduled): RunningActivity {
+  private begin(
+    { caller, workflow, isLeased }: Task,
+    activity: ActivityDeclaration,
+    scheduled: ActivityScheduled,
+    progress?: ProgressPort,
+  ): RunningActivity {
     const { id, startedAs: instanceId = id, runId, trace } = caller;
-    const name = scheduled.activity;
-    const activity = workflow.activities.find((declared) => declared.name === name) ?? { name };
+    const { errors } = workflow;
     const runWithin = workflow.checksPatterns && this.context.environment.platform.runWithin;
-    const call = { instanceId, runId, scheduled, activity, errors: workflow.errors, runWithin, abandoned: !isLeased };
+    const call = { instanceId, runId, scheduled, activity, errors, runWithin, abandoned: !isLeased, progress };
     return trace
       ? traceActivity(trace, call, () => callActivity(call, this.calling))
       : callActivity(call, this.calling);
@@ -152,9 +160,18 @@ export class Slots {
 
   private call(task: Task, hasReferences: boolean, calls: Calls<Start>): void {
     const { scheduled } = task;
-    const running = hasReferences
-      ? new DelayedCall(this.context, scheduled.input, (input) => this.begin(task, { ...scheduled, input }))
-      : this.begin(task, scheduled);
+    const { context } = this;
+    const name = scheduled.activity;
+    const activity = task.workflow.activities.find((declared) => declared.name === name) ?? { name };
+    const reports = activity.progress && this.reports;
+    const running =
+      hasReferences || reports
+        ? new DelayedCall(
+            context,
+            () => Promise.all([context.environment.blobs.whole(scheduled.input), reports?.portFor(task)]),
+            ([input, progress]) => this.begin(task, activity, { ...scheduled, input }, progress),
+          )
+        : this.begin(task, activity, scheduled);
     task.running = running;
     void running.outcome.then((outcome) => {
       if (task.isLeased) {
@@ -185,8 +202,30 @@ export class Slots {
     if (task.crashes > 0) this.crashed.delete(task);
   }
 
-  private count({ scheduled: { activity } }: Task, change: number): void {
+  private count({ pool }: Task, change: number): void {
     this.taken += change;
-    this.byActivity.set(activity, (this.byActivity.get(activity) ?? 0) + change);
+    this.byPool.set(pool, (this.byPool.get(pool) ?? 0) + change);
   }
+}
+
+function taskOf(start: Start, now: number): Task {
+  const { instance, caller, workflow, scheduled, crashes, pool, queueSlot, slotSince, isLeased } = start;
+  const task: Task = {
+    instance,
+    seq: scheduled.seq,
+    caller,
+    workflow,
+    scheduled,
+    crashes,
+    pool,
+    queueSlot,
+    startedAt: now,
+    slotSince,
+    isLeased,
+    running: undefined,
+    outcome: undefined,
+    finishedAt: 0,
+  };
+  if (queueSlot) queueSlot.task = task;
+  return task;
 }

@@ -4,6 +4,7 @@ import type { Logger } from '../../client/worker.js';
 import type { TaskRow } from '../../stores/store.js';
 import type { Batch, Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
+import { slotRequestSeq } from '../queues/ids.js';
 import { mostCrashes } from './crashed-tasks.js';
 import { countDeath } from './suspects.js';
 import { keyOfTask, type TaskBody } from './task.js';
@@ -19,6 +20,7 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       const { store } = batch.environment;
       const [owned, leased] = await Promise.all([store.owned(worker), store.leasedTasks(worker)]);
       batch.dismiss.push(worker);
+      await leaveQueues(batch, worker);
       await batch.load(owned);
       for (const id of owned) {
         const instance = batch.get(id);
@@ -35,10 +37,19 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       const finished = new Set(batch.finishedTasks.map(keyOfTask));
       for (const { instance, seq, crashes } of leased) {
         if (finished.has(keyOfTask({ instance, seq }))) continue;
-        batch.releasedTasks.push({ instance, seq, worker, crashes: reason === 'gone' ? crashes + 1 : crashes });
+        const mayBeToBlame = reason === 'gone' && seq !== slotRequestSeq;
+        batch.releasedTasks.push({ instance, seq, worker, crashes: mayBeToBlame ? crashes + 1 : crashes });
       }
     },
   };
+}
+
+/** The step frees the slots that it has in each. */
+async function leaveQueues(batch: Batch, worker: string): Promise<void> {
+  const { store } = batch.environment;
+  if (!(await store.poll(worker, [])).hasNamedQueues) return;
+  for (const { name } of (await store.namedQueues()).queues) batch.queues.of(name);
+  batch.queues.hasReleasedTasks = true;
 }
 
 /** Whether the worker had no other task, and no other instance, whose turn might have been to blame. */

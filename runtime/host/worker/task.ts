@@ -1,5 +1,6 @@
 import type { RunningActivity } from '../../activities/call-activity.js';
 import type { ActivityOutcome, ActivityScheduled, Stamped } from '../../core/history.js';
+import type { Place } from '../../stores/queue-tables.js';
 import type { TaskId } from '../../stores/store.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { TraceLink } from '../instance/details.js';
@@ -33,9 +34,17 @@ export interface NewTask {
   readonly order: number;
   /** How many tasks its run had open with it. */
   readonly rank: number;
+  /** Set if it is for a named queue. */
+  readonly place: Place | undefined;
   /** Set if this worker is to start it at once. See `Task`. */
   slotSince: number | undefined;
   position: number;
+}
+
+/** A slot of a named queue, and the task that has started in it. */
+export interface QueueSlot {
+  readonly name: string;
+  task: Task | undefined;
 }
 
 /** A task that has a slot of this worker. */
@@ -44,6 +53,9 @@ export interface Task extends TaskId {
   readonly workflow: Workflow;
   readonly scheduled: ActivityScheduled;
   readonly crashes: number;
+  /** What its share of the worker's slots is counted under: its activity, or its named queue. */
+  readonly pool: string;
+  readonly queueSlot: QueueSlot | undefined;
   readonly startedAt: number;
   /** Since when its instance has had the slot, which each step may pass on to the next. */
   readonly slotSince: number;

@@ -23,6 +23,7 @@ import { nextInput } from './next-input.js';
 import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
+import { isAtGate, keepWaiting, needsEntry } from './slot-gate.js';
 import { clearSuspicion } from './suspects.js';
 
 /** An instance that never has to wait, such as one that sends in a loop, goes on in the next batch after this many. */
@@ -113,6 +114,11 @@ export class Turns {
       if (this.fault || this.unfinished) break;
       const reading = this.readMessages(pace);
       if (reading) return reading;
+      if ((instance.details.queue || this.context.queues) && isAtGate(instance)) {
+        const passing = this.passGate();
+        if (typeof passing === 'function') return passing;
+        if (!passing) break;
+      }
       if (!this.run) {
         const interruption = instance.hasBegun ? this.load() : this.beforeFirstTurn();
         if (interruption) return interruption;
@@ -208,6 +214,31 @@ export class Turns {
     }
     this.loader = undefined;
     return undefined;
+  }
+
+  /** False if it has to wait for its slot. */
+  private passGate(): Interruption | boolean {
+    const { batch, instance, context } = this;
+    const { details, inbox } = instance;
+    const cancel = details.queue?.cancel;
+    if (cancel) return this.ending(() => cancelAtOnce(batch, instance, cancel.reason));
+    if (needsEntry(batch, instance, context)) {
+      const { input } = instance;
+      const request = inbox.all().find((message) => message.input.type === 'CancelRequested')?.input;
+      if (request?.type === 'CancelRequested' && !instance.hasBegun) {
+        return this.ending(() => cancelAtOnce(batch, instance, request.reason));
+      }
+      if (input === undefined) return () => batch.loadInputs([instance]);
+      if (!batch.blobs.isLoaded(input)) return this.readValues(() => batch.blobs.load(referencesIn(input)));
+      try {
+        context.queues?.enter(batch, instance, batch.blobs.whole(input));
+      } catch (error) {
+        this.stall(error);
+        return false;
+      }
+    }
+    if (instance.waitsForSlot) keepWaiting(batch, instance, context);
+    return !instance.waitsForSlot;
   }
 
   private beforeFirstTurn(): Interruption | undefined {

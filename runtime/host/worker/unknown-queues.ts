@@ -1,3 +1,5 @@
+import type { TaskKind } from '../../stores/queue-tables.js';
+import type { QueueHead } from '../../stores/store.js';
 import type { Job } from '../batch/batch.js';
 import type { Parts } from './parts.js';
 
@@ -13,21 +15,28 @@ export class UnknownQueues {
   constructor(private readonly parts: Parts) {}
 
   get hasNew(): boolean {
-    return this.parts.poller.unknownQueues.some(({ definition }) => !this.seen.has(definition));
+    return this.all.some(({ definition }) => !this.seen.has(definition));
   }
 
   async adopt(): Promise<void> {
-    const { context, poller } = this.parts;
+    const { context } = this.parts;
     const { store, scope } = context.environment;
-    const queues = poller.unknownQueues;
+    const queues = this.all;
     this.seen = new Set(queues.map(({ definition }) => definition));
     if (queues.length === 0 || scope) return;
     const alive = (await store.workers()).filter(({ isAlive }) => isAlive);
     const served = new Set(alive.flatMap(({ definitions }): string[] => JSON.parse(definitions)));
     for (const queue of queues.filter(({ definition }) => !served.has(definition))) {
-      const ids = await store.waitingIn(queue, mostAtOnce);
+      const name = 'queue' in queue ? queue.queue : undefined;
+      const ids = await (name ? store.waitingOfKind(name, queue, mostAtOnce) : store.waitingIn(queue, mostAtOnce));
       await Promise.all(ids.map((id) => context.batcher.submit(this.pauseJob(id))));
+      if (name) context.queues?.tidy({ ...queue, queue: name });
     }
+  }
+
+  private get all(): readonly (QueueHead | (TaskKind & { readonly queue: string }))[] {
+    const { context, poller } = this.parts;
+    return context.queues ? [...poller.unknownQueues, ...context.queues.unknownKinds] : poller.unknownQueues;
   }
 
   private pauseJob(id: string): Job {

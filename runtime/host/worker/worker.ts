@@ -14,6 +14,7 @@ import { Membership } from './membership.js';
 import { owedBy, type Parts } from './parts.js';
 import { Poller } from './poller.js';
 import { Replayer } from './replayer.js';
+import type { Reports } from './reports.js';
 import type { Scheduler } from './scheduler.js';
 import { ScopedPoller } from './scoped-poller.js';
 import { Slots } from './slots.js';
@@ -30,8 +31,9 @@ export class LocalWorker implements Participant {
   constructor(
     private readonly context: WorkerContext,
     private readonly scheduler: Scheduler | undefined,
+    reports: Reports | undefined,
   ) {
-    const slots = new Slots(context);
+    const slots = new Slots(context, reports);
     const dispatcher = new Dispatcher(context, slots);
     const replayer = new Replayer(context);
     const poller = new (context.environment.scope ? ScopedPoller : Poller)(context, dispatcher);
@@ -61,6 +63,7 @@ export class LocalWorker implements Participant {
   get hasWork(): boolean {
     const { context, slots, poller, dispatcher } = this.parts;
     if (slots.finished.some(({ isLeased, caller }) => isLeased && context.batcher.mayRun(caller.id))) return true;
+    if (context.queues?.hasWork || slots.reports?.areDue) return true;
     return !context.isStopping && (poller.wantsToClaim || dispatcher.canClaim(owedBy(this.parts)));
   }
 
@@ -71,6 +74,7 @@ export class LocalWorker implements Participant {
   /** Its definitions are saved before any run is on them. */
   async start(schedules: readonly (readonly [workflow: string, ScheduleDeclaration])[]): Promise<void> {
     const { environment, batcher, code } = this.context;
+    if (this.context.settings.program.queues?.length) await batcher.track(this.loadQueues());
     const now = await this.parts.membership.join(await unsavedDefinitions(environment.store, code.all));
     batcher.workers.add(this);
     await Promise.all([this.scheduler?.start(schedules, now), this.maintenance.start()]);
@@ -136,7 +140,7 @@ export class LocalWorker implements Participant {
     try {
       if (membership.mustCheckLease) await membership.checkLease();
       if (membership.mustCheckTasks) await membership.checkTasks();
-      if (!context.isStopping && (poller.mustPoll || poller.isAlarmStale)) await poller.poll();
+      if (!context.isStopping && (poller.mustPoll || poller.isAlarmStale)) await this.poll();
       this.maintenance.afterPoll();
     } catch (error) {
       context.report(error);
@@ -164,5 +168,21 @@ export class LocalWorker implements Participant {
 
   report(error: unknown): void {
     this.context.report(error);
+  }
+
+  /** Tasks may wait in a queue that a deploy has removed, so any worker looks at those that the store has. */
+  private async poll(): Promise<void> {
+    const { context, poller } = this.parts;
+    const { store, timers } = context.environment;
+    await poller.poll();
+    if (!poller.hasNamedQueues && !context.queues) return;
+    if (!context.queues) await this.loadQueues();
+    const { now, queues } = await store.namedQueues();
+    context.queues?.see({ now: timers.now(now), queues });
+  }
+
+  private async loadQueues(): Promise<void> {
+    const { WorkerQueues } = await import('./queues/worker-queues.js');
+    this.context.queues = new WorkerQueues(this.parts);
   }
 }

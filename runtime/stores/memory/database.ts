@@ -1,5 +1,6 @@
 import type { InstanceCount } from '../../client/engine.js';
 import { countChanges } from '../count-changes.js';
+import type { LaneRow } from '../queue-tables.js';
 import {
   type BlobUser,
   type Changes,
@@ -18,7 +19,7 @@ import {
   type WorkerRow,
 } from '../store.js';
 import { type Blobs, writeBlobs } from './blobs.js';
-import { dropFirstTask, pushTask, queueName, type TaskHeap } from './queue.js';
+import { dropFirstTask, laneName, pushTask, queueName, type StoredTask, type TaskHeap } from './queue.js';
 
 /** A row, and all that is kept for it. */
 export interface Entry {
@@ -28,7 +29,18 @@ export interface Entry {
   readonly backlog: Map<number, string>;
   readonly payloads: Map<PayloadName, string>;
   /** By `seq`. */
-  readonly tasks: Map<number, TaskRow>;
+  readonly tasks: Map<number, StoredTask>;
+  /** By call. */
+  readonly reports: Map<string, string>;
+}
+
+export interface NamedQueue {
+  state: string;
+  /** Both by the record's id. */
+  readonly records: Map<string, string>;
+  readonly wakes: Map<string, number>;
+  /** By `queueName`, in order. */
+  readonly lanes: Map<string, LaneRow[]>;
 }
 
 /** The data behind one or more `MemoryStore`s, as a file is behind connections. */
@@ -39,6 +51,9 @@ export class MemoryDatabase {
   readonly waking = new Set<Entry>();
   /** By `queueName`. A task that is deleted or replaced stays in its heap until it comes to the head. */
   readonly queues = new Map<string, TaskHeap>();
+  /** The same by `laneName`. */
+  readonly laneTasks = new Map<string, TaskHeap>();
+  readonly namedQueues = new Map<string, NamedQueue>();
   /** By the instance's id. */
   readonly eventIds = new Map<string, Set<string>>();
   /** The oldest first. */
@@ -73,24 +88,41 @@ export class MemoryDatabase {
     return this.rows((row) => workflows.includes(row.workflow) && (row.owner ?? worker) === worker, this.waking);
   }
 
-  task({ instance, seq }: TaskId): TaskRow | undefined {
+  task({ instance, seq }: TaskId): StoredTask | undefined {
     return this.byKey.get(instance)?.tasks.get(seq);
   }
 
   /** The first tasks of a queue, which stay in it. */
-  firstTasks(name: string, limit: number): TaskRow[] {
-    const heap = this.queues.get(name) ?? [];
-    const tasks: TaskRow[] = [];
+  firstTasks(name: string, limit: number, heaps = this.queues): StoredTask[] {
+    const heap = heaps.get(name) ?? [];
+    const tasks: StoredTask[] = [];
     for (let [task] = heap; task && tasks.length < limit; [task] = heap) {
       if (this.task(task) === task) tasks.push(task);
       dropFirstTask(heap);
     }
     for (const task of tasks) pushTask(heap, task);
-    if (heap.length === 0) this.queues.delete(name);
+    if (heap.length === 0) heaps.delete(name);
     return tasks;
   }
 
+  setTask(task: StoredTask): void {
+    this.byKey.get(task.instance)?.tasks.set(task.seq, task);
+    if (task.worker !== null || task.definition === null) return;
+    const push = (heaps: Map<string, TaskHeap>, name: string): void => {
+      const heap = heaps.get(name) ?? [];
+      heaps.set(name, heap);
+      pushTask(heap, task);
+    };
+    const { place } = task;
+    if (!place) push(this.queues, queueName(task));
+    else for (const id of [place.key, place.loan ?? []].flat()) push(this.laneTasks, laneName(place.queue, id, task));
+  }
+
   apply(changes: Changes, now: number): Claimed {
+    for (const report of changes.reports ?? []) {
+      if (this.task(report)?.worker !== report.worker) continue;
+      this.byKey.get(report.instance)?.reports.set(report.call, report.json);
+    }
     for (const { instance, seq } of changes.finishedTasks) this.byKey.get(instance)?.tasks.delete(seq);
     for (const released of changes.releasedTasks) {
       const task = this.task(released);
@@ -133,6 +165,7 @@ export class MemoryDatabase {
       backlog: new Map(),
       payloads: new Map(),
       tasks: new Map(),
+      reports: new Map(),
     };
     this.byKey.set(row.key, entry);
     this.byId.set(row.id, entry);
@@ -154,6 +187,8 @@ export class MemoryDatabase {
     }
     if (write.clearTasks) entry.tasks.clear();
     for (const seq of write.removedTasks) entry.tasks.delete(seq);
+    if (write.removedReports === 'all') entry.reports.clear();
+    else for (const call of write.removedReports ?? []) entry.reports.delete(call);
     const definition = write.taskDefinition;
     if (definition !== undefined) for (const task of entry.tasks.values()) this.setTask({ ...task, definition });
     for (const task of write.tasks) this.setTask({ ...task, instance: row.key });
@@ -191,15 +226,6 @@ export class MemoryDatabase {
     const tasks = this.firstTasks(queueName(claim), claim.limit).map((task) => ({ ...task, worker: claim.worker }));
     for (const task of tasks) this.setTask(task);
     return tasks;
-  }
-
-  private setTask(task: TaskRow): void {
-    this.byKey.get(task.instance)?.tasks.set(task.seq, task);
-    if (task.worker !== null || task.definition === null) return;
-    const name = queueName(task);
-    const heap = this.queues.get(name) ?? [];
-    this.queues.set(name, heap);
-    pushTask(heap, task);
   }
 
   private setRow(entry: Entry, row: InstanceRow): void {

@@ -1,13 +1,23 @@
+import type { Place } from '../queue-tables.js';
 import type { TaskQueue, TaskRow } from '../store.js';
 
+export interface StoredTask extends TaskRow {
+  /** In a named queue. */
+  readonly place?: Place & { readonly since: number };
+}
+
 /** A binary heap in the order of a queue. It is plain data, so that a test can clone a database. */
-export type TaskHeap = TaskRow[];
+export type TaskHeap = StoredTask[];
 
 export function queueName({ definition, activity, crashes }: TaskQueue | TaskRow): string {
   return `${crashes} ${definition} ${activity}`;
 }
 
-export function pushTask(heap: TaskHeap, task: TaskRow): void {
+export function laneName(queue: string, record: string, kind: TaskQueue | TaskRow): string {
+  return `${queue} ${queueName(kind)} ${record}`;
+}
+
+export function pushTask(heap: TaskHeap, task: StoredTask): void {
   let index = heap.length;
   while (index > 0) {
     const parentIndex = (index - 1) >> 1;
@@ -33,6 +43,7 @@ export function dropFirstTask(heap: TaskHeap): void {
   heap[index] = last;
 }
 
-function comesFirst(a: TaskRow, b: TaskRow): boolean {
-  return (a.position - b.position || a.instance - b.instance || a.seq - b.seq) < 0;
+function comesFirst(a: StoredTask, b: StoredTask): boolean {
+  const ahead = (b.place?.priority ?? 0) - (a.place?.priority ?? 0);
+  return (ahead || a.position - b.position || a.instance - b.instance || a.seq - b.seq) < 0;
 }

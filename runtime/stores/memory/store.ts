@@ -1,8 +1,10 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { fitsFilter } from '../../client/list-filter.js';
 import { takeBytes } from '../byte-limit.js';
+import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import {
   type BacklogPage,
+  type CallStatus,
   type Changes,
   concernOthers,
   type DefinitionRow,
@@ -24,6 +26,7 @@ import {
 } from '../store.js';
 import { MemoryDatabase } from './database.js';
 import { queueName } from './queue.js';
+import { queueCounts, statusOf, waitingOfKind } from './queues.js';
 import { MemoryTransaction } from './transaction.js';
 
 /** A store for tests, which favours plainness over speed at scale. Several may share one database. */
@@ -47,7 +50,13 @@ export class MemoryStore implements Store {
       if (row.wakeAt !== null) wakeAt = Math.min(row.wakeAt, wakeAt ?? row.wakeAt);
       ready ||= row.readyAt !== null;
     }
-    return { now: this.now(), wakeAt, ready, queues: this.queueHeads() };
+    return {
+      now: this.now(),
+      wakeAt,
+      ready,
+      queues: this.queueHeads(),
+      hasNamedQueues: this.database.namedQueues.size > 0,
+    };
   }
 
   async find(id: string): Promise<InstanceRow | undefined> {
@@ -140,8 +149,27 @@ export class MemoryStore implements Store {
   }
 
   async waitingIn(queue: TaskQueue, limit: number): Promise<string[]> {
-    const keys = new Set(this.database.firstTasks(queueName(queue), limit).map(({ instance }) => instance));
-    return [...keys].flatMap((key) => this.database.byKey.get(key)?.row.id ?? []);
+    return this.idsOf(this.database.firstTasks(queueName(queue), limit).map(({ instance }) => instance));
+  }
+
+  async waitingOfKind(queue: string, kind: TaskKind, limit: number): Promise<string[]> {
+    return this.idsOf(waitingOfKind(this.database, queue, kind, limit));
+  }
+
+  async namedQueues(): Promise<QueuesNow> {
+    return { now: this.now(), queues: statusOf(this.database, [...this.database.namedQueues.keys()]) };
+  }
+
+  async queueCounts(): Promise<QueueCount[]> {
+    return queueCounts(this.database);
+  }
+
+  async calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]> {
+    const entry = this.database.byKey.get(key);
+    return calls.map(([seq, call]) => {
+      const task = entry?.tasks.get(seq);
+      return { queue: (task?.worker === null && task.place?.queue) || null, report: entry?.reports.get(call) ?? null };
+    });
   }
 
   async definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
@@ -161,6 +189,10 @@ export class MemoryStore implements Store {
 
   async close(): Promise<void> {
     for (const worker of this.leases) this.release(worker);
+  }
+
+  private idsOf(keys: readonly number[]): string[] {
+    return [...new Set(keys)].flatMap((key) => this.database.byKey.get(key)?.row.id ?? []);
   }
 
   private release(worker: string): void {

@@ -1,6 +1,7 @@
 import type { Changes, Claimed, InstanceRow, PayloadName, Transaction, WorkerRow } from '../store.js';
 import { checkChanges } from './conflicts.js';
 import { earliest, type MemoryDatabase } from './database.js';
+import { runQueueStep } from './queues.js';
 
 export class MemoryTransaction implements Transaction {
   readonly now: number;
@@ -58,6 +59,7 @@ export class MemoryTransaction implements Transaction {
     try {
       checkChanges(this.database, changes);
       claimed = this.database.apply(changes, this.clock());
+      if (changes.queues) claimed = { ...claimed, queues: runQueueStep(this.database, changes.queues, this.clock()) };
     } finally {
       unlock();
     }

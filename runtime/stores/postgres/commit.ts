@@ -5,8 +5,9 @@ import type { Clock } from './clock.js';
 import type { Database } from './database.js';
 import { isLost } from './errors.js';
 import type { Keys } from './keys.js';
+import { loadQueues } from './load-queues.js';
 import type { Notifications } from './notifications.js';
-import type { Statement } from './pipeline.js';
+import type { Rows, Statement } from './pipeline.js';
 import { type Receipt, type Receipts, writeReceipt } from './receipts.js';
 import type { Session } from './session.js';
 import type { Vacuum } from './vacuum.js';
@@ -22,7 +23,7 @@ export interface Shared {
   readonly vacuum: Vacuum;
 }
 
-/** Sends the receipt, the checks, the writes and the claims in one round trip. */
+/** Sends the receipt, the checks, the writes and the claims in one round trip. A `QueueStep` takes more. */
 export async function commit(
   shared: Shared,
   changes: Changes,
@@ -31,20 +32,31 @@ export async function commit(
   const { database, clock, receipts } = shared;
   const claims = new Claims(changes);
   const writes = await prepare(shared, changes);
-  if (writes.length + claims.statements.length === 0) return claims.read([]);
+  if (writes.length + claims.statements.length === 0 && !changes.queues) return claims.read([]);
+  const queues = changes.queues && { step: changes.queues, module: await loadQueues() };
   const session = await open();
   const receipt = receipts.next();
   const sentAt = performance.now();
   let claimed: Claimed | undefined;
   try {
-    const results = await session.commit([writeReceipt(receipt), ...writes, ...claims.statements]);
-    clock.observe(results[0]?.[0]?.[0] as number, sentAt);
-    claimed = claims.read(results);
+    const first = [writeReceipt(receipt), ...writes];
+    if (queues) {
+      const send = (statements: readonly Statement[]): Promise<Rows[]> => session.send(statements);
+      const tables = new queues.module.PostgresQueueTables(send, first);
+      const last = await tables.run(queues.step);
+      const results = await session.commit([...last, ...claims.statements]);
+      claimed = { ...claims.read(results), queues: tables.statusIn(results[last.length - 1] ?? []) };
+      shared.vacuum.noticeQueues(tables.deadEntries);
+    } else {
+      const results = await session.commit([...first, ...claims.statements]);
+      clock.observe(results[0]?.[0]?.[0] as number, sentAt);
+      claimed = claims.read(results);
+    }
   } catch (error) {
     receipts.checkIntact(error);
     if (!isLost(error)) throw database.explain(error);
     if (!(await wasCommitted(receipts, receipt))) throw database.explain(error, 'conflict');
-    if (claims.statements.length === 0) claimed = claims.read([]);
+    if (claims.statements.length === 0 && !queues) claimed = claims.read([]);
   }
   receipts.confirm(receipt);
   if (concernOthers(changes)) shared.notifications.announce();

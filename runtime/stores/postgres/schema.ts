@@ -109,10 +109,42 @@ export const migrations: readonly string[] = [
     activity text COLLATE "C" NOT NULL,
     worker text COLLATE "C",
     body text NOT NULL,
+    queue text COLLATE "C",
+    queue_key text COLLATE "C",
+    loan text COLLATE "C",
+    rank float8,
+    since bigint,
     PRIMARY KEY (instance, seq)
   ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false);
   CREATE INDEX tasks_queued ON wfc.tasks (definition, activity, crashes, position, instance, seq)
-    WHERE worker IS NULL AND definition IS NOT NULL;
+    WHERE worker IS NULL AND definition IS NOT NULL AND queue IS NULL;
+  CREATE INDEX tasks_by_key ON wfc.tasks (queue, definition, activity, crashes, queue_key, rank, position)
+    WHERE queue IS NOT NULL AND worker IS NULL AND definition IS NOT NULL;
+  CREATE INDEX tasks_by_loan ON wfc.tasks (queue, definition, activity, crashes, loan, rank, position)
+    WHERE loan IS NOT NULL AND worker IS NULL AND definition IS NOT NULL;
+
+  CREATE TABLE wfc.queues (name text COLLATE "C" PRIMARY KEY, state text) WITH (fillfactor = 10);
+  CREATE TABLE wfc.queue_records (
+    queue text COLLATE "C",
+    id text COLLATE "C",
+    wake_at bigint,
+    state text NOT NULL,
+    PRIMARY KEY (queue, id)
+  ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
+  CREATE INDEX queue_records_due ON wfc.queue_records (queue, wake_at) WHERE wake_at IS NOT NULL;
+  CREATE TABLE wfc.lanes (
+    queue text COLLATE "C",
+    definition text COLLATE "C",
+    activity text COLLATE "C",
+    crashes bigint,
+    rank float8,
+    turn bigint,
+    record text COLLATE "C" NOT NULL,
+    workflow text COLLATE "C" NOT NULL,
+    PRIMARY KEY (queue, definition, activity, crashes, rank, turn)
+  ) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
+
+  CREATE TABLE wfc.reports (instance bigint, call text COLLATE "C", content text NOT NULL, PRIMARY KEY (instance, call));
 
   -- Ends a commit whose check has failed.
   CREATE FUNCTION wfc.conflict(what text) RETURNS boolean LANGUAGE plpgsql AS $$

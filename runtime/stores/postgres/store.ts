@@ -1,7 +1,9 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
+import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type {
   BacklogPage,
+  CallStatus,
   DefinitionRow,
   HistoryChunk,
   InstanceRow,
@@ -27,8 +29,10 @@ import { Database } from './database.js';
 import { Keys } from './keys.js';
 import { listRows } from './list.js';
 import { Liveness } from './liveness.js';
+import { loadQueues } from './load-queues.js';
 import { Notifications } from './notifications.js';
 import { Receipts } from './receipts.js';
+import { selectCalls } from './reports.js';
 import { bytesBefore, type PackedRow, packedRow, taskRow, unpackRow } from './rows.js';
 import { clock } from './schema.js';
 import { queueHeads, queueStart } from './tasks.js';
@@ -49,7 +53,8 @@ const ofBlobs = (column: string): string =>
 const soonest = (column: string): string => `min((SELECT ${column} FROM wfc.instances
   WHERE workflow = name AND ${column} IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1))`;
 
-const findWork = `SELECT ${clock}, ${soonest('wake_at')}, ${soonest('ready_at')}, (${queueHeads})
+const findWork = `SELECT ${clock}, ${soonest('wake_at')}, ${soonest('ready_at')}, (${queueHeads}),
+    EXISTS (SELECT FROM wfc.queues)
   FROM unnest($1::text[]) AS names (name)`;
 
 /** It connects, and creates or upgrades the schema `wfc`, on first use. */
@@ -78,12 +83,12 @@ export class PostgresStore implements Store {
   }
 
   async poll(worker: string, workflows: readonly string[]): Promise<Poll> {
-    type Found = [number, number | null, number | null, QueueHead[]];
+    type Found = [number, number | null, number | null, QueueHead[], boolean];
     const sentAt = performance.now();
     const [found] = await this.database.query<Found>(findWork, [texts(workflows), worker]);
-    const [now, wakeAt, readyAt, queues] = found as Found;
+    const [now, wakeAt, readyAt, queues, hasNamedQueues] = found as Found;
     this.shared.clock.observe(now, sentAt);
-    return { now, wakeAt, ready: readyAt !== null, queues };
+    return { now, wakeAt, ready: readyAt !== null, queues, hasNamedQueues };
   }
 
   async find(id: string): Promise<InstanceRow | undefined> {
@@ -205,6 +210,24 @@ export class PostgresStore implements Store {
   async waitingIn({ definition, activity, crashes }: TaskQueue, limit: number): Promise<string[]> {
     const text = `SELECT (SELECT id FROM wfc.instances WHERE key = instance) FROM (${queueStart}) AS waiting`;
     return [...new Set((await this.database.query<[string]>(text, [definition, activity, crashes, limit])).flat())];
+  }
+
+  async waitingOfKind(queue: string, kind: TaskKind, limit: number): Promise<string[]> {
+    return (await loadQueues()).waitingOfKind(this.database, queue, kind, limit);
+  }
+
+  async namedQueues(): Promise<QueuesNow> {
+    return (await loadQueues()).allQueues(this.database);
+  }
+
+  async queueCounts(): Promise<QueueCount[]> {
+    return (await loadQueues()).queueCounts(this.database);
+  }
+
+  async calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]> {
+    const values = [key, bigints(calls.map(([seq]) => seq)), texts(calls.map(([, call]) => call))];
+    const rows = await this.database.query<[Text, Text]>(selectCalls, values);
+    return rows.map(([queue, report]) => ({ queue, report }));
   }
 
   async definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {

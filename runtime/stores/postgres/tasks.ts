@@ -2,7 +2,7 @@ import type { Changes, InstanceWrite, TaskId } from '../store.js';
 import { type Column, expectAll, instance, type Keyed, lookUp, type Operation } from './operation.js';
 
 /** The rows of the index `tasks_queued`. */
-const isQueued = 'worker IS NULL AND definition IS NOT NULL';
+const isQueued = 'worker IS NULL AND definition IS NOT NULL AND queue IS NULL';
 const queueOrder = 'ORDER BY definition, activity, crashes, position, instance, seq';
 
 /** The first `$4` tasks of the queue `$1`, `$2`, `$3`. */

@@ -3,7 +3,7 @@ import type { Database } from './database.js';
 
 /** So many dead entries are about a hundred pages of an index. */
 const mostDeadTasks = 5000;
-/** It rests this many times as long as it ran, since each run reads the whole of both indexes. */
+/** It rests this many times as long as it ran, since each run reads the whole of each index. */
 const restFactor = 20;
 
 /**
@@ -13,8 +13,15 @@ const restFactor = 20;
 export class Vacuum {
   private deadTasks = 0;
   private notBefore = 0;
+  private tables = 'wfc.tasks';
 
   constructor(private readonly database: Database) {}
+
+  /** Comes before `notice`. */
+  noticeQueues(deadEntries: number): void {
+    this.deadTasks += deadEntries;
+    this.tables = 'wfc.tasks, wfc.lanes, wfc.queue_records';
+  }
 
   notice({ writes }: Changes, claimed: Claimed | undefined): void {
     for (const tasks of claimed?.tasks ?? []) this.deadTasks += tasks.length;
@@ -26,7 +33,7 @@ export class Vacuum {
     this.deadTasks = 0;
     this.notBefore = Number.POSITIVE_INFINITY;
     const started = performance.now();
-    await this.database.tryCommand('VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) wfc.tasks');
+    await this.database.tryCommand(`VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) ${this.tables}`);
     const ended = performance.now();
     this.notBefore = ended + (ended - started) * restFactor;
   }

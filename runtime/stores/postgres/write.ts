@@ -12,6 +12,7 @@ import {
 import { blobStatements } from './blobs.js';
 import { type Column, expectAll, instance, type Keyed, lookUp, type Operation, Statements } from './operation.js';
 import type { Statement } from './pipeline.js';
+import { putReports, removeReports } from './reports.js';
 import { statementTime } from './schema.js';
 import { addTasks, finishTasks, releaseTasks, removeTasks, setTaskDefinitions } from './tasks.js';
 
@@ -100,6 +101,7 @@ const deleteInbox = deleteFrom('inbox');
 const deleteBacklog = deleteFrom('backlog');
 const deletePayloads = deleteFrom('payloads');
 const deleteTasks = deleteFrom('tasks');
+const deleteReports = deleteFrom('reports');
 
 function deleteById(table: string, column = 'id'): Operation<string> {
   return {
@@ -181,7 +183,7 @@ const dropPayloads: Operation<Keyed<Payload>> = {
     WHERE ${lookUp('p.instance', 'given.instance')} AND p.name = given.name`,
 };
 
-// Also in one order, and last, so that nothing else is waited for while these are held.
+// Also in one order, and last, so that only a queue is waited for while these are held.
 const addCounts: Operation<ReturnType<typeof countChanges>[number]> = {
   columns: [
     ['workflow', 'text', (group) => group.workflow],
@@ -237,7 +239,8 @@ const compare = (one: string, other: string): number => (one < other ? -1 : one 
 
 /**
  * The checks and writes of one commit. There are few statements, however many instances it holds. New rows have their
- * keys. Every transaction takes its locks in this order: workers, instances by id, and then what belongs to those.
+ * keys. Every transaction takes its locks in this order: workers, instances by id, what belongs to those, and
+ * then queues by name.
  */
 export function writeStatements(changes: Changes): Statement[] {
   const { unchanged, removed, writes } = changes;
@@ -268,6 +271,7 @@ export function writeStatements(changes: Changes): Statement[] {
   const removedTasks = keyed((write) => write.removedTasks);
   const redefined = keyed(({ taskDefinition }) => (taskDefinition === undefined ? [] : [taskDefinition]));
   const tasks = keyed((write) => write.tasks);
+  const reports = keyed(({ removedReports }) => (typeof removedReports === 'object' ? removedReports : []));
 
   const statements = new Statements()
     .add(checkWorkers, changes.workers.toSorted())
@@ -275,6 +279,7 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(deleteWorkers, changes.dismiss.toSorted())
     .add(checkRows, checked)
     .add(updateRows, updates)
+    .add(putReports, changes.reports ?? [])
     .add(finishTasks, changes.finishedTasks)
     .add(releaseTasks, changes.releasedTasks)
     .add(deleteRows, removed)
@@ -297,6 +302,8 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(removeTasks, removedTasks)
     .add(setTaskDefinitions, redefined)
     .add(addTasks, tasks)
+    .add(deleteReports, [...removed, ...updatedWhere((write) => write.removedReports === 'all')])
+    .add(removeReports, reports)
     .add(expirePastResults, changes.pastResults)
     .add(addPastResults, changes.pastResults)
     .add(putMarks, [...new Map(changes.marks)])

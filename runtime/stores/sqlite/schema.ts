@@ -122,10 +122,42 @@ export const migrations: readonly string[] = [
     crashes INTEGER NOT NULL,
     position INTEGER NOT NULL,
     worker TEXT,
-    body TEXT NOT NULL
+    body TEXT NOT NULL,
+    queue TEXT,
+    queue_key TEXT,
+    loan TEXT,
+    priority REAL,
+    since INTEGER
   ) STRICT;
   CREATE INDEX tasks_waiting ON tasks (definition, activity, crashes, position)
-  WHERE worker IS NULL AND definition IS NOT NULL;
+  WHERE worker IS NULL AND definition IS NOT NULL AND queue IS NULL;
+  CREATE INDEX tasks_by_key ON tasks (queue, definition, activity, crashes, queue_key, priority DESC, position, since)
+  WHERE queue IS NOT NULL AND worker IS NULL AND definition IS NOT NULL;
+  CREATE INDEX tasks_by_loan ON tasks (queue, definition, activity, crashes, loan, priority DESC, position)
+  WHERE loan IS NOT NULL AND worker IS NULL AND definition IS NOT NULL;
+
+  CREATE TABLE queues (name TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE queue_records (
+    queue TEXT NOT NULL,
+    id TEXT NOT NULL,
+    wake_at INTEGER,
+    state TEXT NOT NULL,
+    PRIMARY KEY (queue, id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX queue_records_due ON queue_records (queue, wake_at) WHERE wake_at IS NOT NULL;
+  CREATE TABLE lanes (
+    queue TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    activity TEXT NOT NULL,
+    crashes INTEGER NOT NULL,
+    priority REAL NOT NULL,
+    turn INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    PRIMARY KEY (queue, definition, activity, crashes, priority DESC, turn)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE reports (instance INTEGER NOT NULL, call TEXT NOT NULL, json TEXT NOT NULL, UNIQUE (instance, call)) STRICT;
 
   CREATE TABLE blobs (id TEXT PRIMARY KEY, content TEXT NOT NULL) STRICT;
   CREATE TABLE blob_uses (

@@ -1,7 +1,9 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { takeBytes } from '../byte-limit.js';
+import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type {
   BacklogPage,
+  CallStatus,
   DefinitionRow,
   HistoryChunk,
   InstanceRow,
@@ -24,8 +26,9 @@ import { Connection } from './connection.js';
 import { pollInstances, rowById } from './instances.js';
 import { Leases } from './leases.js';
 import { listRows } from './list.js';
+import { loadQueues } from './load-queues.js';
 import { payloadTables } from './schema.js';
-import { holdsTask, leasedTasks, queueHeads, waitingIn } from './tasks.js';
+import { callStatus, holdsTask, leasedTasks, queueHeads, waitingIn } from './tasks.js';
 import { SqliteTransaction } from './transaction.js';
 import { watchForCommits } from './watch.js';
 import { WrittenRows } from './written-rows.js';
@@ -60,7 +63,8 @@ export class SqliteStore implements Store {
     const { connection } = this;
     return connection.read(() => {
       const { wakeAt, ready } = pollInstances(connection, worker, workflows);
-      return { now: this.now(), wakeAt, ready, queues: queueHeads(connection) };
+      const hasNamedQueues = connection.value('SELECT 1 FROM queues') !== undefined;
+      return { now: this.now(), wakeAt, ready, queues: queueHeads(connection), hasNamedQueues };
     });
   }
 
@@ -160,6 +164,25 @@ export class SqliteStore implements Store {
 
   waitingIn(queue: TaskQueue, limit: number): Promise<string[]> {
     return this.connection.attempt(() => waitingIn(this.connection, queue, limit));
+  }
+
+  async waitingOfKind(queue: string, kind: TaskKind, limit: number): Promise<string[]> {
+    const { waitingOfKind } = await loadQueues();
+    return this.connection.attempt(() => waitingOfKind(this.connection, queue, kind, limit));
+  }
+
+  async namedQueues(): Promise<QueuesNow> {
+    const { allQueues } = await loadQueues();
+    return this.connection.read(() => ({ queues: allQueues(this.connection), now: this.now() }));
+  }
+
+  async queueCounts(): Promise<QueueCount[]> {
+    const { queueCounts } = await loadQueues();
+    return this.connection.attempt(() => queueCounts(this.connection));
+  }
+
+  calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]> {
+    return this.connection.read(() => calls.map(([seq, call]) => callStatus(this.connection, key, seq, call)));
   }
 
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {

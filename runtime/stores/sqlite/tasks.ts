@@ -1,4 +1,14 @@
-import type { Changes, InstanceWrite, QueueHead, TaskClaim, TaskId, TaskQueue, TaskRow } from '../store.js';
+import type {
+  CallStatus,
+  Changes,
+  InstanceWrite,
+  QueueHead,
+  Report,
+  TaskClaim,
+  TaskId,
+  TaskQueue,
+  TaskRow,
+} from '../store.js';
 import { StoreError } from '../store-error.js';
 import { BulkStatement } from './bulk-statement.js';
 import type { Connection, Parameter } from './connection.js';
@@ -12,13 +22,13 @@ const seqBits = 25;
 const lastSeq = 2 ** seqBits - 1;
 const lastInstance = 2 ** (63 - seqBits) - 1;
 
-const taskId = `(? << ${seqBits} | ?)`;
-const instanceOfId = `tasks.id >> ${seqBits}`;
-const idColumns = `${instanceOfId} AS instance, id & ${lastSeq} AS seq`;
-const ofInstance = `id BETWEEN (? << ${seqBits}) AND (? << ${seqBits} | ${lastSeq})`;
+export const taskId = `(? << ${seqBits} | ?)`;
+export const instanceOfId = `tasks.id >> ${seqBits}`;
+export const idColumns = `${instanceOfId} AS instance, id & ${lastSeq} AS seq`;
+export const ofInstance = `id BETWEEN (? << ${seqBits}) AND (? << ${seqBits} | ${lastSeq})`;
 const isLeased = `id = ${taskId} AND worker = ?`;
 const queueStart = `FROM tasks INDEXED BY tasks_waiting
-  WHERE definition = ? AND activity = ? AND crashes = ? AND worker IS NULL ORDER BY position, id LIMIT ?`;
+  WHERE definition = ? AND activity = ? AND crashes = ? AND worker IS NULL AND queue IS NULL ORDER BY position, id LIMIT ?`;
 
 const deleteLeased = new BulkStatement(taskId, (ids) => `DELETE FROM tasks WHERE +worker = ? AND id IN (${ids})`);
 const deleteOne = `DELETE FROM tasks WHERE id = ${taskId}`;
@@ -28,6 +38,10 @@ const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, crashes = ? WHERE $
 const lease = `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (SELECT id ${queueStart})`;
 const selectFirst = `SELECT ${idColumns}, position, body ${queueStart}`;
 const selectHeld = `SELECT 1 FROM tasks WHERE ${isLeased}`;
+const putReport = `INSERT OR REPLACE INTO reports SELECT ?, ?, ? FROM tasks WHERE ${isLeased}`;
+const deleteReport = 'DELETE FROM reports WHERE instance = ? AND call = ?';
+const selectCall = `SELECT (SELECT queue FROM tasks WHERE id = ${taskId} AND worker IS NULL) AS queue,
+  (SELECT json FROM reports WHERE instance = ? AND call = ?) AS report`;
 
 /** Binding a value costs as much as storing it, so what neighbours mostly agree in is bound once. */
 const insert = new BulkStatement(
@@ -40,8 +54,16 @@ const insert = new BulkStatement(
 const selectNextHead = `SELECT definition, activity, crashes, position,
     (SELECT workflow FROM instances WHERE key = ${instanceOfId}) AS workflow
   FROM tasks INDEXED BY tasks_waiting
-  WHERE worker IS NULL AND definition IS NOT NULL AND (definition, activity, crashes) >= (?, ?, ?)
+  WHERE worker IS NULL AND definition IS NOT NULL AND queue IS NULL AND (definition, activity, crashes) >= (?, ?, ?)
   ORDER BY definition, activity, crashes, position, id LIMIT 1`;
+
+export function writeReport(connection: Connection, { instance, seq, worker, call, json }: Report): void {
+  connection.run(putReport, instance, call, json, instance, seq, worker);
+}
+
+export function callStatus(connection: Connection, instance: number, seq: number, call: string): CallStatus {
+  return connection.row(selectCall, instance, seq, instance, call) as CallStatus;
+}
 
 export function endLeases(connection: Connection, { finishedTasks, releasedTasks }: Changes): void {
   let deleted = 0;
@@ -67,6 +89,15 @@ export function changeTasks(connection: Connection, write: InstanceWrite): void 
   if (write.clearTasks) deleteTasks(connection, key);
   for (const seq of write.removedTasks) connection.run(deleteOne, key, seq);
   if (write.taskDefinition !== undefined) connection.run(setDefinition, write.taskDefinition, key, key);
+  const { removedReports } = write;
+  if (removedReports === 'all') connection.run('DELETE FROM reports WHERE instance = ?', key);
+  else for (const call of removedReports ?? []) connection.run(deleteReport, key, call);
+}
+
+export function checkTaskId(instance: number, seq: number): void {
+  if (seq <= lastSeq && instance <= lastInstance) return;
+  const most = `${lastSeq} events of a run, or ${lastInstance} instances`;
+  throw new StoreError('refused', `A SQLite database can call no activity after ${most}.`);
 }
 
 export function addTasks(connection: Connection, writes: readonly InstanceWrite[]): void {
@@ -75,10 +106,7 @@ export function addTasks(connection: Connection, writes: readonly InstanceWrite[
   let worker: string | null = null;
   for (const { row, tasks } of writes) {
     for (const task of tasks) {
-      if (task.seq > lastSeq || row.key > lastInstance) {
-        const most = `${lastSeq} events of a run, or ${lastInstance} instances`;
-        throw new StoreError('refused', `A SQLite database can call no activity after ${most}.`);
-      }
+      checkTaskId(row.key, task.seq);
       if (task.definition !== definition || task.worker !== worker) {
         insert.run(connection, values, definition, worker);
         ({ definition, worker } = task);

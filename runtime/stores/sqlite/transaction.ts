@@ -1,8 +1,10 @@
+import type { QueueStatus, QueueStep } from '../queue-tables.js';
 import type { Changes, Claimed, InstanceRow, PayloadName, Transaction, TransactionMode, WorkerRow } from '../store.js';
 import type { Connection } from './connection.js';
 import { onlyWindsDown } from './disk-space.js';
 import { conflict } from './errors.js';
 import { childRows, endedRows, isCurrent, rowById } from './instances.js';
+import { loadQueues } from './load-queues.js';
 import { withinTransaction } from './open-file.js';
 import { payloadTables } from './schema.js';
 import { writeChanges } from './write.js';
@@ -82,13 +84,31 @@ export class SqliteTransaction implements Transaction {
   }
 
   commit(changes: Changes): Promise<Claimed> {
+    const step = changes.queues;
+    return step ? this.commitWithQueues(changes, step) : this.write(changes);
+  }
+
+  async rollback(): Promise<void> {
+    this.unlock();
+  }
+
+  private async commitWithQueues(changes: Changes, step: QueueStep): Promise<Claimed> {
+    const { runQueueStep } = await loadQueues();
+    return this.write(changes, (now) => runQueueStep(this.connection, step, now));
+  }
+
+  private write(changes: Changes, runQueues?: (now: number) => QueueStatus[]): Promise<Claimed> {
     const { connection } = this;
+    const writeAll = (): Claimed => {
+      const claimed = writeChanges(connection, changes, this.clock());
+      return runQueues ? { ...claimed, queues: runQueues(this.clock()) } : claimed;
+    };
     return connection.attempt(() => {
       if (this.mode === 'optimistic') this.lock(withinTransaction);
       if (!this.hasLock) throw conflict('the lock was given up');
       let claimed: Claimed;
       try {
-        claimed = connection.commit(() => writeChanges(connection, changes, this.clock()), onlyWindsDown(changes));
+        claimed = connection.commit(writeAll, onlyWindsDown(changes));
       } catch (error) {
         this.written.forget();
         throw error;
@@ -99,10 +119,6 @@ export class SqliteTransaction implements Transaction {
       if (changes.dismiss.length > 0) this.onDismissal();
       return claimed;
     });
-  }
-
-  async rollback(): Promise<void> {
-    this.unlock();
   }
 
   private lock(mostAgeOfCheck?: number): void {

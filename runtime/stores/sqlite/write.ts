@@ -14,10 +14,10 @@ import type { Connection, Parameter } from './connection.js';
 import { conflict, conflictIfTaken } from './errors.js';
 import { claimInstances, isCurrent } from './instances.js';
 import { payloadTables } from './schema.js';
-import { addTasks, changeTasks, claimTasks, deleteTasks, endLeases } from './tasks.js';
+import { addTasks, changeTasks, claimTasks, deleteTasks, endLeases, writeReport } from './tasks.js';
 import { removeRows, writeRows } from './write-rows.js';
 
-const deleteDependants = ['history', 'inbox', 'backlog', ...Object.values(payloadTables)].map(
+const deleteDependants = ['history', 'inbox', 'backlog', 'reports', ...Object.values(payloadTables)].map(
   (table) => `DELETE FROM ${table} WHERE instance = ?`,
 );
 
@@ -44,6 +44,7 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
     if (!connection.value('SELECT 1 FROM workers WHERE id = ?', id)) throw conflict('a worker is not registered');
   }
   for (const row of changes.unchanged) if (!isCurrent(connection, row)) throw conflict('an instance has changed');
+  for (const report of changes.reports ?? []) writeReport(connection, report);
   endLeases(connection, changes);
   removeRows(connection, changes.removed);
   for (const { key } of changes.removed) {

@@ -1,0 +1,58 @@
+/** An instance's own slot: asking for it, getting it, and giving it back. */
+import type { Signature } from '../../data/declarations.js';
+import type { Json } from '../../data/json.js';
+import type { Batch } from '../batch/batch.js';
+import type { QueueEntry } from '../instance/details.js';
+import type { Instance } from '../instance/instance.js';
+import { slotRequestKind, slotRequestSeq } from './ids.js';
+import { entryOf, placeOf } from './place.js';
+
+/** For a caller, so that instances wait in the order of their starts. A worker decides for an input of an older version. */
+export function entryAtStart(newest: Signature | undefined, input: Json): QueueEntry | undefined {
+  if (!newest?.queue || newest.queue.isFrozen || newest.input?.problem(input) !== undefined) return undefined;
+  return entryOf(newest, newest.queue, newest, input);
+}
+
+/** It has no turn until it has the slot. `isChecked` if a worker has worked out the entry. */
+export function requestSlot(batch: Batch, instance: Instance, entry: QueueEntry & { isChecked?: true }): void {
+  const { row, details } = instance;
+  details.queue = { ...entry, status: 'waiting' };
+  details.waitingFor = [{ kind: 'queue', step: '', name: entry.name }];
+  details.startAt &&= undefined;
+  if (row.status === 'Stalled') details.error = details.stalledFor = undefined;
+  instance.transition('queue');
+  instance.mayHaveTasks = true;
+  row.readyAt = row.wakeAt = null;
+  instance.slotRequest = placeOf(entry, details.lenders);
+  batch.queues.arrivals.push({
+    instance,
+    seq: slotRequestSeq,
+    definition: slotRequestKind(row.workflow),
+    activity: '',
+    place: instance.slotRequest,
+    body: JSON.stringify([
+      { id: row.id, runId: row.runId },
+      { seq: slotRequestSeq, activity: '' },
+    ]),
+    order: batch.nextOrder,
+  });
+}
+
+export function takeSlotFrom(batch: Batch, instance: Instance, worker: string, slot: string): void {
+  const { details } = instance;
+  if (details.queue?.status !== 'waiting') return;
+  details.queue = { ...details.queue, status: 'held' };
+  details.waitingFor = details.tasksPaused = undefined;
+  batch.queues.of(details.queue.name).handedOver.push({ worker, slot, instance: instance.firstRunId });
+  batch.wake(instance);
+}
+
+/** The entry stays, for a `retry()`. */
+export function giveUpSlot(batch: Batch, instance: Instance): void {
+  const { details } = instance;
+  if (!details.queue) return;
+  const { status, cancel: _, ...entry } = details.queue;
+  if (status === 'held') batch.queues.of(entry.name).ended.push(instance.firstRunId);
+  details.queue = entry;
+  instance.slotRequest = undefined;
+}

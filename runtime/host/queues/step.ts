@@ -1,0 +1,232 @@
+/** All that one commit does to the named queues. It runs inside that commit, under their locks. */
+import {
+  type Place,
+  type QueueStep,
+  type QueueTables,
+  read,
+  type Steps,
+  type TaskKind,
+} from '../../stores/queue-tables.js';
+import type { Changes } from '../../stores/store.js';
+import type { Timers } from '../environment.js';
+import { Admission } from './admission.js';
+import { slotRequestSeq } from './ids.js';
+import type { Lane } from './line.js';
+import { LockedQueue, recordId } from './locked-queue.js';
+import { type Arrival, type Claim, type Grant, QueueRequest, type QueueRequests } from './requests.js';
+import { endHolder, expectStarts, freeSlots, handOver, recordsOfSlot, reopen, takeSlot } from './slots.js';
+import { latestWake } from './state.js';
+import { forgetOldStarts } from './usage.js';
+import {
+  changeHoldings,
+  chooseSettings,
+  holdingsOf,
+  isOutdated,
+  join,
+  keepOnly,
+  leave,
+  noteClaim,
+  otherWorkers,
+  recordsOfWorker,
+  recordsToFree,
+} from './workers.js';
+
+/** How many records that are due, and how many lanes that may be empty, one step looks at. */
+const mostTidied = 500;
+
+/** One queue's part of a batch. */
+interface Work {
+  readonly request: QueueRequest;
+  readonly arrivals: readonly Arrival[];
+  /** Where stored tasks have come to wait. */
+  readonly places: readonly (Place & TaskKind)[];
+  readonly dismissed: readonly string[];
+}
+
+export function queueStep(requests: QueueRequests, changes: Changes, timers: Timers): QueueStep {
+  const arrivals = requests.arrivals
+    .filter((arrival) => arrival.seq !== slotRequestSeq || arrival.instance.slotRequest === arrival.place)
+    .sort((one, other) => one.order - other.order);
+  return function* (tables: QueueTables): Steps {
+    const instances = requests.requeued.map(({ row }) => row.key);
+    const tasks = requests.hasReleasedTasks ? changes.releasedTasks : [];
+    const places = instances.length + tasks.length > 0 ? yield* read(tables.places(instances, tasks)) : [];
+    const used = [...arrivals.map(({ place }) => place), ...places].map(({ queue }) => queue);
+    const names = [...new Set([...requests.byQueue.keys(), ...used])].sort();
+    if (names.length === 0) return;
+
+    const { now, queues } = yield* read(tables.lock(names));
+    requests.now = timers.now(now);
+    for (const name of names) {
+      const status = queues.find((queue) => queue.name === name);
+      yield* changeQueue(new LockedQueue(tables, name, status, requests.now), {
+        request: requests.byQueue.get(name) ?? new QueueRequest(),
+        arrivals: arrivals.filter(({ place }) => place.queue === name),
+        places: places.filter(({ queue }) => queue === name),
+        dismissed: changes.dismiss,
+      });
+    }
+  };
+}
+
+function* changeQueue(queue: LockedQueue, work: Work): Steps {
+  const { state } = queue;
+  const { request } = work;
+  const due = yield* dueRecords(queue);
+  yield* queue.load([...due, ...recordsNeeded(queue, work)]);
+  const claims = request.claims.filter((claim) => !work.dismissed.includes(claim.worker) && !isOutdated(queue, claim));
+  for (const claim of request.claims) claim.result = undefined;
+
+  yield* free(queue, work, claims);
+  changeWorkers(queue, work, claims);
+  state.isPaused = request.isPaused ?? state.isPaused;
+  forgetOldStarts(state.settings, state, queue.now);
+  for (const line of due.flatMap((id) => queue.lines.get(id) ?? [])) {
+    if (line.lenders) line.state.isOpen = true;
+    else if (line.state.parked.length > 0) yield* reopen(queue, line.state);
+  }
+  addToLanes(queue, work);
+  for (const claim of claims) yield* admit(queue, claim);
+  if (request.unserved.length > 0) yield* dropEmptyLanes(queue, request.unserved);
+  for (const { worker } of state.waitingLines === 0 ? claims : []) {
+    const isIdle = Object.keys(holdingsOf(queue, worker)).length === 0;
+    if (isIdle && state.workers[worker]?.settings === null) leave(queue, worker);
+  }
+  queue.write();
+}
+
+function* dueRecords({ tables, name, status, state, now }: LockedQueue): Steps<string[]> {
+  const latest = latestWake(state, now);
+  const isDue = (status?.firstWake ?? Number.NaN) <= now || (status?.lastWake ?? Number.NaN) > latest;
+  return isDue ? yield* read(tables.dueRecords(name, now, latest, mostTidied)) : [];
+}
+
+/** As many as can be told beforehand, since each read may be a round trip. */
+function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dismissed }: Work): Generator<string> {
+  for (const claim of request.claims) {
+    yield recordId('worker', claim.worker);
+    if (!state.workers[claim.worker]?.settings) yield recordId('abilities', claim.worker);
+    for (const other of otherWorkers(state, claim)) yield recordId('abilities', other);
+  }
+  for (const worker of [...request.joining.map(({ worker }) => worker), ...dismissed]) yield* recordsOfWorker(worker);
+  for (const instance of request.ended) yield recordId('instance', instance);
+  for (const { worker, slot, instance } of request.handedOver) {
+    yield* [recordId('worker', worker), recordId('instance', instance), ...recordsOfSlot(slot)];
+  }
+  for (const { key, loan } of [...arrivals.map(({ place }) => place), ...places]) {
+    yield key;
+    if (loan !== null) yield loan;
+  }
+  if (state.waitingLines > 0 && state.lastServed !== null) yield state.lastServed;
+}
+
+function* free(queue: LockedQueue, { request, dismissed }: Work, claims: readonly Claim[]): Steps {
+  for (const { worker, slot, instance } of request.handedOver) {
+    if (holdingsOf(queue, worker)[slot]?.[0]) changeHoldings(queue, worker, slot, -1, 0);
+    else takeSlot(queue, slot);
+    yield* handOver(queue, slot, instance);
+  }
+  yield* queue.load([
+    ...claims.flatMap(({ worker, holdings }) => recordsToFree(queue, worker, holdings)),
+    ...dismissed.flatMap((worker) => recordsToFree(queue, worker, {})),
+    ...request.ended.flatMap((instance) => queue.get('instance', instance)?.slot ?? []).flatMap(recordsOfSlot),
+  ]);
+  for (const claim of claims) if (yield* keepOnly(queue, claim.worker, claim.holdings)) noteClaim(queue, claim);
+  for (const worker of dismissed) yield* keepOnly(queue, worker, {});
+  for (const instance of request.ended) yield* endHolder(queue, instance);
+}
+
+function changeWorkers(queue: LockedQueue, { request, arrivals, dismissed }: Work, claims: readonly Claim[]): void {
+  const { state } = queue;
+  for (const joining of request.joining) join(queue, joining);
+  for (const { worker, abilities } of claims) {
+    if (state.workers[worker] !== undefined) continue;
+    state.workers[worker] = { settings: null, abilities: abilities.digest };
+    queue.set('abilities', worker, abilities);
+  }
+  for (const worker of dismissed) leave(queue, worker);
+  for (const { instance } of arrivals) {
+    if (!state.workflows.includes(instance.row.workflow)) state.workflows.push(instance.row.workflow);
+  }
+  if (request.joining.length + dismissed.length === 0 && !request.isRemoved) return;
+
+  const settings = chooseSettings(queue, request.isRemoved);
+  if (JSON.stringify(settings) === JSON.stringify(state.settings)) return;
+  state.settings = settings;
+  // Each line is opened or closed anew, some in each step.
+  queue.tables.wakeRecords(queue.name);
+}
+
+function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
+  const { state, now: since } = queue;
+  let hasNewKeys = false;
+  const lanesOf = ({ key, loan }: Place, kind: TaskKind): Lane[] =>
+    (loan === null ? [key] : [key, loan]).map((id) => {
+      const line = queue.line(id);
+      if (line.lanes.length === 0) {
+        line.state.turn = queue.nextNumber();
+        hasNewKeys = true;
+      }
+      if (line.lenders) line.state.isOpen = true;
+      return line.laneOf(kind);
+    });
+
+  for (const place of places) for (const lane of lanesOf(place, place)) lane.expect(place.priority);
+  for (const { instance, seq, definition, activity, place, body } of arrivals) {
+    const { row, isActive } = instance;
+    const position = queue.nextNumber();
+    const task = { instance: row.key, seq, definition, activity, position, since, worker: null, body, ...place };
+    queue.arrivals.set(position, isActive ? task : { ...task, definition: null });
+    if (!isActive) continue;
+    for (const lane of lanesOf(place, { workflow: row.workflow, definition, activity, crashes: 0 })) lane.add(task);
+  }
+  // A key that has just come goes before the one that has just been served.
+  const served = hasNewKeys && state.lastServed !== null ? queue.lines.get(state.lastServed) : undefined;
+  if (served?.wasWaiting) served.state.turn = queue.nextNumber();
+}
+
+function* admit(queue: LockedQueue, claim: Claim): Steps {
+  const { worker } = claim;
+  if (queue.state.isPaused) {
+    claim.result = { grants: [], spent: [...claim.room.keys()] };
+    return;
+  }
+  const others = otherWorkers(queue.state, claim);
+  yield* queue.load(others.map((other) => recordId('abilities', other)));
+  const abilities = others.flatMap((other) => queue.get('abilities', other) ?? []);
+  const admission = new Admission(queue, claim, abilities);
+  yield* admission.run();
+
+  const { admitted, isRated, spent } = admission;
+  const stored = admitted.map(({ task }) => task).filter(({ position }) => !queue.arrivals.has(position));
+  const bodies = stored.length > 0 ? yield* read(queue.tables.lease(worker, stored)) : [];
+  const grants: Grant[] = [];
+  let next = 0;
+  for (const { task, kind, slot } of admitted) {
+    const arrival = queue.arrivals.get(task.position);
+    const body = arrival ? arrival.body : bodies[next++];
+    if (body === undefined) {
+      queue.leased.delete(task.position);
+      if (isRated) expectStarts(queue, slot, -1);
+      yield* freeSlots(queue, slot, 1);
+      continue;
+    }
+    if (arrival) arrival.worker = worker;
+    changeHoldings(queue, worker, slot, 1, Number(isRated));
+    grants.push({ instance: task.instance, seq: task.seq, kind, slot, isRated, body });
+  }
+  if (grants.length > 0) noteClaim(queue, claim);
+  claim.result = { grants, spent };
+}
+
+function* dropEmptyLanes(queue: LockedQueue, kinds: readonly TaskKind[]): Steps {
+  const rows = (yield* read(queue.tables.lanes(queue.name, kinds, mostTidied))).flat();
+  yield* queue.load(rows.map(({ record }) => record));
+  const lanes = rows.map((kind) => {
+    const { record } = kind;
+    const line = queue.line(record);
+    return { lane: line.laneOf(kind), kind, record, isLoan: line.lenders !== undefined, limit: 1 };
+  });
+  const found = yield* read(queue.tables.waiting(queue.name, lanes));
+  for (const [index, { lane }] of lanes.entries()) lane.load(found[index] ?? [], 1);
+}

@@ -1,0 +1,30 @@
+/** A run that is about to begin, or to be retried, first needs the slot of its workflow's queue. */
+import type { Batch } from '../batch/batch.js';
+import type { Instance } from '../instance/instance.js';
+import { slotRequestKind } from '../queues/ids.js';
+import type { WorkerContext } from './context.js';
+
+export function isAtGate({ hasBegun, inbox }: Instance): boolean {
+  return !hasBegun || inbox.peek()?.input.type === 'Retried';
+}
+
+/** Whether a worker has yet to work out where it belongs. That needs its input. */
+export function needsEntry(batch: Batch, { row, details }: Instance, { queues }: WorkerContext): boolean {
+  if (details.queue?.isChecked || details.queue?.status === 'waiting') return false;
+  return queues?.limitsWorkflow(row.workflow) === true && (details.startAt ?? 0) <= batch.now;
+}
+
+/** For one that was woken while it waits for its slot. */
+export function keepWaiting(batch: Batch, instance: Instance, context: WorkerContext): void {
+  const { row, details } = instance;
+  if (row.status === 'Stalled') details.error = details.stalledFor = undefined;
+  instance.transition('queue');
+  row.readyAt = row.wakeAt = null;
+  const definition = slotRequestKind(row.workflow, context.scopeName);
+  const request = instance.slotRequest && batch.queues.arrivals.findLast(({ place }) => place === instance.slotRequest);
+  if (request) Object.assign(request, { definition });
+  else if (details.tasksPaused || context.environment.scope) {
+    instance.queueTasks(definition);
+    batch.queues.requeued.push(instance);
+  }
+}

@@ -1,0 +1,242 @@
+import { expect, it } from 'vitest';
+import { anything, Go, statusOf, workflow } from '../host/support.js';
+import { Holder, job, Queued, queued, use } from './support.js';
+
+const statuses = (handles) => Promise.all(handles.map(statusOf));
+
+/** Runs `children` at once, each of which may have its own, and else calls `job` outside the queue. */
+const plainJob = { ...job, queue: undefined };
+const treeOf = (name, signatureOf) =>
+  workflow(
+    name,
+    function* ($, input) {
+      if (!input.children) return yield* $.step('job').call(plainJob, input);
+      return yield* $.step('forEach').forEach(input.children, 'all', function* (child) {
+        return yield* $.step('run').child(signatureOf(child), child);
+      });
+    },
+    { activities: [plainJob] },
+  );
+const signatureOf = ({ isUnqueued }) => (isUnqueued ? Between : Tree).signature;
+const Tree = queued(treeOf('Tree', signatureOf));
+const Between = treeOf('Between', signatureOf);
+
+export function describeQueuedWorkflows(database) {
+  it('is Pending until it has a slot, in the order of the starts', async () => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    const client = cluster.open().client(Holder);
+    const handles = [];
+    for (const key of ['a', 'a', 'b', 'a']) handles.push(await client.start({ key }, { id: `${9 - handles.length}` }));
+    expect(await handles[1].describe()).toMatchObject({ waitingFor: [{ kind: 'queue', step: '', name: 'q' }] });
+    await Promise.all([cluster.worker([Holder]), cluster.worker([Holder])]);
+    await handles[1].raise('Go', 'early');
+    await cluster.advance(0);
+    expect(await statuses(handles)).toEqual(['Running', 'Pending', 'Running', 'Pending']);
+    expect(await cluster.counts()).toEqual([2, 2]);
+    await handles[0].raise('Go', 1);
+    await cluster.advance(0);
+    expect(await statuses(handles)).toEqual(['Completed', 'Completed', 'Running', 'Running']);
+    for (const handle of handles.slice(2)) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+
+  it('holds its slot across continueAsNew, a suspension and the death of its worker', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const Twice = queued(
+      workflow('Twice', function* ($, { again }) {
+        yield* $.step('Go').wait(Go);
+        if (again) throw yield* $.continueAsNew({ key: 'other' });
+      }),
+    );
+    const doomed = await cluster.worker([Twice]);
+    const client = cluster.open().client(Twice);
+    const handles = [await client.start({ again: true }), await client.start({})];
+    await handles[0].raise('Go', 1);
+    await cluster.advance(0);
+    await handles[0].suspend();
+    doomed.kill();
+    await cluster.worker([Twice]);
+    await cluster.advance(3000);
+    expect(await statuses(handles)).toEqual(['Suspended', 'Pending']);
+    await handles[0].resume();
+    for (const handle of handles) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+    expect(await statuses(handles)).toEqual(['Completed', 'Completed']);
+  });
+
+  it.each(['cancel', 'terminate'])(
+    'gives up its slot or its place on %s, by a caller with no worker',
+    async (action) => {
+      const cluster = new Queued(database, { concurrency: 1 });
+      const client = cluster.open().client(Holder);
+      await cluster.worker([Holder]);
+      const handles = [await client.start({}), await client.start({}), await client.start({})];
+      await cluster.advance(0);
+      await handles[1][action]();
+      await handles[1].purge();
+      await handles[0][action]();
+      await cluster.advance(0);
+      expect([await statusOf(handles[2]), await cluster.counts()]).toEqual(['Running', [1, 0]]);
+      await handles[2].raise('Go', 1);
+      await cluster.expectEmpty();
+    },
+  );
+
+  it('waits for a slot again on retry()', async () => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    let fails = true;
+    const work = () => (fails ? Promise.reject(new Error('down')) : null);
+    const { client } = await cluster.worker([Holder], { functions: { work } });
+    const handles = [await client(Holder).start({}), await client(Holder).start({})];
+    await handles[0].raise('Go', 'fail');
+    await cluster.advance(0);
+    fails = false;
+    await handles[0].retry();
+    await handles[0].suspend();
+    await handles[0].resume();
+    await cluster.advance(2000);
+    expect(await statuses(handles)).toEqual(['Pending', 'Running']);
+    await handles[1].raise('Go', 1);
+    await cluster.expectEmpty();
+    expect(await statuses(handles)).toEqual(['Completed', 'Completed']);
+  });
+
+  it('takes no slot before its startAt, or while it is suspended', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const { client, host } = await cluster.worker([Holder]);
+    await host.pauseQueue({ name: 'q' });
+    const later = await client(Holder).start({}, { startAt: new Date(cluster.clock.now() + 5000) });
+    const [suspended, third] = [await client(Holder).start({}), await client(Holder).start({})];
+    await suspended.suspend();
+    await host.resumeQueue({ name: 'q' });
+    await cluster.advance(10_000);
+    expect(await statuses([later, suspended, third])).toEqual(['Pending', 'Suspended', 'Running']);
+    await suspended.resume();
+    await third.raise('Go', 1);
+    await cluster.advance(0);
+    expect(await statuses([later, suspended])).toEqual(['Pending', 'Running']);
+    for (const handle of [later, suspended]) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+
+  it.each([undefined, { name: 'gone' }, { ...use, key: ({ id }) => id }])(
+    "goes by the worker's queue and key, whatever the caller's build has",
+    async (queue) => {
+      const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+      const client = cluster.open().client({ ...Holder, signature: { ...Holder.signature, queue } });
+      await cluster.worker([Holder]);
+      const handles = [await client.start({ id: '1' }), await client.start({ id: '2' })];
+      await cluster.advance(0);
+      expect(await statuses(handles)).toEqual(['Running', 'Pending']);
+      for (const handle of handles) await handle.raise('Go', 1);
+      await cluster.expectEmpty();
+    },
+  );
+
+  it('refuses a start whose input gives no key', async () => {
+    const cluster = new Queued(database);
+    const client = cluster.open().client(Holder);
+    await expect(client.start({ key: 1 })).rejects.toThrow('The key of Holder in the queue q is not a string');
+    await expect(client.raiseOrStart('a', 'Go', 1, { priority: 1e30 })).rejects.toThrow('must be a number between');
+  });
+
+  it('starts at its rate, though every slot of the worker is taken', async () => {
+    const cluster = new Queued(database, { rate: { count: 2, per: 1000 } });
+    const { client } = await cluster.worker([Holder, Between], { concurrency: 1 });
+    await client(Between).start({ id: 'hog' });
+    const handles = await Promise.all([1, 2, 3].map(() => client(Holder).start({})));
+    await cluster.advance(999);
+    expect(await statuses(handles)).toEqual(['Running', 'Running', 'Pending']);
+    await cluster.advance(1);
+    expect(await statusOf(handles[2])).toBe('Running');
+  });
+
+  const leaf = (id, key = 'a') => ({ id, key });
+  it.each([
+    ['of its key', { perKey: { concurrency: 1 } }, [leaf('1'), leaf('2')]],
+    ['of the queue', { concurrency: 1 }, [leaf('1', 'b'), leaf('2', 'c')]],
+    ['through a child with no queue', { concurrency: 1 }, [{ isUnqueued: true, children: [leaf('1'), leaf('2')] }]],
+    [
+      'through a child with another key',
+      { concurrency: 1, perKey: { concurrency: 1 } },
+      [{ key: 'b', children: [leaf('1'), leaf('2')] }],
+    ],
+  ])('lends the slot %s to one child at a time', async (_, settings, children) => {
+    const cluster = new Queued(database, settings);
+    const { client } = await cluster.worker([Tree, Between]);
+    const parent = await client(Tree).start({ key: 'a', children });
+    await client(Tree).start(leaf('stranger'));
+    await cluster.advance(2000);
+    expect(cluster.started).toEqual(['1']);
+    await cluster.finish('1');
+    expect(cluster.started).toEqual(['1', '2']);
+    await cluster.drain();
+    expect([cluster.started, await statusOf(parent)]).toEqual([['1', '2', 'stranger'], 'Completed']);
+    await cluster.expectEmpty();
+  });
+
+  it('lets children have the free slots too, and wait for a key that another has', async () => {
+    const cluster = new Queued(database, { concurrency: 3, perKey: { concurrency: 1 } });
+    const { client } = await cluster.worker([Tree]);
+    await client(Tree).start(leaf('stranger', 'b'));
+    await client(Tree).start({ key: 'a', children: [leaf('1', 'c'), leaf('2', 'd'), leaf('3', 'b')] });
+    await cluster.advance(0);
+    expect(cluster.started).toEqual(['stranger', '1', '2']);
+    await cluster.finish('1', '2');
+    expect(cluster.started).toHaveLength(3);
+    await cluster.drain();
+    expect(cluster.started).toHaveLength(4);
+    await cluster.expectEmpty();
+  });
+
+  it('lends its slot to its own activity, which keeps it until it returns', async () => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    const Both = queued(
+      workflow(
+        'Both',
+        function* ($, input) {
+          return yield* $.step('job').call(job, input);
+        },
+        { activities: [job], input: anything },
+      ),
+    );
+    const { client } = await cluster.worker([Both]);
+    const handles = [await client(Both).start({ id: '1' }), await client(Both).start({ id: '2' })];
+    await cluster.advance(0);
+    await handles[0].terminate();
+    await cluster.advance(2000);
+    expect([cluster.started, await statusOf(handles[1])]).toEqual([['1'], 'Pending']);
+    await cluster.drain();
+    expect(await handles[1].result()).toBe('2');
+    await cluster.expectEmpty();
+  });
+
+  it.each(['cancel', 'terminate'])('ends its children that wait in a paused queue, on %s', async (action) => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const { client, host } = await cluster.worker([Tree]);
+    const parent = await client(Tree).start({ children: [leaf('1'), leaf('2'), leaf('3')] });
+    await cluster.advance(0);
+    await host.pauseQueue({ name: 'q' });
+    await parent[action]();
+    await cluster.advance(0);
+    await expect(parent.result()).rejects.toThrow();
+    await host.resumeQueue({ name: 'q' });
+    await cluster.drain();
+    expect(cluster.started).toEqual(['1']);
+    await cluster.expectEmpty();
+  });
+
+  it('starts those that wait for a slot of a queue that a deploy has removed', async () => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    const client = cluster.open().client(Holder);
+    const old = await cluster.worker([Holder]);
+    const handles = [await client.start({}), await client.start({})];
+    await cluster.advance(0);
+    old.kill();
+    await cluster.worker([{ ...Holder, signature: { ...Holder.signature, queue: undefined } }], { settings: null });
+    await cluster.advance(2000);
+    expect(await statuses(handles)).toEqual(['Running', 'Running']);
+    for (const handle of handles) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+}
