@@ -1,4 +1,12 @@
-export type { Engine, EngineOptions, HistoryEvent, InstanceDescription, InstanceSummary } from './client/engine.js';
+export type {
+  Engine,
+  EngineOptions,
+  HistoryEvent,
+  InstanceDescription,
+  InstanceSummary,
+  QueueDescription,
+} from './client/engine.js';
+export { createQueueClient, type QueueClient, QueueNotFound } from './client/queues.js';
 export type {
   DescriptionBeforeFirstTurn,
   DescriptionOf,

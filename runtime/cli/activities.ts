@@ -1,16 +1,24 @@
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
 import { selectActivities } from '../activities/functions.js';
+import { queuedActivities } from '../activities/queue-users.js';
 import type { ActivityFunctions } from '../client/worker.js';
 import type { Program } from '../workflow/program.js';
 import { loader } from './compiler.js';
 import { Failure } from './failure.js';
 import { callAsOwners, loadAsOwner } from './stray-errors.js';
 
-/** The user's activities. The file may be absent where every activity of the program is `http`. */
-export async function loadActivities(file: string, program: Program): Promise<ActivityFunctions> {
+/** The user's activities. The file may be absent where every activity is `http`, or every one of `queues`. */
+export async function loadActivities(
+  file: string,
+  program: Program,
+  queues?: readonly string[],
+): Promise<ActivityFunctions> {
   if (!existsSync(file)) {
-    const needed = program.workflows.flatMap(({ activities }) => activities).find(({ http }) => !http);
+    const wanted = queues
+      ? [...queuedActivities(program).values()].filter(({ queue }) => queue && queues.includes(queue.name))
+      : program.workflows.flatMap(({ activities }) => activities);
+    const needed = wanted.find(({ http }) => !http);
     if (!needed) return {};
     throw new Failure(
       `The activity ${needed.name} needs a function, but ${file} does not exist. ` +
@@ -37,7 +45,7 @@ export async function loadActivities(file: string, program: Program): Promise<Ac
     throw new Failure(`The default export of ${file} must be the activities, or a function that returns them`);
   }
   try {
-    selectActivities(program, program.workflows, activities, undefined);
+    selectActivities(program, program.workflows, activities, queues);
   } catch (error) {
     throw error instanceof TypeError ? new Failure(`${file}: ${error.message}`) : error;
   }

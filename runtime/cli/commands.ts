@@ -39,4 +39,5 @@ export const operatingCommands: readonly CommandEntry[] = [
   },
   { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },
   ...rows.flatMap(([name, { command }]) => (command ? [callEntry(name, command.summary)] : [])),
+  { name: 'queues', summary: 'list the queues, or pause or resume one', load: () => import('./commands/queues.js') },
 ];

@@ -11,9 +11,17 @@ export async function importGenerated<Exports>(out: string, ...modules: string[]
   return (await (await loader()).importGenerated(files)) as Exports;
 }
 
+export function hasGenerated(out: string, module: string): boolean {
+  return findFile(join(out, module)) !== undefined;
+}
+
 /** A deployment may hold the folder as `tsc` compiled it. */
+function findFile(stem: string): string | undefined {
+  return [`${stem}.ts`, `${stem}.js`].find(existsSync);
+}
+
 function fileOf(stem: string): string {
-  const file = [`${stem}.ts`, `${stem}.js`].find(existsSync);
+  const file = findFile(stem);
   if (file) return file;
   throw new Failure(`${stem}.ts does not exist. Run "wfc build", or name the generated folder with --out.`);
 }

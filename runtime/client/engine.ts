@@ -33,6 +33,11 @@ export interface Engine {
   definitionText(fingerprint: string): Promise<string | undefined>;
   /** What the console shows beyond `describe`, in a time that does not grow with the history. */
   inspect(instance: InstanceRef): Promise<InstanceDetails>;
+  /** Those that the database knows, in order of name. */
+  queues(): Promise<QueueDescription[]>;
+  /** Durable, and safe to repeat. Both take any name: `createQueueClient` refuses a wrong one. */
+  pauseQueue(queue: { readonly name: string }): Promise<void>;
+  resumeQueue(queue: { readonly name: string }): Promise<void>;
   /** Rejects while writes fail. Absent where the database is another service's. */
   checkWrites?(): Promise<void>;
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;

@@ -49,7 +49,8 @@ export function addBatchRoute(routes: Routes, engine: Engine, catalogue: Catalog
     let contract = isUnderWorkflow ? catalogue.contract(given.workflow as string) : undefined;
     const request = checkValues(call.parameters, given, engine.limits);
     if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
-    const body = await call.serve(request, { ...({ engine, contract, signal } as TypedContext), catalogue });
+    const context = { engine, contract, signal, declaredQueues: catalogue.queues } as TypedContext;
+    const body = await call.serve(request, { ...context, catalogue });
     const status = statusOf(call, body);
     return { status, text: JSON.stringify(status === 204 ? { status } : { status, body }) };
   }

@@ -66,7 +66,8 @@ function addRoute(routes: Routes, call: Call, path: string, engine: Engine, cata
     const body = method === 'POST' ? await readFields(http, inBody, limits) : undefined;
     const request = checkValues(parameters, Object.assign(segments, query, body), limits);
     if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
-    const answer = await call.serve(request, { engine, contract, catalogue, signal: http.env.signal } as TypedContext);
+    const context = { engine, contract, catalogue, declaredQueues: catalogue.queues, signal: http.env.signal };
+    const answer = await call.serve(request, context as TypedContext);
     const status = statusOf(call, answer);
     return status === 204 ? noContent(http) : json(http, status, answer);
   });

@@ -3,17 +3,19 @@ import { Refusal } from '../client/calls/errors.js';
 import { ref } from '../client/calls/schema.js';
 import * as is from '../client/calls/values.js';
 import { quote } from '../client/options.js';
-import type { Contract } from '../data/declarations.js';
+import type { Contract, QueueDeclaration } from '../data/declarations.js';
 import type { ApiDescription, WorkflowDescription } from './description.js';
 
 const mostNamesShown = 20;
 
-/** The workflows of the server's build, by name. */
+/** The workflows of the server's build, by name, and its queues. */
 export class Catalogue {
+  readonly queues: readonly QueueDeclaration[];
   private readonly contracts: ReadonlyMap<string, Contract>;
   private readonly descriptions: ReadonlyMap<string, WorkflowDescription>;
 
   constructor(api: ApiDescription) {
+    this.queues = api.queues ?? [];
     this.contracts = new Map(api.contracts.map((contract) => [contract[0].name, contract]));
     this.descriptions = new Map(api.workflows.map((workflow) => [workflow.name, workflow]));
   }

@@ -1,4 +1,4 @@
-import type { Contract } from '../data/declarations.js';
+import type { Contract, QueueDeclaration } from '../data/declarations.js';
 import type { Diagram } from '../data/diagram.js';
 
 /** JSON Schema 2020-12. Every `$ref` starts with `#/$defs/`, and leads into the `$defs` of its version. */
@@ -7,6 +7,7 @@ export type JsonSchema = boolean | { readonly [keyword: string]: unknown };
 /** What generated `http.ts` holds for the API, its OpenAPI document and the console. */
 export interface ApiDescription {
   readonly contracts: readonly Contract[];
+  readonly queues?: readonly QueueDeclaration[] | undefined;
   /** Plain JSON, which `GET /api/workflows` serves. */
   readonly workflows: readonly WorkflowDescription[];
 }

@@ -1,5 +1,6 @@
 import type { Page } from 'playwright-core';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { queuedProject } from '../client/queued-project.js';
 import { skipBrowser } from '../support/browser.js';
 import { button, card, eventually, faultOf, field, markOf, serve, statusOf, useBrowser } from './support.js';
 
@@ -270,6 +271,23 @@ describe.skipIf(skipBrowser)('the console', () => {
       await page.getByRole('link', { name: 'Instances' }).first().click();
       await eventually(() => page.locator('tbody tr').first().innerText()).toContain(`is down for ${markup}`);
       expect(await page.locator('img, b').count()).toBe(0);
+    });
+
+    it('shows progress as text, and the queue in which a step waits', async () => {
+      const activities = 'export default { charge: (note, { report }) => new Promise(() => report({ note })) };';
+      const queued = await serve({}, { 'all.yaml': queuedProject, 'activities.ts': activities });
+      const markup = '<img src=x onerror=alert(1)>';
+      for (const [id, shown, mark] of [
+        ['first', `"note": "${markup}"`, 'running'],
+        ['second', 'Queue bank at step charge', 'waiting'],
+      ]) {
+        const body = JSON.stringify({ id, input: markup });
+        await fetch(`${queued}/api/workflows/Pay/instances`, { method: 'POST', body });
+        const page = await open(`${queued}/#/instances/${id}`);
+        await eventually(() => card(page, 'Waiting for').innerText()).toContain(shown);
+        await markOf(page, 'charge').toBe(mark);
+        expect(await page.locator('img').count()).toBe(0);
+      }
     });
 
     it('carries a policy that allows nothing inline and nothing from elsewhere', async () => {

@@ -11,8 +11,8 @@ export const definitions = {
 };
 
 /** Runs `wfc serve` until the test file ends, and gives its address. */
-export async function serve(env: Record<string, string> = {}) {
-  const server = launchWfc(['serve', '--port', '0', '--definitions', '.'], { cwd: temporaryProject(definitions), env });
+export async function serve(env: Record<string, string> = {}, files: Record<string, string> = definitions) {
+  const server = launchWfc(['serve', '--port', '0', '--definitions', '.'], { cwd: temporaryProject(files), env });
   const [url] = await server.printed(/http:\/\/127\.0\.0\.1:\d+/);
   return url;
 }

@@ -23,6 +23,7 @@ import { buildProject } from '../project.js';
 import { inRealTime, type RunEnvironment, skippingTime } from '../run/environment.js';
 import { addEventArgument, type EventArgument, readEvents, toRaiseRequests } from '../run/events.js';
 import { LiveSteps } from '../run/live-steps.js';
+import { QueueNotes } from '../run/queue-notes.js';
 
 interface Flags extends Partial<Settings> {
   readonly input?: string;
@@ -89,7 +90,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
     if (engine instanceof Host && !flags.skipTime) await engine.confineTo(id);
     await worker.start();
     try {
-      const signal = await driveToEnd(environment, id, stop);
+      const signal = await driveToEnd(environment, id, new QueueNotes(engine, program, activities), stop);
       if (!signal) return;
       process.exitCode = exitCodeOf(signal);
       const again = `wfc run ${shellWord(workflow)} --id ${shellWord(id)}${flags.db ? ' with the same --db' : ''}`;
@@ -126,6 +127,7 @@ function announce({ id, status, waitingFor }: InstanceDescription): void {
 async function driveToEnd(
   environment: RunEnvironment,
   id: string,
+  queues: QueueNotes,
   stop: Promise<StopSignal>,
 ): Promise<StopSignal | undefined> {
   const over = new AbortController();
@@ -133,7 +135,7 @@ async function driveToEnd(
     (output) => void printJson(output),
   );
   try {
-    return await Promise.race([ended, stop, environment.drive(id, over.signal).then(() => ended)]);
+    return await Promise.race([ended, stop, environment.drive(id, queues, over.signal).then(() => ended)]);
   } finally {
     over.abort();
   }

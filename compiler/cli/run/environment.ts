@@ -12,26 +12,29 @@ import { isFinal, type Waiting } from '../../../runtime/data/status.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
 import { VirtualHost } from '../../../runtime/testing/virtual-host.js';
+import type { QueueNotes } from './queue-notes.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
 export interface RunEnvironment {
   readonly engine: Engine;
   now(): number;
   /** Drives the instance until the signal, and rejects if it cannot go on. */
-  drive(id: string, signal: AbortSignal): Promise<void>;
+  drive(id: string, queues: QueueNotes, signal: AbortSignal): Promise<void>;
 }
 
 const pollMillis = 500;
 /** A mark of an earlier build is lifted well within this many polls. */
 const pollsUntilStalled = 6;
+const pollsPerQueueNote = 4;
 
 export async function inRealTime(db: string): Promise<RunEnvironment> {
   const engine = await openDatabase(db, { create: true });
   return {
     engine,
     now: Date.now,
-    async drive(id, signal) {
-      for (let stalledPolls = 0; !signal.aborted; await setTimeout(pollMillis)) {
+    async drive(id, queues, signal) {
+      for (let polls = 1, stalledPolls = 0; !signal.aborted; polls++, await setTimeout(pollMillis)) {
+        if (polls % pollsPerQueueNote === 0) await queues.tell(id);
         const { status, error } = await engine.describe({ id });
         stalledPolls = status === 'Stalled' ? stalledPolls + 1 : 0;
         if (stalledPolls === pollsUntilStalled) throw new Failure(`${id} is stalled. ${error?.message ?? ''}`);
@@ -48,7 +51,7 @@ export function skippingTime(): RunEnvironment {
   return {
     engine: host,
     now: () => clock.now(),
-    async drive(id, signal) {
+    async drive(id, queues, signal) {
       while (!signal.aborted) {
         await host.idle();
         // Asked at once: an activity that ends later is no longer running, though its result is not yet applied.
@@ -57,7 +60,7 @@ export function skippingTime(): RunEnvironment {
         await setImmediate();
         if (signal.aborted) return;
         if (isBusy) await passRealTime(clock);
-        else if (!clock.fireNext()) return refuseEndlessWait(host, id);
+        else if (!clock.fireNext()) return refuseEndlessWait(host, id, queues);
       }
     },
   };
@@ -72,14 +75,15 @@ async function passRealTime(clock: VirtualClock): Promise<void> {
   else clock.moveTo(time);
 }
 
-async function refuseEndlessWait(engine: Engine, id: string): Promise<void> {
+async function refuseEndlessWait(engine: Engine, id: string, queues: QueueNotes): Promise<void> {
   const { status, error, waitingFor } = await engine.describe({ id });
   if (isFinal(status)) return;
   if (error) throw new Failure(`${id} is ${status.toLowerCase()}. ${describeError(error)}`);
+  const [queued] = (await queues.read(id)).values();
   const waits = await Promise.all(waitingFor.slice(0, 5).map((wait) => explainWait(engine, wait)));
   throw new Failure(
     `${id} waits for ${waits.join(' and ')}, which can never come: with --skip-time no timer is left, ` +
-      'and nothing outside can reach it. Give it events with --event NAME=JSON.',
+      `and nothing outside can reach it. ${queued ?? 'Give it events with --event NAME=JSON.'}`,
   );
 }
 

@@ -25,9 +25,11 @@ export function run({ id }: CommandRequest<'describe'>, flags: InstanceFlags): P
 function facts(instance: InstanceDescription, unread: InstanceDetails['unread'], now: number): string[][] {
   const { workflow, version, error, waitingFor, unreadEvents } = instance;
   const value = (json: unknown): string | null => (json === null ? null : brief(json, longestValue));
-  const waits = waitingFor.map(
-    (wait) => describeWaiting(wait) + (wait.until ? `, until ${describeTime(wait.until, now)}` : ''),
-  );
+  const waits = waitingFor.map((wait) => {
+    const until = wait.until ? `, until ${describeTime(wait.until, now)}` : '';
+    const progress = wait.progress === undefined ? '' : `, progress ${brief(wait.progress, longestValue)}`;
+    return describeWaiting(wait) + until + progress;
+  });
   const events = unread.map(({ name, raisedAt }) => `${name}, raised ${describeTime(raisedAt, now)}`);
   if (unreadEvents > events.length) events.push(`and ${unreadEvents - events.length} more`);
 
@@ -59,8 +61,11 @@ function advice(
   unread: InstanceDetails['unread'],
   now: number,
 ): string | undefined {
+  const queue = waitingFor.find(({ kind }) => kind === 'queue');
+  const queued = queue && 'It waits in a queue. "wfc queues" shows whether that is full or paused.';
   switch (status) {
     case 'Pending':
+      if (queued) return queued;
       return 'It has not begun: no worker has taken it up, or its start time has not come. "wfc serve" runs a worker.';
     case 'Suspended':
       return 'It is suspended. "wfc resume" lets it go on.';
@@ -75,7 +80,7 @@ function advice(
       if (waitingFor.some((wait) => wait.kind === 'event' && unread.some(({ name }) => name === wait.name))) {
         return 'Its event has come, but is unread: it has no worker, or the event does not pass the step\'s "where".';
       }
-      return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event.' : undefined;
+      return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event.' : queued;
     default:
       return undefined;
   }

@@ -12,6 +12,7 @@ import { compilerFor } from '../compiler.js';
 import { withEngine } from '../engine.js';
 import { Failure, hasCode, WrongCall } from '../failure.js';
 import { importGenerated } from '../generated.js';
+import { unknownName } from '../names.js';
 import { addSettings, jsonOption, resolveSettings, type Settings, wholeNumber } from '../settings.js';
 import { stopRequested } from '../signals.js';
 import { counted, note, print, printJson } from '../terminal.js';
@@ -21,6 +22,7 @@ interface Flags extends Partial<Settings> {
   readonly host: string;
   readonly retention?: number;
   readonly concurrency?: number;
+  readonly queues?: readonly string[];
   readonly grace?: number;
   readonly json?: boolean;
 }
@@ -31,13 +33,14 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address to listen on; beyond loopback, $WFC_TOKEN is needed', address, '127.0.0.1')
     .option('--retention <duration>', 'purge an instance this long after its end (default: never)', duration)
     .option('--concurrency <number>', 'activities in flight (default: 100)', positiveNumber)
+    .option('--queues <names>', 'run only the activities of these queues, such as gpu,bank', addNames)
     .option('--grace <duration>', 'how long a stop waits for running activities (default: 30s)', duration)
     .addOption(jsonOption())
     .action(serve);
 }
 
 async function serve(flags: Flags): Promise<void> {
-  const { host, retention, concurrency, grace } = flags;
+  const { host, retention, concurrency, queues, grace } = flags;
   if (!checkToken(process.env.WFC_TOKEN) && !isLoopback(urlOf(host).hostname)) {
     throw new WrongCall(
       `Anyone who reaches ${host} could run your workflows. Set WFC_TOKEN to listen beyond loopback.`,
@@ -50,10 +53,12 @@ async function serve(flags: Flags): Promise<void> {
     'program',
     'http',
   );
-  const activities = await loadActivities(settings.activities, program);
+  const declared = program.queues?.map(({ name }) => name) ?? [];
+  for (const name of queues ?? []) if (!declared.includes(name)) throw unknownName('queue', name, declared);
+  const activities = await loadActivities(settings.activities, program, queues);
 
   await withEngine(flags, { create: true }, async (engine) => {
-    const worker = engine.createWorker(program, activities, { retention, concurrency });
+    const worker = engine.createWorker(program, activities, { retention, concurrency, queues });
     const stop = stopRequested();
     // The port comes first, so that a server that cannot have it starts no activity.
     const server = await open(engine, api, flags);
@@ -92,6 +97,12 @@ function address(value: string): string {
     return host;
   }
   throw new InvalidArgumentError('It must be an IP address or a host name, with no port.');
+}
+
+function addNames(text: string, earlier: readonly string[] = []): string[] {
+  const names = text.split(',').map((name) => name.trim());
+  if (names.includes('')) throw new InvalidArgumentError('It must be names with commas between, such as gpu,bank.');
+  return [...earlier, ...names];
 }
 
 function portNumber(value: string): number {

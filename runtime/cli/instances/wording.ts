@@ -29,7 +29,7 @@ export function describeTime(time: string, now: number): string {
 /** "event ContractSigned". */
 export function describeWaiting({ kind, step, name }: Waiting): string {
   if (name === undefined) return `${kind} at step ${step}`;
-  return name === step ? `${kind} ${name}` : `${kind} ${name} at step ${step}`;
+  return name === step || step === '' ? `${kind} ${name}` : `${kind} ${name} at step ${step}`;
 }
 
 /** What an event holds beyond its stamp, its type and its step. It works for types that a later release adds. */

@@ -1,5 +1,5 @@
 /** What a row of `table.ts` says. */
-import type { Contract } from '../../data/declarations.js';
+import type { Contract, QueueDeclaration } from '../../data/declarations.js';
 import type { Limits } from '../../data/limits.js';
 import type { Engine, InstanceRef } from '../engine.js';
 import type { Schema } from './schema.js';
@@ -43,6 +43,8 @@ export type Checked<Of extends Parameters> = {
 
 export interface Context {
   readonly engine: Engine;
+  /** Those of the server's build. */
+  readonly declaredQueues?: readonly QueueDeclaration[];
   /** Aborts when the answer should wait no longer. */
   signal?(): AbortSignal;
 }

@@ -7,11 +7,13 @@ import {
   LimitExceeded,
 } from '../../data/errors.js';
 import { NotSupported } from '../not-supported.js';
+import { QueueNotFound } from '../queues.js';
 
 /** The errors that any call may give. The server sends each by its name, with its status, and `remote` throws it again. */
 export const callErrors = new Map<string, readonly [type: new (message: string) => Error, status: number]>([
   ['InvalidData', [InvalidData, 400]],
   ['InstanceNotFound', [InstanceNotFound, 404]],
+  ['QueueNotFound', [QueueNotFound, 404]],
   ['InstanceExists', [InstanceExists, 409]],
   ['InstanceFinished', [InstanceFinished, 409]],
   ['InvalidStatus', [InvalidStatus, 409]],

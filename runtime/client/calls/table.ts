@@ -3,6 +3,7 @@
  * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
  */
 import { checkFields, quote } from '../options.js';
+import { createQueueClient } from '../queues.js';
 import { checkInput, toRaiseRequest, toStartRequest } from '../requests.js';
 import { type Call, call, type Parameters, typedCall } from './call.js';
 import { Refusal } from './errors.js';
@@ -69,6 +70,8 @@ export const listFilter = {
 const withReason = {
   reason: { in: 'body', ...is.label('The reason'), flag: ['text', 'why; it is kept with the instance'] },
 } satisfies Parameters;
+
+const queue = { name: { in: 'path', ...is.text, required: true } } satisfies Parameters;
 
 const done = { 204: { description: 'Done, and durable.' } };
 
@@ -303,6 +306,41 @@ export const calls = {
     ignoresQuery: true,
     serve: async (_, { engine }) => ({ counts: await engine.count() }),
     responses: { 200: { schema: schema.ref('Counts') } },
+    handle: null,
+    command: null,
+  }),
+
+  queues: call({
+    summary: 'Each queue, with its limits and what runs and waits in it.',
+    operationId: 'listQueues',
+    route: 'GET /queues',
+    parameters: {},
+    serve: async (_, { engine, declaredQueues }) => ({
+      queues: await createQueueClient(engine, declaredQueues).list(),
+    }),
+    responses: { 200: { schema: schema.ref('Queues') } },
+    handle: null,
+    command: null,
+  }),
+
+  pauseQueue: call({
+    summary: 'Starts nothing more in the queue until it is resumed.',
+    route: 'POST /queues/{name}/pause',
+    parameters: queue,
+    serve: ({ name }, { engine, declaredQueues }) => createQueueClient(engine, declaredQueues).pause(name),
+    responses: done,
+    isIdempotent: () => true,
+    handle: null,
+    command: null,
+  }),
+
+  resumeQueue: call({
+    summary: 'Lifts the pause of a queue.',
+    route: 'POST /queues/{name}/resume',
+    parameters: queue,
+    serve: ({ name }, { engine, declaredQueues }) => createQueueClient(engine, declaredQueues).resume(name),
+    responses: done,
+    isIdempotent: () => true,
     handle: null,
     command: null,
   }),

@@ -36,6 +36,7 @@ import { inheritedFrom } from './inherited.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
 import type { EventMessage, Message, SendCall } from './protocol.js';
+import { refuseQueuesAndProgress } from './queues.js';
 import { refuseEditsNeedingHistory } from './versions.js';
 import { DelegatedLifecycle, type StartWorking } from './worker.js';
 
@@ -156,7 +157,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   }
 
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
+    if (options?.queues !== undefined) {
+      throw new NotSupported(`${this.name} cannot keep a worker to some queues. Leave out the option queues.`);
+    }
     const settings = settingsOf(program, activities, options);
+    refuseQueuesAndProgress(this.name, program, settings.workflows);
     if (settings.retention !== undefined) {
       throw new NotSupported(
         `${this.name} decides itself how long to keep an instance. Set it there, not in retention.`,

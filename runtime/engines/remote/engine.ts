@@ -63,6 +63,7 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     history: (instance, page) => calls.history({ ...instance, ...page }),
     list: (filter, page) => calls.list({ ...filter, ...page }),
     count: async () => (await calls.count({})).counts,
+    queues: async () => (await calls.queues({})).queues,
     definitions: async (signal) => (await calls.definitions({}, { signal })).definitions,
     async definitionText(fingerprint) {
       try {

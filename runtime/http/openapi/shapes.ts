@@ -16,10 +16,14 @@ export function result(output: JsonSchema): JsonSchema {
   };
 }
 
+const milliseconds = { ...integer, description: 'Milliseconds.' };
+
 const version = object(
   { version: integer, events: listOf(object({ name: text }, { payload: anything })), $defs: { type: 'object' } },
   { description: text, input: anything, output: anything, state: anything },
 );
+
+const queueLimits = { concurrency: integer, rate: object({ count: integer, per: milliseconds }) };
 
 /** No name here holds a `.`, and every workflow's does. */
 export const shapes: Readonly<Record<string, JsonSchema>> = {
@@ -44,7 +48,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
       omitted: integer,
     },
   ),
-  Waiting: object({ kind: text, step: text }, { name: text, until: time }),
+  Waiting: object({ kind: text, step: text }, { name: text, until: time, progress: anything }),
   InstanceSummary: object({
     id: ref('InstanceId'),
     workflow: text,
@@ -72,6 +76,19 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   ),
   Counts: object({
     counts: listOf(object({ workflow: text, version: orNull(integer), status: ref('Status'), count: integer })),
+  }),
+  Queues: object({
+    queues: listOf(
+      object({
+        name: text,
+        limits: object({}, { ...queueLimits, perKey: object({}, queueLimits) }),
+        paused: { type: 'boolean' },
+        running: integer,
+        waiting: integer,
+        oldestSince: orNull(time),
+        oldestWait: orNull(milliseconds),
+      }),
+    ),
   }),
   Definitions: object({
     definitions: listOf(

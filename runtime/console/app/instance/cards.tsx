@@ -18,6 +18,7 @@ const waits: Readonly<Record<Waiting['kind'], { icon: Glyph; noun: string }>> = 
   retry: { icon: 'loop', noun: 'Retry of' },
   child: { icon: 'child', noun: 'Child' },
   condition: { icon: 'hourglass', noun: 'Condition' },
+  queue: { icon: 'hourglass', noun: 'Queue' },
 };
 
 const mostChildren = 10;
@@ -26,18 +27,20 @@ export function WaitingCard({ waitingFor }: Pick<InstanceSummary, 'waitingFor'>)
   return (
     <Card title="Waiting for">
       <ul class="rows">
-        {waitingFor.map(({ kind, step, name = step, until }, index) => (
+        {waitingFor.map(({ kind, step, name = step, until, progress }, index) => (
           <li key={index} data-mark={kind === 'activity' || kind === 'child' ? 'running' : 'waiting'}>
             <span class="bullet">
               <Icon name={waits[kind].icon} />
             </span>
             <div>
               {waits[kind].noun} <strong>{kind === 'child' ? <a href={links.instance(name)}>{name}</a> : name}</strong>
+              {kind === 'queue' && step && <span class="muted"> at step {step}</span>}
               {until && (
                 <p class="muted">
                   until <Time at={until} /> (<Time at={until} relative />)
                 </p>
               )}
+              {progress !== undefined && <JsonView value={progress} />}
             </div>
           </li>
         ))}
