@@ -55,13 +55,15 @@ const lineKeys = {
   raise: ['raise', 'with', 'eventId', 'refused'],
   action: ['action', 'refused'],
   start: ['start', 'id', 'with', 'refused'],
+  pauseQueue: ['pauseQueue'],
+  resumeQueue: ['resumeQueue'],
   expect: ['expect'],
 };
 
 function readLine(node: YamlNode, stopAt: number | undefined, reader: Reader): ScriptLine | undefined {
-  const kind = (['raise', 'action', 'start', 'expect'] as const).find((key) => fieldOf(node, key));
+  const kind = (Object.keys(lineKeys) as (keyof typeof lineKeys)[]).find((key) => fieldOf(node, key));
   const subject = kind && fieldOf(node, kind);
-  const help = 'a line has one of raise, action, start and expect';
+  const help = 'a line has one of raise, action, start, pauseQueue, resumeQueue and expect';
   if (!kind || !subject) {
     reader.report('missing-key', node.span, { key: 'raise', owner: 'a line of a script', help });
     return undefined;
@@ -89,6 +91,10 @@ function readLine(node: YamlNode, stopAt: number | undefined, reader: Reader): S
         id: text('id'),
         with: reader.json(node, 'with'),
       };
+    case 'pauseQueue':
+    case 'resumeQueue':
+      reader.forbid(node, ['instance'], `beside "${kind}"`, 'a queue is paused for every instance');
+      return { ...line, kind, queue: reader.declared('queue', subject) };
     case 'expect':
       return { ...line, kind, expect: readExpectation(subject, reader) };
   }
@@ -103,6 +109,7 @@ function readExpectation(node: YamlNode, reader: Reader): Expectation {
     output: reader.json(node, 'output'),
     state: reader.json(node, 'state'),
     error: reader.json(node, 'error'),
+    waitingFor: reader.json(node, 'waitingFor'),
     elapsed: reader.duration(node, 'elapsed'),
     calls: fieldOf(node, 'calls') && reader.items(node, 'calls').map((call) => readCall(call, reader)),
   };

@@ -10,19 +10,24 @@ import type { Reader } from './reader.js';
 type Evaluator = (scope: MockScope) => unknown;
 
 export function readMocks(node: YamlNode | undefined, reader: Reader): [string, ScenarioAnswer[]][] {
-  return (node?.kind === 'map' ? node.entries : []).map(({ key, value }) => [
-    reader.declared('activity', key),
-    (value.kind === 'list' ? value.items : [value]).map((answer) => readAnswer(answer, reader)),
-  ]);
+  return (node?.kind === 'map' ? node.entries : []).map(({ key, value }) => {
+    const activity = reader.declared('activity', key);
+    const answers = value.kind === 'list' ? value.items : [value];
+    for (const answer of reader.lacksProgress(activity) ? answers : []) {
+      const help = 'give the activity a type for its reports, as in "progress: { page: integer }"';
+      reader.forbid(answer, ['reports', 'whenProgress'], `in a mock of ${activity}, which has no "progress"`, help);
+    }
+    return [activity, answers.map((answer) => readAnswer(answer, reader))];
+  });
 }
 
 function readAnswer(node: YamlNode, reader: Reader): ScenarioAnswer {
   if (fieldOf(node, 'throws')) reader.forbid(node, ['returns'], 'beside "throws"', 'an answer does one or the other');
   else reader.forbid(node, ['message', 'code', 'data'], 'without "throws"', 'name the error, as in "throws: Error"');
 
-  const parts = (['takes', 'returns', 'throws', 'message', 'code', 'data'] as const).flatMap((key) => {
+  const parts = (['takes', 'reports', 'returns', 'throws', 'message', 'code', 'data'] as const).flatMap((key) => {
     const part = fieldOf(node, key);
-    const parse = key === 'returns' || key === 'code' || key === 'data' ? parseValue : parseText;
+    const parse = key === 'takes' || key === 'throws' || key === 'message' ? parseText : parseValue;
     return part ? [[key, parse(part, reader)] as const] : [];
   });
   const evaluators = parts.map(([key, value]) => [key, evaluatorOf(value, reader)] as const);
@@ -31,6 +36,7 @@ function readAnswer(node: YamlNode, reader: Reader): ScenarioAnswer {
   return {
     place: reader.placeOf(node.span),
     when: reader.json(node, 'when'),
+    whenProgress: reader.json(node, 'whenProgress'),
     times: reader.json(node, 'times') as number | undefined,
     reply: isComputed ? reply : reply({}),
   };

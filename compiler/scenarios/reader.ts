@@ -7,7 +7,9 @@ import type { Span } from '../model/source.js';
 import { isExact } from '../parse/value.js';
 import { fieldOf, toPlain, type YamlNode } from '../parse/yaml/node.js';
 
-type Kind = 'workflow' | 'activity';
+const lists = { workflow: 'workflows', activity: 'activities', queue: 'queues' } as const;
+
+type Kind = keyof typeof lists;
 
 /** Reads the fields of a scenario that fits its schema, and reports what the schema cannot know. */
 export class Reader {
@@ -59,7 +61,7 @@ export class Reader {
     return name;
   }
 
-  /** The name of a declared workflow or activity. */
+  /** The name of a declared workflow, activity or queue. */
   declared(kind: Kind, node: YamlNode | undefined): string {
     if (node?.kind !== 'scalar') return '';
     const { text: name, span } = node;
@@ -70,6 +72,14 @@ export class Reader {
     return name;
   }
 
+  /** Whether it is declared, and in no version with `progress`. */
+  lacksProgress(activity: string): boolean {
+    const declared = this.namespaces.flatMap(({ activities }) =>
+      activities.filter(({ name }) => name.value === activity),
+    );
+    return declared.length > 0 && !declared.some(({ progress }) => progress);
+  }
+
   /** Reports each of `keys` that the map has. */
   forbid(map: YamlNode, keys: readonly string[], place: string, help: string): void {
     for (const { key } of map.kind === 'map' ? map.entries : []) {
@@ -78,9 +88,7 @@ export class Reader {
   }
 
   private namesOf(kind: Kind): string[] {
-    return this.namespaces.flatMap((namespace) =>
-      (kind === 'workflow' ? namespace.workflows : namespace.activities).map(({ name }) => name.value),
-    );
+    return this.namespaces.flatMap((namespace) => namespace[lists[kind]]?.map(({ name }) => name.value) ?? []);
   }
 
   private checkNumbers(node: YamlNode): void {

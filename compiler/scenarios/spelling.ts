@@ -37,6 +37,9 @@ export function checkSpelling(root: YamlNode, namespace: Namespace, report: Repo
     for (const { key, value } of entriesOf(fieldOf(owner, 'mocks'))) {
       for (const answer of value.kind === 'list' ? value.items : [value]) {
         check(fieldOf(answer, 'when'), named(activities, key)?.input);
+        for (const progress of [fieldOf(answer, 'whenProgress'), ...fieldsOf(fieldOf(answer, 'reports'), 'value')]) {
+          check(progress, named(activities, key)?.progress);
+        }
         check(fieldOf(answer, 'returns'), named(activities, key)?.output);
         check(fieldOf(answer, 'data'), named(errors, fieldOf(answer, 'throws'))?.data);
       }
@@ -76,4 +79,5 @@ function named<Declared extends { readonly name: { readonly value: string } }>(
 }
 
 const itemsOf = (node: YamlNode | undefined) => (node?.kind === 'list' ? node.items : []);
+const fieldsOf = (list: YamlNode | undefined, key: string) => itemsOf(list).map((item) => fieldOf(item, key));
 const entriesOf = (node: YamlNode | undefined) => (node?.kind === 'map' ? node.entries : []);

@@ -17,11 +17,13 @@ export interface Case {
   readonly expect?: Expectation | undefined;
 }
 
-/** The names that a mock's expressions can read: `input`, and the built-in functions. */
+/** The names that a mock's expressions can read: `input`, `progress`, and the built-in functions. */
 export type MockScope = Readonly<Record<string, unknown>>;
 
 export interface Reply {
   readonly takes?: unknown;
+  /** A list of `{ at, value }`. */
+  readonly reports?: unknown;
   readonly returns?: unknown;
   readonly throws?: unknown;
   readonly message?: unknown;
@@ -56,6 +58,7 @@ export type ScriptLine = {
       readonly id?: string | undefined;
       readonly with?: Json | undefined;
     }
+  | { readonly kind: 'pauseQueue' | 'resumeQueue'; readonly queue: string }
   | { readonly kind: 'expect'; readonly expect: Expectation }
 );
 
@@ -67,6 +70,7 @@ export interface Expectation {
   readonly output?: Json | undefined;
   readonly state?: Json | undefined;
   readonly error?: Json | undefined;
+  readonly waitingFor?: Json | undefined;
   readonly elapsed?: number | undefined;
   readonly calls?: readonly ExpectedCall[] | undefined;
 }

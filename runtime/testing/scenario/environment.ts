@@ -1,5 +1,6 @@
 import { createWorkflowClient } from '../../client/client.js';
 import type { InstanceDescription } from '../../client/engine.js';
+import { createQueueClient, type QueueClient } from '../../client/queues.js';
 import type { Untyped, WorkflowClient } from '../../client/types.js';
 import type { Logger, Worker } from '../../client/worker.js';
 import { derivedUuid } from '../../core/derive.js';
@@ -39,6 +40,7 @@ export class TestEnvironment {
   readonly entries: TimelineEntry[] = [];
   readonly findings: Finding[] = [];
   readonly mocks: MockActivities;
+  readonly queues: QueueClient;
   /** Something has gone wrong after which running on would only mislead. */
   isHalted = false;
   private readonly host: Host;
@@ -56,6 +58,7 @@ export class TestEnvironment {
     const { clock } = this;
     this.host = new VirtualHost(store, clock, { wrapExecution, limits: setup.limits, newRunId: () => this.newId() });
     this.mocks = new MockActivities(setup.program, scenario, clock, this.host.limits, (finding) => this.halt(finding));
+    this.queues = createQueueClient(this.host, setup.program.queues);
     const options = { concurrency: Number.POSITIVE_INFINITY, schedules: false, logger: silentLogger };
     this.worker = this.host.createWorker(setup.program, this.mocks.functions, options);
     this.host.observe({
@@ -103,8 +106,9 @@ export class TestEnvironment {
     return this.host.describe({ id });
   }
 
-  hasEnded(id: string): boolean {
-    return this.lifetimes.get(id)?.to !== undefined;
+  /** A retried instance has no event to show for it while it waits in its queue. */
+  async hasEnded(id: string): Promise<boolean> {
+    return this.lifetimes.get(id)?.to !== undefined && isFinal((await this.describe(id)).status);
   }
 
   async observe(id: string): Promise<Observed> {

@@ -12,7 +12,7 @@ export interface Observed {
 }
 
 export function compare(expectation: Expectation, { description, elapsed, attempts }: Observed): Finding[] {
-  const { place, stage, output, state, error, calls } = expectation;
+  const { place, stage, output, state, error, waitingFor, calls } = expectation;
   const findings: Finding[] = [];
   const differs = (subject: string, expected: string, actual: string): void => {
     findings.push({ place, message: `${subject} is not as expected`, expected, actual });
@@ -31,6 +31,9 @@ export function compare(expectation: Expectation, { description, elapsed, attemp
   }
   if (error !== undefined && !matches(error, description.error)) {
     differs('The error', show(error), description.error ? show(description.error) : 'none');
+  }
+  if (waitingFor !== undefined && !matches(waitingFor, description.waitingFor)) {
+    differs('What it waits for', show(waitingFor), show(description.waitingFor));
   }
   if (expectation.elapsed !== undefined && expectation.elapsed !== elapsed) {
     differs('The elapsed time', formatDuration(expectation.elapsed), formatDuration(elapsed));

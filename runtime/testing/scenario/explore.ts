@@ -50,7 +50,8 @@ export async function explore(setup: TestSetup, scenario: Case, outline: Outline
     await run(`${line.event} at ${formatDuration(line.at)} is withheld`, {}, { ...scenario, script });
   }
   for (const step of waits) {
-    await run(`cancelled at ${step}`, { cancelsAt: ({ waitingFor }) => waitingFor.some((wait) => wait.step === step) });
+    const mishap = step === '' ? 'cancelled in its queue' : `cancelled at ${step}`;
+    await run(mishap, { cancelsAt: ({ waitingFor }) => waitingFor.some((wait) => wait.step === step) });
   }
   return explorations;
 }

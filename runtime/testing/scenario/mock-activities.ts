@@ -1,7 +1,7 @@
-import type { ActivityContext } from '../../client/worker.js';
-import { toPayload } from '../../data/data-type.js';
+import type { ActivityContext, ProgressContext } from '../../client/worker.js';
+import { type DataType, toPayload } from '../../data/data-type.js';
 import type { ActivityDeclaration, ErrorDeclaration } from '../../data/declarations.js';
-import { durationToMillis } from '../../data/duration.js';
+import { durationToMillis, formatDuration } from '../../data/duration.js';
 import { InvalidData, LimitExceeded } from '../../data/errors.js';
 import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
@@ -10,9 +10,12 @@ import * as builtIns from '../../workflow/built-ins.js';
 import type { Program } from '../../workflow/program.js';
 import { chooserOf, namedError } from '../answers.js';
 import { isSameJson } from '../matching.js';
+import { type Timing, timingOf, untilAborted } from '../timing.js';
 import type { VirtualClock } from '../virtual-clock.js';
 import type { Case, Finding, Reply, ScenarioAnswer } from './case.js';
 import { show } from './show.js';
+
+type MockContext = ActivityContext & Partial<ProgressContext<unknown>>;
 
 /** One attempt of an activity. */
 export interface Attempt {
@@ -48,38 +51,51 @@ export class MockActivities {
     this.functions = Object.fromEntries([...activities].map(([name, activity]) => [name, this.mockOf(activity)]));
   }
 
-  private mockOf(activity: ActivityDeclaration): (input: Json | undefined, context: ActivityContext) => unknown {
+  private mockOf(activity: ActivityDeclaration): (input: Json | undefined, context: MockContext) => unknown {
     const answers = this.scenario.mocks.get(activity.name) ?? [];
     for (const answer of answers) this.checkAhead(activity, answer);
     const choose = chooserOf(answers);
 
-    return (given, { instanceId, step, idempotencyKey }) => {
+    return (given, context) => {
+      const { instanceId, step, idempotencyKey, progress = null } = context;
       const input = given ?? null;
       this.attempts.push({ activity: activity.name, input, instanceId, step, idempotencyKey });
       const reply =
         idempotencyKey === this.failing
           ? { throws: 'Error', message: 'made to fail by --explore' }
-          : this.replyTo(activity, input, choose(input));
-      // Even an answer that takes no time waits its turn among the timers of that instant.
-      return new Promise((resolve, reject) => {
-        if (!reply) return;
-        this.clock.at(this.clock.now() + durationToMillis(reply.takes ?? '0s'), () => {
-          if (reply.throws === undefined) resolve(reply.returns);
-          else reject(namedError(String(reply.throws), reply.message?.toString(), reply.data, reply.code));
-        });
-      });
+          : this.replyTo(activity, { input, progress }, choose(input, progress));
+      return reply ? this.answer(reply, context) : new Promise(() => {});
     };
   }
 
+  private async answer(reply: Reply, context: MockContext): Promise<unknown> {
+    const { reports, takes } = timingOfReply(reply);
+    const start = this.clock.now();
+    // Even an answer that takes no time waits its turn among the timers of that instant.
+    const reach = (time: number): Promise<void> =>
+      untilAborted(new Promise((resolve) => this.clock.at(start + time, resolve)), context.signal);
+    for (const { at, value } of reports) {
+      await reach(at);
+      context.report?.(value);
+    }
+    await reach(takes);
+    if (reply.throws === undefined) return reply.returns;
+    throw namedError(String(reply.throws), reply.message?.toString(), reply.data, reply.code);
+  }
+
   /** Gives nothing if the case has failed over it. */
-  private replyTo(activity: ActivityDeclaration, input: Json, answer: ScenarioAnswer | undefined): Reply | undefined {
+  private replyTo(
+    activity: ActivityDeclaration,
+    given: { input: Json; progress: unknown },
+    answer: ScenarioAnswer | undefined,
+  ): Reply | undefined {
     const reply = answer?.reply ?? {};
     const place = answer?.place ?? this.scenario.place;
     try {
-      const scope = { ...builtIns, input, now: () => formatTime(this.clock.now()) };
+      const scope = { ...builtIns, ...given, now: () => formatTime(this.clock.now()) };
       const evaluated = typeof reply === 'function' ? this.checked(activity, reply(scope)) : reply;
       if (!activity.output || evaluated.returns !== undefined || evaluated.throws !== undefined) return evaluated;
-      const call = activity.input ? `${activity.name} with ${show(input)}` : activity.name;
+      const call = activity.input ? `${activity.name} with ${show(given.input)}` : activity.name;
       this.fail({ place, message: `No mock answers ${call}, and it has an output. Give it "returns" or "throws".` });
     } catch (error) {
       this.refuse(activity, place, error);
@@ -88,9 +104,11 @@ export class MockActivities {
   }
 
   /** So that a wrong mock fails its case even if no call reaches it. */
-  private checkAhead(activity: ActivityDeclaration, { place, when, reply }: ScenarioAnswer): void {
+  private checkAhead(activity: ActivityDeclaration, { place, when, whenProgress, reply }: ScenarioAnswer): void {
     try {
-      if (when !== undefined) checkPattern(activity, when as Json);
+      if (when !== undefined) checkPattern('when', 'input', activity.input, when as Json);
+      if ((whenProgress ?? null) !== null)
+        checkPattern('whenProgress', 'progress', activity.progress, whenProgress as Json);
       if (typeof reply !== 'function') this.checked(activity, reply);
     } catch (error) {
       this.refuse(activity, place, error);
@@ -98,7 +116,9 @@ export class MockActivities {
   }
 
   private checked(activity: ActivityDeclaration, reply: Reply): Reply {
-    if (reply.takes !== undefined) durationToMillis(reply.takes);
+    for (const { at, value } of timingOfReply(reply).reports) {
+      toPayload(activity.progress, value, `The report at ${formatDuration(at)}`, this.limits);
+    }
     const declared = this.errors.get(String(reply.throws));
     if (!declared?.data && (reply.data ?? null) !== null) {
       throw new InvalidData(`it has "data", but ${reply.throws} is not an error that is declared with any`);
@@ -122,13 +142,20 @@ export class MockActivities {
   }
 }
 
-/** A `when` with a misspelt field would never fit, and the next answer would be taken without a word. */
-function checkPattern({ input }: ActivityDeclaration, when: Json): void {
-  if (!input) throw new InvalidData('it has "when", but the activity has no input');
-  const isPartial = typeof when === 'object' && when !== null;
-  const problem = isPartial && isSameJson(input.trim(when), when) ? undefined : input.problem(when);
-  if (problem === undefined) return;
-  throw new InvalidData(
-    `no input can match "when": ${isPartial ? `${show(when)} has a field that the input has not` : problem}`,
+function timingOfReply({ reports = [], takes }: Reply): Timing {
+  if (!Array.isArray(reports)) throw new InvalidData('"reports" must be a list of { at, value }');
+  return timingOf(
+    reports.map((report) => ({ at: durationToMillis(report?.at), value: report.value })),
+    takes === undefined ? undefined : durationToMillis(takes),
   );
+}
+
+/** A `when` with a misspelt field would never fit, and the next answer would be taken without a word. */
+function checkPattern(key: string, subject: string, type: DataType | undefined, pattern: Json): void {
+  if (!type) throw new InvalidData(`it has "${key}", but the activity has no ${subject}`);
+  const isPartial = typeof pattern === 'object' && pattern !== null;
+  const problem = isPartial && isSameJson(type.trim(pattern), pattern) ? undefined : type.problem(pattern);
+  if (problem === undefined) return;
+  const reason = isPartial ? `${show(pattern)} has a field that the ${subject} has not` : problem;
+  throw new InvalidData(`no ${subject} can match "${key}": ${reason}`);
 }

@@ -98,7 +98,7 @@ class ScriptRunner {
     const { environment } = this;
     await this.runThrough(environment.clock.now() - environment.startedAt);
     for (let due = environment.clock.nextDue(); due !== undefined; due = environment.clock.nextDue()) {
-      if (environment.isHalted || environment.hasEnded(this.id)) return;
+      if (environment.isHalted || (await environment.hasEnded(this.id))) return;
       if (due - environment.startedAt > longestCase) {
         const message = 'The case is still going after 200 years. If it is meant to go on for ever, give it "stopAt".';
         environment.halt({ place: this.scenario.place, message });
@@ -136,6 +136,7 @@ class ScriptRunner {
       await this.environment.start(line.workflow, line.with, line.id ?? line.instance);
       return;
     }
+    if ('queue' in line) return this.environment.queues[line.kind === 'pauseQueue' ? 'pause' : 'resume'](line.queue);
     const handle = await this.environment.handleOf(line.instance ?? this.id);
     if (line.kind === 'raise') await handle.raise(line.event, line.with, { eventId: line.eventId });
     else await handle[line.action]();
