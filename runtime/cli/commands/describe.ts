@@ -62,7 +62,9 @@ function advice(
   now: number,
 ): string | undefined {
   const queue = waitingFor.find(({ kind }) => kind === 'queue');
-  const queued = queue && 'It waits in a queue. "wfc queues" shows whether that is full or paused.';
+  const queued =
+    queue &&
+    'It waits in a queue. "wfc queues" shows whether that is full or paused; if it is neither, no worker may be taking from it.';
   switch (status) {
     case 'Pending':
       if (queued) return queued;
