@@ -4,7 +4,6 @@
  *   npm run bench -- [--engines sqlite,postgres,dbos,temporal] [--workloads rows,alone] [--seconds 6] [--rounds 3]
  *   npm run bench -- --targets --seconds 4
  */
-import { execSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,7 +12,7 @@ import { Command } from 'commander';
 import { startPostgres } from '../test/support/postgres.js';
 import { figure, inProcess, median, medianMillis, printTable, summary } from './support/measure.js';
 import { parseCount, someOf } from './support/options.js';
-import { buildWorkloads, root } from './support/project.js';
+import { buildWorkloads, installPeers } from './support/project.js';
 import { type Cell, ratios } from './support/ratios.js';
 import { type EngineName, engines, type Workload, type WorkloadName, workloads } from './support/workloads.js';
 
@@ -102,12 +101,7 @@ function printRatios(): void {
 }
 
 try {
-  if (cells.some(([, engine]) => engine === 'dbos')) {
-    execSync('npm ci --prefer-offline --no-audit --no-fund', {
-      cwd: join(root, 'bench/peers'),
-      stdio: ['ignore', 2, 2],
-    });
-  }
+  if (cells.some(([, engine]) => engine === 'dbos')) installPeers();
   buildWorkloads();
   const commit = await commitMillis();
   // The engines take turns, so that a slow spell of the machine does not fall on one.

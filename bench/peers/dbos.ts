@@ -1,3 +1,4 @@
+import { strictEqual } from 'node:assert';
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import type { Contender } from '../support/measure.js';
 
@@ -28,7 +29,9 @@ const fan = DBOS.registerWorkflow(
   { name: 'fan' },
 );
 
-export async function dbosOn(url: string): Promise<Contender> {
+const queued = DBOS.registerWorkflow(async (input: number) => input + 1, { name: 'queued' });
+
+async function launch(url: string): Promise<void> {
   DBOS.setConfig({
     name: 'bench',
     systemDatabaseUrl: url,
@@ -37,6 +40,25 @@ export async function dbosOn(url: string): Promise<Contender> {
     logLevel: 'error',
   });
   await DBOS.launch();
+}
+
+/** What DBOS queues is a workflow. This is the least that one can be, with no step and no parent, and a short poll. */
+export async function dbosQueueOn(
+  url: string,
+): Promise<{ call(input: number): Promise<void>; close(): Promise<void> }> {
+  await launch(url);
+  await DBOS.registerQueue('slack', { globalConcurrency: 1000, minPollingIntervalMs: 10 });
+  return {
+    async call(input) {
+      const run = await DBOS.startWorkflow(queued, { queueName: 'slack' })(input);
+      strictEqual(await run.getResult({ pollingIntervalMs: 100 }), input + 1);
+    },
+    close: () => DBOS.shutdown(),
+  };
+}
+
+export async function dbosOn(url: string): Promise<Contender> {
+  await launch(url);
   return {
     row: (from, steps) => row(from, steps),
     async signal(from, added) {

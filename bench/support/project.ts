@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -28,14 +28,18 @@ export function createProject(project: string, checkout: string): void {
 }
 
 /** Builds bench/definitions, and compiles the output to plain JavaScript as a service would. */
-export function buildWorkloads(project = ownProject, checkout = root): void {
+export function buildWorkloads(project = ownProject, checkout = root, from = definitions): void {
   const generated = join(project, 'generated');
-  const args = [commandOf(checkout), 'build', '--definitions', definitions, '--out', generated];
+  const args = [commandOf(checkout), 'build', '--definitions', from, '--out', generated];
   execFileSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   const files = readdirSync(generated, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.ts'));
   const entryPoints = files.map((path) => join(generated, path));
   buildSync({ entryPoints, outdir: join(project, 'compiled'), format: 'esm' });
   writeFileSync(join(project, 'compiled/sqlite.js'), "export { sqlite } from 'wfc/sqlite';");
+}
+
+export function installPeers(): void {
+  execSync('npm ci --prefer-offline --no-audit --no-fund', { cwd: join(root, 'bench/peers'), stdio: ['ignore', 2, 2] });
 }
 
 /** A generated module, or `sqlite` for the engine of the project's checkout. */
