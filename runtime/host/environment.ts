@@ -40,6 +40,7 @@ export type LiveExecution = Pick<
   | 'cursor'
   | 'heldValues'
   | 'isAdoptable'
+  | 'isCancelledCall'
   | 'isFailed'
   | 'isPaused'
   | 'nextTimer'

@@ -68,6 +68,9 @@ export interface TaskRow extends TaskId {
   readonly body: string;
 }
 
+/** No activity has this name. */
+export const withdrawn = '-';
+
 /** The last that a call's attempts have reported. It is written only if that worker has leased that task. */
 export interface Report extends TaskId {
   readonly worker: string;
@@ -109,6 +112,8 @@ export interface InstanceWrite {
   readonly clearTasks: boolean;
   /** The `seq` of each task to delete, if it is there. None of them is among the `finishedTasks`. */
   readonly removedTasks: readonly number[];
+  /** Each of these that is in a named queue, and has never been leased, leaves that and gets the `activity` `withdrawn`. */
+  readonly withdrawnTasks?: readonly number[] | undefined;
   /** Becomes the `definition` of all the tasks that it has so far, leased or not. */
   readonly taskDefinition: string | null | undefined;
   /** Those of named queues are added by the `QueueStep`. */
@@ -378,9 +383,16 @@ export function concernOthers({ writes, removed, releasedTasks, dismiss, queues 
   return removed.length + releasedTasks.length + dismiss.length > 0 || writes.some(concernsOthers);
 }
 
-function concernsOthers({ before, row, tasks, taskDefinition }: InstanceWrite): boolean {
+function concernsOthers({ before, row, tasks, taskDefinition, withdrawnTasks }: InstanceWrite): boolean {
   const wakesSooner = row.wakeAt !== null && row.wakeAt < (before?.wakeAt ?? Number.POSITIVE_INFINITY);
   const isReleased = row.wakeAt !== null && row.owner === null && before?.owner != null;
   const queuesTasks = typeof taskDefinition === 'string' || tasks.some(({ worker }) => worker === null);
-  return wakesSooner || isReleased || queuesTasks || row.readyAt !== null || row.endedAt !== null;
+  return (
+    wakesSooner ||
+    isReleased ||
+    queuesTasks ||
+    withdrawnTasks !== undefined ||
+    row.readyAt !== null ||
+    row.endedAt !== null
+  );
 }

@@ -18,13 +18,13 @@ export interface Call {
  * How long a cancelled attempt is waited for. A shorter `attemptTimeout` is left to the worker, which counts it from
  * the call of the function: counted from here, it would give up on attempts that only wait for a slot.
  */
-const gracePeriod = 5 * 60_000;
+export const gracePeriod = 5 * 60_000;
 
 /** One attempt of a call. */
 export class ActivityCall extends Operation<ActivityOutcome> {
   scheduled: Stamped<ActivityScheduled> | undefined;
   /** It is made to learn the effect of an earlier one, which is unknown. */
-  private isRepeat = false;
+  isRepeat = false;
   private grace: Alarm | undefined;
 
   constructor(

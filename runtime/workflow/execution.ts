@@ -221,6 +221,12 @@ export class Execution {
     return found;
   }
 
+  /** Whether it waits for this attempt only to know if there is something to undo, and none before it is in doubt. */
+  isCancelledCall(key: string): boolean {
+    const call = this.run.operations.get(key);
+    return call instanceof ActivityCall && call.site.fiber.stopping && !call.isRepeat;
+  }
+
   /** The events that no step has read, oldest first. */
   unread(most = Number.POSITIVE_INFINITY): Stamped<EventRaised>[] {
     return this.run.inbox.unread(most);

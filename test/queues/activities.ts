@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { aroundCommits, Once, statusOf, workflow } from '../host/support.js';
+import { aroundCommits, Once, statusOf, work, workflow } from '../host/support.js';
 import { calling, items, job, Many, One, Queued } from './support.js';
 
 const quick = (count, key = '') => Array.from({ length: count }, (_, n) => ({ id: `${key}${n}`, key, isQuick: true }));
@@ -140,6 +140,46 @@ export function describeQueuedActivities(database) {
     expect(cluster.started).toEqual(['slow']);
     await cluster.drain();
     expect(cluster.started).toEqual(['slow', 'next']);
+    await cluster.expectEmpty();
+  });
+
+  const Charge = workflow(
+    'Charge',
+    function* ($, input) {
+      const undo = function* () {
+        yield* $.step('refund').call(work, input.id);
+      };
+      const charge = () => $.step('job').call(job, input, { compensate: { on: 'success', undo } });
+      return yield* $.step('saga').saga(() => $.step('limit').limit({ timeout: '10s' }, charge));
+    },
+    { activities: [job, work] },
+  );
+
+  it('never starts a call with an undo that timed out in the queue, and does not wait for it', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const { client, host } = await cluster.worker([Charge]);
+    await host.pauseQueue({ name: 'q' });
+    const handle = await client(Charge).start({ id: 'late' });
+    await cluster.advance(10_001);
+    expect(await handle.describe()).toMatchObject({ status: 'Failed', error: { name: 'Timeout' } });
+    await host.resumeQueue({ name: 'q' });
+    await cluster.expectEmpty();
+    expect(cluster.started).toEqual([]);
+  });
+
+  it('still makes one that a crash has put back in the queue, since it may have had its effect', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const undone = [];
+    const functions = { job: cluster.job, work: (id) => void undone.push(id) };
+    const doomed = await cluster.worker([Charge], { functions });
+    await doomed.client(Charge).start({ id: 'a' });
+    await doomed.host.pauseQueue({ name: 'q' });
+    doomed.kill();
+    const { host } = await cluster.worker([Charge], { functions });
+    await cluster.advance(20_000);
+    await host.resumeQueue({ name: 'q' });
+    await cluster.drain();
+    expect([cluster.started, undone]).toEqual([['a', 'a'], ['a']]);
     await cluster.expectEmpty();
   });
 

@@ -43,6 +43,7 @@ export class Instance {
   private newEventIds: string[] = [];
   private newEvents: string[] = [];
   private removedReports: string[] | 'all' | undefined;
+  private withdrawnTasks: number[] | undefined;
   private clearHistory = false;
   private clearTasks = false;
   private taskDefinition: string | null | undefined;
@@ -147,6 +148,11 @@ export class Instance {
     this.details.tasksPaused = undefined;
     this.details.hasQueuedTasks &&= undefined;
     this.details.calls &&= undefined;
+  }
+
+  withdrawTask(seq: number): void {
+    this.withdrawnTasks ??= [];
+    this.withdrawnTasks.push(seq);
   }
 
   removeReport(call: string): void {
@@ -263,6 +269,7 @@ export class Instance {
       removedTasks,
       taskDefinition,
       tasks,
+      withdrawnTasks: this.withdrawnTasks,
       removedReports: this.removedReports,
     };
     if (!details.hasBlobs && usesBlobs(write)) {

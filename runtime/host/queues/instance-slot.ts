@@ -47,12 +47,12 @@ export function takeSlotFrom(batch: Batch, instance: Instance, worker: string, s
   batch.wake(instance);
 }
 
-/** The entry stays, for a `retry()`. */
+/** The entry stays, for a `retry()`, by when a deploy may have changed it. */
 export function giveUpSlot(batch: Batch, instance: Instance): void {
   const { details } = instance;
   if (!details.queue) return;
-  const { status, cancel: _, ...entry } = details.queue;
-  if (status === 'held') batch.queues.of(entry.name).ended.push(instance.firstRunId);
-  details.queue = entry;
+  const { name, key, priority, status } = details.queue;
+  if (status === 'held') batch.queues.of(name).ended.push(instance.firstRunId);
+  details.queue = { name, key, priority };
   instance.slotRequest = undefined;
 }

@@ -1,5 +1,5 @@
 import type { Place } from '../../stores/queue-tables.js';
-import type { Claimed, InstanceWrite, TaskRow } from '../../stores/store.js';
+import { type Claimed, type InstanceWrite, type TaskRow, withdrawn } from '../../stores/store.js';
 import type { Batch } from '../batch/batch.js';
 import type { Plan } from '../batch/participant.js';
 import { hasReferences, parse } from '../blobs/references.js';
@@ -10,7 +10,7 @@ import type { BatchTurns } from './batch-turns.js';
 import type { Dispatched, Queue } from './dispatcher.js';
 import { owedBy, type Parts } from './parts.js';
 import type { QueueClaims } from './queue-port.js';
-import { bodyOf, keyOfTask, type NewTask, type Task, type TaskBody } from './task.js';
+import { bodyOf, keyOfTask, type NewTask, neverStarted, type Task, type TaskBody } from './task.js';
 import type { Turns } from './turns.js';
 
 const resultsPerBatch = 1000;
@@ -67,7 +67,7 @@ export class BatchTasks {
     }
     this.hasTurnsWithoutCalls = this.work.turns.size > 0 && results.length + scheduled.length === 0;
     const finished = new Map<string, Task>();
-    const freed = context.queues ? results.filter(({ seq }) => seq !== slotRequestSeq) : results;
+    const freed = results.filter(({ running }) => running);
     for (const task of freed) finished.set(task.caller.id, task);
     this.queueClaims = context.queues?.prepare(batch, results);
     this.dispatched = dispatcher.dispatch({
@@ -191,25 +191,25 @@ export class BatchTasks {
     }, order);
   }
 
-  private startClaimed({ workflow }: Queue, tasks: readonly TaskRow[], now: number): void {
+  private startClaimed({ workflow, activity: pool }: Queue, tasks: readonly TaskRow[], now: number): void {
+    const { slots } = this.parts;
     for (const { instance, crashes, body } of tasks) {
       this.batch.afterCommit(() => {
         const [caller, scheduled] = parse<TaskBody>(body);
-        this.parts.slots.start(
-          {
-            instance,
-            caller,
-            workflow,
-            scheduled,
-            crashes,
-            slotSince: now,
-            isLeased: true,
-            hasReferences: hasReferences(body),
-            pool: scheduled.activity,
-            queueSlot: undefined,
-          },
-          now,
-        );
+        const start = {
+          instance,
+          caller,
+          workflow,
+          scheduled,
+          crashes,
+          slotSince: now,
+          isLeased: true,
+          hasReferences: hasReferences(body),
+          pool,
+          queueSlot: undefined,
+        };
+        if (pool === withdrawn) slots.finishAtOnce(start, neverStarted, now);
+        else slots.start(start, now);
       });
     }
   }

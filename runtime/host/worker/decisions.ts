@@ -12,7 +12,7 @@ import type { Instance } from '../instance/instance.js';
 import { callId } from '../queues/ids.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
-import { callerOf, type NewTask } from './task.js';
+import { callerOf, type NewTask, neverStarted } from './task.js';
 
 /** What is left to do of a turn once it is recorded. */
 export interface Remainder {
@@ -63,6 +63,9 @@ export class Decisions {
           break;
         case 'ActivityAbandoned':
           this.abandon(run, event.key);
+          break;
+        case 'TimerStarted':
+          if (event.purpose === 'grace' && instance.details.hasQueuedTasks) this.withdraw(run, event.key);
           break;
         case 'WorkflowCompleted':
         case 'WorkflowFailed':
@@ -143,6 +146,19 @@ export class Decisions {
       const failure = { ...activityFailure(error.name, error.message), permanent: true } as const;
       this.instance.inbox.push({ at: this.batch.now, input: { key, attempt, ...failure } });
       return null;
+    }
+  }
+
+  /** A cancelled call with an undo is waited for. One that is still in its queue must not start only to be undone. */
+  private withdraw({ tasks, execution }: LiveRun, timerKey: string): void {
+    const { batch, instance } = this;
+    const key = timerKey.slice(0, -':grace'.length);
+    const [task, seq] = [this.scheduled.get(key), tasks.get(key)];
+    if (seq === undefined || !execution.isCancelledCall(key)) return;
+    if (!task) instance.withdrawTask(seq);
+    else if (task.place) {
+      this.scheduled.delete(key);
+      instance.inbox.push({ at: batch.now, input: { key, attempt: task.scheduled.attempt, ...neverStarted } });
     }
   }
 

@@ -83,11 +83,11 @@ export class Poller {
   }
 
   /** Hears of a row that this engine has just committed, which spares it a poll. */
-  notice({ before, row, taskDefinition }: InstanceWrite, now: number): void {
+  notice({ before, row, taskDefinition, withdrawnTasks }: InstanceWrite, now: number): void {
     const { context } = this;
     const earlier = before?.wakeAt ?? null;
     if (earlier !== null && earlier !== row.wakeAt && earlier === this.alarm?.time) this.isAlarmStale = true;
-    if (typeof taskDefinition === 'string') this.mustPoll = true;
+    if (typeof taskDefinition === 'string' || withdrawnTasks) this.mustPoll = true;
     if (row.wakeAt === null && row.readyAt === null) return;
     if ((row.owner ?? context.id) === context.id && context.code.runs(row.workflow)) this.expectRow(row, now);
   }

@@ -1,10 +1,9 @@
 import { type ActivityEnvironment, callActivity, type RunningActivity } from '../../activities/call-activity.js';
 import type { ProgressPort } from '../../activities/progress.js';
-import type { ActivityScheduled } from '../../core/history.js';
+import type { ActivityOutcome, ActivityScheduled } from '../../core/history.js';
 import type { ActivityDeclaration } from '../../data/declarations.js';
 import type { Workflow } from '../../workflow/program.js';
 import { traceActivity } from '../instance/tracing.js';
-import { slotRequestSeq } from '../queues/ids.js';
 import { Capacity } from './capacity.js';
 import type { WorkerContext } from './context.js';
 import { DelayedCall } from './delayed-call.js';
@@ -100,10 +99,11 @@ export class Slots {
     if (calls) this.run(start, calls, now);
   }
 
-  /** For an instance's request for its own slot, which has nothing to run, and takes none of the worker's. */
-  finishAtOnce(start: Start, now: number): void {
+  /** For a task that has nothing to run, and takes no slot: one that was withdrawn, or an instance's request for its own. */
+  finishAtOnce(start: Start, outcome: ActivityOutcome, now: number): void {
     const task = taskOf(start, now);
-    task.outcome = { type: 'ActivityCompleted', output: null };
+    task.outcome = outcome;
+    task.finishedAt = this.calling.clock.now();
     this.index(task);
     this.finished.push(task);
   }
@@ -117,7 +117,7 @@ export class Slots {
     tasks?.delete(task.seq);
     if (tasks?.size === 0) this.leased.delete(id);
     if (!task.outcome) task.running?.abandon();
-    if (task.seq !== slotRequestSeq) this.freeOnReturn(task);
+    if (task.running) this.freeOnReturn(task);
   }
 
   releaseAll(): void {

@@ -67,6 +67,13 @@ export interface Task extends TaskId {
   finishedAt: number;
 }
 
+/** For a task that was withdrawn from its queue. */
+export const neverStarted: ActivityOutcome = {
+  type: 'ActivityFailed',
+  error: { name: 'ActivityFailed', message: 'It was cancelled while it waited in its queue', data: null },
+  permanent: true,
+};
+
 export function callerOf({ row, details }: Instance): EncodedCaller {
   const caller = { id: row.id, runId: row.runId, startedAs: details.startedAs, trace: details.trace };
   return { caller, json: JSON.stringify(caller) };

@@ -17,6 +17,7 @@ import {
   type TaskId,
   type TaskRow,
   type WorkerRow,
+  withdrawn,
 } from '../store.js';
 import { type Blobs, writeBlobs } from './blobs.js';
 import { dropFirstTask, laneName, pushTask, queueName, type StoredTask, type TaskHeap } from './queue.js';
@@ -126,7 +127,9 @@ export class MemoryDatabase {
     for (const { instance, seq } of changes.finishedTasks) this.byKey.get(instance)?.tasks.delete(seq);
     for (const released of changes.releasedTasks) {
       const task = this.task(released);
-      if (task?.worker === released.worker) this.setTask({ ...task, worker: null, crashes: released.crashes });
+      if (task?.worker !== released.worker) continue;
+      const place = task.place && { place: { ...task.place, wasLeased: true as const } };
+      this.setTask({ ...task, ...place, worker: null, crashes: released.crashes });
     }
     for (const { id, key } of changes.removed) {
       const entry = this.byKey.get(key);
@@ -187,6 +190,10 @@ export class MemoryDatabase {
     }
     if (write.clearTasks) entry.tasks.clear();
     for (const seq of write.removedTasks) entry.tasks.delete(seq);
+    for (const { place, ...task } of write.withdrawnTasks?.flatMap((seq) => entry.tasks.get(seq) ?? []) ?? []) {
+      if (place && !place.wasLeased && task.worker === null)
+        this.setTask({ ...task, position: 0, activity: withdrawn });
+    }
     if (write.removedReports === 'all') entry.reports.clear();
     else for (const call of write.removedReports ?? []) entry.reports.delete(call);
     const definition = write.taskDefinition;

@@ -1,4 +1,4 @@
-import type { Changes, InstanceWrite, TaskId } from '../store.js';
+import { type Changes, type InstanceWrite, type TaskId, withdrawn } from '../store.js';
 import { type Column, expectAll, instance, type Keyed, lookUp, type Operation } from './operation.js';
 
 /** The rows of the index `tasks_queued`. */
@@ -41,13 +41,19 @@ export const finishTasks: Operation<Changes['finishedTasks'][number]> = {
 
 export const releaseTasks: Operation<Changes['releasedTasks'][number]> = {
   columns: [...leased, ['crashes', 'bigint', (task) => task.crashes]],
-  sql: (given) => `UPDATE wfc.tasks t SET worker = NULL, crashes = given.crashes
+  sql: (given) => `UPDATE wfc.tasks t SET worker = NULL, was_leased = true, crashes = given.crashes
     FROM ${given} WHERE ${isGivenTask} AND t.worker = given.worker`,
 };
 
 export const removeTasks: Operation<Keyed<number>> = {
   columns: [instance, ['seq', 'bigint', ([, seq]) => seq]],
   sql: (given) => `DELETE FROM wfc.tasks t USING ${given} WHERE ${isGivenTask}`,
+};
+
+export const withdrawTasks: Operation<Keyed<number>> = {
+  columns: removeTasks.columns,
+  sql: (given) => `UPDATE wfc.tasks t SET queue = NULL, loan = NULL, position = 0, activity = '${withdrawn}'
+    FROM ${given} WHERE ${isGivenTask} AND t.queue IS NOT NULL AND t.worker IS NULL AND t.was_leased IS NULL`,
 };
 
 export const setTaskDefinitions: Operation<Keyed<string | null>> = {

@@ -14,7 +14,7 @@ import { type Column, expectAll, instance, type Keyed, lookUp, type Operation, S
 import type { Statement } from './pipeline.js';
 import { putReports, removeReports } from './reports.js';
 import { statementTime } from './schema.js';
-import { addTasks, finishTasks, releaseTasks, removeTasks, setTaskDefinitions } from './tasks.js';
+import { addTasks, finishTasks, releaseTasks, removeTasks, setTaskDefinitions, withdrawTasks } from './tasks.js';
 
 const countShards = 32;
 
@@ -269,6 +269,7 @@ export function writeStatements(changes: Changes): Statement[] {
   const put = payloads.filter(([, [, content]]) => content !== null);
   const dropped = payloads.filter(([, [, content]]) => content === null);
   const removedTasks = keyed((write) => write.removedTasks);
+  const withdrawnTasks = keyed((write) => write.withdrawnTasks ?? []);
   const redefined = keyed(({ taskDefinition }) => (taskDefinition === undefined ? [] : [taskDefinition]));
   const tasks = keyed((write) => write.tasks);
   const reports = keyed(({ removedReports }) => (typeof removedReports === 'object' ? removedReports : []));
@@ -300,6 +301,7 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(putPayloads, put)
     .add(dropPayloads, dropped)
     .add(removeTasks, removedTasks)
+    .add(withdrawTasks, withdrawnTasks)
     .add(setTaskDefinitions, redefined)
     .add(addTasks, tasks)
     .add(deleteReports, [...removed, ...updatedWhere((write) => write.removedReports === 'all')])

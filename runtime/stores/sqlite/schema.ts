@@ -127,7 +127,8 @@ export const migrations: readonly string[] = [
     queue_key TEXT,
     loan TEXT,
     priority REAL,
-    since INTEGER
+    since INTEGER,
+    was_leased INTEGER
   ) STRICT;
   CREATE INDEX tasks_waiting ON tasks (definition, activity, crashes, position)
   WHERE worker IS NULL AND definition IS NOT NULL AND queue IS NULL;

@@ -9,6 +9,7 @@ import type {
   TaskQueue,
   TaskRow,
 } from '../store.js';
+import { withdrawn } from '../store.js';
 import { StoreError } from '../store-error.js';
 import { BulkStatement } from './bulk-statement.js';
 import type { Connection, Parameter } from './connection.js';
@@ -34,7 +35,9 @@ const deleteLeased = new BulkStatement(taskId, (ids) => `DELETE FROM tasks WHERE
 const deleteOne = `DELETE FROM tasks WHERE id = ${taskId}`;
 const deleteAll = `DELETE FROM tasks WHERE ${ofInstance}`;
 const setDefinition = `UPDATE OR ROLLBACK tasks SET definition = ? WHERE ${ofInstance}`;
-const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, crashes = ? WHERE ${isLeased}`;
+const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, was_leased = 1, crashes = ? WHERE ${isLeased}`;
+const withdraw = `UPDATE OR ROLLBACK tasks SET queue = NULL, loan = NULL, position = 0, activity = '${withdrawn}'
+  WHERE id = ${taskId} AND queue IS NOT NULL AND worker IS NULL AND was_leased IS NULL`;
 const lease = `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (SELECT id ${queueStart})`;
 const selectFirst = `SELECT ${idColumns}, position, body ${queueStart}`;
 const selectHeld = `SELECT 1 FROM tasks WHERE ${isLeased}`;
@@ -88,6 +91,7 @@ export function changeTasks(connection: Connection, write: InstanceWrite): void 
   const { key } = write.row;
   if (write.clearTasks) deleteTasks(connection, key);
   for (const seq of write.removedTasks) connection.run(deleteOne, key, seq);
+  for (const seq of write.withdrawnTasks ?? []) connection.run(withdraw, key, seq);
   if (write.taskDefinition !== undefined) connection.run(setDefinition, write.taskDefinition, key, key);
   const { removedReports } = write;
   if (removedReports === 'all') connection.run('DELETE FROM reports WHERE instance = ?', key);

@@ -112,7 +112,7 @@ export class BatchClaims implements QueueClaims {
         pool: `queue ${queue.name}`,
         queueSlot,
       };
-      if (isSlotRequest(kind)) slots.finishAtOnce(start, now);
+      if (isSlotRequest(kind)) slots.finishAtOnce(start, { type: 'ActivityCompleted', output: null }, now);
       else slots.start(start, now);
     });
   }

@@ -1,16 +1,14 @@
 import { formatDuration } from '../../../data/duration.js';
+import { gracePeriod } from '../../../workflow/attempt.js';
 import { slotRequestSeq } from '../../queues/ids.js';
 import type { Holdings } from '../../queues/requests.js';
 import type { WorkerContext } from '../context.js';
 import type { QueueSlot, Task } from '../task.js';
 
-/** How long a function that has been told to stop keeps its slot. It is what a cancelled call is waited for. */
-const longestOverrun = 5 * 60_000;
-
 interface Held extends QueueSlot {
   isHeld: boolean;
   isStarting: boolean;
-  /** For a function that runs on with nothing waiting for it. */
+  /** For a function that runs on with nothing waiting for it. It has as long as a cancelled call is waited for. */
   overrun?: { hasPassed: boolean; readonly cancel: () => void };
 }
 
@@ -86,12 +84,12 @@ export class HeldSlots {
   private watch(held: Held, { caller, scheduled: { activity, step } }: Task): NonNullable<Held['overrun']> {
     const { environment, logger, batcher } = this.context;
     const { clock } = environment.timers;
-    const cancel = clock.at(clock.now() + longestOverrun, () => {
+    const cancel = clock.at(clock.now() + gracePeriod, () => {
       if (held.overrun) held.overrun.hasPassed = true;
       batcher.wake();
       logger.warn(
         { instanceId: caller.id, step, activity, queue: this.queue },
-        `An attempt of ${activity} still runs ${formatDuration(longestOverrun)} after it was told to stop, and gives up ` +
+        `An attempt of ${activity} still runs ${formatDuration(gracePeriod)} after it was told to stop, and gives up ` +
           `its slot in the queue ${this.queue}. Let it heed its signal.`,
       );
     });
