@@ -84,7 +84,7 @@ export function emit(project: Project, root: string, identities?: ReadonlyMap<Wo
       index.declarationsIndex(withWorkflows),
       index.clientIndex(withWorkflows),
       index.programIndex(withWorkflows, [...queues.keys()]),
-      index.httpIndex(withWorkflows),
+      index.httpIndex(withWorkflows, [...queues.keys()]),
       render('worker', new Module('worker.ts'), { hasQueues: queues.size > 0 ? 'true' : '' }),
     ];
   };

@@ -31,8 +31,8 @@ export interface ActivityCall {
   readonly errors: readonly ErrorDeclaration[];
   /** Nothing waits for the result even now, so the function is given a signal that is already aborted. */
   readonly abandoned?: boolean;
-  /** For an activity that declares `progress`. */
-  readonly progress?: ProgressPort | undefined;
+  /** For an activity that declares `progress`. `null` if only another version of it does, whose function is the same. */
+  readonly progress?: ProgressPort | null | undefined;
   /** For a result whose check may never end. Gives false if `work` was cut off after `millis`. */
   readonly runWithin?: ((millis: number, work: () => void) => boolean) | undefined;
 }
@@ -95,7 +95,7 @@ class RunningCall implements RunningActivity {
           save(value);
         };
         Object.assign(this.context, progressMembers(activity.name, activity.progress, { last, save: heard }, limits));
-      }
+      } else if (call.progress === null) Object.assign(this.context, { progress: undefined, report() {} });
       promiseOf(call, this.context, environment).then(
         (result) => {
           resolve(inTime(call, () => outcomeOfResult(activity, result, limits)));

@@ -1,7 +1,7 @@
 import type { ActivityContext, ActivityFunctions } from '../client/worker.js';
 import type { ActivityDeclaration } from '../data/declarations.js';
 import type { Program, Workflow } from '../workflow/program.js';
-import { checkQueueNames, queuedActivities } from './queue-users.js';
+import { activityQueueSource, checkQueueNames } from './queue-users.js';
 
 export type ActivityFunction = (input: unknown, context: ActivityContext) => unknown;
 
@@ -43,25 +43,23 @@ export function selectActivities(
   wanted: readonly string[] | undefined,
 ): LeftOut {
   if (wanted !== undefined) checkQueueNames(program, wanted);
-  const queued = queuedActivities(program);
-  const queueOf = (name: string): string | undefined => queued.get(name)?.queue?.name;
+  const sourceOf = activityQueueSource(program);
+  const queueOf = (activity: ActivityDeclaration): string | undefined => sourceOf(activity)?.queue?.name;
   const called = workflows.flatMap(({ activities }) => activities);
   const isLeft = (queue: string): boolean => {
-    const own = called.filter(({ name, http }) => !http && queueOf(name) === queue);
+    const own = called.filter((activity) => !activity.http && queueOf(activity) === queue);
     return wanted
       ? !wanted.includes(queue)
       : own.length > 0 && !own.some(({ name }) => findFunction(Object(functions), name));
   };
   const leftQueues = new Set(program.queues?.map(({ name }) => name).filter(isLeft));
-  const left = called.filter(({ name }) => {
-    const queue = queueOf(name);
-    return queue === undefined ? wanted !== undefined : leftQueues.has(queue);
+  const taken = called.filter((activity) => {
+    const queue = queueOf(activity);
+    return queue === undefined ? wanted === undefined : !leftQueues.has(queue);
   });
-  const leftActivities = new Set(left.map(({ name }) => name));
-  checkFunctions(
-    called.filter(({ name }) => !leftActivities.has(name)),
-    functions,
-  );
+  checkFunctions(taken, functions);
+  const leftActivities = new Set(called.map(({ name }) => name));
+  for (const { name } of taken) leftActivities.delete(name);
   return { leftActivities, leftQueues };
 }
 

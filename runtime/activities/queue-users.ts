@@ -2,25 +2,24 @@ import type { ActivityDeclaration, QueueUse } from '../data/declarations.js';
 import { InvalidData } from '../data/errors.js';
 import type { Program } from '../workflow/program.js';
 
-/**
- * By name, the one among the versions of each activity or workflow whose `queue` applies to all of them: the current
- * one, or else a frozen one whose queue is still declared.
- */
-export function queueUsers<User extends { readonly name: string; readonly queue?: QueueUse }>(
+/** For one version of an activity or a workflow: the version whose `queue` applies to it, if any does. */
+export type QueueSource<User> = (user: User) => User | undefined;
+
+/** The current version's queue holds for all. Where that has none, a frozen one keeps its own for as long as it is declared. */
+export function queueSource<User extends { readonly name: string; readonly queue?: QueueUse }>(
   { queues = [] }: Program,
   users: readonly User[],
-): Map<string, User> {
-  const found = new Map<string, User>();
-  for (const user of users) {
-    const { name, queue } = user;
-    if (!queues.some((declared) => declared.name === queue?.name)) continue;
-    if (!found.has(name) || !queue?.isFrozen) found.set(name, user);
-  }
-  return found;
+): QueueSource<User> {
+  const declared = new Set(queues.map(({ name }) => name));
+  const isQueued = ({ queue }: User): boolean => queue !== undefined && declared.has(queue.name);
+  const current = new Map(
+    users.filter((user) => isQueued(user) && !user.queue?.isFrozen).map((user) => [user.name, user]),
+  );
+  return (user) => current.get(user.name) ?? (isQueued(user) ? user : undefined);
 }
 
-export function queuedActivities(program: Program): Map<string, ActivityDeclaration> {
-  return queueUsers(
+export function activityQueueSource(program: Program): QueueSource<ActivityDeclaration> {
+  return queueSource(
     program,
     program.workflows.flatMap(({ activities }) => activities),
   );

@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
 import { selectActivities } from '../activities/functions.js';
-import { queuedActivities } from '../activities/queue-users.js';
+import { activityQueueSource } from '../activities/queue-users.js';
 import type { ActivityFunctions } from '../client/worker.js';
 import type { Program } from '../workflow/program.js';
 import { loader } from './compiler.js';
@@ -15,10 +15,10 @@ export async function loadActivities(
   queues?: readonly string[],
 ): Promise<ActivityFunctions> {
   if (!existsSync(file)) {
-    const wanted = queues
-      ? [...queuedActivities(program).values()].filter(({ queue }) => queue && queues.includes(queue.name))
-      : program.workflows.flatMap(({ activities }) => activities);
-    const needed = wanted.find(({ http }) => !http);
+    const sourceOf = activityQueueSource(program);
+    const needed = program.workflows
+      .flatMap(({ activities }) => activities)
+      .find((activity) => !activity.http && (!queues || queues.includes(sourceOf(activity)?.queue?.name ?? '')));
     if (!needed) return {};
     throw new Failure(
       `The activity ${needed.name} needs a function, but ${file} does not exist. ` +

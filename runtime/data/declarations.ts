@@ -44,7 +44,7 @@ export interface QueueUse<Input = unknown> {
   readonly name: string;
   key?(input: Input): string;
   priority?(input: Input): number;
-  /** It is from a frozen file, and gives way to what the current definitions say of the same activity or workflow. */
+  /** It is from a frozen file, and gives way to a `queue` that the same activity or workflow has now. */
   readonly isFrozen?: true;
 }
 

@@ -20,7 +20,7 @@ const perKey = { concurrency: 2, rate: { count: 5, per: 10_000 } };
 const tenants = { name: 'tenants', limits: { concurrency: 50, perKey }, ...idle };
 
 async function serve(engine) {
-  const server = await listen(engine, { ...api, queues: built.program.queues }, { host: '127.0.0.1', port: 0 });
+  const server = await listen(engine, api, { host: '127.0.0.1', port: 0 });
   onTestFinished(async () => {
     await server.close();
     await engine.close();

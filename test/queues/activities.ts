@@ -375,6 +375,17 @@ export function describeQueuedActivities(database) {
     await cluster.expectEmpty();
   });
 
+  it('keeps a frozen version in the queue that the current one has left', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const Old = calling('Old', { ...job, queue: { name: 'q', isFrozen: true } });
+    const New = calling('New', { ...job, queue: undefined });
+    const { client } = await cluster.worker([Old, New]);
+    for (const id of ['old1', 'old2']) await client(Old).start({ id });
+    await client(New).start({ id: 'new' });
+    await cluster.drain();
+    expect(cluster.started).toEqual(['old1', 'new', 'old2']);
+  });
+
   it('goes on after the clock was far ahead', async () => {
     const cluster = new Queued(database, { rate: { count: 1, per: 1000 }, perKey: { rate: { count: 1, per: 2000 } } });
     cluster.skew = 86_400_000;

@@ -84,6 +84,14 @@ export function describeProgress(database) {
     await expect(handle.result()).rejects.toThrow('job reported no progress within its silenceTimeout of 10s');
   });
 
+  it('lets the function report in vain for a version that declares no progress', async () => {
+    const cluster = new Queued(database);
+    const Old = calling('Old', { ...exporting, progress: undefined });
+    const job = (_, { progress, report }) => [progress, report(1), 'done'].join('');
+    const { client } = await cluster.worker([Old, Export], { settings: null, functions: { job } });
+    expect(await (await client(Old).start({})).result()).toBe('done');
+  });
+
   it('keeps none once the call has completed, and shares none with the next run', async () => {
     const Again = workflow(
       'Again',

@@ -1,26 +1,15 @@
-import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { memory, mockActivities } from 'wfc/testing';
 import { parseScenarios } from '../../compiler/scenarios/index.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
-import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
 import { explore } from '../../runtime/testing/scenario/explore.js';
 import { runCase } from '../../runtime/testing/scenario/run-case.js';
 import { silent } from '../client/project.js';
-import { build, sourcesOf } from '../support/build.js';
-import { readTree, repository, temporaryProject } from '../support/cli.js';
-import { loadScenarios } from '../support/scenarios.js';
+import { build, sourcesOf, textsOf } from '../support/build.js';
 
-// Not in cases/run, whose cases must pass on frozen files alone: those hold no queue's limits.
-const queues = readTree(join(repository, 'test/scenarios/queues'));
-const [queued, long] = [await build(queues), await build('long-activities')];
+const queues = textsOf('queues');
+const [queued, long] = [await build('queues'), await build('long-activities')];
 const setupOf = ({ program, contracts }) => ({ program, contracts, openStore: () => new MemoryStore() });
-
-it('the cases of queues pass in memory and on SQLite', async () => {
-  const run = await loadScenarios(queues);
-  expect((await run(() => new MemoryStore())).join('\n\n')).toBe('');
-  expect((await run(() => new SqliteStore(join(temporaryProject(), 'wfc.db')))).join('\n\n')).toBe('');
-});
 
 describe('on memory()', () => {
   async function open({ createWorker, createClient }, mocks) {

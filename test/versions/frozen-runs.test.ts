@@ -9,7 +9,10 @@ import { parse, release } from './support.js';
 test.each(runCases)('the scenarios of %s pass on its frozen files alone', async (name) => {
   const files = textsOf(name);
   const { cases } = parseScenarios(sourcesOf(files), parse(files));
-  const { program, contracts } = await build(release(files));
+  const { program: frozen, contracts } = await build(release(files));
+  // No frozen file holds a queue's settings.
+  const queues = parse(files).current.queues?.map(({ name, settings }) => ({ name: name.value, ...settings }));
+  const program = { ...frozen, queues };
   expect(cases).not.toEqual([]);
   for (const scenario of cases) {
     const openStore = () => new MemoryStore();

@@ -77,20 +77,27 @@ export function programIndex(outputs: readonly SourceOutput[], withQueues: reado
     Program: module.helperType('Program'),
     body: indent(spread(useEach(module, outputs, 'program', 'workflows'))),
     calls: merged(module, outputs, 'program', 'Calls'),
-    queues: withQueues.length > 0 ? indent(spread(useEach(module, withQueues, 'queues', 'queues'))) : '',
+    queues: queuesOf(module, withQueues),
     names: merged(module, withQueues, 'queues', 'Queues'),
     uses: merged(module, withQueues, 'queues', 'QueueOf'),
   });
 }
 
-export function httpIndex(outputs: readonly SourceOutput[]): GeneratedFile {
+export function httpIndex(outputs: readonly SourceOutput[], withQueues: readonly SourceOutput[]): GeneratedFile {
   const module = new Module('http.ts', ['api', 'createHandler']);
   const from = 'wfc/internal/http';
   for (const name of ['ApiDescription', 'Handler', 'HandlerOptions']) module.use({ from, name, isType: true });
   module.use({ from, name: 'createHandler', alias: 'createApiHandler' });
   module.use({ from: 'wfc', name: 'Engine', isType: true });
   module.use({ from: 'declarations.ts', name: 'contracts' });
-  return render('http', module, { body: indent(spread(useEach(module, outputs, 'http', 'workflows'))) });
+  return render('http', module, {
+    body: indent(spread(useEach(module, outputs, 'http', 'workflows'))),
+    queues: queuesOf(module, withQueues),
+  });
+}
+
+function queuesOf(module: Module, outputs: readonly SourceOutput[]): Doc {
+  return outputs.length > 0 ? indent(spread(useEach(module, outputs, 'queues', 'queues'))) : '';
 }
 
 /** Imports `name` from each source under a name of that source's. It is a type if it has a capital. */

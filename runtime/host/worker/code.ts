@@ -8,7 +8,7 @@ export class Code {
   /** The names of its workflows. */
   readonly names: readonly string[];
   readonly hasSeveralActivities: boolean;
-  /** The activities that declare `progress`. */
+  /** The activities that declare `progress` in any version. */
   readonly reporting: ReadonlySet<string>;
   private readonly versions = new Map<string, Workflow[]>();
 
@@ -21,7 +21,8 @@ export class Code {
     this.names = [...this.versions.keys()];
     const activities = workflows.flatMap((workflow) => workflow.activities);
     this.hasSeveralActivities = new Set(activities.map(({ name }) => name)).size > 1;
-    this.reporting = new Set(activities.flatMap(({ name, progress }) => (progress ? name : [])));
+    const all = settings.program.workflows.flatMap((workflow) => workflow.activities);
+    this.reporting = new Set(all.flatMap(({ name, progress }) => (progress ? name : [])));
   }
 
   get all(): readonly Workflow[] {

@@ -147,11 +147,12 @@ export class Slots {
     { caller, workflow, isLeased }: Task,
     activity: ActivityDeclaration,
     scheduled: ActivityScheduled,
-    progress?: ProgressPort,
+    port?: ProgressPort,
   ): RunningActivity {
     const { id, startedAs: instanceId = id, runId, trace } = caller;
     const { errors } = workflow;
     const runWithin = workflow.checksPatterns && this.context.environment.platform.runWithin;
+    const progress = port ?? (this.context.code.reporting.has(activity.name) ? null : undefined);
     const call = { instanceId, runId, scheduled, activity, errors, runWithin, abandoned: !isLeased, progress };
     return trace
       ? traceActivity(trace, call, () => callActivity(call, this.calling))

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { queuedActivities, queueUsers } from '../../../activities/queue-users.js';
+import { activityQueueSource, type QueueSource, queueSource } from '../../../activities/queue-users.js';
 import { chooseVersion } from '../../../core/choose-version.js';
 import type { ActivityDeclaration, Signature } from '../../../data/declarations.js';
 import { replayPartOf } from '../../../data/fingerprint.js';
@@ -24,17 +24,18 @@ type QueuedKind = TaskKind & { readonly queue: string };
 /** A worker's part in the named queues: those that its build declares, and those that it finds in the store. */
 export class WorkerQueues implements WorkerQueuesPort {
   private readonly watched = new Map<string, WatchedQueue>();
-  private readonly activities: ReadonlyMap<string, ActivityDeclaration>;
-  private readonly workflows: ReadonlyMap<string, Signature>;
+  private readonly sourceOfActivity: QueueSource<ActivityDeclaration>;
+  private readonly sourceOfWorkflow: QueueSource<Signature>;
+  /** Those of which some version has a queue. */
+  private readonly queuedWorkflows: ReadonlySet<string>;
   private claims = 0;
 
   constructor(private readonly parts: Parts) {
     const { program, leftQueues, logger } = parts.context.settings;
-    this.activities = queuedActivities(program);
-    this.workflows = queueUsers(
-      program,
-      program.workflows.map(({ signature }) => signature),
-    );
+    const signatures = program.workflows.map(({ signature }) => signature);
+    this.sourceOfActivity = activityQueueSource(program);
+    this.sourceOfWorkflow = queueSource(program, signatures);
+    this.queuedWorkflows = new Set(signatures.filter(this.sourceOfWorkflow).map(({ name }) => name));
     for (const { name } of program.queues ?? []) this.watch(name);
     for (const queue of leftQueues)
       logger.info({ queue }, `The worker leaves the activities of the queue ${queue} to others`);
@@ -62,7 +63,7 @@ export class WorkerQueues implements WorkerQueuesPort {
       const isIn = (user: Queued | undefined): boolean => user?.queue?.name === name;
       const users = program.workflows.filter(
         ({ signature, activities }) =>
-          isIn(this.workflows.get(signature.name)) || activities.some((each) => isIn(this.activities.get(each.name))),
+          isIn(this.sourceOfWorkflow(signature)) || activities.some((each) => isIn(this.sourceOfActivity(each))),
       );
       batch.queues.of(name).joining.push({
         worker,
@@ -92,22 +93,22 @@ export class WorkerQueues implements WorkerQueuesPort {
   }
 
   placeOfCall({ details, firstRunId }: Instance, workflow: Workflow, name: string, input: Json): Place | undefined {
-    const newest = this.activities.get(name);
-    if (!newest?.queue) return undefined;
-    const own = workflow.activities.find((activity) => activity.name === name) ?? newest;
+    const own = workflow.activities.find((activity) => activity.name === name);
+    const newest = own && this.sourceOfActivity(own);
+    if (!own || !newest?.queue) return undefined;
     return placeOf(entryOf(newest, newest.queue, own, input), lendersBelow(details, firstRunId));
   }
 
   limitsWorkflow(workflow: string): boolean {
-    return this.workflows.has(workflow);
+    return this.queuedWorkflows.has(workflow);
   }
 
   enter(batch: Batch, instance: Instance, input: Json): void {
     const { row, details } = instance;
-    const newest = this.workflows.get(row.workflow);
-    if (!newest?.queue) return;
     const versions = this.parts.context.code.versionsOf(row.workflow);
     const own = versions.find(({ signature }) => signature.version === row.version) ?? chooseVersion(versions, input);
+    const newest = this.sourceOfWorkflow(own.signature);
+    if (!newest?.queue) return;
     const entry = { ...entryOf(newest, newest.queue, own.signature, input), isChecked: true } as const;
     const had = details.queue;
     if (had?.status === 'held' && had.name === entry.name && had.key === entry.key) {
