@@ -57,8 +57,8 @@ export interface Details {
   hasQueuedTasks?: true | undefined;
   /** Its run has called an activity that may report progress. */
   hasReports?: true | undefined;
-  /** With either of those: the task and the key of each activity in `waitingFor`. */
-  calls?: readonly (readonly [seq: number, key: string])[] | undefined;
+  /** With either of those, for each activity in `waitingFor`: the `seq` of its task, and with reports its key. */
+  calls?: readonly (number | readonly [seq: number, key: string])[] | undefined;
 }
 
 /** What a `queue` gives for one input. */

@@ -1,6 +1,6 @@
 import { type LaneRow, read, type Steps, type TaskKind, type WaitingTask } from '../../stores/queue-tables.js';
 import { isSlotRequest } from './ids.js';
-import { inOrder, kindName, type Lane, type Line, loanPriority } from './line.js';
+import { inOrder, isSameKind, type Lane, type Line, loanPriority } from './line.js';
 import { LineOrder, type Rank, type Taker } from './line-order.js';
 import { borrow } from './loans.js';
 import type { LockedQueue } from './locked-queue.js';
@@ -11,6 +11,9 @@ import { canRun } from './workers.js';
 
 /** How many slots a worker leaves free for tasks that go first and that it cannot take: in all, and for one key. */
 const mostReserved = 100;
+
+/** Which worker can run a kind of task. */
+type Runner = 'this' | 'other' | 'none';
 
 export interface Admitted {
   readonly task: WaitingTask;
@@ -34,7 +37,7 @@ export class Admission implements Taker {
   private readonly reserved = new Set<number>();
   private readonly reservedIn = new Map<Line, { readonly count: number; readonly turn: number }>();
   private readonly cursors = new Map<Lane, number>();
-  private readonly runners = new Map<string, 'this' | 'other' | 'none'>();
+  private readonly runners: (readonly [TaskKind, Runner])[] = [];
 
   constructor(
     private readonly queue: LockedQueue,
@@ -72,7 +75,7 @@ export class Admission implements Taker {
     if (line.lanes.length === 0 || !(line.lenders ? line.state.isOpen : this.hasRoomFor(line))) return undefined;
     let priority = Number.NEGATIVE_INFINITY;
     for (const lane of line.lanes) {
-      if (!this.isOwn(lane.name, lane.kind) && (line.lenders || !this.reservesFor(lane.name, lane.kind))) continue;
+      if (!this.isOwn(lane.kind) && (line.lenders || !this.reservesFor(lane.kind))) continue;
       priority = Math.max(priority, lane.priorityFrom(this.cursorOf(lane)) ?? priority);
     }
     if (priority === Number.NEGATIVE_INFINITY) return undefined;
@@ -81,9 +84,8 @@ export class Admission implements Taker {
   }
 
   wants(lane: LaneRow): boolean {
-    const name = kindName(lane);
     if (lane.priority !== loanPriority && this.slotsInAll <= 0) return false;
-    return this.isOwn(name, lane) || this.reservesFor(name, lane);
+    return this.isOwn(lane) || this.reservesFor(lane);
   }
 
   private get slotsInAll(): number {
@@ -98,33 +100,29 @@ export class Admission implements Taker {
     return this.slotsInAll > 0 && left > (this.reservedIn.get(line)?.count ?? 0);
   }
 
-  private runnerOf(name: string, kind: TaskKind): 'this' | 'other' | 'none' {
-    let runner = this.runners.get(name);
-    if (!runner) {
-      const isOwn = canRun(this.claim.abilities, kind);
-      runner = isOwn ? 'this' : this.others.some((abilities) => canRun(abilities, kind)) ? 'other' : 'none';
-      this.runners.set(name, runner);
-    }
+  private runnerOf(kind: TaskKind): Runner {
+    for (const [other, runner] of this.runners) if (isSameKind(other, kind)) return runner;
+    const isOwn = canRun(this.claim.abilities, kind);
+    const runner = isOwn ? 'this' : this.others.some((abilities) => canRun(abilities, kind)) ? 'other' : 'none';
+    this.runners.push([kind, runner]);
     return runner;
   }
 
-  private isOwn(name: string, kind: TaskKind): boolean {
-    return this.runnerOf(name, kind) === 'this' && (this.room.get(groupOf(kind)) ?? 0) > 0;
+  private isOwn(kind: TaskKind): boolean {
+    return this.runnerOf(kind) === 'this' && (this.room.get(groupOf(kind)) ?? 0) > 0;
   }
 
   /** Or else a worker that fills each slot as it frees it would starve the tasks that only others can run. */
-  private reservesFor(name: string, kind: TaskKind, line?: Line): boolean {
+  private reservesFor(kind: TaskKind, line?: Line): boolean {
     const { concurrency, rate, perKey } = this.queue.state.settings;
-    if (this.runnerOf(name, kind) === 'none') return false;
+    if (this.runnerOf(kind) === 'none') return false;
     if ((concurrency ?? rate) !== undefined && this.reserved.size < mostReserved) return true;
     return line !== undefined && perKey !== undefined && (this.reservedIn.get(line)?.count ?? 0) < mostReserved;
   }
 
   /** Those whose tasks count. */
   private lanesOf(line: Line): Lane[] {
-    return line.lanes.filter(
-      ({ name, kind }) => this.isOwn(name, kind) || (!line.lenders && this.reservesFor(name, kind, line)),
-    );
+    return line.lanes.filter(({ kind }) => this.isOwn(kind) || (!line.lenders && this.reservesFor(kind, line)));
   }
 
   private readonly hasLeft = ({ position }: WaitingTask): boolean =>
@@ -169,7 +167,7 @@ export class Admission implements Taker {
     }
     if (!first) return;
     const { task, lane } = first;
-    if (!this.isOwn(lane.name, lane.kind)) return this.reserve(line, task);
+    if (!this.isOwn(lane.kind)) return this.reserve(line, task);
     const slot = line.lenders ? yield* borrow(queue, line, task) : line.id;
     if (slot === undefined) return;
 

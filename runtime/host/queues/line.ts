@@ -17,8 +17,8 @@ export interface LineState extends Usage {
   parked: string[];
 }
 
-export function kindName({ definition, activity, crashes }: TaskKind): string {
-  return `${crashes} ${definition} ${activity}`;
+export function isSameKind(one: TaskKind, other: TaskKind): boolean {
+  return one.activity === other.activity && one.definition === other.definition && one.crashes === other.crashes;
 }
 
 export function inOrder(one: WaitingTask, other: WaitingTask): number {
@@ -27,7 +27,6 @@ export function inOrder(one: WaitingTask, other: WaitingTask): number {
 
 /** The tasks of one line that are of one kind, as far as a step has read them. */
 export class Lane {
-  readonly name: string;
   /** How many it last asked the store for. */
   limit = 0;
   private readonly arrivals: WaitingTask[] = [];
@@ -40,9 +39,7 @@ export class Lane {
     private bound: number,
     /** Whether the store has no tasks of it but those that were read. */
     private isComplete: boolean,
-  ) {
-    this.name = kindName(kind);
-  }
+  ) {}
 
   add(task: WaitingTask): void {
     this.arrivals.push(task);
@@ -117,8 +114,7 @@ export class Line {
 
   laneOf(kind: TaskKind): Lane {
     const { workflow, definition, activity, crashes } = kind;
-    const name = kindName(kind);
-    let lane = this.lanes.find((other) => other.name === name);
+    let lane = this.lanes.find((other) => isSameKind(other.kind, kind));
     if (!lane) {
       lane = new Lane({ workflow, definition, activity, crashes }, Number.NEGATIVE_INFINITY, true);
       this.lanes.push(lane);

@@ -9,8 +9,8 @@ import {
   type WaitingTask,
 } from '../../stores/queue-tables.js';
 import { lendersIn } from './ids.js';
-import { kindName, Line } from './line.js';
-import type { Abilities, Holdings } from './requests.js';
+import { isSameKind, Line } from './line.js';
+import type { Abilities, Arrival, Holdings } from './requests.js';
 import { newState, type QueueState } from './state.js';
 
 /** An instance that has a slot. This shape is stored, as are the next two. */
@@ -46,7 +46,10 @@ export class LockedQueue {
   readonly state: QueueState;
   readonly lines = new Map<string, Line>();
   /** By position, the tasks that are to be stored. */
-  readonly arrivals = new Map<number, { -readonly [Field in keyof QueuedTask]: QueuedTask[Field] }>();
+  readonly arrivals = new Map<
+    number,
+    Omit<QueuedTask, 'worker'> & Pick<Arrival, 'parsed'> & { worker: string | null }
+  >();
   /** The positions of the tasks that this step has leased. */
   readonly leased = new Set<number>();
   private readonly stored = new Map<string, QueueRecord | undefined>();
@@ -139,8 +142,6 @@ export class LockedQueue {
 
 function without(rows: readonly LaneRow[], others: readonly LaneRow[]): LaneRow[] {
   const isAmong = (row: LaneRow): boolean =>
-    others.some(
-      (other) => other.turn === row.turn && other.priority === row.priority && kindName(other) === kindName(row),
-    );
+    others.some((other) => other.turn === row.turn && other.priority === row.priority && isSameKind(other, row));
   return rows.filter((row) => !isAmong(row));
 }

@@ -3,6 +3,7 @@ import type { QueueSettings } from '../../data/declarations.js';
 import type { Place, TaskKind } from '../../stores/queue-tables.js';
 import type { TaskId } from '../../stores/store.js';
 import type { Instance } from '../instance/instance.js';
+import type { TaskBody } from '../worker/task.js';
 
 export interface Arrival {
   readonly instance: Instance;
@@ -11,6 +12,8 @@ export interface Arrival {
   readonly activity: string;
   readonly place: Place;
   readonly body: string;
+  /** What a worker of this process would read from that. */
+  readonly parsed?: TaskBody | undefined;
   /** Its place among all that the batch has done. */
   readonly order: number;
 }
@@ -30,12 +33,11 @@ export type Holdings = Record<string, [held: number, starting: number]>;
 /** Tasks for which a worker has room together: by their crashes, or the requests of instances for their own slots. */
 export type Group = number | 'instances';
 
-export interface Grant extends TaskId {
+export interface Grant extends TaskId, Pick<Arrival, 'body' | 'parsed'> {
   readonly kind: TaskKind;
   readonly slot: string;
   /** It counts against a rate, and the worker must say when it has started it. */
   readonly isRated: boolean;
-  readonly body: string;
 }
 
 /** A worker's part. */

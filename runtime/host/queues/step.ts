@@ -44,29 +44,33 @@ interface Work {
 }
 
 export function queueStep(requests: QueueRequests, changes: Changes, timers: Timers): QueueStep {
+  return (tables) => changeQueues(tables, requests, changes, timers);
+}
+
+function* changeQueues(tables: QueueTables, requests: QueueRequests, changes: Changes, timers: Timers): Steps {
   const arrivals = requests.arrivals
     .filter((arrival) => arrival.seq !== slotRequestSeq || arrival.instance.slotRequest === arrival.place)
     .sort((one, other) => one.order - other.order);
-  return function* (tables: QueueTables): Steps {
-    const instances = requests.requeued.map(({ row }) => row.key);
-    const tasks = requests.hasReleasedTasks ? changes.releasedTasks : [];
-    const places = instances.length + tasks.length > 0 ? yield* read(tables.places(instances, tasks)) : [];
-    const used = [...arrivals.map(({ place }) => place), ...places].map(({ queue }) => queue);
-    const names = [...new Set([...requests.byQueue.keys(), ...used])].sort();
-    if (names.length === 0) return;
+  const instances = requests.requeued.map(({ row }) => row.key);
+  const tasks = requests.hasReleasedTasks ? changes.releasedTasks : [];
+  const places = instances.length + tasks.length > 0 ? yield* read(tables.places(instances, tasks)) : [];
+  const used = new Set(requests.byQueue.keys());
+  for (const { place } of arrivals) used.add(place.queue);
+  for (const { queue } of places) used.add(queue);
+  if (used.size === 0) return;
 
-    const { now, queues } = yield* read(tables.lock(names));
-    requests.now = timers.now(now);
-    for (const name of names) {
-      const status = queues.find((queue) => queue.name === name);
-      yield* changeQueue(new LockedQueue(tables, name, status, requests.now), {
-        request: requests.byQueue.get(name) ?? new QueueRequest(),
-        arrivals: arrivals.filter(({ place }) => place.queue === name),
-        places: places.filter(({ queue }) => queue === name),
-        dismissed: changes.dismiss,
-      });
-    }
-  };
+  const names = [...used].sort();
+  const { now, queues } = yield* read(tables.lock(names));
+  requests.now = timers.now(now);
+  for (const name of names) {
+    const status = queues.find((queue) => queue.name === name);
+    yield* changeQueue(new LockedQueue(tables, name, status, requests.now), {
+      request: requests.byQueue.get(name) ?? new QueueRequest(),
+      arrivals: arrivals.filter(({ place }) => place.queue === name),
+      places: places.filter(({ queue }) => queue === name),
+      dismissed: changes.dismiss,
+    });
+  }
 }
 
 function* changeQueue(queue: LockedQueue, work: Work): Steps {
@@ -113,9 +117,11 @@ function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dis
   for (const { worker, slot, instance } of request.handedOver) {
     yield* [recordId('worker', worker), recordId('instance', instance), ...recordsOfSlot(slot)];
   }
-  for (const { key, loan } of [...arrivals.map(({ place }) => place), ...places]) {
-    yield key;
+  let last: string | undefined;
+  for (const { key, loan } of arrivals.map(({ place }) => place).concat(places)) {
+    if (key !== last) yield key;
     if (loan !== null) yield loan;
+    last = key;
   }
   if (state.waitingLines > 0 && state.lastServed !== null) yield state.lastServed;
 }
@@ -160,25 +166,43 @@ function changeWorkers(queue: LockedQueue, { request, arrivals, dismissed }: Wor
 function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
   const { state, now: since } = queue;
   let hasNewKeys = false;
-  const lanesOf = ({ key, loan }: Place, kind: TaskKind): Lane[] =>
-    (loan === null ? [key] : [key, loan]).map((id) => {
-      const line = queue.line(id);
-      if (line.lanes.length === 0) {
-        line.state.turn = queue.nextNumber();
-        hasNewKeys = true;
-      }
-      if (line.lenders) line.state.isOpen = true;
-      return line.laneOf(kind);
-    });
+  const laneIn = (id: string, kind: TaskKind): Lane => {
+    const line = queue.line(id);
+    if (line.lanes.length === 0) {
+      line.state.turn = queue.nextNumber();
+      hasNewKeys = true;
+    }
+    if (line.lenders) line.state.isOpen = true;
+    return line.laneOf(kind);
+  };
 
-  for (const place of places) for (const lane of lanesOf(place, place)) lane.expect(place.priority);
-  for (const { instance, seq, definition, activity, place, body } of arrivals) {
+  for (const place of places) {
+    laneIn(place.key, place).expect(place.priority);
+    if (place.loan !== null) laneIn(place.loan, place).expect(place.priority);
+  }
+  for (const { instance, seq, definition, activity, place, body, parsed } of arrivals) {
     const { row, isActive } = instance;
-    const position = queue.nextNumber();
-    const task = { instance: row.key, seq, definition, activity, position, since, worker: null, body, ...place };
-    queue.arrivals.set(position, isActive ? task : { ...task, definition: null });
+    const { key, loan, priority } = place;
+    const task = {
+      instance: row.key,
+      seq,
+      definition: isActive ? definition : null,
+      activity,
+      position: queue.nextNumber(),
+      since,
+      worker: null,
+      body,
+      parsed,
+      queue: queue.name,
+      key,
+      loan,
+      priority,
+    };
+    queue.arrivals.set(task.position, task);
     if (!isActive) continue;
-    for (const lane of lanesOf(place, { workflow: row.workflow, definition, activity, crashes: 0 })) lane.add(task);
+    const kind = { workflow: row.workflow, definition, activity, crashes: 0 };
+    laneIn(key, kind).add(task);
+    if (loan !== null) laneIn(loan, kind).add(task);
   }
   // A key that has just come goes before the one that has just been served.
   const served = hasNewKeys && state.lastServed !== null ? queue.lines.get(state.lastServed) : undefined;
@@ -213,7 +237,7 @@ function* admit(queue: LockedQueue, claim: Claim): Steps {
     }
     if (arrival) arrival.worker = worker;
     changeHoldings(queue, worker, slot, 1, Number(isRated));
-    grants.push({ instance: task.instance, seq: task.seq, kind, slot, isRated, body });
+    grants.push({ instance: task.instance, seq: task.seq, kind, slot, isRated, body, parsed: arrival?.parsed });
   }
   if (grants.length > 0) noteClaim(queue, claim);
   claim.result = { grants, spent };

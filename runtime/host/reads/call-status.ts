@@ -6,7 +6,9 @@ import { callId } from '../queues/ids.js';
 /** `waitingFor`, with what changes between turns: which calls wait in a queue, and what each has reported. */
 export async function withCallStatus(store: Store, row: InstanceRow, details: Details): Promise<Waiting[]> {
   const { waitingFor = [], calls = [] } = details;
-  const ids = calls.map(([seq, key]) => [seq, callId(row.runId, key)] as const);
+  const ids = calls.map((call): [number, string] =>
+    typeof call === 'number' ? [call, ''] : [call[0], callId(row.runId, call[1])],
+  );
   const statuses = await store.calls(row.key, ids);
   let next = 0;
   return waitingFor.map((waiting) => {

@@ -131,10 +131,19 @@ export class BatchTasks {
   }
 
   private queue(instance: Instance, task: NewTask, place: Place): void {
-    const { scheduled, workflow, order } = task;
+    const { from, scheduled, workflow, order } = task;
     const { seq, activity } = scheduled;
     const definition = this.parts.context.queueOf(workflow);
-    this.batch.queues.arrivals.push({ instance, seq, definition, activity, place, body: bodyOf(task), order });
+    this.batch.queues.arrivals.push({
+      instance,
+      seq,
+      definition,
+      activity,
+      place,
+      body: bodyOf(task),
+      parsed: [from.caller, scheduled],
+      order,
+    });
   }
 
   private post(results: readonly Task[]): void {

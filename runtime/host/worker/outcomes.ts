@@ -21,8 +21,11 @@ export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
   details.waitingFor = waitingFor;
   details.progress = progress;
   if (details.hasQueuedTasks || details.hasReports) {
-    const count = waitingFor.filter(({ kind }) => kind === 'activity').length;
-    details.calls = count > 0 ? run.execution.runningActivities(count).map(({ seq, key }) => [seq, key]) : undefined;
+    const count = waitingFor.reduce((sum, { kind }) => sum + Number(kind === 'activity'), 0);
+    const calls = run.execution
+      .runningActivities(count)
+      .map(({ seq, key }) => (details.hasReports ? ([seq, key] as const) : seq));
+    details.calls = count > 0 ? calls : undefined;
   }
   const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
   setDetail(details, 'unread', oldest ? { count: unreadEvents, oldest } : undefined);

@@ -162,8 +162,9 @@ class MemoryQueueTables implements QueueTables {
       queue.lanes.set(queueName(lane), lanes);
       lanes.splice(indexIn(lanes, lane), 0, lane);
     }
-    for (const { key, loan, priority, since, queue: _, ...task } of tasks) {
-      database.setTask({ ...task, crashes: 0, place: { queue: name, key, loan, priority, since } });
+    for (const { instance, seq, definition, activity, position, worker, body, key, loan, priority, since } of tasks) {
+      const place = { queue: name, key, loan, priority, since };
+      database.setTask({ instance, seq, definition, activity, crashes: 0, position, worker, body, place });
     }
   }
 

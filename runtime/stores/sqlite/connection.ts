@@ -207,7 +207,8 @@ export class Connection {
   private statement(sql: string, shape: RowShape = 'object'): Statement<Parameter[]> {
     let statement = this.statements.get(sql);
     if (!statement) {
-      statement = this.database.prepare<Parameter[]>(sql);
+      // SQLite plans a statement anew each time that a bare parameter of LIMIT is bound, which costs ten times a look-up.
+      statement = this.database.prepare<Parameter[]>(sql.replaceAll('LIMIT ?', 'LIMIT +?'));
       if (shape === 'value') statement.pluck();
       if (shape === 'array') statement.raw();
       this.statements.set(sql, statement);

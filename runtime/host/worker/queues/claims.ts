@@ -92,13 +92,13 @@ export class BatchClaims implements QueueClaims {
     for (const { queue } of this.parts) queue.tellDispatcher();
   }
 
-  private start(queue: WatchedQueue, { instance, kind, slot, isRated, body }: Grant): void {
+  private start(queue: WatchedQueue, { instance, kind, slot, isRated, body, parsed }: Grant): void {
     const { context, slots } = this.worker;
     const queueSlot = queue.slots.add(slot, isRated);
     const workflow = isSlotRequest(kind) ? context.code.versionsOf(kind.workflow)[0] : context.workflowOf(kind);
     if (!workflow) return;
     this.batch.afterCommit(() => {
-      const [caller, scheduled] = parse<TaskBody>(body);
+      const [caller, scheduled] = parsed ?? parse<TaskBody>(body);
       const now = context.environment.platform.clock.now();
       const start = {
         instance,
@@ -108,7 +108,7 @@ export class BatchClaims implements QueueClaims {
         crashes: kind.crashes,
         slotSince: now,
         isLeased: true,
-        hasReferences: hasReferences(body),
+        hasReferences: !parsed && hasReferences(body),
         pool: `queue ${queue.name}`,
         queueSlot,
       };
