@@ -1,7 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ActivityContext } from '../../runtime/client/worker.js';
+import { checkStart } from './checks/queues/limits.js';
+import type { Running } from './checks/queues/queue-record.js';
 import type { Commit } from './database.js';
+import { queueOfActivity } from './deploys.js';
 import type { SimulatedProcess } from './process.js';
+import type { Attempt } from './run-record.js';
 import type { Simulation } from './simulation.js';
 import { drawValue, notJson } from './values.js';
 
@@ -16,9 +20,15 @@ interface Call {
   readonly after: number;
   /** The output or the name of the error that history should get. */
   expected?: unknown;
+  /** The last progress that it reported, and when it did, or else when it began. */
+  progress?: unknown;
+  heardAt: number;
+  /** The longest time for which it has reported nothing, before that. */
+  silence: number;
 }
 
 const mostCrashes = 10;
+const names = ['work', 'patient', 'paging', ...Object.keys(queueOfActivity)];
 
 /** The outside world: it answers each call as the seed has it, and checks that the call was due. */
 export class Activities {
@@ -33,16 +43,22 @@ export class Activities {
 
   functionsOf(process: SimulatedProcess) {
     const work = (input, context: ActivityContext) => process.isAlive && this.run(process, input, context);
-    return { work, patient: work };
+    const given = names.filter((name) => !(name in queueOfActivity && process.leaves(queueOfActivity[name])));
+    return Object.fromEntries(given.map((name) => [name, work]));
   }
 
   /** For the result of a call, as a commit first makes it durable. */
   checkAnswer({ process, worker }: Commit, runId: string, answer): void {
-    const { world } = this.simulation;
+    const { world, ledger } = this.simulation;
     const calls = this.calls.filter((call) => isSameAttempt(call, { runId, ...answer }));
     const own = calls.filter((call) => call.worker === worker);
     if (answer.error?.cause?.name === 'TimeoutError') {
       world.check(own.length > 0, 'promise 3', 'a timeout follows a call', answer);
+      if (!answer.error.message.includes('silenceTimeout')) return;
+      world.note('silent activity');
+      const { silenceTimeout } = ledger.runs.get(runId).attemptOf(answer).scheduled;
+      const wasSilent = own.some(({ silence, heardAt }) => Math.max(silence, world.now - heardAt) >= silenceTimeout);
+      world.check(wasSilent, 'reports', 'each report puts off the silenceTimeout', answer);
       return;
     }
     const isGiven = ({ expected }: Call): boolean => isDeepStrictEqual(expected, answer.output ?? answer.error.name);
@@ -54,21 +70,54 @@ export class Activities {
       calls.map(({ expected }) => expected),
     );
     world.check(own.some(isGiven), 'promise 3', 'a worker commits the results of its own calls', process.name, answer);
+    const { progress } = own.findLast(isGiven) ?? {};
+    if (answer.error && progress) ledger.reports.threw(runId, answer.key, progress);
   }
 
   private async run(process: SimulatedProcess, input, context: ActivityContext): Promise<unknown> {
     const { world } = this.simulation;
     const isWithin = ++process.functions <= process.options.concurrency;
     world.check(isWithin, 'isolation', 'no more functions run than concurrency allows', process.name);
+    let leaveQueue: (() => void) | undefined;
     try {
-      const call = this.admit(process, input, context);
-      return call && (await this.answer(call));
+      const [call, attempt] = this.admit(process, input, context) ?? [];
+      if (!call) return undefined;
+      if (attempt?.ticket) leaveQueue = this.enterQueue(call, attempt, context.signal);
+      return await this.answer(call, context);
     } finally {
       process.functions--;
+      leaveQueue?.();
     }
   }
 
-  private async answer(call: Call): Promise<unknown> {
+  /** Gives what to do as the function returns. */
+  private enterQueue({ process, worker }: Call, { ticket }: Attempt, signal: AbortSignal): () => void {
+    const { world, ledger, database } = this.simulation;
+    const queue = ledger.queues.named(ticket.task.place.queue);
+    const running: Running = { ticket, worker, process };
+    signal.addEventListener('abort', () => {
+      running.abortedAt = world.now;
+    });
+    queue.running.add(running);
+    // One that stood still just after its commit cannot know that it was dismissed.
+    if (database.workers.has(worker)) checkStart(this.simulation, queue, ticket, ticket.settings);
+    return () => queue.running.delete(running);
+  }
+
+  private report(call: Call, context: ActivityContext, value: object): void {
+    const { world, ledger } = this.simulation;
+    if (!context.report || !world.random.chance(0.7)) return;
+    world.note('progress reported', call.key, value);
+    ledger.reports.reported(call.runId, call.key, value);
+    Object.assign(call, {
+      progress: value,
+      heardAt: world.now,
+      silence: Math.max(call.silence, world.now - call.heardAt),
+    });
+    context.report(value);
+  }
+
+  private async answer(call: Call, context: ActivityContext): Promise<unknown> {
     const { process } = call;
     const { world, weather } = this.simulation;
     const { random } = world;
@@ -79,7 +128,12 @@ export class Activities {
     const isSlow = world.strikes(weather.slowActivity);
     if (isSlow) world.note('slow activity');
     const delay = isSlow ? random.pick([160, 500, 2000, 6000]) : random.pick([0, 0, 1, 10, 40, 100]);
-    if (delay > 0) await process.sleep(delay);
+    const pages = context.report ? 2 : 1;
+    for (let page = 0; page < pages; page++) {
+      this.report(call, context, { call: number, page });
+      if (delay > 0) await process.sleep(Math.ceil(delay / pages));
+    }
+    this.report(call, context, { call: number, page: pages });
     if (this.hangs(call)) return new Promise(() => {});
     const fate = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
     const [extra, stored] = drawValue(random, weather.longText);
@@ -102,8 +156,8 @@ export class Activities {
     return true;
   }
 
-  private admit(process: SimulatedProcess, input, context: ActivityContext): Call | undefined {
-    const { world, ledger } = this.simulation;
+  private admit(process: SimulatedProcess, input, context: ActivityContext): [Call, Attempt] | undefined {
+    const { world, ledger, database } = this.simulation;
     const { instanceId, step, attempt, idempotencyKey } = context;
     const { run, key } = ledger.calls.get(idempotencyKey) ?? {};
     world.note('activity called', process.name, instanceId, key ?? step, attempt);
@@ -124,7 +178,16 @@ export class Activities {
     const isLeased = due.some(({ leasedIn, isStored }) => !isStored || leasedIn.get(worker) <= process.knowsOf);
     world.check(isLeased, 'tasks', 'a worker runs only a task that it was given', ...subject);
 
-    const call: Call = { process, worker, runId: run.runId, key, attempt, after: process.knowsOf };
+    const call: Call = {
+      process,
+      worker,
+      runId: run.runId,
+      key,
+      attempt,
+      after: process.knowsOf,
+      heardAt: world.now,
+      silence: 0,
+    };
     const same = [...this.calls.filter((other) => isSameAttempt(other, call)), call];
     const undisturbed = same.filter((one) => !(ledger.dismissedIn.get(one.worker) >= one.after));
     const scheduled = run.attempts.get(key).filter((one) => one.scheduled.attempt === attempt).length;
@@ -135,7 +198,15 @@ export class Activities {
       ...subject,
     );
     if (same.length > scheduled) world.note('activity repeated');
-    return call;
+    const own = due.findLast(({ leasedIn }) => leasedIn.has(worker)) ?? due.at(-1);
+    world.check(!own?.isWithdrawn, 'undo', 'a call that was withdrawn never starts', ...subject);
+    if (own) own.wasCalled = true;
+    if (own && context.report) {
+      const [row] = database.rows(({ runId }) => runId === run.runId);
+      const isCurrent = database.byKey.get(row?.key)?.tasks.get(own.scheduled.seq)?.worker === worker;
+      ledger.reports.given(run.runId, own, context.progress, isCurrent);
+    }
+    return [call, own];
   }
 
   private kill(process: SimulatedProcess): Promise<never> {

@@ -1,4 +1,5 @@
 import type { Program, Workflow } from '../../runtime/workflow/program.js';
+import type { Deploy } from './deploys.js';
 
 /**
  * What a worker may have been deployed with:
@@ -18,10 +19,11 @@ export function atVersion(workflow: Workflow, version: number): Workflow {
   return made[version];
 }
 
-export function programOf(build: Build, workflows: readonly Workflow[]): Program {
+export function programOf(build: Build, workflows: readonly Workflow[], deploy: Deploy): Program {
   const older = workflows.map({ edited, narrowed }[build] ?? ((workflow: Workflow) => atVersion(workflow, 1)));
   const newer = build === 'first' ? [] : workflows.map((workflow) => atVersion(workflow, 2));
-  return { workflows: [...newer, ...older], moduleUrl: '' };
+  const queues = deploy && Object.entries(deploy).map(([name, settings]) => ({ name, ...settings }));
+  return { workflows: [...newer, ...older], queues, moduleUrl: '' };
 }
 
 /** Whether the build has the very code that an instance on this version needs. */

@@ -104,7 +104,7 @@ export class Callers {
     const { random } = world;
     const { id, workflow } = target;
     const [extra, stored] = drawValue(random, weather.longText);
-    const order = { token, n: random.between(0, 99), rounds: random.between(0, 2), extra };
+    const order = { token, key: random.between(0, 2), n: random.between(0, 99), rounds: random.between(0, 2), extra };
     const [event, letter] = [
       random.pick(['Ask', 'ask', 'Tell', 'Nudge']),
       { id: token, n: random.between(0, 7), extra },

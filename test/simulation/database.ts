@@ -1,5 +1,7 @@
 import type { Message } from '../../runtime/host/instance/inbox.js';
 import { type Entry, MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import type { StoredTask } from '../../runtime/stores/memory/queue.js';
+import type { QueueStep } from '../../runtime/stores/queue-tables.js';
 import type { Changes, Claimed, InstanceRow, PayloadName, TaskRow } from '../../runtime/stores/store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Recording } from './recordings.js';
@@ -21,6 +23,8 @@ export interface Found {
 export interface Commit extends Author {
   readonly changes: Changes;
   readonly claimed: Claimed;
+  /** The tasks of named queues that it leased. */
+  readonly granted: readonly StoredTask[];
   /** By run id, the instances that it may have changed. */
   readonly found: ReadonlyMap<string, Found>;
   readonly wasRegistered: boolean;
@@ -31,6 +35,8 @@ export class WatchedDatabase extends MemoryDatabase {
   /** Set by whoever holds the write lock. */
   author: Author;
   onCommit: (commit: Commit) => void;
+  /** A commit that is whole once its `QueueStep` has run. */
+  private unfinished: Commit | undefined;
   private isLocked = false;
   private readonly line: (() => void)[] = [];
 
@@ -79,7 +85,21 @@ export class WatchedDatabase extends MemoryDatabase {
     if (dismiss.length > 0) for (const key of this.byKey.keys()) remember(key);
     const wasRegistered = this.workers.has(worker);
     const claimed = super.apply(changes, now);
-    this.onCommit({ process, worker, recordings, changes, claimed, found, wasRegistered });
+    const commit = { process, worker, recordings, changes, claimed, granted: [], found, wasRegistered };
+    if (changes.queues) this.unfinished = commit;
+    else this.onCommit(commit);
     return claimed;
+  }
+
+  /** Each `QueueStep` that runs on this database must be passed through here. */
+  watched(step: QueueStep): QueueStep {
+    const leased = (): StoredTask[] =>
+      [...this.byKey.values()].flatMap(({ tasks }) => [...tasks.values()].filter(({ worker }) => worker !== null));
+    const tell = (granted: StoredTask[]): void => this.onCommit({ ...this.unfinished, granted });
+    return function* (tables) {
+      const before = new Set(leased());
+      yield* step(tables);
+      tell(leased().filter((task) => !before.has(task)));
+    };
   }
 }

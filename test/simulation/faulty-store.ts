@@ -210,13 +210,14 @@ class FaultyTransaction {
   }
 
   private async apply(changes: Changes, author: Author): Promise<Claimed | undefined> {
-    const { database, ledger } = this.store.simulation;
+    const { database, ledger, file } = this.store.simulation;
     if (this.mode === 'optimistic') await database.takeWriteLock();
     // From here on a crash does not take the commit back.
     this.hasLock = false;
     database.author = author;
     try {
-      return await this.inner.commit(changes);
+      const { queues } = changes;
+      return await this.inner.commit(queues && !file ? { ...changes, queues: database.watched(queues) } : changes);
     } finally {
       this.number = ledger.commits;
       database.freeWriteLock();

@@ -6,13 +6,15 @@ import { fits } from './builds.js';
 import { Blame } from './checks/blame.js';
 import { Blobs } from './checks/blobs.js';
 import { Mail } from './checks/mail.js';
+import { Queues } from './checks/queues/queues.js';
+import { Reports } from './checks/reports.js';
 import { Tasks } from './checks/tasks.js';
 import { checkUndos } from './checks/undos.js';
 import type { Commit } from './database.js';
 import { baseId, derivedId } from './derived.js';
 import type { SimulatedProcess } from './process.js';
 import type { Recording } from './recordings.js';
-import { endings, inputs, RunRecord, turnStarts } from './run-record.js';
+import { endings, inputs, lifeOf, RunRecord, turnStarts } from './run-record.js';
 import type { Simulation } from './simulation.js';
 
 const statusAfter = {
@@ -36,15 +38,23 @@ export class Ledger {
   readonly wasSilent = new Set<string>();
   /** For each id, the last commit in which an instance ended or was deleted. */
   readonly endedIn = new Map<string, number>();
+  /** By id, the process of each worker that has ever registered. */
+  readonly workers = new Map<string, SimulatedProcess>();
   readonly mail: Mail;
+  readonly queues: Queues;
+  readonly reports: Reports;
   readonly blame: Blame;
   private readonly tasks: Tasks;
   private readonly blobs: Blobs;
   private readonly logLines = new Set<string>();
+  /** By queue, what the trace last showed of it. */
+  private readonly traced = new Map<string, string>();
   private readonly ticks = new Set<string>();
 
   constructor(private readonly simulation: Simulation) {
     this.mail = new Mail(simulation.world, this);
+    this.queues = new Queues(simulation);
+    this.reports = new Reports(simulation);
     this.blame = new Blame(simulation);
     this.blobs = new Blobs(simulation);
     this.tasks = new Tasks(simulation);
@@ -58,7 +68,7 @@ export class Ledger {
     const { world } = this.simulation;
     const { process, changes, recordings } = commit;
     world.note('commit', process.name, ++this.commits);
-    if (world.isTraced) world.note('  changes', summaryOf(commit));
+    if (world.isTraced) this.trace(commit);
 
     this.blobs.check(commit);
     for (const worker of changes.dismiss) {
@@ -74,6 +84,8 @@ export class Ledger {
       }
       this.dismissedIn.set(worker, this.commits);
     }
+    for (const { id } of changes.register) this.workers.set(id, process);
+    this.queues.begin(commit);
     for (const recording of recordings) this.record(commit, recording);
     for (const row of changes.removed) {
       world.note('purge', row.id);
@@ -92,13 +104,28 @@ export class Ledger {
     for (const { before, row } of changes.writes) if (before && before.id !== row.id) world.note('set aside', row.id);
     for (const write of changes.writes) this.written(commit, write);
     this.mail.balance();
+    this.queues.check(commit);
     this.tasks.check(commit);
+    this.reports.check(commit);
   }
 
   logged(id: string, text: string): void {
     const isNew = !this.logLines.has(text) || this.runsOf(id).some((run) => run.wasRetried);
     this.simulation.world.check(isNew, 'replay', 'a log line is written once', id, text);
     this.logLines.add(text);
+  }
+
+  private trace(commit: Commit): void {
+    const { world, database } = this.simulation;
+    world.note('  changes', summaryOf(commit));
+    for (const { name, state, records } of [...database.namedQueues].map(([name, queue]) => ({ name, ...queue }))) {
+      const { running, starting, starts, isPaused } = JSON.parse(state);
+      const kept = [...records].filter(([id]) => !id.startsWith('abilities')).map((record) => record.join(' '));
+      const text =
+        JSON.stringify({ running, starting, starts, isPaused }) + kept.map((line) => `\n           ${line}`).join('');
+      if (text !== this.traced.get(name)) world.note('  queue', name, text);
+      this.traced.set(name, text);
+    }
   }
 
   private hasEnded(row: InstanceRow): boolean {
@@ -122,6 +149,7 @@ export class Ledger {
       }
       run.add(event, this.commits);
       this.mail.recorded(run, event, found);
+      this.queues.recorded(commit, run, event);
       if ('attempt' in event && inputs.has(event.type)) this.tasks.answered(commit, run, event);
       if (endings.has(event.type) && event.type !== 'WorkflowContinued') this.endedIn.set(id, this.commits);
       this.follow(run, event);
@@ -213,7 +241,7 @@ export class Ledger {
 
 /** For a trace. */
 function summaryOf({ changes, claimed }: Commit): object {
-  const { writes, finishedTasks, releasedTasks, dismiss } = changes;
+  const { writes, reports, finishedTasks, releasedTasks, dismiss } = changes;
   const lists = {
     writes: writes.map(({ row, inbox, tasks, removedTasks }) => {
       const { id, status, owner, wakeAt, readyAt, revision } = row;
@@ -234,6 +262,7 @@ function summaryOf({ changes, claimed }: Commit): object {
       };
       return [id, status, withoutEmpty(fields)];
     }),
+    reports,
     finishedTasks,
     releasedTasks,
     dismiss,
@@ -245,8 +274,4 @@ function summaryOf({ changes, claimed }: Commit): object {
 
 function withoutEmpty(fields: object): object {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null && value.length !== 0));
-}
-
-function lifeOf(row: InstanceRow): string {
-  return JSON.parse(row.details).firstRunId ?? row.runId;
 }

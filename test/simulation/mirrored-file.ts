@@ -2,10 +2,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { SqliteStore } from '../../runtime/stores/sqlite/store.js';
 import type { Changes, Claimed, InstanceRow, Store, TaskId } from '../../runtime/stores/store.js';
+import type { WatchedDatabase } from './database.js';
+import { RecordedStep } from './recorded-step.js';
 import type { World } from './world.js';
 
 /**
@@ -21,7 +22,7 @@ export class MirroredFile {
 
   constructor(
     private readonly world: World,
-    private readonly database: MemoryDatabase,
+    private readonly database: WatchedDatabase,
   ) {}
 
   connect(mirror: MemoryStore): Store {
@@ -34,11 +35,21 @@ export class MirroredFile {
       const commit = transaction.commit.bind(transaction);
       transaction.commit = async (changes) => {
         const mirrored = await mirror.begin('locking');
-        const [committed, copy] = [commit(changes), this.withMirrorKeys(changes)];
-        const [found, expected] = await Promise.allSettled([committed, mirrored.commit(copy)]);
-        if (found.status === 'fulfilled') {
+        const copy = this.withMirrorKeys(changes);
+        const learnKeys = (): void => {
           for (const [index, { row }] of changes.writes.entries()) this.keys.set(row.key, copy.writes[index].row.key);
+        };
+        const step = changes.queues && new RecordedStep(this.world, changes.queues, this.mirrorKey);
+        const committed = commit(step ? { ...changes, queues: step.record } : changes);
+        if (step) {
+          await committed.catch(() => {});
+          copy.queues = this.database.watched((tables) => {
+            learnKeys();
+            return step.replay(tables);
+          });
         }
+        const [found, expected] = await Promise.allSettled([committed, mirrored.commit(copy)]);
+        if (found.status === 'fulfilled') learnKeys();
         const outcomes = [this.outcomeOf(found, this.mirrorKey), this.outcomeOf(expected, (key) => key)];
         this.world.check(isDeepStrictEqual(...outcomes), 'fault', 'both stores answer a commit alike', ...outcomes);
         return committed;
@@ -68,7 +79,9 @@ export class MirroredFile {
       const isSame = isDeepStrictEqual({ ...committed, ...found }, committed);
       world.check(isSame, 'promise 1', 'the file holds what was committed', found, committed);
       const tasks = leased.filter(({ instance }) => instance === key).map(this.withMirrorKey);
-      const expected = [...(committed?.tasks.values() ?? [])].filter(({ worker }) => worker !== null);
+      const expected = [...(committed?.tasks.values() ?? [])]
+        .filter(({ worker }) => worker !== null)
+        .map(({ place: _, ...task }) => task);
       world.check(isDeepStrictEqual(new Set(tasks), new Set(expected)), 'promise 2', 'the file has the leases', tasks);
     }
   }
@@ -100,6 +113,7 @@ export class MirroredFile {
         row: copy(write.row),
         before: write.before && copy(write.before),
       })),
+      reports: changes.reports.map(this.withMirrorKey),
       finishedTasks: changes.finishedTasks.map(this.withMirrorKey),
       releasedTasks: changes.releasedTasks.map(this.withMirrorKey),
     };

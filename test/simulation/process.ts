@@ -1,7 +1,9 @@
 import { createClient } from '../../runtime/client/client.js';
 import type { Worker, WorkerOptions } from '../../runtime/client/worker.js';
 import { Host } from '../../runtime/host/host.js';
+import type { Program } from '../../runtime/workflow/program.js';
 import { type Build, programOf } from './builds.js';
+import type { Deploy } from './deploys.js';
 import { FaultyStore, isInjected } from './faulty-store.js';
 import type { RecordingPlatform } from './recordings.js';
 import './recordings.js';
@@ -23,6 +25,11 @@ export class SimulatedProcess {
   readonly store: FaultyStore;
   readonly host: Host;
   readonly client;
+  readonly deploy: Deploy;
+  /** That of its worker. */
+  program: Program | undefined;
+  /** The queue whose functions its worker is not given. */
+  private readonly leftOut: string | undefined;
   isAlive = true;
   isStopping = false;
   pausedUntil = 0;
@@ -43,7 +50,10 @@ export class SimulatedProcess {
     readonly isFar: boolean,
     readonly build: Build,
     readonly options: WorkerOptions = {},
+    { deploy, leftOut }: { deploy: Deploy; leftOut?: string | undefined } = { deploy: simulation.someDeploy() },
   ) {
+    this.deploy = deploy;
+    this.leftOut = leftOut;
     simulation.everyProcess.push(this);
     this.store = new FaultyStore(simulation, this);
     this.host = new Host(this.store, {
@@ -51,7 +61,17 @@ export class SimulatedProcess {
       limits: simulation.weather.limits,
       wrapExecution: (made) => simulation.turns.wrap(this, made),
     });
-    this.client = createClient(this.host, simulation.contracts);
+    const withoutQueues = () => simulation.contracts.map(([signature]) => [{ ...signature, queue: undefined }]);
+    this.client = createClient(this.host, deploy ? simulation.contracts : withoutQueues());
+  }
+
+  /** Whether its worker has every activity. */
+  get isGeneral(): boolean {
+    return !this.options.queues && !this.leftOut;
+  }
+
+  leaves(queue: string): boolean {
+    return queue === this.leftOut || this.options.queues?.includes(queue) === false;
   }
 
   after(delay: number, event: () => void): () => void {
@@ -74,12 +94,21 @@ export class SimulatedProcess {
     const logger = {
       debug() {},
       warn() {},
-      info: ({ instanceId }, text) => this.isAlive && ledger.logged(instanceId, text),
+      info: ({ instanceId }, text) => this.isAlive && instanceId && ledger.logged(instanceId, text),
       error: ({ err }) => world.check(isInjected(err), 'fault', 'a worker meets only the faults put in its way', err),
     };
-    const program = programOf(this.build, workflows);
-    this.worker = this.host.createWorker(program, activities.functionsOf(this), { ...this.options, logger });
-    world.note('worker started', this.name, this.isFar ? 'far' : 'near', this.build, this.options);
+    this.program = programOf(this.build, workflows, this.deploy);
+    this.worker = this.host.createWorker(this.program, activities.functionsOf(this), { ...this.options, logger });
+    world.note(
+      'worker started',
+      this.name,
+      this.isFar ? 'far' : 'near',
+      this.build,
+      this.options,
+      this.deploy,
+      this.leftOut,
+    );
+    if (!this.isGeneral) world.note('worker for some queues', this.name);
     this.worker.start().catch((error) => {
       logger.error({ err: error });
       this.crash('failed start');

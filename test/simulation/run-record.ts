@@ -1,4 +1,6 @@
 import type { ActivityScheduled, RecordedEvent, Stamped } from '../../runtime/core/history.js';
+import type { InstanceRow } from '../../runtime/stores/store.js';
+import type { Ticket } from './checks/queues/queue-record.js';
 import type { World } from './world.js';
 
 const kinds = (...types: RecordedEvent['type'][]): ReadonlySet<string> => new Set(types);
@@ -31,6 +33,16 @@ export interface Attempt {
   isStored: boolean;
   /** How many workers have gone down while they held it. */
   crashes: number;
+  wasCalled?: true;
+  /** It was cancelled in its queue, and is taken to have had no effect. */
+  isWithdrawn?: true;
+  /** If its task is in a named queue. */
+  ticket?: Ticket | undefined;
+}
+
+/** The id of the instance's first run. */
+export function lifeOf(row: InstanceRow): string {
+  return JSON.parse(row.details).firstRunId ?? row.runId;
 }
 
 /** All that was ever committed for one run, which outlives `continueAsNew` and a purge. */
@@ -45,7 +57,7 @@ export class RunRecord {
   wasRetried = false;
   /** The keys of the timers that were running as the clock was set back. They may start again. */
   readonly rewound = new Set<string>();
-  private readonly succeeded = new Set<string>();
+  readonly succeeded = new Set<string>();
   private readonly asked = new Set<string>();
   /** For the `seq` of each event that was read, the `seq` of the reading. */
   private readonly readAt = new Map<number, number>();

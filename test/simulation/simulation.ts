@@ -5,11 +5,14 @@ import type { InstanceRow } from '../../runtime/stores/store.js';
 import type { Program, Workflow } from '../../runtime/workflow/program.js';
 import { Activities } from './activities.js';
 import { Callers, type CallName } from './callers.js';
+import { checkEmpty, IdleWatch } from './checks/queues/rest.js';
 import { checkReplay } from './checks/replay.js';
 import { checkRest, nextTurnOf, waitsForResume } from './checks/rest.js';
 import { WatchedDatabase } from './database.js';
+import { type Deploy, queueNames } from './deploys.js';
 import { Ledger } from './ledger.js';
 import { MirroredFile } from './mirrored-file.js';
+import { Operator } from './operator.js';
 import type { Family } from './pool.js';
 import { SimulatedProcess } from './process.js';
 import { setThresholds } from './thresholds.js';
@@ -75,6 +78,7 @@ export class Simulation {
   readonly activities = new Activities(this);
   readonly turns = new Turns(this);
   readonly callers = new Callers(this);
+  readonly operator = new Operator(this);
   /** How many commits that were given up on may still happen. */
   lateCommits = 0;
   /** The id of an instance for which the store refuses every write. */
@@ -120,6 +124,18 @@ export class Simulation {
     return this.processes.filter((process) => process.isAlive && !process.isStopping);
   }
 
+  /** Those that can run every activity. */
+  get generalWorkers(): SimulatedProcess[] {
+    return this.workers.filter(({ isGeneral }) => isGeneral);
+  }
+
+  /** For a process that starts now. The first is likelier at first. */
+  someDeploy(): Deploy {
+    const { world, weather } = this;
+    const isOld = world.strikes(world.now <= 20 ? 0.8 : 0.3);
+    return weather.deploys.at(isOld ? 0 : -1);
+  }
+
   /** A worker's process, or one that has only a client. */
   anyProcess(except?: SimulatedProcess): SimulatedProcess {
     const { service, workers, world } = this;
@@ -130,8 +146,11 @@ export class Simulation {
   /** As a supervisor does, for a worker whose process has ended. */
   replace(ended: SimulatedProcess): void {
     const { world } = this;
-    if (!world.isStormy && (ended.isStopping || this.workers.length > 0)) return;
-    world.after(world.random.pick([0, 50, 600]), () => (world.isStormy || this.workers.length === 0) && this.launch());
+    if (!world.isStormy && (ended.isStopping || this.generalWorkers.length > 0)) return;
+    world.after(
+      world.random.pick([0, 50, 600]),
+      () => (world.isStormy || this.generalWorkers.length === 0) && this.launch(),
+    );
   }
 
   /** Lets time pass with every event loop blocked, which costs nothing. */
@@ -149,6 +168,7 @@ export class Simulation {
     await this.drain();
     if (world.random.chance(0.5)) await checkRest(this);
     await this.windUp();
+    await checkEmpty(this);
     await this.file?.check();
     for (const run of ledger.runs.values()) if (!world.violation) checkReplay(this, run);
   }
@@ -156,14 +176,20 @@ export class Simulation {
   private launch(): void {
     const { world, weather, family, processes } = this;
     const { random, isStormy } = world;
+    const deploy = this.someDeploy();
+    const leftOut = deploy && world.strikes(0.1) ? random.pick(queueNames) : undefined;
     const options = {
       concurrency: random.pick([1, 2, 100, 100]),
       schedules: world.strikes(0.1),
       ...(world.strikes(0.05) && { retention: 300 }),
       ...(world.strikes(0.05) && { workflows: [random.pick(family).name] }),
+      ...(deploy && !leftOut && world.strikes(0.1) && { queues: [random.pick(queueNames)] }),
     };
     const build = isStormy ? random.pick(weather.builds) : weather.builds.length > 1 ? 'second' : 'first';
-    const process = new SimulatedProcess(this, `p${processes.length}`, world.strikes(0.3), build, options);
+    const process = new SimulatedProcess(this, `p${processes.length}`, world.strikes(0.3), build, options, {
+      deploy,
+      leftOut,
+    });
     processes.push(process);
     process.startWorker();
   }
@@ -176,6 +202,11 @@ export class Simulation {
     for (let count = 0; count < weather.workers; count++) world.after(random.between(0, 20), () => this.launch());
     const { name: workflow } = family[weather.highest];
     world.after(random.between(0, 20), () => callers.call('start', { workflow, id: `${workflow}-0` }));
+    const { name: lowest } = family[2];
+    for (let count = 0; count < weather.crowd; count++)
+      world.after(someTime(), () => callers.call('start', { workflow: lowest, id: `crowd-${count}` }));
+    if (weather.deploys.some(Boolean) && random.chance(0.25))
+      world.after(someTime(), () => this.operator.pauseAtRandom());
     for (let count = 0; count < weather.clientCalls; count++) world.after(someTime(), () => callers.callAtRandom());
     for (let count = 0; count < weather.mishaps; count++) world.after(someTime(), () => this.mishap());
     await world.runFor(weather.storm);
@@ -213,18 +244,22 @@ export class Simulation {
     const { world } = this;
     world.note(step < 0 ? 'clock set back' : 'clock set forward', step);
     world.offset += step;
+    world.hasStepped = true;
     world.hasSteppedFar ||= Math.abs(step) >= hour;
     if (Math.abs(step) > 1000) this.lastStep = Math.max(this.lastStep ?? 0, world.now);
   }
 
-  /** Leaves only workers that can finish everything. */
+  /** Leaves only workers of the last build, which can finish everything between them. */
   private async clearUp(): Promise<void> {
     const { world, weather, everyProcess } = this;
-    const mayStay = ({ build, options }: SimulatedProcess): boolean =>
-      build === (weather.builds.length > 1 ? 'second' : 'first') && !options.schedules && !options.workflows;
+    const mayStay = ({ build, deploy, options }: SimulatedProcess): boolean =>
+      deploy === weather.deploys.at(-1) &&
+      build === (weather.builds.length > 1 ? 'second' : 'first') &&
+      !options.schedules &&
+      !options.workflows;
     const misfits = this.workers.filter((process) => !mayStay(process));
     for (const process of misfits) process.stop(world.random.pick([0, 100]));
-    if (this.workers.length === 0) this.launch();
+    if (this.generalWorkers.length === 0) this.launch();
 
     const isPaused = (): boolean =>
       everyProcess.some(({ isAlive, pausedUntil }) => isAlive && pausedUntil >= world.now);
@@ -238,7 +273,7 @@ export class Simulation {
   private async handOver(): Promise<void> {
     const { world, callers, family } = this;
     const { random } = world;
-    const neighbours = (): SimulatedProcess[] => this.workers.filter(({ isFar }) => !isFar);
+    const neighbours = (): SimulatedProcess[] => this.generalWorkers.filter(({ isFar }) => !isFar);
     if (random.chance(0.08)) {
       callers.call('start', { workflow: family[2].name, id: 'late' });
       await world.runFor(5);
@@ -257,9 +292,11 @@ export class Simulation {
   /** Runs until every instance has ended or waits for a caller. It sleeps until a timer that is far off. */
   private async drain(): Promise<void> {
     const { world, database } = this;
+    const idle = new IdleWatch(this);
     for (let deadline = world.now + patience; !world.violation; ) {
       const kills = world.counts.get('crash: by an activity');
       await world.runFor(250);
+      idle.look();
       // After each, the call may wait a minute for one that hangs. Their number has a check of its own.
       if (world.counts.get('crash: by an activity') !== kills) deadline = Math.max(deadline, world.now + patience);
       const rows = database.rows(() => true);
@@ -285,6 +322,7 @@ export class Simulation {
       const mayRetry = round < 2 && !weather.builds.includes('edited') && world.random.chance(0.7);
       const failed = database.rows((row) => mayRetry && row.details.includes('"retryable"'));
       const rows = [...unfinished(), ...failed];
+      if (round > 0) this.operator.resumeAll();
       if (rows.length === 0) break;
       for (const row of rows) {
         const usual: CallName[] = round < 2 ? ['raise', 'raise'] : ['cancel'];

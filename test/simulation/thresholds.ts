@@ -23,6 +23,9 @@ const constants: Record<string, readonly [file: string, ...values: number[]]> = 
   lengthPerBatch: ['runtime/host/worker/turns.ts', 100],
   mostValues: ['runtime/host/blobs/cache.ts', 2],
   large: ['runtime/host/blobs/encoder.ts', 50, 70],
+  mostTidied: ['runtime/host/queues/step.ts', 1, 2],
+  mostTimes: ['runtime/host/queues/usage.ts', 2],
+  mostInstances: ['runtime/host/worker/queues/claims.ts', 1],
   mostRuns: ['runtime/host/worker/cache.ts', 0, 1],
 };
 

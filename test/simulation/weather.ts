@@ -1,5 +1,6 @@
 import type { Limits } from '../../runtime/data/limits.js';
 import type { Build } from './builds.js';
+import { drawDeploys } from './deploys.js';
 import type { Random } from './random.js';
 import { drawThresholds } from './thresholds.js';
 import { textOf } from './values.js';
@@ -47,6 +48,9 @@ export function drawWeather(random: Random) {
       ['first', 'first', 'edited'],
       ['first', 'first', 'narrowed', 'second'],
     ]),
+    deploys: drawDeploys(random),
+    /** How many more instances of the lowest workflow are started, so that queues have something to choose between. */
+    crowd: random.between(1, isLarge ? 4 : 2),
     limits: (random.chance(0.05) ? { steps: random.between(10, 40), unreadEvents: 3 } : {}) as Partial<Limits>,
     storm: random.pick(isLarge ? [1000, 2500, 7000] : [200, 700]),
     mishaps: random.between(0, isLarge ? 5 : 2),

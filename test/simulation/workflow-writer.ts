@@ -30,6 +30,7 @@ export interface UndoOutline {
 /** What the checks know of a workflow, without asking the compiler or the runtime. */
 export interface Outline {
   readonly name: string;
+  readonly isQueued: boolean;
   readonly undos: UndoOutline[];
   /** The waits that take any event of their name. */
   readonly plainWaits: string[];
@@ -52,9 +53,10 @@ interface Scope {
 type Step = Record<string, unknown>;
 
 const blocks = { do: 3, saga: 5, parallel: 4, race: 4, forEach: 4, while: 2, if: 2, switch: 1 };
-const waits = { call: 14, wait: 4, sleep: 3, waitUntil: 1, send: 2 };
+const waits = { call: 14, burst: 4, wait: 4, sleep: 3, waitUntil: 1, send: 2 };
 const others = { discard: 1, fail: 2, throwing: 0.5, assign: 1, tell: 1 };
 const errors = ['ActivityFailed', 'Declined', 'Failed', 'Timeout', 'InstanceNotFound', 'ChildStopped'];
+const activities = { work: 4, patient: 3, paging: 1, metered: 2, exporting: 2, inner: 2 };
 const expression = (text: string): string => `\${ ${text} }`;
 
 export class WorkflowWriter {
@@ -67,10 +69,10 @@ export class WorkflowWriter {
     private readonly rank: number,
     private stepsLeft: number,
   ) {
-    this.outline = { name: family[rank], undos: [], plainWaits: [], fixedTimers: [] };
+    this.outline = { name: family[rank], isQueued: random.chance(0.6), undos: [], plainWaits: [], fixedTimers: [] };
   }
 
-  write(): Step {
+  write(queue: object): Step {
     const { random, outline } = this;
     const saga = this.newSaga();
     const scope: Scope = { depth: 0, numbers: ['input.n', 'total'], saga, toEnd: [saga] };
@@ -78,7 +80,7 @@ export class WorkflowWriter {
     while (this.stepsLeft > 0) steps.push(...this.step(scope));
     const outside: Scope = { depth: 2, numbers: ['input.n'] };
     const lastWords = (): Step[] => [...this.steps(outside), { return: expression('state.sum') }];
-    const schedule = { cron: '* * * * *', input: { token: 'tick', n: 1, rounds: 0 } };
+    const schedule = { cron: '* * * * *', input: { token: 'tick', key: 0, n: 1, rounds: 0 } };
     return {
       workflow: outline.name,
       version: 1,
@@ -86,6 +88,7 @@ export class WorkflowWriter {
       input: 'Order',
       output: 'integer',
       ...(random.chance(0.15) && { instanceId: `${outline.name}-\${ input.n % 3 }` }),
+      ...(outline.isQueued && { queue }),
       ...(this.rank === 2 && { schedule: { ...schedule, overlap: random.pick(['skip', 'allow']) } }),
       events: { Ask: 'Letter', Tell: 'Letter', Nudge: 'Letter', Mark: null },
       state: { sum: { type: 'integer', initial: expression('input.n') }, nudges: { type: 'integer', initial: 0 } },
@@ -136,10 +139,23 @@ export class WorkflowWriter {
 
   private waiting(kind: string, id: string, scope: Scope): Step {
     const { random, family, rank } = this;
-    const order = (): Step => ({ token: expression('uuid()'), n: expression(this.number(scope)), rounds: 0 });
+    const order = (): Step => ({
+      token: expression('uuid()'),
+      key: this.ownKeyOrHigher(),
+      n: expression(this.number(scope)),
+      rounds: 0,
+    });
     switch (kind) {
       case 'call':
         return this.call(scope);
+      case 'burst': {
+        const item = this.name('item');
+        const call = {
+          id: this.name('call'),
+          ...this.call(scope, random.pick(['metered', 'exporting', 'inner']), item),
+        };
+        return { forEach: item, in: expression(`range(${random.between(3, 6)})`), concurrency: 'all', do: [call] };
+      }
       case 'wait': {
         if (random.chance(0.3)) return { wait: ['Ask', 'Tell'], where: 'event.data.n % 4 !== 1' };
         if (random.chance(0.3)) return { wait: 'Ask', where: 'event.n % 2 === state.nudges % 2' };
@@ -173,16 +189,24 @@ export class WorkflowWriter {
     }
   }
 
-  private call(scope: Scope): Step {
+  private call(scope: Scope, activity: string = this.random.weighted(activities), item = '0'): Step {
     const { random } = this;
     const input = random.chance(0.3)
       ? { n: expression('workflow.stepCount'), id: expression('uuid()') }
-      : { n: expression(this.number(scope)), at: expression('now()') };
+      : { n: expression(`${this.number(scope)} + ${item}`), at: expression('now()') };
+    const key = activity === 'inner' ? this.ownKeyOrHigher(item) : expression(`(state.sum + ${item}) % 2`);
+    const isLong = activity === 'paging' || activity === 'exporting';
     return {
-      call: random.pick(['work', 'work', 'patient']),
-      with: input,
+      call: activity,
+      with: { key, ...input },
       ...(random.chance(0.1) && { attemptTimeout: '150ms' }),
+      ...(isLong && random.chance(0.3) && { silenceTimeout: '3s' }),
     };
+  }
+
+  /** So that no two instances can each have the key that the other needs, which no engine could resolve. */
+  private ownKeyOrHigher(item = '0'): string {
+    return expression(this.random.chance(0.5) ? 'input.key' : `input.key + (state.sum + ${item}) % 2`);
   }
 
   private block(kind: string, scope: Scope): Step {
@@ -254,7 +278,12 @@ export class WorkflowWriter {
     for (const saga of (kind === 'break' || kind === 'continue' ? scope.toLoop : scope.toEnd) ?? []) {
       saga.exits.push(mark);
     }
-    const again = { token: expression('uuid()'), n: expression('state.sum'), rounds: expression('input.rounds - 1') };
+    const again = {
+      token: expression('uuid()'),
+      key: expression('input.key'),
+      n: expression('state.sum'),
+      rounds: expression('input.rounds - 1'),
+    };
     const jump = { return: { return: expression('state.sum') }, continueAsNew: { continueAsNew: again } }[kind] ?? kind;
     return {
       if: kind === 'continueAsNew' ? 'input.rounds > 0' : this.condition(2, scope),
@@ -270,7 +299,7 @@ export class WorkflowWriter {
     if (random.chance(0.08)) step.if = random.pick([this.condition(2, scope), "patched('later')"]);
     if (random.chance(0.05)) step.stage = `In ${step.id}`;
     if (!waitsForOthers && kind !== 'sleep' && random.chance(0.2)) {
-      step.retry = {
+      const policy = {
         attempts: random.between(2, 3),
         delay: random.pick(['0s', '30ms', '300ms']),
         ...random.pick([
@@ -280,6 +309,7 @@ export class WorkflowWriter {
           { except: ['TimeoutError'], maxDelay: '400ms' },
         ]),
       };
+      step.retry = random.chance(0.25) ? [{ only: ['Declined'], attempts: 2, delay: '10ms' }, policy] : policy;
     }
     if (scope.saga && random.chance(0.45)) this.compensate(step, scope);
     // Nothing can cancel a clean-up, so it must not wait for ever.

@@ -7,6 +7,10 @@ export type Rule =
   | `promise ${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}`
   | 'tasks'
   | 'isolation'
+  | 'limits'
+  | 'leaks'
+  | 'fairness'
+  | 'reports'
   | 'large values'
   | 'undo'
   | 'replay'
@@ -31,6 +35,8 @@ export class World {
   violation: Violation | undefined;
   /** How far the store's clock is from true time. It starts just before a tick of the schedules. */
   offset = Date.UTC(2030, 0, 1) - 1500;
+  /** Whether the store's clock has stepped at all. */
+  hasStepped = false;
   /** Whether the store's clock has stepped by more than the host tolerates. Hosts may then disagree for a while. */
   hasSteppedFar = false;
   /** While it lasts, faults are injected. */

@@ -26,16 +26,16 @@ export class Blame {
     const culprit = this.culprits.get(worker) ?? {};
     for (const { row, tasks } of found.values()) {
       const run = ledger.runs.get(row.runId);
-      for (const task of tasks.values()) if (task.worker === worker) run.attemptOf(run.events[task.seq - 1]).crashes++;
+      for (const task of tasks.values())
+        if (task.worker === worker && task.seq > 0) run.attemptOf(run.events[task.seq - 1]).crashes++;
       if (row.owner !== worker) continue;
       // Code that does not fit a suspect clears it.
       if (culprit.lasting && culprit.turnOf === run?.id && weather.builds.length === 1) {
         const inputs = [...(this.deaths.get(row.runId) ?? []), culprit.lasting];
         this.deaths.set(row.runId, inputs);
         // While a lost result's call runs again, another turn can come first. After a step, a timer may not be due.
-        const hasStepped = world.counts.has('clock set back') || world.counts.has('clock set forward');
         const isSameTurn = (input): boolean =>
-          input === 'result' ? culprit.lasting === 'result' : input === 'stored' || !hasStepped;
+          input === 'result' ? culprit.lasting === 'result' : input === 'stored' || !world.hasStepped;
         const deaths = inputs.filter(isSameTurn).length;
         world.check(deaths <= mostDeaths, 'isolation', 'a turn takes its owner down three times at most', row);
       }

@@ -4,18 +4,22 @@ import type { InstanceRow } from '../../../runtime/stores/store.js';
 import { baseId } from '../derived.js';
 import type { SimulatedProcess } from '../process.js';
 import type { Simulation } from '../simulation.js';
+import { nextStartOf } from './queues/rest.js';
 
 /** The sweep, the next timer in the store, the poll for results, and a short pause. */
 const mostAlarms = 4;
 
 /**
  * From the ledger alone, the store's time at which a worker owes the instance its next turn. It is infinite for one
- * that waits only for a caller, or for a child that is running.
+ * that waits only for a caller, for a child that is running, or for a slot that another has.
  */
-export function nextTurnOf({ world, ledger, database, family }: Simulation, row: InstanceRow): number {
+export function nextTurnOf(simulation: Simulation, row: InstanceRow): number {
+  const { world, ledger, database, family } = simulation;
+  const { tasks } = database.byKey.get(row.key);
   const run = ledger.runs.get(row.runId);
   if (isFinal(row.status) || row.status === 'Suspended') return Number.POSITIVE_INFINITY;
   if (waitsForResume(row)) return Number.POSITIVE_INFINITY;
+  if (row.status === 'Pending' && tasks.has(0)) return nextStartOf(simulation, tasks.get(0));
   if (row.status === 'Pending') return JSON.parse(row.details).startAt ?? 0;
   if (!run || row.status !== 'Running' || row.inboxLength > 0 || run.isPaused) return 0;
   const times = [...run.open.values()].map((request) => {
@@ -26,6 +30,7 @@ export function nextTurnOf({ world, ledger, database, family }: Simulation, row:
       return !isFixed && request.at > world.storeTime + 2 * clockTolerance ? 0 : request.until;
     }
     if (run.hung.has(request)) return Number.POSITIVE_INFINITY;
+    if (tasks.get(request.seq)?.place) return nextStartOf(simulation, tasks.get(request.seq));
     const isChild = ({ id, status }: InstanceRow): boolean => baseId(id) === request.id && !isFinal(status);
     return request.type === 'ChildScheduled' && database.rows(isChild).length > 0 ? Number.POSITIVE_INFINITY : 0;
   });

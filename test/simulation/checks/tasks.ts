@@ -1,6 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isFinal } from '../../../runtime/data/status.js';
+import { neverStarted } from '../../../runtime/host/worker/task.js';
 import type { Entry } from '../../../runtime/stores/memory/database.js';
 import type { Commit } from '../database.js';
+import { queueOfActivity } from '../deploys.js';
+import type { SimulatedProcess } from '../process.js';
 import type { RunRecord } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 
@@ -20,6 +24,13 @@ export class Tasks {
       ledger.blame.failedAsCrashed(commit, attempt, task?.worker);
       return;
     }
+    if (answer.error?.message === neverStarted.error.message) {
+      world.note('call withdrawn', answer.key);
+      const isRight = !attempt.wasCalled && run.events.some(({ key }) => key === `${answer.key}:grace`);
+      world.check(isRight, 'undo', 'only a cancelled call that never began is withdrawn', run.id, answer);
+      attempt.isWithdrawn = true;
+      return;
+    }
     const hasLease = task?.worker === commit.worker;
     world.check(
       hasLease,
@@ -32,12 +43,12 @@ export class Tasks {
     activities.checkAnswer(commit, run.runId, answer);
   }
 
-  check({ changes, claimed, found }: Commit): void {
+  check({ changes, claimed, granted, found, process }: Commit): void {
     const { world, database } = this.simulation;
     const keys = new Set<number>();
     for (const { row } of changes.writes) keys.add(row.key);
     for (const { row } of found.values()) keys.add(row.key);
-    for (const { instance } of changes.releasedTasks) keys.add(instance);
+    for (const { instance } of [...changes.releasedTasks, ...granted]) keys.add(instance);
     for (const { instance, worker } of claimed.tasks.flat()) {
       keys.add(instance);
       const others = [...database.byKey.get(instance).tasks.values()].filter(
@@ -45,10 +56,10 @@ export class Tasks {
       );
       world.note(others.length > 0 ? 'task claimed beside another worker' : 'task claimed', worker);
     }
-    for (const key of keys) if (database.byKey.has(key)) this.checkInstance(database.byKey.get(key));
+    for (const key of keys) if (database.byKey.has(key)) this.checkInstance(database.byKey.get(key), process);
   }
 
-  private checkInstance(entry: Entry): void {
+  private checkInstance(entry: Entry, author: SimulatedProcess): void {
     const { row, tasks } = entry;
     const { world, ledger, database } = this.simulation;
     const run = ledger.runs.get(row.runId);
@@ -56,6 +67,19 @@ export class Tasks {
     world.check(isHeldWell(row.owner), 'promise 7', 'only a registered worker owns an instance', row);
     const isActive = row.status === 'Running' || row.status === 'Pending';
     let awaited = 0;
+    const slotRequest = tasks.get(0);
+    if (slotRequest) {
+      awaited++;
+      const isBeforeTurn = !isFinal(row.status) && (!run || run.ending);
+      world.check(isBeforeTurn, 'tasks', 'an instance waits for a slot only before a run, or a retry', row);
+      world.check(isHeldWell(slotRequest.worker), 'promise 7', 'only a registered worker holds a task', slotRequest);
+      world.check(
+        isActive || slotRequest.definition === null,
+        'tasks',
+        'only a running instance has tasks in a queue',
+        row,
+      );
+    }
     for (const request of run?.open.values() ?? []) {
       if (request.type !== 'ActivityScheduled') continue;
       const attempt = run.attemptOf(request);
@@ -72,6 +96,9 @@ export class Tasks {
         const [{ id, runId }, { key }] = JSON.parse(database.whole(task.body));
         const isRight = isDeepStrictEqual([id, runId, key], [row.id, row.runId, request.key]);
         world.check(isRight, 'tasks', 'a task names its run and its step', task, request);
+        const queue = author.deploy && queueOfActivity[task.activity];
+        world.check(task.place?.queue === queue, 'limits', "each attempt waits in its activity's queue", task);
+        attempt.ticket = ledger.queues.ticketOf(task);
       }
       attempt.isStored = true;
       if (task.worker !== null && !attempt.leasedIn.has(task.worker)) attempt.leasedIn.set(task.worker, ledger.commits);
