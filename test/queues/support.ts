@@ -62,7 +62,7 @@ export class Queued extends Cluster {
   private readonly underWay = new Set();
 
   /** Whatever the database, the time is the test's, others hear of a commit at once, and `idle` waits for reads too. */
-  open({ wrap = (store) => store } = {}) {
+  open({ wrap = (store) => store, platform } = {}) {
     const { clock, watchers, underWay } = this;
     const timers = { clock, now: () => clock.now() + this.skew, isDue: (_, { until }, now) => now > until };
     const announcing = aroundCommits(async (changes, commit) => {
@@ -82,7 +82,7 @@ export class Queued extends Cluster {
       }
       return wrap(announcing(store));
     };
-    return super.open({ wrap: connect, timers });
+    return super.open({ wrap: connect, timers, platform });
   }
 
   async idle() {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { anything, Go, statusOf, workflow } from '../host/support.js';
+import { StoreError } from '../../runtime/stores/store-error.js';
+import { anything, aroundCommits, Go, statusOf, workflow } from '../host/support.js';
 import { Holder, job, Queued, queued, use } from './support.js';
 
 const statuses = (handles) => Promise.all(handles.map(statusOf));
@@ -132,6 +133,41 @@ export function describeQueuedWorkflows(database) {
       await cluster.expectEmpty();
     },
   );
+
+  it('is stalled once its first turn has taken three workers down, and lets the next one start', async () => {
+    const cluster = new Queued(database, { rate: { count: 1, per: 1000 } });
+    let [deaths, limit, isCutOff] = [0, 0, false];
+    let current: { isDown?: boolean };
+    const Deadly = queued(
+      workflow('Deadly', function* ($, { kills }) {
+        // A turn that kills needs more than a moment.
+        isCutOff = kills && limit < 1000;
+        if (kills && !isCutOff && !current.isDown) {
+          deaths++;
+          current.isDown = true;
+        }
+        yield* $.step('Go').wait(Go);
+      }),
+    );
+    const runWithin = (millis, work) => {
+      [limit, isCutOff] = [millis, false];
+      work();
+      return !isCutOff;
+    };
+    const client = cluster.open().client(Deadly);
+    const handles = [await client.start({ kills: true }), await client.start({})];
+    for (let round = 0; round < 4; round++) {
+      const wrap = aroundCommits((changes, commit) =>
+        member.isDown ? Promise.reject(new StoreError('unavailable', 'It is down')) : commit(changes),
+      );
+      const member = cluster.open({ wrap, platform: { runWithin } });
+      current = member;
+      await member.work([Deadly], {}, { declared: [{ name: 'q', ...cluster.settings }] });
+      await cluster.advance(3000);
+      member.kill();
+    }
+    expect([deaths, await statuses(handles)]).toEqual([3, ['Stalled', 'Running']]);
+  });
 
   it('refuses a start whose input gives no key', async () => {
     const cluster = new Queued(database);

@@ -30,6 +30,8 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
         batch.wake(instance);
       }
 
+      if (reason === 'gone') await suspectStarting(batch, leased, owned, worker, logger);
+
       const [only] = leased;
       if (reason === 'gone' && only && only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)) {
         return failAsCrashed(batch, only, worker);
@@ -42,6 +44,22 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       }
     },
   };
+}
+
+/** An instance's first turn is in the batch that gives it its slot, and nothing owns it until that is committed. */
+async function suspectStarting(
+  batch: Batch,
+  leased: readonly TaskRow[],
+  owned: readonly string[],
+  worker: string,
+  logger: Logger,
+): Promise<void> {
+  const ids = leased.flatMap(({ seq, body }) => (seq === slotRequestSeq ? parse<TaskBody>(body)[0].id : []));
+  await batch.load(ids);
+  for (const id of ids) {
+    const instance = batch.get(id);
+    if (instance?.waitsForSlot && !owned.includes(id)) countDeath(batch, instance, worker, logger);
+  }
 }
 
 /** The step frees the slots that it has in each. */

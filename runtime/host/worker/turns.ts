@@ -143,7 +143,9 @@ export class Turns {
       if (pace.isSliceOver()) return async () => {};
     }
     this.publish();
-    if (this.hasPassed) clearSuspicion(instance.details);
+    // None of its code has run.
+    if (instance.waitsForSlot) instance.details.trial &&= undefined;
+    else if (this.hasPassed) clearSuspicion(instance.details);
     return undefined;
   }
 
