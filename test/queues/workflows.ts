@@ -169,6 +169,29 @@ export function describeQueuedWorkflows(database) {
     expect([deaths, await statuses(handles)]).toEqual([3, ['Stalled', 'Running']]);
   });
 
+  it('counts against its rate from its first turn, and waits again if it stalls before that', async () => {
+    const cluster = new Queued(database, { rate: { count: 1, per: 1000 } });
+    const work = () => Promise.reject(new Error('down'));
+    const first = await cluster.worker([Holder], { functions: { work } });
+    const client = cluster.open().client(Holder);
+    const handles = [await client.start({}), await client.start({})];
+    for (const handle of handles) await handle.raise('Go', 'fail');
+    await cluster.advance(3000);
+    first.kill();
+    const body = function* ($) {
+      yield* $.step('other').sleep('1s');
+    };
+    const unfit = await cluster.worker([{ ...Holder, fingerprint: 'f'.repeat(16), body }], { functions: { work } });
+    for (const handle of handles) await handle.retry();
+    await cluster.advance(5000);
+    expect(await statuses(handles)).toEqual(['Stalled', 'Stalled']);
+    unfit.kill();
+    const times = [];
+    await cluster.worker([Holder], { functions: { work: () => void times.push(cluster.clock.now()) } });
+    await cluster.expectEmpty();
+    expect([await statuses(handles), times[1] - times[0]]).toEqual([['Completed', 'Completed'], 1000]);
+  });
+
   it('refuses a start whose input gives no key', async () => {
     const cluster = new Queued(database);
     const client = cluster.open().client(Holder);

@@ -2,6 +2,7 @@
 import { isRefusal } from '../../client/refusals.js';
 import type { Changes, Claimed, InstanceRow } from '../../stores/store.js';
 import { failureOf } from '../../stores/store-error.js';
+import { giveUpSlot } from '../queues/instance-slot.js';
 import type { Batch, Job } from './batch.js';
 import { merge } from './merge.js';
 import type { Contribution } from './participant.js';
@@ -42,6 +43,8 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
     row.wakeAt = row.readyAt = null;
     if (row.status !== 'Stalled' || instance.before?.status !== 'Stalled') row.owner = null;
     details.trial &&= undefined;
+    // Or else it would use up a start of every window until it goes on.
+    if (details.queue?.isStarting) giveUpSlot(batch, instance);
     if (!instance.isFinished) instance.pauseTasks();
   }
   for (const contribution of contributions) contribution.lease();

@@ -74,6 +74,8 @@ export interface OwnSlot extends QueueEntry {
   readonly status?: 'waiting' | 'held';
   /** A worker has worked out the entry. A caller's build may be older. */
   readonly isChecked?: true;
+  /** It has a slot that counts against a rate, and has had no turn in it. */
+  readonly isStarting?: true;
   /** It was asked to cancel before it had begun, and needs no slot for that. */
   readonly cancel?: { readonly reason?: string | undefined };
 }

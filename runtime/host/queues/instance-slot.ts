@@ -4,6 +4,7 @@ import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
 import type { QueueEntry } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
+import type { QueueSlot } from '../worker/task.js';
 import { slotRequestKind, slotRequestSeq } from './ids.js';
 import { entryOf, placeOf } from './place.js';
 
@@ -38,13 +39,26 @@ export function requestSlot(batch: Batch, instance: Instance, entry: QueueEntry 
   });
 }
 
-export function takeSlotFrom(batch: Batch, instance: Instance, worker: string, slot: string): void {
+export function takeSlotFrom(
+  batch: Batch,
+  instance: Instance,
+  worker: string,
+  { name: slot, isRated }: QueueSlot,
+): void {
   const { details } = instance;
   if (details.queue?.status !== 'waiting') return;
-  details.queue = { ...details.queue, status: 'held' };
+  details.queue = { ...details.queue, status: 'held', ...(isRated && { isStarting: true }) };
   details.waitingFor = details.tasksPaused = undefined;
-  batch.queues.of(details.queue.name).handedOver.push({ worker, slot, instance: instance.firstRunId });
+  batch.queues.of(details.queue.name).handedOver.push({ worker, slot, isRated, instance: instance.firstRunId });
   batch.wake(instance);
+}
+
+/** For its first turn in the slot, which may be some batches later. A rate counts it from now. */
+export function noteStart(batch: Batch, { details, firstRunId }: Instance): void {
+  if (!details.queue?.isStarting) return;
+  const { isStarting: _, ...slot } = details.queue;
+  details.queue = slot;
+  batch.queues.of(slot.name).started.push(firstRunId);
 }
 
 /** The entry stays, for a `retry()`, by when a deploy may have changed it. */

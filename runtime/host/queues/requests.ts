@@ -62,11 +62,20 @@ export interface Joining {
   readonly isGuest: boolean;
 }
 
+/** A slot that passes from a worker to an instance, which is named by its `firstRunId`. */
+export interface Handover {
+  readonly worker: string;
+  readonly slot: string;
+  readonly isRated: boolean;
+  readonly instance: string;
+}
+
 export class QueueRequest {
   readonly joining: Joining[] = [];
   readonly claims: Claim[] = [];
-  /** Slots that pass from a worker to an instance, which is named by its `firstRunId`. */
-  readonly handedOver: { readonly worker: string; readonly slot: string; readonly instance: string }[] = [];
+  readonly handedOver: Handover[] = [];
+  /** The instances that have had the first turn in a slot that counts against a rate. */
+  readonly started: string[] = [];
   /** The instances that give their slots back. */
   readonly ended: string[] = [];
   isPaused: boolean | undefined;

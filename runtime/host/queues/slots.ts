@@ -5,6 +5,7 @@
 import type { Steps } from '../../stores/queue-tables.js';
 import type { Lenders } from './ids.js';
 import { type Holder, type LockedQueue, recordId } from './locked-queue.js';
+import type { Handover } from './requests.js';
 import { noteStarts } from './usage.js';
 
 type Slot = readonly [key: string, ...Lenders];
@@ -59,14 +60,21 @@ export function confirmStarts(queue: LockedQueue, name: string, count: number): 
 }
 
 /** The slot, which is taken, is the instance's from now on. */
-export function* handOver(queue: LockedQueue, slot: string, instance: string): Steps {
+export function* handOver(queue: LockedQueue, { slot, isRated, instance }: Handover): Steps {
   const earlier = queue.get('instance', instance);
-  if (!earlier) {
-    return queue.set('instance', instance, { slot, lendsQueue: false, lendsKey: false, hasEnded: false, parked: [] });
-  }
+  const holder = earlier ?? { slot, lendsQueue: false, lendsKey: false, hasEnded: false, parked: [] };
+  queue.set('instance', instance, { ...holder, hasEnded: false, starting: isRated ? slot : undefined });
   // It has been retried while its last slot was still lent out, and has that one again.
-  earlier.hasEnded = false;
-  yield* freeSlots(queue, slot, 1);
+  if (earlier) yield* freeSlots(queue, slot, 1);
+}
+
+/** It has had its first turn, or never will. */
+export function* confirmHolder(queue: LockedQueue, instance: string): Steps {
+  const holder = queue.get('instance', instance);
+  if (holder?.starting === undefined) return;
+  yield* queue.load(recordsOfSlot(holder.starting));
+  confirmStarts(queue, holder.starting, 1);
+  holder.starting = undefined;
 }
 
 export function* endHolder(queue: LockedQueue, instance: string): Steps {

@@ -14,7 +14,16 @@ import { slotRequestSeq } from './ids.js';
 import type { Lane } from './line.js';
 import { LockedQueue, recordId } from './locked-queue.js';
 import { type Arrival, type Claim, type Grant, QueueRequest, type QueueRequests } from './requests.js';
-import { endHolder, expectStarts, freeSlots, handOver, recordsOfSlot, reopen, takeSlot } from './slots.js';
+import {
+  confirmHolder,
+  endHolder,
+  expectStarts,
+  freeSlots,
+  handOver,
+  recordsOfSlot,
+  reopen,
+  takeSlot,
+} from './slots.js';
 import { latestWake } from './state.js';
 import { forgetOldStarts } from './usage.js';
 import {
@@ -113,7 +122,7 @@ function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dis
     for (const other of otherWorkers(state, claim)) yield recordId('abilities', other);
   }
   for (const worker of [...request.joining.map(({ worker }) => worker), ...dismissed]) yield* recordsOfWorker(worker);
-  for (const instance of request.ended) yield recordId('instance', instance);
+  for (const instance of [...request.started, ...request.ended]) yield recordId('instance', instance);
   for (const { worker, slot, instance } of request.handedOver) {
     yield* [recordId('worker', worker), recordId('instance', instance), ...recordsOfSlot(slot)];
   }
@@ -127,11 +136,15 @@ function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dis
 }
 
 function* free(queue: LockedQueue, { request, dismissed }: Work, claims: readonly Claim[]): Steps {
-  for (const { worker, slot, instance } of request.handedOver) {
-    if (holdingsOf(queue, worker)[slot]?.[0]) changeHoldings(queue, worker, slot, -1, 0);
-    else takeSlot(queue, slot);
-    yield* handOver(queue, slot, instance);
+  for (const handover of request.handedOver) {
+    const { worker, slot, isRated } = handover;
+    const [held = 0, starting = 0] = holdingsOf(queue, worker)[slot] ?? [];
+    changeHoldings(queue, worker, slot, -Math.min(held, 1), -Math.min(starting, Number(isRated)));
+    if (held === 0) takeSlot(queue, slot);
+    if (isRated && starting === 0) expectStarts(queue, slot, 1);
+    yield* handOver(queue, handover);
   }
+  for (const instance of [...request.started, ...request.ended]) yield* confirmHolder(queue, instance);
   yield* queue.load([
     ...claims.flatMap(({ worker, holdings }) => recordsToFree(queue, worker, holdings)),
     ...dismissed.flatMap((worker) => recordsToFree(queue, worker, {})),

@@ -156,7 +156,7 @@ export class BatchTasks {
       if (!outcome || instance?.row.runId !== caller.runId || instance.isFinished) continue;
       batch.finishedTasks.push({ instance: key, seq, worker });
       if (queueSlot && seq === slotRequestSeq) {
-        takeSlotFrom(batch, instance, worker, queueSlot.name);
+        takeSlotFrom(batch, instance, worker, queueSlot);
         continue;
       }
       // The time at which it finished decides whether it beat a timeout, however late this batch is.

@@ -44,6 +44,7 @@ export interface NewTask {
 /** A slot of a named queue, and the task that has started in it. */
 export interface QueueSlot {
   readonly name: string;
+  readonly isRated: boolean;
   task: Task | undefined;
 }
 

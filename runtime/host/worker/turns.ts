@@ -12,6 +12,7 @@ import { cancelAtOnce } from '../calls/lifecycle.js';
 import { isEvent, type Message, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
+import { noteStart } from '../queues/instance-slot.js';
 import { clockTolerance } from '../steady-clock.js';
 import { BacklogReader, ReadTooLittle } from './backlog-reader.js';
 import type { WorkerContext } from './context.js';
@@ -328,6 +329,7 @@ export class Turns {
     details.lineage &&= undefined;
     if (!details.trace && instance.before) batch.beginTrace(instance, contextOf(undefined));
     this.decisions.beginTurn(first);
+    noteStart(batch, instance);
     this.markRunning();
     return { events, logs };
   }
@@ -351,6 +353,7 @@ export class Turns {
     const turn = execution.apply(batch.blobs.whole(input), { seq: row.historyLength + 1, at, rewinds }, this.backlog);
     if (message) inbox.shift();
     if (!isAwaited) this.decisions.beginTurn(input);
+    noteStart(batch, instance);
     this.markRunning();
     return turn;
   }

@@ -33,11 +33,11 @@ export class HeldSlots {
   ) {}
 
   get hasNews(): boolean {
-    return this.held.some((held) => this.isOver(held, noResults) || isStarted(held));
+    return this.held.some((held) => this.isOver(held, noResults) || isStarted(held, noResults));
   }
 
   add(name: string, isRated: boolean): QueueSlot {
-    const held: Held = { name, task: undefined, isHeld: true, isStarting: isRated };
+    const held: Held = { name, isRated, task: undefined, isHeld: true, isStarting: isRated };
     this.held.push(held);
     return held;
   }
@@ -48,7 +48,7 @@ export class HeldSlots {
     const over: Held[] = [];
     const started: Held[] = [];
     for (const held of this.held) {
-      const [isOver, hasStarted] = [this.isOver(held, results), isStarted(held)];
+      const [isOver, hasStarted] = [this.isOver(held, results), isStarted(held, results)];
       if (isOver) over.push(held);
       if (hasStarted) started.push(held);
       const [keeps, isStarting] = [held.isHeld && !isOver, held.isStarting && !hasStarted];
@@ -97,8 +97,8 @@ export class HeldSlots {
   }
 }
 
-/** An instance has started once its first turn is durable, and an activity once its function has been called. */
-function isStarted({ isStarting, task }: Held): boolean {
+/** An activity has started once its function has been called. An instance takes its start over with its slot. */
+function isStarted({ isStarting, task }: Held, results: ReadonlySet<Task>): boolean {
   if (!isStarting || !task) return isStarting;
-  return task.seq === slotRequestSeq ? !task.isLeased : task.running?.isAboutToRun !== true;
+  return task.seq === slotRequestSeq ? !task.isLeased || results.has(task) : task.running?.isAboutToRun !== true;
 }

@@ -41,7 +41,8 @@ export function checkBooks(simulation: Simulation, queue: QueueRecord): void {
   if (!state) return;
 
   const slots: { slot: Slot; worker?: string; held: number; starting: number }[] = [];
-  for (const { slot } of holders.values()) slots.push({ slot: parseSlot(slot), held: 1, starting: 0 });
+  for (const { slot, starting } of holders.values())
+    slots.push({ slot: parseSlot(slot), held: 1, starting: starting ? 1 : 0 });
   for (const [worker, { holdings }] of workers) {
     for (const [slot, [held, starting]] of Object.entries<number[]>(holdings))
       slots.push({ slot: parseSlot(slot), worker, held, starting });

@@ -58,6 +58,11 @@ export class Queues {
     for (const { row } of commit.changes.writes) {
       const parent = row.parentId === null ? undefined : JSON.parse(row.details).parent;
       if (parent && !parent.detached) this.parents.set(lifeOf(row), parent.firstRunId);
+      // One that is held up before its start could not make it within the rate, and waits again.
+      const { holders } = this.named('runs');
+      const holder = row.status === 'Suspended' || row.status === 'Stalled' ? holders.get(lifeOf(row)) : undefined;
+      if (this.unstarted.has(holder) && (holder.settings.rate ?? holder.settings.perKey?.rate))
+        holders.delete(holder.life);
     }
     for (const queue of this.all) {
       if (!database.namedQueues.has(queue.name) && !commit.changes.queues) continue;
