@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { StoreError } from '../../runtime/stores/store-error.js';
-import { anything, aroundCommits, Go, statusOf, workflow } from '../host/support.js';
+import { all, anything, aroundCommits, Go, statusOf, workflow } from '../host/support.js';
 import { Holder, job, Queued, queued, use } from './support.js';
 
 const statuses = (handles) => Promise.all(handles.map(statusOf));
@@ -231,6 +231,24 @@ export function describeQueuedWorkflows(database) {
     expect(cluster.started).toEqual(['1', '2']);
     await cluster.drain();
     expect([cluster.started, await statusOf(parent)]).toEqual([['1', '2', 'stranger'], 'Completed']);
+    await cluster.expectEmpty();
+  });
+
+  it('lends its slot after retry() to a child that was retried before it', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const { client } = await cluster.worker([Tree]);
+    const parent = await client(Tree).start({ children: [leaf('1')] });
+    await cluster.advance(0);
+    cluster.calls.get('1').reject(new Error('down'));
+    await cluster.advance(0);
+    const child = (await all(client(Tree).list())).find(({ id }) => id !== parent.id);
+    await client(Tree).start(leaf('stranger', 'b'));
+    await parent.retry();
+    await client(Tree).get(child.id).retry();
+    await cluster.advance(0);
+    await cluster.finish('stranger');
+    await cluster.drain();
+    expect([cluster.started, await statusOf(parent)]).toEqual([['1', 'stranger', '1'], 'Completed']);
     await cluster.expectEmpty();
   });
 

@@ -7,6 +7,7 @@ import type { Signature } from '../../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../../data/errors.js';
 import type { Batch } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
+import type { Lender } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { lendersBelow } from '../queues/place.js';
@@ -26,7 +27,10 @@ export async function startChild(
   const own = childOf(batch, parent, scheduled);
   if (own) batch.environment.scope?.started(parent.id, own.id);
   // The parent was retried, and takes its child on from where that stood.
-  if (own && (detach || !own.isFinished)) return started;
+  if (own && detach) return started;
+  const lenders = detach ? undefined : lendersBelow(parent.details, parent.firstRunId);
+  if (own && lenders) await lendAgain(batch, own, lenders);
+  if (own && !own.isFinished) return undefined;
   if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(batch, own));
   if (scheduled.cleansUp) return finishCleanUp(batch, own, scheduled);
   if (own?.details.retryable) return void (await retry(batch, own));
@@ -43,10 +47,19 @@ export async function startChild(
   batch.environment.scope?.started(parent.id, id);
   if (id !== scheduled.id) child.details.startedAs = scheduled.id;
   child.details.lineage = lineageFrom(scheduled);
-  const lenders = detach ? undefined : lendersBelow(parent.details, parent.firstRunId);
   if (lenders) child.details.lenders = lenders;
   parent.details.hasChildren = true;
   return started;
+}
+
+/** The child may have been retried while its parent had no slot to lend, or started before its parent had a queue. */
+async function lendAgain(batch: Batch, child: Instance, lenders: readonly Lender[]): Promise<void> {
+  const { details } = child;
+  details.lenders = lenders;
+  if (child.isFinished) return;
+  batch.queues.requeued.push(child);
+  const below = lendersBelow(details, child.firstRunId) ?? lenders;
+  for (const next of await batch.attachedChildren(child)) await lendAgain(batch, next, below);
 }
 
 /** For a child that was cancelled, and failed instead. It is never started afresh, nor taken on beyond its clean-up. */
