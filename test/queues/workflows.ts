@@ -303,6 +303,26 @@ export function describeQueuedWorkflows(database) {
     await cluster.expectEmpty();
   });
 
+  it('starts one that was suspended while its queue was removed and declared again', async () => {
+    const cluster = new Queued(database, { concurrency: 2 });
+    const { client, host } = cluster.open();
+    const handles = [await client(Holder).start({})];
+    await handles[0].suspend();
+    const bare = { ...Holder, signature: { ...Holder.signature, queue: undefined } };
+    const between = await cluster.worker([bare], { settings: null });
+    await cluster.advance(3000);
+    await between.worker.stop();
+    expect(await host.queues()).toEqual([]);
+    handles.push(await client(Holder).start({}));
+    await host.pauseQueue({ name: 'q' });
+    await cluster.worker([Holder]);
+    await handles[0].resume();
+    await cluster.advance(3000);
+    await host.resumeQueue({ name: 'q' });
+    await cluster.advance(3000);
+    expect(await statuses(handles)).toEqual(['Running', 'Running']);
+  });
+
   it('starts those that wait for a slot of a queue that a deploy has removed', async () => {
     const cluster = new Queued(database, { perKey: { concurrency: 1 } });
     const client = cluster.open().client(Holder);

@@ -1,5 +1,5 @@
 import { type LaneRow, read, type Steps, type TaskKind, type WaitingTask } from '../../stores/queue-tables.js';
-import { isSlotRequest } from './ids.js';
+import { isSlotRequest, taskId } from './ids.js';
 import { inOrder, isSameKind, type Lane, type Line, loanPriority } from './line.js';
 import { LineOrder, type Rank, type Taker } from './line-order.js';
 import { borrow } from './loans.js';
@@ -33,8 +33,8 @@ export class Admission implements Taker {
   private roomInAll = 0;
   private startsInAll: number;
   private readonly order: LineOrder;
-  /** The positions of the tasks for which it has left a slot, and by line how many, and the turn that it would then have. */
-  private readonly reserved = new Set<number>();
+  /** The tasks for which it has left a slot, and by line how many, and the turn that it would then have. */
+  private readonly reserved = new Set<string>();
   private readonly reservedIn = new Map<Line, { readonly count: number; readonly turn: number }>();
   private readonly cursors = new Map<Lane, number>();
   private readonly runners: (readonly [TaskKind, Runner])[] = [];
@@ -125,8 +125,8 @@ export class Admission implements Taker {
     return line.lanes.filter(({ kind }) => this.isOwn(kind) || (!line.lenders && this.reservesFor(kind, line)));
   }
 
-  private readonly hasLeft = ({ position }: WaitingTask): boolean =>
-    this.queue.leased.has(position) || this.reserved.has(position);
+  private readonly hasLeft = (task: WaitingTask): boolean =>
+    this.queue.leased.has(taskId(task)) || this.reserved.has(taskId(task));
 
   private cursorOf(lane: Lane): number {
     const cursor = lane.skip(this.cursors.get(lane) ?? 0, this.hasLeft);
@@ -177,7 +177,7 @@ export class Admission implements Taker {
     this.startsInAll--;
     takeSlot(queue, slot);
     if (this.isRated) expectStarts(queue, slot, 1);
-    queue.leased.add(task.position);
+    queue.leased.add(taskId(task));
     this.admitted.push({ task, kind: lane.kind, slot });
     line.state.turn = queue.nextNumber();
     if (!line.lenders) queue.state.lastServed = line.id;
@@ -186,8 +186,8 @@ export class Admission implements Taker {
   }
 
   /** It changes nothing that is stored. */
-  private reserve(line: Line, { position }: WaitingTask): void {
-    this.reserved.add(position);
+  private reserve(line: Line, task: WaitingTask): void {
+    this.reserved.add(taskId(task));
     this.startsInAll--;
     const count = (this.reservedIn.get(line)?.count ?? 0) + 1;
     // Behind all turns so far, and before the next that is given out.

@@ -1,6 +1,7 @@
 /** The names by which a queue's records, slots and kinds of task are known. They are stored. */
 import { createHash } from 'node:crypto';
 import type { TaskKind } from '../../stores/queue-tables.js';
+import type { TaskId } from '../../stores/store.js';
 
 const longestKey = 256;
 
@@ -11,6 +12,11 @@ export const slotRequestSeq = 0;
 export function boundedKey(text: string): string {
   const json = JSON.stringify(text);
   return json.length <= longestKey ? json : createHash('sha256').update(json).digest('hex');
+}
+
+/** Not its position, since the task of a suspended instance may outlast a removed queue and its counter. */
+export function taskId({ instance, seq }: TaskId): string {
+  return `${instance} ${seq}`;
 }
 
 export function keyId(key: string): string {

@@ -8,7 +8,7 @@ import {
   type Steps,
   type WaitingTask,
 } from '../../stores/queue-tables.js';
-import { lendersIn } from './ids.js';
+import { lendersIn, taskId } from './ids.js';
 import { isSameKind, Line } from './line.js';
 import type { Abilities, Arrival, Holdings } from './requests.js';
 import { newState, type QueueState } from './state.js';
@@ -47,13 +47,13 @@ export function recordId(type: keyof Records, name: string): string {
 export class LockedQueue {
   readonly state: QueueState;
   readonly lines = new Map<string, Line>();
-  /** By position, the tasks that are to be stored. */
+  /** By `taskId`, the tasks that are to be stored. */
   readonly arrivals = new Map<
-    number,
+    string,
     Omit<QueuedTask, 'worker'> & Pick<Arrival, 'parsed'> & { worker: string | null }
   >();
-  /** The positions of the tasks that this step has leased. */
-  readonly leased = new Set<number>();
+  /** The same of the tasks that this step has leased. */
+  readonly leased = new Set<string>();
   private readonly stored = new Map<string, QueueRecord | undefined>();
   private readonly others = new Map<string, unknown>();
 
@@ -119,7 +119,7 @@ export class LockedQueue {
       return !isSame;
     };
     for (const [id, value] of this.others) note(id, value, null);
-    const isLeased = ({ position }: WaitingTask): boolean => this.leased.has(position);
+    const isLeased = (task: WaitingTask): boolean => this.leased.has(taskId(task));
     for (const [id, line] of this.lines) {
       const wakeAt = line.settle(state.settings.perKey, this.now, isLeased);
       if (!note(id, line.isEmpty ? undefined : line.state, wakeAt)) continue;

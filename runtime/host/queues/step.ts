@@ -10,7 +10,7 @@ import {
 import type { Changes } from '../../stores/store.js';
 import type { Timers } from '../environment.js';
 import { Admission } from './admission.js';
-import { slotRequestSeq } from './ids.js';
+import { slotRequestSeq, taskId } from './ids.js';
 import type { Lane } from './line.js';
 import { LockedQueue, recordId } from './locked-queue.js';
 import { type Arrival, type Claim, type Grant, QueueRequest, type QueueRequests } from './requests.js';
@@ -211,7 +211,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
       loan,
       priority,
     };
-    queue.arrivals.set(task.position, task);
+    queue.arrivals.set(taskId(task), task);
     if (!isActive) continue;
     const kind = { workflow: row.workflow, definition, activity, crashes: 0 };
     laneIn(key, kind).add(task);
@@ -235,15 +235,15 @@ function* admit(queue: LockedQueue, claim: Claim): Steps {
   yield* admission.run();
 
   const { admitted, isRated, spent } = admission;
-  const stored = admitted.map(({ task }) => task).filter(({ position }) => !queue.arrivals.has(position));
+  const stored = admitted.map(({ task }) => task).filter((task) => !queue.arrivals.has(taskId(task)));
   const bodies = stored.length > 0 ? yield* read(queue.tables.lease(worker, stored)) : [];
   const grants: Grant[] = [];
   let next = 0;
   for (const { task, kind, slot } of admitted) {
-    const arrival = queue.arrivals.get(task.position);
+    const arrival = queue.arrivals.get(taskId(task));
     const body = arrival ? arrival.body : bodies[next++];
     if (body === undefined) {
-      queue.leased.delete(task.position);
+      queue.leased.delete(taskId(task));
       if (isRated) expectStarts(queue, slot, -1);
       yield* freeSlots(queue, slot, 1);
       continue;
