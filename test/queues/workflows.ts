@@ -169,6 +169,30 @@ export function describeQueuedWorkflows(database) {
     expect([deaths, await statuses(handles)]).toEqual([3, ['Stalled', 'Running']]);
   });
 
+  it('starts before a call that kills its worker, which then fails at its tenth crash', async () => {
+    const cluster = new Queued(database, { concurrency: 5 });
+    const caller = cluster.open();
+    const poison = await caller.client(Between).start({});
+    const handles = [];
+    let crashes = 0;
+    while (crashes < 15 && (await statusOf(poison)) !== 'Failed') {
+      let isDown = false;
+      const wrap = aroundCommits((changes, commit) =>
+        isDown ? Promise.reject(new StoreError('unavailable', 'It is down')) : commit(changes),
+      );
+      const job = () => {
+        isDown = true;
+        return new Promise(() => {});
+      };
+      if (crashes === 1) handles.push(await caller.client(Holder).start({}));
+      const member = await cluster.worker([Holder, Between], { wrap, functions: { job, work() {} } });
+      await cluster.advance(3000);
+      member.kill();
+      crashes += Number(isDown);
+    }
+    expect([crashes, await statuses(handles)]).toEqual([10, ['Running']]);
+  });
+
   it('counts against its rate from its first turn, and waits again if it stalls before that', async () => {
     const cluster = new Queued(database, { rate: { count: 1, per: 1000 } });
     const work = () => Promise.reject(new Error('down'));

@@ -47,7 +47,7 @@ export class WorkerContribution implements Contribution {
       const from = batch.instanceClaims.length;
       this.instanceClaims = [from, batch.instanceClaims.push(...poller.claim(batch.now))];
     }
-    this.tasks.dispatch(hasSuspects || claimsInstances);
+    this.tasks.dispatch(hasSuspects || claimsInstances || context.queues?.offersInstances === true);
     for (const turns of work.turns.values()) this.settleLease(turns);
     const hasActed = this.ids.length + work.turns.size + work.deferred.size > 0;
     if (hasActed || claimsInstances || this.tasks.hasClaims) batch.workers.push(context.id);

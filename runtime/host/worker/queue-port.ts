@@ -10,6 +10,8 @@ import type { Task } from './task.js';
 export interface WorkerQueuesPort {
   /** Whether it has something to tell the store, or instances to give their slots. */
   readonly hasWork: boolean;
+  /** Whether a claim is likely to give it instances, whose first turns then follow. */
+  readonly offersInstances: boolean;
   /** The kinds of task of its workflows that wait in named queues, and for which it has no code. */
   readonly unknownKinds: readonly (TaskKind & { readonly queue: string })[];
   /** For the commit that registers the worker. */

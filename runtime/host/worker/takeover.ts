@@ -30,11 +30,14 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
         batch.wake(instance);
       }
 
-      if (reason === 'gone') await suspectStarting(batch, leased, owned, worker, logger);
-
-      const [only] = leased;
-      if (reason === 'gone' && only && only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)) {
-        return failAsCrashed(batch, only, worker);
+      if (reason === 'gone') {
+        const starting = leased.flatMap(({ seq, body }) => (seq === slotRequestSeq ? parse<TaskBody>(body)[0].id : []));
+        await suspectStarting(batch, starting, owned, worker, logger);
+        const calls = leased.filter(({ seq }) => seq !== slotRequestSeq);
+        const [only] = calls;
+        if (only && only.crashes + 1 >= mostCrashes && wasAlone(only, calls, [...owned, ...starting])) {
+          await failAsCrashed(batch, only, worker);
+        }
       }
       const finished = new Set(batch.finishedTasks.map(keyOfTask));
       for (const { instance, seq, crashes } of leased) {
@@ -49,12 +52,11 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
 /** An instance's first turn is in the batch that gives it its slot, and nothing owns it until that is committed. */
 async function suspectStarting(
   batch: Batch,
-  leased: readonly TaskRow[],
+  ids: readonly string[],
   owned: readonly string[],
   worker: string,
   logger: Logger,
 ): Promise<void> {
-  const ids = leased.flatMap(({ seq, body }) => (seq === slotRequestSeq ? parse<TaskBody>(body)[0].id : []));
   await batch.load(ids);
   for (const id of ids) {
     const instance = batch.get(id);

@@ -59,7 +59,11 @@ export class WatchedQueue {
   /** Whether it needs a step, apart from activities that it has room for. */
   get hasWork(): boolean {
     if (this.isInDoubt || this.slots.hasNews) return true;
-    return !this.context.isStopping && (this.mustStep || this.offer.isDue || this.groupsOnOffer().has('instances'));
+    return !this.context.isStopping && (this.mustStep || this.offer.isDue || this.offersInstances);
+  }
+
+  get offersInstances(): boolean {
+    return this.groupsOnOffer().has('instances');
   }
 
   /** `undefined` if the store no longer has the queue. `spent` is from a claim of this worker that left it so. */

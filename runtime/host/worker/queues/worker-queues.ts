@@ -46,6 +46,11 @@ export class WorkerQueues implements WorkerQueuesPort {
     return false;
   }
 
+  get offersInstances(): boolean {
+    for (const queue of this.watched.values()) if (queue.offersInstances) return true;
+    return false;
+  }
+
   get unknownKinds(): QueuedKind[] {
     const { context } = this.parts;
     return [...this.watched.values()].flatMap(({ name, heads }) =>
