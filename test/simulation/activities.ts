@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ActivityContext } from '../../runtime/client/worker.js';
 import { checkStart } from './checks/queues/limits.js';
 import type { Running } from './checks/queues/queue-record.js';
+import type { Reporter } from './checks/reports.js';
 import type { Commit } from './database.js';
 import { queueOfActivity } from './deploys.js';
 import type { SimulatedProcess } from './process.js';
@@ -20,11 +21,8 @@ interface Call {
   readonly after: number;
   /** The output or the name of the error that history should get. */
   expected?: unknown;
-  /** The last progress that it reported, and when it did, or else when it began. */
-  progress?: unknown;
-  heardAt: number;
-  /** The longest time for which it has reported nothing, before that. */
-  silence: number;
+  /** If its activity has `progress`. */
+  reporter?: Reporter;
 }
 
 const mostCrashes = 10;
@@ -54,10 +52,12 @@ export class Activities {
     const own = calls.filter((call) => call.worker === worker);
     if (answer.error?.cause?.name === 'TimeoutError') {
       world.check(own.length > 0, 'promise 3', 'a timeout follows a call', answer);
+      const { reporter } = own.at(-1) ?? {};
+      if (reporter) ledger.reports.failed(reporter);
       if (!answer.error.message.includes('silenceTimeout')) return;
       world.note('silent activity');
       const { silenceTimeout } = ledger.runs.get(runId).attemptOf(answer).scheduled;
-      const wasSilent = own.some(({ silence, heardAt }) => Math.max(silence, world.now - heardAt) >= silenceTimeout);
+      const wasSilent = reporter?.endedAt - reporter?.heardAt >= silenceTimeout;
       world.check(wasSilent, 'reports', 'each report puts off the silenceTimeout', answer);
       return;
     }
@@ -70,8 +70,8 @@ export class Activities {
       calls.map(({ expected }) => expected),
     );
     world.check(own.some(isGiven), 'promise 3', 'a worker commits the results of its own calls', process.name, answer);
-    const { progress } = own.findLast(isGiven) ?? {};
-    if (answer.error && progress) ledger.reports.threw(runId, answer.key, progress);
+    const { reporter } = own.findLast(isGiven) ?? {};
+    if (answer.error && reporter) ledger.reports.failed(reporter);
   }
 
   private async run(process: SimulatedProcess, input, context: ActivityContext): Promise<unknown> {
@@ -79,14 +79,15 @@ export class Activities {
     const isWithin = ++process.functions <= process.options.concurrency;
     world.check(isWithin, 'isolation', 'no more functions run than concurrency allows', process.name);
     let leaveQueue: (() => void) | undefined;
+    const [call, attempt] = this.admit(process, input, context) ?? [];
     try {
-      const [call, attempt] = this.admit(process, input, context) ?? [];
       if (!call) return undefined;
       if (attempt?.ticket) leaveQueue = this.enterQueue(call, attempt, context.signal);
       return await this.answer(call, context);
     } finally {
       process.functions--;
       leaveQueue?.();
+      if (call?.reporter) call.reporter.endedAt ??= world.now;
     }
   }
 
@@ -106,20 +107,15 @@ export class Activities {
 
   private report(call: Call, context: ActivityContext, value: object): void {
     const { world, ledger } = this.simulation;
-    if (!context.report || !world.random.chance(0.7)) return;
+    if (!call.reporter || !world.random.chance(0.7)) return;
     world.note('progress reported', call.key, value);
-    ledger.reports.reported(call.runId, call.key, value);
-    Object.assign(call, {
-      progress: value,
-      heardAt: world.now,
-      silence: Math.max(call.silence, world.now - call.heardAt),
-    });
+    ledger.reports.reported(call.reporter, value);
     context.report(value);
   }
 
   private async answer(call: Call, context: ActivityContext): Promise<unknown> {
     const { process } = call;
-    const { world, weather } = this.simulation;
+    const { world, weather, ledger } = this.simulation;
     const { random } = world;
     const number = this.calls.push(call);
     if (!this.poison && weather.hasPoison && world.strikes(0.3)) this.poison = call;
@@ -132,6 +128,7 @@ export class Activities {
     for (let page = 0; page < pages; page++) {
       this.report(call, context, { call: number, page });
       if (delay > 0) await process.sleep(Math.ceil(delay / pages));
+      if (call.reporter) ledger.reports.woke(call.reporter);
     }
     this.report(call, context, { call: number, page: pages });
     if (this.hangs(call)) return new Promise(() => {});
@@ -139,7 +136,8 @@ export class Activities {
     const [extra, stored] = drawValue(random, weather.longText);
     const output = { call: number, n: random.between(0, 99) };
     const errors = { throw: 'ActivityFailed', decline: 'Declined', garble: 'InvalidData' };
-    call.expected = errors[fate] ?? { ...output, extra: stored };
+    const hasTimedOut = context.signal.reason?.name === 'TimeoutError';
+    call.expected = hasTimedOut ? 'nothing' : (errors[fate] ?? { ...output, extra: stored });
     // Not an `Error`, whose stack would put this machine's paths in history.
     if (fate === 'throw') throw { name: 'Outage', message: 'Down\u0000' };
     if (fate === 'decline') throw { name: 'Declined', data: { n: output.n } };
@@ -157,7 +155,7 @@ export class Activities {
   }
 
   private admit(process: SimulatedProcess, input, context: ActivityContext): [Call, Attempt] | undefined {
-    const { world, ledger, database } = this.simulation;
+    const { world, ledger } = this.simulation;
     const { instanceId, step, attempt, idempotencyKey } = context;
     const { run, key } = ledger.calls.get(idempotencyKey) ?? {};
     world.note('activity called', process.name, instanceId, key ?? step, attempt);
@@ -178,16 +176,7 @@ export class Activities {
     const isLeased = due.some(({ leasedIn, isStored }) => !isStored || leasedIn.get(worker) <= process.knowsOf);
     world.check(isLeased, 'tasks', 'a worker runs only a task that it was given', ...subject);
 
-    const call: Call = {
-      process,
-      worker,
-      runId: run.runId,
-      key,
-      attempt,
-      after: process.knowsOf,
-      heardAt: world.now,
-      silence: 0,
-    };
+    const call: Call = { process, worker, runId: run.runId, key, attempt, after: process.knowsOf };
     const same = [...this.calls.filter((other) => isSameAttempt(other, call)), call];
     const undisturbed = same.filter((one) => !(ledger.dismissedIn.get(one.worker) >= one.after));
     const scheduled = run.attempts.get(key).filter((one) => one.scheduled.attempt === attempt).length;
@@ -201,11 +190,7 @@ export class Activities {
     const own = due.findLast(({ leasedIn }) => leasedIn.has(worker)) ?? due.at(-1);
     world.check(!own?.isWithdrawn, 'undo', 'a call that was withdrawn never starts', ...subject);
     if (own) own.wasCalled = true;
-    if (own && context.report) {
-      const [row] = database.rows(({ runId }) => runId === run.runId);
-      const isCurrent = database.byKey.get(row?.key)?.tasks.get(own.scheduled.seq)?.worker === worker;
-      ledger.reports.given(run.runId, own, context.progress, isCurrent);
-    }
+    if (own && context.report) call.reporter = ledger.reports.begin(process, run.runId, own, context);
     return [call, own];
   }
 

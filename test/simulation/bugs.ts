@@ -7,6 +7,8 @@ export interface Bug {
   readonly wrong: string;
   /** What the simulation should say is broken. */
   readonly breaks: Rule;
+  /** Words of the check that should fail, where the rule has several. */
+  readonly claim?: string;
 }
 
 export const bugs: Record<string, Bug> = {
@@ -123,6 +125,146 @@ export const bugs: Record<string, Bug> = {
     right: 'details.trial?.worker === worker',
     wrong: 'true',
     breaks: 'isolation',
+  },
+  'pass-concurrency': {
+    file: 'runtime/host/queues/admission.ts',
+    right: 'slotsLeft(state.settings, state) - this.reserved.size',
+    wrong: 'slotsLeft(state.settings, state) + 1 - this.reserved.size',
+    breaks: 'limits',
+    claim: 'no more run than concurrency allows',
+  },
+  'pass-key-concurrency': {
+    file: 'runtime/host/queues/admission.ts',
+    right: 'slotsLeft(perKey, line.state)',
+    wrong: 'slotsLeft(perKey, line.state) + 1',
+    breaks: 'limits',
+    claim: 'no more run than concurrency allows',
+  },
+  'free-running-slot': {
+    file: 'runtime/host/worker/queues/held-slots.ts',
+    right: 'return held.overrun.hasPassed;',
+    wrong: 'return true;',
+    breaks: 'limits',
+    claim: 'no more run than concurrency allows',
+  },
+  'pass-rate': {
+    file: 'runtime/host/queues/usage.ts',
+    right: 'count - starting);',
+    wrong: 'count);',
+    breaks: 'limits',
+    claim: 'no window sees more starts',
+  },
+  'pass-key-rate': {
+    file: 'runtime/host/queues/slots.ts',
+    right: 'noteStarts(state.settings.perKey, ',
+    wrong: 'noteStarts(undefined, ',
+    breaks: 'limits',
+    claim: 'no window sees more starts',
+  },
+  'start-while-paused': {
+    file: 'runtime/host/queues/step.ts',
+    right: 'if (queue.state.isPaused) {',
+    wrong: 'if (false) {',
+    breaks: 'limits',
+    claim: 'a paused queue starts nothing',
+  },
+  'keep-oldest-settings': {
+    file: 'runtime/host/queues/workers.ts',
+    right: 'state.versions.findLast(',
+    wrong: 'state.versions.find(',
+    breaks: 'limits',
+    claim: 'the newest settings',
+  },
+  'leak-crashed-slots': {
+    file: 'runtime/host/queues/step.ts',
+    right: 'for (const worker of dismissed) yield* keepOnly(queue, worker, {});',
+    wrong: '',
+    breaks: 'leaks',
+    claim: 'counters agree',
+  },
+  'leak-instance-slot': {
+    file: 'runtime/host/queues/instance-slot.ts',
+    right: "if (status === 'held') batch",
+    wrong: "if (status === 'held' && instance.row.status === 'Completed') batch",
+    breaks: 'leaks',
+    claim: 'an instance has its slot until it ends',
+  },
+  'leak-abandoned-slot': {
+    file: 'runtime/host/worker/queues/held-slots.ts',
+    right: 'if (!task.running?.isRunning) return true;',
+    wrong: 'if (!task.running?.isRunning) return task.outcome !== undefined;',
+    breaks: 'leaks',
+    claim: 'at rest no slot',
+  },
+  'starve-other-keys': {
+    file: 'runtime/host/queues/admission.ts',
+    right: '    line.state.turn = queue.nextNumber();\n',
+    wrong: '',
+    breaks: 'fairness',
+    claim: 'keys take turns',
+  },
+  'ignore-priority': {
+    file: 'runtime/host/queues/admission.ts',
+    right: 'line.lenders ? loanPriority : priority',
+    wrong: 'line.lenders ? loanPriority : 0',
+    breaks: 'fairness',
+    claim: 'the higher priority goes first',
+  },
+  'serve-newest-first': {
+    file: 'runtime/host/queues/line.ts',
+    right: 'one.position - other.position',
+    wrong: 'other.position - one.position',
+    breaks: 'fairness',
+    claim: 'the oldest goes first',
+  },
+  'never-lend-slot': {
+    file: 'runtime/host/queues/place.ts',
+    right: 'loan: ofQueue ?',
+    wrong: 'loan: false ?',
+    breaks: 'fairness',
+    claim: 'nothing waits while it could start',
+  },
+  'lose-progress-in-crash': {
+    file: 'runtime/host/worker/reports.ts',
+    right: 'last: status?.report ?',
+    wrong: 'last: status?.report && task.crashes === 0 ?',
+    breaks: 'reports',
+    claim: 'the value that was stored last',
+  },
+  'keep-stale-progress': {
+    file: 'runtime/host/worker/reports.ts',
+    right: '!reporting.cancelAlarm || outcome || isStopping',
+    wrong: '!reporting.cancelAlarm || isStopping',
+    breaks: 'reports',
+    claim: 'an attempt that failed is kept',
+  },
+  'store-progress-late': {
+    file: 'runtime/host/worker/reports.ts',
+    right: 'const interval = 1000;',
+    wrong: 'const interval = 10_000;',
+    breaks: 'reports',
+    claim: 'within a second',
+  },
+  'drop-progress-on-stop': {
+    file: 'runtime/host/worker/reports.ts',
+    right: '|| outcome || isStopping',
+    wrong: '|| outcome',
+    breaks: 'reports',
+    claim: 'a worker that stops',
+  },
+  'allow-silence': {
+    file: 'runtime/activities/call-activity.ts',
+    right: 'if (this.cancelSilence && silenceTimeout !== undefined)',
+    wrong: 'if (false)',
+    breaks: 'reports',
+    claim: 'silence ends an attempt',
+  },
+  'ignore-signs-of-life': {
+    file: 'runtime/activities/call-activity.ts',
+    right: '{ last, save: heard }',
+    wrong: '{ last, save }',
+    breaks: 'reports',
+    claim: 'each report puts off',
   },
   'free-value-in-use': {
     file: 'runtime/host/blobs/uses.ts',

@@ -81,7 +81,7 @@ export class WatchedDatabase extends MemoryDatabase {
     };
     for (const { before } of writes) remember(before?.key);
     for (const { key } of removed) remember(key);
-    for (const { instance } of finishedTasks) remember(instance);
+    for (const { instance } of [...finishedTasks, ...changes.reports]) remember(instance);
     if (dismiss.length > 0) for (const key of this.byKey.keys()) remember(key);
     const wasRegistered = this.workers.has(worker);
     const claimed = super.apply(changes, now);

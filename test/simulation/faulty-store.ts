@@ -174,8 +174,10 @@ class FaultyTransaction {
     )
       world.note('trusted row', process.name);
     await this.brink('after a commit');
-    if (world.strikes(weather.lostAnswer)) throw store.fault('lost answer', 'unavailable');
-    if (!world.strikes(weather.lostAnswer / 3)) return claimed;
+    const isLost = world.strikes(weather.lostAnswer);
+    if (!isLost && !world.strikes(weather.lostAnswer / 3)) return claimed;
+    simulation.ledger.unanswered.add(this.number);
+    if (isLost) throw store.fault('lost answer', 'unavailable');
     world.note('lost claims', process.name);
     return undefined;
   }
@@ -201,7 +203,10 @@ class FaultyTransaction {
     const late = new FaultyTransaction(store, this.inner, this.mode, false);
     world.after(world.random.pick([1, 30, 1200]), async () => {
       await late.apply(changes, author).then(
-        () => world.note('late commit', store.process.name),
+        () => {
+          world.note('late commit', store.process.name);
+          simulation.ledger.unanswered.add(late.number);
+        },
         (error) => world.check(failureOf(error) === 'conflict', 'fault', 'a late commit is sound', error),
       );
       simulation.lateCommits--;

@@ -27,6 +27,8 @@ const statusAfter = {
 /** The simulation's own account of every commit that really happened, whatever its process was told. */
 export class Ledger {
   commits = 0;
+  /** Those whose authors never learnt what they had claimed. */
+  readonly unanswered = new Set<number>();
   readonly runs = new Map<string, RunRecord>();
   /** By idempotency key. */
   readonly calls = new Map<string, { run: RunRecord; key: string }>();
@@ -36,6 +38,8 @@ export class Ledger {
   readonly dismissedIn = new Map<string, number>();
   /** The workers whose lease has run out at some time. */
   readonly wasSilent = new Set<string>();
+  /** Those of them that another has dismissed. */
+  readonly wasGivenUp = new Set<string>();
   /** For each id, the last commit in which an instance ended or was deleted. */
   readonly endedIn = new Map<string, number>();
   /** By id, the process of each worker that has ever registered. */
@@ -74,6 +78,7 @@ export class Ledger {
     for (const worker of changes.dismiss) {
       if (worker !== commit.worker) {
         world.note('lost lease', worker);
+        this.wasGivenUp.add(worker);
         world.check(
           this.wasSilent.has(worker),
           'promise 2',
@@ -86,6 +91,7 @@ export class Ledger {
     }
     for (const { id } of changes.register) this.workers.set(id, process);
     this.queues.begin(commit);
+    this.reports.follow(commit);
     for (const recording of recordings) this.record(commit, recording);
     for (const row of changes.removed) {
       world.note('purge', row.id);

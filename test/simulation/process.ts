@@ -117,7 +117,7 @@ export class SimulatedProcess {
 
   /** As on SIGTERM. */
   stop(grace: number): void {
-    const { world } = this.simulation;
+    const { world, ledger } = this.simulation;
     if (this.isStopping) return;
     this.isStopping = true;
     const [began, wasCalm] = [world.now, !world.isStormy && this.simulation.isSettled];
@@ -128,6 +128,7 @@ export class SimulatedProcess {
       const leases = this.holdings();
       const isOver = !this.isAlive || this.store.faults > faults;
       world.check(isOver || leases.length === 0, 'promise 7', 'stop() releases its leases', leases);
+      if (!isOver) ledger.reports.stopped(this, Math.min(began + grace, world.now));
       world.check(
         !wasCalm || world.now <= Math.max(began + grace, this.pausedUntil),
         'promise 7',

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { bugs } from './bugs.js';
 import { compilePool, describeFailure, loadRuntime } from './load.js';
+import type { Violation } from './world.js';
 
 const pool = await compilePool(0);
 const simulate = (await loadRuntime())(pool);
@@ -91,10 +92,10 @@ describe.each([
 
 it.each(Object.entries(bugs))('finds the planted bug %s', async (_, bug) => {
   const simulateWithBug = (await loadRuntime(bug))(pool);
-  let broken: string | undefined;
+  const expected = { rule: bug.breaks, message: expect.stringContaining(bug.claim ?? '') };
+  const isExpected = (found) => found?.rule === bug.breaks && found.message.includes(bug.claim ?? '');
+  let violation: Violation | undefined;
   // A bug may break other rules too, and which seed comes first is chance.
-  for (let seed = 0; seed < 5000 && broken !== bug.breaks; seed++) {
-    broken = (await simulateWithBug(seed)).violation?.rule;
-  }
-  expect(broken).toBe(bug.breaks);
+  for (let seed = 0; seed < 5000 && !isExpected(violation); seed++) ({ violation } = await simulateWithBug(seed));
+  expect(violation).toEqual(expected);
 });

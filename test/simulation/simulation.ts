@@ -303,7 +303,8 @@ export class Simulation {
       const next = Math.min(...rows.map((row) => nextTurnOf(this, row)));
       if (next === Number.POSITIVE_INFINITY) return;
       const wait = Math.ceil(next - world.storeTime);
-      if (wait > 2000) {
+      // A worker that started meanwhile would be awake for all that time.
+      if (wait > 2000 && this.generalWorkers.length > 0) {
         deadline += wait;
         await this.sleep(wait);
       }

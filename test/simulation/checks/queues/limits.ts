@@ -18,7 +18,9 @@ export function runningIn({ world, database }: Simulation, { running }: QueueRec
 /** All that have a slot. A task that a worker has been given again may still be running there from the time before. */
 export function usersOf(simulation: Simulation, queue: QueueRecord): Ticket[] {
   const running = runningIn(simulation, queue).map(({ ticket }) => ticket);
-  return [...queue.holders.values(), ...running, ...queue.leased.filter((ticket) => !running.includes(ticket))];
+  // A worker gives back the slot of a task that it never heard of, and may release the task only later.
+  const leased = queue.leased.filter(({ grantedIn }) => !simulation.ledger.unanswered.has(grantedIn));
+  return [...queue.holders.values(), ...running, ...leased.filter((ticket) => !running.includes(ticket))];
 }
 
 /** For the tasks that one commit has leased. */

@@ -23,7 +23,8 @@ export function checkOrder(simulation: Simulation, queue: QueueRecord, granted: 
       // One that may borrow a slot goes first, since its lender waits for it.
       if (taken.task.place.loan !== null || taken.priority > left.priority) continue;
       const isSameKey = taken.key === left.key;
-      if (!(isSameKey || couldStart) || !isInPlaceOf(simulation, queue, taken, left)) continue;
+      if (!isSameKey && (!couldStart || isBehindAnother(simulation, queue, taken, left))) continue;
+      if (!isInPlaceOf(simulation, queue, taken, left)) continue;
       const evidence = [queue.name, summaryOf(taken), summaryOf(left)];
       world.note('order checked');
       world.check(taken.priority === left.priority, 'fairness', 'the higher priority goes first', ...evidence);
@@ -39,16 +40,32 @@ export function checkOrder(simulation: Simulation, queue: QueueRecord, granted: 
 /** Whether the worker could have taken the one that it left instead, or has left no slot for another that can. */
 function isInPlaceOf(simulation: Simulation, queue: QueueRecord, taken: Ticket, left: Ticket): boolean {
   const { ledger, database } = simulation;
-  const worker = ledger.workers.get(taken.task.worker);
-  // A worker has its own room for instances, and for tasks by their crashes.
-  const isAlike = taken.isInstance === left.isInstance && taken.task.crashes === left.task.crashes;
-  if (isAlike && canRun(worker, left)) return true;
+  if (hadRoomFor(simulation, taken, left)) return true;
   const declaring = [...database.workers.keys()].map((id) => ledger.workers.get(id)).filter(({ deploy }) => deploy);
   if (!declaring.some((process) => canRun(process, left))) return false;
   const { concurrency, perKey } = queue.settings;
   const users = usersOf(simulation, queue);
   if (slotsFor(users) >= concurrency) return true;
   return taken.key === left.key && slotsFor(users.filter(({ key }) => key === left.key)) >= perKey?.concurrency;
+}
+
+/** Whether its key's turn, or slot, may have been left for an earlier task that the worker could not take. */
+function isBehindAnother(simulation: Simulation, { waiting }: QueueRecord, taken: Ticket, left: Ticket): boolean {
+  const { ledger, database } = simulation;
+  const workers = [...database.workers.keys()].map((id) => ledger.workers.get(id));
+  return waiting.some(
+    (other) =>
+      other.key === left.key &&
+      (other.priority === left.priority ? isOlder(other, left) : other.priority > left.priority) &&
+      !hadRoomFor(simulation, taken, other) &&
+      workers.some((worker) => canRun(worker, other)),
+  );
+}
+
+/** A worker has its own room for instances, and for tasks by their crashes. */
+function hadRoomFor({ ledger }: Simulation, taken: Ticket, other: Ticket): boolean {
+  const isAlike = taken.isInstance === other.isInstance && taken.task.crashes === other.task.crashes;
+  return isAlike && canRun(ledger.workers.get(taken.task.worker), other);
 }
 
 function canRun(process: SimulatedProcess, { workflow, isInstance, task }: Ticket): boolean {

@@ -17,7 +17,8 @@ export interface Ticket extends User {
   readonly priority: number;
   readonly storedIn: number;
   task: StoredTask;
-  /** Those that applied at its last grant. */
+  /** The commit of its last grant, and the settings that then applied. */
+  grantedIn?: number;
   settings?: QueueSettings;
   /** The keys that have had a turn since its own key last had one, while it could have started. */
   readonly passedBy: Set<string>;

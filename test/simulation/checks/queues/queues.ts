@@ -76,7 +76,7 @@ export class Queues {
 
   /** Gives those that the commit has leased. */
   private followTasks(queue: QueueRecord, commit: Commit): Ticket[] {
-    const { world, database } = this.simulation;
+    const { world, database, ledger } = this.simulation;
     const earlier = new Map(queue.tickets);
     const granted: Ticket[] = [];
     queue.tickets.clear();
@@ -89,6 +89,7 @@ export class Queues {
         if (commit.granted.includes(task)) {
           world.note(ticket === known ? 'slot granted after a wait' : 'slot granted at once', summaryOf(ticket));
           granted.push(ticket);
+          ticket.grantedIn = ledger.commits;
           ticket.settings = queue.settings;
         }
         if (task.worker !== null || task.definition === null) ticket.passedBy.clear();
