@@ -123,8 +123,10 @@ export class Activities {
 
     const isSlow = world.strikes(weather.slowActivity);
     if (isSlow) world.note('slow activity');
-    const delay = isSlow ? random.pick([160, 500, 2000, 6000]) : random.pick([0, 0, 1, 10, 40, 100]);
-    const pages = context.report ? 2 : 1;
+    // It outlasts its silenceTimeout, and the time between two writes, by reporting often.
+    const isLong = context.report && random.chance(0.05);
+    const delay = isLong ? 1800 : random.pick(isSlow ? [160, 500, 2000, 6000] : [0, 0, 1, 10, 40, 100]);
+    const pages = isLong ? 20 : context.report ? 2 : 1;
     for (let page = 0; page < pages; page++) {
       this.report(call, context, { call: number, page });
       if (delay > 0) await process.sleep(Math.ceil(delay / pages));
