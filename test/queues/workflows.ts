@@ -347,6 +347,30 @@ export function describeQueuedWorkflows(database) {
     expect(await statuses(handles)).toEqual(['Running', 'Running']);
   });
 
+  it('starts one that a crashed worker was granted with no answer, in a queue that is deleted by then', async () => {
+    const cluster = new Queued(database);
+    const { client, store } = cluster.open();
+    const handle = await client(Holder).start({});
+    const bare = { ...Holder, signature: { ...Holder.signature, queue: undefined } };
+    let losses = 1;
+    const losing = aroundCommits(async (changes, commit) => {
+      const claimed = await commit(changes);
+      const isGrant = claimed.queues?.some(({ state }) => JSON.parse(state).running > 0);
+      return isGrant && losses-- > 0 ? undefined : claimed;
+    });
+    const leasedTasks = () => Promise.reject(new StoreError('unavailable', 'It cannot be read'));
+    const wrap = (own) => losing(Object.assign(own, { leasedTasks }));
+    const doomed = await cluster.worker([bare], { settings: null, wrap });
+    await cluster.advance(0);
+    await (await client(Holder).start({})).raise('Go', 1);
+    await cluster.advance(3000);
+    doomed.kill();
+    expect([await statusOf(handle), (await store.namedQueues()).queues]).toEqual(['Pending', []]);
+    await cluster.worker([bare], { settings: null });
+    await cluster.advance(3000);
+    expect(await statusOf(handle)).toBe('Running');
+  });
+
   it('starts those that wait for a slot of a queue that a deploy has removed', async () => {
     const cluster = new Queued(database, { perKey: { concurrency: 1 } });
     const client = cluster.open().client(Holder);

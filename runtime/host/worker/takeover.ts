@@ -21,6 +21,8 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       const [owned, leased] = await Promise.all([store.owned(worker), store.leasedTasks(worker)]);
       batch.dismiss.push(worker);
       await leaveQueues(batch, worker);
+      // A queue that nobody declares may have been deleted while the worker had tasks of it that it never heard of.
+      if (leased.length > 0) batch.queues.hasReleasedTasks = true;
       await batch.load(owned);
       for (const id of owned) {
         const instance = batch.get(id);
@@ -69,7 +71,6 @@ async function leaveQueues(batch: Batch, worker: string): Promise<void> {
   const { store } = batch.environment;
   if (!(await store.poll(worker, [])).hasNamedQueues) return;
   for (const { name } of (await store.namedQueues()).queues) batch.queues.of(name);
-  batch.queues.hasReleasedTasks = true;
 }
 
 /** Whether the worker had no other task, and no other instance, whose turn might have been to blame. */
