@@ -124,11 +124,12 @@ export class SimulatedProcess {
     world.note('worker stopped', this.name, grace);
     this.after(0, async () => {
       const { faults } = this.store;
+      const graceEnd = world.now + grace;
       await this.worker?.stop({ grace });
       const leases = this.holdings();
       const isOver = !this.isAlive || this.store.faults > faults;
       world.check(isOver || leases.length === 0, 'promise 7', 'stop() releases its leases', leases);
-      if (!isOver) ledger.reports.stopped(this, Math.min(began + grace, world.now));
+      if (!isOver) ledger.reports.stopped(this, Math.min(graceEnd, world.now));
       world.check(
         !wasCalm || world.now <= Math.max(began + grace, this.pausedUntil),
         'promise 7',

@@ -168,6 +168,8 @@ export class Simulation {
     await this.drain();
     if (world.random.chance(0.5)) await checkRest(this);
     await this.windUp();
+    // A paused queue keeps the lanes of tasks that are gone.
+    this.operator.resumeAll();
     await checkEmpty(this);
     await this.file?.check();
     for (const run of ledger.runs.values()) if (!world.violation) checkReplay(this, run);

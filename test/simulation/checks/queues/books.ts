@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { QueueState } from '../../../../runtime/host/queues/state.js';
 import type { Simulation } from '../../simulation.js';
+import { usersOf } from './limits.js';
 import { type QueueRecord, summaryOf } from './queue-record.js';
 
 type Slot = [key: string, ofQueue?: string | null, ofKey?: string | null];
@@ -37,7 +38,7 @@ export function checkBooks(simulation: Simulation, queue: QueueRecord): void {
     known.every((worker) => database.workers.has(worker)),
     'nothing is kept for a worker that was dismissed',
   );
-  check(state || queue.waiting.length + queue.leased.length === 0, 'a queue is kept while it has work');
+  check(state || queue.waiting.length + usersOf(simulation, queue).length === 0, 'a queue is kept while it has work');
   if (!state) return;
 
   const slots: { slot: Slot; worker?: string; held: number; starting: number }[] = [];

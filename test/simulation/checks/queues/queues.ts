@@ -1,6 +1,7 @@
 import type { RecordedEvent } from '../../../../runtime/core/history.js';
 import type { Entry } from '../../../../runtime/stores/memory/database.js';
 import type { StoredTask } from '../../../../runtime/stores/memory/queue.js';
+import type { InstanceRow } from '../../../../runtime/stores/store.js';
 import type { Commit } from '../../database.js';
 import { placeFor, queueNames, queueOfActivity } from '../../deploys.js';
 import { endings, lifeOf, type RunRecord } from '../../run-record.js';
@@ -55,12 +56,12 @@ export class Queues {
   /** After the commit's events. */
   check(commit: Commit): void {
     const { database } = this.simulation;
-    for (const { row } of commit.changes.writes) {
+    for (const { before, row } of commit.changes.writes) {
       const parent = row.parentId === null ? undefined : JSON.parse(row.details).parent;
       if (parent && !parent.detached) this.parents.set(lifeOf(row), parent.firstRunId);
       // One that is held up before its start could not make it within the rate, and waits again.
       const { holders } = this.named('runs');
-      const holder = row.status === 'Suspended' || row.status === 'Stalled' ? holders.get(lifeOf(row)) : undefined;
+      const holder = wasHeldUp(before, row) ? holders.get(lifeOf(row)) : undefined;
       if (this.unstarted.has(holder) && (holder.settings.rate ?? holder.settings.perKey?.rate))
         holders.delete(holder.life);
     }
@@ -118,4 +119,10 @@ export class Queues {
     const common = { life, isInstance, key, above, workflow: row.workflow, priority: place.priority };
     return { ...common, storedIn: ledger.commits, task, passedBy: new Set() };
   }
+}
+
+/** A worker of another build may revive one in the very commit that stalls it. */
+function wasHeldUp(before: InstanceRow | undefined, row: InstanceRow): boolean {
+  const stalls = ({ details }: InstanceRow): number => JSON.parse(details).stalledUnder?.length ?? 0;
+  return row.status === 'Suspended' || row.status === 'Stalled' || (!!before && stalls(row) > stalls(before));
 }
