@@ -157,13 +157,15 @@ export function describeQueuedWorkflows(database) {
     const client = cluster.open().client(Deadly);
     const handles = [await client.start({ kills: true }), await client.start({})];
     for (let round = 0; round < 4; round++) {
-      const wrap = aroundCommits((changes, commit) =>
-        member.isDown ? Promise.reject(new StoreError('unavailable', 'It is down')) : commit(changes),
-      );
+      let die: () => void;
+      const died = new Promise<void>((resolve) => {
+        die = resolve;
+      });
+      const wrap = aroundCommits((changes, commit) => (member.isDown ? new Promise(() => die()) : commit(changes)));
       const member = cluster.open({ wrap, platform: { runWithin } });
       current = member;
-      await member.work([Deadly], {}, { declared: [{ name: 'q', ...cluster.settings }] });
-      await cluster.advance(3000);
+      const working = member.work([Deadly], {}, { declared: [{ name: 'q', ...cluster.settings }] });
+      await Promise.race([died, working.then(() => cluster.advance(3000))]);
       member.kill();
     }
     expect([deaths, await statuses(handles)]).toEqual([3, ['Stalled', 'Running']]);
