@@ -8,7 +8,10 @@ import type { RecordedEvent } from '../../runtime/core/history.js';
 import { resolveLimits } from '../../runtime/data/limits.js';
 import type { ErrorRecord, Status } from '../../runtime/data/status.js';
 import type { Host } from '../../runtime/host/host.js';
+import { QueueRequests } from '../../runtime/host/queues/requests.js';
+import { queueStep } from '../../runtime/host/queues/step.js';
 import { MemoryDatabase } from '../../runtime/stores/memory/database.js';
+import { runQueueStep } from '../../runtime/stores/memory/queues.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
 import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { VirtualHost } from '../../runtime/testing/virtual-host.js';
@@ -231,6 +234,10 @@ function dismissWorkers(database: MemoryDatabase, now: number): void {
     })),
   };
   database.apply(changes, now);
+  // Only this step frees their slots, and lets the tasks of named queues be taken again.
+  const requests = Object.assign(new QueueRequests(), { hasReleasedTasks: true });
+  for (const name of database.namedQueues.keys()) requests.of(name);
+  runQueueStep(database, queueStep(requests, changes, { now: () => now }), now);
   database.leases.clear();
 }
 
