@@ -39,7 +39,7 @@ export interface Saga {
 
 /** A timeout around the current step. */
 export interface TimeLimit {
-  readonly timer: { readonly until: number };
+  readonly timer: { readonly until: number; readonly latest: number };
   readonly outer: TimeLimit | undefined;
   /** This limit, or one around it, had passed before its step began. */
   readonly expired: boolean;

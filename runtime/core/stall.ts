@@ -1,5 +1,10 @@
 import type { ErrorRecord } from '../data/status.js';
 
+const deployOwn =
+  'Deploy the definition that this instance is on, and it goes on by itself: `wfc recover` writes its frozen file under ' +
+  'released/. To change a workflow while instances run, `wfc release` it first, and raise `version` or use `patched` ' +
+  'where the build asks for it.';
+
 /** The code cannot go on with this history. Nothing of the turn may be stored, and the execution is spoilt. */
 export class Stall extends Error {
   override readonly name = 'Stalled';
@@ -8,12 +13,9 @@ export class Stall extends Error {
   constructor(
     step: string,
     private readonly problem: string,
+    remedy: string = deployOwn,
   ) {
-    super(
-      `${problem}. Deploy the definition that this instance is on, and it goes on by itself: \`wfc recover\` writes ` +
-        'its frozen file under released/. To change a workflow while instances run, `wfc release` it first, and ' +
-        'raise `version` or use `patched` where the build asks for it.',
-    );
+    super(`${problem}. ${remedy}`);
     this.error = { name: this.name, message: this.message, step, data: null };
   }
 

@@ -38,6 +38,7 @@ export type LiveExecution = Pick<
   | 'apply'
   | 'awaiting'
   | 'cursor'
+  | 'deadlineOf'
   | 'heldValues'
   | 'isAdoptable'
   | 'isCancelledCall'

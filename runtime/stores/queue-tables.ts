@@ -19,14 +19,23 @@ export interface Place {
   readonly priority: number;
 }
 
+export interface Loan extends Pick<Place, 'queue' | 'loan'> {
+  readonly key: string | null;
+}
+
 export interface QueuedTask extends Place {
   readonly instance: number;
   readonly seq: number;
   readonly definition: string | null;
   readonly activity: string;
+  readonly crashes: number;
+  /** It may have had its effect, so it cannot be withdrawn. */
+  readonly wasLeased: boolean;
   readonly position: number;
   /** When it was queued. */
   readonly since: number;
+  /** After this a timeout cancels it, so it must not start, unless it `wasLeased`. Its instance may hear of that late. */
+  readonly deadline: number | null;
   readonly worker: string | null;
   readonly body: string;
 }
@@ -95,6 +104,8 @@ type TaskRef = Pick<QueuedTask, 'instance' | 'seq'>;
 export type Answer<Value> = Value | Promise<Value>;
 
 export interface QueueTables {
+  /** For the instance's tasks in that queue: those of the key, or with `null` all. */
+  setLoan(instance: number, loan: Loan): void;
   /** Of these instances' tasks and these tasks, where those wait that do. `priority` is the highest in each lane. */
   places(instances: readonly number[], tasks: readonly TaskRef[]): Answer<(Place & TaskKind)[]>;
   /** Called once, before all that follows, with the names in order. Gives those that exist, and the time of the lock. */
@@ -107,8 +118,8 @@ export interface QueueTables {
   wakeRecords(queue: string): void;
   /** The first lanes of each kind. */
   lanes(queue: string, kinds: readonly TaskKind[], limit: number): Answer<LaneRow[][]>;
-  /** The first tasks of each lane. */
-  waiting(queue: string, lanes: readonly LaneQuery[]): Answer<WaitingTask[][]>;
+  /** The first tasks of each lane, without those whose `deadline` is before `now`. */
+  waiting(queue: string, lanes: readonly LaneQuery[], now: number): Answer<WaitingTask[][]>;
   /** Gives each task's `body`, or `undefined` if another transaction has locked or changed it. */
   lease(worker: string, tasks: readonly TaskRef[]): Answer<(string | undefined)[]>;
   /** Nothing is read of that queue afterwards. */

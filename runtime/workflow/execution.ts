@@ -227,6 +227,15 @@ export class Execution {
     return call instanceof ActivityCall && call.site.fiber.stopping && !call.isRepeat;
   }
 
+  /** The time after which a timeout is sure to cancel this attempt. */
+  deadlineOf(key: string): number | null {
+    const call = this.run.operations.get(key);
+    if (!(call instanceof ActivityCall) || call.isRepeat) return null;
+    let earliest = Number.POSITIVE_INFINITY;
+    for (let { limit } = call.site.fiber; limit; limit = limit.outer) earliest = Math.min(earliest, limit.timer.latest);
+    return earliest > this.now && earliest <= Number.MAX_SAFE_INTEGER ? Math.ceil(earliest) : null;
+  }
+
   /** The events that no step has read, oldest first. */
   unread(most = Number.POSITIVE_INFINITY): Stamped<EventRaised>[] {
     return this.run.inbox.unread(most);

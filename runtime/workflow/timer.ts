@@ -41,6 +41,11 @@ export class Timer extends Operation<void> {
     return this.until <= this.site.run.journal.now;
   }
 
+  /** It is due by then, also if a clock that was set back is put right. */
+  get latest(): number {
+    return Math.max(this.until, this.original?.until ?? this.until);
+  }
+
   /** Waits, unless it is due already. */
   *elapse(): Steps {
     if (!this.isPast) return yield* this.result();

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { aroundCommits, Once, statusOf, work, workflow } from '../host/support.js';
-import { calling, items, job, Many, One, Queued } from './support.js';
+import { calling, items, job, Many, One, Queued, use } from './support.js';
 
 const quick = (count, key = '') => Array.from({ length: count }, (_, n) => ({ id: `${key}${n}`, key, isQuick: true }));
 
@@ -167,6 +167,34 @@ export function describeQueuedActivities(database) {
     expect(cluster.started).toEqual([]);
   });
 
+  const Timed = workflow(
+    'Timed',
+    function* ($, input) {
+      return yield* $.step('limit').limit({ timeout: '10s' }, () => $.step('job').call(job, input));
+    },
+    { activities: [job] },
+  );
+
+  it.each([Timed, Charge].flatMap((flow) => ['Cancelled', 'Failed'].map((end) => [flow.signature.name, end, flow])))(
+    'never starts a call of %s that was %s while it waited and no worker ran',
+    async (_, status, flow) => {
+      const cluster = new Queued(database, { concurrency: 2 });
+      const old = await cluster.worker([flow]);
+      await old.host.pauseQueue({ name: 'q' });
+      const handle = await old.client(flow).start({ id: 'never' });
+      await cluster.advance(5000);
+      await old.client(flow).start({ id: 'in time' });
+      await old.worker.stop();
+      if (status === 'Cancelled') await handle.cancel();
+      else await cluster.advance(6000);
+      await old.host.resumeQueue({ name: 'q' });
+      await Promise.all([cluster.worker([flow]), cluster.worker([flow])]);
+      await cluster.drain();
+      expect([await statusOf(handle), cluster.started]).toEqual([status, ['in time']]);
+      await cluster.expectEmpty();
+    },
+  );
+
   it('still makes one that a crash has put back in the queue, since it may have had its effect', async () => {
     const cluster = new Queued(database, { concurrency: 1 });
     const undone = [];
@@ -294,6 +322,84 @@ export function describeQueuedActivities(database) {
     expect(await client(Many).get(id).result()).toEqual(['a1', 'a2', 'a3']);
     await cluster.expectEmpty();
     expect(await host.queues()).toEqual([]);
+  });
+
+  const withQueue = (definition, queue) => {
+    const activity = { ...job, queue };
+    return { ...definition, activities: definition.activities.map((each) => (each === job ? activity : each)) };
+  };
+
+  it.each([
+    ['no queue', undefined],
+    ['another queue', { ...use, name: 'old' }],
+    ['another key', { ...use, key: ({ id }) => id }],
+  ])('holds to its limit what was scheduled with %s before a deploy', async (_, queue) => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    const declared = queue && [{ name: queue.name }];
+    const old = await cluster.worker([withQueue(Many, queue)], { declared, concurrency: 1 });
+    const inputs = items('a1', 'a2', 'a3').map((item) => ({ ...item, large: item.id.repeat(5000) }));
+    const { id } = await old.client(Many).start([...inputs, ...items('a4')]);
+    await cluster.advance(0);
+    old.kill();
+    cluster.calls.clear();
+    const { client } = await cluster.worker([Many]);
+    await cluster.advance(3000);
+    const handle = client(Many).get(id);
+    const kinds = (await handle.describe()).waitingFor.map(({ kind }) => kind);
+    expect(kinds.toSorted()).toEqual(['activity', 'queue', 'queue', 'queue']);
+    for (let left = 4; left > 0; left--) {
+      expect(cluster.calls.size).toBe(1);
+      await cluster.finish(...cluster.calls.keys());
+    }
+    expect(await handle.result()).toEqual(['a1', 'a2', 'a3', 'a4']);
+    await cluster.expectEmpty();
+  });
+
+  it('still makes a cancelled call that a stop has put back and a deploy has moved', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const undone = [];
+    const functions = { job: cluster.job, work: (id) => void undone.push(id) };
+    const old = await cluster.worker([withQueue(Charge, undefined)], { functions });
+    await old.client(Charge).start({ id: 'a' });
+    await old.host.pauseQueue({ name: 'q' });
+    await Promise.all([old.worker.stop({ grace: 0 }), cluster.advance(1)]);
+    const { host } = await cluster.worker([Charge], { functions });
+    await cluster.advance(20_000);
+    expect(cluster.started).toEqual(['a']);
+    await host.resumeQueue({ name: 'q' });
+    await cluster.drain();
+    expect([cluster.started, undone]).toEqual([['a', 'a'], ['a']]);
+    await cluster.expectEmpty();
+  });
+
+  it.each([
+    ['another queue', { ...use, name: 'gpu' }, ['gpu']],
+    ['none', undefined, undefined],
+  ])('runs what waits for an activity that now has %s, where each worker has its own', async (_, queue, queues) => {
+    const cluster = new Queued(database);
+    const declared = [{ name: 'q' }, { name: 'gpu' }];
+    const old = await cluster.worker([One], { declared, queues: ['gpu'] });
+    const { id } = await old.client(One).start({ id: 'waiting', isQuick: true });
+    await cluster.advance(0);
+    old.kill();
+    const Other = calling('Other', { ...job, name: 'other' });
+    const { client } = await cluster.worker([withQueue(One, queue), Other], { declared, queues });
+    await cluster.advance(3000);
+    expect(await statusOf(client(One).get(id))).toBe('Completed');
+    await cluster.expectEmpty();
+  });
+
+  it('leaves no slot for a worker that is stopping', async () => {
+    const cluster = new Queued(database, { concurrency: 2 });
+    const [leaving, staying] = [await cluster.worker([Many]), await cluster.worker([One])];
+    await leaving.client(Many).start(items('a1', 'a2', 'a3'));
+    await staying.client(One).start({ id: 'last', key: 'a' });
+    const stopped = leaving.worker.stop({ grace: '1m' });
+    await cluster.finish('a1');
+    await cluster.advance(2000);
+    expect(cluster.started).toEqual(['a1', 'a2', 'last']);
+    await cluster.finish('a2');
+    await stopped;
   });
 
   it('moves waiting tasks to an edit that was not released', async () => {

@@ -65,6 +65,81 @@ export function describeQueuedWorkflows(database) {
     expect(await statuses(handles)).toEqual(['Completed', 'Completed']);
   });
 
+  const Hop = queued(
+    workflow('Hop', function* ($, { next }) {
+      yield* $.step('Go').wait(Go);
+      if (next) throw yield* $.continueAsNew(next);
+    }),
+  );
+
+  it('keeps its slot in a next run with the same key, and waits for that of another key', async () => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    const { client } = await cluster.worker([Hop]);
+    const inputs = [{ key: 'a', next: { key: 'a', next: { key: 'b' } } }, { key: 'a' }, { key: 'b' }];
+    const handles = [];
+    for (const input of inputs) handles.push(await client(Hop).start(input));
+    const after = async (index) => {
+      await handles[index].raise('Go', 1);
+      await cluster.advance(0);
+      return statuses(handles);
+    };
+    expect(await after(0)).toEqual(['Running', 'Pending', 'Running']);
+    expect(await after(0)).toEqual(['Pending', 'Running', 'Running']);
+    expect(await after(2)).toEqual(['Running', 'Running', 'Completed']);
+    await after(0);
+    expect(await after(1)).toEqual(['Completed', 'Completed', 'Completed']);
+    await cluster.expectEmpty();
+  });
+
+  it('has the slot of its new key while that of the old one is still lent out', async () => {
+    const cluster = new Queued(database, { perKey: { concurrency: 1 } });
+    const body = function* ($, { next }) {
+      if (!next) return yield* $.step('Go').wait(Go);
+      try {
+        yield* $.step('limit').limit({ timeout: '1s' }, () => $.step('job').call(job, { id: 'slow', key: 'a' }));
+      } catch {}
+      throw yield* $.continueAsNew(next);
+    };
+    const Hasty = queued(workflow('Hasty', body, { activities: [job] }));
+    const { client } = await cluster.worker([Hasty]);
+    const handles = [await client(Hasty).start({ key: 'a', next: { key: 'b' } })];
+    await cluster.advance(2000);
+    for (const key of ['a', 'b']) handles.push(await client(Hasty).start({ key }));
+    await cluster.advance(0);
+    expect(await statuses(handles)).toEqual(['Running', 'Pending', 'Pending']);
+    await cluster.finish('slow');
+    expect(await statuses(handles)).toEqual(['Running', 'Running', 'Pending']);
+    for (const handle of handles) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+
+  it.each([
+    ['queue', { ...use, name: 'old' }],
+    ['key', { ...use, key: ({ id = 'parent' }) => id }],
+  ])('goes by a new %s from its next run, as do the children that wait', async (_, earlier) => {
+    const settings = { perKey: { concurrency: 1 } };
+    const cluster = new Queued(database, settings);
+    const Old = queued(Hop, earlier);
+    const Starter = workflow('Starter', function* ($, id) {
+      yield* $.step('run').child(Old.signature, { id }, { instanceId: id, detach: true });
+    });
+    const old = await cluster.worker([Old, Starter], { declared: [{ name: earlier.name, ...settings }] });
+    await old.client(Old).start({ next: {} }, { id: 'loop' });
+    await old.host.pauseQueue({ name: earlier.name });
+    for (const id of ['1', '2']) await old.client(Starter).start(id);
+    await cluster.advance(0);
+    await old.worker.stop();
+    const { client, host } = await cluster.worker([Hop]);
+    await host.resumeQueue({ name: earlier.name });
+    await cluster.advance(3000);
+    const handles = ['loop', '1', '2'].map((id) => client(Hop).get(id));
+    await handles[0].raise('Go', 1);
+    await cluster.advance(0);
+    expect(await statuses(handles)).toEqual(['Pending', 'Running', 'Pending']);
+    for (const handle of handles) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+
   it.each(['cancel', 'terminate'])(
     'gives up its slot or its place on %s, by a caller with no worker',
     async (action) => {
@@ -278,6 +353,36 @@ export function describeQueuedWorkflows(database) {
     await cluster.expectEmpty();
   });
 
+  it.each(['a', 'b'])('lends a slot that it has gained by a deploy to what already waits below it', async (key) => {
+    const cluster = new Queued(database, { concurrency: 1, perKey: { concurrency: 1 } });
+    const Middle = workflow(
+      'Middle',
+      function* ($) {
+        yield* $.step('work').call(plainJob, { id: 'flaky' });
+        yield* $.step('run').child(Tree.signature, leaf('below', key));
+      },
+      { activities: [plainJob] },
+    );
+    const Top = workflow('Top', function* ($) {
+      yield* $.step('run').child(Middle.signature, null, { instanceId: 'middle' });
+    });
+    const old = await cluster.worker([Top, Middle, Tree]);
+    const { id } = await old.client(Top).start({ key: 'a' });
+    await cluster.advance(0);
+    cluster.calls.get('flaky').reject(new Error('down'));
+    await cluster.advance(0);
+    await old.worker.stop();
+    const { client } = await cluster.worker([queued(Top), Middle, Tree]);
+    await client(Tree).start(leaf('stranger'));
+    await client(Middle).get('middle').retry();
+    await client(Top).get(id).retry();
+    await cluster.advance(0);
+    await cluster.finish('flaky', 'stranger');
+    await cluster.drain();
+    expect(await statusOf(client(Top).get(id))).toBe('Completed');
+    await cluster.expectEmpty();
+  });
+
   it('lets children have the free slots too, and wait for a key that another has', async () => {
     const cluster = new Queued(database, { concurrency: 3, perKey: { concurrency: 1 } });
     const { client } = await cluster.worker([Tree]);
@@ -290,6 +395,40 @@ export function describeQueuedWorkflows(database) {
     await cluster.drain();
     expect(cluster.started).toHaveLength(4);
     await cluster.expectEmpty();
+  });
+
+  it.each([
+    ['concurrency', { concurrency: 2, perKey: { concurrency: 1 } }],
+    ['rate', { concurrency: 2, perKey: { rate: { count: 1, per: 1000 } } }],
+  ])('lends its slot past the children whose key is at its %s', async (_, settings) => {
+    const cluster = new Queued(database, settings);
+    const { client } = await cluster.worker([Tree]);
+    await client(Tree).start(leaf('stranger', 'b'));
+    const held = Array.from({ length: 9 }, (_, index) => leaf(`b${index}`, 'b'));
+    const parent = await client(Tree).start({ key: 'a', children: [...held, leaf('1', 'c'), leaf('2', 'd')] });
+    await cluster.advance(0);
+    await cluster.finish('1');
+    await cluster.finish('2');
+    expect(cluster.started).toEqual(['stranger', '1', '2']);
+    // It takes the stranger's slot of the queue, so that only the loan is left.
+    const next = await client(Tree).start(leaf('next', 'e'));
+    await cluster.finish('stranger');
+    for (const { id } of held) {
+      await cluster.advance(1000);
+      await cluster.finish(id);
+    }
+    await cluster.drain();
+    expect(await statuses([parent, next])).toEqual(['Completed', 'Completed']);
+    await cluster.expectEmpty();
+  });
+
+  it('is stalled, with the remedy, if something else starts it with an input that gives no key', async () => {
+    const cluster = new Queued(database);
+    const { client } = await cluster.worker([Tree]);
+    await client(Tree).start({ children: [{ key: 1 }] });
+    await cluster.advance(0);
+    const [child] = await all(client(Tree).list({ status: 'Stalled' }));
+    expect(child.error.message).toMatch(/^The key of Tree in the queue q is not a string. Deploy a `queue` that fits/);
   });
 
   it('lends its slot to its own activity, which keeps it until it returns', async () => {

@@ -28,7 +28,7 @@ export async function startChild(
   if (own) batch.environment.scope?.started(parent.id, own.id);
   // The parent was retried, and takes its child on from where that stood.
   if (own && detach) return started;
-  const lenders = detach ? undefined : lendersBelow(parent.details, parent.firstRunId);
+  const lenders = detach ? undefined : lendersBelow(parent);
   if (own && lenders) await lendAgain(batch, own, lenders);
   if (own && !own.isFinished) return undefined;
   if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(batch, own));
@@ -58,7 +58,8 @@ async function lendAgain(batch: Batch, child: Instance, lenders: readonly Lender
   details.lenders = lenders;
   if (child.isFinished) return;
   batch.queues.requeued.push(child);
-  const below = lendersBelow(details, child.firstRunId) ?? lenders;
+  batch.queues.relent.push(child);
+  const below = lendersBelow(child) ?? lenders;
   for (const next of await batch.attachedChildren(child)) await lendAgain(batch, next, below);
 }
 

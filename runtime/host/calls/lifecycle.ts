@@ -57,6 +57,8 @@ export function continueAsNew(
   endRun(instance);
   instance.removeAllReports();
   details.stage = details.progress = details.unread = undefined;
+  // The new input may have another key.
+  details.queue &&= { ...details.queue, isChecked: false };
   instance.restart(batch.environment.newRunId(), input);
   if (inbox.isLoaded && inbox.length + unread.length <= mostEarlyEvents && instance.backlogSize === 0) {
     const kept = inbox.all().filter((message) => isEvent(message) || message.input.type === 'CancelRequested');
@@ -101,6 +103,8 @@ export function requestCancel(batch: Batch, instance: Instance, request: Omit<Ca
   if (details.queue && instance.waitsForSlot && !instance.hasBegun) {
     details.queue = { cancel: { reason: request.reason }, ...details.queue };
   }
+  // Or else one could start from its queue before the turn that cancels it.
+  if (details.hasQueuedTasks) instance.pauseTasks();
   batch.post(instance, { type: 'CancelRequested', ...request });
 }
 

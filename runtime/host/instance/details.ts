@@ -72,8 +72,10 @@ export interface QueueEntry {
 export interface OwnSlot extends QueueEntry {
   /** Neither, once the instance has ended. */
   readonly status?: 'waiting' | 'held';
-  /** A worker has worked out the entry. A caller's build may be older. */
-  readonly isChecked?: true;
+  /** A worker has found that its slot is the right one, since whoever asked may have been older. False in its next run. */
+  readonly isChecked?: boolean;
+  /** What the queue knows it by, if not its `firstRunId`: a slot of another key, which it had before, may still be lent out. */
+  readonly holder?: string | undefined;
   /** It has a slot that counts against a rate, and has had no turn in it. */
   readonly isStarting?: true;
   /** It was asked to cancel before it had begun, and needs no slot for that. */
@@ -81,7 +83,7 @@ export interface OwnSlot extends QueueEntry {
 }
 
 export interface Lender extends Omit<QueueEntry, 'priority'> {
-  /** Its `firstRunId`. */
+  /** See `holderName`. */
   readonly instance: string;
 }
 

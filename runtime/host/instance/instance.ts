@@ -47,6 +47,8 @@ export class Instance {
   private clearHistory = false;
   private clearTasks = false;
   private taskDefinition: string | null | undefined;
+  /** Some of its tasks go to another named queue. The row is then written, so that a race with their end is noticed. */
+  hasMovedTasks = false;
   private readonly payloads: [PayloadName, string | null][] = [];
 
   constructor(
@@ -99,7 +101,7 @@ export class Instance {
   /** The messages that this batch has posted, if it has done nothing else that would be stored. */
   get onlyPosted(): Message[] | undefined {
     const { before, row, details } = this;
-    const changesTasks = this.clearTasks || this.taskDefinition !== undefined;
+    const changesTasks = this.clearTasks || this.hasMovedTasks || this.taskDefinition !== undefined;
     if (!before || changesTasks || this.backlog || this.newEvents.length + this.payloads.length > 0) return undefined;
     const isSame = hasSamePlace(before, row) && hasSameDetails(before.details, JSON.stringify(details));
     return isSame ? this.inbox.onlyPushed : undefined;
@@ -249,7 +251,8 @@ export class Instance {
       newEvents.length + inbox.length + payloads.length + newEventIds.length + takenMessages > 0 || clearInbox;
     const hasMoved = hasAdditions || row.status !== before?.status;
     const { clearTasks, removedTasks, taskDefinition, newTasks: tasks } = this;
-    if (!hasMoved && before && taskDefinition === undefined && isUnchanged(before, row)) return undefined;
+    const changesTasks = this.hasMovedTasks || taskDefinition !== undefined;
+    if (!hasMoved && before && !changesTasks && isUnchanged(before, row)) return undefined;
 
     row.revision = (before?.revision ?? 0) + 1;
     if (hasMoved) row.updatedAt = this.timeAt(now);

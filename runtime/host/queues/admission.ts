@@ -2,7 +2,7 @@ import { type LaneRow, read, type Steps, type TaskKind, type WaitingTask } from 
 import { isSlotRequest, taskId } from './ids.js';
 import { inOrder, isSameKind, type Lane, type Line, loanPriority } from './line.js';
 import { LineOrder, type Rank, type Taker } from './line-order.js';
-import { borrow } from './loans.js';
+import { borrow, close, keyIsFull, mostPassedOver } from './loans.js';
 import type { LockedQueue } from './locked-queue.js';
 import type { Abilities, Claim, Group } from './requests.js';
 import { expectStarts, takeSlot } from './slots.js';
@@ -36,6 +36,8 @@ export class Admission implements Taker {
   /** The tasks for which it has left a slot, and by line how many, and the turn that it would then have. */
   private readonly reserved = new Set<string>();
   private readonly reservedIn = new Map<Line, { readonly count: number; readonly turn: number }>();
+  /** By loan, the keys whose tasks it passes over. */
+  private readonly fullKeys = new Map<Line, Set<string>>();
   private readonly cursors = new Map<Lane, number>();
   private readonly runners: (readonly [TaskKind, Runner])[] = [];
 
@@ -64,10 +66,14 @@ export class Admission implements Taker {
   *run(): Steps {
     while (this.wanted > 0) {
       const line = yield* this.order.next();
-      if (!line) return;
+      if (!line) break;
       const lanes = this.lanesOf(line);
-      if (lanes.some((lane) => this.firstOf(lane) === 'unread')) yield* this.readTasks();
+      if (lanes.some((lane) => this.firstOf(line, lane) === 'unread')) yield* this.readTasks();
       else yield* this.serve(line, lanes);
+    }
+    for (const [line, keys] of this.fullKeys) {
+      const isSpent = line.lanes.every((lane) => this.firstOf(line, lane) === undefined);
+      if (isSpent || !line.state.isOpen) close(this.queue, line, keys);
     }
   }
 
@@ -76,7 +82,8 @@ export class Admission implements Taker {
     let priority = Number.NEGATIVE_INFINITY;
     for (const lane of line.lanes) {
       if (!this.isOwn(lane.kind) && (line.lenders || !this.reservesFor(lane.kind))) continue;
-      priority = Math.max(priority, lane.priorityFrom(this.cursorOf(lane)) ?? priority);
+      if (this.firstOf(line, lane) === undefined) continue;
+      priority = Math.max(priority, lane.priorityFrom(this.cursorOf(line, lane)) ?? priority);
     }
     if (priority === Number.NEGATIVE_INFINITY) return undefined;
     const turn = this.reservedIn.get(line)?.turn ?? line.state.turn;
@@ -125,17 +132,19 @@ export class Admission implements Taker {
     return line.lanes.filter(({ kind }) => this.isOwn(kind) || (!line.lenders && this.reservesFor(kind, line)));
   }
 
-  private readonly hasLeft = (task: WaitingTask): boolean =>
-    this.queue.leased.has(taskId(task)) || this.reserved.has(taskId(task));
-
-  private cursorOf(lane: Lane): number {
-    const cursor = lane.skip(this.cursors.get(lane) ?? 0, this.hasLeft);
+  private cursorOf(line: Line, lane: Lane): number {
+    const fullKeys = this.fullKeys.get(line);
+    const cursor = lane.skip(this.cursors.get(lane) ?? 0, (task) => {
+      const id = taskId(task);
+      return this.queue.leased.has(id) || this.reserved.has(id) || fullKeys?.has(task.key) === true;
+    });
     if (cursor > 0) this.cursors.set(lane, cursor);
     return cursor;
   }
 
-  private firstOf(lane: Lane): ReturnType<Lane['at']> {
-    return lane.at(this.cursorOf(lane));
+  private firstOf(line: Line, lane: Lane): ReturnType<Lane['at']> {
+    const cursor = this.cursorOf(line, lane);
+    return cursor > mostPassedOver && this.fullKeys.has(line) ? undefined : lane.at(cursor);
   }
 
   /** For all the lines that it is likely to come to, in one call. */
@@ -146,29 +155,35 @@ export class Admission implements Taker {
     const share = Math.ceil(wanted / lines.length) + 1;
     const unread = lines.flatMap((line) =>
       this.lanesOf(line).flatMap((lane) => {
-        if (this.firstOf(lane) !== 'unread') return [];
+        if (this.firstOf(line, lane) !== 'unread') return [];
         const limit = lane.limit + Math.max(share, lane.limit);
         return { lane, kind: lane.kind, record: line.id, isLoan: line.lenders !== undefined, limit };
       }),
     );
-    const found = yield* read(queue.tables.waiting(queue.name, unread));
+    const found = yield* read(queue.tables.waiting(queue.name, unread, queue.now));
     for (const [index, { lane, limit }] of unread.entries()) {
       lane.load(found[index] ?? [], limit);
       this.cursors.delete(lane);
     }
+    // Or else each key that is passed over would be a round trip.
+    const isPassing = ({ record }: { readonly record: string }): boolean => this.fullKeys.has(queue.line(record));
+    yield* queue.load(
+      unread.flatMap((query, index) => (isPassing(query) ? (found[index] ?? []) : [])).map(({ key }) => key),
+    );
   }
 
   private *serve(line: Line, lanes: readonly Lane[]): Steps {
     const { queue } = this;
     let first: { readonly task: WaitingTask; readonly lane: Lane } | undefined;
     for (const lane of lanes) {
-      const task = this.firstOf(lane);
+      const task = this.firstOf(line, lane);
       if (typeof task === 'object' && (!first || inOrder(task, first.task) < 0)) first = { task, lane };
     }
     if (!first) return;
     const { task, lane } = first;
     if (!this.isOwn(lane.kind)) return this.reserve(line, task);
     const slot = line.lenders ? yield* borrow(queue, line, task) : line.id;
+    if (slot === keyIsFull) return void this.fullKeys.set(line, (this.fullKeys.get(line) ?? new Set()).add(task.key));
     if (slot === undefined) return;
 
     const group = groupOf(lane.kind);

@@ -23,7 +23,7 @@ export function keyId(key: string): string {
   return `key ${boundedKey(key)}`;
 }
 
-/** Instances, each by its `firstRunId`: whose slot of the queue a task may use, and whose slot of its key. */
+/** Instances, each by its `holderName`: whose slot of the queue a task may use, and whose slot of its key. */
 export type Lenders = readonly [ofQueue: string | null, ofKey: string | null];
 
 export function loanId(lenders: Lenders): string {

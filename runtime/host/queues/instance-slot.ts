@@ -2,11 +2,11 @@
 import type { Signature } from '../../data/declarations.js';
 import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
-import type { QueueEntry } from '../instance/details.js';
+import type { OwnSlot, QueueEntry } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import type { QueueSlot } from '../worker/task.js';
 import { slotRequestKind, slotRequestSeq } from './ids.js';
-import { entryOf, placeOf } from './place.js';
+import { entryOf, holderName, placeOf } from './place.js';
 
 /** For a caller, so that instances wait in the order of their starts. A worker decides for an input of an older version. */
 export function entryAtStart(newest: Signature | undefined, input: Json): QueueEntry | undefined {
@@ -14,8 +14,8 @@ export function entryAtStart(newest: Signature | undefined, input: Json): QueueE
   return entryOf(newest, newest.queue, newest, input);
 }
 
-/** It has no turn until it has the slot. `isChecked` if a worker has worked out the entry. */
-export function requestSlot(batch: Batch, instance: Instance, entry: QueueEntry & { isChecked?: true }): void {
+/** It has no turn until it has the slot. */
+export function requestSlot(batch: Batch, instance: Instance, entry: OwnSlot): void {
   const { row, details } = instance;
   details.queue = { ...entry, status: 'waiting' };
   details.waitingFor = [{ kind: 'queue', step: '', name: entry.name }];
@@ -35,6 +35,7 @@ export function requestSlot(batch: Batch, instance: Instance, entry: QueueEntry 
       { id: row.id, runId: row.runId },
       { seq: slotRequestSeq, activity: '' },
     ]),
+    deadline: null,
     order: batch.nextOrder,
   });
 }
@@ -49,24 +50,25 @@ export function takeSlotFrom(
   if (details.queue?.status !== 'waiting') return;
   details.queue = { ...details.queue, status: 'held', ...(isRated && { isStarting: true }) };
   details.waitingFor = details.tasksPaused = undefined;
-  batch.queues.of(details.queue.name).handedOver.push({ worker, slot, isRated, instance: instance.firstRunId });
+  batch.queues.of(details.queue.name).handedOver.push({ worker, slot, isRated, instance: holderName(instance) });
   batch.wake(instance);
 }
 
 /** For its first turn in the slot, which may be some batches later. A rate counts it from now. */
-export function noteStart(batch: Batch, { details, firstRunId }: Instance): void {
+export function noteStart(batch: Batch, instance: Instance): void {
+  const { details } = instance;
   if (!details.queue?.isStarting) return;
   const { isStarting: _, ...slot } = details.queue;
   details.queue = slot;
-  batch.queues.of(slot.name).started.push(firstRunId);
+  batch.queues.of(slot.name).started.push(holderName(instance));
 }
 
 /** The entry stays, for a `retry()`, by when a deploy may have changed it. */
 export function giveUpSlot(batch: Batch, instance: Instance): void {
   const { details } = instance;
   if (!details.queue) return;
-  const { name, key, priority, status } = details.queue;
-  if (status === 'held') batch.queues.of(name).ended.push(instance.firstRunId);
-  details.queue = { name, key, priority };
+  const { name, key, priority, holder, status } = details.queue;
+  if (status === 'held') batch.queues.of(name).ended.push(holderName(instance));
+  details.queue = { name, key, priority, holder };
   instance.slotRequest = undefined;
 }

@@ -5,7 +5,8 @@ import type { QueueUse } from '../../data/declarations.js';
 import { InvalidData } from '../../data/errors.js';
 import type { Json } from '../../data/json.js';
 import type { Place } from '../../stores/queue-tables.js';
-import type { Details, Lender, QueueEntry } from '../instance/details.js';
+import type { Lender, QueueEntry } from '../instance/details.js';
+import type { Instance } from '../instance/instance.js';
 import { keyId, loanId } from './ids.js';
 
 /** An activity, or a workflow's signature. */
@@ -50,12 +51,18 @@ function evaluate(user: string, use: QueueUse, stored: Json): QueueEntry {
   return { name, key: keyId(key), priority: priority + 0 };
 }
 
+/** The name under which it has its own slot, and lends it. */
+export function holderName({ details, firstRunId }: Instance): string {
+  return details.queue?.holder ?? firstRunId;
+}
+
 /** The instances whose slots its calls and its children may use, the nearest first. */
-export function lendersBelow({ queue, lenders }: Details, firstRunId: string): readonly Lender[] | undefined {
+export function lendersBelow(instance: Instance): readonly Lender[] | undefined {
+  const { queue, lenders } = instance.details;
   if (queue?.status !== 'held') return lenders;
   const { name, key } = queue;
   const others = lenders?.filter((lender) => lender.name !== name || lender.key !== key) ?? [];
-  return [{ name, key, instance: firstRunId }, ...others];
+  return [{ name, key, instance: holderName(instance) }, ...others];
 }
 
 export function placeOf({ name, key, priority }: QueueEntry, lenders: readonly Lender[] | undefined): Place {

@@ -11,9 +11,12 @@ export interface Arrival {
   readonly definition: string;
   readonly activity: string;
   readonly place: Place;
+  readonly deadline: number | null;
   readonly body: string;
   /** What a worker of this process would read from that. */
   readonly parsed?: TaskBody | undefined;
+  /** Only for a task that comes from another place, where it may have been run. */
+  readonly crashes?: number;
   /** Its place among all that the batch has done. */
   readonly order: number;
 }
@@ -62,7 +65,7 @@ export interface Joining {
   readonly isGuest: boolean;
 }
 
-/** A slot that passes from a worker to an instance, which is named by its `firstRunId`. */
+/** A slot that passes from a worker to an instance, which is named by `holderName`. */
 export interface Handover {
   readonly worker: string;
   readonly slot: string;
@@ -90,6 +93,8 @@ export class QueueRequests {
   readonly arrivals: Arrival[] = [];
   /** Instances whose stored tasks may have come to wait under another definition. */
   readonly requeued: Instance[] = [];
+  /** Those among them whose `lenders` have changed. */
+  readonly relent: Instance[] = [];
   /** Whether any of the batch's `releasedTasks` may be of a named queue. */
   hasReleasedTasks = false;
   /** Set by the step: the time at which it ran. */

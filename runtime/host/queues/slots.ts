@@ -19,6 +19,10 @@ function parseSlot(name: string): Slot {
   return name.startsWith('[') ? JSON.parse(name) : [name, null, null];
 }
 
+export function keyOfSlot(name: string): string {
+  return parseSlot(name)[0];
+}
+
 /** The records that must be loaded for all that follows. */
 export function recordsOfSlot(name: string): string[] {
   const [key, ...lenders] = parseSlot(name);
@@ -50,13 +54,13 @@ export function* freeSlots(queue: LockedQueue, name: string, count: number): Ste
 /** Counts starts against both rates, until `confirmStarts`. A negative `count` takes them back. */
 export function expectStarts(queue: LockedQueue, name: string, count: number): void {
   queue.state.starting += count;
-  queue.line(parseSlot(name)[0]).state.starting += count;
+  queue.line(keyOfSlot(name)).state.starting += count;
 }
 
 export function confirmStarts(queue: LockedQueue, name: string, count: number): void {
   const { state, now } = queue;
   noteStarts(state.settings, state, count, now);
-  noteStarts(state.settings.perKey, queue.line(parseSlot(name)[0]).state, count, now);
+  noteStarts(state.settings.perKey, queue.line(keyOfSlot(name)).state, count, now);
 }
 
 /** The slot, which is taken, is the instance's from now on. */

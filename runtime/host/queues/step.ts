@@ -9,10 +9,12 @@ import {
 } from '../../stores/queue-tables.js';
 import type { Changes } from '../../stores/store.js';
 import type { Timers } from '../environment.js';
+import type { Instance } from '../instance/instance.js';
 import { Admission } from './admission.js';
 import { slotRequestSeq, taskId } from './ids.js';
 import type { Lane } from './line.js';
 import { LockedQueue, recordId } from './locked-queue.js';
+import { lendersBelow, placeOf } from './place.js';
 import { type Arrival, type Claim, type Grant, QueueRequest, type QueueRequests } from './requests.js';
 import {
   confirmHolder,
@@ -60,6 +62,7 @@ function* changeQueues(tables: QueueTables, requests: QueueRequests, changes: Ch
   const arrivals = requests.arrivals
     .filter((arrival) => arrival.seq !== slotRequestSeq || arrival.instance.slotRequest === arrival.place)
     .sort((one, other) => one.order - other.order);
+  for (const instance of requests.relent) setLoans(tables, instance);
   const instances = requests.requeued.map(({ row }) => row.key);
   const tasks = requests.hasReleasedTasks ? changes.releasedTasks : [];
   const places = instances.length + tasks.length > 0 ? yield* read(tables.places(instances, tasks)) : [];
@@ -80,6 +83,17 @@ function* changeQueues(tables: QueueTables, requests: QueueRequests, changes: Ch
       dismissed: changes.dismiss,
     });
   }
+}
+
+/** For all of its tasks in each queue, and then for those of each key that has a lender. */
+function setLoans(tables: QueueTables, instance: Instance): void {
+  const lenders = lendersBelow(instance) ?? [];
+  const places = lenders.map((lender) => placeOf({ ...lender, priority: 0 }, lenders));
+  for (const queue of new Set(places.map((place) => place.queue))) {
+    const { loan } = placeOf({ name: queue, key: '', priority: 0 }, lenders);
+    tables.setLoan(instance.row.key, { queue, key: null, loan });
+  }
+  for (const place of places) tables.setLoan(instance.row.key, place);
 }
 
 function* changeQueue(queue: LockedQueue, work: Work): Steps {
@@ -118,7 +132,8 @@ function* dueRecords({ tables, name, status, state, now }: LockedQueue): Steps<s
 function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dismissed }: Work): Generator<string> {
   for (const claim of request.claims) {
     yield recordId('worker', claim.worker);
-    if (!state.workers[claim.worker]?.settings) yield recordId('abilities', claim.worker);
+    const known = state.workers[claim.worker];
+    if (!known?.settings || known.abilities !== claim.abilities.digest) yield recordId('abilities', claim.worker);
     for (const other of otherWorkers(state, claim)) yield recordId('abilities', other);
   }
   for (const worker of [...request.joining.map(({ worker }) => worker), ...dismissed]) yield* recordsOfWorker(worker);
@@ -159,8 +174,9 @@ function changeWorkers(queue: LockedQueue, { request, arrivals, dismissed }: Wor
   const { state } = queue;
   for (const joining of request.joining) join(queue, joining);
   for (const { worker, abilities } of claims) {
-    if (state.workers[worker] !== undefined) continue;
-    state.workers[worker] = { settings: null, abilities: abilities.digest };
+    const known = state.workers[worker];
+    if (known?.abilities === abilities.digest) continue;
+    state.workers[worker] = { settings: known?.settings ?? null, abilities: abilities.digest };
     queue.set('abilities', worker, abilities);
   }
   for (const worker of dismissed) leave(queue, worker);
@@ -193,7 +209,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
     laneIn(place.key, place).expect(place.priority);
     if (place.loan !== null) laneIn(place.loan, place).expect(place.priority);
   }
-  for (const { instance, seq, definition, activity, place, body, parsed } of arrivals) {
+  for (const { instance, seq, definition, activity, place, deadline, body, parsed, crashes } of arrivals) {
     const { row, isActive } = instance;
     const { key, loan, priority } = place;
     const task = {
@@ -201,8 +217,11 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
       seq,
       definition: isActive ? definition : null,
       activity,
+      crashes: crashes ?? 0,
+      wasLeased: crashes !== undefined,
       position: queue.nextNumber(),
       since,
+      deadline,
       worker: null,
       body,
       parsed,
@@ -213,7 +232,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
     };
     queue.arrivals.set(taskId(task), task);
     if (!isActive) continue;
-    const kind = { workflow: row.workflow, definition, activity, crashes: 0 };
+    const kind = { workflow: row.workflow, definition, activity, crashes: task.crashes };
     laneIn(key, kind).add(task);
     if (loan !== null) laneIn(loan, kind).add(task);
   }
@@ -264,6 +283,6 @@ function* dropEmptyLanes(queue: LockedQueue, kinds: readonly TaskKind[]): Steps 
     const line = queue.line(record);
     return { lane: line.laneOf(kind), kind, record, isLoan: line.lenders !== undefined, limit: 1 };
   });
-  const found = yield* read(queue.tables.waiting(queue.name, lanes));
+  const found = yield* read(queue.tables.waiting(queue.name, lanes, queue.now));
   for (const [index, { lane }] of lanes.entries()) lane.load(found[index] ?? [], 1);
 }

@@ -25,6 +25,7 @@ export class BatchTasks {
   private queueClaims: QueueClaims | undefined;
   private hasQueueClaims = false;
   private onReportsSaved: (() => void) | undefined;
+  private readonly moving: (readonly [Instance, Task])[] = [];
   private finishedKeys: Set<string> | undefined;
 
   constructor(
@@ -69,6 +70,7 @@ export class BatchTasks {
     const finished = new Map<string, Task>();
     const freed = results.filter(({ running }) => running);
     for (const task of freed) finished.set(task.caller.id, task);
+    for (const [instance, task] of this.moving) context.queues?.move(batch, instance, task);
     this.queueClaims = context.queues?.prepare(batch, results);
     this.dispatched = dispatcher.dispatch({
       scheduled,
@@ -131,7 +133,7 @@ export class BatchTasks {
   }
 
   private queue(instance: Instance, task: NewTask, place: Place): void {
-    const { from, scheduled, workflow, order } = task;
+    const { from, scheduled, workflow, deadline, order } = task;
     const { seq, activity } = scheduled;
     const definition = this.parts.context.queueOf(workflow);
     this.batch.queues.arrivals.push({
@@ -142,6 +144,7 @@ export class BatchTasks {
       place,
       body: bodyOf(task),
       parsed: [from.caller, scheduled],
+      deadline,
       order,
     });
   }
@@ -150,10 +153,17 @@ export class BatchTasks {
     const { batch } = this;
     const { id: worker, environment } = this.parts.context;
     const now = environment.timers.clock.now();
-    for (const { instance: key, seq, caller, scheduled, outcome, finishedAt, crashes, queueSlot } of results) {
+    for (const task of results) {
+      const { instance: key, seq, caller, scheduled, outcome, finishedAt, crashes, queueSlot } = task;
       const instance = batch.get(caller.id);
       // The end of its run has removed the task.
       if (!outcome || instance?.row.runId !== caller.runId || instance.isFinished) continue;
+      if (task.movesTo) {
+        instance.hasMovedTasks = instance.details.hasQueuedTasks = true;
+        batch.wake(instance);
+        this.moving.push([instance, task]);
+        continue;
+      }
       batch.finishedTasks.push({ instance: key, seq, worker });
       if (queueSlot && seq === slotRequestSeq) {
         takeSlotFrom(batch, instance, worker, queueSlot);
@@ -194,6 +204,7 @@ export class BatchTasks {
           hasReferences: false,
           pool: scheduled.activity,
           queueSlot: undefined,
+          body: undefined,
         },
         context.environment.platform.clock.now(),
       );
@@ -216,6 +227,7 @@ export class BatchTasks {
           hasReferences: hasReferences(body),
           pool,
           queueSlot: undefined,
+          body,
         };
         if (pool === withdrawn) slots.finishAtOnce(start, neverStarted, now);
         else slots.start(start, now);

@@ -132,6 +132,7 @@ export class Decisions {
       order,
       rank,
       place,
+      deadline: place ? run.execution.deadlineOf(scheduled.key) : null,
       slotSince: undefined,
       position: 0,
     });

@@ -4,6 +4,7 @@ import type { Place, QueuesNow, TaskKind } from '../../stores/queue-tables.js';
 import type { Claimed } from '../../stores/store.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
+import type { QueueEntry } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import type { Task } from './task.js';
 
@@ -19,6 +20,10 @@ export interface WorkerQueuesPort {
   see(queues: QueuesNow): void;
   /** `undefined` for an activity with no queue. Throws `InvalidData`. */
   placeOfCall(instance: Instance, workflow: Workflow, activity: string, input: Json): Place | undefined;
+  /** Where this build would queue the task, if that is not where it was taken from. */
+  newEntryOf(task: Task, input: Json): QueueEntry | undefined;
+  /** For a task that `movesTo` somewhere. After the batch's turns, which may have abandoned it. */
+  move(batch: Batch, instance: Instance, task: Task): void;
   limitsWorkflow(workflow: string): boolean;
   /** Queues the instance, unless it has the right slot. Throws if its input gives no entry. */
   enter(batch: Batch, instance: Instance, input: Json): void;
@@ -31,6 +36,8 @@ export interface WorkerQueuesPort {
   /** Has the lanes of such a kind deleted if they are empty. */
   tidy(kind: TaskKind & { readonly queue: string }): void;
   sweep(): void;
+  /** It will take nothing more, so others need leave it no slots. */
+  stop(): void;
   /** Its leases are gone. */
   reset(): void;
 }

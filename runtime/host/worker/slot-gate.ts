@@ -4,11 +4,13 @@ import type { Instance } from '../instance/instance.js';
 import { slotRequestKind } from '../queues/ids.js';
 import type { WorkerContext } from './context.js';
 
+export const keyRemedy = 'Deploy a `queue` that fits this input, and it goes on by itself.';
+
 export function isAtGate({ hasBegun, inbox }: Instance): boolean {
   return !hasBegun || inbox.peek()?.input.type === 'Retried';
 }
 
-/** Whether a worker has yet to work out where it belongs. That needs its input. */
+/** Whether a worker has yet to work out where it belongs, or to check the slot that it has. That needs its input. */
 export function needsEntry(batch: Batch, { row, details }: Instance, { queues }: WorkerContext): boolean {
   if (details.queue?.isChecked || details.queue?.status === 'waiting') return false;
   return queues?.limitsWorkflow(row.workflow) === true && (details.startAt ?? 0) <= batch.now;

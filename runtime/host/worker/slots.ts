@@ -9,7 +9,7 @@ import type { WorkerContext } from './context.js';
 import { DelayedCall } from './delayed-call.js';
 import { type Calls, Prefetch } from './prefetch.js';
 import type { Reports } from './reports.js';
-import type { Caller, QueueSlot, Task } from './task.js';
+import { type Caller, neverStarted, type QueueSlot, type Task } from './task.js';
 
 export interface Start {
   readonly instance: number;
@@ -25,9 +25,17 @@ export interface Start {
   /** See `Task`. */
   readonly pool: string;
   readonly queueSlot: QueueSlot | undefined;
+  readonly body: string | undefined;
 }
 
 const leastStarts = 10;
+
+const notCalled: RunningActivity = {
+  outcome: Promise.resolve(neverStarted),
+  isRunning: false,
+  onReturn: (callback) => callback(),
+  abandon: () => {},
+};
 
 /** The tasks that one worker runs. Each keeps its slot until its result is durable, and its function has returned. */
 export class Slots {
@@ -144,11 +152,14 @@ export class Slots {
   }
 
   private begin(
-    { caller, workflow, isLeased }: Task,
+    task: Task,
     activity: ActivityDeclaration,
     scheduled: ActivityScheduled,
     port?: ProgressPort,
   ): RunningActivity {
+    if (task.body !== undefined) task.movesTo = this.context.queues?.newEntryOf(task, scheduled.input);
+    if (task.movesTo) return notCalled;
+    const { caller, workflow, isLeased } = task;
     const { id, startedAs: instanceId = id, runId, trace } = caller;
     const { errors } = workflow;
     const runWithin = workflow.checksPatterns && this.context.environment.platform.runWithin;
@@ -210,7 +221,7 @@ export class Slots {
 }
 
 function taskOf(start: Start, now: number): Task {
-  const { instance, caller, workflow, scheduled, crashes, pool, queueSlot, slotSince, isLeased } = start;
+  const { instance, caller, workflow, scheduled, crashes, pool, queueSlot, body, slotSince, isLeased } = start;
   const task: Task = {
     instance,
     seq: scheduled.seq,
@@ -220,12 +231,14 @@ function taskOf(start: Start, now: number): Task {
     crashes,
     pool,
     queueSlot,
+    body,
     startedAt: now,
     slotSince,
     isLeased,
     running: undefined,
     outcome: undefined,
     finishedAt: 0,
+    movesTo: undefined,
   };
   if (queueSlot) queueSlot.task = task;
   return task;

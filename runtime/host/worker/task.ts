@@ -3,7 +3,7 @@ import type { ActivityOutcome, ActivityScheduled, Stamped } from '../../core/his
 import type { Place } from '../../stores/queue-tables.js';
 import type { TaskId } from '../../stores/store.js';
 import type { Workflow } from '../../workflow/program.js';
-import type { TraceLink } from '../instance/details.js';
+import type { QueueEntry, TraceLink } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 
 /** The run that a task belongs to. */
@@ -36,6 +36,8 @@ export interface NewTask {
   readonly rank: number;
   /** Set if it is for a named queue. */
   readonly place: Place | undefined;
+  /** For such a task, see `QueuedTask`. */
+  readonly deadline: number | null;
   /** Set if this worker is to start it at once. See `Task`. */
   slotSince: number | undefined;
   position: number;
@@ -43,6 +45,7 @@ export interface NewTask {
 
 /** A slot of a named queue, and the task that has started in it. */
 export interface QueueSlot {
+  readonly queue: string;
   readonly name: string;
   readonly isRated: boolean;
   task: Task | undefined;
@@ -57,6 +60,8 @@ export interface Task extends TaskId {
   /** What its share of the worker's slots is counted under: its activity, or its named queue. */
   readonly pool: string;
   readonly queueSlot: QueueSlot | undefined;
+  /** Only for one that was read from the store, and so may be from an earlier build. */
+  readonly body: string | undefined;
   readonly startedAt: number;
   /** Since when its instance has had the slot, which each step may pass on to the next. */
   readonly slotSince: number;
@@ -66,6 +71,8 @@ export interface Task extends TaskId {
   outcome: ActivityOutcome | undefined;
   /** By the clock of the timers. */
   finishedAt: number;
+  /** Set if it was not run, since a deploy has given it another queue or key. Its `outcome` then means nothing. */
+  movesTo: QueueEntry | undefined;
 }
 
 /** For a task that was withdrawn from its queue. */

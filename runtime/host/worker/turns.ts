@@ -1,7 +1,8 @@
 import { chooseVersion } from '../../core/choose-version.js';
 import type { Ending, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
-import { LimitExceeded } from '../../data/errors.js';
+import { Stall } from '../../core/stall.js';
+import { InvalidData, LimitExceeded } from '../../data/errors.js';
 import { Execution } from '../../workflow/execution.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
@@ -24,7 +25,7 @@ import { nextInput } from './next-input.js';
 import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
-import { isAtGate, keepWaiting, needsEntry } from './slot-gate.js';
+import { isAtGate, keepWaiting, keyRemedy, needsEntry } from './slot-gate.js';
 import { clearSuspicion } from './suspects.js';
 
 /** An instance that never has to wait, such as one that sends in a loop, goes on in the next batch after this many. */
@@ -63,7 +64,7 @@ export class Turns {
   private turnsLeft: number;
   /** How many events it has recorded, with each pause counted as a full turn. */
   private spent = 0;
-  private isPublished = true;
+  private isPublished: boolean;
   /** It has begun to read for a turn, and gets that however full the batch is. */
   private isOwedTurn = false;
   /** What it is to stall with. */
@@ -85,6 +86,7 @@ export class Turns {
   ) {
     const { row, inbox } = instance;
     this.decisions = new Decisions(batch, instance, context);
+    this.isPublished = !instance.hasMovedTasks;
     this.turnsLeft = turnsPerBatch + Math.min(turnsPerMessage * inbox.length, mostTurnsForMessages);
     this.fault = context.faults.get(instance.firstRunId);
     context.faults.delete(instance.firstRunId);
@@ -236,7 +238,7 @@ export class Turns {
       try {
         context.queues?.enter(batch, instance, batch.blobs.whole(input));
       } catch (error) {
-        this.stall(error);
+        this.stall(error instanceof InvalidData ? new Stall('', error.message, keyRemedy) : error);
         return false;
       }
     }

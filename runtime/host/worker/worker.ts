@@ -85,6 +85,7 @@ export class LocalWorker implements Participant {
     const { environment, batcher } = context;
     const { clock } = environment.platform;
     context.isStopping = true;
+    context.queues?.stop();
     poller.stop();
     this.scheduler?.stop();
     const stopped = this.maintenance.stop();

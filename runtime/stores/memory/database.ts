@@ -20,7 +20,15 @@ import {
   withdrawn,
 } from '../store.js';
 import { type Blobs, writeBlobs } from './blobs.js';
-import { dropFirstTask, laneName, pushTask, queueName, type StoredTask, type TaskHeap } from './queue.js';
+import {
+  dropFirstTask,
+  isPastDeadline,
+  laneName,
+  pushTask,
+  queueName,
+  type StoredTask,
+  type TaskHeap,
+} from './queue.js';
 
 /** A row, and all that is kept for it. */
 export interface Entry {
@@ -94,14 +102,15 @@ export class MemoryDatabase {
   }
 
   /** The first tasks of a queue, which stay in it. */
-  firstTasks(name: string, limit: number, heaps = this.queues): StoredTask[] {
+  firstTasks(name: string, limit: number, heaps = this.queues, now = 0): StoredTask[] {
     const heap = heaps.get(name) ?? [];
     const tasks: StoredTask[] = [];
+    const late: StoredTask[] = [];
     for (let [task] = heap; task && tasks.length < limit; [task] = heap) {
-      if (this.task(task) === task) tasks.push(task);
+      if (this.task(task) === task) (isPastDeadline(task, now) ? late : tasks).push(task);
       dropFirstTask(heap);
     }
-    for (const task of tasks) pushTask(heap, task);
+    for (const task of [...tasks, ...late]) pushTask(heap, task);
     if (heap.length === 0) heaps.delete(name);
     return tasks;
   }

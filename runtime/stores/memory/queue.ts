@@ -1,9 +1,9 @@
-import type { Place } from '../queue-tables.js';
+import type { Place, QueuedTask } from '../queue-tables.js';
 import type { TaskQueue, TaskRow } from '../store.js';
 
 export interface StoredTask extends TaskRow {
   /** In a named queue. */
-  readonly place?: Place & { readonly since: number; readonly wasLeased?: true };
+  readonly place?: Place & Pick<QueuedTask, 'since' | 'deadline'> & { readonly wasLeased?: true };
 }
 
 /** A binary heap in the order of a queue. It is plain data, so that a test can clone a database. */
@@ -15,6 +15,10 @@ export function queueName({ definition, activity, crashes }: TaskQueue | TaskRow
 
 export function laneName(queue: string, record: string, kind: TaskQueue | TaskRow): string {
   return `${queue} ${queueName(kind)} ${record}`;
+}
+
+export function isPastDeadline({ place }: StoredTask, now: number): boolean {
+  return (place?.deadline ?? now) < now && !place?.wasLeased;
 }
 
 export function pushTask(heap: TaskHeap, task: StoredTask): void {

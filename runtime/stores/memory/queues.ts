@@ -1,6 +1,7 @@
 import {
   type LaneQuery,
   type LaneRow,
+  type Loan,
   type Place,
   type QueueCount,
   type QueueRecord,
@@ -84,6 +85,14 @@ class MemoryQueueTables implements QueueTables {
     private readonly now: number,
   ) {}
 
+  setLoan(instance: number, { queue, key, loan }: Loan): void {
+    for (const task of this.database.byKey.get(instance)?.tasks.values() ?? []) {
+      const { place } = task;
+      if (place?.queue === queue && place.key === (key ?? place.key))
+        this.database.setTask({ ...task, place: { ...place, loan } });
+    }
+  }
+
   places(instances: readonly number[], tasks: readonly TaskId[]): (Place & TaskKind)[] {
     const { database } = this;
     const ofInstances = instances.flatMap((key) => [...(database.byKey.get(key)?.tasks.values() ?? [])]);
@@ -123,11 +132,11 @@ class MemoryQueueTables implements QueueTables {
     return kinds.map((kind) => this.queue(queue).lanes.get(queueName(kind))?.slice(0, limit) ?? []);
   }
 
-  waiting(queue: string, lanes: readonly LaneQuery[]): WaitingTask[][] {
+  waiting(queue: string, lanes: readonly LaneQuery[], now: number): WaitingTask[][] {
     const { database } = this;
     return lanes.map(({ kind, record, limit }) =>
       database
-        .firstTasks(laneName(queue, record, kind), limit, database.laneTasks)
+        .firstTasks(laneName(queue, record, kind), limit, database.laneTasks, now)
         .filter(isWaiting)
         .map(({ instance, seq, position, place: { key, priority } }) => ({ instance, seq, key, priority, position })),
     );
@@ -162,9 +171,19 @@ class MemoryQueueTables implements QueueTables {
       queue.lanes.set(queueName(lane), lanes);
       lanes.splice(indexIn(lanes, lane), 0, lane);
     }
-    for (const { instance, seq, definition, activity, position, worker, body, key, loan, priority, since } of tasks) {
-      const place = { queue: name, key, loan, priority, since };
-      database.setTask({ instance, seq, definition, activity, crashes: 0, position, worker, body, place });
+    for (const task of tasks) {
+      const { instance, seq, definition, activity, crashes, position, worker, body } = task;
+      const { key, loan, priority, since, deadline, wasLeased } = task;
+      const place = {
+        queue: name,
+        key,
+        loan,
+        priority,
+        since,
+        deadline,
+        ...(wasLeased && { wasLeased: true as const }),
+      };
+      database.setTask({ instance, seq, definition, activity, crashes, position, worker, body, place });
     }
   }
 

@@ -1,6 +1,7 @@
 import type {
   LaneQuery,
   LaneRow,
+  Loan,
   Place,
   QueueCount,
   QueuedTask,
@@ -71,6 +72,7 @@ const selectLanes = `SELECT ${asJson(firstLanes(`queue = $1 AND ${ofGivenKind}`,
 const firstWaiting = (column: string): string =>
   asJson(`SELECT instance, seq, queue_key AS key, -rank AS priority, position FROM wfc.tasks
     WHERE queue = $1 AND ${ofGivenKind} AND ${column} = given.record AND ${isWaiting}
+      AND (deadline IS NULL OR deadline >= $8 OR was_leased)
     ORDER BY rank, position LIMIT given.most`);
 const selectWaiting = `SELECT CASE WHEN is_loan = 1 THEN ${firstWaiting('loan')} ELSE ${firstWaiting('queue_key')} END
   FROM unnest($2::text[], $3::text[], $4::bigint[], $5::text[], $6::bigint[], $7::bigint[])
@@ -136,6 +138,7 @@ const addTasks: Operation<QueuedTask> = {
   columns: [
     ['instance', 'bigint', (task) => task.instance],
     ['seq', 'bigint', (task) => task.seq],
+    ['crashes', 'bigint', (task) => task.crashes],
     ['position', 'bigint', (task) => task.position],
     ['definition', 'text', (task) => task.definition],
     ['activity', 'text', (task) => task.activity],
@@ -146,9 +149,11 @@ const addTasks: Operation<QueuedTask> = {
     ['loan', 'text', (task) => task.loan],
     ['rank', 'text', rank],
     ['since', 'bigint', (task) => task.since],
+    ['was_leased', 'bigint', (task) => Number(task.wasLeased)],
+    ['deadline', 'bigint', (task) => task.deadline],
   ],
-  sql: (given) => `INSERT INTO wfc.tasks SELECT instance, seq, 0, position, definition, activity, worker, body,
-    queue, queue_key, loan, rank::float8, since FROM ${given}`,
+  sql: (given) => `INSERT INTO wfc.tasks SELECT instance, seq, crashes, position, definition, activity, worker, body,
+    queue, queue_key, loan, rank::float8, since, nullif(was_leased = 1, false), deadline FROM ${given}`,
 };
 
 export async function allQueues(database: Database): Promise<QueuesNow> {
@@ -200,6 +205,12 @@ export class PostgresQueueTables implements QueueTables {
     return queuesNow(rows).queues;
   }
 
+  setLoan(instance: number, { queue, key, loan }: Loan): void {
+    const text =
+      'UPDATE wfc.tasks SET loan = $1 WHERE instance = $2 AND queue = $3 AND queue_key = coalesce($4, queue_key)';
+    this.unsent.push({ text, values: [loan, instance, queue, key] });
+  }
+
   async places(instances: readonly number[], tasks: readonly TaskId[]): Promise<(Place & TaskKind)[]> {
     const keys = bigints([...instances, ...tasks.map(({ instance }) => instance)]);
     const seqs = bigints([...instances.map(() => null), ...tasks.map(({ seq }) => seq)]);
@@ -229,7 +240,7 @@ export class PostgresQueueTables implements QueueTables {
     return (await this.read<[LaneRow[]]>(selectLanes, name, ...columnsOf(kinds), limit)).flat();
   }
 
-  async waiting(name: string, lanes: readonly LaneQuery[]): Promise<WaitingTask[][]> {
+  async waiting(name: string, lanes: readonly LaneQuery[], now: number): Promise<WaitingTask[][]> {
     const rows = await this.read<[WaitingTask[]]>(
       selectWaiting,
       name,
@@ -237,6 +248,7 @@ export class PostgresQueueTables implements QueueTables {
       texts(lanes.map(({ record }) => record)),
       bigints(lanes.map(({ isLoan }) => Number(isLoan))),
       bigints(lanes.map(({ limit }) => limit)),
+      Math.floor(now),
     );
     return rows.flat();
   }

@@ -1,6 +1,7 @@
 import {
   type LaneQuery,
   type LaneRow,
+  type Loan,
   type Place,
   type QueueCount,
   type QueueRecord,
@@ -29,7 +30,8 @@ const placeOfTask = selectPlaces(`id = ${taskId}`);
 
 const selectWaiting = (index: string, column: string): string =>
   `SELECT ${idColumns}, queue_key AS key, priority, position FROM tasks INDEXED BY ${index}
-  WHERE ${ofKind} AND ${column} = ? AND ${isWaiting} ORDER BY priority DESC, position LIMIT ?`;
+  WHERE ${ofKind} AND ${column} = ? AND ${isWaiting} AND (deadline IS NULL OR deadline >= ? OR was_leased)
+  ORDER BY priority DESC, position LIMIT ?`;
 const waitingForKey = selectWaiting('tasks_by_key', 'queue_key');
 const waitingForLoan = selectWaiting('tasks_by_loan', 'loan');
 
@@ -55,10 +57,10 @@ const deleteRecords = new BulkStatement('?', (ids) => `DELETE FROM queue_records
 const insertLanes = bulkInsert('lanes', 8);
 const deleteLane = `DELETE FROM lanes WHERE ${ofKind} AND priority = ? AND turn = ?`;
 const insertTasks = new BulkStatement(
-  `(${taskId}, ?, ?, ?, ?, ?, ?)`,
+  `(${taskId}, ?, ?, ?, ?, ?, ?, ?)`,
   (rows) => `INSERT OR ROLLBACK INTO tasks
-    (crashes, queue, since, definition, worker, id, activity, position, queue_key, loan, priority, body)
-    SELECT 0, ?, ?, ?, ?, * FROM (VALUES ${rows})`,
+    (crashes, was_leased, queue, since, definition, worker, id, activity, position, queue_key, loan, priority, deadline, body)
+    SELECT ?, ?, ?, ?, ?, ?, * FROM (VALUES ${rows})`,
 );
 
 /** Under the write lock. Gives the queues that the step locked, as it left them. */
@@ -107,6 +109,11 @@ class SqliteQueueTables implements QueueTables {
     private readonly now: number,
   ) {}
 
+  setLoan(instance: number, { queue, key, loan }: Loan): void {
+    const sql = `UPDATE tasks NOT INDEXED SET loan = ? WHERE ${ofInstance} AND queue = ? AND queue_key = coalesce(?, queue_key)`;
+    this.connection.run(sql, loan, instance, instance, queue, key);
+  }
+
   places(instances: readonly number[], tasks: readonly TaskId[]): (Place & TaskKind)[] {
     const { connection } = this;
     return [
@@ -143,7 +150,7 @@ class SqliteQueueTables implements QueueTables {
     );
   }
 
-  waiting(queue: string, lanes: readonly LaneQuery[]): WaitingTask[][] {
+  waiting(queue: string, lanes: readonly LaneQuery[], now: number): WaitingTask[][] {
     return lanes.map(({ kind: { definition, activity, crashes }, record, isLoan, limit }) =>
       this.connection.rows(
         isLoan ? waitingForLoan : waitingForKey,
@@ -152,6 +159,7 @@ class SqliteQueueTables implements QueueTables {
         activity,
         crashes,
         record,
+        now,
         limit,
       ),
     );
@@ -189,12 +197,14 @@ class SqliteQueueTables implements QueueTables {
   private addTasks(tasks: QueueWrite['tasks']): void {
     let values: Parameter[] = [];
     tasks.forEach((task, index) => {
-      const { instance, seq, queue, since, definition, worker } = task;
+      const { instance, seq, crashes, wasLeased, queue, since, definition, worker } = task;
       checkTaskId(instance, seq);
-      values.push(instance, seq, task.activity, task.position, task.key, task.loan, task.priority, task.body);
+      const { activity, position, key, loan, priority, deadline, body } = task;
+      values.push(instance, seq, activity, position, key, loan, priority, deadline, body);
       const next = tasks[index + 1];
-      if (next?.since === since && next.definition === definition && next.worker === worker) return;
-      insertTasks.run(this.connection, values, queue, since, definition, worker);
+      const isAlike = next?.since === since && next.definition === definition && next.worker === worker;
+      if (isAlike && next.crashes === crashes && next.wasLeased === wasLeased) return;
+      insertTasks.run(this.connection, values, crashes, wasLeased ? 1 : null, queue, since, definition, worker);
       values = [];
     });
   }

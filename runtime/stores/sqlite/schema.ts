@@ -128,6 +128,7 @@ export const migrations: readonly string[] = [
     loan TEXT,
     priority REAL,
     since INTEGER,
+    deadline INTEGER,
     was_leased INTEGER
   ) STRICT;
   CREATE INDEX tasks_waiting ON tasks (definition, activity, crashes, position)

@@ -111,6 +111,7 @@ export class BatchClaims implements QueueClaims {
         hasReferences: !parsed && hasReferences(body),
         pool: `queue ${queue.name}`,
         queueSlot,
+        body: parsed ? undefined : body,
       };
       if (isSlotRequest(kind)) slots.finishAtOnce(start, { type: 'ActivityCompleted', output: null }, now);
       else slots.start(start, now);

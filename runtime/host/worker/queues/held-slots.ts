@@ -37,7 +37,7 @@ export class HeldSlots {
   }
 
   add(name: string, isRated: boolean): QueueSlot {
-    const held: Held = { name, isRated, task: undefined, isHeld: true, isStarting: isRated };
+    const held: Held = { queue: this.queue, name, isRated, task: undefined, isHeld: true, isStarting: isRated };
     this.held.push(held);
     return held;
   }

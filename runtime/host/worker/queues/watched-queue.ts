@@ -44,7 +44,7 @@ export class WatchedQueue {
     private readonly context: WorkerContext,
     private readonly dispatcher: Dispatcher,
     readonly name: string,
-    readonly abilities: Abilities,
+    public abilities: Abilities,
     private readonly pollSoon: () => void,
   ) {
     this.slots = new HeldSlots(context, name);
@@ -54,6 +54,11 @@ export class WatchedQueue {
 
   get heads(): QueueStatus['heads'] {
     return this.status.heads;
+  }
+
+  /** Even if not, it takes those that it runs and that an earlier build has put here. */
+  get takesActivities(): boolean {
+    return this.abilities.activities.length > 0 && !this.context.settings.leftQueues.has(this.name);
   }
 
   /** Whether it needs a step, apart from activities that it has room for. */
@@ -89,7 +94,8 @@ export class WatchedQueue {
     const groups = new Set(this.ownHeads(offer).map(groupOf));
     const waiting = groups.size > 0 ? Number.POSITIVE_INFINITY : arrivals + (this.state.waitingLines > 0 ? freed : 0);
     const room = Math.max(Math.min(this.roomIn(offer), waiting), borrowers, offer.isDue ? guess : 0);
-    this.share(groups.add(0), this.abilities.activities.length > 0 && !this.state.isPaused ? room : 0);
+    const mayTake = this.takesActivities || groups.size > Number(groups.has('instances'));
+    this.share(groups.add(0), mayTake && !this.state.isPaused ? room : 0);
   }
 
   /** A claim that found nothing may have been held up by a lock, or by a worker that has no room. */
@@ -97,6 +103,10 @@ export class WatchedQueue {
     this.spentAt.clear();
     this.mustStep ||= this.offer.isUntidy;
     this.tellDispatcher();
+  }
+
+  stop(): void {
+    this.abilities = { definitions: [], activities: [], digest: '' };
   }
 
   reset(): void {

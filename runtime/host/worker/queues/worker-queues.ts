@@ -2,16 +2,19 @@ import { createHash } from 'node:crypto';
 import { activityQueueSource, type QueueSource, queueSource } from '../../../activities/queue-users.js';
 import { chooseVersion } from '../../../core/choose-version.js';
 import type { ActivityDeclaration, Signature } from '../../../data/declarations.js';
+import { InvalidData } from '../../../data/errors.js';
 import { replayPartOf } from '../../../data/fingerprint.js';
 import type { Json } from '../../../data/json.js';
 import type { Place, QueuesNow, TaskKind } from '../../../stores/queue-tables.js';
 import type { Workflow } from '../../../workflow/program.js';
 import type { Batch } from '../../batch/batch.js';
+import type { QueueEntry } from '../../instance/details.js';
 import type { Instance } from '../../instance/instance.js';
 import { isSlotRequest, slotRequestKind } from '../../queues/ids.js';
 import { giveUpSlot, requestSlot } from '../../queues/instance-slot.js';
 import { entryOf, lendersBelow, placeOf, type Queued } from '../../queues/place.js';
 import type { Abilities } from '../../queues/requests.js';
+import { keyOfSlot } from '../../queues/slots.js';
 import { isDeclared } from '../../queues/state.js';
 import type { Parts } from '../parts.js';
 import type { QueueClaims, WorkerQueuesPort } from '../queue-port.js';
@@ -97,11 +100,42 @@ export class WorkerQueues implements WorkerQueuesPort {
     }
   }
 
-  placeOfCall({ details, firstRunId }: Instance, workflow: Workflow, name: string, input: Json): Place | undefined {
-    const own = workflow.activities.find((activity) => activity.name === name);
-    const newest = own && this.sourceOfActivity(own);
-    if (!own || !newest?.queue) return undefined;
-    return placeOf(entryOf(newest, newest.queue, own, input), lendersBelow(details, firstRunId));
+  placeOfCall(instance: Instance, workflow: Workflow, activity: string, input: Json): Place | undefined {
+    const entry = this.entryOfCall(workflow, activity, input);
+    return entry && placeOf(entry, lendersBelow(instance));
+  }
+
+  newEntryOf({ workflow, scheduled, queueSlot }: Task, input: Json): QueueEntry | undefined {
+    try {
+      const entry = this.entryOfCall(workflow, scheduled.activity, input);
+      return queueSlot?.queue === entry?.name && queueSlot && keyOfSlot(queueSlot.name) === entry?.key
+        ? undefined
+        : entry;
+    } catch (error) {
+      // It was accepted where it is.
+      if (error instanceof InvalidData) return undefined;
+      throw error;
+    }
+  }
+
+  move(batch: Batch, instance: Instance, task: Task): void {
+    const { context } = this.parts;
+    const { seq, caller, workflow, scheduled, crashes, body, movesTo } = task;
+    const isOver = instance.isFinished || instance.row.runId !== caller.runId || instance.removedTasks.includes(seq);
+    if (isOver || !movesTo || body === undefined) return;
+    batch.finishedTasks.push({ instance: task.instance, seq, worker: context.id });
+    batch.queues.arrivals.push({
+      instance,
+      seq,
+      definition: context.queueOf(workflow),
+      activity: scheduled.activity,
+      place: placeOf(movesTo, lendersBelow(instance)),
+      body,
+      crashes,
+      deadline: null,
+      // Before all that the batch has scheduled.
+      order: -1,
+    });
   }
 
   limitsWorkflow(workflow: string): boolean {
@@ -114,19 +148,23 @@ export class WorkerQueues implements WorkerQueuesPort {
     const own = versions.find(({ signature }) => signature.version === row.version) ?? chooseVersion(versions, input);
     const newest = this.sourceOfWorkflow(own.signature);
     if (!newest?.queue) return;
-    const entry = { ...entryOf(newest, newest.queue, own.signature, input), isChecked: true } as const;
+    const entry = entryOf(newest, newest.queue, own.signature, input);
     const had = details.queue;
-    if (had?.status === 'held' && had.name === entry.name && had.key === entry.key) {
-      details.queue = { ...had, isChecked: true };
-    } else {
+    const isSame = had?.name === entry.name && had.key === entry.key;
+    // From run to run it keeps its slot, unless that could pass the limit of its new key.
+    const goesOn = had?.isChecked === false && had.name === entry.name && !this.limitsKeys(entry.name);
+    if (had?.status === 'held' && (isSame || goesOn))
+      details.queue = { ...had, priority: entry.priority, isChecked: true };
+    else {
       giveUpSlot(batch, instance);
-      requestSlot(batch, instance, entry);
+      const holder = had && !isSame ? `${instance.firstRunId} ${digestOf(entry.key)}` : had?.holder;
+      requestSlot(batch, instance, { ...entry, holder });
     }
   }
 
   isFlowing(queue: string): boolean {
     const watched = this.watched.get(queue);
-    return watched?.isFlowing === true && watched.abilities.activities.length > 0;
+    return watched?.isFlowing === true && watched.takesActivities;
   }
 
   prepare(batch: Batch, results: readonly Task[]): QueueClaims {
@@ -148,22 +186,39 @@ export class WorkerQueues implements WorkerQueuesPort {
     for (const queue of this.watched.values()) queue.sweep();
   }
 
+  stop(): void {
+    for (const queue of this.watched.values()) queue.stop();
+    // With nothing to wait for, it leaves at once.
+    if (this.parts.slots.hasLeases) this.doubt();
+  }
+
   reset(): void {
     for (const queue of this.watched.values()) queue.reset();
+  }
+
+  private limitsKeys(queue: string): boolean {
+    const own = this.parts.context.settings.program.queues?.find(({ name }) => name === queue);
+    return (own?.perKey?.concurrency ?? this.watch(queue).state.settings.perKey?.concurrency) !== undefined;
+  }
+
+  private entryOfCall({ activities }: Workflow, name: string, input: Json): QueueEntry | undefined {
+    const own = activities.find((activity) => activity.name === name);
+    const newest = own && this.sourceOfActivity(own);
+    return own && newest?.queue && entryOf(newest, newest.queue, own, input);
   }
 
   private watch(name: string): WatchedQueue {
     const { context, dispatcher, poller } = this.parts;
     let queue = this.watched.get(name);
     if (!queue) {
-      queue = new WatchedQueue(context, dispatcher, name, this.abilitiesIn(name), () => poller.pollSoon());
+      queue = new WatchedQueue(context, dispatcher, name, this.abilities(), () => poller.pollSoon());
       this.watched.set(name, queue);
     }
     return queue;
   }
 
-  /** An activity may have been in this queue under an earlier build, and still have tasks there. */
-  private abilitiesIn(queue: string): Abilities {
+  /** The same in every queue, since an earlier build may have put any activity's tasks there. */
+  private abilities(): Abilities {
     const { context } = this.parts;
     const { code, settings, scopeName } = context;
     const definitions = [
@@ -173,13 +228,11 @@ export class WorkerQueues implements WorkerQueuesPort {
       ),
     ];
     const called = new Set(code.all.flatMap(({ activities }) => activities.map(({ name }) => name)));
-    const activities = settings.leftQueues.has(queue)
-      ? []
-      : [...called].filter((name) => !settings.leftActivities.has(name));
-    const digest = createHash('sha256')
-      .update(JSON.stringify([definitions, activities]))
-      .digest('hex')
-      .slice(0, 12);
-    return { definitions, activities, digest };
+    const activities = [...called].filter((name) => !settings.leftActivities.has(name));
+    return { definitions, activities, digest: digestOf(JSON.stringify([definitions, activities])) };
   }
+}
+
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
