@@ -82,6 +82,8 @@ export class Activities {
     const [call, attempt] = this.admit(process, input, context) ?? [];
     try {
       if (!call) return undefined;
+      const mayRun = !attempt || attempt.ticket || !(process.deploy && attempt.scheduled.activity in queueOfActivity);
+      world.check(mayRun, 'limits', 'a call from before its queue waits in that too', attempt?.scheduled);
       if (attempt?.ticket) leaveQueue = this.enterQueue(call, attempt, context.signal);
       return await this.answer(call, context);
     } finally {

@@ -28,6 +28,7 @@ export class RecordedStep {
     for (const { method, given, answer } of this.calls) {
       const asked = this.withMirrorKeys(given);
       if (method === 'places') asked[0] = asked[0].map(this.mirrorKey);
+      if (method === 'setLoan') asked[0] = this.mirrorKey(asked[0]);
       const found = copyOf(yield tables[method](...asked));
       const answers = [this.withMirrorKeys(answer), found].map((each) => comparable(method, each));
       this.world.check(isDeepStrictEqual(...answers), 'fault', 'both stores answer a step alike', method, ...answers);

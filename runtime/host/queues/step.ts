@@ -231,7 +231,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
       priority,
     };
     queue.arrivals.set(taskId(task), task);
-    if (!isActive) continue;
+    if (!isActive || (deadline ?? since) < since) continue;
     const kind = { workflow: row.workflow, definition, activity, crashes: task.crashes };
     laneIn(key, kind).add(task);
     if (loan !== null) laneIn(loan, kind).add(task);

@@ -98,8 +98,8 @@ export class Tasks {
         world.check(isRight, 'tasks', 'a task names its run and its step', task, request);
         const queue = author.deploy && queueOfActivity[task.activity];
         world.check(task.place?.queue === queue, 'limits', "each attempt waits in its activity's queue", task);
-        attempt.ticket = ledger.queues.ticketOf(task);
       }
+      attempt.ticket ??= ledger.queues.ticketOf(task);
       attempt.isStored = true;
       if (task.worker !== null && !attempt.leasedIn.has(task.worker)) attempt.leasedIn.set(task.worker, ledger.commits);
       world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);

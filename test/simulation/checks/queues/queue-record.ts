@@ -20,6 +20,8 @@ export interface Ticket extends User {
   /** The commit of its last grant, and the settings that then applied. */
   grantedIn?: number;
   settings?: QueueSettings;
+  /** A commit has found its deadline passed, and it is not to start. */
+  isLate?: boolean;
   /** The keys that have had a turn since its own key last had one, while it could have started. */
   readonly passedBy: Set<string>;
 }
@@ -55,9 +57,11 @@ export class QueueRecord {
 
   constructor(readonly name: string) {}
 
-  /** Those of suspended and stalled instances are left out. */
+  /** Those of suspended and stalled instances are left out, as are the late. */
   get waiting(): Ticket[] {
-    return [...this.tickets.values()].filter(({ task }) => task.worker === null && task.definition !== null);
+    return [...this.tickets.values()].filter(
+      ({ task, isLate }) => task.worker === null && task.definition !== null && !isLate,
+    );
   }
 
   get leased(): Ticket[] {

@@ -1,6 +1,6 @@
 import type { RecordedEvent } from '../../../../runtime/core/history.js';
 import type { Entry } from '../../../../runtime/stores/memory/database.js';
-import type { StoredTask } from '../../../../runtime/stores/memory/queue.js';
+import { isPastDeadline, type StoredTask } from '../../../../runtime/stores/memory/queue.js';
 import type { InstanceRow } from '../../../../runtime/stores/store.js';
 import type { Commit } from '../../database.js';
 import { placeFor, queueNames, queueOfActivity } from '../../deploys.js';
@@ -94,6 +94,13 @@ export class Queues {
           ticket.settings = queue.settings;
         }
         if (task.worker !== null || task.definition === null) ticket.passedBy.clear();
+        ticket.isLate = !task.place.wasLeased && (ticket.isLate || isPastDeadline(task, world.now + world.offset));
+        world.check(
+          !(ticket.isLate && commit.granted.includes(task)),
+          'limits',
+          'no call starts past its deadline',
+          task,
+        );
         ticket.task = task;
         queue.tickets.set(id, ticket);
       }
@@ -112,6 +119,12 @@ export class Queues {
     const hasPriority = place.priority === priority || (isInstance && row.details.includes('"wasRetried"'));
     const isRight = place.queue === (isInstance ? 'runs' : queueOfActivity[task.activity]) && place.key === key;
     world.check(isRight && hasPriority, 'tasks', 'a task has the queue, the key and the priority of its input', task);
+
+    const isOpenTimeout = ({ purpose, until }): boolean => purpose === 'timeout' && until <= place.deadline;
+    const { open, events } = ledger.runs.get(row.runId) ?? {};
+    const hasFired = events?.slice(task.seq).some(({ type }) => type === 'TimerFired');
+    const mayExpire = place.deadline === null || hasFired || [...open.values()].some(isOpenTimeout);
+    world.check(mayExpire, 'tasks', 'a task has a deadline only under a timeout that is due by then', task);
 
     const life = lifeOf(row);
     const above: string[] = [];
