@@ -34,14 +34,14 @@ export interface QueuedTask extends Place {
   readonly position: number;
   /** When it was queued. */
   readonly since: number;
-  /** After this a timeout cancels it, so it must not start, unless it `wasLeased`. Its instance may hear of that late. */
+  /** After this a timeout cancels it, which its instance may hear of late. A release clears it, since the call has begun. */
   readonly deadline: number | null;
   readonly worker: string | null;
   readonly body: string;
 }
 
 /** A task that no worker holds and that is not paused. The higher `priority` goes first, then the lower `position`. */
-export type WaitingTask = Pick<QueuedTask, 'instance' | 'seq' | 'key' | 'priority' | 'position'>;
+export type WaitingTask = Pick<QueuedTask, 'instance' | 'seq' | 'key' | 'priority' | 'position' | 'deadline'>;
 
 /** A lane from which a task may start. The higher `priority` goes first, then the lower `turn`. */
 export interface LaneRow extends TaskKind {
@@ -118,8 +118,8 @@ export interface QueueTables {
   wakeRecords(queue: string): void;
   /** The first lanes of each kind. */
   lanes(queue: string, kinds: readonly TaskKind[], limit: number): Answer<LaneRow[][]>;
-  /** The first tasks of each lane, without those whose `deadline` is before `now`. */
-  waiting(queue: string, lanes: readonly LaneQuery[], now: number): Answer<WaitingTask[][]>;
+  /** The first tasks of each lane. */
+  waiting(queue: string, lanes: readonly LaneQuery[]): Answer<WaitingTask[][]>;
   /** Gives each task's `body`, or `undefined` if another transaction has locked or changed it. */
   lease(worker: string, tasks: readonly TaskRef[]): Answer<(string | undefined)[]>;
   /** Nothing is read of that queue afterwards. */

@@ -2,7 +2,7 @@ import { type LaneRow, read, type Steps, type TaskKind, type WaitingTask } from 
 import { isSlotRequest, taskId } from './ids.js';
 import { inOrder, isSameKind, type Lane, type Line, loanPriority } from './line.js';
 import { LineOrder, type Rank, type Taker } from './line-order.js';
-import { borrow, close, keyIsFull, mostPassedOver } from './loans.js';
+import { borrow, close, keyIsFull } from './loans.js';
 import type { LockedQueue } from './locked-queue.js';
 import type { Abilities, Claim, Group } from './requests.js';
 import { expectStarts, takeSlot } from './slots.js';
@@ -11,6 +11,9 @@ import { canRun } from './workers.js';
 
 /** How many slots a worker leaves free for tasks that go first and that it cannot take: in all, and for one key. */
 const mostReserved = 100;
+
+/** How many tasks of a lane it looks past: those whose deadline is over, and of a loan those whose key is full. */
+const mostPassedOver = 1000;
 
 /** Which worker can run a kind of task. */
 type Runner = 'this' | 'other' | 'none';
@@ -133,8 +136,10 @@ export class Admission implements Taker {
   }
 
   private cursorOf(line: Line, lane: Lane): number {
+    const { now } = this.queue;
     const fullKeys = this.fullKeys.get(line);
     const cursor = lane.skip(this.cursors.get(lane) ?? 0, (task) => {
+      if ((task.deadline ?? now) < now) return true;
       const id = taskId(task);
       return this.queue.leased.has(id) || this.reserved.has(id) || fullKeys?.has(task.key) === true;
     });
@@ -144,7 +149,7 @@ export class Admission implements Taker {
 
   private firstOf(line: Line, lane: Lane): ReturnType<Lane['at']> {
     const cursor = this.cursorOf(line, lane);
-    return cursor > mostPassedOver && this.fullKeys.has(line) ? undefined : lane.at(cursor);
+    return cursor > mostPassedOver + this.queue.leased.size + this.reserved.size ? undefined : lane.at(cursor);
   }
 
   /** For all the lines that it is likely to come to, in one call. */
@@ -160,7 +165,7 @@ export class Admission implements Taker {
         return { lane, kind: lane.kind, record: line.id, isLoan: line.lenders !== undefined, limit };
       }),
     );
-    const found = yield* read(queue.tables.waiting(queue.name, unread, queue.now));
+    const found = yield* read(queue.tables.waiting(queue.name, unread));
     for (const [index, { lane, limit }] of unread.entries()) {
       lane.load(found[index] ?? [], limit);
       this.cursors.delete(lane);

@@ -5,9 +5,6 @@ import type { LockedQueue } from './locked-queue.js';
 import { holderOf, slotName } from './slots.js';
 import { slotsLeft, startsLeft } from './usage.js';
 
-/** How many tasks of a loan's lane are passed over because their keys are at their limits. */
-export const mostPassedOver = 1000;
-
 /** Stands for a slot where only the task's own key is in the way, so that one behind it may be able to start. */
 export const keyIsFull = Symbol();
 

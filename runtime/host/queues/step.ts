@@ -231,7 +231,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
       priority,
     };
     queue.arrivals.set(taskId(task), task);
-    if (!isActive || (deadline ?? since) < since) continue;
+    if (!isActive) continue;
     const kind = { workflow: row.workflow, definition, activity, crashes: task.crashes };
     laneIn(key, kind).add(task);
     if (loan !== null) laneIn(loan, kind).add(task);
@@ -283,6 +283,6 @@ function* dropEmptyLanes(queue: LockedQueue, kinds: readonly TaskKind[]): Steps 
     const line = queue.line(record);
     return { lane: line.laneOf(kind), kind, record, isLoan: line.lenders !== undefined, limit: 1 };
   });
-  const found = yield* read(queue.tables.waiting(queue.name, lanes, queue.now));
+  const found = yield* read(queue.tables.waiting(queue.name, lanes));
   for (const [index, { lane }] of lanes.entries()) lane.load(found[index] ?? [], 1);
 }

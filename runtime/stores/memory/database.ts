@@ -20,15 +20,7 @@ import {
   withdrawn,
 } from '../store.js';
 import { type Blobs, writeBlobs } from './blobs.js';
-import {
-  dropFirstTask,
-  isPastDeadline,
-  laneName,
-  pushTask,
-  queueName,
-  type StoredTask,
-  type TaskHeap,
-} from './queue.js';
+import { dropFirstTask, laneName, pushTask, queueName, type StoredTask, type TaskHeap } from './queue.js';
 
 /** A row, and all that is kept for it. */
 export interface Entry {
@@ -102,15 +94,14 @@ export class MemoryDatabase {
   }
 
   /** The first tasks of a queue, which stay in it. */
-  firstTasks(name: string, limit: number, heaps = this.queues, now = 0): StoredTask[] {
+  firstTasks(name: string, limit: number, heaps = this.queues): StoredTask[] {
     const heap = heaps.get(name) ?? [];
     const tasks: StoredTask[] = [];
-    const late: StoredTask[] = [];
     for (let [task] = heap; task && tasks.length < limit; [task] = heap) {
-      if (this.task(task) === task) (isPastDeadline(task, now) ? late : tasks).push(task);
+      if (this.task(task) === task) tasks.push(task);
       dropFirstTask(heap);
     }
-    for (const task of [...tasks, ...late]) pushTask(heap, task);
+    for (const task of tasks) pushTask(heap, task);
     if (heap.length === 0) heaps.delete(name);
     return tasks;
   }
@@ -137,7 +128,7 @@ export class MemoryDatabase {
     for (const released of changes.releasedTasks) {
       const task = this.task(released);
       if (task?.worker !== released.worker) continue;
-      const place = task.place && { place: { ...task.place, wasLeased: true as const } };
+      const place = task.place && { place: { ...task.place, deadline: null, wasLeased: true as const } };
       this.setTask({ ...task, ...place, worker: null, crashes: released.crashes });
     }
     for (const { id, key } of changes.removed) {

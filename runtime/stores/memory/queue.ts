@@ -17,10 +17,6 @@ export function laneName(queue: string, record: string, kind: TaskQueue | TaskRo
   return `${queue} ${queueName(kind)} ${record}`;
 }
 
-export function isPastDeadline({ place }: StoredTask, now: number): boolean {
-  return (place?.deadline ?? now) < now && !place?.wasLeased;
-}
-
 export function pushTask(heap: TaskHeap, task: StoredTask): void {
   let index = heap.length;
   while (index > 0) {

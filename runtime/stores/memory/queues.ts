@@ -132,13 +132,20 @@ class MemoryQueueTables implements QueueTables {
     return kinds.map((kind) => this.queue(queue).lanes.get(queueName(kind))?.slice(0, limit) ?? []);
   }
 
-  waiting(queue: string, lanes: readonly LaneQuery[], now: number): WaitingTask[][] {
+  waiting(queue: string, lanes: readonly LaneQuery[]): WaitingTask[][] {
     const { database } = this;
     return lanes.map(({ kind, record, limit }) =>
       database
-        .firstTasks(laneName(queue, record, kind), limit, database.laneTasks, now)
+        .firstTasks(laneName(queue, record, kind), limit, database.laneTasks)
         .filter(isWaiting)
-        .map(({ instance, seq, position, place: { key, priority } }) => ({ instance, seq, key, priority, position })),
+        .map(({ instance, seq, position, place: { key, priority, deadline } }) => ({
+          instance,
+          seq,
+          key,
+          priority,
+          position,
+          deadline,
+        })),
     );
   }
 

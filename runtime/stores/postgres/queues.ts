@@ -70,9 +70,8 @@ const selectLanes = `SELECT ${asJson(firstLanes(`queue = $1 AND ${ofGivenKind}`,
   FROM unnest($2::text[], $3::text[], $4::bigint[]) AS given (definition, activity, crashes)`;
 
 const firstWaiting = (column: string): string =>
-  asJson(`SELECT instance, seq, queue_key AS key, -rank AS priority, position FROM wfc.tasks
+  asJson(`SELECT instance, seq, queue_key AS key, -rank AS priority, position, deadline FROM wfc.tasks
     WHERE queue = $1 AND ${ofGivenKind} AND ${column} = given.record AND ${isWaiting}
-      AND (deadline IS NULL OR deadline >= $8 OR was_leased)
     ORDER BY rank, position LIMIT given.most`);
 const selectWaiting = `SELECT CASE WHEN is_loan = 1 THEN ${firstWaiting('loan')} ELSE ${firstWaiting('queue_key')} END
   FROM unnest($2::text[], $3::text[], $4::bigint[], $5::text[], $6::bigint[], $7::bigint[])
@@ -240,7 +239,7 @@ export class PostgresQueueTables implements QueueTables {
     return (await this.read<[LaneRow[]]>(selectLanes, name, ...columnsOf(kinds), limit)).flat();
   }
 
-  async waiting(name: string, lanes: readonly LaneQuery[], now: number): Promise<WaitingTask[][]> {
+  async waiting(name: string, lanes: readonly LaneQuery[]): Promise<WaitingTask[][]> {
     const rows = await this.read<[WaitingTask[]]>(
       selectWaiting,
       name,
@@ -248,7 +247,6 @@ export class PostgresQueueTables implements QueueTables {
       texts(lanes.map(({ record }) => record)),
       bigints(lanes.map(({ isLoan }) => Number(isLoan))),
       bigints(lanes.map(({ limit }) => limit)),
-      Math.floor(now),
     );
     return rows.flat();
   }

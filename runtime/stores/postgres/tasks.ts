@@ -41,7 +41,7 @@ export const finishTasks: Operation<Changes['finishedTasks'][number]> = {
 
 export const releaseTasks: Operation<Changes['releasedTasks'][number]> = {
   columns: [...leased, ['crashes', 'bigint', (task) => task.crashes]],
-  sql: (given) => `UPDATE wfc.tasks t SET worker = NULL, was_leased = true, crashes = given.crashes
+  sql: (given) => `UPDATE wfc.tasks t SET worker = NULL, was_leased = true, deadline = NULL, crashes = given.crashes
     FROM ${given} WHERE ${isGivenTask} AND t.worker = given.worker`,
 };
 

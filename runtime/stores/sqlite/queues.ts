@@ -29,9 +29,8 @@ const placesOfInstance = selectPlaces(ofInstance);
 const placeOfTask = selectPlaces(`id = ${taskId}`);
 
 const selectWaiting = (index: string, column: string): string =>
-  `SELECT ${idColumns}, queue_key AS key, priority, position FROM tasks INDEXED BY ${index}
-  WHERE ${ofKind} AND ${column} = ? AND ${isWaiting} AND (deadline IS NULL OR deadline >= ? OR was_leased)
-  ORDER BY priority DESC, position LIMIT ?`;
+  `SELECT ${idColumns}, queue_key AS key, priority, position, deadline FROM tasks INDEXED BY ${index}
+  WHERE ${ofKind} AND ${column} = ? AND ${isWaiting} ORDER BY priority DESC, position LIMIT ?`;
 const waitingForKey = selectWaiting('tasks_by_key', 'queue_key');
 const waitingForLoan = selectWaiting('tasks_by_loan', 'loan');
 
@@ -150,7 +149,7 @@ class SqliteQueueTables implements QueueTables {
     );
   }
 
-  waiting(queue: string, lanes: readonly LaneQuery[], now: number): WaitingTask[][] {
+  waiting(queue: string, lanes: readonly LaneQuery[]): WaitingTask[][] {
     return lanes.map(({ kind: { definition, activity, crashes }, record, isLoan, limit }) =>
       this.connection.rows(
         isLoan ? waitingForLoan : waitingForKey,
@@ -159,7 +158,6 @@ class SqliteQueueTables implements QueueTables {
         activity,
         crashes,
         record,
-        now,
         limit,
       ),
     );

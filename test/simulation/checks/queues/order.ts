@@ -15,7 +15,7 @@ export function checkOrder(simulation: Simulation, queue: QueueRecord, granted: 
     !database.namedQueues.get(queue.name).records.get(key)?.includes('"isOpen":false');
   queue.openKeys = new Set(waiting.map(({ key }) => key).filter(isOpen));
 
-  for (const left of waiting) {
+  for (const left of waiting.filter(({ isLate }) => !isLate)) {
     const hasHadTurn = granted.some(({ key }) => key === left.key);
     const couldStart = wereOpen.has(left.key) && queue.openKeys.has(left.key);
     if (hasHadTurn || !couldStart) left.passedBy.clear();

@@ -20,7 +20,7 @@ export interface Ticket extends User {
   /** The commit of its last grant, and the settings that then applied. */
   grantedIn?: number;
   settings?: QueueSettings;
-  /** A commit has found its deadline passed, and it is not to start. */
+  /** By some worker's clock its deadline may have passed, and then it is not to start. */
   isLate?: boolean;
   /** The keys that have had a turn since its own key last had one, while it could have started. */
   readonly passedBy: Set<string>;
@@ -57,11 +57,9 @@ export class QueueRecord {
 
   constructor(readonly name: string) {}
 
-  /** Those of suspended and stalled instances are left out, as are the late. */
+  /** Those of suspended and stalled instances are left out. */
   get waiting(): Ticket[] {
-    return [...this.tickets.values()].filter(
-      ({ task, isLate }) => task.worker === null && task.definition !== null && !isLate,
-    );
+    return [...this.tickets.values()].filter(({ task }) => task.worker === null && task.definition !== null);
   }
 
   get leased(): Ticket[] {

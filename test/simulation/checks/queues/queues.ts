@@ -1,6 +1,6 @@
 import type { RecordedEvent } from '../../../../runtime/core/history.js';
 import type { Entry } from '../../../../runtime/stores/memory/database.js';
-import { isPastDeadline, type StoredTask } from '../../../../runtime/stores/memory/queue.js';
+import type { StoredTask } from '../../../../runtime/stores/memory/queue.js';
 import type { InstanceRow } from '../../../../runtime/stores/store.js';
 import type { Commit } from '../../database.js';
 import { placeFor, queueNames, queueOfActivity } from '../../deploys.js';
@@ -94,13 +94,10 @@ export class Queues {
           ticket.settings = queue.settings;
         }
         if (task.worker !== null || task.definition === null) ticket.passedBy.clear();
-        ticket.isLate = !task.place.wasLeased && (ticket.isLate || isPastDeadline(task, world.now + world.offset));
-        world.check(
-          !(ticket.isLate && commit.granted.includes(task)),
-          'limits',
-          'no call starts past its deadline',
-          task,
-        );
+        const { deadline } = task.place;
+        ticket.isLate = deadline !== null && (world.hasStepped || deadline < world.now + world.offset);
+        const isStartedLate = ticket.isLate && !world.hasStepped && commit.granted.includes(task);
+        world.check(!isStartedLate, 'limits', 'no call starts past its deadline', task);
         ticket.task = task;
         queue.tickets.set(id, ticket);
       }

@@ -41,7 +41,7 @@ export class IdleWatch {
     since.clear();
     if (isBusy || world.hasStepped) return;
     for (const queue of ledger.queues.all) {
-      for (const ticket of queue.waiting.filter(({ task }) => nextStartOf(simulation, task) === 0)) {
+      for (const ticket of queue.waiting.filter(({ task, isLate }) => !isLate && nextStartOf(simulation, task) === 0)) {
         since.set(ticket, Math.max(earlier.get(ticket) ?? world.now, queue.starts.at(-1)?.at ?? 0));
         const isPrompt = world.now - since.get(ticket) <= longestIdle;
         world.check(isPrompt, 'fairness', 'nothing waits while it could start', summaryOf(ticket), queue.settings);
