@@ -25,7 +25,7 @@ export class BatchTasks {
   private queueClaims: QueueClaims | undefined;
   private hasQueueClaims = false;
   private onReportsSaved: (() => void) | undefined;
-  private readonly moving: (readonly [Instance, Task])[] = [];
+  private readonly moving: Task[] = [];
   private finishedKeys: Set<string> | undefined;
 
   constructor(
@@ -70,7 +70,7 @@ export class BatchTasks {
     const finished = new Map<string, Task>();
     const freed = results.filter(({ running }) => running);
     for (const task of freed) finished.set(task.caller.id, task);
-    for (const [instance, task] of this.moving) context.queues?.move(batch, instance, task);
+    if (this.moving.length > 0) context.queues?.move(batch, this.moving);
     this.queueClaims = context.queues?.prepare(batch, results);
     this.dispatched = dispatcher.dispatch({
       scheduled,
@@ -161,7 +161,7 @@ export class BatchTasks {
       if (task.movesTo) {
         instance.hasMovedTasks = instance.details.hasQueuedTasks = true;
         batch.wake(instance);
-        this.moving.push([instance, task]);
+        this.moving.push(task);
         continue;
       }
       batch.finishedTasks.push({ instance: key, seq, worker });

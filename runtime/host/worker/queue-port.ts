@@ -22,8 +22,8 @@ export interface WorkerQueuesPort {
   placeOfCall(instance: Instance, workflow: Workflow, activity: string, input: Json): Place | undefined;
   /** Where this build would queue the task, if that is not where it was taken from. */
   newEntryOf(task: Task, input: Json): QueueEntry | undefined;
-  /** For a task that `movesTo` somewhere. After the batch's turns, which may have abandoned it. */
-  move(batch: Batch, instance: Instance, task: Task): void;
+  /** For those with `movesTo`. After the batch's turns, which may have abandoned some. */
+  move(batch: Batch, tasks: readonly Task[]): void;
   limitsWorkflow(workflow: string): boolean;
   /** Queues the instance, unless it has the right slot. Throws if its input gives no entry. */
   enter(batch: Batch, instance: Instance, input: Json): void;

@@ -1,6 +1,6 @@
 import { type ActivityEnvironment, callActivity, type RunningActivity } from '../../activities/call-activity.js';
 import type { ProgressPort } from '../../activities/progress.js';
-import type { ActivityOutcome, ActivityScheduled } from '../../core/history.js';
+import type { ActivityOutcome, ActivityScheduled, Stamped } from '../../core/history.js';
 import type { ActivityDeclaration } from '../../data/declarations.js';
 import type { Workflow } from '../../workflow/program.js';
 import { traceActivity } from '../instance/tracing.js';
@@ -15,7 +15,7 @@ export interface Start {
   readonly instance: number;
   readonly caller: Caller;
   readonly workflow: Workflow;
-  readonly scheduled: ActivityScheduled & { readonly seq: number };
+  readonly scheduled: Stamped<ActivityScheduled>;
   readonly crashes: number;
   readonly slotSince: number;
   /** False for a call that was abandoned as soon as it was reached. */

@@ -55,7 +55,7 @@ export interface QueueSlot {
 export interface Task extends TaskId {
   readonly caller: Caller;
   readonly workflow: Workflow;
-  readonly scheduled: ActivityScheduled;
+  readonly scheduled: Stamped<ActivityScheduled>;
   readonly crashes: number;
   /** What its share of the worker's slots is counted under: its activity, or its named queue. */
   readonly pool: string;

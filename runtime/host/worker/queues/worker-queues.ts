@@ -20,6 +20,7 @@ import type { Parts } from '../parts.js';
 import type { QueueClaims, WorkerQueuesPort } from '../queue-port.js';
 import type { Task } from '../task.js';
 import { BatchClaims } from './claims.js';
+import { moveTasks } from './moves.js';
 import { WatchedQueue } from './watched-queue.js';
 
 type QueuedKind = TaskKind & { readonly queue: string };
@@ -118,24 +119,8 @@ export class WorkerQueues implements WorkerQueuesPort {
     }
   }
 
-  move(batch: Batch, instance: Instance, task: Task): void {
-    const { context } = this.parts;
-    const { seq, caller, workflow, scheduled, crashes, body, movesTo } = task;
-    const isOver = instance.isFinished || instance.row.runId !== caller.runId || instance.removedTasks.includes(seq);
-    if (isOver || !movesTo || body === undefined) return;
-    batch.finishedTasks.push({ instance: task.instance, seq, worker: context.id });
-    batch.queues.arrivals.push({
-      instance,
-      seq,
-      definition: context.queueOf(workflow),
-      activity: scheduled.activity,
-      place: placeOf(movesTo, lendersBelow(instance)),
-      body,
-      crashes,
-      deadline: null,
-      // Before all that the batch has scheduled.
-      order: -1,
-    });
+  move(batch: Batch, tasks: readonly Task[]): void {
+    moveTasks(batch, this.parts.context, tasks);
   }
 
   limitsWorkflow(workflow: string): boolean {

@@ -42,7 +42,7 @@ function isInPlaceOf(simulation: Simulation, queue: QueueRecord, taken: Ticket, 
   const { ledger, database } = simulation;
   if (hadRoomFor(simulation, taken, left)) return true;
   const declaring = [...database.workers.keys()].map((id) => ledger.workers.get(id)).filter(({ deploy }) => deploy);
-  if (!declaring.some((process) => canRun(process, left))) return false;
+  if (!declaring.some((process) => !process.isStopping && canRun(process, left))) return false;
   const { concurrency, perKey } = queue.settings;
   const users = usersOf(simulation, queue);
   if (slotsFor(users) >= concurrency) return true;
