@@ -116,8 +116,8 @@ export const bugs: Record<string, Bug> = {
   },
   'blame-calls-together': {
     file: 'runtime/host/worker/takeover.ts',
-    right: 'only.crashes + 1 >= mostCrashes && wasAlone(only, leased, owned)',
-    wrong: 'only.crashes + 1 >= (leased.length > 1 ? 2 : mostCrashes)',
+    right: 'only.crashes + 1 >= mostCrashes && wasAlone(only, calls, [...owned, ...starting])',
+    wrong: 'only.crashes + 1 >= (calls.length > 1 ? 2 : mostCrashes)',
     breaks: 'isolation',
   },
   'blame-without-trial': {

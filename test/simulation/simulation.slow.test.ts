@@ -33,6 +33,10 @@ const faults = [
   'crash: by a turn',
   'bad turn cut off',
   'slow turn cut off',
+  'silent activity',
+  'queue paused',
+  'queue removed',
+  'worker for some queues',
 ];
 
 /** The ways through the host that only some races or sizes take. */
@@ -48,6 +52,10 @@ const paths = [
   'replay without its values',
   'blob stored',
   'ClockSetBack',
+  'slot borrowed',
+  'rate reached',
+  'call withdrawn',
+  'progress handed on after a crash',
 ];
 
 it('writes workflows with every key that a step or a workflow may have', () => {
@@ -73,8 +81,9 @@ describe.each([
     const common = sqlite
       ? [...faults.slice(0, 2), 'lost answer', 'lost lease', ...paths.slice(0, 3), 'blob stored']
       : [...faults, ...paths];
+    const ofQueues = ['slot granted after a wait', 'order checked', 'stored progress checked'];
     expect([...seen]).toEqual(
-      expect.arrayContaining([...common, 'undo checked', 'set aside', 'WorkflowContinued', 'Retried']),
+      expect.arrayContaining([...common, ...ofQueues, 'undo checked', 'set aside', 'WorkflowContinued', 'Retried']),
     );
   });
 
@@ -90,12 +99,45 @@ describe.each([
   });
 });
 
-it.each(Object.entries(bugs))('finds the planted bug %s', async (_, bug) => {
+/** Where the search starts, if not at 0. Each is found at once, until the runtime or the simulation changes. */
+const likelySeeds = {
+  'drop-carried-events': 48,
+  'repeat-after-retry': 122,
+  'result-without-lease': 192,
+  'remember-waiting-runs': 224,
+  'leave-stalled': 18,
+  'free-slot-early': 82,
+  'blame-without-trial': 83,
+  'pass-concurrency': 15,
+  'pass-key-concurrency': 14,
+  'pass-rate': 19,
+  'pass-key-rate': 33,
+  'start-while-paused': 57,
+  'keep-oldest-settings': 20,
+  'leak-abandoned-slot': 31,
+  'never-lend-slot': 15,
+  'lose-progress-in-crash': 25,
+  'keep-stale-progress': 15,
+  'store-progress-late': 44,
+  'drop-progress-on-stop': 35,
+  'allow-silence': 32,
+  'free-value-in-use': 13,
+  'keep-unused-value': 21,
+  'wait-for-wrong-clock': 50,
+  'skip-first-undo': 15,
+  'forget-unknown-effect': 16,
+  'other-random-on-replay': 44,
+  'blame-calls-together': 147,
+};
+
+it.each(Object.entries(bugs))('finds the planted bug %s', async (name, bug) => {
   const simulateWithBug = (await loadRuntime(bug))(pool);
   const expected = { rule: bug.breaks, message: expect.stringContaining(bug.claim ?? '') };
   const isExpected = (found) => found?.rule === bug.breaks && found.message.includes(bug.claim ?? '');
   let violation: Violation | undefined;
   // A bug may break other rules too, and which seed comes first is chance.
-  for (let seed = 0; seed < 5000 && !isExpected(violation); seed++) ({ violation } = await simulateWithBug(seed));
+  for (let seed = likelySeeds[name] ?? 0; seed < 5000 && !isExpected(violation); seed++) {
+    ({ violation } = await simulateWithBug(seed));
+  }
   expect(violation).toEqual(expected);
 });
