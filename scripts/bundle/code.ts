@@ -8,9 +8,6 @@ import { type Format, manifest, placeOf, root, runtimeDependencies } from './lay
 
 const sourcePath = (id: string): string => relative(root, id).replaceAll('\\', '/');
 
-/** Its ES modules, which can be cut down to what is used. All copies of it share one global registry. */
-const openTelemetry = join(root, 'node_modules/@opentelemetry/api/build/esm/index.js');
-
 /** What users install. Any other package that the source imports is copied into the chunks. */
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies, ...runtimeDependencies });
 const external = [/^node:/, ...[...builtinModules, ...installed].map((name) => new RegExp(`^${name}(/|$)`))];
@@ -26,16 +23,13 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
     // For `node`, each ES module would import `node:module`, which Temporal's sandbox refuses.
     platform: format === 'cjs' ? 'node' : 'neutral',
     preserveEntrySignatures: 'strict',
-    resolve: {
-      mainFields: ['module', 'main'],
-      conditionNames: ['node'],
-      alias: { '@opentelemetry/api': openTelemetry },
-    },
+    resolve: { mainFields: ['module', 'main'], conditionNames: ['node'] },
     transform: { target: 'node20.19' },
     // A `require` that is left in an ES module would need `import.meta.url`, which a service's bundle may lack.
     ...(format === 'cjs' && { external }),
     plugins: [
       format === 'esm' && esmExternalRequirePlugin({ external }),
+      trimOpenTelemetry(),
       keepCommonJs(format, dist),
       keepPlaces(),
       dropIndentation(),
@@ -66,6 +60,21 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
 
 function isOfCompiler({ moduleIds }: Pick<PreRenderedChunk, 'moduleIds'>): boolean {
   return moduleIds.some((id) => sourcePath(id).startsWith('compiler/'));
+}
+
+/**
+ * Our source gets its ES modules, which can be cut down to what is used. A package that requires it would keep them whole,
+ * so that gets the CommonJS form. All copies share one global registry.
+ */
+function trimOpenTelemetry(): Plugin {
+  const modules = join(root, 'node_modules/@opentelemetry/api/build/esm/index.js');
+  return {
+    name: 'trim-opentelemetry',
+    resolveId: {
+      filter: { id: /^@opentelemetry\/api$/ },
+      handler: (_, importer = '') => (sourcePath(importer).includes('node_modules') ? null : modules),
+    },
+  };
 }
 
 /** It would be a sixteenth of what a worker loads. The bundler indents with tabs, and no text in our source does. */
