@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { postgres } from 'wfc/postgres';
 import { PostgresStore } from '../../runtime/stores/postgres/store.js';
 import { clientSuite } from '../client/suite.js';
@@ -55,7 +55,14 @@ describe.skipIf(skipPostgres)('PostgreSQL', () => {
 
   describe('with queues', () => {
     beforeEach(async () => void (await emptied()));
-    const database = () => () => new PostgresStore(server.url);
+    const database = () => {
+      const stores = [];
+      // A worker that was killed closes nothing, and the server would run out of connections.
+      onTestFinished(async () => {
+        await Promise.allSettled(stores.map((store) => store.close()));
+      });
+      return () => stores[stores.push(new PostgresStore(server.url)) - 1];
+    };
     describe('of activities', () => describeQueuedActivities(database));
     describe('of workflows', () => describeQueuedWorkflows(database));
     describe('and progress', () => describeProgress(database));
