@@ -42,7 +42,10 @@ export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOut
     const peers = armed.filter((other) => other.undo.saga === undo.saga && other.sagaPath === sagaPath);
     if (!started) {
       const wasLeft = finished || undo.saga.exits.some((exit) => marks(exit, sagaPath).length > 0);
-      const wasStopped = undo.saga.stopsOnFailure && peers.some((other) => eventOf(other, 'UndoFailed'));
+      // Not among `peers`: an attempt that a limit has refused arms its undo too.
+      const hasFailed = ({ saga, step }: UndoOutline): boolean =>
+        saga === undo.saga && eventsOf(step, 'UndoFailed').some((event) => isWithin(pathOf(event), sagaPath));
+      const wasStopped = undo.saga.stopsOnFailure && undos.some(hasFailed);
       world.check(wasLeft || wasStopped, 'undo', 'every armed undo of a failed saga runs', ...subject);
       continue;
     }
