@@ -1,7 +1,8 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { executionOptions } from '../../runtime/host/worker/live-run.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { all, anything, aroundCommits, Go, statusOf, workflow } from '../host/support.js';
-import { Holder, job, Queued, queued, use } from './support.js';
+import { Holder, job, Many, Queued, queued, use } from './support.js';
 
 const statuses = (handles) => Promise.all(handles.map(statusOf));
 
@@ -466,6 +467,23 @@ export function describeQueuedWorkflows(database) {
     await cluster.drain();
     expect(cluster.started).toEqual(['1']);
     await cluster.expectEmpty();
+  });
+
+  it('starts no call of a wide run that is suspended before it has read its cancel', async () => {
+    const usual = { ...executionOptions };
+    onTestFinished(() => void Object.assign(executionOptions, usual));
+    executionOptions.mostDecisions = 1;
+    const cluster = new Queued(database, { concurrency: 1 });
+    const actions = ['cancel', 'suspend'];
+    const wrap = aroundCommits((changes, commit) => {
+      if (changes.writes.length > 0 && actions.length > 0) void client(Many).get('wide')[actions.shift()]();
+      return commit(changes);
+    });
+    const { client } = await cluster.worker([Many], { wrap });
+    const inputs = Array.from({ length: 2000 }, (_, id) => ({ id }));
+    const handle = await client(Many).start(inputs, { id: 'wide' });
+    await cluster.drain();
+    expect([await statusOf(handle), cluster.started]).toEqual(['Suspended', [0]]);
   });
 
   it('starts one that was suspended while its queue was removed and declared again', async () => {

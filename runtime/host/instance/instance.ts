@@ -132,7 +132,9 @@ export class Instance {
   }
 
   pauseTasks(): void {
-    if (this.details.tasksPaused || !(this.hasBegun || this.waitsForSlot)) return;
+    // A wide run that has yet to read its cancel may have scheduled more since.
+    const arePaused = this.details.tasksPaused && this.before?.status !== 'Running';
+    if (arePaused || !(this.hasBegun || this.waitsForSlot)) return;
     this.details.tasksPaused = true;
     this.taskDefinition = null;
   }
