@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { executionOptions } from '../../runtime/host/worker/live-run.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { all, anything, aroundCommits, Go, statusOf, workflow } from '../host/support.js';
-import { Holder, job, Many, Queued, queued, use } from './support.js';
+import { Holder, job, Many, One, Queued, queued, use } from './support.js';
 
 const statuses = (handles) => Promise.all(handles.map(statusOf));
 
@@ -247,10 +247,13 @@ export function describeQueuedWorkflows(database) {
     expect([deaths, await statuses(handles)]).toEqual([3, ['Stalled', 'Running']]);
   });
 
-  it('starts before a call that kills its worker, which then fails at its tenth crash', async () => {
-    const cluster = new Queued(database, { concurrency: 5 });
+  it.each([
+    ['has no queue', Between],
+    ['borrows a slot', queued(One)],
+  ])('starts beside a call that %s and kills its worker, which fails at its tenth crash', async (_, Poison) => {
+    const cluster = new Queued(database, { concurrency: 2 });
     const caller = cluster.open();
-    const poison = await caller.client(Between).start({});
+    const poison = await caller.client(Poison).start({});
     const handles = [];
     let crashes = 0;
     while (crashes < 15 && (await statusOf(poison)) !== 'Failed') {
@@ -263,7 +266,7 @@ export function describeQueuedWorkflows(database) {
         return new Promise(() => {});
       };
       if (crashes === 1) handles.push(await caller.client(Holder).start({}));
-      const member = await cluster.worker([Holder, Between], { wrap, functions: { job, work() {} } });
+      const member = await cluster.worker([Holder, Poison], { wrap, functions: { job, work() {} } });
       await cluster.advance(3000);
       member.kill();
       crashes += Number(isDown);
@@ -504,6 +507,19 @@ export function describeQueuedWorkflows(database) {
     await host.resumeQueue({ name: 'q' });
     await cluster.advance(3000);
     expect(await statuses(handles)).toEqual(['Running', 'Running']);
+  });
+
+  it('starts one that was suspended while its queue was removed, and then paused', async () => {
+    const cluster = new Queued(database);
+    const { client, host } = cluster.open();
+    const handle = await client(Holder).start({});
+    await handle.suspend();
+    await cluster.worker([{ ...Holder, signature: { ...Holder.signature, queue: undefined } }], { settings: null });
+    await cluster.advance(3000);
+    await host.pauseQueue({ name: 'q' });
+    await handle.resume();
+    await cluster.advance(3000);
+    expect(await statusOf(handle)).toBe('Running');
   });
 
   it('starts one that a crashed worker was granted with no answer, in a queue that is deleted by then', async () => {

@@ -170,7 +170,8 @@ function* free(queue: LockedQueue, { request, dismissed }: Work, claims: readonl
   for (const instance of request.ended) yield* endHolder(queue, instance);
 }
 
-function changeWorkers(queue: LockedQueue, { request, arrivals, dismissed }: Work, claims: readonly Claim[]): void {
+function changeWorkers(queue: LockedQueue, work: Work, claims: readonly Claim[]): void {
+  const { request, arrivals, places, dismissed } = work;
   const { state } = queue;
   for (const joining of request.joining) join(queue, joining);
   for (const { worker, abilities } of claims) {
@@ -183,6 +184,7 @@ function changeWorkers(queue: LockedQueue, { request, arrivals, dismissed }: Wor
   for (const { instance } of arrivals) {
     if (!state.workflows.includes(instance.row.workflow)) state.workflows.push(instance.row.workflow);
   }
+  for (const { workflow } of places) if (!state.workflows.includes(workflow)) state.workflows.push(workflow);
   if (request.joining.length + dismissed.length === 0 && !request.isRemoved) return;
 
   const settings = chooseSettings(queue, request.isRemoved);

@@ -49,13 +49,15 @@ export class BatchClaims implements QueueClaims {
   }
 
   submit(shares: ReadonlyMap<object, number>, mayClaim: boolean): boolean {
-    const { context } = this.worker;
+    const { context, dispatcher } = this.worker;
     for (const part of this.parts) {
       const { queue, statement, isNeeded } = part;
       const room = new Map<Group, number>();
       for (const [crashes, share] of queue.shares) if (shares.has(share)) room.set(crashes, shares.get(share) ?? 0);
       if (!isNeeded && room.size === 0) continue;
-      if (mayClaim && !context.isStopping) room.set('instances', mostInstances);
+      // A task that is to run alone may make room for one, as by borrowing its slot. That one is then on offer next.
+      const mayTakeInstances = !dispatcher.hasLoneTask || queue.offersInstances;
+      if (mayClaim && !context.isStopping && mayTakeInstances) room.set('instances', mostInstances);
       const { number } = this;
       part.claim = { worker: context.id, number, abilities: queue.abilities, holdings: statement.holdings, room };
       const request = this.batch.queues.of(queue.name);
