@@ -43,6 +43,8 @@ export interface QueuedTask extends Place {
 /** A task that no worker holds and that is not paused. The higher `priority` goes first, then the lower `position`. */
 export type WaitingTask = Pick<QueuedTask, 'instance' | 'seq' | 'key' | 'priority' | 'position' | 'deadline'>;
 
+export type LeasedTask = Pick<QueuedTask, 'body' | 'wasLeased'>;
+
 /** A lane from which a task may start. The higher `priority` goes first, then the lower `turn`. */
 export interface LaneRow extends TaskKind {
   readonly record: string;
@@ -120,8 +122,8 @@ export interface QueueTables {
   lanes(queue: string, kinds: readonly TaskKind[], limit: number): Answer<LaneRow[][]>;
   /** The first tasks of each lane. */
   waiting(queue: string, lanes: readonly LaneQuery[]): Answer<WaitingTask[][]>;
-  /** Gives each task's `body`, or `undefined` if another transaction has locked or changed it. */
-  lease(worker: string, tasks: readonly TaskRef[]): Answer<(string | undefined)[]>;
+  /** Gives `undefined` for a task that another transaction has locked or changed. */
+  lease(worker: string, tasks: readonly TaskRef[]): Answer<(LeasedTask | undefined)[]>;
   /** Nothing is read of that queue afterwards. */
   write(write: QueueWrite): void;
 }

@@ -66,6 +66,8 @@ export interface TaskRow extends TaskId {
   readonly worker: string | null;
   /** JSON that only the host reads. */
   readonly body: string;
+  /** A worker has had it and put it back. Only a claim is sure to say. */
+  readonly wasLeased?: boolean;
 }
 
 /** No activity has this name. */

@@ -355,6 +355,69 @@ export function describeQueuedActivities(database) {
     await cluster.expectEmpty();
   });
 
+  it.each(
+    [undefined, { ...use, name: 'old' }].flatMap((queue) =>
+      [Timed, Charge].flatMap((flow) =>
+        ['Cancelled', 'Failed'].map((end) => [flow.signature.name, queue?.name, end, flow, queue]),
+      ),
+    ),
+  )('never starts a call of %s that was moved from %s, and then %s', async (_, __, status, flow, queue) => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const declared = [{ name: 'old' }, { name: 'idle' }];
+    const old = await cluster.worker([withQueue(flow, queue)], { declared, queues: ['idle'] });
+    const handle = await old.client(flow).start({ id: 'never' });
+    await cluster.advance(0);
+    await old.worker.stop();
+    const moving = await cluster.worker([Many]);
+    await moving.host.pauseQueue({ name: 'q' });
+    await moving.worker.stop();
+    const { worker } = await cluster.worker([flow]);
+    await cluster.advance(2000);
+    expect((await handle.describe()).waitingFor).toMatchObject([{ kind: 'queue', name: 'q' }]);
+    await worker.stop();
+    if (status === 'Cancelled') await handle.cancel();
+    else await cluster.advance(10_000);
+    await old.host.resumeQueue({ name: 'q' });
+    await cluster.worker([flow]);
+    await cluster.advance(0);
+    expect([await statusOf(handle), cluster.started]).toEqual([status, []]);
+    await cluster.expectEmpty();
+  });
+
+  it('lets no worker of an older build move work back, until that is the only build', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const declared = [{ name: 'q', concurrency: 1 }, { name: 'old' }, { name: 'idle' }];
+    const Old = { ...withQueue(Many, { name: 'old' }), fingerprint: `${Many.fingerprint.slice(0, 10)}ffffff` };
+    await (await cluster.worker([Old], { declared })).worker.stop();
+    await cluster.advance(1000);
+    // The stored time of a definition is the store's own.
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    const current = await cluster.worker([Many], { declared, queues: ['idle'] });
+    await current.client(Many).start(items('a1', 'a2', 'a3'));
+    await cluster.worker([Old], { declared });
+    await cluster.advance(2000);
+    expect(cluster.started).toEqual(['a1']);
+    await current.worker.stop();
+    await cluster.advance(2000);
+    await cluster.finish('a1');
+    await cluster.advance(2000);
+    expect(cluster.started).toEqual(['a1', 'a2', 'a3']);
+  });
+
+  it('starts no call whose cancellation stands behind a long inbox', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const old = await cluster.worker([One]);
+    await old.host.pauseQueue({ name: 'q' });
+    const handle = await old.client(One).start({ id: 'never' });
+    await old.worker.stop();
+    await Promise.all(Array.from({ length: 2000 }, (_, n) => handle.raise('Go', n)));
+    await handle.cancel();
+    await old.host.resumeQueue({ name: 'q' });
+    await cluster.worker([One]);
+    await cluster.expectEmpty();
+    expect([await statusOf(handle), cluster.started]).toEqual(['Cancelled', []]);
+  });
+
   it('still makes a cancelled call that a stop has put back and a deploy has moved', async () => {
     const cluster = new Queued(database, { concurrency: 1 });
     const undone = [];

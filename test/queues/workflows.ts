@@ -92,6 +92,37 @@ export function describeQueuedWorkflows(database) {
     await cluster.expectEmpty();
   });
 
+  it('counts for the key of its current run once keys are limited', async () => {
+    const cluster = new Queued(database, { concurrency: 5 });
+    const old = await cluster.worker([Hop]);
+    const handles = [await old.client(Hop).start({ key: 'a', next: { key: 'b' } })];
+    await handles[0].raise('Go', 1);
+    await cluster.advance(0);
+    await old.worker.stop();
+    const { client } = await cluster.worker([Hop], { settings: { perKey: { concurrency: 1 } } });
+    for (const key of ['a', 'b']) handles.push(await client(Hop).start({ key }));
+    await cluster.advance(0);
+    expect(await statuses(handles)).toEqual(['Running', 'Running', 'Pending']);
+    for (const handle of handles) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+
+  it('gives up its slot with its next run once it has no queue', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const old = await cluster.worker([Hop, Holder]);
+    const handles = [await old.client(Hop).start({ next: {} }), await old.client(Holder).start({})];
+    await cluster.advance(0);
+    await old.worker.stop();
+    await cluster.worker([{ ...Hop, signature: { ...Hop.signature, queue: undefined } }, Holder]);
+    await cluster.advance(2000);
+    expect(await statuses(handles)).toEqual(['Running', 'Pending']);
+    await handles[0].raise('Go', 1);
+    await cluster.advance(2000);
+    expect(await statuses(handles)).toEqual(['Running', 'Running']);
+    for (const handle of handles) await handle.raise('Go', 1);
+    await cluster.expectEmpty();
+  });
+
   it('has the slot of its new key while that of the old one is still lent out', async () => {
     const cluster = new Queued(database, { perKey: { concurrency: 1 } });
     const body = function* ($, { next }) {

@@ -104,7 +104,10 @@ export function requestCancel(batch: Batch, instance: Instance, request: Omit<Ca
     details.queue = { cancel: { reason: request.reason }, ...details.queue };
   }
   // Or else one could start from its queue before the turn that cancels it.
-  if (details.hasQueuedTasks) instance.pauseTasks();
+  if (details.hasQueuedTasks) {
+    instance.pauseTasks();
+    details.awaitsCancel = true;
+  }
   batch.post(instance, { type: 'CancelRequested', ...request });
 }
 

@@ -55,6 +55,8 @@ export interface Details {
   lenders?: readonly Lender[] | undefined;
   /** Its run has put a task in a named queue. */
   hasQueuedTasks?: true | undefined;
+  /** Its tasks stay paused until it has read the cancellation in its inbox. */
+  awaitsCancel?: true | undefined;
   /** Its run has called an activity that may report progress. */
   hasReports?: true | undefined;
   /** With either of those, for each activity in `waitingFor`: the `seq` of its task, and with reports its key. */

@@ -151,6 +151,7 @@ export class Instance {
     this.mayHaveTasks = false;
     this.details.tasksPaused = undefined;
     this.details.hasQueuedTasks &&= undefined;
+    this.details.awaitsCancel &&= undefined;
     this.details.calls &&= undefined;
   }
 

@@ -19,6 +19,10 @@ export function taskId({ instance, seq }: TaskId): string {
   return `${instance} ${seq}`;
 }
 
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+}
+
 export function keyId(key: string): string {
   return `key ${boundedKey(key)}`;
 }

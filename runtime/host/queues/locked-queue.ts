@@ -15,7 +15,7 @@ import { newState, type QueueState } from './state.js';
 
 /** An instance that has a slot. This shape is stored, as are the next two. */
 export interface Holder {
-  readonly slot: string;
+  slot: string;
   /** Until its first turn, the slot whose start it has yet to make. */
   starting?: string | undefined;
   lendsQueue: boolean;

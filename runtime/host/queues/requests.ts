@@ -1,6 +1,6 @@
 /** What one batch asks of the named queues. `step.ts` carries it out, inside the commit. */
 import type { QueueSettings } from '../../data/declarations.js';
-import type { Place, TaskKind } from '../../stores/queue-tables.js';
+import type { LeasedTask, Place, TaskKind } from '../../stores/queue-tables.js';
 import type { TaskId } from '../../stores/store.js';
 import type { Instance } from '../instance/instance.js';
 import type { TaskBody } from '../worker/task.js';
@@ -15,8 +15,9 @@ export interface Arrival {
   readonly body: string;
   /** What a worker of this process would read from that. */
   readonly parsed?: TaskBody | undefined;
-  /** Only for a task that comes from another place, where it may have been run. */
+  /** These two only for a task that comes from another place. */
   readonly crashes?: number;
+  readonly wasLeased?: boolean;
   /** Its place among all that the batch has done. */
   readonly order: number;
 }
@@ -36,7 +37,7 @@ export type Holdings = Record<string, [held: number, starting: number]>;
 /** Tasks for which a worker has room together: by their crashes, or the requests of instances for their own slots. */
 export type Group = number | 'instances';
 
-export interface Grant extends TaskId, Pick<Arrival, 'body' | 'parsed'> {
+export interface Grant extends TaskId, LeasedTask, Pick<Arrival, 'parsed' | 'deadline'> {
   readonly kind: TaskKind;
   readonly slot: string;
   /** It counts against a rate, and the worker must say when it has started it. */
@@ -79,6 +80,8 @@ export class QueueRequest {
   readonly handedOver: Handover[] = [];
   /** The instances that have had the first turn in a slot that counts against a rate. */
   readonly started: string[] = [];
+  /** The instances whose slots count for another key from now on. */
+  readonly rekeyed: { readonly instance: string; readonly key: string }[] = [];
   /** The instances that give their slots back. */
   readonly ended: string[] = [];
   isPaused: boolean | undefined;

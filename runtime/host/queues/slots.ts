@@ -81,6 +81,16 @@ export function* confirmHolder(queue: LockedQueue, instance: string): Steps {
   holder.starting = undefined;
 }
 
+export function* rekeyHolder(queue: LockedQueue, instance: string, key: string): Steps {
+  const holder = queue.get('instance', instance);
+  if (!holder) return;
+  const slot = slotName([key, parseSlot(holder.slot)[1], null]);
+  yield* queue.load([...recordsOfSlot(holder.slot), key]);
+  yield* freeSlots(queue, holder.slot, 1);
+  takeSlot(queue, slot);
+  holder.slot = slot;
+}
+
 export function* endHolder(queue: LockedQueue, instance: string): Steps {
   const holder = queue.get('instance', instance);
   if (!holder) return;

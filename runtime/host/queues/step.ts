@@ -23,6 +23,7 @@ import {
   freeSlots,
   handOver,
   recordsOfSlot,
+  rekeyHolder,
   reopen,
   takeSlot,
 } from './slots.js';
@@ -138,6 +139,7 @@ function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dis
   }
   for (const worker of [...request.joining.map(({ worker }) => worker), ...dismissed]) yield* recordsOfWorker(worker);
   for (const instance of [...request.started, ...request.ended]) yield recordId('instance', instance);
+  for (const { instance } of request.rekeyed) yield recordId('instance', instance);
   for (const { worker, slot, instance } of request.handedOver) {
     yield* [recordId('worker', worker), recordId('instance', instance), ...recordsOfSlot(slot)];
   }
@@ -160,6 +162,7 @@ function* free(queue: LockedQueue, { request, dismissed }: Work, claims: readonl
     yield* handOver(queue, handover);
   }
   for (const instance of [...request.started, ...request.ended]) yield* confirmHolder(queue, instance);
+  for (const { instance, key } of request.rekeyed) yield* rekeyHolder(queue, instance, key);
   yield* queue.load([
     ...claims.flatMap(({ worker, holdings }) => recordsToFree(queue, worker, holdings)),
     ...dismissed.flatMap((worker) => recordsToFree(queue, worker, {})),
@@ -211,7 +214,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
     laneIn(place.key, place).expect(place.priority);
     if (place.loan !== null) laneIn(place.loan, place).expect(place.priority);
   }
-  for (const { instance, seq, definition, activity, place, deadline, body, parsed, crashes } of arrivals) {
+  for (const { instance, seq, definition, activity, place, deadline, body, parsed, crashes, wasLeased } of arrivals) {
     const { row, isActive } = instance;
     const { key, loan, priority } = place;
     const task = {
@@ -220,7 +223,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
       definition: isActive ? definition : null,
       activity,
       crashes: crashes ?? 0,
-      wasLeased: crashes !== undefined,
+      wasLeased: wasLeased === true,
       position: queue.nextNumber(),
       since,
       deadline,
@@ -257,13 +260,13 @@ function* admit(queue: LockedQueue, claim: Claim): Steps {
 
   const { admitted, isRated, spent } = admission;
   const stored = admitted.map(({ task }) => task).filter((task) => !queue.arrivals.has(taskId(task)));
-  const bodies = stored.length > 0 ? yield* read(queue.tables.lease(worker, stored)) : [];
+  const leased = stored.length > 0 ? yield* read(queue.tables.lease(worker, stored)) : [];
   const grants: Grant[] = [];
   let next = 0;
   for (const { task, kind, slot } of admitted) {
     const arrival = queue.arrivals.get(taskId(task));
-    const body = arrival ? arrival.body : bodies[next++];
-    if (body === undefined) {
+    const found = arrival ?? leased[next++];
+    if (!found) {
       queue.leased.delete(taskId(task));
       if (isRated) expectStarts(queue, slot, -1);
       yield* freeSlots(queue, slot, 1);
@@ -271,7 +274,9 @@ function* admit(queue: LockedQueue, claim: Claim): Steps {
     }
     if (arrival) arrival.worker = worker;
     changeHoldings(queue, worker, slot, 1, Number(isRated));
-    grants.push({ instance: task.instance, seq: task.seq, kind, slot, isRated, body, parsed: arrival?.parsed });
+    const { instance, seq, deadline } = task;
+    const { body, wasLeased } = found;
+    grants.push({ instance, seq, kind, slot, isRated, body, wasLeased, deadline, parsed: arrival?.parsed });
   }
   if (grants.length > 0) noteClaim(queue, claim);
   claim.result = { grants, spent };

@@ -70,7 +70,7 @@ export class BatchTasks {
     const finished = new Map<string, Task>();
     const freed = results.filter(({ running }) => running);
     for (const task of freed) finished.set(task.caller.id, task);
-    if (this.moving.length > 0) context.queues?.move(batch, this.moving);
+    if (this.moving.length > 0) context.queues?.move(batch, this.moving, this.work.turns);
     this.queueClaims = context.queues?.prepare(batch, results);
     this.dispatched = dispatcher.dispatch({
       scheduled,
@@ -204,7 +204,7 @@ export class BatchTasks {
           hasReferences: false,
           pool: scheduled.activity,
           queueSlot: undefined,
-          body: undefined,
+          stored: undefined,
         },
         context.environment.platform.clock.now(),
       );
@@ -213,7 +213,7 @@ export class BatchTasks {
 
   private startClaimed({ workflow, activity: pool }: Queue, tasks: readonly TaskRow[], now: number): void {
     const { slots } = this.parts;
-    for (const { instance, crashes, body } of tasks) {
+    for (const { instance, crashes, body, wasLeased = false } of tasks) {
       this.batch.afterCommit(() => {
         const [caller, scheduled] = parse<TaskBody>(body);
         const start = {
@@ -227,7 +227,7 @@ export class BatchTasks {
           hasReferences: hasReferences(body),
           pool,
           queueSlot: undefined,
-          body,
+          stored: { body, wasLeased, deadline: null },
         };
         if (pool === withdrawn) slots.finishAtOnce(start, neverStarted, now);
         else slots.start(start, now);

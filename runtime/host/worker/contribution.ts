@@ -125,7 +125,8 @@ export class WorkerContribution implements Contribution {
     if (!instance.isActive) return;
     const hasOlderTasks = turns.wasLoaded && run !== undefined && run.tasks.size > decisions.scheduled.size;
     // A wide run may be halfway through cancelling them.
-    const mayBeCancelled = details.tasksPaused && details.hasQueuedTasks && run?.execution.isPaused;
+    const mayBeCancelled =
+      details.awaitsCancel || (details.tasksPaused && details.hasQueuedTasks && run?.execution.isPaused);
     if (run && (details.tasksPaused || hasOlderTasks) && !instance.waitsForSlot && !mayBeCancelled) {
       instance.queueTasks(context.queueOf(run.workflow));
       if (details.hasQueuedTasks) this.batch.queues.requeued.push(instance);

@@ -141,7 +141,7 @@ export class Decisions {
   /** `null` if its input gives no key or priority. It then fails, since to run it could pass a limit. */
   private placeOf(workflow: Workflow, { activity, input, key, attempt }: ActivityScheduled): Place | undefined | null {
     try {
-      return this.context.queues?.placeOfCall(this.instance, workflow, activity, input);
+      return this.context.queues?.placement.placeOfCall(this.instance, workflow, activity, input);
     } catch (error) {
       if (!(error instanceof InvalidData)) throw error;
       const failure = { ...activityFailure(error.name, error.message), permanent: true } as const;

@@ -90,6 +90,7 @@ export class Maintenance {
     batcher.wake();
     const gone = workers.filter(({ id, isAlive }) => !isAlive && id !== own);
     await Promise.all(gone.map(({ id }) => batcher.submit(dismissJob(id, 'gone', logger))));
+    await context.queues?.placement.seeWorkers(workers);
   }
 
   /** Aborts the tasks that another process has removed, and visits the instances that it may have no reason to keep. */

@@ -1,14 +1,27 @@
 /** What the rest of a worker sees of `queues/`, which is loaded only where there are named queues. */
 import type { Json } from '../../data/json.js';
 import type { Place, QueuesNow, TaskKind } from '../../stores/queue-tables.js';
-import type { Claimed } from '../../stores/store.js';
+import type { Claimed, WorkerRow } from '../../stores/store.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
 import type { QueueEntry } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import type { Task } from './task.js';
+import type { Turns } from './turns.js';
+
+export interface PlacementPort {
+  seeWorkers(workers: readonly (WorkerRow & { readonly isAlive: boolean })[]): Promise<void>;
+  /** `undefined` for an activity with no queue. Throws `InvalidData`. */
+  placeOfCall(instance: Instance, workflow: Workflow, activity: string, input: Json): Place | undefined;
+  /** Where this build would queue the task, if that is not where it was taken from. */
+  newEntryOf(task: Task, input: Json): QueueEntry | undefined;
+  limitsWorkflow(workflow: string): boolean;
+  /** Queues the instance, unless it has the right slot. Throws if its input gives no entry. */
+  enter(batch: Batch, instance: Instance, input: Json): void;
+}
 
 export interface WorkerQueuesPort {
+  readonly placement: PlacementPort;
   /** Whether it has something to tell the store, or instances to give their slots. */
   readonly hasWork: boolean;
   /** Whether a claim is likely to give it instances, whose first turns then follow. */
@@ -18,15 +31,8 @@ export interface WorkerQueuesPort {
   /** For the commit that registers the worker. */
   join(batch: Batch): void;
   see(queues: QueuesNow): void;
-  /** `undefined` for an activity with no queue. Throws `InvalidData`. */
-  placeOfCall(instance: Instance, workflow: Workflow, activity: string, input: Json): Place | undefined;
-  /** Where this build would queue the task, if that is not where it was taken from. */
-  newEntryOf(task: Task, input: Json): QueueEntry | undefined;
-  /** For those with `movesTo`. After the batch's turns, which may have abandoned some. */
-  move(batch: Batch, tasks: readonly Task[]): void;
-  limitsWorkflow(workflow: string): boolean;
-  /** Queues the instance, unless it has the right slot. Throws if its input gives no entry. */
-  enter(batch: Batch, instance: Instance, input: Json): void;
+  /** For those with `movesTo`. After the batch's turns, which may have cancelled some. */
+  move(batch: Batch, tasks: readonly Task[], turns: ReadonlyMap<Instance, Turns>): void;
   /** Whether the last tasks that it brought to the queue could start at once. */
   isFlowing(queue: string): boolean;
   /** After the batch's arrivals, and before the dispatcher shares out the slots. */

@@ -13,7 +13,8 @@ export function isAtGate({ hasBegun, inbox }: Instance): boolean {
 /** Whether a worker has yet to work out where it belongs, or to check the slot that it has. That needs its input. */
 export function needsEntry(batch: Batch, { row, details }: Instance, { queues }: WorkerContext): boolean {
   if (details.queue?.isChecked || details.queue?.status === 'waiting') return false;
-  return queues?.limitsWorkflow(row.workflow) === true && (details.startAt ?? 0) <= batch.now;
+  if (!queues || (details.startAt ?? 0) > batch.now) return false;
+  return details.queue?.isChecked === false || queues.placement.limitsWorkflow(row.workflow);
 }
 
 /** For one that was woken while it waits for its slot. */

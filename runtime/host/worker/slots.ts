@@ -9,7 +9,7 @@ import type { WorkerContext } from './context.js';
 import { DelayedCall } from './delayed-call.js';
 import { type Calls, Prefetch } from './prefetch.js';
 import type { Reports } from './reports.js';
-import { type Caller, neverStarted, type QueueSlot, type Task } from './task.js';
+import { type Caller, neverStarted, type QueueSlot, type Stored, type Task } from './task.js';
 
 export interface Start {
   readonly instance: number;
@@ -25,7 +25,7 @@ export interface Start {
   /** See `Task`. */
   readonly pool: string;
   readonly queueSlot: QueueSlot | undefined;
-  readonly body: string | undefined;
+  readonly stored: Stored | undefined;
 }
 
 const leastStarts = 10;
@@ -157,7 +157,7 @@ export class Slots {
     scheduled: ActivityScheduled,
     port?: ProgressPort,
   ): RunningActivity {
-    if (task.body !== undefined) task.movesTo = this.context.queues?.newEntryOf(task, scheduled.input);
+    if (task.stored) task.movesTo = this.context.queues?.placement.newEntryOf(task, scheduled.input);
     if (task.movesTo) return notCalled;
     const { caller, workflow, isLeased } = task;
     const { id, startedAs: instanceId = id, runId, trace } = caller;
@@ -221,7 +221,7 @@ export class Slots {
 }
 
 function taskOf(start: Start, now: number): Task {
-  const { instance, caller, workflow, scheduled, crashes, pool, queueSlot, body, slotSince, isLeased } = start;
+  const { instance, caller, workflow, scheduled, crashes, pool, queueSlot, stored, slotSince, isLeased } = start;
   const task: Task = {
     instance,
     seq: scheduled.seq,
@@ -231,7 +231,7 @@ function taskOf(start: Start, now: number): Task {
     crashes,
     pool,
     queueSlot,
-    body,
+    stored,
     startedAt: now,
     slotSince,
     isLeased,

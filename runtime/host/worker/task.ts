@@ -1,6 +1,6 @@
 import type { RunningActivity } from '../../activities/call-activity.js';
 import type { ActivityOutcome, ActivityScheduled, Stamped } from '../../core/history.js';
-import type { Place } from '../../stores/queue-tables.js';
+import type { Place, QueuedTask } from '../../stores/queue-tables.js';
 import type { TaskId } from '../../stores/store.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { QueueEntry, TraceLink } from '../instance/details.js';
@@ -51,6 +51,9 @@ export interface QueueSlot {
   task: Task | undefined;
 }
 
+/** What it takes to store a task again. */
+export type Stored = Pick<QueuedTask, 'body' | 'wasLeased' | 'deadline'>;
+
 /** A task that has a slot of this worker. */
 export interface Task extends TaskId {
   readonly caller: Caller;
@@ -61,7 +64,7 @@ export interface Task extends TaskId {
   readonly pool: string;
   readonly queueSlot: QueueSlot | undefined;
   /** Only for one that was read from the store, and so may be from an earlier build. */
-  readonly body: string | undefined;
+  readonly stored: Stored | undefined;
   readonly startedAt: number;
   /** Since when its instance has had the slot, which each step may pass on to the next. */
   readonly slotSince: number;

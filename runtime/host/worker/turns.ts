@@ -236,7 +236,7 @@ export class Turns {
       if (input === undefined) return () => batch.loadInputs([instance]);
       if (!batch.blobs.isLoaded(input)) return this.readValues(() => batch.blobs.load(referencesIn(input)));
       try {
-        context.queues?.enter(batch, instance, batch.blobs.whole(input));
+        context.queues?.placement.enter(batch, instance, batch.blobs.whole(input));
       } catch (error) {
         this.stall(error instanceof InvalidData ? new Stall('', error.message, keyRemedy) : error);
         return false;
@@ -354,6 +354,7 @@ export class Turns {
     const rewinds = (input.type === 'Retried' && execution.now > now + clockTolerance) || undefined;
     const turn = execution.apply(batch.blobs.whole(input), { seq: row.historyLength + 1, at, rewinds }, this.backlog);
     if (message) inbox.shift();
+    if (input.type === 'CancelRequested') instance.details.awaitsCancel &&= undefined;
     if (!isAwaited) this.decisions.beginTurn(input);
     noteStart(batch, instance);
     this.markRunning();

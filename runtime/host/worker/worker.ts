@@ -76,6 +76,7 @@ export class LocalWorker implements Participant {
     const { environment, batcher, code } = this.context;
     if (this.context.settings.program.queues?.length) await batcher.track(this.loadQueues());
     const now = await this.parts.membership.join(await unsavedDefinitions(environment.store, code.all));
+    await this.context.queues?.placement.seeWorkers(await environment.store.workers());
     batcher.workers.add(this);
     await Promise.all([this.scheduler?.start(schedules, now), this.maintenance.start()]);
   }

@@ -128,8 +128,8 @@ export class MemoryDatabase {
     for (const released of changes.releasedTasks) {
       const task = this.task(released);
       if (task?.worker !== released.worker) continue;
-      const place = task.place && { place: { ...task.place, deadline: null, wasLeased: true as const } };
-      this.setTask({ ...task, ...place, worker: null, crashes: released.crashes });
+      const place = task.place && { place: { ...task.place, deadline: null } };
+      this.setTask({ ...task, ...place, worker: null, wasLeased: true, crashes: released.crashes });
     }
     for (const { id, key } of changes.removed) {
       const entry = this.byKey.get(key);
@@ -191,8 +191,7 @@ export class MemoryDatabase {
     if (write.clearTasks) entry.tasks.clear();
     for (const seq of write.removedTasks) entry.tasks.delete(seq);
     for (const { place, ...task } of write.withdrawnTasks?.flatMap((seq) => entry.tasks.get(seq) ?? []) ?? []) {
-      if (place && !place.wasLeased && task.worker === null)
-        this.setTask({ ...task, position: 0, activity: withdrawn });
+      if (place && !task.wasLeased && task.worker === null) this.setTask({ ...task, position: 0, activity: withdrawn });
     }
     if (write.removedReports === 'all') entry.reports.clear();
     else for (const call of write.removedReports ?? []) entry.reports.delete(call);

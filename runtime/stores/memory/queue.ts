@@ -3,7 +3,7 @@ import type { TaskQueue, TaskRow } from '../store.js';
 
 export interface StoredTask extends TaskRow {
   /** In a named queue. */
-  readonly place?: Place & Pick<QueuedTask, 'since' | 'deadline'> & { readonly wasLeased?: true };
+  readonly place?: Place & Pick<QueuedTask, 'since' | 'deadline'>;
 }
 
 /** A binary heap in the order of a queue. It is plain data, so that a test can clone a database. */

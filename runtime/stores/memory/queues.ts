@@ -1,6 +1,7 @@
 import {
   type LaneQuery,
   type LaneRow,
+  type LeasedTask,
   type Loan,
   type Place,
   type QueueCount,
@@ -149,11 +150,11 @@ class MemoryQueueTables implements QueueTables {
     );
   }
 
-  lease(worker: string, tasks: readonly TaskId[]): (string | undefined)[] {
+  lease(worker: string, tasks: readonly TaskId[]): (LeasedTask | undefined)[] {
     return tasks.map((id) => {
       const task = this.database.task(id);
       if (task) this.database.setTask({ ...task, worker });
-      return task?.body;
+      return task && { body: task.body, wasLeased: task.wasLeased === true };
     });
   }
 
@@ -181,16 +182,8 @@ class MemoryQueueTables implements QueueTables {
     for (const task of tasks) {
       const { instance, seq, definition, activity, crashes, position, worker, body } = task;
       const { key, loan, priority, since, deadline, wasLeased } = task;
-      const place = {
-        queue: name,
-        key,
-        loan,
-        priority,
-        since,
-        deadline,
-        ...(wasLeased && { wasLeased: true as const }),
-      };
-      database.setTask({ instance, seq, definition, activity, crashes, position, worker, body, place });
+      const place = { queue: name, key, loan, priority, since, deadline };
+      database.setTask({ instance, seq, definition, activity, crashes, position, worker, body, place, wasLeased });
     }
   }
 

@@ -1,6 +1,7 @@
 import type {
   LaneQuery,
   LaneRow,
+  LeasedTask,
   Loan,
   Place,
   QueueCount,
@@ -82,7 +83,7 @@ const leaseTasks = `WITH given AS MATERIALIZED (
     SELECT t.* FROM unnest($2::bigint[], $3::bigint[]) WITH ORDINALITY AS wanted (instance, seq, n), LATERAL (
       SELECT instance, seq, n, ${isWaiting} AS waits FROM wfc.tasks
       WHERE instance = wanted.instance AND seq = wanted.seq FOR NO KEY UPDATE SKIP LOCKED) AS t)
-  UPDATE wfc.tasks t SET worker = $1 FROM given WHERE ${isGivenTask} AND given.waits RETURNING given.n, t.body`;
+  UPDATE wfc.tasks t SET worker = $1 FROM given WHERE ${isGivenTask} AND given.waits RETURNING given.n, t.body, coalesce(t.was_leased::int, 0)`;
 
 type InQueue<Thing> = readonly [queue: string, thing: Thing];
 
@@ -251,11 +252,12 @@ export class PostgresQueueTables implements QueueTables {
     return rows.flat();
   }
 
-  async lease(worker: string, tasks: readonly TaskId[]): Promise<(string | undefined)[]> {
+  async lease(worker: string, tasks: readonly TaskId[]): Promise<(LeasedTask | undefined)[]> {
     const ids = [bigints(tasks.map(({ instance }) => instance)), bigints(tasks.map(({ seq }) => seq))];
-    const bodies = new Map(await this.read<[number, string]>(leaseTasks, worker, ...ids));
-    this.deadEntries += bodies.size;
-    return tasks.map((_, index) => bodies.get(index + 1));
+    const rows = await this.read<[number, string, number]>(leaseTasks, worker, ...ids);
+    const leased = new Map(rows.map(([n, body, wasLeased]) => [n, { body, wasLeased: wasLeased === 1 }]));
+    this.deadEntries += leased.size;
+    return tasks.map((_, index) => leased.get(index + 1));
   }
 
   write({ name, state, records, removedLanes, addedLanes, tasks }: QueueWrite): void {

@@ -36,4 +36,5 @@ export function unpackRow(packed: PackedRow): InstanceRow {
 
 /** The row of `wfc.tasks` that is called `t`, as a `TaskRow`. */
 export const taskRow = `json_build_object('instance', t.instance, 'seq', t.seq, 'definition', t.definition,
-  'activity', t.activity, 'crashes', t.crashes, 'position', t.position, 'worker', t.worker, 'body', t.body)`;
+  'activity', t.activity, 'crashes', t.crashes, 'position', t.position, 'worker', t.worker, 'body', t.body,
+  'wasLeased', t.was_leased IS TRUE)`;

@@ -1,6 +1,7 @@
 import {
   type LaneQuery,
   type LaneRow,
+  type LeasedTask,
   type Loan,
   type Place,
   type QueueCount,
@@ -49,7 +50,7 @@ const selectDue = (comparison: string): string =>
   `SELECT id FROM queue_records WHERE queue = ? AND wake_at ${comparison} ? ORDER BY wake_at LIMIT ?`;
 const [dueBy, dueBeyond] = [selectDue('<='), selectDue('>')];
 
-const selectBody = `SELECT body FROM tasks WHERE id = ${taskId}`;
+const selectBody = `SELECT body, was_leased FROM tasks WHERE id = ${taskId}`;
 const leaseTasks = new BulkStatement(taskId, (ids) => `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (${ids})`);
 const putRecords = bulkInsert('queue_records', 4, 'INSERT OR REPLACE');
 const deleteRecords = new BulkStatement('?', (ids) => `DELETE FROM queue_records WHERE queue = ? AND id IN (${ids})`);
@@ -163,10 +164,13 @@ class SqliteQueueTables implements QueueTables {
     );
   }
 
-  lease(worker: string, tasks: readonly TaskId[]): (string | undefined)[] {
+  lease(worker: string, tasks: readonly TaskId[]): (LeasedTask | undefined)[] {
     const ids = tasks.flatMap(({ instance, seq }) => [instance, seq]);
     leaseTasks.run(this.connection, ids, worker);
-    return tasks.map(({ instance, seq }) => this.connection.value(selectBody, instance, seq));
+    return tasks.map(({ instance, seq }) => {
+      const [found] = this.connection.arrays<[string, 1 | null]>(selectBody, instance, seq);
+      return found && { body: found[0], wasLeased: found[1] === 1 };
+    });
   }
 
   write({ name, state, records, removedLanes, addedLanes, tasks }: QueueWrite): void {

@@ -39,7 +39,7 @@ const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, was_leased = 1, dea
 const withdraw = `UPDATE OR ROLLBACK tasks SET queue = NULL, loan = NULL, position = 0, activity = '${withdrawn}'
   WHERE id = ${taskId} AND queue IS NOT NULL AND worker IS NULL AND was_leased IS NULL`;
 const lease = `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (SELECT id ${queueStart})`;
-const selectFirst = `SELECT ${idColumns}, position, body ${queueStart}`;
+const selectFirst = `SELECT ${idColumns}, position, body, was_leased ${queueStart}`;
 const selectHeld = `SELECT 1 FROM tasks WHERE ${isLeased}`;
 const putReport = `INSERT OR REPLACE INTO reports SELECT ?, ?, ? FROM tasks WHERE ${isLeased}`;
 const deleteReport = 'DELETE FROM reports WHERE instance = ? AND call = ?';
@@ -125,10 +125,10 @@ export function addTasks(connection: Connection, writes: readonly InstanceWrite[
 export function claimTasks(connection: Connection, claim: TaskClaim): TaskRow[] {
   const { definition, activity, crashes, worker, limit } = claim;
   if (limit <= 0) return [];
-  type Columns = [instance: number, seq: number, position: number, body: string];
+  type Columns = [instance: number, seq: number, position: number, body: string, wasLeased: 1 | null];
   const found = connection.arrays<Columns>(selectFirst, definition, activity, crashes, limit);
   if (found.length > 0) connection.run(lease, worker, definition, activity, crashes, limit);
-  return found.map(([instance, seq, position, body]) => ({
+  return found.map(([instance, seq, position, body, wasLeased]) => ({
     instance,
     seq,
     definition,
@@ -137,6 +137,7 @@ export function claimTasks(connection: Connection, claim: TaskClaim): TaskRow[] 
     position,
     worker,
     body,
+    ...(wasLeased && { wasLeased: true }),
   }));
 }
 

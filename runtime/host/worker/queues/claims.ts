@@ -94,7 +94,8 @@ export class BatchClaims implements QueueClaims {
     for (const { queue } of this.parts) queue.tellDispatcher();
   }
 
-  private start(queue: WatchedQueue, { instance, kind, slot, isRated, body, parsed }: Grant): void {
+  private start(queue: WatchedQueue, grant: Grant): void {
+    const { instance, kind, slot, isRated, body, parsed } = grant;
     const { context, slots } = this.worker;
     const queueSlot = queue.slots.add(slot, isRated);
     const workflow = isSlotRequest(kind) ? context.code.versionsOf(kind.workflow)[0] : context.workflowOf(kind);
@@ -113,7 +114,7 @@ export class BatchClaims implements QueueClaims {
         hasReferences: !parsed && hasReferences(body),
         pool: `queue ${queue.name}`,
         queueSlot,
-        body: parsed ? undefined : body,
+        stored: parsed ? undefined : grant,
       };
       if (isSlotRequest(kind)) slots.finishAtOnce(start, { type: 'ActivityCompleted', output: null }, now);
       else slots.start(start, now);

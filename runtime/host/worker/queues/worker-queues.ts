@@ -1,26 +1,17 @@
-import { createHash } from 'node:crypto';
-import { activityQueueSource, type QueueSource, queueSource } from '../../../activities/queue-users.js';
-import { chooseVersion } from '../../../core/choose-version.js';
-import type { ActivityDeclaration, Signature } from '../../../data/declarations.js';
-import { InvalidData } from '../../../data/errors.js';
 import { replayPartOf } from '../../../data/fingerprint.js';
-import type { Json } from '../../../data/json.js';
-import type { Place, QueuesNow, TaskKind } from '../../../stores/queue-tables.js';
-import type { Workflow } from '../../../workflow/program.js';
+import type { QueuesNow, TaskKind } from '../../../stores/queue-tables.js';
 import type { Batch } from '../../batch/batch.js';
-import type { QueueEntry } from '../../instance/details.js';
 import type { Instance } from '../../instance/instance.js';
-import { isSlotRequest, slotRequestKind } from '../../queues/ids.js';
-import { giveUpSlot, requestSlot } from '../../queues/instance-slot.js';
-import { entryOf, lendersBelow, placeOf, type Queued } from '../../queues/place.js';
+import { digestOf, isSlotRequest, slotRequestKind } from '../../queues/ids.js';
 import type { Abilities } from '../../queues/requests.js';
-import { keyOfSlot } from '../../queues/slots.js';
 import { isDeclared } from '../../queues/state.js';
 import type { Parts } from '../parts.js';
 import type { QueueClaims, WorkerQueuesPort } from '../queue-port.js';
 import type { Task } from '../task.js';
+import type { Turns } from '../turns.js';
 import { BatchClaims } from './claims.js';
 import { moveTasks } from './moves.js';
+import { Placement } from './placement.js';
 import { WatchedQueue } from './watched-queue.js';
 
 type QueuedKind = TaskKind & { readonly queue: string };
@@ -28,18 +19,12 @@ type QueuedKind = TaskKind & { readonly queue: string };
 /** A worker's part in the named queues: those that its build declares, and those that it finds in the store. */
 export class WorkerQueues implements WorkerQueuesPort {
   private readonly watched = new Map<string, WatchedQueue>();
-  private readonly sourceOfActivity: QueueSource<ActivityDeclaration>;
-  private readonly sourceOfWorkflow: QueueSource<Signature>;
-  /** Those of which some version has a queue. */
-  private readonly queuedWorkflows: ReadonlySet<string>;
+  readonly placement: Placement;
   private claims = 0;
 
   constructor(private readonly parts: Parts) {
     const { program, leftQueues, logger } = parts.context.settings;
-    const signatures = program.workflows.map(({ signature }) => signature);
-    this.sourceOfActivity = activityQueueSource(program);
-    this.sourceOfWorkflow = queueSource(program, signatures);
-    this.queuedWorkflows = new Set(signatures.filter(this.sourceOfWorkflow).map(({ name }) => name));
+    this.placement = new Placement(parts.context, (queue) => this.limitsKeys(queue));
     for (const { name } of program.queues ?? []) this.watch(name);
     for (const queue of leftQueues)
       logger.info({ queue }, `The worker leaves the activities of the queue ${queue} to others`);
@@ -69,16 +54,11 @@ export class WorkerQueues implements WorkerQueuesPort {
     const { id: worker, settings, environment } = this.parts.context;
     const { program } = settings;
     for (const { name, ...limits } of program.queues ?? []) {
-      const isIn = (user: Queued | undefined): boolean => user?.queue?.name === name;
-      const users = program.workflows.filter(
-        ({ signature, activities }) =>
-          isIn(this.sourceOfWorkflow(signature)) || activities.some((each) => isIn(this.sourceOfActivity(each))),
-      );
       batch.queues.of(name).joining.push({
         worker,
         abilities: this.watch(name).abilities,
         settings: limits,
-        workflows: users.map(({ signature }) => signature.name),
+        workflows: this.placement.usersOf(name),
         isGuest: environment.scope !== undefined,
       });
     }
@@ -101,50 +81,8 @@ export class WorkerQueues implements WorkerQueuesPort {
     }
   }
 
-  placeOfCall(instance: Instance, workflow: Workflow, activity: string, input: Json): Place | undefined {
-    const entry = this.entryOfCall(workflow, activity, input);
-    return entry && placeOf(entry, lendersBelow(instance));
-  }
-
-  newEntryOf({ workflow, scheduled, queueSlot }: Task, input: Json): QueueEntry | undefined {
-    try {
-      const entry = this.entryOfCall(workflow, scheduled.activity, input);
-      return queueSlot?.queue === entry?.name && queueSlot && keyOfSlot(queueSlot.name) === entry?.key
-        ? undefined
-        : entry;
-    } catch (error) {
-      // It was accepted where it is.
-      if (error instanceof InvalidData) return undefined;
-      throw error;
-    }
-  }
-
-  move(batch: Batch, tasks: readonly Task[]): void {
-    moveTasks(batch, this.parts.context, tasks);
-  }
-
-  limitsWorkflow(workflow: string): boolean {
-    return this.queuedWorkflows.has(workflow);
-  }
-
-  enter(batch: Batch, instance: Instance, input: Json): void {
-    const { row, details } = instance;
-    const versions = this.parts.context.code.versionsOf(row.workflow);
-    const own = versions.find(({ signature }) => signature.version === row.version) ?? chooseVersion(versions, input);
-    const newest = this.sourceOfWorkflow(own.signature);
-    if (!newest?.queue) return;
-    const entry = entryOf(newest, newest.queue, own.signature, input);
-    const had = details.queue;
-    const isSame = had?.name === entry.name && had.key === entry.key;
-    // From run to run it keeps its slot, unless that could pass the limit of its new key.
-    const goesOn = had?.isChecked === false && had.name === entry.name && !this.limitsKeys(entry.name);
-    if (had?.status === 'held' && (isSame || goesOn))
-      details.queue = { ...had, priority: entry.priority, isChecked: true };
-    else {
-      giveUpSlot(batch, instance);
-      const holder = had && !isSame ? `${instance.firstRunId} ${digestOf(entry.key)}` : had?.holder;
-      requestSlot(batch, instance, { ...entry, holder });
-    }
+  move(batch: Batch, tasks: readonly Task[], turns: ReadonlyMap<Instance, Turns>): void {
+    moveTasks(batch, this.parts.context, tasks, turns);
   }
 
   isFlowing(queue: string): boolean {
@@ -186,12 +124,6 @@ export class WorkerQueues implements WorkerQueuesPort {
     return (own?.perKey?.concurrency ?? this.watch(queue).state.settings.perKey?.concurrency) !== undefined;
   }
 
-  private entryOfCall({ activities }: Workflow, name: string, input: Json): QueueEntry | undefined {
-    const own = activities.find((activity) => activity.name === name);
-    const newest = own && this.sourceOfActivity(own);
-    return own && newest?.queue && entryOf(newest, newest.queue, own, input);
-  }
-
   private watch(name: string): WatchedQueue {
     const { context, dispatcher, poller } = this.parts;
     let queue = this.watched.get(name);
@@ -216,8 +148,4 @@ export class WorkerQueues implements WorkerQueuesPort {
     const activities = [...called].filter((name) => !settings.leftActivities.has(name));
     return { definitions, activities, digest: digestOf(JSON.stringify([definitions, activities])) };
   }
-}
-
-function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
