@@ -77,7 +77,11 @@ describe.each([
   ['in one realm', load(), load()],
   ['in two realms', load(), load(newRealm())],
 ])('two copies %s', (_, one, other) => {
-  const classesOf = (copy) => ({ ...copy.wfc, RemoteError: copy.RemoteError, ...copy.errors });
+  const classesOf = ({ wfc: { createQueueClient: _, ...own }, RemoteError, errors }) => ({
+    ...own,
+    RemoteError,
+    ...errors,
+  });
 
   it('an error is an instance of its own class in the other copy, and of no other', () => {
     const classes = Object.entries(classesOf(other));

@@ -69,7 +69,7 @@ export class Placement implements PlacementPort {
   }
 
   newEntryOf({ workflow, scheduled, queueSlot }: Task, input: Json): QueueEntry | undefined {
-    if (this.isOutdated(workflow.signature.name)) return undefined;
+    if (queueSlot && this.isOutdated(workflow.signature.name)) return undefined;
     try {
       const entry = this.entryOfCall(workflow, scheduled.activity, input);
       const isThere = queueSlot && queueSlot.queue === entry?.name && keyOfSlot(queueSlot.name) === entry.key;

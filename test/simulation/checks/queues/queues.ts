@@ -61,6 +61,8 @@ export class Queues {
       if (parent && !parent.detached) this.parents.set(lifeOf(row), parent.firstRunId);
       // One that is held up before its start could not make it within the rate, and waits again.
       const { holders } = this.named('runs');
+      // A build with no queues lets the next run go on without the slot.
+      if (!commit.process.deploy && !JSON.parse(row.details).queue) holders.delete(lifeOf(row));
       const holder = wasHeldUp(before, row) ? holders.get(lifeOf(row)) : undefined;
       if (this.unstarted.has(holder) && (holder.settings.rate ?? holder.settings.perKey?.rate))
         holders.delete(holder.life);
