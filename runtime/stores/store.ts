@@ -66,8 +66,9 @@ export interface TaskRow extends TaskId {
   readonly worker: string | null;
   /** JSON that only the host reads. */
   readonly body: string;
-  /** A worker has had it and put it back. Only a claim is sure to say. */
-  readonly wasLeased?: boolean;
+  /** These two are only read: a worker has had it and put it back, and it is of a named queue. */
+  readonly wasLeased?: true;
+  readonly isQueued?: true;
 }
 
 /** No activity has this name. */

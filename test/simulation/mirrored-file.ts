@@ -81,7 +81,7 @@ export class MirroredFile {
       const tasks = leased.filter(({ instance }) => instance === key).map(this.withMirrorKey);
       const expected = [...(committed?.tasks.values() ?? [])]
         .filter(({ worker }) => worker !== null)
-        .map(({ place: _, ...task }) => task);
+        .map(({ place, ...task }) => (place ? { ...task, isQueued: true } : task));
       world.check(isDeepStrictEqual(new Set(tasks), new Set(expected)), 'promise 2', 'the file has the leases', tasks);
     }
   }

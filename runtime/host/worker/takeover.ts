@@ -22,7 +22,7 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
       batch.dismiss.push(worker);
       await leaveQueues(batch, worker);
       // A queue that nobody declares may have been deleted while the worker had tasks of it that it never heard of.
-      if (leased.length > 0) batch.queues.hasReleasedTasks = true;
+      if (leased.some(({ isQueued }) => isQueued)) batch.queues.hasReleasedTasks = true;
       await batch.load(owned);
       for (const id of owned) {
         const instance = batch.get(id);

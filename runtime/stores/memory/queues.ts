@@ -183,7 +183,18 @@ class MemoryQueueTables implements QueueTables {
       const { instance, seq, definition, activity, crashes, position, worker, body } = task;
       const { key, loan, priority, since, deadline, wasLeased } = task;
       const place = { queue: name, key, loan, priority, since, deadline };
-      database.setTask({ instance, seq, definition, activity, crashes, position, worker, body, place, wasLeased });
+      database.setTask({
+        instance,
+        seq,
+        definition,
+        activity,
+        crashes,
+        position,
+        worker,
+        body,
+        place,
+        ...(wasLeased && { wasLeased }),
+      });
     }
   }
 

@@ -140,7 +140,9 @@ export class MemoryStore implements Store {
 
   async leasedTasks(worker: string): Promise<TaskRow[]> {
     return [...this.database.byKey.values()].flatMap(({ tasks }) =>
-      [...tasks.values()].filter((task) => task.worker === worker),
+      [...tasks.values()].flatMap((task) =>
+        task.worker !== worker ? [] : task.place ? { ...task, isQueued: true } : task,
+      ),
     );
   }
 

@@ -2,7 +2,7 @@ import type { Changes, Claimed, InstanceClaim, TaskRow } from '../store.js';
 import { texts } from './arrays.js';
 import { lookUp } from './operation.js';
 import type { Rows, Statement } from './pipeline.js';
-import { type PackedRow, packedRow, taskRow, unpackRow } from './rows.js';
+import { type PackedRow, packedRow, taskRow, unpackRow, unpackTask } from './rows.js';
 import { isGivenTask, queueStart } from './tasks.js';
 
 /**
@@ -62,6 +62,6 @@ export class Claims {
     const instances = this.forInstances.map(({ length }) =>
       own.splice(0, length).flatMap((rows) => rows.map(([row]) => unpackRow(row as PackedRow))),
     );
-    return { instances, tasks: own.map((rows) => (rows.flat() as TaskRow[]).sort(inQueueOrder)) };
+    return { instances, tasks: own.map((rows) => (rows.flat() as TaskRow[]).map(unpackTask).sort(inQueueOrder)) };
   }
 }

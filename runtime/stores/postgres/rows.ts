@@ -1,4 +1,4 @@
-import type { InstanceRow } from '../store.js';
+import type { InstanceRow, TaskRow } from '../store.js';
 
 /** The row of `wfc.instances` that is called `i`, as one JSON value, which the driver reads far faster than 17. */
 export const packedRow = `json_build_array(i.key, i.revision, i.id, i.workflow, i.parent_id, i.created_at, i.run_id,
@@ -37,4 +37,9 @@ export function unpackRow(packed: PackedRow): InstanceRow {
 /** The row of `wfc.tasks` that is called `t`, as a `TaskRow`. */
 export const taskRow = `json_build_object('instance', t.instance, 'seq', t.seq, 'definition', t.definition,
   'activity', t.activity, 'crashes', t.crashes, 'position', t.position, 'worker', t.worker, 'body', t.body,
-  'wasLeased', t.was_leased IS TRUE)`;
+  'wasLeased', t.was_leased IS TRUE, 'isQueued', t.queue IS NOT NULL)`;
+
+/** Leaves out the flags that are false. */
+export function unpackTask({ wasLeased, isQueued, ...task }: TaskRow): TaskRow {
+  return { ...task, ...(wasLeased && { wasLeased }), ...(isQueued && { isQueued }) };
+}

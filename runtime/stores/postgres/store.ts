@@ -33,7 +33,7 @@ import { loadQueues } from './load-queues.js';
 import { Notifications } from './notifications.js';
 import { Receipts } from './receipts.js';
 import { selectCalls } from './reports.js';
-import { bytesBefore, type PackedRow, packedRow, taskRow, unpackRow } from './rows.js';
+import { bytesBefore, type PackedRow, packedRow, taskRow, unpackRow, unpackTask } from './rows.js';
 import { clock } from './schema.js';
 import { queueHeads, queueStart } from './tasks.js';
 import { PostgresTransaction } from './transaction.js';
@@ -197,7 +197,7 @@ export class PostgresStore implements Store {
 
   async leasedTasks(worker: string): Promise<TaskRow[]> {
     const text = `SELECT ${taskRow} FROM wfc.tasks t WHERE worker = $1`;
-    return (await this.database.query<[TaskRow]>(text, [worker])).flat();
+    return (await this.database.query<[TaskRow]>(text, [worker])).flat().map(unpackTask);
   }
 
   async holdsTasks(worker: string, tasks: readonly TaskId[]): Promise<boolean[]> {

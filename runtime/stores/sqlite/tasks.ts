@@ -160,8 +160,15 @@ export function waitingIn(
 }
 
 export function leasedTasks(connection: Connection, worker: string): TaskRow[] {
-  const sql = `SELECT ${idColumns}, definition, activity, crashes, position, worker, body FROM tasks WHERE worker = ?`;
-  return connection.rows(sql, worker);
+  const sql = `SELECT ${idColumns}, definition, activity, crashes, position, worker, body, was_leased AS released, queue
+    FROM tasks WHERE worker = ?`;
+  return connection
+    .rows<TaskRow & { released: 1 | null; queue: string | null }>(sql, worker)
+    .map(({ released, queue, ...task }) => ({
+      ...task,
+      ...(released && { wasLeased: true }),
+      ...(queue !== null && { isQueued: true }),
+    }));
 }
 
 export function holdsTask(connection: Connection, worker: string, { instance, seq }: TaskId): boolean {
