@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { entriesOf, ongoingOf } from '../../runtime/console/app/instance/entries.js';
+import { entriesOf, ongoingOf, queuedOf } from '../../runtime/console/app/instance/entries.js';
 import { marksOf } from '../../runtime/console/app/instance/marks.js';
 import { drawFiles } from '../graph/projects.js';
 
@@ -60,6 +60,13 @@ describe("a timeline's entries", () => {
       ['a', 'failed', 4],
       ['FromALaterRelease', undefined, undefined],
     ]);
+  });
+
+  it('tell the call that waits in a queue from the one that runs', () => {
+    const call = { type: 'ActivityScheduled', step: 'pay', activity: 'pay' };
+    const found = entries({ ...call, key: 'pay[0]' }, { ...call, key: 'pay[1]' });
+    const waitingFor = ['activity', 'queue'].map((kind) => ({ kind, step: 'pay' }));
+    expect([...queuedOf(found, waitingFor)]).toEqual([found[1]]);
   });
 
   it('tell the wait that goes on from the one that timed out a round before', () => {

@@ -147,3 +147,13 @@ export function ongoingOf(entries: readonly Entry[], waitingFor: readonly Waitin
   };
   return new Set(entries.filter(isOpen).reverse().filter(goesOn));
 }
+
+/** The open calls that wait in a queue. `waitingFor` has a step's calls oldest first, and may leave out the last. */
+export function queuedOf(entries: readonly Entry[], waitingFor: readonly Waiting[]): Set<Entry> {
+  const calls = waitingFor.filter(({ kind }) => kind === 'activity' || kind === 'queue');
+  const isQueued = (entry: Entry): boolean => {
+    const index = calls.findIndex(({ step }) => step === entry.event.step);
+    return index >= 0 && calls.splice(index, 1)[0]?.kind === 'queue';
+  };
+  return new Set(entries.filter((entry) => isOpen(entry) && entry.event.type === 'ActivityScheduled').filter(isQueued));
+}

@@ -9,7 +9,7 @@ import { Icon } from '../parts/icon.js';
 import { JsonView } from '../parts/json.js';
 import { Card, Empty, PageLink, Problem } from '../parts/page.js';
 import { links } from '../route.js';
-import { type Entry, entriesOf, errorOf, isOpen, ongoingOf } from './entries.js';
+import { type Entry, entriesOf, errorOf, isOpen, ongoingOf, queuedOf } from './entries.js';
 
 const pageSize = 60;
 
@@ -32,6 +32,7 @@ export function Timeline({ instance, length, after: wanted }: Props): VNode {
   const count = `${latest > 0 ? range : ''}${formatCount(length)} ${length === 1 ? 'event' : 'events'}`;
   const entries = useMemo(() => entriesOf(data?.events ?? []), [data]);
   const ongoing = ongoingOf(entries, instance.waitingFor);
+  const queued = queuedOf(entries, instance.waitingFor);
 
   return (
     <Card title="Timeline" tools={<span class="muted">{count}</span>}>
@@ -54,7 +55,7 @@ export function Timeline({ instance, length, after: wanted }: Props): VNode {
           return (
             <Fragment key={entry.event.seq}>
               {(!before || formatDay(before.event.at) !== day) && <li class="day">{day}</li>}
-              <Line entry={entry} unfinished={unfinished} />
+              <Line entry={queued.has(entry) ? { ...entry, mark: 'waiting' } : entry} unfinished={unfinished} />
             </Fragment>
           );
         })}
