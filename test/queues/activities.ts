@@ -324,6 +324,19 @@ export function describeQueuedActivities(database) {
     expect(await host.queues()).toEqual([]);
   });
 
+  it('drains a removed queue that is paused before it is empty', async () => {
+    const cluster = new Queued(database, { concurrency: 1 });
+    const old = await cluster.worker([Many]);
+    await old.client(Many).start(items('a1', 'a2', 'a3'));
+    old.kill();
+    const { host } = await cluster.worker([Many], { settings: null, concurrency: 1 });
+    await cluster.advance(3000);
+    await host.pauseQueue({ name: 'q' });
+    await cluster.advance(3000);
+    await cluster.drain();
+    expect(new Set(cluster.started).size).toBe(3);
+  });
+
   const withQueue = (definition, queue) => {
     const activity = { ...job, queue };
     return { ...definition, activities: definition.activities.map((each) => (each === job ? activity : each)) };

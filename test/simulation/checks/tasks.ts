@@ -99,7 +99,7 @@ export class Tasks {
         const queue = author.deploy && queueOfActivity[task.activity];
         world.check(task.place?.queue === queue, 'limits', "each attempt waits in its activity's queue", task);
       }
-      attempt.ticket ??= ledger.queues.ticketOf(task);
+      attempt.ticket = ledger.queues.ticketOf(task);
       attempt.isStored = true;
       if (task.worker !== null && !attempt.leasedIn.has(task.worker)) attempt.leasedIn.set(task.worker, ledger.commits);
       world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);

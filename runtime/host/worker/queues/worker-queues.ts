@@ -72,7 +72,11 @@ export class WorkerQueues implements WorkerQueuesPort {
       queue.see(statuses.get(name), now);
       const { state } = queue;
       const isOwn = environment.scope !== undefined || settings.program.queues?.some((own) => own.name === name);
-      const isRemoved = !isOwn && !isDeclared(state) && state.workflows.some((workflow) => code.runs(workflow));
+      // It may have been paused after its removal, and before it had drained.
+      const users = state.isPaused
+        ? [...state.workflows, ...queue.heads.map(({ workflow }) => workflow)]
+        : state.workflows;
+      const isRemoved = !isOwn && !isDeclared(state) && users.some((workflow) => code.runs(workflow));
       if (isRemoved && !queue.isRemoved && (state.waitingLines > 0 || state.isPaused)) {
         logger.warn({ queue: name }, `No worker declares the queue ${name}, so what waits in it starts with no limit`);
       }
