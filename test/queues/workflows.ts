@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { executionOptions } from '../../runtime/host/worker/live-run.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { all, anything, aroundCommits, Go, statusOf, workflow } from '../host/support.js';
-import { Holder, job, Many, One, Queued, queued, use } from './support.js';
+import { calling, Holder, job, Many, One, Queued, queued, use } from './support.js';
 
 const statuses = (handles) => Promise.all(handles.map(statusOf));
 
@@ -454,6 +454,18 @@ export function describeQueuedWorkflows(database) {
     }
     await cluster.drain();
     expect(await statuses([parent, next])).toEqual(['Completed', 'Completed']);
+    await cluster.expectEmpty();
+  });
+
+  it('lends its slot once its key has a start again, among many keys that do at once', async () => {
+    const cluster = new Queued(database, { concurrency: 1, perKey: { rate: { count: 1, per: 1000 } } });
+    const Both = queued(calling('Both', job));
+    const { client } = await cluster.worker([Both, Many]);
+    await client(Many).start(Array.from({ length: 510 }, (_, n) => ({ id: n, key: `a${n}`, isQuick: true })));
+    await cluster.advance(0);
+    const handle = await client(Both).start({ id: 'own', key: 'z', isQuick: true });
+    await cluster.advance(3000);
+    expect(await statusOf(handle)).toBe('Completed');
     await cluster.expectEmpty();
   });
 

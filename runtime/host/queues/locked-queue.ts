@@ -54,6 +54,8 @@ export class LockedQueue {
   >();
   /** The same of the tasks that this step has leased. */
   readonly leased = new Set<string>();
+  /** The records that were due, and that this step has dealt with. */
+  readonly woken = new Set<string>();
   private readonly stored = new Map<string, QueueRecord | undefined>();
   private readonly others = new Map<string, unknown>();
 
@@ -121,7 +123,8 @@ export class LockedQueue {
     for (const [id, value] of this.others) note(id, value, null);
     const isLeased = (task: WaitingTask): boolean => this.leased.has(taskId(task));
     for (const [id, line] of this.lines) {
-      const wakeAt = line.settle(state.settings.perKey, this.now, isLeased);
+      const next = line.settle(state.settings.perKey, this.now, isLeased);
+      const wakeAt = this.missedWake(line) ?? next;
       if (!note(id, line.isEmpty ? undefined : line.state, wakeAt)) continue;
       state.lines += Number(!line.isEmpty) - Number(this.stored.get(id) !== undefined);
       state.waitingLines += Number(line.state.lanes.length > 0) - Number(line.wasWaiting);
@@ -134,6 +137,13 @@ export class LockedQueue {
     if (hasChanged) state.revision++;
     const json = this.isUnused ? null : hasChanged ? JSON.stringify(state) : undefined;
     this.tables.write({ name, state: json, records, removedLanes, addedLanes, tasks: [...this.arrivals.values()] });
+  }
+
+  /** Of many that are due, one may have been read for another reason. The loans that wait for it are still to be opened. */
+  private missedWake({ id, lenders, state }: Line): number | undefined {
+    const wakeAt = this.stored.get(id)?.wakeAt ?? Number.POSITIVE_INFINITY;
+    const holdsLoans = lenders ? !state.isOpen : state.parked.length > 0;
+    return holdsLoans && wakeAt <= this.now && !this.woken.has(id) ? wakeAt : undefined;
   }
 
   private get isUnused(): boolean {

@@ -110,6 +110,7 @@ function* changeQueue(queue: LockedQueue, work: Work): Steps {
   state.isPaused = request.isPaused ?? state.isPaused;
   forgetOldStarts(state.settings, state, queue.now);
   for (const line of due.flatMap((id) => queue.lines.get(id) ?? [])) {
+    queue.woken.add(line.id);
     if (line.lenders) line.state.isOpen = true;
     else if (line.state.parked.length > 0) yield* reopen(queue, line.state);
   }
