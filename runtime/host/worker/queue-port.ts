@@ -6,8 +6,11 @@ import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
 import type { QueueEntry } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
+import type { LiveRun } from './live-run.js';
 import type { Task } from './task.js';
-import type { Turns } from './turns.js';
+
+/** Of the instances that have had turns in a batch. */
+export type Runs = ReadonlyMap<Instance, { readonly run: LiveRun | undefined }>;
 
 export interface PlacementPort {
   seeWorkers(workers: readonly (WorkerRow & { readonly isAlive: boolean })[]): Promise<void>;
@@ -32,7 +35,7 @@ export interface WorkerQueuesPort {
   join(batch: Batch): void;
   see(queues: QueuesNow): void;
   /** For those with `movesTo`. After the batch's turns, which may have cancelled some. */
-  move(batch: Batch, tasks: readonly Task[], turns: ReadonlyMap<Instance, Turns>): void;
+  move(batch: Batch, tasks: readonly Task[], runs: Runs): void;
   /** Whether the last tasks that it brought to the queue could start at once. */
   isFlowing(queue: string): boolean;
   /** After the batch's arrivals, and before the dispatcher shares out the slots. */

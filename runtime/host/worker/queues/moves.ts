@@ -1,17 +1,11 @@
 import type { Batch } from '../../batch/batch.js';
-import type { Instance } from '../../instance/instance.js';
 import { lendersBelow, placeOf } from '../../queues/place.js';
 import type { WorkerContext } from '../context.js';
+import type { Runs } from '../queue-port.js';
 import { neverStarted, type Task } from '../task.js';
-import type { Turns } from '../turns.js';
 
 /** Stores each task again, in the place that a deploy has given it. */
-export function moveTasks(
-  batch: Batch,
-  context: WorkerContext,
-  tasks: readonly Task[],
-  turns: ReadonlyMap<Instance, Turns>,
-): void {
+export function moveTasks(batch: Batch, context: WorkerContext, tasks: readonly Task[], runs: Runs): void {
   const oldestFirst = tasks.toSorted((one, other) => one.scheduled.at - other.scheduled.at || one.seq - other.seq);
   for (const { instance: rowKey, seq, caller, workflow, scheduled, crashes, stored, movesTo } of oldestFirst) {
     const instance = batch.get(caller.id);
@@ -21,7 +15,7 @@ export function moveTasks(
 
     const { key, attempt, activity } = scheduled;
     const { body, wasLeased } = stored;
-    const execution = turns.get(instance)?.run?.execution;
+    const execution = runs.get(instance)?.run?.execution;
     if (!wasLeased && execution?.isCancelledCall(key)) {
       batch.post(instance, { key, attempt, ...neverStarted });
       continue;

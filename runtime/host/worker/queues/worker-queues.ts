@@ -1,14 +1,12 @@
 import { replayPartOf } from '../../../data/fingerprint.js';
 import type { QueuesNow, TaskKind } from '../../../stores/queue-tables.js';
 import type { Batch } from '../../batch/batch.js';
-import type { Instance } from '../../instance/instance.js';
 import { digestOf, isSlotRequest, slotRequestKind } from '../../queues/ids.js';
 import type { Abilities } from '../../queues/requests.js';
 import { isDeclared } from '../../queues/state.js';
 import type { Parts } from '../parts.js';
-import type { QueueClaims, WorkerQueuesPort } from '../queue-port.js';
+import type { QueueClaims, Runs, WorkerQueuesPort } from '../queue-port.js';
 import type { Task } from '../task.js';
-import type { Turns } from '../turns.js';
 import { BatchClaims } from './claims.js';
 import { moveTasks } from './moves.js';
 import { Placement } from './placement.js';
@@ -85,8 +83,8 @@ export class WorkerQueues implements WorkerQueuesPort {
     }
   }
 
-  move(batch: Batch, tasks: readonly Task[], turns: ReadonlyMap<Instance, Turns>): void {
-    moveTasks(batch, this.parts.context, tasks, turns);
+  move(batch: Batch, tasks: readonly Task[], runs: Runs): void {
+    moveTasks(batch, this.parts.context, tasks, runs);
   }
 
   isFlowing(queue: string): boolean {
