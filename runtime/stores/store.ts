@@ -54,6 +54,11 @@ export interface TaskId {
   readonly seq: number;
 }
 
+/** Tells a task from all others in the store. Its position does not, since a task may outlast a queue's counter. */
+export function keyOfTask({ instance, seq }: TaskId): string {
+  return `${instance} ${seq}`;
+}
+
 export interface TaskRow extends TaskId {
   /** The fingerprint that a worker must know to run it. With `null` the task is paused, and in no queue. */
   readonly definition: string | null;

@@ -1,5 +1,6 @@
 import { type LaneRow, read, type Steps, type TaskKind, type WaitingTask } from '../../stores/queue-tables.js';
-import { isSlotRequest, taskId } from './ids.js';
+import { keyOfTask } from '../../stores/store.js';
+import { isSlotRequest } from './ids.js';
 import { inOrder, isSameKind, type Lane, type Line, loanPriority } from './line.js';
 import { LineOrder, type Rank, type Taker } from './line-order.js';
 import { borrow, close, keyIsFull } from './loans.js';
@@ -140,7 +141,7 @@ export class Admission implements Taker {
     const fullKeys = this.fullKeys.get(line);
     const cursor = lane.skip(this.cursors.get(lane) ?? 0, (task) => {
       if ((task.deadline ?? now) < now) return true;
-      const id = taskId(task);
+      const id = keyOfTask(task);
       return this.queue.leased.has(id) || this.reserved.has(id) || fullKeys?.has(task.key) === true;
     });
     if (cursor > 0) this.cursors.set(lane, cursor);
@@ -197,7 +198,7 @@ export class Admission implements Taker {
     this.startsInAll--;
     takeSlot(queue, slot);
     if (this.isRated) expectStarts(queue, slot, 1);
-    queue.leased.add(taskId(task));
+    queue.leased.add(keyOfTask(task));
     this.admitted.push({ task, kind: lane.kind, slot });
     line.state.turn = queue.nextNumber();
     if (!line.lenders) queue.state.lastServed = line.id;
@@ -207,7 +208,7 @@ export class Admission implements Taker {
 
   /** It changes nothing that is stored. */
   private reserve(line: Line, task: WaitingTask): void {
-    this.reserved.add(taskId(task));
+    this.reserved.add(keyOfTask(task));
     this.startsInAll--;
     const count = (this.reservedIn.get(line)?.count ?? 0) + 1;
     // Behind all turns so far, and before the next that is given out.

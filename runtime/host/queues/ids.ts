@@ -1,7 +1,6 @@
 /** The names by which a queue's records, slots and kinds of task are known. They are stored. */
 import { createHash } from 'node:crypto';
 import type { TaskKind } from '../../stores/queue-tables.js';
-import type { TaskId } from '../../stores/store.js';
 
 const longestKey = 256;
 
@@ -12,11 +11,6 @@ export const slotRequestSeq = 0;
 export function boundedKey(text: string): string {
   const json = JSON.stringify(text);
   return json.length <= longestKey ? json : createHash('sha256').update(json).digest('hex');
-}
-
-/** Not its position, since the task of a suspended instance may outlast a removed queue and its counter. */
-export function taskId({ instance, seq }: TaskId): string {
-  return `${instance} ${seq}`;
 }
 
 export function digestOf(text: string): string {

@@ -8,7 +8,8 @@ import {
   type Steps,
   type WaitingTask,
 } from '../../stores/queue-tables.js';
-import { lendersIn, taskId } from './ids.js';
+import { keyOfTask } from '../../stores/store.js';
+import { lendersIn } from './ids.js';
 import { isSameKind, Line } from './line.js';
 import type { Abilities, Arrival, Holdings } from './requests.js';
 import { newState, type QueueState } from './state.js';
@@ -47,7 +48,7 @@ export function recordId(type: keyof Records, name: string): string {
 export class LockedQueue {
   readonly state: QueueState;
   readonly lines = new Map<string, Line>();
-  /** By `taskId`, the tasks that are to be stored. */
+  /** By `keyOfTask`, the tasks that are to be stored. */
   readonly arrivals = new Map<
     string,
     Omit<QueuedTask, 'worker'> & Pick<Arrival, 'parsed'> & { worker: string | null }
@@ -121,7 +122,7 @@ export class LockedQueue {
       return !isSame;
     };
     for (const [id, value] of this.others) note(id, value, null);
-    const isLeased = (task: WaitingTask): boolean => this.leased.has(taskId(task));
+    const isLeased = (task: WaitingTask): boolean => this.leased.has(keyOfTask(task));
     for (const [id, line] of this.lines) {
       const next = line.settle(state.settings.perKey, this.now, isLeased);
       const wakeAt = this.missedWake(line) ?? next;

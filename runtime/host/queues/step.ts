@@ -7,11 +7,11 @@ import {
   type Steps,
   type TaskKind,
 } from '../../stores/queue-tables.js';
-import type { Changes } from '../../stores/store.js';
+import { type Changes, keyOfTask } from '../../stores/store.js';
 import type { Timers } from '../environment.js';
 import type { Instance } from '../instance/instance.js';
 import { Admission } from './admission.js';
-import { slotRequestSeq, taskId } from './ids.js';
+import { slotRequestSeq } from './ids.js';
 import type { Lane } from './line.js';
 import { LockedQueue, recordId } from './locked-queue.js';
 import { lendersBelow, placeOf } from './place.js';
@@ -236,7 +236,7 @@ function addToLanes(queue: LockedQueue, { arrivals, places }: Work): void {
       loan,
       priority,
     };
-    queue.arrivals.set(taskId(task), task);
+    queue.arrivals.set(keyOfTask(task), task);
     if (!isActive) continue;
     const kind = { workflow: row.workflow, definition, activity, crashes: task.crashes };
     laneIn(key, kind).add(task);
@@ -260,15 +260,15 @@ function* admit(queue: LockedQueue, claim: Claim): Steps {
   yield* admission.run();
 
   const { admitted, isRated, spent } = admission;
-  const stored = admitted.map(({ task }) => task).filter((task) => !queue.arrivals.has(taskId(task)));
+  const stored = admitted.map(({ task }) => task).filter((task) => !queue.arrivals.has(keyOfTask(task)));
   const leased = stored.length > 0 ? yield* read(queue.tables.lease(worker, stored)) : [];
   const grants: Grant[] = [];
   let next = 0;
   for (const { task, kind, slot } of admitted) {
-    const arrival = queue.arrivals.get(taskId(task));
+    const arrival = queue.arrivals.get(keyOfTask(task));
     const found = arrival ?? leased[next++];
     if (!found) {
-      queue.leased.delete(taskId(task));
+      queue.leased.delete(keyOfTask(task));
       if (isRated) expectStarts(queue, slot, -1);
       yield* freeSlots(queue, slot, 1);
       continue;

@@ -1,5 +1,5 @@
 import type { Place } from '../../stores/queue-tables.js';
-import { type Claimed, type InstanceWrite, type TaskRow, withdrawn } from '../../stores/store.js';
+import { type Claimed, type InstanceWrite, keyOfTask, type TaskRow, withdrawn } from '../../stores/store.js';
 import type { Batch } from '../batch/batch.js';
 import type { Plan } from '../batch/participant.js';
 import { hasReferences, parse } from '../blobs/references.js';
@@ -10,7 +10,7 @@ import type { BatchTurns } from './batch-turns.js';
 import type { Dispatched, Queue } from './dispatcher.js';
 import { owedBy, type Parts } from './parts.js';
 import type { QueueClaims } from './queue-port.js';
-import { bodyOf, keyOfTask, type NewTask, neverStarted, type Task, type TaskBody } from './task.js';
+import { bodyOf, type NewTask, neverStarted, type Task, type TaskBody } from './task.js';
 import type { Turns } from './turns.js';
 
 const resultsPerBatch = 1000;

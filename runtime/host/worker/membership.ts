@@ -1,11 +1,18 @@
-import type { Lease, NewDefinition, TaskId, TaskRow, WorkerRow } from '../../stores/store.js';
+import {
+  keyOfTask,
+  type Lease,
+  type NewDefinition,
+  type TaskId,
+  type TaskRow,
+  type WorkerRow,
+} from '../../stores/store.js';
 import type { Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import type { RunCache } from './cache.js';
 import type { WorkerContext } from './context.js';
 import type { Slots } from './slots.js';
 import { dismissJob } from './takeover.js';
-import { keyOfTask, type Task, type TaskBody } from './task.js';
+import type { Task, TaskBody } from './task.js';
 
 /** A commit that was given up on may still happen, for this many milliseconds. */
 const longestDoubt = 30_000;

@@ -1,13 +1,13 @@
 /** Freeing what a worker has leased, when it stops or has gone. */
 import { activityFailure } from '../../activities/outcome.js';
 import type { Logger } from '../../client/worker.js';
-import type { TaskRow } from '../../stores/store.js';
+import { keyOfTask, type TaskRow } from '../../stores/store.js';
 import type { Batch, Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import { slotRequestSeq } from '../queues/ids.js';
 import { mostCrashes } from './crashed-tasks.js';
 import { countDeath } from './suspects.js';
-import { keyOfTask, type TaskBody } from './task.js';
+import type { TaskBody } from './task.js';
 
 /** Where a worker always has turns to give, the crashes must still come to an end. */
 const mostCrashesBesideTurns = 10 * mostCrashes;

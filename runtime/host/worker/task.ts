@@ -93,8 +93,3 @@ export function callerOf({ row, details }: Instance): EncodedCaller {
 export function bodyOf({ from, json }: NewTask): string {
   return `[${from.json},${json}]`;
 }
-
-/** Tells a task from all others in the store. */
-export function keyOfTask({ instance, seq }: TaskId): string {
-  return `${instance} ${seq}`;
-}

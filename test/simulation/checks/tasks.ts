@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isFinal } from '../../../runtime/data/status.js';
 import { neverStarted } from '../../../runtime/host/worker/task.js';
 import type { Entry } from '../../../runtime/stores/memory/database.js';
+import type { TaskRow } from '../../../runtime/stores/store.js';
 import type { Commit } from '../database.js';
 import { queueOfActivity } from '../deploys.js';
 import type { SimulatedProcess } from '../process.js';
@@ -66,19 +67,23 @@ export class Tasks {
     const isHeldWell = (worker: string | null): boolean => worker === null || database.workers.has(worker);
     world.check(isHeldWell(row.owner), 'promise 7', 'only a registered worker owns an instance', row);
     const isActive = row.status === 'Running' || row.status === 'Pending';
+    const checkHeld = (task: TaskRow): void => {
+      world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);
+      world.check(
+        isActive || task.definition === null,
+        'tasks',
+        'only a running instance has tasks in a queue',
+        row,
+        task,
+      );
+    };
     let awaited = 0;
     const slotRequest = tasks.get(0);
     if (slotRequest) {
       awaited++;
       const isBeforeTurn = !isFinal(row.status) && (!run || run.ending);
       world.check(isBeforeTurn, 'tasks', 'an instance waits for a slot only before a run, or a retry', row);
-      world.check(isHeldWell(slotRequest.worker), 'promise 7', 'only a registered worker holds a task', slotRequest);
-      world.check(
-        isActive || slotRequest.definition === null,
-        'tasks',
-        'only a running instance has tasks in a queue',
-        row,
-      );
+      checkHeld(slotRequest);
     }
     for (const request of run?.open.values() ?? []) {
       if (request.type !== 'ActivityScheduled') continue;
@@ -102,14 +107,7 @@ export class Tasks {
       attempt.ticket = ledger.queues.ticketOf(task);
       attempt.isStored = true;
       if (task.worker !== null && !attempt.leasedIn.has(task.worker)) attempt.leasedIn.set(task.worker, ledger.commits);
-      world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);
-      world.check(
-        isActive || task.definition === null,
-        'tasks',
-        'only a running instance has tasks in a queue',
-        row,
-        task,
-      );
+      checkHeld(task);
       world.check(
         task.crashes === attempt.crashes,
         'tasks',
