@@ -2,17 +2,29 @@ import type { Engine, EngineOptions } from './client/engine.js';
 import { checkOptions } from './client/options.js';
 import { resolveLimits } from './data/limits.js';
 import { Host } from './host/host.js';
+import { isPool } from './stores/postgres/address.js';
 import { PostgresStore } from './stores/postgres/store.js';
+
+/** A `Pool` of the package `pg`. */
+export interface PostgresPool {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+}
+
+export interface PostgresOptions extends EngineOptions {
+  /** The schema that holds wfc's tables: `wfc` by default. Engines on different schemas share nothing. */
+  readonly schema?: string | undefined;
+}
 
 /**
  * An engine on a PostgreSQL database, which any number of machines may share. It needs the package `pg`. It connects on
- * first use, and then creates or upgrades its own schema, `wfc`.
+ * first use, and then creates or upgrades its schema. Given a pool, it connects as that does, and never closes it.
  */
-export function postgres(url: string, options: EngineOptions = {}): Engine {
-  if (typeof url !== 'string' || !/^postgres(ql)?:\/\//i.test(url)) {
-    throw new TypeError('postgres() needs a URL, such as postgres://user:password@host:5432/database.');
+export function postgres(database: string | PostgresPool, options: PostgresOptions = {}): Engine {
+  if (!isPool(database) && (typeof database !== 'string' || !/^postgres(ql)?:\/\//i.test(database))) {
+    throw new TypeError('postgres() needs a URL, such as postgres://user:password@host:5432/database, or a pg Pool.');
   }
-  checkOptions(options, 'postgres', ['limits']);
+  checkOptions(options, 'postgres', ['limits', 'schema']);
   const limits = resolveLimits(options.limits);
-  return new Host(new PostgresStore(url), { limits });
+  return new Host(new PostgresStore(database, options.schema), { limits });
 }

@@ -19,7 +19,7 @@ export interface Opening {
 
 export function addUrlOption(command: Command): Command {
   const option = new Option('--url <url>', 'a wfc server, in place of --db; its token is $WFC_TOKEN');
-  return command.addOption(option.argParser(serverUrl).conflicts('db'));
+  return command.addOption(option.argParser(serverUrl).conflicts(['db', 'schema']));
 }
 
 function serverUrl(value: string): string {
@@ -31,10 +31,18 @@ export function isPostgres(db: string): boolean {
   return /^postgres(ql)?:\/\//i.test(db);
 }
 
-export async function openDatabase(db: string, { create, id }: Opening): Promise<Engine> {
+export async function openDatabase(
+  { db, schema }: Pick<Settings, 'db' | 'schema'>,
+  { create, id }: Opening,
+): Promise<Engine> {
   if (isPostgres(db)) {
     const { postgres } = await import('../postgres.js');
-    return postgres(db, { limits: projectLimits() });
+    const limits = projectLimits();
+    try {
+      return postgres(db, { limits, schema });
+    } catch (error) {
+      throw error instanceof TypeError ? new WrongCall(error.message) : error;
+    }
   }
   // The rest of a URL may hold a password.
   const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(db)?.[0];
@@ -54,7 +62,7 @@ export async function withEngine<Result>(
   use: (engine: Engine) => Promise<Result>,
 ): Promise<Result> {
   if (flags.url) return withServer(flags.url, use);
-  const engine = await openDatabase(resolveSettings(flags).db, opening);
+  const engine = await openDatabase(resolveSettings(flags), opening);
   try {
     return await use(engine);
   } finally {

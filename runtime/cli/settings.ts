@@ -11,6 +11,8 @@ export interface Settings {
   readonly out: string;
   /** The path of a SQLite file, or a `postgres://` URL. */
   readonly db: string;
+  /** On PostgreSQL. */
+  readonly schema?: string | undefined;
   readonly activities: string;
 }
 
@@ -20,11 +22,13 @@ const flags: Readonly<Record<SettingName, readonly [flag: string, help: string]>
   definitions: ['--definitions <dir>', 'the folder of YAML definitions (default: definitions)'],
   out: ['--out <dir>', 'the folder of generated code (default: generated)'],
   db: ['--db <path|url>', 'a SQLite file or a postgres:// URL (default: $WFC_DB, else .wfc/wfc.db)'],
+  schema: ['--schema <name>', 'the schema on PostgreSQL (default: $WFC_SCHEMA, else wfc)'],
   activities: ['--activities <file>', 'the activities (default: activities.ts in the definitions folder)'],
 };
 
-/** Every command takes all four flags, so that a script can pass one set around. Its help shows those that it uses. */
+/** Every command takes all these flags, so that a script can pass one set around. Its help shows those that it uses. */
 export function addSettings(command: Command, ...used: SettingName[]): Command {
+  if (used.includes('db')) used.push('schema');
   for (const [name, [flag, help]] of Object.entries(flags)) {
     command.addOption(new Option(flag, help).argParser(notEmpty).hideHelp(!used.some((shown) => shown === name)));
   }
@@ -53,7 +57,7 @@ export function isoTime(value: string): string {
   throw new InvalidArgumentError('It must be a date, or a time with its offset, such as 2030-01-31T09:00:00Z.');
 }
 
-/** A flag wins over `WFC_DB`, which wins over `"wfc"` in the working folder's package.json. */
+/** A flag wins over `WFC_DB` and `WFC_SCHEMA`, which win over `"wfc"` in the working folder's package.json. */
 export function resolveSettings(given: Partial<Settings>): Settings {
   const configured = configuredSettings();
   const definitions = given.definitions ?? configured.definitions ?? 'definitions';
@@ -61,6 +65,7 @@ export function resolveSettings(given: Partial<Settings>): Settings {
     definitions,
     out: given.out ?? configured.out ?? 'generated',
     db: given.db ?? (process.env.WFC_DB || configured.db) ?? join('.wfc', 'wfc.db'),
+    schema: given.schema ?? (process.env.WFC_SCHEMA || configured.schema),
     activities: given.activities ?? configured.activities ?? join(definitions, 'activities.ts'),
   };
 }
@@ -77,7 +82,9 @@ export function projectLimits(): Limits {
 
 /** The flags that would give these settings to another command. */
 export function settingArguments(given: Partial<Settings>): string[] {
-  return Object.entries(given).flatMap(([name, value]) => (Object.hasOwn(flags, name) ? [`--${name}`, value] : []));
+  return Object.entries(given).flatMap(([name, value]) =>
+    Object.hasOwn(flags, name) && value !== undefined ? [`--${name}`, value] : [],
+  );
 }
 
 /** The working folder's package.json, if it has one. */
@@ -102,7 +109,7 @@ function configuredSettings(): Partial<Settings> & { readonly limits?: Partial<L
       const known = [...Object.keys(flags), 'limits'].join(', ');
       throw new Failure(`"wfc" in package.json has no setting "${name}". It takes ${known}.`);
     } else if (typeof value !== 'string' || value === '') {
-      throw new Failure(`"wfc.${name}" in package.json must be a path`);
+      throw new Failure(`"wfc.${name}" in package.json must be a ${name === 'schema' ? 'name' : 'path'}`);
     }
   }
   return configured;

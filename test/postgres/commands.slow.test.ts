@@ -17,6 +17,11 @@ test.skipIf(skipPostgres)('the commands work on a postgres:// URL, and never sho
   expect(JSON.parse(listed.stdout)).toMatchObject([{ id: 'ask-tea', status: 'Completed' }]);
   expect(Object.keys(readTree(cwd)).filter((path) => path.includes('.db'))).toEqual([]);
 
+  await call('start', 'Ask', '--input', '{"topic":"jam"}', '--schema', 'Other');
+  const apart = await wfc(['list', '--json'], { cwd, env: { WFC_DB: db, WFC_SCHEMA: 'Other' } });
+  expect(JSON.parse(apart.stdout)).toMatchObject([{ id: 'ask-jam' }]);
+  expect(await call('list', '--schema', 'a;b')).toMatchObject({ code: 2, stderr: expect.stringContaining('letters') });
+
   const absent = await wfc(['describe', 'ask-tea', '--db', db.replace(/\w+$/, 'absent')], { cwd });
   expectRefusal(absent, '"absent" does not exist');
   expect(absent.stderr).not.toContain('secret');

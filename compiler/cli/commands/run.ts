@@ -64,7 +64,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
 
   const activities = await loadActivities(settings.activities, program);
 
-  const environment = flags.skipTime ? skippingTime() : await inRealTime(settings.db);
+  const environment = flags.skipTime ? skippingTime() : await inRealTime(settings);
   const { engine } = environment;
   try {
     const steps = new LiveSteps(id, environment.now);
@@ -93,7 +93,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
       const signal = await driveToEnd(environment, id, new QueueNotes(engine, program, activities), stop);
       if (!signal) return;
       process.exitCode = exitCodeOf(signal);
-      const again = `wfc run ${shellWord(workflow)} --id ${shellWord(id)}${flags.db ? ' with the same --db' : ''}`;
+      const again = `wfc run ${shellWord(workflow)} --id ${shellWord(id)}${flags.schema ? ` --schema ${flags.schema}` : ''}${flags.db ? ' with the same --db' : ''}`;
       note(flags.skipTime ? 'Stopped' : `Stopping, once running activities have ended. To go on: ${oneLine(again)}`);
     } finally {
       await worker.stop(flags.skipTime ? { grace: 0 } : {});

@@ -6,7 +6,7 @@ import { systemClock } from '../../../runtime/activities/clock.js';
 import { openDatabase } from '../../../runtime/cli/engine.js';
 import { Failure } from '../../../runtime/cli/failure.js';
 import { describeError, describeWaiting } from '../../../runtime/cli/instances/wording.js';
-import { projectLimits } from '../../../runtime/cli/settings.js';
+import { projectLimits, type Settings } from '../../../runtime/cli/settings.js';
 import type { Engine } from '../../../runtime/client/engine.js';
 import { isFinal, type Waiting } from '../../../runtime/data/status.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
@@ -27,8 +27,8 @@ const pollMillis = 500;
 const pollsUntilStalled = 6;
 const pollsPerQueueNote = 4;
 
-export async function inRealTime(db: string): Promise<RunEnvironment> {
-  const engine = await openDatabase(db, { create: true });
+export async function inRealTime(settings: Settings): Promise<RunEnvironment> {
+  const engine = await openDatabase(settings, { create: true });
   return {
     engine,
     now: Date.now,

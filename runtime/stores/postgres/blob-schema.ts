@@ -1,5 +1,7 @@
+import { schemaNumber } from './namespace.js';
+
 /** "wfcb" in ASCII. */
-export const blobLock = '2003198818, 0';
+export const blobLock = `2003198818, ${schemaNumber}`;
 
 /** Part of the second migration. */
 export const blobSchema = `

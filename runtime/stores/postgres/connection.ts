@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
 import type { Client, ClientConfig } from 'pg';
+import type { Address } from './address.js';
 import { type Availability, type Deadline, whileWaiting } from './deadline.js';
 import { isFromServer, keptWaiting, Silence } from './errors.js';
-import { type Driver, Pipeline } from './pipeline.js';
+import type { Namespace } from './namespace.js';
+import { type Driver, Pipeline, parsers } from './pipeline.js';
 import { leastIdleMillis, sessionSettings } from './settings.js';
 
 /** After this long with no traffic, the server is asked what has become of a request. */
@@ -15,6 +17,8 @@ const answerTime = 500;
 /** What the connections of one store share. */
 export interface Network {
   readonly driver: Driver;
+  readonly address: Address;
+  readonly namespace: Namespace;
   readonly config: ClientConfig;
   readonly availability: Availability;
   /** Whether the server is at work for the connection with this tag, or `undefined` if it cannot be asked. */
@@ -36,8 +40,8 @@ export class Connection {
   failure: unknown;
 
   constructor(private readonly network: Network) {
-    this.client = new network.driver.Client(network.config);
-    this.pipeline = new Pipeline(network.driver, this.client);
+    this.client = new network.address.Client(network.config);
+    this.pipeline = new Pipeline(network.driver, this.client, network.namespace);
     this.client.on('error', (error) => {
       if (!this.isClosed) network.availability.failed();
       this.destroy(error);
@@ -55,6 +59,9 @@ export class Connection {
     try {
       await client.connect();
       isAdmitted = true;
+      await this.network.address.setUp(client);
+      // That may have set others.
+      for (const [type, parser] of parsers) client.setTypeParser(type, parser);
       // A pooler makes up the process id that a client is told, and holds back its first query while the pool is used up.
       const { rows } = await client.query('SELECT pg_backend_pid() AS id');
       this.isDirect = rows[0].id === Object(client).processID;

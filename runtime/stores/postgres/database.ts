@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Pool as DriverPool, PoolClient } from 'pg';
 import { loadDriver } from '../../drivers/load-driver.js';
 import { load } from '../../drivers/pg.cjs';
 import { DatabaseLost, StoreError, type StoreFailure } from '../store-error.js';
+import { Address } from './address.js';
 import { Connection, type Network } from './connection.js';
 import { Availability, type Deadline, patience, timerStep } from './deadline.js';
 import { explain, isLost, isMissing, isRace, Silence } from './errors.js';
 import { migrate } from './migrate.js';
+import type { Namespace } from './namespace.js';
 import { parserFor, type Rows, type Value } from './pipeline.js';
 import { Pool } from './pool.js';
 import { sharesConnections } from './pooler.js';
@@ -33,16 +36,24 @@ export class Database {
   private wasReached = false;
   private hadSchema = false;
   private closing: Promise<void> | undefined;
+  private lent: DriverPool | undefined;
 
-  constructor(url: string) {
+  constructor(
+    source: string | DriverPool,
+    readonly namespace: Namespace,
+  ) {
+    const driver = loadDriver('PostgreSQL', 'pg', load);
+    const address = new Address(driver, source);
     const availability = new Availability();
     const connect = (): Promise<Connection> => this.connect();
     const probe = new Probe(connect);
     this.network = {
-      driver: loadDriver('PostgreSQL', 'pg', load),
+      driver,
+      address,
+      namespace,
       config: {
-        connectionString: url,
         fallback_application_name: 'wfc',
+        ...address.config,
         pipeline: true,
         keepAlive: true,
         keepAliveInitialDelayMillis: 10_000,
@@ -72,6 +83,18 @@ export class Database {
     return connection;
   }
 
+  /**
+   * A plain client for users' code, once the schema is there. It must be released. It has none of wfc's settings, so
+   * wfc's own SQL on it needs `namespace.qualify`, and cannot rely on type parsers.
+   * It waits while as many are lent out as the service's pool may have, or 10 with a URL.
+   */
+  borrow(): Promise<PoolClient> {
+    return this.persistently(() => {
+      this.lent ??= this.network.address.newPool();
+      return this.lent.connect();
+    });
+  }
+
   /** For the one transaction that a host has open. */
   session(): Promise<Session> {
     return this.persistently(
@@ -99,7 +122,9 @@ export class Database {
     const deadline = this.network.availability.deadline();
     const connection = await this.readers.take(deadline).catch(() => undefined);
     if (!connection) return;
-    await connection.watch(connection.client.query(text), deadline).catch(() => connection.end());
+    await connection
+      .watch(connection.client.query(this.namespace.qualify(text)), deadline)
+      .catch(() => connection.end());
     this.readers.give(connection);
   }
 
@@ -116,7 +141,9 @@ export class Database {
 
   /** The error for a statement that failed. A schema that has gone took this process's commits with it. */
   explain(error: unknown, failure?: StoreFailure): StoreError {
-    if (this.hadSchema && isMissing(error)) return this.giveUp('its schema wfc, or a table of it, was dropped', error);
+    if (this.hadSchema && isMissing(error)) {
+      return this.giveUp(`its schema ${this.namespace.name}, or a table of it, was dropped`, error);
+    }
     return explain(this.place, error, failure);
   }
 
@@ -172,6 +199,8 @@ export class Database {
   }
 
   private async endConnections(): Promise<void> {
+    // It ends a client that is still lent out once that is released.
+    void this.lent?.end();
     const limit = this.network.availability.isLongDown ? 0 : closeTimeout;
     for (let waited = 0; waited < limit && (this.writer.isInUse || this.readers.isInUse); waited += 10) {
       await sleep(10);
@@ -187,7 +216,7 @@ export class Database {
     try {
       connection = await this.writer.take(deadline);
       this.isShared = await sharesConnections(connection, () => this.connect(), this.place);
-      await migrate(connection, this.place);
+      await migrate(connection, this.place, this.namespace);
       this.hadSchema = true;
     } catch (error) {
       connection?.end();

@@ -1,6 +1,7 @@
 import type { Lease, WorkerRow } from '../store.js';
 import type { Database } from './database.js';
 import { AdvisoryLease, lockOf } from './lease.js';
+import type { Namespace } from './namespace.js';
 
 /**
  * The time that a worker has to take its lock again when only its own connection has dropped, which looks like a kill.
@@ -12,7 +13,7 @@ const longGrace = 10_000;
 /** No more than this counts between two looks, since the database may have been away in between. */
 const longestStep = 1500;
 
-const findWorkers = `SELECT id, definitions, ${lockOf('id')} = ANY (ARRAY(
+const findWorkers = (namespace: Namespace): string => `SELECT id, definitions, ${lockOf(namespace, 'id')} = ANY (ARRAY(
     SELECT (classid::bigint << 32) + objid::bigint FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))),
@@ -57,8 +58,9 @@ export class Liveness {
 
   async workers(): Promise<(WorkerRow & { readonly isAlive: boolean })[]> {
     const sentAt = performance.now();
-    const rows =
-      await this.database.query<[id: string, definitions: string, isHeld: boolean, wereSeen: boolean]>(findWorkers);
+    const rows = await this.database.query<[id: string, definitions: string, isHeld: boolean, wereSeen: boolean]>(
+      findWorkers(this.database.namespace),
+    );
     // From one answer to the next question, so that a slow answer does not count.
     const step = Math.min(Math.max(sentAt - this.lookedAt, 0), longestStep);
     this.lookedAt = performance.now();

@@ -3,7 +3,6 @@ import type { Connection } from './connection.js';
 import type { Database } from './database.js';
 import { Deadline, patience } from './deadline.js';
 
-const channel = 'wfc';
 /** A busy store tells the others at most this often. */
 const pause = 10;
 const reconnectDelay = 1000;
@@ -71,7 +70,7 @@ export class Notifications {
       this.owesReply = false;
       if (kind !== kinds.reply) this.isPending = false;
       if (kind === kinds.question) this.asked();
-      await this.database.tryQuery('SELECT pg_notify($1, $2)', [channel, kind + this.sender]);
+      await this.database.tryQuery('SELECT pg_notify($1, $2)', [this.database.namespace.channel, kind + this.sender]);
       await sleep(pause);
     }
     this.sending = undefined;
@@ -112,6 +111,7 @@ export class Notifications {
   /** Until the connection ends. */
   private async listen(connection: Connection): Promise<void> {
     const { client } = connection;
+    const { channel } = this.database.namespace;
     const ended = new Promise((resolve) => client.once('end', resolve));
     client.on('notification', ({ payload }) => this.receive(payload));
     this.asked();

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Client, Connection, FieldDef } from 'pg';
 import type { load } from '../../drivers/pg.cjs';
+import type { Namespace } from './namespace.js';
 
 export type Driver = ReturnType<typeof load>;
 export type Value = Buffer | string | number | boolean | null;
@@ -16,10 +17,11 @@ export interface Statement {
 }
 
 /** By type. Its own, so that parsers which the application gave to `pg` change nothing here. */
-const parsers = new Map<number, Parser>([
+export const parsers = new Map<number, Parser>([
   [16, (text) => text === 't'],
   [20, Number],
   [23, Number],
+  [25, String],
   [114, JSON.parse],
 ]);
 
@@ -61,6 +63,7 @@ export class Pipeline {
   constructor(
     private readonly driver: Driver,
     private readonly client: Client,
+    private readonly namespace: Namespace,
   ) {}
 
   /** Gives the rows of each statement. */
@@ -97,12 +100,14 @@ export class Pipeline {
   }
 
   private write(connection: Connection, statements: readonly Statement[], added: string[]): void {
+    const { namespace } = this;
     try {
-      for (const { text, name = nameOf(text), values = [] } of statements) {
+      for (const { text, name: given = nameOf(text), values = [] } of statements) {
+        const name = namespace.isDefault ? given : `${given} ${namespace.hash}`;
         const isPrepared = this.prepared.get(name);
         if (isPrepared === false) connection.close({ type: 'S', name }, true);
         if (!isPrepared) {
-          connection.parse({ name, text, types: [] }, true);
+          connection.parse({ name, text: namespace.qualify(text), types: [] }, true);
           this.prepared.set(name, true);
           added.push(name);
         }

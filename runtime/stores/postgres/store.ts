@@ -1,3 +1,4 @@
+import type { Pool } from 'pg';
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
@@ -30,6 +31,7 @@ import { Keys } from './keys.js';
 import { listRows } from './list.js';
 import { Liveness } from './liveness.js';
 import { loadQueues } from './load-queues.js';
+import { Namespace } from './namespace.js';
 import { Notifications } from './notifications.js';
 import { Receipts } from './receipts.js';
 import { selectCalls } from './reports.js';
@@ -57,14 +59,14 @@ const findWork = `SELECT ${clock}, ${soonest('wake_at')}, ${soonest('ready_at')}
     EXISTS (SELECT FROM wfc.queues)
   FROM unnest($1::text[]) AS names (name)`;
 
-/** It connects, and creates or upgrades the schema `wfc`, on first use. */
+/** It connects, and creates or upgrades its schema, on first use. */
 export class PostgresStore implements Store {
-  private readonly database: Database;
+  readonly database: Database;
   private readonly shared: Shared;
   private readonly liveness: Liveness;
 
-  constructor(url: string) {
-    const database = new Database(url);
+  constructor(source: string | Pool, schema?: string) {
+    const database = new Database(source, new Namespace(schema));
     const receipts = new Receipts(database);
     this.database = database;
     this.liveness = new Liveness(database);
