@@ -15,6 +15,12 @@ export interface Engine {
   start(contract: Contract, request: StartRequest): Promise<void>;
   /** Resolves once the event is durable. The contract says what each version that an instance may be on can take. */
   raise(contract: Contract, request: RaiseRequest): Promise<void>;
+  /** Waits for the answer, or withdraws the request at its timeout. The signal only ends the wait. */
+  ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer>;
+  /** Resolves once the event is durable. */
+  publish(contract: Contract, request: PublishRequest): Promise<Published>;
+  /** How many published events have expired unread. */
+  expiredEvents(): Promise<ExpiredEvents[]>;
   control(instance: InstanceRef, action: Action, reason?: string): Promise<void>;
   describe(instance: InstanceRef): Promise<InstanceDescription>;
   /** Waits for the end of the instance that has the id now, through `continueAsNew`. Rejects with the signal's reason. */
@@ -80,6 +86,35 @@ export interface RaiseRequest {
   readonly data: Json;
   readonly eventId?: string;
   readonly orStart?: { readonly input: Json };
+}
+
+export interface AskRequest extends Pick<RaiseRequest, 'id' | 'name' | 'data' | 'orStart'> {
+  /** One of the form `auto-<uuid>` is forgotten a day after its timeout. */
+  readonly requestId?: string | undefined;
+  /** Milliseconds. */
+  readonly timeout: number;
+}
+
+export type RequestAnswer =
+  | { readonly status: 'Replied'; readonly output: Json }
+  | { readonly status: 'Failed'; readonly error: ErrorRecord; readonly taken: boolean }
+  | { readonly status: 'TimedOut'; readonly taken: boolean };
+
+export interface PublishRequest extends Pick<RaiseRequest, 'name' | 'data' | 'eventId'> {
+  readonly key: string;
+  /** Milliseconds. */
+  readonly keep: number;
+}
+
+export interface Published {
+  /** The id of the instance that got the event, or `null` if none waited for it. */
+  readonly deliveredTo: string | null;
+}
+
+export interface ExpiredEvents {
+  readonly workflow: string;
+  readonly event: string;
+  readonly count: number;
 }
 
 export const actions = ['suspend', 'resume', 'cancel', 'terminate', 'retry', 'purge'] as const;

@@ -9,6 +9,7 @@ export function toHistoryEvent(event: RecordedEvent): HistoryEvent {
     at: formatTime(at),
     ...rest,
     ...('until' in event && { until: formatTime(event.until) }),
+    ...('deadline' in event && event.deadline !== undefined && { deadline: formatTime(event.deadline) }),
     ...('raisedAt' in event && { raisedAt: formatTime(event.raisedAt) }),
   };
 }

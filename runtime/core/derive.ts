@@ -10,6 +10,10 @@ export function childId(runId: string, key: string): string {
   return asUuid(digest('child', runId, key));
 }
 
+export function requestId(runId: string, key: string): string {
+  return asUuid(digest('request', runId, key));
+}
+
 /** `draw` counts the values that the step has already asked for. */
 export function derivedUuid(runId: string, key: string, draw: number): string {
   return asUuid(digest('uuid', runId, key, draw));

@@ -51,6 +51,14 @@ export interface Loop {
   readonly iteration: Fiber;
 }
 
+/** The requests that a branch has taken. */
+export interface HeldRequests {
+  /** Fails those to which no reply can follow from this step. */
+  enter(step: string): void;
+  /** The branch has ended, and its owner holds them from here. `cause` is what stopped it, if anything did. */
+  handOver(cause: Signal | undefined): void;
+}
+
 /** One branch of a run, with all that surrounds its current step. */
 export class Fiber {
   /** The id of the last step entered. */
@@ -63,6 +71,7 @@ export class Fiber {
   cleaningUp: boolean;
   undoing: boolean;
   parked: Parking | Fork | undefined;
+  requests: HeldRequests | undefined;
   /** Sticky: once set, each step that the fiber enters outside a clean-up throws. */
   cancelled = false;
   /** How many of this fiber's own undos and `finally` blocks are under way. */

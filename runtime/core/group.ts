@@ -71,6 +71,7 @@ export class Group<Value> implements Parent, Fork, Task {
 
   ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean {
     this.running.delete(fiber);
+    fiber.requests?.handOver(signal instanceof Fault || !fiber.cancelled ? signal : (this.signal ?? cancellation));
     this.enqueue();
     if (!signal) {
       if (!fiber.cancelled) this.plan.finished(fiber.index, value as Value);

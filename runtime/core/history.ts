@@ -40,6 +40,23 @@ export interface WorkflowStarted extends Partial<OnDefinition>, Lineage {
   readonly earlyEvents?: number;
 }
 
+/** What makes an event a request. */
+export interface RequestHeader {
+  readonly id: string;
+  /** No later turn takes it. */
+  readonly until?: number;
+  /** The clock was set back, so that `Withdrawn.until` had passed it already, and says nothing of it. */
+  readonly isListed?: true;
+}
+
+/** The requests that are not to be taken any more: those that lasted no longer than `until`, and those with these ids. */
+export interface Withdrawn {
+  /** Rises with each withdrawal. */
+  readonly serial: number;
+  readonly until?: number | undefined;
+  readonly ids?: readonly string[] | undefined;
+}
+
 export interface EventRaised {
   readonly type: 'EventRaised';
   readonly name: string;
@@ -48,6 +65,7 @@ export interface EventRaised {
   readonly raisedAt: number;
   /** The input of the instance to start if this one ends with the event unread. */
   readonly orStart?: Lineage & { readonly input: Json; readonly eventId?: string };
+  readonly request?: RequestHeader;
   /** It is no input, but was brought in by the turn in which it stands: see `event-backlog.ts`. */
   readonly place?: number;
 }
@@ -77,7 +95,9 @@ export type Answer = { readonly key: string } & (
   /** With `isOwn`, the error did not come of cancelling the child. */
   | { readonly type: 'ChildFailed'; readonly error: ReportedError; readonly isOwn?: true }
   | { readonly type: 'EventSent' }
-  | { readonly type: 'SendFailed'; readonly error: ReportedError }
+  | { readonly type: 'SendFailed' | 'AskFailed'; readonly error: ReportedError }
+  | { readonly type: 'AskAnswered'; readonly output: Json }
+  | ({ readonly type: 'EventPublished'; readonly eventKey: string } & Pick<EventRaised, 'name' | 'data' | 'raisedAt'>)
 );
 
 export interface CancelRequested {
@@ -106,7 +126,9 @@ export type Input =
   /** Goes on from `Paused`, at the time of the turn that paused. */
   | { readonly type: 'Continued' }
   /** Implies `rewinds`, and runs no step. */
-  | { readonly type: 'ClockSetBack' };
+  | { readonly type: 'ClockSetBack' }
+  /** Only bears `withdrawn`, and runs no step. */
+  | { readonly type: 'RequestsWithdrawn' };
 
 interface OfStep {
   readonly step: string;
@@ -157,6 +179,42 @@ export interface SendScheduled extends OfStep {
   readonly orStart?: Lineage & { readonly input: Json };
 }
 
+/** Answered by `AskAnswered` or `AskFailed`. */
+export interface AskScheduled extends Omit<SendScheduled, 'type'> {
+  readonly type: 'AskScheduled';
+  readonly request: RequestHeader;
+}
+
+/** The request is to be withdrawn, unless it has been taken. The step may still wait for the answer. */
+export interface AskAbandoned extends OfStep {
+  readonly type: 'AskAbandoned';
+  readonly to: string;
+  readonly request: string;
+}
+
+/** A `reply`. It has no `request` if the branch held none. */
+export type RequestAnswered = OfStep & {
+  readonly type: 'RequestAnswered';
+  readonly name: string;
+  readonly request?: string;
+} & ({ readonly output: Json } | { readonly error: ErrorRecord });
+
+/** A wait by key has begun. Answered by `EventPublished`, unless `Unsubscribed` follows. */
+export interface Subscribed extends OfStep {
+  readonly type: 'Subscribed';
+  readonly names: readonly string[];
+  readonly eventKey: string;
+  /** It takes no event that was published later. */
+  readonly deadline?: number;
+}
+
+/** `event` is the `seq` of the event, and `request` its id if it is one. */
+interface Taking {
+  readonly name: string;
+  readonly event: number;
+  readonly request?: string;
+}
+
 /**
  * How `retry()` takes a failed run on: by repeating its failed undos, or from just before the input numbered `seq`.
  * With `repeat`, that input was the failure itself, and its operation is done again.
@@ -174,20 +232,25 @@ export type Ending =
   | { readonly type: 'WorkflowCancelled'; readonly reason?: string }
   | (Lineage & { readonly type: 'WorkflowContinued'; readonly input: Json });
 
-/** Replay must arrive at the same decisions, by type and key, in the same order. `event` is an `EventRaised`'s `seq`. */
+/** Replay must arrive at the same decisions, by type and key, in the same order. */
 export type Decision =
   | ActivityScheduled
   | TimerSet
   | ChildScheduled
   | SendScheduled
+  | AskScheduled
+  | AskAbandoned
+  | RequestAnswered
+  | Subscribed
+  | (OfStep & { readonly type: 'Unsubscribed'; readonly names: readonly string[] })
   | (OfStep & { readonly type: 'ActivityAbandoned' | 'TimerCancelled' })
   | (OfStep & { readonly type: 'ChildCancelRequested'; readonly id: string })
   | (OfStep & { readonly type: 'WaitStarted'; readonly names: readonly string[] })
-  | (OfStep & { readonly type: 'EventTaken'; readonly name: string; readonly event: number })
+  | (OfStep & Taking & { readonly type: 'EventTaken' })
   | (OfStep & { readonly type: 'EventsDiscarded'; readonly events: readonly number[] })
   | (OfStep & { readonly type: 'UndoStarted' | 'UndoCompleted' })
   | (OfStep & { readonly type: 'UndoFailed'; readonly error: ErrorRecord })
-  | { readonly type: 'EventHandled'; readonly name: string; readonly event: number }
+  | (Taking & { readonly type: 'EventHandled' })
   | { readonly type: 'PatchApplied'; readonly key: string }
   | Ending;
 
@@ -232,6 +295,8 @@ export type Note =
   | { readonly type: 'StageSet'; readonly stage: string }
   | { readonly type: 'PatchSkipped'; readonly key: string }
   | { readonly type: 'CleanUpFailed'; readonly step: string; readonly error: ErrorRecord }
+  | { readonly type: 'RequestFailed'; readonly name: string; readonly request: string; readonly error: ErrorRecord }
+  | { readonly type: 'RequestWithdrawn'; readonly name: string; readonly request: string }
   | { readonly type: 'Suspended' | 'Resumed' }
   | { readonly type: 'WorkflowTerminated'; readonly reason?: string };
 
@@ -244,6 +309,8 @@ export interface Stamp {
    * set for a duration after that time starts again.
    */
   readonly rewinds?: true;
+  /** On an input: these have changed since the run's last turn. */
+  readonly withdrawn?: Withdrawn | undefined;
 }
 
 /** The checksums are only on an input: see `state-checksums.ts` and `intents.ts`. */

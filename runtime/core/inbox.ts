@@ -60,15 +60,17 @@ export class Inbox {
   /** Takes out for good the events that the instance which replaced this one was given. */
   withdraw(seqs: readonly number[]): void {
     this.forwarded = new Set(seqs);
-    this.read(
-      [...this.queues.keys(), ...(this.older?.keys() ?? [])],
-      ({ event }) => (this.isForwarded(event) ? 'take' : 'leave'),
-      Number.POSITIVE_INFINITY,
-    );
+    this.drop(({ seq }) => this.forwarded?.has(seq) === true);
   }
 
-  isForwarded({ seq }: Stamped<EventRaised>): boolean {
-    return this.forwarded?.has(seq) ?? false;
+  drop(test: (event: Stamped<EventRaised>) => boolean): void {
+    const names = [...this.queues.keys(), ...(this.older?.keys() ?? [])];
+    this.read(names, ({ event }) => (test(event) ? 'take' : 'leave'), Number.POSITIVE_INFINITY);
+  }
+
+  /** False for an event that has gone on to another instance, and for a request that is withdrawn. */
+  admits(event: Stamped<EventRaised>): boolean {
+    return !this.forwarded?.has(event.seq) && (!event.request || this.run.withdrawals.admits(event));
   }
 
   /** Gives the event to the oldest wait that wants it, or keeps it. */
@@ -124,9 +126,10 @@ export class Inbox {
   /** For events from the backlog. Every wait that is open has seen them there. */
   keepOlder(events: readonly Stamped<EventRaised>[]): void {
     let added = events
-      .filter((event) => !this.isForwarded(event))
+      .map((event) => ({ ...event }))
+      .filter((event) => this.admits(event))
       .sort(oldestFirst)
-      .map((event) => this.open({ ...event }));
+      .map((event) => this.open(event));
     const [first] = added;
     if (!first) return;
     this.size += added.length;
@@ -182,8 +185,9 @@ export class Inbox {
     return events.sort(oldestFirst).slice(0, most);
   }
 
-  /** As `open`, but it records nothing. */
+  /** As `open`, but it records nothing. An event for which it throws is brought in, and does not count as found. */
   private preview(event: EventRaised): InboxEvent {
+    if (event.request && this.run.withdrawals.covers(event.request)) throw new Error('The request is withdrawn');
     const declaration = findEvent(this.run.signature, event.name);
     const fitted = declaration?.payload ? fitToType(declaration.payload, event.data) : { value: null };
     if ('problem' in fitted) throw new Error(fitted.problem);

@@ -4,11 +4,12 @@ import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { isError } from '../data/realm.js';
 import { SharedCopies } from '../data/shared-copies.js';
+import type { ErrorRecord } from '../data/status.js';
 import { Chain } from './chain.js';
 import { Draws } from './draws.js';
 import type { InboxEvent } from './event-queue.js';
 import type { Fiber } from './fiber.js';
-import type { Answer, Decision, ReportedError, Request } from './history.js';
+import type { Answer, Decision, Input, ReportedError, Request, Stamped } from './history.js';
 import { Inbox } from './inbox.js';
 import { Intents } from './intents.js';
 import { Journal } from './journal.js';
@@ -24,6 +25,7 @@ import { StateChecksums } from './state-checksums.js';
 import type { StateField } from './state-field.js';
 import { TimerQueue } from './timer-queue.js';
 import { TurnBudget } from './turn-budget.js';
+import { Withdrawals } from './withdrawals.js';
 
 /** Clean-up runs past a limit, so that a run that hit one is still undone, but it must end too. */
 const cleanUpAllowance = 5;
@@ -32,6 +34,18 @@ export interface Handlers {
   /** Gives whether a handler took the event. */
   offer(received: InboxEvent): boolean;
   offerUnread(): void;
+}
+
+/** The requests that a run has taken and not yet answered. */
+export interface OpenRequests {
+  /** How many have been taken. */
+  readonly count: number;
+  hold(fiber: Fiber, name: string, id: string): void;
+  /** The current branch has raised this. */
+  noteError(error: ErrorRecord): void;
+  /** Fails those of the branch that were taken since the `count` was this. */
+  failSince(fiber: Fiber, count: number): void;
+  failAll(name: string, message: string): void;
 }
 
 /** The state of one run, which its steps share. */
@@ -72,6 +86,8 @@ export class Run {
   /** Format 1 waited for a cancelled call without end. */
   boundsWaits = false;
   handlers: Handlers | undefined;
+  /** Only for a workflow that declares requests. */
+  requests: OpenRequests | undefined;
   /** By `cancel()`, rather than by a parent's step or a handler's error. */
   isCancelledByCaller = false;
   /** `continueAsNew` has its input, so what a handler did to `state` now would be lost. */
@@ -83,6 +99,7 @@ export class Run {
   cleanUps = 0;
   retries = 0;
   private iterations = 0;
+  private ownWithdrawals: Withdrawals | undefined;
   private published: Readonly<Record<string, Json>> | null | undefined = null;
 
   constructor(
@@ -105,7 +122,19 @@ export class Run {
 
   fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
     this.progress.mark(step, 'failed');
-    return new Fault({ ...error, step: error.step ?? step }, origin, this.scheduler.current.isUnderCancellation);
+    const record = { ...error, step: error.step ?? step };
+    this.requests?.noteError(record);
+    return new Fault(record, origin, this.scheduler.current.isUnderCancellation);
+  }
+
+  get withdrawals(): Withdrawals {
+    this.ownWithdrawals ??= new Withdrawals(this);
+    return this.ownWithdrawals;
+  }
+
+  /** See `Withdrawals.begin`. A run that has met no request has nothing to do. */
+  withdrawRequests(input: Stamped<Input>, taken: ReadonlySet<number> | undefined): void {
+    if (this.ownWithdrawals || input.withdrawn || input.type === 'Retried') this.withdrawals.begin(input, taken);
   }
 
   /** As `fault`, for an error whose words come from the code, and so may have been edited since. */

@@ -33,6 +33,8 @@ function subjectOf(decision: Decision): string | undefined {
     case 'ChildScheduled':
       return decision.workflow;
     case 'SendScheduled':
+    case 'AskScheduled':
+    case 'RequestAnswered':
       return decision.name.toLowerCase();
     case 'EventTaken':
     case 'EventHandled':
@@ -49,10 +51,17 @@ function inputsOf(decision: Decision): Json {
       return { with: decision.input };
     case 'ChildScheduled':
       return { with: decision.input, instanceId: decision.id, detach: decision.detach ?? false };
-    case 'SendScheduled': {
+    case 'SendScheduled':
+    case 'AskScheduled': {
       const { workflow, to, data, orStart } = decision;
       return { workflow, to, with: data, ...(orStart && { orStart: orStart.input }) };
     }
+    case 'RequestAnswered':
+      return 'output' in decision
+        ? { with: decision.output }
+        : { error: decision.error.name, data: decision.error.data as Json };
+    case 'Subscribed':
+      return { key: decision.eventKey };
     case 'WaitStarted':
       return { wait: decision.names.map((name) => name.toLowerCase()).sort() };
     case 'EventsDiscarded':

@@ -37,9 +37,18 @@ export interface TakenBack {
   readonly requests: Stamped<Request>[];
   /** The keys of the cancelled calls whose effect is unknown, and of the children that failed, perhaps in their clean-up. */
   readonly inDoubt: Set<string>;
+  /** The `seq` of each request that was taken. */
+  readonly taken: Set<number>;
 }
 
-const successes = ['ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent'] as const;
+const successes = [
+  'ActivityCompleted',
+  'ChildCompleted',
+  'ChildDetached',
+  'EventSent',
+  'AskAnswered',
+  'EventPublished',
+] as const;
 
 const inputTypes = new Set<RecordedEvent['type']>([
   ...successes,
@@ -49,11 +58,13 @@ const inputTypes = new Set<RecordedEvent['type']>([
   'TimerFired',
   'ChildFailed',
   'SendFailed',
+  'AskFailed',
   'CancelRequested',
   'Retried',
   'Adopted',
   'Continued',
   'ClockSetBack',
+  'RequestsWithdrawn',
 ] satisfies Input['type'][]);
 
 const noteTypes = new Set<RecordedEvent['type']>([
@@ -64,6 +75,8 @@ const noteTypes = new Set<RecordedEvent['type']>([
   'StageSet',
   'PatchSkipped',
   'CleanUpFailed',
+  'RequestFailed',
+  'RequestWithdrawn',
   'Suspended',
   'Resumed',
   'WorkflowTerminated',
@@ -143,7 +156,14 @@ export function fingerprintOf(history: readonly RecordedEvent[]): string | undef
 }
 
 function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): TakenBack {
-  const takenBack: TakenBack = { inputs: [], fromBacklog: [], results: [], requests: [], inDoubt: new Set() };
+  const takenBack: TakenBack = {
+    inputs: [],
+    fromBacklog: [],
+    results: [],
+    requests: [],
+    inDoubt: new Set(),
+    taken: new Set(),
+  };
   for (const { input, decisions, fromBacklog, takenBack: earlier } of turns.splice(
     turns.findLastIndex((turn) => turn.input.seq === point.seq),
   )) {
@@ -151,11 +171,13 @@ function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): T
     for (const made of decisions) {
       if (made.type === 'ActivityScheduled' || made.type === 'ChildScheduled') takenBack.requests.push(made);
       else if (made.type === 'UndoFailed' && made.error.cause?.name === effectUnknown) takenBack.inDoubt.add(made.key);
+      else if ('event' in made && made.request !== undefined) takenBack.taken.add(made.event);
     }
     if (input.type === 'ChildFailed' && input.error.name !== 'ChildStopped') takenBack.inDoubt.add(input.key);
     if (input.type === 'Retried') {
       for (const kept of earlier?.requests ?? []) takenBack.requests.push(kept);
       for (const key of earlier?.inDoubt ?? []) takenBack.inDoubt.add(key);
+      for (const seq of earlier?.taken ?? []) takenBack.taken.add(seq);
       for (const kept of earlier?.inputs ?? []) takenBack.inputs.push(kept);
       for (const kept of earlier?.results ?? []) takenBack.results.push(kept);
     } else if (isSuccess(input) && input.seq !== point.seq) takenBack.results.push(input);

@@ -4,6 +4,16 @@ import type { DataType } from './data-type.js';
 export interface EventDeclaration<Name extends string = string, Payload = unknown> {
   readonly name: Name;
   readonly payload?: DataType<Payload>;
+  /** Some wait takes it by key. */
+  readonly isKeyed?: true;
+  /** Only for a request. */
+  readonly reply?: { readonly output?: DataType };
+}
+
+/** An event whose sender waits for a reply. With no `output`, that is `null`. */
+export interface RequestDeclaration<Name extends string = string, Payload = unknown, Output = unknown>
+  extends EventDeclaration<Name, Payload> {
+  readonly reply: { readonly output?: DataType<Output> };
 }
 
 export interface ErrorDeclaration<Name extends string = string, Data = unknown> {

@@ -49,11 +49,13 @@ export const effectUnknown = 'EffectUnknown';
 
 /** One thing that an instance waits for. */
 export interface Waiting {
-  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition' | 'queue';
+  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition' | 'queue' | 'request';
   /** Empty where the instance itself waits in a queue. */
   readonly step: string;
-  /** The activity, the event, the child's id or the queue. */
+  /** The activity, the event, the child's id, the queue, or the request that the step `ask` has made. */
   readonly name?: string;
+  /** The key by which it waits for an event. */
+  readonly key?: string;
   /** When the timer is due, or when the nearest timeout around the step expires. */
   readonly until?: string;
   /** The last that the activity has reported. */

@@ -1,4 +1,5 @@
 import type { Clock } from '../activities/clock.js';
+import type { RequestAnswer } from '../client/engine.js';
 import type { RecordedEvent } from '../core/history.js';
 import type { DueTimer } from '../core/timer-queue.js';
 import type { Limits } from '../data/limits.js';
@@ -44,6 +45,7 @@ export type LiveExecution = Pick<
   | 'isCancelledCall'
   | 'isFailed'
   | 'isPaused'
+  | 'knownWithdrawals'
   | 'nextTimer'
   | 'now'
   | 'runningActivities'
@@ -79,6 +81,8 @@ export interface Environment extends Ports {
   readonly limits: Limits;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
+  /** The callers of `ask()`, once there has been one. */
+  askers?: { settle(recordId: string, answer: RequestAnswer): void };
   /** Set where workers may advance only some instances. */
   scope?: Scope;
 }

@@ -2,9 +2,11 @@ import type { Clock } from '../activities/clock.js';
 import { settingsOf } from '../activities/worker-settings.js';
 import type {
   Action,
+  AskRequest,
   DefinitionUse,
   Engine,
   EngineOptions,
+  ExpiredEvents,
   HistoryPage,
   HistoryRequest,
   InstanceCount,
@@ -14,8 +16,11 @@ import type {
   InstanceRef,
   InstanceResult,
   ListFilter,
+  Published,
+  PublishRequest,
   QueueDescription,
   RaiseRequest,
+  RequestAnswer,
   ResultRef,
   ResultSoFar,
   StartRequest,
@@ -38,6 +43,8 @@ import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
 import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
 import { ResultWaiters, readResult } from './reads/result-waiters.js';
+import { loadRequests, loadTopics } from './records/load.js';
+import type { Askers } from './requests/askers.js';
 import { SteadyClock } from './steady-clock.js';
 import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
@@ -52,6 +59,7 @@ export class Host implements Engine {
   private readonly started = new Set<Worker>();
   private readonly watchers = new Set<() => void>();
   private stopWatching: (() => void) | undefined;
+  private askers: Askers | undefined;
   private closing: Promise<void> | undefined;
   private isClosed = false;
 
@@ -82,6 +90,29 @@ export class Host implements Engine {
   async raise(contract: Contract, request: RaiseRequest): Promise<void> {
     this.checkOpen();
     await this.batcher.submit(raiseJob(contract, request));
+  }
+
+  async ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {
+    this.checkOpen();
+    const { environment, batcher } = this;
+    return batcher.inOrder(loadRequests(), ({ Askers }, submit) => {
+      this.askers ??= new Askers(environment, submit, (onChange) => this.watch(onChange));
+      environment.askers = this.askers;
+      return this.askers.ask(contract, request, signal);
+    });
+  }
+
+  async publish(contract: Contract, request: PublishRequest): Promise<Published> {
+    this.checkOpen();
+    return this.batcher.inOrder(
+      loadTopics(),
+      ({ publishJob }, submit) =>
+        new Promise((resolve, reject) => submit(publishJob(contract, request, resolve)).catch(reject)),
+    );
+  }
+
+  async expiredEvents(): Promise<ExpiredEvents[]> {
+    return (await loadTopics()).expiredEvents(this.store);
   }
 
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
@@ -259,6 +290,7 @@ export class Host implements Engine {
     await this.batcher.idle();
     this.batcher.close();
     results.rejectAll(closed());
+    this.askers?.rejectAll(closed());
     await store.close();
   }
 }

@@ -7,6 +7,7 @@ export type {
   ErrorDeclaration,
   EventDeclaration,
   QueueDeclaration,
+  RequestDeclaration,
   RetryPolicy,
   Signature,
 } from '../data/declarations.js';

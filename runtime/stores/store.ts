@@ -9,6 +9,7 @@
 import type { InstanceCount, ListFilter } from '../client/engine.js';
 import type { Status } from '../data/status.js';
 import type { QueueCount, QueueStatus, QueueStep, QueuesNow, TaskKind } from './queue-tables.js';
+import type { RecordChanges, RecordQuery, RecordRow } from './records.js';
 
 export interface InstanceRow {
   /** Given by `commit` when it inserts the row, and 0 until then. It orders the rows of one `createdAt`. */
@@ -232,6 +233,7 @@ export interface Changes {
   /** One that is there already stays as it is. */
   readonly pastResults: readonly PastResult[];
   readonly blobs?: BlobChanges;
+  readonly records?: RecordChanges | undefined;
   /** One that is there already stays as it is. */
   readonly register: readonly WorkerRow[];
   /** Deletes these workers' rows, and nothing else. */
@@ -344,6 +346,7 @@ export interface Store {
   inbox(key: number, limit: number, mostBytes?: number, skip?: number): Promise<string[]>;
   /** The first `limit` pages from number `from` on, in order. */
   backlog(key: number, from: number, limit: number): Promise<BacklogPage[]>;
+  records(query: RecordQuery): Promise<RecordRow[]>;
   /** For each id, its text if it is there. */
   blobs(ids: readonly string[]): Promise<(string | undefined)[]>;
   hasBlobs(ids: readonly string[]): Promise<boolean[]>;
@@ -386,8 +389,8 @@ export interface Store {
 }
 
 /** Whether another process may be waiting for these changes: to take work, to set its alarm, or for a result. */
-export function concernOthers({ writes, removed, releasedTasks, dismiss, queues }: Changes): boolean {
-  if (queues) return true;
+export function concernOthers({ writes, removed, releasedTasks, dismiss, queues, records }: Changes): boolean {
+  if (queues || records?.changed.length) return true;
   return removed.length + releasedTasks.length + dismiss.length > 0 || writes.some(concernsOthers);
 }
 

@@ -40,6 +40,7 @@ export class Context<Input = unknown, Output = unknown> {
     if (fiber.stopping) throw cancellation;
     if (fiber.isIdleCleanUp) this.run.cleanUps++;
     fiber.isIdleCleanUp = false;
+    fiber.requests?.enter(id);
     return this.pass(id);
   }
 

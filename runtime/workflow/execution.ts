@@ -1,5 +1,6 @@
 import { endingOf } from '../core/ending.js';
 import type { Cursor, EventBacklog } from '../core/event-backlog.js';
+import type { InboxEvent } from '../core/event-queue.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
 import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from '../core/history.js';
 import type { Replay, Turn } from '../core/journal.js';
@@ -51,6 +52,8 @@ const mostWaitsShown = 100;
 /** Sorting an event into its turn takes far less time than replaying it. */
 const eventsReadAtOnce = 10 * sliceLength;
 
+const bringsNothing = new Set<Input['type']>(['Continued', 'Adopted', 'ClockSetBack', 'RequestsWithdrawn']);
+
 const nothing: Turn = { events: [], logs: [] };
 
 /**
@@ -84,6 +87,7 @@ export class Execution {
   ) {
     const root = new Fiber(this.top, () => this.body());
     this.run = new Run(workflow.signature, limits, root, options.decidePatch, options.mostDecisions);
+    this.run.requests = workflow.requests?.(this.run);
     this.run.retried = workflow.retried ?? [];
     this.run.hasPatches = workflow.patches !== undefined;
   }
@@ -173,6 +177,11 @@ export class Execution {
     return this.run.journal.now;
   }
 
+  /** The `serial` of the last `withdrawn` that it was given. */
+  get knownWithdrawals(): number | undefined {
+    return this.run.withdrawals.known?.serial;
+  }
+
   get armedUndos(): number {
     return this.run.armedUndos;
   }
@@ -188,6 +197,7 @@ export class Execution {
     // The spread comes last: before other fields, it gives each object a hidden class of its own, and costs 15%.
     const stamped: Stamped<Input> = step === undefined ? { seq, at, ...input } : { seq, at, step, ...input };
     if (rewinds) Object.assign(stamped, { rewinds });
+    if (stamp.withdrawn) Object.assign(stamped, { withdrawn: stamp.withdrawn });
     const { run } = this;
     const { journal, values, patches } = run;
     journal.begin(stamped);
@@ -319,6 +329,7 @@ export class Execution {
       run.checksums.begin();
       run.intents.begin();
       run.inbox.refresh();
+      run.withdrawRequests(input, this.takenBack?.taken);
       // A replay has them from the start of the turn, since the steps before the one that brought them had seen them.
       if (fromBacklog) run.inbox.keepOlder(fromBacklog);
       if (!run.boundsWaits && (!run.journal.isFormat1 || input.type === 'Adopted')) {
@@ -326,7 +337,7 @@ export class Execution {
         this.mustBoundWaits = input.type !== 'WorkflowStarted';
       }
       if (input.rewinds) this.rewind(input);
-      if (input.type === 'Continued' || input.type === 'Adopted' || input.type === 'ClockSetBack') return this.goOn();
+      if (bringsNothing.has(input.type)) return this.goOn();
       if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
       // An event may have come before its handler was added.
       if ((run.inbox.size > 0 || run.inbox.backlog) && !this.ended) run.handlers?.offerUnread();
@@ -379,7 +390,7 @@ export class Execution {
         if (this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       case 'EventRaised': {
-        const received = run.inbox.isForwarded(input) ? undefined : run.inbox.open(this.corrected(input));
+        const received = this.open(input);
         if (received && !run.handlers?.offer(received)) run.inbox.deliver(received);
         if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
@@ -389,6 +400,7 @@ export class Execution {
         if (input.error) this.cancelFault = new Fault(input.error, undefined, false);
         else this.isCancelled = true;
         run.isCancelledByCaller = !input.byParent;
+        run.requests?.failAll('Cancelled', input.reason ?? 'The instance was cancelled before it replied');
         run.cancel();
         break;
       case 'Retried':
@@ -397,6 +409,7 @@ export class Execution {
       case 'Adopted':
       case 'Continued':
       case 'ClockSetBack':
+      case 'RequestsWithdrawn':
         break;
       default:
         this.answer(input);
@@ -427,10 +440,15 @@ export class Execution {
   }
 
   private receiveAgain(input: Stamped<Input>): void {
+    const unread = this.ended && input.type === 'EventRaised' && this.open(input);
+    if (unread) this.run.inbox.deliver(unread);
+    else if (!this.ended) this.receive(input);
+  }
+
+  private open(input: Stamped<EventRaised>): InboxEvent | undefined {
     const { inbox } = this.run;
-    if (!this.ended) this.receive(input);
-    else if (input.type === 'EventRaised' && !inbox.isForwarded(input))
-      inbox.deliver(inbox.open(this.corrected(input)));
+    const event = this.corrected(input);
+    return inbox.admits(event) ? inbox.open(event) : undefined;
   }
 
   private *body(): Steps<Json> {
@@ -445,6 +463,8 @@ export class Execution {
     const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? left);
     const ending = endingOf(run, outcome, output as Json, this.cancelReason);
     this.ended = true;
+    // At any other end the engine fails them, along with those that were not taken.
+    if (ending.type === 'WorkflowContinued') run.requests?.failAll('Continued', 'The run ended before it replied');
     // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.
     const recorded = run.journal.decide(ending);
     if (recorded.type === 'WorkflowFailed' && recorded.retry === 'undos' && outcome instanceof Fault) {

@@ -24,7 +24,10 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): Steps {
     if (!handler || run.continuing || run.handlerFault) return false;
     if (run.journal.replaying && wasLeftUnread(run, event.seq)) return false;
     const interrupted = run.scheduler.current;
-    run.journal.decide({ type: 'EventHandled', name, event: event.seq });
+    const handled = { type: 'EventHandled', name, event: event.seq } as const;
+    const request = event.request?.id;
+    run.journal.decide(request === undefined ? handled : { ...handled, request });
+    if (request !== undefined) run.requests?.hold(fiber, name, request);
     run.scheduler.current = fiber;
     fiber.path = `[${arrivals++}]`;
     try {
@@ -34,6 +37,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): Steps {
       if (signal instanceof Fault) run.handlerFault = signal;
       run.cancel();
     }
+    run.requests?.failSince(fiber, 0);
     run.scheduler.current = interrupted;
     return true;
   }

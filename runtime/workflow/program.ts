@@ -1,4 +1,5 @@
 import type { Steps } from '../core/fiber.js';
+import type { OpenRequests, Run } from '../core/run.js';
 import type {
   ActivityDeclaration,
   ErrorDeclaration,
@@ -12,7 +13,9 @@ import type { Context } from './context.js';
 export type { Steps };
 
 /** What some engines cannot do, with the id of a step that does it. */
-export type Features = Partial<Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew', string>>;
+export type Features = Partial<
+  Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew' | 'requests' | 'ask' | 'key', string>
+>;
 
 /** One version of a workflow, as generated. */
 export interface Workflow<Input = unknown, Output = unknown> extends Fingerprinted {
@@ -36,6 +39,8 @@ export interface Workflow<Input = unknown, Output = unknown> extends Fingerprint
   readonly isBounded?: true;
   /** What an activity gives may be held against a regular expression, which may backtrack for ever. */
   readonly checksPatterns?: true;
+  /** Only if it declares requests: see `answering`. */
+  readonly requests?: (run: Run) => OpenRequests;
   body($: Context<Input, Output>, input: Input): Steps<Output>;
   /** What it was generated from, as a frozen file. */
   definition(): string;

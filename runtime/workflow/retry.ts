@@ -108,6 +108,7 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
   let failures: Failures | undefined;
   for (let number = 1; ; number++) {
     let fault: Fault;
+    const taken = run.requests?.count ?? 0;
     fiber.path = outerPath + attemptPath(site, number);
     try {
       return yield* body();
@@ -130,6 +131,7 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
     }
     const timer = backOff(site, policy, attempt);
     if (!timer) throw fault;
+    run.requests?.failSince(fiber, taken);
     fiber.step = site.id;
     yield* timer.elapse();
     run.countIteration();

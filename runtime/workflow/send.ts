@@ -15,7 +15,7 @@ export interface SendOptions<Input, Payload> {
   readonly orStart?: Input | null;
 }
 
-type Message = Omit<SendScheduled, 'type' | 'step' | 'key'>;
+export type Message = Omit<SendScheduled, 'type' | 'step' | 'key'>;
 
 class Sending extends Operation<Answer> {
   constructor(
@@ -54,18 +54,28 @@ export function* send(
 ): Steps {
   const { run, fiber } = site;
   if (fiber.limit?.expired) yield* awaitExpiry(site);
+  const message = messageFor(site, 'SendScheduled', target, event, options);
+  const answer = yield* new Sending(site, message).result();
+  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));
+}
+
+/** Counts the step, and gives what it sends: as history has it, if it does. */
+export function messageFor(
+  site: StepSite,
+  type: 'SendScheduled' | 'AskScheduled',
+  target: Signature,
+  event: EventDeclaration,
+  options: SendOptions<unknown, unknown>,
+): Message {
+  const { run } = site;
   const recorded = run.requestOf(site.key);
   const message =
-    recorded?.type === 'SendScheduled'
-      ? recorded
-      : raisingAsRecorded(site, 'input', () => messageOf(run, target, event, options));
+    recorded?.type === type ? recorded : raisingAsRecorded(site, 'input', () => messageOf(run, target, event, options));
   const { to = options.to, data = null, orStart: start } = message ?? {};
   const lineage = 'orStart' in options ? run.lineage.depthOfNew(site, target.name, false) : undefined;
   const orStart = start && { input: start.input, ...lineage };
   run.countStep(site.key);
-  const sending = new Sending(site, { workflow: target.name, to, name: event.name, data, ...(orStart && { orStart }) });
-  const answer = yield* sending.result();
-  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));
+  return { workflow: target.name, to, name: event.name, data, ...(orStart && { orStart }) };
 }
 
 function messageOf(

@@ -233,14 +233,14 @@ export class Step implements StepSite {
   }
 }
 
-function namesOf(events: readonly EventDeclaration[]): string[] {
+export function namesOf(events: readonly EventDeclaration[]): string[] {
   return events.map((event) => event.name);
 }
 
-function payloadOf<Payload>({ data }: InboxEvent): Payload {
+export function payloadOf<Payload>({ data }: InboxEvent): Payload {
   return data as Payload;
 }
 
-function arrivalOf<Event>({ name, data }: InboxEvent): Arrival<Event> {
+export function arrivalOf<Event>({ name, data }: InboxEvent): Arrival<Event> {
   return { name, data } as Arrival<Event>;
 }

@@ -5,12 +5,12 @@ import type { Signal } from '../core/signals.js';
 import type { Waiting } from '../data/status.js';
 import type { Filter } from './selector.js';
 
-class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
+export class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
   private subscription: { remove(): void } | undefined;
 
   constructor(
     site: StepSite,
-    private readonly names: readonly string[],
+    readonly names: readonly string[],
     private readonly filter: Filter | undefined,
   ) {
     super(site);
@@ -42,12 +42,22 @@ class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
     super.close();
   }
 
-  private isInTime({ event }: InboxEvent): boolean {
+  protected isInTime({ event }: InboxEvent): boolean {
     return event.raisedAt <= this.site.fiber.deadline;
   }
 
-  private offer(received: InboxEvent): Verdict {
+  protected take(received: InboxEvent): void {
     const { run, fiber, id } = this.site;
+    const { name, event } = received;
+    const taken = { type: 'EventTaken', step: id, key: this.key, name, event: event.seq } as const;
+    const request = event.request?.id;
+    run.journal.decide(request === undefined ? taken : { ...taken, request });
+    if (request !== undefined) run.requests?.hold(fiber, name, request);
+    this.settle(received);
+  }
+
+  private offer(received: InboxEvent): Verdict {
+    const { run, fiber } = this.site;
     if (!this.isInTime(received)) return 'leave';
     try {
       run.scheduler.current = fiber;
@@ -56,15 +66,18 @@ class EventWait extends Operation<InboxEvent | { readonly failure: Signal }> {
       this.settle({ failure: run.toSignal(thrown) });
       return 'stop';
     }
-    run.journal.decide({ type: 'EventTaken', step: id, key: this.key, name: received.name, event: received.event.seq });
-    this.settle(received);
+    this.take(received);
     return 'take';
   }
 }
 
-export function* wait(site: StepSite, names: readonly string[], filter: Filter | undefined): Steps<InboxEvent> {
+export function wait(site: StepSite, names: readonly string[], filter: Filter | undefined): Steps<InboxEvent> {
+  return eventOf(new EventWait(site, names, filter));
+}
+
+export function* eventOf(operation: EventWait): Steps<InboxEvent> {
+  const { site, names } = operation;
   site.run.countStep(site.key);
-  const operation = new EventWait(site, names, filter);
   yield* site.run.inbox.bringInParts(`${site.key}:search`, names, 1, (received) => operation.wants(received));
   const taken = yield* operation.result();
   if ('failure' in taken) throw taken.failure;

@@ -20,7 +20,7 @@ export function* wholeTurn(turn: RecordedTurn, whole: WholeEvent): Sliced<Record
 
 export function* wholeTakenBack(takenBack: TakenBack, whole: WholeEvent): Sliced<TakenBack> {
   return {
-    inDoubt: takenBack.inDoubt,
+    ...takenBack,
     inputs: yield* all(takenBack.inputs, whole),
     fromBacklog: yield* all(takenBack.fromBacklog, whole),
     results: yield* all(takenBack.results, whole),

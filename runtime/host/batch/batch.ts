@@ -2,6 +2,7 @@ import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import { type Json, ownCopy } from '../../data/json.js';
 import { loadOnce } from '../../data/load-once.js';
+import type { RecordChanges } from '../../stores/records.js';
 import type {
   BacklogPage,
   Changes,
@@ -40,8 +41,16 @@ export interface Job {
   readonly eventId?: string | undefined;
   /** It needs a batch that takes locks. */
   readonly locks?: true;
+  /** Says which records it needs, before any job runs. */
+  prepare?(batch: Batch): void;
   run(batch: Batch): Promise<void>;
 }
+
+/** What a turn did with a request. */
+export type RequestEvent = Extract<
+  RecordedEvent,
+  { type: 'EventTaken' | 'EventHandled' | 'RequestAnswered' | 'RequestFailed' | 'RequestWithdrawn' }
+>;
 
 /** A row as this engine last saw it. A batch may change the `details` in place. */
 export interface KnownRow {
@@ -92,6 +101,11 @@ export class Batch {
   readonly taskClaims: TaskClaim[] = [];
   readonly reports: Report[] = [];
   readonly blobs: BatchBlobs;
+  /** See `recordsOf`. */
+  records: { changes(): RecordChanges | undefined } | undefined;
+  /** Those that `settleRequests` has yet to store. */
+  readonly requestEvents: { readonly instance: Instance; readonly request: string; readonly event: RequestEvent }[] =
+    [];
   /** The length of the `blobs` that its jobs brought. */
   lengthBeforeTurns: number | undefined;
   /** How many events have been recorded. */
@@ -424,6 +438,7 @@ export class Batch {
       clearPastResults: this.clearPastResults,
       writes,
       pastResults: [...this.pastResults.values()].flat(),
+      records: this.records?.changes(),
       register: this.register,
       dismiss: this.dismiss,
       marks: [...this.marks],

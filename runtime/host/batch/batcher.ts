@@ -17,6 +17,7 @@ export class Batcher<Worker extends Participant = Participant> {
   private readonly queue: WorkQueue;
   private readonly backoff: Backoff;
   private isScheduled = false;
+  private loading: Promise<void> | undefined;
   private readonly betweenBatches: (() => void)[] = [];
   private readonly whenIdle: (() => void)[] = [];
   private readonly background = new Set<Promise<unknown>>();
@@ -36,10 +37,22 @@ export class Batcher<Worker extends Participant = Participant> {
 
   /** Resolves once what the job did is durable. */
   submit(job: Job): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.queue.submit({ job, resolve, reject });
-      this.wake();
+    return this.loading ? this.inOrder(undefined, () => this.enqueue(job)) : this.enqueue(job);
+  }
+
+  /** For a call whose code may have to be loaded first. The jobs that are submitted meanwhile keep their places behind it. */
+  inOrder<Code, Result>(
+    code: Code | Promise<Code>,
+    call: (code: Code, submit: (job: Job) => Promise<void>) => Promise<Result>,
+  ): Promise<Result> {
+    if (!this.loading && !(code instanceof Promise)) return call(code, this.enqueue);
+    const turn = Promise.allSettled([code, this.loading]).then(() => code);
+    const result = turn.then((loaded) => call(loaded, this.enqueue));
+    const loading = this.track(Promise.allSettled([turn])).then(() => {
+      if (this.loading === loading) this.loading = undefined;
     });
+    this.loading = loading;
+    return result;
   }
 
   /** Has a batch look at the instance, and give it the turns that are due. */
@@ -91,6 +104,12 @@ export class Batcher<Worker extends Participant = Participant> {
   close(): void {
     this.backoff.close();
   }
+
+  private readonly enqueue = (job: Job): Promise<void> =>
+    new Promise((resolve, reject) => {
+      this.queue.submit({ job, resolve, reject });
+      this.wake();
+    });
 
   private drained(): Promise<void> {
     return new Promise((resolve) => {

@@ -93,6 +93,7 @@ async function addedSince(
 function mayComeAfter(instance: Instance, { at, input }: Message): boolean {
   if (at <= instance.firedUntil) return false;
   if ('key' in input) return true;
-  // An event with `orStart` that is left unread starts another instance.
-  return !instance.isOrderSensitive && !(instance.isFinished && input.type === 'EventRaised' && input.orStart);
+  // An end deals with these if they are unread.
+  const needsEnd = input.type === 'EventRaised' && (input.orStart ?? input.request) !== undefined;
+  return !instance.isOrderSensitive && !(instance.isFinished && needsEnd);
 }

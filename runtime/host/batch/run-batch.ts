@@ -3,6 +3,7 @@ import { isRefusal } from '../../client/refusals.js';
 import type { Changes, Claimed, InstanceRow } from '../../stores/store.js';
 import { failureOf } from '../../stores/store-error.js';
 import { giveUpSlot } from '../queues/instance-slot.js';
+import { loadRequests } from '../records/load.js';
 import type { Batch, Job } from './batch.js';
 import { merge } from './merge.js';
 import type { Contribution } from './participant.js';
@@ -35,6 +36,7 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
   for (let isBusy = batch.mode === 'optimistic'; isBusy && batch.awake.size > 0; ) {
     isBusy = false;
     for (const contribution of contributions) isBusy = (await contribution.giveTurns()) || isBusy;
+    if (batch.requestEvents.length > 0) await (await loadRequests()).settleRequests(batch);
   }
   for (const instance of batch.instances.values()) {
     if (!instance || instance.isActive) continue;
@@ -52,8 +54,8 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
 }
 
 export async function commit(batch: Batch, changes: Changes): Promise<Committed> {
-  const { workers, unchanged, blobs, queues, ...written } = changes;
-  if (!batch.usesQueues && Object.values(written).every((list) => list.length === 0)) {
+  const { workers, unchanged, blobs, queues, records, ...written } = changes;
+  if (!batch.usesQueues && !records && Object.values(written).every((list) => list.length === 0)) {
     await batch.transaction.rollback();
     return { changes, claimed: { instances: [], tasks: [] } };
   }
@@ -95,6 +97,7 @@ async function readInstances(batch: Batch, { jobs, visits, contributions, truste
 
 async function runJobs(batch: Batch, jobs: readonly Job[]): Promise<Map<Job, Error>> {
   await lookUpEventIds(batch, jobs);
+  for (const job of jobs) job.prepare?.(batch);
   const refusals = new Map<Job, Error>();
   for (const job of jobs) {
     try {

@@ -12,7 +12,7 @@ import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { lendersBelow } from '../queues/place.js';
 import { hasCleanUpLeft, owesUndo } from './clean-up.js';
-import { deliver } from './delivery.js';
+import { type Delivery, deliver } from './delivery.js';
 import { requestCancel, retry } from './lifecycle.js';
 import { asideIdOf, replace } from './replacement.js';
 
@@ -97,30 +97,36 @@ export function cancelChild(batch: Batch, parent: Instance, request: { id: strin
 export async function send(
   batch: Batch,
   sender: Instance,
-  { key, workflow, to: id, name, data, orStart }: SendScheduled,
+  scheduled: SendScheduled,
   signatures: readonly Signature[],
 ): Promise<Answer> {
+  const { key, to } = scheduled;
   try {
-    const holder = batch.get(id);
-    const receiver = await deliver(batch, {
-      id,
-      workflow,
-      name,
-      data,
-      orStart,
-      signatures,
-      caller: contextOf(sender.details.trace),
-    });
-    receiver.isOrderSensitive = true;
-    batch.environment.scope?.[receiver === holder ? 'sent' : 'started'](sender.id, id);
+    noteSent(batch, sender, batch.get(to), await deliver(batch, deliveryOf(sender, scheduled, signatures)));
     return { type: 'EventSent', key };
   } catch (error) {
-    if (!isRefusal(error)) throw error;
-    // To a workflow, an instance that cannot be reached is not found, whatever the reason.
-    if (error instanceof InstanceExists) return { type: 'SendFailed', key, error: report(notFound({ id, workflow })) };
-    const name = error instanceof InstanceFinished ? 'InstanceNotFound' : error.name;
-    return { type: 'SendFailed', key, error: { ...report(error), name } };
+    return { type: 'SendFailed', key, error: refusalOfSend(error, scheduled) };
   }
+}
+
+type Sent = Omit<SendScheduled, 'type'>;
+
+export function deliveryOf(sender: Instance, sent: Sent, signatures: readonly Signature[]): Delivery {
+  const { to: id, workflow, name, data, orStart } = sent;
+  return { id, workflow, name, data, orStart, signatures, caller: contextOf(sender.details.trace) };
+}
+
+/** `holder` had the receiver's id before. */
+export function noteSent(batch: Batch, sender: Instance, holder: Instance | undefined, receiver: Instance): void {
+  receiver.isOrderSensitive = true;
+  batch.environment.scope?.[receiver === holder ? 'sent' : 'started'](sender.id, receiver.id);
+}
+
+/** To a workflow, an instance that cannot be reached is not found, whatever the reason. Other errors are thrown on. */
+export function refusalOfSend(error: unknown, { to: id, workflow }: Sent): ReportedError {
+  if (!isRefusal(error)) throw error;
+  if (error instanceof InstanceExists) return report(notFound({ id, workflow }));
+  return { ...report(error), name: error instanceof InstanceFinished ? 'InstanceNotFound' : error.name };
 }
 
 /** The child that this very step started, wherever it now is. */

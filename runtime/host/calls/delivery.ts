@@ -7,11 +7,12 @@ import { lineageFrom } from '../../core/lineage.js';
 import type { Signature } from '../../data/declarations.js';
 import { LimitExceeded } from '../../data/errors.js';
 import type { Batch } from '../batch/batch.js';
+import { asRaised } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { entryAtStart, requestSlot } from '../queues/instance-slot.js';
 import { replace } from './replacement.js';
 
-export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pick<EventRaised, 'orStart'> {
+export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pick<EventRaised, 'orStart' | 'request'> {
   readonly workflow: string;
   /** The versions of the workflow that the sender's build holds. */
   readonly signatures: readonly Signature[];
@@ -20,12 +21,12 @@ export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pic
 
 /** The id must have been loaded. Gives the instance that got the event, or throws a refusal. */
 export async function deliver(batch: Batch, delivery: Delivery): Promise<Instance> {
-  const { id, workflow, name, data, orStart, caller } = delivery;
+  const { id, workflow, name, data, orStart, request, caller } = delivery;
   const holder = batch.get(id);
   if (holder?.row.workflow === workflow && !holder.isFinished) {
     checkRoom(batch, holder);
     checkFitsVersion(holder.row, delivery, delivery.signatures, holder.details.fingerprint);
-    batch.post(holder, { type: 'EventRaised', name, data, raisedAt: batch.now, ...(orStart && { orStart }) });
+    batch.post(holder, asRaised({ name, data, raisedAt: batch.now, orStart, request }));
     return holder;
   }
   if (!orStart) throw holder?.row.workflow === workflow ? finished(holder.row) : notFound({ id, workflow });
@@ -38,7 +39,7 @@ export async function deliver(batch: Batch, delivery: Delivery): Promise<Instanc
   );
   const instance = holder ? await replace(batch, holder, next, 'event') : batch.create(next);
   instance.details.lineage = lineageFrom(orStart);
-  batch.post(instance, { type: 'EventRaised', name, data, raisedAt: batch.now });
+  batch.post(instance, asRaised({ name, data, raisedAt: batch.now, request }));
   if (entry) requestSlot(batch, instance, entry);
   return instance;
 }

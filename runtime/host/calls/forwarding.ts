@@ -1,4 +1,5 @@
 /** An event that came with `orStart` and was left unread gets the instance that it asked for. */
+import type { InstanceResult } from '../../client/engine.js';
 import { type BacklogEvent, oldestFirst } from '../../core/event-backlog.js';
 import type { EventRaised, Stamped } from '../../core/history.js';
 import { lineageFrom } from '../../core/lineage.js';
@@ -9,6 +10,7 @@ import { parse } from '../blobs/references.js';
 import { asMessage, isEvent, type Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
+import { loadRequests } from '../records/load.js';
 import { lengthOf } from '../worker/held-values.js';
 import { replace } from './replacement.js';
 
@@ -67,11 +69,19 @@ export async function findForwarded(
 }
 
 /** The instance must have ended. */
-export async function forward(batch: Batch, ended: Instance, { recorded, pages, queued }: Forwarded): Promise<void> {
+export async function forward(
+  batch: Batch,
+  ended: Instance,
+  result: InstanceResult,
+  { recorded, pages, queued }: Forwarded,
+): Promise<void> {
   if (ended.inbox.events === 0 && ended.inbox.length > 0) ended.inbox.replace([]);
   ended.inbox.end(queued.length);
   const waiting = ended.backlog?.hasOrStart ? ended.backlog.takeWithOrStart(pages) : [];
-  const [first, ...rest] = [...[...recorded, ...waiting].sort(oldestFirst).map(asMessage), ...queued];
+  const all = [...[...recorded, ...waiting].sort(oldestFirst).map(asMessage), ...queued];
+  const [first, ...rest] = ended.details.hasRequests
+    ? await (await loadRequests()).closeRequests(batch, ended, result, all)
+    : all;
   if (!first?.input.orStart) return;
   markForwarded(ended, new Set(recorded.map(({ seq }) => seq)));
 

@@ -8,7 +8,9 @@ import { asMessage, isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { traceEnd } from '../instance/tracing.js';
 import { giveUpSlot, requestSlot } from '../queues/instance-slot.js';
+import { loadTopics } from '../records/load.js';
 import { type Forwarded, findForwarded, forward } from './forwarding.js';
+import { forgetRequests } from './replacement.js';
 
 /**
  * Ends the instance. `unread` are the events in its history that no step has read. With `isOwnError`, it failed by
@@ -38,11 +40,15 @@ export function finish(
   const ended = { id: row.id, workflow: row.workflow, firstRunId: instance.firstRunId, result: json };
   batch.afterCommit(() => batch.environment.results.settle(ended));
   if (trace) batch.afterCommit(() => traceEnd(trace, row, error));
-  if (!details.parent && inbox.length + unread.length + instance.backlogSize === 0) return undefined;
+  // After any other end its waits have ended too.
+  const mayWaitByKey = details.hasSubscriptions && result.status === 'Terminated';
+  const hasEvents = inbox.length + unread.length + instance.backlogSize > 0;
+  if (!details.parent && !hasEvents && !details.hasRequests && !mayWaitByKey) return undefined;
 
   return async (found) => {
     await tellParent(batch, instance, result, isOwnError);
-    await forward(batch, instance, found ?? (await findForwarded(batch, instance, unread)));
+    if (mayWaitByKey) await (await loadTopics()).endSubscriptions(batch, instance);
+    await forward(batch, instance, result, found ?? (await findForwarded(batch, instance, unread)));
   };
 }
 
@@ -169,6 +175,7 @@ export async function purge(
     }
     batch.remove(instance);
     batch.forget(instance.id);
+    await forgetRequests(batch, instance);
     batch.afterCommit(() => batch.environment.results.recheck(instance.id));
   }
 }

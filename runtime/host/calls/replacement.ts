@@ -5,6 +5,7 @@ import { longestId } from '../../data/instance-id.js';
 import { pastResultLifetime } from '../../stores/store.js';
 import type { Batch, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
+import { loadRequests } from '../records/load.js';
 
 /** What takes the id: a client's start, an event with `orStart`, or another attempt of the step that ran the holder. */
 export type Cause = 'start' | 'event' | 'attempt';
@@ -14,14 +15,23 @@ export async function replace(batch: Batch, holder: Instance, next: NewInstance,
   const leaving = [...removed, ...moved.map(({ instance }) => instance)];
   await keepResults(batch, leaving);
   // The sender of an event did not ask for a fresh start, so a repeat of an earlier one is still ignored.
-  for (const member of leaving) if (member !== holder || cause !== 'event') batch.clearEventIds.add(member.id);
+  for (const member of leaving) {
+    if (member === holder && cause === 'event') continue;
+    batch.clearEventIds.add(member.id);
+    await forgetRequests(batch, member);
+  }
   for (const member of removed) batch.remove(member);
   await batch.load(moved.map(({ instance, seed }) => asideId(instance.startedAs, seed)));
   for (const move of moved) await setAside(batch, move);
 
   const instance = batch.create(next);
   if (cause === 'event') instance.takeEventIdsOf(holder);
+  if (cause === 'event' && holder.details.hasRequests) instance.details.hasRequests = true;
   return instance;
+}
+
+export async function forgetRequests(batch: Batch, { id, details }: Instance): Promise<void> {
+  if (details.hasRequests) (await loadRequests()).clearRequests(batch, id);
 }
 
 /** Where a child that was started as `id` is, if it was set aside. Only a parent that was retried looks for it. */

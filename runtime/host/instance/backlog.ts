@@ -5,6 +5,7 @@ import type { BacklogPage, InstanceWrite } from '../../stores/store.js';
 import type { Encoder } from '../blobs/encoder.js';
 import { parse } from '../blobs/references.js';
 import type { Ahead, BacklogSummary } from './details.js';
+import { asRaised } from './inbox.js';
 
 /** An event's `place` tells its page, so this is stored. */
 const pageSize = 64;
@@ -93,8 +94,9 @@ export class StoredBacklog {
   add(events: readonly EventRaised[]): void {
     const { window } = this;
     const unsorted = new Set<BacklogEvent[]>();
-    for (const { name, data, raisedAt, orStart, place = this.newPlace() } of events) {
-      const event: BacklogEvent = { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }), place };
+    for (const given of events) {
+      const { name, place = this.newPlace() } = given;
+      const event: BacklogEvent = Object.assign(asRaised(given), { place });
       const page = pageOf(place);
       const list = this.changed.get(page) ?? window.pages.get(page) ?? [];
       const lists = [list];

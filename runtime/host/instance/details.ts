@@ -1,4 +1,4 @@
-import type { Answer, Lineage, Retried } from '../../core/history.js';
+import type { Answer, Lineage, Retried, Withdrawn } from '../../core/history.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
@@ -61,6 +61,12 @@ export interface Details {
   hasReports?: true | undefined;
   /** With either of those, for each activity in `waitingFor`: the `seq` of its task, and with reports its key. */
   calls?: readonly (number | readonly [seq: number, key: string])[] | undefined;
+  /** Its id has been given a request. */
+  hasRequests?: true | undefined;
+  /** Each turn is told of these first. An id leaves them once a turn has dropped its request. */
+  withdrawn?: Withdrawn | undefined;
+  /** It has waited by key. */
+  hasSubscriptions?: true;
 }
 
 /** What a `queue` gives for one input. */

@@ -17,8 +17,13 @@ export function isEvent(message: Message): message is Message<EventRaised> {
   return message.input.type === 'EventRaised';
 }
 
-export function asMessage({ name, data, raisedAt, orStart }: EventRaised): Message<EventRaised> {
-  return { at: raisedAt, input: { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }) } };
+/** The event as it was raised, without its place in a history or a backlog. */
+export function asRaised({ name, data, raisedAt, orStart, request }: Omit<EventRaised, 'type'>): EventRaised {
+  return { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }), ...(request && { request }) };
+}
+
+export function asMessage(event: EventRaised): Message<EventRaised> {
+  return { at: event.raisedAt, input: asRaised(event) };
 }
 
 /** An event was acknowledged, so it stays for `retry()`, unless it goes on to the instance that it asked for. */

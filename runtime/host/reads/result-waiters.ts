@@ -1,11 +1,11 @@
 import type { InstanceResult, ResultRef, ResultSoFar } from '../../client/engine.js';
 import { isNamedBy, notFound } from '../../client/refusals.js';
 import type { InstanceRow, PastResult, StoredResult } from '../../stores/store.js';
-import { DatabaseLost, StoreError } from '../../stores/store-error.js';
 import { MissingValue, type Source, untilWhole } from '../blobs/blobs.js';
 import { hasReferences } from '../blobs/references.js';
 import { firstRunIdOf } from '../instance/details.js';
 import type { Platform } from '../platform.js';
+import { mayPass, StorePoll } from './store-poll.js';
 
 interface Waiter {
   /** It has a `run` from the first look on. */
@@ -18,26 +18,24 @@ interface Waiter {
 
 type Started = Pick<InstanceRow, 'id' | 'workflow' | 'runId'>;
 
-const pollInterval = 1000;
-
-/** The pause between two readings of all results, for each instance, which bounds their share of the processor. */
-const pausePerInstance = 0.05;
-
 /** The callers of `result()`. An end in this engine is handed over; one in another process is read, all in one batch. */
 export class ResultWaiters {
   private readonly waiters = new Map<string, Set<Waiter>>();
   private readonly unchecked = new Set<string>();
   private readonly justStarted = new Map<string, Started>();
   private isChecking = false;
-  private alarm: { readonly time: number; readonly cancel: () => void } | undefined;
-  private lastPoll = 0;
-  private stopWatching: (() => void) | undefined;
+  private readonly poll: StorePoll;
 
   constructor(
     private readonly source: Source,
     private readonly platform: Platform,
-    private readonly watch: (onChange: () => void) => () => void,
-  ) {}
+    watch: (onChange: () => void) => () => void,
+  ) {
+    const recheckAll = (): void => {
+      for (const id of this.waiters.keys()) this.recheck(id);
+    };
+    this.poll = new StorePoll(platform, watch, () => this.waiters.size, recheckAll);
+  }
 
   wait(ref: ResultRef, signal: AbortSignal | undefined): Promise<InstanceResult> {
     return new Promise((resolve, reject) => {
@@ -99,16 +97,13 @@ export class ResultWaiters {
   }
 
   private rejectIfLasting(waiter: Waiter, error: unknown): void {
-    const mayPass = error instanceof StoreError && error.failure !== 'refused' && !(error instanceof DatabaseLost);
-    if (!mayPass) this.reject(waiter, error);
+    if (!mayPass(error)) this.reject(waiter, error);
   }
 
   private add(waiter: Waiter): void {
     const { id } = waiter.ref;
     this.waiters.set(id, (this.waiters.get(id) ?? new Set<Waiter>()).add(waiter));
-    if (this.stopWatching) return;
-    this.stopWatching = this.watch(() => this.pollAt(this.lastPoll + this.waiters.size * pausePerInstance));
-    this.pollAt(this.platform.clock.now() + pollInterval);
+    this.poll.start();
   }
 
   private remove(waiter: Waiter): void {
@@ -118,23 +113,7 @@ export class ResultWaiters {
     if (!waiters?.delete(waiter) || waiters.size > 0) return;
     this.waiters.delete(id);
     this.unchecked.delete(id);
-    if (this.waiters.size > 0) return;
-    this.stopWatching?.();
-    this.alarm?.cancel();
-    this.stopWatching = this.alarm = undefined;
-  }
-
-  private pollAt(time: number): void {
-    if (this.alarm && this.alarm.time <= time) return;
-    const { clock } = this.platform;
-    this.alarm?.cancel();
-    const poll = (): void => {
-      this.alarm = undefined;
-      this.lastPoll = clock.now();
-      this.pollAt(this.lastPoll + Math.max(pollInterval, this.waiters.size * pausePerInstance));
-      for (const id of this.waiters.keys()) this.recheck(id);
-    };
-    this.alarm = { time, cancel: clock.at(Math.ceil(time), poll) };
+    if (this.waiters.size === 0) this.poll.stop();
   }
 
   private async check(): Promise<void> {

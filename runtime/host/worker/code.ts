@@ -10,6 +10,8 @@ export class Code {
   readonly hasSeveralActivities: boolean;
   /** The activities that declare `progress` in any version. */
   readonly reporting: ReadonlySet<string>;
+  /** Whether any of its workflows has a request or waits by key. */
+  readonly usesRecords: boolean;
   private readonly versions = new Map<string, Workflow[]>();
 
   constructor(private readonly settings: WorkerSettings) {
@@ -19,6 +21,9 @@ export class Code {
       this.versions.set(name, [...this.versionsOf(name), workflow]);
     }
     this.names = [...this.versions.keys()];
+    this.usesRecords = workflows.some(({ signature }) =>
+      signature.events.some((event) => event.reply ?? event.isKeyed),
+    );
     const activities = workflows.flatMap((workflow) => workflow.activities);
     this.hasSeveralActivities = new Set(activities.map(({ name }) => name)).size > 1;
     const all = settings.program.workflows.flatMap((workflow) => workflow.activities);

@@ -10,6 +10,7 @@ import { asideIdOf } from '../calls/replacement.js';
 import type { Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { callId } from '../queues/ids.js';
+import { loadRequests, loadTopics } from '../records/load.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
 import { callerOf, type NewTask, neverStarted } from './task.js';
@@ -67,6 +68,13 @@ export class Decisions {
         case 'TimerStarted':
           if (event.purpose === 'grace' && instance.details.hasQueuedTasks) this.withdraw(run, event.key);
           break;
+        case 'EventTaken':
+        case 'EventHandled':
+        case 'RequestAnswered':
+        case 'RequestFailed':
+        case 'RequestWithdrawn':
+          if (event.request !== undefined) batch.requestEvents.push({ instance, request: event.request, event });
+          break;
         case 'WorkflowCompleted':
         case 'WorkflowFailed':
         case 'WorkflowCancelled':
@@ -74,7 +82,7 @@ export class Decisions {
           ending = event;
           break;
         default:
-          concernsOthers ||= otherInstanceOf(event) !== undefined;
+          concernsOthers ||= otherInstanceOf(event) !== undefined || concernsTopic(event);
       }
     }
     if (logs.length > 0) this.log(logs, firstOrder - 0.25);
@@ -86,12 +94,16 @@ export class Decisions {
     const { batch, instance, context } = this;
     const ids = events.flatMap((event) => otherInstanceOf(event) ?? []);
     await batch.load([...ids, ...ids.flatMap((id) => asideIdOf(instance, id) ?? [])]);
+    if (events.some(concernsTopic)) await (await loadTopics()).followSubscriptions(batch, instance, events);
     for (const event of events) {
       let answer: Answer | undefined;
       if (event.type === 'ChildScheduled') answer = await startChild(batch, instance, event);
       else if (event.type === 'ChildCancelRequested') cancelChild(batch, instance, event);
       else if (event.type === 'SendScheduled')
         answer = await send(batch, instance, event, context.code.signaturesOf(event.workflow));
+      else if (event.type === 'AskScheduled')
+        answer = await (await loadRequests()).ask(batch, instance, event, context.code.signaturesOf(event.workflow));
+      else if (event.type === 'AskAbandoned') answer = await (await loadRequests()).abandonAsk(batch, instance, event);
       if (answer && answer.key === awaiting) instance.inbox.unshift({ at: batch.now, input: answer });
       else if (answer) instance.inbox.push({ at: batch.now, input: answer });
     }
@@ -187,5 +199,10 @@ export class Decisions {
 
 function otherInstanceOf(event: RecordedEvent): string | undefined {
   if (event.type === 'ChildScheduled' || event.type === 'ChildCancelRequested') return event.id;
-  return event.type === 'SendScheduled' ? event.to : undefined;
+  const sends = event.type === 'SendScheduled' || event.type === 'AskScheduled' || event.type === 'AskAbandoned';
+  return sends ? event.to : undefined;
+}
+
+function concernsTopic({ type }: RecordedEvent): boolean {
+  return type === 'Subscribed' || type === 'Unsubscribed' || type === 'EventPublished';
 }

@@ -2,6 +2,7 @@ import type { ListPosition } from '../../stores/store.js';
 import { retentionJob } from '../calls/retention.js';
 import type { Details } from '../instance/details.js';
 import { readRows } from '../reads/row-pages.js';
+import { loadExpiry } from '../records/load.js';
 import { ClockCheck } from './clock-check.js';
 import { LongAttempts } from './long-attempts.js';
 import type { Parts } from './parts.js';
@@ -54,6 +55,7 @@ export class Maintenance {
     this.chore('stalled', () => this.retryStalled());
     this.chore('clock', () => this.clockCheck.run());
     this.chore('retention', () => this.purgeExpired());
+    if (context.code.usesRecords) this.chore('records', () => this.expireRecords());
     await Promise.all(this.busy.values());
   }
 
@@ -116,6 +118,16 @@ export class Maintenance {
       more = untried.length > 0 && this.stalledAfter !== undefined;
       if (more) await batcher.submit({ run: async () => {} });
     }
+  }
+
+  private async expireRecords(): Promise<void> {
+    const { context } = this.parts;
+    const { expiryJob } = await loadExpiry();
+    let hasMore = true;
+    const job = expiryJob(context.logger, (more) => {
+      hasMore = more;
+    });
+    while (hasMore && !context.isStopping) await context.batcher.submit(job);
   }
 
   private async purgeExpired(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Input } from '../../core/history.js';
+import type { Input, Withdrawn } from '../../core/history.js';
 import type { DueTimer } from '../../core/timer-queue.js';
 import type { Batch } from '../batch/batch.js';
 import type { LiveExecution } from '../environment.js';
@@ -21,7 +21,8 @@ export interface NextInput {
 export const mostAhead = 1000;
 
 /** Inputs are applied in order of time, which is why an outage does not change whether an event beat a deadline. */
-export function nextInput(execution: LiveExecution, { row, inbox }: Instance, batch: Batch): NextInput {
+export function nextInput(execution: LiveExecution, instance: Instance, batch: Batch): NextInput {
+  const { row, inbox } = instance;
   if (execution.isPaused) return { input: { type: 'Continued' }, isAwaited: true };
   const { now } = batch;
   const message = noLaterThan(now, inbox.peek());
@@ -35,7 +36,14 @@ export function nextInput(execution: LiveExecution, { row, inbox }: Instance, ba
   const fires = timer && (message ? message.at > timer.until : batch.environment.timers.isDue(row.runId, timer, now));
   if (fires) return { input: { type: 'TimerFired', key: timer.key }, timer };
   if (message) return { input: message.input, message };
+  if (newWithdrawals(execution, instance) && !execution.isFailed)
+    return { input: { type: 'RequestsWithdrawn' }, timer };
   return { input: execution.isAdoptable ? { type: 'Adopted' } : undefined, timer };
+}
+
+/** What the run's next input must bear, whichever that is. */
+export function newWithdrawals(execution: LiveExecution, { details: { withdrawn } }: Instance): Withdrawn | undefined {
+  return withdrawn && withdrawn.serial !== execution.knownWithdrawals ? withdrawn : undefined;
 }
 
 function noLaterThan(now: number, message: Message | undefined): Message | undefined {

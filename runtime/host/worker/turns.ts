@@ -21,7 +21,7 @@ import { Decisions } from './decisions.js';
 import { sortEarlyMessages } from './early-events.js';
 import { checkHeld, HoldsTooMuch } from './held-values.js';
 import { executionOptions, isWide, type LiveRun, liveRun, widestTurn } from './live-run.js';
-import { nextInput } from './next-input.js';
+import { newWithdrawals, nextInput } from './next-input.js';
 import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
@@ -319,7 +319,12 @@ export class Turns {
     const events: RecordedEvent[] = [];
     const logs: LogLine[] = [];
     for (const each of [first, ...early]) {
-      const turn = run.execution.apply(each, { seq: events.length + 1, at: instance.timeAt(batch.now) }, this.backlog);
+      const withdrawn = newWithdrawals(run.execution, instance);
+      const turn = run.execution.apply(
+        each,
+        { seq: events.length + 1, at: instance.timeAt(batch.now), withdrawn },
+        this.backlog,
+      );
       for (const event of turn.events) events.push(event);
       for (const line of turn.logs) logs.push(line);
     }
@@ -352,7 +357,8 @@ export class Turns {
     if (firedUntil !== undefined) instance.firedUntil = Math.max(instance.firedUntil, firedUntil);
     const at = Math.max(instance.timeAt(now), firedUntil ?? now);
     const rewinds = (input.type === 'Retried' && execution.now > now + clockTolerance) || undefined;
-    const turn = execution.apply(batch.blobs.whole(input), { seq: row.historyLength + 1, at, rewinds }, this.backlog);
+    const stamp = { seq: row.historyLength + 1, at, rewinds, withdrawn: newWithdrawals(execution, instance) };
+    const turn = execution.apply(batch.blobs.whole(input), stamp, this.backlog);
     if (message) inbox.shift();
     if (input.type === 'CancelRequested') instance.details.awaitsCancel &&= undefined;
     if (!isAwaited) this.decisions.beginTurn(input);

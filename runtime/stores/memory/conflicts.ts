@@ -16,6 +16,7 @@ export function checkChanges(database: MemoryDatabase, changes: Changes): void {
   }
   if (!finishedTasks.every((task) => database.task(task)?.worker === task.worker)) conflict('a task is not leased');
   if (changes.blobs && !hasAllBlobs(database.blobs, changes.blobs)) conflict('a large value was deleted');
+  if (changes.records && !database.records.accepts(changes.records)) conflict('a record has changed');
   checkIds(database, changes);
   checkNewTasks(database, changes);
 }

@@ -21,6 +21,7 @@ import {
 } from '../store.js';
 import { type Blobs, writeBlobs } from './blobs.js';
 import { dropFirstTask, laneName, pushTask, queueName, type StoredTask, type TaskHeap } from './queue.js';
+import { MemoryRecords } from './records.js';
 
 /** A row, and all that is kept for it. */
 export interface Entry {
@@ -60,6 +61,7 @@ export class MemoryDatabase {
   /** The oldest first. */
   readonly pastResults = new Set<PastResult & { readonly savedAt: number }>();
   readonly blobs: Blobs = { byId: new Map(), uses: new Map() };
+  readonly records = new MemoryRecords();
   readonly counts = new Map<string, InstanceCount>();
   readonly workers = new Map<string, WorkerRow>();
   /** The ids of the workers that are alive. */
@@ -141,6 +143,7 @@ export class MemoryDatabase {
     for (const { before, row } of changes.writes) if (before && before.id !== row.id) this.byId.delete(before.id);
     for (const write of changes.writes) this.write(write);
     writeBlobs(this.blobs, changes.blobs, this.writePastResults(changes, now));
+    if (changes.records) this.records.write(changes.records);
     for (const change of countChanges(changes)) {
       const group = `${change.workflow} ${change.version} ${change.status}`;
       this.counts.set(group, { ...change, count: (this.counts.get(group)?.count ?? 0) + change.count });

@@ -2,6 +2,7 @@ import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { fitsFilter } from '../../client/list-filter.js';
 import { takeBytes } from '../byte-limit.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
+import type { RecordQuery, RecordRow } from '../records.js';
 import {
   type BacklogPage,
   type CallStatus,
@@ -96,6 +97,10 @@ export class MemoryStore implements Store {
   async backlog(key: number, from: number, limit: number): Promise<BacklogPage[]> {
     const pages = [...(this.database.byKey.get(key)?.backlog ?? [])].filter(([page]) => page >= from);
     return pages.sort(([one], [other]) => one - other).slice(0, limit);
+  }
+
+  async records(query: RecordQuery): Promise<RecordRow[]> {
+    return this.database.records.read(query);
   }
 
   async blobs(ids: readonly string[]): Promise<(string | undefined)[]> {

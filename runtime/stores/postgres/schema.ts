@@ -148,6 +148,20 @@ export const migrations: readonly string[] = [
 
   CREATE TABLE wfc.reports (instance bigint, call text COLLATE "C", content text NOT NULL, PRIMARY KEY (instance, call));
 
+  CREATE TABLE wfc.records (
+    position bigint GENERATED ALWAYS AS IDENTITY,
+    revision bigint NOT NULL,
+    rank bigint NOT NULL,
+    expires_at bigint,
+    id text COLLATE "C" PRIMARY KEY,
+    list text COLLATE "C",
+    owner text COLLATE "C",
+    content text NOT NULL
+  ) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
+  CREATE INDEX records_listed ON wfc.records (list, rank, position) WHERE list IS NOT NULL;
+  CREATE INDEX records_owned ON wfc.records (owner) WHERE owner IS NOT NULL;
+  CREATE INDEX records_expiring ON wfc.records (expires_at) WHERE expires_at IS NOT NULL;
+
   -- Ends a commit whose check has failed.
   CREATE FUNCTION wfc.conflict(what text) RETURNS boolean LANGUAGE plpgsql AS $$
     BEGIN RAISE serialization_failure USING MESSAGE = what || ' was changed by another transaction'; END $$;

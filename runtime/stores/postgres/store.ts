@@ -2,6 +2,7 @@ import type { Pool } from 'pg';
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import type { Status } from '../../data/status.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
+import type { RecordQuery, RecordRow } from '../records.js';
 import type {
   BacklogPage,
   CallStatus,
@@ -34,6 +35,7 @@ import { loadQueues } from './load-queues.js';
 import { Namespace } from './namespace.js';
 import { Notifications } from './notifications.js';
 import { Receipts } from './receipts.js';
+import { readRecords } from './records.js';
 import { selectCalls } from './reports.js';
 import { bytesBefore, type PackedRow, packedRow, taskRow, unpackRow, unpackTask } from './rows.js';
 import { clock } from './schema.js';
@@ -158,6 +160,10 @@ export class PostgresStore implements Store {
   backlog(key: number, from: number, limit: number): Promise<BacklogPage[]> {
     const text = 'SELECT page, events FROM wfc.backlog WHERE instance = $1 AND page >= $2 ORDER BY page LIMIT $3';
     return this.database.query<[number, string]>(text, [key, from, limit]);
+  }
+
+  records(query: RecordQuery): Promise<RecordRow[]> {
+    return readRecords(this.database, query);
   }
 
   async blobs(ids: readonly string[]): Promise<(string | undefined)[]> {

@@ -12,6 +12,7 @@ import {
 import { blobStatements } from './blobs.js';
 import { type Column, expectAll, instance, type Keyed, lookUp, type Operation, Statements } from './operation.js';
 import type { Statement } from './pipeline.js';
+import { addRecordStatements } from './records.js';
 import { putReports, removeReports } from './reports.js';
 import { statementTime } from './schema.js';
 import { addTasks, finishTasks, releaseTasks, removeTasks, setTaskDefinitions, withdrawTasks } from './tasks.js';
@@ -239,8 +240,8 @@ const compare = (one: string, other: string): number => (one < other ? -1 : one 
 
 /**
  * The checks and writes of one commit. There are few statements, however many instances it holds. New rows have their
- * keys. Every transaction takes its locks in this order: workers, instances by id, what belongs to those, and
- * then queues by name.
+ * keys. Every transaction takes its locks in this order: workers, instances by id, what belongs to those,
+ * records, and then queues by name.
  */
 export function writeStatements(changes: Changes): Statement[] {
   const { unchanged, removed, writes } = changes;
@@ -310,6 +311,7 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(addPastResults, changes.pastResults)
     .add(putMarks, [...new Map(changes.marks)])
     .add(addDefinitions, changes.definitions);
+  if (changes.records) addRecordStatements(statements, changes.records);
   if (changes.blobs)
     statements.all.push(
       ...blobStatements(changes.blobs, changes.clearPastResults.length + changes.pastResults.length > 0),

@@ -161,6 +161,20 @@ export const migrations: readonly string[] = [
 
   CREATE TABLE reports (instance INTEGER NOT NULL, call TEXT NOT NULL, json TEXT NOT NULL, UNIQUE (instance, call)) STRICT;
 
+  CREATE TABLE records (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    revision INTEGER NOT NULL,
+    list TEXT,
+    rank INTEGER NOT NULL,
+    owner TEXT,
+    expires_at INTEGER,
+    content TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX records_listed ON records (list, rank) WHERE list IS NOT NULL;
+  CREATE INDEX records_owned ON records (owner) WHERE owner IS NOT NULL;
+  CREATE INDEX records_expiring ON records (expires_at) WHERE expires_at IS NOT NULL;
+
   CREATE TABLE blobs (id TEXT PRIMARY KEY, content TEXT NOT NULL) STRICT;
   CREATE TABLE blob_uses (
     owner TEXT NOT NULL,

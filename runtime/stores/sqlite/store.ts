@@ -1,6 +1,7 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { takeBytes } from '../byte-limit.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
+import type { RecordQuery, RecordRow } from '../records.js';
 import type {
   BacklogPage,
   CallStatus,
@@ -27,6 +28,7 @@ import { pollInstances, rowById } from './instances.js';
 import { Leases } from './leases.js';
 import { listRows } from './list.js';
 import { loadQueues } from './load-queues.js';
+import { readRecords } from './records.js';
 import { payloadTables } from './schema.js';
 import { callStatus, holdsTask, leasedTasks, queueHeads, waitingIn } from './tasks.js';
 import { SqliteTransaction } from './transaction.js';
@@ -119,6 +121,10 @@ export class SqliteStore implements Store {
   backlog(key: number, from: number, limit: number): Promise<BacklogPage[]> {
     const sql = 'SELECT page, events FROM backlog WHERE instance = ? AND page >= ? ORDER BY page LIMIT ?';
     return this.connection.attempt(() => this.connection.arrays<[number, string]>(sql, key, from, limit));
+  }
+
+  records(query: RecordQuery): Promise<RecordRow[]> {
+    return this.connection.read(() => readRecords(this.connection, query));
   }
 
   blobs(ids: readonly string[]): Promise<(string | undefined)[]> {

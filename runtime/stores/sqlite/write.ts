@@ -13,6 +13,7 @@ import { type BulkStatement, bulkInsert } from './bulk-statement.js';
 import type { Connection, Parameter } from './connection.js';
 import { conflict, conflictIfTaken } from './errors.js';
 import { claimInstances, isCurrent } from './instances.js';
+import { writeRecords } from './records.js';
 import { payloadTables } from './schema.js';
 import { addTasks, changeTasks, claimTasks, deleteTasks, endLeases, writeReport } from './tasks.js';
 import { removeRows, writeRows } from './write-rows.js';
@@ -55,6 +56,7 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
   const past = changes.clearPastResults.flatMap((id) => deletePastResults(connection, 'id = ?', id));
   writeRows(connection, changes.writes);
   writeDependants(connection, changes.writes);
+  if (changes.records) writeRecords(connection, changes.records);
   const expired = changes.pastResults.length > 0 ? addPastResults(connection, changes.pastResults, now) : [];
   if (changes.blobs || past.length + expired.length > 0) writeBlobs(connection, changes.blobs, past.concat(expired));
   for (const { workflow, version, status, count } of countChanges(changes)) {

@@ -1,0 +1,8 @@
+/** The parts of the host that only a project with requests or published events loads. */
+import { loadOnce } from '../../data/load-once.js';
+
+export const loadRequests = loadOnce(() => import('../requests/index.js'));
+
+export const loadTopics = loadOnce(() => import('../topics/index.js'));
+
+export const loadExpiry = loadOnce(() => import('./expiry.js'));

@@ -1,0 +1,127 @@
+import type { AskRequest, RequestAnswer } from '../../client/engine.js';
+import type { Contract } from '../../data/declarations.js';
+import { ownCopy } from '../../data/json.js';
+import type { Job } from '../batch/batch.js';
+import type { Environment } from '../environment.js';
+import { mayPass, StorePoll } from '../reads/store-poll.js';
+import { answerIsGone, askJob, giveUpJob } from './jobs.js';
+import { recordIdOf, requestIn } from './record.js';
+
+interface Asker {
+  readonly instance: string;
+  readonly recordId: string;
+  readonly resolve: (answer: RequestAnswer) => void;
+  readonly reject: (error: unknown) => void;
+  readonly cleanUps: (() => void)[];
+  isDone: boolean;
+}
+
+/** The callers of `ask()`. An answer in this engine is handed over; one in another process is read, all in one batch. */
+export class Askers {
+  /** By the id of the request's record. */
+  private readonly waiting = new Map<string, Set<Asker>>();
+  private readonly poll: StorePoll;
+  private isReading = false;
+  private mustRead = false;
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly submit: (job: Job) => Promise<void>,
+    watch: (onChange: () => void) => () => void,
+  ) {
+    this.poll = new StorePoll(
+      environment.platform,
+      watch,
+      () => this.waiting.size,
+      () => void this.read(),
+    );
+  }
+
+  ask(contract: Contract, request: AskRequest, signal: AbortSignal | undefined): Promise<RequestAnswer> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const { id, requestId = `auto-${this.environment.platform.uuid()}` } = request;
+      const recordId = recordIdOf(id, requestId);
+      const asker: Asker = { instance: id, recordId, resolve, reject, cleanUps: [], isDone: false };
+      let timeLeft = 0;
+      const job = askJob(contract, request, requestId, (state) => {
+        if (state.status !== 'Open') return this.resolve(asker, state);
+        timeLeft = state.timeLeft;
+        this.waiting.set(recordId, (this.waiting.get(recordId) ?? new Set<Asker>()).add(asker));
+      });
+      this.submit(job).then(
+        () => asker.isDone || this.wait(asker, requestId, timeLeft, signal),
+        (error) => this.reject(asker, error),
+      );
+    });
+  }
+
+  settle(recordId: string, answer: RequestAnswer): void {
+    for (const asker of this.waiting.get(recordId) ?? []) this.resolve(asker, answer);
+  }
+
+  rejectAll(error: Error): void {
+    for (const askers of this.waiting.values()) for (const asker of askers) this.reject(asker, error);
+  }
+
+  /** For one that the batch which stored its request did not answer. */
+  private wait(asker: Asker, requestId: string, timeLeft: number, signal: AbortSignal | undefined): void {
+    const { platform, timers } = this.environment;
+    const { cleanUps } = asker;
+    const abort = (): void => this.reject(asker, signal?.reason);
+    signal?.addEventListener('abort', abort);
+    cleanUps.push(() => signal?.removeEventListener('abort', abort));
+
+    const giveUp = (): void => {
+      const job = giveUpJob(asker.instance, requestId, (answer) => this.resolve(asker, answer));
+      this.submit(job).catch((error) => this.reject(asker, error));
+    };
+    // Where workflows are on a virtual clock, the time may be up on either.
+    for (const clock of new Set([platform.clock, timers.clock]))
+      cleanUps.push(clock.at(clock.now() + timeLeft, giveUp));
+    this.poll.start();
+    if (signal?.aborted) abort();
+  }
+
+  private async read(): Promise<void> {
+    this.mustRead = true;
+    if (this.isReading) return;
+    this.isReading = true;
+    while (this.mustRead && this.waiting.size > 0) {
+      this.mustRead = false;
+      // The record of one who comes during the read may not be in it.
+      const askers = [...this.waiting.values()].flatMap((each) => [...each]);
+      try {
+        const rows = await this.environment.store.records({ ids: [...this.waiting.keys()] });
+        const found = new Map(rows.map((row) => [row.id, requestIn(row)]));
+        for (const asker of askers) {
+          const request = found.get(asker.recordId);
+          if (!request) this.reject(asker, answerIsGone(asker.instance));
+          else if (request.answer) this.resolve(asker, request.answer);
+        }
+      } catch (error) {
+        if (!mayPass(error)) for (const asker of askers) this.reject(asker, error);
+      }
+    }
+    this.isReading = false;
+  }
+
+  private resolve(asker: Asker, answer: RequestAnswer): void {
+    if (this.remove(asker)) asker.resolve(ownCopy(answer) as RequestAnswer);
+  }
+
+  private reject(asker: Asker, error: unknown): void {
+    if (this.remove(asker)) asker.reject(error);
+  }
+
+  /** False if it has been told already. */
+  private remove(asker: Asker): boolean {
+    if (asker.isDone) return false;
+    asker.isDone = true;
+    for (const cleanUp of asker.cleanUps) cleanUp();
+    const askers = this.waiting.get(asker.recordId);
+    if (askers?.delete(asker) && askers.size === 0) this.waiting.delete(asker.recordId);
+    if (this.waiting.size === 0) this.poll.stop();
+    return true;
+  }
+}

@@ -1,0 +1,76 @@
+/** What a client's `ask` does in a batch. */
+import { context } from '@opentelemetry/api';
+import type { AskRequest, RequestAnswer } from '../../client/engine.js';
+import { quote } from '../../client/options.js';
+import { type Contract, foldEventName } from '../../data/declarations.js';
+import { InstanceNotFound, InvalidData } from '../../data/errors.js';
+import type { Batch, Job } from '../batch/batch.js';
+import { recordsOf } from '../records/batch-records.js';
+import { postRequest } from './post.js';
+import { readRequest, recordIdOf } from './record.js';
+import { notTaken, withdraw } from './settle.js';
+
+const madeUp = /^auto-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+const madeUpLifetime = 24 * 60 * 60 * 1000;
+
+/** Called after the commit, and before anything that the same batch did later is told. */
+export type Report = (state: RequestAnswer | { readonly status: 'Open'; readonly timeLeft: number }) => void;
+
+/** `requestId` is the caller's, or else one that was made for this call. */
+export function askJob(contract: Contract, request: AskRequest, requestId: string, report: Report): Job {
+  const { id, name, data, orStart, timeout } = request;
+  const workflow = contract[0].name;
+  const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
+  const isPrivate = request.requestId === undefined;
+  return {
+    id,
+    prepare: (batch) => recordsOf(batch)[isPrivate ? 'assumeNew' : 'want'](recordIdOf(id, requestId)),
+    async run(batch) {
+      const holder = batch.get(id);
+      const earlier = holder?.row.workflow === workflow ? await readRequest(batch, id, requestId) : undefined;
+      if (earlier && foldEventName(earlier.name) !== foldEventName(name)) {
+        throw new InvalidData(`The requestId ${quote(requestId)} has been used for ${earlier.name}, and not ${name}`);
+      }
+      const until = Math.min(
+        (holder?.timeAt(batch.now) ?? batch.now) + Math.ceil(timeout),
+        Number.MAX_SAFE_INTEGER - madeUpLifetime,
+      );
+      if (!earlier) {
+        const expiry = madeUp.test(requestId) && { expiresAt: until + madeUpLifetime };
+        await postRequest(batch, delivery, {
+          header: { id: requestId, until },
+          ...expiry,
+          ...(isPrivate && { isPrivate }),
+        });
+      }
+      batch.afterCommit(() => report(earlier?.answer ?? { status: 'Open', timeLeft: until - batch.now }));
+    },
+  };
+}
+
+/** At the caller's timeout. */
+export function giveUpJob(id: string, requestId: string, report: (answer: RequestAnswer) => void): Job {
+  return {
+    id,
+    prepare: (batch) => recordsOf(batch).want(recordIdOf(id, requestId)),
+    async run(batch) {
+      const answer = await giveUp(batch, id, requestId);
+      batch.afterCommit(() => report(answer));
+    },
+  };
+}
+
+async function giveUp(batch: Batch, id: string, requestId: string): Promise<RequestAnswer> {
+  const request = await readRequest(batch, id, requestId);
+  const instance = batch.get(id);
+  if (!request || !instance) throw answerIsGone(id);
+  if (request.answer || request.taken) return request.answer ?? { status: 'TimedOut', taken: true };
+  await withdraw(batch, instance, request);
+  return notTaken;
+}
+
+export function answerIsGone(id: string): InstanceNotFound {
+  return new InstanceNotFound(
+    `Instance ${JSON.stringify(id)} ended, and was purged or replaced before its answer was read. It may have taken the request`,
+  );
+}

@@ -1,0 +1,73 @@
+/** The step `ask`, on the side of the instance that takes it. The receiver's id must have been loaded. */
+import type { Answer, AskAbandoned, AskScheduled } from '../../core/history.js';
+import type { Signature } from '../../data/declarations.js';
+import type { Batch } from '../batch/batch.js';
+import { deliveryOf, noteSent, refusalOfSend } from '../calls/children.js';
+import type { Instance } from '../instance/instance.js';
+import { recordsOf } from '../records/batch-records.js';
+import { postRequest } from './post.js';
+import { readRequest, recordIdOf, type StoredRequest, writeRequest } from './record.js';
+import { answerToStep, isPast, settleRequests, withdraw } from './settle.js';
+
+/** Gives the answer, if there is one already. */
+export async function ask(
+  batch: Batch,
+  sender: Instance,
+  scheduled: AskScheduled,
+  signatures: readonly Signature[],
+): Promise<Answer | undefined> {
+  const { key, to, request: header } = scheduled;
+  const holder = batch.get(to);
+  let { id, request } = await lastRequest(batch, to, header.id, sender.details.wasRetried === true);
+  if (holder && request && !request.answer && !request.taken && isPast(request.header, batch.now)) {
+    await withdraw(batch, holder, { ...request, asker: undefined });
+    ({ id, request } = await lastRequest(batch, to, id, true));
+  }
+  if (request) return rejoin(batch, sender, key, to, request);
+  try {
+    const asked = { header: { ...header, id }, asker: askerOf(sender, key) };
+    noteSent(batch, sender, holder, await postRequest(batch, deliveryOf(sender, scheduled, signatures), asked));
+    return undefined;
+  } catch (error) {
+    return { type: 'AskFailed', key, error: refusalOfSend(error, scheduled) };
+  }
+}
+
+/** A step with an undo still waits, so it is always given an answer, now or later. */
+export async function abandonAsk(batch: Batch, sender: Instance, abandoned: AskAbandoned): Promise<Answer | undefined> {
+  const { key, to } = abandoned;
+  const { request } = await lastRequest(batch, to, abandoned.request, true);
+  const receiver = batch.get(to);
+  if (request?.taken || request?.answer) return rejoin(batch, sender, key, to, request);
+  if (request && receiver) await withdraw(batch, receiver, { ...request, asker: undefined });
+  return answerToStep(key, { name: request?.name ?? '' });
+}
+
+/**
+ * After `retry()` a step goes on with its request, unless that has failed: it then makes another, under the next id. Gives
+ * the first id that is free, or whose request has not failed.
+ */
+async function lastRequest(
+  batch: Batch,
+  to: string,
+  first: string,
+  mayExist: boolean,
+): Promise<{ id: string; request: StoredRequest | undefined }> {
+  await settleRequests(batch);
+  if (!mayExist) recordsOf(batch).assumeNew(recordIdOf(to, first));
+  for (let id = first; ; id += '+') {
+    const request = await readRequest(batch, to, id);
+    if (!request?.answer || request.answer.status === 'Replied') return { id, request };
+  }
+}
+
+/** It is written even if nothing changes, so that the commit notices an answer that came meanwhile. */
+function rejoin(batch: Batch, sender: Instance, key: string, to: string, request: StoredRequest): Answer | undefined {
+  if (request.answer) return answerToStep(key, request);
+  writeRequest(batch, to, { ...request, asker: askerOf(sender, key) });
+  return undefined;
+}
+
+function askerOf({ id, row }: Instance, key: string): StoredRequest['asker'] {
+  return { id, runId: row.runId, key };
+}

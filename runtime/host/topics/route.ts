@@ -1,0 +1,87 @@
+/** Giving a published event to a wait, or keeping it. */
+import type { Published } from '../../client/engine.js';
+import type { Batch } from '../batch/batch.js';
+import type { Instance } from '../instance/instance.js';
+import { recordsOf } from '../records/batch-records.js';
+import {
+  keptPrefix,
+  type Publication,
+  type Subscription,
+  subscriberOf,
+  subscriptionId,
+  type Topic,
+  topicOf,
+} from './topic.js';
+
+export interface Receiver {
+  readonly instance: Instance;
+  readonly wait: Subscription;
+}
+
+/** Where each event that a batch has handled is by now. */
+const outcomes = new WeakMap<Batch, Map<string, Published>>();
+
+export function outcomeOf(batch: Batch, { id }: Publication): Published {
+  return outcomes.get(batch)?.get(id) ?? { deliveredTo: null };
+}
+
+/** The wait that has been open longest. Those before it that are past their deadline leave the list. */
+export async function receiverOf(batch: Batch, topic: Topic): Promise<Receiver | undefined> {
+  const records = recordsOf(batch);
+  for (let row = await records.first(topic.waits); row; row = await records.first(topic.waits)) {
+    const wait: Subscription = JSON.parse(row.content);
+    await batch.load([wait.instance]);
+    const instance = batch.get(wait.instance);
+    const isOpen = instance?.row.runId === wait.runId && !instance.isFinished;
+    if (isOpen && (wait.deadline ?? batch.now) >= batch.now) return { instance, wait };
+    records.put({ ...row, list: null });
+  }
+  return undefined;
+}
+
+/** For an event whose wait ended without taking it. */
+export async function publishAgain(batch: Batch, event: Publication): Promise<void> {
+  const topic = topicOf(event.workflow, event.name, event.key);
+  await route(batch, event, topic, await receiverOf(batch, topic));
+}
+
+export async function route(
+  batch: Batch,
+  event: Publication,
+  topic: Topic,
+  receiver: Receiver | undefined,
+): Promise<void> {
+  if (receiver) return give(batch, event, receiver);
+  const records = recordsOf(batch);
+  const id = keptPrefix + event.id;
+  const { raisedAt, expiresAt } = event;
+  // If the store has it, then this batch has taken it from there.
+  records.assumeNew(id);
+  records.put({ id, content: JSON.stringify(event), list: topic.kept, rank: raisedAt, expiresAt });
+  records.keepExclusive(topic.waits, topic.kept);
+  await noteOutcome(batch, event, null);
+}
+
+export async function give(batch: Batch, event: Publication, { instance, wait }: Receiver): Promise<void> {
+  const records = recordsOf(batch);
+  const { runId, key, names } = wait;
+  const ids = names.map((name) => subscriptionId(runId, key, name));
+  for (const id of ids) records.want(id);
+  for (const id of ids) if (await records.get(id)) records.remove(id);
+  const { name, data, key: eventKey } = event;
+  records.put({
+    id: subscriptionId(runId, key, name),
+    content: JSON.stringify({ ...wait, event }),
+    owner: subscriberOf(runId),
+  });
+  const raisedAt = Math.min(event.raisedAt, batch.now);
+  batch.post(instance, { type: 'EventPublished', key, name, eventKey, data, raisedAt }, raisedAt);
+  instance.isOrderSensitive = true;
+  await noteOutcome(batch, event, instance.id);
+}
+
+async function noteOutcome(batch: Batch, { id, receipt }: Publication, deliveredTo: string | null): Promise<void> {
+  outcomes.set(batch, (outcomes.get(batch) ?? new Map<string, Published>()).set(id, { deliveredTo }));
+  const row = receipt === undefined ? undefined : await recordsOf(batch).get(receipt);
+  if (row) recordsOf(batch).put({ ...row, content: JSON.stringify({ deliveredTo }) });
+}
