@@ -15,7 +15,7 @@ export function readRecords(connection: Connection, query: RecordQuery): RecordR
 
 export function writeRecords(connection: Connection, changes: RecordChanges): void {
   const writeOne = (sql: string, ...values: (string | number | null)[]): void => {
-    if (!connection.value(`${sql} RETURNING 1`, ...values)) throw conflict('a record has changed');
+    if (connection.runWith(sql, values) === 0) throw conflict('a record has changed');
   };
   for (const owner of changes.cleared) connection.run('DELETE FROM records WHERE owner = ?', owner);
   for (const { id, revision } of changes.removed)
