@@ -5,6 +5,9 @@ import { clientSuite } from '../client/suite.js';
 import { describeQueuedActivities } from '../queues/activities.js';
 import { describeProgress } from '../queues/progress.js';
 import { describeQueuedWorkflows } from '../queues/workflows.js';
+import { describeAskStep } from '../requests/ask-step.js';
+import { describePublishing } from '../requests/publishing.js';
+import { describeRequests } from '../requests/requests.js';
 import { describeStore } from '../stores/conformance.js';
 import { runCases } from '../support/build.js';
 import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
@@ -26,6 +29,7 @@ const tables = [
   'queue_records',
   'lanes',
   'reports',
+  'records',
 ];
 
 describe.skipIf(skipPostgres)('PostgreSQL', () => {
@@ -53,7 +57,7 @@ describe.skipIf(skipPostgres)('PostgreSQL', () => {
     clientSuite(async (options) => ({ engine: postgres(await emptied(), options) }));
   });
 
-  describe('with queues', () => {
+  describe('on several hosts', () => {
     beforeEach(async () => void (await emptied()));
     const database = () => {
       const stores = [];
@@ -63,9 +67,12 @@ describe.skipIf(skipPostgres)('PostgreSQL', () => {
       });
       return () => stores[stores.push(new PostgresStore(server.url)) - 1];
     };
-    describe('of activities', () => describeQueuedActivities(database));
-    describe('of workflows', () => describeQueuedWorkflows(database));
-    describe('and progress', () => describeProgress(database));
+    describe('a queue of activities', () => describeQueuedActivities(database));
+    describe('a workflow with a queue', () => describeQueuedWorkflows(database));
+    describe('progress', () => describeProgress(database));
+    describe('a request', () => describeRequests(database));
+    describe('the step ask', () => describeAskStep(database));
+    describe('a published event', () => describePublishing(database));
   });
 
   test.each(runCases)('passes %s on an injected clock', async (name) => {

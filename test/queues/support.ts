@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { anything, aroundCommits, Cluster, Go, workflow } from '../host/support.js';
+import { Connected } from '../host/connected.js';
+import { anything, Go, workflow } from '../host/support.js';
 
 /** In the queue `q`, with the key and the priority that the input names. */
 export const use = { name: 'q', key: ({ key = '' }) => key, priority: ({ priority = 0 }) => priority };
@@ -38,7 +39,7 @@ export const Holder = queued(
 );
 
 /** A cluster whose queue `q` has these settings, and whose `job` stays open until the test ends it. */
-export class Queued extends Cluster {
+export class Queued extends Connected {
   /** The `id` of each input, in order of start. */
   started = [];
   calls = new Map();
@@ -57,40 +58,6 @@ export class Queued extends Cluster {
     if (input.isQuick) return input.id;
     return new Promise((resolve, reject) => this.calls.set(input.id, { resolve, reject, context }));
   };
-
-  private readonly watchers = new Set();
-  private readonly underWay = new Set();
-
-  /** Whatever the database, the time is the test's, others hear of a commit at once, and `idle` waits for reads too. */
-  open({ wrap = (store) => store, platform } = {}) {
-    const { clock, watchers, underWay } = this;
-    const timers = { clock, now: () => clock.now() + this.skew, isDue: (_, { until }, now) => now > until };
-    const announcing = aroundCommits(async (changes, commit) => {
-      const claimed = await commit(changes);
-      for (const watcher of watchers) watcher();
-      return claimed;
-    });
-    const connect = (store) => {
-      store.watch = (watcher) => watchers.add(watcher) && (() => watchers.delete(watcher));
-      for (const name of ['workers', 'owned', 'holdsTasks', 'list', 'waitingOfKind']) {
-        const read = store[name].bind(store);
-        store[name] = (...given) => {
-          const reading = read(...given).finally(() => underWay.delete(reading));
-          underWay.add(reading);
-          return reading;
-        };
-      }
-      return wrap(announcing(store));
-    };
-    return super.open({ wrap: connect, timers, platform });
-  }
-
-  async idle() {
-    do {
-      await Promise.allSettled(this.underWay);
-      await super.idle();
-    } while (this.underWay.size > 0);
-  }
 
   async worker(workflows, { settings = this.settings, functions = { job: this.job }, wrap, ...options } = {}) {
     const member = this.open({ wrap });

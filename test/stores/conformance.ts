@@ -4,6 +4,7 @@ import { awkward, commit, idsOf, insert, noAdditions, nothing, rowOf, transact, 
 import { describeBlobs } from './conformance-blobs.js';
 import { describeConflicts } from './conformance-conflicts.js';
 import { describeLeases } from './conformance-leases.js';
+import { describeRecords } from './conformance-records.js';
 import { describeTasks } from './conformance-tasks.js';
 
 /** Makes an empty database for one test, and gives a function that connects to it. */
@@ -27,6 +28,7 @@ export function describeStore(name: string, setUp: StoreSetup) {
 
   describe(`the ${name} store`, () => {
     describeBlobs(open);
+    describeRecords(open);
     describeConflicts(open);
     describeLeases(open);
     describeTasks(open);

@@ -27,7 +27,8 @@ export function askJob(contract: Contract, request: AskRequest, requestId: strin
     prepare: (batch) => recordsOf(batch)[isPrivate ? 'assumeNew' : 'want'](recordIdOf(id, requestId)),
     async run(batch) {
       const holder = batch.get(id);
-      const earlier = holder?.row.workflow === workflow ? await readRequest(batch, id, requestId) : undefined;
+      const stored = await readRequest(batch, id, requestId);
+      const earlier = holder?.row.workflow === workflow ? stored : undefined;
       if (earlier && foldEventName(earlier.name) !== foldEventName(name)) {
         throw new InvalidData(`The requestId ${quote(requestId)} has been used for ${earlier.name}, and not ${name}`);
       }
