@@ -1,4 +1,6 @@
+export { RequestFailed, RequestTimeout } from './client/asking.js';
 export type {
+  CallerTransaction,
   Engine,
   EngineOptions,
   HistoryEvent,
@@ -8,12 +10,14 @@ export type {
 } from './client/engine.js';
 export { createQueueClient, type QueueClient, QueueNotFound } from './client/queues.js';
 export type {
+  AskOptions,
   DescriptionBeforeFirstTurn,
   DescriptionOf,
   DescriptionOnVersion,
   Handle,
   HistoryOptions,
   ListOptions,
+  PublishOptions,
   RaiseOptions,
   ResultOptions,
   StartOptions,

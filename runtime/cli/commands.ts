@@ -14,6 +14,7 @@ type Modules = { [Name in CallName<{ command: ModuleCommand }>]: () => Promise<C
 
 const modules: Partial<Record<CallName, () => Promise<CommandModule>>> = {
   start: () => import('./commands/start.js'),
+  ask: () => import('./commands/ask.js'),
   describe: () => import('./commands/describe.js'),
   history: () => import('./commands/history.js'),
   list: () => import('./commands/list.js'),

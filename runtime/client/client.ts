@@ -1,12 +1,13 @@
 import type { Contract } from '../data/declarations.js';
 import { setField } from '../data/json.js';
+import { replyOf } from './asking.js';
 import { checkValues } from './calls/call.js';
 import { listFilter } from './calls/table.js';
 import type { Engine } from './engine.js';
 import { InstanceHandle } from './handle.js';
 import { readOptions } from './options.js';
 import { listInstances } from './paging.js';
-import { checkInput, toRaiseRequest, toStartRequest } from './requests.js';
+import { checkInput, toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest } from './requests.js';
 import type { Client, Untyped, WorkflowClient, WorkflowTypes } from './types.js';
 
 export function createClient<Workflows extends Record<keyof Workflows, WorkflowTypes>>(
@@ -34,6 +35,14 @@ export function createWorkflowClient(engine: Engine, contract: Contract): Workfl
       const { input } = checkInput(current, given, engine.limits);
       await engine.raise(contract, { ...request, orStart: { input } });
       return get(id);
+    },
+    async askOrStart(id: string, name: string, payload?: unknown, given?: unknown, options = {}) {
+      const request = toAskRequest(contract, { id, name, payload }, options, engine.limits);
+      const { input } = checkInput(current, given, engine.limits);
+      return replyOf(request, await engine.ask(contract, { ...request, orStart: { input } }));
+    },
+    async publish(name: string, payload: unknown, options: object = {}) {
+      return await engine.publish(contract, toPublishRequest(contract, { name, payload }, options, engine.limits));
     },
     async *list(options = {}) {
       const given = readOptions(options, 'list', ['status', 'idPrefix', 'createdAfter', 'createdBefore']);

@@ -1,12 +1,14 @@
 import type { Contract } from '../data/declarations.js';
 import { checkInstanceId } from '../data/instance-id.js';
+import { replyOf } from './asking.js';
 import { checkValues } from './calls/call.js';
 import { type CallName, rows } from './calls/table.js';
 import type { Engine, HistoryEvent, InstanceRef } from './engine.js';
 import { readOptions } from './options.js';
 import { readHistory } from './paging.js';
+import { toAskRequest, toRaiseRequest } from './requests.js';
 import { waitForOutput } from './result.js';
-import type { Handle, HistoryOptions, ResultOptions, Untyped } from './types.js';
+import type { AskOptions, Handle, HistoryOptions, RaiseOptions, ResultOptions, Untyped } from './types.js';
 
 /** Holds a method for each row of the table that has a `handle`. */
 const RowMethods = class {} as new () => Pick<Handle<Untyped>, CallName<{ handle: object }>>;
@@ -40,6 +42,16 @@ export class InstanceHandle extends RowMethods implements Handle<Untyped> {
     this.id = id;
     this.#engine = engine;
     this.#contract = contract;
+  }
+
+  async raise(name: string, payload?: unknown, options: RaiseOptions = {}): Promise<void> {
+    const request = toRaiseRequest(this.#contract, { id: this.id, name, payload }, options, this.#engine.limits);
+    await this.#engine.raise(this.#contract, request);
+  }
+
+  async ask(name: string, payload?: unknown, options: AskOptions = {}): Promise<unknown> {
+    const request = toAskRequest(this.#contract, { id: this.id, name, payload }, options, this.#engine.limits);
+    return replyOf(request, await this.#engine.ask(this.#contract, request));
   }
 
   async result(options?: ResultOptions): Promise<unknown> {

@@ -1,3 +1,4 @@
+import { type Duration, longestDuration, optionToMillis } from '../data/duration.js';
 import { InvalidData } from '../data/errors.js';
 import { type Json, toJson } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
@@ -59,6 +60,13 @@ export function checkLabel(value: unknown, subject: string, limits: Limits): str
 export function checkCount(value: unknown, option: string): number {
   if (typeof value === 'number' && Number.isSafeInteger(value) && value >= 0) return value;
   throw new InvalidData(`${option} must be a whole number, at least 0`);
+}
+
+/** Whole milliseconds, of which a time can be made and stored. */
+export function checkDuration(value: unknown, option: string): number {
+  const millis = Math.ceil(optionToMillis(value as Duration, option));
+  if (millis <= longestDuration) return millis;
+  throw new InvalidData(`${option} must be at most 1000 years`);
 }
 
 export function checkTime(value: unknown, option: string): number {

@@ -1,13 +1,14 @@
 /** From what a caller gave, which may be anything, to what an engine takes. A mistake throws `InvalidData`. */
-import { type Contract, findEvent, type Signature } from '../data/declarations.js';
+import { type Contract, type EventDeclaration, findEvent, type Signature } from '../data/declarations.js';
 import { InvalidData } from '../data/errors.js';
 import { checkInstanceId } from '../data/instance-id.js';
 import { type Json, toJson } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
-import type { RaiseRequest, StartRequest } from './engine.js';
-import { checkLabel, checkOptions, checkText, checkTime, quote } from './options.js';
+import { defaultAskTimeout, defaultKeep } from './calls/protocol.js';
+import type { AskRequest, PublishRequest, RaiseRequest, StartRequest } from './engine.js';
+import { checkDuration, checkFields, checkLabel, checkOptions, checkText, checkTime, quote } from './options.js';
 import { accepts, refusal } from './payload.js';
-import type { RaiseOptions, StartOptions } from './types.js';
+import type { AskOptions, PublishOptions, RaiseOptions, StartOptions } from './types.js';
 
 export type Unchecked<Options> = { readonly [Name in keyof Options]?: unknown };
 
@@ -27,18 +28,19 @@ export function toStartRequest(
   options: Unchecked<StartOptions>,
   limits: Limits,
 ): StartRequest {
-  checkOptions(options, 'start', ['id', 'startAt', 'ifExists']);
+  checkOptions(options, 'start', ['id', 'startAt', 'ifExists', 'transaction']);
   const { id, startAt, ifExists } = options;
   if (ifExists !== undefined && ifExists !== 'use' && ifExists !== 'replace') {
     throw new InvalidData(`ifExists must be 'use' or 'replace'`);
   }
   const { signature, input } = checkInput(versions, given, limits);
-  return {
+  const request: StartRequest = {
     id: id === undefined ? defaultId(signature, input) : checkInstanceId(id),
     input,
     startAt: startAt === undefined ? undefined : checkTime(startAt, 'startAt'),
     ifExists,
   };
+  return withTransaction(request, options);
 }
 
 function defaultId(signature: Signature, input: Json): string {
@@ -57,31 +59,103 @@ function timeOrderedUuid(): string {
   return `${time.slice(0, 8)}-${time.slice(8)}-7${crypto.randomUUID().slice(15)}`;
 }
 
-/** The event may be that of any version, since the instance may be on any. The engine knows which. */
+interface Given {
+  readonly name: unknown;
+  readonly payload: unknown;
+}
+
 export function toRaiseRequest(
   contract: Contract,
-  event: { readonly id: string; readonly name: unknown; readonly payload: unknown },
+  event: Given & { readonly id: string },
   options: Unchecked<RaiseOptions>,
   limits: Limits,
 ): RaiseRequest {
   const id = checkInstanceId(event.id);
-  checkOptions(options, 'raise', ['eventId']);
-  const eventId = options.eventId === undefined ? undefined : checkLabel(options.eventId, 'eventId', limits);
-  if (eventId === '') throw new InvalidData('eventId must not be empty');
-  const name = checkText(event.name, 'The name of an event');
-  const declarations = contract.flatMap((version) => findEvent(version, name) ?? []);
-  const [newest] = declarations;
-  if (!newest) throw unknownEvent(contract, name);
+  checkOptions(options, 'raise', ['eventId', 'transaction']);
+  const eventId = checkOptionalId(options.eventId, 'eventId', limits);
+  const { name, data } = checkEvent(contract, 'raise', event, limits);
+  return withTransaction({ id, name, data, eventId }, options);
+}
 
-  const subject = `The payload of ${newest.name}`;
+export function toAskRequest(
+  contract: Contract,
+  request: Given & { readonly id: string },
+  options: Unchecked<AskOptions>,
+  limits: Limits,
+): AskRequest {
+  const id = checkInstanceId(request.id);
+  checkOptions(options, 'ask', ['timeout', 'requestId']);
+  const requestId = checkOptionalId(options.requestId, 'requestId', limits);
+  const timeout = options.timeout === undefined ? defaultAskTimeout : checkDuration(options.timeout, 'timeout');
+  const { name, data } = checkEvent(contract, 'ask', request, limits);
+  return { id, name, data, requestId, timeout };
+}
+
+export function toPublishRequest(
+  contract: Contract,
+  event: Given,
+  options: Unchecked<PublishOptions>,
+  limits: Limits,
+): PublishRequest {
+  const { name, data } = checkEvent(contract, 'publish', event, limits);
+  checkOptions(options, 'publish', ['key', 'eventId', 'keep', 'transaction']);
+  const key = checkOptionalId(options.key, 'key', limits);
+  if (key === undefined) throw new InvalidData(`To publish ${name} takes the option key`);
+  const eventId = checkOptionalId(options.eventId, 'eventId', limits);
+  const keep = options.keep === undefined ? defaultKeep : checkDuration(options.keep, 'keep');
+  return withTransaction({ name, data, key, eventId, keep }, options);
+}
+
+/** `orStart` is as the API takes it. */
+export function withStart<Request>(contract: Contract, request: Request, orStart: unknown, limits: Limits): Request {
+  if (orStart === undefined) return request;
+  const { input } = checkInput(contract, checkFields(orStart, 'orStart', ['input']).input, limits);
+  return { ...request, orStart: { input } };
+}
+
+function checkOptionalId(value: unknown, option: string, limits: Limits): string | undefined {
+  if (value === '') throw new InvalidData(`${option} must not be empty`);
+  return value === undefined ? undefined : checkLabel(value, option, limits);
+}
+
+/** Even `undefined` is refused: the call would happen whatever became of the transaction that was meant. */
+function withTransaction<Request>(request: Request, options: { readonly transaction?: unknown }): Request {
+  if (!('transaction' in options)) return request;
+  const { transaction } = options;
+  if (typeof Object(transaction).query === 'function') return { ...request, transaction };
+  throw new InvalidData('transaction must be a pg client inside BEGIN. For a call that has none, leave the option out');
+}
+
+type Verb = 'raise' | 'ask' | 'publish';
+
+const takenBy: Readonly<Record<Verb, readonly [noun: string, takes: (event: EventDeclaration) => unknown]>> = {
+  raise: ['event', ({ reply }) => !reply],
+  ask: ['request', ({ reply }) => reply],
+  publish: ['keyed event', ({ reply, isKeyed }) => isKeyed && !reply],
+};
+
+/** It may be that of any version, since the instance may be on any. The engine knows which. */
+function checkEvent(contract: Contract, verb: Verb, event: Given, limits: Limits): { name: string; data: Json } {
+  const [noun, takes] = takenBy[verb];
+  const name = checkText(event.name, `The name of ${verb === 'ask' ? 'a request' : 'an event'}`);
+  const named = contract.flatMap((version) => findEvent(version, name) ?? []);
+  const declarations = named.filter(takes);
+  const [newest] = declarations;
+  if (!newest) {
+    const names = new Set(contract.flatMap(({ events }) => events.filter(takes).map((known) => known.name)));
+    const known = names.size > 0 ? `Its ${noun}s are ${[...names].join(', ')}` : 'It declares none';
+    throw new InvalidData(`${contract[0].name} has no ${noun} ${quote(name)}. ${named[0] ? useOf(named[0], verb) : known}`);
+  }
+
+  const subject = `The ${verb === 'ask' ? 'input' : 'payload'} of ${newest.name}`;
   const data = toJson(event.payload, subject, limits);
   const declaration = declarations.find(({ payload }) => accepts(payload, data));
   if (!declaration) throw refusal(newest.payload, data, subject);
-  return { id, name: declaration.name, data: declaration.payload ? data : null, eventId };
+  return { name: declaration.name, data: declaration.payload ? data : null };
 }
 
-function unknownEvent(contract: Contract, name: string): InvalidData {
-  const names = new Set(contract.flatMap((version) => version.events.map((event) => event.name)));
-  const known = names.size > 0 ? `Its events are ${[...names].join(', ')}` : 'It declares none';
-  return new InvalidData(`${contract[0].name} has no event ${quote(name)}. ${known}`);
+function useOf({ reply }: EventDeclaration, verb: Verb): string {
+  if (reply) return 'That is a request, which has a reply: use ask';
+  if (verb === 'ask') return 'That is an event, which has no reply: use raise';
+  return 'No wait takes that event by key: give one a `key`, or use raise on an instance';
 }

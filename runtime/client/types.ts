@@ -1,6 +1,6 @@
 import type { Duration } from '../data/duration.js';
 import type { Status } from '../data/status.js';
-import type { HistoryEvent, InstanceDescription, InstanceSummary } from './engine.js';
+import type { CallerTransaction, HistoryEvent, InstanceDescription, InstanceSummary } from './engine.js';
 
 /** The types of one version of a workflow. What it does not declare is `null`. */
 interface VersionTypes {
@@ -13,6 +13,10 @@ interface VersionTypes {
 export interface WorkflowTypes extends VersionTypes {
   /** From each event's name to its payload, which is `null` if it has none. */
   readonly events: object;
+  /** From each request's name to its `input` and `output`. */
+  readonly requests?: object;
+  /** Those of `events` that some wait takes by key. */
+  readonly published?: object;
 }
 
 /** A workflow of which the build holds several definitions also has each version's types, by its number. */
@@ -40,7 +44,12 @@ export interface DescriptionBeforeFirstTurn<Input> extends InstanceDescription<I
   readonly version: null;
 }
 
-export interface StartOptions {
+interface TransactionOption {
+  /** On PostgreSQL, a `pg` client inside `BEGIN`. The call happens if and only if that commits. */
+  readonly transaction?: CallerTransaction;
+}
+
+export interface StartOptions extends TransactionOption {
   /** By default the workflow's `instanceId`, or else a UUID. */
   readonly id?: string | undefined;
   /** The instance is `Pending` until then. */
@@ -49,9 +58,23 @@ export interface StartOptions {
   readonly ifExists?: 'use' | 'replace' | undefined;
 }
 
-export interface RaiseOptions {
+export interface RaiseOptions extends TransactionOption {
   /** A second event with this id is ignored, so the call is safe to repeat. */
   readonly eventId?: string | undefined;
+}
+
+export interface PublishOptions extends RaiseOptions {
+  /** What the `key` of a wait must give. */
+  readonly key: string;
+  /** How long the event is kept if no instance waits for it yet. 7 days by default. */
+  readonly keep?: Duration | undefined;
+}
+
+export interface AskOptions {
+  /** A request that has not been taken by then is withdrawn. 30 seconds by default. */
+  readonly timeout?: Duration | undefined;
+  /** A second request with this id gets the first one's answer and has no effect, so the call is safe to repeat. */
+  readonly requestId?: string | undefined;
 }
 
 export interface ResultOptions {
@@ -75,19 +98,28 @@ export interface ListOptions {
 
 type EventName<Types extends WorkflowTypes> = keyof Types['events'] & string;
 
+type Requests<Types> = Types extends { readonly requests: infer Declared } ? Declared : unknown;
+
+type RequestName<Types> = keyof Requests<Types> & string;
+
+type RequestPart<Types, Name extends RequestName<Types>, Part extends string> =
+  Requests<Types>[Name] extends Readonly<Record<Part, infer Value>> ? Value : never;
+
+type Published<Types> = Types extends { readonly published: infer Declared } ? Declared : unknown;
+
 type StartArguments<Input> = null extends Input
   ? [input?: Input | undefined, options?: StartOptions]
   : [input: Input, options?: StartOptions];
 
-type RaiseArguments<Payload> = null extends Payload
-  ? [payload?: Payload | undefined, options?: RaiseOptions]
-  : [payload: Payload, options?: RaiseOptions];
+type SendArguments<Payload, Options> = null extends Payload
+  ? [payload?: Payload | undefined, options?: Options]
+  : [payload: Payload, options?: Options];
 
-type RaiseOrStartArguments<Payload, Input> = null extends Input
+type SendOrStartArguments<Payload, Input, Options> = null extends Input
   ? null extends Payload
-    ? [payload?: Payload | undefined, input?: Input | undefined, options?: RaiseOptions]
-    : [payload: Payload, input?: Input | undefined, options?: RaiseOptions]
-  : [payload: null extends Payload ? Payload | undefined : Payload, input: Input, options?: RaiseOptions];
+    ? [payload?: Payload | undefined, input?: Input | undefined, options?: Options]
+    : [payload: Payload, input?: Input | undefined, options?: Options]
+  : [payload: null extends Payload ? Payload | undefined : Payload, input: Input, options?: Options];
 
 /** One instance. A handle holds only the id, and every call on an unknown id throws `InstanceNotFound`. */
 export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
@@ -96,7 +128,12 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   result(options?: ResultOptions): Promise<Types['output']>;
   describe(): Promise<DescriptionOf<Types>>;
   /** Resolves once the event is durable. */
-  raise<Name extends EventName<Types>>(event: Name, ...rest: RaiseArguments<Types['events'][Name]>): Promise<void>;
+  raise<Name extends EventName<Types>>(event: Name, ...rest: SendArguments<Types['events'][Name], RaiseOptions>): Promise<void>;
+  /** Resolves to the reply. Throws `RequestFailed` or `RequestTimeout`. */
+  ask<Name extends RequestName<Types>>(
+    request: Name,
+    ...rest: SendArguments<RequestPart<Types, Name, 'input'>, AskOptions>
+  ): Promise<RequestPart<Types, Name, 'output'>>;
   /** The events of the current run, in order. */
   history(options?: HistoryOptions): AsyncIterable<HistoryEvent>;
   /** Nothing new starts until `resume()`. Deadlines do not move. */
@@ -120,8 +157,20 @@ export interface WorkflowClient<Types extends WorkflowTypes = WorkflowTypes> {
   raiseOrStart<Name extends EventName<Types>>(
     id: string,
     event: Name,
-    ...rest: RaiseOrStartArguments<Types['events'][Name], Types['input']>
+    ...rest: SendOrStartArguments<Types['events'][Name], Types['input'], RaiseOptions>
   ): Promise<Handle<Types>>;
+  /** As `ask`, on an instance that is first started with its input unless it is running. Both are one transaction. */
+  askOrStart<Name extends RequestName<Types>>(
+    id: string,
+    request: Name,
+    ...rest: SendOrStartArguments<RequestPart<Types, Name, 'input'>, Types['input'], AskOptions>
+  ): Promise<RequestPart<Types, Name, 'output'>>;
+  /** Gives the event to the instance that has waited longest for the key. If none waits, it is kept for the first. */
+  publish<Name extends keyof Published<Types> & string>(
+    event: Name,
+    payload: null extends Published<Types>[Name] ? Published<Types>[Name] | undefined : Published<Types>[Name],
+    options: PublishOptions,
+  ): Promise<{ readonly deliveredTo: string | null }>;
   /** Newest first. */
   list(options?: ListOptions): AsyncIterable<InstanceSummary>;
 }
@@ -133,4 +182,6 @@ export type Client<Workflows extends Record<keyof Workflows, WorkflowTypes>> = {
 /** The types of a workflow that is known only at run time. */
 export interface Untyped extends WorkflowTypes {
   readonly events: Readonly<Record<string, unknown>>;
+  readonly requests: Readonly<Record<string, { readonly input: unknown; readonly output: unknown }>>;
+  readonly published: Readonly<Record<string, unknown>>;
 }

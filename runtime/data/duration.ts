@@ -28,13 +28,13 @@ const iso = new RegExp(
 const isoUnits = [week, day, hour, minute, second];
 
 /** Keeps every due time within the years that an ISO string can hold. */
-const longest = 1000 * 365 * day;
+export const longestDuration = 1000 * 365 * day;
 
 /** The milliseconds in `1h30m`, `3 days` or `PT5M`; `undefined` for anything else, a negative duration too. */
 export function parseDuration(text: string): number | undefined {
   const trimmed = text.trim();
   const total = trimmed.startsWith('P') ? parseIso(trimmed) : parsePlain(trimmed);
-  return total <= longest ? Math.round(total) : undefined;
+  return total <= longestDuration ? Math.round(total) : undefined;
 }
 
 function parseIso(text: string): number {

@@ -27,7 +27,9 @@ export interface VersionDescription {
   readonly input?: JsonSchema;
   readonly output?: JsonSchema;
   readonly state?: JsonSchema;
-  readonly events: readonly { readonly name: string; readonly payload?: JsonSchema }[];
+  readonly events: readonly { readonly name: string; readonly payload?: JsonSchema; readonly isKeyed?: true }[];
+  /** Absent where it declares none. */
+  readonly requests?: readonly { readonly name: string; readonly input?: JsonSchema; readonly output?: JsonSchema }[];
   /** The named types that the schemas above refer to. */
   readonly $defs: Readonly<Record<string, JsonSchema>>;
   /** What the console draws. The API passes it on unread. */

@@ -11,6 +11,7 @@ import {
   workflowOf,
 } from '../../client/calls/call.js';
 import { type CallName, type Calls, calls } from '../../client/calls/table.js';
+import { parseDuration } from '../../data/duration.js';
 import { type Status, statuses } from '../../data/status.js';
 import { listOf } from '../../data/words.js';
 import { addUrlOption, type EngineFlags, withEngine, withServer } from '../engine.js';
@@ -40,7 +41,7 @@ export interface CommandModule<Request = Values> {
 }
 
 /** JSON is read later, since it may be in a file. */
-const parsers = { name: notEmpty, count: wholeNumber, time: isoTime, statuses: addStatuses, json: String };
+const parsers = { name: notEmpty, count: wholeNumber, time: isoTime, duration, statuses: addStatuses, json: String };
 
 export function defineCall(command: Command, name: CallName, module?: CommandModule): void {
   const call: Call = calls[name];
@@ -91,6 +92,11 @@ function toOption(key: string, { schema, parser, required }: Parameter, [value, 
   const option = new Option(`${toFlag(key)} <${value}>`, help).makeOptionMandatory(required === true);
   if (typeof schema === 'object' && Array.isArray(schema.enum)) return option.choices(schema.enum);
   return parser ? option.argParser(parsers[parser] as (text: string) => unknown) : option;
+}
+
+function duration(text: string): string {
+  if (parseDuration(text) === undefined) throw new InvalidArgumentError('It must be a duration, such as 30s or 7d.');
+  return text;
 }
 
 function addStatuses(text: string, earlier: Status[] = []): Status[] {

@@ -17,7 +17,7 @@ export interface ValueType<Value = unknown> {
   /** A query may give it more than once. */
   readonly isList?: true;
   /** How a command reads it, unless as it is written. */
-  readonly parser?: 'name' | 'count' | 'time' | 'statuses' | 'json';
+  readonly parser?: 'name' | 'count' | 'time' | 'duration' | 'statuses' | 'json';
 }
 
 export interface Parameter extends ValueType {

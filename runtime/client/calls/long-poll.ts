@@ -1,4 +1,5 @@
-import type { Engine, ResultRef, ResultSoFar } from '../engine.js';
+import type { Contract } from '../../data/declarations.js';
+import type { AskRequest, Engine, RequestAnswer, ResultRef, ResultSoFar } from '../engine.js';
 import { withTimeLimit } from '../time-limit.js';
 
 const timeIsUp = new Error('The wait is over');
@@ -22,5 +23,22 @@ export async function pollResult(
     if (error !== timeIsUp) throw error;
     // A short wait may be over before its first look.
     return instance.run === undefined ? seen : engine.peek(instance);
+  }
+}
+
+/** It has no answer if the time is up or the signal aborts first. The request then stands until its own timeout. */
+export async function pollAnswer(
+  engine: Engine,
+  contract: Contract,
+  request: AskRequest,
+  millis: number,
+  signal: AbortSignal | undefined,
+): Promise<RequestAnswer | undefined> {
+  try {
+    const limit = { millis, reason: () => timeIsUp, signal };
+    return await withTimeLimit(limit, (limited) => engine.ask(contract, request, limited));
+  } catch (error) {
+    if (error === timeIsUp || (signal?.aborted && error === signal.reason)) return undefined;
+    throw error;
   }
 }

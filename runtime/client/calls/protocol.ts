@@ -10,6 +10,14 @@ export const largestPageSize = 1000;
 export const defaultWait = 30_000;
 export const longestWait = 55_000;
 
+export const defaultAskTimeout = 30_000;
+export const defaultKeep = 7 * 24 * 60 * 60 * 1000;
+
+/** For a request that may have to be repeated. The host forgets an id of this form a day after its timeout. */
+export function autoRequestId(): string {
+  return `auto-${crypto.randomUUID()}`;
+}
+
 /** The `name` of a 503 for a request that was not read, and so may be repeated whatever it asks. */
 export const serverBusy = 'ServerBusy';
 /** Its `Retry-After`. */

@@ -2,13 +2,14 @@
  * The client's calls. From each row come its route, its OpenAPI entry, its `remote` call, its command and the method
  * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
  */
-import { checkFields, quote } from '../options.js';
+import type { RequestAnswer } from '../engine.js';
+import { quote } from '../options.js';
 import { createQueueClient } from '../queues.js';
-import { checkInput, toRaiseRequest, toStartRequest } from '../requests.js';
+import { toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest, withStart } from '../requests.js';
 import { type Call, call, type Parameters, typedCall } from './call.js';
 import { Refusal } from './errors.js';
-import { pollResult } from './long-poll.js';
-import { defaultPageSize, defaultWait, idInQuery, longestWait } from './protocol.js';
+import { pollAnswer, pollResult } from './long-poll.js';
+import { autoRequestId, defaultAskTimeout, defaultKeep, defaultPageSize, defaultWait, idInQuery, longestWait } from './protocol.js';
 import * as schema from './schema.js';
 import * as is from './values.js';
 
@@ -67,11 +68,23 @@ export const listFilter = {
   },
 } satisfies Parameters;
 
+const someText = is.unchecked({ type: 'string', minLength: 1 });
+
+const event = {
+  event: { in: 'path', ...is.unchecked(schema.text), required: true, argument: "the event's name" },
+  payload: { in: 'body', ...is.unchecked('payload', 'json'), argument: 'JSON, @file or - for stdin' },
+  eventId: { in: 'body', ...someText, flag: ['id', 'an event that repeats this id is ignored'] },
+} satisfies Parameters;
+
 const withReason = {
   reason: { in: 'body', ...is.label('The reason'), flag: ['text', 'why; it is kept with the instance'] },
 } satisfies Parameters;
 
 const queue = { name: { in: 'path', ...is.text, required: true } } satisfies Parameters;
+
+interface Unanswered {
+  readonly requestId: string;
+}
 
 const done = { 204: { description: 'Done, and durable.' } };
 
@@ -121,29 +134,89 @@ export const calls = {
     route: 'POST /instances/{id}/events/{event}',
     parameters: {
       ...instance,
-      event: { in: 'path', ...is.unchecked(schema.text), required: true, argument: "the event's name" },
-      payload: { in: 'body', ...is.unchecked('payload', 'json'), argument: 'JSON, @file or - for stdin' },
-      eventId: {
-        in: 'body',
-        ...is.unchecked({ type: 'string', minLength: 1 }),
-        flag: ['id', 'an event that repeats this id is ignored'],
-      },
+      ...event,
       orStart: { in: 'body', ...is.orStart },
     },
     serve({ id, event, payload, eventId, orStart }, { engine, contract }) {
       const request = toRaiseRequest(contract, { id, name: event, payload }, { eventId }, engine.limits);
-      if (orStart === undefined) return engine.raise(contract, request);
-      const { input } = checkInput(contract, checkFields(orStart, 'orStart', ['input']).input, engine.limits);
-      return engine.raise(contract, { ...request, orStart: { input } });
+      return engine.raise(contract, withStart(contract, request, orStart, engine.limits));
     },
     responses: done,
     // With orStart, a repeat could replace the instance that the first call brought to its end.
     isIdempotent: ({ eventId, orStart }) => eventId !== undefined && orStart === undefined,
-    handle: { arguments: ['event', 'payload'], options: ['eventId'] },
+    handle: null,
     command: {
       summary: 'raise an event on an instance',
       line: ({ id, event }) => `Raised ${event} on ${id}`,
       json: ({ id, event }) => ({ id, event }),
+    },
+  }),
+
+  ask: typedCall({
+    summary: 'Makes a request, and waits for its reply. A repeated `requestId` gets the same answer.',
+    route: 'POST /instances/{id}/requests/{request}',
+    parameters: {
+      ...instance,
+      request: { ...event.event, argument: "the request's name" },
+      input: event.payload,
+      timeout: {
+        in: 'body',
+        ...is.duration(defaultAskTimeout),
+        flag: ['duration', 'a request that is not taken by then is withdrawn (default: 30s)'],
+      },
+      requestId: { in: 'body', ...someText, flag: ['id', 'a request that repeats this id gets the same answer'] },
+      orStart: { in: 'body', ...is.orStart },
+      wait: {
+        in: 'query',
+        ...is.wait,
+        schema: schema.text,
+        default: longestWait,
+        description: `How long before a 202: ${longestWait / 1000}s, or less.`,
+      },
+    },
+    async serve({ id, request: name, input, timeout, requestId = autoRequestId(), orStart, wait }, context) {
+      const { engine, contract } = context;
+      const asked = toAskRequest(contract, { id, name, payload: input }, { timeout, requestId }, engine.limits);
+      const request = withStart(contract, asked, orStart, engine.limits);
+      const answer = await pollAnswer(engine, contract, request, wait, context.signal?.());
+      return { ...answer, requestId } as (RequestAnswer & Unanswered) | Unanswered;
+    },
+    responses: {
+      200: { schema: 'answer', description: 'The reply, or why there is none.' },
+      202: {
+        schema: schema.ref('Unanswered'),
+        description: 'No answer yet. Repeat the call with its `requestId`, and the `timeout` that is left.',
+      },
+    },
+    statusOf: (answer) => ('status' in answer ? 200 : 202),
+    isIdempotent: ({ requestId }) => requestId !== undefined,
+    pace: () => 'waits',
+    handle: null,
+    command: { summary: 'make a request of an instance, and print its reply', hasModule: true },
+  }),
+
+  publish: typedCall({
+    summary: 'Gives an event to the instance that has waited longest for its key, or keeps it for the first that does.',
+    route: 'POST /workflows/{workflow}/events/{event}',
+    parameters: {
+      workflow: { in: 'path', ...is.text, required: true, argument: "the workflow's name" },
+      ...event,
+      key: { in: 'body', ...someText, required: true, flag: ['key', 'what the key of a wait must be'] },
+      keep: {
+        in: 'body',
+        ...is.duration(defaultKeep),
+        flag: ['duration', 'how long it is kept if no instance waits (default: 7d)'],
+      },
+    },
+    serve: ({ event: name, payload, key, eventId, keep }, { engine, contract }) =>
+      engine.publish(contract, toPublishRequest(contract, { name, payload }, { key, eventId, keep }, engine.limits)),
+    responses: { 200: { schema: schema.ref('Published'), description: 'It is durable.' } },
+    isIdempotent: ({ eventId }) => eventId !== undefined,
+    handle: null,
+    command: {
+      summary: 'give an event to the instance that waits for its key',
+      line: ({ event }, { deliveredTo }) =>
+        deliveredTo === null ? `Published ${event}: no instance waits for that key yet` : `Gave ${event} to ${deliveredTo}`,
     },
   }),
 

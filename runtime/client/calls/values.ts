@@ -1,10 +1,10 @@
 /** The types of parameters. */
-import { formatDuration, optionToMillis } from '../../data/duration.js';
+import { formatDuration, optionToMillis, parseDuration } from '../../data/duration.js';
 import { InvalidData } from '../../data/errors.js';
 import { checkInstanceId } from '../../data/instance-id.js';
 import type { Status } from '../../data/status.js';
 import { formatTime } from '../../data/time.js';
-import { checkCount, checkLabel, checkStatus, checkText, checkTime } from '../options.js';
+import { checkCount, checkDuration, checkLabel, checkStatus, checkText, checkTime } from '../options.js';
 import type { ValueType } from './call.js';
 import { defaultPageSize, defaultWait, largestPageSize, longestWait } from './protocol.js';
 import * as schemas from './schema.js';
@@ -66,6 +66,20 @@ export const wait: ValueType<number> = {
   fromQuery: (duration) => (duration === '0' ? 0 : duration),
   toWire: (millis) => millis && formatDuration(millis),
 };
+
+/** Milliseconds, from a text. A bare number could be meant as seconds. */
+export function duration(usual: number): ValueType<number> & { readonly default: number } {
+  return {
+    schema: { type: 'string', default: formatDuration(usual) },
+    default: usual,
+    check(value, name) {
+      if (typeof value === 'string' && parseDuration(value) !== undefined) return checkDuration(value, name);
+      throw new InvalidData(`${name} must be a duration, such as "30s" or "7d"`);
+    },
+    toWire: formatDuration,
+    parser: 'duration',
+  };
+}
 
 export const run: ValueType<string> = {
   schema: schemas.text,

@@ -19,7 +19,7 @@ import type {
   ResultSoFar,
   StartRequest,
 } from '../../client/engine.js';
-import { NotSupported } from '../../client/not-supported.js';
+import { NotSupported, refuseTransaction } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
 import { checkFitsVersion, isNamedBy, notFound, taken } from '../../client/refusals.js';
 import { allows, changes, refusalOf } from '../../client/transitions.js';
@@ -83,7 +83,9 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   protected abstract prepareWork(runner: ActivityRunner): StartWorking;
   protected abstract disconnect(): Promise<void>;
 
-  start([{ name }]: Contract, { id, input, startAt, ifExists }: StartRequest): Promise<void> {
+  async start([{ name }]: Contract, request: StartRequest): Promise<void> {
+    refuseTransaction(this.name, request);
+    const { id, input, startAt, ifExists } = request;
     return this.startOnce({ workflow: name, id, input, launch: { startAt, startedBy: randomUUID() } }, ifExists);
   }
 
@@ -100,7 +102,8 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     throw holder ? taken(holder.summary) : new InstanceExists(`The id ${quote(id)} is taken`);
   }
 
-  raise(contract: Contract, request: RaiseRequest): Promise<void> {
+  async raise(contract: Contract, request: RaiseRequest): Promise<void> {
+    refuseTransaction(this.name, request);
     return this.deliver(contract[0].name, request, (holder) => {
       checkFitsVersion(holder.summary, request, contract);
       this.checkCapacity(holder, request);

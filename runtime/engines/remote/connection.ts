@@ -11,6 +11,10 @@ export interface SendOptions {
   readonly isPatient?: boolean;
   /** It shares its request with no other call. */
   readonly isAlone?: boolean;
+  /** The server has had it, so it need not keep its place among the changes of its instance. */
+  readonly isRepeat?: boolean;
+  /** The values that depend on when it is sent. */
+  atEachAttempt?(): Values;
 }
 
 /** Begins some work, and gives the function that calls it off. */
@@ -34,14 +38,14 @@ export class Connection {
   }
 
   /** The body of the answer. */
-  async send(name: string, row: Call, request: Values, { signal, isPatient, isAlone }: SendOptions): Promise<unknown> {
-    const call = encode(name, row, request);
-    const isChange = call.body !== undefined;
-    const id = typeof request.id === 'string' ? request.id : undefined;
+  async send(name: string, row: Call, request: Values, options: SendOptions): Promise<unknown> {
+    const { signal, isPatient, isAlone, isRepeat, atEachAttempt } = options;
+    const id = typeof request.id === 'string' && !isRepeat ? request.id : undefined;
     const pace = isAlone ? 'slow' : row.pace?.(request);
     let outages = 0;
     let refusals = 0;
     while (true) {
+      const call = encode(name, row, atEachAttempt ? { ...request, ...atEachAttempt() } : request);
       try {
         return await this.run(signal, (resolve, reject) => this.batcher.add({ call, id, pace, resolve, reject }));
       } catch (error) {
@@ -52,7 +56,7 @@ export class Connection {
           if (++refusals >= attemptsWhileBusy) throw error;
           delay = 2000 * busySeconds;
         } else {
-          const isSafe = !isChange || row.isIdempotent?.(request) || wasNeverSent(error);
+          const isSafe = call.body === undefined || row.isIdempotent?.(request) || wasNeverSent(error);
           if (!isSafe || (++outages >= attempts && !isPatient)) throw error;
           delay = Math.min(firstDelay * 2 ** (outages - 1), longestDelay);
         }

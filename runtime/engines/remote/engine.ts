@@ -1,6 +1,8 @@
 import type { Engine, EngineOptions, ResultRef, ResultSoFar } from '../../client/engine.js';
+import { refuseTransaction } from '../../client/not-supported.js';
 import { resolveLimits } from '../../data/limits.js';
 import { formatTime } from '../../data/time.js';
+import { askUntilAnswered } from './ask.js';
 import { type RemoteCalls, remoteCalls } from './calls.js';
 import { Connection, type SendOptions } from './connection.js';
 import { RemoteError } from './errors.js';
@@ -37,14 +39,25 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     ...calls,
     calls,
     limits: resolved,
-    start([{ name: workflow }], { id, input, startAt, ifExists }) {
+    start([{ name: workflow }], request) {
+      refuseTransaction('remote()', request);
+      const { id, input, startAt, ifExists } = request;
       const time = startAt === undefined ? undefined : formatTime(startAt);
       const prefer = starts.areAwaited ? 'run' : undefined;
       return starts.track(id, workflow, calls.start({ workflow, id, input, startAt: time, ifExists, prefer }));
     },
     raise([{ name: workflow }], { name, data, ...rest }) {
+      refuseTransaction('remote()', rest);
       if (rest.orStart) starts.forget(rest.id);
       return calls.raise({ ...rest, workflow, event: name, payload: data });
+    },
+    ask([{ name: workflow }], request, signal) {
+      if (request.orStart) starts.forget(request.id);
+      return askUntilAnswered(calls, { ...request, workflow }, signal);
+    },
+    publish([{ name: workflow }], { name, data, ...rest }) {
+      refuseTransaction('remote()', rest);
+      return calls.publish({ ...rest, workflow, event: name, payload: data });
     },
     control(instance, action, reason) {
       starts.forget(instance.id);
