@@ -19,7 +19,7 @@ import { type Bindings, type Exchange, fetchExchange, headersOf, jsonHeaders, ty
 import { type Failure, serverFailure, toFailure } from './failures.js';
 import { type Check, Guard } from './guard.js';
 import { addHealthRoute } from './health.js';
-import { formatMetrics, metricsType, readQueues } from './metrics.js';
+import { formatMetrics, metricsType, readExpired, readQueues } from './metrics.js';
 import { openApiDocument } from './openapi/document.js';
 import { onlyHosts } from './sources.js';
 import { Upload } from './upload.js';
@@ -116,8 +116,8 @@ export class Service {
     addHealthRoute(routes, engine, this.logger);
     routes.get('/metrics', async (call) => {
       const names = api.workflows.map(({ name }) => name);
-      const [counts, queues] = await Promise.all([engine.count(), readQueues(engine, api.queues)]);
-      const text = await formatMetrics(names, counts, this.responses, queues);
+      const [counts, queues, expired] = await Promise.all([engine.count(), readQueues(engine, api.queues), readExpired(engine, api.contracts)]);
+      const text = await formatMetrics(names, counts, this.responses, queues, expired);
       return call.env.respond(200, text, headersOf(metricsType));
     });
     routes.notFound(({ req, env }) => {

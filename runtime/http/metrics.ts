@@ -1,8 +1,8 @@
 import type { Registry } from 'prom-client';
-import type { Engine, InstanceCount, QueueDescription } from '../client/engine.js';
+import type { Engine, ExpiredEvents, InstanceCount, QueueDescription } from '../client/engine.js';
 import { NotSupported } from '../client/not-supported.js';
 import { createQueueClient } from '../client/queues.js';
-import type { QueueDeclaration } from '../data/declarations.js';
+import type { Contract, QueueDeclaration } from '../data/declarations.js';
 import { statuses } from '../data/status.js';
 
 type Family = { name: string; help: string; labelNames: string[]; registers: Registry[] };
@@ -16,10 +16,24 @@ const queueGauges: readonly (readonly [name: string, help: string, read: (queue:
   ['wfc_queue_paused', '1 while the queue is paused.', ({ paused }) => Number(paused)],
 ];
 
-/** An engine that has no queues still has its other metrics. */
-export async function readQueues(engine: Engine, declared?: readonly QueueDeclaration[]): Promise<QueueDescription[]> {
+export function readQueues(engine: Engine, declared?: readonly QueueDeclaration[]): Promise<QueueDescription[]> {
+  return orNone(createQueueClient(engine, declared).list());
+}
+
+/** Each keyed event of the build reads 0 until one expires, so that the first shows as an increase. */
+export async function readExpired(engine: Engine, contracts: readonly Contract[]): Promise<ExpiredEvents[]> {
+  const declared = contracts
+    .flat()
+    .flatMap(({ name: workflow, events }) =>
+      events.filter(({ isKeyed }) => isKeyed).map(({ name: event }) => ({ workflow, event, count: 0 })),
+    );
+  return [...declared, ...(await orNone(engine.expiredEvents()))];
+}
+
+/** An engine that lacks one call still has its other metrics. */
+async function orNone<Item>(items: Promise<Item[]>): Promise<Item[]> {
   try {
-    return await createQueueClient(engine, declared).list();
+    return await items;
   } catch (error) {
     if (error instanceof NotSupported) return [];
     throw error;
@@ -32,6 +46,7 @@ export async function formatMetrics(
   counts: readonly InstanceCount[],
   responses: ReadonlyMap<number, number>,
   queues: readonly QueueDescription[] = [],
+  expired: readonly ExpiredEvents[] = [],
 ): Promise<string> {
   const { Counter, Gauge, Registry } = await import('prom-client');
   // The global registry belongs to the service that holds the handler.
@@ -53,6 +68,12 @@ export async function formatMetrics(
   for (const [name, help, read] of queues.length > 0 ? queueGauges : []) {
     const gauge = new Gauge(family(name, help, 'queue'));
     for (const queue of queues) gauge.set({ queue: queue.name }, read(queue));
+  }
+
+  if (expired.length > 0) {
+    const help = 'Published events that expired unread.';
+    const counter = new Counter(family('wfc_published_events_expired_total', help, 'workflow', 'event'));
+    for (const { workflow, event, count } of expired) counter.inc({ workflow, event }, count);
   }
 
   const answered = new Counter(

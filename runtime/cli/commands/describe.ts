@@ -82,7 +82,8 @@ function advice(
       if (waitingFor.some((wait) => wait.kind === 'event' && unread.some(({ name }) => name === wait.name))) {
         return 'Its event has come, but is unread: it has no worker, or the event does not pass the step\'s "where".';
       }
-      return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event.' : queued;
+      if (waitingFor.some(({ key }) => key !== undefined)) return '"wfc publish" gives it an event by its key.';
+      return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event, and "wfc ask" a request.' : queued;
     default:
       return undefined;
   }

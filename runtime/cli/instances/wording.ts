@@ -27,9 +27,10 @@ export function describeTime(time: string, now: number): string {
 }
 
 /** "event ContractSigned". */
-export function describeWaiting({ kind, step, name }: Waiting): string {
+export function describeWaiting({ kind, step, name, key }: Waiting): string {
   if (name === undefined) return `${kind} at step ${step}`;
-  return name === step || step === '' ? `${kind} ${name}` : `${kind} ${name} at step ${step}`;
+  const what = `${kind === 'request' ? 'the reply to' : kind} ${name}${key === undefined ? '' : ` with key ${brief(key)}`}`;
+  return name === step || step === '' ? what : `${what} at step ${step}`;
 }
 
 /** What an event holds beyond its stamp, its type and its step. It works for types that a later release adds. */
@@ -38,8 +39,14 @@ export function describeDetails({ seq, at, type, step, key, ...details }: Histor
     .filter(
       ([field, value]) => value != null && value !== step && !(field === 'attempt' && value === 1) && field !== 'runId',
     )
-    .map(([field, value]) => `${field}=${field === 'error' ? briefError(value as ErrorRecord) : brief(value)}`)
+    .map(([field, value]) => `${field}=${describeField(field, value)}`)
     .join(' ');
+}
+
+function describeField(field: string, value: unknown): string {
+  if (field === 'error') return briefError(value as ErrorRecord);
+  // A request is known by its id, in each event that is about it.
+  return brief(field === 'request' ? (Object(value).id ?? value) : value);
 }
 
 /** The message is cut first, so that it cannot crowd out the causes. */

@@ -383,6 +383,16 @@ export const calls = {
     command: null,
   }),
 
+  expiredEvents: call({
+    summary: 'How many published events have expired unread, by workflow and event.',
+    route: 'GET /expired-events',
+    parameters: {},
+    serve: async (_, { engine }) => ({ counts: await engine.expiredEvents() }),
+    responses: { 200: { schema: schema.ref('ExpiredEvents') } },
+    handle: null,
+    command: null,
+  }),
+
   queues: call({
     summary: 'Each queue, with its limits and what runs and waits in it.',
     operationId: 'listQueues',

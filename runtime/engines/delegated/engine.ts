@@ -37,6 +37,7 @@ import { Listing } from './listing.js';
 import { poll } from './poll.js';
 import type { EventMessage, Message, SendCall } from './protocol.js';
 import { refuseQueuesAndProgress } from './queues.js';
+import { refuseRequestsAndKeys } from './requests.js';
 import { refuseEditsNeedingHistory } from './versions.js';
 import { DelegatedLifecycle, type StartWorking } from './worker.js';
 
@@ -165,6 +166,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     }
     const settings = settingsOf(program, activities, options);
     refuseQueuesAndProgress(this.name, program, settings.workflows);
+    refuseRequestsAndKeys(this.name, settings.workflows);
     if (settings.retention !== undefined) {
       throw new NotSupported(
         `${this.name} decides itself how long to keep an instance. Set it there, not in retention.`,

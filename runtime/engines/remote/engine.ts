@@ -76,6 +76,7 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     history: (instance, page) => calls.history({ ...instance, ...page }),
     list: (filter, page) => calls.list({ ...filter, ...page }),
     count: async () => (await calls.count({})).counts,
+    expiredEvents: async () => (await calls.expiredEvents({})).counts,
     queues: async () => (await calls.queues({})).queues,
     definitions: async (signal) => (await calls.definitions({}, { signal })).definitions,
     async definitionText(fingerprint) {

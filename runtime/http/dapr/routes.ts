@@ -49,7 +49,8 @@ export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalog
     const id = idOf(call);
     const name = call.req.param('event') ?? '';
     const contract = catalogue.contract((await engine.describe({ id })).workflow);
-    const types = contract.flatMap((version) => findEvent(version, name) ?? []).map((event) => event.payload);
+    const events = contract.flatMap((version) => findEvent(version, name) ?? []).filter(({ reply }) => !reply);
+    const types = events.map((event) => event.payload);
     const payload = types.length > 0 ? await readDaprBody(call, types, limits) : null;
     await engine.raise(contract, toRaiseRequest(contract, { id, name, payload }, {}, limits));
     return json(call, 202, {});

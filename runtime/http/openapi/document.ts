@@ -5,12 +5,13 @@ import { pathsOf, servedCalls, underWorkflow } from '../call-routes.js';
 import type { JsonSchema, WorkflowDescription } from '../description.js';
 import { batchOperation } from './batch.js';
 import { closed, content, operation, pathParameters, type Slots } from './operation.js';
-import { instance, result, shapes } from './shapes.js';
+import { answer, instance, result, shapes } from './shapes.js';
 import { componentName, type WorkflowSchemas, workflowSchemas } from './workflow-schemas.js';
 
 /** `orStart` must know the workflow, so it has no slot here. */
 const anyWorkflow: Slots = {
   payload: { schema: anything, isOptional: true },
+  answer: { schema: ref('Answer') },
   description: { schema: ref('Instance') },
   result: { schema: ref('Result') },
 };
@@ -45,10 +46,12 @@ export function openApiDocument(
       const operationId = `${componentName(workflow.name)}.${id}`;
       const description = id === 'start' ? workflow.versions[0].description : undefined;
       const heading = { operationId, tags: [workflow.name], description };
-      if (!path.includes('{event}')) add(call, path, slots, heading);
-      for (const { name, payload } of path.includes('{event}') ? types.events : []) {
+      const messages = { raise: types.events, publish: types.published, ask: types.requests }[id];
+      if (!messages) add(call, path, slots, heading);
+      for (const { name, payload, output } of messages ?? []) {
+        const own = { ...slots, payload, answer: output && { schema: answer(output.schema) } };
         const named = { ...heading, operationId: `${operationId}.${componentName(name)}` };
-        add(call, path.replace('{event}', encodeURIComponent(name)), { ...slots, payload }, named);
+        add(call, path.replace(/\{(?:event|request)\}/, encodeURIComponent(name)), own, named);
       }
     }
   }

@@ -16,11 +16,23 @@ export function result(output: JsonSchema): JsonSchema {
   };
 }
 
+export function answer(output: JsonSchema): JsonSchema {
+  const taken = { type: 'boolean', description: 'If false, the request has had no effect and never will.' };
+  const ending = (status: string, fields: Readonly<Record<string, JsonSchema>>): JsonSchema =>
+    object({ status: { type: 'string', const: status }, ...fields, requestId: text });
+  return {
+    oneOf: [ending('Replied', { output }), ending('Failed', { error: ref('ErrorRecord'), taken }), ending('TimedOut', { taken })],
+  };
+}
+
 const milliseconds = { ...integer, description: 'Milliseconds.' };
 
+const declaredEvent = object({ name: text }, { payload: anything, isKeyed: { type: 'boolean' } });
+const declaredRequest = object({ name: text }, { input: anything, output: anything });
+
 const version = object(
-  { version: integer, events: listOf(object({ name: text }, { payload: anything })), $defs: { type: 'object' } },
-  { description: text, input: anything, output: anything, state: anything },
+  { version: integer, events: listOf(declaredEvent), $defs: { type: 'object' } },
+  { description: text, input: anything, output: anything, state: anything, requests: listOf(declaredRequest) },
 );
 
 const queueLimits = { concurrency: integer, rate: object({ count: integer, per: milliseconds }) };
@@ -31,6 +43,8 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   Status: { type: 'string', enum: statuses },
   Reference: object({ id: ref('InstanceId') }, { run: text }),
   Unfinished: object({ id: ref('InstanceId') }, { run: text }),
+  Unanswered: object({ requestId: text }),
+  Published: object({ deliveredTo: orNull(ref('InstanceId')) }),
   Failure: object(
     { name: text, message: text },
     { faults: listOf(object({ path: listOf({ type: ['string', 'integer'] }), message: text })) },
@@ -48,7 +62,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
       omitted: integer,
     },
   ),
-  Waiting: object({ kind: text, step: text }, { name: text, until: time, progress: anything }),
+  Waiting: object({ kind: text, step: text }, { name: text, key: text, until: time, progress: anything }),
   InstanceSummary: object({
     id: ref('InstanceId'),
     workflow: text,
@@ -64,6 +78,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   }),
   Instance: instance(anything, anything, anything),
   Result: result(anything),
+  Answer: answer(anything),
   InstancePage: object({ instances: listOf(ref('InstanceSummary')) }, { next: text }),
   InstanceDetails: object({
     progress: object({ reached: listOf(text), failed: listOf(text), undone: listOf(text) }),
@@ -77,6 +92,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   Counts: object({
     counts: listOf(object({ workflow: text, version: orNull(integer), status: ref('Status'), count: integer })),
   }),
+  ExpiredEvents: object({ counts: listOf(object({ workflow: text, event: text, count: integer })) }),
   Queues: object({
     queues: listOf(
       object({

@@ -9,13 +9,22 @@ export interface Slot {
   readonly isOptional?: boolean;
 }
 
+/** An event, or with `output` a request. */
+export interface Message {
+  readonly name: string;
+  readonly payload: Slot;
+  readonly output?: Slot;
+}
+
 export interface WorkflowSchemas {
   /** The named types, under the names that they have among the document's components. */
   readonly components: readonly (readonly [name: string, schema: JsonSchema])[];
   readonly input: Slot;
   readonly output: Slot;
   readonly state: Slot;
-  readonly events: readonly { readonly name: string; readonly payload: Slot }[];
+  readonly events: readonly Message[];
+  readonly published: readonly Message[];
+  readonly requests: readonly Message[];
 }
 
 export function workflowSchemas({ name, versions: numbered, recovered = [] }: WorkflowDescription): WorkflowSchemas {
@@ -33,14 +42,23 @@ export function workflowSchemas({ name, versions: numbered, recovered = [] }: Wo
     return { schema: others.length > 0 ? { anyOf: [first, ...others] } : first, isOptional };
   };
 
-  const events = new Map<string, { name: string; held: [VersionDescription, JsonSchema | undefined][] }>();
-  for (const version of versions) {
-    for (const event of version.events) {
-      const entry = events.get(foldEventName(event.name)) ?? { name: event.name, held: [] };
-      entry.held.push([version, event.payload]);
-      events.set(foldEventName(event.name), entry);
+  /** Each name that some version has, with its slot for any part. */
+  const byName = <Item extends { readonly name: string }>(itemsOf: (version: VersionDescription) => readonly Item[]) => {
+    const groups = new Map<string, { name: string; held: [VersionDescription, Item][] }>();
+    for (const version of versions) {
+      for (const item of itemsOf(version)) {
+        const group = groups.get(foldEventName(item.name)) ?? { name: item.name, held: [] };
+        group.held.push([version, item]);
+        groups.set(foldEventName(item.name), group);
+      }
     }
-  }
+    return [...groups.values()].map(({ name, held }) => ({
+      name,
+      slotOf: (part: (item: Item) => JsonSchema | undefined) => slot(held.map(([version, item]) => [version, part(item)])),
+    }));
+  };
+  const eventsOf = (isWanted: (event: VersionDescription['events'][number]) => unknown): Message[] =>
+    byName(({ events }) => events.filter(isWanted)).map(({ name, slotOf }) => ({ name, payload: slotOf(({ payload }) => payload) }));
   return {
     components: versions.flatMap((version) =>
       Object.entries(version.$defs).map(
@@ -50,7 +68,13 @@ export function workflowSchemas({ name, versions: numbered, recovered = [] }: Wo
     input: slot(versions.map((version) => [version, version.input])),
     output: slot(versions.map((version) => [version, version.output])),
     state: slot(versions.map((version) => [version, version.state])),
-    events: [...events.values()].map(({ name, held }) => ({ name, payload: slot(held) })),
+    events: eventsOf(() => true),
+    published: eventsOf(({ isKeyed }) => isKeyed),
+    requests: byName(({ requests = [] }) => requests).map(({ name, slotOf }) => ({
+      name,
+      payload: slotOf(({ input }) => input),
+      output: slotOf(({ output }) => output),
+    })),
   };
 }
 

@@ -10,6 +10,7 @@ import { Card } from '../parts/page.js';
 import { StatusBadge } from '../parts/status.js';
 import { Time } from '../parts/time.js';
 import { links } from '../route.js';
+import { isWork } from './marks.js';
 
 const waits: Readonly<Record<Waiting['kind'], { icon: Glyph; noun: string }>> = {
   activity: { icon: 'bolt', noun: 'Activity' },
@@ -19,6 +20,7 @@ const waits: Readonly<Record<Waiting['kind'], { icon: Glyph; noun: string }>> = 
   child: { icon: 'child', noun: 'Child' },
   condition: { icon: 'hourglass', noun: 'Condition' },
   queue: { icon: 'hourglass', noun: 'Queue' },
+  request: { icon: 'send', noun: 'Reply to' },
 };
 
 const mostChildren = 10;
@@ -27,14 +29,15 @@ export function WaitingCard({ waitingFor }: Pick<InstanceSummary, 'waitingFor'>)
   return (
     <Card title="Waiting for">
       <ul class="rows">
-        {waitingFor.map(({ kind, step, name = step, until, progress }, index) => (
-          <li key={index} data-mark={kind === 'activity' || kind === 'child' ? 'running' : 'waiting'}>
+        {waitingFor.map(({ kind, step, name = step, key, until, progress }, index) => (
+          <li key={index} data-mark={isWork(kind) ? 'running' : 'waiting'}>
             <span class="bullet">
               <Icon name={waits[kind].icon} />
             </span>
             <div>
               {waits[kind].noun} <strong>{kind === 'child' ? <a href={links.instance(name)}>{name}</a> : name}</strong>
               {kind === 'queue' && step && <span class="muted"> at step {step}</span>}
+              {key !== undefined && <span class="muted"> with key {key}</span>}
               {until && (
                 <p class="muted">
                   until <Time at={until} /> (<Time at={until} relative />)

@@ -30,7 +30,7 @@ const timerTitles = new Map<unknown, string>([
   ['grace', 'Wait for the cancelled call'],
 ]);
 
-const onlyForReplay = new Set(['ValueRecorded', 'Paused', 'Continued']);
+const onlyForReplay = new Set(['ValueRecorded', 'Paused', 'Continued', 'RequestsWithdrawn']);
 
 function moment(icon: Glyph, title: string, mark?: Mark): Reading {
   return { icon, title: () => title, mark };
@@ -62,8 +62,18 @@ const readings = new Map<string, Reading>(
     StageSet: { icon: 'flag', title: ({ stage }) => String(stage) },
     PatchApplied: { icon: 'diamond', title: ({ key }) => `Patch ${key} applied` },
     PatchSkipped: { icon: 'diamond', title: ({ key }) => `Patch ${key} skipped` },
-    EventRaised: { icon: 'letter', title: ({ name }) => `Received ${name}` },
+    EventRaised: { icon: 'letter', title: ({ name, request }) => `Received ${request ? 'the request ' : ''}${name}` },
     EventHandled: { icon: 'letter', title: ({ name }) => `Handled ${name}`, mark: 'done' },
+    RequestAnswered: {
+      icon: 'send',
+      title: ({ name, error }) => `Replied to ${name}${error ? ' with an error' : ''}`,
+      mark: 'done',
+    },
+    RequestFailed: { icon: 'warning', title: ({ name }) => `The request ${name} failed`, mark: 'failed' },
+    RequestWithdrawn: { icon: 'cross', title: ({ name }) => `The request ${name} was withdrawn`, mark: 'cancelled' },
+    Subscribed: { icon: 'hourglass', title: ({ eventKey }) => `Began to wait for the key ${eventKey}` },
+    Unsubscribed: moment('hourglass', 'Stopped waiting for the key'),
+    EventPublished: { icon: 'letter', title: ({ name, eventKey }) => `Received ${name} for the key ${eventKey}` },
     ChildCancelRequested: { icon: 'child', title: ({ id }) => `Asked ${id} to cancel` },
 
     ActivityScheduled: { icon: 'bolt', title: ({ activity }) => String(activity), mark: 'running', begins: 'call' },
@@ -96,6 +106,11 @@ const readings = new Map<string, Reading>(
     SendScheduled: { icon: 'send', title: ({ name }) => `Send ${name}`, mark: 'running', begins: 'send' },
     EventSent: ending('send', 'send', 'sent', 'done'),
     SendFailed: ending('send', 'send', 'not sent', 'failed'),
+
+    AskScheduled: { icon: 'send', title: ({ name }) => `Ask ${name}`, mark: 'running', begins: 'ask' },
+    AskAnswered: ending('ask', 'send', 'answered', 'done'),
+    AskFailed: ending('ask', 'send', 'request failed', 'failed'),
+    AskAbandoned: ending('ask', 'send', 'request given up', 'cancelled'),
 
     UndoStarted: { icon: 'undo', title: ({ step }) => `Undo ${step}`, mark: 'running', begins: 'undo' },
     UndoCompleted: ending('undo', 'undo', 'undone', 'undone'),

@@ -1,6 +1,6 @@
 import type { InstanceSummary } from '../../../client/engine.js';
 import type { Diagram, DiagramNode } from '../../../data/diagram.js';
-import type { Progress } from '../../../data/status.js';
+import type { Progress, Waiting } from '../../../data/status.js';
 import type { Mark } from '../../../diagram/draw.js';
 import { isAside } from '../../../diagram/kinds.js';
 
@@ -15,7 +15,7 @@ export function marksOf(diagram: Diagram, { status, waitingFor }: Standing, prog
   for (const id of progress.failed) marks.set(id, 'failed');
   for (const id of progress.undone) marks.set(id, 'undone');
   for (const { step } of waitingFor) marks.set(step, 'waiting');
-  for (const { step, kind } of waitingFor) if (kind === 'activity' || kind === 'child') marks.set(step, 'running');
+  for (const { step, kind } of waitingFor) if (isWork(kind)) marks.set(step, 'running');
 
   const nodes = [...nodesIn(diagram)];
   const returned = nodes.some(({ id, kind }) => kind === 'return' && marks.has(id));
@@ -25,6 +25,11 @@ export function marksOf(diagram: Diagram, { status, waitingFor }: Standing, prog
   }
   infer(diagram, marks);
   return marks;
+}
+
+/** Whether something else is at work for the step. */
+export function isWork(kind: Waiting['kind']): boolean {
+  return kind === 'activity' || kind === 'child' || kind === 'request';
 }
 
 function* nodesIn({ nodes }: Diagram): Generator<DiagramNode> {
