@@ -6,6 +6,7 @@ export type {
   HistoryEvent,
   InstanceDescription,
   InstanceSummary,
+  InstanceView,
   QueueDescription,
 } from './client/engine.js';
 export { createQueueClient, type QueueClient, QueueNotFound } from './client/queues.js';
@@ -21,6 +22,8 @@ export type {
   RaiseOptions,
   ResultOptions,
   StartOptions,
+  ViewOf,
+  WatchOptions,
   WorkflowClient,
 } from './client/types.js';
 export type { ActivityContext, Logger, ProgressContext, Worker, WorkerOptions } from './client/worker.js';

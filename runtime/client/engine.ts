@@ -25,6 +25,8 @@ export interface Engine {
   describe(instance: InstanceRef): Promise<InstanceDescription>;
   /** Waits for the end of the instance that has the id now, through `continueAsNew`. Rejects with the signal's reason. */
   result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult>;
+  /** The instance now and after changes, to its end. It skips to the newest, may repeat one, and throws the signal's reason. */
+  watch(instance: ResultRef, signal?: AbortSignal): AsyncIterable<Sighting>;
   /** Looks for the result once, so that a caller can wait for one instance in several calls. */
   peek(instance: ResultRef): Promise<ResultSoFar>;
   /** Events of the current run, in order. A page has at most `pageBytes`, or else one event. */
@@ -145,6 +147,14 @@ export interface InstanceDescription<Input = unknown, Output = unknown, State = 
   /** `null` unless it is `Completed`. */
   readonly output: Output | null;
 }
+
+export type InstanceView<Output = unknown, State = unknown> = Omit<InstanceDescription<null, Output, State>, 'input'>;
+
+/** `run` is as from `peek`. If another instance has taken the id, only the result is left. */
+export type Sighting = { readonly run: string | undefined } & (
+  | { readonly view: InstanceView; readonly result?: undefined }
+  | { readonly view?: undefined; readonly result: InstanceResult }
+);
 
 export type InstanceResult =
   | { readonly status: 'Completed'; readonly output: Json }

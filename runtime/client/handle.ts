@@ -3,12 +3,13 @@ import { checkInstanceId } from '../data/instance-id.js';
 import { replyOf } from './asking.js';
 import { checkValues } from './calls/call.js';
 import { type CallName, rows } from './calls/table.js';
-import type { Engine, HistoryEvent, InstanceRef } from './engine.js';
+import type { Engine, HistoryEvent, InstanceRef, InstanceView } from './engine.js';
 import { readOptions } from './options.js';
 import { readHistory } from './paging.js';
 import { toAskRequest, toRaiseRequest } from './requests.js';
 import { waitForOutput } from './result.js';
-import type { AskOptions, Handle, HistoryOptions, RaiseOptions, ResultOptions, Untyped } from './types.js';
+import type { AskOptions, Handle, HistoryOptions, RaiseOptions, ResultOptions, Untyped, WatchOptions } from './types.js';
+import { watchInstance } from './watch.js';
 
 /** Holds a method for each row of the table that has a `handle`. */
 const RowMethods = class {} as new () => Pick<Handle<Untyped>, CallName<{ handle: object }>>;
@@ -56,6 +57,10 @@ export class InstanceHandle extends RowMethods implements Handle<Untyped> {
 
   async result(options?: ResultOptions): Promise<unknown> {
     return await waitForOutput(this.#engine, this.#instance(), options);
+  }
+
+  watch(options?: WatchOptions): AsyncGenerator<InstanceView> {
+    return watchInstance(this.#engine, { id: this.id, workflow: this.#contract[0].name }, options);
   }
 
   async *history(options?: HistoryOptions): AsyncGenerator<HistoryEvent> {

@@ -77,6 +77,15 @@ export function checkTime(value: unknown, option: string): number {
   }
 }
 
+/** Throws its reason if it has aborted. */
+export function checkSignal(signal: AbortSignal | undefined): AbortSignal | undefined {
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw new InvalidData('signal must be an AbortSignal');
+  }
+  signal?.throwIfAborted();
+  return signal;
+}
+
 export function checkStatus(value: unknown): Status {
   const status = statuses.find((known) => known === value);
   if (status) return status;

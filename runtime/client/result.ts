@@ -1,8 +1,8 @@
 import { formatDuration, optionToMillis } from '../data/duration.js';
-import { InvalidData, ResultTimeout, WorkflowFailed } from '../data/errors.js';
+import { ResultTimeout, WorkflowFailed } from '../data/errors.js';
 import type { Json } from '../data/json.js';
 import type { Engine, InstanceRef, InstanceResult } from './engine.js';
-import { checkOptions, quote } from './options.js';
+import { checkOptions, checkSignal, quote } from './options.js';
 import { withTimeLimit } from './time-limit.js';
 import type { ResultOptions } from './types.js';
 
@@ -15,11 +15,8 @@ export async function waitForOutput(engine: Engine, instance: InstanceRef, optio
 
 async function waitWithin(engine: Engine, instance: InstanceRef, options: ResultOptions): Promise<InstanceResult> {
   checkOptions(options, 'result', ['timeout', 'signal']);
-  const { timeout, signal } = options;
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw new InvalidData('signal must be an AbortSignal');
-  }
-  signal?.throwIfAborted();
+  const { timeout } = options;
+  const signal = checkSignal(options.signal);
   if (timeout === undefined) return engine.result(instance, signal);
 
   const millis = optionToMillis(timeout, 'timeout');

@@ -30,6 +30,11 @@ export type DescriptionOf<Types extends WorkflowTypes> =
     ? DescriptionByVersion<Versions>
     : InstanceDescription<Types['input'], Types['output'], Types['state']>;
 
+/** What `watch()` gives. */
+export type ViewOf<Types extends WorkflowTypes> = WithoutInput<DescriptionOf<Types>>;
+
+type WithoutInput<Description> = Description extends unknown ? Omit<Description, 'input'> : never;
+
 type DescriptionByVersion<Versions extends Record<keyof Versions, VersionTypes>> =
   | { [Version in keyof Versions & number]: DescriptionOnVersion<Version, Versions[Version]> }[keyof Versions & number]
   | DescriptionBeforeFirstTurn<Versions[keyof Versions]['input']>;
@@ -82,6 +87,10 @@ export interface ResultOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
+export interface WatchOptions {
+  readonly signal?: AbortSignal | undefined;
+}
+
 export interface HistoryOptions {
   /** Leaves out the events up to this `seq`. */
   readonly after?: number | undefined;
@@ -127,6 +136,8 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   /** The output, once the instance has completed. Throws `WorkflowFailed` if it ends in another way. */
   result(options?: ResultOptions): Promise<Types['output']>;
   describe(): Promise<DescriptionOf<Types>>;
+  /** `describe()` less `input`, now and after each change, to the end. A slow reader skips to the newest. */
+  watch(options?: WatchOptions): AsyncIterable<ViewOf<Types>>;
   /** Resolves once the event is durable. */
   raise<Name extends EventName<Types>>(event: Name, ...rest: SendArguments<Types['events'][Name], RaiseOptions>): Promise<void>;
   /** Resolves to the reply. Throws `RequestFailed` or `RequestTimeout`. */

@@ -11,6 +11,7 @@ import type { BacklogCache } from './instance/backlog.js';
 import type { Platform } from './platform.js';
 import type { ResultWaiters } from './reads/result-waiters.js';
 import type { Scope } from './reads/scope.js';
+import type { Watchers } from './reads/watch.js';
 
 export interface ObservedRun {
   readonly id: string;
@@ -83,6 +84,8 @@ export interface Environment extends Ports {
   readonly results: ResultWaiters;
   /** The callers of `ask()`, once there has been one. */
   askers?: { settle(recordId: string, answer: RequestAnswer): void };
+  /** Set by the first `watch()`. */
+  watchers?: Watchers;
   /** Set where workers may advance only some instances. */
   scope?: Scope;
 }

@@ -23,6 +23,7 @@ import type {
   RequestAnswer,
   ResultRef,
   ResultSoFar,
+  Sighting,
   StartRequest,
 } from '../client/engine.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
@@ -31,6 +32,7 @@ import type { RecordedEvent } from '../core/history.js';
 import type { Contract } from '../data/declarations.js';
 import type { Json } from '../data/json.js';
 import { type Limits, resolveLimits } from '../data/limits.js';
+import { loadOnce } from '../data/load-once.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
 import { Batcher } from './batch/batcher.js';
@@ -48,6 +50,8 @@ import type { Askers } from './requests/askers.js';
 import { SteadyClock } from './steady-clock.js';
 import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
+
+const loadWatchers = loadOnce(() => import('./reads/watch.js'));
 
 export interface HostOptions extends EngineOptions, Partial<Ports> {}
 
@@ -77,7 +81,7 @@ export class Host implements Engine {
       newRunId: options.newRunId ?? (() => platform.uuid()),
       wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
-      results: new ResultWaiters({ store, blobs }, platform, (onChange) => this.watch(onChange)),
+      results: new ResultWaiters({ store, blobs }, platform, (onChange) => this.watchStore(onChange)),
     };
     this.batcher = new Batcher(this.environment);
   }
@@ -96,7 +100,7 @@ export class Host implements Engine {
     this.checkOpen();
     const { environment, batcher } = this;
     return batcher.inOrder(loadRequests(), ({ Askers }, submit) => {
-      this.askers ??= new Askers(environment, submit, (onChange) => this.watch(onChange));
+      this.askers ??= new Askers(environment, submit, (onChange) => this.watchStore(onChange));
       environment.askers = this.askers;
       return this.askers.ask(contract, request, signal);
     });
@@ -123,6 +127,13 @@ export class Host implements Engine {
   async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
     this.checkOpen();
     return this.environment.results.wait(instance, signal);
+  }
+
+  async *watch(instance: ResultRef, signal?: AbortSignal): AsyncGenerator<Sighting> {
+    const { Watchers } = await loadWatchers();
+    this.checkOpen();
+    this.environment.watchers ??= new Watchers(this.environment, this.environment.platform);
+    yield* this.environment.watchers.watch(instance, signal);
   }
 
   async peek(instance: ResultRef): Promise<ResultSoFar> {
@@ -259,7 +270,7 @@ export class Host implements Engine {
   private register(worker: Worker): () => void {
     if (this.closing) throw closed();
     this.started.add(worker);
-    const stopWatching = this.watch(() => {
+    const stopWatching = this.watchStore(() => {
       for (const each of this.batcher.workers) each.pollSoon();
     });
     return () => {
@@ -270,7 +281,7 @@ export class Host implements Engine {
   }
 
   /** The store is watched once, and only while someone listens. */
-  private watch(onChange: () => void): () => void {
+  private watchStore(onChange: () => void): () => void {
     this.watchers.add(onChange);
     this.stopWatching ??= this.environment.store.watch(() => {
       for (const watcher of this.watchers) watcher();
@@ -291,6 +302,7 @@ export class Host implements Engine {
     this.batcher.close();
     results.rejectAll(closed());
     this.askers?.rejectAll(closed());
+    this.environment.watchers?.rejectAll(closed());
     await store.close();
   }
 }

@@ -2,6 +2,7 @@ import {
   type Call,
   checkValues,
   type Parameters,
+  type Route,
   routeOf,
   type TypedContext,
   workflowOf,
@@ -12,7 +13,7 @@ import type { Engine } from '../client/engine.js';
 import { InvalidData } from '../data/errors.js';
 import { checkInstanceId } from '../data/instance-id.js';
 import { type Catalogue, catalogueCalls } from './catalogue.js';
-import { json, noContent, type Routes } from './exchange.js';
+import { type Call as Http, json, noContent, type Routes } from './exchange.js';
 import { readFields, readQuery } from './reading.js';
 
 interface Served extends TypedContext {
@@ -27,7 +28,7 @@ export const servedCalls: Readonly<Record<string, ServedCall>> = { ...catalogueC
 /** Below it, only the instances of that workflow are found. */
 export const underWorkflow = '/workflows/{workflow}/';
 
-export function pathsOf(call: Call): string[] {
+export function pathsOf(call: Route): string[] {
   const { path } = routeOf(call);
   return path.startsWith('/instances') ? [path, underWorkflow + path.slice(1)] : [path];
 }
@@ -42,29 +43,44 @@ export function addCallRoutes(routes: Routes, engine: Engine, catalogue: Catalog
   }
 }
 
-function addRoute(routes: Routes, call: Call, path: string, engine: Engine, catalogue: Catalogue): void {
-  const { parameters } = call;
-  const { method } = routeOf(call);
-  const { limits } = engine;
-  const namesIn = (place: string): string[] =>
-    Object.keys(parameters).filter((name) => parameters[name]?.in === place && !path.includes(`{${name}}`));
-  const inQuery = [...(path.includes('{id}') ? ['id'] : []), ...namesIn('query')];
-  const inHeaders = namesIn('header');
-  const inBody = namesIn('body');
-  const isUnderWorkflow = path.startsWith(underWorkflow);
+export function toRoutePath(path: string): string {
+  return `/api${path.replace(/\{(\w+)\}/g, ':$1')}`;
+}
 
-  routes.on(method, `/api${path.replace(/\{(\w+)\}/g, ':$1')}`, async (http) => {
+function namesIn(place: string, { parameters }: Route, path: string): string[] {
+  return Object.keys(parameters).filter((name) => parameters[name]?.in === place && !path.includes(`{${name}}`));
+}
+
+/** Gives a function that reads the values in a request's path, query and headers. */
+export function addressReader(call: Route, path: string): (http: Http) => Record<string, unknown> {
+  const inQuery = [...(path.includes('{id}') ? ['id'] : []), ...namesIn('query', call, path)];
+  const inHeaders = namesIn('header', call, path);
+  return (http) => {
     const segments: Record<string, string> = http.req.param();
-    const query = call.ignoresQuery ? {} : readQuery(http, inQuery, parameters);
+    const query = call.ignoresQuery ? {} : readQuery(http, inQuery, call.parameters);
     if (query.id !== undefined && segments.id !== idInQuery) {
       throw new InvalidData(`With ?id=, the path has "${idInQuery}" in place of the id`);
     }
     for (const name of inHeaders) query[name] = http.req.header(name);
-    // A wrong address is refused before the body is read.
     if (segments.id !== undefined) checkInstanceId(query.id ?? segments.id);
-    let contract = isUnderWorkflow ? catalogue.contract(segments.workflow ?? '') : undefined;
+    return Object.assign(segments, query);
+  };
+}
+
+function addRoute(routes: Routes, call: Call, path: string, engine: Engine, catalogue: Catalogue): void {
+  const { parameters } = call;
+  const { method } = routeOf(call);
+  const { limits } = engine;
+  const readAddress = addressReader(call, path);
+  const inBody = namesIn('body', call, path);
+  const isUnderWorkflow = path.startsWith(underWorkflow);
+
+  routes.on(method, toRoutePath(path), async (http) => {
+    // A wrong address is refused before the body is read.
+    const address = readAddress(http);
+    let contract = isUnderWorkflow ? catalogue.contract(address.workflow as string) : undefined;
     const body = method === 'POST' ? await readFields(http, inBody, limits) : undefined;
-    const request = checkValues(parameters, Object.assign(segments, query, body), limits);
+    const request = checkValues(parameters, Object.assign(address, body), limits);
     if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
     const context = { engine, contract, catalogue, declaredQueues: catalogue.queues, signal: http.env.signal };
     const answer = await call.serve(request, context as TypedContext);

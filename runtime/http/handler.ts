@@ -24,6 +24,7 @@ import { openApiDocument } from './openapi/document.js';
 import { onlyHosts } from './sources.js';
 import { Upload } from './upload.js';
 import { UploadBudget } from './upload-budget.js';
+import { addWatchRoute } from './watch-route.js';
 
 export type Handler = (request: Request) => Promise<Response>;
 
@@ -73,6 +74,7 @@ export class Service {
       failureOf: (error, method, path) => this.failureOf(error, method, path),
       count: (status) => this.count(status),
     });
+    addWatchRoute(this.routes, engine, catalogue);
     addDaprRoutes(this.routes, engine, catalogue);
     this.addOwnRoutes(engine, api);
   }
@@ -88,6 +90,10 @@ export class Service {
       respond: (status, text, headers) => {
         this.count(status);
         return bindings.respondUncounted(status, text, headers);
+      },
+      stream: (...given) => {
+        this.count(200);
+        return exchange.stream(...given);
       },
       respondUncounted: (status, text, headers) => {
         if (upload) this.uploads.release(upload);

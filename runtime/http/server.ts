@@ -14,7 +14,7 @@ import { checkLocal } from './sources.js';
 
 export interface Listening {
   readonly url: string;
-  /** Takes no more requests, ends the long polls, and lets the other requests finish. */
+  /** Takes no more requests, ends the long polls and the streams, and lets the other requests finish. */
   close(): Promise<void>;
 }
 
@@ -38,7 +38,7 @@ export async function listen(
     body: () => incoming.iterator({ destroyOnReturn: false }),
     signal() {
       const poll = new AbortController();
-      if (!server.listening) poll.abort();
+      if (!server.listening || outgoing.destroyed) poll.abort();
       polls.add(poll);
       outgoing.once('close', () => {
         polls.delete(poll);
@@ -50,6 +50,12 @@ export async function listen(
       if (!server.listening) outgoing.setHeader('connection', 'close');
       outgoing.writeHead(status, text === null ? headers : { ...headers, 'content-length': Buffer.byteLength(text) });
       outgoing.end(text);
+      return RESPONSE_ALREADY_SENT;
+    },
+    stream(headers, chunks, stop) {
+      // Or else the connection would outlast a stream that the server's stop has ended.
+      outgoing.writeHead(200, { ...headers, connection: 'close' });
+      void writeAll(outgoing, chunks, stop);
       return RESPONSE_ALREADY_SENT;
     },
   });
@@ -79,6 +85,20 @@ export async function listen(
       clearTimeout(timer);
     },
   };
+}
+
+async function writeAll(outgoing: ServerResponse, chunks: AsyncIterator<string>, stop: AbortController): Promise<void> {
+  const { signal } = stop;
+  try {
+    for (let chunk = await chunks.next(); !chunk.done && !signal.aborted; chunk = await chunks.next()) {
+      if (!outgoing.write(chunk.value)) await once(outgoing, 'drain', { signal });
+    }
+    outgoing.end();
+  } catch {
+    // Its reader has gone, or has stopped reading and must not hold up the server's stop.
+    outgoing.destroy();
+  }
+  stop.abort();
 }
 
 /** Answers a request whose path or `Host` makes no URL, and so reaches no route. */

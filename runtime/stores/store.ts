@@ -88,6 +88,8 @@ export interface Report extends TaskId {
   readonly json: string;
 }
 
+export type CallRef = readonly [instance: number, seq: number, call: string];
+
 export interface CallStatus {
   /** The named queue in which its task waits. */
   readonly queue: string | null;
@@ -322,6 +324,8 @@ export interface StoredInstance extends Record<PayloadName, string | undefined> 
   readonly row: InstanceRow;
 }
 
+export type Revision = Pick<InstanceRow, 'id' | 'key' | 'runId' | 'revision'>;
+
 export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'runId' | 'details'> {
   readonly result: string | undefined;
 }
@@ -339,6 +343,8 @@ export interface Store {
   read(id: string): Promise<StoredInstance | undefined>;
   /** The `result` payload of each of these instances that exists. */
   results(ids: readonly string[]): Promise<StoredResult[]>;
+  /** Of those that exist, in any order. */
+  revisions(ids: readonly string[]): Promise<Revision[]>;
   pastResult(id: string, firstRunId: string): Promise<string | undefined>;
   /** The chunks that hold the events from `fromSeq` to `toSeq`, in order. */
   history(key: number, fromSeq: number, toSeq: number, mostBytes?: number): Promise<HistoryChunk[]>;
@@ -376,15 +382,15 @@ export interface Store {
   namedQueues(): Promise<QueuesNow>;
   /** Leaves out counts of zero. It reads an index entry for each task that waits. */
   queueCounts(): Promise<QueueCount[]>;
-  calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]>;
+  calls(calls: readonly CallRef[]): Promise<CallStatus[]>;
   /** Those of these `fingerprints` that are saved, or else all, in any order. */
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]>;
   definitionContent(fingerprint: string): Promise<string | undefined>;
   /**
    * Calls back soon after another connection has committed changes that `concernOthers`; more often does no harm. The host
-   * also looks by itself every second. Gives a function that stops watching.
+   * also looks by itself every second. With `all`, also after any that `mayShow`. Gives a function that stops watching.
    */
-  watch(onChange: () => void): () => void;
+  watch(onChange: () => void, changes?: 'all'): () => void;
   close(): Promise<void>;
 }
 
@@ -392,6 +398,11 @@ export interface Store {
 export function concernOthers({ writes, removed, releasedTasks, dismiss, queues, records }: Changes): boolean {
   if (queues || records?.changed.length) return true;
   return removed.length + releasedTasks.length + dismiss.length > 0 || writes.some(concernsOthers);
+}
+
+/** Whether these changes may alter what `describe()` gives. */
+export function mayShow({ writes, removed, reports, queues }: Changes): boolean {
+  return writes.length + removed.length + (reports?.length ?? 0) > 0 || queues !== undefined;
 }
 
 function concernsOthers({ before, row, tasks, taskDefinition, withdrawnTasks }: InstanceWrite): boolean {

@@ -106,7 +106,7 @@ export function describeProgress(database) {
     context().report(1);
     await cluster.advance(0);
     const { key, runId } = await member.store.find(handle.id);
-    const stored = async () => (await member.store.calls(key, [[0, JSON.stringify(`${runId} job`)]]))[0].report;
+    const stored = async () => (await member.store.calls([[key, 0, JSON.stringify(`${runId} job`)]]))[0].report;
     expect(await stored()).toBe('1');
     await cluster.finish('a');
     expect(await stored()).toBe(null);

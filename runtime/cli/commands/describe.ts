@@ -1,18 +1,28 @@
-import type { InstanceDescription, InstanceDetails } from '../../client/engine.js';
+import type { Command } from 'commander';
+import type { Engine, InstanceDescription, InstanceDetails, InstanceView } from '../../client/engine.js';
+import { watchInstance } from '../../client/watch.js';
+import { shorten } from '../../data/words.js';
+import { drained } from '../instances/listing.js';
 import { causeLines } from '../../data/causes.js';
 import { withEngine } from '../engine.js';
 import type { CommandRequest, InstanceFlags } from '../instances/call-command.js';
 import { brief, describeError, describeTime, describeWaiting } from '../instances/wording.js';
-import { print, printJson, table } from '../terminal.js';
+import { counted, oneLine, print, printable, printJson, table } from '../terminal.js';
 
 /** A timer that is this far past its time has no worker. */
 const overdueMillis = 10_000;
 const longestValue = 1000;
 const mostFrames = 5;
 
-export function run({ id }: CommandRequest<'describe'>, flags: InstanceFlags): Promise<void> {
+export function define(command: Command): void {
+  command.option('--watch', 'print a line now and after each change, until the instance ends');
+}
+
+export function run({ id }: CommandRequest<'describe'>, flags: InstanceFlags & { watch?: true }): Promise<void> {
   return withEngine(flags, { create: false, id }, async (engine) => {
+    // Also before a watch, which would wait for a server that is not there.
     const instance = await engine.describe({ id });
+    if (flags.watch) return printChanges(engine, id, flags);
     if (flags.json) return printJson(instance);
     const unread = instance.unreadEvents > 0 ? (await engine.inspect({ id })).unread : [];
     const now = Date.now();
@@ -20,6 +30,30 @@ export function run({ id }: CommandRequest<'describe'>, flags: InstanceFlags): P
     const remedy = advice(instance, unread, now);
     if (remedy) print(`\n${remedy}`);
   });
+}
+
+async function printChanges(engine: Engine, id: string, { json }: InstanceFlags): Promise<void> {
+  for await (const view of watchInstance(engine, { id })) {
+    print(json ? printable(JSON.stringify(view)) : oneLine(inLine(view)));
+    await drained();
+  }
+}
+
+function inLine({ status, stage, waitingFor, unreadEvents, error, state, output }: InstanceView): string {
+  const waits = waitingFor.map(
+    (wait) => describeWaiting(wait) + (wait.progress === undefined ? '' : ` (progress ${brief(wait.progress)})`),
+  );
+  const parts = [
+    new Date().toISOString(),
+    status,
+    stage && `stage ${stage}`,
+    waits.length > 0 && `waiting for ${shorten(waits.join(', '), longestValue)}`,
+    unreadEvents > 0 && counted(unreadEvents, 'unread event'),
+    error && describeError(error),
+    state !== null && `state ${brief(state, longestValue)}`,
+    output !== null && `output ${brief(output, longestValue)}`,
+  ];
+  return parts.filter(Boolean).join('  ');
 }
 
 function facts(instance: InstanceDescription, unread: InstanceDetails['unread'], now: number): string[][] {

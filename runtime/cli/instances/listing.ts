@@ -38,6 +38,6 @@ export async function printRows<Item>(
 }
 
 /** What a pipe's reader has not taken yet stays in this process. */
-async function drained(): Promise<void> {
+export async function drained(): Promise<void> {
   if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
 }

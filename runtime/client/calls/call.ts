@@ -77,7 +77,8 @@ export type Pace = 'waits' | 'slow';
 
 type Method = 'GET' | 'POST';
 
-export interface Call<Of extends Parameters = Parameters, Answer = unknown, Given = TypedContext> {
+/** What HTTP needs to know of a call. */
+export interface Route<Of extends Parameters = Parameters> {
   readonly summary: string;
   /** In the OpenAPI document. By default the row's name. */
   readonly operationId?: string;
@@ -86,12 +87,15 @@ export interface Call<Of extends Parameters = Parameters, Answer = unknown, Give
   readonly parameters: Of;
   /** Otherwise a query with an unknown parameter is refused. */
   readonly ignoresQuery?: true;
+  /** By status. A description is by default the summary, and a type JSON. */
+  readonly responses: Readonly<Record<number, { readonly schema?: Schema; readonly description?: string; readonly type?: string }>>;
+}
+
+export interface Call<Of extends Parameters = Parameters, Answer = unknown, Given = TypedContext> extends Route<Of> {
   /** Whether `serve` needs the workflow's contract. */
   readonly isTyped?: boolean;
   /** Makes the call, for a route, a handle or a command. What it gives is the body of the response. */
   serve(request: Checked<Of>, context: Given): Answer | Promise<Answer>;
-  /** By status. A description is by default the summary. */
-  readonly responses: Readonly<Record<number, { readonly schema?: Schema; readonly description?: string }>>;
   /** For a call with several responses. */
   statusOf?(answer: Answer): number;
   /** Whether `remote` may repeat a POST that may have arrived. By default it may not. */
@@ -119,7 +123,7 @@ export const call = rowsWith<Context>(false);
 /** A call that checks a value against the types of its workflow. */
 export const typedCall = rowsWith<TypedContext>(true);
 
-export function routeOf({ route }: Call): { readonly method: Method; readonly path: string } {
+export function routeOf({ route }: Route): { readonly method: Method; readonly path: string } {
   const [method, path] = route.split(' ') as [Method, string];
   return { method, path };
 }

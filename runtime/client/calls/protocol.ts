@@ -18,6 +18,12 @@ export function autoRequestId(): string {
   return `auto-${crypto.randomUUID()}`;
 }
 
+export const eventStreamType = 'text/event-stream';
+/** The longest that a stream is silent. */
+export const keepAliveMillis = 15_000;
+/** The `id` of the last event of a watch. That of any other is the instance's `run`. */
+export const watchEnded = 'end';
+
 /** The `name` of a 503 for a request that was not read, and so may be repeated whatever it asks. */
 export const serverBusy = 'ServerBusy';
 /** Its `Retry-After`. */

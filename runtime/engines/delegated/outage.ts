@@ -22,6 +22,9 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     control: (...given) => engine.control(...given).catch(explain),
     describe: (...given) => engine.describe(...given).catch(explain),
     result: (...given) => engine.result(...given).catch(explain),
+    watch() {
+      throw new NotSupported(`${engine.name} does not support watch. Call describe() now and then.`);
+    },
     peek: (...given) => engine.peek(...given).catch(explain),
     history: (...given) => engine.history(...given).catch(explain),
     list: (...given) => engine.list(...given).catch(explain),

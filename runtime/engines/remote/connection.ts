@@ -30,7 +30,7 @@ export class Connection {
   private readonly batcher: Batcher;
   private readonly running = new Set<(reason: unknown) => void>();
   /** By the error, so that the calls of a failed batch come back together and in their order. */
-  private readonly jitters = new WeakMap<RemoteError, number>();
+  private readonly jitters = new WeakMap<object, number>();
   private isClosed = false;
 
   constructor(transport: Transport) {
@@ -58,11 +58,16 @@ export class Connection {
         } else {
           const isSafe = call.body === undefined || row.isIdempotent?.(request) || wasNeverSent(error);
           if (!isSafe || (++outages >= attempts && !isPatient)) throw error;
-          delay = Math.min(firstDelay * 2 ** (outages - 1), longestDelay);
+          delay = delayAfter(outages);
         }
         await this.pause(delay, error, signal);
       }
     }
+  }
+
+  /** Waits before the next attempt, the longer the more have failed. */
+  backOff(failures: number, signal: AbortSignal): Promise<unknown> {
+    return this.pause(delayAfter(failures), {}, signal);
   }
 
   /** Calls that are still under way reject. */
@@ -71,7 +76,7 @@ export class Connection {
     for (const stop of this.running) stop(closed());
   }
 
-  private pause(longest: number, error: RemoteError, signal: AbortSignal | undefined): Promise<unknown> {
+  private pause(longest: number, error: object, signal: AbortSignal | undefined): Promise<unknown> {
     // At random, so that the callers of a restarted server do not all come back at once.
     const jitter = this.jitters.get(error) ?? 0.5 + Math.random() / 2;
     this.jitters.set(error, jitter);
@@ -82,7 +87,7 @@ export class Connection {
   }
 
   /** Until the signal aborts or the connection closes. An `AbortController` would cost more than a batched call. */
-  private run(signal: AbortSignal | undefined, work: Work): Promise<unknown> {
+  run(signal: AbortSignal | undefined, work: Work): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.isClosed) throw closed();
       signal?.throwIfAborted();
@@ -102,6 +107,10 @@ export class Connection {
       signal?.addEventListener('abort', abort);
     });
   }
+}
+
+function delayAfter(failures: number): number {
+  return Math.min(firstDelay * 2 ** (failures - 1), longestDelay);
 }
 
 function closed(): RemoteError {

@@ -1,18 +1,18 @@
 /** A call as a request to its own route, or as a line of a batch. */
-import { type Call, routeOf, type Values } from '../../client/calls/call.js';
+import { type Route, routeOf, type Values } from '../../client/calls/call.js';
 import { idInQuery } from '../../client/calls/protocol.js';
 import type { HttpRequest } from './transport.js';
 
 export interface EncodedCall {
   readonly name: string;
-  readonly row: Call;
+  readonly row: Route;
   /** Those of the path, the query and the headers. */
   readonly parameters: Readonly<Record<string, string>>;
   /** Only a call that changes something has one. */
   readonly body: string | undefined;
 }
 
-export function encode(name: string, row: Call, request: Values): EncodedCall {
+export function encode(name: string, row: Route, request: Values): EncodedCall {
   const parameters: Record<string, string> = {};
   const body: Record<string, unknown> = {};
   for (const [key, parameter] of Object.entries(row.parameters)) {

@@ -8,6 +8,7 @@ import { Connection, type SendOptions } from './connection.js';
 import { RemoteError } from './errors.js';
 import { RecentStarts } from './recent-starts.js';
 import { Transport } from './transport.js';
+import { watchRemotely } from './watch.js';
 
 export interface RemoteOptions extends EngineOptions {
   /** The server's `WFC_TOKEN`. */
@@ -26,7 +27,8 @@ const sharedPolls = 8;
 export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions = {}): RemoteEngine {
   const resolved = resolveLimits(limits);
   // It is no field, so that logging the engine does not print the token.
-  const connection = new Connection(new Transport(url, token));
+  const transport = new Transport(url, token);
+  const connection = new Connection(transport);
   const calls = remoteCalls(connection);
   const starts = new RecentStarts();
 
@@ -72,6 +74,7 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
       }
       return seen.result;
     },
+    watch: (instance, signal) => watchRemotely(connection, transport, instance, signal),
     peek: (instance) => poll({ ...instance, wait: 0 }),
     history: (instance, page) => calls.history({ ...instance, ...page }),
     list: (filter, page) => calls.list({ ...filter, ...page }),

@@ -1,4 +1,4 @@
-import { longestWait } from '../../client/calls/protocol.js';
+import { eventStreamType, keepAliveMillis, longestWait } from '../../client/calls/protocol.js';
 import { checkToken } from '../../client/token.js';
 import { formatDuration } from '../../data/duration.js';
 import { fromFault, fromResponse, RemoteError } from './errors.js';
@@ -13,6 +13,7 @@ export interface HttpRequest {
 
 /** A server that has lost its power sends nothing, not even the end of the connection. */
 const requestTimeout = longestWait + 5000;
+const longestSilence = 3 * keepAliveMillis;
 
 /** Makes single requests to one server. */
 export class Transport {
@@ -48,6 +49,37 @@ export class Transport {
       clearTimeout(timer);
     }
     return this.read(response.status, parseObject(text));
+  }
+
+  /** The text of a stream of events, as it comes. It aborts `controller` itself when the server falls silent. */
+  async *stream({ path, headers: own }: HttpRequest, controller: AbortController): AsyncGenerator<string> {
+    const { signal } = controller;
+    const headers = { ...this.headers, ...own, accept: eventStreamType };
+    const silent = (): void => controller.abort(new RemoteError(`${this.server} has fallen silent`));
+    let timer = setTimeout(silent, longestSilence);
+    let refusal: Error;
+    try {
+      const response = await fetch(`${this.server}/api${path}`, { headers, signal, redirect: 'manual' });
+      const { status, body } = response;
+      if (status === 200 && body && response.headers.get('content-type')?.startsWith(eventStreamType)) {
+        const reader = body.getReader();
+        const decoder = new TextDecoder();
+        for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+          clearTimeout(timer);
+          timer = setTimeout(silent, longestSilence);
+          yield decoder.decode(chunk.value, { stream: true });
+        }
+        return;
+      }
+      refusal = fromResponse(this.server, status, parseObject(await response.text()));
+    } catch (fault) {
+      signal.throwIfAborted();
+      throw fromFault(this.server, fault);
+    } finally {
+      clearTimeout(timer);
+      controller.abort();
+    }
+    throw refusal;
   }
 
   /** Gives the body of a success, and throws any other answer. */

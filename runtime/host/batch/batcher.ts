@@ -174,6 +174,7 @@ export class Batcher<Worker extends Participant = Participant> {
     this.backoff.succeeded(batch.recorded > 0, committed.changes.writes);
     for (const contribution of contributions) contribution.committed(committed.changes, committed.claimed);
     this.runEffects(batch);
+    environment.watchers?.notice(committed.changes);
     round.waiter?.resolve();
     for (const { job, resolve, reject } of submissions) {
       const refusal = refusals.get(job);

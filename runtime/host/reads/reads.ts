@@ -18,7 +18,7 @@ import { firstBatch, pageBytes } from '../../data/batch.js';
 import { InvalidData } from '../../data/errors.js';
 import { type Json, ownCopy, sizeOf } from '../../data/json.js';
 import { formatTime } from '../../data/time.js';
-import type { InstanceRow, ListPosition, Store } from '../../stores/store.js';
+import type { InstanceRow, ListPosition, Store, StoredInstance } from '../../stores/store.js';
 import { idsAhead } from '../blobs/batch-blobs.js';
 import { type Source, untilWhole } from '../blobs/blobs.js';
 import { parse } from '../blobs/references.js';
@@ -35,9 +35,13 @@ export function describe(source: Source, ref: InstanceRef): Promise<InstanceDesc
   return untilWhole(() => readDescription(source, ref));
 }
 
-async function readDescription({ store, blobs }: Source, ref: InstanceRef): Promise<InstanceDescription> {
-  const stored = await store.read(ref.id);
+async function readDescription(source: Source, ref: InstanceRef): Promise<InstanceDescription> {
+  const stored = await source.store.read(ref.id);
   if (!stored || !isNamedBy(stored.row, ref)) throw notFound(ref);
+  return describeStored(source, stored);
+}
+
+export async function describeStored({ store, blobs }: Source, stored: StoredInstance): Promise<InstanceDescription> {
   const texts = [stored.state, stored.input, stored.result].map((text) => text ?? 'null');
   const [state, input, result] = await blobs.read<[InstanceDescription['state'], Json, InstanceResult | null]>(
     `[${texts.join(',')}]`,

@@ -28,7 +28,7 @@ export class Reports {
   /** Reads what earlier attempts of the call have reported. */
   async portFor(task: Task): Promise<ProgressPort> {
     const { store } = this.context.environment;
-    const [status] = await store.calls(task.instance, [[task.seq, callOf(task)]]);
+    const [status] = await store.calls([[task.instance, task.seq, callOf(task)]]);
     const reporting: Reporting = { unsaved: undefined, savedAt: Number.NEGATIVE_INFINITY, cancelAlarm: undefined };
     return {
       last: status?.report ? JSON.parse(status.report) : undefined,

@@ -1,11 +1,12 @@
-import { type Call, routeOf } from '../../client/calls/call.js';
+import { type Route, routeOf } from '../../client/calls/call.js';
 import { batchPath } from '../../client/calls/protocol.js';
 import { anything, orNull, ref } from '../../client/calls/schema.js';
+import { watchCall } from '../../client/calls/watch-call.js';
 import { pathsOf, servedCalls, underWorkflow } from '../call-routes.js';
 import type { JsonSchema, WorkflowDescription } from '../description.js';
 import { batchOperation } from './batch.js';
 import { closed, content, operation, pathParameters, type Slots } from './operation.js';
-import { answer, instance, result, shapes } from './shapes.js';
+import { answer, instance, result, shapes, view } from './shapes.js';
 import { componentName, type WorkflowSchemas, workflowSchemas } from './workflow-schemas.js';
 
 /** `orStart` must know the workflow, so it has no slot here. */
@@ -13,6 +14,7 @@ const anyWorkflow: Slots = {
   payload: { schema: anything, isOptional: true },
   answer: { schema: ref('Answer') },
   description: { schema: ref('Instance') },
+  view: { schema: ref('View') },
   result: { schema: ref('Result') },
 };
 
@@ -24,12 +26,12 @@ export function openApiDocument(
 ): object {
   const paths: Record<string, Record<string, unknown>> = {};
   const schemas: Record<string, JsonSchema> = { ...shapes };
-  const add = (call: Call, path: string, slots: Slots, heading: object): void => {
+  const add = (call: Route, path: string, slots: Slots, heading: object): void => {
     const described = { ...heading, ...operation(call, path, slots) };
     const parameters = pathParameters(call, path);
     paths[`/api${path}`] = { ...paths[`/api${path}`], parameters, [routeOf(call).method.toLowerCase()]: described };
   };
-  const routes = Object.entries(servedCalls).flatMap(([name, call]) =>
+  const routes = Object.entries<Route>({ ...servedCalls, watch: watchCall }).flatMap(([name, call]) =>
     pathsOf(call).map((path) => ({ call, path, id: call.operationId ?? name })),
   );
 
@@ -80,6 +82,7 @@ function slotsOf({ input, output, state }: WorkflowSchemas): Slots {
     input,
     orStart: { schema: closed([['input', input]]), isOptional: true },
     description: { schema: instance(input.schema, orNull(output.schema), orNull(state.schema)) },
+    view: { schema: view(orNull(output.schema), orNull(state.schema)) },
     result: { schema: result(output.schema) },
   };
 }

@@ -1,5 +1,5 @@
 /** A row of the table of calls, as OpenAPI has it. */
-import { type Call, routeOf } from '../../client/calls/call.js';
+import { type Route, routeOf } from '../../client/calls/call.js';
 import { object, type Schema, type TypedName } from '../../client/calls/schema.js';
 import type { JsonSchema } from '../description.js';
 import type { Slot } from './workflow-schemas.js';
@@ -13,7 +13,7 @@ export const failures = {
 };
 
 /** Less its id and its tag. */
-export function operation(call: Call, path: string, slots: Slots): object {
+export function operation(call: Route, path: string, slots: Slots): object {
   const { summary, parameters, responses } = call;
   const slotOf = (schema: Schema, isOptional?: boolean): Slot | undefined =>
     typeof schema === 'string' ? slots[schema] : { schema, isOptional };
@@ -27,9 +27,9 @@ export function operation(call: Call, path: string, slots: Slots): object {
       query.push({ name, in: place, required, description, schema });
     }
   }
-  const answers = Object.entries(responses).map(([status, { schema, description = summary }]) => [
+  const answers = Object.entries(responses).map(([status, { schema, description = summary, type }]) => [
     status,
-    content(description, schema && slotOf(schema)?.schema),
+    content(description, schema && slotOf(schema)?.schema, type),
   ]);
   const required = fields.some(([, slot]) => !slot.isOptional);
   return {
@@ -40,14 +40,14 @@ export function operation(call: Call, path: string, slots: Slots): object {
   };
 }
 
-export function pathParameters({ parameters }: Call, path: string): object[] {
+export function pathParameters({ parameters }: Route, path: string): object[] {
   return Object.entries(parameters)
     .filter(([name]) => path.includes(`{${name}}`))
     .map(([name, { schema, description }]) => ({ name, in: 'path', required: true, schema, description }));
 }
 
-export function content(description: string | undefined, schema: JsonSchema | undefined): object {
-  return { description, content: schema && { 'application/json': { schema } } };
+export function content(description: string | undefined, schema: JsonSchema | undefined, type = 'application/json'): object {
+  return { description, content: schema && { [type]: { schema } } };
 }
 
 /** A request, in which an unknown field is refused. */

@@ -7,6 +7,10 @@ export function instance(input: JsonSchema, output: JsonSchema, state: JsonSchem
   return { allOf: [ref('InstanceSummary'), object({ input, output, state })] };
 }
 
+export function view(output: JsonSchema, state: JsonSchema): JsonSchema {
+  return { allOf: [ref('InstanceSummary'), object({ output, state })] };
+}
+
 export function result(output: JsonSchema): JsonSchema {
   return {
     oneOf: [
@@ -77,6 +81,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
     updatedAt: time,
   }),
   Instance: instance(anything, anything, anything),
+  View: view(anything, anything),
   Result: result(anything),
   Answer: answer(anything),
   InstancePage: object({ instances: listOf(ref('InstanceSummary')) }, { next: text }),

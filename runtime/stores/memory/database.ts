@@ -68,7 +68,7 @@ export class MemoryDatabase {
   readonly leases = new Set<string>();
   readonly marks = new Map<string, string>();
   readonly definitions = new Map<string, { readonly row: DefinitionRow; readonly content: string }>();
-  readonly watchers = new Set<{ readonly connection: object; readonly onChange: () => void }>();
+  readonly watchers = new Set<{ readonly connection: object; readonly onChange: () => void; readonly wantsAll: boolean }>();
   private lastKey = 0;
   private lastInLine: Promise<void> = Promise.resolve();
 

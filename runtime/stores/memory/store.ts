@@ -5,6 +5,7 @@ import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
 import {
   type BacklogPage,
+  type CallRef,
   type CallStatus,
   type Changes,
   concernOthers,
@@ -13,8 +14,10 @@ import {
   type InstanceRow,
   type Lease,
   type ListPosition,
+  mayShow,
   type Poll,
   type QueueHead,
+  type Revision,
   type Store,
   type StoredInstance,
   type StoredResult,
@@ -77,6 +80,13 @@ export class MemoryStore implements Store {
       if (!entry) return [];
       const { workflow, runId, details } = entry.row;
       return { id, workflow, runId, details, result: entry.payloads.get('result') };
+    });
+  }
+
+  async revisions(ids: readonly string[]): Promise<Revision[]> {
+    return ids.flatMap((id) => {
+      const row = this.database.byId.get(id)?.row;
+      return row ? { id, key: row.key, runId: row.runId, revision: row.revision } : [];
     });
   }
 
@@ -171,9 +181,9 @@ export class MemoryStore implements Store {
     return queueCounts(this.database);
   }
 
-  async calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]> {
-    const entry = this.database.byKey.get(key);
-    return calls.map(([seq, call]) => {
+  async calls(calls: readonly CallRef[]): Promise<CallStatus[]> {
+    return calls.map(([key, seq, call]) => {
+      const entry = this.database.byKey.get(key);
       const task = entry?.tasks.get(seq);
       return { queue: (task?.worker === null && task.place?.queue) || null, report: entry?.reports.get(call) ?? null };
     });
@@ -188,8 +198,8 @@ export class MemoryStore implements Store {
     return this.database.definitions.get(fingerprint)?.content;
   }
 
-  watch(onChange: () => void): () => void {
-    const watcher = { connection: this, onChange };
+  watch(onChange: () => void, changes?: 'all'): () => void {
+    const watcher = { connection: this, onChange, wantsAll: changes === 'all' };
     this.database.watchers.add(watcher);
     return () => this.database.watchers.delete(watcher);
   }
@@ -217,8 +227,10 @@ export class MemoryStore implements Store {
   }
 
   private tellOthers(changes: Changes): void {
-    if (!concernOthers(changes)) return;
-    for (const { connection, onChange } of this.database.watchers) if (connection !== this) onChange();
+    const concernsAll = concernOthers(changes);
+    for (const { connection, onChange, wantsAll } of this.database.watchers) {
+      if (connection !== this && (concernsAll || (wantsAll && mayShow(changes)))) onChange();
+    }
   }
 }
 

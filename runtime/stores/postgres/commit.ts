@@ -1,4 +1,4 @@
-import { type Changes, type Claimed, concernOthers } from '../store.js';
+import { type Changes, type Claimed, concernOthers, mayShow } from '../store.js';
 import { StoreError } from '../store-error.js';
 import { Claims } from './claims.js';
 import type { Clock } from './clock.js';
@@ -60,6 +60,7 @@ export async function commit(
   }
   receipts.confirm(receipt);
   if (concernOthers(changes)) shared.notifications.announce();
+  else if (mayShow(changes)) shared.notifications.announceDetail();
   shared.vacuum.notice(changes, claimed);
   return claimed;
 }

@@ -24,6 +24,6 @@ export const removeReports: Operation<Keyed<string>> = {
 };
 
 export const selectCalls = `SELECT
-    (SELECT CASE WHEN worker IS NULL THEN queue END FROM wfc.tasks WHERE instance = $1 AND seq = given.seq),
-    (SELECT content FROM wfc.reports WHERE instance = $1 AND call = given.call)
-  FROM unnest($2::bigint[], $3::text[]) AS given (seq, call)`;
+    (SELECT CASE WHEN worker IS NULL THEN queue END FROM wfc.tasks WHERE instance = given.key AND seq = given.seq),
+    (SELECT content FROM wfc.reports WHERE instance = given.key AND call = given.call)
+  FROM unnest($1::bigint[], $2::bigint[], $3::text[]) AS given (key, seq, call)`;

@@ -5,6 +5,7 @@ import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
 import type {
   BacklogPage,
+  CallRef,
   CallStatus,
   DefinitionRow,
   HistoryChunk,
@@ -14,6 +15,7 @@ import type {
   PayloadName,
   Poll,
   QueueHead,
+  Revision,
   Store,
   StoredInstance,
   StoredResult,
@@ -127,6 +129,12 @@ export class PostgresStore implements Store {
     }));
   }
 
+  async revisions(ids: readonly string[]): Promise<Revision[]> {
+    const text = 'SELECT id, key, run_id, revision FROM wfc.instances WHERE id = ANY ($1::text[])';
+    const rows = await this.database.query<[string, number, string, number]>(text, [texts(ids)]);
+    return rows.map(([id, key, runId, revision]) => ({ id, key, runId, revision }));
+  }
+
   async pastResult(id: string, firstRunId: string): Promise<string | undefined> {
     const text = 'SELECT content FROM wfc.past_results WHERE id = $1 AND first_run_id = $2';
     return (await this.database.query<[string]>(text, [id, firstRunId]))[0]?.[0];
@@ -232,8 +240,8 @@ export class PostgresStore implements Store {
     return (await loadQueues()).queueCounts(this.database);
   }
 
-  async calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]> {
-    const values = [key, bigints(calls.map(([seq]) => seq)), texts(calls.map(([, call]) => call))];
+  async calls(calls: readonly CallRef[]): Promise<CallStatus[]> {
+    const values = [bigints(calls.map(([key]) => key)), bigints(calls.map(([, seq]) => seq)), texts(calls.map(([, , call]) => call))];
     const rows = await this.database.query<[Text, Text]>(selectCalls, values);
     return rows.map(([queue, report]) => ({ queue, report }));
   }
@@ -252,8 +260,8 @@ export class PostgresStore implements Store {
     return (await this.database.query<[string]>(text, [fingerprint]))[0]?.[0];
   }
 
-  watch(onChange: () => void): () => void {
-    return this.shared.notifications.watch(onChange);
+  watch(onChange: () => void, changes?: 'all'): () => void {
+    return this.shared.notifications.watch(onChange, changes === 'all');
   }
 
   async close(): Promise<void> {

@@ -4,6 +4,7 @@ import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
 import type {
   BacklogPage,
+  CallRef,
   CallStatus,
   DefinitionRow,
   HistoryChunk,
@@ -12,6 +13,7 @@ import type {
   ListPosition,
   PayloadName,
   Poll,
+  Revision,
   Store,
   StoredInstance,
   StoredResult,
@@ -93,6 +95,11 @@ export class SqliteStore implements Store {
         return found ? { ...found, result: found.result ?? undefined } : [];
       }),
     );
+  }
+
+  revisions(ids: readonly string[]): Promise<Revision[]> {
+    const sql = 'SELECT id, key, run_id AS runId, revision FROM instances WHERE id IN (SELECT value FROM json_each(?))';
+    return this.connection.attempt(() => this.connection.rows(sql, JSON.stringify(ids)));
   }
 
   pastResult(id: string, firstRunId: string): Promise<string | undefined> {
@@ -187,8 +194,8 @@ export class SqliteStore implements Store {
     return this.connection.attempt(() => queueCounts(this.connection));
   }
 
-  calls(key: number, calls: readonly (readonly [seq: number, call: string])[]): Promise<CallStatus[]> {
-    return this.connection.read(() => calls.map(([seq, call]) => callStatus(this.connection, key, seq, call)));
+  calls(calls: readonly CallRef[]): Promise<CallStatus[]> {
+    return this.connection.read(() => calls.map(([key, seq, call]) => callStatus(this.connection, key, seq, call)));
   }
 
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]> {
