@@ -93,6 +93,7 @@ async function writeAll(outgoing: ServerResponse, chunks: AsyncIterator<string>,
     for (let chunk = await chunks.next(); !chunk.done && !signal.aborted; chunk = await chunks.next()) {
       if (!outgoing.write(chunk.value)) await once(outgoing, 'drain', { signal });
     }
+    if (outgoing.writableLength > 0) signal.throwIfAborted();
     outgoing.end();
   } catch {
     // Its reader has gone, or has stopped reading and must not hold up the server's stop.
