@@ -34,7 +34,9 @@ export class RequestTimeout extends Error {
     /** If not, the request is withdrawn and never will be. If so, the instance goes on with it. */
     readonly taken: boolean,
   ) {
-    super(`The request ${name} to ${quote(id)} had no reply in ${formatDuration(timeout)}. ${advice(taken, requestId)}`);
+    super(
+      `The request ${name} to ${quote(id)} had no reply in ${formatDuration(timeout)}. ${advice(taken, requestId)}`,
+    );
   }
 }
 brand(RequestTimeout, 'RequestTimeout');

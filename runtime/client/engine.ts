@@ -73,12 +73,18 @@ export interface ResultSoFar {
   readonly result?: InstanceResult | undefined;
 }
 
+/** A `pg` client inside `BEGIN`. */
+export interface CallerTransaction {
+  query(text: string, values?: unknown[]): Promise<unknown>;
+}
+
 export interface StartRequest {
   readonly id: string;
   readonly input: Json;
   /** Milliseconds since 1970. */
   readonly startAt?: number;
   readonly ifExists?: 'use' | 'replace';
+  readonly transaction?: CallerTransaction;
 }
 
 export interface RaiseRequest {
@@ -88,6 +94,7 @@ export interface RaiseRequest {
   readonly data: Json;
   readonly eventId?: string;
   readonly orStart?: { readonly input: Json };
+  readonly transaction?: CallerTransaction;
 }
 
 export interface AskRequest extends Pick<RaiseRequest, 'id' | 'name' | 'data' | 'orStart'> {
@@ -102,7 +109,7 @@ export type RequestAnswer =
   | { readonly status: 'Failed'; readonly error: ErrorRecord; readonly taken: boolean }
   | { readonly status: 'TimedOut'; readonly taken: boolean };
 
-export interface PublishRequest extends Pick<RaiseRequest, 'name' | 'data' | 'eventId'> {
+export interface PublishRequest extends Pick<RaiseRequest, 'name' | 'data' | 'eventId' | 'transaction'> {
   readonly key: string;
   /** Milliseconds. */
   readonly keep: number;

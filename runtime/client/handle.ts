@@ -8,7 +8,15 @@ import { readOptions } from './options.js';
 import { readHistory } from './paging.js';
 import { toAskRequest, toRaiseRequest } from './requests.js';
 import { waitForOutput } from './result.js';
-import type { AskOptions, Handle, HistoryOptions, RaiseOptions, ResultOptions, Untyped, WatchOptions } from './types.js';
+import type {
+  AskOptions,
+  Handle,
+  HistoryOptions,
+  RaiseOptions,
+  ResultOptions,
+  Untyped,
+  WatchOptions,
+} from './types.js';
 import { watchInstance } from './watch.js';
 
 /** Holds a method for each row of the table that has a `handle`. */

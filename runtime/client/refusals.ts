@@ -43,7 +43,7 @@ export function finished({ id, status }: Pick<Holder, 'id' | 'status'>): Instanc
  */
 export function checkFitsVersion(
   { id, workflow, version }: Holder,
-  { name, data }: Pick<RaiseRequest, 'name' | 'data'>,
+  { name, data, request }: Pick<RaiseRequest, 'name' | 'data'> & { readonly request?: unknown },
   signatures: readonly Signature[],
   fingerprint?: string,
 ): void {
@@ -52,7 +52,10 @@ export function checkFitsVersion(
     signatures.find((known) => known.version === version);
   if (!signature) return;
   const event = findEvent(signature, name);
-  const fitted = event ? fitToType(event.payload, data) : { problem: 'it has no such event' };
+  const isOfItsKind = event && !event.reply === !request;
+  const fitted = isOfItsKind
+    ? fitToType(event.payload, data)
+    : { problem: `it has no such ${request ? 'request' : 'event'}` };
   if ('value' in fitted) return;
   const pinned = `Instance ${JSON.stringify(id)} runs version ${version} of ${workflow}`;
   throw new InvalidData(`${pinned}, which cannot take this ${name}: ${fitted.problem}`);

@@ -144,7 +144,9 @@ function checkEvent(contract: Contract, verb: Verb, event: Given, limits: Limits
   if (!newest) {
     const names = new Set(contract.flatMap(({ events }) => events.filter(takes).map((known) => known.name)));
     const known = names.size > 0 ? `Its ${noun}s are ${[...names].join(', ')}` : 'It declares none';
-    throw new InvalidData(`${contract[0].name} has no ${noun} ${quote(name)}. ${named[0] ? useOf(named[0], verb) : known}`);
+    throw new InvalidData(
+      `${contract[0].name} has no ${noun} ${quote(name)}. ${named[0] ? useOf(named[0], verb) : known}`,
+    );
   }
 
   const subject = `The ${verb === 'ask' ? 'input' : 'payload'} of ${newest.name}`;

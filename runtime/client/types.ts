@@ -139,7 +139,10 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   /** `describe()` less `input`, now and after each change, to the end. A slow reader skips to the newest. */
   watch(options?: WatchOptions): AsyncIterable<ViewOf<Types>>;
   /** Resolves once the event is durable. */
-  raise<Name extends EventName<Types>>(event: Name, ...rest: SendArguments<Types['events'][Name], RaiseOptions>): Promise<void>;
+  raise<Name extends EventName<Types>>(
+    event: Name,
+    ...rest: SendArguments<Types['events'][Name], RaiseOptions>
+  ): Promise<void>;
   /** Resolves to the reply. Throws `RequestFailed` or `RequestTimeout`. */
   ask<Name extends RequestName<Types>>(
     request: Name,

@@ -6,7 +6,11 @@ import { changesOf } from './sightings.js';
 import type { WatchOptions } from './types.js';
 
 /** Throws the signal's reason. */
-export function watchInstance(engine: Engine, instance: InstanceRef, options: WatchOptions = {}): AsyncGenerator<InstanceView> {
+export function watchInstance(
+  engine: Engine,
+  instance: InstanceRef,
+  options: WatchOptions = {},
+): AsyncGenerator<InstanceView> {
   const stop = new AbortController();
   const left = new Error('The reader has left');
 

@@ -98,6 +98,7 @@ export class Host implements Engine {
 
   async ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {
     this.checkOpen();
+    signal?.throwIfAborted();
     const { environment, batcher } = this;
     return batcher.inOrder(loadRequests(), ({ Askers }, submit) => {
       this.askers ??= new Askers(environment, submit, (onChange) => this.watchStore(onChange));

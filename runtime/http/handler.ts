@@ -122,7 +122,11 @@ export class Service {
     addHealthRoute(routes, engine, this.logger);
     routes.get('/metrics', async (call) => {
       const names = api.workflows.map(({ name }) => name);
-      const [counts, queues, expired] = await Promise.all([engine.count(), readQueues(engine, api.queues), readExpired(engine, api.contracts)]);
+      const [counts, queues, expired] = await Promise.all([
+        engine.count(),
+        readQueues(engine, api.queues),
+        readExpired(engine, api.contracts),
+      ]);
       const text = await formatMetrics(names, counts, this.responses, queues, expired);
       return call.env.respond(200, text, headersOf(metricsType));
     });

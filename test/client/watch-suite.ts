@@ -21,7 +21,8 @@ export function hostThatOnlyListens(store) {
 export async function working(store) {
   const engine = new Host(store);
   const calls = [];
-  const copy = (_, context) => new Promise((resolve) => calls.push({ report: context.report, finish: () => resolve() }));
+  const copy = (_, context) =>
+    new Promise((resolve) => calls.push({ report: context.report, finish: () => resolve() }));
   await built.createWorker(engine, { copy }, { logger: silent }).start();
   onTestFinished(() => engine.close());
   return { engine, client: built.createClient(engine), calls };

@@ -91,7 +91,12 @@ describe('the cost of watching', () => {
 
   test('ends on the server when a remote reader leaves', async () => {
     const { engine, watches } = await counted();
-    const views = reader(built.createClient((await serve(engine)).remote).Count.get('a').watch());
+    const views = reader(
+      built
+        .createClient((await serve(engine)).remote)
+        .Count.get('a')
+        .watch(),
+    );
     await views.next();
     expect(watches.open).toBe(1);
     await views.leave();
@@ -129,7 +134,8 @@ describe('the route', () => {
   test('refuses as other routes do, and answers HEAD', async () => {
     const { engine, watches } = await counted();
     const { url } = await serve(engine);
-    const statusOf = async (to, given = headers, method = 'GET') => (await send(url, method, to, undefined, given)).status;
+    const statusOf = async (to, given = headers, method = 'GET') =>
+      (await send(url, method, to, undefined, given)).status;
     expect(await statusOf(path, {})).toBe(401);
     expect(await statusOf('/api/instances/b/watch')).toBe(404);
     expect(await statusOf('/api/workflows/Copy/instances/a/watch')).toBe(404);

@@ -9,13 +9,24 @@ import { openApiDocument } from '../../runtime/http/openapi/document.js';
 import { generated } from '../client/project.js';
 import { served } from './served.js';
 
-const document = openApiDocument(generated.api.workflows, '', false);
+// As if Decided were also taken by key, and were a request too.
+const withEveryCall = ({ events, ...version }) => ({
+  ...version,
+  events: events.map((event) => ({ ...event, isKeyed: true })),
+  requests: events,
+});
+const workflows = generated.api.workflows.map(({ name, versions }) => ({
+  name,
+  versions: versions.map(withEveryCall),
+}));
+const document = openApiDocument(workflows, '', false);
 const time = '2031-02-03T04:05:06.000Z';
 
 /** A value for a parameter: as it is checked, and as a command takes it. It needs escaping wherever it may. */
 function sample(name, { schema, parser }) {
   if (name === 'workflow') return ['Approval', 'Approval'];
   if (name === 'wait') return [1500];
+  if (parser === 'duration') return [90_000, '1m30s'];
   if (parser === 'json' || name === 'orStart') return [{ n: [name] }, JSON.stringify({ n: [name] })];
   if (parser === 'time') return [name === 'startAt' ? time : Date.parse(time), time];
   if (parser === 'statuses') return [['Failed', 'Stalled'], 'failed,Stalled'];
@@ -29,7 +40,7 @@ function samples(call, isWanted = (_name, _parameter) => true) {
   return Object.fromEntries(wanted.map(([name, parameter]) => [name, sample(name, parameter)[0]]));
 }
 
-const answer = { status: 'seen', events: [], instances: [] };
+const answer = { status: 'Replied', events: [], instances: [] };
 
 /** Stands in for the row's `serve`, to see what reaches it. */
 function watch(call) {
@@ -60,12 +71,12 @@ describe.each(rows)('the row %s', (name, call) => {
 
   test('has an OpenAPI entry with its parameters and responses', () => {
     const { method, path } = routeOf(call);
-    const own = path.replace(/^(\/workflows\/\{workflow\})?\/instances/, '/workflows/Approval/instances');
-    const item = document.paths[`/api${own.replace('{event}', 'Decided')}`];
+    const own = path.replace(/^\/workflows\/\{workflow\}(?=\/)|^(?=\/instances)/, '/workflows/Approval');
+    const item = document.paths[`/api${own.replace(/\{(event|request)\}/, 'Decided')}`];
     const { summary, parameters = [], requestBody, responses } = item[method.toLowerCase()];
     const fields = Object.keys(requestBody?.content['application/json'].schema.properties ?? {});
     const described = [...[...item.parameters, ...parameters].map((parameter) => parameter.name), ...fields];
-    const expected = Object.keys(call.parameters).filter((key) => key !== 'workflow' && key !== 'event');
+    const expected = Object.keys(call.parameters).filter((key) => !['workflow', 'event', 'request'].includes(key));
     expect(described.sort()).toEqual(expected.sort());
     expect(summary).toBe(call.summary);
     expect(Object.keys(responses)).toEqual([...Object.keys(call.responses), '4XX', 'default']);
@@ -85,7 +96,9 @@ describe.each(rows)('the row %s', (name, call) => {
       });
       const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
       await command.parseAsync([...words, '--url', url, '--json'], { from: 'user' }).finally(() => write.mockRestore());
-      expect(requests()).toMatchObject([samples(call, (_, { argument, flag }) => argument ?? flag)]);
+      // A request is sent with the time that is left.
+      const left = name === 'ask' && { timeout: expect.closeTo(90_000, -5) };
+      expect(requests()).toMatchObject([{ ...samples(call, (_, { argument, flag }) => argument ?? flag), ...left }]);
     });
   }
 

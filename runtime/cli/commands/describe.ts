@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Engine, InstanceDescription, InstanceDetails, InstanceView } from '../../client/engine.js';
 import { watchInstance } from '../../client/watch.js';
-import { shorten } from '../../data/words.js';
-import { drained } from '../instances/listing.js';
 import { causeLines } from '../../data/causes.js';
+import { shorten } from '../../data/words.js';
 import { withEngine } from '../engine.js';
 import type { CommandRequest, InstanceFlags } from '../instances/call-command.js';
+import { drained } from '../instances/listing.js';
 import { brief, describeError, describeTime, describeWaiting } from '../instances/wording.js';
 import { counted, oneLine, print, printable, printJson, table } from '../terminal.js';
 
@@ -117,7 +117,9 @@ function advice(
         return 'Its event has come, but is unread: it has no worker, or the event does not pass the step\'s "where".';
       }
       if (waitingFor.some(({ key }) => key !== undefined)) return '"wfc publish" gives it an event by its key.';
-      return waitingFor.some(({ kind }) => kind === 'event') ? '"wfc raise" gives it an event, and "wfc ask" a request.' : queued;
+      return waitingFor.some(({ kind }) => kind === 'event')
+        ? '"wfc raise" gives it an event, and "wfc ask" a request.'
+        : queued;
     default:
       return undefined;
   }

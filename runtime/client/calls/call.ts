@@ -88,7 +88,9 @@ export interface Route<Of extends Parameters = Parameters> {
   /** Otherwise a query with an unknown parameter is refused. */
   readonly ignoresQuery?: true;
   /** By status. A description is by default the summary, and a type JSON. */
-  readonly responses: Readonly<Record<number, { readonly schema?: Schema; readonly description?: string; readonly type?: string }>>;
+  readonly responses: Readonly<
+    Record<number, { readonly schema?: Schema; readonly description?: string; readonly type?: string }>
+  >;
 }
 
 export interface Call<Of extends Parameters = Parameters, Answer = unknown, Given = TypedContext> extends Route<Of> {

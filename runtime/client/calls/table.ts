@@ -9,7 +9,15 @@ import { toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest, withSta
 import { type Call, call, type Parameters, typedCall } from './call.js';
 import { Refusal } from './errors.js';
 import { pollAnswer, pollResult } from './long-poll.js';
-import { autoRequestId, defaultAskTimeout, defaultKeep, defaultPageSize, defaultWait, idInQuery, longestWait } from './protocol.js';
+import {
+  autoRequestId,
+  defaultAskTimeout,
+  defaultKeep,
+  defaultPageSize,
+  defaultWait,
+  idInQuery,
+  longestWait,
+} from './protocol.js';
 import * as schema from './schema.js';
 import * as is from './values.js';
 
@@ -216,7 +224,9 @@ export const calls = {
     command: {
       summary: 'give an event to the instance that waits for its key',
       line: ({ event }, { deliveredTo }) =>
-        deliveredTo === null ? `Published ${event}: no instance waits for that key yet` : `Gave ${event} to ${deliveredTo}`,
+        deliveredTo === null
+          ? `Published ${event}: no instance waits for that key yet`
+          : `Gave ${event} to ${deliveredTo}`,
     },
   }),
 

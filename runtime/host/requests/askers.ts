@@ -39,7 +39,6 @@ export class Askers {
 
   ask(contract: Contract, request: AskRequest, signal: AbortSignal | undefined): Promise<RequestAnswer> {
     return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
       const { id, requestId = `auto-${this.environment.platform.uuid()}` } = request;
       const recordId = recordIdOf(id, requestId);
       const asker: Asker = { instance: id, recordId, resolve, reject, cleanUps: [], isDone: false };

@@ -46,7 +46,11 @@ export function pathParameters({ parameters }: Route, path: string): object[] {
     .map(([name, { schema, description }]) => ({ name, in: 'path', required: true, schema, description }));
 }
 
-export function content(description: string | undefined, schema: JsonSchema | undefined, type = 'application/json'): object {
+export function content(
+  description: string | undefined,
+  schema: JsonSchema | undefined,
+  type = 'application/json',
+): object {
   return { description, content: schema && { [type]: { schema } } };
 }
 

@@ -25,7 +25,11 @@ export function answer(output: JsonSchema): JsonSchema {
   const ending = (status: string, fields: Readonly<Record<string, JsonSchema>>): JsonSchema =>
     object({ status: { type: 'string', const: status }, ...fields, requestId: text });
   return {
-    oneOf: [ending('Replied', { output }), ending('Failed', { error: ref('ErrorRecord'), taken }), ending('TimedOut', { taken })],
+    oneOf: [
+      ending('Replied', { output }),
+      ending('Failed', { error: ref('ErrorRecord'), taken }),
+      ending('TimedOut', { taken }),
+    ],
   };
 }
 

@@ -43,7 +43,9 @@ export function workflowSchemas({ name, versions: numbered, recovered = [] }: Wo
   };
 
   /** Each name that some version has, with its slot for any part. */
-  const byName = <Item extends { readonly name: string }>(itemsOf: (version: VersionDescription) => readonly Item[]) => {
+  const byName = <Item extends { readonly name: string }>(
+    itemsOf: (version: VersionDescription) => readonly Item[],
+  ) => {
     const groups = new Map<string, { name: string; held: [VersionDescription, Item][] }>();
     for (const version of versions) {
       for (const item of itemsOf(version)) {
@@ -54,11 +56,15 @@ export function workflowSchemas({ name, versions: numbered, recovered = [] }: Wo
     }
     return [...groups.values()].map(({ name, held }) => ({
       name,
-      slotOf: (part: (item: Item) => JsonSchema | undefined) => slot(held.map(([version, item]) => [version, part(item)])),
+      slotOf: (part: (item: Item) => JsonSchema | undefined) =>
+        slot(held.map(([version, item]) => [version, part(item)])),
     }));
   };
   const eventsOf = (isWanted: (event: VersionDescription['events'][number]) => unknown): Message[] =>
-    byName(({ events }) => events.filter(isWanted)).map(({ name, slotOf }) => ({ name, payload: slotOf(({ payload }) => payload) }));
+    byName(({ events }) => events.filter(isWanted)).map(({ name, slotOf }) => ({
+      name,
+      payload: slotOf(({ payload }) => payload),
+    }));
   return {
     components: versions.flatMap((version) =>
       Object.entries(version.$defs).map(

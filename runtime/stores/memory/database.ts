@@ -68,7 +68,11 @@ export class MemoryDatabase {
   readonly leases = new Set<string>();
   readonly marks = new Map<string, string>();
   readonly definitions = new Map<string, { readonly row: DefinitionRow; readonly content: string }>();
-  readonly watchers = new Set<{ readonly connection: object; readonly onChange: () => void; readonly wantsAll: boolean }>();
+  readonly watchers = new Set<{
+    readonly connection: object;
+    readonly onChange: () => void;
+    readonly wantsAll: boolean;
+  }>();
   private lastKey = 0;
   private lastInLine: Promise<void> = Promise.resolve();
 

@@ -241,7 +241,11 @@ export class PostgresStore implements Store {
   }
 
   async calls(calls: readonly CallRef[]): Promise<CallStatus[]> {
-    const values = [bigints(calls.map(([key]) => key)), bigints(calls.map(([, seq]) => seq)), texts(calls.map(([, , call]) => call))];
+    const values = [
+      bigints(calls.map(([key]) => key)),
+      bigints(calls.map(([, seq]) => seq)),
+      texts(calls.map(([, , call]) => call)),
+    ];
     const rows = await this.database.query<[Text, Text]>(selectCalls, values);
     return rows.map(([queue, report]) => ({ queue, report }));
   }
