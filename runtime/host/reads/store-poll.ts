@@ -22,8 +22,13 @@ export class StorePoll {
   /** Does nothing if it has started. */
   start(): void {
     if (this.stopWatching) return;
-    this.stopWatching = this.watch(() => this.pollAt(this.lastPoll + this.countItems() * pausePerItem));
+    this.stopWatching = this.watch(() => this.pollSoon());
     this.pollAt(this.platform.clock.now() + interval);
+  }
+
+  /** It must have started. */
+  pollSoon(): void {
+    this.pollAt(this.lastPoll + this.countItems() * pausePerItem);
   }
 
   stop(): void {

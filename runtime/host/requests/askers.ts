@@ -79,6 +79,8 @@ export class Askers {
     for (const clock of new Set([platform.clock, timers.clock]))
       cleanUps.push(clock.at(clock.now() + timeLeft, giveUp));
     this.poll.start();
+    // Another process may have answered before this one listened.
+    this.poll.pollSoon();
     if (signal?.aborted) abort();
   }
 

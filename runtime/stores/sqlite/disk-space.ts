@@ -11,6 +11,7 @@ const largestSpare = 32 * 1024 * 1024;
 /** Whether these changes start no work, and only record what has been done or stopped. */
 export function onlyWindsDown(changes: Changes): boolean {
   const { writes, marks, instanceClaims, taskClaims, finishedTasks, releasedTasks } = changes;
+  if (writes.length === 0 && changes.records?.added.length) return false;
   if (marks.length + instanceClaims.length + taskClaims.length > 0) return false;
   if (writes.some(({ before, tasks }) => !before || tasks.some(({ worker }) => worker !== null))) return false;
   const hadTasks = new Set([...finishedTasks, ...releasedTasks].map(({ instance }) => instance));
