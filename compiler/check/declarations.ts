@@ -1,4 +1,6 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
+import { didYouMean } from '../../runtime/data/words.js';
+import { nounOf } from '../model/events.js';
 import type {
   ActivityDeclaration,
   ErrorDeclaration,
@@ -11,7 +13,7 @@ import type {
 import type { Token } from '../model/source.js';
 import { identifier, isPrimitive } from '../parse/type-syntax.js';
 import { Table, type Tools } from './table.js';
-import { builtInErrors } from './vocabulary.js';
+import { builtInErrors, errorOfAsk } from './vocabulary.js';
 
 /** What is at hand while one namespace is checked. */
 export interface Checking extends Tools {
@@ -35,7 +37,7 @@ function notATypeName(name: string): string | undefined {
 
 function notAnErrorName(name: string): string | undefined {
   if (name === 'else') return 'in a "catch", it stands for all other errors';
-  return builtInErrors.includes(name) ? 'it is a built-in error' : notAnIdentifier(name);
+  return builtInErrors.includes(name) && name !== errorOfAsk ? 'it is a built-in error' : notAnIdentifier(name);
 }
 
 function notALabel(name: string, owner: string): string | undefined {
@@ -62,7 +64,7 @@ export function declare(namespace: Namespace, tools: Tools): Checking {
     workflows: new Table(namespace.workflows, { what: 'workflow', objection: notAnIdentifier }, tools),
     queues: new Table(namespace.queues ?? [], { what: 'queue', objection: notAQueueName }, tools),
     eventsOf(workflow) {
-      const naming = { what: 'event', objection: notAnEventName, fold: foldEventName };
+      const naming = { what: nounOf, objection: notAnEventName, fold: foldEventName };
       const table = events.get(workflow) ?? new Table(workflow.events, naming, tools);
       events.set(workflow, table);
       return table;
@@ -99,6 +101,33 @@ export function findEvent(
     checking.report('unknown-event', span, { name, workflow: owner.name.value, help });
   }
   return events.get(name);
+}
+
+/** For `send`. */
+export function findPlainEvent(name: Token, owner: Workflow, checking: Checking): EventDeclaration | undefined {
+  const event = findEvent(name, owner, checking);
+  if (!event?.reply) return event;
+  const help = 'it is a request; use "ask"';
+  checking.report('unknown-event', name.span, { name: name.value, workflow: owner.name.value, help });
+  return undefined;
+}
+
+/** `ifEvent` says what to do where the name is that of an event. */
+export function findRequest(
+  { value: name, span }: Token,
+  owner: Workflow,
+  ifEvent: string,
+  checking: Checking,
+): EventDeclaration | undefined {
+  const events = checking.eventsOf(owner);
+  const found = events.get(name);
+  if (found?.reply) return found;
+  if (found || events.lacks(name)) {
+    const requests = events.names().filter((other) => events.get(other)?.reply);
+    const help = found ? `it is an event; ${ifEvent}` : didYouMean(name, requests);
+    checking.report('unknown-request', span, { name, workflow: owner.name.value, help });
+  }
+  return undefined;
 }
 
 /** For the places that raise an error, where a built-in one cannot be named. */

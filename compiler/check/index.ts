@@ -5,6 +5,7 @@ import { checkActivity } from './activity.js';
 import { declare } from './declarations.js';
 import { checkQueueUse } from './queue.js';
 import { Repairs } from './repairs.js';
+import { checkRequests } from './requests.js';
 import { checkSpecialNames } from './special-names.js';
 import type { Tools } from './table.js';
 import { checkCircularTypes, checkType } from './types.js';
@@ -28,7 +29,11 @@ export function checkProject({ project, problems: parsed, notes }: Parsed): Chec
   // Nobody can act on a warning about a frozen file.
   const frozen = new Set(project.released.map(({ file }) => file));
   const kept = problems.filter(({ severity, span }) => severity === 'error' || !frozen.has(span.file));
-  return { project: hasErrors(kept) ? tools.repairs.applyTo(project) : project, problems: kept };
+  const sound = hasErrors(kept) ? tools.repairs.applyTo(project) : project;
+  // A repair may have taken out a wait or a reply.
+  const faulty = new Set(kept.flatMap(({ severity, span }) => (severity === 'error' ? [span.file] : [])));
+  checkRequests(sound.current, faulty, { report: reportTo(kept), notes });
+  return { project: sound, problems: kept };
 }
 
 function checkNamespace(namespace: Namespace, tools: Tools, isFrozen = false): void {

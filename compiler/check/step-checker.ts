@@ -6,9 +6,17 @@ import type { Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
-import { fieldAt, jumpOf, valuesAt } from '../steps/lookup.js';
+import { fieldAt, jumpOf, referencesOf, valuesAt } from '../steps/lookup.js';
 import { checkSilenceTimeout } from './activity.js';
-import { type Checking, findActivity, findDeclaredError, findEvent, findWorkflow } from './declarations.js';
+import {
+  type Checking,
+  findActivity,
+  findDeclaredError,
+  findEvent,
+  findPlainEvent,
+  findRequest,
+  findWorkflow,
+} from './declarations.js';
 import type { Repairs } from './repairs.js';
 import type { Scope } from './scope.js';
 import { checkCondition, checkDuration, checkInstanceId, checkTime, checkValue, isVisible } from './values.js';
@@ -80,12 +88,17 @@ export class StepChecker {
   }
 
   event(name: Token, owner: Workflow): EventDeclaration | undefined {
-    return findEvent(name, owner, this.checking);
+    return findPlainEvent(name, owner, this.checking);
   }
 
-  /** An event of the step's own workflow, which then counts as used. */
+  request(name: Token, owner: Workflow): EventDeclaration | undefined {
+    const ifEvent = referencesOf(this.step).answers ? 'to answer it, declare it under "requests"' : 'use "send"';
+    return findRequest(name, owner, ifEvent, this.checking);
+  }
+
+  /** An event or a request of the step's own workflow, which then counts as used. */
   ownEvent(name: Token): EventDeclaration | undefined {
-    const event = this.event(name, this.workflow);
+    const event = findEvent(name, this.workflow, this.checking);
     if (event) this.checking.used.add(event);
     else this.checking.isUncertain = true;
     return event;
@@ -125,6 +138,14 @@ export class StepChecker {
         isOncePerFile: jumpOf(step) === 'end',
       });
     }
+    this.replace(key, undefined);
+  }
+
+  /** Reports a key that the step has, and takes it out. */
+  misplaced(key: string, place: string, help: string): void {
+    const { step } = this;
+    if (!step.invalid)
+      this.report('misplaced-key', this.checking.notes.keyOf(step, key) ?? step.span, { key, place, help });
     this.replace(key, undefined);
   }
 

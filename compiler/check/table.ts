@@ -10,9 +10,9 @@ export interface Tools {
   readonly repairs: Repairs;
 }
 
-export interface Naming {
+export interface Naming<Declaration> {
   /** "type", "activity". */
-  readonly what: string;
+  readonly what: string | ((declaration: Declaration) => string);
   /** Why a name is not allowed, if it is not. */
   objection(name: string): string | undefined;
   /** The form in which names are compared. */
@@ -34,7 +34,7 @@ export class Table<Declaration extends { readonly name: Token }> {
 
   constructor(
     declarations: readonly Declaration[],
-    { what, objection, fold = (name) => name }: Naming,
+    { what: noun, objection, fold = (name) => name }: Naming<Declaration>,
     private readonly tools: Tools,
   ) {
     this.fold = fold;
@@ -46,7 +46,12 @@ export class Table<Declaration extends { readonly name: Token }> {
         this.byName.set(fold(name), declaration);
         continue;
       }
-      if (first) tools.report('duplicate-name', span, { what, name, first: tools.notes.placeOf(first.name.span) });
+      const [what = '', other] = [declaration, first].map((one) =>
+        typeof noun === 'string' ? noun : one && noun(one),
+      );
+      const twice = what === other ? what : `${other} or ${what}`;
+      if (first)
+        tools.report('duplicate-name', span, { what: twice, name, first: tools.notes.placeOf(first.name.span) });
       else tools.report('invalid-name', span, { what: `${/^[aeiou]/.test(what) ? 'an' : 'a'} ${what}`, name, help });
       if (!first) this.refused.push(name);
       this.doubtful.add(fold(name));

@@ -24,8 +24,11 @@ export const builtInNames: ReadonlySet<string> = new Set([
   ...instanceFunctions,
 ]);
 
+/** The one built-in error whose name a project may take for its own, if it has no `ask`. */
+export const errorOfAsk = 'RequestFailed';
+
 export const builtInErrors = words(`ActivityFailed Timeout Failed InvalidData ExpressionFailed ChildStopped
-  InstanceExists InstanceNotFound CompensationFailed LimitExceeded`);
+  InstanceExists InstanceNotFound CompensationFailed LimitExceeded ${errorOfAsk}`);
 
 /** The members that may be used of each global that has any. */
 export const globalMembers: ReadonlyMap<string, readonly string[]> = new Map([

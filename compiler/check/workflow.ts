@@ -1,3 +1,4 @@
+import { carriedTypesOf, nounOf } from '../model/events.js';
 import { isInvalid, isUnread } from '../model/invalid.js';
 import type { Workflow } from '../model/project.js';
 import type { Kind, Step } from '../model/step.js';
@@ -18,7 +19,7 @@ export function checkWorkflow(workflow: Workflow, shared: Checking): void {
   const starting = workflow.input ? Scope.root('input') : Scope.root();
   const running = starting.child('workflow', ...instanceFunctions);
   const events = shared.eventsOf(workflow);
-  for (const type of [workflow.input, workflow.output, ...workflow.events.map((event) => event.payload)]) {
+  for (const type of [workflow.input, workflow.output, ...carriedTypesOf(workflow)]) {
     checkType(type, shared);
   }
   checkInstanceId(workflow.instanceId, starting, shared);
@@ -47,7 +48,7 @@ export function checkWorkflow(workflow: Workflow, shared: Checking): void {
   for (const event of workflow.events) {
     const { value: name, span } = event.name;
     const isUnused = events.get(name) && !checking.used.has(event) && !checking.notes.mayBeUnread(name);
-    if (isUnused) checking.report('unused-event', span, { name });
+    if (isUnused) checking.report('unused-event', span, { name, what: nounOf(event) });
   }
 }
 

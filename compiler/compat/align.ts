@@ -33,8 +33,9 @@ function textOf(step: Step): string {
 
 /** What a step is, whatever its settings. */
 export function labelOf(step: Step): string {
-  const { activity, workflow, events } = referencesOf(step);
-  const named = (workflow?.event ? [workflow.event] : events)?.map((event) => foldEventName(event.value)).sort();
+  const { activity, workflow, events, answers } = referencesOf(step);
+  const only = workflow?.event ?? answers;
+  const named = (only ? [only] : events)?.map((event) => foldEventName(event.value)).sort();
   const target = activity?.value ?? named?.join() ?? workflow?.name.value;
   return target === undefined ? step.kind : `${step.kind} ${target}`;
 }

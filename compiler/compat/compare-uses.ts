@@ -1,9 +1,10 @@
 import { quote } from '../../runtime/data/words.js';
+import { eventOf } from '../model/events.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
 import type { WorkflowReference } from '../steps/definition.js';
 import { referencesOf } from '../steps/lookup.js';
-import { eventChange, eventOf } from './callers.js';
+import { eventChange } from './callers.js';
 import type { Change } from './change.js';
 import type { StepComparison } from './compare-steps.js';
 import { type Demand, TypeComparison } from './compare-types.js';

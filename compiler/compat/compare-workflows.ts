@@ -1,11 +1,12 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
 import { quote } from '../../runtime/data/words.js';
 import { canComplete } from '../check/flow.js';
+import { eventOf } from '../model/events.js';
 import type { Handler, Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { stepsIn } from '../model/walk.js';
 import { assignmentsBy, jumpOf } from '../steps/lookup.js';
-import { eventChange, eventOf } from './callers.js';
+import { eventChange } from './callers.js';
 import type { Change } from './change.js';
 import { stateChanges } from './compare-state.js';
 import { StepComparison } from './compare-steps.js';

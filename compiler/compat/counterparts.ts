@@ -1,12 +1,13 @@
 import { quote } from '../../runtime/data/words.js';
 import type { Misfit } from '../diagnostics/codes/compat.js';
 import { type Problem, problem } from '../diagnostics/index.js';
+import { eventOf } from '../model/events.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
 import type { WorkflowReference } from '../steps/definition.js';
 import { referencesOf } from '../steps/lookup.js';
-import { eventChange, eventOf } from './callers.js';
+import { eventChange } from './callers.js';
 import { TypeComparison } from './compare-types.js';
 import { chosenFor, type Held, reachedFrom, takesInput } from './held.js';
 import { errorFieldsReadBy } from './observed.js';

@@ -1,12 +1,12 @@
 import { ts } from 'ts-morph';
 import { isCallOf, syntaxOf } from '../emit/expressions/syntax.js';
+import { eventOf } from '../model/events.js';
 import type { Step } from '../model/step.js';
 import { isKeywords, type Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
 import { stepsOf } from '../model/walk.js';
 import type { Result } from '../steps/definition.js';
 import { assignmentsBy, declarationsBy, iterationOf, kindOf } from '../steps/lookup.js';
-import { eventOf } from './callers.js';
 import { membersOf } from './compare-types.js';
 import { fieldNameOf, unwrapped } from './syntax.js';
 import type { Definition } from './uses.js';
@@ -120,6 +120,10 @@ class Origins {
       case 'event': {
         const payload = eventOf(workflow, result.name.value)?.payload;
         return result.withName ? this.ofNamed(payload, path) : this.ofType(payload, path);
+      }
+      case 'request': {
+        const other = declarations.workflows.get(result.workflow.value);
+        return this.ofType(other && eventOf(other, result.name.value)?.reply?.output, path);
       }
       case 'list':
         return path.length === 0 || this.ofValue(result.item, path.slice(1));

@@ -103,7 +103,11 @@ function signatureOf({ name, input, output, events, instanceId }: Workflow, mayB
     name.value,
     writeType(input),
     writeType(output),
-    events.map((event) => [event.name.value, writeType(event.payload)]),
+    events.map(({ name, payload, reply }) => [
+      name.value,
+      writeType(payload),
+      ...(reply ? [writeType(reply.output)] : []),
+    ]),
     writeParts({ instanceId: mayBeChild ? value(instanceId) : undefined }),
   ];
 }

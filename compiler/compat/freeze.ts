@@ -67,7 +67,7 @@ function writeWithoutErrors({ workflow, declarations }: Definition): Parts {
   // Only a workflow that takes every error uses one that nothing names.
   const unnamed = byName([{ name: { ...workflow.name, value: '\0' } }]);
   const used = usedBy({ workflow, declarations: { ...declarations, errors: unnamed } });
-  const { events, ...signature } = writeSignature(workflow);
+  const { events, requests, ...signature } = writeSignature(workflow);
   const { steps, ...boundary } = writeParts(partsOfBody(workflow));
   const head = printDocument([
     {
@@ -81,6 +81,7 @@ function writeWithoutErrors({ workflow, declarations }: Definition): Parts {
   ]);
   const tail = printDocument([
     { events },
+    { requests },
     { activities: section(used.activities, writeActivity) },
     {
       state: section(workflow.state, (field) => ({ type: writeType(field.type), initial: writeValue(field.initial) })),
@@ -116,7 +117,14 @@ function writeSignature(workflow: Workflow): Record<string, unknown> {
     input: writeType(workflow.input),
     output: writeType(workflow.output),
     ...writeParts(partsOfStart(workflow)),
-    events: section(workflow.events, (event) => writeType(event.payload)),
+    events: section(
+      workflow.events.filter(({ reply }) => !reply),
+      (event) => writeType(event.payload),
+    ),
+    requests: section(
+      workflow.events.filter(({ reply }) => reply),
+      ({ payload, reply }) => ({ input: writeType(payload), output: writeType(reply?.output) }),
+    ),
   };
 }
 

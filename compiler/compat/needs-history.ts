@@ -1,12 +1,12 @@
 import { parseDuration } from '../../runtime/data/duration.js';
 import { quote } from '../../runtime/data/words.js';
 import { mayThrow, traitsOf } from '../emit/expressions/traits.js';
+import { eventOf } from '../model/events.js';
 import type { Boundary, Retry, Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
 import { bodiesOf, expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
 import { assignmentsBy, countsAttempts, jumpOf, kindOf, reasonOf, referencesOf } from '../steps/lookup.js';
-import { eventOf } from './callers.js';
 import type { StepComparison } from './compare-steps.js';
 import { TypeComparison } from './compare-types.js';
 import { meaningOf } from './compare-values.js';

@@ -1,4 +1,5 @@
 import { foldEventName } from '../../runtime/data/declarations.js';
+import { carriedTypesOf } from '../model/events.js';
 import type { ActivityDeclaration, ErrorDeclaration, Namespace, TypeDeclaration, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
@@ -56,15 +57,15 @@ export function usedInTurns(definition: Definition): Namespace {
   const activities = lookUp(declarations.activities, called);
   const workflows = signaturesUsedBy(steps, definition);
 
-  // An activity or a child may raise any declared error, and one that is not declared would be retried and caught otherwise.
-  const receivesErrors = references.some((one) => one.activity ?? one.workflow?.child);
+  // An activity, a child or a reply may raise any declared error, and one that is not declared would be retried and caught otherwise.
+  const receivesErrors = references.some((one) => one.activity ?? one.workflow?.child ?? one.workflow?.awaitsReply);
   const errors = lookUp(
     declarations.errors,
     receivesErrors ? [...declarations.errors.keys()].sort() : errorsNamedBy(definition).keys(),
   );
 
   const roots = [
-    ...[workflow, ...workflows].flatMap((one) => [one.input, one.output, ...one.events.map((event) => event.payload)]),
+    ...[workflow, ...workflows].flatMap((one) => [one.input, one.output, ...carriedTypesOf(one)]),
     ...workflow.state.map((field) => field.type),
     ...activities.flatMap((activity) => [activity.input, activity.output]),
     ...errors.map((error) => error.data),
@@ -117,7 +118,7 @@ export function expressionsOf(workflow: Workflow): Expression[] {
   ].flatMap(expressionsIn);
 }
 
-/** The other workflows that it runs or sends to, each with only the events that are sent. */
+/** The other workflows that it runs, sends to or asks, each with only the events and requests that it names. */
 function signaturesUsedBy(steps: readonly Step[], { workflow, declarations }: Definition): Workflow[] {
   const sent = new Map<string, Set<string>>();
   for (const step of steps) {

@@ -8,6 +8,7 @@ import {
   expressionsOf,
   usedInTurns,
 } from '../compat/uses.js';
+import { carriedTypesOf } from '../model/events.js';
 import type { Namespace } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { partsOf, type Type } from '../model/type.js';
@@ -82,7 +83,7 @@ export function isBounded(definition: Definition, slow = slowToQueue([definition
     ...used.types.map(({ type }) => type),
     ...used.errors.map(({ data }) => data),
     ...used.activities.flatMap(({ input, output }) => [input, output]),
-    ...workflows.flatMap(({ input, output, events }) => [input, output, ...events.map(({ payload }) => payload)]),
+    ...workflows.flatMap((one) => [one.input, one.output, ...carriedTypesOf(one)]),
     ...workflow.state.map(({ type }) => type),
   ];
   return (

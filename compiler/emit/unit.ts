@@ -108,6 +108,10 @@ export class Unit {
     return found(this.activities.get(name), name);
   }
 
+  error(name: string): Declared<ErrorDeclaration> {
+    return found(this.errors.get(name), name);
+  }
+
   workflow(name: string): DeclaredWorkflow {
     return found(this.workflows.get(name), name);
   }
@@ -127,16 +131,17 @@ export class Unit {
     this.types.hoist(state, 'state', `${capitalized(name)}State`);
     const events = workflow.events.map((declaration) => {
       const event = declaration.name.value;
-      this.types.hoist(
-        declaration.payload,
-        event,
-        `${capitalized(event)}Payload`,
-        `${name}${capitalized(event)}Payload`,
-      );
-      return [
-        foldEventName(event),
-        { declaration, symbol: output.declare(event, `${name}${capitalized(event)}Event`) },
-      ] as const;
+      const { payload, reply } = declaration;
+      const hoist = (type: Type | undefined, label: string, suffix: string): void =>
+        this.types.hoist(type, label, `${capitalized(event)}${suffix}`, `${name}${capitalized(event)}${suffix}`);
+      if (reply) {
+        hoist(payload, `the input of ${event}`, 'Input');
+        hoist(reply.output, `the output of ${event}`, 'Output');
+      } else {
+        hoist(payload, event, 'Payload');
+      }
+      const symbol = output.declare(event, `${name}${capitalized(event)}${reply ? 'Request' : 'Event'}`);
+      return [foldEventName(event), { declaration, symbol }] as const;
     });
     const stateTypes = state && output.declare(`${name}StateTypes`);
     return { workflow, signature: output.declare(`${name}Signature`), events: new Map(events), state, stateTypes };

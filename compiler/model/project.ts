@@ -50,9 +50,11 @@ export interface ErrorDeclaration {
   readonly data?: Type;
 }
 
+/** An event, or with `reply` a request, whose input is the payload. */
 export interface EventDeclaration {
   readonly name: Token;
   readonly payload?: Type;
+  readonly reply?: { readonly output?: Type };
 }
 
 export interface ActivityDeclaration {
@@ -112,6 +114,7 @@ export interface Workflow extends Boundary {
   readonly output?: Type;
   readonly instanceId?: Value;
   readonly queue?: QueueUse;
+  /** The requests too, which come last. */
   readonly events: readonly EventDeclaration[];
   readonly state: readonly StateField[];
   readonly handlers: readonly Handler[];

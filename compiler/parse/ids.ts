@@ -1,4 +1,4 @@
-import { foldEventName } from '../../runtime/data/declarations.js';
+import { eventOf } from '../model/events.js';
 import type { Workflow } from '../model/project.js';
 import type { Span, Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
@@ -69,13 +69,13 @@ function* withPatches(
 }
 
 function defaultId(step: Step, workflow: Workflow, find: (name: string) => Workflow | undefined): string {
-  const { activity, workflow: other, events: [event, second] = [] } = referencesOf(step);
+  const { activity, workflow: other, answers, events: [event, second] = [] } = referencesOf(step);
   if (activity) return activity.value;
   if (other) return other.event ? declaredSpelling(other.event, find(other.name.value)) : other.name.value;
+  if (answers) return declaredSpelling(answers, workflow);
   return event && !second ? declaredSpelling(event, workflow) : step.kind;
 }
 
 function declaredSpelling(event: Token, owner: Workflow | undefined): string {
-  const folded = foldEventName(event.value);
-  return owner?.events.find(({ name }) => foldEventName(name.value) === folded)?.name.value ?? event.value;
+  return (owner && eventOf(owner, event.value))?.name.value ?? event.value;
 }

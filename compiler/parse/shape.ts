@@ -22,6 +22,7 @@ const owners = {
   queue: 'a queue',
   perKey: '"perKey"',
   queueUse: '"queue"',
+  request: 'a request',
   stateField: 'a field of "state"',
   schedule: '"schedule"',
 } as const;
@@ -78,7 +79,7 @@ export function readShape(node: YamlNode, name: ShapeName, reading: Reading, lik
   const shape = new Shape();
   const definition = definitions[name];
   if (node.kind !== 'map') {
-    if (isNull(node) && (name === 'activity' || name === 'queue')) return shape;
+    if (isNull(node) && (name === 'activity' || name === 'queue' || name === 'request')) return shape;
     if (node.kind !== 'invalid') reportWrongValue(node, owners[name], definition.title, reading);
     reading.notes.skip(node.span);
     shape.whole = false;

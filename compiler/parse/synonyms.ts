@@ -9,6 +9,8 @@ export const synonyms = new Map(
     call: 'activity task action',
     fail: 'throw raise',
     sleep: 'delay',
+    reply: 'respond answer',
+    key: 'correlationKey correlationId',
     else: 'default otherwise',
     forEach: 'for each',
     compensate: 'undo compensation rollback',

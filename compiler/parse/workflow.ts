@@ -1,5 +1,5 @@
 import { invalidStep, invalidType, invalidValue } from '../model/invalid.js';
-import type { Schedule, StateField, Workflow } from '../model/project.js';
+import type { EventDeclaration, Schedule, StateField, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import { withKeysIndented } from './indentation.js';
 import { parseQueueUse } from './queue.js';
@@ -22,6 +22,7 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
   const forSteps = { ...reading, declares: { input: input !== undefined, output: output !== undefined } };
   const state = shape.get('state');
   settlePairs(shape, reading);
+  const requests = withKeysIndented(entriesOf(shape.get('requests'), reading), 'request', reading);
 
   const workflow: Workflow = {
     name,
@@ -37,10 +38,10 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
       'queue',
       shape.read('queue', (node) => parseQueueUse(node, reading)),
     ),
-    events: entriesOf(shape.get('events'), reading).map(({ key, value }) => ({
-      name: tokenOf(key),
-      ...optional('payload', parsePayloadType(value, reading)),
-    })),
+    events: [
+      ...entriesOf(shape.get('events'), reading).map((entry) => parseEvent(entry, reading)),
+      ...requests.map((entry) => parseRequest(entry, reading)),
+    ],
     state: withKeysIndented(entriesOf(state, reading), 'stateField', reading).map((entry) =>
       parseStateField(entry, reading),
     ),
@@ -55,6 +56,20 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
   };
   reading.notes.keys.set(workflow, shape.keySpans());
   return workflow;
+}
+
+function parseEvent({ key, value }: YamlEntry, reading: Reading): EventDeclaration {
+  return { name: tokenOf(key), ...optional('payload', parsePayloadType(value, reading)) };
+}
+
+function parseRequest({ key, value }: YamlEntry, reading: Reading): EventDeclaration {
+  const shape = readShape(value, 'request', reading);
+  const unknown = shape.whole ? undefined : invalidType(key.span);
+  return {
+    name: tokenOf(key),
+    ...optional('payload', parseOptionalType(shape.get('input'), reading) ?? unknown),
+    reply: optional('output', parseOptionalType(shape.get('output'), reading) ?? unknown),
+  };
 }
 
 function parseStateField({ key, value }: YamlEntry, reading: Reading): StateField {

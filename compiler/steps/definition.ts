@@ -3,9 +3,10 @@ import type { Look } from '../../runtime/diagram/kinds.js';
 import type { Features } from '../../runtime/workflow/program.js';
 import type { StepChecker } from '../check/step-checker.js';
 import type { StepWriter } from '../emit/steps/step-writer.js';
+import type { Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Branch, Modifiers, Step, StepHead } from '../model/step.js';
-import type { Entry, Value } from '../model/value.js';
+import type { Entry, Scalar, Value } from '../model/value.js';
 import type { Fields } from './fields.js';
 
 /**
@@ -90,7 +91,8 @@ export type Flow<S> =
   | { readonly is: 'sequence'; readonly isSaga: boolean }
   | {
       readonly is: 'choice';
-      paths(step: S): readonly { readonly label: string; readonly steps: readonly Step[] }[];
+      subject(step: S): Value;
+      paths(step: S): readonly Choice[];
       /** Whether it is an error that no path applies. */
       mustMatch(step: S): boolean;
     }
@@ -102,15 +104,26 @@ export type Flow<S> =
     }
   | { readonly is: 'branches'; readonly endsWith: 'all' | 'first'; branches(step: S): readonly Branch[] };
 
+export interface Choice {
+  readonly label: string;
+  /** The value of the subject that leads here. With none, any that no other path has. */
+  readonly match?: Scalar;
+  readonly steps: readonly Step[];
+}
+
 export type JumpTarget = 'afterLoop' | 'nextIteration' | 'end' | 'newRun';
 
 /** The declarations that a step names. */
 export interface References {
   readonly activity?: Token;
   readonly workflow?: WorkflowReference;
-  /** Those of its own workflow. */
+  /** The events and requests of its own workflow that it takes. */
   readonly events?: readonly Token[];
-  /** The declared error that it raises. */
+  /** It takes them by key. */
+  readonly isKeyed?: boolean;
+  /** The request of its own workflow that it replies to. */
+  readonly answers?: Token;
+  /** The declared error that it raises, or replies with. */
   readonly error?: Token;
   /** Texts outside its values that may be the names of errors. */
   readonly words?: readonly string[];
@@ -118,8 +131,9 @@ export interface References {
 
 export interface WorkflowReference {
   readonly name: Token;
-  /** The event that it raises there. */
+  /** The event that it raises there, or the request that it makes. */
   readonly event?: Token;
+  readonly awaitsReply?: true;
   /** It may start an instance, with an input. */
   readonly starts: boolean;
   readonly awaitsOutput: boolean;
@@ -155,6 +169,7 @@ export type Result =
   | { readonly of: 'activity' | 'workflow'; readonly name: Token }
   /** Its payload, or `{ name, data }`. */
   | { readonly of: 'event'; readonly name: Token; readonly withName: boolean }
+  | { readonly of: 'request'; readonly name: Token; readonly workflow: Token }
   | { readonly of: 'list'; readonly item: Value | undefined };
 
 export interface Emission<S> {
@@ -162,7 +177,7 @@ export interface Emission<S> {
   /** `write` passes `retry` and `compensate` on as options. Otherwise they are put around its code. */
   readonly takesOptions?: true;
   /** What it needs that some engines cannot do. */
-  features?(step: S): readonly (keyof Features)[];
+  features?(step: S, workflow: Workflow): readonly (keyof Features)[];
 }
 
 export interface Drawing<S> {

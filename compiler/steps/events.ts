@@ -5,6 +5,7 @@ import { constant } from '../emit/flow/scope.js';
 import { call, type Doc, list } from '../emit/printer/doc.js';
 import type { StepWriter } from '../emit/steps/step-writer.js';
 import { show } from '../graph/labels.js';
+import { nounOf } from '../model/events.js';
 import type { EventDeclaration } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Type } from '../model/type.js';
@@ -54,7 +55,8 @@ export function checkSelection({ kind, events }: Selecting, checker: StepChecker
     const { value: name, span } = token;
     const event = checker.ownEvent(token);
     if (!event) continue;
-    if (checker.isHandled(event)) checker.report('handled-event', span, { name, kind });
+    if (event.reply && kind === 'discard') checker.report('discarded-request', span, { name });
+    else if (checker.isHandled(event)) checker.report('handled-event', span, { name, kind, what: nounOf(event) });
     else if (listed.has(event)) checker.report('needless-value', span, { message: `${quote(name)} is listed twice` });
     else listed.add(event);
   }
@@ -63,13 +65,18 @@ export function checkSelection({ kind, events }: Selecting, checker: StepChecker
 
 /** The call of the runtime, and the type of the payload if there is only one. */
 export function selectionCode(step: Selecting, writer: StepWriter): { code: Doc; payload: Type | undefined } {
+  const method = writer.method(step.events.isList ? `${step.kind}Any` : step.kind);
+  const { events, payload } = selectedEvents(step, writer);
+  const filter = step.where ? writer.filter(step.where, constant('event', payload)) : [];
+  return { code: call(method, events, ...filter), payload };
+}
+
+/** The argument that names them. */
+export function selectedEvents(step: Selecting, writer: StepWriter): { events: Doc; payload: Type | undefined } {
   const { names, isList } = step.events;
-  const method = writer.method(isList ? `${step.kind}Any` : step.kind);
   const events = names.map((name) => writer.unit.event(writer.workflow.name.value, name.value));
   const symbols = events.map(({ symbol }) => writer.use(symbol));
-  const payload = isList ? undefined : events[0]?.declaration.payload;
-  const filter = step.where ? writer.filter(step.where, constant('event', payload)) : [];
-  return { code: call(method, isList ? list(symbols) : symbols, ...filter), payload };
+  return { events: isList ? list(symbols) : symbols, payload: isList ? undefined : events[0]?.declaration.payload };
 }
 
 export function selectionTexts({ events, where }: EventSelection): { label: string; detail: string | undefined } {

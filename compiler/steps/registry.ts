@@ -1,4 +1,5 @@
 import type { StepDefinition } from './definition.js';
+import { askStep } from './kinds/ask.js';
 import { breakStep } from './kinds/break.js';
 import { callStep } from './kinds/call.js';
 import { continueStep } from './kinds/continue.js';
@@ -12,6 +13,7 @@ import { letStep } from './kinds/let.js';
 import { logStep } from './kinds/log.js';
 import { parallelStep } from './kinds/parallel.js';
 import { raceStep } from './kinds/race.js';
+import { replyStep } from './kinds/reply.js';
 import { returnStep } from './kinds/return.js';
 import { runStep } from './kinds/run.js';
 import { sagaStep } from './kinds/saga.js';
@@ -35,6 +37,8 @@ export const stepDefinitions = [
   sleepStep,
   sleepUntilStep,
   sendStep,
+  askStep,
+  replyStep,
   ifStep,
   switchStep,
   forEachStep,

@@ -17,6 +17,8 @@ export const icons = {
   lines: 'M3 4.5h10M3 8h10M3 11.5h6',
   loop: 'M13 8a5 5 0 1 1-1.5-3.6L13 6M13 2.5V6H9.5',
   play: 'M5 3v10l8-5z',
+  question: 'M5 6a3 3 0 1 1 4.5 2.6C8.5 9.2 8 9.7 8 10.5M8 13v.1',
+  reply: 'M6.5 3.5 2.5 7.5l4 4M2.5 7.5H9a4.5 4.5 0 0 1 4.5 4.5',
   send: 'M14 2 2 7l5 2 2 5zM7 9l3-3',
   shield: 'M8 2 3 4v4c0 3 2 5 5 6 3-1 5-3 5-6V4z',
   stop: 'M4 4h8v8H4z',

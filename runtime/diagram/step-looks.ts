@@ -10,6 +10,8 @@ export const stepLooks = {
   sleep: { caption: 'Sleep', icon: 'clock', family: 'pause', shape: 'card' },
   sleepUntil: { caption: 'Sleep until', icon: 'clock', family: 'pause', shape: 'card' },
   send: { caption: 'Send', icon: 'send', family: 'work', shape: 'card' },
+  ask: { caption: 'Ask', icon: 'question', family: 'work', shape: 'card' },
+  reply: { caption: 'Reply', icon: 'reply', family: 'work', shape: 'card' },
   if: { caption: 'If', icon: 'diamond', family: 'choice', shape: 'decision' },
   switch: { caption: 'Switch', icon: 'diamond', family: 'choice', shape: 'decision' },
   forEach: { caption: 'For each', icon: 'loop', family: 'choice', shape: 'frame' },

@@ -6,6 +6,13 @@ export interface Named {
   readonly help?: string | undefined;
 }
 
+/** `last` and `next` are places: of the last step on the path, and of the wait that it comes to, if any. */
+interface Unanswered extends Named {
+  readonly isHandled: boolean;
+  readonly last: string | undefined;
+  readonly next: string | undefined;
+}
+
 /** With no other name to suggest, the mistake is one missing declaration, however often the name is used. */
 function undeclared(message: string, help: string | undefined, declare: string): Wording {
   return help === undefined ? { message, help: declare, isOncePerFile: true } : { message, help };
@@ -39,6 +46,9 @@ export const checkCodes = {
   ),
   'unknown-event': error(({ name, workflow, help }: Named & { workflow: string }) =>
     undeclared(`${workflow} has no event ${quote(name)}`, help, `declare it under the "events" of ${workflow}`),
+  ),
+  'unknown-request': error(({ name, workflow, help }: Named & { workflow: string }) =>
+    undeclared(`${workflow} has no request ${quote(name)}`, help, `declare it under the "requests" of ${workflow}`),
   ),
   'unknown-error': error(({ name, help }: Named) =>
     undeclared(`there is no declared error ${quote(name)}`, help, 'declare it under "errors"'),
@@ -118,14 +128,37 @@ export const checkCodes = {
       ? { message: `"${jump}" may not jump out of ${outOf}`, help: 'clean-up runs to its end; use "if" to skip steps' }
       : { message: `"${jump}" is not inside a "forEach" or a "while"`, help: 'to end the workflow, use "return"' },
   ),
-  'handled-event': error(({ name, kind }: { name: string; kind: string }) => ({
-    message: `the event ${quote(name)} has a handler, so there is never one to ${kind === 'wait' ? 'wait for' : kind}`,
+  'handled-event': error(({ name, kind, what }: { name: string; kind: string; what: string }) => ({
+    message: `the ${what} ${quote(name)} has a handler, so there is never one to ${kind === 'wait' ? 'wait for' : kind}`,
     help: 'let the handler set "state", and use "waitUntil"; or remove the handler',
   })),
   'not-in-handler': error(({ key }: { key: string }) => ({
     message: `a handler cannot use ${quote(key)}`,
-    help: 'it runs at once, with only "set", "if" and "log"; set "state", and let the body act on it with "waitUntil"',
+    help: 'it runs at once, with only "set", "if", "log" and "reply"; set "state", and let the body act on it with "waitUntil"',
   })),
+  'discarded-request': error(({ name }: Named) => ({
+    message: `${quote(name)} is a request, which cannot be discarded`,
+    help: 'its caller waits for an answer; take it with "wait", and "reply" with an "error"',
+  })),
+  'missing-reply': error(({ name, isHandled, last, next }: Unanswered) => {
+    const goal = next
+      ? `be followed by the next, at ${next},`
+      : `come to the end of the ${isHandled ? 'handler' : 'run'}`;
+    return {
+      message: `the request ${quote(name)} that is taken here can ${goal} with no reply`,
+      help: `add "reply: ${shorten(name)}"${last ? ` on the path through ${last}` : ''}; to refuse the request, reply with an "error"`,
+    };
+  }),
+  'needless-reply': error(({ name, isSecond, isHandled }: Named & { isSecond: boolean; isHandled: boolean }) =>
+    isSecond
+      ? { message: `${quote(name)} has always had its reply by here`, help: 'a request has one reply; remove one' }
+      : {
+          message: `no path comes here with a request ${quote(name)} to answer`,
+          help: isHandled
+            ? 'it has a handler, which must reply itself'
+            : `a reply follows "wait: ${shorten(name)}" in the same branch, or comes after the block that holds it`,
+        },
+  ),
   'unreachable-step': warning(() => ({
     message: 'this step is never reached',
     help: 'the step before it never runs to its end',
@@ -134,8 +167,8 @@ export const checkCodes = {
     message: 'this policy never applies, since the ones before it take every error that it fits',
     help: 'the first that fits applies, even once its attempts are used up; move this one up, or add "except" above',
   })),
-  'unused-event': warning(({ name }: Named) => ({
-    message: `the event ${quote(name)} is never waited for`,
+  'unused-event': warning(({ name, what }: Named & { what: string }) => ({
+    message: `the ${what} ${quote(name)} is never waited for`,
     help: 'add a "wait" or a handler for it, or remove it',
   })),
   'probable-price': warning(({ code }: { code: string }) => ({

@@ -1,7 +1,9 @@
 import { foldEventName } from '../../../runtime/data/declarations.js';
+import { keyedEventsOf } from '../../model/keyed.js';
+import type { EventDeclaration, Workflow } from '../../model/project.js';
 import type { Type } from '../../model/type.js';
 import { block, type Doc, group, indent, join, line, object, tallObject } from '../printer/doc.js';
-import { fieldName, jsDoc } from '../printer/literals.js';
+import { fieldName, jsDoc, properties } from '../printer/literals.js';
 import type { Module } from '../printer/module.js';
 import { distinctTypes } from '../types/distinct.js';
 import type { Unit } from '../unit.js';
@@ -17,12 +19,21 @@ export function workflowTypesCode(module: Module, workflows: readonly Versions[]
 function workflowCode(module: Module, versions: Versions): Doc {
   const [newest] = versions;
   const { description, name } = newest.workflow;
-  const events = eventsCode(module, versions);
+  const payloads = (declared: readonly Declared[]): Doc => payloadCode(module, declared);
+  const events = fieldsCode(versions, (workflow) => workflow.events.filter(({ reply }) => !reply), payloads);
+  const requests = fieldsCode(
+    versions,
+    (workflow) => workflow.events.filter(({ reply }) => reply),
+    (declared) => requestCode(module, declared),
+  );
+  const published = fieldsCode(versions, keyedEventsOf, payloads);
   const members = [
     memberCode(module, 'input', [newest]),
     memberCode(module, 'output', versions),
     memberCode(module, 'state', versions),
     ['events: ', events.length > 0 ? object(events, ';') : 'Record<never, never>'],
+    ...(requests.length > 0 ? [['requests: ', tallObject(requests, ';')]] : []),
+    ...(published.length > 0 ? [['published: ', object(published, ';')]] : []),
     ...(versions.length > 1 ? [['versions: ', versionsCode(module, versions)]] : []),
   ];
   return [jsDoc(description), fieldName(name.value), ': ', tallObject(members, ';'), ';'];
@@ -47,23 +58,36 @@ function memberCode(module: Module, member: (typeof memberNames)[number], versio
   return [member, ': ', unionCode(module, types, member === 'input')];
 }
 
-/** An instance may be on any version, so the events of all can be raised. */
-function eventsCode(module: Module, versions: Versions): Doc[] {
-  const declared = versions.flatMap(({ workflow, unit }) =>
-    workflow.events.map(({ name, payload }) => ({
-      name: name.value,
-      folded: foldEventName(name.value),
-      type: payload,
-      unit,
-    })),
-  );
-  const byName = new Map<string, typeof declared>();
-  for (const event of declared) byName.set(event.folded, [...(byName.get(event.folded) ?? []), event]);
-  return [...byName.values()].map((events) => [
-    fieldName(events[0]?.name ?? ''),
-    ': ',
-    unionCode(module, events, true),
-  ]);
+interface Declared {
+  readonly event: EventDeclaration;
+  readonly unit: Unit;
+}
+
+/** An instance may be on any version, so there is a field for each name that `pick` finds in any. */
+function fieldsCode(
+  versions: Versions,
+  pick: (workflow: Workflow) => readonly EventDeclaration[],
+  typeCode: (declared: readonly Declared[]) => Doc,
+): Doc[] {
+  const byName = new Map<string, Declared[]>();
+  for (const { workflow, unit } of versions) {
+    for (const event of pick(workflow)) {
+      const folded = foldEventName(event.name.value);
+      byName.set(folded, [...(byName.get(folded) ?? []), { event, unit }]);
+    }
+  }
+  return [...byName.values()].map((all) => [fieldName(all[0]?.event.name.value ?? ''), ': ', typeCode(all)]);
+}
+
+function payloadCode(module: Module, declared: readonly Declared[]): Doc {
+  const types = declared.map(({ event, unit }) => ({ type: event.payload, unit }));
+  return unionCode(module, types, true);
+}
+
+function requestCode(module: Module, declared: readonly Declared[]): Doc {
+  const outputs = declared.map(({ event, unit }) => ({ type: event.reply?.output, unit }));
+  const members = properties({ input: payloadCode(module, declared), output: unionCode(module, outputs, false) });
+  return object(members, ';');
 }
 
 function unionCode(module: Module, types: readonly { type: Type | undefined; unit: Unit }[], isGiven: boolean): Doc {

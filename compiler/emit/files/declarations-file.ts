@@ -1,6 +1,7 @@
 import type { FrozenError } from '../../../runtime/data/frozen-text.js';
 import { outputFormat } from '../../../runtime/data/output-format.js';
 import { freezeError } from '../../compat/freeze.js';
+import { keyedEventsOf } from '../../model/keyed.js';
 import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration, QueueUse } from '../../model/project.js';
 import type { Type } from '../../model/type.js';
 import type { Value } from '../../model/value.js';
@@ -175,7 +176,10 @@ class DeclarationWriter {
   private workflow({ workflow, signature, events, stateTypes }: DeclaredWorkflow): Doc[] {
     const { name, version, input, output, instanceId, queue, state } = workflow;
     const { fingerprint, namespace } = this.unit;
-    const eventCodes = [...events.values()].map((event) => this.event(event));
+    const keyed = keyedEventsOf(workflow);
+    const eventCodes = [...events.values()].map((event) =>
+      event.declaration.reply ? this.request(event) : this.event(event, keyed.includes(event.declaration)),
+    );
     const signatureCode = this.constant(signature, 'Signature', [this.type(input, 'null'), this.type(output, 'void')], {
       name: stringLiteral(name.value),
       version: String(version),
@@ -198,9 +202,23 @@ class DeclarationWriter {
     ];
   }
 
-  private event({ declaration: { name, payload }, symbol }: Declared<EventDeclaration>): Doc {
-    const fields = { name: stringLiteral(name.value), payload: this.dataType(payload, `${name.value}Payload`) };
+  private event({ declaration: { name, payload }, symbol }: Declared<EventDeclaration>, isKeyed: boolean): Doc {
+    const fields = {
+      name: stringLiteral(name.value),
+      payload: this.dataType(payload, `${name.value}Payload`),
+      isKeyed: isKeyed ? 'true' : undefined,
+    };
     return this.constant(symbol, 'EventDeclaration', [fields.name, this.type(payload, 'null')], fields);
+  }
+
+  private request({ declaration: { name, payload, reply }, symbol }: Declared<EventDeclaration>): Doc {
+    const fields = {
+      name: stringLiteral(name.value),
+      payload: this.dataType(payload, `${name.value}Input`),
+      reply: object(properties({ output: this.dataType(reply?.output, `${name.value}Output`) })),
+    };
+    const types = [fields.name, this.type(payload, 'null'), this.type(reply?.output, 'void')];
+    return this.constant(symbol, 'RequestDeclaration', types, fields);
   }
 
   private queue({ name, key, priority }: QueueUse): Doc {

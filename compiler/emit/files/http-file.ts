@@ -1,5 +1,7 @@
 import type { VersionDescription } from '../../../runtime/http/description.js';
 import { diagramOf } from '../../graph/diagram.js';
+import { carriedTypesOf } from '../../model/events.js';
+import { keyedEventsOf } from '../../model/keyed.js';
 import type { GeneratedFile } from '../origin.js';
 import { json } from '../printer/literals.js';
 import { Module } from '../printer/module.js';
@@ -29,15 +31,29 @@ function isFirstOfItsNumber({ workflow }: Version, index: number, versions: read
 function describe({ workflow, unit }: Version): VersionDescription {
   const { version, description, input, output, events } = workflow;
   const { state } = unit.workflow(workflow.name.value);
-  const payloads = events.map(({ payload }) => payload);
-  const schemas = new PublishedSchemas(unit.types.table, [input, output, state, ...payloads]);
+  const keyed = keyedEventsOf(workflow);
+  const requests = events.filter(({ reply }) => reply);
+  const schemas = new PublishedSchemas(unit.types.table, [input, output, state, ...carriedTypesOf(workflow)]);
   return {
     version,
     description,
     input: input && schemas.of(input),
     output: output && schemas.of(output),
     state: state && schemas.of(state),
-    events: events.map(({ name, payload }) => ({ name: name.value, payload: payload && schemas.of(payload) })),
+    events: events
+      .filter(({ reply }) => !reply)
+      .map((event) => ({
+        name: event.name.value,
+        payload: event.payload && schemas.of(event.payload),
+        ...(keyed.includes(event) && { isKeyed: true }),
+      })),
+    ...(requests.length > 0 && {
+      requests: requests.map(({ name, payload, reply }) => ({
+        name: name.value,
+        input: payload && schemas.of(payload),
+        output: reply?.output && schemas.of(reply.output),
+      })),
+    }),
     $defs: schemas.definitions(),
     diagram: diagramOf(workflow, unit.namespace),
   };

@@ -2,7 +2,7 @@ import { replayPartOf } from '../../../runtime/data/fingerprint.js';
 import type { Features } from '../../../runtime/workflow/program.js';
 import { freezeParts } from '../../compat/freeze.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
-import type { Step } from '../../model/step.js';
+import { requestFlowsOf } from '../../requests/flow.js';
 import { countsAttempts, kindOf } from '../../steps/lookup.js';
 import { checksPatterns, isBounded, type SlowToQueue } from '../bounded.js';
 import { keyOf, targetOf } from '../expressions/references.js';
@@ -58,7 +58,7 @@ export function workflowFile(
     [`$: ${module.helperType('Context')}`, typeArguments],
     ...(usage.reads.has('input') ? [['input: ', input]] : []),
   ];
-  const features = featuresOf(orchestrator.steps);
+  const features = featuresOf(orchestrator);
   const retried = orchestrator.steps.filter((step) => step.retry && !countsAttempts(step)).map((step) => step.id);
   const signature = module.use(unit.workflow(workflow.name.value).signature);
   const { fingerprint, text } = definitionCode(module, version, definitionName);
@@ -71,6 +71,7 @@ export function workflowFile(
     features: Object.keys(features).length > 0 && json(features),
     patches: traits.patches.length > 0 && json(traits.patches),
     retried: retried.length > 0 && json(retried),
+    requests: requestsCode(orchestrator),
     checksPatterns: checksPatterns({ workflow, declarations: unit.declarations }) && 'true',
     isBounded: isBounded({ workflow, declarations: unit.declarations }, slow) && 'true',
     body: bodyName,
@@ -200,10 +201,18 @@ function scheduleCode({ module, unit, workflow }: Orchestrator, schedule: Schedu
   );
 }
 
-function featuresOf(steps: readonly Step[]): Features {
+function requestsCode({ module, unit, workflow }: Orchestrator): Doc | undefined {
+  const rows = [...requestFlowsOf({ workflow, declarations: unit.declarations })].map(([{ name }, { toReply }]) =>
+    property(name.value, json([...toReply].map(({ id }) => id))),
+  );
+  if (rows.length === 0) return undefined;
+  return call(module.use({ from: 'wfc/internal/requests', name: 'answering' }), object(rows));
+}
+
+function featuresOf({ steps, workflow }: Orchestrator): Features {
   const features: Features = {};
   for (const step of steps) {
-    for (const feature of kindOf(step).emit.features?.(step) ?? []) features[feature] ??= step.id;
+    for (const feature of kindOf(step).emit.features?.(step, workflow) ?? []) features[feature] ??= step.id;
   }
   return features;
 }

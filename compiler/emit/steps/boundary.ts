@@ -55,9 +55,8 @@ function writeHandlers(block: Block, { byName, else: others }: Catch, handling: 
   if (byName.length === 0 && others && !handling.reads.has('error')) {
     block.add('$.caught(thrown);');
   } else {
-    const declared = block.orchestrator.unit.errorType;
     block.declare(constant('error'));
-    const method = `$.caught${declared ? `<${block.module.use(declared)}>` : ''}`;
+    const method = `$.caught<${block.orchestrator.errorTypes.map((type) => block.module.use(type)).join(' | ')}>`;
     const names = others ? [] : [json(byName.map(({ name }) => name.value))];
     block.add('const error = ', call(method, 'thrown', ...names), ';');
   }

@@ -40,7 +40,8 @@ export class Site {
     if (!this.enteredIn) this.enter(block);
   }
 
-  private code(block: Block): string {
+  /** Code that enters the step, and gives it. */
+  code(block: Block): string {
     this.enteredIn = block;
     return this.id === undefined ? '$.body' : `$.${this.entrance}(${stringLiteral(this.id)})`;
   }

@@ -1,8 +1,9 @@
+import { errorOfAsk } from '../../check/vocabulary.js';
 import type { Workflow } from '../../model/project.js';
 import type { Boundary, Step } from '../../model/step.js';
 import type { Expression } from '../../model/value.js';
 import { expressionsIn, stepsOf } from '../../model/walk.js';
-import { assignmentsBy, variablesOf } from '../../steps/lookup.js';
+import { assignmentsBy, referencesOf, variablesOf } from '../../steps/lookup.js';
 import { globalNames } from '../expressions/environment.js';
 import { StateAccess } from '../expressions/state-access.js';
 import { type Traits, traitsOf } from '../expressions/traits.js';
@@ -30,6 +31,8 @@ export class Orchestrator {
   readonly partialBindings = new Map<Boundary, PartialBindings>();
   /** Steps with no end that must be written as if they had one. */
   readonly endless = new Set<Step>();
+  /** What a `catch` may see, beside the errors that any step may raise. */
+  readonly errorTypes: readonly Export[];
   rereadsState = false;
   private readonly builtIns = new Set<string>();
   private readonly renamed = new Map<string, string>();
@@ -42,6 +45,8 @@ export class Orchestrator {
     this.steps = [...stepsOf(workflow)];
     const expressions = this.expressions();
     this.traits = traitsOf(expressions);
+    const askError: Export = { from: 'wfc/internal/requests', name: 'AskError', isType: true };
+    this.errorTypes = [unit.errorType, ...(this.expectsAskError(expressions) ? [askError] : [])];
     const assignments = this.steps.flatMap(assignmentsBy);
     this.stateAccess = new StateAccess(workflow, assignments, expressions, unit.types.table, this.traits);
     const variables = new Set(this.steps.flatMap(namesDeclaredBy));
@@ -65,6 +70,18 @@ export class Orchestrator {
 
   usedBuiltIns(): string[] {
     return fromContext.filter((name) => this.builtIns.has(name));
+  }
+
+  /** A child may pass it up too. Where nothing names it, it would only break a `switch` that covers the other errors. */
+  private expectsAskError(expressions: readonly Expression[]): boolean {
+    if (this.unit.errors.has(errorOfAsk)) return false;
+    const references = this.steps.map(referencesOf);
+    const caught = [this.workflow, ...this.steps].flatMap((boundary) => boundary.catch?.byName ?? []);
+    return (
+      references.some(({ workflow, words }) => workflow?.awaitsReply ?? words?.includes(errorOfAsk)) ||
+      caught.some(({ name }) => name.value === errorOfAsk) ||
+      expressions.some(({ code }) => ['"', "'"].some((mark) => code.includes(mark + errorOfAsk + mark)))
+    );
   }
 
   private expressions(): Expression[] {

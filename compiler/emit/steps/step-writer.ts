@@ -48,6 +48,16 @@ export class StepWriter {
     return this.site.method(this.block, name);
   }
 
+  /** Code that enters the step, as the first argument of a `helper`. */
+  entered(): string {
+    return this.site.code(this.block);
+  }
+
+  /** A function from an entry point of `wfc/internal` that only some workflows load. */
+  helper(entry: string, name: string): string {
+    return this.use({ from: `wfc/internal/${entry}`, name });
+  }
+
   /** For a step that native code carries out. */
   enter(): void {
     this.site.enter(this.block);

@@ -29,9 +29,10 @@ export const ifStep: StepDefinition<If> = {
   scope: { is: 'closed' },
   flow: {
     is: 'choice',
+    subject: ({ condition }) => condition,
     paths: (step) => [
-      { label: 'yes', steps: step.body },
-      { label: 'no', steps: step.else ?? [] },
+      { label: 'yes', match: true, steps: step.body },
+      { label: 'no', match: false, steps: step.else ?? [] },
     ],
     mustMatch: () => false,
   },

@@ -53,8 +53,13 @@ export const switchStep: StepDefinition<Switch> = {
   scope: { is: 'closed' },
   flow: {
     is: 'choice',
+    subject: ({ value }) => value,
     paths: (step) => [
-      ...step.cases.map(({ match, steps }) => ({ label: String(match.value).trim() || '""', steps })),
+      ...step.cases.map(({ match, steps }) => ({
+        label: String(match.value).trim() || '""',
+        match: match.value,
+        steps,
+      })),
       ...(step.else ? [{ label: 'else', steps: step.else }] : []),
     ],
     mustMatch: (step) => !step.else,
