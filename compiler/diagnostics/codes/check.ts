@@ -7,7 +7,7 @@ export interface Named {
 }
 
 /** `last` and `next` are places: of the last step on the path, and of the wait that it comes to, if any. */
-interface Unanswered extends Named {
+export interface Unanswered extends Named {
   readonly isHandled: boolean;
   readonly last: string | undefined;
   readonly next: string | undefined;
