@@ -348,6 +348,13 @@ export function describeStore(name: string, setUp: StoreSetup) {
       expect(await store.definitions()).toHaveLength(all.length);
     });
 
+    it('gives the revisions of the instances that exist', async () => {
+      const { store } = await open();
+      await insert(store, [rowOf('a'), rowOf('é,"b"'), rowOf('c')]);
+      const { id, key, runId, revision } = await store.find('é,"b"');
+      expect(await store.revisions([id, 'none'])).toEqual([{ id, key, runId, revision }]);
+    });
+
     it('tells a watcher of another connection’s news', async () => {
       const { store, another } = await open();
       const other = await another();
