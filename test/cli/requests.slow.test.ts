@@ -26,6 +26,8 @@ test('wfc ask and wfc publish, on the database and through a server', async () =
   const paid = ['publish', 'Order', 'Paid', '{"amount":1}'];
   expectRefusal(await served(...paid), '--key', 2);
   expect(await direct(...paid, '--key', 'k', '--event-id', 'e')).toMatchObject({ code: 0, stdout: 'Gave Paid to o\n' });
-  expect(JSON.parse((await served(...paid, '--key', 'k', '--keep', '1h', '--json')).stdout)).toEqual({ deliveredTo: null });
+  expect(JSON.parse((await served(...paid, '--key', 'k', '--keep', '1h', '--json')).stdout)).toEqual({
+    deliveredTo: null,
+  });
   await server.stop();
 });

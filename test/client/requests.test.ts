@@ -93,7 +93,10 @@ describe.each(['embedded', 'remote'])('the client, %s', (kind) => {
     const askSlow = (timeout?) => cart.ask('AddItem', { sku: 'slow' }, { requestId: 'r', timeout });
     const patient = askSlow();
     await vi.waitFor(() => expect(price).toHaveBeenCalled(), 30_000);
-    expect(await failureOf(askSlow(0))).toMatchObject({ taken: true, message: expect.stringContaining('requestId "r"') });
+    expect(await failureOf(askSlow(0))).toMatchObject({
+      taken: true,
+      message: expect.stringContaining('requestId "r"'),
+    });
     release();
     expect(await patient).toEqual({ total: 7 });
     expect(price.mock.calls.map(([sku]) => sku)).toEqual(['slow']);
@@ -172,7 +175,7 @@ describe('what the client hands to its engine', () => {
     for (const engine of [remote('http://localhost'), temporal(), dapr(), durableTask()]) {
       await expect(call(built.createClient(engine), { transaction })).rejects.toMatchObject({
         name: 'NotSupported',
-        message: expect.stringMatching(/does not support (the option transaction|publish)/),
+        message: expect.stringMatching(/does not support (the option transaction|publish)|cannot raise an event/),
       });
     }
   });
@@ -238,7 +241,9 @@ describe('the API', () => {
       { call: 'ask', parameters: { id: 'a', request: 'AddItem' }, body: { input, ...body } },
       { call: 'publish', parameters: { workflow: 'Order', event: 'Paid' }, body: { payload: { amount: 1 }, key: 'k' } },
     ];
-    expect((await call('POST', '/api/batch', lines.map((line) => JSON.stringify(line)).join('\n'))).body.answers).toEqual([
+    expect(
+      (await call('POST', '/api/batch', lines.map((line) => JSON.stringify(line)).join('\n'))).body.answers,
+    ).toEqual([
       { status: 202, body },
       { status: 200, body: { deliveredTo: null } },
     ]);
@@ -274,7 +279,11 @@ describe('the API', () => {
       ['AddItem', 'Total'],
     ]);
     const { paths } = (await call('GET', '/api/openapi.json')).body;
-    expect(Object.keys(paths).filter((path) => /(Cart|Order).*\/(events|requests)\//.test(path)).sort()).toEqual([
+    expect(
+      Object.keys(paths)
+        .filter((path) => /(Cart|Order).*\/(events|requests)\//.test(path))
+        .sort(),
+    ).toEqual([
       ...['events/Close', 'events/Open', 'requests/AddItem', 'requests/Total'].map(
         (rest) => `/api/workflows/Cart/instances/{id}/${rest}`,
       ),
@@ -315,7 +324,12 @@ test('the commands and the console have words for requests and keys', async () =
   await Promise.all([shopper.result(), order.result(), cart.ask('AddItem', pen, { requestId: 'r' })]);
   const histories = await Promise.all([cart, shopper, order].map((run) => all(run.history())));
   expect(histories.flatMap(entriesOf).map(({ title }) => title)).toEqual(
-    expect.arrayContaining(['Received the request Total', 'Replied to Total', 'Ask Total', 'Received Paid for the key k']),
+    expect.arrayContaining([
+      'Received the request Total',
+      'Replied to Total',
+      'Ask Total',
+      'Received Paid for the key k',
+    ]),
   );
   const raised = histories[0].find(({ type, name }) => type === 'EventRaised' && name === 'AddItem');
   expect(describeDetails(raised)).toContain('request="r"');

@@ -2,6 +2,8 @@ import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { generated } from '../client/project.js';
+import { talkingProject } from '../client/talking-project.js';
+import { generate } from '../support/build.js';
 import { launch, repository, temporaryProject } from '../support/cli.js';
 import { employee, onboardingProject, serve } from './onboarding.js';
 
@@ -58,13 +60,67 @@ export async function calls(engine: Engine): Promise<[boolean, string[] | undefi
 }
 `;
 
+const talking = `
+import { type Engine, type Handle, RequestFailed, RequestTimeout } from 'wfc';
+import { createClient } from './talking/client.js';
+
+interface PgClient {
+  query(config: { text: string }): Promise<{ rows: unknown[] }>;
+  query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+}
+
+export async function calls(engine: Engine, transaction: PgClient): Promise<[number, number, string | null, Handle]> {
+  const { Cart, Order } = createClient(engine);
+  const cart = await Cart.start({ owner: 'a' }, { transaction });
+  const { total } = await cart.ask('AddItem', { sku: 'a' }, { timeout: '5s', requestId: 'r' });
+  await cart.ask('Total').catch((error) => (error instanceof RequestFailed || error instanceof RequestTimeout) && error.taken);
+  const { deliveredTo } = await Order.publish('Paid', { amount: 1 }, { key: 'k', keep: '1h', transaction });
+  for await (const view of cart.watch()) {
+    view.state?.total.toFixed();
+    // @ts-expect-error
+    view.input;
+  }
+  // @ts-expect-error
+  await cart.raise('AddItem', { sku: 'a' });
+  // @ts-expect-error
+  await Cart.raiseOrStart('x', 'Total', null, { owner: 'a' });
+  // @ts-expect-error
+  await cart.ask('Open');
+  // @ts-expect-error
+  await cart.ask('AddItem');
+  // @ts-expect-error
+  (await cart.ask('Total')).length;
+  // @ts-expect-error
+  await cart.ask('Total', null, { transaction });
+  // @ts-expect-error
+  await Cart.askOrStart('x', 'Total');
+  // @ts-expect-error
+  await Order.get('x').ask('Paid', { amount: 1 });
+  // @ts-expect-error
+  await Order.publish('Poked', null, { key: 'k' });
+  // @ts-expect-error
+  await Order.publish('Paid', { amount: 1 }, {});
+  // @ts-expect-error
+  await Cart.publish('Open', null, { key: 'k' });
+  // @ts-expect-error
+  await Order.start('k', { transaction: true });
+  return [total, await Cart.askOrStart('x', 'Total', null, { owner: 'a' }), deliveredTo, cart];
+}
+`;
+
 test('a service with only the generated folder, and no native module, is typed and runs an onboarding', async () => {
   const project = onboardingProject();
   const server = await serve(project);
 
-  const cwd = temporaryProject({ 'package.json': '{ "type": "module" }', 'main.ts': main, 'types.ts': types });
+  const cwd = temporaryProject({
+    'package.json': '{ "type": "module" }',
+    'main.ts': main,
+    'types.ts': types,
+    'talking.ts': talking,
+  });
   cpSync(join(project, 'generated'), join(cwd, 'generated'), { recursive: true });
   cpSync(generated.directory, join(cwd, 'other'), { recursive: true });
+  cpSync((await generate(talkingProject)).directory, join(cwd, 'talking'), { recursive: true });
   for (const path of ['package.json', 'dist/runtime', 'dist/cjs']) {
     cpSync(join(repository, path), join(cwd, 'node_modules/wfc', path), { recursive: true });
   }
@@ -82,7 +138,7 @@ test('a service with only the generated folder, and no native module, is typed a
     'es2023',
   ];
   const tsc = join(repository, 'node_modules/typescript/bin/tsc');
-  expect(await node(tsc, ...flags, 'main.ts', 'types.ts')).toMatchObject({ code: 0, stdout: '' });
+  expect(await node(tsc, ...flags, 'main.ts', 'types.ts', 'talking.ts')).toMatchObject({ code: 0, stdout: '' });
   expect(await node('main.js', server.url)).toEqual({ code: 0, stdout: '2 applications granted true\n', stderr: '' });
   await server.stop();
 });
