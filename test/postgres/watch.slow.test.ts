@@ -8,10 +8,10 @@ import { built, hostThatOnlyListens, watchSuite, working } from '../client/watch
 import { reader, watchedProject } from '../client/watched-project.js';
 import { serve } from '../http/onboarding.js';
 import { launchWfc, temporaryProject } from '../support/cli.js';
-import { skipPostgres, startPostgres } from '../support/postgres.js';
+import { type PostgresServer, skipPostgres, startPostgres } from '../support/postgres.js';
 
 describe.skipIf(skipPostgres)('watch()', () => {
-  let server;
+  let server: PostgresServer;
   beforeAll(async () => {
     server = await startPostgres(['fsync=off']);
   });
