@@ -111,8 +111,12 @@ type Requests<Types> = Types extends { readonly requests: infer Declared } ? Dec
 
 type RequestName<Types> = keyof Requests<Types> & string;
 
-type RequestPart<Types, Name extends RequestName<Types>, Part extends string> =
-  Requests<Types>[Name] extends Readonly<Record<Part, infer Value>> ? Value : never;
+/** With no requests it is `unknown`, so that any handle is a plain `Handle`. */
+type RequestPart<Types, Name extends RequestName<Types>, Part extends string> = [RequestName<Types>] extends [never]
+  ? unknown
+  : Requests<Types>[Name] extends Readonly<Record<Part, infer Value>>
+    ? Value
+    : never;
 
 type Published<Types> = Types extends { readonly published: infer Declared } ? Declared : unknown;
 
