@@ -1,0 +1,67 @@
+import { strictEqual } from 'node:assert';
+import { join } from 'node:path';
+import { inLanes, medianMillis, perSecond } from './measure.js';
+import { root, serve } from './project.js';
+import { openEngine, type StoreName } from './wfc.js';
+
+export const requestProject = join(root, '.wfc/bench-requests');
+export const requestDefinitions = join(root, 'bench/request-definitions');
+
+/** The milliseconds that a call takes one at a time, and those for each with 100 in flight. */
+export interface Cost {
+  readonly alone: number;
+  readonly inFlight: number;
+}
+
+async function costOf(seconds: number, call: (round: number) => Promise<void>): Promise<Cost> {
+  return { alone: await medianMillis(seconds, call, seconds / 2), inFlight: 1000 / (await perSecond(seconds, call)) };
+}
+
+/** For each round, an event and a request that the same workflow handles, on 100 new instances each. */
+export async function askAndRaise(store: StoreName, place: string, seconds: number, rounds: number): Promise<Cost[][]> {
+  const { client, close } = await serve(await openEngine(store, place), { project: requestProject });
+  let made = 0;
+  const measure = async (kind: 'raise' | 'ask' | 'askOnce'): Promise<Cost> => {
+    const runs = await Promise.all(Array.from({ length: 100 }, () => client.Counter.start()));
+    const totals = runs.map(() => 0);
+    const cost = await costOf(seconds, async (round) => {
+      const index = round % runs.length;
+      const total = Number(totals[index]) + 1;
+      totals[index] = total;
+      if (kind === 'raise') return runs[index].raise('Add', 1);
+      strictEqual(await runs[index].ask('AddAndTell', 1, kind === 'ask' ? {} : { requestId: `r${++made}` }), total);
+    });
+    for (const [index, run] of runs.entries()) strictEqual((await run.describe()).state.total, totals[index]);
+    return cost;
+  };
+  const taken: Cost[][] = [];
+  for (let round = 0; round < rounds; round++)
+    taken.push([await measure('raise'), await measure('ask'), await measure('askOnce')]);
+  await close();
+  return taken;
+}
+
+/** At each of these numbers of waiting instances. One that gets its event runs, and waits for the same key again. */
+export async function publishing(
+  store: StoreName,
+  place: string,
+  seconds: number,
+  counts: readonly number[],
+): Promise<Cost[]> {
+  const { client, close } = await serve(await openEngine(store, place), { project: requestProject });
+  const costs: Cost[] = [];
+  let [waiting, published] = [0, 0];
+  for (const count of counts) {
+    await inLanes(500, async () => {
+      while (waiting < count) await client.Payments.start(`key ${waiting}`, { id: `p${waiting++}` });
+    });
+    const publish = async (): Promise<void> => {
+      // The stride is prime, so the keys are spread over all that wait.
+      const index = (++published * 7919) % count;
+      strictEqual((await client.Payments.publish('Paid', 1, { key: `key ${index}` })).deliveredTo, `p${index}`);
+    };
+    costs.push(await costOf(seconds, publish));
+  }
+  await close();
+  return costs;
+}
