@@ -8,9 +8,9 @@ requests:
   AddAndTell: { input: integer, output: integer }
 handlers:
   Add:
-    - set: { total: "${ state.total + event }" }
+    - set: { state.total: "${ state.total + event }" }
   AddAndTell:
-    - set: { total: "${ state.total + event }" }
+    - set: { state.total: "${ state.total + event }" }
     - { reply: AddAndTell, with: "${ state.total }" }
 steps:
   - wait: Stop

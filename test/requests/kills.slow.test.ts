@@ -23,7 +23,7 @@ steps:
     do:
       - { wait: Add, as: id }
       - { call: check, with: "\${ id }" }
-      - set: { added: "\${ [...state.added, id] }" }
+      - set: { state.added: "\${ [...state.added, id] }" }
       - { reply: Add, with: "\${ state.added.length - 1 }" }
   - continueAsNew: \${ state.added }
 ---
@@ -35,7 +35,7 @@ steps:
   - while: true
     do:
       - { wait: Paid, key: "\${ input }", as: id, timeout: 300ms, onTimeout: [continue] }
-      - set: { paid: "\${ [...state.paid, id] }" }
+      - set: { state.paid: "\${ [...state.paid, id] }" }
 `,
 });
 const script = fileURLToPath(new URL('kill-process.mjs', import.meta.url));
