@@ -145,6 +145,34 @@ export function describeRequests(database) {
     expect([answer, await run.result()]).toEqual([timedOut(false), 0]);
   });
 
+  it('is answered by a worker whose every commit meets the withdrawal of another', async () => {
+    const cluster = new Service(database, [Counter]);
+    await cluster.start('a');
+    const dying = cluster.open();
+    const late = [...Array(20).keys()].map((n) => `late ${n}`);
+    for (const requestId of late) await cluster.ask('a', 100, { requestId, timeout: 1000, host: dying.host });
+    dying.kill();
+    await cluster.advance(2000);
+    const call = await cluster.ask('a', 1);
+    const wrap = aroundCommits(async (changes, commit, mode) => {
+      if (mode === 'optimistic' && changes.writes.some(({ history }) => history.length > 0) && late.length > 0) {
+        const request = { id: 'a', name: 'Add', data: 100, requestId: late.shift(), timeout: 0 };
+        expect(await cluster.caller.host.ask(cluster.contract, request)).toEqual(timedOut(false));
+      }
+      return commit(changes);
+    });
+    let leftAtReply = 0;
+    const worker = cluster.open({ wrap });
+    worker.host.observe({
+      event(_, { type }) {
+        if (type === 'RequestAnswered') leftAtReply = late.length;
+      },
+    });
+    await worker.work([Counter]);
+    await cluster.settle();
+    expect([call.answer, leftAtReply]).toEqual([replied(1), 19]);
+  });
+
   it.each([3, 40])('waits its turn across continueAsNew, among %i of which a third time out', async (count) => {
     const { cluster } = await service(OneEach);
     const items = [...Array(count).keys()];

@@ -4,7 +4,7 @@
  */
 import type { InstanceRow, Store, Transaction } from '../../stores/store.js';
 import { parse } from '../blobs/references.js';
-import { firstRunIdOf } from '../instance/details.js';
+import { type Details, firstRunIdOf } from '../instance/details.js';
 import { isEvent, type Message } from '../instance/inbox.js';
 import { hasSameDetails, hasSamePlace, type Instance } from '../instance/instance.js';
 import type { Batch } from './batch.js';
@@ -51,15 +51,22 @@ function postAgain(
   return true;
 }
 
-/** The other side only posted. Its messages count as having come just after all that this batch has done. */
+/** The other side only posted, or withdrew requests. Its messages count as having come just after all that this batch has done. */
 async function takeMessages(batch: Batch, instance: Instance, before: InstanceRow, row: InstanceRow): Promise<boolean> {
   const isSameRun = row.runId === before.runId && row.historyLength === before.historyLength;
   const isSameLease = row.owner === before.owner && row.wakeAt === before.wakeAt;
   const isSameRow =
-    isSameRun && isSameLease && hasSamePlace(before, row) && hasSameDetails(before.details, row.details);
+    isSameRun && isSameLease && hasSamePlace(before, row) && hasSameDetails(before.details, row.details, 'withdrawn');
   if (!isSameRow || instance.id !== row.id) return false;
-  const added = await addedSince(batch.environment.store, instance.inbox.texts, before, row);
-  if (!added?.length || !added.every((message) => mayComeAfter(instance, message))) return false;
+  const [was, is] = [before, row].map(({ details }) => (JSON.parse(details) as Details).withdrawn);
+  const hasWithdrawn = is?.serial !== was?.serial;
+  if (hasWithdrawn && instance.details.withdrawn?.serial !== was?.serial) return false;
+  const added =
+    hasWithdrawn && row.inboxLength === before.inboxLength
+      ? []
+      : await addedSince(batch.environment.store, instance.inbox.texts, before, row);
+  if (!added?.every((message) => mayComeAfter(instance, message)) || (added.length === 0 && !hasWithdrawn))
+    return false;
 
   const hasEnded = instance.isFinished;
   const isNewRun = instance.row.runId !== row.runId;
@@ -67,10 +74,12 @@ async function takeMessages(batch: Batch, instance: Instance, before: InstanceRo
     (message) => isEvent(message) || (!hasEnded && (!isNewRun || message.input.type === 'CancelRequested')),
   );
   if (!instance.inbox.merge(added.length, kept)) return false;
+  // If this batch has taken one of those, it has written that one's record too, and fails for that.
+  if (hasWithdrawn) instance.details.withdrawn = is;
   instance.before = row;
   instance.row.updatedAt = Math.max(instance.row.updatedAt, row.updatedAt);
   // The other side asked for no turn if it found the instance stalled, or waiting for its start.
-  if (instance.isActive && kept.length > 0) batch.wake(instance);
+  if (instance.isActive && (kept.length > 0 || hasWithdrawn)) batch.wake(instance);
   return true;
 }
 

@@ -315,9 +315,10 @@ export function hasSamePlace(one: InstanceRow, other: InstanceRow): boolean {
   return isSame && one.parentId === other.parentId && one.status === other.status && one.endedAt === other.endedAt;
 }
 
-/** Whether they differ by no more than posting messages changes. */
-export function hasSameDetails(one: string, other: string): boolean {
-  const withoutCount = (json: string): string => JSON.stringify({ ...JSON.parse(json), queuedEvents: undefined });
+/** Whether they differ by no more than posting messages changes, and by the field `except`. */
+export function hasSameDetails(one: string, other: string, except: keyof Details = 'queuedEvents'): boolean {
+  const withoutCount = (json: string): string =>
+    JSON.stringify({ ...JSON.parse(json), queuedEvents: undefined, [except]: undefined });
   return one === other || withoutCount(one) === withoutCount(other);
 }
 

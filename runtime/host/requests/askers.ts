@@ -16,6 +16,12 @@ interface Asker {
   isDone: boolean;
 }
 
+/**
+ * A caller gives up a little after its request has expired. A worker that is behind takes each request just before that, and
+ * would otherwise lose every commit to a withdrawal.
+ */
+const longestGrace = 500;
+
 /** The callers of `ask()`. An answer in this engine is handed over; one in another process is read, all in one batch. */
 export class Askers {
   /** By the id of the request's record. */
@@ -75,9 +81,10 @@ export class Askers {
       const job = giveUpJob(asker.instance, requestId, (answer) => this.resolve(asker, answer));
       this.submit(job).catch((error) => this.reject(asker, error));
     };
+    const grace = Math.min(Math.floor(timeLeft / 10), longestGrace);
+    cleanUps.push(platform.clock.at(platform.clock.now() + timeLeft + grace, giveUp));
     // Where workflows are on a virtual clock, the time may be up on either.
-    for (const clock of new Set([platform.clock, timers.clock]))
-      cleanUps.push(clock.at(clock.now() + timeLeft, giveUp));
+    if (timers.clock !== platform.clock) cleanUps.push(timers.clock.at(timers.clock.now() + timeLeft, giveUp));
     this.poll.start();
     // Another process may have answered before this one listened.
     this.poll.pollSoon();

@@ -8,7 +8,7 @@ import type { Batch, Job } from '../batch/batch.js';
 import { recordsOf } from '../records/batch-records.js';
 import { postRequest } from './post.js';
 import { readRequest, recordIdOf } from './record.js';
-import { notTaken, withdraw } from './settle.js';
+import { isPast, notTaken, withdraw } from './settle.js';
 
 const madeUp = /^auto-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 const madeUpLifetime = 24 * 60 * 60 * 1000;
@@ -44,7 +44,9 @@ export function askJob(contract: Contract, request: AskRequest, requestId: strin
           ...(isPrivate && { isPrivate }),
         });
       }
-      batch.afterCommit(() => report(earlier?.answer ?? { status: 'Open', timeLeft: until - batch.now }));
+      const isOver = earlier && !earlier.taken && isPast(earlier.header, batch.now);
+      const answer = isOver ? await giveUp(batch, id, requestId) : earlier?.answer;
+      batch.afterCommit(() => report(answer ?? { status: 'Open', timeLeft: until - batch.now }));
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Answer, EventRaised, RequestHeader } from '../../core/history.js';
 import { lastsUntil } from '../../core/withdrawals.js';
 import type { Json } from '../../data/json.js';
 import type { ErrorRecord } from '../../data/status.js';
+import { StoreError } from '../../stores/store-error.js';
 import type { Batch, RequestEvent } from '../batch/batch.js';
 import type { Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
@@ -20,7 +21,12 @@ export async function settleRequests(batch: Batch): Promise<void> {
   for (const { instance, request: id, event } of events) {
     if (event.type === 'RequestWithdrawn') dropped.set(instance, (dropped.get(instance) ?? new Set<string>()).add(id));
     const request = await readRequest(batch, instance.id, id);
-    if (request && !request.answer) await store(batch, instance.id, { ...request, ...effectOf(event) });
+    // A caller stores its own timeout. To do it here as well would make the two commits conflict at every deadline.
+    if (!request || (event.type === 'RequestWithdrawn' && !request.asker)) continue;
+    if (!request.answer) await store(batch, instance.id, { ...request, ...effectOf(event) });
+    else if (!request.taken && event.type !== 'RequestWithdrawn') {
+      throw new StoreError('conflict', 'A request was withdrawn while a turn took it.');
+    }
   }
   for (const [{ details }, ids] of dropped) {
     if (details.withdrawn?.ids)
