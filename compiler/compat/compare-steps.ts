@@ -4,7 +4,7 @@ import { isRemark } from '../model/remarks.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
-import { fieldAt, iterationOf, jumpOf, kindOf } from '../steps/lookup.js';
+import { fieldAt, iterationOf, jumpOf, kindOf, referencesOf } from '../steps/lookup.js';
 import { align, labelOf } from './align.js';
 import type { Change } from './change.js';
 import { compareEntries } from './compare-entries.js';
@@ -126,7 +126,9 @@ export class StepComparison {
       const text = `"compensate" of ${owner.name} was added`;
       // Even an undo that only logs is in history, so replay leaves one out only under a patch.
       const isPatched = this.effective(has).length === 0 && valuesOfSteps(has).some(namesPatch);
-      if (!isPatched) this.report(text, spanOf(after) ?? owner.span, 'added-undo');
+      // With any undo, a cancelled `ask` waits for its reply, which it did not in the past.
+      if (owner.is && referencesOf(owner.is).workflow?.awaitsReply) this.report(text, spanOf(after) ?? owner.span, 'other-step');
+      else if (!isPatched) this.report(text, spanOf(after) ?? owner.span, 'added-undo');
     } else {
       this.changes.push(...keyChange(key, before, after, owner, this.edit));
     }

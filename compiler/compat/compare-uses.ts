@@ -1,5 +1,6 @@
 import { quote } from '../../runtime/data/words.js';
 import { eventOf } from '../model/events.js';
+import type { Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
 import type { WorkflowReference } from '../steps/definition.js';
@@ -40,8 +41,8 @@ export class UseComparison {
     yield* this.errors();
   }
 
-  private outputUse(step: Step, { awaitsOutput }: WorkflowReference): 'ignored' | 'read' | 'newly read' {
-    if (!awaitsOutput || !this.steps.pairs.get(step)?.as) return 'ignored';
+  private outputUse(step: Step, { awaitsOutput, awaitsReply }: WorkflowReference): 'ignored' | 'read' | 'newly read' {
+    if (!(awaitsOutput || awaitsReply) || !this.steps.pairs.get(step)?.as) return 'ignored';
     return step.as ? 'read' : 'newly read';
   }
 
@@ -62,23 +63,29 @@ export class UseComparison {
     const takes = this.types('takes');
     if (reference.starts) yield takes.inputChange(`the input of ${subject}`, was, is);
     const use = this.outputUse(step, reference);
-    const output = use === 'read' && takes.change(`the output of ${subject}`, was.output, is.output, is.name.span);
+    const [had, has] = [giverIn(was, reference), giverIn(is, reference)];
+    const giver = reference.awaitsReply ? `request ${quote(had?.name.value ?? '')} of ${subject}` : subject;
+    const output = use === 'read' && had && has && takes.change(`the output of ${giver}`, had.output, has.output, has.name.span);
     if (output) yield { ...output, remedy: 'child-output' };
-    if (use === 'newly read') yield this.newlyRead(step, name);
+    if (use === 'newly read') yield this.newlyRead(step, reference);
 
     const event = reference.event && eventOf(was, reference.event.value);
     const change = event && eventChange(takes, event, is);
     if (change) yield { ...change, text: `in ${subject}, ${change.text}` };
   }
 
-  /** A child that is running, or has ended, may be on any version that was deployed beside this workflow. */
-  private newlyRead(step: Step, name: string): Change | undefined {
+  /** A child or a receiver that is running, or has ended, may be on any version that was deployed beside this workflow. */
+  private newlyRead(step: Step, reference: WorkflowReference): Change | undefined {
     const { declarations } = this.after;
+    const name = reference.name.value;
     const [read, released] = [declarations.workflows.get(name), this.before.declarations.workflows.get(name)];
     const as = this.steps.pairs.get(step)?.as;
     if (!read || !released || !as) return undefined;
-    const lacks = (child: Definition): boolean =>
-      !new TypeComparison('gives', declarations, child.declarations).fits(read.output, child.workflow.output);
+    const lacks = (child: Definition): boolean => {
+      const given = giverIn(child.workflow, reference);
+      const gives = new TypeComparison('gives', declarations, child.declarations);
+      return given !== undefined && !gives.fits(giverIn(read, reference)?.output, given.output);
+    };
     const older = this.held.find((child) => child.workflow.name.value === name && lacks(child));
     if (!older && !lacks({ ...this.before, workflow: released })) return undefined;
     const giver = older ? `version ${older.workflow.version} of ${name} does` : `${name} did`;
@@ -98,6 +105,13 @@ export class UseComparison {
   private types(demand: Demand): TypeComparison {
     return new TypeComparison(demand, this.before.declarations, this.after.declarations);
   }
+}
+
+/** What gives the step its value: the workflow, or the request that is made of it. */
+function giverIn(workflow: Workflow, { event }: WorkflowReference): Pick<Workflow, 'name' | 'output'> | undefined {
+  if (!event) return workflow;
+  const request = eventOf(workflow, event.value);
+  return request?.reply && { name: request.name, ...request.reply };
 }
 
 function subjectOf(kind: string, name: string, step: Step): string {

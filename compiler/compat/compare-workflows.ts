@@ -6,7 +6,7 @@ import type { Handler, Workflow } from '../model/project.js';
 import type { Step } from '../model/step.js';
 import { stepsIn } from '../model/walk.js';
 import { assignmentsBy, jumpOf } from '../steps/lookup.js';
-import { eventChange } from './callers.js';
+import { eventChange, replyChange, subjectOf } from './callers.js';
 import type { Change } from './change.js';
 import { stateChanges } from './compare-state.js';
 import { StepComparison } from './compare-steps.js';
@@ -70,10 +70,11 @@ function* signatureChanges(before: Definition, after: Definition): Found {
   if (was.output) yield same.change('the output', was.output, is.output, is.name.span);
   for (const event of was.events) {
     yield eventChange(takes, event, is);
+    yield replyChange(same, event, is);
     // History and `{ name, data }` hold the declared spelling.
     const name = eventOf(is, event.name.value)?.name;
     if (name && name.value !== event.name.value) {
-      const text = `event ${quote(event.name.value)} is now spelt ${quote(name.value)}`;
+      const text = `${subjectOf(event)} is now spelt ${quote(name.value)}`;
       yield { text, span: name.span, remedy: 'keep' };
     }
   }

@@ -1,13 +1,15 @@
 import { quote } from '../../runtime/data/words.js';
 import type { Misfit } from '../diagnostics/codes/compat.js';
 import { type Problem, problem } from '../diagnostics/index.js';
-import { eventOf } from '../model/events.js';
+import { eventOf, nounOf } from '../model/events.js';
+import type { EventDeclaration } from '../model/project.js';
 import type { Span } from '../model/source.js';
 import type { Step } from '../model/step.js';
 import { stepsOf } from '../model/walk.js';
 import type { WorkflowReference } from '../steps/definition.js';
 import { referencesOf } from '../steps/lookup.js';
-import { eventChange } from './callers.js';
+import { eventChange, replyChange } from './callers.js';
+import type { Change } from './change.js';
 import { TypeComparison } from './compare-types.js';
 import { chosenFor, type Held, reachedFrom, takesInput } from './held.js';
 import { errorFieldsReadBy } from './observed.js';
@@ -20,7 +22,7 @@ interface Found {
   readonly misfit: Misfit;
 }
 
-/** Holds each parent and sender against the versions of its children and receivers that it will meet. */
+/** Holds each parent, sender and asker against the versions of its children and receivers that it will meet. */
 export function checkCounterparts(held: readonly Held[], current: Declarations, isSound: Soundness): Problem[] {
   return held.flatMap((user) => {
     const problems = new Map<string, Problem>();
@@ -76,12 +78,13 @@ class Counterpart {
     } else if (use.event) {
       // The current definitions were checked against each other, and a new instance begins on them.
       for (const receiver of this.versions) {
-        if (!receiver.file || !this.eventMisfit(use.event.value, receiver)) continue;
-        const about = { workflow: name, released: receiver.workflow.version, file: receiver.file };
-        yield [
-          `${step.id} ${receiver.file}`,
-          problem('event-not-taken', use.event.span, { ...about, event: use.event.value }),
-        ];
+        if (!receiver.file) continue;
+        const { span, value: event } = use.event;
+        const about = { workflow: name, released: receiver.workflow.version, file: receiver.file, event };
+        const key = `${step.id} ${receiver.file}`;
+        const [misfit] = this.replyMisfits(event, receiver);
+        if (this.eventMisfit(event, receiver)) yield [key, problem('event-not-taken', span, about)];
+        else if (misfit) yield [key, problem('reply-not-read', span, { ...about, step: step.id })];
       }
     }
   }
@@ -105,7 +108,7 @@ class Counterpart {
     }
     if (use.event) {
       for (const receiver of new Set([newest, ...(use.starts ? chosenFor(known, versions) : [])])) {
-        yield* this.eventMisfit(use.event.value, receiver) ?? [];
+        yield* this.eventMisfit(use.event.value, receiver) ?? this.replyMisfits(use.event.value, receiver);
       }
     }
     if (use.awaitsOutput) {
@@ -117,18 +120,32 @@ class Counterpart {
     const [sent, taken] = [eventOf(this.known.workflow, name), eventOf(receiver.workflow, name)];
     // The fields that the receiver does not know are dropped.
     const gives = new TypeComparison('gives', receiver.declarations, this.known.declarations);
-    if (!sent || (taken && gives.fits(taken.payload, sent.payload))) return undefined;
+    if (!sent || (taken && nounOf(taken) === nounOf(sent) && gives.fits(taken.payload, sent.payload))) return undefined;
     const change = eventChange(this.types('takes', receiver), sent, receiver.workflow);
     return change && [{ ...change, text: `${this.within(receiver)}, ${change.text}`, misfit: 'event' }];
   }
 
-  private *resultMisfits(child: Definition): Generator<Found> {
-    const { user, known, step } = this;
-    const gives = this.types('gives', child);
+  private resultMisfits(child: Definition): Iterable<Found> {
     const { output, name } = child.workflow;
-    const changes = [step.as && gives.change('the output', known.workflow.output, output, name.span)];
+    const change = this.types('gives', child).change('the output', this.known.workflow.output, output, name.span);
+    return this.outcomeMisfits(child, change, undefined);
+  }
 
-    const raised = [...stepsOf(child.workflow)].flatMap((one) => referencesOf(one).error ?? []);
+  private replyMisfits(name: string, receiver: Definition): Iterable<Found> {
+    const [asked, taken] = [eventOf(this.known.workflow, name), eventOf(receiver.workflow, name)];
+    if (!asked?.reply || !taken) return [];
+    return this.outcomeMisfits(receiver, replyChange(this.types('gives', receiver), asked, receiver.workflow), taken);
+  }
+
+  /** A change of the output, and those of the errors that `child` fails with, or replies to `request` with. */
+  private *outcomeMisfits(child: Definition, output: Change | undefined, request: EventDeclaration | undefined): Generator<Found> {
+    const { user, step } = this;
+    const gives = this.types('gives', child);
+    const changes = [step.as && output];
+
+    const raised = [...stepsOf(child.workflow)]
+      .map(referencesOf)
+      .flatMap(({ error, answers }) => (error && (answers && eventOf(child.workflow, answers.value)) === request ? error : []));
     if (raised.length > 0 && errorFieldsReadBy(expressionsOf(user.workflow), user.workflow)('data')) {
       for (const error of errorsNamedBy(user).keys()) {
         const [was, is] = [user, child].map(({ declarations }) => declarations.errors.get(error));

@@ -42,10 +42,14 @@ export function schedulingChanges(comparison: StepComparison): Change[] {
   });
 }
 
-/** A branch that is cancelled in a clean-up, or while its child ends, runs on until a step notices. */
+/** A branch that is cancelled in a clean-up, or while its child or its request ends, runs on until a step notices. */
 export function cancellationChanges({ pairs, edit }: StepComparison): Change[] {
   const { workflow } = edit.before;
-  if (![...stepsOf(workflow)].some((step) => step.finally ?? referencesOf(step).workflow?.child)) return [];
+  const outlasts = (step: Step): unknown => {
+    const other = referencesOf(step).workflow;
+    return step.finally ?? other?.child ?? (other?.awaitsReply && step.compensate);
+  };
+  if (![...stepsOf(workflow)].some(outlasts)) return [];
   return [...pairs]
     .filter(([was, is]) => noticesCancellation(was) !== noticesCancellation(is))
     .map(([was, is]) => ({

@@ -83,7 +83,7 @@ function waysToKeep(misfit: Misfit, other: string): string {
     missing: `restore the definition of ${other}, or a frozen file of it`,
     input: `let the input take all that it took, or keep the frozen file of a version of ${other} that does`,
     output: `keep what the type had and add new fields beside it, ${beside}`,
-    event: `keep the event as it was and add a new one beside it, ${beside}`,
+    event: `keep the event or request as it was and add a new one beside it, ${beside}`,
   }[misfit];
 }
 
@@ -120,6 +120,11 @@ export const compatCodes = {
   'event-not-taken': warning((d: Released & { event: string }) => ({
     message: `version ${d.released} of ${d.workflow} cannot take this ${quote(d.event)}, so sending it to an instance of that version raises InvalidData`,
     help: `catch InvalidData here, or delete ${d.file} once \`wfc versions\` says that nothing needs it`,
+  })),
+
+  'reply-not-read': warning((d: Released & { event: string; step: string }) => ({
+    message: `version ${d.released} of ${d.workflow} may give a reply to ${quote(d.event)} that step ${quote(d.step)} cannot read`,
+    help: `let the types take what that version gives, or delete ${d.file} once \`wfc versions\` says that nothing needs it`,
   })),
 
   'version-skipped': warning((d: { workflow: string; version: number }) => ({
