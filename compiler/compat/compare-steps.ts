@@ -127,7 +127,8 @@ export class StepComparison {
       // Even an undo that only logs is in history, so replay leaves one out only under a patch.
       const isPatched = this.effective(has).length === 0 && valuesOfSteps(has).some(namesPatch);
       // With any undo, a cancelled `ask` waits for its reply, which it did not in the past.
-      if (owner.is && referencesOf(owner.is).workflow?.awaitsReply) this.report(text, spanOf(after) ?? owner.span, 'other-step');
+      if (owner.is && referencesOf(owner.is).workflow?.awaitsReply)
+        this.report(text, spanOf(after) ?? owner.span, 'other-step');
       else if (!isPatched) this.report(text, spanOf(after) ?? owner.span, 'added-undo');
     } else {
       this.changes.push(...keyChange(key, before, after, owner, this.edit));

@@ -65,7 +65,8 @@ export class UseComparison {
     const use = this.outputUse(step, reference);
     const [had, has] = [giverIn(was, reference), giverIn(is, reference)];
     const giver = reference.awaitsReply ? `request ${quote(had?.name.value ?? '')} of ${subject}` : subject;
-    const output = use === 'read' && had && has && takes.change(`the output of ${giver}`, had.output, has.output, has.name.span);
+    const output =
+      use === 'read' && had && has && takes.change(`the output of ${giver}`, had.output, has.output, has.name.span);
     if (output) yield { ...output, remedy: 'child-output' };
     if (use === 'newly read') yield this.newlyRead(step, reference);
 

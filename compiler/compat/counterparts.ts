@@ -138,14 +138,20 @@ class Counterpart {
   }
 
   /** A change of the output, and those of the errors that `child` fails with, or replies to `request` with. */
-  private *outcomeMisfits(child: Definition, output: Change | undefined, request: EventDeclaration | undefined): Generator<Found> {
+  private *outcomeMisfits(
+    child: Definition,
+    output: Change | undefined,
+    request: EventDeclaration | undefined,
+  ): Generator<Found> {
     const { user, step } = this;
     const gives = this.types('gives', child);
     const changes = [step.as && output];
 
     const raised = [...stepsOf(child.workflow)]
       .map(referencesOf)
-      .flatMap(({ error, answers }) => (error && (answers && eventOf(child.workflow, answers.value)) === request ? error : []));
+      .flatMap(({ error, answers }) =>
+        error && (answers && eventOf(child.workflow, answers.value)) === request ? error : [],
+      );
     if (raised.length > 0 && errorFieldsReadBy(expressionsOf(user.workflow), user.workflow)('data')) {
       for (const error of errorsNamedBy(user).keys()) {
         const [was, is] = [user, child].map(({ declarations }) => declarations.errors.get(error));

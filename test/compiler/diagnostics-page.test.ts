@@ -47,8 +47,11 @@ async function problemsOf({ code, lines }) {
     return checkFiles({ 'example.yaml': changed(base, [change]), 'a.ts': module }).diagnostics;
   }
   if (!(code in compatCodes)) return (await compileFiles({ 'example.yaml': changed(base, lines) })).diagnostics;
-  const sending = ['events: { Paid }', 'steps: [{ send: Paid, workflow: Example, to: a }, wait: Paid]'];
-  const released = changed(base, ['version: 2', ...(code === 'breaks-frozen-version' ? sending : [])]);
+  const also = {
+    'breaks-frozen-version': ['events: { Paid }', 'steps: [{ send: Paid, workflow: Example, to: a }, wait: Paid]'],
+    'reply-not-read': ['requests: { Quote }', 'handlers: { Quote: [reply: Quote] }'],
+  };
+  const released = changed(base, ['version: 2', ...(also[code] ?? [])]);
   const edit =
     code === 'duplicate-release'
       ? { 'example.yaml': released, 'released/copy.yaml': released }

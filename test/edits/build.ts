@@ -9,6 +9,8 @@ import type { Diagnostic } from '../../compiler/diagnostics/index.js';
 import type { Contract } from '../../runtime/data/declarations.js';
 import * as definition from '../../runtime/internal/definition.js';
 import * as internal from '../../runtime/internal/index.js';
+import * as keys from '../../runtime/internal/keys.js';
+import * as requests from '../../runtime/internal/requests.js';
 import type { Program } from '../../runtime/workflow/program.js';
 import type { Data, Definitions } from './definitions.js';
 
@@ -59,7 +61,7 @@ export async function build(definitions: Definitions, released: Files): Promise<
 const compiled = new Map<string, ReturnType<typeof compileFunction>>();
 const mostCompiled = 500;
 
-function loader(files: ReadonlyMap<string, string>): (path: string) => Data {
+export function loader(files: ReadonlyMap<string, string>): (path: string) => Data {
   const modules = new Map<string, { exports: Data }>();
   return function load(path) {
     const known = modules.get(path);
@@ -69,7 +71,7 @@ function loader(files: ReadonlyMap<string, string>): (path: string) => Data {
     const require = (name: string) =>
       name.startsWith('.')
         ? load(posix.join(posix.dirname(path), name).replace(/\.js$/, '.ts'))
-        : { ...internal, ...definition };
+        : { ...internal, ...definition, ...keys, ...requests };
     functionOf(String(files.get(path)))(module, require);
     return module.exports;
   };

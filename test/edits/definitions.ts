@@ -22,11 +22,25 @@ export interface Site extends Place {
   readonly kind: string;
 }
 
-const kinds = `call run wait discard waitUntil sleep sleepUntil send then switch forEach while break continue parallel
+const kinds =
+  `call run wait discard waitUntil sleep sleepUntil send ask reply then switch forEach while break continue parallel
   race do saga let set return fail continueAsNew log stage`.split(/\s+/);
 
 /** The kinds that take `timeout`, and those among them that take `retry`. */
-export const working = ['call', 'run', 'send', 'if', 'switch', 'forEach', 'while', 'parallel', 'race', 'do', 'saga'];
+export const working = [
+  'call',
+  'run',
+  'send',
+  'ask',
+  'if',
+  'switch',
+  'forEach',
+  'while',
+  'parallel',
+  'race',
+  'do',
+  'saga',
+];
 export const waiting = [...working, 'wait', 'waitUntil', 'sleep', 'sleepUntil'];
 
 export function kindOf(step: Data): string {

@@ -1,15 +1,22 @@
-import type { Random } from '../simulation/random.js';
+import { Random } from '../simulation/random.js';
 import { type Data, type Definitions, mark } from './definitions.js';
 import { patterns } from './patterns.js';
 import { StepWriter } from './step-writer.js';
+import { addTalk } from './talking.js';
 import { code, randomInput, Values } from './values.js';
 
-/** `Main`, with `Child` and `Peer` if it runs them or sends to them. */
+/** `Main`, with `Child` and `Peer` if it runs them, sends to them or asks them. */
 export function randomDefinitions(random: Random): Definitions {
+  const talk = new Random(`${JSON.stringify(random)} talk 79`);
   const values = new Values(random);
   const writer = new StepWriter(values);
   const workflows: Record<string, Data> = { Main: workflow('Main', writer, random.between(2, 4)) };
   for (const name of writer.targets) workflows[name] = workflow(name, writer, 1);
+  if (talk.chance(0.25)) {
+    const talker = new StepWriter(new Values(talk, 'r'));
+    workflows.Peer ??= workflow('Peer', talker, 1);
+    addTalk(workflows.Main, workflows.Peer, talker);
+  }
   return { shared: declarations(values), workflows };
 }
 

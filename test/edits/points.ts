@@ -2,7 +2,8 @@ import { isFinal } from '../../runtime/data/status.js';
 import { Random } from '../simulation/random.js';
 import type { Build } from './build.js';
 import type { Future } from './future.js';
-import { randomRequests, withCancel } from './requests.js';
+import { inOrder, randomRequests, withCancel } from './requests.js';
+import { randomTalk } from './talking.js';
 import type { Trace } from './trace.js';
 import { randomInput } from './values.js';
 import { Violation } from './violation.js';
@@ -22,7 +23,8 @@ export interface Point {
 export async function pointsOf(build: Build, name: string, trace: Trace | undefined): Promise<Point[]> {
   const random = new Random(name);
   const input = randomInput(random);
-  let requests = randomRequests(random);
+  const talk = build.definitions.workflows.Main.requests ? randomTalk(new Random(`${name} talk`)) : [];
+  let requests = inOrder([...randomRequests(random), ...talk]);
   let played = await play(await World.start(name, build, input, requests), build);
   if (random.chance(0.5) && played.passed.length > 0) {
     // Just after something has happened, so that a short clean-up is as likely to be met as a long sleep.

@@ -20,6 +20,6 @@ export function withCancel(requests: readonly Request[], at: number, random: Ran
   return inOrder([...requests, { at, action: random.chance(0.95) ? 'cancel' : 'terminate' }]);
 }
 
-function inOrder(requests: Request[]): Request[] {
+export function inOrder(requests: Request[]): Request[] {
   return requests.sort((one, other) => one.at - other.at);
 }

@@ -18,16 +18,20 @@ export interface Turn {
 }
 
 /** What a step was asked to do, but for lengths of time. */
-const compared = ['type', 'key', 'activity', 'workflow', 'id', 'to', 'name', 'input', 'data', 'attempt', 'event'];
+const compared = 'type key activity workflow id to name input data attempt event eventKey'.split(' ');
 
 const stepTypes = new Set([
   ...['ActivityScheduled', 'ChildScheduled', 'SendScheduled', 'TimerStarted', 'WaitStarted', 'EventTaken'],
   ...['EventsDiscarded', 'UndoStarted', 'WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancelled'],
+  ...['AskScheduled', 'RequestAnswered', 'Subscribed'],
 ]);
 
 function stepsIn(events: readonly RecordedEvent[]): Data[] {
   const steps = events.filter(({ type }) => stepTypes.has(type));
-  return JSON.parse(JSON.stringify(steps.map((event) => Object.fromEntries(compared.map((key) => [key, event[key]])))));
+  const keysOf = ({ type }: RecordedEvent) => (type === 'RequestAnswered' ? [...compared, 'output'] : compared);
+  return JSON.parse(
+    JSON.stringify(steps.map((event) => Object.fromEntries(keysOf(event).map((key) => [key, event[key]])))),
+  );
 }
 
 /** The turns that count. Those that `retry()` takes back do not, and those after it cannot be given live. */

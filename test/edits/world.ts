@@ -25,6 +25,8 @@ import { caughtSite } from './patterns.js';
 export type Request = { readonly at: number } & (
   | { readonly action: Action }
   | { readonly event: string; data: Data | null }
+  | { readonly ask: string; data: Data | null }
+  | { readonly publish: string; key: string; data: Data }
 );
 
 export interface Call {
@@ -60,6 +62,8 @@ export interface Parked {
 
 export const startTime = Date.UTC(2030, 0, 1);
 const endTime = startTime + 120_000;
+/** Of callers, who outlast the world. */
+const patience = 600_000;
 
 /** Low, since a mutation may write a loop with no end. */
 export const limits = resolveLimits({ steps: 150, loopIterations: 30 });
@@ -161,11 +165,21 @@ export class World {
     const runId = String(this.database.byId.get('main')?.row.runId);
     try {
       if ('action' in request) await host.control({ id: 'main' }, request.action);
+      else if ('ask' in request) this.askWithoutWaiting(request);
+      else if ('publish' in request)
+        await host.publish(build.contracts.Main, { ...request, name: request.publish, keep: patience });
       else await host.raise(build.contracts.Main, { id: 'main', name: request.event, data: request.data });
       if ('action' in request && request.action === 'cancel') this.cancels.push(runId);
     } catch (error) {
       if (!isRefusal(error)) throw error;
     }
+  }
+
+  private askWithoutWaiting({ at, ask: name, data }: Extract<Request, { ask: string }>): void {
+    const request = { id: 'main', name, data, requestId: `${name} ${at}`, timeout: patience };
+    this.host.ask(this.build.contracts.Main, request).catch((error) => {
+      if (!isRefusal(error)) this.faults.push(String(error?.stack));
+    });
   }
 
   /** What it does follows from its key and its attempt. Its results and errors carry fields that no type has. */

@@ -73,15 +73,20 @@ function lineOf(event: RecordedEvent): Line | undefined {
     }
     case 'ActivityCompleted':
     case 'ChildCompleted':
+    case 'AskAnswered':
       return ['green', 'done', withValue(event.key, event.output)];
     case 'ActivityFailed':
     case 'ChildFailed':
     case 'SendFailed':
+    case 'AskFailed':
     case 'UndoFailed':
       return ['red', 'failed', `${event.key}: ${describeError({ ...event.error, step: '' })}`];
     case 'WaitStarted':
       return ['yellow', 'wait', event.names.join(' or ')];
+    case 'Subscribed':
+      return ['dim', 'key', brief(event.eventKey, 70)];
     case 'EventRaised':
+    case 'EventPublished':
       return ['green', 'event', withValue(event.name, event.data)];
     case 'EventTaken':
       return ['green', 'took', event.name];
@@ -99,6 +104,15 @@ function lineOf(event: RecordedEvent): Line | undefined {
       return ['cyan', 'run', `${event.workflow} as ${event.id}`];
     case 'SendScheduled':
       return ['cyan', 'send', `${event.name} to ${event.to}`];
+    case 'AskScheduled':
+      return ['cyan', 'ask', withValue(`${event.name} of ${event.to}`, event.data)];
+    case 'RequestAnswered':
+      if (event.request === undefined) return undefined;
+      return 'output' in event
+        ? ['green', 'reply', withValue(event.name, event.output)]
+        : ['red', 'reply', `${event.name}: ${event.error.name}`];
+    case 'RequestFailed':
+      return ['red', 'no reply', `${event.name}: ${describeError({ ...event.error, step: '' })}`];
     case 'UndoStarted':
       return ['yellow', 'undo', event.step];
     case 'ActivityAbandoned':

@@ -40,7 +40,7 @@ const remedies = {
     'let the type take all that it held: it may get wider, and gain optional fields, though in a `$jsonSchema` only ' +
     'beside `additionalProperties: false`',
   'child-output':
-    "let the child's output take all that its older versions give: a new field is accepted if it is optional (`name?: type`)",
+    'let the output take all that its older versions give: a new field is accepted if it is optional (`name?: type`)',
   keep: 'keep it as it was released, even if nothing new uses it',
   none: undefined,
 };
@@ -123,8 +123,8 @@ export const compatCodes = {
   })),
 
   'reply-not-read': warning((d: Released & { event: string; step: string }) => ({
-    message: `version ${d.released} of ${d.workflow} may give a reply to ${quote(d.event)} that step ${quote(d.step)} cannot read`,
-    help: `let the types take what that version gives, or delete ${d.file} once \`wfc versions\` says that nothing needs it`,
+    message: `version ${d.released} of ${d.workflow} may give a reply to ${quote(d.event)} that step ${quote(d.step)} cannot read, which would stall it`,
+    help: `let the types take what that version gives, as an optional field does; or delete ${d.file} once \`wfc versions\` says that nothing needs it`,
   })),
 
   'version-skipped': warning((d: { workflow: string; version: number }) => ({

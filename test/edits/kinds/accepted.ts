@@ -205,7 +205,7 @@ const editableValues: Record<string, Edit> = {
 const names: Record<string, Edit> = {
   'new as': (editor) =>
     editor.some(
-      ({ kind, step }) => !step.as && (['call', 'wait', 'race'].includes(kind) || step.run === 'Child'),
+      ({ kind, step }) => !step.as && (['call', 'ask', 'wait', 'race'].includes(kind) || step.run === 'Child'),
       (step) => (step.as = editor.values.name('unused')),
       nothing,
     ),
@@ -300,9 +300,14 @@ const declarations: Record<string, Edit> = {
   'new handler'(editor) {
     const workflow = editor.workflow();
     const [event, field] = [editor.values.name('Event'), editor.values.name('field')];
-    workflow.events[event] = null;
+    if (workflow.requests) workflow.requests[event] = null;
+    else workflow.events[event] = null;
     workflow.state[field] = { type: 'string', initial: '' };
-    workflow.handlers = { [event]: [{ set: { [`state.${field}`]: editor.values.draw() } }], ...workflow.handlers };
+    const steps = [
+      { set: { [`state.${field}`]: editor.values.draw() } },
+      ...(workflow.requests ? [{ reply: event }] : []),
+    ];
+    workflow.handlers = { [event]: steps, ...workflow.handlers };
     return readsAllState(workflow) ? anything : { ...nothing, movesIds: true };
   },
   'declarations in another order'(editor) {
@@ -376,7 +381,7 @@ const patches: Record<string, Edit> = {
   'compensate under a patch'(editor) {
     const guard = patchOf(editor);
     return editor.some(
-      (site) => ['call', 'run', 'do'].includes(site.kind) && !site.step.compensate && !scopeAt(site).inCleanUp,
+      (site) => ['call', 'run', 'ask', 'do'].includes(site.kind) && !site.step.compensate && !scopeAt(site).inCleanUp,
       (step, site) => (step.compensate = [{ if: guard, ...editor.writer.call(scopeAt(site)) }]),
       { ...anything, ...fromHistory },
     );

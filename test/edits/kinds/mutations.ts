@@ -110,7 +110,8 @@ const structure: Record<string, Edit> = {
       anything,
     ),
   'modifier removed'(editor) {
-    const keys = 'catch finally retry compensateOn onTimeout where concurrency detach orStart stopOnUndoFailure else';
+    const keys =
+      'catch finally retry compensateOn onTimeout where key concurrency detach orStart stopOnUndoFailure else';
     const present = keys.split(' ').filter((key) => editor.sites(({ step }) => key in step).length > 0);
     const key = editor.random.pick(present);
     return editor.one(
