@@ -257,5 +257,9 @@ function dismissWorkers(database: MemoryDatabase, now: number): void {
 
 function copyOf(database: MemoryDatabase): MemoryDatabase {
   const { watchers, lastInLine, apply, ...stored } = database as Data;
-  return Object.assign(new MemoryDatabase(), structuredClone(stored));
+  const { records, ...rest } = structuredClone(stored);
+  const copy = new MemoryDatabase();
+  // A clone has no methods.
+  Object.assign(copy.records, records);
+  return Object.assign(copy, rest);
 }
