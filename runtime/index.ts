@@ -1,3 +1,4 @@
+export type { TransactionClient, TransactionContext } from './activities/transaction-context.js';
 export { RequestFailed, RequestTimeout } from './client/asking.js';
 export type {
   CallerTransaction,

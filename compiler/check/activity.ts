@@ -24,6 +24,12 @@ export function checkActivity(activity: ActivityDeclaration, checking: Checking,
       help: 'remove "progress", or write the activity as a function',
     });
   }
+  if (activity.transactional) {
+    checking.report('needless-value', activity.transactional.span, {
+      message: `${activity.name.value} is an "http" activity, and no transaction can take back a request`,
+      help: 'remove "transactional", or write the activity as a function',
+    });
+  }
   const scope = Scope.root('env', 'secret', 'path', ...(activity.input ? ['input'] : []));
   checkHttp(activity.http, scope, checking, isFrozen);
 }

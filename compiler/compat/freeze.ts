@@ -141,6 +141,7 @@ function writeActivity(activity: ActivityDeclaration): Record<string, unknown> {
       queue: queue(activity.queue),
       http: http(activity.http),
     }),
+    transactional: activity.transactional && true,
   };
 }
 

@@ -116,6 +116,7 @@ class DiagramBuilder {
       ...kindOf(step).draw.texts(step),
       stage: step.stage && show(step.stage),
       queue: activity?.queue && queueText(activity.queue),
+      transaction: activity?.transactional && 'transactional',
       retry: retry && retryText(retry),
       timeout: [timeoutText(step), silence && `silenceTimeout ${show(silence)}`].filter(Boolean).join(', '),
       description: step.description,

@@ -53,6 +53,7 @@ class FlowchartWriter {
       node.detail,
       node.stage && `stage: ${node.stage}`,
       node.queue,
+      node.transaction,
       node.retry,
       node.timeout,
     ].flatMap((text) => (text ? [escapeText(text)] : []));

@@ -67,6 +67,8 @@ export interface ActivityDeclaration {
   readonly progress?: Type;
   readonly silenceTimeout?: Value;
   readonly queue?: QueueUse;
+  /** Set only where it is true. */
+  readonly transactional?: { readonly span: Span };
   readonly http?: Http;
 }
 

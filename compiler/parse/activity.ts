@@ -9,7 +9,7 @@ import { readShape } from './shape.js';
 import { descriptionOf } from './step.js';
 import { parseOptionalType } from './type.js';
 import { parseEntries, parseText, parseValue } from './value.js';
-import { tokenOf, type YamlEntry, type YamlNode } from './yaml/node.js';
+import { tokenOf, toPlain, type YamlEntry, type YamlNode } from './yaml/node.js';
 
 export function parseActivity({ key, value }: YamlEntry, reading: Reading): ActivityDeclaration {
   const shape = readShape(value, 'activity', reading);
@@ -35,6 +35,10 @@ export function parseActivity({ key, value }: YamlEntry, reading: Reading): Acti
     ...optional(
       'queue',
       shape.read('queue', (node) => parseQueueUse(node, reading)),
+    ),
+    ...optional(
+      'transactional',
+      shape.read('transactional', (node) => (toPlain(node) === true ? { span: node.span } : undefined)),
     ),
     ...optional(
       'http',

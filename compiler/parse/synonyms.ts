@@ -21,6 +21,7 @@ export const synonyms = new Map(
     attemptTimeout: 'timeout',
     silenceTimeout: 'heartbeatTimeout heartbeat',
     queue: 'taskQueue',
+    transactional: 'transaction atomic exactlyOnce',
     rate: 'rateLimit limiter throttle',
     origins: 'allowedOrigins hosts allowedHosts',
     oauth2: 'auth',

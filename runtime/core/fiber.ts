@@ -39,6 +39,8 @@ export interface Saga {
 
 /** A timeout around the current step. */
 export interface TimeLimit {
+  /** The id of the step that has it. */
+  readonly step: string;
   readonly timer: { readonly until: number; readonly latest: number };
   readonly outer: TimeLimit | undefined;
   /** This limit, or one around it, had passed before its step began. */

@@ -144,6 +144,8 @@ export interface ActivityScheduled extends OfStep {
   readonly attemptTimeout?: number;
   /** The same from that moment, and from each report of progress. */
   readonly silenceTimeout?: number;
+  /** It has its effect only if it succeeds. When it is cancelled, the engine answers it at once, one way or the other. */
+  readonly transactional?: true;
 }
 
 /**

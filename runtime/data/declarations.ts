@@ -103,6 +103,7 @@ export interface ActivityDeclaration<Input = unknown, Output = unknown> {
   readonly silenceTimeout?: string;
   readonly progress?: DataType;
   readonly queue?: QueueUse<Input>;
+  readonly transactional?: true;
   readonly http?: HttpDeclaration<Input>;
 }
 

@@ -18,6 +18,7 @@ export interface DiagramNode {
   readonly detail?: string;
   readonly stage?: string;
   readonly queue?: string;
+  readonly transaction?: string;
   readonly retry?: string;
   readonly timeout?: string;
   readonly description?: string;

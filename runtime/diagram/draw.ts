@@ -97,7 +97,7 @@ function drawBox(box: Box, marks: Marks | undefined): Shape {
 function titleOf(node: DiagramNode, mark: Mark | undefined): string {
   const heading = [looks[node.kind].caption, node.label, mark && `(${mark})`].filter(Boolean).join(' ');
   const stage = node.stage && `stage: ${node.stage}`;
-  return [heading, node.description, node.detail, stage, node.queue, node.retry, node.timeout]
+  return [heading, node.description, node.detail, stage, node.queue, node.transaction, node.retry, node.timeout]
     .filter(Boolean)
     .join('\n');
 }

@@ -22,14 +22,29 @@ export interface Line {
 
 type Role = keyof typeof fontSizes;
 
-export const fontSizes = { caption: 11, label: 13, detail: 11, stage: 11, queue: 11, retry: 11, timeout: 11 } as const;
+export const fontSizes = {
+  caption: 11,
+  label: 13,
+  detail: 11,
+  stage: 11,
+  queue: 11,
+  transaction: 11,
+  retry: 11,
+  timeout: 11,
+} as const;
 export const iconSize = 24;
 export const noteIconSize = 11;
 
 const cardWidth = 232;
 const padding = 8;
 const dotSize = 8;
-const noteIcons: Partial<Record<Role, IconName>> = { stage: 'flag', queue: 'lanes', retry: 'loop', timeout: 'clock' };
+const noteIcons: Partial<Record<Role, IconName>> = {
+  stage: 'flag',
+  queue: 'lanes',
+  transaction: 'shield',
+  retry: 'loop',
+  timeout: 'clock',
+};
 
 /** `room` is the width of a frame's contents, which its head may use. */
 export function faceOf(node: DiagramNode, room = 0): Face {
@@ -46,6 +61,7 @@ export function faceOf(node: DiagramNode, room = 0): Face {
     ['detail', node.detail],
     ['stage', node.stage],
     ['queue', node.queue],
+    ['transaction', node.transaction],
     ['retry', node.retry],
     ['timeout', node.timeout],
   ];

@@ -12,6 +12,7 @@ export interface Call {
   readonly silenceTimeout: number | undefined;
   /** An attempt that may need undoing is waited for when it is cancelled. */
   readonly awaited: boolean;
+  readonly transactional: true | undefined;
 }
 
 /**
@@ -44,6 +45,7 @@ export class ActivityCall extends Operation<ActivityOutcome> {
 
   /** Whether the call may have had its effect in spite of this failure. */
   isInDoubt({ error, inDoubt }: ActivityOutcome & { type: 'ActivityFailed' }): boolean {
+    if (this.scheduled?.transactional) return false;
     // Only a declared error is the service's own word that the earlier attempt came to nothing.
     if (inDoubt || (this.isRepeat && error.name === 'ActivityFailed')) return true;
     const isResultRefused = error.name === 'InvalidData' || error.name === 'LimitExceeded';
@@ -75,8 +77,9 @@ export class ActivityCall extends Operation<ActivityOutcome> {
 
   override cancel(woken: Fiber[]): void {
     const { run } = this.site;
+    if (this.scheduled?.transactional) this.startGrace();
     // History has the say, since `compensate` may have been added since.
-    if (!this.call.awaited || run.journal.peek(this.key)?.type === 'ActivityAbandoned') {
+    else if (!this.call.awaited || run.journal.peek(this.key)?.type === 'ActivityAbandoned') {
       this.recordAbandoned();
       super.cancel(woken);
     } else if (run.boundsWaits) this.startGrace();
@@ -97,8 +100,9 @@ export class ActivityCall extends Operation<ActivityOutcome> {
 
   protected request(): void {
     const { site, key, attempt } = this;
-    const { activity, input, attemptTimeout, silenceTimeout } = this.call;
+    const { activity, input, attemptTimeout, silenceTimeout, transactional } = this.call;
     let decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
+    if (transactional) decision = { transactional, ...decision };
     if (silenceTimeout !== undefined) decision = { silenceTimeout, ...decision };
     if (attemptTimeout !== undefined) decision = { attemptTimeout, ...decision };
     this.scheduled = site.run.journal.decide(decision);

@@ -53,6 +53,7 @@ export function* call<Input, Output, Seen>(
     attemptTimeout: lengthOf(site, 'attemptTimeout', bound, attemptTimeout, first),
     silenceTimeout: lengthOf(site, 'silenceTimeout', silence, silenceTimeout, first),
     awaited: compensation !== undefined,
+    transactional: activity.transactional,
   };
   if (!compensation) return yield* attempts(site, activity, request, policy);
   return yield* compensated(site, compensation, () => attempts(site, activity, request, policy), true);
@@ -80,7 +81,14 @@ function* attempts<Output>(site: StepSite, activity: Activity<Output>, request: 
     run.countStep(key);
     const operation = new ActivityCall(site, request, attempt);
     const outcome = yield* operation.result();
-    if (outcome.type === 'ActivityCompleted') return resultOf(site, activity, outcome.output);
+    if (outcome.type === 'ActivityCompleted') {
+      if (fiber.stopping && !request.awaited && operation.scheduled?.transactional) {
+        // It had committed when it was cancelled. That beats its own timeout, and otherwise no step may follow it.
+        if (fiber.limit?.step !== id) throw cancellation;
+        fiber.cancelled = false;
+      }
+      return resultOf(site, activity, outcome.output);
+    }
     if (fiber.stopping) {
       run.progress.mark(id, 'cancelled');
       if (!operation.isInDoubt(outcome)) throw cancellation;

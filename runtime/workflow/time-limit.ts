@@ -55,7 +55,8 @@ function* underAlarm<T>(alarm: Alarm, bound: TimeBound, body: () => Steps<T>): S
   }
 
   let inTime: { value: T } | undefined;
-  const limit = { timer: alarm, outer: owner.limit, expired: alarm.isPast || owner.limit?.expired === true };
+  const expired = alarm.isPast || owner.limit?.expired === true;
+  const limit = { step: alarm.site.id, timer: alarm, outer: owner.limit, expired };
   const group = new Group<T>(run.scheduler, owner, {
     count: 1,
     width: 1,

@@ -9,8 +9,8 @@ export type Fault =
   | 'swallows the answer'
   | 'swallows the end of the commit';
 
-/** A connection to the test's own server that fails on demand. */
-export async function faultyLink(url: string) {
+/** A connection to the test's own server that fails on demand. A commit is known by its `marker`. */
+export async function faultyLink(url: string, marker = 'wfc write') {
   const target = new URL(url);
   const sockets = new Set<Socket>();
   const silent = new Set<Socket>();
@@ -35,7 +35,7 @@ export async function faultyLink(url: string) {
       if (silent.has(client)) return;
       if (wasAnswered) requests++;
       wasAnswered = false;
-      const fault = data.includes('wfc write') && faults.shift();
+      const fault = data.includes(marker) && faults.shift();
       if (!fault) return void server.write(data);
       if (fault.startsWith('swallows')) {
         silent.add(client);

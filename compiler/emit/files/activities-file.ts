@@ -100,6 +100,7 @@ function functionCode(module: Module, name: string, versions: readonly InUnit<Ac
   const context = contextCode(
     module,
     typesOf(({ progress }) => progress),
+    versions.some(({ declaration }) => declaration.transactional),
   );
   return [
     jsDoc(versions[0]?.declaration.description),
@@ -116,20 +117,15 @@ function functionCode(module: Module, name: string, versions: readonly InUnit<Ac
   ];
 }
 
-/** It can report if any version has `progress`, and then only what all of those accept. */
-function contextCode(module: Module, progress: readonly (Doc | undefined)[]): Doc {
+/** It can report if any version has `progress`, and then only what all of those accept. It has `db` if any has that. */
+function contextCode(module: Module, progress: readonly (Doc | undefined)[], hasDb: boolean): Doc {
+  const named = (name: string): Doc => module.use({ from: 'wfc', name, isType: true });
   const types = progress.filter((code) => code !== undefined);
-  const context = module.use({
-    from: 'wfc',
-    name: types.length > 0 ? 'ProgressContext' : 'ActivityContext',
-    isType: true,
-  });
-  return types.length > 0
-    ? join(
-        ' | ',
-        types.map((code) => [context, '<', code, '>']),
-      )
-    : context;
+  if (types.length === 0) return named(hasDb ? 'TransactionContext' : 'ActivityContext');
+  return join(
+    ' | ',
+    types.map((code) => [named('ProgressContext'), '<', code, '>', hasDb ? [' & ', named('TransactionContext')] : '']),
+  );
 }
 
 function classCode(module: Module, { name, data }: ErrorDeclaration, unit: Unit, local: string): Doc {

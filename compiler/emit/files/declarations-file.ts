@@ -168,6 +168,7 @@ class DeclarationWriter {
       silenceTimeout: silenceTimeout && slotCode(silenceTimeout, environment, 'the silenceTimeout'),
       progress: this.dataType(progress, `${name.value}Progress`),
       queue: queue && this.queue(queue),
+      transactional: declaration.transactional && 'true',
       http: http && httpCode(http, (values) => environmentOf(this.module, this.unit, values)),
     });
     return [jsDoc(declaration.description), code];
