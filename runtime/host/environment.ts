@@ -39,11 +39,11 @@ export type LiveExecution = Pick<
   Execution,
   | 'apply'
   | 'awaiting'
+  | 'cancelledCall'
   | 'cursor'
   | 'deadlineOf'
   | 'heldValues'
   | 'isAdoptable'
-  | 'isCancelledCall'
   | 'isFailed'
   | 'isPaused'
   | 'knownWithdrawals'

@@ -1,4 +1,5 @@
 import type { Clock } from '../activities/clock.js';
+import { refuseTransactional } from '../activities/transactional.js';
 import { settingsOf } from '../activities/worker-settings.js';
 import type {
   Action,
@@ -194,6 +195,7 @@ export class Host implements Engine {
 
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
     const settings = settingsOf(program, activities, options);
+    if (!this.environment.store.activityTransactions) refuseTransactional('SQLite', settings);
     const handle: Worker = new WorkerHandle(
       () => new WorkerLoader(this.environment, this.batcher, settings),
       () => this.register(handle),

@@ -8,6 +8,7 @@
  */
 import type { InstanceCount, ListFilter } from '../client/engine.js';
 import type { Status } from '../data/status.js';
+import type { ActivityTransactions } from './activity-transactions.js';
 import type { QueueCount, QueueStatus, QueueStep, QueuesNow, TaskKind } from './queue-tables.js';
 import type { RecordChanges, RecordQuery, RecordRow } from './records.js';
 
@@ -75,6 +76,8 @@ export interface TaskRow extends TaskId {
   /** These two are only read: a worker has had it and put it back, and it is of a named queue. */
   readonly wasLeased?: true;
   readonly isQueued?: true;
+  /** Only read. What became of a transactional attempt, as a JSON pair: the store's time then, and the outcome. */
+  readonly outcome?: string;
 }
 
 /** No activity has this name. */
@@ -125,6 +128,8 @@ export interface InstanceWrite {
   readonly removedTasks: readonly number[];
   /** Each of these that is in a named queue, and has never been leased, leaves that and gets the `activity` `withdrawn`. */
   readonly withdrawnTasks?: readonly number[] | undefined;
+  /** Where the store keeps outcomes, each of these `removedTasks` must be there, and have none. */
+  readonly uncommittedTasks?: readonly number[] | undefined;
   /** Becomes the `definition` of all the tasks that it has so far, leased or not. */
   readonly taskDefinition: string | null | undefined;
   /** Those of named queues are added by the `QueueStep`. */
@@ -386,6 +391,10 @@ export interface Store {
   /** Those of these `fingerprints` that are saved, or else all, in any order. */
   definitions(fingerprints?: readonly string[]): Promise<DefinitionRow[]>;
   definitionContent(fingerprint: string): Promise<string | undefined>;
+  /** Absent where transactional activities cannot run. */
+  activityTransactions?(): Promise<ActivityTransactions>;
+  /** Rolls back those that a dismissed worker has left open. Never fails. */
+  endTransactionsOf?(worker: string): Promise<void>;
   /**
    * Calls back soon after another connection has committed changes that `concernOthers`; more often does no harm. The host
    * also looks by itself every second. With `all`, also after any that `mayShow`. Gives a function that stops watching.

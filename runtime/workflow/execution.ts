@@ -231,10 +231,10 @@ export class Execution {
     return found;
   }
 
-  /** Whether it waits for this attempt only to know if there is something to undo, and none before it is in doubt. */
-  isCancelledCall(key: string): boolean {
+  /** The attempt, if it is waited for only to know whether it had its effect, and none before it is in doubt. */
+  cancelledCall(key: string): Stamped<ActivityScheduled> | undefined {
     const call = this.run.operations.get(key);
-    return call instanceof ActivityCall && call.site.fiber.stopping && !call.isRepeat;
+    return call instanceof ActivityCall && call.site.fiber.stopping && !call.isRepeat ? call.scheduled : undefined;
   }
 
   /** The time after which a timeout is sure to cancel this attempt. */

@@ -76,7 +76,7 @@ function declarations(values: Values): Data {
     // No program reaches these limits, which test/simulation is for.
     queues: { open: null, keyed: { concurrency: 1000, perKey: { rate: '1000/s' } } },
     activities: {
-      pay: { description: 'Pays.', ...activity() },
+      pay: { description: 'Pays.', ...activity(), ...(aside.chance(0.3) && { transactional: true }) },
       book: { ...activity(), progress: 'Page', ...(aside.chance(0.3) && { silenceTimeout: '1800ms' }) },
       notify: { ...activity(), http: randomHttp(values) },
     },

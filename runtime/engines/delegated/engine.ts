@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { loadHttpFor } from '../../activities/load-http.js';
+import { refuseTransactional } from '../../activities/transactional.js';
 import { settingsOf } from '../../activities/worker-settings.js';
 import type {
   Action,
@@ -165,6 +166,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
       throw new NotSupported(`${this.name} cannot keep a worker to some queues. Leave out the option queues.`);
     }
     const settings = settingsOf(program, activities, options);
+    refuseTransactional(this.name, settings);
     refuseQueuesAndProgress(this.name, program, settings.workflows);
     refuseRequestsAndKeys(this.name, settings.workflows);
     if (settings.retention !== undefined) {

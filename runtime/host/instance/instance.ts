@@ -44,6 +44,7 @@ export class Instance {
   private newEvents: string[] = [];
   private removedReports: string[] | 'all' | undefined;
   private withdrawnTasks: number[] | undefined;
+  private uncommittedTasks: number[] | undefined;
   private clearHistory = false;
   private clearTasks = false;
   private taskDefinition: string | null | undefined;
@@ -158,6 +159,11 @@ export class Instance {
   withdrawTask(seq: number): void {
     this.withdrawnTasks ??= [];
     this.withdrawnTasks.push(seq);
+  }
+
+  preventCommitOf(seq: number): void {
+    this.uncommittedTasks ??= [];
+    this.uncommittedTasks.push(seq);
   }
 
   removeReport(call: string): void {
@@ -276,6 +282,7 @@ export class Instance {
       taskDefinition,
       tasks,
       withdrawnTasks: this.withdrawnTasks,
+      uncommittedTasks: this.uncommittedTasks,
       removedReports: this.removedReports,
     };
     if (!details.hasBlobs && usesBlobs(write)) {

@@ -1,3 +1,4 @@
+import { transactionalActivities } from '../../activities/transactional.js';
 import type { WorkerSettings } from '../../activities/worker-settings.js';
 import type { Signature } from '../../data/declarations.js';
 import { covers } from '../../data/fingerprint.js';
@@ -12,6 +13,7 @@ export class Code {
   readonly reporting: ReadonlySet<string>;
   /** Whether any of its workflows has a request or waits by key. */
   readonly usesRecords: boolean;
+  readonly transactional: ReadonlySet<string>;
   private readonly versions = new Map<string, Workflow[]>();
 
   constructor(private readonly settings: WorkerSettings) {
@@ -28,6 +30,7 @@ export class Code {
     this.hasSeveralActivities = new Set(activities.map(({ name }) => name)).size > 1;
     const all = settings.program.workflows.flatMap((workflow) => workflow.activities);
     this.reporting = new Set(all.flatMap(({ name, progress }) => (progress ? name : [])));
+    this.transactional = transactionalActivities(settings.program);
   }
 
   get all(): readonly Workflow[] {

@@ -2,6 +2,7 @@ import { activityFailure } from '../../activities/outcome.js';
 import type { ActivityScheduled, Answer, Ending, Input, RecordedEvent, Stamped } from '../../core/history.js';
 import type { LogLine, Turn } from '../../core/journal.js';
 import { InvalidData } from '../../data/errors.js';
+import { loadOnce } from '../../data/load-once.js';
 import type { Place } from '../../stores/queue-tables.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batch } from '../batch/batch.js';
@@ -13,7 +14,9 @@ import { callId } from '../queues/ids.js';
 import { loadRequests, loadTopics } from '../records/load.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
-import { callerOf, type NewTask, neverStarted } from './task.js';
+import { callerOf, type NewTask, neverStarted, notCommitted } from './task.js';
+
+const loadCancel = loadOnce(() => import('./transactions/cancel.js'));
 
 /** What is left to do of a turn once it is recorded. */
 export interface Remainder {
@@ -28,6 +31,8 @@ export class Decisions {
   readonly abandoned: NewTask[] = [];
   /** A task whose `order` is below this is not made once it is abandoned. */
   private forestalled = 0;
+  /** The stored transactional calls that the last turn has cancelled. */
+  private readonly cancelled: Stamped<ActivityScheduled>[] = [];
 
   constructor(
     private readonly batch: Batch,
@@ -66,7 +71,7 @@ export class Decisions {
           this.abandon(run, event.key);
           break;
         case 'TimerStarted':
-          if (event.purpose === 'grace' && instance.details.hasQueuedTasks) this.withdraw(run, event.key);
+          if (event.purpose === 'grace') this.withdraw(run, event.key);
           break;
         case 'EventTaken':
         case 'EventHandled':
@@ -86,12 +91,14 @@ export class Decisions {
       }
     }
     if (logs.length > 0) this.log(logs, firstOrder - 0.25);
-    return { ending, concernsOthers };
+    return { ending, concernsOthers: concernsOthers || this.cancelled.length > 0 };
   }
 
   /** The answer that the run is `awaiting` goes before all else in its inbox. */
   async actOnOthers({ events }: Turn, awaiting: string | undefined): Promise<void> {
     const { batch, instance, context } = this;
+    if (this.cancelled.length > 0)
+      await (await loadCancel()).answerCancelled(batch, instance, this.cancelled.splice(0));
     const ids = events.flatMap((event) => otherInstanceOf(event) ?? []);
     await batch.load([...ids, ...ids.flatMap((id) => asideIdOf(instance, id) ?? [])]);
     if (events.some(concernsTopic)) await (await loadTopics()).followSubscriptions(batch, instance, events);
@@ -167,12 +174,14 @@ export class Decisions {
     const { batch, instance } = this;
     const key = timerKey.slice(0, -':grace'.length);
     const [task, seq] = [this.scheduled.get(key), tasks.get(key)];
-    if (seq === undefined || !execution.isCancelledCall(key)) return;
-    if (!task) instance.withdrawTask(seq);
-    else if (task.place) {
+    const call = execution.cancelledCall(key);
+    if (seq === undefined || !call) return;
+    if (task?.place || (task && call.transactional)) {
       this.scheduled.delete(key);
-      instance.inbox.push({ at: batch.now, input: { key, attempt: task.scheduled.attempt, ...neverStarted } });
-    }
+      const outcome = task.place ? neverStarted : notCommitted;
+      instance.inbox.push({ at: batch.now, input: { key, attempt: call.attempt, ...outcome } });
+    } else if (call.transactional) this.cancelled.push(call);
+    else if (!task && instance.details.hasQueuedTasks) instance.withdrawTask(seq);
   }
 
   private abandon({ tasks }: LiveRun, key: string): void {

@@ -45,7 +45,7 @@ export class DelayedCall<Read> implements RunningActivity {
   }
 
   get isAboutToRun(): boolean {
-    return this.isWaiting;
+    return this.call?.isAboutToRun ?? this.isWaiting;
   }
 
   onReturn(callback: () => void): void {

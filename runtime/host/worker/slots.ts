@@ -2,6 +2,7 @@ import { type ActivityEnvironment, callActivity, type RunningActivity } from '..
 import type { ProgressPort } from '../../activities/progress.js';
 import type { ActivityOutcome, ActivityScheduled, Stamped } from '../../core/history.js';
 import type { ActivityDeclaration } from '../../data/declarations.js';
+import { loadOnce } from '../../data/load-once.js';
 import type { Workflow } from '../../workflow/program.js';
 import { traceActivity } from '../instance/tracing.js';
 import { Capacity } from './capacity.js';
@@ -29,6 +30,8 @@ export interface Start {
 }
 
 const leastStarts = 10;
+
+const loadTransactional = loadOnce(() => import('./transactions/call.js'));
 
 const notCalled: RunningActivity = {
   outcome: Promise.resolve(neverStarted),
@@ -156,6 +159,7 @@ export class Slots {
     activity: ActivityDeclaration,
     scheduled: ActivityScheduled,
     port?: ProgressPort,
+    run = callActivity,
   ): RunningActivity {
     if (task.stored) task.movesTo = this.context.queues?.placement.newEntryOf(task, scheduled.input);
     if (task.movesTo) return notCalled;
@@ -165,9 +169,7 @@ export class Slots {
     const runWithin = workflow.checksPatterns && this.context.environment.platform.runWithin;
     const progress = port ?? (this.context.code.reporting.has(activity.name) ? null : undefined);
     const call = { instanceId, runId, scheduled, activity, errors, runWithin, abandoned: !isLeased, progress };
-    return trace
-      ? traceActivity(trace, call, () => callActivity(call, this.calling))
-      : callActivity(call, this.calling);
+    return trace ? traceActivity(trace, call, () => run(call, this.calling)) : run(call, this.calling);
   }
 
   private call(task: Task, hasReferences: boolean, calls: Calls<Start>): void {
@@ -176,12 +178,18 @@ export class Slots {
     const name = scheduled.activity;
     const activity = task.workflow.activities.find((declared) => declared.name === name) ?? { name };
     const reports = activity.progress && this.reports;
+    const isTransactional = !activity.http && (scheduled.transactional || context.code.transactional.has(name));
     const running =
-      hasReferences || reports
+      hasReferences || reports || isTransactional
         ? new DelayedCall(
             context,
-            () => Promise.all([context.environment.blobs.whole(scheduled.input), reports?.portFor(task)]),
-            ([input, progress]) => this.begin(task, activity, { ...scheduled, input }, progress),
+            () =>
+              Promise.all([
+                context.environment.blobs.whole(scheduled.input),
+                reports?.portFor(task),
+                isTransactional ? prepareTransactional(context, task) : undefined,
+              ]),
+            ([input, progress, run]) => this.begin(task, activity, { ...scheduled, input }, progress, run),
           )
         : this.begin(task, activity, scheduled);
     task.running = running;
@@ -218,6 +226,11 @@ export class Slots {
     this.taken += change;
     this.byPool.set(pool, (this.byPool.get(pool) ?? 0) + change);
   }
+}
+
+async function prepareTransactional(context: WorkerContext, task: Task): Promise<typeof callActivity> {
+  const held = { instance: task.instance, seq: task.seq, runId: task.caller.runId, worker: context.id };
+  return (await loadTransactional()).prepareCall(context, held);
 }
 
 function taskOf(start: Start, now: number): Task {

@@ -1,16 +1,23 @@
 /** Freeing what a worker has leased, when it stops or has gone. */
 import { activityFailure } from '../../activities/outcome.js';
 import type { Logger } from '../../client/worker.js';
+import type { ActivityOutcome } from '../../core/history.js';
 import { keyOfTask, type TaskRow } from '../../stores/store.js';
 import type { Batch, Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import { slotRequestSeq } from '../queues/ids.js';
 import { mostCrashes } from './crashed-tasks.js';
 import { countDeath } from './suspects.js';
-import type { TaskBody } from './task.js';
+import type { StoredOutcome, TaskBody } from './task.js';
 
 /** Where a worker always has turns to give, the crashes must still come to an end. */
 const mostCrashesBesideTurns = 10 * mostCrashes;
+
+const crashed: ActivityOutcome = {
+  ...activityFailure('WorkerCrashed', `The worker went down ${mostCrashes} times while this activity ran`),
+  permanent: true,
+  inDoubt: true,
+};
 
 export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: Logger): Job {
   return {
@@ -32,13 +39,20 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
         batch.wake(instance);
       }
 
+      await deliverStored(batch, leased, worker);
       if (reason === 'gone') {
+        batch.afterCommit(() => void store.endTransactionsOf?.(worker));
         const starting = leased.flatMap(({ seq, body }) => (seq === slotRequestSeq ? parse<TaskBody>(body)[0].id : []));
         await suspectStarting(batch, starting, owned, worker, logger);
         const calls = leased.filter(({ seq }) => seq !== slotRequestSeq);
         const [only] = calls;
-        if (only && only.crashes + 1 >= mostCrashes && wasAlone(only, calls, [...owned, ...starting])) {
-          await failAsCrashed(batch, only, worker);
+        if (
+          only &&
+          !only.outcome &&
+          only.crashes + 1 >= mostCrashes &&
+          wasAlone(only, calls, [...owned, ...starting])
+        ) {
+          await answer(batch, only, worker, crashed);
         }
       }
       const finished = new Set(batch.finishedTasks.map(keyOfTask));
@@ -79,12 +93,22 @@ function wasAlone({ body, crashes }: TaskRow, leased: readonly TaskRow[], owned:
   return leased.length === 1 && (owned.every((id) => id === caller.id) || crashes >= mostCrashesBesideTurns);
 }
 
-async function failAsCrashed(batch: Batch, { instance: key, seq, body }: TaskRow, worker: string): Promise<void> {
-  const [{ id, runId }, scheduled] = parse<TaskBody>(body);
+/** So a task that has an outcome never runs again. Its time decides whether it beat a timeout. */
+async function deliverStored(batch: Batch, leased: readonly TaskRow[], worker: string): Promise<void> {
+  const finished = new Set(batch.finishedTasks.map(keyOfTask));
+  const tasks = leased.filter((task) => task.outcome && !finished.has(keyOfTask(task)));
+  await batch.load(tasks.map(({ body }) => parse<TaskBody>(body)[0].id));
+  for (const task of tasks) {
+    const [at, outcome] = parse<StoredOutcome>(task.outcome ?? '');
+    await answer(batch, task, worker, outcome, Math.max(batch.transaction.now - at, 0));
+  }
+}
+
+async function answer(batch: Batch, task: TaskRow, worker: string, outcome: ActivityOutcome, age = 0): Promise<void> {
+  const [{ id, runId }, { key, attempt }] = parse<TaskBody>(task.body);
   await batch.load([id]);
   const instance = batch.get(id);
   if (instance?.row.runId !== runId || instance.isFinished) return;
-  const failure = activityFailure('WorkerCrashed', `The worker went down ${mostCrashes} times while this activity ran`);
-  batch.finishedTasks.push({ instance: key, seq, worker });
-  batch.post(instance, { ...failure, permanent: true, inDoubt: true, key: scheduled.key, attempt: scheduled.attempt });
+  batch.finishedTasks.push({ instance: task.instance, seq: task.seq, worker });
+  batch.post(instance, { ...outcome, key, attempt }, batch.now - age);
 }

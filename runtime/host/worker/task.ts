@@ -85,6 +85,16 @@ export const neverStarted: ActivityOutcome = {
   permanent: true,
 };
 
+/** For a transactional call that was cancelled in time. */
+export const notCommitted: ActivityOutcome = {
+  type: 'ActivityFailed',
+  error: { name: 'ActivityFailed', message: 'It was cancelled, and has committed nothing', data: null },
+  permanent: true,
+};
+
+/** See `TaskRow.outcome`. */
+export type StoredOutcome = readonly [at: number, outcome: ActivityOutcome];
+
 export function callerOf({ row, details }: Instance): EncodedCaller {
   const caller = { id: row.id, runId: row.runId, startedAs: details.startedAs, trace: details.trace };
   return { caller, json: JSON.stringify(caller) };

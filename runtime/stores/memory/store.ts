@@ -1,5 +1,6 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { fitsFilter } from '../../client/list-filter.js';
+import type { ActivityTransactions } from '../activity-transactions.js';
 import { takeBytes } from '../byte-limit.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
@@ -28,6 +29,7 @@ import {
   type TransactionMode,
   type WorkerRow,
 } from '../store.js';
+import { withoutDatabase } from './activity-transactions.js';
 import { MemoryDatabase } from './database.js';
 import { queueName } from './queue.js';
 import { queueCounts, statusOf, waitingOfKind } from './queues.js';
@@ -45,6 +47,10 @@ export class MemoryStore implements Store {
   async begin(mode: TransactionMode): Promise<Transaction> {
     const unlock = mode === 'locking' ? await this.database.lock() : undefined;
     return new MemoryTransaction(this.database, this.now, unlock, (changes) => this.tellOthers(changes));
+  }
+
+  async activityTransactions(): Promise<ActivityTransactions> {
+    return withoutDatabase;
   }
 
   async poll(worker: string, workflows: readonly string[]): Promise<Poll> {

@@ -31,6 +31,11 @@ export class Address {
     this.config = Object.fromEntries(Object.entries(options).filter(([name]) => !notForConnections.test(name)));
   }
 
+  /** How many clients `newPool` lends at once. */
+  get poolSize(): number {
+    return this.pool?.options.max ?? 10;
+  }
+
   /** Does to a new connection what the pool does to its own, such as `SET ROLE`. */
   async setUp(client: Client): Promise<void> {
     await this.pool?.options.onConnect?.(client);

@@ -37,9 +37,9 @@ export function unpackRow(packed: PackedRow): InstanceRow {
 /** The row of `wfc.tasks` that is called `t`, as a `TaskRow`. */
 export const taskRow = `json_build_object('instance', t.instance, 'seq', t.seq, 'definition', t.definition,
   'activity', t.activity, 'crashes', t.crashes, 'position', t.position, 'worker', t.worker, 'body', t.body,
-  'wasLeased', t.was_leased IS TRUE, 'isQueued', t.queue IS NOT NULL)`;
+  'wasLeased', t.was_leased IS TRUE, 'isQueued', t.queue IS NOT NULL, 'outcome', t.outcome)`;
 
-/** Leaves out the flags that are false. */
-export function unpackTask({ wasLeased, isQueued, ...task }: TaskRow): TaskRow {
-  return { ...task, ...(wasLeased && { wasLeased }), ...(isQueued && { isQueued }) };
+/** Leaves out what is false or null. */
+export function unpackTask({ wasLeased, isQueued, outcome, ...task }: TaskRow): TaskRow {
+  return { ...task, ...(wasLeased && { wasLeased }), ...(isQueued && { isQueued }), ...(outcome && { outcome }) };
 }

@@ -116,6 +116,7 @@ export const migrations: readonly string[] = [
     since bigint,
     was_leased boolean,
     deadline bigint,
+    outcome text,
     PRIMARY KEY (instance, seq)
   ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false);
   CREATE INDEX tasks_queued ON wfc.tasks (definition, activity, crashes, position, instance, seq)

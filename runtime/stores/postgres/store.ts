@@ -1,6 +1,8 @@
 import type { Pool } from 'pg';
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import { loadOnce } from '../../data/load-once.js';
 import type { Status } from '../../data/status.js';
+import type { ActivityTransactions } from '../activity-transactions.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
 import type {
@@ -26,6 +28,7 @@ import type {
   TransactionMode,
   WorkerRow,
 } from '../store.js';
+import { endSessions, sessionPrefix } from './activities/sessions.js';
 import { bigints, texts } from './arrays.js';
 import { Clock } from './clock.js';
 import type { Shared } from './commit.js';
@@ -48,6 +51,8 @@ import { Vacuum } from './vacuum.js';
 /** How long `close` waits for what it need not finish. */
 const cleanUpTimeout = 1000;
 
+const loadTransactions = loadOnce(() => import('./activities/transactions.js'));
+
 type Text = string | null;
 
 const payload = (name: PayloadName): string =>
@@ -68,6 +73,7 @@ export class PostgresStore implements Store {
   readonly database: Database;
   private readonly shared: Shared;
   private readonly liveness: Liveness;
+  private transactions: ActivityTransactions | undefined;
 
   constructor(source: string | Pool, schema?: string) {
     const database = new Database(source, new Namespace(schema));
@@ -262,6 +268,16 @@ export class PostgresStore implements Store {
   async definitionContent(fingerprint: string): Promise<string | undefined> {
     const text = 'SELECT content FROM wfc.definitions WHERE fingerprint = $1';
     return (await this.database.query<[string]>(text, [fingerprint]))[0]?.[0];
+  }
+
+  async activityTransactions(): Promise<ActivityTransactions> {
+    const { PostgresActivityTransactions } = await loadTransactions();
+    this.transactions ??= new PostgresActivityTransactions(this.database);
+    return this.transactions;
+  }
+
+  endTransactionsOf(worker: string): Promise<void> {
+    return endSessions(this.database, sessionPrefix(worker));
   }
 
   watch(onChange: () => void, changes?: 'all'): () => void {

@@ -50,6 +50,16 @@ export const removeTasks: Operation<Keyed<number>> = {
   sql: (given) => `DELETE FROM wfc.tasks t USING ${given} WHERE ${isGivenTask}`,
 };
 
+export const checkUncommitted: Operation<Keyed<number>> = {
+  columns: removeTasks.columns,
+  sql: (given, count) =>
+    expectAll(
+      'A task',
+      count,
+      `SELECT FROM ${given}, LATERAL (SELECT FROM wfc.tasks t WHERE ${isGivenTask} AND t.outcome IS NULL FOR UPDATE) t`,
+    ),
+};
+
 export const withdrawTasks: Operation<Keyed<number>> = {
   columns: removeTasks.columns,
   sql: (given) => `UPDATE wfc.tasks t SET queue = NULL, loan = NULL, position = 0, activity = '${withdrawn}'

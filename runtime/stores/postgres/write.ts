@@ -15,7 +15,15 @@ import type { Statement } from './pipeline.js';
 import { addRecordStatements } from './records.js';
 import { putReports, removeReports } from './reports.js';
 import { statementTime } from './schema.js';
-import { addTasks, finishTasks, releaseTasks, removeTasks, setTaskDefinitions, withdrawTasks } from './tasks.js';
+import {
+  addTasks,
+  checkUncommitted,
+  finishTasks,
+  releaseTasks,
+  removeTasks,
+  setTaskDefinitions,
+  withdrawTasks,
+} from './tasks.js';
 
 const countShards = 32;
 
@@ -271,6 +279,7 @@ export function writeStatements(changes: Changes): Statement[] {
   const dropped = payloads.filter(([, [, content]]) => content === null);
   const removedTasks = keyed((write) => write.removedTasks);
   const withdrawnTasks = keyed((write) => write.withdrawnTasks ?? []);
+  const uncommittedTasks = keyed((write) => write.uncommittedTasks ?? []);
   const redefined = keyed(({ taskDefinition }) => (taskDefinition === undefined ? [] : [taskDefinition]));
   const tasks = keyed((write) => write.tasks);
   const reports = keyed(({ removedReports }) => (typeof removedReports === 'object' ? removedReports : []));
@@ -282,6 +291,7 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(checkRows, checked)
     .add(updateRows, updates)
     .add(putReports, changes.reports ?? [])
+    .add(checkUncommitted, uncommittedTasks)
     .add(finishTasks, changes.finishedTasks)
     .add(releaseTasks, changes.releasedTasks)
     .add(deleteRows, removed)

@@ -128,6 +128,7 @@ const editableValues: Record<string, Edit> = {
     const key = activity.progress && values.aside.chance(0.5) ? 'silenceTimeout' : 'attemptTimeout';
     setOrRemove(editor, activity, key, editor.random.pick(['400ms', '1s']));
     if (activity.progress) activity.progress = values.aside.pick(['string', { 'done?': 'Job' }]);
+    if (!activity.http && values.aside.chance(0.5)) setOrRemove(editor, activity, 'transactional', true);
     changeQueue(editor, activity, 'site');
     return { ...anything, ...fromHistory };
   },

@@ -16,7 +16,7 @@ export function moveTasks(batch: Batch, context: WorkerContext, tasks: readonly 
     const { key, attempt, activity } = scheduled;
     const { body, wasLeased } = stored;
     const execution = runs.get(instance)?.run?.execution;
-    if (!wasLeased && execution?.isCancelledCall(key)) {
+    if (!wasLeased && execution?.cancelledCall(key)) {
       batch.post(instance, { key, attempt, ...neverStarted });
       continue;
     }
