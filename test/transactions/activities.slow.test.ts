@@ -1,0 +1,363 @@
+import pg from 'pg';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { stderrLogger } from '../../runtime/activities/logger.js';
+import { dismissJob } from '../../runtime/host/worker/takeover.js';
+import { skipPostgres } from '../support/postgres.js';
+import { enter, failureOf, held, until, useBank } from './bank.js';
+
+describe.skipIf(skipPostgres)('a transactional activity', () => {
+  const openBank = useBank();
+  const pay = (_, { db }) => enter(db);
+
+  describe('by itself', () => {
+    test('commits with its result, and its db is then closed', async () => {
+      const call = held();
+      const bank = await openBank({ pay: call.pay });
+      const run = await bank.client.Pay.start();
+      await call.hasWritten();
+      expect(await bank.entries()).toEqual([]);
+      call.letGo();
+      expect(await run.result()).toBe('pay');
+      await expect(enter(call.context.db)).rejects.toThrow('after its transaction had ended');
+      await bank.expectEntries('pay');
+      expect(bank.errors).toEqual([]);
+    });
+
+    test('is rolled back by every way to fail', async () => {
+      const ignoring = (sql) => (db) => db.query(sql).then(String, String);
+      const said = (text) => ({ name: 'ActivityFailed', message: expect.stringContaining(text) });
+      const ways = [
+        [() => Promise.reject(new Error('no')), said('no')],
+        [() => Promise.reject({ name: 'Declined' }), { name: 'Declined' }],
+        [() => 7, { name: 'InvalidData' }],
+        [() => 'x'.repeat(3_000_000), { name: 'LimitExceeded' }],
+        [ignoring('SELECT 1/0'), { ...said('after an SQL error'), cause: { cause: { code: '22012' } } }],
+        [ignoring("INSERT INTO entries (tag) VALUES ('a'), ('a')"), { cause: { code: '23505' } }],
+        [ignoring('COMMIT'), said('cannot run COMMIT')],
+        [ignoring("rollback; INSERT INTO entries (what) VALUES ('loose')"), said('cannot run ROLLBACK')],
+        [ignoring({ text: 'SELECT 1; END' }), said('cannot run END')],
+        [ignoring('SET TRANSACTION READ ONLY'), { cause: { code: '25006' } }],
+        [(db) => db.query('SELECT pg_sleep(600)') && 'early', said('Await it')],
+      ];
+      const bank = await openBank({ pay: (_, { db, instanceId }) => enter(db).then(() => ways[instanceId][0](db)) });
+      for (const [index, [, error]] of ways.entries()) {
+        expect(await failureOf(await bank.client.Pay.start(undefined, { id: `${index}` }))).toMatchObject(error);
+      }
+      await bank.expectEntries();
+    });
+
+    test('may use savepoints, a role, callbacks and submittable queries', async () => {
+      const bank = await openBank({
+        async pay(_, { db }) {
+          await db.query("SAVEPOINT a; INSERT INTO entries (what) VALUES ('undone'); SELECT 1/0").catch(() => {});
+          await db.query('ROLLBACK TO a');
+          await new Promise((resolve) => db.query('INSERT INTO entries (what) VALUES ($1)', ['commit; end'], resolve));
+          await new Promise((callback) => db.query({ text: "INSERT INTO entries (what) VALUES ('config')", callback }));
+          await new Promise((resolve) =>
+            db.query(new pg.Query("INSERT INTO entries (what) VALUES ('own')")).on('end', resolve),
+          );
+          await db.query('SET LOCAL ROLE pg_signal_backend');
+          const { rows } = await db.query({ text: 'SELECT $1::text', values: ["it's \\ wfc.é"], rowMode: 'array' });
+          return `${rows[0][0]}\0\t\ud800`;
+        },
+      });
+      expect(await (await bank.client.Pay.start()).result()).toBe("it's \\ wfc.é\0\t\ud800");
+      await bank.expectEntries('commit; end', 'config', 'own');
+    });
+
+    test('may be serializable, and is retried when that fails at the commit', async () => {
+      let arrived = 0;
+      const bank = await openBank({
+        async pay(_, { db, attempt }) {
+          await db.query('SET TRANSACTION ISOLATION LEVEL SERIALIZABLE');
+          const { rows } = await db.query('SELECT count(*) FROM entries');
+          await enter(db, rows[0].count);
+          arrived++;
+          await until(() => expect(arrived).toBeGreaterThan(1));
+          return `${attempt}`;
+        },
+      });
+      const runs = await Promise.all([bank.client.Again.start(), bank.client.Again.start()]);
+      expect((await Promise.all(runs.map((run) => run.result()))).sort()).toEqual(['1', '2']);
+      await bank.expectEntries('0', '1');
+    });
+
+    test('runs again at retry() after a failure', async () => {
+      let runs = 0;
+      const bank = await openBank({ pay: (_, { db }) => enter(db).then((said) => (runs++ ? said : 7)) });
+      const run = await bank.client.Pay.start();
+      await failureOf(run);
+      await run.retry();
+      expect(await run.result()).toBe('pay');
+      await bank.expectEntries('pay');
+    });
+
+    test('waits for one of few connections without timing out, and leaves the pool alone', async () => {
+      let pool: pg.Pool;
+      let [open, most] = [0, 0];
+      const connect = (connectionString) => {
+        pool = new pg.Pool({ connectionString, max: 2 }).on('error', () => {});
+        onTestFinished(() => pool.end());
+        return pool;
+      };
+      const functions = {
+        async pay(_, { db }) {
+          most = Math.max(most, ++open);
+          await Promise.all([pool.query('SELECT pg_sleep(0.05)'), enter(db)]);
+          open--;
+          return 'pay';
+        },
+      };
+      const bank = await openBank(functions, { connect });
+      const runs = await Promise.all(Array.from({ length: 24 }, () => bank.client.Bounded.start()));
+      await Promise.all(runs.map((run) => run.result()));
+      expect(most).toBe(2);
+      await bank.expectEntries(...Array(24).fill('pay'));
+    });
+  });
+
+  describe('that times out', () => {
+    test.each([
+      ['between queries', () => new Promise(() => {})],
+      ['in a query', (db) => db.query('SELECT pg_sleep(600)')],
+    ])('%s frees its locks', async (_, hang) => {
+      const bank = await openBank({ pay: (_, { db }) => enter(db).then(() => hang(db)) });
+      expect(await failureOf(await bank.client.Bounded.start())).toMatchObject({ cause: { name: 'TimeoutError' } });
+      await bank.expectEntries();
+    });
+
+    test('by silence starts again from no progress', async () => {
+      const bank = await openBank({
+        async report(_, { db, report, progress, attempt }) {
+          await enter(db, `${attempt}`);
+          report(5);
+          return attempt === 1 ? new Promise(() => {}) : `${progress}`;
+        },
+      });
+      expect(await (await bank.client.Report.start()).result()).toBe('undefined');
+      await bank.expectEntries('2');
+    });
+
+    test("after its commit succeeds, in spite of its step's timeout", async () => {
+      const bank = await openBank({ pay });
+      bank.link.plan('swallows the answer');
+      const run = await bank.client.Timed.start();
+      expect(await run.result()).toBe('pay');
+      expect(await typesIn(run)).toContain('TimerFired');
+      await bank.expectEntries('pay');
+    });
+
+    test("by its step's timeout cannot commit later", async () => {
+      const call = held();
+      const bank = await openBank({ pay: call.pay }, { concurrency: 1 });
+      expect(await failureOf(await bank.client.Timed.start())).toMatchObject({ name: 'Timeout' });
+      call.letGo();
+      await bank.expectEntries();
+    });
+  });
+
+  describe('whose connection fails', () => {
+    test.each([
+      ['drops the answer', 1],
+      ['drops the commit', 2],
+      ['delays the commit', 2],
+    ])('commits once, in one attempt, if the network %s', async (fault, expected) => {
+      let runs = 0;
+      const bank = await openBank({ pay: (_, { db, attempt }) => enter(db, `run ${++runs} of attempt ${attempt}`) });
+      bank.link.plan(fault);
+      const said = await (await bank.client.Pay.start()).result();
+      expect(said).toBe(`run ${expected} of attempt 1`);
+      await bank.expectEntries(said);
+    });
+
+    test('gives the result of a lost commit that arrives during its next run', async () => {
+      let runs = 0;
+      const bank = await openBank({
+        async pay(_, { db }) {
+          // Under another name its session outlives the attempt to end it.
+          await db.query("SET LOCAL application_name = 'other'");
+          if (++runs === 2) await bank.link.deliver();
+          return enter(db, `run ${runs}`);
+        },
+      });
+      bank.link.plan('delays the commit');
+      expect([await (await bank.client.Pay.start()).result(), runs]).toEqual(['run 1', 2]);
+      await bank.expectEntries('run 1');
+    });
+
+    test('fails if that happens every time', async () => {
+      let runs = 0;
+      const end = (db) => db.query('SELECT pg_terminate_backend(pg_backend_pid())');
+      const bank = await openBank({ pay: (_, { db }) => enter(db, `${++runs}`).then(() => end(db)) });
+      expect(await failureOf(await bank.client.Pay.start())).toMatchObject({ cause: { code: '57P01' } });
+      expect(runs).toBe(5);
+      await bank.expectEntries();
+    });
+  });
+
+  describe('that is cancelled', () => {
+    const ways = [
+      ['cancel()', 'Undone', (run) => run.cancel(), 'Cancelled'],
+      ['a race', 'Race', (run) => run.raise('Go'), 'Completed'],
+    ];
+    const reaches = (run, status) => until(async () => expect((await run.describe()).status).toBe(status));
+
+    test.each(ways)('by %s before its commit is neither committed nor undone', async (_, workflow, end, status) => {
+      const call = held();
+      const bank = await openBank({ pay: call.pay });
+      const run = await bank.client[workflow].start();
+      await call.hasWritten();
+      await end(run);
+      await reaches(run, status);
+      await bank.expectEntries();
+      expect(call.context.signal.aborted).toBe(true);
+    });
+
+    test.each(ways)('by %s after its commit is undone', async (_, workflow, end, status) => {
+      const bank = await openBank({ pay });
+      bank.link.plan('swallows the answer');
+      const run = await bank.client[workflow].start();
+      await until(async () => expect(await bank.entries()).toEqual(['pay']));
+      await end(run);
+      await reaches(run, status);
+      await bank.expectEntries('pay', 'refund');
+    });
+
+    test('is undone if it commits between the turn and its commit', async () => {
+      const call = held();
+      const wrap = (store) => {
+        void store.activityTransactions().then((transactions) => {
+          const read = transactions.outcomes.bind(transactions);
+          transactions.outcomes = async (...given) => {
+            const found = await read(...given);
+            call.letGo();
+            await until(async () => expect(await bank.entries()).toEqual(['pay']));
+            return found;
+          };
+        });
+        return store;
+      };
+      const bank = await openBank({ pay: call.pay }, { wrap });
+      bank.link.plan('swallows the answer');
+      const run = await bank.client.Undone.start();
+      await call.hasWritten();
+      await run.cancel();
+      await reaches(run, 'Cancelled');
+      await bank.expectEntries('pay', 'refund');
+    });
+
+    test.each([
+      ['after its commit is not repeated', ['swallows the answer'], 1],
+      ['before its commit is made again', ['swallows the end of the commit'], 2],
+    ])("by another branch's error %s at retry()", async (_, faults, expected) => {
+      let [runs, checks] = [0, 0];
+      const bank = await openBank({
+        pay: (_, { db }) => enter(db, `run ${++runs}`),
+        check: () => checks++ || Promise.reject(new Error('no')),
+      });
+      bank.link.plan(...faults);
+      const run = await bank.client.Both.start();
+      await until(async () => expect([bank.link.unused(), (await bank.entries()).length]).toEqual([0, 2 - expected]));
+      await run.raise('Go');
+      await failureOf(run);
+      await run.retry();
+      expect(await run.result()).toBe('over');
+      await bank.expectEntries(`run ${expected}`);
+    });
+
+    test('by terminate() in another process cannot commit, though its worker has not heard', async () => {
+      const call = held();
+      const bank = await openBank({ pay: call.pay });
+      const run = await bank.outside.Pay.start();
+      await call.hasWritten();
+      await run.terminate();
+      call.letGo();
+      await bank.expectEntries();
+    });
+
+    test('while it waits in a named queue never runs, and the queue goes on', async () => {
+      const call = held();
+      const bank = await openBank({ queued: call.pay });
+      const first = await bank.client.Queued.start();
+      await call.hasWritten();
+      const [second, third] = [await bank.client.Queued.start(), await bank.client.Queued.start()];
+      await second.cancel();
+      await reaches(second, 'Cancelled');
+      call.letGo();
+      await Promise.all([first.result(), third.result()]);
+      expect(call.runs).toBe(2);
+      await bank.expectEntries('pay', 'pay');
+    });
+  });
+
+  describe('whose worker stops', () => {
+    test('before its commit is rolled back, and runs again', async () => {
+      const call = held();
+      const bank = await openBank({ pay: call.pay });
+      const run = await bank.client.Pay.start();
+      await call.hasWritten();
+      await bank.worker.stop({ grace: 0 });
+      call.letGo();
+      await bank.startWorker();
+      expect([await run.result(), call.runs]).toEqual(['pay', 2]);
+      await bank.expectEntries('pay');
+    });
+
+    test('after its commit does not run again, even in a named queue', async () => {
+      let runs = 0;
+      const bank = await openBank({ queued: (_, { db }) => enter(db, `run ${++runs}`) });
+      bank.link.plan('swallows the answer');
+      const run = await bank.client.Queued.start();
+      await until(async () => expect(await bank.entries()).toEqual(['run 1']));
+      await bank.worker.stop({ grace: 0 });
+      await bank.startWorker();
+      expect([await run.result(), runs]).toEqual(['run 1', 1]);
+      await bank.expectEntries('run 1');
+    });
+  });
+
+  describe('whose worker is given up for the tenth time', () => {
+    async function giveUp(bank) {
+      const [{ worker }] = await bank.rows('UPDATE own.tasks SET crashes = 9 RETURNING worker');
+      await bank.engine.batcher.submit(dismissJob(worker, 'gone', stderrLogger));
+    }
+
+    test('fails if it has not committed, and then cannot', async () => {
+      const call = held();
+      const bank = await openBank({ pay: call.pay });
+      const run = await bank.client.Pay.start();
+      await call.hasWritten();
+      await giveUp(bank);
+      call.letGo();
+      expect(await failureOf(run)).toMatchObject({ cause: { name: 'WorkerCrashed' } });
+      await bank.expectEntries();
+    });
+
+    test('succeeds if it has', async () => {
+      const bank = await openBank({ pay });
+      bank.link.plan('swallows the answer');
+      const run = await bank.client.Pay.start();
+      await until(async () => expect(await bank.entries()).toEqual(['pay']));
+      await giveUp(bank);
+      expect(await run.result()).toBe('pay');
+      await bank.expectEntries('pay');
+    });
+  });
+
+  test('runs again, as the same attempt, after a crash of the database', async () => {
+    const call = held();
+    const bank = await openBank({ pay: call.pay });
+    const run = await bank.client.Pay.start();
+    await call.hasWritten();
+    await bank.server.restart();
+    call.letGo();
+    expect([await run.result(), call.runs]).toEqual(['pay', 2]);
+    await bank.expectEntries('pay');
+  });
+});
+
+async function typesIn(run) {
+  const types = [];
+  for await (const { type } of run.history()) types.push(type);
+  return types;
+}

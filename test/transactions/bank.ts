@@ -1,0 +1,125 @@
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { Host } from '../../runtime/host/host.js';
+import { PostgresStore } from '../../runtime/stores/postgres/store.js';
+import { faultyLink } from '../postgres/link.js';
+import { build } from '../support/build.js';
+import { type PostgresServer, sql, startPostgres } from '../support/postgres.js';
+
+const main = (name, steps) => `---\nworkflow: ${name}\nevents: { Go: }\noutput: string\nsteps:\n${steps}\n`;
+const returned = '  - return: ${ said }';
+const undone = 'compensate: [call: refund]';
+
+const definitions = `
+queues: { one: { concurrency: 1 } }
+errors: { Declined: }
+activities:
+  pay: { output: string, transactional: true }
+  refund: { transactional: true }
+  queued: { output: string, transactional: true, queue: one }
+  report: { output: string, transactional: true, progress: integer, silenceTimeout: 200ms, retry: { attempts: 2, delay: 0s } }
+  check:
+${main('Pay', `  - { call: pay, as: said }\n${returned}`)}
+${main('Again', `  - { call: pay, as: said, retry: { attempts: 5, delay: 0s } }\n${returned}`)}
+${main('Bounded', `  - { call: pay, as: said, attemptTimeout: 500ms }\n${returned}`)}
+${main('Timed', `  - { call: pay, as: said, timeout: 500ms }\n${returned}`)}
+${main('Undone', `  - { call: pay, as: said, ${undone} }\n${returned}`)}
+${main('Queued', `  - { call: queued, as: said }\n${returned}`)}
+${main('Report', `  - { call: report, as: said }\n${returned}`)}
+${main('Race', `  - race: { a: [{ call: pay, ${undone} }], b: [wait: Go] }\n  - return: over`)}
+${main('Both', '  - parallel: { a: [call: pay, log: paid], b: [wait: Go, call: check] }\n  - return: over')}
+`;
+
+/** Each test has a schema, which holds both wfc's tables and its own table `entries`. */
+export function useBank() {
+  let server: PostgresServer;
+  let built: Awaited<ReturnType<typeof build>>;
+  let schemas = 0;
+  beforeAll(async () => {
+    [server, built] = await Promise.all([startPostgres(['fsync=off']), build(definitions)]);
+  });
+  afterAll(() => server?.stop());
+
+  return async function openBank(functions, { connect = (url) => url, wrap = (store) => store, ...options } = {}) {
+    const schema = `bank_${++schemas}`;
+    const query = (text, values?) => sql(server.url, `SET search_path = ${schema}; ${text}`, values);
+    await sql(server.url, `CREATE SCHEMA ${schema}`);
+    await query('CREATE TABLE entries (n serial, what text, tag text UNIQUE DEFERRABLE INITIALLY DEFERRED)');
+    const link = await faultyLink(server.url, 'WITH stored AS');
+    const url = `${link.url}?options=-csearch_path%3D${schema}`;
+    const engine = new Host(wrap(new PostgresStore(connect(url), schema)));
+    const outsider = new Host(new PostgresStore(server.url, schema));
+    onTestFinished(async () => {
+      await Promise.all([engine.close(), outsider.close()]);
+      link.close();
+    });
+    const errors = [];
+    const logger = { debug() {}, info() {}, warn() {}, error: (...line) => errors.push(line) };
+    const all = {
+      pay() {},
+      queued() {},
+      report() {},
+      check() {},
+      refund: (_, { db }) => enter(db, 'refund'),
+      ...functions,
+    };
+    const startWorker = async () => {
+      const worker = built.createWorker(engine, all, { logger, ...options });
+      await worker.start();
+      return worker;
+    };
+    const rows = (text) => sql(server.url, text.replaceAll('own.', `${schema}.`));
+    const entries = async () => (await rows('SELECT what FROM own.entries ORDER BY n')).map(({ what }) => what);
+    return {
+      server,
+      engine,
+      link,
+      errors,
+      rows,
+      entries,
+      startWorker,
+      worker: await startWorker(),
+      client: built.createClient(engine),
+      outside: built.createClient(outsider),
+      /** Once no transaction is open any more, and so no more can come. */
+      async expectEntries(...expected) {
+        const open = "SELECT FROM pg_locks WHERE relation = 'own.entries'::regclass AND mode = 'RowExclusiveLock'";
+        await until(async () => expect(await rows(open)).toEqual([]));
+        expect(await entries()).toEqual(expected);
+        expect(await rows('SELECT FROM own.tasks')).toEqual([]);
+      },
+    };
+  };
+}
+
+export const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
+
+export async function enter(db, what = 'pay') {
+  await db.query('INSERT INTO entries (what) VALUES ($1)', [what]);
+  return what;
+}
+
+/** A function that writes, and returns only when it is let go. It ignores its signal. */
+export function held() {
+  const call = {
+    runs: 0,
+    context: undefined,
+    letGo() {},
+    hasWritten: () => until(() => expect(call.context).toBeDefined()),
+  };
+  const gate = new Promise<void>((resolve) => {
+    call.letGo = resolve;
+  });
+  const pay = async (_, context) => {
+    call.runs++;
+    await enter(context.db);
+    call.context = context;
+    await gate;
+    return 'pay';
+  };
+  return Object.assign(call, { pay });
+}
+
+export async function failureOf(run) {
+  await expect(run.result()).rejects.toThrow();
+  return (await run.describe()).error;
+}
