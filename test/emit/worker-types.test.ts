@@ -121,3 +121,30 @@ steps: [call: plain, call: copy]`,
   };
   expect(errorCounts(directory, cases, service)).toEqual(cases);
 });
+
+it("gives db to a function that any version makes transactional, with the query of pg's client", async () => {
+  const { directory } = await generate({
+    'main.yaml': `
+workflow: Main
+version: 2
+activities: { plain: , move: , copy: { progress: integer, transactional: true } }
+steps: [call: plain, call: move, call: copy]`,
+    'released/Main.v1.yaml': 'workflow: Main\nactivities: { move: { transactional: true } }\nsteps: [call: move]',
+  });
+  const service = (members: string) => `
+    import type { ClientBase, PoolClient } from 'pg';
+    import { memory, mockActivities } from 'wfc/testing';
+    import type { Activities } from 'GENERATED/activities.js';
+    declare const client: PoolClient, real: Activities;
+    mockActivities<Activities>(memory(), { ${members} });`;
+  const cases = {
+    "move: async (_, { db }) => (await db.query<{ n: number }>('', [1])).rows[0]?.n.toFixed()": 0,
+    "move: (_, { db }) => db satisfies Pick<ClientBase, 'query'>": 0,
+    'move: (input, context) => real.move(input, { ...context, db: client })': 0,
+    "copy: (_, { db, report }) => db.query({ text: '' }).then(() => report(1))": 0,
+    "copy: { reports: [{ at: '1s', value: 1 }] }": 0,
+    'move: (_, { db }) => db.release()': 1,
+    'plain: (_, context) => context.db': 1,
+  };
+  expect(errorCounts(directory, cases, service)).toEqual(cases);
+});

@@ -52,6 +52,12 @@ steps:
     expect(svgOf(drawn, 'Sample')).toMatch(/<text class="queue"[^>]*>queue: bank</);
   });
 
+  it('shows that a call is transactional', () => {
+    const drawn = diagram('  move: { transactional: true }\nsteps: [call: move]');
+    expect(mermaidOf(drawn)).toContain('"Call move<br>transactional"');
+    expect(svgOf(drawn, 'Sample')).toMatch(/<text class="transaction"[^>]*>transactional</);
+  });
+
   it('forks at a condition, and goes no further from a return', () => {
     expect(arrows(diagram('steps: [{ if: input, then: [{ call: a }], else: [return] }, { call: b }]'))).toEqual([
       ':start --> if',

@@ -76,10 +76,10 @@ test: Pay
 cases:
   - name: in time
     mocks: { move: { takes: 1m, returns: moved } }
-    expect: { output: moved, calls: [move], took: 1m }
+    expect: { output: moved, calls: [move], elapsed: 1m }
   - name: too late, with nothing to undo
     mocks: { move: { takes: 2m, returns: moved } }
-    expect: { output: late, calls: [move], took: 1m }`,
+    expect: { output: late, calls: [move], elapsed: 1m }`,
   });
   expect(await run(() => new MemoryStore())).toEqual([]);
 });

@@ -40,6 +40,7 @@ const outsideHistory: [string, ...string[]][] = [
   ["a workflow's key changed", 'input.id }', 'input.error }'],
   ['progress of a named type', 'progress: string', 'progress: Page'],
   ['progress added', 'pay: {', 'pay: { progress: Page,'],
+  ['transactional added', 'pay: {', 'pay: { transactional: true,'],
   ['a silenceTimeout changed', '1m', '5m'],
   ['a silenceTimeout removed from a call', ', silenceTimeout: 2m', ''],
   ['the delay of a listed policy', 'delay: 1s', 'delay: 9s'],
@@ -78,6 +79,7 @@ test.each(lists)('%s needs an engine with its own history', (_, ...replacements)
 
 test.each([
   ['the settings of a queue', 'rate: 20/s', 'concurrency: 3, rate: 1/h'],
+  ['transactional: false', 'pay: {', 'pay: { transactional: false,'],
   ['a new queue', 'queues:', 'queues:\n  gpu:'],
   ['a list of one policy', '{ attempts: 3 }', '[{ attempts: 3 }]'],
 ])('%s changes no frozen file', (_, ...replacements) => {

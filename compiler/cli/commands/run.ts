@@ -18,6 +18,7 @@ import { InstanceNotFound } from '../../../runtime/data/errors.js';
 import { checkInstanceId } from '../../../runtime/data/instance-id.js';
 import { isFinal } from '../../../runtime/data/status.js';
 import { Host } from '../../../runtime/host/host.js';
+import type { Program } from '../../../runtime/workflow/program.js';
 import { shellWord } from '../paths.js';
 import { buildProject } from '../project.js';
 import { inRealTime, type RunEnvironment, skippingTime } from '../run/environment.js';
@@ -69,7 +70,8 @@ async function run(workflow: string, flags: Flags): Promise<void> {
   try {
     const steps = new LiveSteps(id, environment.now);
     if (engine instanceof Host) engine.observe({ event: (instance, event) => steps.event(instance.id, event) });
-    const worker = engine.createWorker(program, activities, { schedules: false, logger: steps.logger });
+    const workflows = workflowsToRun(program, contract);
+    const worker = engine.createWorker(program, activities, { schedules: false, logger: steps.logger, workflows });
     const stop = stopRequested();
 
     const existing = await findInstance(engine, contract, id);
@@ -101,6 +103,15 @@ async function run(workflow: string, flags: Flags): Promise<void> {
   } finally {
     await engine.close();
   }
+}
+
+/** One that reaches no other can run on SQLite, though another workflow has an activity that needs PostgreSQL. */
+function workflowsToRun({ workflows }: Program, [{ name }]: Contract): string[] | undefined {
+  const versions = workflows.filter(({ signature }) => signature.name === name);
+  const reachesOthers = versions.some(
+    ({ features = {} }) => (features.run ?? features.send ?? features.ask) !== undefined,
+  );
+  return reachesOthers ? undefined : [name];
 }
 
 async function findInstance(
