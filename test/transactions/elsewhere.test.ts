@@ -75,8 +75,8 @@ steps:
 test: Pay
 cases:
   - name: in time
-    mocks: { move: { takes: 1m, returns: moved } }
-    expect: { output: moved, calls: [move], elapsed: 1m }
+    mocks: { move: { takes: 59s, returns: moved } }
+    expect: { output: moved, calls: [move], elapsed: 59s }
   - name: too late, with nothing to undo
     mocks: { move: { takes: 2m, returns: moved } }
     expect: { output: late, calls: [move], elapsed: 1m }`,
