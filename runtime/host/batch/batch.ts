@@ -2,6 +2,7 @@ import type { Context } from '@opentelemetry/api';
 import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/history.js';
 import { type Json, ownCopy } from '../../data/json.js';
 import { loadOnce } from '../../data/load-once.js';
+import { isFinal } from '../../data/status.js';
 import type { RecordChanges } from '../../stores/records.js';
 import type {
   BacklogPage,
@@ -17,6 +18,7 @@ import type {
   TransactionMode,
   WorkerRow,
 } from '../../stores/store.js';
+import { StoreError } from '../../stores/store-error.js';
 import { BatchBlobs } from '../blobs/batch-blobs.js';
 import { hasReferences, parse } from '../blobs/references.js';
 import { Uses } from '../blobs/uses.js';
@@ -160,6 +162,22 @@ export class Batch {
   async load(ids: readonly string[]): Promise<void> {
     await this.read(ids);
     for (const id of ids) this.relyOn(id);
+  }
+
+  /**
+   * The instance whose run this is, unless that has ended. A run that is named by something which the batch read later
+   * than the instance may have begun in between, and no commit would notice: that is a conflict.
+   */
+  async running(id: string, runId: string): Promise<Instance | undefined> {
+    await this.load([id]);
+    const instance = this.get(id);
+    if (instance?.row.runId === runId && !instance.isFinished) return instance;
+    const isRunning = (row?: InstanceRow): boolean => row?.runId === runId && !isFinal(row.status);
+    if (isRunning(instance?.before) || !(await this.transaction.rows([id])).some(isRunning)) return undefined;
+    // This batch may have ended it, and given its id to another.
+    if (this.removed.some(isRunning) || [...this.instances.values()].some((each) => isRunning(each?.before)))
+      return undefined;
+    throw new StoreError('conflict', 'Another transaction came first: a run has begun.');
   }
 
   async read(ids: readonly string[]): Promise<void> {

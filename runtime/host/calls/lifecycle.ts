@@ -184,9 +184,8 @@ async function tellParent(batch: Batch, child: Instance, result: InstanceResult,
   const link = child.details.parent;
   const { parentId } = child.row;
   if (!link || link.detached || parentId === null) return;
-  await batch.load([parentId]);
-  const parent = batch.get(parentId);
-  if (parent?.row.runId !== link.runId || parent.isFinished) return;
+  const parent = await batch.running(parentId, link.runId);
+  if (!parent) return;
   batch.post(parent, { ...answerForParent(link.key, child.id, result), ...(isOwnError && { isOwn: true }) });
 }
 

@@ -124,7 +124,6 @@ async function store(batch: Batch, instance: string, request: StoredRequest): Pr
   const { header, answer, asker } = request;
   if (!answer) return;
   if (!asker) return batch.afterCommit(() => batch.environment.askers?.settle(recordIdOf(instance, header.id), answer));
-  await batch.load([asker.id]);
-  const waiting = batch.get(asker.id);
-  if (waiting?.row.runId === asker.runId && !waiting.isFinished) batch.post(waiting, answerToStep(asker.key, request));
+  const waiting = await batch.running(asker.id, asker.runId);
+  if (waiting) batch.post(waiting, answerToStep(asker.key, request));
 }

@@ -30,10 +30,8 @@ export async function receiverOf(batch: Batch, topic: Topic): Promise<Receiver |
   const records = recordsOf(batch);
   for (let row = await records.first(topic.waits); row; row = await records.first(topic.waits)) {
     const wait: Subscription = JSON.parse(row.content);
-    await batch.load([wait.instance]);
-    const instance = batch.get(wait.instance);
-    const isOpen = instance?.row.runId === wait.runId && !instance.isFinished;
-    if (isOpen && (wait.deadline ?? batch.now) >= batch.now) return { instance, wait };
+    const instance = await batch.running(wait.instance, wait.runId);
+    if (instance && (wait.deadline ?? batch.now) >= batch.now) return { instance, wait };
     records.put({ ...row, list: null });
   }
   return undefined;

@@ -84,7 +84,7 @@ export class BatchTasks {
     this.firstClaim = batch.taskClaims.length;
     for (const claim of this.dispatched.claims) batch.taskClaims.push(claim);
     this.hasQueueClaims = this.queueClaims?.submit(this.dispatched.shares, plan.mayClaim) === true;
-    this.onReportsSaved = this.parts.slots.reports?.addTo(batch.reports);
+    this.onReportsSaved = this.parts.slots.reports?.addTo(batch.reports, results);
   }
 
   /** After `dispatch`. Gives whether any of the instance's new tasks is to run here. */

@@ -37,13 +37,15 @@ export class Reports {
   }
 
   /** Adds those that are due, and the last of each attempt that is over. Gives what to do after the commit. */
-  addTo(reports: Report[]): () => void {
+  addTo(reports: Report[], results: readonly Task[]): () => void {
     const { id: worker, isStopping, environment } = this.context;
     const added = new Map<Task, string>();
     for (const [task, reporting] of this.unsaved) {
       const { instance, seq, outcome, isLeased } = task;
       const json = reporting.unsaved;
-      if (!isLeased || json === undefined || outcome?.type === 'ActivityCompleted') this.forget(task, reporting);
+      // A result that comes during a worker's last batch is never recorded.
+      const isDone = outcome?.type === 'ActivityCompleted' && (!isStopping || results.includes(task));
+      if (!isLeased || json === undefined || isDone) this.forget(task, reporting);
       else if (!reporting.cancelAlarm || outcome || isStopping) {
         reports.push({ instance, seq, worker, call: callOf(task), json });
         added.set(task, json);
