@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRefusal } from '../../runtime/client/refusals.js';
 import type { Changes } from '../../runtime/stores/store.js';
+import { Askers } from './askers.js';
 import { badWrite, isInjected } from './faulty-store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
 import { drawValue, notJson } from './values.js';
+import { eventKeys } from './workflow-writer.js';
 
 const weights = {
   start: 3,
@@ -25,7 +27,12 @@ const weights = {
 
 const racing = { raise: 8, raiseOrStart: 2, cancel: 1.5, suspend: 0.5, terminate: 0.3, start: 0.3 };
 
-export type CallName = keyof typeof weights;
+/** Only for workflows that have requests and wait by key. */
+const talking = { ask: 5, askOrStart: 2, publish: 7 };
+
+export type CallName = keyof typeof weights | keyof typeof talking;
+
+export type Act = (process: SimulatedProcess) => Promise<unknown>;
 
 export interface Target {
   readonly id: string;
@@ -36,34 +43,55 @@ export interface Target {
 export class Callers {
   /** The calls of `result()` that have not been answered. */
   readonly waiting = new Set<{ process: SimulatedProcess; id: string }>();
+  readonly askers: Askers;
   private count = 0;
   private interfered = 0;
 
-  constructor(private readonly simulation: Simulation) {}
+  constructor(private readonly simulation: Simulation) {
+    this.askers = new Askers(simulation);
+  }
 
   callAtRandom(): void {
+    const { world, weather } = this.simulation;
+    // A run that failed in its first turn has nothing to replay, so `retry()` would rightly take it on with the edit.
+    this.callSome(world.random.weighted({ ...weights, ...(weather.builds.includes('edited') && { retry: 0 }) }));
+  }
+
+  talkAtRandom(): void {
+    const { random } = this.simulation.world;
+    if (random.chance(0.1)) this.askAgain();
+    else this.callSome(random.weighted(talking));
+  }
+
+  /** Repeats a request, whatever has become of it and of its instance. */
+  askAgain(): void {
+    const act = this.simulation.world.random.pick(this.askers.repeatable);
+    if (act) this.attempt('ask', '', 'again', act);
+  }
+
+  private callSome(name: CallName): void {
     const { world, weather, database, family } = this.simulation;
     const { random } = world;
-    // A run that failed in its first turn has nothing to replay, so `retry()` would rightly take it on with the edit.
-    const name = random.weighted({ ...weights, ...(weather.builds.includes('edited') && { retry: 0 }) });
     const apt = { retry: ['Failed'], resume: ['Suspended'], purge: ['Completed', 'Failed'] }[name];
     const rows = database.rows(({ status }) =>
       (apt ?? ['Pending', 'Running', 'Suspended', 'Stalled']).includes(status),
     );
     const { name: workflow } = random.pick([family[weather.highest], ...family.slice(weather.highest)]);
     const isBlind = rows.length === 0 || random.chance(name === 'start' ? 0.8 : 0.15);
-    const target = isBlind ? { workflow, id: `${workflow}-${random.between(0, 1)}` } : random.pick(rows);
+    const awaited = { ask: '"name":"Quote"', publish: '"key":"k' }[name];
+    const eager = awaited && random.chance(0.7) && random.pick(rows.filter(({ details }) => details.includes(awaited)));
+    const target = eager || (isBlind ? { workflow, id: `${workflow}-${random.between(0, 1)}` } : random.pick(rows));
     this.call(name, target);
   }
 
   /** At times has another process call an instance that this one is about to write, so that the two race. */
   interfere(writer: SimulatedProcess, { writes }: Changes): boolean {
-    const { world, weather } = this.simulation;
+    const { world, weather, family } = this.simulation;
     if (writes.length === 0 || this.interfered >= weather.races || !world.strikes(0.3)) return false;
     const { before } = world.random.pick(writes);
     if (!before) return false;
     this.interfered++;
-    this.call(world.random.weighted(racing), before, writer);
+    this.call(world.random.weighted({ ...racing, ...(family[0].talks && talking) }), before, writer);
     return true;
   }
 
@@ -71,24 +99,27 @@ export class Callers {
     const { world, ledger } = this.simulation;
     const token = `t${++this.count}`;
     ledger.mail.raisedAfter.set(token, ledger.commits);
-    const act = this.prepare(name, { id, workflow }, token);
-    const attempt = (): void => {
-      const process = this.simulation.anyProcess(except);
-      process.after(0, async () => {
-        world.note(`client: ${name}`, process.name, id, token);
-        try {
-          await act(process);
-        } catch (error) {
-          this.refused(name, id, error);
-        }
-      });
-    };
+    const hasId = name === 'raise' || name === 'raiseOrStart' || (name in talking && world.random.chance(0.75));
+    const act = this.prepare(name, { id, workflow }, token, hasId);
+    const attempt = (): void => this.attempt(name, id, token, act, except);
     attempt();
-    // A caller that has heard nothing yet asks again, which these two allow.
-    if ((name === 'raise' || name === 'raiseOrStart') && world.strikes(0.3)) {
+    // A caller that has heard nothing yet asks again, which an id allows.
+    for (let count = 0; hasId && count < (name in talking ? 2 : 1) && world.strikes(0.3); count++) {
       world.note('repeated client call', token);
       world.after(world.random.pick([0, 5, 200, 1000]), attempt);
     }
+  }
+
+  private attempt(name: CallName, id: string, token: string, act: Act, except?: SimulatedProcess): void {
+    const process = this.simulation.anyProcess(except);
+    process.after(0, async () => {
+      this.simulation.world.note(`client: ${name}`, process.name, id, token);
+      try {
+        await act(process);
+      } catch (error) {
+        this.refused(name, id, error);
+      }
+    });
   }
 
   private refused(name: CallName, id: string, error): void {
@@ -99,14 +130,14 @@ export class Callers {
     world.check(!isInnocent, 'promise 6', "one instance's bad write never fails another's", id);
   }
 
-  private prepare(name: CallName, target: Target, token: string): (process: SimulatedProcess) => Promise<unknown> {
-    const { world, weather, ledger, database } = this.simulation;
+  private prepare(name: CallName, target: Target, token: string, hasId: boolean): Act {
+    const { world, weather, ledger, database, family } = this.simulation;
     const { random } = world;
     const { id, workflow } = target;
     const [extra, stored] = drawValue(random, weather.longText);
     const order = { token, key: random.between(0, 2), n: random.between(0, 99), rounds: random.between(0, 2), extra };
     const [event, letter] = [
-      random.pick(['Ask', 'ask', 'Tell', 'Nudge']),
+      random.pick(['Ask', 'ask', 'Tell', 'Nudge', ...(family[0].talks && random.chance(0.5) ? ['Paid'] : [])]),
       { id: token, n: random.between(0, 7), extra },
     ];
     const handle = (process: SimulatedProcess) => process.client[workflow].get(id);
@@ -132,6 +163,11 @@ export class Callers {
         return (process) => handle(process).raise(event, letter, { eventId: token }).then(raised);
       case 'raiseOrStart':
         return ({ client }) => client[workflow].raiseOrStart(id, event, letter, order, { eventId: token }).then(raised);
+      case 'ask':
+      case 'askOrStart':
+        return this.askers.prepare(target, letter, name === 'ask' ? undefined : order, hasId);
+      case 'publish':
+        return this.publishing(target, letter, hasId);
       case 'cancel':
       case 'terminate':
         return async (process) => {
@@ -174,6 +210,24 @@ export class Callers {
       default:
         return (process) => handle(process)[name]();
     }
+  }
+
+  /** Each attempt has a payload of its own, which shows which of them counted. */
+  private publishing({ id, workflow }: Target, letter: { id: string }, hasId: boolean): Act {
+    const { world, ledger, database, family } = this.simulation;
+    const { random } = world;
+    const { waitingFor = [] } = JSON.parse(database.byId.get(id)?.row.details ?? '{}');
+    const awaited = random.chance(0.7) && random.pick(waitingFor.filter(({ key }) => key));
+    const { keyed } = family.find(({ name }) => name === workflow);
+    const { name, key } = awaited || { name: random.pick(keyed), key: random.pick(eventKeys) };
+    const token = letter.id;
+    const options = { key, eventId: hasId ? token : undefined, keep: random.pick([1, 40, 600, 5000, 600_000_000]) };
+    let attempts = 0;
+    return async ({ client }) => {
+      const keptUntil = world.earliestTime + options.keep;
+      const own = ledger.topics.add({ id: `${token}.${++attempts}`, token, workflow, name, key, keptUntil });
+      ledger.topics.acknowledged(own, await client[workflow].publish(name, { ...letter, id: own.id }, options));
+    };
   }
 
   private async result(process: SimulatedProcess, { id, workflow }: Target): Promise<void> {

@@ -2,6 +2,7 @@ import type { Message } from '../../runtime/host/instance/inbox.js';
 import { type Entry, MemoryDatabase } from '../../runtime/stores/memory/database.js';
 import type { StoredTask } from '../../runtime/stores/memory/queue.js';
 import type { QueueStep } from '../../runtime/stores/queue-tables.js';
+import type { RecordRow } from '../../runtime/stores/records.js';
 import type { Changes, Claimed, InstanceRow, PayloadName, TaskRow } from '../../runtime/stores/store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Recording } from './recordings.js';
@@ -11,6 +12,8 @@ export interface Author {
   readonly process: SimulatedProcess;
   readonly worker: string | undefined;
   readonly recordings: readonly Recording[];
+  /** How many commits there had been when its batch began. */
+  readonly beganAfter: number;
 }
 
 /** An instance as a commit found it. */
@@ -62,6 +65,12 @@ export class WatchedDatabase extends MemoryDatabase {
     return this.whole(payloads.get(name) ?? 'null');
   }
 
+  /** The records whose id begins so, with their content parsed. */
+  recordsOf(kind: string) {
+    const rows: RecordRow[] = [...this.records.byId.values()];
+    return rows.filter(({ id }) => id.startsWith(kind)).map((row) => ({ ...row, content: JSON.parse(row.content) }));
+  }
+
   messagesOf({ row, inbox }: Entry): Message[] {
     const ended = Number(/"endedMessages":(\d+)/.exec(row.details)?.[1] ?? 0);
     const stored = inbox
@@ -72,7 +81,7 @@ export class WatchedDatabase extends MemoryDatabase {
 
   override apply(changes: Changes, now: number): Claimed {
     const { writes, removed, finishedTasks, dismiss } = changes;
-    const { process, worker, recordings } = this.author;
+    const { author } = this;
     const found = new Map<string, Found>();
     const remember = (key: number | undefined): void => {
       const entry = this.byKey.get(key);
@@ -83,9 +92,9 @@ export class WatchedDatabase extends MemoryDatabase {
     for (const { key } of removed) remember(key);
     for (const { instance } of [...finishedTasks, ...changes.reports]) remember(instance);
     if (dismiss.length > 0) for (const key of this.byKey.keys()) remember(key);
-    const wasRegistered = this.workers.has(worker);
+    const wasRegistered = this.workers.has(author.worker);
     const claimed = super.apply(changes, now);
-    const commit = { process, worker, recordings, changes, claimed, granted: [], found, wasRegistered };
+    const commit = { ...author, changes, claimed, granted: [], found, wasRegistered };
     if (changes.queues) this.unfinished = commit;
     else this.onCommit(commit);
     return claimed;

@@ -30,6 +30,8 @@ export class FaultyStore {
   faults = 0;
   /** Those of the batch that is under way. */
   recordings: Recording[] = [];
+  /** How many commits there had been when that batch began. */
+  beganAfter = 0;
   /** The workers whose leases it holds, for as long as the process runs. */
   readonly leases = new Set<string>();
   readonly inner: Store;
@@ -52,7 +54,7 @@ export class FaultyStore {
     const { world, database } = this.simulation;
     const isMerge = this.open?.hasLostRace === true;
     if (isMerge) world.note('merge tried', process.name);
-    else this.recordings = [];
+    else [this.recordings, this.beganAfter] = [[], this.simulation.ledger.commits];
     if (mode === 'locking') await database.takeWriteLock();
     const transaction = new FaultyTransaction(this, await this.inner.begin(mode), mode, isMerge);
     this.open = transaction;
@@ -150,9 +152,9 @@ class FaultyTransaction {
 
   async commit(changes: Changes): Promise<Claimed | undefined> {
     const { store, mode } = this;
-    const { process, recordings, simulation } = store;
+    const { process, recordings, beganAfter, simulation } = store;
     const { world, weather, callers } = simulation;
-    const author = { process, worker: process.workerId, recordings };
+    const author = { process, worker: process.workerId, recordings, beganAfter };
     let claimed: Claimed | undefined;
     try {
       if (mode === 'optimistic' && callers.interfere(process, changes)) await process.sleep(5);

@@ -8,7 +8,9 @@ import { Blobs } from './checks/blobs.js';
 import { Mail } from './checks/mail.js';
 import { Queues } from './checks/queues/queues.js';
 import { Reports } from './checks/reports.js';
+import { Requests } from './checks/requests.js';
 import { Tasks } from './checks/tasks.js';
+import { Topics } from './checks/topics.js';
 import { checkUndos } from './checks/undos.js';
 import type { Commit } from './database.js';
 import { baseId, derivedId } from './derived.js';
@@ -48,6 +50,8 @@ export class Ledger {
   readonly queues: Queues;
   readonly reports: Reports;
   readonly blame: Blame;
+  readonly requests: Requests;
+  readonly topics: Topics;
   private readonly tasks: Tasks;
   private readonly blobs: Blobs;
   private readonly logLines = new Set<string>();
@@ -60,6 +64,8 @@ export class Ledger {
     this.queues = new Queues(simulation);
     this.reports = new Reports(simulation);
     this.blame = new Blame(simulation);
+    this.requests = new Requests(simulation);
+    this.topics = new Topics(simulation);
     this.blobs = new Blobs(simulation);
     this.tasks = new Tasks(simulation);
   }
@@ -92,6 +98,7 @@ export class Ledger {
     for (const { id } of changes.register) this.workers.set(id, process);
     this.queues.begin(commit);
     this.reports.follow(commit);
+    this.requests.begin(commit);
     for (const recording of recordings) this.record(commit, recording);
     for (const row of changes.removed) {
       world.note('purge', row.id);
@@ -113,6 +120,8 @@ export class Ledger {
     this.queues.check(commit);
     this.tasks.check(commit);
     this.reports.check(commit);
+    this.requests.checkRecords(commit);
+    this.topics.check(commit);
   }
 
   logged(id: string, text: string): void {
@@ -139,9 +148,10 @@ export class Ledger {
   }
 
   private record(commit: Commit, { id, startedAs, workflow, life, runId, events }: Recording): void {
-    const { world } = this.simulation;
+    const { world, family } = this.simulation;
     const { process, worker, wasRegistered } = commit;
-    const run = this.runs.get(runId) ?? new RunRecord(world, startedAs, workflow, life, runId);
+    const outline = family.find(({ name }) => name === workflow);
+    const run = this.runs.get(runId) ?? new RunRecord(world, startedAs, outline, life, runId);
     this.runs.set(runId, run);
     const found = commit.found.get(runId);
     const before = found?.row;
@@ -156,6 +166,8 @@ export class Ledger {
       run.add(event, this.commits);
       this.mail.recorded(run, event, found);
       this.queues.recorded(commit, run, event);
+      this.requests.recorded(run, event);
+      this.topics.recorded(commit, run, event);
       if ('attempt' in event && inputs.has(event.type)) this.tasks.answered(commit, run, event);
       if (endings.has(event.type) && event.type !== 'WorkflowContinued') this.endedIn.set(id, this.commits);
       this.follow(run, event);
@@ -163,7 +175,7 @@ export class Ledger {
   }
 
   private follow(run: RunRecord, event: RecordedEvent): void {
-    const { world, family } = this.simulation;
+    const { world } = this.simulation;
     const { id, runId } = run;
     if (event.type === 'WorkflowStarted') this.tokens.add(event.input.token);
     else if (event.type === 'ActivityScheduled') {
@@ -177,10 +189,8 @@ export class Ledger {
       const child = run.events.findLast((other) => other.type === 'ChildScheduled' && other.key === event.key);
       const isRight = this.runsOf(child.id).some(({ ending }) => ending?.output === event.output);
       world.check(isRight, 'promise 1', "a parent gets its child's output", id, event);
-    } else if (endings.has(event.type)) {
-      if (event.type !== 'WorkflowTerminated') {
-        checkUndos(world, run, family.find(({ name }) => name === run.workflow).undos);
-      }
+    } else if (endings.has(event.type) && event.type !== 'WorkflowTerminated') {
+      checkUndos(world, run, run.outline.undos);
     }
     if ('reason' in event) this.tokens.add(event.reason);
   }
@@ -268,6 +278,8 @@ function summaryOf({ changes, claimed }: Commit): object {
       };
       return [id, status, withoutEmpty(fields)];
     }),
+    records:
+      changes.records && withoutEmpty({ ...changes.records, removed: changes.records.removed.map(({ id }) => id) }),
     reports,
     finishedTasks,
     releasedTasks,

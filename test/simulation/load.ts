@@ -31,12 +31,15 @@ export async function loadRuntime(bug?: Bug): Promise<(pool: Pool) => Simulate> 
   const contents = `
     export * as internal from './runtime/internal/index.ts';
     export * as definition from './runtime/internal/definition.ts';
+    export * as requests from './runtime/internal/requests.ts';
+    export * as keys from './runtime/internal/keys.ts';
     export { simulate } from './test/simulation/simulation.ts';`;
   const plugins = [editing(bug)];
   const runtime = await bundle({ stdin: { contents, resolveDir: repository }, external: ['better-sqlite3'], plugins });
-  const { internal, definition, simulate } = evaluate(runtime, 'runtime-bundle', createRequire(import.meta.url));
+  const { simulate, ...entries } = evaluate(runtime, 'runtime-bundle', createRequire(import.meta.url));
+  const internal = Object.assign({}, ...Object.values(entries));
   return ({ definitions, families, code }) => {
-    const project = { definitions, families, ...evaluate(code, 'workflows', () => ({ ...internal, ...definition })) };
+    const project = { definitions, families, ...evaluate(code, 'workflows', () => internal) };
     return (seed, options) => simulate(project, seed, options);
   };
 }

@@ -18,6 +18,8 @@ export class MirroredFile {
   private readonly connections: Store[] = [];
   /** Each store numbers its rows in its own way. */
   private readonly keys = new Map<number, number>();
+  /** Of every record that a commit has tried to add. */
+  private readonly recordIds = new Set<string>();
   private readonly mirrorKey = (key: number): number => this.keys.get(key) ?? 0;
 
   constructor(
@@ -36,6 +38,7 @@ export class MirroredFile {
       transaction.commit = async (changes) => {
         const mirrored = await mirror.begin('locking');
         const copy = this.withMirrorKeys(changes);
+        for (const { id } of changes.records?.added ?? []) this.recordIds.add(id);
         const learnKeys = (): void => {
           for (const [index, { row }] of changes.writes.entries()) this.keys.set(row.key, copy.writes[index].row.key);
         };
@@ -66,6 +69,15 @@ export class MirroredFile {
     const all = Number.MAX_SAFE_INTEGER;
     const rows = await store.list({}, undefined, all);
     world.check(rows.length === database.byId.size, 'promise 1', 'the file has every instance, and no other', rows);
+    const records = [...database.records.byId.values()];
+    const inFile = await store.records({ ids: [...this.recordIds] });
+    world.check(
+      isDeepStrictEqual(new Set(inFile), new Set(records)),
+      'promise 1',
+      'the file has the records',
+      inFile,
+      records,
+    );
     const leased = (await Promise.all([...database.workers.keys()].map((worker) => store.leasedTasks(worker)))).flat();
     for (const { id, key } of rows) {
       const { row, ...payloads } = await store.read(id);

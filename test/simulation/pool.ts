@@ -24,10 +24,11 @@ const declarations = {
     Order: { token: 'string', key: 'integer', n: 'integer', rounds: 'integer', 'extra?': 'unknown' },
     Letter: { id: 'string', n: 'integer', 'extra?': 'unknown' },
     Request: { key: 'integer', n: 'number', 'at?': 'datetime', 'id?': 'uuid' },
+    Receipt: { id: 'string', n: 'integer' },
     Page: { call: 'integer', page: 'integer' },
     Reply: { call: 'integer', n: 'integer', 'extra?': 'unknown' },
   },
-  errors: { Declined: { n: 'integer' } },
+  errors: { Declined: { n: 'integer' }, Refused: { id: 'string' } },
   activities: {
     work: { input: 'Request', output: 'Reply' },
     patient: { input: 'Request', output: 'Reply', retry: { attempts: 3, delay: '40ms' }, attemptTimeout: '400ms' },
@@ -44,7 +45,7 @@ export function writePool(pool: number): { definitions: Record<string, string>; 
   const families = Array.from({ length: familiesPerPool }, (_, family) => {
     const names = ['Top', 'Middle', 'Leaf'].map((rank) => `${rank}${family}`);
     return names.map((name, rank) => {
-      const writer = new WorkflowWriter(random, names, rank, stepsPerWorkflow[rank]);
+      const writer = new WorkflowWriter(random, names, rank, stepsPerWorkflow[rank], family % 2 === 1);
       definitions[`${name}.yaml`] = stringify(writer.write({ name: 'runs', ...place }), {
         lineWidth: 0,
         aliasDuplicateObjects: false,

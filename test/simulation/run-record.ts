@@ -1,14 +1,38 @@
 import type { ActivityScheduled, RecordedEvent, Stamped } from '../../runtime/core/history.js';
 import type { InstanceRow } from '../../runtime/stores/store.js';
 import type { Ticket } from './checks/queues/queue-record.js';
+import type { Outline } from './workflow-writer.js';
 import type { World } from './world.js';
 
 const kinds = (...types: RecordedEvent['type'][]): ReadonlySet<string> => new Set(types);
-const successes = kinds('ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent');
-const answers = kinds(...successes, 'ActivityFailed', 'ChildFailed', 'SendFailed', 'TimerFired');
-const requests = kinds('ActivityScheduled', 'ChildScheduled', 'SendScheduled', 'TimerStarted');
-const withdrawals = kinds('ActivityAbandoned', 'TimerCancelled');
-export const inputs = kinds(...answers, 'WorkflowStarted', 'EventRaised', 'CancelRequested', 'Retried', 'ClockSetBack');
+const successes = kinds('ActivityCompleted', 'ChildCompleted', 'ChildDetached', 'EventSent', 'AskAnswered');
+const answers = kinds(
+  ...successes,
+  'ActivityFailed',
+  'ChildFailed',
+  'SendFailed',
+  'AskFailed',
+  'EventPublished',
+  'TimerFired',
+);
+const requests = kinds(
+  'ActivityScheduled',
+  'ChildScheduled',
+  'SendScheduled',
+  'AskScheduled',
+  'Subscribed',
+  'TimerStarted',
+);
+const withdrawals = kinds('ActivityAbandoned', 'AskAbandoned', 'Unsubscribed', 'TimerCancelled');
+export const inputs = kinds(
+  ...answers,
+  'WorkflowStarted',
+  'EventRaised',
+  'CancelRequested',
+  'Retried',
+  'ClockSetBack',
+  'RequestsWithdrawn',
+);
 /** What the host writes by itself, between turns. */
 export const asides = kinds('Suspended', 'Resumed', 'WorkflowTerminated');
 /** A turn that paused goes on with an input of its own. */
@@ -61,14 +85,20 @@ export class RunRecord {
   private readonly asked = new Set<string>();
   /** For the `seq` of each event that was read, the `seq` of the reading. */
   private readonly readAt = new Map<number, number>();
+  /** Where the turns that each `retry()` took back begin and end. */
+  private readonly takenBack: [from: number, to: number][] = [];
 
   constructor(
     private readonly world: World,
     readonly id: string,
-    readonly workflow: string,
+    readonly outline: Outline,
     readonly life: string,
     readonly runId: string,
   ) {}
+
+  get workflow(): string {
+    return this.outline.name;
+  }
 
   get unread() {
     return this.events.filter((event) => event.type === 'EventRaised' && !this.readAt.has(event.seq));
@@ -99,6 +129,8 @@ export class RunRecord {
     if (event.type === 'Retried') this.reopen();
     else if (requests.has(event.type)) this.request(event, commit);
     else if (answers.has(event.type)) this.answer(event);
+    else if (event.type === 'AskAbandoned' && this.hasUndo(event.step)) this.open.set(event.key, event);
+    else if (event.type === 'RequestWithdrawn') this.withdraw(event);
     else if (withdrawals.has(event.type)) this.open.delete(event.key);
     else if (endings.has(event.type)) this.end(event);
     else if (event.type === 'EventTaken' || event.type === 'EventHandled') this.read(event.event, event);
@@ -110,9 +142,21 @@ export class RunRecord {
     return this.attempts.get(key)?.findLast(({ scheduled }) => scheduled.attempt === attempt);
   }
 
+  isTakenBack(seq: number): boolean {
+    return this.takenBack.some(([from, to]) => from < seq && seq < to);
+  }
+
   /** The unread events that came with `orStart` go on to the next instance, and no `retry()` brings them back. */
   forward(): void {
     for (const { seq, orStart } of this.unread) if (orStart) this.readAt.set(seq, 0);
+  }
+
+  private hasUndo(step: string): boolean {
+    return this.outline.undos.some((undo) => undo.step === step.split('/').at(-1));
+  }
+
+  private withdraw({ request, seq }): void {
+    for (const event of this.unread) if (event.request?.id === request) this.readAt.set(event.seq, seq);
   }
 
   private earliestFor({ type, rewinds }: RecordedEvent): number {
@@ -151,7 +195,8 @@ export class RunRecord {
   }
 
   private read(seq: number, reading: RecordedEvent): void {
-    const isThere = this.events[seq - 1]?.type === 'EventRaised' && !this.readAt.has(seq);
+    const { type } = this.events[seq - 1] ?? {};
+    const isThere = (type === 'EventRaised' || type === 'EventPublished') && !this.readAt.has(seq);
     this.world.check(isThere, 'promise 1', 'an event is read once', this.id, reading);
     this.readAt.set(seq, reading.seq);
   }
@@ -168,6 +213,7 @@ export class RunRecord {
     const point = this.ending?.type === 'WorkflowFailed' ? this.ending.retry : undefined;
     this.world.check(point, 'order', 'only a run that allows it is retried', this.id, this.ending);
     for (const [seq, at] of this.readAt) if (typeof point === 'object' && at > point.seq) this.readAt.delete(seq);
+    if (typeof point === 'object') this.takenBack.push([point.seq, this.events.length]);
     this.asked.clear();
     this.ending = undefined;
     this.wasRetried = true;

@@ -56,6 +56,10 @@ const paths = [
   'rate reached',
   'call withdrawn',
   'progress handed on after a crash',
+  'request taken again',
+  'request made again',
+  'request answered again',
+  'event passed on',
 ];
 
 it('writes workflows with every key that a step or a workflow may have', () => {
@@ -82,8 +86,23 @@ describe.each([
       ? [...faults.slice(0, 2), 'lost answer', 'lost lease', ...paths.slice(0, 3), 'blob stored']
       : [...faults, ...paths];
     const ofQueues = ['slot granted after a wait', 'order checked', 'stored progress checked'];
+    const ofRecords = [
+      'request Replied',
+      'request TimedOut, not taken',
+      'AskAnswered',
+      'kept event drawn',
+      'event expired',
+    ];
     expect([...seen]).toEqual(
-      expect.arrayContaining([...common, ...ofQueues, 'undo checked', 'set aside', 'WorkflowContinued', 'Retried']),
+      expect.arrayContaining([
+        ...common,
+        ...ofQueues,
+        ...ofRecords,
+        'undo checked',
+        'set aside',
+        'WorkflowContinued',
+        'Retried',
+      ]),
     );
   });
 

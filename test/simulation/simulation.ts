@@ -6,6 +6,7 @@ import type { Program, Workflow } from '../../runtime/workflow/program.js';
 import { Activities } from './activities.js';
 import { Callers, type CallName } from './callers.js';
 import { checkEmpty, IdleWatch } from './checks/queues/rest.js';
+import { checkRecordsExpire } from './checks/records.js';
 import { checkReplay } from './checks/replay.js';
 import { checkRest, nextTurnOf, waitsForResume } from './checks/rest.js';
 import { WatchedDatabase } from './database.js';
@@ -166,11 +167,13 @@ export class Simulation {
     await this.clearUp();
     if (!this.weather.hasPoison && !this.weather.badTurn) await this.handOver();
     await this.drain();
+    await this.callers.askers.checkAnswered();
     if (world.random.chance(0.5)) await checkRest(this);
     await this.windUp();
     // A paused queue keeps the lanes of tasks that are gone.
     this.operator.resumeAll();
     await checkEmpty(this);
+    await checkRecordsExpire(this);
     await this.file?.check();
     for (const run of ledger.runs.values()) if (!world.violation) checkReplay(this, run);
   }
@@ -210,6 +213,8 @@ export class Simulation {
     if (weather.deploys.some(Boolean) && random.chance(0.25))
       world.after(someTime(), () => this.operator.pauseAtRandom());
     for (let count = 0; count < weather.clientCalls; count++) world.after(someTime(), () => callers.callAtRandom());
+    for (let count = 0; count < (family[0].talks ? weather.talk : 0); count++)
+      world.after(someTime(), () => callers.talkAtRandom());
     for (let count = 0; count < weather.mishaps; count++) world.after(someTime(), () => this.mishap());
     await world.runFor(weather.storm);
     world.isStormy = false;
@@ -246,6 +251,8 @@ export class Simulation {
     const { world } = this;
     world.note(step < 0 ? 'clock set back' : 'clock set forward', step);
     world.offset += step;
+    world.leastOffset = Math.min(world.leastOffset, world.offset);
+    world.mostOffset = Math.max(world.mostOffset, world.offset);
     world.hasStepped = true;
     world.hasSteppedFar ||= Math.abs(step) >= hour;
     if (Math.abs(step) > 1000) this.lastStep = Math.max(this.lastStep ?? 0, world.now);
@@ -328,13 +335,18 @@ export class Simulation {
       if (round > 0) this.operator.resumeAll();
       if (rows.length === 0) break;
       for (const row of rows) {
-        const usual: CallName[] = round < 2 ? ['raise', 'raise'] : ['cancel'];
+        const wakers: CallName[] = this.family[0].talks
+          ? ['raise', world.random.pick(['ask', 'publish'])]
+          : ['raise', 'raise'];
+        const usual: CallName[] = round < 2 ? wakers : ['cancel'];
         if (waitsForResume(row)) callers.call('resume', row);
         for (const name of { Suspended: ['resume'], Failed: ['retry'] }[row.status] ?? usual) callers.call(name, row);
       }
+      if (world.random.chance(0.3)) callers.askAgain();
       await this.drain();
     }
     world.check(unfinished().length === 0, 'progress', 'cancel() ends an instance', ...unfinished());
+    await callers.askers.checkAnswered();
 
     const unanswered = (): string[] => [...callers.waiting].flatMap(({ process, id }) => (process.isAlive ? id : []));
     if (unanswered().length > 0) await world.runFor(1100);

@@ -26,6 +26,7 @@ const constants: Record<string, readonly [file: string, ...values: number[]]> = 
   mostTidied: ['runtime/host/queues/step.ts', 1, 2],
   mostTimes: ['runtime/host/queues/usage.ts', 2],
   mostInstances: ['runtime/host/worker/queues/claims.ts', 1],
+  firstPage: ['runtime/host/records/batch-records.ts', 1],
   mostRuns: ['runtime/host/worker/cache.ts', 0, 1],
 };
 

@@ -54,6 +54,8 @@ export function drawWeather(random: Random) {
     limits: (random.chance(0.05) ? { steps: random.between(10, 40), unreadEvents: 3 } : {}) as Partial<Limits>,
     storm: random.pick(isLarge ? [1000, 2500, 7000] : [200, 700]),
     mishaps: random.between(0, isLarge ? 5 : 2),
+    /** How many more calls ask or publish, where the workflows take those. */
+    talk: isLarge ? random.between(2, 12) : random.between(1, 6),
     clientCalls: isLarge ? random.between(3, 16) : random.between(1, 3),
   };
 }

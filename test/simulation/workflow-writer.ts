@@ -31,6 +31,10 @@ export interface UndoOutline {
 export interface Outline {
   readonly name: string;
   readonly isQueued: boolean;
+  /** Whether it has requests and waits by key, as then all of its family do. */
+  readonly talks: boolean;
+  /** The events that some wait takes by key. */
+  readonly keyed: string[];
   readonly undos: UndoOutline[];
   /** The waits that take any event of their name. */
   readonly plainWaits: string[];
@@ -48,16 +52,22 @@ interface Scope {
   readonly toEnd?: readonly SagaOutline[];
   readonly toLoop?: readonly SagaOutline[];
   readonly isCleanUp?: boolean;
+  /** It lies between the wait for one and the reply, or in an undo. */
+  readonly takesNoRequest?: boolean;
 }
 
 type Step = Record<string, unknown>;
 
 const blocks = { do: 3, saga: 5, parallel: 4, race: 4, forEach: 4, while: 2, if: 2, switch: 1 };
 const waits = { call: 14, burst: 4, wait: 4, sleep: 3, waitUntil: 1, send: 2 };
+const talk = { keyed: 10, keyedBurst: 2, ask: 7, serve: 10 };
 const others = { discard: 1, fail: 2, throwing: 0.5, assign: 1, tell: 1 };
 const errors = ['ActivityFailed', 'Declined', 'Failed', 'Timeout', 'InstanceNotFound', 'ChildStopped'];
 const activities = { work: 4, patient: 3, paging: 1, metered: 2, exporting: 2, inner: 2 };
 const expression = (text: string): string => `\${ ${text} }`;
+
+/** Few, so that instances share them. */
+export const eventKeys = ['k0', 'k0', 'k1'];
 
 export class WorkflowWriter {
   readonly outline: Outline;
@@ -68,8 +78,11 @@ export class WorkflowWriter {
     private readonly family: readonly string[],
     private readonly rank: number,
     private stepsLeft: number,
+    talks: boolean,
   ) {
-    this.outline = { name: family[rank], isQueued: random.chance(0.6), undos: [], plainWaits: [], fixedTimers: [] };
+    const isQueued = random.chance(talks ? 0.3 : 0.6);
+    if (talks) this.stepsLeft += 2;
+    this.outline = { name: family[rank], isQueued, talks, keyed: [], undos: [], plainWaits: [], fixedTimers: [] };
   }
 
   write(queue: object): Step {
@@ -77,9 +90,20 @@ export class WorkflowWriter {
     const saga = this.newSaga();
     const scope: Scope = { depth: 0, numbers: ['input.n', 'total'], saga, toEnd: [saga] };
     const steps = [this.mark(saga.begin), { let: { total: 0 } }];
+    // Many runs end early, so one of each stands near the start.
+    const early = outline.talks
+      ? random.pick([
+          ['serve', 'keyed'],
+          ['keyed', 'serve'],
+        ])
+      : [];
+    for (const kind of early) steps.push(...(random.chance(0.4) ? this.step(scope) : []), ...this.step(scope, kind));
     while (this.stepsLeft > 0) steps.push(...this.step(scope));
+    // Few runs continue as new by chance, and fewer with a request unread.
+    if (outline.talks && random.chance(0.4)) steps.push(this.jump('continueAsNew', scope));
     const outside: Scope = { depth: 2, numbers: ['input.n'] };
     const lastWords = (): Step[] => [...this.steps(outside), { return: expression('state.sum') }];
+    const request = { input: 'Letter', output: 'Receipt' };
     const schedule = { cron: '* * * * *', input: { token: 'tick', key: 0, n: 1, rounds: 0 } };
     return {
       workflow: outline.name,
@@ -90,13 +114,26 @@ export class WorkflowWriter {
       ...(random.chance(0.15) && { instanceId: `${outline.name}-\${ input.n % 3 }` }),
       ...(outline.isQueued && { queue }),
       ...(this.rank === 2 && { schedule: { ...schedule, overlap: random.pick(['skip', 'allow']) } }),
-      events: { Ask: 'Letter', Tell: 'Letter', Nudge: 'Letter', Mark: null },
+      events: {
+        Ask: 'Letter',
+        Tell: 'Letter',
+        Nudge: 'Letter',
+        Mark: null,
+        ...(outline.talks && { Paid: 'Letter', Voided: 'Letter' }),
+      },
+      ...(outline.talks && { requests: { Quote: request, Count: request } }),
       state: { sum: { type: 'integer', initial: expression('input.n') }, nudges: { type: 'integer', initial: 0 } },
       handlers: {
         Nudge: [
           { set: { 'state.nudges': expression('state.nudges + 1') } },
           this.mix(random.chance(0.2) ? 'event.n === 0 ? 0.5 : event.n' : 'event.n'),
         ],
+        ...(outline.talks && {
+          Count: [
+            this.mix(random.chance(0.2) ? 'event.n === 0 ? 0.5 : event.n' : 'event.n'),
+            this.reply('Count', 'event'),
+          ],
+        }),
       },
       steps: [...steps, this.mark(saga.end), { return: expression('state.sum + total') }],
       ...(saga.stopsOnFailure && { stopOnUndoFailure: true }),
@@ -112,17 +149,20 @@ export class WorkflowWriter {
     return Array.from({ length }, () => this.step(scope)).flat();
   }
 
-  private step(scope: Scope): Step[] {
+  private step(scope: Scope, given?: string): Step[] {
     const { random } = this;
     const isSmall = this.stepsLeft-- <= 0 || scope.depth > 2;
-    const kind = random.weighted<string>({
-      ...waits,
-      ...others,
-      ...(!isSmall && blocks),
-      ...(this.rank < 2 && { run: 4 }),
-      ...(scope.toEnd && { return: 0.7, continueAsNew: 1 }),
-      ...(scope.toLoop && { break: 2, continue: 2 }),
-    });
+    const kind =
+      given ??
+      random.weighted<string>({
+        ...waits,
+        ...(this.outline.talks && { ...talk, ...(scope.takesNoRequest && { serve: 0 }) }),
+        ...others,
+        ...(!isSmall && blocks),
+        ...(this.rank < 2 && { run: 4 }),
+        ...(scope.toEnd && { return: 0.7, continueAsNew: 1 }),
+        ...(scope.toLoop && { break: 2, continue: 2 }),
+      });
     if (['return', 'continueAsNew', 'break', 'continue'].includes(kind)) return [this.jump(kind, scope)];
     if (kind in others) return [this.other(kind, scope)];
 
@@ -132,7 +172,7 @@ export class WorkflowWriter {
     this.modify(step, kind, scope);
     if ('sleepUntil' in step) this.outline.fixedTimers.push(`sleep ${id}`);
     if ('deadline' in step) this.outline.fixedTimers.push(`timeout ${id}`);
-    const givesValue = ['call', 'wait', 'run', 'race'].includes(kind) || 'collect' in step;
+    const givesValue = ['call', 'wait', 'keyed', 'ask', 'run', 'race'].includes(kind) || 'collect' in step;
     if (!givesValue) return [step];
     return [{ ...step, as: id }, this.mix(kind === 'call' ? `${id}?.n ?? 0` : `JSON.stringify([${id}]).length`)];
   }
@@ -162,17 +202,34 @@ export class WorkflowWriter {
         this.outline.plainWaits.push(id);
         return { wait: random.pick(['Ask', 'Tell']) };
       }
+      case 'keyed': {
+        const wait = random.pick(['Paid', 'Paid', 'Voided', ['Paid', 'Voided']]);
+        this.outline.keyed.push(...[wait].flat());
+        return { wait, key: random.pick(['k0', 'k0', 'k${ input.key % 2 }', 'k${ state.sum % 2 }']) };
+      }
+      case 'keyedBurst': {
+        const wait = {
+          id: this.name('keyed'),
+          ...this.waiting('keyed', id, scope),
+          timeout: this.duration(4),
+          onTimeout: [],
+        };
+        return { forEach: this.name('item'), in: expression('range(3)'), concurrency: 'all', do: [wait] };
+      }
+      case 'serve':
+        return { do: [this.mark(this.name('begin')), ...this.serve(scope), this.mark(this.name('end'))] };
       case 'waitUntil':
         return { waitUntil: random.pick(['state.nudges > 0', 'state.sum % 2 === 0']) };
       case 'sleep':
         if (random.chance(0.3)) return { sleepUntil: this.time() };
         return { sleep: random.chance(0.15) ? random.pick(['0s', '30d']) : this.duration() };
+      case 'ask':
       case 'send': {
-        const to = random.between(0, 2);
+        const to = random.between(kind === 'ask' ? Math.min(rank + random.between(0, 1), 2) : 0, 2);
         return {
-          send: random.pick(['Ask', 'Tell', 'Nudge']),
+          [kind]: random.pick(kind === 'ask' ? ['Quote', 'Quote', 'Count'] : ['Ask', 'Tell', 'Nudge']),
           workflow: family[to],
-          to: to === rank ? expression('workflow.id') : `${family[to]}-0`,
+          to: to === rank && (kind === 'send' || random.chance(0.5)) ? expression('workflow.id') : `${family[to]}-0`,
           with: { id: expression('uuid()'), n: expression(this.number(scope)) },
           ...(to > rank && random.chance(0.8) && { orStart: order() }),
         };
@@ -187,6 +244,56 @@ export class WorkflowWriter {
         };
       }
     }
+  }
+
+  /** Takes a request, does some work and replies. No jump may come in between. */
+  private serve(outer: Scope): Step[] {
+    const { random } = this;
+    const scope = { ...outer, toEnd: undefined, toLoop: undefined, takesNoRequest: true };
+    const id = this.name('wait');
+    const wait = {
+      id,
+      wait: 'Quote',
+      as: id,
+      ...((outer.isCleanUp || random.chance(0.2)) && { timeout: this.duration(4) }),
+    };
+    const work = (): Step[] => (random.chance(0.75) ? this.steps(scope) : []);
+    const reply = this.reply('Quote', id);
+    switch (random.pick(['plain', 'plain', 'where', 'list', 'branch', 'catch', 'race'])) {
+      case 'where':
+        return [{ ...wait, where: 'event.n % 2 === state.nudges % 2' }, ...work(), reply];
+      case 'list': {
+        const cases = { Quote: [...work(), this.reply('Quote', `${id}.data`)], Tell: [this.mix(`${id}.data.n`)] };
+        return [
+          { ...wait, wait: ['Quote', 'Tell'] },
+          { switch: expression(`${id}.name`), cases },
+        ];
+      }
+      case 'branch':
+        return [wait, { parallel: { one: [...work(), reply], two: this.steps(scope) } }];
+      case 'catch': {
+        const refusal = { reply: 'Quote', error: 'Refused', data: { id: expression(`${id}.id`) } };
+        return [wait, { do: [...this.steps(scope), reply], catch: [refusal] }];
+      }
+      case 'race': {
+        const held = this.name('held');
+        const one = [wait, { set: { [held]: { id: expression(`${id}.id`) } } }];
+        const two = [{ sleep: this.duration(4) }, { fail: 'Nobody asked' }];
+        return [{ let: { [held]: { id: '' } } }, { race: { one, two } }, ...work(), this.reply('Quote', held)];
+      }
+      default:
+        this.outline.plainWaits.push(id);
+        return [wait, ...work(), reply];
+    }
+  }
+
+  /** It names the payload that it answers, so that a reply to the wrong caller shows. */
+  private reply(request: string, payload: string): Step {
+    const id = expression(`${payload}.id`);
+    const reply = { reply: request, with: { id, n: expression('state.sum') } };
+    if (this.random.chance(0.5)) return reply;
+    // biome-ignore lint/suspicious/noThenProperty: it is a key of the language.
+    return { if: 'state.sum % 3 === 0', then: [{ reply: request, error: 'Refused', data: { id } }], else: [reply] };
   }
 
   private call(scope: Scope, activity: string = this.random.weighted(activities), item = '0'): Step {
@@ -295,7 +402,7 @@ export class WorkflowWriter {
   private modify(step: Step, kind: string, scope: Scope): void {
     const { random } = this;
     const handling = { ...scope, depth: scope.depth + 1 };
-    const waitsForOthers = kind === 'wait' || kind === 'waitUntil';
+    const waitsForOthers = kind === 'wait' || kind === 'keyed' || kind === 'waitUntil';
     if (random.chance(0.08)) step.if = random.pick([this.condition(2, scope), "patched('later')"]);
     if (random.chance(0.05)) step.stage = `In ${step.id}`;
     if (!waitsForOthers && kind !== 'sleep' && random.chance(0.2)) {
@@ -313,11 +420,15 @@ export class WorkflowWriter {
     }
     if (scope.saga && random.chance(0.45)) this.compensate(step, scope);
     // Nothing can cancel a clean-up, so it must not wait for ever.
-    if (random.chance(waitsForOthers ? 0.6 : 0.15) || (waitsForOthers && scope.isCleanUp)) {
-      Object.assign(step, random.chance(0.7) ? { timeout: this.duration() } : { deadline: this.time() });
+    const mayNeverEnd = waitsForOthers || kind === 'ask';
+    if (random.chance(mayNeverEnd ? 0.6 : kind === 'serve' ? 0.6 : 0.15) || (mayNeverEnd && scope.isCleanUp)) {
+      Object.assign(
+        step,
+        random.chance(0.7) ? { timeout: this.duration(kind in talk ? 3 : 1) } : { deadline: this.time() },
+      );
       if (random.chance(0.7)) step.onTimeout = random.chance(0.6) ? [] : this.steps(handling);
     }
-    if (random.chance(kind === 'send' ? 0.7 : 0.2)) {
+    if (random.chance(kind === 'send' || kind === 'ask' ? 0.7 : kind === 'serve' ? 0.4 : 0.2)) {
       const handle = [this.mix('error.name.length'), ...(random.chance(0.4) ? this.steps(handling) : [])];
       const again = [{ fail: expression('error'), if: this.condition(2, scope) }];
       step.catch = random.pick([handle, handle, { [random.pick(errors)]: handle }, { Failed: handle, else: again }]);
@@ -330,20 +441,21 @@ export class WorkflowWriter {
     const marks = (step.do ?? step.saga) as Step[] | undefined;
     let witness = String(step.id);
     let types = onAttempt ? ['ActivityScheduled', 'ChildScheduled'] : ['ActivityCompleted', 'ChildCompleted'];
+    if (step.ask) types = [onAttempt ? 'AskScheduled' : 'AskAnswered'];
     if (step.detach && !onAttempt) types = ['ChildDetached'];
     if (marks && !step.forEach) [witness, types] = [String(marks.at(onAttempt ? 0 : -1)?.id), ['EventsDiscarded']];
-    else if (!step.call && !step.run) return;
+    else if (!step.call && !step.run && !step.ask) return;
 
     const call = this.name('undo');
-    const more = this.random.chance(0.25) ? this.cleanUp({ ...scope, saga: undefined }, '1') : [];
+    const more = this.random.chance(0.25) ? this.cleanUp({ ...scope, saga: undefined, takesNoRequest: true }, '1') : [];
     step.compensate = [{ id: call, ...this.call(scope) }, ...more];
     if (onAttempt) step.compensateOn = 'attempt';
     const isRetried = 'retry' in step && !step.call;
     this.outline.undos.push({ step: String(step.id), saga: scope.saga, onAttempt, witness, types, isRetried, call });
   }
 
-  private cleanUp({ depth, numbers, saga }: Scope, seen: string): Step[] {
-    return [this.mix(seen), ...this.steps({ depth, numbers, saga, isCleanUp: true })];
+  private cleanUp({ depth, numbers, saga, takesNoRequest }: Scope, seen: string): Step[] {
+    return [this.mix(seen), ...this.steps({ depth, numbers, saga, takesNoRequest, isCleanUp: true })];
   }
 
   private newSaga(): SagaOutline {

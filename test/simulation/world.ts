@@ -12,6 +12,8 @@ export type Rule =
   | 'fairness'
   | 'reports'
   | 'large values'
+  | 'requests'
+  | 'keys'
   | 'undo'
   | 'replay'
   | 'order'
@@ -35,6 +37,9 @@ export class World {
   violation: Violation | undefined;
   /** How far the store's clock is from true time. It starts just before a tick of the schedules. */
   offset = Date.UTC(2030, 0, 1) - 1500;
+  /** The least and the largest that `offset` has been. */
+  leastOffset = this.offset;
+  mostOffset = this.offset;
   /** Whether the store's clock has stepped at all. */
   hasStepped = false;
   /** Whether the store's clock has stepped by more than the host tolerates. Hosts may then disagree for a while. */
@@ -60,6 +65,16 @@ export class World {
 
   get storeTime(): number {
     return this.now + this.offset;
+  }
+
+  /** No host's clock has shown a later time. */
+  get latestTime(): number {
+    return this.hasStepped ? this.now + this.mostOffset : this.storeTime;
+  }
+
+  /** No host's clock shows an earlier time. */
+  get earliestTime(): number {
+    return this.hasStepped ? this.now + this.leastOffset : this.storeTime;
   }
 
   after(delay: number, event: () => void): () => void {

@@ -10,6 +10,7 @@ import type { World } from '../world.js';
 /** The events of one instance, through all its runs, by the `id` in their payloads. */
 interface Mailbox {
   readonly id: string;
+  readonly life: string;
   readonly seen: Set<string>;
   /** Durable, and not yet in the current run's history, in order. */
   owed: EventRaised[];
@@ -120,13 +121,22 @@ export class Mail {
       const heirs = [...this.boxes.values()].filter((box) => baseId(box.id) === baseId(ended.id) && !earlier.has(box));
       // A call of the same commit may have terminated the heir, before the event could be written anywhere.
       const isTaken = heirs.some((box) => box.seen.has(idOf(event))) || heirs.length > 1;
-      this.world.check(isTaken, 'promise 1', 'an unread event with orStart gets a new instance', ended.id, event);
+      const isSettled = event.request && this.ledger.requests.isSettled(event);
+      this.world.check(
+        isTaken || isSettled,
+        'promise 1',
+        'an unread event with orStart gets a new instance',
+        ended.id,
+        event,
+      );
     });
   }
 
   private arrive(box: Mailbox, event: EventRaised): void {
-    this.world.check(!box.seen.has(idOf(event)), 'promise 1', 'an event reaches an instance once', box.id, event);
+    const isNew = !box.seen.has(idOf(event)) || (event.request && this.ledger.requests.mayComeAgain(event));
+    this.world.check(isNew, 'promise 1', 'an event reaches an instance once', box.id, event);
     box.seen.add(idOf(event));
+    if (event.request) this.ledger.requests.arrived(box.life, event);
     this.arrived.set(idOf(event), event.data);
     this.arrivedIn.set(idOf(event), this.ledger.commits);
     const send = this.sends.get(idOf(event));
@@ -144,6 +154,7 @@ export class Mail {
   private box(life: string, id: string): Mailbox {
     const box = this.boxes.get(life) ?? {
       id,
+      life,
       seen: new Set(),
       owed: [],
       older: [],
@@ -155,6 +166,7 @@ export class Mail {
   }
 }
 
-function idOf({ data }): string {
-  return data.id;
+/** A caller's token, or what a step has made up. Each attempt of an `ask` step has the same payload. */
+export function idOf({ data, request }): string {
+  return request && !data.id.startsWith('t') ? request.id : data.id;
 }

@@ -11,7 +11,7 @@ const mostAlarms = 4;
 
 /**
  * From the ledger alone, the store's time at which a worker owes the instance its next turn. It is infinite for one
- * that waits only for a caller, for a child that is running, or for a slot that another has.
+ * that waits only for a caller, for a child that is running, for a reply, or for a slot that another has.
  */
 export function nextTurnOf(simulation: Simulation, row: InstanceRow): number {
   const { world, ledger, database, family } = simulation;
@@ -29,6 +29,8 @@ export function nextTurnOf(simulation: Simulation, row: InstanceRow): number {
       // A duration that was counted from a clock that was ahead must be counted again.
       return !isFixed && request.at > world.storeTime + 2 * clockTolerance ? 0 : request.until;
     }
+    if (request.type === 'Subscribed') return ledger.topics.isOwed(request) ? 0 : Number.POSITIVE_INFINITY;
+    if (request.type.startsWith('Ask')) return ledger.requests.isAwaited(request) ? Number.POSITIVE_INFINITY : 0;
     if (run.hung.has(request)) return Number.POSITIVE_INFINITY;
     if (tasks.get(request.seq)?.place) return nextStartOf(simulation, tasks.get(request.seq));
     const isChild = ({ id, status }: InstanceRow): boolean => baseId(id) === request.id && !isFinal(status);
@@ -67,6 +69,7 @@ export async function checkRest(simulation: Simulation): Promise<void> {
   while (!world.violation && simulation.processes.some(hasGone)) await world.runFor(1000);
   // Long enough for a worker to forget them, and then to sweep twice.
   world.offset -= 601_000;
+  world.leastOffset -= 601_000;
   await simulation.sleep(601_000);
   await world.runFor(1000);
   const revisions = waiting.map(({ id }) => database.byId.get(id)?.row.revision);
