@@ -20,7 +20,7 @@ const { engines, only, seconds, rounds, waiting } = new Command('npm run bench:q
   .option('--engines <names>', 'with commas between', someOf(engineNames), [...engineNames])
   .option('--only <names>', 'with commas between', someOf(partNames), [...partNames])
   .option('--seconds <count>', 'how long a rate is counted, after half as long a warm-up', parseCount, 4)
-  .option('--rounds <count>', 'how often each rate is taken', parseCount, 3)
+  .option('--rounds <count>', 'how often each figure is taken', parseCount, 3)
   .option('--waiting <count>', 'the long backlog', parseCount, 100_000)
   .parse()
   .opts<{ engines: string[]; only: string[]; seconds: number; rounds: number; waiting: number }>();
@@ -94,18 +94,27 @@ async function printBacklogs(): Promise<void> {
   ];
   const rows: string[][] = [];
   for (const store of stores) {
-    for (const [title, what, ...numbers] of cases) {
-      const { millisPerTask, otherKey, idleShare } = await measure<Backlog>(what, store, ...numbers);
+    const taken = cases.map((): Backlog[] => []);
+    for (let round = 0; round < rounds; round++) {
+      for (const [index, [, what, ...numbers]] of cases.entries())
+        taken[index]?.push(await measure<Backlog>(what, store, ...numbers));
+    }
+    for (const [index, [title]] of cases.entries()) {
+      const cell = (read: (backlog: Backlog) => number | undefined): string => {
+        const values = taken[index]?.flatMap((backlog) => read(backlog) ?? []) ?? [];
+        return values.length > 0 ? summary(values, figure) : '';
+      };
       rows.push([
         `${store}: ${title}`,
-        millisPerTask ? `${figure(millisPerTask)} ms` : '',
-        otherKey?.map((millis) => `${figure(millis)} ms`).join(', at worst ') ?? '',
-        idleShare ? `${figure(100 * idleShare)}%` : '',
+        cell(({ millisPerTask }) => millisPerTask),
+        cell(({ otherKey }) => otherKey?.[0]),
+        cell(({ otherKey }) => otherKey?.[1]),
+        cell(({ idleShare }) => idleShare && 100 * idleShare),
       ]);
     }
   }
   printTable([
-    ['Waiting', 'For each task taken', "Until another key's task starts", 'Of a core, while paused'],
+    ['Waiting', 'ms for each task', "ms until another key's task starts", 'At worst', '% of a core, while paused'],
     ...rows,
   ]);
 }

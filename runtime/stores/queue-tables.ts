@@ -54,7 +54,7 @@ export interface LaneRow extends TaskKind {
 
 export interface QueueRecord {
   readonly id: string;
-  /** JSON that only the host reads. `null` deletes the record. */
+  /** JSON that only the host reads. `null` deletes the record, which a key's never is while a task of it waits. */
   readonly state: string | null;
   readonly wakeAt: number | null;
 }
@@ -110,6 +110,8 @@ export interface QueueTables {
   setLoan(instance: number, loan: Loan): void;
   /** Of these instances' tasks and these tasks, where those wait that do. `priority` is the highest in each lane. */
   places(instances: readonly number[], tasks: readonly TaskRef[]): Answer<(Place & TaskKind)[]>;
+  /** Before `lock`: these records are about to be read. For a store that saves a round trip by reading them with it. */
+  expectRecords?(queue: string, ids: readonly string[]): void;
   /** Called once, before all that follows, with the names in order. Gives those that exist, and the time of the lock. */
   lock(names: readonly string[]): Answer<QueuesNow>;
   /** For each id, its record if it has one. */

@@ -52,6 +52,8 @@ export interface Claim {
   readonly abilities: Abilities;
   /** All that it still has. What it leaves out is freed. */
   readonly holdings: Holdings;
+  /** Those that it knows to be among them. Their records are read early, and nothing else depends on it. */
+  readonly freedSlots: ReadonlySet<string>;
   readonly room: ReadonlyMap<Group, number>;
   /** Set by the step. `spent` are the groups for which it had room left, and nothing more could start. */
   result?: { readonly grants: readonly Grant[]; readonly spent: readonly Group[] };

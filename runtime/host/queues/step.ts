@@ -48,6 +48,7 @@ const mostTidied = 500;
 
 /** One queue's part of a batch. */
 interface Work {
+  readonly name: string;
   readonly request: QueueRequest;
   readonly arrivals: readonly Arrival[];
   /** Where stored tasks have come to wait. */
@@ -73,16 +74,21 @@ function* changeQueues(tables: QueueTables, requests: QueueRequests, changes: Ch
   if (used.size === 0) return;
 
   const names = [...used].sort();
-  const { now, queues } = yield* read(tables.lock(names));
-  requests.now = timers.now(now);
-  for (const name of names) {
-    const status = queues.find((queue) => queue.name === name);
-    yield* changeQueue(new LockedQueue(tables, name, status, requests.now), {
+  const works = names.map(
+    (name): Work => ({
+      name,
       request: requests.byQueue.get(name) ?? new QueueRequest(),
       arrivals: arrivals.filter(({ place }) => place.queue === name),
       places: places.filter(({ queue }) => queue === name),
       dismissed: changes.dismiss,
-    });
+    }),
+  );
+  for (const work of works) tables.expectRecords?.(work.name, [...new Set(recordsNamed(work))]);
+  const { now, queues } = yield* read(tables.lock(names));
+  requests.now = timers.now(now);
+  for (const work of works) {
+    const status = queues.find(({ name }) => name === work.name);
+    yield* changeQueue(new LockedQueue(tables, work.name, status, requests.now), work);
   }
 }
 
@@ -131,12 +137,21 @@ function* dueRecords({ tables, name, status, state, now }: LockedQueue): Steps<s
 }
 
 /** As many as can be told beforehand, since each read may be a round trip. */
-function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dismissed }: Work): Generator<string> {
-  for (const claim of request.claims) {
-    yield recordId('worker', claim.worker);
+function* recordsNeeded({ state }: LockedQueue, work: Work): Generator<string> {
+  yield* recordsNamed(work);
+  for (const claim of work.request.claims) {
     const known = state.workers[claim.worker];
     if (!known?.settings || known.abilities !== claim.abilities.digest) yield recordId('abilities', claim.worker);
     for (const other of otherWorkers(state, claim)) yield recordId('abilities', other);
+  }
+  if (state.waitingLines > 0 && state.lastServed !== null) yield state.lastServed;
+}
+
+/** Those that can be told before the queue's row is read. */
+function* recordsNamed({ request, arrivals, places, dismissed }: Work): Generator<string> {
+  for (const { worker, freedSlots } of request.claims) {
+    yield recordId('worker', worker);
+    for (const slot of freedSlots) yield* recordsOfSlot(slot);
   }
   for (const worker of [...request.joining.map(({ worker }) => worker), ...dismissed]) yield* recordsOfWorker(worker);
   for (const instance of [...request.started, ...request.ended]) yield recordId('instance', instance);
@@ -150,7 +165,6 @@ function* recordsNeeded({ state }: LockedQueue, { request, arrivals, places, dis
     if (loan !== null) yield loan;
     last = key;
   }
-  if (state.waitingLines > 0 && state.lastServed !== null) yield state.lastServed;
 }
 
 function* free(queue: LockedQueue, { request, dismissed }: Work, claims: readonly Claim[]): Steps {

@@ -68,7 +68,7 @@ export class BatchTasks {
     }
     this.hasTurnsWithoutCalls = this.work.turns.size > 0 && results.length + scheduled.length === 0;
     const finished = new Map<string, Task>();
-    const freed = results.filter(({ running }) => running);
+    const freed = this.parts.slots.mayHaveUncalled ? results.filter(({ running }) => running) : results;
     for (const task of freed) finished.set(task.caller.id, task);
     if (this.moving.length > 0) context.queues?.move(batch, this.moving, this.work.turns);
     this.queueClaims = context.queues?.prepare(batch, results);

@@ -13,7 +13,12 @@ export class DelayedCall<Read> implements RunningActivity {
   private isWaiting = true;
   private readonly callbacks: (() => void)[] = [];
 
-  constructor(context: WorkerContext, read: () => Promise<Read>, begin: (read: Read) => RunningActivity) {
+  constructor(
+    context: WorkerContext,
+    read: () => Promise<Read>,
+    begin: (read: Read) => RunningActivity,
+    isRated: boolean,
+  ) {
     this.outcome = new Promise((resolve) => {
       const attempt = async (): Promise<void> => {
         const { platform } = context.environment;
@@ -33,7 +38,7 @@ export class DelayedCall<Read> implements RunningActivity {
         }
         this.stopWaiting();
         // A rate counts it from now.
-        context.batcher.wake();
+        if (isRated) context.batcher.wake();
       };
       const start = (): void => void context.batcher.track(attempt());
       start();

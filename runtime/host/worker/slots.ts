@@ -46,6 +46,8 @@ export class Slots {
   readonly crashed = new Set<Task>();
   /** The leased tasks that have a result, in the order in which they got it. */
   finished: Task[] = [];
+  /** Whether any of them may be from `finishAtOnce`. */
+  mayHaveUncalled = false;
   readonly prefetch: Prefetch<Start>;
   /** The leased tasks, by their instance's id and then by `seq`. */
   private readonly leased = new Map<string, Map<number, Task>>();
@@ -113,6 +115,7 @@ export class Slots {
   /** For a task that has nothing to run, and takes no slot: one that was withdrawn, or an instance's request for its own. */
   finishAtOnce(start: Start, outcome: ActivityOutcome, now: number): void {
     const task = taskOf(start, now);
+    this.mayHaveUncalled = true;
     task.outcome = outcome;
     task.finishedAt = this.calling.clock.now();
     this.index(task);
@@ -190,6 +193,7 @@ export class Slots {
                 isTransactional ? prepareTransactional(context, task) : undefined,
               ]),
             ([input, progress, run]) => this.begin(task, activity, { ...scheduled, input }, progress, run),
+            task.queueSlot?.isRated === true,
           )
         : this.begin(task, activity, scheduled);
     task.running = running;

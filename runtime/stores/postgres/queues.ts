@@ -187,6 +187,9 @@ export class PostgresQueueTables implements QueueTables {
   /** How many entries of an index it has left dead. */
   deadEntries = 0;
   private locked: readonly string[] = [];
+  private readonly expected: InQueue<readonly string[]>[] = [];
+  /** By queue and id, those that were read with the lock. */
+  private readonly known = new Map<string, Map<string, QueueRecord | undefined>>();
 
   constructor(
     private readonly send: (statements: readonly Statement[]) => Promise<Rows[]>,
@@ -217,15 +220,27 @@ export class PostgresQueueTables implements QueueTables {
     return (await this.read<[(Place & TaskKind)[]]>(selectPlaces, keys, seqs)).flat(2);
   }
 
+  expectRecords(name: string, ids: readonly string[]): void {
+    if (ids.length > 0) this.expected.push([name, ids]);
+  }
+
   async lock(names: readonly string[]): Promise<QueuesNow> {
     this.locked = names;
-    this.unsent.push({ text: lockQueues, values: [texts(names)] });
-    return queuesNow(await this.read(statusOfSome, texts(names)));
+    const results = await this.sendWithUnsent([
+      { text: lockQueues, values: [texts(names)] },
+      { text: statusOfSome, values: [texts(names)] },
+      ...this.expected.map(([name, ids]) => ({ text: selectRecords, values: [name, texts(ids)] })),
+    ]);
+    const [, status = [], ...records] = results;
+    for (const [index, [name, ids]] of this.expected.entries()) this.known.set(name, byId(ids, records[index] ?? []));
+    return queuesNow(status);
   }
 
   async records(name: string, ids: readonly string[]): Promise<(QueueRecord | undefined)[]> {
-    const rows = await this.read<[string | null, number | null]>(selectRecords, name, texts(ids));
-    return rows.map(([state, wakeAt], index) => (state === null ? undefined : { id: `${ids[index]}`, state, wakeAt }));
+    const known = this.known.get(name);
+    const unread = ids.filter((id) => !known?.has(id));
+    const found = byId(unread, unread.length > 0 ? await this.read(selectRecords, name, texts(unread)) : []);
+    return ids.map((id) => known?.get(id) ?? found.get(id));
   }
 
   async dueRecords(name: string, by: number, beyond: number, limit: number): Promise<string[]> {
@@ -233,6 +248,7 @@ export class PostgresQueueTables implements QueueTables {
   }
 
   wakeRecords(name: string): void {
+    this.known.delete(name);
     this.unsent.push({ text: 'UPDATE wfc.queue_records SET wake_at = 0 WHERE queue = $1', values: [name] });
   }
 
@@ -274,10 +290,25 @@ export class PostgresQueueTables implements QueueTables {
   }
 
   private async read<Row extends unknown[]>(text: string, ...values: Value[]): Promise<Row[]> {
-    const statements = [...this.unsent, { text, values }];
-    this.unsent = [];
-    return (await this.send(statements)).at(-1) as Row[];
+    return (await this.sendWithUnsent([{ text, values }]))[0] as Row[];
   }
+
+  /** Gives the rows of these statements alone. */
+  private async sendWithUnsent(statements: readonly Statement[]): Promise<Rows[]> {
+    const all = [...this.unsent, ...statements];
+    this.unsent = [];
+    return (await this.send(all)).slice(-statements.length);
+  }
+}
+
+/** Takes the rows of `selectRecords`. */
+function byId(ids: readonly string[], rows: Rows): Map<string, QueueRecord | undefined> {
+  return new Map(
+    ids.map((id, index) => {
+      const [state, wakeAt] = rows[index] as [string | null, number | null];
+      return [id, state === null ? undefined : { id, state, wakeAt }];
+    }),
+  );
 }
 
 function columnsOf(kinds: readonly TaskKind[]): Value[] {

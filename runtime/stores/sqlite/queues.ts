@@ -29,11 +29,21 @@ const selectPlaces = (condition: string): string => `SELECT queue, queue_key AS 
 const placesOfInstance = selectPlaces(ofInstance);
 const placeOfTask = selectPlaces(`id = ${taskId}`);
 
-const selectWaiting = (index: string, column: string): string =>
-  `SELECT ${idColumns}, queue_key AS key, priority, position, deadline FROM tasks INDEXED BY ${index}
-  WHERE ${ofKind} AND ${column} = ? AND ${isWaiting} ORDER BY priority DESC, position LIMIT ?`;
-const waitingForKey = selectWaiting('tasks_by_key', 'queue_key');
-const waitingForLoan = selectWaiting('tasks_by_loan', 'loan');
+/**
+ * Keys are served in about the order in which they came, so their records and tasks are stored in that order, by the
+ * record's `number`. In the order of their names, each task taken would dirty pages of its own. The `line` of a task is
+ * that number if it has waited ever since it was stored, which keeps its record in place, and otherwise 0.
+ */
+const numberOfRecord = (queue: string, id: string): string =>
+  `(SELECT number FROM queue_records r WHERE r.queue = ${queue} AND r.id = ${id})`;
+
+const selectWaiting = (index: string, condition: string): string =>
+  `SELECT ${idColumns}, queue_key AS key, priority, position, deadline
+  FROM tasks INDEXED BY ${index} WHERE ${ofKind} AND ${condition} AND ${isWaiting}`;
+const firstInOrder = 'ORDER BY priority DESC, position LIMIT ?';
+const waitingInLine = (line: string): string => selectWaiting('tasks_by_key', `queue_key = ? AND line = ${line}`);
+const waitingForKey = `${waitingInLine('0')} UNION ALL ${waitingInLine(numberOfRecord('?', '?'))} ${firstInOrder}`;
+const waitingForLoan = `${selectWaiting('tasks_by_loan', 'loan = ?')} ${firstInOrder}`;
 
 const selectLanes = (condition: string): string =>
   `SELECT workflow, definition, activity, crashes, record, priority, turn FROM lanes
@@ -52,15 +62,20 @@ const [dueBy, dueBeyond] = [selectDue('<='), selectDue('>')];
 
 const selectBody = `SELECT body, was_leased FROM tasks WHERE id = ${taskId}`;
 const leaseTasks = new BulkStatement(taskId, (ids) => `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (${ids})`);
-const putRecords = bulkInsert('queue_records', 4, 'INSERT OR REPLACE');
+const putRecords = new BulkStatement(
+  '(?, ?, ?, ?)',
+  (rows) => `INSERT OR ROLLBACK INTO queue_records (queue, id, wake_at, state) VALUES ${rows}
+    ON CONFLICT (queue, id) DO UPDATE SET wake_at = excluded.wake_at, state = excluded.state`,
+);
 const deleteRecords = new BulkStatement('?', (ids) => `DELETE FROM queue_records WHERE queue = ? AND id IN (${ids})`);
 const insertLanes = bulkInsert('lanes', 8);
 const deleteLane = `DELETE FROM lanes WHERE ${ofKind} AND priority = ? AND turn = ?`;
 const insertTasks = new BulkStatement(
   `(${taskId}, ?, ?, ?, ?, ?, ?, ?)`,
   (rows) => `INSERT OR ROLLBACK INTO tasks
-    (crashes, was_leased, queue, since, definition, worker, id, activity, position, queue_key, loan, priority, deadline, body)
-    SELECT ?, ?, ?, ?, ?, ?, * FROM (VALUES ${rows})`,
+    (crashes, was_leased, queue, since, definition, worker, id, activity, position, queue_key, loan, priority, deadline, body,
+      line)
+    SELECT ?, ?, ?, ?, ?, ?, *, coalesce(CASE WHEN ? THEN ${numberOfRecord('?', 'column4')} END, 0) FROM (VALUES ${rows})`,
 );
 
 /** Under the write lock. Gives the queues that the step locked, as it left them. */
@@ -151,17 +166,12 @@ class SqliteQueueTables implements QueueTables {
   }
 
   waiting(queue: string, lanes: readonly LaneQuery[]): WaitingTask[][] {
-    return lanes.map(({ kind: { definition, activity, crashes }, record, isLoan, limit }) =>
-      this.connection.rows(
-        isLoan ? waitingForLoan : waitingForKey,
-        queue,
-        definition,
-        activity,
-        crashes,
-        record,
-        limit,
-      ),
-    );
+    return lanes.map(({ kind: { definition, activity, crashes }, record, isLoan, limit }) => {
+      const lane = [queue, definition, activity, crashes, record];
+      return isLoan
+        ? this.connection.rows(waitingForLoan, ...lane, limit)
+        : this.connection.rows(waitingForKey, ...lane, ...lane, queue, record, limit);
+    });
   }
 
   lease(worker: string, tasks: readonly TaskId[]): (LeasedTask | undefined)[] {
@@ -206,7 +216,9 @@ class SqliteQueueTables implements QueueTables {
       const next = tasks[index + 1];
       const isAlike = next?.since === since && next.definition === definition && next.worker === worker;
       if (isAlike && next.crashes === crashes && next.wasLeased === wasLeased) return;
-      insertTasks.run(this.connection, values, crashes, wasLeased ? 1 : null, queue, since, definition, worker);
+      const shared = [crashes, wasLeased ? 1 : null, queue, since, definition, worker];
+      const waits = worker === null && definition !== null;
+      insertTasks.run(this.connection, values, ...shared, Number(waits), queue);
       values = [];
     });
   }

@@ -129,23 +129,26 @@ export const migrations: readonly string[] = [
     priority REAL,
     since INTEGER,
     deadline INTEGER,
-    was_leased INTEGER
+    was_leased INTEGER,
+    line INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX tasks_waiting ON tasks (definition, activity, crashes, position)
   WHERE worker IS NULL AND definition IS NOT NULL AND queue IS NULL;
-  CREATE INDEX tasks_by_key ON tasks (queue, definition, activity, crashes, queue_key, priority DESC, position, since)
+  -- For the line, see queues.ts.
+  CREATE INDEX tasks_by_key ON tasks (queue, definition, activity, crashes, line, queue_key, priority DESC, position, since)
   WHERE queue IS NOT NULL AND worker IS NULL AND definition IS NOT NULL;
   CREATE INDEX tasks_by_loan ON tasks (queue, definition, activity, crashes, loan, priority DESC, position)
   WHERE loan IS NOT NULL AND worker IS NULL AND definition IS NOT NULL;
 
   CREATE TABLE queues (name TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE queue_records (
+    number INTEGER PRIMARY KEY,
     queue TEXT NOT NULL,
     id TEXT NOT NULL,
     wake_at INTEGER,
     state TEXT NOT NULL,
-    PRIMARY KEY (queue, id)
-  ) STRICT, WITHOUT ROWID;
+    UNIQUE (queue, id)
+  ) STRICT;
   CREATE INDEX queue_records_due ON queue_records (queue, wake_at) WHERE wake_at IS NOT NULL;
   CREATE TABLE lanes (
     queue TEXT NOT NULL,

@@ -34,8 +34,9 @@ const queueStart = `FROM tasks INDEXED BY tasks_waiting
 const deleteLeased = new BulkStatement(taskId, (ids) => `DELETE FROM tasks WHERE +worker = ? AND id IN (${ids})`);
 const deleteOne = `DELETE FROM tasks WHERE id = ${taskId}`;
 const deleteAll = `DELETE FROM tasks WHERE ${ofInstance}`;
-const setDefinition = `UPDATE OR ROLLBACK tasks SET definition = ? WHERE ${ofInstance}`;
-const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, was_leased = 1, deadline = NULL, crashes = ? WHERE ${isLeased}`;
+const setDefinition = `UPDATE OR ROLLBACK tasks SET definition = ?, line = 0 WHERE ${ofInstance}`;
+const release = `UPDATE OR ROLLBACK tasks SET worker = NULL, was_leased = 1, deadline = NULL, line = 0, crashes = ?
+  WHERE ${isLeased}`;
 const withdraw = `UPDATE OR ROLLBACK tasks SET queue = NULL, loan = NULL, position = 0, activity = '${withdrawn}'
   WHERE id = ${taskId} AND queue IS NOT NULL AND worker IS NULL AND was_leased IS NULL`;
 const lease = `UPDATE OR ROLLBACK tasks SET worker = ? WHERE id IN (SELECT id ${queueStart})`;

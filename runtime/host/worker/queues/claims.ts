@@ -59,7 +59,8 @@ export class BatchClaims implements QueueClaims {
       const mayTakeInstances = !dispatcher.hasLoneTask || queue.offersInstances;
       if (mayClaim && !context.isStopping && mayTakeInstances) room.set('instances', mostInstances);
       const { number } = this;
-      part.claim = { worker: context.id, number, abilities: queue.abilities, holdings: statement.holdings, room };
+      const { holdings, freedSlots } = statement;
+      part.claim = { worker: context.id, number, abilities: queue.abilities, holdings, freedSlots, room };
       const request = this.batch.queues.of(queue.name);
       request.claims.push(part.claim);
       request.unserved.push(...queue.unserved);

@@ -18,6 +18,7 @@ export interface Statement {
   /** How many slots it gives back, and whether it says anything new at all. */
   readonly freed: number;
   readonly hasNews: boolean;
+  readonly freedSlots: ReadonlySet<string>;
   committed(): void;
 }
 
@@ -64,7 +65,8 @@ export class HeldSlots {
       }
       this.held = this.held.filter(({ isHeld, isStarting }) => isHeld || isStarting);
     };
-    return { holdings, freed: over.length, hasNews: over.length + started.length > 0, committed };
+    const freedSlots = new Set(over.map(({ name }) => name));
+    return { holdings, freed: over.length, freedSlots, hasNews: over.length + started.length > 0, committed };
   }
 
   clear(): void {
