@@ -21,7 +21,7 @@ export class RecordedStep {
         this.calls.push({ method, given: given.map(copyOf), answer: copyOf(answer) });
         return answer;
       };
-    return this.step(new Proxy(tables, { get: (_, method: string) => noting(method) }));
+    return this.step(new Proxy(tables, { get: (_, method: string) => tables[method] && noting(method) }));
   };
 
   *replay(tables: QueueTables): Steps {

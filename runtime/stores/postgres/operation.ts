@@ -20,7 +20,10 @@ export type Keyed<Thing> = readonly [key: number, thing: Thing];
 
 export const instance: Column<Keyed<unknown>> = ['instance', 'bigint', ([key]) => key];
 
-/** An equality that can only be an index look-up. With `=`, skewed statistics make the planner walk the whole table. */
+/**
+ * An equality that can only be an index look-up. With `=`, skewed statistics make the planner walk the whole table.
+ * Only for an index's first column: on a later one it may become a filter.
+ */
 export function lookUp(column: string, value: string): string {
   return `${column} = ANY (ARRAY[${value}])`;
 }

@@ -18,7 +18,7 @@ import type {
 import type { TaskId } from '../store.js';
 import { bigints, texts } from './arrays.js';
 import type { Database } from './database.js';
-import { type Column, lookUp, type Operation, Statements } from './operation.js';
+import { type Column, type Operation, Statements } from './operation.js';
 import type { Rows, Statement, Value } from './pipeline.js';
 import { clock } from './schema.js';
 import { isGivenTask } from './tasks.js';
@@ -108,8 +108,8 @@ const putRecords: Operation<InQueue<QueueRecord>> = {
 
 const deleteRecords: Operation<InQueue<QueueRecord>> = {
   columns: [queue, recordId],
-  sql: (given) => `DELETE FROM wfc.queue_records r USING ${given}
-    WHERE ${lookUp('r.queue', 'given.queue')} AND ${lookUp('r.id', 'given.id')}`,
+  sql: (given) => `DELETE FROM wfc.queue_records WHERE ctid = ANY (ARRAY(SELECT found.ctid FROM ${given}, LATERAL (
+    SELECT ctid FROM wfc.queue_records WHERE queue = given.queue AND id = given.id OFFSET 0) AS found))`,
 };
 
 const laneKey: readonly Column<InQueue<LaneRow>>[] = [
@@ -184,8 +184,7 @@ function queuesNow(rows: Rows): QueuesNow {
 
 /** Each read is a round trip, and takes the statements with it that have gathered since the last. */
 export class PostgresQueueTables implements QueueTables {
-  /** How many entries of an index it has left dead. */
-  deadEntries = 0;
+  private readonly dead = { tasks: 0, lanes: 0, records: 0 };
   private locked: readonly string[] = [];
   private readonly expected: InQueue<readonly string[]>[] = [];
   /** By queue and id, those that were read with the lock. */
@@ -195,6 +194,11 @@ export class PostgresQueueTables implements QueueTables {
     private readonly send: (statements: readonly Statement[]) => Promise<Rows[]>,
     private unsent: Statement[],
   ) {}
+
+  /** The most entries that it has left dead in any one index. */
+  get deadEntries(): number {
+    return Math.max(...Object.values(this.dead));
+  }
 
   /** Gives the statements that are left to send. The last reads the queues that the step has locked. */
   async run(step: QueueStep): Promise<Statement[]> {
@@ -272,7 +276,7 @@ export class PostgresQueueTables implements QueueTables {
     const ids = [bigints(tasks.map(({ instance }) => instance)), bigints(tasks.map(({ seq }) => seq))];
     const rows = await this.read<[number, string, number]>(leaseTasks, worker, ...ids);
     const leased = new Map(rows.map(([n, body, wasLeased]) => [n, { body, wasLeased: wasLeased === 1 }]));
-    this.deadEntries += leased.size;
+    this.dead.tasks += leased.size;
     return tasks.map((_, index) => leased.get(index + 1));
   }
 
@@ -286,7 +290,9 @@ export class PostgresQueueTables implements QueueTables {
       .add(addLanes, inQueue(addedLanes))
       .add(addTasks, tasks);
     this.unsent.push(...statements.all);
-    this.deadEntries += Math.max(removedLanes.length, records.length - 1);
+    this.dead.lanes += removedLanes.length;
+    // Any other is updated in place.
+    this.dead.records += records.filter((record) => record.state === null || record.wakeAt !== null).length;
   }
 
   private async read<Row extends unknown[]>(text: string, ...values: Value[]): Promise<Row[]> {
