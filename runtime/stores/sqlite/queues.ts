@@ -57,7 +57,7 @@ const selectQueues = `SELECT name, state, ${wakeAt('min')} AS firstWake, ${wakeA
 const selectQueue = `${selectQueues} WHERE name = ?`;
 
 const selectDue = (comparison: string): string =>
-  `SELECT id FROM queue_records WHERE queue = ? AND wake_at ${comparison} ? ORDER BY wake_at LIMIT ?`;
+  `SELECT id FROM queue_records WHERE queue = ? AND wake_at ${comparison} ? ORDER BY wake_at, id LIMIT ?`;
 const [dueBy, dueBeyond] = [selectDue('<='), selectDue('>')];
 
 const selectBody = `SELECT body, was_leased FROM tasks WHERE id = ${taskId}`;

@@ -149,7 +149,7 @@ export const migrations: readonly string[] = [
     state TEXT NOT NULL,
     UNIQUE (queue, id)
   ) STRICT;
-  CREATE INDEX queue_records_due ON queue_records (queue, wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX queue_records_due ON queue_records (queue, wake_at, id) WHERE wake_at IS NOT NULL;
   CREATE TABLE lanes (
     queue TEXT NOT NULL,
     definition TEXT NOT NULL,
