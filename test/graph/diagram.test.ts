@@ -35,6 +35,22 @@ describe('a diagram', () => {
     expect(JSON.parse(JSON.stringify(diagram))).toStrictEqual(diagram);
   });
 
+  it('shows requests, replies and keys', () => {
+    const text = `requests: { Quote: { output: number } }
+steps:
+  - { wait: Signed, key: "c-\${ input }" }
+  - { ask: Quote, workflow: Sample, to: other }
+  - wait: Quote
+  - { if: input, then: [{ reply: Quote, with: 1 }], else: [{ reply: Quote, error: Refused }] }`;
+    expect(diagram(text).nodes.filter(({ kind }) => /wait|ask|reply/.test(kind))).toMatchObject([
+      { kind: 'wait', label: 'Signed', detail: 'key c-{input}' },
+      { kind: 'ask', label: 'Quote', detail: 'to Sample other' },
+      { kind: 'wait', label: 'Quote' },
+      { kind: 'reply', label: 'Quote', detail: 'with 1' },
+      { kind: 'reply', label: 'Quote', detail: 'error Refused' },
+    ]);
+  });
+
   it('shows queues, lists of policies and silence timeouts', () => {
     const text = `  copy: { progress: integer, silenceTimeout: 1m, queue: bank }
 queues: { bank: }
