@@ -1,6 +1,7 @@
 import type { Action } from '../../runtime/client/engine.js';
 import { formatDuration } from '../../runtime/data/duration.js';
 import type { Status } from '../../runtime/data/status.js';
+import { listOf } from '../../runtime/data/words.js';
 import type { Case, Expectation, ExpectedCall, ScriptLine } from '../../runtime/testing/scenario/case.js';
 import { type Problem, reportTo } from '../diagnostics/catalogue.js';
 import { declaresSchemas } from '../json-schema/files.js';
@@ -9,6 +10,7 @@ import { type Sources, shownPath, textsOf } from '../model/sources.js';
 import { Notes } from '../parse/notes.js';
 import { fieldOf, isNull, type YamlNode } from '../parse/yaml/node.js';
 import { readYaml } from '../parse/yaml/read.js';
+import { readAsk, readPublish } from './messages.js';
 import { readMocks } from './mocks.js';
 import { Reader } from './reader.js';
 import { checkShape } from './shape.js';
@@ -43,7 +45,7 @@ function readCases(root: YamlNode, reader: Reader): Case[] {
       id: reader.text(node, 'id'),
       input: reader.json(fieldOf(node, 'input') ? node : root, 'input'),
       mocks: new Map([...sharedMocks, ...readMocks(fieldOf(node, 'mocks'), reader)]),
-      script: reader.items(node, 'script').flatMap((line) => readLine(line, stopAt, reader) ?? []),
+      script: reader.items(node, 'script').flatMap((line) => readLine(line, workflow, stopAt, reader) ?? []),
       stopAt,
       expect: expect && readExpectation(expect, reader),
     };
@@ -53,6 +55,8 @@ function readCases(root: YamlNode, reader: Reader): Case[] {
 /** The keys that each kind of line takes, besides `at` and `instance`. */
 const lineKeys = {
   raise: ['raise', 'with', 'eventId', 'refused'],
+  ask: ['ask', 'with', 'requestId', 'timeout', 'reply', 'error', 'data', 'taken', 'refused'],
+  publish: ['publish', 'key', 'with', 'workflow', 'eventId', 'keep', 'delivered', 'deliveredTo', 'refused'],
   action: ['action', 'refused'],
   start: ['start', 'id', 'with', 'refused'],
   pauseQueue: ['pauseQueue'],
@@ -60,16 +64,21 @@ const lineKeys = {
   expect: ['expect'],
 };
 
-function readLine(node: YamlNode, stopAt: number | undefined, reader: Reader): ScriptLine | undefined {
-  const kind = (Object.keys(lineKeys) as (keyof typeof lineKeys)[]).find((key) => fieldOf(node, key));
+function readLine(node: YamlNode, tested: string, stopAt: number | undefined, reader: Reader): ScriptLine | undefined {
+  const kinds = Object.keys(lineKeys) as (keyof typeof lineKeys)[];
+  const kind = kinds.find((key) => fieldOf(node, key));
   const subject = kind && fieldOf(node, kind);
-  const help = 'a line has one of raise, action, start, pauseQueue, resumeQueue and expect';
+  const help = `a line has one of ${listOf(kinds, 'and')}`;
   if (!kind || !subject) {
     reader.report('missing-key', node.span, { key: 'raise', owner: 'a line of a script', help });
     return undefined;
   }
-  const foreign = Object.values(lineKeys).flatMap((keys) => keys.filter((key) => !lineKeys[kind].includes(key)));
-  reader.forbid(node, foreign, `beside "${kind}"`, help);
+  const foreign = Object.values(lineKeys).map((keys) => keys.filter((key) => !lineKeys[kind].includes(key)));
+  const [, ...own] = lineKeys[kind];
+  const ownHelp = own.length > 0 ? `it takes ${listOf(own, 'and')}` : help;
+  for (const key of new Set(foreign.flat())) {
+    reader.forbid(node, [key], `beside "${kind}"`, Object.hasOwn(lineKeys, key) ? help : ownHelp);
+  }
 
   const at = reader.duration(node, 'at') ?? 0;
   if (stopAt !== undefined && at > stopAt) {
@@ -81,6 +90,10 @@ function readLine(node: YamlNode, stopAt: number | undefined, reader: Reader): S
   switch (kind) {
     case 'raise':
       return { ...line, kind, event: text(kind) ?? '', with: reader.json(node, 'with'), eventId: text('eventId') };
+    case 'ask':
+      return { ...line, ...readAsk(node, tested, reader) };
+    case 'publish':
+      return { ...line, ...readPublish(node, tested, reader) };
     case 'action':
       return { ...line, kind, action: text(kind) as Action };
     case 'start':

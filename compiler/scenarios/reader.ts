@@ -18,7 +18,7 @@ export class Reader {
   constructor(
     readonly report: Report,
     readonly placeOf: (span: Span) => string,
-    private readonly namespaces: readonly Namespace[],
+    readonly namespaces: readonly Namespace[],
   ) {}
 
   text(map: YamlNode, key: string): string | undefined {
@@ -46,6 +46,10 @@ export class Reader {
       this.report('wrong-value', node.span, { subject: quote(key), expected, found: quote(node.text) });
     }
     return millis ?? 0;
+  }
+
+  flag(map: YamlNode, key: string): boolean | undefined {
+    return this.json(map, key) as boolean | undefined;
   }
 
   items(map: YamlNode, key: string): readonly YamlNode[] {

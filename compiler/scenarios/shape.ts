@@ -2,20 +2,57 @@ import { Ajv, type ErrorObject } from 'ajv';
 import { closest, quote, shorten } from '../../runtime/data/words.js';
 import schema from '../../schemas/scenario.schema.json' with { type: 'json' };
 import type { Report } from '../diagnostics/catalogue.js';
+import { synonyms } from '../parse/synonyms.js';
 import { fieldOf, isEmpty, toPlain, type YamlNode } from '../parse/yaml/node.js';
+import { entriesOf, itemsOf } from './nodes.js';
 
 const validate = new Ajv({ allErrors: true, verbose: true, strict: false }).compile(schema);
 
+const lineOwner = schema.definitions.line.$comment;
+
+/** For keys of a line, what people write in their place. */
+const lineSynonyms = Object.entries({
+  with: synonyms.get('with') ?? [],
+  ask: ['request', 'update', 'query'],
+  reply: ['output', 'returns', 'result', 'response', 'answer', 'replies', 'replied', 'expectReply'],
+  error: ['throws', 'fails', 'expectError'],
+  refused: ['timedOut', 'timesOut', 'rejects'],
+  deliveredTo: ['to'],
+  keep: ['ttl'],
+});
+
+/** What a line of each kind expects of its own call with. */
+const ownExpectations = Object.entries({ ask: '"reply" or "error"', publish: '"delivered" or "deliveredTo"' });
+
 /** Holds a scenario against its schema, and gives whether it fits. */
 export function checkShape(root: YamlNode, report: Report): boolean {
-  if (validate(toPlain(root))) return true;
-  const errors = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if');
+  const misplaced = checkOwnExpectations(root, report);
+  if (validate(toPlain(root))) return misplaced.length === 0;
+  const errors = (validate.errors ?? []).filter(
+    ({ keyword, instancePath }) => keyword !== 'if' && !misplaced.some((path) => instancePath.startsWith(path)),
+  );
   const misspelt = new Set(errors.filter(isUnknownKey).map((error) => error.instancePath));
   for (const error of errors) {
     // A key that is missing beside an unknown one is most likely that one.
     if (error.keyword !== 'required' || !misspelt.has(error.instancePath)) word(error, root, report);
   }
   return false;
+}
+
+/** Gives the path of each `expect` that is meant for its line's call, and so is not to be read as one of an instance. */
+function checkOwnExpectations(root: YamlNode, report: Report): string[] {
+  const paths: string[] = [];
+  for (const [number, scenario] of itemsOf(fieldOf(root, 'cases')).entries()) {
+    for (const [index, line] of itemsOf(fieldOf(scenario, 'script')).entries()) {
+      const key = entriesOf(line).find(({ key }) => key.text === 'expect')?.key;
+      const [kind, keys] = ownExpectations.find(([kind]) => fieldOf(line, kind)) ?? [];
+      if (!key || !kind) continue;
+      const help = `write ${keys} on the line itself; to check the instance, give "expect" a line of its own`;
+      report('misplaced-key', key.span, { key: key.text, place: `beside "${kind}"`, help });
+      paths.push(`/cases/${number}/script/${index}/expect`);
+    }
+  }
+  return paths;
 }
 
 function isUnknownKey(error: ErrorObject): boolean {
@@ -33,14 +70,17 @@ function word(error: ErrorObject, root: YamlNode, report: Report): void {
     const key: string = error.params.additionalProperty;
     const span = node.entries.find((entry) => entry.key.text === key)?.key.span ?? node.span;
     const keys = Object.keys(properties);
-    const meant = closest(key, keys);
+    const [synonym] = (owner === lineOwner && lineSynonyms.find(([, words]) => words.includes(key))) || [];
+    const meant = synonym ?? closest(key, keys);
     report('unknown-key', span, { key, owner, keys, ...(meant && { meant }) });
   } else if (error.keyword === 'required') {
     report('missing-key', node.span, { key: error.params.missingProperty, owner });
   } else {
     const last = names.at(-1) ?? '';
     const subject = /^\d+$/.test(last) ? `an item of ${quote(names.at(-2) ?? '')}` : quote(last);
-    report('wrong-value', node.span, { subject, expected: title, found: describe(node) });
+    const isOfAsk = last === 'refused' && fieldOf(names.slice(0, -1).reduce(childOf, root), 'ask');
+    const help = isOfAsk ? 'for an error that the workflow replies or fails with, write "error"' : undefined;
+    report('wrong-value', node.span, { subject, expected: title, found: describe(node), help });
   }
 }
 

@@ -5,6 +5,7 @@ import type { Namespace } from '../model/project.js';
 import type { Type } from '../model/type.js';
 import { fieldOf, type YamlNode, type YamlScalar } from '../parse/yaml/node.js';
 import { losesSpelling } from '../parse/yaml/spelling.js';
+import { entriesOf, itemsOf } from './nodes.js';
 
 /** Reports the data of a scenario that YAML would change from the text that was meant, as the build does for a step's. */
 export function checkSpelling(root: YamlNode, namespace: Namespace, report: Report): void {
@@ -45,7 +46,12 @@ export function checkSpelling(root: YamlNode, namespace: Namespace, report: Repo
       }
     }
     for (const line of itemsOf(fieldOf(owner, 'script'))) {
-      const event = named(fieldOf(line, 'instance') ? events : (tested?.events ?? []), fieldOf(line, 'raise'));
+      const name = fieldOf(line, 'raise') ?? fieldOf(line, 'ask') ?? fieldOf(line, 'publish');
+      const owner = fieldOf(line, 'instance') ? undefined : (named(workflows, fieldOf(line, 'workflow')) ?? tested);
+      const event = named(owner?.events ?? [], name) ?? named(events, name);
+      const error = fieldOf(line, 'error');
+      check(fieldOf(line, 'reply'), event?.reply?.output);
+      check(fieldOf(error, 'data') ?? fieldOf(line, 'data'), named(errors, fieldOf(error, 'name') ?? error)?.data);
       check(fieldOf(line, 'with'), event?.payload, named(workflows, fieldOf(line, 'start'))?.input);
       checkExpectation(fieldOf(line, 'expect'));
     }
@@ -78,6 +84,4 @@ function named<Declared extends { readonly name: { readonly value: string } }>(
   return declarations.find(({ name }) => node?.kind === 'scalar' && name.value === node.text);
 }
 
-const itemsOf = (node: YamlNode | undefined) => (node?.kind === 'list' ? node.items : []);
 const fieldsOf = (list: YamlNode | undefined, key: string) => itemsOf(list).map((item) => fieldOf(item, key));
-const entriesOf = (node: YamlNode | undefined) => (node?.kind === 'map' ? node.entries : []);

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Engine, EngineOptions, InstanceResult, ResultRef } from '../client/engine.js';
+import type { AskRequest, Engine, EngineOptions, InstanceResult, RequestAnswer, ResultRef } from '../client/engine.js';
 import { checkOptions, checkTime } from '../client/options.js';
+import type { Contract } from '../data/declarations.js';
 import { type Duration, optionToMillis } from '../data/duration.js';
 import { formatTime } from '../data/time.js';
 import { MemoryStore } from '../stores/memory/store.js';
@@ -14,8 +15,8 @@ export interface MemoryOptions extends EngineOptions {
 }
 
 /**
- * An engine whose clock stands still until `advance` moves it, or until `result()` is awaited: that skips to each
- * timer in turn. With a `timeout` or a `signal`, `result()` lets time pass at its real pace instead.
+ * An engine whose clock stands still until `advance` moves it, or until `result()` or `ask()` is awaited: that skips to
+ * each timer in turn. With a `timeout` or a `signal`, `result()` lets time pass at its real pace instead.
  */
 export interface MemoryEngine extends Engine {
   /** The clock's time, as an ISO string. */
@@ -30,6 +31,13 @@ export interface MemoryEngine extends Engine {
 
 const patience = 1000;
 
+/** A call for whose sake time passes. */
+interface Wait {
+  readonly skips: boolean;
+  /** For a request: when it times out on the clock, and the real time before which the clock does not skip to that. */
+  readonly timeout?: { readonly at: number; readonly heldUntil: number };
+}
+
 /** An engine for tests, with no database, on a virtual clock. */
 export function memory(options: MemoryOptions = {}): MemoryEngine {
   checkOptions(options, 'memory', ['limits', 'startAt']);
@@ -41,7 +49,7 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
   private readonly sleepers = new Set<{ readonly signal: AbortSignal | undefined }>();
   /** How many running activities `settle` has given up on. */
   private hanging = 0;
-  private readonly waits = new Set<{ readonly skips: boolean }>();
+  private readonly waits = new Set<Wait>();
   private stopSkipping: (() => void) | undefined;
   private advances = 0;
 
@@ -59,19 +67,16 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
   async advance(duration: Duration): Promise<void> {
     const { clock } = this;
     const target = clock.now() + Math.ceil(optionToMillis(duration, 'The duration'));
-    this.advances++;
-    try {
+    await this.withoutSkipping(async () => {
       await this.runUntil(target);
       clock.moveTo(target);
       await this.sweep();
       await this.runUntil(target);
-    } finally {
-      this.advances--;
-    }
+    });
   }
 
   settle(): Promise<void> {
-    return this.runUntil(this.clock.now());
+    return this.withoutSkipping(() => this.runUntil(this.clock.now()));
   }
 
   sleep(duration: Duration, signal?: AbortSignal): Promise<void> {
@@ -85,9 +90,17 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
     });
   }
 
-  override async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
-    const result = super.result(instance, signal);
-    const wait = { skips: signal === undefined };
+  override result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
+    return this.passTimeUntil(super.result(instance, signal), { skips: signal === undefined });
+  }
+
+  override ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {
+    // A test often asks first, and then does what the reply depends on.
+    const timeout = { at: this.clock.now() + request.timeout, heldUntil: performance.now() + patience };
+    return this.passTimeUntil(super.ask(contract, request, signal), { skips: signal === undefined, timeout });
+  }
+
+  private async passTimeUntil<Result>(result: Promise<Result>, wait: Wait): Promise<Result> {
     this.waits.add(wait);
     this.stopSkipping ??= skipTime(this, this.clock, { isBusy: () => !this.maySkip });
     try {
@@ -101,8 +114,20 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
     }
   }
 
+  private async withoutSkipping(work: () => Promise<void>): Promise<void> {
+    this.advances++;
+    try {
+      await work();
+    } finally {
+      this.advances--;
+    }
+  }
+
   private get maySkip(): boolean {
-    return this.advances === 0 && this.working <= 0 && [...this.waits].some((wait) => wait.skips);
+    const waits = [...this.waits];
+    const due = this.clock.nextDue() ?? Number.POSITIVE_INFINITY;
+    const isHeld = waits.some(({ timeout }) => timeout && timeout.at <= due && performance.now() < timeout.heldUntil);
+    return this.advances === 0 && this.working <= 0 && !isHeld && waits.some((wait) => wait.skips);
   }
 
   /** The activities that are running and not asleep. One that nothing waits for counts as neither. */

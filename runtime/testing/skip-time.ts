@@ -20,9 +20,12 @@ export function skipTime(host: Host, clock: VirtualClock, options: SkipOptions =
   async function keepSkipping(): Promise<void> {
     let time = clock.now();
     let since = performance.now();
+    let lastDue = Number.POSITIVE_INFINITY;
     for (await host.idle(); !isStopped; await host.idle()) {
       const due = clock.nextDue();
-      if (due === undefined || clock.now() !== time) [time, since] = [clock.now(), performance.now()];
+      // An alarm that has just been set is owed none of the time that has passed for a later one.
+      if (due === undefined || due < lastDue || clock.now() !== time) [time, since] = [clock.now(), performance.now()];
+      lastDue = due ?? Number.POSITIVE_INFINITY;
       if (due !== undefined && (!isBusy() || performance.now() - since >= due - time)) clock.fireNext();
       else await setTimeout(pollInterval, undefined, { ref: false });
     }

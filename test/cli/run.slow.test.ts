@@ -237,3 +237,33 @@ test('an instance that its edited definition no longer matches is reported, not 
   const again = await wfc(['run', 'Ask', '--id', 'ask-tea', '--event', 'Answer={"text":"green"}'], { cwd });
   expectRefusal(again, 'error: ask-tea is stalled');
 });
+
+test('--event asks a request and reaches a wait by key, and each shows among the steps', async () => {
+  const cwd = temporaryProject({
+    'definitions/till.yaml': `workflow: Till
+output: integer
+requests: { Open: { input: string, output: integer } }
+events: { Paid: integer }
+steps:
+  - sleep: 1d
+  - { wait: Open, as: reference }
+  - { ask: Rate, workflow: Bank, to: bank, orStart: null, as: rate }
+  - { reply: Open, with: "\${ rate }" }
+  - { wait: Paid, key: "\${ reference }", as: cents }
+  - return: \${ cents * rate }
+---
+workflow: Bank
+requests: { Rate: { output: integer } }
+steps: [wait: Rate, { reply: Rate, with: 3 }]
+`,
+  });
+  const till = (...events: string[]) =>
+    wfc(['run', 'Till', '--skip-time', ...events.flatMap((event) => ['--event', event])], { cwd });
+  const { stdout, stderr } = await till('Open="r1"', 'Paid=5', 'Open="r2"');
+  expect(stdout, stderr).toBe('15\n');
+  expect(stderr).toMatch(
+    /request +Open "r1".*1d +ask +Rate of bank.*reply +\[bank\] Rate 3.*reply +Open 3.*took +Paid/s,
+  );
+  expect(stderr.match(/without taking the request Open/g)).toHaveLength(1);
+  expectRefusal(await till('Open="r1"'), /key +"r1".*can never come/s);
+});

@@ -37,7 +37,7 @@ async function problemsOf({ code, lines }) {
   if (code in scenarioCodes) {
     const input = 'input: { count: 1, tier: gold, raw: 1 }';
     const files = {
-      'example.yaml': base,
+      'example.yaml': changed(base, ['requests: { Total: { output: integer } }']),
       'example.test.yaml': ['test: Example', input, 'cases:', ...lines].join('\n'),
     };
     return parseScenarios(sourcesOf(files), checkFiles(files).project).problems;

@@ -22,7 +22,7 @@ import type { Program } from '../../../runtime/workflow/program.js';
 import { shellWord } from '../paths.js';
 import { buildProject } from '../project.js';
 import { inRealTime, type RunEnvironment, skippingTime } from '../run/environment.js';
-import { addEventArgument, type EventArgument, readEvents, toRaiseRequests } from '../run/events.js';
+import { addEventArgument, type EventArgument, noteUntaken, readEvents, send, toMessages } from '../run/events.js';
 import { LiveSteps } from '../run/live-steps.js';
 import { QueueNotes } from '../run/queue-notes.js';
 
@@ -38,7 +38,11 @@ export function define(command: Command): void {
     .argument('<workflow>', "the workflow's name")
     .option('--input <json>', 'the input: JSON, @file or - for stdin')
     .option('--id <id>', "the instance's id; one that exists is taken up again")
-    .option('--event <name=json>', 'an event to raise at the start; may be repeated', addEventArgument)
+    .option(
+      '--event <name=json>',
+      'an event to raise, or a request to ask, at the start; may be repeated',
+      addEventArgument,
+    )
     .option('--skip-time', 'skip every wait, on a virtual clock and a temporary database')
     .addOption(new Option('--json', 'the output is always JSON').hideHelp());
   addSettings(command, 'definitions', 'out', 'activities', 'db').action(run);
@@ -61,7 +65,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
   const hasInstances = !flags.skipTime && (isPostgres(settings.db) || existsSync(settings.db));
   const request = hasInstances && flags.id !== undefined && input === undefined ? undefined : newRequest();
   const id = request?.id ?? checkInstanceId(flags.id);
-  const raises = toRaiseRequests(contract, id, events);
+  const messages = toMessages(contract, id, events);
 
   const activities = await loadActivities(settings.activities, program);
 
@@ -87,13 +91,13 @@ async function run(workflow: string, flags: Flags): Promise<void> {
     else await engine.start(contract, request ?? newRequest());
     if (hasOtherInput) note('It keeps the input that it has, which differs from --input.');
     if (existing && isFinal(existing.status)) return printJson(await waitForOutput(engine, { id }));
-    for (const raise of raises) await engine.raise(contract, raise);
+    for (const message of messages) await send(engine, contract, message);
 
     if (engine instanceof Host && !flags.skipTime) await engine.confineTo(id);
     await worker.start();
     try {
       const signal = await driveToEnd(environment, id, new QueueNotes(engine, program, activities), stop);
-      if (!signal) return;
+      if (!signal) return await noteUntaken(engine, contract, messages);
       process.exitCode = exitCodeOf(signal);
       const again = `wfc run ${shellWord(workflow)} --id ${shellWord(id)}${flags.schema ? ` --schema ${flags.schema}` : ''}${flags.db ? ' with the same --db' : ''}`;
       note(flags.skipTime ? 'Stopped' : `Stopping, once running activities have ended. To go on: ${oneLine(again)}`);

@@ -1,18 +1,10 @@
 /** Which version of a workflow a new instance can begin on. */
-import { formatOf } from '../../../runtime/data/formats.js';
 import type { Json } from '../../../runtime/data/json.js';
 import { TypeComparison } from '../../compat/compare-types.js';
 import { type Definition, usedBy } from '../../compat/uses.js';
-import { validatorFor } from '../../emit/types/build-time-validator.js';
-import { PublishedSchemas } from '../../emit/types/published.js';
+import { runtimeSchemaOf, validatorFor } from '../../emit/types/build-time-validator.js';
 import { TypeTable } from '../../emit/types/table.js';
-import type { Keywords, Primitive } from '../../model/type.js';
-
-class RuntimeSchemas extends PublishedSchemas {
-  override checkedString(name: Primitive): Keywords {
-    return { format: formatOf(name) };
-  }
-}
+import type { Keywords } from '../../model/type.js';
 
 const inputSchemas = new WeakMap<Definition, Keywords>();
 
@@ -21,8 +13,7 @@ export function acceptsInput(definition: Definition, input: Json): boolean {
   if (!workflow.input) return input === null;
   let schema = inputSchemas.get(definition);
   if (!schema) {
-    const schemas = new RuntimeSchemas(new TypeTable([...declarations.types.values()]), [workflow.input]);
-    schema = { allOf: [schemas.of(workflow.input)], $defs: schemas.definitions() };
+    schema = runtimeSchemaOf(workflow.input, new TypeTable([...declarations.types.values()]));
     inputSchemas.set(definition, schema);
   }
   try {

@@ -83,11 +83,21 @@ function lineOf(event: RecordedEvent): Line | undefined {
       return ['red', 'failed', `${event.key}: ${describeError({ ...event.error, step: '' })}`];
     case 'WaitStarted':
       return ['yellow', 'wait', event.names.join(' or ')];
-    case 'Subscribed':
-      return ['dim', 'key', brief(event.eventKey, 70)];
     case 'EventRaised':
+      return ['green', event.request ? 'request' : 'event', withValue(event.name, event.data)];
+    case 'Subscribed':
+      return ['dim', 'key', `${brief(event.eventKey, 70)} for ${event.step}`];
     case 'EventPublished':
-      return ['green', 'event', withValue(event.name, event.data)];
+      return ['green', 'event', `${withValue(event.name, event.data)} by key`];
+    case 'RequestAnswered':
+      if (event.request === undefined) return undefined;
+      return 'error' in event
+        ? ['yellow', 'reply', withValue(`${event.name}: ${event.error.name}`, event.error.data)]
+        : ['green', 'reply', withValue(event.name, event.output)];
+    case 'RequestFailed':
+      return ['red', 'no reply', `${event.name}: ${describeError({ ...event.error, step: '' })}`];
+    case 'RequestWithdrawn':
+      return ['yellow', 'withdrawn', event.name];
     case 'EventTaken':
       return ['green', 'took', event.name];
     case 'TimerStarted': {
@@ -106,16 +116,10 @@ function lineOf(event: RecordedEvent): Line | undefined {
       return ['cyan', 'send', `${event.name} to ${event.to}`];
     case 'AskScheduled':
       return ['cyan', 'ask', withValue(`${event.name} of ${event.to}`, event.data)];
-    case 'RequestAnswered':
-      if (event.request === undefined) return undefined;
-      return 'output' in event
-        ? ['green', 'reply', withValue(event.name, event.output)]
-        : ['red', 'reply', `${event.name}: ${event.error.name}`];
-    case 'RequestFailed':
-      return ['red', 'no reply', `${event.name}: ${describeError({ ...event.error, step: '' })}`];
     case 'UndoStarted':
       return ['yellow', 'undo', event.step];
     case 'ActivityAbandoned':
+    case 'AskAbandoned':
       return ['yellow', 'abandon', event.key];
     case 'CancelRequested':
       return ['yellow', 'cancel', event.reason ?? ''];

@@ -1,7 +1,9 @@
+import { formatOf } from '../../../runtime/data/formats.js';
 import type { Shape, Shaped, Validate } from '../../../runtime/data/shape.js';
 import { Validator } from '../../../runtime/data/validator.js';
 import { normalFormOf } from '../../json-schema/normal-form.js';
-import { isKeywords, type JsonSchema, type Type } from '../../model/type.js';
+import { isKeywords, type JsonSchema, type Keywords, type Primitive, type Type } from '../../model/type.js';
+import { PublishedSchemas } from './published.js';
 import { TypeTable } from './table.js';
 import { compileNow } from './validators-file.js';
 
@@ -17,6 +19,18 @@ export function validatorFor(schema: JsonSchema): Validator {
   const validator = new Validator(validate, new Shapes().lazy(type));
   if (isKeywords(schema)) compiled.set(schema, validator);
   return validator;
+}
+
+class RuntimeSchemas extends PublishedSchemas {
+  override checkedString(name: Primitive): Keywords {
+    return { format: formatOf(name) };
+  }
+}
+
+/** A declared type as one whole schema, for `validatorFor`. */
+export function runtimeSchemaOf(type: Type, table: TypeTable): Keywords {
+  const schemas = new RuntimeSchemas(table, [type]);
+  return { allOf: [schemas.of(type)], $defs: schemas.definitions() };
 }
 
 /** As much of a shape as tells which member of a union is at fault. Nothing is worked out until there is a fault. */

@@ -71,7 +71,7 @@ export class Askers {
 
   /** For one that the batch which stored its request did not answer. */
   private wait(asker: Asker, requestId: string, timeLeft: number, signal: AbortSignal | undefined): void {
-    const { platform, timers } = this.environment;
+    const { clock } = this.environment.timers;
     const { cleanUps } = asker;
     const abort = (): void => this.reject(asker, signal?.reason);
     signal?.addEventListener('abort', abort);
@@ -81,10 +81,9 @@ export class Askers {
       const job = giveUpJob(asker.instance, requestId, (answer) => this.resolve(asker, answer));
       this.submit(job).catch((error) => this.reject(asker, error));
     };
-    const grace = Math.min(Math.floor(timeLeft / 10), longestGrace);
-    cleanUps.push(platform.clock.at(platform.clock.now() + timeLeft + grace, giveUp));
-    // Where workflows are on a virtual clock, the time may be up on either.
-    if (timers.clock !== platform.clock) cleanUps.push(timers.clock.at(timers.clock.now() + timeLeft, giveUp));
+    // On a virtual clock no worker is behind, and real time does not count.
+    const grace = clock === this.environment.platform.clock ? Math.min(Math.floor(timeLeft / 10), longestGrace) : 0;
+    cleanUps.push(clock.at(clock.now() + timeLeft + grace, giveUp));
     this.poll.start();
     // Another process may have answered before this one listened.
     this.poll.pollSoon();

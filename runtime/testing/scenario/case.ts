@@ -51,6 +51,30 @@ export type ScriptLine = {
       readonly with?: Json | undefined;
       readonly eventId?: string | undefined;
     }
+  | {
+      readonly kind: 'ask';
+      readonly request: string;
+      readonly with?: Json | undefined;
+      readonly requestId?: string | undefined;
+      readonly timeout?: number | undefined;
+      /** This and the next two are expected, and are not checked where they are `undefined`. */
+      readonly reply?: Json | undefined;
+      /** Fields of the `error` of a `RequestFailed`. */
+      readonly error?: Json | undefined;
+      readonly taken?: boolean | undefined;
+    }
+  | {
+      readonly kind: 'publish';
+      readonly workflow: string;
+      readonly event: string;
+      readonly key: string;
+      readonly with?: Json | undefined;
+      readonly eventId?: string | undefined;
+      readonly keep?: number | undefined;
+      /** This and the next are expected. */
+      readonly delivered?: boolean | undefined;
+      readonly deliveredTo?: string | null | undefined;
+    }
   | { readonly kind: 'action'; readonly action: Action }
   | {
       readonly kind: 'start';
@@ -61,6 +85,8 @@ export type ScriptLine = {
   | { readonly kind: 'pauseQueue' | 'resumeQueue'; readonly queue: string }
   | { readonly kind: 'expect'; readonly expect: Expectation }
 );
+
+export type LineOf<Kind extends ScriptLine['kind']> = Extract<ScriptLine, { readonly kind: Kind }>;
 
 /** A field that is `undefined` is not checked. `null` is a value. */
 export interface Expectation {

@@ -48,6 +48,7 @@ export class TestEnvironment {
   private readonly lifetimes = new Map<string, { from: number; to?: number | undefined; continues?: boolean }>();
   private wake: () => void = ignore;
   private ids = 0;
+  private requestIds = 0;
 
   constructor(
     private readonly setup: TestSetup,
@@ -118,7 +119,7 @@ export class TestEnvironment {
     return { description, elapsed: (isFinal(description.status) ? to : now) - from, attempts: this.mocks.attempts };
   }
 
-  private record(instance: { id: string; workflow: string }, event: TimelineEntry['event']): void {
+  record(instance: { id: string; workflow: string }, event: TimelineEntry['event']): void {
     const at = this.clock.now() - this.startedAt;
     this.entries.push({ at, instanceId: instance.id, workflow: instance.workflow, event });
     if (this.entries.length === mostEntries) {
@@ -144,12 +145,17 @@ export class TestEnvironment {
     }
   }
 
+  /** The same on every run, as the one that the host would make is not. */
+  newRequestId(): string {
+    return derivedUuid('scenario', 'request', this.requestIds++);
+  }
+
   /** The same on every run, so that `uuid()` and `random()` are too. */
   private newId(): string {
     return derivedUuid('scenario', '', this.ids++);
   }
 
-  private clientOf(workflow: string): WorkflowClient<Untyped> {
+  clientOf(workflow: string): WorkflowClient<Untyped> {
     return createWorkflowClient(this.host, this.contractOf(workflow));
   }
 

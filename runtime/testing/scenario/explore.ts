@@ -1,6 +1,6 @@
 import { formatDuration } from '../../data/duration.js';
 import { effectUnknown } from '../../data/status.js';
-import type { Case } from './case.js';
+import type { Case, ScriptLine } from './case.js';
 import type { TestSetup } from './environment.js';
 import { explain } from './expectation.js';
 import { type RunOptions, type RunRecord, runScript } from './run-script.js';
@@ -22,11 +22,11 @@ export interface Exploration {
   readonly ending: string;
   /** The keys of the steps whose undos ran. */
   readonly undone: readonly string[];
-  /** The keys of the calls that succeeded, or may have, and were not undone. */
+  /** The keys of the calls and asks that succeeded, or may have, and were not undone. */
   readonly leftDone: readonly string[];
 }
 
-/** Reruns a case with each of its calls failing for good, each event withheld, and a cancel at each wait. */
+/** Reruns a case with each of its calls failing for good, each event and request withheld, and a cancel at each wait. */
 export async function explore(setup: TestSetup, scenario: Case, outline: Outline): Promise<Exploration[]> {
   const waits = new Set<string>();
   const baseline = await runScript(setup, scenario, {
@@ -45,9 +45,10 @@ export async function explore(setup: TestSetup, scenario: Case, outline: Outline
     await run(`${activity}${input === null ? '' : ` ${show(input, 60)}`} fails`, { failing });
   }
   for (const line of scenario.script) {
-    if (line.kind !== 'raise' || line.refused) continue;
+    const sent = sentBy(line);
+    if (sent === undefined) continue;
     const script = scenario.script.filter((other) => other !== line);
-    await run(`${line.event} at ${formatDuration(line.at)} is withheld`, {}, { ...scenario, script });
+    await run(`${sent} at ${formatDuration(line.at)} is withheld`, {}, { ...scenario, script });
   }
   for (const step of waits) {
     const mishap = step === '' ? 'cancelled in its queue' : `cancelled at ${step}`;
@@ -56,13 +57,22 @@ export async function explore(setup: TestSetup, scenario: Case, outline: Outline
   return explorations;
 }
 
+/** The event or request that a line brings to a workflow. */
+function sentBy(line: ScriptLine): string | undefined {
+  // A request that fails or times out was made, and may have been taken.
+  if (line.refused && line.refused !== 'RequestFailed' && line.refused !== 'RequestTimeout') return undefined;
+  if (line.kind === 'ask') return line.request;
+  return line.kind === 'raise' || line.kind === 'publish' ? line.event : undefined;
+}
+
 function summarise(record: RunRecord, outline: Outline): Omit<Exploration, 'mishap'> {
   const { description, findings, isHalted, entries } = record;
   const undone: string[] = [];
   let done: { instanceId: string; label: string; path: string; steps: readonly string[] }[] = [];
   for (const { instanceId, workflow, event } of entries) {
     const isInDoubt = event.type === 'UndoFailed' && event.error.cause?.name === effectUnknown;
-    if (event.type !== 'ActivityCompleted' && event.type !== 'UndoCompleted' && !isInDoubt) continue;
+    const hasSucceeded = event.type === 'ActivityCompleted' || event.type === 'AskAnswered';
+    if (!hasSucceeded && event.type !== 'UndoCompleted' && !isInDoubt) continue;
     const { key, step = '' } = event;
     const label = instanceId === description?.id ? key : `${workflow}.${key}`;
     const path = key.slice(step.length);

@@ -1,11 +1,13 @@
 import type { InstanceDescription } from '../../client/engine.js';
-import { formatDuration } from '../../data/duration.js';
 import { InstanceNotFound } from '../../data/errors.js';
 import { replayingEachTurn } from '../replaying-execution.js';
-import type { Case, Expectation, Finding, ScriptLine } from './case.js';
+import { ScriptAsks } from './asks.js';
+import type { Case, Expectation, Finding, LineOf, ScriptLine } from './case.js';
 import { TestEnvironment, type TestSetup } from './environment.js';
 import { compare } from './expectation.js';
 import type { Attempt } from './mock-activities.js';
+import { compareDelivery, compareRefusal, explainRefusal, toError } from './outcomes.js';
+import { show } from './show.js';
 import type { TimelineEntry } from './timeline.js';
 
 export interface RunOptions {
@@ -39,7 +41,7 @@ export async function runScript(setup: TestSetup, scenario: Case, options: RunOp
     await environment.open();
     const description = environment.isHalted ? undefined : await new ScriptRunner(environment, scenario, options).run();
     const { findings, isHalted, entries, mocks } = environment;
-    return { findings, isHalted, entries: [...entries], attempts: [...mocks.attempts], description };
+    return { findings: [...findings], isHalted, entries: [...entries], attempts: [...mocks.attempts], description };
   } finally {
     await environment.close();
   }
@@ -49,12 +51,15 @@ export async function runScript(setup: TestSetup, scenario: Case, options: RunOp
 class ScriptRunner {
   private id = '';
   private hasCancelled = false;
+  private readonly asks: ScriptAsks;
 
   constructor(
     private readonly environment: TestEnvironment,
     private readonly scenario: Case,
     private readonly options: RunOptions,
-  ) {}
+  ) {
+    this.asks = new ScriptAsks(environment);
+  }
 
   async run(): Promise<InstanceDescription | undefined> {
     const { environment, scenario } = this;
@@ -63,7 +68,7 @@ class ScriptRunner {
     } catch (error) {
       environment.halt({
         place: scenario.place,
-        message: `${scenario.workflow} could not be started. ${explain(error)}`,
+        message: `${scenario.workflow} could not be started. ${explainRefusal(toError(error))}`,
       });
       return undefined;
     }
@@ -72,6 +77,7 @@ class ScriptRunner {
     for (const at of new Set(scenario.script.map((line) => line.at).sort((a, b) => a - b))) await this.runInstant(at);
     if (scenario.stopAt === undefined) await this.runToEnd();
     else await this.runThrough(scenario.stopAt);
+    this.asks.end();
     if (scenario.expect) await this.check(scenario.expect, this.id);
     return environment.describe(this.id);
   }
@@ -98,7 +104,7 @@ class ScriptRunner {
     const { environment } = this;
     await this.runThrough(environment.clock.now() - environment.startedAt);
     for (let due = environment.clock.nextDue(); due !== undefined; due = environment.clock.nextDue()) {
-      if (environment.isHalted || (await environment.hasEnded(this.id))) return;
+      if (environment.isHalted || (!this.asks.areOpen && (await environment.hasEnded(this.id)))) return;
       if (due - environment.startedAt > longestCase) {
         const message = 'The case is still going after 200 years. If it is meant to go on for ever, give it "stopAt".';
         environment.halt({ place: this.scenario.place, message });
@@ -116,22 +122,16 @@ class ScriptRunner {
   }
 
   private async perform(line: Exclude<ScriptLine, { kind: 'expect' }>): Promise<void> {
-    const refusal = await this.call(line).then(
-      () => undefined,
-      (error: unknown) => (error instanceof Error ? error : new Error(String(error))),
-    );
+    if (line.kind === 'ask') await this.asks.make(line, line.instance ?? this.id);
+    else {
+      const refusal = await this.call(line).then(() => undefined, toError);
+      this.environment.findings.push(...compareRefusal(line, refusal));
+    }
     await this.settle();
-    if (refusal?.name === line.refused) return;
-    const subject = `At ${formatDuration(line.at)}, the ${line.kind === 'action' ? line.action : line.kind}`;
-    this.environment.findings.push({
-      place: line.place,
-      message: `${subject} ${refusal ? 'was refused' : 'was not refused'}`,
-      expected: line.refused ?? 'no refusal; write "refused: ErrorName" on the line if one is meant',
-      actual: refusal ? explain(refusal) : 'no refusal',
-    });
   }
 
-  private async call(line: Exclude<ScriptLine, { kind: 'expect' }>): Promise<void> {
+  private async call(line: Exclude<ScriptLine, { kind: 'expect' | 'ask' }>): Promise<void> {
+    if (line.kind === 'publish') return this.publish(line);
     if (line.kind === 'start') {
       await this.environment.start(line.workflow, line.with, line.id ?? line.instance);
       return;
@@ -140,6 +140,17 @@ class ScriptRunner {
     const handle = await this.environment.handleOf(line.instance ?? this.id);
     if (line.kind === 'raise') await handle.raise(line.event, line.with, { eventId: line.eventId });
     else await handle[line.action]();
+  }
+
+  private async publish(line: LineOf<'publish'>): Promise<void> {
+    const { environment } = this;
+    const { workflow, event, key, eventId, keep } = line;
+    const { deliveredTo } = await environment.clientOf(workflow).publish(event, line.with, { key, eventId, keep });
+    if (deliveredTo === null) {
+      const message = `${event} is published for the key ${show(key)}, for which nothing waits`;
+      environment.record({ id: this.id, workflow }, { type: 'Told', message });
+    }
+    environment.findings.push(...compareDelivery(line, deliveredTo));
   }
 
   private async check(expectation: Expectation, id: string): Promise<void> {
@@ -155,8 +166,4 @@ class ScriptRunner {
       });
     }
   }
-}
-
-function explain(error: unknown): string {
-  return error instanceof Error ? `${error.name}: ${error.message}` : String(error);
 }

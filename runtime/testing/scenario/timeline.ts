@@ -1,13 +1,13 @@
 import type { RecordedEvent } from '../../core/history.js';
 import { formatDuration } from '../../data/duration.js';
-import { show } from './show.js';
+import { describeError, show } from './show.js';
 
-/** A committed event or log line of any instance. `at` counts from the case's start. */
+/** A committed event or log line of any instance, or what the script was told. `at` counts from the case's start. */
 export interface TimelineEntry {
   readonly at: number;
   readonly instanceId: string;
   readonly workflow: string;
-  readonly event: RecordedEvent | { readonly type: 'Logged'; readonly message: string };
+  readonly event: RecordedEvent | { readonly type: 'Logged' | 'Told'; readonly message: string };
 }
 
 /** What happened, in words; nothing for the events that are only bookkeeping. */
@@ -17,16 +17,20 @@ export function describeEntry({ event }: TimelineEntry): string | undefined {
       return `${event.workflow} starts with ${show(event.input)}`;
     case 'Logged':
       return `log: ${event.message}`;
+    case 'Told':
+      return event.message;
     case 'StageSet':
       return `stage: ${event.stage}`;
     case 'ActivityScheduled':
       return `${event.key}: calls ${event.activity} ${show(event.input)}${event.attempt > 1 ? `, attempt ${event.attempt}` : ''}`;
     case 'ActivityCompleted':
     case 'ChildCompleted':
+    case 'AskAnswered':
       return `${event.key}: gives ${show(event.output)}`;
     case 'ActivityFailed':
     case 'ChildFailed':
     case 'SendFailed':
+    case 'AskFailed':
     case 'UndoFailed':
       return `${event.key}: ${event.type === 'UndoFailed' ? 'its undo ' : ''}fails with ${event.error.name}: ${event.error.message}`;
     case 'ActivityAbandoned':
@@ -37,6 +41,10 @@ export function describeEntry({ event }: TimelineEntry): string | undefined {
       return `${event.key}: is due`;
     case 'EventRaised':
       return `${event.name} arrives with ${show(event.data)}`;
+    case 'EventPublished':
+      return `${event.name} arrives for the key ${show(event.eventKey)} with ${show(event.data)}`;
+    case 'Subscribed':
+      return `${event.key}: its key is ${show(event.eventKey)}`;
     case 'WaitStarted':
       return `${event.key}: waits for ${event.names.join(' or ')}`;
     case 'EventTaken':
@@ -47,6 +55,19 @@ export function describeEntry({ event }: TimelineEntry): string | undefined {
       return `${event.key}: starts ${event.workflow} as ${event.id}`;
     case 'SendScheduled':
       return `${event.key}: sends ${event.name} to ${event.to}`;
+    case 'AskScheduled':
+      return `${event.key}: asks ${event.name} of ${event.to} with ${show(event.data)}`;
+    case 'AskAbandoned':
+      return `${event.key}: gives up its request`;
+    case 'RequestAnswered': {
+      if (event.request === undefined) return `${event.key}: has no ${event.name} to reply to`;
+      const reply = 'error' in event ? `the error ${describeError(event.error)}` : show(event.output);
+      return `${event.key}: replies to ${event.name} with ${reply}`;
+    }
+    case 'RequestFailed':
+      return `${event.name} gets no reply, because of ${describeError(event.error)}`;
+    case 'RequestWithdrawn':
+      return `${event.name} is withdrawn`;
     case 'UndoStarted':
       return `${event.key}: is being undone`;
     case 'WorkflowCompleted':
