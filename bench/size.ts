@@ -36,7 +36,7 @@ const client = `import { remote } from 'wfc/remote';
   createClient(remote('http://127.0.0.1:3500'));`;
 const processes = [
   ['A worker on SQLite, for `bench/definitions/`', 'bench/definitions', worker],
-  ['A worker on SQLite, for the eight workflows of `definitions/`', 'definitions', worker],
+  ['A worker on SQLite, for the workflows of `definitions/`', 'definitions', worker],
   ['A client through `remote()`, for `bench/definitions/`', 'bench/definitions', client],
 ] as const;
 

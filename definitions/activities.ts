@@ -96,6 +96,32 @@ const orders = {
   bookShipment: ({ orderId }) => book(`parcel-${orderId}`),
 } satisfies Partial<Activities>;
 
+const prices = new Map([
+  ['mug', 1200],
+  ['teapot', 4500],
+]);
+
+const carts = {
+  async priceItem({ sku, quantity }) {
+    const unitCents = prices.get(sku);
+    if (unitCents === undefined) throw new OutOfStock({ sku, available: 0 });
+    if (quantity > stockOfEachItem) throw new OutOfStock({ sku, available: stockOfEachItem });
+    return unitCents;
+  },
+} satisfies Partial<Activities>;
+
+const payments = {
+  async openPayment({ orderId, cents }, { log }) {
+    const reference = book(`ref-${orderId}`);
+    log.info(`Asked for ${cents} cents. The provider's webhook is to publish Paid for the key ${reference}`);
+    return reference;
+  },
+  voidPayment: cancelBooking,
+  async sendReceipt({ orderId, transactionId }, { log }) {
+    log.info(`Sent the receipt for ${orderId}, which was paid by ${transactionId}`);
+  },
+} satisfies Partial<Activities>;
+
 const subscriptions = {
   async charge({ customerId, month }, { log }) {
     log.info(`Charged ${customerId} for month ${month}`);
@@ -118,4 +144,13 @@ const videos = {
   },
 } satisfies Partial<Activities>;
 
-export default { ...onboarding, ...approvals, ...trips, ...orders, ...subscriptions, ...videos } satisfies Activities;
+export default {
+  ...onboarding,
+  ...approvals,
+  ...trips,
+  ...orders,
+  ...carts,
+  ...payments,
+  ...subscriptions,
+  ...videos,
+} satisfies Activities;

@@ -2,6 +2,8 @@
 
 import type { Activities as ApprovalActivities } from './sources/approval.activities.js';
 import type { Activities as BookTripActivities } from './sources/book-trip.activities.js';
+import type { Activities as CartActivities } from './sources/cart.activities.js';
+import type { Activities as CollectPaymentActivities } from './sources/collect-payment.activities.js';
 import type { Activities as OnboardingActivities } from './sources/onboarding.activities.js';
 import type { Activities as ProcessOrderActivities } from './sources/process-order.activities.js';
 import type { Activities as QuorumApprovalActivities } from './sources/quorum-approval.activities.js';
@@ -10,6 +12,8 @@ import type { Activities as TranscodeLibraryActivities } from './sources/transco
 
 export * from './sources/approval.activities.js';
 export * from './sources/book-trip.activities.js';
+export * from './sources/cart.activities.js';
+export * from './sources/collect-payment.activities.js';
 export * from './sources/onboarding.activities.js';
 export * from './sources/process-order.activities.js';
 export * from './sources/quorum-approval.activities.js';
@@ -19,6 +23,8 @@ export * from './sources/transcode-library.activities.js';
 /** The functions that a worker needs. Each runs at least once, so it must be safe to repeat. */
 export interface Activities extends ApprovalActivities {}
 export interface Activities extends BookTripActivities {}
+export interface Activities extends CartActivities {}
+export interface Activities extends CollectPaymentActivities {}
 export interface Activities extends OnboardingActivities {}
 export interface Activities extends ProcessOrderActivities {}
 export interface Activities extends QuorumApprovalActivities {}

@@ -5,6 +5,8 @@ import { type Client, createClient as createTypedClient } from 'wfc/internal';
 import { contracts } from './declarations.js';
 import type { Workflows as ApprovalWorkflows } from './sources/approval.declarations.js';
 import type { Workflows as BookTripWorkflows } from './sources/book-trip.declarations.js';
+import type { Workflows as CartWorkflows } from './sources/cart.declarations.js';
+import type { Workflows as CollectPaymentWorkflows } from './sources/collect-payment.declarations.js';
 import type { Workflows as OnboardingWorkflows } from './sources/onboarding.declarations.js';
 import type { Workflows as ProcessOrderWorkflows } from './sources/process-order.declarations.js';
 import type { Workflows as QuorumApprovalWorkflows } from './sources/quorum-approval.declarations.js';
@@ -13,6 +15,8 @@ import type { Workflows as TranscodeLibraryWorkflows } from './sources/transcode
 
 export interface Workflows extends ApprovalWorkflows {}
 export interface Workflows extends BookTripWorkflows {}
+export interface Workflows extends CartWorkflows {}
+export interface Workflows extends CollectPaymentWorkflows {}
 export interface Workflows extends OnboardingWorkflows {}
 export interface Workflows extends ProcessOrderWorkflows {}
 export interface Workflows extends QuorumApprovalWorkflows {}

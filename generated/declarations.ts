@@ -4,6 +4,8 @@
 import { type Contract, requireFormat } from 'wfc/internal';
 import { contracts as approvalContracts } from './sources/approval.declarations.js';
 import { contracts as bookTripContracts } from './sources/book-trip.declarations.js';
+import { contracts as cartContracts } from './sources/cart.declarations.js';
+import { contracts as collectPaymentContracts } from './sources/collect-payment.declarations.js';
 import { contracts as onboardingContracts } from './sources/onboarding.declarations.js';
 import { contracts as processOrderContracts } from './sources/process-order.declarations.js';
 import { contracts as quorumApprovalContracts } from './sources/quorum-approval.declarations.js';
@@ -16,6 +18,8 @@ requireFormat(3);
 export const contracts: readonly Contract[] = [
   ...approvalContracts,
   ...bookTripContracts,
+  ...cartContracts,
+  ...collectPaymentContracts,
   ...onboardingContracts,
   ...processOrderContracts,
   ...quorumApprovalContracts,

@@ -10,6 +10,8 @@ import {
 import { contracts } from './declarations.js';
 import { workflows as approvalWorkflows } from './sources/approval.http.js';
 import { workflows as bookTripWorkflows } from './sources/book-trip.http.js';
+import { workflows as cartWorkflows } from './sources/cart.http.js';
+import { workflows as collectPaymentWorkflows } from './sources/collect-payment.http.js';
 import { workflows as onboardingWorkflows } from './sources/onboarding.http.js';
 import { workflows as processOrderWorkflows } from './sources/process-order.http.js';
 import { workflows as quorumApprovalWorkflows } from './sources/quorum-approval.http.js';
@@ -26,6 +28,8 @@ export const api: ApiDescription = {
   workflows: [
     ...approvalWorkflows,
     ...bookTripWorkflows,
+    ...cartWorkflows,
+    ...collectPaymentWorkflows,
     ...onboardingWorkflows,
     ...processOrderWorkflows,
     ...quorumApprovalWorkflows,

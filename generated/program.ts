@@ -3,6 +3,11 @@
 import type { Program } from 'wfc/internal';
 import { type Calls as ApprovalCalls, workflows as approvalWorkflows } from './sources/approval.program.js';
 import { type Calls as BookTripCalls, workflows as bookTripWorkflows } from './sources/book-trip.program.js';
+import { type Calls as CartCalls, workflows as cartWorkflows } from './sources/cart.program.js';
+import {
+  type Calls as CollectPaymentCalls,
+  workflows as collectPaymentWorkflows,
+} from './sources/collect-payment.program.js';
 import { type Calls as OnboardingCalls, workflows as onboardingWorkflows } from './sources/onboarding.program.js';
 import {
   type Calls as ProcessOrderCalls,
@@ -23,6 +28,8 @@ export const program: Program = {
   workflows: [
     ...approvalWorkflows,
     ...bookTripWorkflows,
+    ...cartWorkflows,
+    ...collectPaymentWorkflows,
     ...onboardingWorkflows,
     ...processOrderWorkflows,
     ...quorumApprovalWorkflows,
@@ -35,6 +42,8 @@ export const program: Program = {
 /** The activities whose functions each workflow calls, in any of its versions. */
 export interface Calls extends ApprovalCalls {}
 export interface Calls extends BookTripCalls {}
+export interface Calls extends CartCalls {}
+export interface Calls extends CollectPaymentCalls {}
 export interface Calls extends OnboardingCalls {}
 export interface Calls extends ProcessOrderCalls {}
 export interface Calls extends QuorumApprovalCalls {}

@@ -2,6 +2,8 @@
 
 export type * from './sources/approval.types.js';
 export type * from './sources/book-trip.types.js';
+export type * from './sources/cart.types.js';
+export type * from './sources/collect-payment.types.js';
 export type * from './sources/onboarding.types.js';
 export type * from './sources/process-order.types.js';
 export type * from './sources/quorum-approval.types.js';

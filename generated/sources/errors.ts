@@ -3,6 +3,8 @@
 import type { ErrorDeclaration, FrozenError } from 'wfc/internal';
 import { type Errors as ApprovalErrors, errors as approvalErrors } from './approval.declarations.js';
 import { type Errors as BookTripErrors, errors as bookTripErrors } from './book-trip.declarations.js';
+import { type Errors as CartErrors, errors as cartErrors } from './cart.declarations.js';
+import { type Errors as CollectPaymentErrors, errors as collectPaymentErrors } from './collect-payment.declarations.js';
 import { type Errors as OnboardingErrors, errors as onboardingErrors } from './onboarding.declarations.js';
 import { type Errors as ProcessOrderErrors, errors as processOrderErrors } from './process-order.declarations.js';
 import { type Errors as QuorumApprovalErrors, errors as quorumApprovalErrors } from './quorum-approval.declarations.js';
@@ -16,6 +18,8 @@ import {
 export const declaredErrors: readonly (ErrorDeclaration & FrozenError)[] = [
   ...approvalErrors,
   ...bookTripErrors,
+  ...cartErrors,
+  ...collectPaymentErrors,
   ...onboardingErrors,
   ...processOrderErrors,
   ...quorumApprovalErrors,
@@ -26,6 +30,8 @@ export const declaredErrors: readonly (ErrorDeclaration & FrozenError)[] = [
 export type DeclaredErrors =
   | ApprovalErrors
   | BookTripErrors
+  | CartErrors
+  | CollectPaymentErrors
   | OnboardingErrors
   | ProcessOrderErrors
   | QuorumApprovalErrors
