@@ -92,6 +92,8 @@ export class ActivityCall extends Operation<ActivityOutcome> {
     const after = (): number => Math.max(gracePeriod, call.attemptTimeout ?? 0);
     this.grace = new Alarm(site, `${key}:grace`, 'grace', { after });
     this.grace.set(() => {
+      // Its answer is on its way, and may be that it has committed.
+      if (this.scheduled?.transactional) return;
       this.recordAbandoned();
       const error = { name: 'ActivityFailed', message: 'It did not finish, and was left behind', data: null };
       this.settle({ type: 'ActivityFailed', error, inDoubt: true });

@@ -92,65 +92,86 @@ describe.skipIf(skipPostgres)('a transactional activity', () => {
       await bank.expectEntries('pay');
     });
 
-    test('waits for one of few connections without timing out, and leaves the pool alone', async () => {
+    test("waits for a connection without timing out, and takes none of the service's", async () => {
       let pool: pg.Pool;
-      let [open, most] = [0, 0];
       const connect = (connectionString) => {
-        pool = new pg.Pool({ connectionString, max: 2 }).on('error', () => {});
+        pool = new pg.Pool({ connectionString, max: 1 }).on('error', () => {});
         onTestFinished(() => pool.end());
         return pool;
       };
-      const functions = {
-        async pay(_, { db }) {
-          most = Math.max(most, ++open);
-          await Promise.all([pool.query('SELECT pg_sleep(0.05)'), enter(db)]);
-          open--;
-          return 'pay';
-        },
-      };
-      const bank = await openBank(functions, { connect });
-      const runs = await Promise.all(Array.from({ length: 24 }, () => bank.client.Bounded.start()));
+      const call = held();
+      const functions = { pay: (input, context) => pool.query('SELECT').then(() => call.pay(input, context)) };
+      const bank = await openBank(functions, { connect, isTimed: true });
+      await bank.client.Pay.start();
+      await call.hasWritten();
+      const [cancelled, ...runs] = await Promise.all(Array.from({ length: 12 }, () => bank.client.Bounded.start()));
+      await bank.engine.idle();
+      await cancelled.cancel();
+      await expect(cancelled.result()).rejects.toThrow();
+      bank.passMinutes(2);
+      expect([call.runs, bank.engine.activitiesRunning]).toEqual([1, 12]);
+      call.letGo();
       await Promise.all(runs.map((run) => run.result()));
-      expect(most).toBe(2);
-      await bank.expectEntries(...Array(24).fill('pay'));
+      await bank.expectEntries(...Array(12).fill('pay'));
     });
   });
 
   describe('that times out', () => {
+    const isTimed = true;
+
     test.each([
       ['between queries', () => new Promise(() => {})],
       ['in a query', (db) => db.query('SELECT pg_sleep(600)')],
     ])('%s frees its locks', async (_, hang) => {
-      const bank = await openBank({ pay: (_, { db }) => enter(db).then(() => hang(db)) });
-      expect(await failureOf(await bank.client.Bounded.start())).toMatchObject({ cause: { name: 'TimeoutError' } });
+      const call = held();
+      call.letGo();
+      const bank = await openBank(
+        { pay: (_, context) => call.pay(_, context).then(() => hang(context.db)) },
+        { isTimed },
+      );
+      const run = await bank.client.Bounded.start();
+      await call.hasWritten();
+      bank.passMinutes(1);
+      expect(await failureOf(run)).toMatchObject({ cause: { name: 'TimeoutError' } });
       await bank.expectEntries();
     });
 
     test('by silence starts again from no progress', async () => {
-      const bank = await openBank({
-        async report(_, { db, report, progress, attempt }) {
-          await enter(db, `${attempt}`);
-          report(5);
-          return attempt === 1 ? new Promise(() => {}) : `${progress}`;
-        },
+      const call = held();
+      function report(_, context) {
+        context.report(5);
+        return context.attempt === 1 ? call.pay(_, context) : enter(context.db, `from ${context.progress}`);
+      }
+      const bank = await openBank({ report }, { isTimed });
+      const run = await bank.client.Report.start();
+      await call.hasWritten();
+      bank.passMinutes(1);
+      await until(async () => {
+        bank.passMinutes(0);
+        expect((await run.describe()).status).toBe('Completed');
       });
-      expect(await (await bank.client.Report.start()).result()).toBe('undefined');
-      await bank.expectEntries('2');
+      await bank.expectEntries('from undefined');
     });
 
-    test("after its commit succeeds, in spite of its step's timeout", async () => {
-      const bank = await openBank({ pay });
+    test.each(['Timed', 'Bounded'])('after its commit succeeds (%s)', async (workflow) => {
+      const bank = await openBank({ pay }, { isTimed });
       bank.link.plan('swallows the answer');
-      const run = await bank.client.Timed.start();
+      const run = await bank.client[workflow].start();
+      await until(async () => expect(await bank.entries()).toEqual(['pay']));
+      bank.passMinutes(1);
+      if (workflow === 'Bounded') bank.link.cut();
       expect(await run.result()).toBe('pay');
-      expect(await typesIn(run)).toContain('TimerFired');
+      expect((await typesIn(run)).includes('TimerFired')).toBe(workflow === 'Timed');
       await bank.expectEntries('pay');
     });
 
     test("by its step's timeout cannot commit later", async () => {
       const call = held();
-      const bank = await openBank({ pay: call.pay }, { concurrency: 1 });
-      expect(await failureOf(await bank.client.Timed.start())).toMatchObject({ name: 'Timeout' });
+      const bank = await openBank({ pay: call.pay }, { concurrency: 1, isTimed });
+      const run = await bank.client.Timed.start();
+      await call.hasWritten();
+      bank.passMinutes(1);
+      expect(await failureOf(run)).toMatchObject({ name: 'Timeout' });
       call.letGo();
       await bank.expectEntries();
     });

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { Host } from '../../runtime/host/host.js';
 import { PostgresStore } from '../../runtime/stores/postgres/store.js';
+import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
+import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { faultyLink } from '../postgres/link.js';
 import { build } from '../support/build.js';
 import { type PostgresServer, sql, startPostgres } from '../support/postgres.js';
@@ -16,12 +18,12 @@ activities:
   pay: { output: string, transactional: true }
   refund: { transactional: true }
   queued: { output: string, transactional: true, queue: one }
-  report: { output: string, transactional: true, progress: integer, silenceTimeout: 200ms, retry: { attempts: 2, delay: 0s } }
+  report: { output: string, transactional: true, progress: integer, silenceTimeout: 1m, retry: { attempts: 2, delay: 0s } }
   check:
 ${main('Pay', `  - { call: pay, as: said }\n${returned}`)}
 ${main('Again', `  - { call: pay, as: said, retry: { attempts: 5, delay: 0s } }\n${returned}`)}
-${main('Bounded', `  - { call: pay, as: said, attemptTimeout: 500ms }\n${returned}`)}
-${main('Timed', `  - { call: pay, as: said, timeout: 500ms }\n${returned}`)}
+${main('Bounded', `  - { call: pay, as: said, attemptTimeout: 1m }\n${returned}`)}
+${main('Timed', `  - { call: pay, as: said, timeout: 1m }\n${returned}`)}
 ${main('Undone', `  - { call: pay, as: said, ${undone} }\n${returned}`)}
 ${main('Queued', `  - { call: queued, as: said }\n${returned}`)}
 ${main('Report', `  - { call: report, as: said }\n${returned}`)}
@@ -39,14 +41,19 @@ export function useBank() {
   });
   afterAll(() => server?.stop());
 
-  return async function openBank(functions, { connect = (url) => url, wrap = (store) => store, ...options } = {}) {
+  return async function openBank(
+    functions,
+    { connect = (url) => url, wrap = (store) => store, isTimed = false, ...options } = {},
+  ) {
     const schema = `bank_${++schemas}`;
     const query = (text, values?) => sql(server.url, `SET search_path = ${schema}; ${text}`, values);
     await sql(server.url, `CREATE SCHEMA ${schema}`);
     await query('CREATE TABLE entries (n serial, what text, tag text UNIQUE DEFERRABLE INITIALLY DEFERRED)');
     const link = await faultyLink(server.url, 'WITH stored AS');
     const url = `${link.url}?options=-csearch_path%3D${schema}`;
-    const engine = new Host(wrap(new PostgresStore(connect(url), schema)));
+    const store = wrap(new PostgresStore(connect(url), schema));
+    const clock = new VirtualClock();
+    const engine = isTimed ? new VirtualHost(store, clock) : new Host(store);
     const outsider = new Host(new PostgresStore(server.url, schema));
     onTestFinished(async () => {
       await Promise.all([engine.close(), outsider.close()]);
@@ -80,6 +87,12 @@ export function useBank() {
       worker: await startWorker(),
       client: built.createClient(engine),
       outside: built.createClient(outsider),
+      /** With `isTimed`, time passes only here. */
+      passMinutes(minutes) {
+        const end = clock.now() + minutes * 60_000;
+        while (clock.nextDue() <= end) clock.fireNext();
+        clock.moveTo(end);
+      },
       /** Once no transaction is open any more, and so no more can come. */
       async expectEntries(...expected) {
         const open = "SELECT FROM pg_locks WHERE relation = 'own.entries'::regclass AND mode = 'RowExclusiveLock'";

@@ -5,12 +5,14 @@ import { durableTask } from 'wfc/durable-task';
 import { sqlite } from 'wfc/sqlite';
 import { temporal } from 'wfc/temporal';
 import { memory } from 'wfc/testing';
+import { resolveLimits } from '../../runtime/data/limits.js';
 import { MemoryStore } from '../../runtime/stores/memory/store.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { build } from '../support/build.js';
 import { temporaryProject } from '../support/cli.js';
 import { loadScenarios } from '../support/scenarios.js';
 
-const { createWorker, createClient } = await build(`
+const { createWorker, createClient, program } = await build(`
 queues: { bank: }
 activities:
   move: { output: integer, transactional: true }
@@ -21,9 +23,12 @@ activities:
 ---
 { workflow: Queued, steps: [call: queued] }
 ---
+{ workflow: Undone, steps: [{ call: move, compensate: [call: plain] }] }
+---
 { workflow: Plain, steps: [call: plain] }
 `);
 const move = async (_, { db }) => (await db.query('SELECT 1')).rowCount;
+const logger = { ...console, info() {}, warn() {} };
 const onSqlite = () => sqlite(join(temporaryProject(), 'wfc.db'));
 
 test.each([
@@ -41,7 +46,7 @@ test.each([
 test('a worker that leaves it to others is not refused, and can cancel a call of it', async () => {
   const engine = onSqlite();
   onTestFinished(() => engine.close());
-  await createWorker(engine, { plain() {} }, { workflows: ['Plain', 'Queued'] }).start();
+  await createWorker(engine, { plain() {} }, { workflows: ['Plain', 'Queued'], logger }).start();
   const run = await createClient(engine).Queued.start();
   await run.cancel();
   await expect(run.result()).rejects.toMatchObject({ status: 'Cancelled' });
@@ -50,7 +55,7 @@ test('a worker that leaves it to others is not refused, and can cancel a call of
 async function runInMemory(activity) {
   const engine = memory();
   onTestFinished(() => engine.close());
-  await createWorker(engine, { move: activity }, { workflows: ['Move'], logger: { ...console, warn() {} } }).start();
+  await createWorker(engine, { move: activity }, { workflows: ['Move'], logger }).start();
   return (await createClient(engine).Move.start()).result();
 }
 
@@ -82,4 +87,16 @@ cases:
     expect: { output: late, calls: [move], elapsed: 1m }`,
   });
   expect(await run(() => new MemoryStore())).toEqual([]);
+});
+
+test('a cancelled call is undone however late its answer comes', () => {
+  const workflow = program.workflows.find(({ signature }) => signature.name === 'Undone');
+  const execution = new Execution(workflow, resolveLimits(undefined));
+  const history = [];
+  const apply = (input) => history.push(...execution.apply(input, { seq: history.length + 1, at: 0 }).events);
+  apply({ type: 'WorkflowStarted', workflow: 'Undone', version: 1, instanceId: 'a', runId: 'r', input: null });
+  apply({ type: 'CancelRequested' });
+  apply({ type: 'TimerFired', key: execution.nextTimer().key });
+  apply({ type: 'ActivityCompleted', key: 'move', attempt: 1, output: 1 });
+  expect(history.at(-1)).toMatchObject({ type: 'ActivityScheduled', activity: 'plain' });
 });
