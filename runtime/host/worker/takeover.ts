@@ -45,13 +45,8 @@ export function dismissJob(worker: string, reason: 'stopped' | 'gone', logger: L
         const starting = leased.flatMap(({ seq, body }) => (seq === slotRequestSeq ? parse<TaskBody>(body)[0].id : []));
         await suspectStarting(batch, starting, owned, worker, logger);
         const calls = leased.filter(({ seq }) => seq !== slotRequestSeq);
-        const [only] = calls;
-        if (
-          only &&
-          !only.outcome &&
-          only.crashes + 1 >= mostCrashes &&
-          wasAlone(only, calls, [...owned, ...starting])
-        ) {
+        const only = calls.find(({ outcome }) => !outcome);
+        if (only && only.crashes + 1 >= mostCrashes && wasAlone(only, calls, [...owned, ...starting])) {
           await answer(batch, only, worker, crashed);
         }
       }
