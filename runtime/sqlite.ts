@@ -9,5 +9,5 @@ export function sqlite(path: string, options: EngineOptions = {}): Engine {
   if (typeof path !== 'string' || path.trim() === '') throw new TypeError('sqlite() needs the path of a file.');
   checkOptions(options, 'sqlite', ['limits']);
   const limits = resolveLimits(options.limits);
-  return new Host(new SqliteStore(path), { limits });
+  return new Host(new SqliteStore(path), { limits, name: 'sqlite()' });
 }

@@ -126,6 +126,7 @@ describe('what is not used is not loaded', () => {
   it.each(['sqlite', 'postgres'])('by a client on %s', (engine) => {
     const loaded = loadedBy('generated/client.ts', `runtime/${engine}.ts`);
     expect(loaded).toContain('runtime/host/batch/batcher.ts');
+    expect(loaded.filter((file) => /outbox\/(index|tables)/.test(file))).toEqual([]);
     expect(loaded.filter((file) => /workflow\/(execution|step)|worker\/worker|call-activity/.test(file))).toEqual([]);
   });
 

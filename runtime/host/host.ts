@@ -27,6 +27,7 @@ import type {
   Sighting,
   StartRequest,
 } from '../client/engine.js';
+import { refuseTransaction } from '../client/not-supported.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
 import { WorkerHandle } from '../client/worker-handle.js';
 import type { RecordedEvent } from '../core/history.js';
@@ -34,14 +35,18 @@ import type { Contract } from '../data/declarations.js';
 import type { Json } from '../data/json.js';
 import { type Limits, resolveLimits } from '../data/limits.js';
 import { loadOnce } from '../data/load-once.js';
+import { outboxOf } from '../stores/outbox.js';
 import type { Store } from '../stores/store.js';
 import type { Program } from '../workflow/program.js';
+import type { Job } from './batch/batch.js';
 import { Batcher } from './batch/batcher.js';
 import { Blobs, type Source } from './blobs/blobs.js';
 import { controlJob, pauseQueueJob, raiseJob, startJob } from './calls/jobs.js';
 import type { Environment, Observer, Ports, Timers } from './environment.js';
 import { BacklogCache } from './instance/backlog.js';
 import { hasStateToCheck } from './instance/details.js';
+import type { Call } from './outbox/call.js';
+import { loadOutbox } from './outbox/load.js';
 import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
 import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
@@ -54,12 +59,18 @@ import type { LocalWorker } from './worker/worker.js';
 
 const loadWatchers = loadOnce(() => import('./reads/watch.js'));
 
-export interface HostOptions extends EngineOptions, Partial<Ports> {}
+export interface HostOptions extends EngineOptions, Partial<Ports> {
+  /** For messages. */
+  readonly name?: string;
+}
 
 /** The engine over a store. */
 export class Host implements Engine {
   readonly limits: Limits;
+  private readonly name: string;
   private readonly environment: Environment;
+  /** For callers, who must find what their transactions have committed. */
+  private readonly reading: Source;
   private readonly batcher: Batcher<LocalWorker>;
   private readonly started = new Set<Worker>();
   private readonly watchers = new Set<() => void>();
@@ -71,7 +82,10 @@ export class Host implements Engine {
   constructor(store: Store, options: HostOptions = {}) {
     const { platform = systemPlatform } = options;
     this.limits = resolveLimits(options.limits);
+    this.name = options.name ?? 'This engine';
     const blobs = new Blobs(store);
+    const apply = async (ids: readonly string[]): Promise<void> => (await loadOutbox()).applyTo(ids, this.submit);
+    this.reading = { store: store.readingThrough?.(apply) ?? store, blobs };
     this.environment = {
       store,
       blobs,
@@ -82,19 +96,21 @@ export class Host implements Engine {
       newRunId: options.newRunId ?? (() => platform.uuid()),
       wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
-      results: new ResultWaiters({ store, blobs }, platform, (onChange) => this.watchStore(onChange)),
+      results: new ResultWaiters(this.reading, platform, (onChange) => this.watchStore(onChange)),
     };
     this.batcher = new Batcher(this.environment);
   }
 
   async start(contract: Contract, request: StartRequest): Promise<void> {
     this.checkOpen();
-    await this.batcher.submit(startJob(contract, request));
+    if (request.transaction) await this.inTransaction(contract, { kind: 'start', request });
+    else await this.batcher.submit(startJob(contract, request));
   }
 
   async raise(contract: Contract, request: RaiseRequest): Promise<void> {
     this.checkOpen();
-    await this.batcher.submit(raiseJob(contract, request));
+    if (request.transaction) await this.inTransaction(contract, { kind: 'raise', request });
+    else await this.batcher.submit(raiseJob(contract, request));
   }
 
   async ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {
@@ -110,6 +126,7 @@ export class Host implements Engine {
 
   async publish(contract: Contract, request: PublishRequest): Promise<Published> {
     this.checkOpen();
+    if (request.transaction) return (await this.inTransaction(contract, { kind: 'publish', request })) as Published;
     return this.batcher.inOrder(
       loadTopics(),
       ({ publishJob }, submit) =>
@@ -134,14 +151,14 @@ export class Host implements Engine {
   async *watch(instance: ResultRef, signal?: AbortSignal): AsyncGenerator<Sighting> {
     const { Watchers } = await loadWatchers();
     this.checkOpen();
-    this.environment.watchers ??= new Watchers(this.environment, this.environment.platform);
+    this.environment.watchers ??= new Watchers(this.reading, this.environment.platform);
     yield* this.environment.watchers.watch(instance, signal);
   }
 
   async peek(instance: ResultRef): Promise<ResultSoFar> {
     const run = this.environment.results.runJustStarted(instance);
     if (run !== undefined) return { run, result: undefined };
-    const [holder] = await this.store.results([instance.id]);
+    const [holder] = await this.source.store.results([instance.id]);
     return readResult(this.source, instance, holder);
   }
 
@@ -263,8 +280,20 @@ export class Host implements Engine {
 
   private get source(): Source {
     this.checkOpen();
-    return this.environment;
+    return this.reading;
   }
+
+  private async inTransaction(contract: Contract, call: Call): Promise<Published | undefined> {
+    const { environment, submit } = this;
+    const outbox = outboxOf(environment.store);
+    if (!outbox) return void refuseTransaction(this.name, call.request);
+    return (await loadOutbox()).callInTransaction({ environment, outbox, submit }, contract, call);
+  }
+
+  private readonly submit = async (job: Job): Promise<void> => {
+    this.checkOpen();
+    await this.batcher.submit(job);
+  };
 
   private checkOpen(): void {
     if (this.isClosed) throw closed();

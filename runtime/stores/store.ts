@@ -197,6 +197,22 @@ export interface PastResult {
 /** In milliseconds. A commit that adds past results deletes up to twice as many that are older. */
 export const pastResultLifetime = 24 * 60 * 60 * 1000;
 
+/** A call of a caller's own transaction. See outbox.ts. */
+export interface NewCall {
+  /** An instance's id, or a topic. */
+  readonly target: string;
+  /** It takes the id of a finished instance, which the transaction has reserved. */
+  readonly isReserved: boolean;
+  /** JSON that only the host reads. */
+  readonly content: string;
+}
+
+export interface CommittedCall extends NewCall {
+  readonly position: number;
+  /** When its transaction committed. */
+  readonly at: number;
+}
+
 /** Leases instances of these workflows that have no owner, or that the worker owns already. */
 export interface InstanceClaim {
   readonly worker: string;
@@ -241,6 +257,8 @@ export interface Changes {
   readonly pastResults: readonly PastResult[];
   readonly blobs?: BlobChanges;
   readonly records?: RecordChanges | undefined;
+  /** Calls to delete from the outbox. Each must be there. */
+  readonly takenCalls?: readonly CommittedCall[];
   /** One that is there already stays as it is. */
   readonly register: readonly WorkerRow[];
   /** Deletes these workers' rows, and nothing else. */
@@ -318,6 +336,8 @@ export interface Poll {
   /** Of every workflow. The cost grows with their number, and not with their length. */
   readonly queues: readonly QueueHead[];
   readonly hasNamedQueues: boolean;
+  /** Whether the outbox has any. */
+  readonly hasCalls?: boolean;
 }
 
 export interface ListPosition {
@@ -340,6 +360,8 @@ export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'run
  * with the chunk, message or row that brings the UTF-8 of their JSON (of a row, its `details`) to that many.
  */
 export interface Store {
+  /** With an outbox: this store, but `find`, `read` and `results` first have the calls applied that they would miss. */
+  readingThrough?(apply: (ids: readonly string[]) => Promise<void>): Store;
   /** A host has one transaction open at a time. */
   begin(mode: TransactionMode): Promise<Transaction>;
   poll(worker: string, workflows: readonly string[]): Promise<Poll>;

@@ -57,7 +57,7 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
     private readonly clock: VirtualClock,
     { limits }: EngineOptions,
   ) {
-    super(new MemoryStore(), clock, { limits });
+    super(new MemoryStore(), clock, { limits, name: 'memory()' });
   }
 
   now(): string {

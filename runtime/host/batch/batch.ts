@@ -3,10 +3,11 @@ import type { Input, Note, RecordedEvent, WorkflowStarted } from '../../core/his
 import { type Json, ownCopy } from '../../data/json.js';
 import { loadOnce } from '../../data/load-once.js';
 import { isFinal } from '../../data/status.js';
-import type { RecordChanges } from '../../stores/records.js';
+import type { RecordChanges, RecordRow } from '../../stores/records.js';
 import type {
   BacklogPage,
   Changes,
+  CommittedCall,
   InstanceClaim,
   InstanceRow,
   InstanceWrite,
@@ -41,6 +42,10 @@ export interface Job {
   readonly isStart?: true;
   /** An `eventId` to look up in that instance first. */
   readonly eventId?: string | undefined;
+  /** The list of waits to which it publishes. */
+  readonly topic?: string;
+  /** It fails where another would wait for a caller's transaction. */
+  readonly neverWaits?: true;
   /** It needs a batch that takes locks. */
   readonly locks?: true;
   /** Says which records it needs, before any job runs. */
@@ -102,9 +107,12 @@ export class Batch {
   readonly instanceClaims: InstanceClaim[] = [];
   readonly taskClaims: TaskClaim[] = [];
   readonly reports: Report[] = [];
+  readonly takenCalls: CommittedCall[] = [];
+  /** Set while it applies one of those, which counts as made at that time and can no longer be refused. */
+  committedAt: number | undefined;
   readonly blobs: BatchBlobs;
   /** See `recordsOf`. */
-  records: { changes(): RecordChanges | undefined } | undefined;
+  records: { changes(): RecordChanges | undefined; first(list: string): Promise<RecordRow | undefined> } | undefined;
   /** Those that `settleRequests` has yet to store. */
   readonly requestEvents: { readonly instance: Instance; readonly request: string; readonly event: RequestEvent }[] =
     [];
@@ -135,7 +143,7 @@ export class Batch {
   }
 
   get now(): number {
-    return this.transaction.now + this.clockOffset;
+    return (this.committedAt ?? this.transaction.now) + this.clockOffset;
   }
 
   /** To ask for it gives the commit a `QueueStep`. */
@@ -380,6 +388,8 @@ export class Batch {
   keepResult({ id, firstRunId, row }: Instance, result: string): void {
     const past = { id, firstRunId, result };
     if (!this.pastResults.get(id)?.push(past)) this.pastResults.set(id, [past]);
+    // Whoever has begun to wait since that commit means the next instance.
+    if (this.committedAt !== undefined) return;
     this.afterCommit(() => this.environment.results.settle({ ...past, workflow: row.workflow }));
   }
 
@@ -457,6 +467,7 @@ export class Batch {
       writes,
       pastResults: [...this.pastResults.values()].flat(),
       records: this.records?.changes(),
+      takenCalls: this.takenCalls,
       register: this.register,
       dismiss: this.dismiss,
       marks: [...this.marks],

@@ -1,8 +1,11 @@
 import { AsyncResource } from 'node:async_hooks';
 import { context, ROOT_CONTEXT } from '@opentelemetry/api';
+import { IdsHeld } from '../../stores/outbox.js';
 import type { Changes, InstanceRow } from '../../stores/store.js';
 import { failureOf } from '../../stores/store-error.js';
 import type { Environment } from '../environment.js';
+import { loadOutbox } from '../outbox/load.js';
+import type { Parking } from '../outbox/parking.js';
 import { Backoff } from './backoff.js';
 import { Batch, type Job, type KnownRow } from './batch.js';
 import { Health } from './health.js';
@@ -16,6 +19,7 @@ export class Batcher<Worker extends Participant = Participant> {
   readonly health: Health;
   private readonly queue: WorkQueue;
   private readonly backoff: Backoff;
+  private parking: Parking | undefined;
   private isScheduled = false;
   private loading: Promise<void> | undefined;
   private readonly betweenBatches: (() => void)[] = [];
@@ -146,7 +150,8 @@ export class Batcher<Worker extends Participant = Participant> {
       hasWork ||= worker.isRegistered && worker.hasWork;
       mostStarts += worker.roomForStarts;
     }
-    return this.queue.nextRound(hasWork, this.workers.size > 0 ? mostStarts : Number.POSITIVE_INFINITY);
+    const round = this.queue.nextRound(hasWork, this.workers.size > 0 ? mostStarts : Number.POSITIVE_INFINITY);
+    return round && this.parking ? { ...round, submissions: this.parking.admit(round.submissions) } : round;
   }
 
   private async run(round: Round): Promise<void> {
@@ -167,6 +172,7 @@ export class Batcher<Worker extends Participant = Participant> {
     } catch (error) {
       await batch?.transaction.rollback();
       for (const contribution of contributions) contribution.failed(error);
+      if (error instanceof IdsHeld) await this.loadParking();
       this.recover(round, batch, changes, error);
       return;
     }
@@ -209,8 +215,11 @@ export class Batcher<Worker extends Participant = Participant> {
       return;
     }
 
-    this.health.noteFailure(changes, batch?.blobs.encoder.length);
     const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
+    if (error instanceof IdsHeld) {
+      const others = this.parking?.take(submissions, error, submissions.length === 1 && !ranInstances) ?? submissions;
+      if (others.length < submissions.length) return void queue.retry(others);
+    } else this.health.noteFailure(changes, batch?.blobs.encoder.length);
     const canIsolate = batch !== undefined && failure !== 'unavailable';
     if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {
       queue.isolate(submissions);
@@ -220,7 +229,18 @@ export class Batcher<Worker extends Participant = Participant> {
     if (canIsolate && ranInstances) {
       backoff.refused(round.alone === undefined ? touched : [round.alone], round.alone !== undefined);
     } else if (!canIsolate || submissions.length === 0) backoff.rest();
-    this.report(error);
+    if (!(error instanceof IdsHeld)) this.report(error);
+  }
+
+  private async loadParking(): Promise<void> {
+    try {
+      this.parking ??= new (await loadOutbox()).Parking((submissions) => {
+        this.queue.retry(submissions);
+        this.wake();
+      });
+    } catch (error) {
+      this.report(error);
+    }
   }
 
   private readonly known = (id: string): KnownRow | undefined => {

@@ -1,12 +1,14 @@
 /** The phases of one batch, up to its commit. */
-import { isRefusal } from '../../client/refusals.js';
+import { outboxOf } from '../../stores/outbox.js';
 import type { Changes, Claimed, InstanceRow } from '../../stores/store.js';
 import { failureOf } from '../../stores/store-error.js';
+import { loadOutbox } from '../outbox/load.js';
 import { giveUpSlot } from '../queues/instance-slot.js';
 import { loadRequests } from '../records/load.js';
 import type { Batch, Job } from './batch.js';
 import { merge } from './merge.js';
 import type { Contribution } from './participant.js';
+import { readTopics, runJobs } from './run-jobs.js';
 
 export interface Work {
   readonly jobs: readonly Job[];
@@ -30,7 +32,10 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
     if (instance) batch.awake.add(instance);
   }
   for (const contribution of contributions) await contribution.postResults();
-  const refusals = await runJobs(batch, jobs);
+  const outbox = outboxOf(batch.environment.store);
+  if (outbox && jobs.some(({ topic }) => topic !== undefined)) await readTopics(batch, jobs);
+  const committed = outbox?.isInUse && (await (await loadOutbox()).committedJobs(batch, outbox, jobs));
+  const refusals = await runJobs(batch, committed ? [...committed, ...jobs] : jobs);
 
   // No workflow's code runs under a lock. A turn can wake other instances, which then have theirs in the same batch.
   for (let isBusy = batch.mode === 'optimistic'; isBusy && batch.awake.size > 0; ) {
@@ -93,29 +98,4 @@ async function readInstances(batch: Batch, { jobs, visits, contributions, truste
     if (batch.instances.has(id)) batch.relyOn(id);
     else batch.assume(id, undefined);
   }
-}
-
-async function runJobs(batch: Batch, jobs: readonly Job[]): Promise<Map<Job, Error>> {
-  await lookUpEventIds(batch, jobs);
-  for (const job of jobs) job.prepare?.(batch);
-  const refusals = new Map<Job, Error>();
-  for (const job of jobs) {
-    try {
-      await job.run(batch);
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      refusals.set(job, error);
-    }
-  }
-  return refusals;
-}
-
-async function lookUpEventIds(batch: Batch, jobs: readonly Job[]): Promise<void> {
-  const wanted = jobs.flatMap(({ id, eventId }) => {
-    const instance = id === undefined || eventId === undefined ? undefined : batch.get(id);
-    return instance && eventId !== undefined ? { instance, eventId } : [];
-  });
-  if (wanted.length === 0) return;
-  const seen = await batch.transaction.hasEventIds(wanted.map(({ instance, eventId }) => [instance.id, eventId]));
-  for (const [index, { instance, eventId }] of wanted.entries()) if (seen[index]) instance.noteEventId(eventId, false);
 }

@@ -46,6 +46,6 @@ export async function deliver(batch: Batch, delivery: Delivery): Promise<Instanc
 
 function checkRoom(batch: Batch, { id, details, inbox, backlogSize }: Instance): void {
   const limit = batch.environment.limits.unreadEvents;
-  if ((details.unread?.count ?? 0) + inbox.events + backlogSize < limit) return;
+  if ((details.unread?.count ?? 0) + inbox.events + backlogSize < limit || batch.committedAt !== undefined) return;
   throw new LimitExceeded(`Instance ${JSON.stringify(id)} already has ${limit} unread events (limits.unreadEvents)`);
 }

@@ -16,6 +16,7 @@ export function publishJob(contract: Contract, request: PublishRequest, report?:
   const topic = topicOf(workflow, name, key);
   const receipt = eventId === undefined ? undefined : `published ${digestOf(topic.kept, eventId)}`;
   return {
+    topic: topic.waits,
     prepare(batch) {
       recordsOf(batch).wantList(topic.waits);
       if (receipt !== undefined) recordsOf(batch).want(receipt);

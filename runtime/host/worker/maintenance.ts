@@ -1,6 +1,8 @@
+import { outboxOf } from '../../stores/outbox.js';
 import type { ListPosition } from '../../stores/store.js';
 import { retentionJob } from '../calls/retention.js';
 import type { Details } from '../instance/details.js';
+import { loadOutbox } from '../outbox/load.js';
 import { readRows } from '../reads/row-pages.js';
 import { loadExpiry } from '../records/load.js';
 import { ClockCheck } from './clock-check.js';
@@ -59,7 +61,16 @@ export class Maintenance {
     await Promise.all(this.busy.values());
   }
 
+  /** Before the worker's first turn, so that a call which was committed while none ran still beats its deadline. */
+  async catchUp(): Promise<void> {
+    const { context, poller } = this.parts;
+    const { store } = context.environment;
+    poller.hasCalls = (await store.poll(context.id, [])).hasCalls === true;
+    await this.applyCalls().catch((error) => context.report(error));
+  }
+
   afterPoll(): void {
+    if (this.parts.poller.hasCalls) this.chore('outbox', () => this.applyCalls());
     if (this.unknownQueues.hasNew)
       this.chore('queues', () => this.parts.context.batcher.track(this.unknownQueues.adopt()));
   }
@@ -128,6 +139,20 @@ export class Maintenance {
       hasMore = more;
     });
     while (hasMore && !context.isStopping) await context.batcher.submit(job);
+  }
+
+  private async applyCalls(): Promise<void> {
+    const { context, poller } = this.parts;
+    const { environment, batcher } = context;
+    const outbox = outboxOf(environment.store);
+    while (outbox && poller.hasCalls && !context.isStopping) {
+      poller.hasCalls = false;
+      await (await loadOutbox()).applyAll(
+        outbox,
+        (job) => batcher.submit(job),
+        () => context.isStopping,
+      );
+    }
   }
 
   private async purgeExpired(): Promise<void> {

@@ -17,6 +17,8 @@ export class Poller {
   polledAt = 0;
   /** Whether the store had any at the last poll. */
   hasNamedQueues = false;
+  /** A poll has found calls in the outbox since the last pass over it began. */
+  hasCalls = false;
   /** The queues of its workflows for which it has no code. */
   unknownQueues: readonly QueueHead[] = [];
   private isDue = false;
@@ -45,7 +47,8 @@ export class Poller {
 
   async poll(): Promise<void> {
     this.mustPoll = this.isAlarmStale = false;
-    const { now, wakeAt, ready, queues, hasNamedQueues } = await this.read();
+    const { now, wakeAt, ready, queues, hasNamedQueues, hasCalls } = await this.read();
+    if (hasCalls) this.hasCalls = true;
     this.hasNamedQueues = hasNamedQueues;
     this.polledAt = now;
     this.unknownQueues = this.dispatcher.see(queues);

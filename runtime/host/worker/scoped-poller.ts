@@ -16,7 +16,7 @@ export class ScopedPoller extends Poller {
   protected override async read(): Promise<Poll> {
     const { environment, batcher, id: worker } = this.context;
     const rows = (await environment.scope?.poll(worker)) ?? [];
-    const { now, queues, hasNamedQueues } = await this.pollStore([]);
+    const { now, queues, hasNamedQueues, hasCalls = false } = await this.pollStore([]);
     let next: number | null = null;
     for (const { id, revision, readyAt, wakeAt } of rows) {
       // Another process may have left tasks of it in queues that this worker does not take from.
@@ -24,7 +24,7 @@ export class ScopedPoller extends Poller {
       else if (wakeAt !== null) next = Math.min(wakeAt, next ?? wakeAt);
       this.revisions.set(id, revision);
     }
-    return { now, wakeAt: next, ready: false, queues, hasNamedQueues };
+    return { now, wakeAt: next, ready: false, queues, hasNamedQueues, hasCalls };
   }
 
   protected override expectRow(): void {

@@ -1,4 +1,5 @@
 import type { ScheduleDeclaration } from '../../data/declarations.js';
+import { outboxOf } from '../../stores/outbox.js';
 import type { InstanceRow } from '../../stores/store.js';
 import type { Batch, KnownRow } from '../batch/batch.js';
 import type { Contribution, Participant, Plan } from '../batch/participant.js';
@@ -77,6 +78,7 @@ export class LocalWorker implements Participant {
     if (this.context.settings.program.queues?.length) await batcher.track(this.loadQueues());
     const now = await this.parts.membership.join(await unsavedDefinitions(environment.store, code.all));
     await this.context.queues?.placement.seeWorkers(await environment.store.workers());
+    if (outboxOf(environment.store)) await this.maintenance.catchUp();
     batcher.workers.add(this);
     await Promise.all([this.scheduler?.start(schedules, now), this.maintenance.start()]);
   }

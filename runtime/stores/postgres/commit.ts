@@ -7,6 +7,8 @@ import { isLost } from './errors.js';
 import type { Keys } from './keys.js';
 import { loadQueues } from './load-queues.js';
 import type { Notifications } from './notifications.js';
+import type { OutboxSigns } from './outbox/signs.js';
+import { mayBeHeld } from './outbox/statements.js';
 import type { Rows, Statement } from './pipeline.js';
 import { type Receipt, type Receipts, writeReceipt } from './receipts.js';
 import type { Session } from './session.js';
@@ -21,6 +23,7 @@ export interface Shared {
   readonly receipts: Receipts;
   readonly notifications: Notifications;
   readonly vacuum: Vacuum;
+  readonly outbox: OutboxSigns;
 }
 
 /** Sends the receipt, the checks, the writes and the claims in one round trip. A `QueueStep` takes more. */
@@ -30,6 +33,7 @@ export async function commit(
   open: () => Promise<Session>,
 ): Promise<Claimed | undefined> {
   const { database, clock, receipts } = shared;
+  shared.outbox.checkKnownIds(changes);
   const claims = new Claims(changes);
   const writes = await prepare(shared, changes);
   if (writes.length + claims.statements.length === 0 && !changes.queues) return claims.read([]);
@@ -54,6 +58,7 @@ export async function commit(
     }
   } catch (error) {
     receipts.checkIntact(error);
+    if (mayBeHeld(error)) await shared.outbox.checkIds(changes);
     if (!isLost(error)) throw database.explain(error);
     if (!(await wasCommitted(receipts, receipt))) throw database.explain(error, 'conflict');
     if (claims.statements.length === 0 && !queues) claimed = claims.read([]);

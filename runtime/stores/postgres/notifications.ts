@@ -53,6 +53,12 @@ export class Notifications {
     this.flush();
   }
 
+  /** For a commit that this store's own host does not know of either. */
+  announceToAll(): void {
+    this.announce();
+    this.tell();
+  }
+
   watch(onChange: () => void, wantsDetails = false): () => void {
     const watcher = (): void => onChange();
     this.watchers.add(watcher);

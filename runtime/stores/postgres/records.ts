@@ -2,6 +2,7 @@ import type { RecordChanges, RecordQuery, RecordRow } from '../records.js';
 import { texts } from './arrays.js';
 import type { Database } from './database.js';
 import { type Column, expectAll, lookUp, type Operation, type Statements } from './operation.js';
+import { hasCalls, type OutboxSigns } from './outbox/signs.js';
 
 /** Pairs of lists share this many locks, so that a large commit cannot fill the server's table of locks. */
 const lockCount = 2048;
@@ -21,7 +22,11 @@ const select = `SELECT ${names} FROM wfc.records WHERE`;
 const forEachText = (inner: string): string =>
   `SELECT found.* FROM unnest($1::text[]) AS given (text), LATERAL (${select} ${inner}) AS found`;
 
-export async function readRecords(database: Database, query: RecordQuery): Promise<RecordRow[]> {
+/** It ends with a row of nulls if the outbox has calls, which may have to come before what is done with the lists. */
+const readLists = `${forEachText('list = given.text ORDER BY rank, position LIMIT $2')}
+  UNION ALL SELECT ${columns.map(() => 'NULL').join(', ')} WHERE ${hasCalls}`;
+
+export async function readRecords(database: Database, outbox: OutboxSigns, query: RecordQuery): Promise<RecordRow[]> {
   type Row = [string, number, string | null, number, string | null, number | null, string];
   const find = (): Promise<Row[]> => {
     if ('ids' in query) return database.query(forEachText('id = given.text OFFSET 0'), [texts(query.ids)]);
@@ -29,12 +34,12 @@ export async function readRecords(database: Database, query: RecordQuery): Promi
     if ('expiredBy' in query) {
       return database.query(`${select} expires_at <= $1 ORDER BY expires_at LIMIT $2`, [query.expiredBy, query.limit]);
     }
-    return database.query(forEachText('list = given.text ORDER BY rank, position LIMIT $2'), [
-      texts(query.lists),
-      query.limit,
-    ]);
+    return database.query(readLists, [texts(query.lists), query.limit]);
   };
-  return (await find()).map(([id, revision, list, rank, owner, expiresAt, content]) => ({
+  const found = await find();
+  const rows = found.filter(([id]) => id !== null);
+  outbox.notice(rows.length < found.length);
+  return rows.map(([id, revision, list, rank, owner, expiresAt, content]) => ({
     id,
     revision,
     list,

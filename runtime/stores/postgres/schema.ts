@@ -1,4 +1,5 @@
 import { blobSchema } from './blob-schema.js';
+import { outboxSchema } from './outbox/schema.js';
 
 /** Each brings the schema from the version that is its index to the next. A released one never changes. */
 export const migrations: readonly string[] = [
@@ -187,6 +188,8 @@ export const migrations: readonly string[] = [
   ${blobSchema}
 
   CREATE TABLE wfc.backlog (instance bigint, page bigint, events text NOT NULL, PRIMARY KEY (instance, page));
+
+  ${outboxSchema}
 
   ALTER TABLE wfc.event_ids ADD instance_id text COLLATE "C";
   UPDATE wfc.event_ids e SET instance_id = i.id FROM wfc.instances i WHERE i.key = e.instance;

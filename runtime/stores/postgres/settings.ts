@@ -15,8 +15,10 @@ export const planner = {
   enable_mergejoin: 'off',
 };
 
+export const lockTimeout = '60s';
+
 function setAll(isLocal: boolean, more: Record<string, string>): string {
-  const fixed = Object.entries({ ...planner, lock_timeout: '60s', ...more });
+  const fixed = Object.entries({ ...planner, lock_timeout: lockTimeout, ...more });
   return [
     ...fixed.map(([name, value]) => `set_config('${name}', '${value}', ${isLocal})`),
     `set_config('idle_in_transaction_session_timeout', $1, ${isLocal})`,

@@ -39,6 +39,9 @@ import { Liveness } from './liveness.js';
 import { loadQueues } from './load-queues.js';
 import { Namespace } from './namespace.js';
 import { Notifications } from './notifications.js';
+import { PostgresOutbox } from './outbox/outbox.js';
+import { hasCalls, hasOwnCalls } from './outbox/signs.js';
+import type { Value } from './pipeline.js';
 import { Receipts } from './receipts.js';
 import { readRecords } from './records.js';
 import { selectCalls } from './reports.js';
@@ -65,13 +68,16 @@ const soonest = (column: string): string => `min((SELECT ${column} FROM wfc.inst
   WHERE workflow = name AND ${column} IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1))`;
 
 const findWork = `SELECT ${clock}, ${soonest('wake_at')}, ${soonest('ready_at')}, (${queueHeads}),
-    EXISTS (SELECT FROM wfc.queues)
+    EXISTS (SELECT FROM wfc.queues), ${hasCalls}
   FROM unnest($1::text[]) AS names (name)`;
 
 /** It connects, and creates or upgrades its schema, on first use. */
 export class PostgresStore implements Store {
   readonly database: Database;
+  readonly outbox = new PostgresOutbox(() => this.shared);
   private readonly shared: Shared;
+  /** See `readingThrough`. */
+  private readonly apply: ((ids: readonly string[]) => Promise<void>) | undefined;
   private readonly liveness: Liveness;
   private transactions: ActivityTransactions | undefined;
 
@@ -87,6 +93,7 @@ export class PostgresStore implements Store {
       keys: new Keys(database),
       notifications: new Notifications(database, receipts.store),
       vacuum: new Vacuum(database),
+      outbox: this.outbox,
     };
   }
 
@@ -95,26 +102,29 @@ export class PostgresStore implements Store {
   }
 
   async poll(worker: string, workflows: readonly string[]): Promise<Poll> {
-    type Found = [number, number | null, number | null, QueueHead[], boolean];
+    type Found = [number, number | null, number | null, QueueHead[], boolean, boolean];
     const sentAt = performance.now();
     const [found] = await this.database.query<Found>(findWork, [texts(workflows), worker]);
-    const [now, wakeAt, readyAt, queues, hasNamedQueues] = found as Found;
+    const [now, wakeAt, readyAt, queues, hasNamedQueues, hasCalls] = found as Found;
+    this.outbox.notice(hasCalls);
     this.shared.clock.observe(now, sentAt);
-    return { now, wakeAt, ready: readyAt !== null, queues, hasNamedQueues };
+    return { now, wakeAt, ready: readyAt !== null, queues, hasNamedQueues, hasCalls };
+  }
+
+  readingThrough(apply: (ids: readonly string[]) => Promise<void>): Store {
+    return Object.create(this, { apply: { value: apply } });
   }
 
   async find(id: string): Promise<InstanceRow | undefined> {
-    const [found] = await this.database.query<[PackedRow]>(`SELECT ${packedRow} FROM wfc.instances i WHERE id = $1`, [
-      id,
-    ]);
+    const [found] = await this.readInstances<[PackedRow]>(packedRow, 'id = $1', id);
     return found && unpackRow(found[0]);
   }
 
   async read(id: string): Promise<StoredInstance | undefined> {
-    const [found] = await this.database.query<[PackedRow, Text, Text, Text]>(
-      `SELECT ${packedRow}, ${payload('input')}, ${payload('state')}, ${payload('result')}
-       FROM wfc.instances i WHERE id = $1`,
-      [id],
+    const [found] = await this.readInstances<[PackedRow, Text, Text, Text]>(
+      `${packedRow}, ${payload('input')}, ${payload('state')}, ${payload('result')}`,
+      'id = $1',
+      id,
     );
     if (!found) return undefined;
     const [row, input, state, result] = found;
@@ -122,9 +132,11 @@ export class PostgresStore implements Store {
   }
 
   async results(ids: readonly string[]): Promise<StoredResult[]> {
-    const rows = await this.database.query<[string, string, string, string, Text]>(
-      `SELECT id, workflow, run_id, details, ${payload('result')} FROM wfc.instances i WHERE id = ANY ($1::text[])`,
-      [texts(ids)],
+    const rows = await this.readInstances<[string, string, string, string, Text]>(
+      `id, workflow, run_id, details, ${payload('result')}`,
+      'id = ANY ($1::text[])',
+      texts(ids),
+      'ended_at IS NOT NULL',
     );
     return rows.map(([id, workflow, runId, details, json]) => ({
       id,
@@ -177,7 +189,7 @@ export class PostgresStore implements Store {
   }
 
   records(query: RecordQuery): Promise<RecordRow[]> {
-    return readRecords(this.database, query);
+    return readRecords(this.database, this.outbox, query);
   }
 
   async blobs(ids: readonly string[]): Promise<(string | undefined)[]> {
@@ -286,6 +298,7 @@ export class PostgresStore implements Store {
 
   async close(): Promise<void> {
     const { notifications, receipts } = this.shared;
+    this.outbox.close();
     let timer: NodeJS.Timeout | undefined;
     const timeout = new Promise((resolve) => {
       timer = setTimeout(resolve, this.database.network.availability.isLongDown ? 0 : cleanUpTimeout);
@@ -296,5 +309,21 @@ export class PostgresStore implements Store {
     ]);
     clearTimeout(timer);
     await this.database.close();
+  }
+
+  /** `mayDiffer` says of which rows a call in the outbox could change the answer. */
+  private async readInstances<Row extends unknown[]>(
+    columns: string,
+    where: string,
+    value: Value,
+    mayDiffer = 'true',
+  ): Promise<Row[]> {
+    const text = `SELECT ${columns}, CASE WHEN ${mayDiffer} AND ${hasOwnCalls} THEN id END FROM wfc.instances i WHERE ${where}`;
+    const rows = await this.database.query<Row>(text, [value]);
+    const behind = rows.filter((row) => row.at(-1) !== null);
+    if (behind.length === 0 || !this.apply) return rows;
+    this.outbox.notice(true);
+    await this.apply(behind.map((row) => row.at(-1) as string));
+    return this.database.query<Row>(text, [value]);
   }
 }

@@ -3,6 +3,7 @@ import { bigints, texts } from './arrays.js';
 import { earliest } from './claims.js';
 import { commit, type Shared } from './commit.js';
 import { isLost } from './errors.js';
+import { hasCalls } from './outbox/signs.js';
 import type { Value } from './pipeline.js';
 import { type PackedRow, packedRow, unpackRow } from './rows.js';
 import { clock } from './schema.js';
@@ -10,7 +11,7 @@ import type { Session } from './session.js';
 
 /** One row: all that `query` gives, and the clock, which beside an aggregate is read after the last lock. */
 function withTime(query: string): string {
-  return `SELECT coalesce(json_agg(answer), '[]'), ${clock} FROM (${query}) AS found (answer)`;
+  return `SELECT coalesce(json_agg(answer), '[]'), ${clock}, ${hasCalls} FROM (${query}) AS found (answer)`;
 }
 
 /**
@@ -35,7 +36,9 @@ const reads = {
   locking: { rows: findRows('FOR UPDATE'), children: findChildren('ORDER BY id FOR UPDATE') },
 };
 
-const lockEndedRows = withTime(`SELECT ${packedRow} FROM (${earliest('*', 'ended_at', 'ended_at <= $3')}) AS i`);
+const lockEndedRows = withTime(
+  `SELECT ${packedRow} FROM (${earliest('*', 'ended_at', 'ended_at <= $3 AND NOT wfc.is_reserved(id)')}) AS i`,
+);
 
 const lockWorkerRow = withTime('SELECT row_to_json(w) FROM wfc.workers w WHERE id = $1 FOR UPDATE');
 
@@ -64,6 +67,8 @@ export class PostgresTransaction implements Transaction {
     private readonly shared: Shared,
     private readonly mode: TransactionMode,
     public now: number,
+    /** It only reads, and keeps off the connection for commits. */
+    private readonly isAside = false,
   ) {}
 
   async rows(ids: readonly string[], known?: (id: string) => InstanceRow | undefined): Promise<InstanceRow[]> {
@@ -141,7 +146,8 @@ export class PostgresTransaction implements Transaction {
 
   private async readOneWithTime<Answer>(text: string, values: Value[]): Promise<Answer> {
     const sentAt = performance.now();
-    const [answer, time] = (await this.read(text, values))[0] as [Answer, number];
+    const [answer, time, hasCalls] = (await this.read(text, values))[0] as [Answer, number, boolean?];
+    this.shared.outbox.notice(hasCalls);
     this.shared.clock.observe(time, sentAt);
     if (this.mode === 'locking') this.now = time;
     return answer;
@@ -158,6 +164,7 @@ export class PostgresTransaction implements Transaction {
 
   private async read<Row extends unknown[]>(text: string, values: Value[]): Promise<Row[]> {
     const { database } = this.shared;
+    if (this.isAside) return database.query(text, values);
     if (this.mode === 'optimistic') return database.queryAsWriter(text, values);
     const session = await this.open();
     try {

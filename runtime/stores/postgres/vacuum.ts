@@ -13,17 +13,19 @@ const restFactor = 20;
 export class Vacuum {
   private deadTasks = 0;
   private notBefore = 0;
-  private tables = 'wfc.tasks';
+  private readonly tables = new Set(['wfc.tasks']);
 
   constructor(private readonly database: Database) {}
 
   /** Comes before `notice`. */
   noticeQueues(deadEntries: number): void {
     this.deadTasks += deadEntries;
-    this.tables = 'wfc.tasks, wfc.lanes, wfc.queue_records';
+    this.tables.add('wfc.lanes').add('wfc.queue_records');
   }
 
-  notice({ writes }: Changes, claimed: Claimed | undefined): void {
+  notice({ writes, takenCalls = [] }: Changes, claimed: Claimed | undefined): void {
+    if (takenCalls.length > 0) this.tables.add('wfc.outbox');
+    this.deadTasks += takenCalls.length;
     for (const tasks of claimed?.tasks ?? []) this.deadTasks += tasks.length;
     for (const { removedTasks } of writes) this.deadTasks += removedTasks.length;
     if (this.deadTasks >= mostDeadTasks && performance.now() >= this.notBefore) void this.run();
@@ -33,7 +35,7 @@ export class Vacuum {
     this.deadTasks = 0;
     this.notBefore = Number.POSITIVE_INFINITY;
     const started = performance.now();
-    await this.database.tryCommand(`VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) ${this.tables}`);
+    await this.database.tryCommand(`VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) ${[...this.tables].join(', ')}`);
     const ended = performance.now();
     this.notBefore = ended + (ended - started) * restFactor;
   }

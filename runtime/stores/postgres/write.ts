@@ -11,10 +11,12 @@ import {
 } from '../store.js';
 import { blobStatements } from './blobs.js';
 import { type Column, expectAll, instance, type Keyed, lookUp, type Operation, Statements } from './operation.js';
+import { checkUnreserved, disturbedIds, takeCalls } from './outbox/statements.js';
 import type { Statement } from './pipeline.js';
 import { addRecordStatements } from './records.js';
 import { putReports, removeReports } from './reports.js';
 import { statementTime } from './schema.js';
+import { lockTimeout } from './settings.js';
 import {
   addTasks,
   checkUncommitted,
@@ -47,7 +49,7 @@ const naming: readonly Column<InstanceRow>[] = [
   ['id', 'text', (row) => row.id],
   ['parent_id', 'text', (row) => row.parentId],
 ];
-const everyColumn: readonly Column<InstanceRow>[] = [
+export const everyColumn: readonly Column<InstanceRow>[] = [
   ...naming,
   ['workflow', 'text', (row) => row.workflow],
   ['created_at', 'bigint', (row) => row.createdAt],
@@ -55,10 +57,13 @@ const everyColumn: readonly Column<InstanceRow>[] = [
 ];
 const everyName = everyColumn.map(([name]) => name).join(', ');
 
-// In one order everywhere, so that two transactions that insert the same ids cannot deadlock.
+// In one order everywhere, so that two transactions that insert the same ids cannot deadlock. It hardly waits for
+// one that has, which may be a caller's and stay open.
 const insertRows: Operation<InstanceRow> = {
   columns: everyColumn,
-  sql: (given) => `INSERT INTO wfc.instances (${everyName}) SELECT ${everyName} FROM ${given} ORDER BY id COLLATE "C"`,
+  sql: (given) => `WITH added AS (INSERT INTO wfc.instances (${everyName}) SELECT ${everyName} FROM ${given}
+      WHERE (SELECT set_config('lock_timeout', '25ms', true)) IS NOT NULL ORDER BY id COLLATE "C" RETURNING 1)
+    SELECT count(*), set_config('lock_timeout', '${lockTimeout}', true) FROM added`,
 };
 
 const isUnchanged = `${lookUp('i.key', 'given.key')} AND i.revision = given.old_revision AND i.run_id = given.old_run_id`;
@@ -290,6 +295,8 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(deleteWorkers, changes.dismiss.toSorted())
     .add(checkRows, checked)
     .add(updateRows, updates)
+    .add(takeCalls, changes.takenCalls ?? [])
+    .add(checkUnreserved, disturbedIds(changes))
     .add(putReports, changes.reports ?? [])
     .add(checkUncommitted, uncommittedTasks)
     .add(finishTasks, changes.finishedTasks)

@@ -1,0 +1,45 @@
+import { loadOnce } from '../../../data/load-once.js';
+import type { Outbox } from '../../outbox.js';
+import type { Changes } from '../../store.js';
+import type { Shared } from '../commit.js';
+import type { OutboxSigns } from './signs.js';
+import type { PostgresOutboxTables } from './tables.js';
+
+/** For so long after a call was seen, each batch looks for those of its instances. */
+const memory = 60_000;
+
+const loadTables = loadOnce(() => import('./tables.js'));
+
+/** All of the outbox that is loaded before it is used. */
+export class PostgresOutbox implements Outbox, OutboxSigns {
+  private tables: PostgresOutboxTables | undefined;
+  private usedUntil = 0;
+
+  constructor(private readonly shared: () => Shared) {}
+
+  get isInUse(): boolean {
+    return this.usedUntil > 0 && performance.now() < this.usedUntil;
+  }
+
+  checkKnownIds(changes: Changes): void {
+    this.tables?.heldIds.checkKnown(changes);
+  }
+
+  async checkIds(changes: Changes): Promise<void> {
+    await (await this.open()).heldIds.check(changes);
+  }
+
+  notice(hasCalls: unknown): void {
+    if (hasCalls) this.usedUntil = performance.now() + memory;
+  }
+
+  async open(): Promise<PostgresOutboxTables> {
+    const { PostgresOutboxTables } = await loadTables();
+    this.tables ??= new PostgresOutboxTables(this.shared());
+    return this.tables;
+  }
+
+  close(): void {
+    this.tables?.close();
+  }
+}
