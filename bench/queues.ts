@@ -3,12 +3,9 @@
  *
  *   npm run bench:queues -- [--engines sqlite,postgres,dbos] [--only rates,backlogs] [--seconds 4] [--rounds 3]
  */
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Command } from 'commander';
-import { startPostgres } from '../test/support/postgres.js';
-import { figure, inProcess, printTable, summary } from './support/measure.js';
+import { figure, printTable, summary } from './support/measure.js';
+import { onNewStore } from './support/on-store.js';
 import { parseCount, someOf } from './support/options.js';
 import { buildWorkloads, installPeers, root } from './support/project.js';
 import { type Backlog, queueDefinitions, queueProject } from './support/queue-workloads.js';
@@ -25,20 +22,9 @@ const { engines, only, seconds, rounds, waiting } = new Command('npm run bench:q
   .parse()
   .opts<{ engines: string[]; only: string[]; seconds: number; rounds: number; waiting: number }>();
 const stores = engines.filter((engine) => engine !== 'dbos');
-const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
-let files = 0;
 
-/** In a new process, on a new store and a new server. */
-async function measure<Value>(what: string, engine: string, ...numbers: number[]): Promise<Value> {
-  const on = async (place: string): Promise<Value> => {
-    const file = new URL('support/queue-process.ts', import.meta.url);
-    const { value } = await inProcess<{ value: Value }>(file, what, engine, place, ...numbers.map(String));
-    console.error(`${what} on ${engine}, ${numbers.join(' ')}: ${JSON.stringify(value)}`);
-    return value;
-  };
-  if (engine === 'sqlite') return on(join(folder, `${++files}.db`));
-  const server = await startPostgres();
-  return server.createDatabase().then(on).finally(server.stop);
+function measure<Value>(what: string, engine: string, ...numbers: number[]): Promise<Value> {
+  return onNewStore(new URL('support/queue-process.ts', import.meta.url), what, engine, ...numbers);
 }
 
 async function printRates(): Promise<void> {
@@ -119,12 +105,8 @@ async function printBacklogs(): Promise<void> {
   ]);
 }
 
-try {
-  if (engines.includes('dbos') && only.includes('rates')) installPeers();
-  buildWorkloads();
-  buildWorkloads(queueProject, root, queueDefinitions);
-  if (only.includes('rates')) await printRates();
-  if (only.includes('backlogs')) await printBacklogs();
-} finally {
-  rmSync(folder, { recursive: true, force: true });
-}
+if (engines.includes('dbos') && only.includes('rates')) installPeers();
+buildWorkloads();
+buildWorkloads(queueProject, root, queueDefinitions);
+if (only.includes('rates')) await printRates();
+if (only.includes('backlogs')) await printBacklogs();

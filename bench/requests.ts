@@ -9,6 +9,7 @@ import { onNewStore } from './support/on-store.js';
 import { parseCount, someOf } from './support/options.js';
 import { buildWorkloads, root } from './support/project.js';
 import { type Cost, requestDefinitions, requestProject } from './support/request-workloads.js';
+import type { WatchCost } from './support/watchers.js';
 
 const engineNames = ['sqlite', 'postgres'] as const;
 const partNames = ['ask', 'publish', 'watch'] as const;
@@ -56,8 +57,21 @@ async function printPublishing(engine: string): Promise<void> {
   ]);
 }
 
+async function printWatchers(engine: string): Promise<void> {
+  const cost = await onNewStore<WatchCost>(file, 'watch', engine);
+  printTable([
+    [`${engine}: 1,000 watchers of idle instances`, ''],
+    ['Reads a second, in all', figure(cost.readsPerSecond)],
+    ['CPU a second, in ms', figure(cost.cpuMillisPerSecond)],
+    ['The same with no watchers', figure(cost.cpuMillisPerSecondUnwatched)],
+    ['From a raise to its view, in ms', figure(cost.millisToView)],
+  ]);
+}
+
+buildWorkloads();
 buildWorkloads(requestProject, root, requestDefinitions);
 for (const engine of engines) {
   if (only.includes('ask')) await printRequests(engine);
   if (only.includes('publish')) await printPublishing(engine);
+  if (only.includes('watch')) await printWatchers(engine);
 }

@@ -9,5 +9,6 @@ const [seconds = 0, ...numbers] = rest.map(Number);
 const measurements: Record<string, () => Promise<unknown>> = {
   ask: () => askAndRaise(store as StoreName, place, seconds, numbers[0] ?? 1),
   publish: () => publishing(store as StoreName, place, seconds, numbers),
+  watch: async () => (await import('./watchers.js')).idleWatchers(place),
 };
 sendAndExit({ value: await measurements[what]?.() });

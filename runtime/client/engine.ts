@@ -98,7 +98,7 @@ export interface RaiseRequest {
 }
 
 export interface AskRequest extends Pick<RaiseRequest, 'id' | 'name' | 'data' | 'orStart'> {
-  /** One of the form `auto-<uuid>` is forgotten a day after its timeout. */
+  /** One of the form `auto-<uuid>` is forgotten an hour after its timeout. */
   readonly requestId?: string | undefined;
   /** Milliseconds. */
   readonly timeout: number;

@@ -51,8 +51,9 @@ import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
 import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
 import { ResultWaiters, readResult } from './reads/result-waiters.js';
-import { loadRequests, loadTopics } from './records/load.js';
+import { loadTopics } from './records/load.js';
 import type { Askers } from './requests/askers.js';
+import { loadAsking } from './requests/load.js';
 import { SteadyClock } from './steady-clock.js';
 import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
@@ -117,7 +118,7 @@ export class Host implements Engine {
     this.checkOpen();
     signal?.throwIfAborted();
     const { environment, batcher } = this;
-    return batcher.inOrder(loadRequests(), ({ Askers }, submit) => {
+    return batcher.inOrder(loadAsking(), ({ Askers }, submit) => {
       this.askers ??= new Askers(environment, submit, (onChange) => this.watchStore(onChange));
       environment.askers = this.askers;
       return this.askers.ask(contract, request, signal);

@@ -271,18 +271,27 @@ export function describeRequests(database) {
     expect(cluster.held.inputs()).toEqual([0, 2]);
   });
 
-  it('is forgotten with its instance, and a day after its timeout if its id was made up', async () => {
+  it('is forgotten with its instance, but one with a made-up id cannot be repeated on the next', async () => {
     const { cluster, run } = await service(Counter);
-    const stored = async () => (await cluster.caller.store.records({ owner: 'requests "a"' })).length;
-    await cluster.ask('a', 1);
-    await cluster.ask('a', 1, { requestId: 'r' });
-    expect(await stored()).toBe(2);
-    cluster.skew = 2 * 86_400_000;
-    await cluster.advance(1000);
-    expect(await stored()).toBe(1);
+    const [madeUp, own] = [{ requestId: `auto-${crypto.randomUUID()}` }, { requestId: 'r' }];
+    const askBoth = async () => {
+      const options = { orStart: { input: null } };
+      return [
+        (await cluster.ask('a', 1, { ...madeUp, ...options })).answer,
+        (await cluster.ask('a', 10, { ...own, ...options })).answer,
+      ];
+    };
+    expect(await askBoth()).toEqual([replied(1), replied(11)]);
+    await run.terminate();
+    await cluster.caller.client(Counter).start(null, { id: 'a', ifExists: 'replace' });
+    expect(await askBoth()).toEqual([replied(1), replied(10)]);
     await run.terminate();
     await run.purge();
-    expect(await stored()).toBe(0);
+    expect(await askBoth()).toMatchObject([{ name: 'InstanceNotFound' }, replied(10)]);
+
+    cluster.skew = 2 * 3_600_000;
+    await cluster.advance(1000);
+    expect(await cluster.caller.store.records({ expiredBy: Number.MAX_SAFE_INTEGER, limit: 9 })).toEqual([]);
     cluster.expectNoErrors();
   });
 }

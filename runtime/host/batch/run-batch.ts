@@ -4,7 +4,7 @@ import type { Changes, Claimed, InstanceRow } from '../../stores/store.js';
 import { failureOf } from '../../stores/store-error.js';
 import { loadOutbox } from '../outbox/load.js';
 import { giveUpSlot } from '../queues/instance-slot.js';
-import { loadRequests } from '../records/load.js';
+import { loadSettling } from '../records/load.js';
 import type { Batch, Job } from './batch.js';
 import { merge } from './merge.js';
 import type { Contribution } from './participant.js';
@@ -41,7 +41,7 @@ export async function fill(batch: Batch, work: Work): Promise<Map<Job, Error>> {
   for (let isBusy = batch.mode === 'optimistic'; isBusy && batch.awake.size > 0; ) {
     isBusy = false;
     for (const contribution of contributions) isBusy = (await contribution.giveTurns()) || isBusy;
-    if (batch.requestEvents.length > 0) await (await loadRequests()).settleRequests(batch);
+    if (batch.requestEvents.length > 0) await (await loadSettling()).settleRequests(batch);
   }
   for (const instance of batch.instances.values()) {
     if (!instance || instance.isActive) continue;

@@ -10,7 +10,7 @@ import { parse } from '../blobs/references.js';
 import { asMessage, isEvent, type Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
-import { loadRequests } from '../records/load.js';
+import { loadSettling } from '../records/load.js';
 import { lengthOf } from '../worker/held-values.js';
 import { replace } from './replacement.js';
 
@@ -80,7 +80,7 @@ export async function forward(
   const waiting = ended.backlog?.hasOrStart ? ended.backlog.takeWithOrStart(pages) : [];
   const all = [...[...recorded, ...waiting].sort(oldestFirst).map(asMessage), ...queued];
   const [first, ...rest] = ended.details.hasRequests
-    ? await (await loadRequests()).closeRequests(batch, ended, result, all)
+    ? await (await loadSettling()).closeRequests(batch, ended, result, all)
     : all;
   if (!first?.input.orStart) return;
   markForwarded(ended, new Set(recorded.map(({ seq }) => seq)));

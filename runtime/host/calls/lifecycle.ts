@@ -175,7 +175,7 @@ export async function purge(
     }
     batch.remove(instance);
     batch.forget(instance.id);
-    await forgetRequests(batch, instance);
+    await forgetRequests(batch, instance, true);
     batch.afterCommit(() => batch.environment.results.recheck(instance.id));
   }
 }

@@ -5,7 +5,7 @@ import { longestId } from '../../data/instance-id.js';
 import { pastResultLifetime } from '../../stores/store.js';
 import type { Batch, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
-import { loadRequests } from '../records/load.js';
+import { loadSettling } from '../records/load.js';
 
 /** What takes the id: a client's start, an event with `orStart`, or another attempt of the step that ran the holder. */
 export type Cause = 'start' | 'event' | 'attempt';
@@ -30,8 +30,8 @@ export async function replace(batch: Batch, holder: Instance, next: NewInstance,
   return instance;
 }
 
-export async function forgetRequests(batch: Batch, { id, details }: Instance): Promise<void> {
-  if (details.hasRequests) (await loadRequests()).clearRequests(batch, id);
+export async function forgetRequests(batch: Batch, { id, details }: Instance, isPurged = false): Promise<void> {
+  if (details.hasRequests) await (await loadSettling()).clearRequests(batch, id, isPurged);
 }
 
 /** Where a child that was started as `id` is, if it was set aside. Only a parent that was retried looks for it. */

@@ -103,7 +103,7 @@ export class Askers {
         const found = new Map(rows.map((row) => [row.id, requestIn(row)]));
         for (const asker of askers) {
           const request = found.get(asker.recordId);
-          if (!request) this.reject(asker, answerIsGone(asker.instance));
+          if (!request || request.isPurged) this.reject(asker, answerIsGone(asker.instance));
           else if (request.answer) this.resolve(asker, request.answer);
         }
       } catch (error) {

@@ -11,7 +11,7 @@ import { readRequest, recordIdOf } from './record.js';
 import { isPast, notTaken, withdraw } from './settle.js';
 
 const madeUp = /^auto-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
-const madeUpLifetime = 24 * 60 * 60 * 1000;
+const madeUpLifetime = 60 * 60 * 1000;
 
 /** Called after the commit, and before anything that the same batch did later is told. */
 export type Report = (state: RequestAnswer | { readonly status: 'Open'; readonly timeLeft: number }) => void;
@@ -28,7 +28,8 @@ export function askJob(contract: Contract, request: AskRequest, requestId: strin
     async run(batch) {
       const holder = batch.get(id);
       const stored = await readRequest(batch, id, requestId);
-      const earlier = holder?.row.workflow === workflow ? stored : undefined;
+      const earlier = holder?.row.workflow === workflow || madeUp.test(requestId) ? stored : undefined;
+      if (earlier?.isPurged) throw answerIsGone(id);
       if (earlier && foldEventName(earlier.name) !== foldEventName(name)) {
         throw new InvalidData(`The requestId ${quote(requestId)} has been used for ${earlier.name}, and not ${name}`);
       }
@@ -66,8 +67,9 @@ export function giveUpJob(id: string, requestId: string, report: (answer: Reques
 async function giveUp(batch: Batch, id: string, requestId: string): Promise<RequestAnswer> {
   const request = await readRequest(batch, id, requestId);
   const instance = batch.get(id);
-  if (!request || !instance) throw answerIsGone(id);
-  if (request.answer || request.taken) return request.answer ?? { status: 'TimedOut', taken: true };
+  if (request?.answer) return request.answer;
+  if (!request || request.isPurged || !instance) throw answerIsGone(id);
+  if (request.taken) return { status: 'TimedOut', taken: true };
   await withdraw(batch, instance, request);
   return notTaken;
 }

@@ -17,8 +17,10 @@ export interface StoredRequest {
   readonly isReply?: true;
   /** The step that waits for it. */
   readonly asker?: { readonly id: string; readonly runId: string; readonly key: string };
-  /** Its id was made up, so nobody asks for it after this time. */
+  /** Its id was made up for one call. It is kept until then whatever becomes of the instance, since that call may be repeated. */
   readonly expiresAt?: number;
+  /** Its answer went with the instance. */
+  readonly isPurged?: true;
   /** Nobody knows its id but a caller in the process that stored it. */
   readonly isPrivate?: true;
 }
@@ -27,9 +29,13 @@ export function recordIdOf(instance: string, request: string): string {
   return `request ${boundedKey(instance)} ${boundedKey(request)}`;
 }
 
-/** The owner of all its requests, and the list of those that have no answer. */
+/** The owner of its requests, but for those that expire, and the list of those that have no answer. */
 function groupOf(instance: string): string {
   return `requests ${boundedKey(instance)}`;
+}
+
+function expiringOf(instance: string): string {
+  return `expiring ${groupOf(instance)}`;
 }
 
 export function requestIn(row: RecordRow): StoredRequest {
@@ -49,11 +55,17 @@ export function writeRequest(batch: Batch, instance: string, request: StoredRequ
   const records = recordsOf(batch);
   const id = recordIdOf(instance, request.header.id);
   const { answer, isPrivate, expiresAt } = request;
-  const owner = groupOf(instance);
+  const list = answer ? null : groupOf(instance);
+  const owner = expiresAt === undefined ? groupOf(instance) : expiringOf(instance);
   if (answer && isPrivate && records.isNew(id)) records.remove(id);
-  else records.put({ id, content: JSON.stringify(request), list: answer ? null : owner, owner, expiresAt });
+  else records.put({ id, content: JSON.stringify(request), list, owner, expiresAt });
 }
 
-export function clearRequests(batch: Batch, instance: string): void {
-  recordsOf(batch).clear(groupOf(instance));
+export async function clearRequests(batch: Batch, instance: string, isPurged: boolean): Promise<void> {
+  const records = recordsOf(batch);
+  records.clear(groupOf(instance));
+  for (const row of isPurged ? await records.ownedBy(expiringOf(instance)) : []) {
+    const { header, name } = requestIn(row);
+    records.put({ ...row, owner: null, content: JSON.stringify({ header, name, isPurged }) });
+  }
 }

@@ -11,6 +11,8 @@ import type { Instance } from '../instance/instance.js';
 import { recordsOf } from '../records/batch-records.js';
 import { readRequest, recordIdOf, type StoredRequest, unansweredRequests, writeRequest } from './record.js';
 
+export { clearRequests } from './record.js';
+
 export const notTaken: RequestAnswer = { status: 'TimedOut', taken: false };
 
 /** Brings the records up to date with the batch's turns. It must come before any of them is read. */

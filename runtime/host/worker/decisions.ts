@@ -11,7 +11,8 @@ import { asideIdOf } from '../calls/replacement.js';
 import type { Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { callId } from '../queues/ids.js';
-import { loadRequests, loadTopics } from '../records/load.js';
+import { loadTopics } from '../records/load.js';
+import { loadAsking } from '../requests/load.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
 import { callerOf, type NewTask, neverStarted, notCommitted } from './task.js';
@@ -109,8 +110,8 @@ export class Decisions {
       else if (event.type === 'SendScheduled')
         answer = await send(batch, instance, event, context.code.signaturesOf(event.workflow));
       else if (event.type === 'AskScheduled')
-        answer = await (await loadRequests()).ask(batch, instance, event, context.code.signaturesOf(event.workflow));
-      else if (event.type === 'AskAbandoned') answer = await (await loadRequests()).abandonAsk(batch, instance, event);
+        answer = await (await loadAsking()).ask(batch, instance, event, context.code.signaturesOf(event.workflow));
+      else if (event.type === 'AskAbandoned') answer = await (await loadAsking()).abandonAsk(batch, instance, event);
       if (answer && answer.key === awaiting) instance.inbox.unshift({ at: batch.now, input: answer });
       else if (answer) instance.inbox.push({ at: batch.now, input: answer });
     }

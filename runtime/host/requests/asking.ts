@@ -1,0 +1,2 @@
+export { Askers } from './askers.js';
+export { abandonAsk, ask } from './step.js';
