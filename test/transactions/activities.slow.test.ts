@@ -82,6 +82,21 @@ describe.skipIf(skipPostgres)('a transactional activity', () => {
       await bank.expectEntries('0', '1');
     });
 
+    test('may start an instance in its transaction', async () => {
+      const bank = await openBank({
+        async pay(_, { db, attempt }) {
+          await bank.client.Queued.start(undefined, { id: `from ${attempt}`, transaction: db });
+          if (attempt === 1) throw new Error('no');
+          return 'started';
+        },
+        queued: (_, { db, instanceId }) => enter(db, instanceId),
+      });
+      await (await bank.client.Again.start()).result();
+      await bank.client.Queued.get('from 2').result();
+      await expect(bank.client.Queued.get('from 1').describe()).rejects.toMatchObject({ name: 'InstanceNotFound' });
+      await bank.expectEntries('from 2');
+    });
+
     test('runs again at retry() after a failure', async () => {
       let runs = 0;
       const bank = await openBank({ pay: (_, { db }) => enter(db).then((said) => (runs++ ? said : 7)) });
