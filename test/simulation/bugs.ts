@@ -285,8 +285,8 @@ export const bugs: Record<string, Bug> = {
     breaks: 'progress',
   },
   'take-withdrawn-request': {
-    file: 'runtime/host/requests/settle.ts',
-    right: 'bar(batch, instance, [request.header]);',
+    file: 'runtime/host/requests/jobs.ts',
+    right: 'await withdraw(batch, instance, request);',
     wrong: '',
     breaks: 'requests',
     claim: 'never taken after it was given up',

@@ -153,6 +153,8 @@ export class Requests {
     }
     if (event.type === 'RequestWithdrawn') {
       this.check(taking?.run !== run, story, 'retry() offers again a request that had been taken', event);
+      // A caller is told when it gives up, and a step at once.
+      if (story.id === story.letter) return;
       this.bar(story, event);
     } else {
       this.check(taking?.run === run, story, 'only a request that was taken is answered', event);
