@@ -12,12 +12,12 @@ interface Asker {
   readonly until: number;
 }
 
-const hour = 3_600_000;
+const timeouts = [1, 10, 60, 300, 2000, 30_000, 3_600_000, 3_600_000];
 
 /** The callers of `ask` and `askOrStart`. */
 export class Askers {
-  /** The calls that have a requestId, and so may be made again at any time. */
-  readonly repeatable: Act[] = [];
+  /** By token, the calls that have a requestId, and so may be made again at any time. */
+  readonly repeatable = new Map<string, (process: SimulatedProcess, timeout?: number) => Promise<void>>();
   private readonly waiting = new Set<Asker>();
 
   constructor(private readonly simulation: Simulation) {}
@@ -30,8 +30,8 @@ export class Askers {
     const mayExpire = hasId && random.chance(0.2);
     const madeUp = `auto-00000000-0000-4000-8000-${letter.id.slice(1).padStart(12, '0')}`;
     const requestId = mayExpire ? madeUp : hasId ? letter.id : undefined;
-    const act: Act = async (process) => {
-      const options = { requestId, timeout: random.pick([1, 10, 60, 300, 2000, 30_000, hour, hour]) };
+    const act = async (process: SimulatedProcess, timeout = random.pick(timeouts)): Promise<void> => {
+      const options = { requestId, timeout };
       const story = Object.assign(ledger.requests.asked(letter.id, id), { mayExpire });
       const asker = { process, story, until: world.now + options.timeout };
       const wasThere = story.arrivedIn !== undefined;
@@ -52,7 +52,7 @@ export class Askers {
         this.waiting.delete(asker);
       }
     };
-    if (hasId) this.repeatable.push(act);
+    if (hasId) this.repeatable.set(letter.id, act);
     return act;
   }
 

@@ -34,6 +34,11 @@ export type CallName = keyof typeof weights | keyof typeof talking;
 
 export type Act = (process: SimulatedProcess) => Promise<unknown>;
 
+interface Topic {
+  readonly name: string;
+  readonly key: string;
+}
+
 export interface Target {
   readonly id: string;
   readonly workflow: string;
@@ -46,6 +51,7 @@ export class Callers {
   readonly askers: Askers;
   private count = 0;
   private interfered = 0;
+  private interferedInTalk = 0;
 
   constructor(private readonly simulation: Simulation) {
     this.askers = new Askers(simulation);
@@ -60,13 +66,15 @@ export class Callers {
   talkAtRandom(): void {
     const { random } = this.simulation.world;
     if (random.chance(0.1)) this.askAgain();
+    else if (random.chance(0.15)) this.callAtRandom();
     else this.callSome(random.weighted(talking));
   }
 
   /** Repeats a request, whatever has become of it and of its instance. */
   askAgain(): void {
-    const act = this.simulation.world.random.pick(this.askers.repeatable);
-    if (act) this.attempt('ask', '', 'again', act);
+    const { repeatable } = this.askers;
+    const token = this.simulation.world.random.pick([...repeatable.keys()]);
+    if (token) this.attempt('ask', 'again', token, repeatable.get(token));
   }
 
   private callSome(name: CallName): void {
@@ -87,11 +95,36 @@ export class Callers {
   /** At times has another process call an instance that this one is about to write, so that the two race. */
   interfere(writer: SimulatedProcess, { writes }: Changes): boolean {
     const { world, weather, family } = this.simulation;
+    if (family[0].talks && this.interfereInTalk(writer)) return true;
     if (writes.length === 0 || this.interfered >= weather.races || !world.strikes(0.3)) return false;
     const { before } = world.random.pick(writes);
     if (!before) return false;
     this.interfered++;
     this.call(world.random.weighted({ ...racing, ...(family[0].talks && talking) }), before, writer);
+    return true;
+  }
+
+  /** Publishes for a wait that is beginning or ending, or gives up a request that is being taken. */
+  private interfereInTalk(writer: SimulatedProcess): boolean {
+    const { world, ledger } = this.simulation;
+    const { repeatable } = this.askers;
+    const moments = writer.store.recordings.flatMap(({ workflow, runId, events }) =>
+      events.flatMap((event) => {
+        const { type, key, names, request } = event;
+        if ((type === 'EventTaken' || type === 'EventHandled') && repeatable.has(request)) return { token: request };
+        if (type !== 'Subscribed' && type !== 'Unsubscribed') return [];
+        const { eventKey } = ledger.runs.get(runId)?.open.get(key) ?? event;
+        return eventKey ? { workflow, wait: { name: names[0], key: eventKey } } : [];
+      }),
+    );
+    if (moments.length === 0 || this.interferedInTalk >= 3 || !world.strikes(0.25)) return false;
+    this.interferedInTalk++;
+    const { token, workflow, wait } = world.random.pick(moments);
+    if (token) this.attempt('ask', 'again', token, (process) => repeatable.get(token)(process, 0), writer);
+    else {
+      const letter = { id: `t${++this.count}`, n: 1 };
+      this.attempt('publish', workflow, letter.id, this.publishing(workflow, wait, letter, false), writer);
+    }
     return true;
   }
 
@@ -167,7 +200,7 @@ export class Callers {
       case 'askOrStart':
         return this.askers.prepare(target, letter, name === 'ask' ? undefined : order, hasId);
       case 'publish':
-        return this.publishing(target, letter, hasId);
+        return this.publishing(workflow, this.someKey(target), letter, hasId);
       case 'cancel':
       case 'terminate':
         return async (process) => {
@@ -212,14 +245,20 @@ export class Callers {
     }
   }
 
-  /** Each attempt has a payload of its own, which shows which of them counted. */
-  private publishing({ id, workflow }: Target, letter: { id: string }, hasId: boolean): Act {
-    const { world, ledger, database, family } = this.simulation;
+  /** More often than not, one that the instance waits for. */
+  private someKey({ id, workflow }: Target): Topic {
+    const { world, database, family } = this.simulation;
     const { random } = world;
     const { waitingFor = [] } = JSON.parse(database.byId.get(id)?.row.details ?? '{}');
     const awaited = random.chance(0.7) && random.pick(waitingFor.filter(({ key }) => key));
     const { keyed } = family.find(({ name }) => name === workflow);
-    const { name, key } = awaited || { name: random.pick(keyed), key: random.pick(eventKeys) };
+    return awaited || { name: random.pick(keyed), key: random.pick(eventKeys) };
+  }
+
+  /** Each attempt has a payload of its own, which shows which of them counted. */
+  private publishing(workflow: string, { name, key }: Topic, letter: { id: string }, hasId: boolean): Act {
+    const { world, ledger } = this.simulation;
+    const { random } = world;
     const token = letter.id;
     const options = { key, eventId: hasId ? token : undefined, keep: random.pick([1, 40, 600, 5000, 600_000_000]) };
     let attempts = 0;

@@ -97,10 +97,11 @@ export class WorkflowWriter {
           ['keyed', 'serve'],
         ])
       : [];
-    for (const kind of early) steps.push(...(random.chance(0.4) ? this.step(scope) : []), ...this.step(scope, kind));
+    for (const kind of early) {
+      steps.push(...(random.chance(0.4) ? this.step(scope) : []), ...this.step(scope, kind));
+      if (random.chance(0.25)) steps.push(this.jump('continueAsNew', scope));
+    }
     while (this.stepsLeft > 0) steps.push(...this.step(scope));
-    // Few runs continue as new by chance, and fewer with a request unread.
-    if (outline.talks && random.chance(0.4)) steps.push(this.jump('continueAsNew', scope));
     const outside: Scope = { depth: 2, numbers: ['input.n'] };
     const lastWords = (): Step[] => [...this.steps(outside), { return: expression('state.sum') }];
     const request = { input: 'Letter', output: 'Receipt' };
