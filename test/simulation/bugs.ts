@@ -314,7 +314,7 @@ export const bugs: Record<string, Bug> = {
   },
   'keep-purged-requests': {
     file: 'runtime/host/calls/lifecycle.ts',
-    right: 'await forgetRequests(batch, instance);',
+    right: 'await forgetRequests(batch, instance, true);',
     wrong: '',
     breaks: 'requests',
     claim: 'goes with its instance',

@@ -8,7 +8,8 @@ import { endings, lifeOf, type RunRecord } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 import { idOf } from './mail.js';
 
-const day = 24 * 3_600_000;
+/** A little less than the host remembers a request whose id was made up. */
+const madeUpLifetime = 3_500_000;
 
 /** All that has become of one request, however often it was asked. */
 export interface Story {
@@ -52,7 +53,9 @@ export class Requests {
 
   wasForgotten({ to, since, began, mayExpire }: Story): boolean {
     const { world } = this.simulation;
-    return this.forgottenIn.get(to) >= since || (mayExpire && (world.hasSteppedFar || world.now - began > day));
+    return (
+      this.forgottenIn.get(to) >= since || (mayExpire && (world.hasSteppedFar || world.now - began > madeUpLifetime))
+    );
   }
 
   /** Whether a repeat may rightly have counted as a new request. */
@@ -130,8 +133,16 @@ export class Requests {
     if (changes.writes.length + changes.removed.length === 0) return;
     for (const request of this.stored()) {
       const row = database.byId.get(request.instance)?.row;
-      world.check(row, 'requests', "a request's record goes with its instance", request);
-      world.check(request.answer || !isFinal(row?.status), 'requests', 'an end answers every request', request, row);
+      // One whose id was made up stays for its time, in case the call is repeated.
+      const mayStay = request.isPurged || (request.expiresAt && request.answer);
+      world.check(row || mayStay, 'requests', "a request's record goes with its instance", request);
+      world.check(
+        request.answer || mayStay || !isFinal(row?.status),
+        'requests',
+        'an end answers every request',
+        request,
+        row,
+      );
     }
   }
 

@@ -5,7 +5,8 @@ import { baseId } from '../derived.js';
 import { endings, type RunRecord } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 
-const receiptLifetime = 30 * 24 * 3_600_000;
+/** A little less than the host remembers an `eventId`. */
+const receiptLifetime = 29 * 24 * 3_600_000;
 
 /** One attempt of a caller's. */
 export interface Publication {
