@@ -51,6 +51,11 @@ steps:
   - { run: Echo, instanceId: '\${ input }', with: child, as: text }
   - return: \${ text }
 ---
+workflow: Spawn
+activities: { spawn: { transactional: true, retry: { attempts: 2, delay: 1ms } } }
+steps:
+  - call: spawn
+---
 workflow: Flaky
 output: string
 events: { Note: string }
@@ -105,8 +110,12 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
       const engine = postgres(pool, { schema, limits });
       onTestFinished(() => engine.close());
       const logger = { debug() {}, info() {}, warn() {}, error: ({ err }) => errors.push(err), child: () => logger };
+      const spawn = async (_, { db, attempt }) => {
+        await built.createClient(engine).Notes.raiseOrStart('spawned', 'Note', `${attempt}`, 1, { transaction: db });
+        if (attempt === 1) throw new Error('rolled back');
+      };
       const work = async (echo = (text: string): unknown => text, options = {}) => {
-        const worker = built.createWorker(engine, { echo }, { logger, ...options });
+        const worker = built.createWorker(engine, { echo, spawn }, { logger, ...options });
         await worker.start();
         return worker;
       };
@@ -472,6 +481,13 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
     await commit();
     await work();
     expect(await run.result()).toEqual(['a', 'b', 'c']);
+  });
+
+  test("a transactional activity's db is a transaction too", async () => {
+    const { Notes, Spawn, work } = service();
+    await work();
+    await (await Spawn.start()).result();
+    expect(await Notes.get('spawned').result()).toEqual(['2']);
   });
 
   test('three workers apply each of many events once, in order', async () => {
