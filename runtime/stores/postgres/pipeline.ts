@@ -27,6 +27,9 @@ export const parsers = new Map<number, Parser>([
 
 export const parserFor = (type: number): Parser => parsers.get(type) ?? String;
 
+/** For a query on a client of the service: whatever parsers that has, each value comes as text. */
+export const asText = { getTypeParser: () => String };
+
 /** By text, of which there are few, since every value is a parameter. */
 const names = new Map<string, string>();
 

@@ -5,6 +5,7 @@ import type { ActivityTransaction, HeldTask } from '../../activity-transactions.
 import type { Database } from '../database.js';
 import { whileWaiting } from '../deadline.js';
 import { hasState, isFromServer, isLost, Silence } from '../errors.js';
+import { asText } from '../pipeline.js';
 import { GuardedClient } from './guarded-client.js';
 import { endSessions, sessionPrefix } from './sessions.js';
 import { handOver, storeAndCommit } from './statements.js';
@@ -101,7 +102,7 @@ export class PostgresActivityTransaction implements ActivityTransaction {
     if (this.ending) throw new Error('The transaction was rolled back');
     this.isWaiting = true;
     try {
-      return await this.within(limit, this.client.query(sql, values));
+      return await this.within(limit, this.client.query({ text: sql, values, types: asText }));
     } catch (error) {
       this.note(error);
       throw error;

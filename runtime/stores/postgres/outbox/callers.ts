@@ -4,7 +4,7 @@ import { InvalidData } from '../../../data/errors.js';
 import type { JoinedTransaction, Note } from '../../outbox.js';
 import { isPool } from '../address.js';
 import type { Shared } from '../commit.js';
-import type { Value } from '../pipeline.js';
+import { asText, type Value } from '../pipeline.js';
 import { everyColumn } from '../write.js';
 import { CallerSession } from './caller-session.js';
 import { LooseCounts } from './loose-counts.js';
@@ -13,9 +13,6 @@ const micros = (time: string): string => `(extract(epoch FROM ${time}) * 1000000
 
 /** It differs for a standby, and for a copy. */
 const whichDatabase = `${micros('pg_postmaster_start_time()')} || ' ' || current_database()`;
-
-/** Whatever the service has set, each value comes as text. */
-const types = { getTypeParser: () => String };
 
 const wanted = 'transaction must be a pg client inside BEGIN';
 
@@ -134,6 +131,6 @@ export class Callers {
 
 /** Gives the first row, if any. */
 async function ask(client: ClientBase, text: string, values: Value[] = []): Promise<(string | undefined)[]> {
-  const { rows } = await client.query({ text, values, types, rowMode: 'array' });
+  const { rows } = await client.query({ text, values, types: asText, rowMode: 'array' });
   return rows[0] ?? [];
 }
