@@ -132,6 +132,8 @@ describe.skipIf(skipPostgres)('the PostgreSQL store', () => {
     const link = await faultyLink(url);
     onTestFinished(link.close);
     const store = open(link.url);
+    // As a worker does. A store that does not listen announces every change.
+    await new Promise<void>((resolve) => store.watch(resolve));
     let row = await running(store);
     // With no time passing, no reading of the clock grows old.
     const stopped = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
