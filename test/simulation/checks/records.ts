@@ -8,11 +8,13 @@ export async function checkRecordsExpire(simulation: Simulation): Promise<void> 
   if (expiring().length === 0 || !world.random.chance(0.5)) return;
   // After half a minute, each host follows the store's clock.
   await simulation.sleep(Math.max(30_000, ...expiring().map(({ expiresAt }) => expiresAt - world.storeTime)));
-  for (let waited = 0; waited < 5000 && expiring().length > 0; waited += 250) await world.runFor(250);
+  // A caller that the sleep has held up may add more.
+  const { storeTime } = world;
+  const isDue = ({ id, expiresAt }): boolean =>
+    expiresAt === null ? !/^(request|expired) /.test(id) : expiresAt <= storeTime;
+  for (let waited = 0; waited < 5000 && expiring().some(isDue); waited += 250) await world.runFor(250);
   world.note('expiry checked');
-  const left = database
-    .recordsOf('')
-    .filter(({ id, expiresAt }) => expiresAt !== null || !/^(request|expired) /.test(id));
+  const left = database.recordsOf('').filter(isDue);
   world.check(left.length === 0, 'keys', 'no record is left once its time is up', ...left);
 
   const counts = await simulation.generalWorkers[0]?.host.expiredEvents();
