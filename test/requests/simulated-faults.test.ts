@@ -1,9 +1,11 @@
 /** Faults that only a narrow race or a rare order of calls brings out. */
 import { expect, it } from 'vitest';
+import { longHistory } from '../../runtime/host/instance/history-chunks.js';
 import { waitByKey } from '../../runtime/internal/keys.js';
 import { ask, reply } from '../../runtime/internal/requests.js';
-import { typeOf, workflow } from '../host/support.js';
-import { calling, job, Queued } from '../queues/support.js';
+import { StoreError } from '../../runtime/stores/store-error.js';
+import { aroundCommits, statusOf, typeOf, work, workflow } from '../host/support.js';
+import { calling, job, One, Queued } from '../queues/support.js';
 import { Add, Paid, Service, taking } from './support.js';
 
 /** Has the next call of a store's method wait for something else to happen. */
@@ -87,4 +89,38 @@ it('stores the last progress of a call that returns while its worker is leaving'
   await cluster.worker([Export], { settings: null });
   await cluster.advance(2000);
   expect([cluster.started.length, cluster.calls.get('a').context.progress]).toEqual([2, 2]);
+});
+
+it('fails a call that kills its worker at the tenth crash, though a long run waits behind it for a rate', async () => {
+  const Long = workflow(
+    'Long',
+    function* ($) {
+      yield* $.step('first').call(job, {});
+      yield* $.step('forEach').forEach(Array(longHistory / 2).fill(0), 'all', () => $.step('work').call(work, 0));
+      yield* $.step('job').call(job, {});
+    },
+    { activities: [job, work] },
+  );
+  const cluster = new Queued('memory', { rate: { count: 1, per: 2500 } });
+  const caller = cluster.open();
+  await caller.client(Long).start(null);
+  let poison: object | undefined;
+  let crashes = 0;
+  while (crashes < 12 && (!poison || (await statusOf(poison)) !== 'Failed')) {
+    let isDown = false;
+    const wrap = aroundCommits((changes, commit) =>
+      isDown ? Promise.reject(new StoreError('unavailable', 'It is down')) : commit(changes),
+    );
+    const kill = ({ isPoison }) => {
+      isDown ||= isPoison;
+      return isPoison ? new Promise(() => {}) : null;
+    };
+    const member = await cluster.worker([Long, One], { wrap, functions: { job: kill, work: () => 0 } });
+    await cluster.advance(0);
+    poison ??= await caller.client(One).start({ isPoison: true, priority: 1 });
+    for (let waited = 0; waited < 5000 && !isDown; waited += 500) await cluster.advance(500);
+    member.kill();
+    crashes += Number(isDown === true);
+  }
+  expect(crashes).toBe(10);
 });

@@ -139,7 +139,9 @@ export class WorkerContribution implements Contribution {
     }
     // A long run stays where it is in memory for as long as it is busy. A sweep lets it go.
     const isBusy = run !== undefined && (turns.hasAdvanced || run.tasks.size > 0);
-    const staysHere = row.historyLength >= longHistory && isBusy && !context.isStopping && !dispatcher.hasLoneTask;
+    // A call that kills its workers must have one to itself, and may still be held back in a named queue.
+    const mayStay = !context.isStopping && !dispatcher.hasLoneTask && !turns.wasSuspect;
+    const staysHere = row.historyLength >= longHistory && isBusy && mayStay;
     row.owner = hasTasksHere || staysHere ? context.id : null;
   }
 

@@ -26,7 +26,7 @@ import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
 import { isAtGate, keepWaiting, keyRemedy, needsEntry } from './slot-gate.js';
-import { clearSuspicion } from './suspects.js';
+import { clearSuspicion, isSuspect } from './suspects.js';
 
 /** An instance that never has to wait, such as one that sends in a loop, goes on in the next batch after this many. */
 const turnsPerBatch = 500;
@@ -60,6 +60,8 @@ export class Turns {
   hasAdvanced = false;
   /** The run was not in memory, so its tasks may be in the queues of another definition. */
   wasLoaded = false;
+  /** Its last owner went down. */
+  readonly wasSuspect: boolean;
   private loader: RunLoader | undefined;
   private turnsLeft: number;
   /** How many events it has recorded, with each pause counted as a full turn. */
@@ -86,6 +88,7 @@ export class Turns {
   ) {
     const { row, inbox } = instance;
     this.decisions = new Decisions(batch, instance, context);
+    this.wasSuspect = isSuspect(instance.details);
     this.isPublished = !instance.hasMovedTasks;
     this.turnsLeft = turnsPerBatch + Math.min(turnsPerMessage * inbox.length, mostTurnsForMessages);
     this.fault = context.faults.get(instance.firstRunId);
