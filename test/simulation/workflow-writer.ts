@@ -174,6 +174,7 @@ export class WorkflowWriter {
     if ('sleepUntil' in step) this.outline.fixedTimers.push(`sleep ${id}`);
     if ('deadline' in step) this.outline.fixedTimers.push(`timeout ${id}`);
     const givesValue = ['call', 'wait', 'keyed', 'ask', 'run', 'race'].includes(kind) || 'collect' in step;
+    if (kind === 'serve') return [step, this.mark(`${id}After`)];
     if (!givesValue) return [step];
     return [{ ...step, as: id }, this.mix(kind === 'call' ? `${id}?.n ?? 0` : `JSON.stringify([${id}]).length`)];
   }
@@ -218,7 +219,7 @@ export class WorkflowWriter {
         return { forEach: this.name('item'), in: expression('range(3)'), concurrency: 'all', do: [wait] };
       }
       case 'serve':
-        return { do: [this.mark(this.name('begin')), ...this.serve(scope), this.mark(this.name('end'))] };
+        return { do: [this.mark(this.name('begin')), ...this.serve(`${id}Wait`, scope), this.mark(this.name('end'))] };
       case 'waitUntil':
         return { waitUntil: random.pick(['state.nudges > 0', 'state.sum % 2 === 0']) };
       case 'sleep':
@@ -247,11 +248,10 @@ export class WorkflowWriter {
     }
   }
 
-  /** Takes a request, does some work and replies. No jump may come in between. */
-  private serve(outer: Scope): Step[] {
+  /** Takes a request, does some work and replies. No jump may come in between. A mark follows the block. */
+  private serve(id: string, outer: Scope): Step[] {
     const { random } = this;
     const scope = { ...outer, toEnd: undefined, toLoop: undefined, takesNoRequest: true };
-    const id = this.name('wait');
     const wait = {
       id,
       wait: 'Quote',

@@ -7,6 +7,7 @@ import type { Commit } from '../database.js';
 import { endings, lifeOf, type RunRecord } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 import { idOf } from './mail.js';
+import { isWithin, pathOf } from './undos.js';
 
 /** A little less than the host remembers a request whose id was made up. */
 const madeUpLifetime = 3_500_000;
@@ -86,6 +87,8 @@ export class Requests {
     else if (type === 'AskAbandoned') for (const story of this.chainOf(event.request)) this.bar(story, event);
     else if (type === 'AskAnswered' || type === 'AskFailed') this.stepTold(run, event);
     else if (typeof event.request === 'string') this.follow(run, event);
+    else if (type === 'RequestAnswered') this.repliedToNone(run, event);
+    else if (type === 'EventsDiscarded' && event.step.endsWith('After')) this.leftBlock(run, event);
     else if (endings.has(type)) {
       for (const story of this.stories.values()) {
         if (story.life !== run.life || story.outcome) continue;
@@ -174,6 +177,21 @@ export class Requests {
       this.check(isOwn, story, 'a reply goes to the request that its branch took', event);
     }
     story.outcome ??= event;
+  }
+
+  private repliedToNone({ id, events }: RunRecord, event: RecordedEvent): void {
+    const wasCancelled = events.some(({ type }) => type === 'CancelRequested');
+    this.simulation.world.check(wasCancelled, 'requests', 'a request stays open while a reply can follow', id, event);
+  }
+
+  /** The mark stands after the block that takes a request and replies. */
+  private leftBlock(run: RunRecord, mark): void {
+    const wait = mark.step.replace(/After$/, 'Wait');
+    for (const story of this.stories.values()) {
+      const taken = story.taking?.run === run && run.events[story.taking.seq - 1];
+      if (!taken?.step?.endsWith(wait) || !isWithin(pathOf(taken), pathOf(mark))) continue;
+      this.check(story.outcome, story, 'a request fails as soon as no reply can follow', mark);
+    }
   }
 
   private stepTold(run: RunRecord, event): void {

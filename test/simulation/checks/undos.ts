@@ -12,8 +12,8 @@ interface Armed {
 
 /** Under `patched()`, a step's id begins with the name of the patch. */
 const isOf = (event, step: string): boolean => event.step === step || event.step === `later/${step}`;
-const pathOf = ({ key, step }): string => key.slice(step.length);
-const isWithin = (path: string, outer: string): boolean =>
+export const pathOf = ({ key, step }): string => key.slice(step.length);
+export const isWithin = (path: string, outer: string): boolean =>
   path.startsWith(outer) && !/\d/.test(path[outer.length] ?? '');
 
 /** For a run that has ended: works out from its marks which undos were armed and which sagas finished. */
