@@ -13,7 +13,7 @@ import type { Simulation } from './simulation.js';
 export interface Culprit {
   readonly turnOf?: string;
   /** The turn's input, if it outlasts the worker, so that another worker will meet it too. */
-  readonly lasting?: 'result' | 'timer' | 'stored' | undefined;
+  readonly lasting?: `result ${string}` | 'timer' | 'stored' | undefined;
   readonly call?: object;
 }
 

@@ -93,8 +93,8 @@ export class Turns {
   }
 }
 
-function lastingKindOf({ type }: Input, hasInbox: boolean): Culprit['lasting'] {
-  if (type.startsWith('Activity')) return 'result';
+function lastingKindOf({ type, key }: Input, hasInbox: boolean): Culprit['lasting'] {
+  if (type.startsWith('Activity')) return `result ${key}`;
   if (hasInbox || type === 'Continued' || type === 'WorkflowStarted') return 'stored';
   return type.startsWith('Timer') ? 'timer' : undefined;
 }

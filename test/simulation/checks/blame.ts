@@ -35,7 +35,7 @@ export class Blame {
         this.deaths.set(row.runId, inputs);
         // While a lost result's call runs again, another turn can come first. After a step, a timer may not be due.
         const isSameTurn = (input): boolean =>
-          input === 'result' ? culprit.lasting === 'result' : input === 'stored' || !world.hasStepped;
+          input.startsWith('result') ? input === culprit.lasting : input === 'stored' || !world.hasStepped;
         const deaths = inputs.filter(isSameTurn).length;
         world.check(deaths <= mostDeaths, 'isolation', 'a turn takes its owner down three times at most', row);
       }

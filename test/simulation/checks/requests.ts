@@ -4,7 +4,7 @@ import type { EventRaised, RecordedEvent } from '../../../runtime/core/history.j
 import { isFinal } from '../../../runtime/data/status.js';
 import type { StoredRequest } from '../../../runtime/host/requests/record.js';
 import type { Commit } from '../database.js';
-import { endings, lifeOf, type RunRecord } from '../run-record.js';
+import { endings, lifeOf, type RunRecord, turnStarts } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 import { idOf } from './mail.js';
 import { isWithin, pathOf } from './undos.js';
@@ -160,6 +160,11 @@ export class Requests {
     const { taking } = story;
     if (event.type === 'EventTaken' || event.type === 'EventHandled') {
       this.simulation.world.note(taking ? 'request taken again' : 'request taken', story.id);
+      // A step that asks its own instance withdraws the request only once that turn is over.
+      const turn = run.events.slice(
+        run.events.findLastIndex(({ type, place }) => turnStarts.has(type) && place === undefined),
+      );
+      if (turn.includes(story.barredBy) && story.barredBy.type === 'AskAbandoned') story.barredBy = undefined;
       this.check(!story.barredBy, story, 'a request is never taken after it was given up', event);
       this.check(!taking || taking.run.isTakenBack(taking.seq), story, 'a request is taken once', event);
       story.taking = { run, seq: event.seq };
