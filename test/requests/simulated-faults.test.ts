@@ -6,7 +6,7 @@ import { ask, reply } from '../../runtime/internal/requests.js';
 import { StoreError } from '../../runtime/stores/store-error.js';
 import { aroundCommits, statusOf, typeOf, work, workflow } from '../host/support.js';
 import { calling, job, One, Queued } from '../queues/support.js';
-import { Add, Paid, Service, taking } from './support.js';
+import { Add, Paid, replied, Service, taking, timedOut } from './support.js';
 
 /** Has the next call of a store's method wait for something else to happen. */
 function before(store, method, meanwhile) {
@@ -123,4 +123,26 @@ it('fails a call that kills its worker at the tenth crash, though a long run wai
     crashes += Number(isDown === true);
   }
   expect(crashes).toBe(10);
+});
+
+it('remembers a made-up requestId for as long as its request is being worked on', async () => {
+  const Slow = taking('Slow', function* ($) {
+    const item = yield* $.step('Add').wait(Add);
+    const price = yield* $.step('work').call(work, item);
+    reply($.step('reply'), Add, price);
+    yield* $.step('end').wait(Paid);
+  });
+  const cluster = new Service('memory', [Slow]);
+  const worker = await cluster.worker();
+  await cluster.start('a');
+  const options = { requestId: 'auto-00000000-0000-4000-8000-000000000000', timeout: 10 };
+  await cluster.ask('a', 1, options);
+  cluster.skew += 2 * 3_600_000;
+  await cluster.advance(35_000);
+  expect((await cluster.ask('a', 1, options)).answer).toEqual(timedOut(true));
+  await cluster.finish(0);
+  await cluster.advance(2000);
+  expect((await cluster.ask('a', 1, options)).answer).toEqual(replied(1));
+  await cluster.advance(61_000);
+  expect(await worker.store.records({ owner: 'expiring requests "a"' })).toEqual([]);
 });

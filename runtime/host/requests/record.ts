@@ -25,6 +25,9 @@ export interface StoredRequest {
   readonly isPrivate?: true;
 }
 
+/** How long a late answer stays, for a caller in another process. */
+const timeToRead = 60_000;
+
 export function recordIdOf(instance: string, request: string): string {
   return `request ${boundedKey(instance)} ${boundedKey(request)}`;
 }
@@ -54,11 +57,14 @@ export async function unansweredRequests(batch: Batch, instance: string): Promis
 export function writeRequest(batch: Batch, instance: string, request: StoredRequest): void {
   const records = recordsOf(batch);
   const id = recordIdOf(instance, request.header.id);
-  const { answer, isPrivate, expiresAt } = request;
+  const { answer, isPrivate, expiresAt, taken } = request;
   const list = answer ? null : groupOf(instance);
   const owner = expiresAt === undefined ? groupOf(instance) : expiringOf(instance);
+  // Or else a repeat would count as new, and could be told "not taken" while the first is being worked on.
+  const mayExpire = expiresAt !== undefined && (answer || !taken);
+  const goesAt = mayExpire ? Math.max(expiresAt, batch.now + timeToRead) : null;
   if (answer && isPrivate && records.isNew(id)) records.remove(id);
-  else records.put({ id, content: JSON.stringify(request), list, owner, expiresAt });
+  else records.put({ id, content: JSON.stringify(request), list, owner, expiresAt: goesAt });
 }
 
 export async function clearRequests(batch: Batch, instance: string, isPurged: boolean): Promise<void> {

@@ -26,7 +26,7 @@ export async function settleRequests(batch: Batch): Promise<void> {
     // A caller stores its own timeout. To do it here as well would make the two commits conflict at every deadline.
     if (!request || (event.type === 'RequestWithdrawn' && !request.asker)) continue;
     if (!request.answer) await store(batch, instance.id, { ...request, ...effectOf(event) });
-    else if (!request.taken && event.type !== 'RequestWithdrawn') {
+    else if (!request.taken && effectOf(event).taken) {
       throw new StoreError('conflict', 'A request was withdrawn while a turn took it.');
     }
   }
