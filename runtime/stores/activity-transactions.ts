@@ -16,6 +16,8 @@ export interface ActivityTransaction {
   readonly db: TransactionClient;
   /** Its connection has failed. */
   readonly isLost: boolean;
+  /** It was rolled back for another transaction's sake, so the same work may well succeed in a new one. */
+  readonly hasClashed: boolean;
   /** The function has returned. Closes `db`, and throws if what was done with it cannot be committed. */
   check(): Promise<void>;
   /** Fails if the task is no longer held, or has an outcome. After a failure it may still have committed. */

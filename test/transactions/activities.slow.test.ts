@@ -65,21 +65,20 @@ describe.skipIf(skipPostgres)('a transactional activity', () => {
       await bank.expectEntries('commit; end', 'config', 'own');
     });
 
-    test('may be serializable, and is retried when that fails at the commit', async () => {
-      let arrived = 0;
-      const bank = await openBank({
-        async pay(_, { db, attempt }) {
-          await db.query('SET TRANSACTION ISOLATION LEVEL SERIALIZABLE');
-          const { rows } = await db.query('SELECT count(*) FROM entries');
-          await enter(db, rows[0].count);
-          arrived++;
-          await until(() => expect(arrived).toBeGreaterThan(1));
-          return `${attempt}`;
-        },
-      });
-      const runs = await Promise.all([bank.client.Again.start(), bank.client.Again.start()]);
-      expect((await Promise.all(runs.map((run) => run.result()))).sort()).toEqual(['1', '2']);
-      await bank.expectEntries('0', '1');
+    test("ignores the service's type parsers, which its function has", async () => {
+      const connect = (connectionString) => {
+        const pool = new pg.Pool({ connectionString, types: { getTypeParser: () => (text) => ({ text }) } });
+        onTestFinished(() => pool.end());
+        return pool;
+      };
+      const pay = async (_, { db }) => {
+        await bank.client.Queued.start(undefined, { id: 'started', transaction: db });
+        return enter(db, (await db.query("SELECT 'parsed' AS said")).rows[0].said.text);
+      };
+      const bank = await openBank({ pay, queued: (_, { db }) => enter(db, 'queued') }, { connect });
+      expect(await (await bank.client.Pay.start()).result()).toBe('parsed');
+      await bank.client.Queued.get('started').result();
+      await bank.expectEntries('parsed', 'queued');
     });
 
     test('may start an instance in its transaction', async () => {
@@ -128,6 +127,122 @@ describe.skipIf(skipPostgres)('a transactional activity', () => {
       call.letGo();
       await Promise.all(runs.map((run) => run.result()));
       await bank.expectEntries(...Array(12).fill('pay'));
+    });
+  });
+
+  describe('that meets other transactions', () => {
+    const isolate = (db, level = 'SERIALIZABLE') => db.query(`SET TRANSACTION ISOLATION LEVEL ${level}`);
+    const results = (runs) => Promise.all(runs.map(async (run) => (await run).result()));
+
+    test('runs again, as the same attempt, after a serialization failure at the commit', async () => {
+      let arrived = 0;
+      const bank = await openBank({
+        async pay(_, { db, attempt }) {
+          await isolate(db);
+          const { rows } = await db.query('SELECT count(*) FROM entries');
+          await enter(db, rows[0].count);
+          arrived++;
+          await until(() => expect(arrived).toBeGreaterThan(1));
+          return `${attempt}`;
+        },
+      });
+      expect(await results([bank.client.Again.start(), bank.client.Again.start()])).toEqual(['1', '1']);
+      await bank.expectEntries('0', '1');
+    });
+
+    test('fails at the twentieth in its own queries, or at once with a declared error', async () => {
+      const runs = { plain: 0, declared: 0 };
+      const bank = await openBank({
+        async pay(_, { db, instanceId }) {
+          await isolate(db, 'REPEATABLE READ');
+          await enter(db, `${++runs[instanceId]}`);
+          await bank.rows('UPDATE own.counter SET n = n + 1');
+          await db.query('UPDATE counter SET n = 0').catch((error) => {
+            throw instanceId === 'plain' ? error : { name: 'Declined' };
+          });
+        },
+      });
+      await bank.rows('CREATE TABLE own.counter AS SELECT 0 AS n');
+      const failure = async (id) => failureOf(await bank.client.Pay.start(undefined, { id }));
+      expect(await failure('plain')).toMatchObject({ cause: { code: '40001' } });
+      expect(await failure('declared')).toMatchObject({ name: 'Declined' });
+      expect(runs).toEqual({ plain: 20, declared: 1 });
+      await bank.expectEntries();
+    });
+
+    test.each(['REPEATABLE READ', 'SERIALIZABLE'])('outlasts suspend() and resume() under %s', async (level) => {
+      const call = held();
+      const bank = await openBank({ pay: (_, context) => isolate(context.db, level).then(() => call.pay(_, context)) });
+      const run = await bank.client.Pay.start();
+      await call.hasWritten();
+      await run.suspend();
+      await run.resume();
+      call.letGo();
+      expect([await run.result(), call.runs, call.context.attempt]).toEqual(['pay', 2, 1]);
+      await bank.expectEntries('pay');
+    });
+
+    test("does not clash with other serializable ones over wfc's tables", async () => {
+      let runs = 0;
+      const bank = await openBank({ pay: (_, { db }) => ++runs && isolate(db).then(() => enter(db)) });
+      // While it is open, the server keeps the predicate locks of all that commit.
+      const witness = await bank.begin('ISOLATION LEVEL SERIALIZABLE; SELECT');
+      await results(Array.from({ length: 100 }, () => bank.client.Pay.start()));
+      const locked = `SELECT DISTINCT relname FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE mode = 'SIReadLock'`;
+      const names = (await witness.query(locked)).rows.map(({ relname }) => relname);
+      expect(names).toContain('instances');
+      expect([runs, names.filter((name) => name.startsWith('tasks'))]).toEqual([100, []]);
+      await bank.expectEntries(...Array(100).fill('pay'));
+    });
+
+    /** A call that is held, and another transaction that has done `work` since. */
+    async function beside(work) {
+      const call = held();
+      const bank = await openBank({ pay: call.pay });
+      const run = await bank.client.Pay.start();
+      await call.hasWritten();
+      return { call, bank, run, other: await bank.begin(`; ${work}`) };
+    }
+
+    function oneWaits(bank, since = '0') {
+      const waiting = `SELECT FROM pg_locks WHERE NOT granted AND waitstart < now() - interval '${since}'`;
+      return until(async () => expect(await bank.rows(waiting)).not.toEqual([]));
+    }
+
+    test("waits for its task's row beyond its function's own timeouts", async () => {
+      const { call, bank, run, other } = await beside('SELECT FROM tasks FOR UPDATE');
+      await call.context.db.query('SET LOCAL lock_timeout = 1; SET LOCAL statement_timeout = 500');
+      call.letGo();
+      await oneWaits(bank, '600ms');
+      await other.query('COMMIT');
+      expect([await run.result(), call.runs]).toEqual(['pay', 1]);
+      await bank.expectEntries('pay');
+    });
+
+    test('runs again after a deadlock at its commit', async () => {
+      const { call, bank, run, other } = await beside("SET deadlock_timeout = '1min'; SELECT FROM tasks FOR UPDATE");
+      await call.context.db.query('SET LOCAL deadlock_timeout = 1');
+      await Promise.all([other.query('LOCK entries; COMMIT'), oneWaits(bank).then(call.letGo)]);
+      expect([await run.result(), call.runs]).toEqual(['pay', 2]);
+      await bank.expectEntries('pay');
+    });
+
+    test.each([
+      ['is removed', 'DELETE FROM tasks'],
+      [
+        "gives way to the next run's",
+        "WITH old AS (DELETE FROM tasks RETURNING *) INSERT INTO tasks SELECT * FROM old; UPDATE instances SET run_id = 'next'",
+      ],
+    ])('does not commit if its task %s meanwhile', async (_, work) => {
+      const { call, bank, other } = await beside(work);
+      call.letGo();
+      await oneWaits(bank);
+      await other.query('COMMIT');
+      await bank.expectEnded();
+      expect([await bank.entries(), await bank.rows('SELECT FROM own.tasks WHERE outcome IS NOT NULL')]).toEqual([
+        [],
+        [],
+      ]);
     });
   });
 

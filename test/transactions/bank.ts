@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { Host } from '../../runtime/host/host.js';
 import { PostgresStore } from '../../runtime/stores/postgres/store.js';
@@ -5,7 +6,7 @@ import { VirtualClock } from '../../runtime/testing/virtual-clock.js';
 import { VirtualHost } from '../../runtime/testing/virtual-host.js';
 import { faultyLink } from '../postgres/link.js';
 import { build } from '../support/build.js';
-import { type PostgresServer, sql, startPostgres } from '../support/postgres.js';
+import { type PostgresServer, startPostgres } from '../support/postgres.js';
 
 const main = (name, steps) => `---\nworkflow: ${name}\nevents: { Go: }\noutput: string\nsteps:\n${steps}\n`;
 const returned = '  - return: ${ said }';
@@ -35,20 +36,25 @@ ${main('Both', '  - parallel: { a: [call: pay, log: paid], b: [wait: Go, call: c
 export function useBank() {
   let server: PostgresServer;
   let built: Awaited<ReturnType<typeof build>>;
+  let admin: pg.Pool;
   let schemas = 0;
   beforeAll(async () => {
     [server, built] = await Promise.all([startPostgres(['fsync=off']), build(definitions)]);
+    admin = new pg.Pool({ connectionString: server.url }).on('error', () => {});
   });
-  afterAll(() => server?.stop());
+  afterAll(async () => {
+    await admin?.end();
+    await server?.stop();
+  });
 
   return async function openBank(
     functions,
     { connect = (url) => url, wrap = (store) => store, isTimed = false, ...options } = {},
   ) {
     const schema = `bank_${++schemas}`;
-    const query = (text, values?) => sql(server.url, `SET search_path = ${schema}; ${text}`, values);
-    await sql(server.url, `CREATE SCHEMA ${schema}`);
-    await query('CREATE TABLE entries (n serial, what text, tag text UNIQUE DEFERRABLE INITIALLY DEFERRED)');
+    const rows = async (text) => (await admin.query(text.replaceAll('own.', `${schema}.`))).rows;
+    await rows(`CREATE SCHEMA ${schema};
+      CREATE TABLE own.entries (n serial, what text, tag text UNIQUE DEFERRABLE INITIALLY DEFERRED)`);
     const link = await faultyLink(server.url, 'WITH stored AS');
     const url = `${link.url}?options=-csearch_path%3D${schema}`;
     const store = wrap(new PostgresStore(connect(url), schema));
@@ -74,8 +80,9 @@ export function useBank() {
       await worker.start();
       return worker;
     };
-    const rows = (text) => sql(server.url, text.replaceAll('own.', `${schema}.`));
     const entries = async () => (await rows('SELECT what FROM own.entries ORDER BY n')).map(({ what }) => what);
+    const open = "SELECT FROM pg_locks WHERE relation = 'own.entries'::regclass AND mode = 'RowExclusiveLock'";
+    const expectEnded = () => until(async () => expect(await rows(open)).toEqual([]));
     return {
       server,
       engine,
@@ -83,10 +90,19 @@ export function useBank() {
       errors,
       rows,
       entries,
+      expectEnded,
       startWorker,
       worker: await startWorker(),
       client: built.createClient(engine),
       outside: built.createClient(outsider),
+      /** Another transaction, which lasts until the test ends at most. */
+      async begin(rest) {
+        const client = await admin.connect();
+        onTestFinished(() => client.release(true));
+        await client.query(`SET search_path = ${schema}`);
+        await client.query(`BEGIN ${rest}`);
+        return client;
+      },
       /** With `isTimed`, time passes only here. */
       passMinutes(minutes) {
         const end = clock.now() + minutes * 60_000;
@@ -95,8 +111,7 @@ export function useBank() {
       },
       /** Once no transaction is open any more, and so no more can come. */
       async expectEntries(...expected) {
-        const open = "SELECT FROM pg_locks WHERE relation = 'own.entries'::regclass AND mode = 'RowExclusiveLock'";
-        await until(async () => expect(await rows(open)).toEqual([]));
+        await expectEnded();
         expect(await entries()).toEqual(expected);
         expect(await rows('SELECT FROM own.tasks')).toEqual([]);
       },

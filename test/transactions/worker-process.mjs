@@ -21,10 +21,10 @@ function reach(point) {
 }
 
 const { query } = pg.Client.prototype;
-pg.Client.prototype.query = function (text, ...rest) {
-  if (!String(text).includes('WITH stored AS')) return query.call(this, text, ...rest);
+pg.Client.prototype.query = function (...given) {
+  if (!given[0].text?.includes('WITH stored AS')) return query.apply(this, given);
   reach('before the commit');
-  const answer = query.call(this, text, ...rest);
+  const answer = query.apply(this, given);
   reach('during the commit');
   return answer.finally(() => reach('after the commit'));
 };

@@ -13,7 +13,7 @@ const nothing = async (): Promise<void> => {};
 
 /** Lets a test run a transactional activity that is mocked. Nothing is written, so no outcome need be stored. */
 export const withoutDatabase: ActivityTransactions = {
-  begin: async () => ({ db, isLost: false, check: nothing, commit: nothing, end: nothing }),
+  begin: async () => ({ db, isLost: false, hasClashed: false, check: nothing, commit: nothing, end: nothing }),
   settle: async () => undefined,
   outcomes: async (_instance, seqs) => seqs.map(() => null),
 };

@@ -13,7 +13,10 @@ import type { WorkerContext } from '../context.js';
 import { notCommitted, type StoredOutcome } from '../task.js';
 
 /** A lost connection is a crash, and costs no attempt. But the function itself may be the cause. */
-const mostRuns = 5;
+const mostLosses = 5;
+/** Nor does a clash with another transaction, which may be one of wfc's. */
+const mostClashes = 20;
+const longestPause = 200;
 const retryDelay = 1000;
 
 /** Gives what stands in for `callActivity`. */
@@ -70,7 +73,7 @@ class TransactionalCall implements RunningActivity {
 
   private async run(): Promise<ActivityOutcome> {
     const { transactions, task } = this;
-    for (let runs = 1; ; runs++) {
+    for (let losses = 0, clashes = 0; ; ) {
       const transaction = await this.persistently(() => transactions.begin(task, this.abandoned.signal));
       this.transaction = transaction;
       try {
@@ -78,7 +81,10 @@ class TransactionalCall implements RunningActivity {
         const outcome = await this.runIn(transaction);
         if (outcome.type === 'ActivityCompleted') return outcome;
         const { inDoubt: hasTimedOut, ...failure } = outcome;
-        const runsAgain = transaction.isLost && !hasTimedOut && runs < mostRuns;
+        // A declared error is the function's own answer to the clash.
+        const hasClashed = transaction.hasClashed && failure.error.name === 'ActivityFailed';
+        const mayRunAgain = transaction.isLost ? ++losses < mostLosses : hasClashed && ++clashes < mostClashes;
+        const runsAgain = mayRunAgain && !hasTimedOut;
         // A commit that is only slow is waited for, and not cut off.
         if (!runsAgain) await transaction.end();
         const stored = await this.persistently(() =>
@@ -88,6 +94,8 @@ class TransactionalCall implements RunningActivity {
       } finally {
         await transaction.end();
       }
+      // Those that have clashed must not all begin together again.
+      if (clashes > 0) await this.pause(Math.ceil(Math.random() * Math.min(5 * 2 ** clashes, longestPause)));
     }
   }
 
@@ -118,7 +126,6 @@ class TransactionalCall implements RunningActivity {
 
   private async persistently<Result>(work: () => Promise<Result>): Promise<Result> {
     const { signal } = this.abandoned;
-    const { clock } = this.context.environment.platform;
     for (;;) {
       signal.throwIfAborted();
       try {
@@ -127,8 +134,13 @@ class TransactionalCall implements RunningActivity {
         signal.throwIfAborted();
         this.context.report(error);
         if (error instanceof DatabaseLost) throw error;
-        await new Promise<void>((resolve) => clock.at(clock.now() + retryDelay, resolve));
+        await this.pause(retryDelay);
       }
     }
+  }
+
+  private pause(millis: number): Promise<void> {
+    const { clock } = this.context.environment.platform;
+    return new Promise((resolve) => clock.at(clock.now() + millis, resolve));
   }
 }

@@ -4,7 +4,7 @@ import type { TransactionClient } from '../../../activities/transaction-context.
 import type { ActivityTransaction, HeldTask } from '../../activity-transactions.js';
 import type { Database } from '../database.js';
 import { whileWaiting } from '../deadline.js';
-import { hasState, isFromServer, isLost, Silence } from '../errors.js';
+import { hasState, isFromServer, isLost, isRace, Silence } from '../errors.js';
 import { asText } from '../pipeline.js';
 import { GuardedClient } from './guarded-client.js';
 import { endSessions, sessionPrefix } from './sessions.js';
@@ -14,10 +14,12 @@ import { handOver, storeAndCommit } from './statements.js';
 const longestSilence = 10_000;
 const longestRollback = 1000;
 const inFailedTransaction = '25P02';
+const serializationFailure = '40001';
 
 /** The transaction of one run of an activity's function. */
 export class PostgresActivityTransaction implements ActivityTransaction {
   isLost = false;
+  hasClashed = false;
   private readonly guard: GuardedClient;
   private readonly name: string;
   private role = 'none';
@@ -71,9 +73,15 @@ export class PostgresActivityTransaction implements ActivityTransaction {
 
   async commit(outcome: string): Promise<void> {
     const { instance, seq, runId, worker } = this.task;
-    await this.send(handOver, longestSilence, [instance, seq, runId, worker, outcome, this.role]);
-    await this.send(this.database.namespace.qualify(storeAndCommit), longestSilence);
-    this.isCommitted = true;
+    try {
+      await this.send(handOver, longestSilence, [instance, seq, runId, worker, outcome, this.role]);
+      await this.send(this.database.namespace.qualify(storeAndCommit), longestSilence);
+      this.isCommitted = true;
+    } catch (error) {
+      // A deadlock here is over wfc's own rows.
+      this.hasClashed = isRace(error);
+      throw error;
+    }
   }
 
   end(): Promise<void> {
@@ -125,6 +133,9 @@ export class PostgresActivityTransaction implements ActivityTransaction {
 
   private note(error: unknown): void {
     if (error instanceof Silence || (isFromServer(error) && isLost(error))) this.isLost = true;
-    if (!hasState(error, inFailedTransaction)) this.failure = error;
+    if (hasState(error, inFailedTransaction)) return;
+    this.failure = error;
+    // The statement that meets it need not be the one that caused it, which may be wfc's.
+    this.hasClashed = hasState(error, serializationFailure);
   }
 }
