@@ -48,6 +48,13 @@ export class Ledger {
     return [...steps].some((step) => this.takes(step) || this.answers(step));
   }
 
+  /** The paths on which the steps `own` begin again. A request that they took, and were cut off from, ends here. */
+  again(own: Iterable<Step>, paths: Paths): Paths {
+    const takings = new Set([...own].flatMap((step) => referencesOf(step).events ?? []));
+    const isLeft = ({ standing, taking }: Path): boolean => standing === 'excused' && takings.has(taking as Token);
+    return merge(paths.map((path) => (isLeft(path) ? { standing: 'untaken', known: path.known, entered: 0n } : path)));
+  }
+
   enter(step: Step, paths: Paths): Paths {
     return this.passing(this.bits.get(step) ?? 0n, paths).map((path) => ({ ...path, last: step }));
   }

@@ -136,7 +136,8 @@ export class Walk {
       return mergeExits({ abort: entered }, this.kind(step, entered, place));
     };
     if (!step.retry) return attempt(paths);
-    return repeat(step.retry, paths, place, attempt, ({ abort }) => this.cutShort(own, abort, place));
+    const back = ({ abort }: Exits): Paths => this.ledger.again(own, this.cutShort(own, abort, place));
+    return repeat(step.retry, paths, place, attempt, back);
   }
 
   private kind(step: Step, paths: Paths, place: Place): Partial<Exits> {
@@ -213,7 +214,8 @@ export class Walk {
     let start: Paths = [];
     const round = (paths: Paths): Exits => {
       start = paths;
-      return this.list(bodies.flat(), condition ? this.given(paths, condition, truthy) : paths, place);
+      const entering = condition ? this.given(paths, condition, truthy) : paths;
+      return this.list(bodies.flat(), this.ledger.again(stepsIn(bodies), entering), place);
     };
     const exits = repeat(step, between(before), place, round, (last) => between(merge(last.next, last.nextIteration)));
     const cancelled = isConcurrent ? cancelledAmong(beside(exits.abort), before) : [];

@@ -57,8 +57,10 @@ export interface Loop {
 export interface HeldRequests {
   /** Fails those to which no reply can follow from this step. */
   enter(step: string): void;
-  /** The branch has ended, and its owner holds them from here. `cause` is what stopped it, if anything did. */
-  handOver(cause: Signal | undefined): void;
+  /** The branch has ended. `cause` is what stopped it, if anything did. Gives whether any is still open. */
+  end(cause: Signal | undefined): boolean;
+  /** Its siblings have ended too, so its owner holds them from here. */
+  handOver(): void;
 }
 
 /** One branch of a run, with all that surrounds its current step. */

@@ -1,4 +1,4 @@
-import { Fiber, type Fork, type Parent, type Steps } from './fiber.js';
+import { Fiber, type Fork, type HeldRequests, type Parent, type Steps } from './fiber.js';
 import type { Scheduler, Task } from './scheduler.js';
 import { Cancellation, cancellation, Fault, type Signal } from './signals.js';
 
@@ -20,6 +20,8 @@ export class Group<Value> implements Parent, Fork, Task {
   /** The branch whose jump stopped the others. */
   private spared: Fiber | undefined;
   private signal: Signal | undefined;
+  /** The open requests of the branches that have ended, which no sibling may answer. */
+  private left: HeldRequests[] | undefined;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -64,6 +66,7 @@ export class Group<Value> implements Parent, Fork, Task {
       this.enqueue();
       this.scheduler.push(fiber);
     } else if (this.running.size === 0) {
+      if (this.left) for (const requests of this.left) requests.handOver();
       this.owner.parked = undefined;
       this.scheduler.push(this.owner);
     }
@@ -71,7 +74,10 @@ export class Group<Value> implements Parent, Fork, Task {
 
   ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean {
     this.running.delete(fiber);
-    fiber.requests?.handOver(signal instanceof Fault || !fiber.cancelled ? signal : (this.signal ?? cancellation));
+    if (fiber.requests?.end(signal instanceof Fault || !fiber.cancelled ? signal : (this.signal ?? cancellation))) {
+      this.left ??= [];
+      this.left.push(fiber.requests);
+    }
     this.enqueue();
     if (!signal) {
       if (!fiber.cancelled) this.plan.finished(fiber.index, value as Value);

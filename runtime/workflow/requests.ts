@@ -14,6 +14,8 @@ interface Held {
   readonly number: number;
   /** The last that its branch has raised since. */
   error?: ErrorRecord | undefined;
+  /** An error or a cancellation has ended a branch that held it. */
+  wasStopped?: boolean;
 }
 
 type Routes = ReadonlyMap<string, ReadonlySet<string>>;
@@ -72,6 +74,11 @@ class RunRequests implements OpenRequests {
   ) {}
 
   hold(fiber: Fiber, name: string, id: string): void {
+    // One that was cut off from its reply would otherwise get the reply that is meant for this one.
+    for (let around = fiber.parent.owner; around; around = around.parent.owner) {
+      const earlier = requestsOf(around)?.last.get(name);
+      if (earlier && troubleOf(earlier) > 0) this.fail(earlier);
+    }
     const held = { name, id, number: ++this.count };
     this.open.add(held);
     this.give(fiber, held);
@@ -130,17 +137,30 @@ class BranchRequests implements HeldRequests {
     for (const held of this.last.values()) if (!this.all.mayReplyAfter(this.fiber, held, step)) this.all.fail(held);
   }
 
-  handOver(cause: Signal | undefined): void {
+  end(cause: Signal | undefined): boolean {
+    const open = [...this.last.values()].filter((held) => this.all.open.has(held));
+    if (cause !== undefined && (this.fiber.cancelled || !(cause instanceof Jump))) {
+      for (const held of open) {
+        held.wasStopped = true;
+        held.error = cause instanceof Fault ? cause.error : undefined;
+      }
+    }
+    return open.length > 0;
+  }
+
+  handOver(): void {
     const { all } = this;
     const { owner } = this.fiber.parent;
-    const wasStopped = cause !== undefined && (this.fiber.cancelled || !(cause instanceof Jump));
     for (const held of this.last.values()) {
       if (!owner || !all.open.has(held)) continue;
-      if (wasStopped) held.error = cause instanceof Fault ? cause.error : undefined;
       const other = heldBy(owner, held.name);
-      // The owner's next reply is meant for the one that it has.
-      if (wasStopped && other && all.open.has(other)) all.fail(held);
+      // The owner's next reply is meant for the one whose steps went as planned.
+      if (other && all.open.has(other) && troubleOf(held) > troubleOf(other)) all.fail(held);
       else all.give(owner, held);
     }
   }
+}
+
+function troubleOf({ wasStopped, error }: Held): number {
+  return wasStopped ? 2 : Number(error !== undefined);
 }

@@ -172,8 +172,18 @@ describe('the steps on the way to a reply', () => {
     ],
     [
       'hold a block that is tried again',
-      '{ do: [{ if: "!state.on", wait: A }, call: work, reply: A], retry: { attempts: 2 } }',
+      'wait: A\n{ do: [call: work, reply: A], retry: { attempts: 2 } }',
       'do work A#2',
+    ],
+    [
+      'leave out the next attempt of a block that holds the wait',
+      '{ do: [{ if: "!state.on", wait: A }, call: work, reply: A], retry: { attempts: 2 } }',
+      'work A#2',
+    ],
+    [
+      'leave out the next round of a loop that holds the wait',
+      forever('{ do: [wait: A, call: work, reply: A], timeout: 1h, onTimeout: [reply: A], catch: [] }'),
+      'work A#2 A#3',
     ],
   ])('%s', (_, steps, ids) => {
     expect(listed(steps)).toBe(ids);
