@@ -10,6 +10,7 @@ export function toHistoryEvent(event: RecordedEvent): HistoryEvent {
     ...rest,
     ...('until' in event && { until: formatTime(event.until) }),
     ...('deadline' in event && event.deadline !== undefined && { deadline: formatTime(event.deadline) }),
+    ...('unreadSince' in event && event.unreadSince !== undefined && { unreadSince: formatTime(event.unreadSince) }),
     ...('raisedAt' in event && { raisedAt: formatTime(event.raisedAt) }),
   };
 }

@@ -94,7 +94,7 @@ export type Answer = { readonly key: string } & (
   | { readonly type: 'ChildCompleted'; readonly output: Json }
   /** With `isOwn`, the error did not come of cancelling the child. */
   | { readonly type: 'ChildFailed'; readonly error: ReportedError; readonly isOwn?: true }
-  | { readonly type: 'EventSent' }
+  | { readonly type: 'EventSent' | 'NothingKept' }
   | { readonly type: 'SendFailed' | 'AskFailed'; readonly error: ReportedError }
   | { readonly type: 'AskAnswered'; readonly output: Json }
   | ({ readonly type: 'EventPublished'; readonly eventKey: string } & Pick<EventRaised, 'name' | 'data' | 'raisedAt'>)
@@ -201,13 +201,15 @@ export type RequestAnswered = OfStep & {
   readonly request?: string;
 } & ({ readonly output: Json } | { readonly error: ErrorRecord });
 
-/** A wait by key has begun. Answered by `EventPublished`, unless `Unsubscribed` follows. */
+/** A wait by key has begun. Answered at once by `EventPublished` or `NothingKept`, after which the first may still come. */
 export interface Subscribed extends OfStep {
   readonly type: 'Subscribed';
   readonly names: readonly string[];
   readonly eventKey: string;
   /** It takes no event that was published later. */
   readonly deadline?: number;
+  /** When the event was raised that it takes at once, unless one was published no later. */
+  readonly unreadSince?: number;
 }
 
 /** `event` is the `seq` of the event, and `request` its id if it is one. */
@@ -244,6 +246,7 @@ export type Decision =
   | AskAbandoned
   | RequestAnswered
   | Subscribed
+  | (OfStep & { readonly type: 'EventRefused'; readonly name: string; readonly problem: string })
   | (OfStep & { readonly type: 'Unsubscribed'; readonly names: readonly string[] })
   | (OfStep & { readonly type: 'ActivityAbandoned' | 'TimerCancelled' })
   | (OfStep & { readonly type: 'ChildCancelRequested'; readonly id: string })

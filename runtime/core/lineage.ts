@@ -12,7 +12,7 @@ export function lineageFrom({ depth, emptyRuns, hasWaited }: Lineage): Lineage |
 }
 
 /** The inputs that follow at once from the run's own decisions. */
-const promptAnswers = new Set<Input['type']>(['ChildDetached', 'EventSent', 'SendFailed']);
+const promptAnswers = new Set<Input['type']>(['ChildDetached', 'EventSent', 'SendFailed', 'NothingKept']);
 
 export class LineageTracker {
   private depth = 0;

@@ -59,6 +59,7 @@ const inputTypes = new Set<RecordedEvent['type']>([
   'ChildFailed',
   'SendFailed',
   'AskFailed',
+  'NothingKept',
   'CancelRequested',
   'Retried',
   'Adopted',
@@ -181,9 +182,15 @@ function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): T
       for (const kept of earlier?.inputs ?? []) takenBack.inputs.push(kept);
       for (const kept of earlier?.results ?? []) takenBack.results.push(kept);
     } else if (isSuccess(input) && input.seq !== point.seq) takenBack.results.push(input);
-    else if (input.type === 'EventRaised' || (input.seq === point.seq && !point.repeat)) takenBack.inputs.push(input);
+    else if (input.type === 'EventRaised' || (input.seq === point.seq && !point.repeat && isStillTrue(input)))
+      takenBack.inputs.push(input);
   }
   return takenBack;
+}
+
+/** A wait by key must subscribe again. */
+function isStillTrue({ type }: Input): boolean {
+  return type !== 'NothingKept';
 }
 
 /** Follows a history, to tell without the workflow's code which of its events no step has read. */

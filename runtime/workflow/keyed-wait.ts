@@ -1,10 +1,11 @@
-import type { InboxEvent } from '../core/event-queue.js';
+import type { InboxEvent, Reader } from '../core/event-queue.js';
 import type { Steps } from '../core/fiber.js';
 import type { Answer, Stamped } from '../core/history.js';
 import type { StepSite } from '../core/operation.js';
-import type { EventDeclaration } from '../data/declarations.js';
+import { fitToType } from '../data/data-type.js';
+import { type EventDeclaration, findEvent } from '../data/declarations.js';
 import { InvalidData } from '../data/errors.js';
-import { toJson } from '../data/json.js';
+import { type Json, toJson } from '../data/json.js';
 import type { Waiting } from '../data/status.js';
 import { type Arrival, arrivalOf, namesOf, payloadOf } from './step.js';
 import { EventWait, eventOf } from './wait.js';
@@ -12,7 +13,7 @@ import { EventWait, eventOf } from './wait.js';
 /** `describe()` shows no more of a key, since it is stored at each turn. */
 const longestShown = 256;
 
-/** Takes an event that is raised on its instance, or one that is published for its key. */
+/** Takes an event that is raised on its instance, or one that is published for its key: whichever is the oldest. */
 class KeyedWait extends EventWait {
   private isSubscribed = false;
 
@@ -30,14 +31,25 @@ class KeyedWait extends EventWait {
   }
 
   override expects(answer: Answer): boolean {
-    return answer.type === 'EventPublished' && answer.raisedAt <= this.site.fiber.deadline;
+    const isAwaited = this.site.run.scheduler.blockedOn === this.key;
+    if (answer.type !== 'EventPublished') return isAwaited && answer.type === 'NothingKept';
+    return isAwaited || answer.raisedAt <= this.site.fiber.deadline;
   }
 
   override accept(answer: Answer): void {
+    const { scheduler, inbox } = this.site.run;
+    if (scheduler.blockedOn === this.key) scheduler.blockedOn = undefined;
+    if (answer.type === 'NothingKept') super.request();
     if (answer.type !== 'EventPublished') return;
     const { name, data, raisedAt, seq, at } = answer as Stamped<typeof answer>;
     this.isSubscribed = false;
-    this.take(this.site.run.inbox.open({ type: 'EventRaised', name, data, raisedAt, seq, at }));
+    if (this.refuses(name, data)) this.begin();
+    else this.take(inbox.open({ type: 'EventRaised', name, data, raisedAt, seq, at }));
+  }
+
+  /** No other branch goes on before it is known whether an event was kept, as none would before an unread one was taken. */
+  protected override get blocks(): boolean {
+    return true;
   }
 
   /** After `retry()`, the event that it had comes first, unless it now waits for another key. */
@@ -53,12 +65,12 @@ class KeyedWait extends EventWait {
   }
 
   protected override request(): void {
-    super.request();
-    if (!this.isOpen) return;
     const { site, key, names, eventKey } = this;
     const { deadline } = site.fiber;
     const limit = Number.isFinite(deadline) && { deadline: Math.floor(deadline) };
-    site.run.journal.decide({ type: 'Subscribed', step: site.id, key, names, eventKey, ...limit });
+    const unreadSince = this.oldestUnread();
+    const unread = unreadSince !== undefined && { unreadSince };
+    site.run.journal.decide({ type: 'Subscribed', step: site.id, key, names, eventKey, ...limit, ...unread });
     this.isSubscribed = true;
   }
 
@@ -67,6 +79,29 @@ class KeyedWait extends EventWait {
     if (this.isSubscribed) site.run.journal.decide({ type: 'Unsubscribed', step: site.id, key, names });
     this.isSubscribed = false;
     super.close();
+  }
+
+  private oldestUnread(): number | undefined {
+    let raisedAt: number | undefined;
+    const look: Reader = (received) => {
+      if (!this.isInTime(received)) return 'leave';
+      raisedAt = received.event.raisedAt;
+      return 'stop';
+    };
+    this.site.run.inbox.read(this.names, look, 1);
+    return raisedAt;
+  }
+
+  /** One that was published for another version may not fit this one. It would stall each instance that it came to. */
+  private refuses(name: string, data: Json): boolean {
+    const { site, key } = this;
+    const { journal, signature, kept } = site.run;
+    const fitted = fitToType(findEvent(signature, name)?.payload, data);
+    const problem = 'problem' in fitted ? fitted.problem : '';
+    if (journal.replaying ? journal.peek(key)?.type !== 'EventRefused' : problem === '') return false;
+    journal.decide({ type: 'EventRefused', step: site.id, key, name, problem });
+    kept.delete(key);
+    return true;
   }
 }
 

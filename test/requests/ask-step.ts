@@ -48,6 +48,30 @@ export function describeAskStep(database) {
     for (const run of runs) expect((await run.describe()).status).toBe('Cancelled');
   });
 
+  it('withdraws its request when it is terminated', async () => {
+    const { cluster, buy } = await service();
+    await buy(1);
+    await (await buy(2)).terminate();
+    await cluster.finish(0);
+    expect(cluster.held.inputs()).toEqual([1]);
+  });
+
+  it.each([true, false])(
+    'has one effect when both are retried (the receiver has replied by then: %s)',
+    async (isFirst) => {
+      const { cluster, buy } = await service();
+      const run = await buy(1);
+      await cluster.finish(0, new Error('Down'));
+      await cluster.caller.client(Cart).get('cart').retry();
+      await cluster.settle();
+      if (isFirst) await cluster.finish(1);
+      await run.retry();
+      await cluster.settle();
+      if (!isFirst) await cluster.finish(1);
+      expect([await run.result(), cluster.held.inputs()]).toEqual([1, [1, 1]]);
+    },
+  );
+
   it('after retry() goes on with a request that was taken, and repeats one that was not', async () => {
     const { cluster, buy } = await service();
     const runs = [await buy(1, { timeout: '5s' }), await buy(2, { timeout: '5s' })];

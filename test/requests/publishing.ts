@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { waitAnyByKey, waitByKey } from '../../runtime/internal/keys.js';
-import { aroundCommits, Go, work } from '../host/support.js';
+import { aroundCommits, Go, typeOf, work, workflow } from '../host/support.js';
 import { Declined, Paid, Service, taking } from './support.js';
 
 const Order = taking('Order', function* ($, { key = 'k', timeout = '1d', isSlow }) {
@@ -51,6 +51,80 @@ export function describePublishing(database) {
     await cluster.publish('k', 1);
     await cluster.finish(0);
     expect(await run.result()).toBe(1);
+  });
+
+  it.each([
+    ['while it is busy', (_, cluster) => cluster.settle(), true],
+    ['while it is suspended', (run) => run.suspend(), true],
+    ['with no call between the waits', (run) => run.suspend(), false],
+  ])('is taken in its order among raised ones, %s', async (_, hold, isSlow) => {
+    const cluster = new Service(database, [
+      taking('Order', function* ($) {
+        let seen = '';
+        for (const _ of $.step('while').rounds()) {
+          const { name, data } = yield* waitAnyByKey($.step('wait'), [Paid, Declined], 'k');
+          if (name === 'Declined') return seen;
+          seen += isSlow ? yield* $.step('work').call(work, data) : data;
+        }
+      }),
+    ]);
+    await cluster.worker({ forgetful: true });
+    const run = await cluster.start('a');
+    await hold(run, cluster);
+    for (const data of 'abc') await cluster.publish('k', data);
+    await run.raise('Declined');
+    await cluster.settle();
+    await cluster.publish('k', 'd');
+    await run.resume();
+    await cluster.settle();
+    for (let index = 0; index < cluster.held.calls.length; index++) await cluster.finish(index);
+    expect(await run.result()).toBe('abc');
+  });
+
+  it('wins a race that a raised one would', async () => {
+    const { cluster } = await service(
+      taking('Order', function* ($) {
+        return yield* $.step('race').race({
+          paid: () => waitByKey($.step('Paid'), Paid, 'k'),
+          now: () => $.step('sleep').sleep('0s'),
+        });
+      }),
+    );
+    await cluster.publish('k', 1);
+    expect(await outputsOf([await cluster.start('a'), await cluster.start('b')])).toEqual(['paid', 'now']);
+  });
+
+  it('is logged and counted if it does not fit the version that is given it, which waits on', async () => {
+    const Strict = { ...Paid, payload: typeOf('number') };
+    const body = ($) => waitByKey($.step('Paid'), Strict, 'k');
+    const { cluster } = await service(workflow('Order', body, { events: [Strict] }));
+    await cluster.publish('k', 'of another version');
+    const run = await cluster.start('a');
+    await cluster.advance(1000);
+    expect([await cluster.publish('k', 1), await run.result()]).toEqual(['a', 1]);
+    expect(await cluster.caller.host.expiredEvents()).toMatchObject([{ count: 1 }]);
+    expect(cluster.logger.lines.at(-1).message).toMatch(/instance "a" cannot read it: .*not a number/);
+  });
+
+  it('reaches a wait that began in the turn which retry() takes back', async () => {
+    let isBroken = true;
+    const { cluster } = await service(
+      taking('Order', function* ($) {
+        return yield* $.step('parallel').parallel({
+          first: () => waitByKey($.step('first'), Paid, 'k'),
+          *second() {
+            if (isBroken) throw $.step('fail').fail('Broken');
+            return yield* $.step('Go').wait(Go);
+          },
+        });
+      }),
+    );
+    const run = await cluster.start('a');
+    isBroken = false;
+    await run.retry();
+    await run.raise('Go', 2);
+    await cluster.settle();
+    expect([await cluster.publish('k', 1), await run.result()]).toEqual(['a', { first: 1, second: 2 }]);
   });
 
   it('passes over a wait whose time is up, though no worker has seen that', async () => {

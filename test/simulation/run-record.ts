@@ -32,6 +32,7 @@ export const inputs = kinds(
   'Retried',
   'ClockSetBack',
   'RequestsWithdrawn',
+  'NothingKept',
 );
 /** What the host writes by itself, between turns. */
 export const asides = kinds('Suspended', 'Resumed', 'WorkflowTerminated');

@@ -8,7 +8,7 @@ import { asMessage, isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { traceEnd } from '../instance/tracing.js';
 import { giveUpSlot, requestSlot } from '../queues/instance-slot.js';
-import { loadTopics } from '../records/load.js';
+import { loadSettling, loadTopics } from '../records/load.js';
 import { type Forwarded, findForwarded, forward } from './forwarding.js';
 import { forgetRequests } from './replacement.js';
 
@@ -40,14 +40,15 @@ export function finish(
   const ended = { id: row.id, workflow: row.workflow, firstRunId: instance.firstRunId, result: json };
   batch.afterCommit(() => batch.environment.results.settle(ended));
   if (trace) batch.afterCommit(() => traceEnd(trace, row, error));
-  // After any other end its waits have ended too.
-  const mayWaitByKey = details.hasSubscriptions && result.status === 'Terminated';
+  // Any other end has unwound its steps.
+  const isCutOff = result.status === 'Terminated' && (details.hasSubscriptions ?? details.hasAsked);
   const hasEvents = inbox.length + unread.length + instance.backlogSize > 0;
-  if (!details.parent && !hasEvents && !details.hasRequests && !mayWaitByKey) return undefined;
+  if (!details.parent && !hasEvents && !details.hasRequests && !isCutOff) return undefined;
 
   return async (found) => {
     await tellParent(batch, instance, result, isOwnError);
-    if (mayWaitByKey) await (await loadTopics()).endSubscriptions(batch, instance);
+    if (isCutOff && details.hasSubscriptions) await (await loadTopics()).endSubscriptions(batch, instance);
+    if (isCutOff && details.hasAsked) await (await loadSettling()).withdrawAsks(batch, instance);
     await forward(batch, instance, result, found ?? (await findForwarded(batch, instance, unread)));
   };
 }
@@ -160,6 +161,7 @@ export async function retry(batch: Batch, instance: Instance): Promise<void> {
   });
   if (details.queue) requestSlot(batch, instance, details.queue);
   else batch.wake(instance);
+  if (details.hasRequests) await (await loadSettling()).reopenRequests(batch, instance);
 }
 
 /** Deletes a finished instance and its attached children, but for one that is running again or that `mustStay`. */

@@ -65,6 +65,8 @@ export interface Details {
   hasRequests?: true | undefined;
   /** Each turn is told of these first. An id leaves them once a turn has dropped its request. */
   withdrawn?: Withdrawn | undefined;
+  /** It has taken the step `ask`. */
+  hasAsked?: true;
   /** It has waited by key. */
   hasSubscriptions?: true;
 }

@@ -128,7 +128,7 @@ export class Inbox {
     this.skip();
   }
 
-  /** Puts an input that holds no data of a workflow's before all others. */
+  /** Puts an input before all others. It may be stored in the row, so it must refer to no blob. */
   unshift(message: Message<Answer | Retried>): void {
     this.isRearranged = true;
     this.first.unshift(message);

@@ -11,8 +11,6 @@ import type { Instance } from '../instance/instance.js';
 import { recordsOf } from '../records/batch-records.js';
 import { readRequest, recordIdOf, type StoredRequest, unansweredRequests, writeRequest } from './record.js';
 
-export { clearRequests } from './record.js';
-
 export const notTaken: RequestAnswer = { status: 'TimedOut', taken: false };
 
 /** Brings the records up to date with the batch's turns. It must come before any of them is read. */
@@ -33,6 +31,22 @@ export async function settleRequests(batch: Batch): Promise<void> {
   for (const [{ details }, ids] of dropped) {
     if (details.withdrawn?.ids)
       details.withdrawn = { ...details.withdrawn, ids: details.withdrawn.ids.filter((id) => !ids.has(id)) };
+  }
+}
+
+/**
+ * After `retry()` a step goes on with its request, unless that has failed: it then makes another, under the next id. Gives
+ * the first id that is free, or whose request has not failed.
+ */
+export async function lastRequest(
+  batch: Batch,
+  to: string,
+  first: string,
+): Promise<{ id: string; request: StoredRequest | undefined }> {
+  await settleRequests(batch);
+  for (let id = first; ; id += '+') {
+    const request = await readRequest(batch, to, id);
+    if (!request?.answer || request.answer.status === 'Replied') return { id, request };
   }
 }
 

@@ -6,8 +6,8 @@ import { deliveryOf, noteSent, refusalOfSend } from '../calls/children.js';
 import type { Instance } from '../instance/instance.js';
 import { recordsOf } from '../records/batch-records.js';
 import { postRequest } from './post.js';
-import { readRequest, recordIdOf, type StoredRequest, writeRequest } from './record.js';
-import { answerToStep, isPast, settleRequests, withdraw } from './settle.js';
+import { recordIdOf, type StoredRequest, writeRequest } from './record.js';
+import { answerToStep, isPast, lastRequest, withdraw } from './settle.js';
 
 /** Gives the answer, if there is one already. */
 export async function ask(
@@ -18,10 +18,12 @@ export async function ask(
 ): Promise<Answer | undefined> {
   const { key, to, request: header } = scheduled;
   const holder = batch.get(to);
-  let { id, request } = await lastRequest(batch, to, header.id, sender.details.wasRetried === true);
+  sender.details.hasAsked = true;
+  if (!sender.details.wasRetried) recordsOf(batch).assumeNew(recordIdOf(to, header.id));
+  let { id, request } = await lastRequest(batch, to, header.id);
   if (holder && request && !request.answer && !request.taken && isPast(request.header, batch.now)) {
     await withdraw(batch, holder, { ...request, asker: undefined });
-    ({ id, request } = await lastRequest(batch, to, id, true));
+    ({ id, request } = await lastRequest(batch, to, id));
   }
   if (request) return rejoin(batch, sender, key, to, request);
   try {
@@ -36,29 +38,11 @@ export async function ask(
 /** A step with an undo still waits, so it is always given an answer, now or later. */
 export async function abandonAsk(batch: Batch, sender: Instance, abandoned: AskAbandoned): Promise<Answer | undefined> {
   const { key, to } = abandoned;
-  const { request } = await lastRequest(batch, to, abandoned.request, true);
+  const { request } = await lastRequest(batch, to, abandoned.request);
   const receiver = batch.get(to);
   if (request?.taken || request?.answer) return rejoin(batch, sender, key, to, request);
   if (request && receiver) await withdraw(batch, receiver, { ...request, asker: undefined });
   return answerToStep(key, { name: request?.name ?? '' });
-}
-
-/**
- * After `retry()` a step goes on with its request, unless that has failed: it then makes another, under the next id. Gives
- * the first id that is free, or whose request has not failed.
- */
-async function lastRequest(
-  batch: Batch,
-  to: string,
-  first: string,
-  mayExist: boolean,
-): Promise<{ id: string; request: StoredRequest | undefined }> {
-  await settleRequests(batch);
-  if (!mayExist) recordsOf(batch).assumeNew(recordIdOf(to, first));
-  for (let id = first; ; id += '+') {
-    const request = await readRequest(batch, to, id);
-    if (!request?.answer || request.answer.status === 'Replied') return { id, request };
-  }
 }
 
 /** It is written even if nothing changes, so that the commit notices an answer that came meanwhile. */

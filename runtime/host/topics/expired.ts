@@ -14,12 +14,12 @@ const counts = 'expired';
 /** For any record that has expired. */
 export async function noteIfUnread(batch: Batch, { id, content }: RecordRow, logger: Logger): Promise<void> {
   if (!id.startsWith(keptPrefix)) return;
-  const { workflow, name: event, key, raisedAt }: Publication = JSON.parse(content);
+  const { workflow, name: event, key, raisedAt, problem = 'has expired unread' }: Publication = JSON.parse(content);
   const records = recordsOf(batch);
   const countId = `${counts} ${digestOf(workflow, event)}`;
   const { count = 0 }: Partial<ExpiredEvents> = JSON.parse((await records.get(countId))?.content ?? '{}');
   records.put({ id: countId, content: JSON.stringify({ workflow, event, count: count + 1 }), list: counts });
-  const message = `The event ${event} for the key ${quote(key)}, published at ${formatTime(raisedAt)}, has expired unread.`;
+  const message = `The event ${event} for the key ${quote(key)}, published at ${formatTime(raisedAt)}, ${problem}.`;
   batch.afterCommit(() => logger.warn({ workflow, event, key }, message));
 }
 

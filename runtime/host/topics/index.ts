@@ -1,3 +1,3 @@
 export { expiredEvents } from './expired.js';
 export { publishJob } from './publish.js';
-export { endSubscriptions, followSubscriptions } from './subscriptions.js';
+export { endSubscriptions, followSubscriptions, subscribe } from './subscriptions.js';

@@ -1,5 +1,6 @@
 /** Giving a published event to a wait, or keeping it. */
 import type { Published } from '../../client/engine.js';
+import type { Answer } from '../../core/history.js';
 import type { Batch } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
 import { recordsOf } from '../records/batch-records.js';
@@ -49,7 +50,7 @@ export async function route(
   topic: Topic,
   receiver: Receiver | undefined,
 ): Promise<void> {
-  if (receiver) return give(batch, event, receiver);
+  if (receiver) return post(batch, receiver.instance, await give(batch, event, receiver));
   const records = recordsOf(batch);
   const id = keptPrefix + event.id;
   const { raisedAt, expiresAt } = event;
@@ -60,7 +61,10 @@ export async function route(
   await noteOutcome(batch, event, null);
 }
 
-export async function give(batch: Batch, event: Publication, { instance, wait }: Receiver): Promise<void> {
+export type Given = Extract<Answer, { type: 'EventPublished' }>;
+
+/** Puts the event in the wait's record, and gives the input that tells its run. */
+export async function give(batch: Batch, event: Publication, { instance, wait }: Receiver): Promise<Given> {
   const records = recordsOf(batch);
   const { runId, key, names } = wait;
   const ids = names.map((name) => subscriptionId(runId, key, name));
@@ -72,10 +76,21 @@ export async function give(batch: Batch, event: Publication, { instance, wait }:
     content: JSON.stringify({ ...wait, event }),
     owner: subscriberOf(runId),
   });
-  const raisedAt = Math.min(event.raisedAt, batch.now);
-  batch.post(instance, { type: 'EventPublished', key, name, eventKey, data, raisedAt }, raisedAt);
   instance.isOrderSensitive = true;
   await noteOutcome(batch, event, instance.id);
+  return { type: 'EventPublished', key, name, eventKey, data, raisedAt: Math.min(event.raisedAt, batch.now) };
+}
+
+/** As of its publication, so that it beats a timer that was due later. */
+export function post(batch: Batch, instance: Instance, given: Given): void {
+  batch.post(instance, given, given.raisedAt);
+}
+
+/** For an event that its wait cannot read. A sweep logs and counts it. */
+export function discard(batch: Batch, event: Publication, problem: string): void {
+  const id = keptPrefix + event.id;
+  recordsOf(batch).assumeNew(id);
+  recordsOf(batch).put({ id, content: JSON.stringify({ ...event, problem }), expiresAt: batch.now });
 }
 
 async function noteOutcome(batch: Batch, { id, receipt }: Publication, deliveredTo: string | null): Promise<void> {

@@ -111,6 +111,7 @@ export class Decisions {
         answer = await send(batch, instance, event, context.code.signaturesOf(event.workflow));
       else if (event.type === 'AskScheduled')
         answer = await (await loadAsking()).ask(batch, instance, event, context.code.signaturesOf(event.workflow));
+      else if (event.type === 'Subscribed') answer = await (await loadTopics()).subscribe(batch, instance, event);
       else if (event.type === 'AskAbandoned') answer = await (await loadAsking()).abandonAsk(batch, instance, event);
       if (answer && answer.key === awaiting) instance.inbox.unshift({ at: batch.now, input: answer });
       else if (answer) instance.inbox.push({ at: batch.now, input: answer });

@@ -100,7 +100,9 @@ export class Topics {
     if (world.violation) return;
 
     const served = new Set(places.map(({ wait }) => wait));
-    const idle = [...this.waits.values()].filter((wait) => !served.has(wait) && !this.mayBePast(wait.event.deadline));
+    const idle = [...this.waits.values()].filter(
+      (wait) => !served.has(wait) && wait.event.unreadSince === undefined && !this.mayBePast(wait.event.deadline),
+    );
     for (const publication of this.publications.values()) {
       const found = places.filter(({ id }) => id === publication.id);
       const isOver = publication.place === 'taken' || publication.place === 'expired';

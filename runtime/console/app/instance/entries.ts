@@ -72,6 +72,8 @@ const readings = new Map<string, Reading>(
     RequestFailed: { icon: 'warning', title: ({ name }) => `The request ${name} failed`, mark: 'failed' },
     RequestWithdrawn: { icon: 'cross', title: ({ name }) => `The request ${name} was withdrawn`, mark: 'cancelled' },
     Subscribed: { icon: 'hourglass', title: ({ eventKey }) => `Began to wait for the key ${eventKey}` },
+    NothingKept: moment('hourglass', 'No event was kept for the key'),
+    EventRefused: { icon: 'warning', title: ({ name }) => `Could not read ${name}`, mark: 'failed' },
     Unsubscribed: moment('hourglass', 'Stopped waiting for the key'),
     EventPublished: { icon: 'letter', title: ({ name, eventKey }) => `Received ${name} for the key ${eventKey}` },
     ChildCancelRequested: { icon: 'child', title: ({ id }) => `Asked ${id} to cancel` },

@@ -1,0 +1,3 @@
+export { clearRequests } from './record.js';
+export { reopenRequests, withdrawAsks } from './recovery.js';
+export { closeRequests, settleRequests } from './settle.js';
