@@ -29,6 +29,8 @@ export interface Story {
   taking?: { readonly run: RunRecord; readonly seq: number };
   /** The first event that settled it: a reply, a failure, a withdrawal, or the end of its instance. */
   outcome?: RecordedEvent | undefined;
+  /** `retry()` opens the request of a step again, if it was taken and had no reply. These settled it after that. */
+  laterOutcomes?: RecordedEvent[];
   /** Why it must never be taken. */
   barredBy?: unknown;
   /** The first answer that a caller was given, other than that it is still under way. */
@@ -91,6 +93,7 @@ export class Requests {
     else if (type === 'EventsDiscarded' && event.step.endsWith('After')) this.leftBlock(run, event);
     else if (endings.has(type)) {
       for (const story of this.stories.values()) {
+        if (story.life === run.life && type !== 'WorkflowContinued') this.settledAgain(story, event);
         if (story.life !== run.life || story.outcome) continue;
         if (type !== 'WorkflowContinued') story.outcome = event;
         else this.check(!story.taking, story, 'a run fails the requests that it leaves with no reply', event);
@@ -105,8 +108,11 @@ export class Requests {
       this.check(!story.taking, story, 'nobody is told "not taken" of a request that was', answer);
       this.bar(story, answer);
     }
-    this.check(isTrue(answer, story), story, 'an answer is the one that history gave to that request', answer);
-    if (answer.status === 'TimedOut' && answer.taken) return;
+    const isGiven = [story.outcome, ...(story.laterOutcomes ?? [])].some((outcome) =>
+      isTrue(answer, { ...story, outcome }),
+    );
+    this.check(isGiven, story, 'an answer is the one that history gave to that request', answer);
+    if ((answer.status === 'TimedOut' && answer.taken) || story.laterOutcomes) return;
     if (story.answer) world.note('request answered again', story.id);
     story.answer ??= answer;
     this.check(isDeepStrictEqual(story.answer, answer), story, 'all answers to one request agree', answer);
@@ -115,7 +121,7 @@ export class Requests {
   /** Whether an instance that has not ended has yet to settle it. */
   isOpen(story: Story): boolean {
     const row = this.simulation.database.byId.get(story.to)?.row;
-    const isSettled = !this.isSplit(story) && (story.outcome ?? story.barredBy);
+    const isSettled = !this.isSplit(story) && (story.outcome ?? story.barredBy) && !this.isReopened(story);
     return !isSettled && row !== undefined && lifeOf(row) === story.life && !isFinal(row.status);
   }
 
@@ -181,7 +187,21 @@ export class Requests {
       const isOwn = event.type === 'RequestFailed' || id === raised.data.id;
       this.check(isOwn, story, 'a reply goes to the request that its branch took', event);
     }
+    this.settledAgain(story, event);
     story.outcome ??= event;
+  }
+
+  private settledAgain(story: Story, event: RecordedEvent): void {
+    const { id, letter, taking, outcome } = story;
+    const mayBeReopened =
+      id !== letter && taking && (outcome?.type === 'WorkflowFailed' || outcome?.type === 'RequestFailed');
+    if (mayBeReopened && taking.run.events.some(({ type, retry }) => type === 'WorkflowFailed' && retry))
+      story.laterOutcomes = [...(story.laterOutcomes ?? []), event];
+  }
+
+  private isReopened({ id, letter, outcome }: Story): boolean {
+    const isOpen = ({ header, taken, answer }: StoredRequest): boolean => header.id === id && taken && !answer;
+    return id !== letter && outcome?.type !== 'RequestAnswered' && this.stored().some(isOpen);
   }
 
   private repliedToNone({ id, events }: RunRecord, event: RecordedEvent): void {
