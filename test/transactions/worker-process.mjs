@@ -1,5 +1,7 @@
-// A worker for the test beside it: `worker-process.mjs GENERATED URL`. A message says at which point it is to go down.
+// A worker for the test beside it: `worker-process.mjs GENERATED URL`.
+// The first message starts it, and the next says at which point it is to go down.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import pg from 'pg';
 import { postgres } from 'wfc/postgres';
 
@@ -40,5 +42,8 @@ async function move(cents, { db }) {
 }
 
 const logger = { debug() {}, info() {}, warn() {}, error: console.error };
-await createWorker(postgres(url), { move }, { concurrency: 4, logger }).start();
+const worker = createWorker(postgres(url), { move }, { concurrency: 4, logger });
+process.send('loaded');
+await once(process, 'message');
+await worker.start();
 process.send('started');
