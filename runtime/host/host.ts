@@ -288,7 +288,9 @@ export class Host implements Engine {
     const { environment, submit } = this;
     const outbox = outboxOf(environment.store);
     if (!outbox) return void refuseTransaction(this.name, call.request);
-    return (await loadOutbox()).callInTransaction({ environment, outbox, submit }, contract, call);
+    return outbox.join(call.request.transaction, async (transaction) =>
+      (await loadOutbox()).callInTransaction({ environment, outbox, submit }, transaction, contract, call),
+    );
   }
 
   private readonly submit = async (job: Job): Promise<void> => {

@@ -17,6 +17,11 @@ export interface Outbox {
   /** Whether it has lately held a call. Each read of rows or of lists of records finds that out, as does a poll. */
   readonly isInUse: boolean;
   open(): Promise<OutboxTables>;
+  /**
+   * Does `work` in the transaction that the client has at this very moment, once the earlier work on it is over. Throws
+   * `InvalidData` if that is no transaction to join, or has ended by then.
+   */
+  join<Result>(client: unknown, work: (transaction: JoinedTransaction) => Promise<Result>): Promise<Result>;
 }
 
 /** Only a store on whose database callers can have transactions has one. */
@@ -30,8 +35,6 @@ export interface OutboxTables {
   page(after: number, limit: number): Promise<(readonly [position: number, target: string])[]>;
   /** For reading only. Any number may be open, beside the host's. */
   begin(): Promise<Transaction>;
-  /** Does `work` once the earlier work on this client is over. Throws `InvalidData` if that is no transaction to join. */
-  join<Result>(client: unknown, work: (transaction: JoinedTransaction) => Promise<Result>): Promise<Result>;
 }
 
 /** What a transaction remembers of a call that it has written. */

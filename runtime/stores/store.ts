@@ -208,6 +208,7 @@ export interface NewCall {
 }
 
 export interface CommittedCall extends NewCall {
+  /** In the order of the commits, and within one, of the calls. */
   readonly position: number;
   /** When its transaction committed. */
   readonly at: number;

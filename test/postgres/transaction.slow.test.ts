@@ -52,7 +52,7 @@ steps:
   - return: \${ text }
 ---
 workflow: Spawn
-activities: { spawn: { transactional: true, retry: { attempts: 2, delay: 1ms } } }
+activities: { spawn: { transactional: true, retry: { attempts: 3, delay: 1ms } } }
 steps:
   - call: spawn
 ---
@@ -111,7 +111,13 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
       onTestFinished(() => engine.close());
       const logger = { debug() {}, info() {}, warn() {}, error: ({ err }) => errors.push(err), child: () => logger };
       const spawn = async (_, { db, attempt }) => {
-        await built.createClient(engine).Notes.raiseOrStart('spawned', 'Note', `${attempt}`, 1, { transaction: db });
+        const { Notes } = built.createClient(engine);
+        if (attempt === 2) {
+          // It returns after this call's first query, and before its write.
+          Notes.start(0, { id: 'forgotten', transaction: db }).catch(() => {});
+          return void (await db.query('SELECT'));
+        }
+        await Notes.raiseOrStart('spawned', 'Note', `${attempt}`, 1, { transaction: db });
         if (attempt === 1) throw new Error('rolled back');
       };
       const work = async (echo = (text: string): unknown => text, options = {}) => {
@@ -487,7 +493,75 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
     const { Notes, Spawn, work } = service();
     await work();
     await (await Spawn.start()).result();
-    expect(await Notes.get('spawned').result()).toEqual(['2']);
+    expect(await Notes.get('spawned').result()).toEqual(['3']);
+    await expect(Notes.get('forgotten').describe()).rejects.toMatchObject(named('InstanceNotFound'));
+  });
+
+  test.each(['ROLLBACK; BEGIN', 'COMMIT; BEGIN', 'COMMIT AND CHAIN', 'ROLLBACK TO s'])(
+    'calls that %s overtakes do nothing, and fail',
+    async (statement) => {
+      const { engine, Notes, Pay, begin, rowCounts } = service();
+      await (await Notes.start(1, { id: 'ended' })).terminate();
+      const { transaction, within, commit } = await begin();
+      await transaction.query('SAVEPOINT s');
+      const [refused, ...queued] = [
+        ...['ended', 'a', 'b', 'c'].map((id) => Notes.start(1, { id, ...within })),
+        Notes.start(1, { id: 'ended', ifExists: 'replace', ...within }),
+        Notes.raiseOrStart('d', 'Note', 'x', 1, within),
+        Pay.publish('Paid', 'x', { key: 'k', ...within }),
+      ].map((call) => call.catch(({ message }) => message));
+      expect(await refused).toMatch(/is taken/);
+      const overtaking = transaction.query(statement);
+      await Promise.all([overtaking, Notes.start(1, { id: 'next', ...within })]);
+      for (const call of queued) expect(await call).toMatch(/ended or was rolled back/);
+
+      // Nor does one that has had no time to send anything of its own.
+      await transaction.query('SAVEPOINT s');
+      const sudden = expect(Notes.start(1, within)).rejects.toThrow(/ended or was rolled back/);
+      await transaction.query(statement === 'ROLLBACK TO s' ? statement : 'COMMIT; BEGIN');
+      await sudden;
+      await commit();
+      expect((await engine.list({}, { limit: 9 })).instances.map(({ id }) => id).sort()).toEqual(['ended', 'next']);
+      expect(await rowCounts()).toMatchObject({ outbox: 0 });
+    },
+  );
+
+  test('events come in the order of their commits', async () => {
+    const { Notes, Pay, begin, work } = service();
+    const [all, once] = [await Notes.start(4), await Notes.start(1)];
+    const [second, first] = [await begin(), await begin()];
+    for (const [name, { within }] of Object.entries({ second, first })) {
+      for (const n of [1, 2]) await all.raise('Note', `${name} ${n}`, within);
+      await once.raise('Note', name, { eventId: 'e', ...within });
+      await Pay.publish('Paid', name, { key: 'k', ...within });
+    }
+    await first.commit();
+    await second.commit();
+    await work();
+    expect(await all.result()).toEqual(['first 1', 'first 2', 'second 1', 'second 2']);
+    expect(await once.result()).toEqual(['first']);
+    expect(await (await Pay.start({ key: 'k', within: '1m' })).result()).toBe('first');
+  });
+
+  test('an event does not go to the next instance with its id, unless it has orStart', async () => {
+    const { Notes, begin, work } = service();
+    const ids = ['replaced', 'purged', 'unapplied', 'orStart'];
+    for (const id of ids) await Notes.start(1, { id });
+    await Notes.get('unapplied').terminate();
+    const [before, { within, commit }] = [await begin(), await begin()];
+    await Notes.start(1, { id: 'unapplied', ifExists: 'replace', ...before.within });
+    await before.commit();
+    for (const id of ids.slice(0, 3).reverse()) await Notes.get(id).raise('Note', 'old', within);
+    await Notes.raiseOrStart('orStart', 'Note', 'old', 1, within);
+    for (const id of ids) {
+      await Notes.get(id).terminate();
+      if (id === 'purged') await Notes.get(id).purge();
+      await Notes.start(1, { id, ifExists: 'replace' });
+    }
+    await commit();
+    for (const id of ids) await Notes.get(id).raise('Note', 'new');
+    await work();
+    expect(await Promise.all(ids.map((id) => Notes.get(id).result()))).toEqual([['new'], ['new'], ['new'], ['old']]);
   });
 
   test('three workers apply each of many events once, in order', async () => {

@@ -23,14 +23,19 @@ export async function committedJobs(
   const targets = [...new Set([...batch.instances.keys(), ...jobs.flatMap((job) => targetOf(job) ?? [])])];
   if (targets.length === 0) return [];
   const found = await (await outbox.open()).read(targets);
-  return found.flatMap((target, index) => {
+  const entries = found.flatMap((target, index) => {
     const id = targets[index] as string;
-    if (isBehind(batch.get(id), target, isTrial))
+    const instance = batch.get(id);
+    // Another batch may have applied calls between the two reads, and nothing may overtake those.
+    if (instance && instance.before?.revision !== target.row?.revision) instance.isOrderSensitive = true;
+    if (isBehind(instance, target, isTrial))
       throw new StoreError('conflict', `Instance ${JSON.stringify(id)} has changed`);
     if (target.calls.length > 0) batch.relyOn(id);
     for (const call of target.calls) batch.takenCalls.push(call);
-    return inOrder(target.calls.map((row) => ({ ...row, call: JSON.parse(row.content) }))).map(jobOfEntry);
+    return inOrder(target.calls.map((row) => ({ ...row, call: JSON.parse(row.content) })));
   });
+  // Calls for different targets can reach one instance.
+  return entries.sort((one, other) => one.position - other.position).map(jobOfEntry);
 }
 
 /** A call must not be dropped, refused or put out of order on the word of a row that is older than the outbox as it was read. */
@@ -44,7 +49,12 @@ function inOrder(entries: Entry[]): Entry[] {
   const before = entries.slice(0, entries.findIndex(({ isReserved }) => isReserved) + 1);
   const isLate = ({ call, isReserved }: Entry): boolean =>
     !isReserved && call.kind === 'raise' && !!call.request.orStart;
-  return [...before.filter((entry) => !isLate(entry)), ...before.filter(isLate), ...entries.slice(before.length)];
+  const sorted = [
+    ...before.filter((entry) => !isLate(entry)),
+    ...before.filter(isLate),
+    ...entries.slice(before.length),
+  ];
+  return entries.map(({ position }, index) => ({ ...(sorted[index] as Entry), position }));
 }
 
 function jobOfEntry({ call, at }: Entry): Job {
@@ -75,7 +85,7 @@ function leaveUnread(batch: Batch, call: StoredCall, { id = '', eventId }: Job):
   if (eventId !== undefined) instance.noteEventId(eventId, true);
 }
 
-/** Its instance has ended and been purged since the call. Workers log what an effect throws. */
+/** Its instance has ended and been purged or replaced since the call. Workers log what an effect throws. */
 function reportDropped(batch: Batch, { kind, workflow }: StoredCall, cause: Error): void {
   batch.afterCommit(() => {
     throw new Error(`A ${kind} of ${workflow} that a transaction committed has been dropped. ${cause.message}`, {

@@ -1,6 +1,7 @@
 /** A call of a caller's transaction, as it is stored and as a job. */
 import { context } from '@opentelemetry/api';
 import type { Published, PublishRequest, RaiseRequest, StartRequest } from '../../client/engine.js';
+import { notFound } from '../../client/refusals.js';
 import type { Contract } from '../../data/declarations.js';
 import type { Job } from '../batch/batch.js';
 import { raiseJob, startJob } from '../calls/jobs.js';
@@ -14,7 +15,12 @@ export type Call =
   | { readonly kind: 'publish'; readonly request: PublishRequest };
 
 /** This shape is stored. */
-export type StoredCall = Call & { readonly workflow: string; readonly trace?: TraceLink | undefined };
+export type StoredCall = Call & {
+  readonly workflow: string;
+  readonly trace?: TraceLink | undefined;
+  /** The `firstRunId` of the only instance that may get the event. */
+  readonly to?: string | undefined;
+};
 
 /** No id holds a control character. */
 const topicPrefix = '\n';
@@ -37,5 +43,15 @@ export function jobOf(contract: Contract, call: Call, report?: (outcome: Publish
 /** It was held against the contract when it was made. A worker asks for the slot of a workflow's queue. */
 export function storedJob(call: StoredCall): Job {
   const nameOnly = [{ name: call.workflow }] as unknown as Contract;
-  return { ...context.with(contextOf(call.trace), () => jobOf(nameOnly, call)), expectsNew: false };
+  const job = context.with(contextOf(call.trace), () => jobOf(nameOnly, call));
+  const { id = '' } = job;
+  return {
+    ...job,
+    expectsNew: false,
+    async run(batch) {
+      if (call.to !== undefined && batch.get(id)?.firstRunId !== call.to)
+        throw notFound({ id, workflow: call.workflow });
+      await job.run(batch);
+    },
+  };
 }

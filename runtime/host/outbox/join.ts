@@ -26,26 +26,21 @@ export interface Joining {
 
 /** A publish gives where its event would go now. */
 export async function callInTransaction(
-  joining: Joining,
-  contract: Contract,
-  given: Call,
-): Promise<Published | undefined> {
-  const { transaction: client, ...request } = given.request;
-  const call = { kind: given.kind, request, workflow: contract[0].name, trace: activeTrace() } as StoredCall;
-  return (await joining.outbox.open()).join(client, (transaction) => write(joining, transaction, contract, call));
-}
-
-async function write(
   { environment, outbox, submit }: Joining,
   transaction: JoinedTransaction,
   contract: Contract,
-  call: StoredCall,
+  given: Call,
 ): Promise<Published | undefined> {
+  const { transaction: _client, ...request } = given.request;
+  const call = { kind: given.kind, request, workflow: contract[0].name, trace: activeTrace() } as StoredCall;
   const target = targetOf(storedJob(call)) as string;
   // One wait may be for several events with a key.
   const group = call.kind === 'publish' ? `${call.workflow}\n${call.request.key}` : target;
-  const note: Note = [group, JSON.stringify(withoutData(call))];
-  const earlier = transaction.notes(group).map((text) => storedJob(JSON.parse(text)));
+  const noteOf = (stored: StoredCall): Note => [group, JSON.stringify(withoutData(stored))];
+  const earlierCalls = transaction.notes(group).map((text): StoredCall => JSON.parse(text));
+  const earlier = earlierCalls.map(storedJob);
+  // After a call that may start an instance, an event is for whichever that one has reached.
+  const isForHolder = [...earlierCalls, call].every((each) => each.kind === 'raise' && !each.request.orStart);
 
   let isReserved = false;
   for (let tries = 1; tries <= mostTries; tries++) {
@@ -62,7 +57,7 @@ async function write(
 
     const added = holder ? undefined : instance?.toWrite(batch.now);
     if (added) {
-      if (!(await transaction.addInstance(added, note))) continue;
+      if (!(await transaction.addInstance(added, noteOf(call)))) continue;
       for (const { run } of trial.effects) run();
       return undefined;
     }
@@ -73,16 +68,22 @@ async function write(
       tries = 1;
       continue;
     }
-    await transaction.addCall({ target, isReserved: replaces, content: JSON.stringify(call) }, note);
+    if (isForHolder && !holder?.before) {
+      // A committed call starts it, and until that is applied it has no run to be known by.
+      await submit({ id: target, run: async () => {} });
+      continue;
+    }
+    const stored = { ...call, to: isForHolder ? holder?.firstRunId : undefined };
+    await transaction.addCall({ target, isReserved: replaces, content: JSON.stringify(stored) }, noteOf(stored));
     return trial.published;
   }
   throw new InstanceExists(`The id ${JSON.stringify(target)} keeps passing from one instance to another`);
 }
 
 /** All that a later call needs to know of it. */
-function withoutData({ kind, workflow, request }: StoredCall): object {
+function withoutData({ kind, workflow, to, request }: StoredCall): object {
   const orStart = 'orStart' in request && request.orStart ? { input: null } : undefined;
-  return { kind, workflow, request: { ...request, input: null, data: null, orStart } };
+  return { kind, workflow, to, request: { ...request, input: null, data: null, orStart } };
 }
 
 function activeTrace(): TraceLink | undefined {

@@ -5,6 +5,7 @@ import type { ActivityTransaction, HeldTask } from '../../activity-transactions.
 import type { Database } from '../database.js';
 import { whileWaiting } from '../deadline.js';
 import { hasState, isFromServer, isLost, isRace, Silence } from '../errors.js';
+import { Turns } from '../outbox/turns.js';
 import { asText } from '../pipeline.js';
 import { GuardedClient } from './guarded-client.js';
 import { endSessions, sessionPrefix } from './sessions.js';
@@ -59,7 +60,7 @@ export class PostgresActivityTransaction implements ActivityTransaction {
     guard.isClosed = true;
     if (guard.refusal) throw guard.refusal;
     // More queries may have been meant to follow it.
-    if (guard.pending > 0)
+    if (guard.pending > 0 || Turns.of(guard.db).pending > 0)
       throw new Error('The function returned while a query of context.db was under way. Await it.');
     try {
       // Deferred checks and triggers may take long, and must not do so under the lock on the task.

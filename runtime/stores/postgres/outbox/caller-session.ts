@@ -36,7 +36,6 @@ const sessions = new WeakMap<object, CallerSession>();
 export class CallerSession {
   private readonly journals = new Map<string, Journal>();
   private readonly onEnd = new Set<() => void>();
-  private last: Promise<unknown> = Promise.resolve();
 
   static of(client: ClientBase): CallerSession {
     const { connection } = Object(client);
@@ -58,15 +57,6 @@ export class CallerSession {
     const journal = this.journals.get(schema) ?? new Journal();
     this.journals.set(schema, journal);
     return journal;
-  }
-
-  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.last.then(work);
-    this.last = result.then(
-      () => {},
-      () => {},
-    );
-    return result;
   }
 
   /** Calls back once, however often it is given the same function. Its listener goes with the transaction. */

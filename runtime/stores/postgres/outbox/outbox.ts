@@ -1,9 +1,11 @@
+import type { ClientBase } from 'pg';
 import { loadOnce } from '../../../data/load-once.js';
-import type { Outbox } from '../../outbox.js';
+import type { JoinedTransaction, Outbox } from '../../outbox.js';
 import type { Changes } from '../../store.js';
 import type { Shared } from '../commit.js';
 import type { OutboxSigns } from './signs.js';
 import type { PostgresOutboxTables } from './tables.js';
+import { Turns } from './turns.js';
 
 /** For so long after a call was seen, each batch looks for those of its instances. */
 const memory = 60_000;
@@ -31,6 +33,14 @@ export class PostgresOutbox implements Outbox, OutboxSigns {
 
   notice(hasCalls: unknown): void {
     if (hasCalls) this.usedUntil = performance.now() + memory;
+  }
+
+  join<Result>(given: unknown, work: (transaction: JoinedTransaction) => Promise<Result>): Promise<Result> {
+    const client = given as ClientBase;
+    const setting = `wfc_calls.${this.shared().database.namespace.channel}`;
+    return Turns.of(client).take(client, setting, async (origin) =>
+      work(await (await this.open()).callers.enter(client, setting, origin)),
+    );
   }
 
   async open(): Promise<PostgresOutboxTables> {

@@ -14,10 +14,11 @@ export const outboxSchema = `
   ) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
   CREATE INDEX outbox_by_target ON wfc.outbox (target, position);
 
-  -- By ctid, since any other read would make serializable callers fail each other.
+  -- A call takes its place in order at the commit. By ctid, since any other read would make serializable callers fail each other.
   CREATE FUNCTION wfc.stamp_call() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET enable_tidscan = on AS $$
     BEGIN
-      UPDATE wfc.outbox SET at = floor(date_part('epoch', clock_timestamp()) * 1000) WHERE ctid = NEW.ctid;
+      UPDATE wfc.outbox SET position = DEFAULT, at = floor(date_part('epoch', clock_timestamp()) * 1000)
+        WHERE ctid = NEW.ctid;
       RETURN NULL;
     END $$;
   CREATE CONSTRAINT TRIGGER stamp AFTER INSERT ON wfc.outbox DEFERRABLE INITIALLY DEFERRED

@@ -1,4 +1,4 @@
-import type { JoinedTransaction, OutboxTables, Target } from '../../outbox.js';
+import type { OutboxTables, Target } from '../../outbox.js';
 import type { CommittedCall, Transaction } from '../../store.js';
 import { texts } from '../arrays.js';
 import type { Shared } from '../commit.js';
@@ -13,7 +13,7 @@ const readTargets = `SELECT n, i.key, i.revision, o.position, o.at, o.is_reserve
 
 export class PostgresOutboxTables implements OutboxTables {
   readonly heldIds: HeldIds;
-  private readonly callers: Callers;
+  readonly callers: Callers;
 
   constructor(private readonly shared: Shared) {
     this.heldIds = new HeldIds(shared.database);
@@ -42,10 +42,6 @@ export class PostgresOutboxTables implements OutboxTables {
 
   async begin(): Promise<Transaction> {
     return new PostgresTransaction(this.shared, 'optimistic', await this.shared.clock.now(), true);
-  }
-
-  join<Result>(client: unknown, work: (transaction: JoinedTransaction) => Promise<Result>): Promise<Result> {
-    return this.callers.join(client, work);
   }
 
   close(): void {
