@@ -172,11 +172,11 @@ export class Host implements Engine {
   }
 
   async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
-    return list(this.store, filter, page);
+    return list(this.source.store, filter, page);
   }
 
   async count(): Promise<InstanceCount[]> {
-    return this.store.count();
+    return this.source.store.count();
   }
 
   async definitions(signal?: AbortSignal): Promise<DefinitionUse[]> {

@@ -33,6 +33,8 @@ export interface OutboxTables {
   read(targets: readonly string[]): Promise<Target[]>;
   /** The first `limit` calls after this position. */
   page(after: number, limit: number): Promise<(readonly [position: number, target: string])[]>;
+  /** Those that an open transaction has added or reserved, as far as can be told without waiting. */
+  held(ids: readonly string[]): Promise<string[]>;
   /** For reading only. Any number may be open, beside the host's. */
   begin(): Promise<Transaction>;
 }

@@ -361,7 +361,7 @@ export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'run
  * with the chunk, message or row that brings the UTF-8 of their JSON (of a row, its `details`) to that many.
  */
 export interface Store {
-  /** With an outbox: this store, but `find`, `read` and `results` first have the calls applied that they would miss. */
+  /** With an outbox: this store, but its reads of instances first have the calls applied that they would miss. */
   readingThrough?(apply: (ids: readonly string[]) => Promise<void>): Store;
   /** A host has one transaction open at a time. */
   begin(mode: TransactionMode): Promise<Transaction>;

@@ -564,6 +564,59 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
     expect(await Promise.all(ids.map((id) => Notes.get(id).result()))).toEqual([['new'], ['new'], ['new'], ['old']]);
   });
 
+  test('the ids that a transaction holds are found without waiting, however many they are', async () => {
+    const { Echo, begin, work, node, schema, rowCounts, errors } = service();
+    await work();
+    const { transaction, within, commit } = await begin();
+    const ids = numbers(60).map((n) => `n${n}`);
+    const held = async () => {
+      const text = `SELECT id FROM unnest($1::text[]) AS id WHERE ${schema}.is_held(id)`;
+      return (await sql(server.url, text, [[...ids, 'free']])).map(({ id }) => id);
+    };
+    for (const id of ids) {
+      if (id === 'n50') await transaction.query('SAVEPOINT s');
+      await Echo.start('held', { id, ...within });
+    }
+    await expect.poll(held, patiently).toEqual(ids);
+    const locks = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()";
+    expect((await transaction.query(locks)).rowCount).toBe(32);
+
+    const other = node();
+    const results: Promise<string>[] = [];
+    for (const id of ids) {
+      results.push(other.Echo.start('other', { id, ifExists: 'use' }).then((run) => run.result()));
+      await other.Echo.start('unrelated');
+    }
+    await transaction.query('ROLLBACK TO s');
+    expect(await Promise.all(results.slice(50))).toEqual(Array(10).fill('other'));
+    await commit();
+    expect(await Promise.all(results.slice(0, 50))).toEqual(Array(50).fill('held'));
+    await expect.poll(rowCounts, patiently).toMatchObject({ added_ids: 0 });
+    expect(errors).toEqual([]);
+  });
+
+  test('a transaction replaces up to 1,000 instances, which lists and counts show with no worker', async () => {
+    const { Notes, begin, node } = service();
+    const ids = numbers(1001).map((n) => `n${n}`);
+    await Promise.all(ids.map(async (id) => (await Notes.start(1, { id })).terminate()));
+    const { transaction, within, commit } = await begin();
+    const replace = (id: string) => Notes.start(1, { id, ifExists: 'replace', ...within });
+    for (const id of ids.slice(0, 999)) await replace(id);
+    await transaction.query('SAVEPOINT s');
+    await replace('n999');
+    await expect(replace('n1000')).rejects.toMatchObject(named('LimitExceeded'));
+    await transaction.query('ROLLBACK TO s');
+    await replace('n1000');
+    await commit();
+    const { instances } = await node().engine.list({ status: ['Terminated'] }, { limit: 9 });
+    expect(instances).toMatchObject([{ id: 'n999' }]);
+
+    await transaction.query('BEGIN');
+    await replace('n999');
+    await commit();
+    expect(await node().engine.count()).toMatchObject([{ status: 'Pending', count: 1001 }]);
+  });
+
   test('three workers apply each of many events once, in order', async () => {
     const { Notes, begin, node, rowCounts, errors } = service();
     const nodes = [node(), node(), node()];

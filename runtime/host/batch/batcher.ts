@@ -126,9 +126,10 @@ export class Batcher<Worker extends Participant = Participant> {
     for (const worker of this.workers) worker.beforeBatch();
     for (const work of this.betweenBatches.splice(0)) work();
     for (const worker of this.workers) if (this.mustPrepare(worker, false)) await worker.prepare();
-    const round = this.nextRound();
+    const apart = this.parking?.roundOfSuspects();
+    const round = apart ?? this.nextRound();
     const unprepared = round ? undefined : [...this.workers].find((worker) => this.mustPrepare(worker, true));
-    if (round) await this.run(round);
+    if (round) await this.run(this.parking && !apart ? await this.parking.screen(round) : round);
     else if (unprepared) await unprepared.prepare();
     for (const worker of this.workers) worker.afterBatch();
 
@@ -150,8 +151,7 @@ export class Batcher<Worker extends Participant = Participant> {
       hasWork ||= worker.isRegistered && worker.hasWork;
       mostStarts += worker.roomForStarts;
     }
-    const round = this.queue.nextRound(hasWork, this.workers.size > 0 ? mostStarts : Number.POSITIVE_INFINITY);
-    return round && this.parking ? { ...round, submissions: this.parking.admit(round.submissions) } : round;
+    return this.queue.nextRound(hasWork, this.workers.size > 0 ? mostStarts : Number.POSITIVE_INFINITY);
   }
 
   private async run(round: Round): Promise<void> {
@@ -218,7 +218,7 @@ export class Batcher<Worker extends Participant = Participant> {
     const ranInstances = workers.size > 0 && [...touched].some(round.mayRun);
     if (error instanceof IdsHeld) {
       const others = this.parking?.take(submissions, error, submissions.length === 1 && !ranInstances) ?? submissions;
-      if (others.length < submissions.length) return void queue.retry(others);
+      if (others.length < submissions.length) return void queue.retry(others, false);
     } else this.health.noteFailure(changes, batch?.blobs.encoder.length);
     const canIsolate = batch !== undefined && failure !== 'unavailable';
     if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {
@@ -234,7 +234,7 @@ export class Batcher<Worker extends Participant = Participant> {
 
   private async loadParking(): Promise<void> {
     try {
-      this.parking ??= new (await loadOutbox()).Parking((submissions) => {
+      this.parking ??= new (await loadOutbox()).Parking(this.environment.store, (submissions) => {
         this.queue.retry(submissions);
         this.wake();
       });

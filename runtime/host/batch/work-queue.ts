@@ -57,11 +57,11 @@ export class WorkQueue {
   }
 
   /** For those of a batch that lost a race. They are sure to get through under a lock. */
-  retry(submissions: readonly Submission[]): void {
+  retry(submissions: readonly Submission[], mustLock = true): void {
     this.locking = [...submissions.filter(({ job }) => job.locks), ...this.locking];
     this.submissions = [...submissions.filter(({ job }) => !job.locks), ...this.submissions.slice(this.next)];
     this.next = 0;
-    this.mustLock = true;
+    this.mustLock ||= mustLock;
   }
 
   /** For those of a batch that was refused: each gets one of its own, so that only the guilty one fails. */

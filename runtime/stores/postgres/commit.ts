@@ -33,7 +33,7 @@ export async function commit(
   open: () => Promise<Session>,
 ): Promise<Claimed | undefined> {
   const { database, clock, receipts } = shared;
-  shared.outbox.checkKnownIds(changes);
+  if (shared.outbox.hasHeldIds) await shared.outbox.checkIds(changes, false);
   const claims = new Claims(changes);
   const writes = await prepare(shared, changes);
   if (writes.length + claims.statements.length === 0 && !changes.queues) return claims.read([]);
@@ -58,7 +58,7 @@ export async function commit(
     }
   } catch (error) {
     receipts.checkIntact(error);
-    if (mayBeHeld(error)) await shared.outbox.checkIds(changes);
+    if (mayBeHeld(error)) await shared.outbox.checkIds(changes, true);
     if (!isLost(error)) throw database.explain(error);
     if (!(await wasCommitted(receipts, receipt))) throw database.explain(error, 'conflict');
     if (claims.statements.length === 0 && !queues) claimed = claims.read([]);

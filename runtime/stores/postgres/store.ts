@@ -40,7 +40,7 @@ import { loadQueues } from './load-queues.js';
 import { Namespace } from './namespace.js';
 import { Notifications } from './notifications.js';
 import { PostgresOutbox } from './outbox/outbox.js';
-import { hasCalls, hasOwnCalls } from './outbox/signs.js';
+import { hasCalls, hasOwnCalls, idsThatMayStart } from './outbox/signs.js';
 import type { Value } from './pipeline.js';
 import { Receipts } from './receipts.js';
 import { readRecords } from './records.js';
@@ -200,16 +200,18 @@ export class PostgresStore implements Store {
     return (await this.database.query<[true | null]>(ofBlobs('true'), [texts(ids)])).map(([found]) => found === true);
   }
 
-  list(
+  async list(
     filter: ListFilter,
     after: ListPosition | undefined,
     limit: number,
     mostBytes = Number.MAX_SAFE_INTEGER,
   ): Promise<InstanceRow[]> {
+    if (!after) await this.applyStarts();
     return listRows(this.database, filter, after, limit, mostBytes);
   }
 
   async count(): Promise<InstanceCount[]> {
+    await this.applyStarts();
     const rows = await this.database.query<[string, number, Status, number]>(
       `SELECT workflow, version, status, sum(count)::bigint FROM wfc.counts
        GROUP BY 1, 2, 3 HAVING sum(count) > 0 ORDER BY 1, 2, 3`,
@@ -309,6 +311,13 @@ export class PostgresStore implements Store {
     ]);
     clearTimeout(timer);
     await this.database.close();
+  }
+
+  private async applyStarts(): Promise<void> {
+    if (!this.apply) return;
+    const ids = (await this.database.query<[string]>(idsThatMayStart)).flat();
+    this.outbox.notice(ids.length);
+    if (ids.length > 0) await this.apply(ids);
   }
 
   /** `mayDiffer` says of which rows a call in the outbox could change the answer. */

@@ -7,15 +7,22 @@ import type { Note } from '../../outbox.js';
  * server says which are left after a savepoint. Reading the tables for that would make serializable callers fail each other.
  */
 export class Journal {
-  private readonly entries: { readonly mark: string; readonly group: string }[] = [];
+  private readonly entries: { readonly mark: string; readonly group: string; readonly isReserved: boolean }[] = [];
   private readonly groups = new Map<string, string[]>();
+  /** How many of its calls have reserved an id. */
+  reserved = 0;
+
+  get length(): number {
+    return this.entries.length;
+  }
 
   notes(group: string): readonly string[] {
     return this.groups.get(group) ?? [];
   }
 
-  add(mark: string, [group, text]: Note): void {
-    this.entries.push({ mark, group });
+  add(mark: string, [group, text]: Note, isReserved: boolean): void {
+    this.entries.push({ mark, group, isReserved });
+    if (isReserved) this.reserved++;
     if (!this.groups.get(group)?.push(text)) this.groups.set(group, [text]);
   }
 
@@ -25,7 +32,10 @@ export class Journal {
     if (last < 0 && mark !== '') {
       throw new InvalidData('All calls in one transaction must be given the same client, and use the same copy of wfc');
     }
-    for (const { group } of this.entries.splice(last + 1)) this.groups.get(group)?.pop();
+    for (const { group, isReserved } of this.entries.splice(last + 1)) {
+      this.groups.get(group)?.pop();
+      if (isReserved) this.reserved--;
+    }
     if (last < 0) this.groups.clear();
   }
 }

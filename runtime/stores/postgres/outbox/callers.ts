@@ -1,13 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { ClientBase } from 'pg';
-import { InvalidData } from '../../../data/errors.js';
+import { InvalidData, LimitExceeded } from '../../../data/errors.js';
 import type { JoinedTransaction, Note } from '../../outbox.js';
 import type { Shared } from '../commit.js';
 import type { Value } from '../pipeline.js';
 import { everyColumn } from '../write.js';
+import { AddedIds } from './added-ids.js';
 import { CallerSession } from './caller-session.js';
 import { LooseCounts } from './loose-counts.js';
 import { ask, type Origin, settingOf, wanted, whichDatabase } from './turns.js';
+
+/** The server's table of locks has room for 64 for each connection, by default, and all of them share it. */
+const mostLocksOfNewIds = 32;
+const mostReserved = 1000;
 
 /**
  * Writes on callers' own connections. The caller may send statements of its own between any two of these, COMMIT and
@@ -15,10 +20,12 @@ import { ask, type Origin, settingOf, wanted, whichDatabase } from './turns.js';
  */
 export class Callers {
   private readonly counts: LooseCounts;
+  private readonly addedIds: AddedIds;
   private database: string | undefined;
 
   constructor(private readonly shared: Shared) {
     this.counts = new LooseCounts(shared.database);
+    this.addedIds = new AddedIds(shared.database);
   }
 
   close(): void {
@@ -29,6 +36,7 @@ export class Callers {
   async enter(client: ClientBase, setting: string, origin: Origin): Promise<JoinedTransaction> {
     const { database, keys, outbox } = this.shared;
     const { namespace } = database;
+    const { addedIds } = this;
     await this.check(origin);
     /** The statement gives no row if the transaction has moved on. */
     const send = async (text: string, values: Value[] = []): Promise<string> => {
@@ -43,15 +51,15 @@ export class Callers {
     const lastMark = origin.mark ?? (await send(`SELECT ${settingOf(setting)} WHERE ${origin.stands}`));
     journal.returnTo(lastMark);
 
-    /** `$1` is the last mark, and `$2` the new one. */
-    const write = async (text: string, values: readonly Value[], note: Note): Promise<boolean> => {
+    /** `$1` is the last mark, and `$2` the new one. The statement answers with nothing if it has not written. */
+    const write = async (text: string, values: readonly Value[], note: Note, isReserved = false): Promise<string> => {
       const mark = randomUUID();
       session.afterEnd(this.onEnd);
       const answer = await send(text, [lastMark, mark, ...values]);
-      if (answer !== mark) return false;
-      journal.add(mark, note);
+      if (answer === '') return answer;
+      journal.add(mark, note, isReserved);
       if (!session.showsEnd) this.counts.foldSoon();
-      return true;
+      return answer;
     };
     const isThere = `${origin.stands} AND ${settingOf(setting)} = $1`;
     // A NOTIFY makes the commits that have one wait for each other, so it is only for want of a better way.
@@ -63,22 +71,32 @@ export class Callers {
       async addInstance({ row, payloads, inbox, eventIds }, note) {
         row.key = keys.next() ?? (await keys.firstOfNewBlock());
         const fields = Object.fromEntries(everyColumn.map(([name, , read]) => [name, read(row, 0)]));
+        const locks = journal.length < mostLocksOfNewIds;
         const values = [
           JSON.stringify(fields),
           new Map(payloads).get('input') ?? 'null',
           inbox[0] ?? null,
           eventIds[0] ?? null,
+          locks,
         ];
-        const text = `SELECT CASE WHEN wfc.add_instance($3, $4, $5, $6) THEN ${setMark} ELSE '' END${notify} WHERE ${isThere}`;
-        return write(text, values, note);
+        const text = `SELECT CASE WHEN writer IS NULL THEN '' WHEN ${setMark} = $2 THEN writer::text END${notify}
+          FROM (SELECT wfc.add_instance($3, $4, $5, $6, $7) AS writer WHERE ${isThere} OFFSET 0) AS added`;
+        const writer = await write(text, values, note);
+        if (writer !== '' && !locks) addedIds.tell(row.id, Number(writer));
+        return writer !== '';
       },
       async addCall({ target, isReserved, content }, note) {
         outbox.notice(true);
         const text = `INSERT INTO wfc.outbox (target, is_reserved, content) SELECT $3::text, $4::boolean, $5::text
           WHERE ${isThere} RETURNING ${setMark}${notify}`;
-        await write(text, [target, isReserved, content], note);
+        await write(text, [target, isReserved, content], note, isReserved);
       },
       async reserve(id) {
+        if (journal.reserved >= mostReserved) {
+          throw new LimitExceeded(
+            `One transaction can replace at most ${mostReserved} finished instances, since each takes one of the server's locks`,
+          );
+        }
         if ((await send(`SELECT wfc.reserve($1)::text WHERE ${origin.stands}`, [id])) !== 'true') return false;
         // A commit that has already found the id unreserved has this row.
         await database.query('SELECT FROM wfc.instances WHERE id = $1 FOR SHARE', [id]);

@@ -18,25 +18,36 @@ interface Waiter {
 /** The ids on which a commit has failed because an open transaction holds them. They are watched until it is over. */
 export class HeldIds {
   private readonly held = new Set<string>();
+  /** Those of which their transaction gives no sign. To look at one means to wait for it. */
+  private readonly silent = new Set<string>();
   private readonly waiters = new Set<Waiter>();
   private isWatching = false;
   private pause = shortestPause;
 
   constructor(private readonly database: Database) {}
 
-  /** Throws if the changes need one that is known to be held. So no commit waits for the same id twice. */
-  checkKnown(changes: Changes): void {
-    if (this.held.size === 0) return;
-    const ids = neededIds(changes).filter((id) => this.held.has(id));
-    if (ids.length > 0) throw new IdsHeld(ids, (id) => this.whenFree(id));
+  get hasAny(): boolean {
+    return this.held.size > 0;
   }
 
-  /** The same after asking the database. */
-  async check(changes: Changes): Promise<void> {
-    for (const id of await this.find(neededIds(changes)).catch(() => [])) this.held.add(id);
-    this.pause = shortestPause;
+  /** Throws if the changes need one that is held. `hasWaited` says that their commit has failed for want of a lock. */
+  async check(changes: Changes, hasWaited: boolean): Promise<void> {
+    const needed = neededIds(changes);
+    let ids = [
+      ...needed.filter((id) => this.held.has(id)),
+      ...(await this.among(needed.filter((id) => !this.held.has(id)))),
+    ];
+    if (ids.length === 0 && hasWaited) ids = await this.probe(needed);
+    if (ids.length === 0) return;
+    if (this.held.size === 0) this.pause = shortestPause;
+    for (const id of ids) this.held.add(id);
     if (!this.isWatching) void this.watch();
-    this.checkKnown(changes);
+    throw new IdsHeld(ids, (id) => this.whenFree(id));
+  }
+
+  /** All at once, and without waiting. */
+  among(ids: readonly string[]): Promise<string[]> {
+    return this.find(ids, 'is_held');
   }
 
   close(): void {
@@ -65,22 +76,29 @@ export class HeldIds {
   private async watch(): Promise<void> {
     this.isWatching = true;
     while (this.held.size > 0) {
-      // A look takes a millisecond for each id.
-      await sleep(this.pause + this.held.size, undefined, { ref: false });
+      await sleep(this.pause + this.silent.size, undefined, { ref: false });
       this.pause = Math.min(this.pause * 1.5, longestPause);
       const asked = [...this.held];
-      // If the database cannot say, the next commit finds out.
-      const still = new Set(await this.find(asked).catch(() => []));
+      const still = new Set(await this.among(asked));
+      const unseen = asked.filter((id) => this.silent.delete(id) && !still.has(id));
+      for (const id of await this.probe(unseen)) still.add(id);
       for (const id of asked) if (!still.has(id)) this.held.delete(id);
       for (const waiter of this.waiters) if (!this.held.has(waiter.id)) waiter.end();
     }
     this.isWatching = false;
   }
 
-  private async find(ids: readonly string[]): Promise<string[]> {
+  private async probe(ids: readonly string[]): Promise<string[]> {
+    const found = await this.find(ids, 'is_being_added');
+    for (const id of found) this.silent.add(id);
+    return found;
+  }
+
+  /** If the database cannot say, the next commit finds out. */
+  private async find(ids: readonly string[], test: 'is_held' | 'is_being_added'): Promise<string[]> {
     if (ids.length === 0) return [];
-    const text = 'SELECT id FROM unnest($1::text[]) AS given (id) WHERE wfc.is_held(id)';
-    return (await this.database.query<[string]>(text, [texts(ids)])).flat();
+    const text = `SELECT id FROM unnest($1::text[]) AS given (id) WHERE wfc.${test}(id)`;
+    return (await this.database.query<[string]>(text, [texts(ids)]).catch(() => [])).flat();
   }
 }
 

@@ -23,12 +23,12 @@ export class PostgresOutbox implements Outbox, OutboxSigns {
     return this.usedUntil > 0 && performance.now() < this.usedUntil;
   }
 
-  checkKnownIds(changes: Changes): void {
-    this.tables?.heldIds.checkKnown(changes);
+  get hasHeldIds(): boolean {
+    return this.tables?.heldIds.hasAny ?? false;
   }
 
-  async checkIds(changes: Changes): Promise<void> {
-    await (await this.open()).heldIds.check(changes);
+  async checkIds(changes: Changes, hasWaited: boolean): Promise<void> {
+    await (await this.open()).heldIds.check(changes, hasWaited);
   }
 
   notice(hasCalls: unknown): void {

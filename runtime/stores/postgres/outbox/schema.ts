@@ -1,6 +1,6 @@
 import { schemaNumber } from '../namespace.js';
 
-/** The advisory lock by which a caller's transaction reserves an id. */
+/** The advisory lock by which a caller's transaction reserves an id, or shows that it has added one. */
 const reservationOf = (id: string): string => `hashtextextended(${id}, ${schemaNumber})`;
 
 /** Part of the second migration. */
@@ -14,6 +14,15 @@ export const outboxSchema = `
   ) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
   CREATE INDEX outbox_by_target ON wfc.outbox (target, position);
 
+  CREATE UNLOGGED TABLE wfc.added_ids (id text COLLATE "C", writer bigint, PRIMARY KEY (id, writer));
+
+  -- A row that was restored from another server may name a transaction that this one has yet to reach.
+  CREATE FUNCTION wfc.is_open(writer bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+    BEGIN
+      IF writer >= txid_snapshot_xmax(txid_current_snapshot()) THEN RETURN false; END IF;
+      RETURN txid_status(writer) IS NOT DISTINCT FROM 'in progress';
+    END $$;
+
   -- A call takes its place in order at the commit. By ctid, since any other read would make serializable callers fail each other.
   CREATE FUNCTION wfc.stamp_call() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET enable_tidscan = on AS $$
     BEGIN
@@ -24,22 +33,24 @@ export const outboxSchema = `
   CREATE CONSTRAINT TRIGGER stamp AFTER INSERT ON wfc.outbox DEFERRABLE INITIALLY DEFERRED
     FOR EACH ROW EXECUTE FUNCTION wfc.stamp_call();
 
-  -- It is counted in a shard of its own, below zero, which nobody else waits for.
-  CREATE FUNCTION wfc.add_instance(fields json, input text, message text, event_id text)
-  RETURNS boolean LANGUAGE plpgsql AS $$
-    DECLARE i wfc.instances := json_populate_record(NULL::wfc.instances, fields);
+  -- It is counted in a shard of its own, below zero, which nobody else waits for. It gives the number of the
+  -- subtransaction that wrote the row, which a rollback to a savepoint ends too, or null if the id is taken.
+  CREATE FUNCTION wfc.add_instance(fields json, input text, message text, event_id text, locks boolean)
+  RETURNS bigint LANGUAGE plpgsql AS $$
+    DECLARE i wfc.instances := json_populate_record(NULL::wfc.instances, fields); writer bigint;
     BEGIN
       BEGIN
-        INSERT INTO wfc.instances SELECT i.*;
-      EXCEPTION WHEN unique_violation THEN RETURN false;
+        INSERT INTO wfc.instances SELECT i.* RETURNING xmin::text::bigint INTO writer;
+      EXCEPTION WHEN unique_violation THEN RETURN NULL;
       END;
+      IF locks THEN PERFORM pg_try_advisory_xact_lock(${reservationOf('i.id')}); END IF;
       INSERT INTO wfc.payloads VALUES (i.key, 'input', input);
       INSERT INTO wfc.counts VALUES (i.workflow, 0, i.status, -1 - i.key % 2147483647, 1);
       IF message IS NOT NULL THEN INSERT INTO wfc.inbox (instance, message) VALUES (i.key, message); END IF;
       IF event_id IS NOT NULL THEN
         INSERT INTO wfc.event_ids (instance_id, digest) VALUES (i.id, sha256(convert_to(event_id, 'UTF8')));
       END IF;
-      RETURN true;
+      RETURN txid_current() + ((writer - txid_current()) & 4294967295);
     END $$;
 
   -- If it has to wait, it ends with no lock, which the caller may no longer need and could not give back.
@@ -65,10 +76,16 @@ export const outboxSchema = `
       RETURN EXISTS (SELECT FROM wfc.outbox WHERE target = id COLLATE "C" AND is_reserved);
     END $$;
 
-  -- Only an insert can tell that another transaction has added an id. It is always taken back.
-  CREATE FUNCTION wfc.is_held(wanted text) RETURNS boolean LANGUAGE plpgsql SET lock_timeout = 1 AS $$
+  -- It never waits.
+  CREATE FUNCTION wfc.is_held(wanted text) RETURNS boolean LANGUAGE plpgsql AS $$
     BEGIN
       IF wfc.is_locked(wanted) THEN RETURN true; END IF;
+      RETURN EXISTS (SELECT FROM wfc.added_ids WHERE id = wanted COLLATE "C" AND wfc.is_open(writer));
+    END $$;
+
+  -- Only an insert can tell of an id that another transaction has added without a sign. It is always taken back.
+  CREATE FUNCTION wfc.is_being_added(wanted text) RETURNS boolean LANGUAGE plpgsql SET lock_timeout = 1 AS $$
+    BEGIN
       INSERT INTO wfc.instances
         (key, id, revision, created_at, updated_at, history_length, inbox_length, workflow, run_id, status, details)
         VALUES (-pg_backend_pid(), wanted, 0, 0, 0, 0, 0, '', '', '', '') ON CONFLICT DO NOTHING;

@@ -40,6 +40,10 @@ export class PostgresOutboxTables implements OutboxTables {
     return rows;
   }
 
+  held(ids: readonly string[]): Promise<string[]> {
+    return this.heldIds.among(ids);
+  }
+
   async begin(): Promise<Transaction> {
     return new PostgresTransaction(this.shared, 'optimistic', await this.shared.clock.now(), true);
   }
