@@ -18,43 +18,36 @@ const { engines, only, seconds, rounds, waiting } = new Command('npm run bench:r
   .option('--engines <names>', 'with commas between', someOf(engineNames), [...engineNames])
   .option('--only <names>', 'with commas between', someOf(partNames), [...partNames])
   .option('--seconds <count>', 'how long a cost is measured, after half as long a warm-up', parseCount, 2)
-  .option('--rounds <count>', 'how often that of a request is taken', parseCount, 5)
+  .option('--rounds <count>', 'how often each is taken', parseCount, 5)
   .option('--waiting <count>', 'the larger number of waiting instances', parseCount, 1_000_000)
   .parse()
   .opts<{ engines: string[]; only: string[]; seconds: number; rounds: number; waiting: number }>();
 const file = new URL('support/request-process.ts', import.meta.url);
 const ways = ['alone', 'inFlight'] as const;
-const wayTitles = ['One at a time', 'For each, with 100 in flight'];
 
-async function printRequests(engine: string): Promise<void> {
-  const taken = await onNewStore<[Cost, Cost, Cost][]>(file, 'ask', engine, seconds, rounds);
-  const row = (title: string, value: (costs: [Cost, Cost, Cost], way: keyof Cost) => number): string[] => [
-    title,
+/** Each round has a cost for each title. All but the first are shown as a multiple of that. */
+function printCosts(heading: string, taken: readonly Cost[][], titles: readonly string[]): void {
+  const shown = (costs: Cost[], index: number, way: keyof Cost): number =>
+    Number(costs[index]?.[way]) / (index === 0 ? 1 : Number(costs[0]?.[way]));
+  const rows = titles.map((title, index) => [
+    `${title}, ${index === 0 ? 'in ms' : 'times that'}`,
     ...ways.map((way) =>
       summary(
-        taken.map((costs) => value(costs, way)),
+        taken.map((costs) => shown(costs, index, way)),
         figure,
       ),
     ),
-  ];
-  printTable([
-    [engine, ...wayTitles],
-    row('raise, in ms', ([raise], way) => raise[way]),
-    row('ask, times that', ([raise, ask], way) => ask[way] / raise[way]),
-    row('ask with a requestId, times that', ([raise, , ask], way) => ask[way] / raise[way]),
   ]);
+  printTable([[heading, 'One at a time', 'For each, with 100 in flight'], ...rows]);
+}
+
+async function printRequests(engine: string): Promise<void> {
+  printCosts(engine, await onNewStore(file, 'ask', engine, seconds, rounds), ['raise', 'ask', 'ask with a requestId']);
 }
 
 async function printPublishing(engine: string): Promise<void> {
-  const counts = [1000, waiting];
-  const costs = await onNewStore<Cost[]>(file, 'publish', engine, seconds, ...counts);
-  printTable([
-    [`${engine}: publish, in ms`, ...wayTitles],
-    ...costs.map((cost, index) => [
-      `${counts[index]?.toLocaleString('en-US')} waiting`,
-      ...ways.map((way) => figure(cost[way])),
-    ]),
-  ]);
+  const titles = [1000, waiting].map((count) => `publish among ${count.toLocaleString('en-US')}`);
+  printCosts(engine, await onNewStore(file, 'publish', engine, seconds, rounds, waiting), titles);
 }
 
 async function printWatchers(engine: string): Promise<void> {

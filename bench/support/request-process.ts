@@ -4,11 +4,11 @@ import { askAndRaise, publishing } from './request-workloads.js';
 import type { StoreName } from './wfc.js';
 
 const [what = '', store, place = '', ...rest] = process.argv.slice(2);
-const [seconds = 0, ...numbers] = rest.map(Number);
+const [seconds = 0, rounds = 0, waiting = 0] = rest.map(Number);
 
 const measurements: Record<string, () => Promise<unknown>> = {
-  ask: () => askAndRaise(store as StoreName, place, seconds, numbers[0] ?? 1),
-  publish: () => publishing(store as StoreName, place, seconds, numbers),
+  ask: () => askAndRaise(store as StoreName, place, seconds, rounds),
+  publish: () => publishing(store as StoreName, place, seconds, rounds, waiting),
   watch: async () => (await import('./watchers.js')).idleWatchers(place),
 };
 sendAndExit({ value: await measurements[what]?.() });

@@ -1,5 +1,8 @@
 import { strictEqual } from 'node:assert';
 import { join } from 'node:path';
+import type { Engine } from 'wfc';
+import { postgres } from 'wfc/postgres';
+import { sqlite } from 'wfc/sqlite';
 import { inLanes, medianMillis, perSecond } from './measure.js';
 import { root, serve } from './project.js';
 import { openEngine, type StoreName } from './wfc.js';
@@ -41,27 +44,41 @@ export async function askAndRaise(store: StoreName, place: string, seconds: numb
   return taken;
 }
 
-/** At each of these numbers of waiting instances. One that gets its event runs, and waits for the same key again. */
+/** For each round, the cost among 1,000 waiting instances and among `count`, in a database each. */
 export async function publishing(
   store: StoreName,
   place: string,
   seconds: number,
-  counts: readonly number[],
-): Promise<Cost[]> {
-  const { client, close } = await serve(await openEngine(store, place), { project: requestProject });
-  const costs: Cost[] = [];
-  let [waiting, published] = [0, 0];
-  for (const count of counts) {
-    await inLanes(500, async () => {
-      while (waiting < count) await client.Payments.start(`key ${waiting}`, { id: `p${waiting++}` });
-    });
-    const publish = async (): Promise<void> => {
-      // The stride is prime, so the keys are spread over all that wait.
-      const index = (++published * 7919) % count;
-      strictEqual((await client.Payments.publish('Paid', 1, { key: `key ${index}` })).deliveredTo, `p${index}`);
-    };
-    costs.push(await costOf(seconds, publish));
+  rounds: number,
+  count: number,
+): Promise<Cost[][]> {
+  const engines =
+    store === 'sqlite'
+      ? [sqlite(`${place}-few`), sqlite(place)]
+      : [postgres(place, { schema: 'few' }), postgres(place)];
+  const sides = [];
+  for (const [index, engine] of engines.entries()) sides.push(await withWaiting(engine, index === 0 ? 1000 : count));
+  const taken: Cost[][] = [];
+  for (let round = 0; round < rounds; round++) {
+    const costs: Cost[] = [];
+    for (const { publish } of sides) costs.push(await costOf(seconds, publish));
+    taken.push(costs);
   }
-  await close();
-  return costs;
+  for (const { close } of sides) await close();
+  return taken;
+}
+
+/** An instance that gets its event runs, and waits for the same key again. */
+async function withWaiting(engine: Engine, count: number): Promise<Record<'publish' | 'close', () => Promise<void>>> {
+  const { client, close } = await serve(engine, { project: requestProject });
+  let [waiting, published] = [0, 0];
+  await inLanes(500, async () => {
+    while (waiting < count) await client.Payments.start(`key ${waiting}`, { id: `p${waiting++}` });
+  });
+  async function publish(): Promise<void> {
+    // The stride is prime, so the keys are spread over all that wait.
+    const index = (++published * 7919) % count;
+    strictEqual((await client.Payments.publish('Paid', 1, { key: `key ${index}` })).deliveredTo, `p${index}`);
+  }
+  return { publish, close };
 }

@@ -69,6 +69,8 @@ it('no pass asks which kind a step is', () => {
     'compiler/parse/step-keys.ts: do',
     'compiler/parse/step.ts: do',
     'compiler/parse/step.ts: stage',
+    // A line of a script, and no step.
+    'compiler/scenarios/index.ts: ask',
     // The role of a value, and not a step.
     'compiler/typecheck/roles.ts: switch',
   ]);

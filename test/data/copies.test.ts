@@ -83,12 +83,19 @@ describe.each([
     ...errors,
   });
 
+  const asked = { id: 'a', name: 'Add', timeout: 1 };
+  const argumentsOf = {
+    WorkflowFailed: ['a', 'Failed', { name: 'Gone' }],
+    RequestFailed: [asked, { name: 'Gone' }],
+    RequestTimeout: [asked],
+  };
+
   it('an error is an instance of its own class in the other copy, and of no other', () => {
     const classes = Object.entries(classesOf(other));
     expect(classes.length).toBeGreaterThanOrEqual(13);
     for (const [name, Class] of Object.entries(classesOf(one))) {
       expect(Class).not.toBe(classesOf(other)[name]);
-      const error = name === 'WorkflowFailed' ? new Class('a', 'Failed', { name: 'Gone' }) : new Class();
+      const error = new Class(...(argumentsOf[name] ?? []));
       expect(classes.filter(([, each]) => error instanceof each).map(([each]) => each)).toEqual([name]);
     }
   });
