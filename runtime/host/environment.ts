@@ -83,7 +83,7 @@ export interface Environment extends Ports {
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
   /** The callers of `ask()`, once there has been one. */
-  askers?: { settle(recordId: string, answer: RequestAnswer): void };
+  askers?: { settle(id: string, requestId: string, answer: RequestAnswer): void };
   /** Set by the first `watch()`. */
   watchers?: Watchers;
   /** Set where workers may advance only some instances. */

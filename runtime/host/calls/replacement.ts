@@ -31,7 +31,7 @@ export async function replace(batch: Batch, holder: Instance, next: NewInstance,
 }
 
 export async function forgetRequests(batch: Batch, { id, details }: Instance, isPurged = false): Promise<void> {
-  if (details.hasRequests) await (await loadSettling()).clearRequests(batch, id, isPurged);
+  if (details.hasRequests) await (await loadSettling()).requestsOf(batch).clear(id, isPurged);
 }
 
 /** Where a child that was started as `id` is, if it was set aside. Only a parent that was retried looks for it. */

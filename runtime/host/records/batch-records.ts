@@ -29,6 +29,8 @@ export function recordsOf(batch: Batch): BatchRecords {
 
 /** The records that one batch has read, with what it has done to them. Its commit fails if another changed those first. */
 export class BatchRecords {
+  /** For whoever keeps what it has changed in another form. */
+  beforeChanges: (() => void) | undefined;
   private readonly entries = new Map<string, Entry>();
   private readonly lists = new Map<string, List>();
   private readonly cleared = new Set<string>();
@@ -51,11 +53,6 @@ export class BatchRecords {
   /** For an id that cannot be in the store. */
   assumeNew(id: string): void {
     if (!this.entries.has(id)) this.entries.set(id, { before: undefined, row: undefined });
-  }
-
-  /** Whether the store has none with this id, which must have been read. */
-  isNew(id: string): boolean {
-    return !this.entries.get(id)?.before;
   }
 
   async get(id: string): Promise<RecordRow | undefined> {
@@ -118,6 +115,7 @@ export class BatchRecords {
   }
 
   changes(): RecordChanges | undefined {
+    this.beforeChanges?.();
     const [removed, changed, added]: [RecordRow[], RecordRow[], RecordRow[]] = [[], [], []];
     for (const { before, row } of this.entries.values()) {
       if (row && row !== before) (before ? changed : added).push(row);

@@ -9,7 +9,7 @@ import { recordIdOf, requestIn } from './record.js';
 
 interface Asker {
   readonly instance: string;
-  readonly recordId: string;
+  readonly requestId: string;
   readonly resolve: (answer: RequestAnswer) => void;
   readonly reject: (error: unknown) => void;
   readonly cleanUps: (() => void)[];
@@ -24,7 +24,7 @@ const longestGrace = 500;
 
 /** The callers of `ask()`. An answer in this engine is handed over; one in another process is read, all in one batch. */
 export class Askers {
-  /** By the id of the request's record. */
+  /** By `requestId`, which those of several instances may share. */
   private readonly waiting = new Map<string, Set<Asker>>();
   private readonly poll: StorePoll;
   private isReading = false;
@@ -46,23 +46,22 @@ export class Askers {
   ask(contract: Contract, request: AskRequest, signal: AbortSignal | undefined): Promise<RequestAnswer> {
     return new Promise((resolve, reject) => {
       const { id, requestId = `auto-${this.environment.platform.uuid()}` } = request;
-      const recordId = recordIdOf(id, requestId);
-      const asker: Asker = { instance: id, recordId, resolve, reject, cleanUps: [], isDone: false };
+      const asker: Asker = { instance: id, requestId, resolve, reject, cleanUps: [], isDone: false };
       let timeLeft = 0;
       const job = askJob(contract, request, requestId, (state) => {
         if (state.status !== 'Open') return this.resolve(asker, state);
         timeLeft = state.timeLeft;
-        this.waiting.set(recordId, (this.waiting.get(recordId) ?? new Set<Asker>()).add(asker));
+        this.waiting.set(requestId, (this.waiting.get(requestId) ?? new Set<Asker>()).add(asker));
       });
       this.submit(job).then(
-        () => asker.isDone || this.wait(asker, requestId, timeLeft, signal),
+        () => asker.isDone || this.wait(asker, timeLeft, signal),
         (error) => this.reject(asker, error),
       );
     });
   }
 
-  settle(recordId: string, answer: RequestAnswer): void {
-    for (const asker of this.waiting.get(recordId) ?? []) this.resolve(asker, answer);
+  settle(id: string, requestId: string, answer: RequestAnswer): void {
+    for (const asker of this.waiting.get(requestId) ?? []) if (asker.instance === id) this.resolve(asker, answer);
   }
 
   rejectAll(error: Error): void {
@@ -70,7 +69,7 @@ export class Askers {
   }
 
   /** For one that the batch which stored its request did not answer. */
-  private wait(asker: Asker, requestId: string, timeLeft: number, signal: AbortSignal | undefined): void {
+  private wait(asker: Asker, timeLeft: number, signal: AbortSignal | undefined): void {
     const { clock } = this.environment.timers;
     const { cleanUps } = asker;
     const abort = (): void => this.reject(asker, signal?.reason);
@@ -78,7 +77,7 @@ export class Askers {
     cleanUps.push(() => signal?.removeEventListener('abort', abort));
 
     const giveUp = (): void => {
-      const job = giveUpJob(asker.instance, requestId, (answer) => this.resolve(asker, answer));
+      const job = giveUpJob(asker.instance, asker.requestId, (answer) => this.resolve(asker, answer));
       this.submit(job).catch((error) => this.reject(asker, error));
     };
     // On a virtual clock no worker is behind, and real time does not count.
@@ -98,11 +97,12 @@ export class Askers {
       this.mustRead = false;
       // The record of one who comes during the read may not be in it.
       const askers = [...this.waiting.values()].flatMap((each) => [...each]);
+      const idOf = ({ instance, requestId }: Asker): string => recordIdOf(instance, requestId);
       try {
-        const rows = await this.environment.store.records({ ids: [...this.waiting.keys()] });
+        const rows = await this.environment.store.records({ ids: [...new Set(askers.map(idOf))] });
         const found = new Map(rows.map((row) => [row.id, requestIn(row)]));
         for (const asker of askers) {
-          const request = found.get(asker.recordId);
+          const request = found.get(idOf(asker));
           if (!request || request.isPurged) this.reject(asker, answerIsGone(asker.instance));
           else if (request.answer) this.resolve(asker, request.answer);
         }
@@ -126,8 +126,8 @@ export class Askers {
     if (asker.isDone) return false;
     asker.isDone = true;
     for (const cleanUp of asker.cleanUps) cleanUp();
-    const askers = this.waiting.get(asker.recordId);
-    if (askers?.delete(asker) && askers.size === 0) this.waiting.delete(asker.recordId);
+    const askers = this.waiting.get(asker.requestId);
+    if (askers?.delete(asker) && askers.size === 0) this.waiting.delete(asker.requestId);
     if (this.waiting.size === 0) this.poll.stop();
     return true;
   }

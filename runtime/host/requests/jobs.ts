@@ -5,9 +5,8 @@ import { quote } from '../../client/options.js';
 import { type Contract, foldEventName } from '../../data/declarations.js';
 import { InstanceNotFound, InvalidData } from '../../data/errors.js';
 import type { Batch, Job } from '../batch/batch.js';
-import { recordsOf } from '../records/batch-records.js';
-import { postRequest } from './post.js';
-import { readRequest, recordIdOf } from './record.js';
+import { requestsOf } from './batch-requests.js';
+import { headerFor, postRequest } from './post.js';
 import { isPast, notTaken, withdraw } from './settle.js';
 
 const madeUp = /^auto-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -20,15 +19,16 @@ export type Report = (state: RequestAnswer | { readonly status: 'Open'; readonly
 export function askJob(contract: Contract, request: AskRequest, requestId: string, report: Report): Job {
   const { id, name, data, orStart, timeout } = request;
   const workflow = contract[0].name;
-  const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
+  const caller = context.active();
   const isPrivate = request.requestId === undefined;
+  const isMadeUp = isPrivate || madeUp.test(requestId);
   return {
     id,
-    prepare: (batch) => recordsOf(batch)[isPrivate ? 'assumeNew' : 'want'](recordIdOf(id, requestId)),
+    prepare: (batch) => requestsOf(batch)[isPrivate ? 'assumeNew' : 'want'](id, requestId),
     async run(batch) {
       const holder = batch.get(id);
-      const stored = await readRequest(batch, id, requestId);
-      const earlier = holder?.row.workflow === workflow || madeUp.test(requestId) ? stored : undefined;
+      const stored = isPrivate ? undefined : await requestsOf(batch).read(id, requestId);
+      const earlier = holder?.row.workflow === workflow || isMadeUp ? stored : undefined;
       if (earlier?.isPurged) throw answerIsGone(id);
       if (earlier && foldEventName(earlier.name) !== foldEventName(name)) {
         throw new InvalidData(`The requestId ${quote(requestId)} has been used for ${earlier.name}, and not ${name}`);
@@ -38,12 +38,10 @@ export function askJob(contract: Contract, request: AskRequest, requestId: strin
         Number.MAX_SAFE_INTEGER - madeUpLifetime,
       );
       if (!earlier) {
-        const expiry = madeUp.test(requestId) && { expiresAt: until + madeUpLifetime };
-        await postRequest(batch, delivery, {
-          header: { id: requestId, until },
-          ...expiry,
-          ...(isPrivate && { isPrivate }),
-        });
+        const header = headerFor(holder, { id: requestId, until });
+        const expiresAt = isMadeUp ? until + madeUpLifetime : undefined;
+        const delivery = { id, name, data, orStart, workflow, signatures: contract, caller, request: header };
+        await postRequest(batch, delivery, { header, name, expiresAt, isPrivate: isPrivate || undefined });
       }
       const isOver = earlier && !earlier.taken && isPast(earlier.header, batch.now);
       const answer = isOver ? await giveUp(batch, id, requestId) : earlier?.answer;
@@ -56,7 +54,7 @@ export function askJob(contract: Contract, request: AskRequest, requestId: strin
 export function giveUpJob(id: string, requestId: string, report: (answer: RequestAnswer) => void): Job {
   return {
     id,
-    prepare: (batch) => recordsOf(batch).want(recordIdOf(id, requestId)),
+    prepare: (batch) => requestsOf(batch).want(id, requestId),
     async run(batch) {
       const answer = await giveUp(batch, id, requestId);
       batch.afterCommit(() => report(answer));
@@ -65,7 +63,7 @@ export function giveUpJob(id: string, requestId: string, report: (answer: Reques
 }
 
 async function giveUp(batch: Batch, id: string, requestId: string): Promise<RequestAnswer> {
-  const request = await readRequest(batch, id, requestId);
+  const request = await requestsOf(batch).read(id, requestId);
   const instance = batch.get(id);
   if (request?.answer) return request.answer;
   if (!request || request.isPurged || !instance) throw answerIsGone(id);

@@ -3,19 +3,18 @@ import { lastsUntil } from '../../core/withdrawals.js';
 import type { Batch } from '../batch/batch.js';
 import { type Delivery, deliver } from '../calls/delivery.js';
 import type { Instance } from '../instance/instance.js';
-import { type StoredRequest, writeRequest } from './record.js';
+import { requestsOf } from './batch-requests.js';
+import type { StoredRequest } from './record.js';
+
+/** `holder` has the id that the request is for. */
+export function headerFor(holder: Instance | undefined, header: RequestHeader): RequestHeader {
+  return lastsUntil(header, holder?.details.withdrawn?.until) ? { ...header, isListed: true } : header;
+}
 
 /** Gives an instance a new request, whose record must have been looked for. It throws what `deliver` does. */
-export async function postRequest(
-  batch: Batch,
-  delivery: Delivery,
-  request: Omit<StoredRequest, 'name'>,
-): Promise<Instance> {
-  const { id, name } = delivery;
-  const isListed = lastsUntil(request.header, batch.get(id)?.details.withdrawn?.until);
-  const header: RequestHeader = isListed ? { ...request.header, isListed } : request.header;
-  const receiver = await deliver(batch, { ...delivery, request: header });
+export async function postRequest(batch: Batch, delivery: Delivery, request: StoredRequest): Promise<Instance> {
+  const receiver = await deliver(batch, delivery);
   receiver.details.hasRequests = true;
-  writeRequest(batch, id, { ...request, name, header });
+  requestsOf(batch).write(delivery.id, request);
   return receiver;
 }

@@ -2,8 +2,7 @@
 import type { AskScheduled } from '../../core/history.js';
 import type { Batch } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
-import { recordsOf } from '../records/batch-records.js';
-import { readRequest, recordIdOf, writeRequest } from './record.js';
+import { requestsOf } from './batch-requests.js';
 import { lastRequest, withdraw } from './settle.js';
 
 /**
@@ -24,10 +23,10 @@ export async function reopenRequests(batch: Batch, instance: Instance): Promise<
     }
   }
   const ids = [...held].flatMap(([id, failedAt]) => (failedAt === undefined ? id : []));
-  for (const id of ids) recordsOf(batch).want(recordIdOf(instance.id, id));
+  for (const id of ids) requestsOf(batch).want(instance.id, id);
   for (const id of ids) {
-    const request = await readRequest(batch, instance.id, id);
-    if (request?.asker && !request.isReply) writeRequest(batch, instance.id, { ...request, answer: undefined });
+    const request = await requestsOf(batch).read(instance.id, id);
+    if (request?.asker && !request.isReply) requestsOf(batch).write(instance.id, { ...request, answer: undefined });
   }
 }
 
@@ -42,7 +41,7 @@ export async function withdrawAsks(batch: Batch, instance: Instance): Promise<vo
     }
   }
   await batch.load([...open.values()].map(({ to }) => to));
-  for (const { to, request } of open.values()) recordsOf(batch).want(recordIdOf(to, request.id));
+  for (const { to, request } of open.values()) requestsOf(batch).want(to, request.id);
   for (const { to, request: header } of open.values()) {
     const { request } = await lastRequest(batch, to, header.id);
     const receiver = batch.get(to);

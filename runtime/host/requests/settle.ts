@@ -8,8 +8,8 @@ import { StoreError } from '../../stores/store-error.js';
 import type { Batch, RequestEvent } from '../batch/batch.js';
 import type { Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
-import { recordsOf } from '../records/batch-records.js';
-import { readRequest, recordIdOf, type StoredRequest, unansweredRequests, writeRequest } from './record.js';
+import { requestsOf } from './batch-requests.js';
+import type { StoredRequest } from './record.js';
 
 export const notTaken: RequestAnswer = { status: 'TimedOut', taken: false };
 
@@ -17,13 +17,14 @@ export const notTaken: RequestAnswer = { status: 'TimedOut', taken: false };
 export async function settleRequests(batch: Batch): Promise<void> {
   const events = batch.requestEvents.splice(0);
   const dropped = new Map<Instance, Set<string>>();
-  for (const { instance, request } of events) recordsOf(batch).want(recordIdOf(instance.id, request));
+  const requests = requestsOf(batch);
+  for (const { instance, request } of events) requests.want(instance.id, request);
   for (const { instance, request: id, event } of events) {
     if (event.type === 'RequestWithdrawn') dropped.set(instance, (dropped.get(instance) ?? new Set<string>()).add(id));
-    const request = await readRequest(batch, instance.id, id);
+    const request = requests.peek(instance.id, id) ?? (await requests.read(instance.id, id));
     // A caller stores its own timeout. To do it here as well would make the two commits conflict at every deadline.
     if (!request || (event.type === 'RequestWithdrawn' && !request.asker)) continue;
-    if (!request.answer) await store(batch, instance.id, { ...request, ...effectOf(event) });
+    if (!request.answer) await store(batch, instance.id, Object.assign(request, effectOf(event)));
     else if (!request.taken && effectOf(event).taken) {
       throw new StoreError('conflict', 'A request was withdrawn while a turn took it.');
     }
@@ -45,7 +46,7 @@ export async function lastRequest(
 ): Promise<{ id: string; request: StoredRequest | undefined }> {
   await settleRequests(batch);
   for (let id = first; ; id += '+') {
-    const request = await readRequest(batch, to, id);
+    const request = await requestsOf(batch).read(to, id);
     if (!request?.answer || request.answer.status === 'Replied') return { id, request };
   }
 }
@@ -81,7 +82,7 @@ export async function closeRequests(
   const error = result.status === 'Completed' ? completed : result.error;
   const forwarded = new Set<string>();
   const untaken: RequestHeader[] = [];
-  for (const request of await unansweredRequests(batch, instance.id)) {
+  for (const request of await requestsOf(batch).unanswered(instance.id)) {
     const { header, taken = false } = request;
     const isLate = !taken && (isPast(header, batch.now) || lastsUntil(header, instance.details.withdrawn?.until));
     if (!taken && !isLate && mayGoOn.has(header.id)) forwarded.add(header.id);
@@ -136,10 +137,10 @@ function bar({ now }: Batch, { details }: Instance, headers: readonly RequestHea
 
 /** Tells whoever waits, if it has an answer. */
 async function store(batch: Batch, instance: string, request: StoredRequest): Promise<void> {
-  writeRequest(batch, instance, request);
+  requestsOf(batch).write(instance, request);
   const { header, answer, asker } = request;
   if (!answer) return;
-  if (!asker) return batch.afterCommit(() => batch.environment.askers?.settle(recordIdOf(instance, header.id), answer));
+  if (!asker) return batch.afterCommit(() => batch.environment.askers?.settle(instance, header.id, answer));
   const waiting = await batch.running(asker.id, asker.runId);
   if (waiting) batch.post(waiting, answerToStep(asker.key, request));
 }

@@ -1,3 +1,3 @@
-export { clearRequests } from './record.js';
+export { requestsOf } from './batch-requests.js';
 export { reopenRequests, withdrawAsks } from './recovery.js';
 export { closeRequests, settleRequests } from './settle.js';

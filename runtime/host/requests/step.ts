@@ -4,9 +4,9 @@ import type { Signature } from '../../data/declarations.js';
 import type { Batch } from '../batch/batch.js';
 import { deliveryOf, noteSent, refusalOfSend } from '../calls/children.js';
 import type { Instance } from '../instance/instance.js';
-import { recordsOf } from '../records/batch-records.js';
-import { postRequest } from './post.js';
-import { recordIdOf, type StoredRequest, writeRequest } from './record.js';
+import { requestsOf } from './batch-requests.js';
+import { headerFor, postRequest } from './post.js';
+import type { StoredRequest } from './record.js';
 import { answerToStep, isPast, lastRequest, withdraw } from './settle.js';
 
 /** Gives the answer, if there is one already. */
@@ -19,7 +19,7 @@ export async function ask(
   const { key, to, request: header } = scheduled;
   const holder = batch.get(to);
   sender.details.hasAsked = true;
-  if (!sender.details.wasRetried) recordsOf(batch).assumeNew(recordIdOf(to, header.id));
+  if (!sender.details.wasRetried) requestsOf(batch).assumeNew(to, header.id);
   let { id, request } = await lastRequest(batch, to, header.id);
   if (holder && request && !request.answer && !request.taken && isPast(request.header, batch.now)) {
     await withdraw(batch, holder, { ...request, asker: undefined });
@@ -27,8 +27,9 @@ export async function ask(
   }
   if (request) return rejoin(batch, sender, key, to, request);
   try {
-    const asked = { header: { ...header, id }, asker: askerOf(sender, key) };
-    noteSent(batch, sender, holder, await postRequest(batch, deliveryOf(sender, scheduled, signatures), asked));
+    const asked = { header: headerFor(holder, { ...header, id }), name: scheduled.name, asker: askerOf(sender, key) };
+    const delivery = { request: asked.header, ...deliveryOf(sender, scheduled, signatures) };
+    noteSent(batch, sender, holder, await postRequest(batch, delivery, asked));
     return undefined;
   } catch (error) {
     return { type: 'AskFailed', key, error: refusalOfSend(error, scheduled) };
@@ -48,7 +49,7 @@ export async function abandonAsk(batch: Batch, sender: Instance, abandoned: AskA
 /** It is written even if nothing changes, so that the commit notices an answer that came meanwhile. */
 function rejoin(batch: Batch, sender: Instance, key: string, to: string, request: StoredRequest): Answer | undefined {
   if (request.answer) return answerToStep(key, request);
-  writeRequest(batch, to, { ...request, asker: askerOf(sender, key) });
+  requestsOf(batch).write(to, { ...request, asker: askerOf(sender, key) });
   return undefined;
 }
 
