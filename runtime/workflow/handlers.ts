@@ -26,7 +26,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): Steps {
     const interrupted = run.scheduler.current;
     const handled = { type: 'EventHandled', name, event: event.seq } as const;
     const request = event.request?.id;
-    run.journal.decide(request === undefined ? handled : { ...handled, request });
+    run.journal.decide(request === undefined ? handled : { request, ...handled });
     if (request !== undefined) run.requests?.hold(fiber, name, request);
     run.scheduler.current = fiber;
     fiber.path = `[${arrivals++}]`;

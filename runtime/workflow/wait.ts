@@ -51,7 +51,7 @@ export class EventWait extends Operation<InboxEvent | { readonly failure: Signal
     const { name, event } = received;
     const taken = { type: 'EventTaken', step: id, key: this.key, name, event: event.seq } as const;
     const request = event.request?.id;
-    run.journal.decide(request === undefined ? taken : { ...taken, request });
+    run.journal.decide(request === undefined ? taken : { request, ...taken });
     if (request !== undefined) run.requests?.hold(fiber, name, request);
     this.settle(received);
   }
