@@ -33,11 +33,12 @@ function checkFlow(
 ): void {
   const name = request.name.value;
   const handler = workflow.handlers.find(({ event }) => eventOf(workflow, event.value) === request);
-  for (const [taking, { last, next }] of flow.unanswered) {
+  for (const [taking, { last, next, loop }] of flow.unanswered) {
     report('missing-reply', taking.span, {
       name,
       isHandled: handler !== undefined,
       last: last && notes.placeOf(last.span),
+      loop: loop && notes.placeOf(loop.span),
       next: next && notes.placeOf(next.span),
     });
   }

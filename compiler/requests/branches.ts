@@ -39,12 +39,13 @@ export function throughBranches(
   // A branch that is cancelled may still set a name as it cleans up.
   const cleansUp = [...stepsIn(lists)].some((inner) => inner.finally ?? inner.compensate);
   const sets = lists.map((steps) => namesSetIn([steps]));
+  const isBesideReply = place.isBesideReply || ledger.isAnsweredIn(lists);
 
   const from = (start: Path): Exits => {
     const walked = branches.map(({ name, steps }, index): Walked => {
       const setByOthers = new Set(sets.flatMap((names, other) => (other === index ? [] : [...names])));
       const shared = new Set([...place.shared, ...setByOthers]);
-      const exits = walk.list(steps, forget([start], shared), { ...place, shared, starts: new Map() });
+      const exits = walk.list(steps, forget([start], shared), { ...place, shared, isBesideReply, starts: new Map() });
       return { name: name.value, exits, setByOthers };
     });
     const leaving = ({ exits, setByOthers }: Walked, name: keyof Exits): Paths =>
@@ -58,15 +59,16 @@ export function throughBranches(
       const ways = walked.flatMap((first) => {
         if (first.exits[name].length === 0) return [];
         const others = walked.flatMap((other) => (other === first ? [] : other.exits.abort));
-        const all = merge(leaving(first, name), forget(cancelledAmong(others, [start]), changed));
+        const won = ledger.alongside(others, [start], leaving(first, name));
+        const all = ledger.mark(step, merge(won, forget(cancelledAmong(others, [start]), changed)));
         const winner = name === 'next' ? step.as?.value : undefined;
         return winner ? learn(all, (known) => known.narrow({ key: winner, names: [winner] }, only(first.name))) : all;
       });
       return merge(ways);
     });
   };
-  const exits = mergeExits(...ledger.enterAny(lists, paths).map(from));
-  return exitsBy((name) => ledger.enterAny(lists, forget(exits[name], place.shared)));
+  const exits = mergeExits(...paths.map(from));
+  return exitsBy((name) => forget(exits[name], place.shared));
 }
 
 /** The requests that cancelled branches had taken themselves, which pass to their owner. */

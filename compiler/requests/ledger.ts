@@ -2,18 +2,27 @@ import { foldEventName } from '../../runtime/data/declarations.js';
 import type { EventDeclaration, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
-import { stepsIn, stepsOf } from '../model/walk.js';
+import { listsOf, stepsIn, stepsOf } from '../model/walk.js';
 import { referencesOf } from '../steps/lookup.js';
-import { merge, type Path, type Paths } from './paths.js';
+import { isAlike, merge, type Path, type Paths } from './paths.js';
 
 type Place = Pick<Token, 'span'>;
 type Lists = readonly (readonly Step[])[];
 
-export interface RequestFlow {
+export interface Unanswered {
+  /** The last step on the way. */
+  readonly last: Step | undefined;
+  /** The next wait, if it comes to one. */
+  readonly next?: Place | undefined;
+  /** The loop that never ends, if it comes to one. */
+  readonly loop?: Place;
+}
+
+export interface Findings {
   /** The steps that can be entered between a wait for the request and its reply. Any other makes the request fail. */
   readonly toReply: ReadonlySet<Step>;
-  /** Each taking that can go without a reply, with the last step on the way, and the next wait if it comes to one. */
-  readonly unanswered: ReadonlyMap<Token, { readonly last: Step | undefined; readonly next: Place | undefined }>;
+  /** Each taking that can go without a reply. */
+  readonly unanswered: ReadonlyMap<Token, Unanswered>;
   /** Each reply that never has a request to answer, and whether that is because another always comes first. */
   readonly needless: ReadonlyMap<Step, boolean>;
 }
@@ -22,7 +31,11 @@ export interface RequestFlow {
 export class Ledger {
   private readonly bits: ReadonlyMap<Step, bigint>;
   private toReply = 0n;
-  private readonly unanswered = new Map<Token, { last: Step | undefined; next: Place | undefined }>();
+  private readonly unanswered = new Map<Token, Unanswered>();
+  /** The bits of places that are no steps. */
+  private readonly marks = new Map<object, bigint>();
+  private readonly heldAt = new Set<Step>();
+  private readonly endless: { loop: Step; round: object; paths: Paths }[] = [];
   private readonly atReplies = new Map<Step, Set<Path['standing']>>();
 
   constructor(
@@ -59,7 +72,50 @@ export class Ledger {
     return this.passing(this.bits.get(step) ?? 0n, paths).map((path) => ({ ...path, last: step }));
   }
 
-  /** For steps that run side by side, in no known order. */
+  isAnsweredIn(lists: Lists): boolean {
+    return [...stepsIn(lists)].some((step) => this.answers(step));
+  }
+
+  /** The paths have come to the step, whether or not they will enter it. */
+  reach(step: Step, paths: Paths): void {
+    if (paths.some(({ taking }) => taking)) this.heldAt.add(step);
+  }
+
+  isHeldAt(step: Step): boolean {
+    return this.heldAt.has(step);
+  }
+
+  /** As the step begins, or from some time within it. */
+  mayBeHeldAt(step: Step): boolean {
+    return this.isHeldAt(step) || [step, ...stepsIn(listsOf(step))].some((inner) => this.takes(inner));
+  }
+
+  /** The paths pass `place`: the steps of a recovery or of a round, a retry, or a block that has cancelled branches. */
+  mark(place: object, paths: Paths): Paths {
+    const bit = this.marks.get(place) ?? 1n << BigInt(this.bits.size + this.marks.size);
+    this.marks.set(place, bit);
+    return this.passing(bit, paths);
+  }
+
+  leadsToReply(place: object | undefined): boolean {
+    return place !== undefined && (this.toReply & (this.marks.get(place) ?? 0n)) !== 0n;
+  }
+
+  /** Adds to `paths` what the cancelled branches had entered with the request that was held `before` them. */
+  alongside(aborted: Paths, before: Paths, paths: Paths): Paths {
+    const kept = aborted.filter((path) => before.some((start) => isAlike(path, start)));
+    return this.passing(
+      kept.reduce((all, { entered }) => all | entered, 0n),
+      paths,
+    );
+  }
+
+  /** The paths go round a loop that only an error or a cancellation can end. `round` is marked as each round begins. */
+  circle(loop: Step, round: object, paths: Paths): void {
+    this.endless.push({ loop, round, paths });
+  }
+
+  /** For steps that may be entered in any order. */
   enterAny(lists: Lists, paths: Paths): Paths {
     const bits = [...stepsIn(lists)].reduce((all, step) => all | (this.bits.get(step) ?? 0n), 0n);
     return this.passing(bits, paths);
@@ -76,12 +132,11 @@ export class Ledger {
 
   /** The paths have come to the end, or to the `next` wait for the request. */
   close(paths: Paths, next?: Place): void {
-    for (const { standing, taking, last } of paths) {
-      if (standing === 'owed' && taking && !this.unanswered.has(taking)) this.unanswered.set(taking, { last, next });
-    }
+    this.miss(paths, { next });
   }
 
-  result(): RequestFlow {
+  result(): Findings {
+    for (const { loop, round, paths } of this.endless) if (!this.leadsToReply(round)) this.miss(paths, { loop });
     const stepsAt = (bits: bigint): Step[] => [...this.bits].flatMap(([step, bit]) => (bits & bit ? [step] : []));
     const inHandlers = new Set(stepsIn(this.workflow.handlers.map(({ steps }) => steps)));
     const idle = [...this.atReplies].filter(([, seen]) => !seen.has('owed') && !seen.has('excused'));
@@ -90,6 +145,12 @@ export class Ledger {
       unanswered: this.unanswered,
       needless: new Map(idle.map(([step, seen]) => [step, !seen.has('untaken')])),
     };
+  }
+
+  private miss(paths: Paths, goal: Omit<Unanswered, 'last'>): void {
+    for (const { standing, taking, last } of paths) {
+      if (standing === 'owed' && taking && !this.unanswered.has(taking)) this.unanswered.set(taking, { last, ...goal });
+    }
   }
 
   private passing(bits: bigint, paths: Paths): Paths {

@@ -4,11 +4,12 @@ import { traitsOf } from '../emit/expressions/traits.js';
 import { eventOf } from '../model/events.js';
 import type { Token } from '../model/source.js';
 import type { Step } from '../model/step.js';
+import type { Type } from '../model/type.js';
 import { stepsIn, stepsOf } from '../model/walk.js';
-import { assignmentsBy, joinOf, kindOf, variablesOf, waitOf } from '../steps/lookup.js';
+import { assignmentsBy, joinOf, kindOf, referencesOf, variablesOf, waitOf } from '../steps/lookup.js';
 import { rootOf } from './conditions.js';
 import type { Known } from './known.js';
-import { type Constant, falsy, not, only, truthy } from './values.js';
+import { type Constant, falsy, not, only, truthy, type Values } from './values.js';
 
 type Lists = readonly (readonly Step[])[];
 
@@ -52,12 +53,21 @@ export function afterTaking(known: Known, step: Step, event: Token, definition: 
   ) {
     return known.narrow(subject, truthy)?.narrow({ ...subject, key: `${name}.name` }, only(declared.name.value));
   }
-  const { declarations } = definition;
+  return known.narrow(subject, valuesOfType(declared.payload, event, definition));
+}
+
+/** Adds what the `as` of any other operation holds once that has succeeded. */
+export function afterResult(known: Known, step: Step, definition: Definition): Known | undefined {
+  if (!step.as) return known;
+  const activity = definition.declarations.activities.get(referencesOf(step).activity?.value ?? '');
+  const values = activity?.output ? valuesOfType(activity.output, step.as, definition) : not(only(undefined));
+  return known.narrow({ key: step.as.value, names: [step.as.value] }, values);
+}
+
+/** With no type, the value is `null`. */
+function valuesOfType(type: Type | undefined, { span }: Token, { declarations }: Definition): Values {
+  if (!type) return only(null);
   const mayBe = (value: Constant): boolean =>
-    value !== undefined &&
-    mayOverlap(
-      { type: declared.payload, declarations },
-      { type: { kind: 'literal', value, span: event.span }, declarations },
-    );
-  return known.narrow(subject, not(only(...falsy.listed.filter((value) => !mayBe(value)))));
+    value !== undefined && mayOverlap({ type, declarations }, { type: { kind: 'literal', value, span }, declarations });
+  return not(only(...falsy.listed.filter((value) => !mayBe(value))));
 }

@@ -1,7 +1,9 @@
 import { recoveriesOf } from '../check/flow.js';
 import type { Definition } from '../compat/uses.js';
 import { namesBoundBy } from '../model/bindings.js';
+import { eventOf } from '../model/events.js';
 import { isRemark } from '../model/remarks.js';
+import type { Token } from '../model/source.js';
 import type { Boundary, Step } from '../model/step.js';
 import type { Value } from '../model/value.js';
 import { bodiesOf, stepsIn, topListsOf } from '../model/walk.js';
@@ -19,7 +21,7 @@ import { cancelledAmong, throughBranches } from './branches.js';
 import { Conditions } from './conditions.js';
 import { Known } from './known.js';
 import type { Ledger } from './ledger.js';
-import { afterTaking, namesChangedIn, namesSetIn, steadinessIn } from './names.js';
+import { afterResult, afterTaking, namesChangedIn, namesSetIn, steadinessIn } from './names.js';
 import {
   covers,
   type Exits,
@@ -27,6 +29,7 @@ import {
   exitNames,
   exitsBy,
   forget,
+  isAlike,
   learn,
   merge,
   mergeExits,
@@ -43,6 +46,8 @@ export interface Place {
   readonly shared: ReadonlySet<string>;
   /** An error or a cancellation is on its way out, so no reply is needed. */
   readonly isUnwinding: boolean;
+  /** Another branch may reply meanwhile. */
+  readonly isBesideReply?: boolean;
   /** The paths that have come to the start of each loop or retry, so that an inner one does not begin anew each round. */
   readonly starts: Map<object, Paths>;
 }
@@ -84,6 +89,7 @@ export class Walk {
   }
 
   private guarded(step: Step, before: Paths, place: Place): Exits {
+    this.ledger.reach(step, before);
     // A remark may be edited freely, so nothing may depend on what it tests.
     if (isRemark(step)) return mergeExits({ next: merge(before, this.ledger.enterAny([[step]], before)) });
     const paths = forget(before, namesOf(step));
@@ -112,7 +118,10 @@ export class Walk {
   private boundary(boundary: Boundary, own: readonly Step[], inner: Exits, place: Place): Exits {
     const recoveries = recoveriesOf(boundary);
     const cut = recoveries.length > 0 ? this.cutShort(own, inner.abort, place) : [];
-    const exits = mergeExits(inner, ...recoveries.map((steps) => this.list(steps, cut, place)));
+    const exits = mergeExits(
+      inner,
+      ...recoveries.map((steps) => this.list(steps, this.ledger.mark(steps, cut), place)),
+    );
     const cleanUp = boundary.finally;
     if (!cleanUp) return exits;
     return mergeExits(
@@ -135,9 +144,11 @@ export class Walk {
       const entered = this.ledger.enter(step, start);
       return mergeExits({ abort: entered }, this.kind(step, entered, place));
     };
-    if (!step.retry) return attempt(paths);
-    const back = ({ abort }: Exits): Paths => this.ledger.again(own, this.cutShort(own, abort, place));
-    return repeat(step.retry, paths, place, attempt, back);
+    const { retry } = step;
+    if (!retry) return attempt(paths);
+    const back = ({ abort }: Exits): Paths =>
+      this.ledger.mark(retry, this.ledger.again(own, this.cutShort(own, abort, place)));
+    return repeat(retry, paths, place, attempt, back);
   }
 
   private kind(step: Step, paths: Paths, place: Place): Partial<Exits> {
@@ -179,18 +190,27 @@ export class Walk {
     const { events, answers } = referencesOf(step);
     if (answers) return { next: this.ledger.answers(step) ? this.ledger.reply(step, before) : before };
     const paths = forget(before, place.shared);
-    if (!events) return { next: paths, abort: paths };
+    if (!events) return { next: learn(paths, (known) => afterResult(known, step, this.definition)), abort: paths };
     // One that was still held has failed by now.
     const waiting = this.ledger.takes(step)
       ? merge(paths.map(({ known }) => ({ standing: 'untaken', known, entered: 0n })))
       : paths;
     const outcomes = events.map((event) => {
+      if (!this.mayTake(step, event)) return [];
       const bound = learn(waiting, (known) => afterTaking(known, step, event, this.definition));
       return this.ledger.names(event)
         ? bound.map((path): Path => ({ ...path, standing: 'owed', taking: event }))
         : bound;
     });
     return { next: merge(...outcomes), abort: waiting };
+  }
+
+  /** Whether the `where` of a wait for several can hold for an event of this name. */
+  private mayTake(step: Step, event: Token): boolean {
+    const name = eventOf(this.definition.workflow, event.value)?.name.value;
+    if (step.kind !== 'wait' || !step.where || !step.events.isList || !name) return true;
+    const known = Known.nothing.narrow({ key: 'event.name', names: ['event'] }, only(name));
+    return !known || this.conditions.given(known, step.where, truthy) !== undefined;
   }
 
   private choice(subject: Value, choices: readonly Choice[], paths: Paths, place: Place): Exits {
@@ -203,11 +223,13 @@ export class Walk {
   private loop(step: Step, before: Paths, outer: Place): Exits {
     const bodies = bodiesOf(step);
     const isConcurrent = isConcurrentLoop(step);
-    const place = isConcurrent ? { ...outer, shared: new Set([...outer.shared, ...namesSetIn(bodies)]) } : outer;
+    const isBesideReply = outer.isBesideReply || (isConcurrent && this.ledger.isAnsweredIn(bodies));
+    const place = isConcurrent
+      ? { ...outer, isBesideReply, shared: new Set([...outer.shared, ...namesSetIn(bodies)]) }
+      : outer;
     const condition = loopConditionOf(step);
     const variables = new Set(variablesOf(step).map(({ value }) => value));
-    const beside = (paths: Paths): Paths =>
-      isConcurrent ? this.ledger.enterAny(bodies, forget(paths, namesChangedIn(bodies))) : paths;
+    const beside = (paths: Paths): Paths => (isConcurrent ? forget(paths, namesChangedIn(bodies)) : paths);
     // The iterations of a `forEach` may be branches, between which others run.
     const between = (paths: Paths): Paths => (condition ? paths : beside(forget(paths, place.shared, variables)));
 
@@ -215,17 +237,28 @@ export class Walk {
     const round = (paths: Paths): Exits => {
       start = paths;
       const entering = condition ? this.given(paths, condition, truthy) : paths;
-      return this.list(bodies.flat(), this.ledger.again(stepsIn(bodies), entering), place);
+      return this.list(bodies.flat(), this.ledger.mark(step.span, this.ledger.again(stepsIn(bodies), entering)), place);
     };
     const exits = repeat(step, between(before), place, round, (last) => between(merge(last.next, last.nextIteration)));
     const cancelled = isConcurrent ? cancelledAmong(beside(exits.abort), before) : [];
-    const jumping = (paths: Paths): Paths => (paths.length > 0 ? merge(between(paths), cancelled) : []);
-    return mergeExits({
+    const jumping = (paths: Paths): Paths =>
+      isConcurrent && paths.length > 0
+        ? this.ledger.mark(step, merge(this.ledger.alongside(exits.abort, before, between(paths)), cancelled))
+        : between(paths);
+    const left = {
       next: merge(condition ? this.given(start, condition, falsy) : start, jumping(exits.afterLoop)),
       end: jumping(exits.end),
       newRun: jumping(exits.newRun),
-      abort: merge(start, between(exits.abort)),
-    });
+    };
+    const mayFail = [...stepsIn(bodies)].some((inner) => kindOf(inner).flow.is === 'raise');
+    if (!mayFail && !place.isUnwinding && !isBesideReply) {
+      const isStuck = (path: Path): boolean =>
+        !Object.values(left)
+          .flat()
+          .some((other) => isAlike(path, other));
+      this.ledger.circle(step, step.span, merge(exits.next, exits.nextIteration).filter(isStuck));
+    }
+    return mergeExits(left, { abort: merge(start, between(exits.abort)) });
   }
 
   private saga(bodies: Lists, exits: Exits, place: Place): Exits {

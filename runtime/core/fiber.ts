@@ -18,6 +18,8 @@ export interface Fork {
 export interface Parent {
   /** The fiber that waits for this one; none for the root. */
   readonly owner?: Fiber;
+  /** How many of its branches are running, or have yet to start. */
+  readonly unfinished?: number;
   /** Gives whether the branch's turn is over, rather than passing straight on to the owner. */
   ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean;
   /** A jump is on its way out of `fiber`, so its siblings stop now. Gives those that are to be cancelled. */
@@ -53,10 +55,13 @@ export interface Loop {
   readonly iteration: Fiber;
 }
 
-/** The requests that a branch has taken. */
+/** The requests that a branch, or one around it, has taken. */
 export interface HeldRequests {
   /** Fails those to which no reply can follow from this step. */
   enter(step: string): void;
+  /** The same for a step that was cancelled, and does not end at once. */
+  cancelled(): void;
+  forBranch(fiber: Fiber): HeldRequests;
   /** The branch has ended. `cause` is what stopped it, if anything did. Gives whether any is still open. */
   end(cause: Signal | undefined): boolean;
   /** Its siblings have ended too, so its owner holds them from here. */
@@ -98,6 +103,7 @@ export class Fiber {
     this.limit = owner?.limit;
     this.cleaningUp = owner?.cleaningUp ?? false;
     this.undoing = owner?.undoing ?? false;
+    this.requests = owner?.requests?.forBranch(this);
     this.steps = body(this);
   }
 
@@ -125,6 +131,7 @@ export class Fiber {
     if (!parked || this.shields > 0) return undefined;
     if ('stopBranches' in parked) return parked.stopBranches();
     parked.cancel(woken);
+    if (this.parked) this.requests?.cancelled();
     return undefined;
   }
 }

@@ -74,10 +74,6 @@ export class Group<Value> implements Parent, Fork, Task {
 
   ended(fiber: Fiber, signal: Signal | undefined, value: unknown): boolean {
     this.running.delete(fiber);
-    if (fiber.requests?.end(signal instanceof Fault || !fiber.cancelled ? signal : (this.signal ?? cancellation))) {
-      this.left ??= [];
-      this.left.push(fiber.requests);
-    }
     this.enqueue();
     if (!signal) {
       if (!fiber.cancelled) this.plan.finished(fiber.index, value as Value);
@@ -85,7 +81,15 @@ export class Group<Value> implements Parent, Fork, Task {
       this.signal = signal instanceof Fault ? signal.replacing(this.signal) : (this.signal ?? signal);
       this.stop();
     }
-    return this.running.size > 0 || this.hasMoreToStart();
+    if (fiber.requests?.end(signal instanceof Fault || !fiber.cancelled ? signal : (this.signal ?? cancellation))) {
+      this.left ??= [];
+      this.left.push(fiber.requests);
+    }
+    return this.unfinished > 0;
+  }
+
+  get unfinished(): number {
+    return this.running.size + (this.stopped ? 0 : this.plan.count - this.started);
   }
 
   private *siblingsOf(spared: Fiber): Generator<Fiber> {

@@ -42,7 +42,7 @@ export interface OpenRequests {
   readonly count: number;
   hold(fiber: Fiber, name: string, id: string): void;
   /** The current branch has raised this. */
-  noteError(error: ErrorRecord): void;
+  noteError(step: string, error: ErrorRecord): void;
   /** Fails those of the branch that were taken since the `count` was this. */
   failSince(fiber: Fiber, count: number): void;
   failAll(name: string, message: string): void;
@@ -123,7 +123,7 @@ export class Run {
   fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
     this.progress.mark(step, 'failed');
     const record = { ...error, step: error.step ?? step };
-    this.requests?.noteError(record);
+    this.requests?.noteError(step, record);
     return new Fault(record, origin, this.scheduler.current.isUnderCancellation);
   }
 

@@ -9,7 +9,7 @@ function check(steps, keys = '') {
     'w.yaml': `workflow: W
 input: { n: number, list: "number[]" }
 errors: { No }
-activities: { work, undo, tell }
+activities: { work, undo, tell, count: { output: number } }
 events: { E, Flip }
 requests: { A: { input: { n: number } }, B }
 state: { on: { type: boolean, initial: false } }
@@ -83,7 +83,18 @@ test.each(
     'a forEach': '{ forEach: i, in: "${ input.list }", concurrency: all, do: [wait: A, call: work, reply: A, break] }',
     'a patch on both steps': "{ if: patched('p'), wait: A }\ncall: work\n{ if: 'patched( \"p\" )', reply: A }",
     'a reply that a patch moves': `wait: A\n{ if: "!patched('p')", reply: A }\ncall: work\n{ if: patched('p'), reply: A }`,
-    'a run that never ends': `wait: A\n${forever('sleep: 1h')}`,
+    'a loop without end beside a reply': `wait: A\nparallel: { a: [${forever('sleep: 1h')}], b: [call: work, reply: A] }`,
+    'a loop without end that loses a race': `wait: A\nrace: { a: [${forever('sleep: 1h')}], b: [call: work] }\nreply: A`,
+    'a loop that only a timeout ends': `wait: A\n{ do: [${forever('sleep: 1h')}], timeout: 1d, onTimeout: [reply: A] }`,
+    'a loop without end that replies in time': `wait: A\n${forever('sleep: 1h', '{ if: state.on, reply: A }')}`,
+    'a result that only a catch leaves out': forever(
+      'wait: A',
+      '{ call: count, as: r, catch: [{ reply: A, error: No }] }',
+      '{ if: r !== undefined, reply: A }',
+    ),
+    'a result that is never null': 'wait: A\n{ call: count, as: r, catch: [reply: A] }\n{ if: r != null, reply: A }',
+    'a request with no input': '{ wait: B, as: b, timeout: 1h, onTimeout: [] }\n{ if: b === null, reply: B }',
+    'a where on the name': `{ wait: [A, B], where: "event.name === 'A'" }\nreply: A`,
   }),
 )('accepts %s', (_, steps) => {
   expect(check(steps).errors).toEqual([]);
@@ -92,6 +103,9 @@ test.each(
 test.each(
   Object.entries({
     'the end': 'wait: A',
+    'a loop without end': `wait: A\n${forever('sleep: 1h')}`,
+    'a result that may be 0': 'wait: A\n{ call: count, as: r, catch: [reply: A] }\n{ if: "!!r", reply: A }',
+    'a where that lets both in': `{ wait: [A, B], where: "event.name === 'A' || input.n > 0" }\nreply: A`,
     'a return': 'wait: A\n{ if: input.n > 0, return: }\nreply: A',
     continueAsNew: 'wait: A\n{ if: input.n > 0, continueAsNew: "${ input }" }\nreply: A',
     'the next wait': 'wait: A\nwait: [A, E]\nreply: A',

@@ -1,63 +1,45 @@
 /** Holds what the build says of a request's paths against runs of the generated code. */
 import { expect, test } from 'vitest';
-import { checkProject } from '../../compiler/check/index.js';
-import { declarationsOf } from '../../compiler/compat/uses.js';
-import { emit } from '../../compiler/emit/emit.js';
-import { nodeModuleForm } from '../../compiler/emit/module-form.js';
 import { bodiesOf, stepsIn, stepsOf } from '../../compiler/model/walk.js';
-import { parseProject } from '../../compiler/parse/index.js';
-import { requestFlowsOf } from '../../compiler/requests/flow.js';
 import { isConcurrentLoop, joinOf, referencesOf } from '../../compiler/steps/lookup.js';
-import { resolveLimits } from '../../runtime/data/limits.js';
 import { answering } from '../../runtime/internal/requests.js';
-import { Execution } from '../../runtime/workflow/execution.js';
-import { loader, toYaml } from '../edits/build.js';
+import { toYaml } from '../edits/build.js';
 import { Tally } from '../edits/tally.js';
 import { Random } from '../simulation/random.js';
-import { sourcesOf } from '../support/build.js';
+import { compiled, started } from './compiled.js';
 import { randomPaths } from './random-paths.js';
 
 const [first = 0, count = 60] = process.env.WFC_PATH_SEEDS?.split('+').map(Number) ?? [];
-const limits = resolveLimits({});
 
-/** The code is emitted even where the build would refuse a path. */
 function subjectOf(text) {
-  const { project, problems } = checkProject(parseProject(sourcesOf({ 'w.yaml': text })));
-  const codes = problems.filter(({ severity }) => severity === 'error').map(({ code }) => code);
-  expect(
-    codes.filter((code) => !/^(missing|needless)-reply$/.test(code)),
-    text,
-  ).toEqual([]);
-  const [workflow] = project.current.workflows;
-  const [flow] = requestFlowsOf({ workflow, declarations: declarationsOf(project.current) }).values();
-  const files = emit(project, 'definitions', new Map()).files();
-  const { program } = loader(new Map(files.map((file) => [file.path, file.textIn(nodeModuleForm)])))('program.ts');
+  const { workflow, flow, code } = compiled(text);
   const steps = [...stepsOf(workflow)];
-  const waits = steps.filter((step) => referencesOf(step).events?.some(({ value }) => value === 'R'));
   const idsOf = (some) => [...some].map(({ id }) => id);
-  // One of these may happen to answer what a sibling took, which the build does not let anyone rely on.
-  const inBranches = [...stepsIn(steps.filter((step) => joinOf(step) || isConcurrentLoop(step)).flatMap(bodiesOf))];
-  const [code] = program.workflows;
+  const all = idsOf(steps);
+  const waits = idsOf(steps.filter((step) => referencesOf(step).events?.some(({ value }) => value === 'R')));
+  const table = { steps: all.filter((id) => !waits.includes(id)), afterOtherErrors: all, shared: all };
+  // For each block, the steps of each of its branches. Two iterations have the same.
+  const blocks = steps.flatMap((step) => {
+    const branches = bodiesOf(step).map((list) => idsOf(stepsIn([list])));
+    return joinOf(step) ? [branches] : isConcurrentLoop(step) ? [[...branches, ...branches]] : [];
+  });
   return {
     code,
-    lenient: { ...code, requests: answering({ R: idsOf(steps.filter((step) => !waits.includes(step))) }) },
-    waits: idsOf(waits),
-    needless: idsOf([...flow.needless.keys()].filter((step) => !inBranches.includes(step))),
+    lenient: { ...code, requests: answering({ R: table }) },
+    waits,
+    needless: idsOf(flow.needless.keys()),
     isRefused: flow.unanswered.size > 0,
+    areSideBySide: (one, other) =>
+      blocks.some(([a, b]) => (a.includes(one) && b.includes(other)) || (b.includes(one) && a.includes(other))),
   };
 }
 
 function historyOf(workflow, seed, isCalm) {
   const random = new Random(seed);
-  const execution = new Execution(workflow, limits, { decidePatch: () => random.chance(0.5) });
-  const history = [];
-  let pending = [];
-  const apply = (input) => {
-    const { events } = execution.apply(input, { seq: history.length + 1, at: history.length });
-    history.push(...events);
-    pending.push(...events.filter(({ type }) => type === 'ActivityScheduled' || type === 'TimerStarted'));
-  };
-  apply({ type: 'WorkflowStarted', workflow: 'W', version: 1, instanceId: 'w', runId: seed, input: null });
+  const { history, apply: give } = started(workflow, seed, { decidePatch: () => random.chance(0.5) });
+  const isPending = ({ type }) => type === 'ActivityScheduled' || type === 'TimerStarted';
+  let pending = history.filter(isPending);
+  const apply = (input) => pending.push(...give(input).filter(isPending));
   for (let turn = 0; turn < 40 && !/^Workflow(?!Started)/.test(history.at(-1).type); turn++) {
     const next = random.chance(0.55) && random.pick(pending);
     pending = pending.filter((other) => other !== next);
@@ -80,13 +62,14 @@ function historyOf(workflow, seed, isCalm) {
   return history;
 }
 
-/** The replies that had a request to answer, with no other wait for one on the way. */
+/** The replies that had a request to answer, each with its taking and the waits for another on the way. */
 function repliesIn(history, waits) {
-  return history.filter(({ type, request }, index) => {
-    if (type !== 'RequestAnswered' || !request) return false;
-    const taken = history.findIndex((event) => event.type === 'EventTaken' && event.request === request);
+  return history.flatMap(({ type, request, step }, index) => {
+    if (type !== 'RequestAnswered' || !request) return [];
+    const at = history.findIndex((event) => event.type === 'EventTaken' && event.request === request);
+    const between = history.slice(at + 1, index);
     const isWait = (event) => waits.includes(event.step) && /^(WaitStarted|EventTaken)$/.test(event.type);
-    return !history.slice(taken + 1, index).some(isWait);
+    return { request, step, taken: history[at], laterWaits: between.filter(isWait) };
   });
 }
 
@@ -95,13 +78,22 @@ test('no request fails that had a reply to come, and none that is accepted goes 
   for (let seed = first; seed < first + count; seed++) {
     const isCalm = seed % 3 === 0;
     const text = toYaml(randomPaths(new Random(seed), isCalm));
-    const { code, lenient, waits, needless, isRefused } = subjectOf(text);
+    const { code, lenient, waits, needless, isRefused, areSideBySide } = subjectOf(text);
     for (let run = 0; run < 12; run++) {
       const where = `run ${run} of seed ${seed}:\n${text}`;
       const [history, unhindered] = [code, lenient].map((workflow) => historyOf(workflow, `${seed} ${run}`, isCalm));
       const ids = (events, type) => events.flatMap((event) => (event.type === type && event.request) || []);
       const answered = ids(history, 'RequestAnswered');
-      for (const { request, step } of repliesIn(unhindered, waits)) {
+      for (const { step, taken, laterWaits } of isRefused ? [] : repliesIn(history, waits)) {
+        // What the author's variables hold by now is the payload of a later request that the same line of steps took.
+        const isInLine = (later) => !areSideBySide(later.step, taken.step) && !areSideBySide(later.step, step);
+        const overtaking = laterWaits.filter(
+          (later) => (later.request || later.step === taken.step) && isInLine(later),
+        );
+        expect(overtaking, where).toEqual([]);
+      }
+      for (const { request, step, laterWaits } of repliesIn(unhindered, waits)) {
+        if (laterWaits.length > 0) continue;
         expect(answered, where).toContain(request);
         expect(needless, where).not.toContain(step);
         seen.add('answered');

@@ -37,7 +37,15 @@ export function randomPaths(random: Random, isCalm: boolean): Data {
     const kind = random.weighted({
       ...{ wait: 4, reply: 6, call: 3, set: 2, fail: isCalm ? 0 : 1 },
       ...(scope.mayJump && { jump: scope.inLoop ? 2 : 0.5 }),
-      ...(scope.depth < 3 && { if: 2, switch: 1, do: 2, loop: 2, parallel: 1, race: isCalm ? 0 : 2 }),
+      ...(scope.depth < 3 && {
+        if: 2,
+        switch: 1,
+        do: 2,
+        loop: 2,
+        parallel: 1,
+        race: isCalm ? 0 : 2,
+        serve: isCalm ? 0 : 2,
+      }),
     });
     const beside = { ...scope, mayJump: scope.mayJump && !isCalm };
     switch (kind) {
@@ -65,6 +73,11 @@ export function randomPaths(random: Random, isCalm: boolean): Data {
         return { switch: `\${ ${condition(scope)} ? 'a' : 'b' }`, cases: { a: list(scope, 2) }, else: list(scope, 1) };
       case 'do':
         return { [random.pick(['do', 'saga'])]: list(scope) };
+      case 'serve': {
+        const round = { do: [{ wait: 'R' }, { call: 'work' }, ...list({ ...scope, depth: 3 }, 1), { reply: 'R' }] };
+        const ends = { timeout: '1s', onTimeout: [{ reply: 'R' }], catch: random.pick([[], [{ call: 'work' }]]) };
+        return { forEach: name, in: [1, 2, 3], concurrency: random.pick([1, 1, 2]), do: [{ ...round, ...ends }] };
+      }
       case 'loop': {
         if (random.chance(0.3))
           return { while: condition(scope), do: [...list({ ...scope, inLoop: true }), { call: 'work' }] };

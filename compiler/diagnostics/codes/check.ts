@@ -11,6 +11,7 @@ export interface Unanswered extends Named {
   readonly isHandled: boolean;
   readonly last: string | undefined;
   readonly next: string | undefined;
+  readonly loop: string | undefined;
 }
 
 /** With no other name to suggest, the mistake is one missing declaration, however often the name is used. */
@@ -140,10 +141,12 @@ export const checkCodes = {
     message: `${quote(name)} is a request, which cannot be discarded`,
     help: 'its caller waits for an answer; take it with "wait", and "reply" with an "error"',
   })),
-  'missing-reply': error(({ name, isHandled, last, next }: Unanswered) => {
+  'missing-reply': error(({ name, isHandled, last, next, loop }: Unanswered) => {
     const goal = next
       ? `be followed by the next, at ${next},`
-      : `come to the end of the ${isHandled ? 'handler' : 'run'}`;
+      : loop
+        ? `stay for ever in the loop at ${loop},`
+        : `come to the end of the ${isHandled ? 'handler' : 'run'}`;
     return {
       message: `the request ${quote(name)} that is taken here can ${goal} with no reply`,
       help: `add "reply: ${shorten(name)}"${last ? ` on the path through ${last}` : ''}; to refuse the request, reply with an "error"`,

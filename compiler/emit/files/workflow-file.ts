@@ -2,7 +2,7 @@ import { replayPartOf } from '../../../runtime/data/fingerprint.js';
 import type { Features } from '../../../runtime/workflow/program.js';
 import { freezeParts } from '../../compat/freeze.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
-import { requestFlowsOf } from '../../requests/flow.js';
+import { requestFlowsOf, routeTableOf } from '../../requests/flow.js';
 import { countsAttempts, kindOf } from '../../steps/lookup.js';
 import { checksPatterns, isBounded, type SlowToQueue } from '../bounded.js';
 import { keyOf, targetOf } from '../expressions/references.js';
@@ -202,8 +202,8 @@ function scheduleCode({ module, unit, workflow }: Orchestrator, schedule: Schedu
 }
 
 function requestsCode({ module, unit, workflow }: Orchestrator): Doc | undefined {
-  const rows = [...requestFlowsOf({ workflow, declarations: unit.declarations })].map(([{ name }, { toReply }]) =>
-    property(name.value, json([...toReply].map(({ id }) => id))),
+  const rows = [...requestFlowsOf({ workflow, declarations: unit.declarations })].map(([{ name }, flow]) =>
+    property(name.value, json(routeTableOf(flow))),
   );
   if (rows.length === 0) return undefined;
   return call(module.use({ from: 'wfc/internal/requests', name: 'answering' }), object(rows));
