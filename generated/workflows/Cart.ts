@@ -29,7 +29,10 @@ export const Cart: Workflow<CartInput, CartOutput> = {
   errors: declaredErrors,
   features: { requests: 'wait', run: 'CollectPayment', detach: 'CollectPayment' },
   requests: answering({
-    AddItem: ['if', 'priceItem', 'AddItem', 'AddItem#2', 'set', 'AddItem#3'],
+    AddItem: {
+      steps: ['if', 'priceItem', 'AddItem', 'AddItem#2', 'set', 'AddItem#3'],
+      afterError: { OutOfStock: ['priceItem'], ActivityFailed: ['priceItem'] },
+    },
     GetCart: [],
     Checkout: ['if', 'if#2', 'Checkout', 'CollectPayment', 'Checkout#2'],
   }),
