@@ -617,6 +617,24 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
     expect(await node().engine.count()).toMatchObject([{ status: 'Pending', count: 1001 }]);
   });
 
+  test('a parent that wants a held id stands still, and the calls in its batch are not taken one by one', async () => {
+    const { Echo, Notes, Parent, begin, work, schema, errors } = service();
+    await work();
+    const { within, rollback } = await begin();
+    await Echo.start('held', { id: 'x', ...within });
+    const [parent] = await Promise.all([
+      Parent.start('x'),
+      ...numbers(20).map(() => Echo.start('x', { startAt: new Date(9e12) })),
+    ]);
+    const writers = `SELECT DISTINCT xmin::text FROM ${schema}.payloads WHERE name = 'input'`;
+    expect(await sql(server.url, writers)).toHaveLength(1);
+    expect(await (await Notes.start(0)).result()).toEqual([]);
+    expect(await parent.describe()).toMatchObject({ status: 'Pending' });
+    await rollback();
+    expect(await parent.result()).toBe('child');
+    expect(errors).toEqual([]);
+  });
+
   test('three workers apply each of many events once, in order', async () => {
     const { Notes, begin, node, rowCounts, errors } = service();
     const nodes = [node(), node(), node()];

@@ -56,8 +56,8 @@ export class Backoff {
    * Counts a lost race that cost the turns of these instances. One that others keep writing to could do that for ever,
    * so in the end each has its turn alone, where it only posts to the others.
    */
-  lostTurns(ids: Iterable<string>): void {
-    if (++this.turnsLost >= mostTurnsLostInARow) for (const id of ids) this.setAside(id, 0);
+  lostTurns(ids: Iterable<string>, isUrgent = false): void {
+    if (++this.turnsLost >= mostTurnsLostInARow || isUrgent) for (const id of ids) this.setAside(id, 0);
   }
 
   refused(ids: Iterable<string>, wasAlone: boolean): void {
@@ -79,11 +79,9 @@ export class Backoff {
     if (!this.wasLastAlone) return undefined;
 
     const { clock } = this.platform;
-    let soonest = Number.POSITIVE_INFINITY;
-    for (const [id, until] of this.asideUntil) {
-      if (until <= clock.now() && this.asideUntil.delete(id)) return id;
-      soonest = Math.min(soonest, until);
-    }
+    let [next, soonest] = ['', Number.POSITIVE_INFINITY];
+    for (const [id, until] of this.asideUntil) if (until < soonest) [next, soonest] = [id, until];
+    if (soonest <= clock.now() && this.asideUntil.delete(next)) return next;
     this.cancelAlarm?.();
     this.cancelAlarm = clock.at(soonest, this.wake);
     return undefined;
@@ -97,7 +95,8 @@ export class Backoff {
   }
 
   private setAside(id: string, delay: number): void {
-    if (!this.asideUntil.has(id)) this.asideUntil.set(id, this.platform.clock.now() + delay);
+    // One that may be innocent does not queue behind those that keep failing.
+    if (!this.asideUntil.has(id)) this.asideUntil.set(id, delay && this.platform.clock.now() + delay);
   }
 
   private noteWritten(writes: readonly InstanceWrite[]): void {

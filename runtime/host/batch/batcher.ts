@@ -219,6 +219,16 @@ export class Batcher<Worker extends Participant = Participant> {
     if (error instanceof IdsHeld) {
       const others = this.parking?.take(submissions, error, submissions.length === 1 && !ranInstances) ?? submissions;
       if (others.length < submissions.length) return void queue.retry(others, false);
+      const parents = this.parking?.parentsOf(error, batch) ?? [];
+      if (parents.length > 0) {
+        backoff.refused(parents, true);
+        const rest = [...touched].filter((id) => batch?.get(id)?.before && !backoff.isSetAside(id));
+        // The next batch may have such a parent too. A few can afford to have their turns alone at once.
+        if (round.alone === undefined) backoff.lostTurns(rest, rest.length <= 20);
+        else backoff.refused([round.alone], true);
+        // Under a lock no instance has a turn, so the jobs get through.
+        return void queue.retry(submissions, submissions.length > 0);
+      }
     } else this.health.noteFailure(changes, batch?.blobs.encoder.length);
     const canIsolate = batch !== undefined && failure !== 'unavailable';
     if (canIsolate && (submissions.length > 1 || (submissions.length === 1 && ranInstances))) {

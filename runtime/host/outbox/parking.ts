@@ -1,5 +1,6 @@
 import { type IdsHeld, outboxOf } from '../../stores/outbox.js';
 import type { Store } from '../../stores/store.js';
+import type { Batch } from '../batch/batch.js';
 import type { Round, Submission } from '../batch/work-queue.js';
 
 /** The jobs that wait, outside every batch, for a caller's open transaction to let go of an id. */
@@ -24,6 +25,19 @@ export class Parking {
       else if (!this.waiting.get(id)?.push(submission)) this.wait(id, [submission], error);
       return false;
     });
+  }
+
+  /** The instances whose turns in a batch that failed have started children with these ids. */
+  parentsOf({ ids }: IdsHeld, batch: Batch | undefined): string[] {
+    const parents = new Set<string>();
+    for (const id of ids) {
+      for (let child = batch?.get(id); child && !child.before && child.row.parentId !== null; ) {
+        if (parents.has(child.row.parentId)) break;
+        parents.add(child.row.parentId);
+        child = batch?.get(child.row.parentId);
+      }
+    }
+    return [...parents];
   }
 
   roundOfSuspects(): Round | undefined {
