@@ -32,7 +32,7 @@ export class Askers {
     const requestId = mayExpire ? madeUp : hasId ? letter.id : undefined;
     const act = async (process: SimulatedProcess, timeout = random.pick(timeouts)): Promise<void> => {
       const options = { requestId, timeout };
-      const story = Object.assign(ledger.requests.asked(letter.id, id), { mayExpire });
+      const story = Object.assign(ledger.requests.asked(letter.id, id), { mayExpire: mayExpire || !hasId });
       const asker = { process, story, until: world.now + options.timeout };
       const wasThere = story.arrivedIn !== undefined;
       const client = process.client[workflow];
