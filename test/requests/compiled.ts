@@ -27,7 +27,7 @@ export function compiled(text) {
 
 /** Starts a run, and gives its growing history, and a way to give it an input, which gives the new events. */
 export function started(code, runId = 'run', options = {}) {
-  const execution = new Execution(code, resolveLimits({}), options);
+  const execution = new Execution(code, resolveLimits({ loopIterations: 100 }), options);
   const history = [];
   const apply = (input) => {
     const { events } = execution.apply(input, { seq: history.length + 1, at: history.length });

@@ -28,7 +28,7 @@ function subjectOf(text) {
     lenient: { ...code, requests: answering({ R: table }) },
     waits,
     needless: idsOf(flow.needless.keys()),
-    isRefused: flow.unanswered.size > 0,
+    refused: idsOf(steps.filter((step) => referencesOf(step).events?.some((token) => flow.unanswered.has(token)))),
     areSideBySide: (one, other) =>
       blocks.some(([a, b]) => (a.includes(one) && b.includes(other)) || (b.includes(one) && a.includes(other))),
   };
@@ -78,13 +78,15 @@ test('no request fails that had a reply to come, and none that is accepted goes 
   for (let seed = first; seed < first + count; seed++) {
     const isCalm = seed % 3 === 0;
     const text = toYaml(randomPaths(new Random(seed), isCalm));
-    const { code, lenient, waits, needless, isRefused, areSideBySide } = subjectOf(text);
+    const { code, lenient, waits, needless, refused, areSideBySide } = subjectOf(text);
+    const isRefused = refused.length > 0;
     for (let run = 0; run < 12; run++) {
       const where = `run ${run} of seed ${seed}:\n${text}`;
       const [history, unhindered] = [code, lenient].map((workflow) => historyOf(workflow, `${seed} ${run}`, isCalm));
       const ids = (events, type) => events.flatMap((event) => (event.type === type && event.request) || []);
       const answered = ids(history, 'RequestAnswered');
-      for (const { step, taken, laterWaits } of isRefused ? [] : repliesIn(history, waits)) {
+      for (const { step, taken, laterWaits } of repliesIn(history, waits)) {
+        if (refused.includes(taken.step)) continue;
         // What the author's variables hold by now is the payload of a later request that the same line of steps took.
         const isInLine = (later) => !areSideBySide(later.step, taken.step) && !areSideBySide(later.step, step);
         const overtaking = laterWaits.filter(

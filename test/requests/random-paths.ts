@@ -73,11 +73,8 @@ export function randomPaths(random: Random, isCalm: boolean): Data {
         return { switch: `\${ ${condition(scope)} ? 'a' : 'b' }`, cases: { a: list(scope, 2) }, else: list(scope, 1) };
       case 'do':
         return { [random.pick(['do', 'saga'])]: list(scope) };
-      case 'serve': {
-        const round = { do: [{ wait: 'R' }, { call: 'work' }, ...list({ ...scope, depth: 3 }, 1), { reply: 'R' }] };
-        const ends = { timeout: '1s', onTimeout: [{ reply: 'R' }], catch: random.pick([[], [{ call: 'work' }]]) };
-        return { forEach: name, in: [1, 2, 3], concurrency: random.pick([1, 1, 2]), do: [{ ...round, ...ends }] };
-      }
+      case 'serve':
+        return serving(scope);
       case 'loop': {
         if (random.chance(0.3))
           return { while: condition(scope), do: [...list({ ...scope, inLoop: true }), { call: 'work' }] };
@@ -92,6 +89,15 @@ export function randomPaths(random: Random, isCalm: boolean): Data {
       default:
         return { [kind]: { a: list(beside), b: list(beside) }, ...(kind === 'race' && { as: name }) };
     }
+  }
+
+  /** A loop in which an error cuts a request off from its reply, and a timeout replies. */
+  function serving(scope: Scope): Data {
+    const between = random.chance(0.5) ? list({ ...scope, depth: 3 }, 1) : [];
+    const round = { do: [{ wait: 'R' }, { call: 'work' }, ...between, { call: 'work' }, { reply: 'R' }] };
+    const ends = { timeout: '1s', onTimeout: [{ reply: 'R' }], catch: random.pick([[], [{ call: 'work' }]]) };
+    const concurrency = random.pick([1, 1, 2]);
+    return { forEach: `n${++names}`, in: [1, 2, 3, 4], concurrency, do: [{ ...round, ...ends }] };
   }
 
   function modified(step: Data, scope: Scope): Data {
@@ -121,7 +127,11 @@ export function randomPaths(random: Random, isCalm: boolean): Data {
     requests: { R: null },
     state: { on: { type: 'boolean', initial: false } },
     handlers: { Flip: [{ set: { 'state.on': '${ !state.on }' } }] },
-    steps: [{ let: { flag: false } }, ...(random.chance(0.5) ? [first, ...list(after, 4)] : list(scope, 4))],
+    steps: [
+      { let: { flag: false } },
+      ...(!isCalm && random.chance(0.25) ? [serving(scope)] : []),
+      ...(random.chance(0.5) ? [first, ...list(after, 4)] : list(scope, 4)),
+    ],
     ...maybe(0.2, () => ({ catch: list({ ...scope, depth: 3, conditions: [] }, 2).filter(isWithoutFlag) })),
   };
 }
