@@ -122,7 +122,7 @@ describe.each([
 const likelySeeds = {
   'drop-carried-events': 8,
   'repeat-after-retry': 42,
-  'result-without-lease': 268,
+  'result-without-lease': 661,
   'leave-stalled': 14,
   'take-over-late': 18,
   'leave-abandoned-task': 6,
