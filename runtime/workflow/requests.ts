@@ -55,7 +55,8 @@ function answer(
 ): void {
   const held = heldBy(fiber, name);
   const isOpen = held && (run.requests as RunRequests).open.delete(held);
-  run.journal.decide({ type: 'RequestAnswered', step: id, key, name, ...(isOpen && { request: held.id }), ...reply });
+  const answered = { type: 'RequestAnswered', step: id, key, name, ...reply } as const;
+  run.journal.decide(isOpen ? { request: held.id, ...answered } : answered);
 }
 
 /** The last that was taken, by this branch or else by the nearest around it, whether or not it is still open. */

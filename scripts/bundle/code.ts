@@ -3,7 +3,7 @@ import { builtinModules } from 'node:module';
 import { join, posix, relative } from 'node:path';
 import { type OutputChunk, type Plugin, type PreRenderedChunk, rolldown } from 'rolldown';
 import { esmExternalRequirePlugin } from 'rolldown/plugins';
-import { transformSync } from 'rolldown/utils';
+import { parseSync, transformSync, Visitor } from 'rolldown/utils';
 import { type Format, manifest, placeOf, root, runtimeDependencies } from './layout.js';
 
 const sourcePath = (id: string): string => relative(root, id).replaceAll('\\', '/');
@@ -32,7 +32,8 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
       trimOpenTelemetry(),
       keepCommonJs(format, dist),
       keepPlaces(),
-      dropIndentation(),
+      format === 'cjs' && shortenChunkNames(),
+      dropSpaces(),
     ],
     onLog: (level, log, report) =>
       log.code === 'INEFFECTIVE_DYNAMIC_IMPORT' ? undefined : report(level === 'warn' ? 'error' : level, log),
@@ -49,7 +50,7 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
       mangle: { toplevel: false, keepNames: true },
       codegen: { removeWhitespace: false },
     },
-    comments: { legal: true, annotation: true, jsdoc: false },
+    comments: { legal: true, annotation: format === 'esm', jsdoc: false },
     strict: format === 'cjs',
     // Jest has no `import()`.
     dynamicImportInCjs: false,
@@ -77,14 +78,47 @@ function trimOpenTelemetry(): Plugin {
   };
 }
 
-/** It would be a sixteenth of what a worker loads. The bundler indents with tabs, and no text in our source does. */
-function dropIndentation(): Plugin {
+/** Indentation and the spaces around operators would be an eighth of what a worker loads. */
+function dropSpaces(): Plugin {
   return {
-    name: 'drop-indentation',
+    name: 'drop-spaces',
     generateBundle(_, files) {
       for (const file of Object.values(files)) {
         const isOwn = file.type === 'chunk' && file.moduleIds.every((id) => !sourcePath(id).includes('node_modules'));
-        if (isOwn && !isOfCompiler(file)) file.code = file.code.replace(/^\t+/gm, '');
+        if (isOwn && !isOfCompiler(file)) file.code = withoutSpaces(file.code);
+      }
+    },
+  };
+}
+
+function withoutSpaces(code: string): string {
+  const { program, comments } = parseSync('chunk.js', code);
+  const texts: { start: number; end: number }[] = [...comments];
+  new Visitor({ Literal: (node) => void texts.push(node), TemplateElement: (node) => void texts.push(node) }).visit(
+    program,
+  );
+  // No such token can join with its neighbour into another.
+  const squeeze = (part: string): string => part.replace(/(?<=\n)\t+| (?=[=?|&])|(?<=[=?|&,:]) /g, '');
+  let [result, from] = ['', 0];
+  for (const { start, end } of texts.sort((one, other) => one.start - other.start)) {
+    if (start < from) continue;
+    result += squeeze(code.slice(from, start)) + code.slice(start, end);
+    from = end;
+  }
+  return result + squeeze(code.slice(from));
+}
+
+/** CommonJS reaches another chunk through a variable named after it, which would be a twentieth of what a worker loads. */
+function shortenChunkNames(): Plugin {
+  return {
+    name: 'shorten-chunk-names',
+    generateBundle(_, files) {
+      for (const file of Object.values(files)) {
+        if (file.type !== 'chunk') continue;
+        const names = Array.from(file.code.matchAll(/\b(require_[\w$]+) = require\("\./g), ([, name]) => name);
+        file.code = file.code.replace(/(?<![\w$]|[^.]\.)require_[\w$]+/g, (name) =>
+          names.includes(name) ? `$$${names.indexOf(name)}` : name,
+        );
       }
     },
   };
