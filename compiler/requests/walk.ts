@@ -208,9 +208,10 @@ export class Walk {
   /** Whether the `where` of a wait for several can hold for an event of this name. */
   private mayTake(step: Step, event: Token): boolean {
     const name = eventOf(this.definition.workflow, event.value)?.name.value;
-    if (step.kind !== 'wait' || !step.where || !step.events.isList || !name) return true;
+    const { choosesBy } = referencesOf(step);
+    if (!choosesBy || !name) return true;
     const known = Known.nothing.narrow({ key: 'event.name', names: ['event'] }, only(name));
-    return !known || this.conditions.given(known, step.where, truthy) !== undefined;
+    return !known || this.conditions.given(known, choosesBy, truthy) !== undefined;
   }
 
   private choice(subject: Value, choices: readonly Choice[], paths: Paths, place: Place): Exits {

@@ -119,6 +119,8 @@ export interface References {
   readonly workflow?: WorkflowReference;
   /** The events and requests of its own workflow that it takes. */
   readonly events?: readonly Token[];
+  /** The condition that it tries on the `{ name, data }` of each of those. */
+  readonly choosesBy?: Value | undefined;
   /** It takes them by key. */
   readonly isKeyed?: boolean;
   /** The request of its own workflow that it replies to. */

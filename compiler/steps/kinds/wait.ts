@@ -35,7 +35,11 @@ export const waitStep: StepDefinition<Wait> = {
   },
   scope: { is: 'closed' },
   flow: { is: 'operation', waitsFor: () => 'event' },
-  references: ({ events, key }) => ({ events: events.names, isKeyed: key !== undefined }),
+  references: ({ events, key, where }) => ({
+    events: events.names,
+    isKeyed: key !== undefined,
+    choosesBy: events.isList ? where : undefined,
+  }),
   check(step, checker) {
     if (step.key) checkKey(step, checker);
     return checkSelection(step, checker);
