@@ -72,7 +72,7 @@ it('writes workflows with every key that a step or a workflow may have', () => {
 });
 
 describe.each([
-  { store: 'memory', sqlite: false, first: 0, count: 500 },
+  { store: 'memory', sqlite: false, first: 0, count: 520 },
   { store: 'SQLite', sqlite: true, first: 500, count: 100 },
 ])('the simulation on $store', ({ sqlite, first, count }) => {
   it(`keeps every promise under ${count} seeds, through its faults`, async () => {
