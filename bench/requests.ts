@@ -42,12 +42,26 @@ function printCosts(heading: string, taken: readonly Cost[][], titles: readonly 
 }
 
 async function printRequests(engine: string): Promise<void> {
-  printCosts(engine, await onNewStore(file, 'ask', engine, seconds, rounds), ['raise', 'ask', 'ask with a requestId']);
+  printCosts(engine, await onNewStore(file, 'ask', engine, seconds, rounds), [
+    'raise',
+    'ask',
+    'raise with an eventId',
+    'ask with a requestId',
+  ]);
 }
 
 async function printPublishing(engine: string): Promise<void> {
   const titles = [1000, waiting].map((count) => `publish among ${count.toLocaleString('en-US')}`);
-  printCosts(engine, await onNewStore(file, 'publish', engine, seconds, rounds, waiting), titles);
+  const taken = await onNewStore<Record<'alone' | 'withTurns', Cost[][]>>(
+    file,
+    'publish',
+    engine,
+    seconds,
+    rounds,
+    waiting,
+  );
+  printCosts(`${engine}, with no worker`, taken.alone, titles);
+  printCosts(`${engine}, with the receiver's turn and its next wait`, taken.withTurns, titles);
 }
 
 async function printWatchers(engine: string): Promise<void> {

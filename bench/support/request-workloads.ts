@@ -1,10 +1,11 @@
 import { strictEqual } from 'node:assert';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Engine } from 'wfc';
 import { postgres } from 'wfc/postgres';
 import { sqlite } from 'wfc/sqlite';
-import { inLanes, medianMillis, perSecond } from './measure.js';
-import { root, serve } from './project.js';
+import { inLanes, median, medianMillis, millisOf, perSecond } from './measure.js';
+import { loadGenerated, root, serve } from './project.js';
 import { openEngine, type StoreName } from './wfc.js';
 
 export const requestProject = join(root, '.wfc/bench-requests');
@@ -24,7 +25,7 @@ async function costOf(seconds: number, call: (round: number) => Promise<void>): 
 export async function askAndRaise(store: StoreName, place: string, seconds: number, rounds: number): Promise<Cost[][]> {
   const { client, close } = await serve(await openEngine(store, place), { project: requestProject });
   let made = 0;
-  const measure = async (kind: 'raise' | 'ask' | 'askOnce'): Promise<Cost> => {
+  const measure = async (kind: 'raise' | 'raiseOnce' | 'ask' | 'askOnce'): Promise<Cost> => {
     const runs = await Promise.all(Array.from({ length: 100 }, () => client.Counter.start()));
     const totals = runs.map(() => 0);
     const cost = await costOf(seconds, async (round) => {
@@ -32,6 +33,7 @@ export async function askAndRaise(store: StoreName, place: string, seconds: numb
       const total = Number(totals[index]) + 1;
       totals[index] = total;
       if (kind === 'raise') return runs[index].raise('Add', 1);
+      if (kind === 'raiseOnce') return runs[index].raise('Add', 1, { eventId: `e${++made}` });
       strictEqual(await runs[index].ask('AddAndTell', 1, kind === 'ask' ? {} : { requestId: `r${++made}` }), total);
     });
     for (const [index, run] of runs.entries()) strictEqual((await run.describe()).state.total, totals[index]);
@@ -39,7 +41,7 @@ export async function askAndRaise(store: StoreName, place: string, seconds: numb
   };
   const taken: Cost[][] = [];
   for (let round = 0; round < rounds; round++)
-    taken.push([await measure('raise'), await measure('ask'), await measure('askOnce')]);
+    taken.push([await measure('raise'), await measure('ask'), await measure('raiseOnce'), await measure('askOnce')]);
   await close();
   return taken;
 }
@@ -51,34 +53,58 @@ export async function publishing(
   seconds: number,
   rounds: number,
   count: number,
-): Promise<Cost[][]> {
+): Promise<Record<'alone' | 'withTurns', Cost[][]>> {
   const engines =
     store === 'sqlite'
       ? [sqlite(`${place}-few`), sqlite(place)]
       : [postgres(place, { schema: 'few' }), postgres(place)];
   const sides = [];
   for (const [index, engine] of engines.entries()) sides.push(await withWaiting(engine, index === 0 ? 1000 : count));
-  const taken: Cost[][] = [];
+  const taken: Record<'alone' | 'withTurns', Cost[][]> = { alone: [], withTurns: [] };
   for (let round = 0; round < rounds; round++) {
-    const costs: Cost[] = [];
-    for (const { publish } of sides) costs.push(await costOf(seconds, publish));
-    taken.push(costs);
+    const [alone, withTurns]: [Cost[], Cost[]] = [[], []];
+    for (const { publish, withWorker } of sides) {
+      const times: number[] = [];
+      while (times.length < 400) times.push(await millisOf(publish));
+      const lanes = await inLanes(100, async () => {
+        for (let count = 0; count < 5; count++) await publish();
+      });
+      alone.push({ alone: median(times), inFlight: lanes / 500 });
+      withTurns.push(await withWorker(() => sleep(1500).then(() => costOf(seconds, publish))));
+    }
+    taken.alone.push(alone);
+    taken.withTurns.push(withTurns);
   }
-  for (const { close } of sides) await close();
+  for (const engine of engines) await engine.close();
   return taken;
 }
 
-/** An instance that gets its event runs, and waits for the same key again. */
-async function withWaiting(engine: Engine, count: number): Promise<Record<'publish' | 'close', () => Promise<void>>> {
-  const { client, close } = await serve(engine, { project: requestProject });
+interface Side {
+  publish(): Promise<void>;
+  withWorker<Result>(work: () => Promise<Result>): Promise<Result>;
+}
+
+/** Under a worker, an instance that gets its event runs, and waits for the same key again. */
+async function withWaiting(engine: Engine, count: number): Promise<Side> {
+  const client = (await loadGenerated('client', requestProject)).createClient(engine);
+  const { createWorker } = await loadGenerated('worker', requestProject);
   let [waiting, published] = [0, 0];
-  await inLanes(500, async () => {
-    while (waiting < count) await client.Payments.start(`key ${waiting}`, { id: `p${waiting++}` });
-  });
-  async function publish(): Promise<void> {
-    // The stride is prime, so the keys are spread over all that wait.
-    const index = (++published * 7919) % count;
-    strictEqual((await client.Payments.publish('Paid', 1, { key: `key ${index}` })).deliveredTo, `p${index}`);
-  }
-  return { publish, close };
+  const side: Side = {
+    async publish() {
+      // The stride is prime, so the keys are spread over all that wait.
+      const index = (++published * 7919) % count;
+      strictEqual((await client.Payments.publish('Paid', 1, { key: `key ${index}` })).deliveredTo, `p${index}`);
+    },
+    async withWorker(work) {
+      const worker = createWorker(engine, {});
+      await worker.start();
+      return work().finally(() => worker.stop());
+    },
+  };
+  await side.withWorker(() =>
+    inLanes(500, async () => {
+      while (waiting < count) await client.Payments.start(`key ${waiting}`, { id: `p${waiting++}` });
+    }),
+  );
+  return side;
 }

@@ -58,14 +58,15 @@ async function cpuOver(seconds: number, begin?: () => void): Promise<number> {
   return (user + system) / 1000 / seconds;
 }
 
+/** In place, since a store may hand out views of itself. */
 function counting(store: Store, onCall: () => void): Store {
-  return new Proxy(store, {
-    get(target, name) {
-      const method = Reflect.get(target, name);
-      return (...given: unknown[]) => {
-        onCall();
-        return method.apply(target, given);
-      };
-    },
-  });
+  for (const name of Object.getOwnPropertyNames(Object.getPrototypeOf(store))) {
+    const method = Reflect.get(store, name);
+    if (typeof method !== 'function') continue;
+    Reflect.set(store, name, (...given: unknown[]) => {
+      onCall();
+      return method.apply(store, given);
+    });
+  }
+  return store;
 }
