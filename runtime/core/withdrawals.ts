@@ -1,6 +1,10 @@
 import type { EventRaised, Input, RequestHeader, Stamped, Withdrawn } from './history.js';
 import type { Run } from './run.js';
 
+export function isPast({ until }: RequestHeader, now: number): boolean {
+  return until !== undefined && until < now;
+}
+
 /** Whether `Withdrawn.until` stands for this request. */
 export function lastsUntil({ until, isListed }: RequestHeader, time: number | undefined): boolean {
   return !isListed && until !== undefined && time !== undefined && until <= time;
@@ -47,7 +51,6 @@ export class Withdrawals {
   }
 
   covers(request: RequestHeader): boolean {
-    const isLate = request.until !== undefined && request.until < this.run.journal.now;
-    return isLate || lastsUntil(request, this.known?.until) || this.ids.has(request.id);
+    return isPast(request, this.run.journal.now) || lastsUntil(request, this.known?.until) || this.ids.has(request.id);
   }
 }

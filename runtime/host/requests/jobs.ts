@@ -2,12 +2,13 @@
 import { context } from '@opentelemetry/api';
 import type { AskRequest, RequestAnswer } from '../../client/engine.js';
 import { quote } from '../../client/options.js';
+import { isPast } from '../../core/withdrawals.js';
 import { type Contract, foldEventName } from '../../data/declarations.js';
 import { InstanceNotFound, InvalidData } from '../../data/errors.js';
 import type { Batch, Job } from '../batch/batch.js';
 import { requestsOf } from './batch-requests.js';
 import { headerFor, postRequest } from './post.js';
-import { isPast, notTaken, withdraw } from './settle.js';
+import { notTaken, withdraw } from './settle.js';
 
 const madeUp = /^auto-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 const madeUpLifetime = 60 * 60 * 1000;

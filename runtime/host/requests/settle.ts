@@ -1,7 +1,7 @@
 /** How a request gets its answer: from its instance's turns, by a withdrawal, or from the instance's end. */
 import type { InstanceResult, RequestAnswer } from '../../client/engine.js';
 import type { Answer, EventRaised, RequestHeader } from '../../core/history.js';
-import { lastsUntil } from '../../core/withdrawals.js';
+import { isPast, lastsUntil } from '../../core/withdrawals.js';
 import type { Json } from '../../data/json.js';
 import type { ErrorRecord } from '../../data/status.js';
 import { StoreError } from '../../stores/store-error.js';
@@ -101,10 +101,6 @@ const completed: ErrorRecord = {
   step: '',
   data: null,
 };
-
-export function isPast({ until }: RequestHeader, now: number): boolean {
-  return until !== undefined && until < now;
-}
 
 /** What the step `ask` is given. */
 export function answerToStep(key: string, { name, answer = notTaken, isReply }: Omit<StoredRequest, 'header'>): Answer {

@@ -1,5 +1,6 @@
 /** The step `ask`, on the side of the instance that takes it. The receiver's id must have been loaded. */
 import type { Answer, AskAbandoned, AskScheduled } from '../../core/history.js';
+import { isPast } from '../../core/withdrawals.js';
 import type { Signature } from '../../data/declarations.js';
 import type { Batch } from '../batch/batch.js';
 import { deliveryOf, noteSent, refusalOfSend } from '../calls/children.js';
@@ -7,7 +8,7 @@ import type { Instance } from '../instance/instance.js';
 import { requestsOf } from './batch-requests.js';
 import { headerFor, postRequest } from './post.js';
 import type { StoredRequest } from './record.js';
-import { answerToStep, isPast, lastRequest, withdraw } from './settle.js';
+import { answerToStep, lastRequest, withdraw } from './settle.js';
 
 /** Gives the answer, if there is one already. */
 export async function ask(

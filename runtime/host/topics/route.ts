@@ -1,6 +1,7 @@
 /** Giving a published event to a wait, or keeping it. */
 import type { Published } from '../../client/engine.js';
 import type { Answer } from '../../core/history.js';
+import type { RecordRow } from '../../stores/records.js';
 import type { Batch } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
 import { recordsOf } from '../records/batch-records.js';
@@ -51,13 +52,8 @@ export async function route(
   receiver: Receiver | undefined,
 ): Promise<void> {
   if (receiver) return post(batch, receiver.instance, await give(batch, event, receiver));
-  const records = recordsOf(batch);
-  const id = keptPrefix + event.id;
-  const { raisedAt, expiresAt } = event;
-  // If the store has it, then this batch has taken it from there.
-  records.assumeNew(id);
-  records.put({ id, content: JSON.stringify(event), list: topic.kept, rank: raisedAt, expiresAt });
-  records.keepExclusive(topic.waits, topic.kept);
+  keep(batch, event, { list: topic.kept, rank: event.raisedAt, expiresAt: event.expiresAt });
+  recordsOf(batch).keepExclusive(topic.waits, topic.kept);
   await noteOutcome(batch, event, null);
 }
 
@@ -88,9 +84,15 @@ export function post(batch: Batch, instance: Instance, given: Given): void {
 
 /** For an event that its wait cannot read. A sweep logs and counts it. */
 export function discard(batch: Batch, event: Publication, problem: string): void {
+  keep(batch, { ...event, problem }, { expiresAt: batch.now });
+}
+
+function keep(batch: Batch, event: Publication, place: Partial<RecordRow>): void {
+  const records = recordsOf(batch);
   const id = keptPrefix + event.id;
-  recordsOf(batch).assumeNew(id);
-  recordsOf(batch).put({ id, content: JSON.stringify({ ...event, problem }), expiresAt: batch.now });
+  // If the store has it, then this batch has taken it from there.
+  records.assumeNew(id);
+  records.put({ id, content: JSON.stringify(event), ...place });
 }
 
 async function noteOutcome(batch: Batch, { id, receipt }: Publication, deliveredTo: string | null): Promise<void> {
