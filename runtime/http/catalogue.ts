@@ -46,6 +46,7 @@ export const catalogueCalls = {
   listWorkflows: call({
     summary: 'The workflows of this server.',
     route: 'GET /workflows',
+    role: 'reader',
     parameters: {},
     ignoresQuery: true,
     serve: (_, { catalogue }) => ({
@@ -63,6 +64,7 @@ export const catalogueCalls = {
   describeWorkflow: call({
     summary: "Each version's types.",
     route: 'GET /workflows/{workflow}',
+    role: 'reader',
     parameters: { workflow: { in: 'path', ...is.text, required: true } },
     ignoresQuery: true,
     serve: ({ workflow }, { catalogue }) => catalogue.description(workflow),

@@ -2,6 +2,7 @@
 import type { Contract, QueueDeclaration } from '../../data/declarations.js';
 import type { Limits } from '../../data/limits.js';
 import type { Engine, InstanceRef } from '../engine.js';
+import type { Role } from './roles.js';
 import type { Schema } from './schema.js';
 
 export type Values = Readonly<Record<string, unknown>>;
@@ -43,6 +44,8 @@ export type Checked<Of extends Parameters> = {
 
 export interface Context {
   readonly engine: Engine;
+  /** Who the caller is known to be: a token's name, or the user of a command. */
+  readonly by?: string | undefined;
   /** Those of the server's build. */
   readonly declaredQueues?: readonly QueueDeclaration[];
   /** Aborts when the answer should wait no longer. */
@@ -84,6 +87,8 @@ export interface Route<Of extends Parameters = Parameters> {
   readonly operationId?: string;
   /** Under `/api`. A path that begins with `/instances` also stands under `/workflows/{workflow}`. */
   readonly route: `${Method} /${string}`;
+  /** The least that may make the call. By default `operator`. */
+  readonly role?: Role;
   readonly parameters: Of;
   /** Otherwise a query with an unknown parameter is refused. */
   readonly ignoresQuery?: true;

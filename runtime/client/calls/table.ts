@@ -101,6 +101,7 @@ export const calls = {
   start: typedCall({
     summary: 'Starts an instance.',
     route: 'POST /workflows/{workflow}/instances',
+    role: 'caller',
     parameters: {
       workflow: { in: 'path', ...is.text, required: true, argument: "the workflow's name" },
       input: { in: 'body', ...is.unchecked('input', 'json'), flag: ['json', 'the input: JSON, @file or - for stdin'] },
@@ -140,6 +141,7 @@ export const calls = {
   raise: typedCall({
     summary: 'Raises an event. A repeated `eventId` is ignored.',
     route: 'POST /instances/{id}/events/{event}',
+    role: 'caller',
     parameters: {
       ...instance,
       ...event,
@@ -163,6 +165,7 @@ export const calls = {
   ask: typedCall({
     summary: 'Makes a request, and waits for its reply. A repeated `requestId` gets the same answer.',
     route: 'POST /instances/{id}/requests/{request}',
+    role: 'caller',
     parameters: {
       ...instance,
       request: { ...event.event, argument: "the request's name" },
@@ -206,6 +209,7 @@ export const calls = {
   publish: typedCall({
     summary: 'Gives an event to the instance that has waited longest for its key, or keeps it for the first that does.',
     route: 'POST /workflows/{workflow}/events/{event}',
+    role: 'caller',
     parameters: {
       workflow: { in: 'path', ...is.text, required: true, argument: "the workflow's name" },
       ...event,
@@ -233,6 +237,7 @@ export const calls = {
   describe: call({
     summary: 'Where the instance stands.',
     route: 'GET /instances/{id}',
+    role: 'reader',
     parameters: instance,
     serve: (request, { engine }) => engine.describe(request),
     responses: { 200: { schema: 'description' } },
@@ -243,6 +248,7 @@ export const calls = {
   result: call({
     summary: 'Waits for the instance to end.',
     route: 'GET /instances/{id}/result',
+    role: 'reader',
     parameters: {
       ...instance,
       wait: { in: 'query', ...is.wait, default: defaultWait, description: `How long, up to ${longestWait / 1000}s.` },
@@ -269,6 +275,7 @@ export const calls = {
   history: call({
     summary: "A page of the current run's history.",
     route: 'GET /instances/{id}/history',
+    role: 'reader',
     parameters: {
       ...instance,
       after: {
@@ -295,6 +302,7 @@ export const calls = {
     summary: 'The steps reached, and the oldest unread events.',
     operationId: 'details',
     route: 'GET /instances/{id}/details',
+    role: 'reader',
     parameters: instance,
     serve: (request, { engine }) => engine.inspect(request),
     responses: { 200: { schema: schema.ref('InstanceDetails') } },
@@ -305,6 +313,7 @@ export const calls = {
   list: call({
     summary: 'Instances, the newest first.',
     route: 'GET /instances',
+    role: 'reader',
     parameters: {
       ...listFilter,
       cursor: { in: 'query', ...is.text, description: 'The `next` of the page before.' },
@@ -385,6 +394,7 @@ export const calls = {
   count: call({
     summary: 'Instances by workflow, version and status.',
     route: 'GET /counts',
+    role: 'reader',
     parameters: {},
     ignoresQuery: true,
     serve: async (_, { engine }) => ({ counts: await engine.count() }),
@@ -396,6 +406,7 @@ export const calls = {
   expiredEvents: call({
     summary: 'How many published events have expired unread, by workflow and event.',
     route: 'GET /expired-events',
+    role: 'reader',
     parameters: {},
     serve: async (_, { engine }) => ({ counts: await engine.expiredEvents() }),
     responses: { 200: { schema: schema.ref('ExpiredEvents') } },
@@ -407,6 +418,7 @@ export const calls = {
     summary: 'Each queue, with its limits and what runs and waits in it.',
     operationId: 'listQueues',
     route: 'GET /queues',
+    role: 'reader',
     parameters: {},
     serve: async (_, { engine, declaredQueues }) => ({
       queues: await createQueueClient(engine, declaredQueues).list(),
@@ -442,6 +454,7 @@ export const calls = {
     summary: 'The definitions that workers have saved, and the instances on each.',
     operationId: 'listDefinitions',
     route: 'GET /definitions',
+    role: 'reader',
     parameters: {},
     async serve(_, context) {
       // On a large database this takes long, and must not outlive its caller or hold up a stop.
@@ -462,6 +475,7 @@ export const calls = {
     summary: 'A saved definition, as the text of a frozen file.',
     operationId: 'readDefinition',
     route: 'GET /definitions/{fingerprint}',
+    role: 'reader',
     parameters: { fingerprint: { in: 'path', ...is.text, required: true } },
     async serve({ fingerprint }, { engine }) {
       const text = await engine.definitionText(fingerprint);

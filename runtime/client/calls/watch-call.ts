@@ -13,6 +13,7 @@ const parameters = {
 export const watchCall = {
   summary: 'Where the instance stands, now and after each change, as server-sent events.',
   route: 'GET /instances/{id}/watch',
+  role: 'reader',
   parameters,
   responses: {
     200: {
