@@ -22,6 +22,10 @@ export interface Engine {
   /** How many published events have expired unread. */
   expiredEvents(): Promise<ExpiredEvents[]>;
   control(instance: InstanceRef, action: Action, reason?: string): Promise<void>;
+  retry(request: RetryRequest): Promise<Retrying>;
+  /** The engine checks the output, since only it knows which call is meant. */
+  supply(contract: Contract, request: SupplyRequest): Promise<void>;
+  giveUp(request: RescueRequest): Promise<void>;
   describe(instance: InstanceRef): Promise<InstanceDescription>;
   /** Waits for the end of the instance that has the id now, through `continueAsNew`. Rejects with the signal's reason. */
   result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult>;
@@ -126,9 +130,35 @@ export interface ExpiredEvents {
   readonly count: number;
 }
 
-export const actions = ['suspend', 'resume', 'cancel', 'terminate', 'retry', 'purge'] as const;
+export const actions = ['suspend', 'resume', 'cancel', 'terminate', 'purge'] as const;
 
 export type Action = (typeof actions)[number];
+
+/** Each call of a handle that changes its instance. */
+export const instanceActions = ['retry', 'supply', 'giveUp', 'restart', 'raise', ...actions] as const;
+
+export type InstanceAction = (typeof instanceActions)[number];
+
+export interface RetryRequest extends InstanceRef {
+  /** The id of an earlier step. */
+  readonly from?: string | undefined;
+  readonly by?: string | undefined;
+}
+
+export interface Retrying {
+  /** The steps whose armed undos `from` passes. They run first. */
+  readonly undos: readonly string[];
+}
+
+export interface RescueRequest extends InstanceRef {
+  /** A step's id, or the `key` of one iteration of it. */
+  readonly step?: string | undefined;
+  readonly by?: string | undefined;
+}
+
+export interface SupplyRequest extends RescueRequest {
+  readonly output: Json;
+}
 
 export interface InstanceSummary {
   readonly id: string;
@@ -137,11 +167,13 @@ export interface InstanceSummary {
   readonly version: number | null;
   readonly status: Status;
   readonly stage: string | null;
-  /** Why it is `Failed` or `Stalled`, or the reason given to `cancel` or `terminate`. */
+  /** Why it is `Failed`, `Held` or `Stalled`, or the reason given to `cancel` or `terminate`. */
   readonly error: ErrorRecord | null;
   /** The oldest 100 at most. */
   readonly waitingFor: readonly Waiting[];
   readonly unreadEvents: number;
+  /** The calls that would be accepted now. */
+  readonly actions: readonly InstanceAction[];
   readonly parentId: string | null;
   readonly createdAt: string;
   readonly updatedAt: string;

@@ -22,5 +22,15 @@ export async function* changesOf(sightings: AsyncIterable<Sighting>): AsyncGener
 /** Of an instance that another has replaced, only the result is kept. An earlier `state` must not pass for the last. */
 function finalView(last: InstanceView, result: InstanceResult): InstanceView {
   const [output, error] = result.status === 'Completed' ? [result.output, null] : [null, result.error];
-  return { ...last, status: result.status, stage: null, state: null, output, error, waitingFor: [], unreadEvents: 0 };
+  return {
+    ...last,
+    status: result.status,
+    stage: null,
+    state: null,
+    output,
+    error,
+    waitingFor: [],
+    unreadEvents: 0,
+    actions: [],
+  };
 }

@@ -1,11 +1,14 @@
 /** The one place that decides an instance's next status, for every engine. */
 import { InvalidStatus } from '../data/errors.js';
 import type { FinalStatus, Status } from '../data/status.js';
-import type { Action } from './engine.js';
+import { type InstanceAction, instanceActions } from './engine.js';
 import { finished } from './refusals.js';
 
-/** A client's call, or what a worker has found: the run waits for a slot, took a turn, could not be run, is tried again, or ended. */
-export type Cause = Action | 'raise' | 'queue' | 'turn' | 'stall' | 'revive' | Exclude<FinalStatus, 'Terminated'>;
+/** What a worker has found: the run waits for a slot, took a turn, has a held step, could not be run, or is tried again. */
+type Finding = 'queue' | 'turn' | 'hold' | 'stall' | 'revive';
+
+/** A client's call, a worker's finding, or the run's end. */
+export type Cause = InstanceAction | Finding | Exclude<FinalStatus, 'Terminated'>;
 
 export interface Subject {
   readonly id: string;
@@ -18,17 +21,19 @@ export interface Subject {
 type Target = Status | 'active';
 
 const ends = { Completed: 'Completed', Failed: 'Failed', Cancelled: 'Cancelled' } as const;
-const worker = { queue: 'Pending', turn: 'Running', stall: 'Stalled', ...ends } as const;
+const worker = { queue: 'Pending', turn: 'Running', hold: 'Held', stall: 'Stalled', ...ends } as const;
 const stops = { suspend: 'Suspended', terminate: 'Terminated' } as const;
+const rescues = { retry: 'Running', supply: 'Running', giveUp: 'Running' } as const;
 
 /** A cause that a status does not list is refused. A cancelled run stays active until it has unwound. */
 const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Pending: { raise: 'Pending', resume: 'Pending', cancel: 'Pending', ...stops, ...worker },
   Running: { raise: 'Running', resume: 'Running', cancel: 'Running', ...stops, ...worker },
-  Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, Cancelled: 'Cancelled' },
+  Held: { raise: 'Held', resume: 'Held', cancel: 'Running', ...rescues, ...stops, ...worker },
+  Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, hold: 'Held', Cancelled: 'Cancelled' },
   Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', revive: 'active', ...stops, ...worker },
   Completed: { purge: 'Completed' },
-  Failed: { purge: 'Failed', retry: 'Running' },
+  Failed: { purge: 'Failed', retry: 'Running', supply: 'Running' },
   Cancelled: { purge: 'Cancelled' },
   Terminated: { purge: 'Terminated' },
 };
@@ -40,6 +45,11 @@ export function allows(status: Status, cause: Cause): boolean {
 /** Whether the cause is allowed, and gives another status. */
 export function changes(status: Status, cause: Cause): boolean {
   return allows(status, cause) && transitions[status][cause] !== status;
+}
+
+/** The calls that the status allows, less those that the engine or this instance would refuse. */
+export function actionsOf(status: Status, isRefused: (action: InstanceAction) => boolean): InstanceAction[] {
+  return instanceActions.filter((action) => allows(status, action) && !isRefused(action));
 }
 
 /** Throws the refusal that a caller gets. */
@@ -54,6 +64,8 @@ export function nextStatus({ id, status, hasBegun }: Subject, cause: Cause): Sta
 export function refusalOf({ id, status }: Omit<Subject, 'hasBegun'>, cause: Cause): Error {
   const subject = `Instance ${JSON.stringify(id)} is ${status}`;
   if (cause === 'purge') return new InvalidStatus(`${subject}. Only one that has ended can be purged`);
-  if (cause === 'retry') return new InvalidStatus(`${subject}. Only a Failed one can be retried`);
+  if (cause === 'retry') return new InvalidStatus(`${subject}. Only a Failed or Held one can be retried`);
+  if (cause === 'supply') return new InvalidStatus(`${subject}. Only a Failed or Held one has a call to supply`);
+  if (cause === 'giveUp') return new InvalidStatus(`${subject}. Only a Held one has a step to give up`);
   return finished({ id, status });
 }

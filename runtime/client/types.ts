@@ -1,6 +1,6 @@
 import type { Duration } from '../data/duration.js';
 import type { Status } from '../data/status.js';
-import type { CallerTransaction, HistoryEvent, InstanceDescription, InstanceSummary } from './engine.js';
+import type { CallerTransaction, HistoryEvent, InstanceDescription, InstanceSummary, Retrying } from './engine.js';
 
 /** The types of one version of a workflow. What it does not declare is `null`. */
 interface VersionTypes {
@@ -17,6 +17,8 @@ export interface WorkflowTypes extends VersionTypes {
   readonly requests?: object;
   /** Those of `events` that some wait takes by key. */
   readonly published?: object;
+  /** From the id of each `call` step to its output. */
+  readonly calls?: object;
 }
 
 /** A workflow of which the build holds several definitions also has each version's types, by its number. */
@@ -82,6 +84,18 @@ export interface AskOptions {
   readonly requestId?: string | undefined;
 }
 
+export interface RetryOptions {
+  /** The id of an earlier step. That and all that followed it are done again, once their armed undos have run. */
+  readonly from?: string | undefined;
+  readonly by?: string | undefined;
+}
+
+export interface RescueOptions<Step extends string = string> {
+  /** A step's id, or the `key` of one iteration of it. It may be left out where there is one. */
+  readonly step?: Step | undefined;
+  readonly by?: string | undefined;
+}
+
 export interface ResultOptions {
   readonly timeout?: Duration | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -119,6 +133,12 @@ type RequestPart<Types, Name extends RequestName<Types>, Part extends string> = 
     : never;
 
 type Published<Types> = Types extends { readonly published: infer Declared } ? Declared : unknown;
+
+type Calls<Types> = Types extends { readonly calls: infer Declared } ? Declared : Readonly<Record<string, unknown>>;
+
+type CallStep<Types> = keyof Calls<Types> & string;
+
+type CallOutput<Types, Step extends CallStep<Types>> = Calls<Types>[Step];
 
 type StartArguments<Input> = null extends Input
   ? [input?: Input | undefined, options?: StartOptions]
@@ -161,8 +181,15 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   cancel(reason?: string): Promise<void>;
   /** Stops the instance and its attached children at once. Nothing is undone. */
   terminate(reason?: string): Promise<void>;
-  /** Takes a `Failed` instance on from the step that failed. */
-  retry(): Promise<void>;
+  /** Takes a `Failed` or `Held` instance on. What was undone is done again, and what stands is not. */
+  retry(options?: RetryOptions): Promise<Retrying>;
+  /** Gives a held or failed call its result by hand. */
+  supply<Step extends CallStep<Types> = CallStep<Types>>(
+    output: CallOutput<Types, Step>,
+    options?: RescueOptions<Step | `${Step}${'[' | '@' | '~'}${string}`>,
+  ): Promise<void>;
+  /** Lets a held step's error go on. */
+  giveUp(options?: RescueOptions): Promise<void>;
   /** Deletes a finished instance and its attached children. */
   purge(): Promise<void>;
 }

@@ -30,6 +30,7 @@ export interface RetryPolicy {
   readonly jitter?: number;
   readonly only?: readonly string[];
   readonly except?: readonly string[];
+  readonly whenExhausted?: 'fail' | 'hold';
 }
 
 /** Of a list, the first policy that fits an error applies, and counts only the attempts that it applies to. */
@@ -116,6 +117,8 @@ export interface Signature<Input = unknown, Output = unknown> {
   readonly input?: DataType<Input>;
   readonly output?: DataType<Output>;
   readonly events: readonly EventDeclaration[];
+  /** By the id of each `call` step, what `supply()` must give. */
+  readonly calls?: Readonly<Record<string, { readonly output?: DataType }>>;
   instanceId?(input: Input): string;
   readonly queue?: QueueUse<Input>;
 }

@@ -1,6 +1,7 @@
 export const statuses = [
   'Pending',
   'Running',
+  'Held',
   'Suspended',
   'Stalled',
   'Completed',
@@ -49,17 +50,19 @@ export const effectUnknown = 'EffectUnknown';
 
 /** One thing that an instance waits for. */
 export interface Waiting {
-  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition' | 'queue' | 'request';
+  readonly kind: 'activity' | 'event' | 'timer' | 'retry' | 'child' | 'condition' | 'queue' | 'request' | 'held';
   /** Empty where the instance itself waits in a queue. */
   readonly step: string;
   /** The activity, the event, the child's id, the queue, or the request that the step `ask` has made. */
   readonly name?: string;
-  /** The key by which it waits for an event. */
+  /** The key by which it waits for an event. For a held step, its id with the iterations around it, such as `ship[3]`. */
   readonly key?: string;
   /** When the timer is due, or when the nearest timeout around the step expires. */
   readonly until?: string;
   /** The last that the activity has reported. */
   readonly progress?: unknown;
+  /** Why it is held. */
+  readonly error?: Pick<ErrorRecord, 'name' | 'message'>;
 }
 
 /** The ids of the steps that a run has entered, and of those whose latest entry ended otherwise than well. */

@@ -22,10 +22,14 @@ import type {
   QueueDescription,
   RaiseRequest,
   RequestAnswer,
+  RescueRequest,
   ResultRef,
   ResultSoFar,
+  Retrying,
+  RetryRequest,
   Sighting,
   StartRequest,
+  SupplyRequest,
 } from '../client/engine.js';
 import { refuseTransaction } from '../client/not-supported.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
@@ -54,10 +58,12 @@ import { ResultWaiters, readResult } from './reads/result-waiters.js';
 import { loadTopics } from './records/load.js';
 import type { Askers } from './requests/askers.js';
 import { loadAsking } from './requests/load.js';
+import type { RescueJob } from './rescue/jobs.js';
 import { SteadyClock } from './steady-clock.js';
 import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
 
+const loadRescue = loadOnce(() => import('./rescue/jobs.js'));
 const loadWatchers = loadOnce(() => import('./reads/watch.js'));
 
 export interface HostOptions extends EngineOptions, Partial<Ports> {
@@ -142,6 +148,18 @@ export class Host implements Engine {
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
     this.checkOpen();
     await this.batcher.submit(controlJob(instance, action, reason));
+  }
+
+  async retry(request: RetryRequest): Promise<Retrying> {
+    return this.rescue(({ retryJob }) => retryJob(request));
+  }
+
+  async supply(contract: Contract, request: SupplyRequest): Promise<void> {
+    await this.rescue(({ supplyJob }) => supplyJob(contract, request));
+  }
+
+  async giveUp(request: RescueRequest): Promise<void> {
+    await this.rescue(({ giveUpJob }) => giveUpJob(request));
   }
 
   async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
@@ -291,6 +309,15 @@ export class Host implements Engine {
     return outbox.join(call.request.transaction, async (transaction) =>
       (await loadOutbox()).callInTransaction({ environment, outbox, submit }, transaction, contract, call),
     );
+  }
+
+  private rescue(jobOf: (jobs: Awaited<ReturnType<typeof loadRescue>>) => RescueJob): Promise<Retrying> {
+    this.checkOpen();
+    return this.batcher.inOrder(loadRescue(), async (jobs, submit) => {
+      const job = jobOf(jobs);
+      await submit(job);
+      return { undos: job.undos };
+    });
   }
 
   private readonly submit = async (job: Job): Promise<void> => {

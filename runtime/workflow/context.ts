@@ -92,6 +92,11 @@ export class Context<Input = unknown, Output = unknown> {
     return faultOf(this.run, error);
   }
 
+  /** Around a `fail` in a `catch`, with its error, or in an `onTimeout`, with its step: that is what `retry()` repeats. */
+  after(_handled: ErrorRecord | string, fault: Fault): Fault {
+    return fault;
+  }
+
   /** `throw yield* $.return()`, as the three that follow. Outside all closures and `try` blocks, a native one will do. */
   return(output?: Output): Steps<Jump> {
     return beginJump(this.run, new Jump('return', undefined, outputOf(this.run, output)));

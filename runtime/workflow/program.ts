@@ -14,7 +14,7 @@ export type { Steps };
 
 /** What some engines cannot do, with the id of a step that does it. */
 export type Features = Partial<
-  Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew' | 'requests' | 'ask' | 'key', string>
+  Record<'send' | 'orStart' | 'run' | 'detach' | 'continueAsNew' | 'requests' | 'ask' | 'key' | 'hold', string>
 >;
 
 /** One version of a workflow, as generated. */

@@ -153,7 +153,7 @@ test('a failed instance gets its definition, and can then be retried', async () 
 
   failing.clear();
   await park(mine.files());
-  await engine.control({ id: 'air' }, 'retry');
+  await engine.retry({ id: 'air' });
   await until('air', { status: 'Completed' });
 });
 

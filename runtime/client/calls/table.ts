@@ -2,6 +2,7 @@
  * The client's calls. From each row come its route, its OpenAPI entry, its `remote` call, its command and the method
  * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
  */
+import { toJson } from '../../data/json.js';
 import type { RequestAnswer } from '../engine.js';
 import { quote } from '../options.js';
 import { createQueueClient } from '../queues.js';
@@ -86,6 +87,12 @@ const event = {
 
 const withReason = {
   reason: { in: 'body', ...is.label('The reason'), flag: ['text', 'why; it is kept with the instance'] },
+} satisfies Parameters;
+
+const byWhom = { by: { in: 'body', ...is.label('by') } } satisfies Parameters;
+
+const heldStep = {
+  step: { in: 'body', ...is.text, flag: ['step', 'which one, if there are several, such as ship or ship[3]'] },
 } satisfies Parameters;
 
 const queue = { name: { in: 'path', ...is.text, required: true } } satisfies Parameters;
@@ -369,16 +376,48 @@ export const calls = {
   }),
 
   retry: call({
-    summary: 'Takes a failed instance on from the step that failed.',
+    summary: 'Takes a failed or held instance on. What was undone is done again, and what stands is not.',
     route: 'POST /instances/{id}/retry',
-    parameters: instance,
-    serve: (request, { engine }) => engine.control(request, 'retry'),
-    responses: done,
-    handle: {},
-    command: {
-      summary: 'take a failed instance on from the step that failed',
-      line: ({ id }) => `Retrying ${id}: a worker takes it on from the step that failed`,
+    parameters: {
+      ...instance,
+      from: { in: 'body', ...is.text, flag: ['step', 'go back to this earlier step, and do again all from there'] },
+      ...byWhom,
     },
+    serve: (request, { engine }) => engine.retry(request),
+    responses: { 200: { schema: schema.ref('Retrying'), description: 'It is durable.' } },
+    handle: { options: ['from', 'by'] },
+    command: {
+      summary: 'take a failed or held instance on',
+      line: ({ id, from }, { undos }) =>
+        `Retrying ${id}${from ? ` from ${from}` : ''}${undos.length > 0 ? `, after the undos of ${undos.join(', ')}` : ''}`,
+      json: ({ id }, { undos }) => ({ id, action: 'retry', undos }),
+    },
+  }),
+
+  supply: typedCall({
+    summary: 'Gives a held or failed call its result by hand.',
+    route: 'POST /instances/{id}/supply',
+    parameters: {
+      ...instance,
+      output: { in: 'body', ...is.unchecked({}, 'json'), argument: 'JSON, @file or - for stdin' },
+      ...heldStep,
+      ...byWhom,
+    },
+    serve: ({ output, ...request }, { engine, contract }) =>
+      engine.supply(contract, { ...request, output: toJson(output ?? null, 'The output', engine.limits) }),
+    responses: done,
+    handle: { arguments: ['output'], options: ['step', 'by'] },
+    command: { summary: 'give a held or failed call its result', line: ({ id }) => `Supplied the result to ${id}` },
+  }),
+
+  giveUp: call({
+    summary: "Lets a held step's error go on.",
+    route: 'POST /instances/{id}/give-up',
+    parameters: { ...instance, ...heldStep, ...byWhom },
+    serve: (request, { engine }) => engine.giveUp(request),
+    responses: done,
+    handle: { options: ['step', 'by'] },
+    command: { summary: "let a held step's error go on", line: ({ id }) => `Gave up the held step of ${id}` },
   }),
 
   purge: call({

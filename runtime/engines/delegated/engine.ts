@@ -119,7 +119,6 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
     const { id } = instance;
     const found = await this.require(instance);
-    if (action === 'retry') throw new InvalidStatus(`${this.name} cannot retry an instance. Start it again instead.`);
     if (!allows(found.summary.status, action)) throw refusalOf(found.summary, action);
     if (action === 'purge') return this.purge(found);
     if (action === 'terminate') return this.terminate(found, reason);
@@ -127,6 +126,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     const message = action === 'cancel' ? { type: action, reason } : { type: action };
     if (!(await this.tell(id, message))) await this.refuseAsEnded(id, action);
     if (action !== 'cancel') await this.untilShown(id, action);
+  }
+
+  async retry(instance: InstanceRef): Promise<never> {
+    await this.require(instance);
+    throw new InvalidStatus(`${this.name} cannot retry an instance. Start it again instead.`);
   }
 
   async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {

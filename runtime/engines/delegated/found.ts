@@ -1,4 +1,5 @@
 import type { InstanceSummary } from '../../client/engine.js';
+import { actionsOf } from '../../client/transitions.js';
 import type { ErrorRecord, FinalStatus } from '../../data/status.js';
 import { formatTime } from '../../data/time.js';
 import type { View } from './protocol.js';
@@ -20,15 +21,17 @@ interface Facts extends Pick<InstanceSummary, 'id' | 'workflow' | 'parentId'> {
 }
 
 export function summarize({ id, workflow, parentId, createdAt, end }: Facts, view: View | undefined): InstanceSummary {
+  const status = end?.status ?? view?.status ?? 'Pending';
   return {
     id,
     workflow,
     version: view?.version ?? null,
-    status: end?.status ?? view?.status ?? 'Pending',
+    status,
     stage: view?.stage ?? null,
     error: end?.error ?? null,
     waitingFor: (!end && view?.waitingFor) || [],
     unreadEvents: view?.unreadEvents ?? 0,
+    actions: actionsOf(status, (action) => action === 'retry' || action === 'supply' || action === 'restart'),
     parentId,
     createdAt: formatTime(view?.createdAt ?? createdAt),
     updatedAt: formatTime(end?.at ?? view?.updatedAt ?? createdAt),

@@ -20,6 +20,7 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     start: (...given) => engine.start(...given).catch(explain),
     raise: (...given) => engine.raise(...given).catch(explain),
     control: (...given) => engine.control(...given).catch(explain),
+    retry: (...given) => engine.retry(...given).catch(explain),
     describe: (...given) => engine.describe(...given).catch(explain),
     result: (...given) => engine.result(...given).catch(explain),
     watch() {

@@ -61,6 +61,14 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
       refuseTransaction('remote()', rest);
       return calls.publish({ ...rest, workflow, event: name, payload: data });
     },
+    retry(request) {
+      starts.forget(request.id);
+      return calls.retry(request);
+    },
+    supply([{ name: workflow }], request) {
+      starts.forget(request.id);
+      return calls.supply({ ...request, workflow });
+    },
     control(instance, action, reason) {
       starts.forget(instance.id);
       return calls[action]({ ...instance, reason });

@@ -3,13 +3,12 @@ import { context } from '@opentelemetry/api';
 import type { Action, InstanceRef, RaiseRequest, StartRequest } from '../../client/engine.js';
 import { isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { Contract } from '../../data/declarations.js';
-import { InvalidStatus } from '../../data/errors.js';
 import type { Batch, Job, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
 import { boundedKey } from '../queues/ids.js';
 import { entryAtStart, requestSlot } from '../queues/instance-slot.js';
 import { deliver } from './delivery.js';
-import { cancel, purge, resume, retry, suspend, terminate } from './lifecycle.js';
+import { cancel, purge, resume, suspend, terminate } from './lifecycle.js';
 import { replace } from './replacement.js';
 
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -69,9 +68,8 @@ export function controlJob(ref: InstanceRef, action: Action, reason: string | un
       const instance = batch.get(ref.id);
       if (!instance || !isNamedBy(instance.row, ref)) throw notFound(ref);
       instance.check(action);
-      if (action === 'retry') checkRetryable(instance);
       if (action === 'purge') await purge(batch, instance);
-      else await { suspend, resume, cancel, terminate, retry }[action](batch, instance, reason);
+      else await { suspend, resume, cancel, terminate }[action](batch, instance, reason);
     },
   };
 }
@@ -82,10 +80,4 @@ export function pauseQueueJob(name: string, isPaused: boolean): Job {
       batch.queues.of(name).isPaused = isPaused;
     },
   };
-}
-
-function checkRetryable({ id, details }: Instance): void {
-  if (details.retryable) return;
-  const reason = details.isSuperseded ? 'its parent has made another attempt' : 'an undo or a finally block has run';
-  throw new InvalidStatus(`Instance ${JSON.stringify(id)} cannot be retried: ${reason} since it failed`);
 }

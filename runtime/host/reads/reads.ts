@@ -22,6 +22,7 @@ import type { InstanceRow, ListPosition, Store, StoredInstance } from '../../sto
 import { idsAhead } from '../blobs/batch-blobs.js';
 import { type Source, untilWhole } from '../blobs/blobs.js';
 import { parse } from '../blobs/references.js';
+import { acceptedActions } from '../instance/actions.js';
 import { backlogSizeOf, type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
 import { isEvent, type Message, outlastsEnd } from '../instance/inbox.js';
@@ -178,6 +179,7 @@ async function summarize(store: Store, row: InstanceRow): Promise<InstanceSummar
     error: details.error ?? null,
     waitingFor: details.calls ? await withCallStatus(store, row, details) : (details.waitingFor ?? []),
     unreadEvents: unreadCount(details),
+    actions: acceptedActions(status, details),
     parentId,
     createdAt: formatTime(row.createdAt),
     updatedAt: formatTime(row.updatedAt),

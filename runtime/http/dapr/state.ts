@@ -5,6 +5,7 @@ import type { Status } from '../../data/status.js';
 const runtimeStatuses: Record<Status, string> = {
   Pending: 'PENDING',
   Running: 'RUNNING',
+  Held: 'RUNNING',
   Suspended: 'SUSPENDED',
   Stalled: 'UNKNOWN',
   Completed: 'COMPLETED',

@@ -1,5 +1,6 @@
 /** The schemas that are the same for every workflow. */
 import { anything, integer, listOf, object, orNull, ref, text, time } from '../../client/calls/schema.js';
+import { instanceActions } from '../../client/engine.js';
 import { statuses } from '../../data/status.js';
 import type { JsonSchema } from '../description.js';
 
@@ -70,7 +71,11 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
       omitted: integer,
     },
   ),
-  Waiting: object({ kind: text, step: text }, { name: text, key: text, until: time, progress: anything }),
+  Waiting: object(
+    { kind: text, step: text },
+    { name: text, key: text, until: time, progress: anything, error: object({ name: text, message: text }) },
+  ),
+  Retrying: object({ undos: listOf(text) }),
   InstanceSummary: object({
     id: ref('InstanceId'),
     workflow: text,
@@ -80,6 +85,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
     error: orNull(ref('ErrorRecord')),
     waitingFor: listOf(ref('Waiting')),
     unreadEvents: integer,
+    actions: listOf({ type: 'string', enum: instanceActions }),
     parentId: orNull(text),
     createdAt: time,
     updatedAt: time,
