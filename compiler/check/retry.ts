@@ -31,6 +31,12 @@ function checkPolicy(policy: RetryPolicy, scope: Scope, checking: Checking): voi
     }
   }
   for (const value of [policy.delay, policy.maxDelay]) checkDuration(value, scope, checking);
+  if (policy.hold && policy.attempts.kind === 'literal' && policy.attempts.value === 'unlimited') {
+    checking.report('needless-value', policy.hold.span, {
+      message: 'unlimited attempts are never exhausted, so this would never hold the step',
+      help: 'give "attempts" a number, or remove "whenExhausted"',
+    });
+  }
 
   for (const { value: name, span } of [...(policy.only ?? []), ...(policy.except ?? [])]) {
     if (!checking.errors.lacks(name) || builtInErrors.includes(name) || standardErrors.test(name)) continue;

@@ -2,7 +2,7 @@ import { parseDuration } from '../../runtime/data/duration.js';
 import { quote } from '../../runtime/data/words.js';
 import { mayThrow, traitsOf } from '../emit/expressions/traits.js';
 import { eventOf } from '../model/events.js';
-import type { Boundary, Retry, Step } from '../model/step.js';
+import type { Boundary, Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Value } from '../model/value.js';
 import { bodiesOf, expressionsIn, stepsIn, stepsOf } from '../model/walk.js';
@@ -15,7 +15,7 @@ import { nameOf } from './describe.js';
 import type { Edit } from './edit.js';
 import { editableValuesOf } from './editable.js';
 import { partsOfPolicy } from './parts.js';
-import type { Definition } from './uses.js';
+import { type Definition, retryOf } from './uses.js';
 
 /** The accepted edits that an engine cannot take if its replay evaluates everything again. */
 export function editsNeedingHistory(before: Definition, after: Definition): string[] {
@@ -52,11 +52,6 @@ function policyOf(step: Step, definition: Definition, { reader }: Edit): string 
   const policies = retryOf(step, definition)?.map(partsOfPolicy);
   const meanings = policies?.map((parts) => ['attempts', 'only', 'except'].map((key) => meaningOf(parts[key], reader)));
   return meanings && JSON.stringify(meanings);
-}
-
-function retryOf(step: Step, { declarations }: Definition): Retry | undefined {
-  const { activity } = referencesOf(step);
-  return step.retry ?? (activity && declarations.activities.get(activity.value)?.retry);
 }
 
 function durationsOf(step: Step, definition: Definition): Record<string, Value | undefined> {

@@ -101,6 +101,7 @@ export function partsOfPolicy(policy: RetryPolicy): Parts {
     jitter: value(policy.jitter),
     only: names(policy.only),
     except: names(policy.except),
+    whenExhausted: name(policy.hold),
   };
 }
 

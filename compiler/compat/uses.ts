@@ -2,7 +2,7 @@ import { foldEventName } from '../../runtime/data/declarations.js';
 import { carriedTypesOf } from '../model/events.js';
 import type { ActivityDeclaration, ErrorDeclaration, Namespace, TypeDeclaration, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
-import type { Step } from '../model/step.js';
+import type { Retry, Step } from '../model/step.js';
 import type { Type } from '../model/type.js';
 import type { Expression } from '../model/value.js';
 import { expressionsIn, stepsOf, valuesOfQueue } from '../model/walk.js';
@@ -34,6 +34,23 @@ export function declarationsOf(namespace: Namespace): Declarations {
 
 export function byName<Named extends { readonly name: Token }>(list: readonly Named[]): Map<string, Named> {
   return new Map(list.map((item) => [item.name.value, item]));
+}
+
+/** The step's own policies, or else those of its activity. */
+export function retryOf(step: Step, { declarations }: Pick<Definition, 'declarations'>): Retry | undefined {
+  const { activity } = referencesOf(step);
+  return step.retry ?? (activity && declarations.activities.get(activity.value)?.retry);
+}
+
+/** The activity of each step that calls one, by the step's id. */
+export function callsOf({ workflow, declarations }: Definition): Map<string, ActivityDeclaration> {
+  const calls = new Map<string, ActivityDeclaration>();
+  for (const step of stepsOf(workflow)) {
+    const { activity } = referencesOf(step);
+    const declaration = activity && declarations.activities.get(activity.value);
+    if (declaration) calls.set(step.id, declaration);
+  }
+  return calls;
 }
 
 /** The part of its namespace that a workflow needs, in the order of first use, so that other files cannot reorder it. */

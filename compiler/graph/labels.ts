@@ -13,17 +13,20 @@ export function startTextsOf({ name, version, schedule }: Workflow): Texts {
 }
 
 export function retryText(retry: Retry): string | undefined {
-  if (retry.every(({ attempts }) => show(attempts) === '1')) return undefined;
+  if (retry.every(({ attempts, hold }) => show(attempts) === '1' && !hold)) return undefined;
   if (retry.length > 1) return `retry: ${retry.map(listedPolicyText).join('; ')}`;
-  const [{ attempts, delay }] = retry;
-  return `retry: ${show(attempts)} attempts${delay ? `, delay ${show(delay)}` : ''}`;
+  const [{ delay }] = retry;
+  return `retry: ${policyText(retry[0], delay ? `, delay ${show(delay)}` : '')}`;
 }
 
 /** In a list, the errors are what tells one policy from another. */
-function listedPolicyText({ attempts, only }: RetryPolicy): string {
+function listedPolicyText(policy: RetryPolicy): string {
+  return policyText(policy, policy.only ? ` for ${policy.only.map(({ value }) => value).join(', ')}` : '');
+}
+
+function policyText({ attempts, hold }: RetryPolicy, detail: string): string {
   const count = show(attempts);
-  const errors = only ? ` for ${only.map(({ value }) => value).join(', ')}` : '';
-  return `${count} ${count === '1' ? 'attempt' : 'attempts'}${errors}`;
+  return `${count} ${count === '1' ? 'attempt' : 'attempts'}${detail}${hold ? ', then hold' : ''}`;
 }
 
 export function queueText({ name, key, priority }: QueueUse): string {

@@ -68,4 +68,6 @@ export interface RetryPolicy {
   readonly jitter?: Value;
   readonly only?: readonly Token[];
   readonly except?: readonly Token[];
+  /** The `hold` of `whenExhausted`. */
+  readonly hold?: Token;
 }

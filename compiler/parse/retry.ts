@@ -1,7 +1,7 @@
 import { invalidValue } from '../model/invalid.js';
 import type { Retry, RetryPolicy } from '../model/step.js';
 import type { Value } from '../model/value.js';
-import { namesOf, optional, type Reading } from './reading.js';
+import { nameOf, namesOf, optional, type Reading } from './reading.js';
 import { readShape } from './shape.js';
 import { parseValue } from './value.js';
 import { reportWrongValue } from './wrong-value.js';
@@ -17,6 +17,7 @@ export function parseRetry(node: YamlNode, reading: Reading): Retry {
 function parsePolicy(node: YamlNode, reading: Reading): RetryPolicy {
   const shape = readShape(node, 'retry', reading);
   const value = (key: string): Value | undefined => shape.read(key, (given) => parseValue(given, reading));
+  const whenExhausted = shape.read('whenExhausted', nameOf);
   return {
     span: node.span,
     attempts: value('attempts') ?? invalidValue(node.span),
@@ -26,5 +27,6 @@ function parsePolicy(node: YamlNode, reading: Reading): RetryPolicy {
     ...optional('jitter', value('jitter')),
     ...optional('only', shape.read('only', namesOf)),
     ...optional('except', shape.read('except', namesOf)),
+    ...optional('hold', whenExhausted?.value === 'hold' ? whenExhausted : undefined),
   };
 }

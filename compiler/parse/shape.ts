@@ -115,6 +115,7 @@ const oftenEmpty = new Set([
 const declarationKeys = new Map([
   ['queue', 'put it on the activity, under "activities", or on the workflow, beside its "steps"'],
   ['progress', 'put it on the activity, under "activities"'],
+  ['whenExhausted', 'put it inside "retry", beside "attempts"'],
 ]);
 
 function takeEntries(shape: Shape, node: YamlMap, name: ShapeName, reading: Reading, likely?: LikelyKeys): void {

@@ -18,6 +18,7 @@ export const synonyms = new Map(
     workflow: 'name',
     output: 'returns result',
     attempts: 'maxAttempts maximumAttempts times count',
+    whenExhausted: 'onExhausted onExhaustion exhausted onFailure then',
     attemptTimeout: 'timeout',
     silenceTimeout: 'heartbeatTimeout heartbeat',
     queue: 'taskQueue',

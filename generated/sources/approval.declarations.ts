@@ -61,6 +61,7 @@ export const ApprovalSignature: Signature<ApprovalRequest, ApprovalOutput> = {
   input: approvalRequestType,
   output: approvalOutputType,
   events: [ApprovalReceived],
+  calls: { notifyApprover: {}, escalateRequest: {}, processApproval: {}, processRejection: {} },
 };
 
 /** Every version of each workflow, the newest first. */
@@ -73,5 +74,6 @@ export interface Workflows {
     output: ApprovalOutput;
     state: null;
     events: { ApprovalReceived: ApprovalReceivedPayload };
+    calls: { notifyApprover: null; escalateRequest: null; processApproval: null; processRejection: null };
   };
 }

@@ -90,6 +90,14 @@ export const BookTripSignature: Signature<Trip, BookTripOutput> = {
   input: tripType,
   output: bookTripOutputType,
   events: [],
+  calls: {
+    bookCar: { output: stringType },
+    cancelCar: {},
+    bookHotel: { output: stringType },
+    cancelHotel: {},
+    bookFlight: { output: stringType },
+    cancelFlight: {},
+  },
   instanceId: (input) => `trip-${input.tripId}`,
 };
 
@@ -103,5 +111,13 @@ export interface Workflows {
     output: BookTripOutput;
     state: null;
     events: Record<never, never>;
+    calls: {
+      bookCar: string;
+      cancelCar: null;
+      bookHotel: string;
+      cancelHotel: null;
+      bookFlight: string;
+      cancelFlight: null;
+    };
   };
 }

@@ -105,6 +105,7 @@ export const CartSignature: Signature<CartInput, CartOutput> = {
   input: cartInputType,
   output: cartOutputType,
   events: [AddItem, GetCart, Checkout],
+  calls: { priceItem: { output: integerType } },
   instanceId: (input) => `cart-${input.cartId}`,
 };
 
@@ -125,5 +126,6 @@ export interface Workflows {
       GetCart: { input: null; output: GetCartOutput };
       Checkout: { input: null; output: CheckoutOutput };
     };
+    calls: { priceItem: number };
   };
 }

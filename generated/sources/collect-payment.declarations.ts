@@ -69,6 +69,7 @@ export const CollectPaymentSignature: Signature<Bill, CollectPaymentOutput> = {
   input: billType,
   output: collectPaymentOutputType,
   events: [Paid, Declined],
+  calls: { openPayment: { output: stringType }, voidPayment: {}, sendReceipt: {} },
   instanceId: (input) => `payment-${input.orderId}`,
 };
 
@@ -83,5 +84,6 @@ export interface Workflows {
     state: null;
     events: { Paid: PaidPayload; Declined: null };
     published: { Paid: PaidPayload; Declined: null };
+    calls: { openPayment: string; voidPayment: null; sendReceipt: null };
   };
 }

@@ -100,6 +100,14 @@ export const OnboardingSignature: Signature<OnboardingRequest, OnboardingResult>
   input: onboardingRequestType,
   output: onboardingResultType,
   events: [ContractSigned],
+  calls: {
+    registerEmployee: { output: booleanType },
+    deleteEmployeeRecord: {},
+    createAccount: {},
+    grantAccess: { output: stringType },
+    sendWelcome: {},
+    sendSurvey: {},
+  },
   instanceId: (input) => `onboarding-${input.employeeId}`,
 };
 
@@ -113,5 +121,13 @@ export interface Workflows {
     output: OnboardingResult;
     state: null;
     events: { ContractSigned: ContractSignedPayload };
+    calls: {
+      registerEmployee: boolean;
+      deleteEmployeeRecord: null;
+      createAccount: null;
+      grantAccess: string;
+      sendWelcome: null;
+      sendSurvey: null;
+    };
   };
 }

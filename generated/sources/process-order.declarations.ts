@@ -127,6 +127,13 @@ export const ProcessOrderSignature: Signature<Order, ProcessOrderOutput> = {
   input: orderType,
   output: processOrderOutputType,
   events: [],
+  calls: {
+    reserveStock: { output: stringType },
+    releaseStock: {},
+    chargeCard: {},
+    voidCharge: {},
+    bookShipment: { output: stringType },
+  },
   instanceId: (input) => `order-${input.orderId}`,
 };
 
@@ -140,5 +147,6 @@ export interface Workflows {
     output: ProcessOrderOutput;
     state: null;
     events: Record<never, never>;
+    calls: { reserveStock: string; releaseStock: null; chargeCard: null; voidCharge: null; bookShipment: string };
   };
 }

@@ -66,6 +66,7 @@ export const QuorumApprovalSignature: Signature<QuorumApprovalInput, QuorumAppro
   input: quorumApprovalInputType,
   output: quorumApprovalOutputType,
   events: [VoteCast],
+  calls: { askToVote: {}, remind: {} },
 };
 
 export const QuorumApprovalStateTypes = { pending: emailListType, approvals: integerType };
@@ -80,5 +81,6 @@ export interface Workflows {
     output: QuorumApprovalOutput;
     state: QuorumApprovalState;
     events: { VoteCast: VoteCastPayload };
+    calls: { askToVote: null; remind: null };
   };
 }

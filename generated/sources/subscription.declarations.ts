@@ -60,6 +60,7 @@ export const SubscriptionSignature: Signature<SubscriptionInput, SubscriptionOut
   input: subscriptionInputType,
   output: subscriptionOutputType,
   events: [CancelRequested],
+  calls: { charge: {}, closeAccount: {}, 'closeAccount#2': {} },
   instanceId: (input) => `subscription-${input.customerId}`,
 };
 
@@ -73,5 +74,6 @@ export interface Workflows {
     output: SubscriptionOutput;
     state: null;
     events: { CancelRequested: null };
+    calls: { charge: null; closeAccount: null; 'closeAccount#2': null };
   };
 }

@@ -74,6 +74,7 @@ export const TranscodeLibrarySignature: Signature<TranscodeLibraryInput, Transco
   input: transcodeLibraryInputType,
   output: transcodeLibraryOutputType,
   events: [],
+  calls: { listVideos: { output: stringListType } },
 };
 
 export const TranscodeLibraryStateTypes = { skipped: stringListType };
@@ -84,6 +85,7 @@ export const TranscodeVideoSignature: Signature<Video, string> = {
   input: videoType,
   output: stringType,
   events: [],
+  calls: { transcode: { output: stringType }, cleanUp: {} },
   instanceId: (input) => `video-${input.videoId}`,
 };
 
@@ -97,6 +99,7 @@ export interface Workflows {
     output: TranscodeLibraryOutput;
     state: TranscodeLibraryState;
     events: Record<never, never>;
+    calls: { listVideos: string[] };
   };
   /** Transcodes one video, and cleans up however that ends. */
   TranscodeVideo: {
@@ -104,5 +107,6 @@ export interface Workflows {
     output: string;
     state: null;
     events: Record<never, never>;
+    calls: { transcode: string; cleanUp: null };
   };
 }

@@ -55,7 +55,7 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
         return yield* $.step('ContractSigned').wait(ContractSigned);
       });
       if (!inTime) {
-        throw $.step('fail').fail('Contract not signed within 7 days');
+        throw $.after('ContractSigned', $.step('fail').fail('Contract not signed within 7 days'));
       }
       const signature = inTime.value;
 
@@ -70,7 +70,7 @@ function* body($: Context<OnboardingRequest, OnboardingResult>, input: Onboardin
         const error = $.caught<DeclaredErrors>(thrown);
         $.pass('log').log(`Account for ${input.employeeId} failed with ${error.message}`);
 
-        throw $.step('fail#3').fail('Account could not be created');
+        throw $.after(error, $.step('fail#3').fail('Account could not be created'));
       }
     });
   } catch (thrown) {

@@ -78,6 +78,7 @@ function policyCode(policy: RetryPolicy, environment: Environment): Doc {
       jitter: setting('jitter'),
       only: policy.only && json(policy.only.map((name) => name.value)),
       except: policy.except && json(policy.except.map((name) => name.value)),
+      whenExhausted: policy.hold && literal('hold'),
     }),
   );
 }

@@ -1,4 +1,5 @@
 import { foldEventName } from '../../../runtime/data/declarations.js';
+import { callsOf } from '../../compat/uses.js';
 import { keyedEventsOf } from '../../model/keyed.js';
 import type { EventDeclaration, Workflow } from '../../model/project.js';
 import type { Type } from '../../model/type.js';
@@ -27,6 +28,7 @@ function workflowCode(module: Module, versions: Versions): Doc {
     (declared) => requestCode(module, declared),
   );
   const published = fieldsCode(versions, keyedEventsOf, payloads);
+  const calls = callsCode(module, versions);
   const members = [
     memberCode(module, 'input', [newest]),
     memberCode(module, 'output', versions),
@@ -34,9 +36,21 @@ function workflowCode(module: Module, versions: Versions): Doc {
     ['events: ', events.length > 0 ? object(events, ';') : 'Record<never, never>'],
     ...(requests.length > 0 ? [['requests: ', tallObject(requests, ';')]] : []),
     ...(published.length > 0 ? [['published: ', object(published, ';')]] : []),
+    ...(calls.length > 0 ? [['calls: ', object(calls, ';')]] : []),
     ...(versions.length > 1 ? [['versions: ', versionsCode(module, versions)]] : []),
   ];
   return [jsDoc(description), fieldName(name.value), ': ', tallObject(members, ';'), ';'];
+}
+
+/** What may be supplied for each step that is a call in any version. */
+function callsCode(module: Module, versions: Versions): Doc[] {
+  const byId = new Map<string, { type: Type | undefined; unit: Unit }[]>();
+  for (const { workflow, unit } of versions) {
+    for (const [id, { output }] of callsOf({ workflow, declarations: unit.declarations })) {
+      byId.set(id, [...(byId.get(id) ?? []), { type: output, unit }]);
+    }
+  }
+  return [...byId].map(([id, types]) => [fieldName(id), ': ', unionCode(module, types, true)]);
 }
 
 /** Recovered definitions may share a number, which then stands for the union of their types. */

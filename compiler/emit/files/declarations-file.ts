@@ -1,8 +1,15 @@
 import type { FrozenError } from '../../../runtime/data/frozen-text.js';
 import { outputFormat } from '../../../runtime/data/output-format.js';
 import { freezeError } from '../../compat/freeze.js';
+import { callsOf } from '../../compat/uses.js';
 import { keyedEventsOf } from '../../model/keyed.js';
-import type { ActivityDeclaration, ErrorDeclaration, EventDeclaration, QueueUse } from '../../model/project.js';
+import type {
+  ActivityDeclaration,
+  ErrorDeclaration,
+  EventDeclaration,
+  QueueUse,
+  Workflow,
+} from '../../model/project.js';
 import type { Type } from '../../model/type.js';
 import type { Value } from '../../model/value.js';
 import { expressionsIn } from '../../model/walk.js';
@@ -12,7 +19,7 @@ import { asArrowBody, retryCode, slotCode } from '../expressions/value-code.js';
 import { usageOfValues } from '../flow/usage.js';
 import type { GeneratedFile } from '../origin.js';
 import { type Doc, group, indent, join, line, list, object, paragraphs, tallObject } from '../printer/doc.js';
-import { jsDoc, key, properties, stringLiteral, textBlock } from '../printer/literals.js';
+import { jsDoc, key, properties, property, stringLiteral, textBlock } from '../printer/literals.js';
 import type { Export, Module } from '../printer/module.js';
 import type { SourceOutput } from '../source-output.js';
 import { render } from '../templates.js';
@@ -188,6 +195,7 @@ class DeclarationWriter {
       input: this.dataType(input, `${name.value}Input`),
       output: this.dataType(output, `${name.value}Output`),
       events: list([...events.values()].map(({ symbol }) => symbol.name)),
+      calls: this.calls(workflow),
       instanceId: instanceId && this.fromInput(instanceId, 'the instanceId'),
       queue: queue && this.queue(queue),
     });
@@ -201,6 +209,14 @@ class DeclarationWriter {
       signatureCode,
       ...(stateTypes ? [[`export const ${stateTypes.name} = `, object(fields), ';']] : []),
     ];
+  }
+
+  /** Only the outputs, so that a client's bundle gets no activity's URL or headers. */
+  private calls(workflow: Workflow): Doc | undefined {
+    const calls = [...callsOf({ workflow, declarations: this.unit.declarations })].map(([id, { name, output }]) =>
+      property(id, object(properties({ output: this.dataType(output, `${name.value}Output`) }))),
+    );
+    return calls.length > 0 ? object(calls) : undefined;
   }
 
   private event({ declaration: { name, payload }, symbol }: Declared<EventDeclaration>, isKeyed: boolean): Doc {

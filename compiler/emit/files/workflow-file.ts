@@ -1,6 +1,7 @@
 import { replayPartOf } from '../../../runtime/data/fingerprint.js';
 import type { Features } from '../../../runtime/workflow/program.js';
 import { freezeParts } from '../../compat/freeze.js';
+import { retryOf } from '../../compat/uses.js';
 import type { Handler, Schedule, Workflow } from '../../model/project.js';
 import { requestFlowsOf, routeTableOf } from '../../requests/flow.js';
 import { countsAttempts, kindOf } from '../../steps/lookup.js';
@@ -209,10 +210,11 @@ function requestsCode({ module, unit, workflow }: Orchestrator): Doc | undefined
   return call(module.use({ from: 'wfc/internal/requests', name: 'answering' }), object(rows));
 }
 
-function featuresOf({ steps, workflow }: Orchestrator): Features {
+function featuresOf({ steps, workflow, unit }: Orchestrator): Features {
   const features: Features = {};
   for (const step of steps) {
     for (const feature of kindOf(step).emit.features?.(step, workflow) ?? []) features[feature] ??= step.id;
+    if (retryOf(step, unit)?.some(({ hold }) => hold)) features.hold ??= step.id;
   }
   return features;
 }

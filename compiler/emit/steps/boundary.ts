@@ -33,9 +33,7 @@ function withCatch(inner: Layer, handlers: Catch, boundary: Boundary): Layer {
     write(block, later) {
       const attempt = block.nest(block.facts, { canReturn: false });
       inner.write(attempt, later);
-      const handler = block.nest();
-      handler.forget(inner.usage);
-      writeHandlers(handler, handlers, handling, later);
+      const handler = writeHandlers(block, inner.usage, handlers, handling, later);
 
       const hoisting = new Hoisting(
         block,
@@ -51,9 +49,23 @@ function withCatch(inner: Layer, handlers: Catch, boundary: Boundary): Layer {
   };
 }
 
-function writeHandlers(block: Block, { byName, else: others }: Catch, handling: Usage, later: Later): void {
+function writeHandlers(
+  outer: Block,
+  tried: Usage,
+  { byName, else: others }: Catch,
+  handling: Usage,
+  later: Later,
+): Block {
+  // Where no expression reads the error, it gets its name only once a `fail` needs it.
+  const binding: Doc[] = [];
+  const handled = (): Doc => {
+    binding[0] = 'const error = ';
+    return 'error';
+  };
+  const block = outer.nest(outer.facts, { handled });
+  block.forget(tried);
   if (byName.length === 0 && others && !handling.reads.has('error')) {
-    block.add('$.caught(thrown);');
+    block.add(binding, '$.caught(thrown);');
   } else {
     block.declare(constant('error'));
     const method = `$.caught<${block.orchestrator.errorTypes.map((type) => block.module.use(type)).join(' | ')}>`;
@@ -65,10 +77,7 @@ function writeHandlers(block: Block, { byName, else: others }: Catch, handling: 
     target.close('throw $.rethrow(error);');
     return target;
   };
-  if (byName.length === 0) {
-    writeOthers(block);
-    return;
-  }
+  if (byName.length === 0) return writeOthers(block);
 
   const branches = byName.map(({ name, steps }) => ({ name, body: writeScoped(block.nest(), steps, later) }));
   const rest = writeOthers(block.nest());
@@ -77,6 +86,7 @@ function writeHandlers(block: Block, { byName, else: others }: Catch, handling: 
   );
   block.add(join(' else ', rest.statements.length > 0 ? [...tests, braces(rest.statements)] : tests));
   block.continueFrom(...branches.map(({ body }) => body.exitFacts()), rest.exitFacts());
+  return block;
 }
 
 function withFinally(inner: Layer, steps: readonly Step[], site: Site, step: Step | undefined): Layer {
@@ -92,7 +102,12 @@ function withFinally(inner: Layer, steps: readonly Step[], site: Site, step: Ste
       const outputs = packClosure(body, block, later, usage, cleaning);
 
       const parameters = [constant('outcome')];
-      const cleanUp = openClosure(block, { usage: cleaning, meanwhile: inner.usage, parameters });
+      const cleanUp = openClosure(block, {
+        usage: cleaning,
+        meanwhile: inner.usage,
+        parameters,
+        place: { handled: undefined },
+      });
       writeScoped(cleanUp, steps, later);
       const closures = [generator(body), generator(cleanUp, parameterList(cleanUp, parameters, cleaning))];
       const code = ['yield* ', call(method, ...closures)];

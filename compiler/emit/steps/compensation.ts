@@ -52,7 +52,7 @@ export function undoCode(
   const undo = openClosure(block, { usage, meanwhile: combine(!isAttempt && doing, waiting), parameters: direct });
   // The copies take the place of the variables, and keep what was asserted of them.
   for (const { name } of seen) undo.scope.own.set(name, { ...constant(name), isConstant: false });
-  const body = undo.nest(undo.facts, { volatile: new Set(['state']) });
+  const body = undo.nest(undo.facts, { volatile: new Set(['state']), handled: undefined });
   const names = (variables: readonly Variable[]): string[] =>
     variables.map(({ name }) => block.orchestrator.variableCode(name));
   const result = names(direct)[0] ?? (bound.length > 0 ? block.module.names.claim('done') : undefined);

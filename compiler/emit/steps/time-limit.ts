@@ -8,7 +8,7 @@ import { slotCode } from '../expressions/value-code.js';
 import type { Later } from '../flow/later.js';
 import { combine, type Usage, usageOfSteps, usageOfValues, waiting } from '../flow/usage.js';
 import { block as braces, call, type Doc, lines, object } from '../printer/doc.js';
-import { properties } from '../printer/literals.js';
+import { properties, stringLiteral } from '../printer/literals.js';
 import type { Block } from './block.js';
 import { generator, openClosure } from './closure.js';
 import { editableText } from './editable.js';
@@ -29,13 +29,16 @@ export function withTimeLimit(inner: Layer, bounded: Bounded, site: Site): Layer
       const method = site.method(block, onTimeout ? 'within' : 'limit');
       const callWith = (body: Doc): Doc => call(method, boundCode(block, bounded), body);
       const partial = block.orchestrator.partialBindings.get(bounded);
-      if (onTimeout) writeWithin(block, later, { inner, usage, onTimeout, callWith, partial });
+      const id = 'kind' in bounded ? bounded.id : '';
+      if (onTimeout) writeWithin(block, later, { id, inner, usage, onTimeout, callWith, partial });
       else wrap(block, later, inner, { usage }, callWith);
     },
   };
 }
 
 interface Within {
+  /** Empty for the workflow's body. */
+  readonly id: string;
   readonly inner: Layer;
   readonly usage: Usage;
   readonly onTimeout: readonly Step[];
@@ -43,7 +46,9 @@ interface Within {
   callWith(body: Doc): Doc;
 }
 
-function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, partial, callWith }: Within): void {
+function writeWithin(block: Block, later: Later, { id, inner, usage, onTimeout, partial, callWith }: Within): void {
+  const writeLate = (): Block =>
+    writeScoped(block.nest(block.facts, { handled: () => stringLiteral(id) }), onTimeout, later);
   const body = openClosure(block, { usage: inner.usage });
   inner.write(body, later);
   const outputs = packClosure(body, block, later, usage);
@@ -51,7 +56,7 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, part
   if (!body.isOpen || (onTimeout.length === 0 && isEmpty(outputs))) {
     block.add(code, ';');
     block.forget(usage);
-    const late = writeScoped(block.nest(), onTimeout, later);
+    const late = writeLate();
     if (late.statements.length > 0)
       block.add(late.scope.own.size > 0 ? braces(late.statements) : lines(late.statements));
     block.continueFrom(late.exitFacts());
@@ -62,7 +67,7 @@ function writeWithin(block: Block, later: Later, { inner, usage, onTimeout, part
   const value = `${inTime}.value`;
   block.add(`const ${inTime} = `, code, ';');
   block.forget(usage);
-  const late = writeScoped(block.nest(), onTimeout, later);
+  const late = writeLate();
   if (!late.isOpen) {
     block.add(`if (!${inTime}) `, braces(late.statements));
     unpackNames(block, outputs, later, value, false);

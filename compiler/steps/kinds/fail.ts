@@ -41,7 +41,11 @@ export const failStep: StepDefinition<Fail> = {
   compare: { editable: { message: { fingerprint: 'value', isCatchable: false, identifies: false } } },
   emit: {
     write(step, writer) {
-      writer.block.close('throw ', call(writer.method('fail'), ...argumentsOf(step, writer)), ';');
+      const { block } = writer;
+      const fault = call(writer.method('fail'), ...argumentsOf(step, writer));
+      // So that `retry()` goes on from the step whose error or timeout was handled, and not from this one.
+      const handled = raisesCaught(step) ? undefined : block.place.handled?.();
+      block.close('throw ', handled ? call('$.after', handled, fault) : fault, ';');
     },
   },
   draw: {
@@ -49,6 +53,10 @@ export const failStep: StepDefinition<Fail> = {
     texts: ({ error, message }) => (error ? { label: error.value, detail: show(message) } : { label: show(message) }),
   },
 };
+
+function raisesCaught({ message, error }: Fail): boolean {
+  return !error && message.kind === 'expression' && message.code.trim() === 'error';
+}
 
 function argumentsOf({ message, error, data }: Fail, writer: StepWriter): Doc[] {
   const reason = (): Doc => `string | ${writer.block.module.helperType('ErrorRecord')}`;

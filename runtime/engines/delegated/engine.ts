@@ -32,13 +32,13 @@ import { type Limits, resolveLimits } from '../../data/limits.js';
 import type { Program } from '../../workflow/program.js';
 import { ActivityRunner } from './activity-runner.js';
 import type { DelegatedClient, NewInstance } from './client.js';
+import { refuseStoredFeatures } from './features.js';
 import type { Found } from './found.js';
 import { inheritedFrom } from './inherited.js';
 import { Listing } from './listing.js';
 import { poll } from './poll.js';
 import type { EventMessage, Message, SendCall } from './protocol.js';
 import { refuseQueuesAndProgress } from './queues.js';
-import { refuseRequestsAndKeys } from './requests.js';
 import { refuseEditsNeedingHistory } from './versions.js';
 import { DelegatedLifecycle, type StartWorking } from './worker.js';
 
@@ -172,7 +172,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     const settings = settingsOf(program, activities, options);
     refuseTransactional(this.name, settings);
     refuseQueuesAndProgress(this.name, program, settings.workflows);
-    refuseRequestsAndKeys(this.name, settings.workflows);
+    refuseStoredFeatures(this.name, settings.workflows);
     if (settings.retention !== undefined) {
       throw new NotSupported(
         `${this.name} decides itself how long to keep an instance. Set it there, not in retention.`,

@@ -1,0 +1,7 @@
+# error: line 5, mentions: never exhausted
+workflow: Ship
+activities:
+  bookCarrier:
+    retry: { attempts: unlimited, whenExhausted: hold }
+steps:
+  - call: bookCarrier
