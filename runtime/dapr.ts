@@ -9,6 +9,6 @@ export type { DaprOptions };
 
 /** Runs workflows through a Dapr sidecar. It connects on first use. */
 export function dapr(options: DaprOptions = {}): Engine {
-  checkOptions(options, 'dapr', ['daprHost', 'daprPort', 'daprApiToken', 'grpcOptions', 'limits']);
+  checkOptions(options, 'dapr', ['daprHost', 'daprPort', 'daprApiToken', 'grpcOptions', 'limits', 'logger']);
   return reportingOutages(new DurableTaskEngine(daprHub(options), options));
 }

@@ -7,7 +7,7 @@ import type { DurableTaskOptions } from './engines/durable-task/options.js';
 
 export type { DurableTaskOptions };
 
-const known = ['hostAddress', 'useTLS', 'credentials', 'metadataGenerator', 'grpcOptions', 'limits'];
+const known = ['hostAddress', 'useTLS', 'credentials', 'metadataGenerator', 'grpcOptions', 'limits', 'logger'];
 
 /** Runs workflows on a Durable Task backend, such as Azure's Durable Task Scheduler. It connects on first use. */
 export function durableTask(options: DurableTaskOptions = {}): Engine {

@@ -1,5 +1,6 @@
 export type { TransactionClient, TransactionContext } from './activities/transaction-context.js';
 export { RequestFailed, RequestTimeout } from './client/asking.js';
+export type { Role } from './client/calls/roles.js';
 export type {
   CallerTransaction,
   Engine,
@@ -43,4 +44,5 @@ export {
 } from './data/errors.js';
 export type { Limits } from './data/limits.js';
 export type { ErrorRecord, Status, Thrown, Waiting } from './data/status.js';
+export type { Caller } from './http/access/access.js';
 export { StoreError } from './stores/store-error.js';

@@ -24,7 +24,7 @@ export function postgres(database: string | PostgresPool, options: PostgresOptio
   if (!isPool(database) && (typeof database !== 'string' || !/^postgres(ql)?:\/\//i.test(database))) {
     throw new TypeError('postgres() needs a URL, such as postgres://user:password@host:5432/database, or a pg Pool.');
   }
-  checkOptions(options, 'postgres', ['limits', 'schema']);
+  checkOptions(options, 'postgres', ['limits', 'logger', 'schema']);
   const limits = resolveLimits(options.limits);
-  return new Host(new PostgresStore(database, options.schema), { limits });
+  return new Host(new PostgresStore(database, options.schema), { limits, logger: options.logger });
 }

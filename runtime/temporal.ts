@@ -6,7 +6,17 @@ import type { TemporalOptions } from './engines/temporal/options.js';
 
 export type { TemporalOptions };
 
-const known = ['address', 'namespace', 'taskQueue', 'tls', 'apiKey', 'metadata', 'heartbeatTimeout', 'limits'];
+const known = [
+  'address',
+  'namespace',
+  'taskQueue',
+  'tls',
+  'apiKey',
+  'metadata',
+  'heartbeatTimeout',
+  'limits',
+  'logger',
+];
 
 /** Runs workflows on a Temporal cluster. It connects on first use. */
 export function temporal(options: TemporalOptions = {}): Engine {

@@ -41,4 +41,5 @@ export const operatingCommands: readonly CommandEntry[] = [
   { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },
   ...rows.flatMap(([name, { command }]) => (command ? [callEntry(name, command.summary)] : [])),
   { name: 'queues', summary: 'list the queues, or pause or resume one', load: () => import('./commands/queues.js') },
+  { name: 'token', summary: "add, remove or list a server's tokens", load: () => import('./commands/token.js') },
 ];

@@ -78,7 +78,9 @@ export async function withServer<Result>(url: string, use: (engine: RemoteEngine
     return await use(engine);
   } catch (error) {
     if (!(error instanceof RemoteError) || error.status !== 401) throw error;
-    throw new Failure(`The server ${token ? 'refuses this token' : 'needs a token'}. Set WFC_TOKEN to the one it has.`);
+    throw new Failure(
+      `The server ${token ? 'refuses this token' : 'needs a token'}. Set WFC_TOKEN to one that it has.`,
+    );
   } finally {
     await engine.close();
   }

@@ -57,6 +57,13 @@ export function isoTime(value: string): string {
   throw new InvalidArgumentError('It must be a date, or a time with its offset, such as 2030-01-31T09:00:00Z.');
 }
 
+/** An option's parser. */
+export function nameList(text: string, earlier: readonly string[] = []): string[] {
+  const names = text.split(',').map((name) => name.trim());
+  if (names.includes('')) throw new InvalidArgumentError('It must be names with commas between.');
+  return [...earlier, ...names];
+}
+
 /** A flag wins over `WFC_DB` and `WFC_SCHEMA`, which win over `"wfc"` in the working folder's package.json. */
 export function resolveSettings(given: Partial<Settings>): Settings {
   const configured = configuredSettings();

@@ -3,7 +3,7 @@ import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { ErrorRecord, FinalStatus, Progress, Status, Waiting } from '../data/status.js';
 import type { Program } from '../workflow/program.js';
-import type { ActivityFunctions, Worker, WorkerOptions } from './worker.js';
+import type { ActivityFunctions, Logger, Worker, WorkerOptions } from './worker.js';
 
 /**
  * What a client and a worker need. The client has checked ids and payloads before they arrive here, and an engine
@@ -59,6 +59,8 @@ export interface Engine {
 /** The last argument of every engine. */
 export interface EngineOptions {
   readonly limits?: Partial<Limits>;
+  /** Takes a line for each purge. By default the logger of this engine's worker, or else standard error. */
+  readonly logger?: Pick<Logger, 'info'> | undefined;
 }
 
 export interface InstanceRef {

@@ -1,4 +1,5 @@
 import type { Clock } from '../activities/clock.js';
+import type { PurgeLog } from '../activities/purge-log.js';
 import type { RequestAnswer } from '../client/engine.js';
 import type { RecordedEvent } from '../core/history.js';
 import type { DueTimer } from '../core/timer-queue.js';
@@ -82,6 +83,7 @@ export interface Environment extends Ports {
   readonly limits: Limits;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
+  readonly purges: PurgeLog;
   /** The callers of `ask()`, once there has been one. */
   askers?: { settle(id: string, requestId: string, answer: RequestAnswer): void };
   /** Set by the first `watch()`. */

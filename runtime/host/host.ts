@@ -1,4 +1,5 @@
 import type { Clock } from '../activities/clock.js';
+import { PurgeLog } from '../activities/purge-log.js';
 import { refuseTransactional } from '../activities/transactional.js';
 import { settingsOf } from '../activities/worker-settings.js';
 import type {
@@ -103,6 +104,7 @@ export class Host implements Engine {
       newRunId: options.newRunId ?? (() => platform.uuid()),
       wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
+      purges: new PurgeLog(options.logger),
       results: new ResultWaiters(this.reading, platform, (onChange) => this.watchStore(onChange)),
     };
     this.batcher = new Batcher(this.environment);
@@ -232,6 +234,7 @@ export class Host implements Engine {
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker {
     const settings = settingsOf(program, activities, options);
     if (!this.environment.store.activityTransactions) refuseTransactional('SQLite', settings);
+    this.environment.purges.ofWorker = settings.logger;
     const handle: Worker = new WorkerHandle(
       () => new WorkerLoader(this.environment, this.batcher, settings),
       () => this.register(handle),

@@ -1,7 +1,7 @@
 /** Several calls in one request. Each is read, served, counted and refused as on its own route. */
 import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { checkValues, routeOf, type TypedContext, type Values, workflowOf } from '../client/calls/call.js';
+import { checkValues, routeOf, type Values, workflowOf } from '../client/calls/call.js';
 import { Refusal } from '../client/calls/errors.js';
 import { batchPath, longestWait, mostBatchCalls } from '../client/calls/protocol.js';
 import type { Engine } from '../client/engine.js';
@@ -10,7 +10,8 @@ import { inTraceOf } from '../client/trace-context.js';
 import { InvalidData, LimitExceeded } from '../data/errors.js';
 import type { Limits } from '../data/limits.js';
 import { checkExactIntegers, parseJson } from '../data/wire.js';
-import { type ServedCall, servedCalls, statusOf } from './call-routes.js';
+import type { Access } from './access/access.js';
+import { type ServedCall, serveAs, servedCalls, statusOf } from './call-routes.js';
 import type { Catalogue } from './catalogue.js';
 import { jsonHeaders, type Routes } from './exchange.js';
 import type { Failure } from './failures.js';
@@ -44,13 +45,13 @@ const rows = new Map(
 
 export function addBatchRoute(routes: Routes, engine: Engine, catalogue: Catalogue, reporter: Reporter): void {
   /** Nothing is awaited before the engine has a call that names its workflow, so they reach it in their order. */
-  async function serve(call: ServedCall, given: Values, signal: () => AbortSignal): Promise<Answer> {
+  async function serve(access: Access, call: ServedCall, given: Values, signal: () => AbortSignal): Promise<Answer> {
+    access.require(call.role);
     const isUnderWorkflow = call.parameters.workflow?.in === 'path' && given.workflow !== undefined;
     let contract = isUnderWorkflow ? catalogue.contract(given.workflow as string) : undefined;
     const request = checkValues(call.parameters, given, engine.limits);
     if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
-    const context = { engine, contract, signal, declaredQueues: catalogue.queues } as TypedContext;
-    const body = await call.serve(request, { ...context, catalogue });
+    const body = await serveAs(access, call, request, { engine, contract, catalogue, signal });
     const status = statusOf(call, body);
     return { status, text: JSON.stringify(status === 204 ? { status } : { status, body }) };
   }
@@ -71,7 +72,7 @@ export function addBatchRoute(routes: Routes, engine: Engine, catalogue: Catalog
         const { given, traceparent, ...read } = readLine(line, engine.limits);
         row = read.row;
         const signal = row.call.pace?.(given) === 'waits' ? waits.signal : waits.ofRequest;
-        const answer = await inTraceOf(traceparent, () => serve(read.row.call, given, signal));
+        const answer = await inTraceOf(traceparent, () => serve(http.env.access, read.row.call, given, signal));
         const size = row.method === 'GET' ? answer.text.length : 0;
         answers[index] = size <= room ? answer : null;
         if (size <= room) room -= size;

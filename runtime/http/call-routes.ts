@@ -5,13 +5,16 @@ import {
   type Route,
   routeOf,
   type TypedContext,
+  type Values,
   workflowOf,
 } from '../client/calls/call.js';
 import { idInQuery } from '../client/calls/protocol.js';
 import { calls } from '../client/calls/table.js';
 import type { Engine } from '../client/engine.js';
+import type { Contract } from '../data/declarations.js';
 import { InvalidData } from '../data/errors.js';
 import { checkInstanceId } from '../data/instance-id.js';
+import type { Access } from './access/access.js';
 import { type Catalogue, catalogueCalls } from './catalogue.js';
 import { type Call as Http, json, noContent, type Routes } from './exchange.js';
 import { readFields, readQuery } from './reading.js';
@@ -35,6 +38,23 @@ export function pathsOf(call: Route): string[] {
 
 export function statusOf(call: ServedCall, answer: unknown): number {
   return call.statusOf?.(answer) ?? Number(Object.keys(call.responses)[0]);
+}
+
+/** For a route or a line of a batch, whose role has been checked. */
+export async function serveAs(
+  access: Access,
+  call: ServedCall,
+  request: Values,
+  given: Pick<Served, 'engine' | 'catalogue' | 'signal'> & { readonly contract: Contract | undefined },
+): Promise<unknown> {
+  access.checkReplacing(request, given.contract?.[0].name);
+  const answer = await call.serve(request, {
+    ...given,
+    declaredQueues: given.catalogue.queues,
+    by: access.by,
+  } as Served);
+  if (call.pace?.(request) === 'waits') access.confirm();
+  return answer;
 }
 
 export function addCallRoutes(routes: Routes, engine: Engine, catalogue: Catalogue): void {
@@ -67,7 +87,7 @@ export function addressReader(call: Route, path: string): (http: Http) => Record
   };
 }
 
-function addRoute(routes: Routes, call: Call, path: string, engine: Engine, catalogue: Catalogue): void {
+function addRoute(routes: Routes, call: ServedCall, path: string, engine: Engine, catalogue: Catalogue): void {
   const { parameters } = call;
   const { method } = routeOf(call);
   const { limits } = engine;
@@ -76,14 +96,15 @@ function addRoute(routes: Routes, call: Call, path: string, engine: Engine, cata
   const isUnderWorkflow = path.startsWith(underWorkflow);
 
   routes.on(method, toRoutePath(path), async (http) => {
-    // A wrong address is refused before the body is read.
+    const { access, signal } = http.env;
+    // A wrong role or address is refused before the body is read.
+    access.require(call.role);
     const address = readAddress(http);
     let contract = isUnderWorkflow ? catalogue.contract(address.workflow as string) : undefined;
     const body = method === 'POST' ? await readFields(http, inBody, limits) : undefined;
     const request = checkValues(parameters, Object.assign(address, body), limits);
     if (call.isTyped) contract ??= catalogue.contract(await workflowOf(engine, request));
-    const context = { engine, contract, catalogue, declaredQueues: catalogue.queues, signal: http.env.signal };
-    const answer = await call.serve(request, context as TypedContext);
+    const answer = await serveAs(access, call, request, { engine, contract, catalogue, signal });
     const status = statusOf(call, answer);
     return status === 204 ? noContent(http) : json(http, status, answer);
   });

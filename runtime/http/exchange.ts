@@ -1,4 +1,5 @@
 import type { Context, Hono } from 'hono';
+import type { Access } from './access/access.js';
 
 /** What is needed of a request beyond its URL and headers, and how it is answered. */
 export interface Exchange {
@@ -13,6 +14,7 @@ export interface Exchange {
 
 /** As the routes have it. They get the body only whole, and within the server's budget. */
 export interface Bindings extends Pick<Exchange, 'signal' | 'respond' | 'stream'> {
+  readonly access: Access;
   bytes(): Promise<Uint8Array>;
   /** For a batch, whose calls are counted in its place. */
   respondUncounted: Exchange['respond'];

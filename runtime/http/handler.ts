@@ -10,6 +10,11 @@ import { serveConsole } from '../console/assets.js';
 import type { Limits } from '../data/limits.js';
 import { mostBodyBytes } from '../data/wire.js';
 import { DatabaseLost } from '../stores/store-error.js';
+import { Access } from './access/access.js';
+import { FollowedTokens } from './access/followed-tokens.js';
+import { type Authorize, type Check, Guard } from './access/guard.js';
+import { OpenWaits } from './access/open-waits.js';
+import { checkSameOrigin, onlyHosts } from './access/sources.js';
 import { addBatchRoute } from './batch-route.js';
 import { addCallRoutes } from './call-routes.js';
 import { Catalogue } from './catalogue.js';
@@ -17,11 +22,9 @@ import { addDaprRoutes, isDaprPath, metadataPath, toDaprError } from './dapr/rou
 import type { ApiDescription } from './description.js';
 import { type Bindings, type Exchange, fetchExchange, headersOf, jsonHeaders, type Routes } from './exchange.js';
 import { type Failure, serverFailure, toFailure } from './failures.js';
-import { type Check, Guard } from './guard.js';
 import { addHealthRoute } from './health.js';
 import { formatMetrics, metricsType, readExpired, readQueues } from './metrics.js';
 import { openApiDocument } from './openapi/document.js';
-import { onlyHosts } from './sources.js';
 import { Upload } from './upload.js';
 import { UploadBudget } from './upload-budget.js';
 import { addWatchRoute } from './watch-route.js';
@@ -29,8 +32,12 @@ import { addWatchRoute } from './watch-route.js';
 export type Handler = (request: Request) => Promise<Response>;
 
 export interface HandlerOptions {
-  /** What a caller must send as `Authorization: Bearer` or `dapr-api-token`. `WFC_TOKEN` by default. */
+  /** An operator's token, which is sent as `Authorization: Bearer` or `dapr-api-token`. `WFC_TOKEN` by default. */
   readonly token?: string | undefined;
+  /** The file that `wfc token` keeps. By default `WFC_TOKENS_FILE`, else `.wfc/tokens.json` once that exists. */
+  readonly tokensFile?: string | undefined;
+  /** The service's own sign-in, for each request that has no valid token. */
+  readonly authorize?: Authorize | undefined;
   /** In place of a token, for a service that checks its callers itself: all the host names that are served. */
   readonly hosts?: readonly string[] | undefined;
   /** Where the handler is mounted, such as `/workflows`. The service may leave it in the path or take it off. */
@@ -44,7 +51,8 @@ const openPaths = new Set(['/healthz', metadataPath]);
 
 export function createHandler(engine: Engine, api: ApiDescription, options: HandlerOptions = {}): Handler {
   const { hosts = [], ...others } = options;
-  const service = new Service(engine, api, others, onlyHosts(hosts));
+  const withoutToken = others.authorize && hosts.length === 0 ? checkSameOrigin : onlyHosts(hosts);
+  const service = new Service(engine, api, others, withoutToken);
   return async (request) => await service.answer(request, fetchExchange(request));
 }
 
@@ -52,6 +60,7 @@ export function createHandler(engine: Engine, api: ApiDescription, options: Hand
 export class Service {
   private readonly routes: Routes = new Hono({ getPath: (request) => this.pathOf(request) });
   private readonly responses = new Map<number, number>();
+  private readonly waits = new OpenWaits();
   private readonly guard: Guard;
   private readonly limits: Limits;
   private readonly uploads: UploadBudget;
@@ -59,10 +68,15 @@ export class Service {
   private readonly logger: Pick<Logger, 'error'>;
 
   constructor(engine: Engine, api: ApiDescription, options: Omit<HandlerOptions, 'hosts'>, withoutToken: Check) {
-    const { token = process.env.WFC_TOKEN, basePath = '', logger = stderrLogger, ...unknown } = options;
+    const { env } = process;
+    const { token = env.WFC_TOKEN, tokensFile = env.WFC_TOKENS_FILE || undefined, authorize, ...others } = options;
+    const { basePath = '', logger = stderrLogger, ...unknown } = others;
     const [misspelt] = Object.keys(unknown);
-    if (misspelt) throw new TypeError(`createHandler takes token, hosts, basePath and logger, but not "${misspelt}"`);
-    this.guard = new Guard(token, withoutToken);
+    if (misspelt) {
+      const known = 'token, tokensFile, authorize, hosts, basePath and logger';
+      throw new TypeError(`createHandler takes ${known}, but not "${misspelt}"`);
+    }
+    this.guard = new Guard(token, new FollowedTokens(tokensFile, logger), authorize, withoutToken);
     this.basePath = new URL(basePath, 'http://localhost').pathname.replace(/\/+$/, '');
     this.logger = logger;
     this.limits = engine.limits;
@@ -80,32 +94,51 @@ export class Service {
   }
 
   answer(request: Request, exchange: Exchange): Response | Promise<Response> {
+    const refuse = (error: unknown): Response =>
+      this.fail(error, request, {
+        respond: (status, text, headers) => {
+          this.count(status);
+          return exchange.respond(status, text, headers);
+        },
+      });
+    let access: Access | Promise<Access>;
+    try {
+      const path = this.pathOf(request);
+      access = openPaths.has(path) ? new Access({ role: 'reader' }) : this.guard.admit(request, exchange, path === '/');
+    } catch (error) {
+      return refuse(error);
+    }
+    if (access instanceof Access) return this.route(request, exchange, access);
+    return access.then((known) => this.route(request, exchange, known), refuse);
+  }
+
+  /** Whoever comes this far may read. A route that takes more asks `access` for it. */
+  private route(request: Request, exchange: Exchange, access: Access): Response | Promise<Response> {
     let upload: Upload | undefined;
     const bindings: Bindings = {
-      signal: exchange.signal,
-      bytes: () => {
+      access,
+      signal: () => this.waits.signalFor(access, exchange.signal),
+      bytes: async () => {
         upload = new Upload(this.uploads, this.limits, request.headers.get('content-length'));
-        return upload.read(exchange.body);
+        const bytes = await upload.read(exchange.body);
+        // A body may take minutes to arrive.
+        access.confirm();
+        return bytes;
       },
       respond: (status, text, headers) => {
         this.count(status);
         return bindings.respondUncounted(status, text, headers);
       },
-      stream: (...given) => {
+      stream: (headers, chunks, stop) => {
         this.count(200);
-        return exchange.stream(...given);
+        return exchange.stream(headers, this.waits.guarded(access, chunks, stop), stop);
       },
       respondUncounted: (status, text, headers) => {
         if (upload) this.uploads.release(upload);
+        this.waits.release(access);
         return exchange.respond(status, text, headers);
       },
     };
-    try {
-      const path = this.pathOf(request);
-      if (!openPaths.has(path)) this.guard.admit(request, exchange, path === '/');
-    } catch (error) {
-      return this.fail(error, request, bindings);
-    }
     const answer = inTraceOf(request.headers.get('traceparent'), () => this.routes.fetch(request, bindings));
     // Hono throws on what is no `Error` of its own realm.
     return 'then' in answer ? answer.catch((error) => this.fail(error, request, bindings)) : answer;
@@ -113,10 +146,12 @@ export class Service {
 
   private addOwnRoutes(engine: Engine, api: ApiDescription): void {
     const { routes } = this;
-    let document: string | undefined;
+    const documents = new Map<boolean, string>();
     routes.get('/', (call) => serveConsole(call.req.raw));
     routes.get('/api/openapi.json', (call) => {
-      document ??= JSON.stringify(openApiDocument(api.workflows, this.basePath, this.guard.hasToken));
+      const { asksWho } = this.guard;
+      const document = documents.get(asksWho) ?? JSON.stringify(openApiDocument(api.workflows, this.basePath, asksWho));
+      documents.set(asksWho, document);
       return call.env.respond(200, document, jsonHeaders);
     });
     addHealthRoute(routes, engine, this.logger);
@@ -154,7 +189,7 @@ export class Service {
     return refusal ?? serverFailure(error);
   }
 
-  private fail(error: unknown, request: Request, bindings: Bindings): Response {
+  private fail(error: unknown, request: Request, bindings: Pick<Bindings, 'respond'>): Response {
     const { method } = request;
     const path = this.pathOf(request);
     const failure = this.failureOf(error, method, path);

@@ -6,11 +6,11 @@ import { getRequestListener, RequestError } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { idInQuery } from '../client/calls/protocol.js';
 import type { Engine } from '../client/engine.js';
+import { checkLocal } from './access/sources.js';
 import type { ApiDescription } from './description.js';
 import { type Exchange, jsonHeaders } from './exchange.js';
 import { serverFailure } from './failures.js';
 import { type HandlerOptions, Service } from './handler.js';
-import { checkLocal } from './sources.js';
 
 export interface Listening {
   readonly url: string;
@@ -26,7 +26,11 @@ const drainTimeout = 5000;
 export async function listen(
   engine: Engine,
   api: ApiDescription,
-  { host, port, ...options }: Omit<HandlerOptions, 'hosts'> & { readonly host: string; readonly port: number },
+  {
+    host,
+    port,
+    ...options
+  }: Omit<HandlerOptions, 'hosts' | 'authorize'> & { readonly host: string; readonly port: number },
 ): Promise<Listening> {
   const service = new Service(engine, api, options, checkLocal);
   const polls = new Set<AbortController>();

@@ -15,6 +15,7 @@ export function addWatchRoute(routes: Routes, engine: Engine, catalogue: Catalog
   for (const path of pathsOf(watchCall)) {
     const readAddress = addressReader(watchCall, path);
     routes.get(toRoutePath(path), async (http) => {
+      http.env.access.require(watchCall.role);
       const given = readAddress(http);
       if (given.workflow !== undefined) catalogue.contract(given.workflow as string);
       const { id, workflow, run, 'last-event-id': lastId } = checkValues(watchCall.parameters, given, engine.limits);

@@ -40,7 +40,7 @@ interface Wait {
 
 /** An engine for tests, with no database, on a virtual clock. */
 export function memory(options: MemoryOptions = {}): MemoryEngine {
-  checkOptions(options, 'memory', ['limits', 'startAt']);
+  checkOptions(options, 'memory', ['limits', 'logger', 'startAt']);
   const start = options.startAt === undefined ? undefined : checkTime(options.startAt, 'startAt');
   return new MemoryHost(new VirtualClock(start), options);
 }
@@ -55,9 +55,9 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
 
   constructor(
     private readonly clock: VirtualClock,
-    { limits }: EngineOptions,
+    { limits, logger }: EngineOptions,
   ) {
-    super(new MemoryStore(), clock, { limits, name: 'memory()' });
+    super(new MemoryStore(), clock, { limits, logger, name: 'memory()' });
   }
 
   now(): string {

@@ -9,12 +9,12 @@ import { generated, silent } from '../client/project.js';
 import { temporaryProject } from '../support/cli.js';
 
 /** The client suite's workflows on SQLite, with a worker and a server on loopback, until the test ends. */
-export async function served({ token = '', activities = {} } = {}) {
+export async function served({ token = '', activities = {}, logger = silent, ...options } = {}) {
   const engine = sqlite(join(temporaryProject(), 'wfc.db'));
   const functions = { reserve() {}, release() {}, charge: () => 'receipt', ...activities };
-  const worker = generated.createWorker(engine, functions, { logger: silent });
+  const worker = generated.createWorker(engine, functions, { logger });
   await worker.start();
-  const server = await listen(engine, generated.api, { host: '127.0.0.1', port: 0, token });
+  const server = await listen(engine, generated.api, { host: '127.0.0.1', port: 0, token, logger, ...options });
   onTestFinished(async () => {
     await server.close();
     await worker.stop();

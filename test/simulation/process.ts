@@ -59,6 +59,7 @@ export class SimulatedProcess {
     this.host = new Host(this.store, {
       platform: this.platform(),
       limits: simulation.weather.limits,
+      logger: { info() {} },
       wrapExecution: (made) => simulation.turns.wrap(this, made),
     });
     const withoutQueues = () => simulation.contracts.map(([signature]) => [{ ...signature, queue: undefined }]);

@@ -1,11 +1,13 @@
+import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Engine } from '../../client/engine.js';
 import { checkToken } from '../../client/token.js';
 import { parseDuration } from '../../data/duration.js';
+import { isLoopback } from '../../http/access/sources.js';
+import { defaultTokensFile } from '../../http/access/tokens.js';
 import type { ApiDescription } from '../../http/description.js';
 import { type Listening, listen } from '../../http/server.js';
-import { isLoopback } from '../../http/sources.js';
 import type { Program } from '../../workflow/program.js';
 import { loadActivities } from '../activities.js';
 import { compilerFor } from '../compiler.js';
@@ -13,11 +15,12 @@ import { withEngine } from '../engine.js';
 import { Failure, hasCode, WrongCall } from '../failure.js';
 import { importGenerated } from '../generated.js';
 import { unknownName } from '../names.js';
-import { addSettings, jsonOption, resolveSettings, type Settings, wholeNumber } from '../settings.js';
+import { addSettings, jsonOption, nameList, resolveSettings, type Settings, wholeNumber } from '../settings.js';
 import { stopRequested } from '../signals.js';
 import { counted, note, print, printJson } from '../terminal.js';
+import { namedTokensFile, type TokensFlags, tokensFileOption } from '../tokens-file.js';
 
-interface Flags extends Partial<Settings> {
+interface Flags extends Partial<Settings>, TokensFlags {
   readonly port: number;
   readonly host: string;
   readonly retention?: number;
@@ -30,20 +33,23 @@ interface Flags extends Partial<Settings> {
 export function define(command: Command): void {
   addSettings(command, 'definitions', 'out', 'db', 'activities')
     .option('--port <number>', 'the port; 0 picks a free one', portNumber, 3500)
-    .option('--host <address>', 'the address to listen on; beyond loopback, $WFC_TOKEN is needed', address, '127.0.0.1')
+    .option('--host <address>', 'the address to listen on; beyond loopback, a token is needed', address, '127.0.0.1')
     .option('--retention <duration>', 'purge an instance this long after its end (default: never)', duration)
     .option('--concurrency <number>', 'activities in flight (default: 100)', positiveNumber)
-    .option('--queues <names>', 'run only the activities of these queues, such as gpu,bank', addNames)
+    .option('--queues <names>', 'run only the activities of these queues, such as gpu,bank', nameList)
     .option('--grace <duration>', 'how long a stop waits for running activities (default: 30s)', duration)
+    .addOption(tokensFileOption())
     .addOption(jsonOption())
     .action(serve);
 }
 
 async function serve(flags: Flags): Promise<void> {
   const { host, retention, concurrency, queues, grace } = flags;
-  if (!checkToken(process.env.WFC_TOKEN) && !isLoopback(urlOf(host).hostname)) {
+  // Named from here on, so that the server needs a token even if the file is gone by the time that it listens.
+  const tokensFile = namedTokensFile(flags) ?? (existsSync(defaultTokensFile) ? defaultTokensFile : undefined);
+  if (!checkToken(process.env.WFC_TOKEN) && !tokensFile && !isLoopback(urlOf(host).hostname)) {
     throw new WrongCall(
-      `Anyone who reaches ${host} could run your workflows. Set WFC_TOKEN to listen beyond loopback.`,
+      `Anyone who reaches ${host} could run your workflows. Set WFC_TOKEN to listen beyond loopback, or run "wfc token add".`,
     );
   }
   const settings = resolveSettings(flags);
@@ -61,7 +67,7 @@ async function serve(flags: Flags): Promise<void> {
     const worker = engine.createWorker(program, activities, { retention, concurrency, queues });
     const stop = stopRequested();
     // The port comes first, so that a server that cannot have it starts no activity.
-    const server = await open(engine, api, flags);
+    const server = await open(engine, api, { ...flags, tokensFile });
     try {
       await worker.start();
       note(`Serving ${counted(api.workflows.length, 'workflow')}. The console is at /, and the API under /api/.`);
@@ -75,9 +81,9 @@ async function serve(flags: Flags): Promise<void> {
   });
 }
 
-async function open(engine: Engine, api: ApiDescription, { host, port }: Flags): Promise<Listening> {
+async function open(engine: Engine, api: ApiDescription, { host, port, tokensFile }: Flags): Promise<Listening> {
   try {
-    return await listen(engine, api, { host, port });
+    return await listen(engine, api, { host, port, tokensFile });
   } catch (error) {
     if (hasCode(error, 'EADDRINUSE'))
       throw new Failure(`Port ${port} of ${host} is in use. Choose another with --port.`);
@@ -97,12 +103,6 @@ function address(value: string): string {
     return host;
   }
   throw new InvalidArgumentError('It must be an IP address or a host name, with no port.');
-}
-
-function addNames(text: string, earlier: readonly string[] = []): string[] {
-  const names = text.split(',').map((name) => name.trim());
-  if (names.includes('')) throw new InvalidArgumentError('It must be names with commas between, such as gpu,bank.');
-  return [...earlier, ...names];
 }
 
 function portNumber(value: string): number {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { loadHttpFor } from '../../activities/load-http.js';
+import { PurgeLog } from '../../activities/purge-log.js';
 import { refuseTransactional } from '../../activities/transactional.js';
 import { settingsOf } from '../../activities/worker-settings.js';
 import type {
@@ -53,12 +54,16 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   );
   private readonly workers = new Set<Worker>();
   private readonly waits = new Set<AbortController>();
+  private readonly purges: PurgeLog;
 
   constructor(
     /** As messages call it. */
     readonly name: string,
     readonly limits: Limits,
-  ) {}
+    logger: EngineOptions['logger'],
+  ) {
+    this.purges = new PurgeLog(logger);
+  }
 
   abstract describe(instance: InstanceRef): Promise<InstanceDescription>;
   abstract history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
@@ -120,7 +125,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     const { id } = instance;
     const found = await this.require(instance);
     if (!allows(found.summary.status, action)) throw refusalOf(found.summary, action);
-    if (action === 'purge') return this.purge(found);
+    if (action === 'purge') return this.purge(found).then(() => this.purges.note(found.summary, instance));
     if (action === 'terminate') return this.terminate(found, reason);
 
     const message = action === 'cancel' ? { type: action, reason } : { type: action };
@@ -179,6 +184,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
       );
     }
     refuseEditsNeedingHistory(this.name, settings.workflows);
+    this.purges.ofWorker = settings.logger;
     const startWorking = this.prepareWork(new ActivityRunner(this, settings));
     const worker: Worker = new WorkerHandle(
       () => new DelegatedLifecycle(() => loadHttpFor(settings.workflows).then(startWorking)),

@@ -34,7 +34,7 @@ export class DurableTaskEngine extends DelegatedEngine<FoundOrchestration> {
     private readonly hub: Hub,
     options: EngineOptions,
   ) {
-    super(hub.name, limitsOf(options, hub.limits));
+    super(hub.name, limitsOf(options, hub.limits), options.logger);
   }
 
   async find(id: string): Promise<FoundOrchestration | undefined> {

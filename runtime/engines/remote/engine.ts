@@ -10,8 +10,8 @@ import { RecentStarts } from './recent-starts.js';
 import { Transport } from './transport.js';
 import { watchRemotely } from './watch.js';
 
-export interface RemoteOptions extends EngineOptions {
-  /** The server's `WFC_TOKEN`. */
+export interface RemoteOptions extends Pick<EngineOptions, 'limits'> {
+  /** One from `wfc token add`, or the server's `WFC_TOKEN`. */
   readonly token?: string | undefined;
 }
 

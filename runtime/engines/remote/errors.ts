@@ -3,7 +3,7 @@ import { serverBusy } from '../../client/calls/protocol.js';
 import { brand } from '../../data/brand.js';
 import { isError } from '../../data/realm.js';
 
-/** The server could not be reached, refused the token, or failed. A change may or may not have been made. */
+/** The server could not be reached, refused the token (401) or its role (403), or failed. */
 export class RemoteError extends Error {
   override readonly name = 'RemoteError';
   /** The HTTP status, or `undefined` if no answer came. */

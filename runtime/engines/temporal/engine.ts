@@ -57,7 +57,7 @@ export class TemporalEngine extends DelegatedEngine<FoundRun> {
   private connected: Promise<Cluster> | undefined;
 
   constructor(options: TemporalOptions) {
-    super('Temporal', limitsOf(options, temporalLimits));
+    super('Temporal', limitsOf(options, temporalLimits), options.logger);
     requireDriver(this.name, '@temporalio/client', packages);
     const { address = 'localhost:7233', namespace = 'default', taskQueue = 'wfc', tls, apiKey, metadata } = options;
     this.clusterOptions = { connection: { address, tls, apiKey, metadata }, namespace, taskQueue };

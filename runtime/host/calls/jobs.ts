@@ -68,6 +68,7 @@ export function controlJob(ref: InstanceRef, action: Action, reason: string | un
       const instance = batch.get(ref.id);
       if (!instance || !isNamedBy(instance.row, ref)) throw notFound(ref);
       instance.check(action);
+      if (action === 'purge') batch.afterCommit(() => batch.environment.purges.note(instance.row, ref));
       if (action === 'purge') await purge(batch, instance);
       else await { suspend, resume, cancel, terminate }[action](batch, instance, reason);
     },

@@ -1,3 +1,5 @@
+import type { Route } from '../../client/calls/call.js';
+import { calls } from '../../client/calls/table.js';
 import type { Action, Engine } from '../../client/engine.js';
 import { toRaiseRequest, toStartRequest } from '../../client/requests.js';
 import { findEvent } from '../../data/declarations.js';
@@ -23,17 +25,23 @@ const controls: Readonly<Record<string, Action>> = {
 export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalogue): void {
   const { limits } = engine;
 
-  function route(method: 'GET' | 'POST', rest: string, answer: (call: Call) => Promise<Response>): void {
+  /** It takes the role of `row`, the same call in wfc's own API. */
+  function route(method: 'GET' | 'POST', rest: string, row: Route, answer: (call: Call) => Promise<Response>): void {
     const paths = versions.map((version) => `${version}/workflows/:component${rest}`);
-    routes.on(method, paths, answer);
+    routes.on(method, paths, async (call) => {
+      call.env.access.require(row.role);
+      return answer(call);
+    });
   }
 
   routes.get(metadataPath, (call) => json(call, 200, { id: 'wfc' }));
 
-  route('POST', '/:workflow/start', async (call) => {
+  route('POST', '/:workflow/start', calls.start, async (call) => {
     const contract = catalogue.contract(call.req.param('workflow') ?? '');
     const types = contract.map((version) => version.input);
-    const options = { id: call.req.query('instanceID') || undefined, ifExists: 'replace' } as const;
+    // Dapr's callers cannot say whether they mean to replace, so one that may not is told only of an id that is taken.
+    const ifExists = call.env.access.mayReplace(contract[0].name) ? 'replace' : undefined;
+    const options = { id: call.req.query('instanceID') || undefined, ifExists };
     const request = toStartRequest(contract, await readDaprBody(call, types, limits), options, limits);
     await engine.start(contract, request);
     return json(call, 202, { instanceID: request.id });
@@ -43,9 +51,11 @@ export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalog
   const instance = '/:id{.+}';
   const idOf = (call: Call): string => checkInstanceId(call.req.param('id'));
 
-  route('GET', instance, async (call) => json(call, 200, toDaprState(await engine.describe({ id: idOf(call) }))));
+  route('GET', instance, calls.describe, async (call) =>
+    json(call, 200, toDaprState(await engine.describe({ id: idOf(call) }))),
+  );
 
-  route('POST', `${instance}/raiseEvent/:event`, async (call) => {
+  route('POST', `${instance}/raiseEvent/:event`, calls.raise, async (call) => {
     const id = idOf(call);
     const name = call.req.param('event') ?? '';
     const contract = catalogue.contract((await engine.describe({ id })).workflow);
@@ -57,7 +67,7 @@ export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalog
   });
 
   for (const [verb, action] of Object.entries(controls)) {
-    route('POST', `${instance}/${verb}`, async (call) => {
+    route('POST', `${instance}/${verb}`, calls[action], async (call) => {
       await engine.control({ id: idOf(call) }, action);
       return json(call, 202, {});
     });

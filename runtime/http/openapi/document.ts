@@ -72,7 +72,13 @@ export function openApiDocument(
           ref('Failure'),
         ),
       },
-      securitySchemes: { token: { type: 'http', scheme: 'bearer', description: "The server's WFC_TOKEN." } },
+      securitySchemes: {
+        token: {
+          type: 'http',
+          scheme: 'bearer',
+          description: "The server's WFC_TOKEN, or one from `wfc token add` with at least the operation's `x-role`.",
+        },
+      },
     },
   };
 }

@@ -34,6 +34,7 @@ export function operation(call: Route, path: string, slots: Slots): object {
   const required = fields.some(([, slot]) => !slot.isOptional);
   return {
     summary,
+    'x-role': call.role ?? 'operator',
     parameters: routeOf(call).method === 'GET' || query.length > 0 ? query : undefined,
     requestBody: fields.length > 0 ? { required, ...content(undefined, closed(fields)) } : undefined,
     responses: { ...Object.fromEntries(answers), ...failures },

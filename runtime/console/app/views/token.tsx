@@ -12,7 +12,7 @@ export function TokenView({ refused }: { refused: boolean }): VNode {
   };
   return (
     <div class="narrow-page token">
-      <Page title="Enter the token" subtitle="This server shows its data only to those who have its token.">
+      <Page title="Enter the token" subtitle="This server shows its data only to those who have a token.">
         <form class="card form" onSubmit={submit}>
           <div class="field">
             <label for="token">Token</label>
@@ -23,7 +23,8 @@ export function TokenView({ refused }: { refused: boolean }): VNode {
               </p>
             )}
             <p class="hint">
-              For <code>wfc serve</code> it is <code>WFC_TOKEN</code>. It is kept until this tab closes.
+              Give one from <code>wfc token add</code>, or the server's <code>WFC_TOKEN</code>. It is kept until this
+              tab closes.
             </p>
           </div>
           <footer>

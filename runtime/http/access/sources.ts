@@ -1,8 +1,8 @@
 /** Who is served where there is no token, by what a request shows of where it came from. */
 
-import { Refusal } from '../client/calls/errors.js';
-import { quote } from '../client/options.js';
-import type { Exchange } from './exchange.js';
+import { Refusal } from '../../client/calls/errors.js';
+import { quote } from '../../client/options.js';
+import type { Exchange } from '../exchange.js';
 import { type Check, refuseAll } from './guard.js';
 
 /** `hostname` is as a URL spells it. */
@@ -38,6 +38,20 @@ export function onlyHosts(hosts: readonly string[]): Check {
       );
     }
   };
+}
+
+/** For a sign-in that a browser may send unasked, as a cookie: a page from elsewhere must not change anything with it. */
+export function checkSameOrigin({ method, headers, url }: Request): void {
+  if (method === 'GET' || method === 'HEAD') return;
+  const site = headers.get('sec-fetch-site');
+  const origin = headers.get('origin');
+  const host = headers.get('host') ?? new URL(url).host;
+  // Browsers send the first only over HTTPS and to loopback.
+  const isOwn = site
+    ? site === 'same-origin'
+    : origin === null || (URL.canParse(origin) && new URL(origin).host === host);
+  if (!isOwn)
+    throw forbidden('The request comes from a page of another origin', "List its name in createHandler's hosts");
 }
 
 /**

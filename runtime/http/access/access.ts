@@ -1,0 +1,80 @@
+/** What a caller who has been admitted may do. */
+import type { Values } from '../../client/calls/call.js';
+import { Refusal } from '../../client/calls/errors.js';
+import { type Role, roles } from '../../client/calls/roles.js';
+import { quote } from '../../client/options.js';
+
+export interface Caller {
+  /** History keeps it, as `by`. */
+  readonly name: string;
+  readonly role: Role;
+  /** The workflows whose finished instances a `caller` may replace, with `orStart` or `ifExists: 'replace'`. */
+  readonly mayReplace?: readonly string[] | undefined;
+}
+
+/** Where a server has no tokens, its callers have no name. */
+type Admitted = Omit<Caller, 'name'> & Partial<Pick<Caller, 'name'>>;
+
+const withArticle = { reader: 'a reader', caller: 'a caller', operator: 'an operator' };
+
+export class Access {
+  constructor(
+    private readonly caller: Admitted,
+    /** Throws a `Refusal` if the caller would be admitted no longer. */
+    readonly confirm: () => void = () => {},
+    /** Set where only a new request can tell whether the caller is still admitted. */
+    readonly longestStream = Number.POSITIVE_INFINITY,
+  ) {}
+
+  get by(): string | undefined {
+    return this.caller.name;
+  }
+
+  get isRevoked(): boolean {
+    try {
+      this.confirm();
+      return false;
+    } catch {
+      return true;
+    }
+  }
+
+  /** Throws a `Refusal`. What names no role is for operators. */
+  require(least: Role = 'operator'): void {
+    if (roles.indexOf(this.caller.role) < roles.indexOf(least)) {
+      throw this.forbidden(`this call needs ${withArticle[least]}`);
+    }
+  }
+
+  mayReplace(workflow: string | undefined): boolean {
+    const { role, mayReplace = [] } = this.caller;
+    return role === 'operator' || mayReplace.some((name) => name === workflow);
+  }
+
+  /** To replace an instance is to purge it and run it again, and each of those takes an operator. */
+  checkReplacing({ ifExists, orStart }: Values, workflow: string | undefined): void {
+    const option = ifExists === 'replace' ? "ifExists: 'replace'" : orStart !== undefined && 'orStart';
+    if (!option || this.mayReplace(workflow)) return;
+    throw this.forbidden(
+      `${option} deletes a finished instance. That needs an operator, or a caller that may replace those of ` +
+        `${workflow}, as from "wfc token add NAME --role caller --may-replace ${workflow}"`,
+    );
+  }
+
+  private forbidden(problem: string): Refusal {
+    const { name = '', role } = this.caller;
+    return new Refusal(403, 'Forbidden', `${quote(name)} is ${withArticle[role]}, and ${problem}`);
+  }
+}
+
+/** Why `value` is no `Caller`, if it is none. */
+export function faultOfCaller(value: unknown): string | undefined {
+  if (typeof value !== 'object' || value === null) return 'it is no object';
+  const { name, role, mayReplace = [] }: { readonly [Key in keyof Caller]?: unknown } = value;
+  if (typeof name !== 'string' || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name)) {
+    return 'its name must be one line of 1 to 200 characters';
+  }
+  if (!roles.includes(role as Role)) return `its role must be one of ${roles.join(', ')}`;
+  const isList = Array.isArray(mayReplace) && mayReplace.every((workflow) => typeof workflow === 'string');
+  return isList ? undefined : 'its mayReplace must be a list of workflows';
+}
