@@ -131,8 +131,10 @@ export class Values {
     const { random } = this;
     const duration = () => (isFixed ? random.pick(['200ms', '1s', '3s']) : this.duration());
     const computed = isFixed ? [] : [code('input.n'), code('1 + Math.floor(random() * 3)')];
+    const attempts = random.pick([1, 2, 2, 3, 4, ...computed]);
     return {
-      attempts: random.pick([1, 2, 2, 3, 4, ...computed]),
+      attempts,
+      ...(attempts === 3 && { whenExhausted: 'fail' }),
       ...(random.chance(0.6) && { delay: duration() }),
       ...(random.chance(0.3) && { backoff: random.pick([1, 3, ...computed]) }),
       ...(random.chance(0.3) && { maxDelay: duration() }),
