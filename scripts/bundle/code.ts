@@ -3,8 +3,9 @@ import { builtinModules } from 'node:module';
 import { join, posix, relative } from 'node:path';
 import { type OutputChunk, type Plugin, type PreRenderedChunk, rolldown } from 'rolldown';
 import { esmExternalRequirePlugin } from 'rolldown/plugins';
-import { parseSync, transformSync, Visitor } from 'rolldown/utils';
+import { transformSync } from 'rolldown/utils';
 import { type Format, manifest, placeOf, root, runtimeDependencies } from './layout.js';
+import { withoutSpaces, withPlainExports } from './shorten.js';
 
 const sourcePath = (id: string): string => relative(root, id).replaceAll('\\', '/');
 
@@ -33,7 +34,7 @@ export async function bundleCode(entries: readonly string[], format: Format, dis
       keepCommonJs(format, dist),
       keepPlaces(),
       format === 'cjs' && shortenChunkNames(),
-      dropSpaces(),
+      shorten(format),
     ],
     onLog: (level, log, report) =>
       log.code === 'INEFFECTIVE_DYNAMIC_IMPORT' ? undefined : report(level === 'warn' ? 'error' : level, log),
@@ -78,34 +79,17 @@ function trimOpenTelemetry(): Plugin {
   };
 }
 
-/** Indentation and the spaces around operators would be an eighth of what a worker loads. */
-function dropSpaces(): Plugin {
+/** Spaces and getters would be a fifth of what a worker loads. */
+function shorten(format: Format): Plugin {
   return {
-    name: 'drop-spaces',
+    name: 'shorten',
     generateBundle(_, files) {
       for (const file of Object.values(files)) {
-        const isOwn = file.type === 'chunk' && file.moduleIds.every((id) => !sourcePath(id).includes('node_modules'));
-        if (isOwn && !isOfCompiler(file)) file.code = withoutSpaces(file.code);
+        if (file.type !== 'chunk' || isOfCompiler(file)) continue;
+        file.code = withoutSpaces(format === 'cjs' ? withPlainExports(file.code) : file.code);
       }
     },
   };
-}
-
-function withoutSpaces(code: string): string {
-  const { program, comments } = parseSync('chunk.js', code);
-  const texts: { start: number; end: number }[] = [...comments];
-  new Visitor({ Literal: (node) => void texts.push(node), TemplateElement: (node) => void texts.push(node) }).visit(
-    program,
-  );
-  // No such token can join with its neighbour into another.
-  const squeeze = (part: string): string => part.replace(/(?<=\n)\t+| (?=[=?|&])|(?<=[=?|&,:]) /g, '');
-  let [result, from] = ['', 0];
-  for (const { start, end } of texts.sort((one, other) => one.start - other.start)) {
-    if (start < from) continue;
-    result += squeeze(code.slice(from, start)) + code.slice(start, end);
-    from = end;
-  }
-  return result + squeeze(code.slice(from));
 }
 
 /** CommonJS reaches another chunk through a variable named after it, which would be a twentieth of what a worker loads. */
