@@ -23,7 +23,7 @@ import { caughtSite } from './patterns.js';
 
 /** What a caller does to the instance `main`, and when. */
 export type Request = { readonly at: number } & (
-  | { readonly action: Action }
+  | { readonly action: Action | 'retry' }
   | { readonly event: string; data: Data | null }
   | { readonly ask: string; data: Data | null }
   | { readonly publish: string; key: string; data: Data }
@@ -164,7 +164,8 @@ export class World {
     const { host, build } = this;
     const runId = String(this.database.byId.get('main')?.row.runId);
     try {
-      if ('action' in request) await host.control({ id: 'main' }, request.action);
+      if ('action' in request && request.action === 'retry') await host.retry({ id: 'main' });
+      else if ('action' in request) await host.control({ id: 'main' }, request.action);
       else if ('ask' in request) this.askWithoutWaiting(request);
       else if ('publish' in request)
         await host.publish(build.contracts.Main, { ...request, name: request.publish, keep: patience });
