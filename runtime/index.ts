@@ -1,5 +1,7 @@
 export type { TransactionClient, TransactionContext } from './activities/transaction-context.js';
 export { RequestFailed, RequestTimeout } from './client/asking.js';
+export { BulkStopped } from './client/bulk/stopped.js';
+export type { BulkOptions, BulkProgress, BulkResult } from './client/bulk/types.js';
 export type { Role } from './client/calls/roles.js';
 export type {
   CallerTransaction,
@@ -14,6 +16,7 @@ export type {
 export { createQueueClient, type QueueClient, QueueNotFound } from './client/queues.js';
 export type {
   AskOptions,
+  ByOption,
   DescriptionBeforeFirstTurn,
   DescriptionOf,
   DescriptionOnVersion,
@@ -23,9 +26,12 @@ export type {
   PublishOptions,
   RaiseOptions,
   RescueOptions,
+  RestartOptions,
   ResultOptions,
   RetryOptions,
+  Selection,
   StartOptions,
+  StopOptions,
   ViewOf,
   WatchOptions,
   WorkflowClient,

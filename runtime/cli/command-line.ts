@@ -59,6 +59,9 @@ function watchProcess(): void {
 export function runCommandLine(commands: readonly CommandEntry[], remark?: string): void {
   watchProcess();
   const args = process.argv.slice(2);
+  const place = args[0] === 'help' ? 1 : 0;
+  const aliased = commands.find(({ alias }) => alias !== undefined && alias === args[place]);
+  if (aliased) args[place] = aliased.name;
   createProgram(commands, args, remark)
     .then((program) => program.parseAsync(args, { from: 'user' }))
     .then(exit, fail);

@@ -5,6 +5,8 @@ import type { CommandModule, CommandRequest } from './instances/call-command.js'
 
 export interface CommandEntry {
   readonly name: string;
+  /** Also accepted, and not shown. */
+  readonly alias?: string;
   readonly summary: string;
   /** Only the command that was called is loaded. `define` adds its arguments, options and action. */
   load(): Promise<{ define(command: Command): void }>;
@@ -17,12 +19,14 @@ const modules: Partial<Record<CallName, () => Promise<CommandModule>>> = {
   ask: () => import('./commands/ask.js'),
   describe: () => import('./commands/describe.js'),
   history: () => import('./commands/history.js'),
+  restart: () => import('./commands/restart.js'),
   list: () => import('./commands/list.js'),
 } satisfies Modules;
 
 function callEntry(name: CallName, summary: string): CommandEntry {
   return {
     name: name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`),
+    alias: name,
     summary,
     async load() {
       const [{ defineCall }, module] = await Promise.all([import('./instances/call-command.js'), modules[name]?.()]);

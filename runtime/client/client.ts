@@ -1,6 +1,7 @@
 import type { Contract } from '../data/declarations.js';
 import { setField } from '../data/json.js';
 import { replyOf } from './asking.js';
+import { type BulkAction, type BulkResult, bulkActions } from './bulk/types.js';
 import { checkValues } from './calls/call.js';
 import { listFilter } from './calls/table.js';
 import type { Engine } from './engine.js';
@@ -43,6 +44,13 @@ export function createWorkflowClient(engine: Engine, contract: Contract): Workfl
     },
     async publish(name: string, payload: unknown, options: object = {}) {
       return await engine.publish(contract, toPublishRequest(contract, { name, payload }, options, engine.limits));
+    },
+    all(filter = {}) {
+      const method =
+        (action: BulkAction) =>
+        async (...list: unknown[]): Promise<BulkResult> =>
+          (await import('./bulk/all.js')).callOnAll(engine, contract, filter, action, list);
+      return Object.fromEntries(bulkActions.map((action) => [action, method(action)])) as Record<BulkAction, never>;
     },
     async *list(options = {}) {
       const given = readOptions(options, 'list', ['status', 'idPrefix', 'createdAfter', 'createdBefore']);

@@ -3,6 +3,7 @@ import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import type { ErrorRecord, FinalStatus, Progress, Status, Waiting } from '../data/status.js';
 import type { Program } from '../workflow/program.js';
+import type { BulkRequest, BulkResult, Condition, MatchPage } from './bulk/types.js';
 import type { ActivityFunctions, Logger, Worker, WorkerOptions } from './worker.js';
 
 /**
@@ -21,11 +22,15 @@ export interface Engine {
   publish(contract: Contract, request: PublishRequest): Promise<Published>;
   /** How many published events have expired unread. */
   expiredEvents(): Promise<ExpiredEvents[]>;
-  control(instance: InstanceRef, action: Action, reason?: string): Promise<void>;
+  control(instance: ChangeRequest, action: Action, reason?: string): Promise<void>;
   retry(request: RetryRequest): Promise<Retrying>;
   /** The engine checks the output, since only it knows which call is meant. */
   supply(contract: Contract, request: SupplyRequest): Promise<void>;
   giveUp(request: RescueRequest): Promise<void>;
+  /** The engine checks the earlier input, if none is given. */
+  restart(contract: Contract, request: RestartRequest): Promise<void>;
+  /** Only where a server can make a group of calls at once. */
+  readonly bulk?: ((request: BulkRequest) => Promise<BulkResult>) | undefined;
   describe(instance: InstanceRef): Promise<InstanceDescription>;
   /** Waits for the end of the instance that has the id now, through `continueAsNew`. Rejects with the signal's reason. */
   result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult>;
@@ -37,6 +42,8 @@ export interface Engine {
   history(instance: InstanceRef, page: HistoryRequest): Promise<HistoryPage>;
   /** Newest first, and bounded in the same way. `cursor` is the `next` of the page before. */
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage>;
+  /** As `list`, with only what a `Condition` needs. */
+  matches(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<MatchPage>;
   /** How many instances there are of each workflow, version and status. */
   count(): Promise<InstanceCount[]>;
   /** Each definition that a worker has saved or that an instance is on. It reads every unfinished and failed row. */
@@ -48,8 +55,8 @@ export interface Engine {
   /** Those that the database knows, in order of name. */
   queues(): Promise<QueueDescription[]>;
   /** Durable, and safe to repeat. Both take any name: `createQueueClient` refuses a wrong one. */
-  pauseQueue(queue: { readonly name: string }): Promise<void>;
-  resumeQueue(queue: { readonly name: string }): Promise<void>;
+  pauseQueue(queue: QueueRequest): Promise<void>;
+  resumeQueue(queue: QueueRequest): Promise<void>;
   /** Rejects while writes fail. Absent where the database is another service's. */
   checkWrites?(): Promise<void>;
   createWorker(program: Program, activities: ActivityFunctions, options: WorkerOptions): Worker;
@@ -67,6 +74,20 @@ export interface InstanceRef {
   readonly id: string;
   /** An instance of another workflow is not found. Absent, any workflow will do. */
   readonly workflow?: string;
+}
+
+export interface ChangeRequest extends InstanceRef {
+  readonly by?: string | undefined;
+  readonly only?: Condition | undefined;
+}
+
+export interface RestartRequest extends ChangeRequest {
+  readonly input?: Json | undefined;
+}
+
+export interface QueueRequest {
+  readonly name: string;
+  readonly by?: string | undefined;
 }
 
 export interface ResultRef extends InstanceRef {
@@ -90,11 +111,11 @@ export interface StartRequest {
   /** Milliseconds since 1970. */
   readonly startAt?: number;
   readonly ifExists?: 'use' | 'replace';
+  readonly by?: string | undefined;
   readonly transaction?: CallerTransaction;
 }
 
-export interface RaiseRequest {
-  readonly id: string;
+export interface RaiseRequest extends Omit<ChangeRequest, 'workflow'> {
   /** As declared. */
   readonly name: string;
   readonly data: Json;
@@ -103,7 +124,7 @@ export interface RaiseRequest {
   readonly transaction?: CallerTransaction;
 }
 
-export interface AskRequest extends Pick<RaiseRequest, 'id' | 'name' | 'data' | 'orStart'> {
+export interface AskRequest extends Pick<RaiseRequest, 'id' | 'name' | 'data' | 'orStart' | 'by'> {
   /** One of the form `auto-<uuid>` is forgotten an hour after its timeout. */
   readonly requestId?: string | undefined;
   /** Milliseconds. */
@@ -115,7 +136,7 @@ export type RequestAnswer =
   | { readonly status: 'Failed'; readonly error: ErrorRecord; readonly taken: boolean }
   | { readonly status: 'TimedOut'; readonly taken: boolean };
 
-export interface PublishRequest extends Pick<RaiseRequest, 'name' | 'data' | 'eventId' | 'transaction'> {
+export interface PublishRequest extends Pick<RaiseRequest, 'name' | 'data' | 'eventId' | 'by' | 'transaction'> {
   readonly key: string;
   /** Milliseconds. */
   readonly keep: number;
@@ -141,10 +162,9 @@ export const instanceActions = ['retry', 'supply', 'giveUp', 'restart', 'raise',
 
 export type InstanceAction = (typeof instanceActions)[number];
 
-export interface RetryRequest extends InstanceRef {
+export interface RetryRequest extends ChangeRequest {
   /** The id of an earlier step. */
   readonly from?: string | undefined;
-  readonly by?: string | undefined;
 }
 
 export interface Retrying {
@@ -152,10 +172,9 @@ export interface Retrying {
   readonly undos: readonly string[];
 }
 
-export interface RescueRequest extends InstanceRef {
+export interface RescueRequest extends ChangeRequest {
   /** A step's id, or the `key` of one iteration of it. */
   readonly step?: string | undefined;
-  readonly by?: string | undefined;
 }
 
 export interface SupplyRequest extends RescueRequest {
@@ -179,7 +198,17 @@ export interface InstanceSummary {
   readonly parentId: string | null;
   readonly createdAt: string;
   readonly updatedAt: string;
+  readonly by?: Callers | undefined;
+  /** After `restart()`: the id to which the earlier run has moved. */
+  readonly restartOf?: string;
+  /** For such an earlier run: the id that it had. */
+  readonly restartedAs?: string;
 }
+
+/** Who made each of these calls, where that was said. `suspend` is there only while it is suspended. */
+export type Callers = {
+  readonly [Call in 'start' | 'restart' | 'suspend' | 'cancel' | 'terminate']?: string | undefined;
+};
 
 export interface InstanceDescription<Input = unknown, Output = unknown, State = unknown> extends InstanceSummary {
   /** `null` before the first turn, and for a workflow with no `state`. */
@@ -252,6 +281,8 @@ export interface QueueDescription {
   /** Those that apply now. */
   readonly limits: QueueSettings;
   readonly paused: boolean;
+  /** Who last paused or resumed it, if that was said. */
+  readonly by?: string;
   /** The slots that are in use. */
   readonly running: number;
   readonly waiting: number;

@@ -4,7 +4,7 @@ import { replyOf } from './asking.js';
 import { checkValues } from './calls/call.js';
 import { type CallName, rows } from './calls/table.js';
 import type { Engine, HistoryEvent, InstanceRef, InstanceView } from './engine.js';
-import { readOptions } from './options.js';
+import { isPlain, readOptions } from './options.js';
 import { readHistory } from './paging.js';
 import { toAskRequest, toRaiseRequest } from './requests.js';
 import { waitForOutput } from './result.js';
@@ -34,9 +34,12 @@ export class InstanceHandle extends RowMethods implements Handle<Untyped> {
       const { arguments: names = [], options } = call.handle;
       // Nothing is awaited before the engine has the call, so calls reach it in the order in which they were made.
       async function value(this: InstanceHandle, ...list: unknown[]): Promise<unknown> {
-        const rest = list[names.length];
+        // An argument that is also an option may be given as that, as in `cancel({ reason })`.
+        const isAmongOptions = list[1] === undefined && isPlain(list[0]) && options?.includes(names[0] as string);
+        const leading = isAmongOptions ? [] : names;
+        const rest = list[leading.length];
         const given = options && rest !== undefined ? readOptions(rest, name, options) : {};
-        for (const [index, key] of names.entries()) given[key] = list[index];
+        for (const [index, key] of leading.entries()) if (list[index] !== undefined) given[key] = list[index];
         given.id = this.id;
         given.workflow = this.#contract[0].name;
         const request = checkValues(call.parameters, given, this.#engine.limits);

@@ -23,6 +23,11 @@ export function readOptions(options: unknown, call: string, known: readonly stri
   return copy;
 }
 
+/** Tells options from an argument. An `Error` that is given as a reason must not pass for no options. */
+export function isPlain(value: unknown): boolean {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
 export type Fields<Name extends string> = Partial<Record<Name, NonNullable<Json>>>;
 
 /** For parsed JSON. Many languages write an absent field as `null`, so that is what it means. */
@@ -55,6 +60,12 @@ export function checkLabel(value: unknown, subject: string, limits: Limits): str
   const text = checkText(value, subject);
   toJson(text, subject, limits);
   return text;
+}
+
+/** Who makes a call. */
+export function checkBy(value: unknown): string {
+  if (typeof value === 'string' && /^[^\p{Cc}\p{Cs}]{1,256}$/u.test(value)) return value;
+  throw new InvalidData('by must be a string of 1 to 256 characters, with no control character');
 }
 
 export function checkCount(value: unknown, option: string): number {

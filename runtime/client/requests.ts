@@ -6,7 +6,16 @@ import { type Json, toJson } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { defaultAskTimeout, defaultKeep } from './calls/protocol.js';
 import type { AskRequest, PublishRequest, RaiseRequest, StartRequest } from './engine.js';
-import { checkDuration, checkFields, checkLabel, checkOptions, checkText, checkTime, quote } from './options.js';
+import {
+  checkBy,
+  checkDuration,
+  checkFields,
+  checkLabel,
+  checkOptions,
+  checkText,
+  checkTime,
+  quote,
+} from './options.js';
 import { accepts, refusal } from './payload.js';
 import type { AskOptions, PublishOptions, RaiseOptions, StartOptions } from './types.js';
 
@@ -28,7 +37,7 @@ export function toStartRequest(
   options: Unchecked<StartOptions>,
   limits: Limits,
 ): StartRequest {
-  checkOptions(options, 'start', ['id', 'startAt', 'ifExists', 'transaction']);
+  checkOptions(options, 'start', ['id', 'startAt', 'ifExists', 'by', 'transaction']);
   const { id, startAt, ifExists } = options;
   if (ifExists !== undefined && ifExists !== 'use' && ifExists !== 'replace') {
     throw new InvalidData(`ifExists must be 'use' or 'replace'`);
@@ -39,6 +48,7 @@ export function toStartRequest(
     input,
     startAt: startAt === undefined ? undefined : checkTime(startAt, 'startAt'),
     ifExists,
+    by: byOf(options),
   };
   return withTransaction(request, options);
 }
@@ -71,10 +81,10 @@ export function toRaiseRequest(
   limits: Limits,
 ): RaiseRequest {
   const id = checkInstanceId(event.id);
-  checkOptions(options, 'raise', ['eventId', 'transaction']);
+  checkOptions(options, 'raise', ['eventId', 'by', 'transaction']);
   const eventId = checkOptionalId(options.eventId, 'eventId', limits);
   const { name, data } = checkEvent(contract, 'raise', event, limits);
-  return withTransaction({ id, name, data, eventId }, options);
+  return withTransaction({ id, name, data, eventId, by: byOf(options) }, options);
 }
 
 export function toAskRequest(
@@ -84,11 +94,11 @@ export function toAskRequest(
   limits: Limits,
 ): AskRequest {
   const id = checkInstanceId(request.id);
-  checkOptions(options, 'ask', ['timeout', 'requestId']);
+  checkOptions(options, 'ask', ['timeout', 'requestId', 'by']);
   const requestId = checkOptionalId(options.requestId, 'requestId', limits);
   const timeout = options.timeout === undefined ? defaultAskTimeout : checkDuration(options.timeout, 'timeout');
   const { name, data } = checkEvent(contract, 'ask', request, limits);
-  return { id, name, data, requestId, timeout };
+  return { id, name, data, requestId, timeout, by: byOf(options) };
 }
 
 export function toPublishRequest(
@@ -98,12 +108,12 @@ export function toPublishRequest(
   limits: Limits,
 ): PublishRequest {
   const { name, data } = checkEvent(contract, 'publish', event, limits);
-  checkOptions(options, 'publish', ['key', 'eventId', 'keep', 'transaction']);
+  checkOptions(options, 'publish', ['key', 'eventId', 'keep', 'by', 'transaction']);
   const key = checkOptionalId(options.key, 'key', limits);
   if (key === undefined) throw new InvalidData(`To publish ${name} takes the option key`);
   const eventId = checkOptionalId(options.eventId, 'eventId', limits);
   const keep = options.keep === undefined ? defaultKeep : checkDuration(options.keep, 'keep');
-  return withTransaction({ name, data, key, eventId, keep }, options);
+  return withTransaction({ name, data, key, eventId, keep, by: byOf(options) }, options);
 }
 
 /** `orStart` is as the API takes it. */
@@ -111,6 +121,10 @@ export function withStart<Request>(contract: Contract, request: Request, orStart
   if (orStart === undefined) return request;
   const { input } = checkInput(contract, checkFields(orStart, 'orStart', ['input']).input, limits);
   return { ...request, orStart: { input } };
+}
+
+function byOf({ by }: { readonly by?: unknown }): string | undefined {
+  return by === undefined ? by : checkBy(by);
 }
 
 function checkOptionalId(value: unknown, option: string, limits: Limits): string | undefined {

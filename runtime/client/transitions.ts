@@ -32,10 +32,10 @@ const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Held: { raise: 'Held', resume: 'Held', cancel: 'Running', ...rescues, ...stops, ...worker },
   Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, hold: 'Held', Cancelled: 'Cancelled' },
   Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', revive: 'active', ...stops, ...worker },
-  Completed: { purge: 'Completed' },
-  Failed: { purge: 'Failed', retry: 'Running', supply: 'Running' },
-  Cancelled: { purge: 'Cancelled' },
-  Terminated: { purge: 'Terminated' },
+  Completed: { purge: 'Completed', restart: 'Completed' },
+  Failed: { purge: 'Failed', restart: 'Failed', retry: 'Running', supply: 'Running' },
+  Cancelled: { purge: 'Cancelled', restart: 'Cancelled' },
+  Terminated: { purge: 'Terminated', restart: 'Terminated' },
 };
 
 export function allows(status: Status, cause: Cause): boolean {
@@ -64,6 +64,7 @@ export function nextStatus({ id, status, hasBegun }: Subject, cause: Cause): Sta
 export function refusalOf({ id, status }: Omit<Subject, 'hasBegun'>, cause: Cause): Error {
   const subject = `Instance ${JSON.stringify(id)} is ${status}`;
   if (cause === 'purge') return new InvalidStatus(`${subject}. Only one that has ended can be purged`);
+  if (cause === 'restart') return new InvalidStatus(`${subject}. Only one that has ended can be restarted`);
   if (cause === 'retry') return new InvalidStatus(`${subject}. Only a Failed or Held one can be retried`);
   if (cause === 'supply') return new InvalidStatus(`${subject}. Only a Failed or Held one has a call to supply`);
   if (cause === 'giveUp') return new InvalidStatus(`${subject}. Only a Held one has a step to give up`);

@@ -1,5 +1,6 @@
 import type { Duration } from '../data/duration.js';
 import type { Status } from '../data/status.js';
+import type { BulkOptions, BulkResult } from './bulk/types.js';
 import type { CallerTransaction, HistoryEvent, InstanceDescription, InstanceSummary, Retrying } from './engine.js';
 
 /** The types of one version of a workflow. What it does not declare is `null`. */
@@ -51,7 +52,21 @@ export interface DescriptionBeforeFirstTurn<Input> extends InstanceDescription<I
   readonly version: null;
 }
 
-interface TransactionOption {
+export interface ByOption {
+  /** Who makes the call. History keeps it. */
+  readonly by?: string | undefined;
+}
+
+export interface StopOptions extends ByOption {
+  readonly reason?: string | undefined;
+}
+
+export interface RestartOptions<Input = unknown> extends ByOption {
+  /** By default that of the earlier run. */
+  readonly input?: Input | undefined;
+}
+
+interface TransactionOption extends ByOption {
   /** On PostgreSQL, a `pg` client inside `BEGIN`. The call happens if and only if that commits. */
   readonly transaction?: CallerTransaction;
 }
@@ -77,7 +92,7 @@ export interface PublishOptions extends RaiseOptions {
   readonly keep?: Duration | undefined;
 }
 
-export interface AskOptions {
+export interface AskOptions extends ByOption {
   /** A request that has not been taken by then is withdrawn. 30 seconds by default. */
   readonly timeout?: Duration | undefined;
   /** A second request with this id gets the first one's answer and has no effect, so the call is safe to repeat. */
@@ -175,12 +190,12 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   /** The events of the current run, in order. */
   history(options?: HistoryOptions): AsyncIterable<HistoryEvent>;
   /** Nothing new starts until `resume()`. Deadlines do not move. */
-  suspend(): Promise<void>;
-  resume(): Promise<void>;
+  suspend(options?: ByOption): Promise<void>;
+  resume(options?: ByOption): Promise<void>;
   /** Unwinds the instance: `finally` blocks and undos run. */
-  cancel(reason?: string): Promise<void>;
+  cancel(reason?: string | StopOptions, options?: ByOption): Promise<void>;
   /** Stops the instance and its attached children at once. Nothing is undone. */
-  terminate(reason?: string): Promise<void>;
+  terminate(reason?: string | StopOptions, options?: ByOption): Promise<void>;
   /** Takes a `Failed` or `Held` instance on. What was undone is done again, and what stands is not. */
   retry(options?: RetryOptions): Promise<Retrying>;
   /** Gives a held or failed call its result by hand. */
@@ -190,8 +205,26 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   ): Promise<void>;
   /** Lets a held step's error go on. */
   giveUp(options?: RescueOptions): Promise<void>;
-  /** Deletes a finished instance and its attached children. */
-  purge(): Promise<void>;
+  /** Runs a finished instance again, on the newest version. The earlier run moves to the id `describe().restartOf`. */
+  restart(options?: RestartOptions<Types['input']>): Promise<void>;
+  /** Deletes a finished instance, its attached children and its earlier runs. */
+  purge(options?: ByOption): Promise<void>;
+}
+
+/** Each call is made at most once on each instance that matches when it begins, and only if that still matches then. */
+export interface Selection<Types extends WorkflowTypes = WorkflowTypes> {
+  retry(options?: RetryOptions & BulkOptions): Promise<BulkResult>;
+  giveUp(options?: RescueOptions & BulkOptions): Promise<BulkResult>;
+  restart(options?: RestartOptions<Types['input']> & BulkOptions): Promise<BulkResult>;
+  cancel(reason?: string | (StopOptions & BulkOptions), options?: BulkOptions): Promise<BulkResult>;
+  terminate(reason?: string | (StopOptions & BulkOptions), options?: BulkOptions): Promise<BulkResult>;
+  suspend(options?: BulkOptions): Promise<BulkResult>;
+  resume(options?: BulkOptions): Promise<BulkResult>;
+  raise<Name extends EventName<Types>>(
+    event: Name,
+    ...rest: SendArguments<Types['events'][Name], Pick<RaiseOptions, 'eventId'> & BulkOptions>
+  ): Promise<BulkResult>;
+  purge(options?: BulkOptions): Promise<BulkResult>;
 }
 
 export interface WorkflowClient<Types extends WorkflowTypes = WorkflowTypes> {
@@ -218,6 +251,8 @@ export interface WorkflowClient<Types extends WorkflowTypes = WorkflowTypes> {
   ): Promise<{ readonly deliveredTo: string | null }>;
   /** Newest first. */
   list(options?: ListOptions): AsyncIterable<InstanceSummary>;
+  /** For one call on all that `list` would give. */
+  all(filter?: ListOptions): Selection<Types>;
 }
 
 export type Client<Workflows extends Record<keyof Workflows, WorkflowTypes>> = {

@@ -28,7 +28,22 @@ export interface Lineage {
   readonly hasWaited?: true;
 }
 
-export interface WorkflowStarted extends Partial<OnDefinition>, Lineage {
+/** Who made the call that led to an event. */
+interface Called {
+  readonly by?: string;
+}
+
+/** What came before a run's first event, which alone has these. */
+export interface Origin extends Called {
+  /** Only where the run ended before it began, so that `by` is who ended it. */
+  readonly startedBy?: string;
+  /** The id to which a restart has moved the earlier run. */
+  readonly restartOf?: string;
+  /** Each `at` is an ISO time. */
+  readonly earlyCalls?: readonly { readonly call: 'suspend' | 'resume'; readonly by: string; readonly at: string }[];
+}
+
+export interface WorkflowStarted extends Partial<OnDefinition>, Lineage, Origin {
   readonly type: 'WorkflowStarted';
   readonly workflow: string;
   readonly version: number;
@@ -57,7 +72,7 @@ export interface Withdrawn {
   readonly ids?: readonly string[] | undefined;
 }
 
-export interface EventRaised {
+export interface EventRaised extends Called {
   readonly type: 'EventRaised';
   readonly name: string;
   readonly data: Json;
@@ -97,10 +112,13 @@ export type Answer = { readonly key: string } & (
   | { readonly type: 'EventSent' | 'NothingKept' }
   | { readonly type: 'SendFailed' | 'AskFailed'; readonly error: ReportedError }
   | { readonly type: 'AskAnswered'; readonly output: Json }
-  | ({ readonly type: 'EventPublished'; readonly eventKey: string } & Pick<EventRaised, 'name' | 'data' | 'raisedAt'>)
+  | ({ readonly type: 'EventPublished'; readonly eventKey: string } & Pick<
+      EventRaised,
+      'name' | 'data' | 'raisedAt' | 'by'
+    >)
 );
 
-export interface CancelRequested {
+export interface CancelRequested extends Called {
   readonly type: 'CancelRequested';
   readonly reason?: string;
   /** The step that runs it was cancelled. */
@@ -233,7 +251,7 @@ export type Ending =
       readonly retry?: RetryPoint;
       readonly followsCancellation?: true;
     }
-  | { readonly type: 'WorkflowCancelled'; readonly reason?: string }
+  | (Origin & { readonly type: 'WorkflowCancelled'; readonly reason?: string })
   | (Lineage & { readonly type: 'WorkflowContinued'; readonly input: Json });
 
 /** Replay must arrive at the same decisions, by type and key, in the same order. */
@@ -302,8 +320,8 @@ export type Note =
   | { readonly type: 'CleanUpFailed'; readonly step: string; readonly error: ErrorRecord }
   | { readonly type: 'RequestFailed'; readonly name: string; readonly request: string; readonly error: ErrorRecord }
   | { readonly type: 'RequestWithdrawn'; readonly name: string; readonly request: string }
-  | { readonly type: 'Suspended' | 'Resumed' }
-  | { readonly type: 'WorkflowTerminated'; readonly reason?: string };
+  | (Called & { readonly type: 'Suspended' | 'Resumed' })
+  | (Origin & { readonly type: 'WorkflowTerminated'; readonly reason?: string });
 
 /** An event's place in its run, counted from 1, and when it was recorded. */
 export interface Stamp {

@@ -2,9 +2,11 @@ import type { Clock } from '../activities/clock.js';
 import { PurgeLog } from '../activities/purge-log.js';
 import { refuseTransactional } from '../activities/transactional.js';
 import { settingsOf } from '../activities/worker-settings.js';
+import type { MatchPage } from '../client/bulk/types.js';
 import type {
   Action,
   AskRequest,
+  ChangeRequest,
   DefinitionUse,
   Engine,
   EngineOptions,
@@ -21,9 +23,11 @@ import type {
   Published,
   PublishRequest,
   QueueDescription,
+  QueueRequest,
   RaiseRequest,
   RequestAnswer,
   RescueRequest,
+  RestartRequest,
   ResultRef,
   ResultSoFar,
   Retrying,
@@ -54,7 +58,7 @@ import type { Call } from './outbox/call.js';
 import { loadOutbox } from './outbox/load.js';
 import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
-import { describe, history, inspect, list, recordedEvents } from './reads/reads.js';
+import { describe, history, inspect, list, matches, recordedEvents } from './reads/reads.js';
 import { ResultWaiters, readResult } from './reads/result-waiters.js';
 import { loadTopics } from './records/load.js';
 import type { Askers } from './requests/askers.js';
@@ -65,6 +69,8 @@ import { WorkerLoader } from './worker/loader.js';
 import type { LocalWorker } from './worker/worker.js';
 
 const loadRescue = loadOnce(() => import('./rescue/jobs.js'));
+const loadRestart = loadOnce(() => import('./calls/restart.js'));
+const loadCondition = loadOnce(() => import('./calls/condition.js'));
 const loadWatchers = loadOnce(() => import('./reads/watch.js'));
 
 export interface HostOptions extends EngineOptions, Partial<Ports> {
@@ -119,7 +125,7 @@ export class Host implements Engine {
   async raise(contract: Contract, request: RaiseRequest): Promise<void> {
     this.checkOpen();
     if (request.transaction) await this.inTransaction(contract, { kind: 'raise', request });
-    else await this.batcher.submit(raiseJob(contract, request));
+    else await this.batcher.submit(onCondition(raiseJob(contract, request), request));
   }
 
   async ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {
@@ -147,21 +153,28 @@ export class Host implements Engine {
     return (await loadTopics()).expiredEvents(this.store);
   }
 
-  async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
+  async control(instance: ChangeRequest, action: Action, reason?: string): Promise<void> {
     this.checkOpen();
-    await this.batcher.submit(controlJob(instance, action, reason));
+    await this.batcher.submit(onCondition(controlJob(instance, action, reason), instance));
   }
 
   async retry(request: RetryRequest): Promise<Retrying> {
-    return this.rescue(({ retryJob }) => retryJob(request));
+    return this.rescue(request, ({ retryJob }) => retryJob(request));
   }
 
   async supply(contract: Contract, request: SupplyRequest): Promise<void> {
-    await this.rescue(({ supplyJob }) => supplyJob(contract, request));
+    await this.rescue(request, ({ supplyJob }) => supplyJob(contract, request));
   }
 
   async giveUp(request: RescueRequest): Promise<void> {
-    await this.rescue(({ giveUpJob }) => giveUpJob(request));
+    await this.rescue(request, ({ giveUpJob }) => giveUpJob(request));
+  }
+
+  async restart(contract: Contract, request: RestartRequest): Promise<void> {
+    this.checkOpen();
+    await this.batcher.inOrder(loadRestart(), ({ restartJob }, submit) =>
+      submit(onCondition(restartJob(contract, request), request)),
+    );
   }
 
   async result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
@@ -195,6 +208,10 @@ export class Host implements Engine {
     return list(this.source.store, filter, page);
   }
 
+  async matches(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<MatchPage> {
+    return matches(this.source.store, filter, page);
+  }
+
   async count(): Promise<InstanceCount[]> {
     return this.source.store.count();
   }
@@ -216,14 +233,14 @@ export class Host implements Engine {
     return (await import('./queues/describe.js')).describeQueues(this.environment);
   }
 
-  async pauseQueue({ name }: { readonly name: string }): Promise<void> {
+  async pauseQueue(queue: QueueRequest): Promise<void> {
     this.checkOpen();
-    await this.batcher.submit(pauseQueueJob(name, true));
+    await this.batcher.submit(pauseQueueJob(queue, true));
   }
 
-  async resumeQueue({ name }: { readonly name: string }): Promise<void> {
+  async resumeQueue(queue: QueueRequest): Promise<void> {
     this.checkOpen();
-    await this.batcher.submit(pauseQueueJob(name, false));
+    await this.batcher.submit(pauseQueueJob(queue, false));
   }
 
   async checkWrites(): Promise<void> {
@@ -314,11 +331,14 @@ export class Host implements Engine {
     );
   }
 
-  private rescue(jobOf: (jobs: Awaited<ReturnType<typeof loadRescue>>) => RescueJob): Promise<Retrying> {
+  private rescue(
+    request: ChangeRequest,
+    jobOf: (jobs: Awaited<ReturnType<typeof loadRescue>>) => RescueJob,
+  ): Promise<Retrying> {
     this.checkOpen();
     return this.batcher.inOrder(loadRescue(), async (jobs, submit) => {
       const job = jobOf(jobs);
-      await submit(job);
+      await submit(onCondition(job, request));
       return { undos: job.undos };
     });
   }
@@ -370,6 +390,17 @@ export class Host implements Engine {
     this.environment.watchers?.rejectAll(closed());
     await store.close();
   }
+}
+
+function onCondition(job: Job, { id, only }: ChangeRequest): Job {
+  if (!only) return job;
+  return {
+    ...job,
+    async run(batch) {
+      (await loadCondition()).checkCondition(batch, id, only);
+      await job.run(batch);
+    },
+  };
 }
 
 function timersOn(clock: Clock): Timers {

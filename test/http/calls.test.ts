@@ -76,7 +76,8 @@ describe.each(rows)('the row %s', (name, call) => {
     const { summary, parameters = [], requestBody, responses } = item[method.toLowerCase()];
     const fields = Object.keys(requestBody?.content['application/json'].schema.properties ?? {});
     const described = [...[...item.parameters, ...parameters].map((parameter) => parameter.name), ...fields];
-    const expected = Object.keys(call.parameters).filter((key) => !['workflow', 'event', 'request'].includes(key));
+    const inPath = own === path ? [] : ['workflow', 'event', 'request'];
+    const expected = Object.keys(call.parameters).filter((key) => !inPath.includes(key));
     expect(described.sort()).toEqual(expected.sort());
     expect(summary).toBe(call.summary);
     expect(Object.keys(responses)).toEqual([...Object.keys(call.responses), '4XX', 'default']);

@@ -10,10 +10,10 @@ import { resolveSettings } from '../settings.js';
 import { printJson } from '../terminal.js';
 
 export async function run(given: CommandRequest<'ask'>, flags: InstanceFlags): Promise<void> {
-  const { id, request: name, input: data, timeout } = given;
+  const { id, request: name, input: data, timeout, by } = given;
   // It always has an id, so that the message of a timeout can say how to get the reply.
   const requestId = (given.requestId as string | undefined) ?? autoRequestId();
-  const request = { id, name: name as string, data, timeout, requestId };
+  const request = { id, name: name as string, data, timeout, requestId, by };
   const answer = await ask(request, flags);
   if (flags.json) printJson({ ...answer, requestId });
   const output = replyOf(request, answer);

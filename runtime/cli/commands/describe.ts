@@ -4,13 +4,12 @@ import { watchInstance } from '../../client/watch.js';
 import { causeLines } from '../../data/causes.js';
 import { shorten } from '../../data/words.js';
 import { withEngine } from '../engine.js';
+import { advice } from '../instances/advice.js';
 import type { CommandRequest, InstanceFlags } from '../instances/call-command.js';
 import { drained } from '../instances/listing.js';
 import { brief, describeError, describeTime, describeWaiting } from '../instances/wording.js';
 import { counted, oneLine, print, printable, printJson, table } from '../terminal.js';
 
-/** A timer that is this far past its time has no worker. */
-const overdueMillis = 10_000;
 const longestValue = 1000;
 const mostFrames = 5;
 
@@ -57,12 +56,14 @@ function inLine({ status, stage, waitingFor, unreadEvents, error, state, output 
 }
 
 function facts(instance: InstanceDescription, unread: InstanceDetails['unread'], now: number): string[][] {
-  const { workflow, version, error, waitingFor, unreadEvents } = instance;
+  const { workflow, version, error, waitingFor, unreadEvents, by } = instance;
   const value = (json: unknown): string | null => (json === null ? null : brief(json, longestValue));
-  const waits = waitingFor.map((wait) => {
+  const waits = waitingFor.map((wait, index) => {
     const until = wait.until ? `, until ${describeTime(wait.until, now)}` : '';
     const progress = wait.progress === undefined ? '' : `, progress ${brief(wait.progress, longestValue)}`;
-    return describeWaiting(wait) + until + progress;
+    // The first is the instance's own error.
+    const held = wait.error && index > 0 ? `: ${describeError(wait.error)}` : '';
+    return describeWaiting(wait) + until + progress + held;
   });
   const events = unread.map(({ name, raisedAt }) => `${name}, raised ${describeTime(raisedAt, now)}`);
   if (unreadEvents > events.length) events.push(`and ${unreadEvents - events.length} more`);
@@ -72,6 +73,9 @@ function facts(instance: InstanceDescription, unread: InstanceDetails['unread'],
     Workflow: version === null ? workflow : `${workflow}, version ${version}`,
     Parent: instance.parentId,
     Status: instance.status,
+    'Suspended by': by?.suspend,
+    'Cancelled by': by?.cancel,
+    'Terminated by': by?.terminate,
     Stage: instance.stage,
     'Waiting for': waits,
     'Unread events': events,
@@ -81,46 +85,13 @@ function facts(instance: InstanceDescription, unread: InstanceDetails['unread'],
     Input: value(instance.input),
     State: value(instance.state),
     Output: value(instance.output),
+    'Started by': by?.start,
+    'Restarted by': by?.restart,
+    'Earlier run': instance.restartOf,
     Created: describeTime(instance.createdAt, now),
     Updated: describeTime(instance.updatedAt, now),
   };
   return Object.entries(labelled).flatMap(([label, lines]) =>
     [lines ?? []].flat().map((line, index) => [index === 0 ? label : '', line]),
   );
-}
-
-/** Why it does not move, and what would move it. */
-function advice(
-  { status, waitingFor }: InstanceDescription,
-  unread: InstanceDetails['unread'],
-  now: number,
-): string | undefined {
-  const queue = waitingFor.find(({ kind }) => kind === 'queue');
-  const queued =
-    queue &&
-    'It waits in a queue. "wfc queues" shows whether that is full or paused; if it is neither, no worker may be taking from it.';
-  switch (status) {
-    case 'Pending':
-      if (queued) return queued;
-      return 'It has not begun: no worker has taken it up, or its start time has not come. "wfc serve" runs a worker.';
-    case 'Suspended':
-      return 'It is suspended. "wfc resume" lets it go on.';
-    case 'Stalled':
-      return 'It goes on when a worker runs code that matches it. "wfc replay" tries a build against it.';
-    case 'Failed':
-      return '"wfc history" shows what led here, and "wfc retry" tries again from the step that failed.';
-    case 'Running':
-      if (waitingFor.some(({ until }) => until && Date.parse(until) < now - overdueMillis)) {
-        return 'A timer is overdue, so it may have no worker. "wfc serve" runs one.';
-      }
-      if (waitingFor.some((wait) => wait.kind === 'event' && unread.some(({ name }) => name === wait.name))) {
-        return 'Its event has come, but is unread: it has no worker, or the event does not pass the step\'s "where".';
-      }
-      if (waitingFor.some(({ key }) => key !== undefined)) return '"wfc publish" gives it an event by its key.';
-      return waitingFor.some(({ kind }) => kind === 'event')
-        ? '"wfc raise" gives it an event, and "wfc ask" a request.'
-        : queued;
-    default:
-      return undefined;
-  }
 }

@@ -10,16 +10,22 @@ import { hasGenerated, importGenerated } from '../generated.js';
 import type { InstanceFlags } from '../instances/call-command.js';
 import { addSettings, jsonOption, notEmpty, resolveSettings } from '../settings.js';
 import { note, oneLine, print, printJson, table } from '../terminal.js';
+import { userName } from '../user.js';
 
 type Action = 'pause' | 'resume';
+
+interface Flags extends InstanceFlags {
+  readonly by?: string;
+}
 
 export function define(command: Command): void {
   command
     .addArgument(new Argument('[action]', 'without one, it lists the queues').choices(['pause', 'resume']))
-    .argument('[name]', "the queue's name", notEmpty);
+    .argument('[name]', "the queue's name", notEmpty)
+    .option('--by <name>', 'who pauses or resumes it (default: your user name)');
   addUrlOption(addSettings(command, 'db', 'out'))
     .addOption(jsonOption())
-    .action((action: Action | undefined, name: string | undefined, flags: InstanceFlags) =>
+    .action((action: Action | undefined, name: string | undefined, flags: Flags) =>
       action ? change(action, name, flags) : list(flags),
     );
 }
@@ -34,10 +40,10 @@ async function list(flags: InstanceFlags): Promise<void> {
     print(table([['NAME', 'RUNNING', 'WAITING', 'OLDEST WAIT', 'LIMITS', 'PAUSED'], ...queues.map(toRow)]).join('\n'));
 }
 
-async function change(action: Action, name: string | undefined, flags: InstanceFlags): Promise<void> {
+async function change(action: Action, name: string | undefined, flags: Flags): Promise<void> {
   if (name === undefined) throw new WrongCall(`Name the queue, as in "wfc queues ${action} NAME".`);
   await withEngine(flags, { create: false }, async (engine) => {
-    const call = (queues: QueueClient): Promise<void> => queues[action](name);
+    const call = (queues: QueueClient): Promise<void> => queues[action](name, { by: flags.by ?? userName() });
     // In an outage, a queue that the database knows is paused without loading the project.
     await call(createQueueClient(engine)).catch(async (error) => {
       if (flags.url || !(error instanceof QueueNotFound)) throw error;
@@ -62,7 +68,7 @@ async function declaredQueues(flags: InstanceFlags): Promise<readonly QueueDecla
   }
 }
 
-function toRow({ name, running, waiting, oldestWait, limits, paused }: QueueDescription): string[] {
+function toRow({ name, running, waiting, oldestWait, limits, paused, by }: QueueDescription): string[] {
   const own = describeLimits(limits);
   const perKey = describeLimits(limits.perKey ?? {});
   return [
@@ -71,7 +77,7 @@ function toRow({ name, running, waiting, oldestWait, limits, paused }: QueueDesc
     String(waiting),
     oldestWait === null ? '-' : formatDuration(oldestWait < 1000 ? oldestWait : oldestWait - (oldestWait % 1000)),
     [own, perKey && `per key: ${perKey}`].filter(Boolean).join('; ') || 'none',
-    paused ? 'yes' : 'no',
+    paused ? `yes${by ? `, by ${by}` : ''}` : 'no',
   ];
 }
 

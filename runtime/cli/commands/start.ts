@@ -13,10 +13,10 @@ export async function run(request: CommandRequest<'start'>, flags: InstanceFlags
 async function start(given: CommandRequest<'start'>, flags: InstanceFlags): Promise<{ id: string }> {
   if (flags.url) return withServer(flags.url, (server) => server.calls.start(given));
 
-  const { workflow, input, id, startAt, ifExists } = given;
+  const { workflow, input, id, startAt, ifExists, by } = given;
   const contract = findContract(await loadContracts(resolveSettings(flags)), workflow);
   // Checked before the database is opened, so that a refused start leaves no new file.
-  const request = checkStart(contract, input, { id, startAt, ifExists });
+  const request = checkStart(contract, input, { id, startAt, ifExists, by });
   await withEngine(flags, { create: true }, (engine) => engine.start(contract, request));
   return request;
 }

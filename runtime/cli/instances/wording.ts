@@ -28,16 +28,21 @@ export function describeTime(time: string, now: number): string {
 
 /** "event ContractSigned". */
 export function describeWaiting({ kind, step, name, key }: Waiting): string {
+  if (kind === 'held') return `a rescue of the held step ${key ?? step}`;
   if (name === undefined) return `${kind} at step ${step}`;
   const what = `${kind === 'request' ? 'the reply to' : kind} ${name}${key === undefined ? '' : ` with key ${brief(key)}`}`;
   return name === step || step === '' ? what : `${what} at step ${step}`;
 }
 
 /** What an event holds beyond its stamp, its type and its step. It works for types that a later release adds. */
-export function describeDetails({ seq, at, type, step, key, ...details }: HistoryEvent): string {
-  return Object.entries(details)
+export function describeDetails({ seq, at, type, step, key, by, ...details }: HistoryEvent): string {
+  return Object.entries<unknown>({ by, ...details })
     .filter(
-      ([field, value]) => value != null && value !== step && !(field === 'attempt' && value === 1) && field !== 'runId',
+      ([field, value]) =>
+        value != null &&
+        (value !== step || field === 'by') &&
+        !(field === 'attempt' && value === 1) &&
+        field !== 'runId',
     )
     .map(([field, value]) => `${field}=${describeField(field, value)}`)
     .join(' ');
@@ -45,6 +50,7 @@ export function describeDetails({ seq, at, type, step, key, ...details }: Histor
 
 function describeField(field: string, value: unknown): string {
   if (field === 'error') return briefError(value as ErrorRecord);
+  if (field === 'by' || field === 'earlyCalls') return JSON.stringify(value);
   // A request is known by its id, in each event that is about it.
   return brief(field === 'request' ? (Object(value).id ?? value) : value);
 }

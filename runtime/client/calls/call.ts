@@ -44,7 +44,7 @@ export type Checked<Of extends Parameters> = {
 
 export interface Context {
   readonly engine: Engine;
-  /** Who the caller is known to be: a token's name, or the user of a command. */
+  /** Who the caller is known to be, such as a token's name. It becomes part of the parameter `by`. */
   readonly by?: string | undefined;
   /** Those of the server's build. */
   readonly declaredQueues?: readonly QueueDeclaration[];
@@ -119,10 +119,20 @@ export type RequestOf<Row extends Call> = Checked<Row['parameters']>;
 export type AnswerOf<Row extends Call> = Awaited<ReturnType<Row['serve']>>;
 
 /** A function that gives a row its type, where `serve` gets a `Given`. */
-export function rowsWith<Given>(isTyped: boolean) {
+export function rowsWith<Given extends Context>(isTyped: boolean) {
   return <Of extends Parameters, Answer, Handle extends Call<Of>['handle'], Command>(
     row: Call<Of, Answer, Given> & { readonly handle: Handle; readonly command: Command },
-  ): typeof row => ({ ...row, isTyped });
+  ): typeof row => ({
+    ...row,
+    isTyped,
+    serve: (request, context) =>
+      row.serve(context.by && row.parameters.by ? { ...request, by: via(request.by, context.by) } : request, context),
+  });
+}
+
+/** Both names are kept, so that nobody can pass as another. */
+function via(claimed: unknown, known: string): string {
+  return claimed === undefined || claimed === known ? known : `${claimed} via ${known}`;
 }
 
 export const call = rowsWith<Context>(false);

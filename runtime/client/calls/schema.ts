@@ -2,7 +2,7 @@
 import type { JsonSchema } from '../../http/description.js';
 
 /** A schema that each workflow has its own version of. */
-export type TypedName = 'input' | 'orStart' | 'payload' | 'answer' | 'description' | 'view' | 'result';
+export type TypedName = 'input' | 'newInput' | 'orStart' | 'payload' | 'answer' | 'description' | 'view' | 'result';
 
 export type Schema = JsonSchema | TypedName;
 

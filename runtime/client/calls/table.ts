@@ -3,11 +3,12 @@
  * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
  */
 import { toJson } from '../../data/json.js';
+import { type BulkAction, bulkActions } from '../bulk/types.js';
 import type { RequestAnswer } from '../engine.js';
 import { quote } from '../options.js';
-import { createQueueClient } from '../queues.js';
-import { toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest, withStart } from '../requests.js';
-import { type Call, call, type Parameters, typedCall } from './call.js';
+import { createQueueClient, knownQueue } from '../queues.js';
+import { checkInput, toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest, withStart } from '../requests.js';
+import { type Call, call, type Parameters, type TypedContext, typedCall } from './call.js';
 import { Refusal } from './errors.js';
 import { pollAnswer, pollResult } from './long-poll.js';
 import {
@@ -77,6 +78,12 @@ export const listFilter = {
   },
 } satisfies Parameters;
 
+const listing = {
+  ...listFilter,
+  cursor: { in: 'query', ...is.text, description: 'The `next` of the page before.' },
+  ...page,
+} satisfies Parameters;
+
 const someText = is.unchecked({ type: 'string', minLength: 1 });
 
 const event = {
@@ -89,13 +96,17 @@ const withReason = {
   reason: { in: 'body', ...is.label('The reason'), flag: ['text', 'why; it is kept with the instance'] },
 } satisfies Parameters;
 
-const byWhom = { by: { in: 'body', ...is.label('by') } } satisfies Parameters;
+const byWhom = {
+  by: { in: 'body', ...is.caller, flag: ['name', 'who does this, for history (default: your user name)'] },
+} satisfies Parameters;
+
+const changed = { ...instance, ...byWhom };
 
 const heldStep = {
   step: { in: 'body', ...is.text, flag: ['step', 'which one, if there are several, such as ship or ship[3]'] },
 } satisfies Parameters;
 
-const queue = { name: { in: 'path', ...is.text, required: true } } satisfies Parameters;
+const queue = { name: { in: 'path', ...is.text, required: true }, ...byWhom } satisfies Parameters;
 
 interface Unanswered {
   readonly requestId: string;
@@ -127,12 +138,13 @@ export const calls = {
         ...is.unchecked({ type: 'string', enum: ['use', 'replace'] }),
         flag: ['what', 'use an instance that has the id, or replace a finished one'],
       },
+      ...byWhom,
       prefer: { in: 'header', ...is.text, description: 'With `run`, the answer has the `run` that a result takes.' },
     },
-    async serve({ workflow, input, prefer, ...options }, { engine, contract }) {
+    async serve({ workflow, input, prefer, by, ...options }, { engine, contract }) {
       // A caller may have been built before the newest version, so any version's input will do.
       const request = toStartRequest(contract, input, options, engine.limits);
-      await engine.start(contract, request);
+      await engine.start(contract, { ...request, by });
       const { id } = request;
       if (!prefer?.split(',').some((wish) => wish.trim() === 'run')) return { id };
       // The start is durable, so a read that fails must not make it look failed.
@@ -153,10 +165,11 @@ export const calls = {
       ...instance,
       ...event,
       orStart: { in: 'body', ...is.orStart },
+      ...byWhom,
     },
-    serve({ id, event, payload, eventId, orStart }, { engine, contract }) {
+    serve({ id, event, payload, eventId, orStart, by }, { engine, contract }) {
       const request = toRaiseRequest(contract, { id, name: event, payload }, { eventId }, engine.limits);
-      return engine.raise(contract, withStart(contract, request, orStart, engine.limits));
+      return engine.raise(contract, withStart(contract, { ...request, by }, orStart, engine.limits));
     },
     responses: done,
     // With orStart, a repeat could replace the instance that the first call brought to its end.
@@ -184,6 +197,7 @@ export const calls = {
       },
       requestId: { in: 'body', ...someText, flag: ['id', 'a request that repeats this id gets the same answer'] },
       orStart: { in: 'body', ...is.orStart },
+      ...byWhom,
       wait: {
         in: 'query',
         ...is.wait,
@@ -192,10 +206,10 @@ export const calls = {
         description: `How long before a 202: ${longestWait / 1000}s, or less.`,
       },
     },
-    async serve({ id, request: name, input, timeout, requestId = autoRequestId(), orStart, wait }, context) {
+    async serve({ id, request: name, input, timeout, requestId = autoRequestId(), orStart, by, wait }, context) {
       const { engine, contract } = context;
       const asked = toAskRequest(contract, { id, name, payload: input }, { timeout, requestId }, engine.limits);
-      const request = withStart(contract, asked, orStart, engine.limits);
+      const request = withStart(contract, { ...asked, by }, orStart, engine.limits);
       const answer = await pollAnswer(engine, contract, request, wait, context.signal?.());
       return { ...answer, requestId } as (RequestAnswer & Unanswered) | Unanswered;
     },
@@ -226,9 +240,12 @@ export const calls = {
         ...is.duration(defaultKeep),
         flag: ['duration', 'how long it is kept if no instance waits (default: 7d)'],
       },
+      ...byWhom,
     },
-    serve: ({ event: name, payload, key, eventId, keep }, { engine, contract }) =>
-      engine.publish(contract, toPublishRequest(contract, { name, payload }, { key, eventId, keep }, engine.limits)),
+    serve({ event: name, payload, key, eventId, keep, by }, { engine, contract }) {
+      const request = toPublishRequest(contract, { name, payload }, { key, eventId, keep }, engine.limits);
+      return engine.publish(contract, { ...request, by });
+    },
     responses: { 200: { schema: schema.ref('Published'), description: 'It is durable.' } },
     isIdempotent: ({ eventId }) => eventId !== undefined,
     handle: null,
@@ -321,11 +338,7 @@ export const calls = {
     summary: 'Instances, the newest first.',
     route: 'GET /instances',
     role: 'reader',
-    parameters: {
-      ...listFilter,
-      cursor: { in: 'query', ...is.text, description: 'The `next` of the page before.' },
-      ...page,
-    },
+    parameters: listing,
     serve: ({ cursor, limit, ...filter }, { engine }) => engine.list(filter, { cursor, limit }),
     responses: { 200: { schema: schema.ref('InstancePage') } },
     handle: null,
@@ -335,30 +348,30 @@ export const calls = {
   suspend: call({
     summary: 'Starts nothing new until it is resumed.',
     route: 'POST /instances/{id}/suspend',
-    parameters: instance,
+    parameters: changed,
     serve: (request, { engine }) => engine.control(request, 'suspend'),
     responses: done,
-    handle: {},
+    handle: { options: ['by'] },
     command: { summary: 'pause an instance', line: ({ id }) => `Suspended ${id}` },
   }),
 
   resume: call({
     summary: 'Lifts a suspension.',
     route: 'POST /instances/{id}/resume',
-    parameters: instance,
+    parameters: changed,
     serve: (request, { engine }) => engine.control(request, 'resume'),
     responses: done,
-    handle: {},
+    handle: { options: ['by'] },
     command: { summary: 'let a suspended instance go on', line: ({ id }) => `Resumed ${id}` },
   }),
 
   cancel: call({
     summary: 'Unwinds: `finally` blocks and undos run.',
     route: 'POST /instances/{id}/cancel',
-    parameters: { ...instance, ...withReason },
+    parameters: { ...changed, ...withReason },
     serve: ({ reason, ...request }, { engine }) => engine.control(request, 'cancel', reason),
     responses: done,
-    handle: { arguments: ['reason'] },
+    handle: { arguments: ['reason'], options: ['reason', 'by'] },
     command: {
       summary: 'end an instance, with its undos',
       line: ({ id }) => `Cancelling ${id}: it ends once a worker has run its undos`,
@@ -368,10 +381,10 @@ export const calls = {
   terminate: call({
     summary: 'Stops at once, and undoes nothing.',
     route: 'POST /instances/{id}/terminate',
-    parameters: { ...instance, ...withReason },
+    parameters: { ...changed, ...withReason },
     serve: ({ reason, ...request }, { engine }) => engine.control(request, 'terminate', reason),
     responses: done,
-    handle: { arguments: ['reason'] },
+    handle: { arguments: ['reason'], options: ['reason', 'by'] },
     command: { summary: 'end an instance at once, undoing nothing', line: ({ id }) => `Terminated ${id}` },
   }),
 
@@ -420,14 +433,66 @@ export const calls = {
     command: { summary: "let a held step's error go on", line: ({ id }) => `Gave up the held step of ${id}` },
   }),
 
+  restart: typedCall({
+    summary: 'Runs a finished instance again under its id, on the newest version. The earlier run moves to another id.',
+    route: 'POST /instances/{id}/restart',
+    parameters: {
+      ...changed,
+      input: {
+        in: 'body',
+        ...is.unchecked('newInput', 'json'),
+        flag: ['json', 'JSON, @file or - for stdin (default: the earlier input)'],
+      },
+      // In a body, `null` is an absent field.
+      isInputNull: { in: 'body', ...is.unchecked({ type: 'boolean' }) },
+    },
+    serve({ isInputNull, input: given = isInputNull === true ? null : undefined, ...request }, { engine, contract }) {
+      const input = given === undefined ? given : checkInput([contract[0]], given, engine.limits).input;
+      return engine.restart(contract, { ...request, input });
+    },
+    responses: done,
+    handle: { options: ['input', 'by'] },
+    command: { summary: 'run a finished instance again, under its id', hasModule: true },
+  }),
+
   purge: call({
-    summary: 'Deletes a finished instance and its attached children.',
+    summary: 'Deletes a finished instance, its attached children and its earlier runs.',
     route: 'POST /instances/{id}/purge',
-    parameters: instance,
+    parameters: changed,
     serve: (request, { engine }) => engine.control(request, 'purge'),
     responses: done,
-    handle: {},
+    handle: { options: ['by'] },
     command: { summary: 'delete a finished instance', line: ({ id }) => `Purged ${id}` },
+  }),
+
+  matches: call({
+    summary: 'As the list, but only what `bulk` takes of each instance.',
+    route: 'GET /matches',
+    role: 'reader',
+    parameters: listing,
+    serve: ({ cursor, limit, ...filter }, { engine }) => engine.matches(filter, { cursor, limit }),
+    responses: { 200: { schema: schema.ref('MatchPage') } },
+    handle: null,
+    command: null,
+  }),
+
+  bulk: call({
+    summary: 'Makes one call on each of up to 1000 `matches`, if it still fits the filter.',
+    route: 'POST /instances/bulk',
+    parameters: {
+      ...listFilter,
+      workflow: instance.workflow,
+      action: { in: 'body', ...is.oneOf<BulkAction>(bulkActions), required: true },
+      instances: { in: 'body', ...is.unchecked(schema.listOf(schema.ref('Target'))), required: true },
+      options: { in: 'body', ...is.unchecked(schema.ref('BulkOptions')) },
+      ...byWhom,
+    },
+    serve: async (request, context) =>
+      (await import('../bulk/group.js')).actOnGroup(context.engine, (context as TypedContext).contract, request),
+    responses: { 200: { schema: schema.ref('BulkResult') } },
+    pace: () => 'slow',
+    handle: null,
+    command: null,
   }),
 
   count: call({
@@ -471,7 +536,8 @@ export const calls = {
     summary: 'Starts nothing more in the queue until it is resumed.',
     route: 'POST /queues/{name}/pause',
     parameters: queue,
-    serve: ({ name }, { engine, declaredQueues }) => createQueueClient(engine, declaredQueues).pause(name),
+    serve: async ({ name, by }, { engine, declaredQueues }) =>
+      engine.pauseQueue({ name: await knownQueue(engine, declaredQueues, name), by }),
     responses: done,
     isIdempotent: () => true,
     handle: null,
@@ -482,7 +548,8 @@ export const calls = {
     summary: 'Lifts the pause of a queue.',
     route: 'POST /queues/{name}/resume',
     parameters: queue,
-    serve: ({ name }, { engine, declaredQueues }) => createQueueClient(engine, declaredQueues).resume(name),
+    serve: async ({ name, by }, { engine, declaredQueues }) =>
+      engine.resumeQueue({ name: await knownQueue(engine, declaredQueues, name), by }),
     responses: done,
     isIdempotent: () => true,
     handle: null,

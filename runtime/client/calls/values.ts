@@ -4,12 +4,14 @@ import { InvalidData } from '../../data/errors.js';
 import { checkInstanceId } from '../../data/instance-id.js';
 import type { Status } from '../../data/status.js';
 import { formatTime } from '../../data/time.js';
-import { checkCount, checkDuration, checkLabel, checkStatus, checkText, checkTime } from '../options.js';
+import { checkBy, checkCount, checkDuration, checkLabel, checkStatus, checkText, checkTime } from '../options.js';
 import type { ValueType } from './call.js';
 import { defaultPageSize, defaultWait, largestPageSize, longestWait } from './protocol.js';
 import * as schemas from './schema.js';
 
 export const text: ValueType<string> = { schema: schemas.text, check: checkText };
+
+export const caller: ValueType<string> = { schema: schemas.text, check: checkBy };
 
 export const instanceId: ValueType<string> = { schema: schemas.ref('InstanceId'), check: checkInstanceId };
 
@@ -26,6 +28,16 @@ export function label(subject: string): ValueType<string> {
 /** A value that the call's `serve` checks, along with others or against the workflow's types. */
 export function unchecked(schema: schemas.Schema, parser?: ValueType['parser']): ValueType {
   return { schema, check: (value) => value, parser };
+}
+
+export function oneOf<Name extends string>(names: readonly Name[]): ValueType<Name> {
+  return {
+    schema: { type: 'string', enum: names },
+    check(value, name) {
+      if (names.includes(value as Name)) return value as Name;
+      throw new InvalidData(`${name} must be one of ${names.join(', ')}`);
+    },
+  };
 }
 
 export const count: ValueType<number> = {

@@ -1,7 +1,7 @@
 import type {
-  Action,
   HistoryEvent,
   HistoryPage,
+  InstanceAction,
   InstanceCount,
   InstanceDescription,
   InstanceDetails,
@@ -108,6 +108,6 @@ export const api = {
     (await send(`workflows/${encodeURIComponent(workflow)}/instances`, {}, request)).json(),
   raise: (id: string, event: string, payload: unknown): Promise<unknown> =>
     send(`${instance}/events/${encodeURIComponent(event)}`, { id }, { payload }),
-  control: (id: string, action: Action, reason?: string): Promise<unknown> =>
-    send(`${instance}/${action}`, { id }, { reason }),
+  control: (id: string, action: InstanceAction, reason?: string): Promise<unknown> =>
+    send(`${instance}/${action === 'giveUp' ? 'give-up' : action}`, { id }, { reason }),
 };

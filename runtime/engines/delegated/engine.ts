@@ -3,8 +3,11 @@ import { loadHttpFor } from '../../activities/load-http.js';
 import { PurgeLog } from '../../activities/purge-log.js';
 import { refuseTransactional } from '../../activities/transactional.js';
 import { settingsOf } from '../../activities/worker-settings.js';
+import { noLongerMatches } from '../../client/bulk/condition.js';
+import type { MatchPage } from '../../client/bulk/types.js';
 import type {
   Action,
+  ChangeRequest,
   EngineOptions,
   HistoryPage,
   HistoryRequest,
@@ -21,6 +24,7 @@ import type {
   ResultSoFar,
   StartRequest,
 } from '../../client/engine.js';
+import { fitsFilter } from '../../client/list-filter.js';
 import { NotSupported, refuseTransaction } from '../../client/not-supported.js';
 import { quote } from '../../client/options.js';
 import { checkFitsVersion, isNamedBy, notFound, taken } from '../../client/refusals.js';
@@ -92,8 +96,8 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
 
   async start([{ name }]: Contract, request: StartRequest): Promise<void> {
     refuseTransaction(this.name, request);
-    const { id, input, startAt, ifExists } = request;
-    return this.startOnce({ workflow: name, id, input, launch: { startAt, startedBy: randomUUID() } }, ifExists);
+    const { id, input, startAt, ifExists, by } = request;
+    return this.startOnce({ workflow: name, id, input, launch: { startAt, startedBy: randomUUID(), by } }, ifExists);
   }
 
   async startOnce(instance: NewInstance, ifExists?: StartRequest['ifExists']): Promise<void> {
@@ -121,14 +125,14 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     return this.deliver(workflow, { id, name, data, eventId, orStart });
   }
 
-  async control(instance: InstanceRef, action: Action, reason?: string): Promise<void> {
-    const { id } = instance;
+  async control(instance: ChangeRequest, action: Action, reason?: string): Promise<void> {
+    const { id, by } = instance;
     const found = await this.require(instance);
     if (!allows(found.summary.status, action)) throw refusalOf(found.summary, action);
     if (action === 'purge') return this.purge(found).then(() => this.purges.note(found.summary, instance));
     if (action === 'terminate') return this.terminate(found, reason);
 
-    const message = action === 'cancel' ? { type: action, reason } : { type: action };
+    const message = action === 'cancel' ? { type: action, reason, by } : { type: action, by };
     if (!(await this.tell(id, message))) await this.refuseAsEnded(id, action);
     if (action !== 'cancel') await this.untilShown(id, action);
   }
@@ -154,6 +158,12 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
 
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
     return this.listing.page(filter, page);
+  }
+
+  /** These engines give a run no id that lasts, so it is known by the time of its start. */
+  async matches(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<MatchPage> {
+    const { instances, next } = await this.list(filter, page);
+    return { matches: instances.map(({ id, workflow, createdAt }) => ({ id, workflow, run: createdAt })), next };
   }
 
   count(): Promise<InstanceCount[]> {
@@ -214,8 +224,9 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     throw refusalOf((await this.require({ id })).summary, action);
   }
 
-  protected async require(instance: InstanceRef): Promise<Instance> {
+  protected async require(instance: ChangeRequest): Promise<Instance> {
     const found = await this.find(instance.id);
+    checkCondition(found, instance);
     if (found && isNamedBy(found.summary, instance)) return found;
     throw notFound(instance);
   }
@@ -227,10 +238,11 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
 
   /** `check` is for an instance that runs. */
   private async deliver(workflow: string, request: RaiseRequest, check?: (holder: Instance) => void): Promise<void> {
-    const { id, ...event } = request;
+    const { id, only: _, ...event } = request;
     const { eventId, orStart } = event;
     const message: EventMessage = { type: 'event', ...event, raisedAt: Date.now() };
     let holder = await this.find(id);
+    checkCondition(holder, request);
     if (holder && holder.summary.workflow !== workflow)
       throw orStart ? taken(holder.summary) : notFound({ id, workflow });
     if (holder && allows(holder.summary.status, 'raise')) {
@@ -243,7 +255,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     if (!orStart) throw holder ? refusalOf(holder.summary, 'raise') : notFound({ id, workflow });
 
     const startedBy = randomUUID();
-    const launch = { startedBy, inherited: inheritedFrom(message.orStart ?? {}, this.limits) };
+    const launch = { startedBy, by: event.by, inherited: inheritedFrom(message.orStart ?? {}, this.limits) };
     const instance = { workflow, id, input: orStart.input, launch };
     await this.tellOrCreate({ ...message, starts: startedBy }, instance, holder);
   }
@@ -270,6 +282,14 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     };
     await poll(isShown, { within: showWithin });
   }
+}
+
+/** Just before the call, since these engines cannot make it part of that. */
+function checkCondition(found: Found | undefined, { id, only }: ChangeRequest): void {
+  if (!found || !only) return;
+  const { createdAt } = found.summary;
+  const fits = fitsFilter({ ...found.summary, createdAt: Date.parse(createdAt) }, only.filter);
+  if (createdAt !== only.run || !fits) throw noLongerMatches(id);
 }
 
 /** The `limits` option, over the engine's own defaults. */

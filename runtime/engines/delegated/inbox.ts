@@ -37,7 +37,7 @@ export class Inbox {
    * Ignores a repeated `eventId`. An event that is handed on gets a new one, and keeps its first in `orStart`. The event
    * that started this instance loses its `orStart`, or it would start another if it stayed unread.
    */
-  addEvent({ name, data, eventId, orStart, starts, raisedAt }: EventMessage, now: number): void {
+  addEvent({ name, data, eventId, orStart, starts, raisedAt, by }: EventMessage, now: number): void {
     if (eventId !== undefined) {
       const first = orStart?.eventId ?? eventId;
       // An instance that took over the ids of the one before has the first id already, and has turned its repeats away.
@@ -47,7 +47,7 @@ export class Inbox {
     const startedThis = starts !== undefined && starts === this.launch.startedBy;
     const kept = orStart && !startedThis && { orStart: { ...(eventId !== undefined && { eventId }), ...orStart } };
     if (kept) this.orStarts.set(kept.orStart, this.orStarts.size);
-    this.add({ type: 'EventRaised', name, data, raisedAt: Math.min(raisedAt ?? now, now), ...kept });
+    this.add({ type: 'EventRaised', name, data, raisedAt: Math.min(raisedAt ?? now, now), ...kept, ...(by && { by }) });
   }
 
   hasHad(eventId: string): boolean {

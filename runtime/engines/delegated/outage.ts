@@ -29,6 +29,8 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     peek: (...given) => engine.peek(...given).catch(explain),
     history: (...given) => engine.history(...given).catch(explain),
     list: (...given) => engine.list(...given).catch(explain),
+    matches: (...given) => engine.matches(...given).catch(explain),
+    bulk: undefined,
     count: () => engine.count().catch(explain),
     definitions: () => engine.definitions(),
     definitionText: () => engine.definitionText(),

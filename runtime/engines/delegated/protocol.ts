@@ -8,7 +8,7 @@ import type { Json } from '../../data/json.js';
 import type { Limits } from '../../data/limits.js';
 import type { Status, Waiting } from '../../data/status.js';
 
-export interface EventMessage extends Omit<RaiseRequest, 'id'> {
+export interface EventMessage extends Omit<RaiseRequest, 'id' | 'only'> {
   readonly type: 'event';
   readonly orStart?: EventRaised['orStart'];
   /** With `orStart`: the `startedBy` of the instance that this call starts, if it starts one. */
@@ -20,16 +20,20 @@ export interface EventMessage extends Omit<RaiseRequest, 'id'> {
 export interface CancelMessage {
   readonly type: 'cancel';
   readonly reason?: string;
+  readonly by?: string | undefined;
   readonly byParent?: true;
 }
 
 /** `adopt` has a run that began in format 1 bound its waits for cancelled calls. */
-export type Message = EventMessage | CancelMessage | { readonly type: 'suspend' | 'resume' | 'adopt' };
+export type Message =
+  EventMessage | CancelMessage | { readonly type: 'suspend' | 'resume' | 'adopt'; readonly by?: string | undefined };
 
 /** How a run begins, beside its input. */
 export interface Launch {
   readonly startAt?: number;
   readonly parentId?: string;
+  /** Who started it, for history. */
+  readonly by?: string | undefined;
   /** Unique to the call that started the instance, which knows its own work by it if it is repeated. */
   readonly startedBy?: string;
   /** Those that the instance before it had, if `orStart` has replaced that. */

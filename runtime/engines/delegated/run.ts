@@ -105,7 +105,7 @@ export class DelegatedRun {
         this.isAdopted = true;
         break;
       default:
-        this.transition(message.type === 'suspend' ? 'suspend' : 'resume');
+        this.transition(message.type === 'suspend' ? 'suspend' : 'resume', message.by);
     }
   }
 
@@ -133,6 +133,7 @@ export class DelegatedRun {
       type: 'WorkflowStarted',
       ...identity,
       ...lineage,
+      ...(this.launch.by && { by: this.launch.by }),
       input,
       ...(early.size > 0 && { earlyEvents: early.size }),
     });
@@ -193,7 +194,7 @@ export class DelegatedRun {
   private continueWith(ending: Ending & { type: 'WorkflowContinued' }): Conclusion {
     const { input } = ending;
     const messages = this.unread().map(
-      ({ name, data, orStart, raisedAt }): Message => ({ type: 'event', name, data, orStart, raisedAt }),
+      ({ name, data, orStart, raisedAt, by }): Message => ({ type: 'event', name, data, orStart, raisedAt, by }),
     );
     const room = this.limits.payloadBytes - sizeOf(input) - (messages.length > 0 ? sizeOf(messages) : 0);
     if (room < 0) {
@@ -207,7 +208,14 @@ export class DelegatedRun {
     const eventIds = this.inbox.newestEventIds(Math.min(room, eventIdBytes.carried));
     const carried = { createdAt: this.createdAt, messages, eventIds };
     const inherited = inheritedFrom(ending, this.limits);
-    const launch = { ...this.launch, startAt: undefined, eventIds: this.launch.eventIds && [], inherited, carried };
+    const launch = {
+      ...this.launch,
+      startAt: undefined,
+      by: undefined,
+      eventIds: this.launch.eventIds && [],
+      inherited,
+      carried,
+    };
     return { status: 'Continued', input, launch };
   }
 
@@ -220,25 +228,26 @@ export class DelegatedRun {
     return effects.putsTimerFirst(oldest.raisedAt > until) ? inbox.peekPastEvents() : oldest;
   }
 
-  private cancel({ reason, byParent }: CancelMessage): void {
-    this.transition('cancel');
+  private cancel({ reason, by, byParent }: CancelMessage): void {
+    this.transition('cancel', by);
     if (this.cancellation) return;
     this.cancellation = { reason };
     if (this.begun)
       this.inbox.add({
         type: 'CancelRequested',
         ...(reason !== undefined && { reason }),
+        ...(by && { by }),
         ...(byParent && { byParent }),
       });
     else this.ending = { type: 'WorkflowCancelled' };
   }
 
-  private transition(cause: 'turn' | 'suspend' | 'resume' | 'cancel'): void {
+  private transition(cause: 'turn' | 'suspend' | 'resume' | 'cancel', by?: string): void {
     const { id, status, begun } = this;
     const hasBegun = begun !== undefined || this.launch.carried !== undefined;
     this.status = nextStatus({ id, status, hasBegun }, cause) as View['status'];
     if (this.status === status || !begun || this.ending) return;
-    this.history.push({ type: cause === 'suspend' ? 'Suspended' : 'Resumed', ...this.stamp() });
+    this.history.push({ type: cause === 'suspend' ? 'Suspended' : 'Resumed', ...(by && { by }), ...this.stamp() });
   }
 
   /** One that this version refuses stays unread, and goes on with `continueAsNew` or its `orStart`. */

@@ -23,6 +23,11 @@ export interface RemoteEngine extends Engine {
 /** Any result ends all the waits of its batch, so one that outlasts this many gets a request of its own. */
 const sharedPolls = 8;
 
+/** In a body `null` is an absent field, which here would mean the earlier input. */
+export function restartRemotely(calls: RemoteCalls, request: Parameters<RemoteCalls['restart']>[0]): Promise<void> {
+  return calls.restart({ ...request, isInputNull: request.input === null || undefined });
+}
+
 /** The engine of a `wfc serve`, through its API. A method is written here only if it differs from its row. */
 export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions = {}): RemoteEngine {
   const resolved = resolveLimits(limits);
@@ -43,10 +48,10 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     limits: resolved,
     start([{ name: workflow }], request) {
       refuseTransaction('remote()', request);
-      const { id, input, startAt, ifExists } = request;
+      const { id, input, startAt, ifExists, by } = request;
       const time = startAt === undefined ? undefined : formatTime(startAt);
       const prefer = starts.areAwaited ? 'run' : undefined;
-      return starts.track(id, workflow, calls.start({ workflow, id, input, startAt: time, ifExists, prefer }));
+      return starts.track(id, workflow, calls.start({ workflow, id, input, startAt: time, ifExists, by, prefer }));
     },
     raise([{ name: workflow }], { name, data, ...rest }) {
       refuseTransaction('remote()', rest);
@@ -69,6 +74,10 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
       starts.forget(request.id);
       return calls.supply({ ...request, workflow });
     },
+    restart([{ name: workflow }], request) {
+      starts.forget(request.id);
+      return restartRemotely(calls, { ...request, workflow });
+    },
     control(instance, action, reason) {
       starts.forget(instance.id);
       return calls[action]({ ...instance, reason });
@@ -86,6 +95,7 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     peek: (instance) => poll({ ...instance, wait: 0 }),
     history: (instance, page) => calls.history({ ...instance, ...page }),
     list: (filter, page) => calls.list({ ...filter, ...page }),
+    matches: (filter, page) => calls.matches({ ...filter, ...page }),
     count: async () => (await calls.count({})).counts,
     expiredEvents: async () => (await calls.expiredEvents({})).counts,
     queues: async () => (await calls.queues({})).queues,

@@ -71,13 +71,14 @@ export class Cluster {
   /** Gives `false` if no run is open. */
   async signal(id: string, message: Message): Promise<boolean> {
     const handle = this.client.workflow.getHandle(id);
+    const by = message.by === undefined ? [] : [message.by];
     const deliver = async (): Promise<true> => {
       if (message.type === 'event') await handle.signal(message.name, ...signalArguments(message));
-      else if (message.type !== 'cancel') await handle.signal(signals[message.type]);
+      else if (message.type !== 'cancel') await handle.signal(signals[message.type], ...by);
       else {
         // A second cancel would not reach the workflow, and it too lifts a suspension.
-        await handle.signal(signals.resume);
-        await handle.signal(signals.cancelReason, message.reason ?? '');
+        await handle.signal(signals.resume, ...by);
+        await handle.signal(signals.cancelReason, message.reason ?? '', ...by);
         await handle.cancel();
       }
       return true;
@@ -197,8 +198,8 @@ export class Cluster {
   }
 }
 
-function signalArguments({ data, eventId, orStart, starts, raisedAt }: EventMessage): unknown[] {
-  return [data, { eventId, orStart, starts, raisedAt }];
+function signalArguments({ data, eventId, orStart, starts, raisedAt, by }: EventMessage): unknown[] {
+  return [data, { eventId, orStart, starts, raisedAt, by }];
 }
 
 export function decode<Value = Json>(

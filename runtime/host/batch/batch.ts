@@ -70,7 +70,8 @@ export interface NewInstance {
   readonly workflow: string;
   readonly input: Json;
   readonly startAt?: number | undefined;
-  readonly parent?: { readonly id: string; readonly link: ParentLink };
+  readonly by?: string | undefined;
+  readonly parent?: { readonly id: string; readonly link: ParentLink } | undefined;
   /** The trace that it joins. */
   readonly caller: Context;
 }
@@ -324,10 +325,11 @@ export class Batch {
   }
 
   /** The id must be known to be free. */
-  create({ id, workflow, input, startAt, parent, caller }: NewInstance): Instance {
+  create({ id, workflow, input, startAt, by, parent, caller }: NewInstance): Instance {
     const { now } = this;
     const details: Details = {};
     if (startAt !== undefined && startAt > now) details.startAt = Math.ceil(startAt);
+    if (by !== undefined) details.by = { start: by };
     if (parent) details.parent = parent.link;
     const row: InstanceRow = {
       key: 0,

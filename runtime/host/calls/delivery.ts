@@ -21,25 +21,25 @@ export interface Delivery extends Omit<RaiseRequest, 'eventId' | 'orStart'>, Pic
 
 /** The id must have been loaded. Gives the instance that got the event, or throws a refusal. */
 export async function deliver(batch: Batch, delivery: Delivery): Promise<Instance> {
-  const { id, workflow, name, data, orStart, request, caller } = delivery;
+  const { id, workflow, name, data, orStart, request, by, caller } = delivery;
   const holder = batch.get(id);
   if (holder?.row.workflow === workflow && !holder.isFinished) {
     checkRoom(batch, holder);
     checkFitsVersion(holder.row, delivery, delivery.signatures, holder.details.fingerprint);
-    batch.post(holder, asRaised({ name, data, raisedAt: batch.now, orStart, request }));
+    batch.post(holder, asRaised({ name, data, raisedAt: batch.now, orStart, request, by }));
     return holder;
   }
   if (!orStart) throw holder?.row.workflow === workflow ? finished(holder.row) : notFound({ id, workflow });
   if (holder && holder.row.workflow !== workflow) throw taken(holder.row);
 
-  const next = { id, workflow, input: orStart.input, caller };
+  const next = { id, workflow, input: orStart.input, by, caller };
   const entry = entryAtStart(
     delivery.signatures.find(({ queue }) => queue && !queue.isFrozen),
     orStart.input,
   );
   const instance = holder ? await replace(batch, holder, next, 'event') : batch.create(next);
   instance.details.lineage = lineageFrom(orStart);
-  batch.post(instance, asRaised({ name, data, raisedAt: batch.now, request }));
+  batch.post(instance, asRaised({ name, data, raisedAt: batch.now, request, by }));
   if (entry) requestSlot(batch, instance, entry);
   return instance;
 }

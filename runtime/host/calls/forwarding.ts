@@ -88,7 +88,7 @@ export async function forward(
   // The first loses its `orStart`, or a workflow that never reads it would be started for ever.
   const { orStart, ...event } = first.input;
   const { id, workflow } = ended.row;
-  const next = { id, workflow, input: orStart.input, caller: contextOf(undefined) };
+  const next = { id, workflow, input: orStart.input, by: event.by, caller: contextOf(undefined) };
   const instance = await replace(batch, ended, next, 'event');
   instance.details.lineage = lineageFrom(orStart);
   batch.post(instance, event, first.at);

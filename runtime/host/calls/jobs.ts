@@ -1,6 +1,6 @@
 /** The client's calls that write, each as a job for a batch. */
 import { context } from '@opentelemetry/api';
-import type { Action, InstanceRef, RaiseRequest, StartRequest } from '../../client/engine.js';
+import type { Action, ChangeRequest, QueueRequest, RaiseRequest, StartRequest } from '../../client/engine.js';
 import { isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { Contract } from '../../data/declarations.js';
 import type { Batch, Job, NewInstance } from '../batch/batch.js';
@@ -13,7 +13,7 @@ import { replace } from './replacement.js';
 
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-export function startJob([newest]: Contract, { id, input, startAt, ifExists }: StartRequest): Job {
+export function startJob([newest]: Contract, { id, input, startAt, ifExists, by }: StartRequest): Job {
   const { name: workflow } = newest;
   const entry = entryAtStart(newest, input);
   const caller = context.active();
@@ -23,7 +23,7 @@ export function startJob([newest]: Contract, { id, input, startAt, ifExists }: S
     expectsNew: ifExists !== 'use' && ifExists !== 'replace' && uuid.test(id),
     async run(batch) {
       const holder = batch.get(id);
-      const next = { id, workflow, input, startAt, caller };
+      const next = { id, workflow, input, startAt, by, caller };
       const isSameWorkflow = holder?.row.workflow === workflow;
       if (isSameWorkflow && ifExists === 'use') return;
       if (holder && (!isSameWorkflow || ifExists !== 'replace' || !holder.isFinished)) throw taken(holder.row);
@@ -45,10 +45,10 @@ function create(batch: Batch, next: NewInstance): Instance {
 }
 
 export function raiseJob(contract: Contract, request: RaiseRequest): Job {
-  const { id, name, data, orStart } = request;
+  const { id, name, data, orStart, by } = request;
   const workflow = contract[0].name;
   const eventId = request.eventId === undefined ? undefined : boundedKey(request.eventId);
-  const delivery = { id, name, data, orStart, workflow, signatures: contract, caller: context.active() };
+  const delivery = { id, name, data, orStart, by, workflow, signatures: contract, caller: context.active() };
   return {
     id,
     eventId,
@@ -61,7 +61,7 @@ export function raiseJob(contract: Contract, request: RaiseRequest): Job {
   };
 }
 
-export function controlJob(ref: InstanceRef, action: Action, reason: string | undefined): Job {
+export function controlJob(ref: ChangeRequest, action: Action, reason: string | undefined): Job {
   return {
     id: ref.id,
     async run(batch) {
@@ -70,15 +70,15 @@ export function controlJob(ref: InstanceRef, action: Action, reason: string | un
       instance.check(action);
       if (action === 'purge') batch.afterCommit(() => batch.environment.purges.note(instance.row, ref));
       if (action === 'purge') await purge(batch, instance);
-      else await { suspend, resume, cancel, terminate }[action](batch, instance, reason);
+      else await { suspend, resume, cancel, terminate }[action](batch, instance, ref.by, reason);
     },
   };
 }
 
-export function pauseQueueJob(name: string, isPaused: boolean): Job {
+export function pauseQueueJob({ name, by }: QueueRequest, isPaused: boolean): Job {
   return {
     async run(batch) {
-      batch.queues.of(name).isPaused = isPaused;
+      Object.assign(batch.queues.of(name), { isPaused, by });
     },
   };
 }

@@ -1,9 +1,10 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
-import type { CancelRequested, EventRaised, Stamped } from '../../core/history.js';
+import type { CancelRequested, EventRaised, Origin, Stamped } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
+import { byField, noteEarlyCall, originOf, setCaller } from '../instance/callers.js';
 import { asMessage, isEvent, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { traceEnd } from '../instance/tracing.js';
@@ -30,6 +31,7 @@ export function finish(
   // A `retry()` goes on from them.
   if (result.status !== 'Failed') instance.removeAllReports();
   instance.transition(result.status === 'Terminated' ? 'terminate' : result.status);
+  setCaller(details, 'suspend', undefined);
   row.owner = null;
   row.endedAt = instance.timeAt(batch.now);
   details.error = result.status === 'Completed' ? undefined : result.error;
@@ -81,32 +83,36 @@ export function continueAsNew(
   };
 }
 
-export function suspend(batch: Batch, instance: Instance): void {
+export function suspend(batch: Batch, instance: Instance, by?: string): void {
   const { row, details } = instance;
   if (row.status === 'Suspended') return;
   instance.transition('suspend');
   details.error = details.stalledFor = details.stalledUnder = undefined;
-  if (instance.hasBegun) batch.note(instance, { type: 'Suspended' });
+  setCaller(details, 'suspend', by);
+  if (instance.hasBegun) batch.note(instance, { type: 'Suspended', ...byField(by) });
+  else noteEarlyCall(details, 'suspend', by, batch.now);
 }
 
 /** One that is stalled because its turn took workers down is tried again. */
-export function resume(batch: Batch, instance: Instance): void {
+export function resume(batch: Batch, instance: Instance, by?: string): void {
   const { details } = instance;
   if (details.stalledUnder) details.stalledFor = details.stalledUnder = undefined;
-  endSuspension(batch, instance, 'resume');
+  endSuspension(batch, instance, 'resume', by);
 }
 
-function endSuspension(batch: Batch, instance: Instance, cause: 'resume' | 'cancel'): void {
+function endSuspension(batch: Batch, instance: Instance, cause: 'resume' | 'cancel', by: string | undefined): void {
   const wasSuspended = instance.row.status === 'Suspended';
   instance.transition(cause);
   if (!wasSuspended) return;
-  if (instance.hasBegun) batch.note(instance, { type: 'Resumed' });
+  setCaller(instance.details, 'suspend', undefined);
+  if (instance.hasBegun) batch.note(instance, { type: 'Resumed', ...byField(by) });
+  else noteEarlyCall(instance.details, 'resume', by, batch.now);
   batch.wake(instance);
 }
 
 export function requestCancel(batch: Batch, instance: Instance, request: Omit<CancelRequested, 'type'>): void {
   const { details } = instance;
-  endSuspension(batch, instance, 'cancel');
+  endSuspension(batch, instance, 'cancel', request.by);
   if (details.queue && instance.waitsForSlot && !instance.hasBegun) {
     details.queue = { cancel: { reason: request.reason }, ...details.queue };
   }
@@ -119,22 +125,28 @@ export function requestCancel(batch: Batch, instance: Instance, request: Omit<Ca
 }
 
 /** An instance that has taken no step has nothing to unwind, and must not take one only to be cancelled. */
-export async function cancel(batch: Batch, instance: Instance, reason: string | undefined): Promise<void> {
-  if (instance.hasBegun || instance.row.status === 'Stalled') {
-    return requestCancel(batch, instance, reason === undefined ? {} : { reason });
-  }
-  return cancelAtOnce(batch, instance, reason);
+export async function cancel(batch: Batch, instance: Instance, by?: string, reason?: string): Promise<void> {
+  const { details } = instance;
+  if (!instance.hasBegun && instance.row.status !== 'Stalled') return cancelAtOnce(batch, instance, reason, by);
+  // A second cancel changes nothing.
+  setCaller(details, 'cancel', details.by?.cancel ?? by);
+  requestCancel(batch, instance, { ...(reason !== undefined && { reason }), ...byField(by) });
 }
 
 /** The run must not have begun. */
-export async function cancelAtOnce(batch: Batch, instance: Instance, reason: string | undefined): Promise<void> {
+export async function cancelAtOnce(
+  batch: Batch,
+  instance: Instance,
+  reason: string | undefined,
+  by = instance.details.by?.cancel,
+): Promise<void> {
   const found = await findForwarded(batch, instance, []);
-  const event = { type: 'WorkflowCancelled', ...(reason !== undefined && { reason }) } as const;
-  batch.record(instance, [{ ...event, seq: 1, at: batch.now }]);
+  setCaller(instance.details, 'cancel', by);
+  batch.record(instance, [{ type: 'WorkflowCancelled', ...stopOf(instance, reason, by), seq: 1, at: batch.now }]);
   await finish(batch, instance, stopped('Cancelled', reason), [])?.(found);
 }
 
-export async function terminate(batch: Batch, root: Instance, reason: string | undefined): Promise<void> {
+export async function terminate(batch: Batch, root: Instance, by?: string, reason?: string): Promise<void> {
   const family = [root];
   for (const instance of family) {
     for (const child of await batch.attachedChildren(instance)) if (!child.isFinished) family.push(child);
@@ -142,7 +154,8 @@ export async function terminate(batch: Batch, root: Instance, reason: string | u
   const members = new Map<Instance, Forwarded>();
   for (const instance of family) members.set(instance, await findForwarded(batch, instance));
   for (const [instance, found] of members) {
-    batch.note(instance, { type: 'WorkflowTerminated', ...(reason !== undefined && { reason }) });
+    setCaller(instance.details, 'terminate', by);
+    batch.note(instance, { type: 'WorkflowTerminated', ...stopOf(instance, reason, by) });
     await finish(batch, instance, stopped('Terminated', reason), found.recorded)?.(found);
   }
 }
@@ -164,7 +177,7 @@ export async function retry(batch: Batch, instance: Instance): Promise<void> {
   if (details.hasRequests) await (await loadSettling()).reopenRequests(batch, instance);
 }
 
-/** Deletes a finished instance and its attached children, but for one that is running again or that `mustStay`. */
+/** Deletes a finished instance, its earlier runs and their attached children, but for one that is running again or that `mustStay`. */
 export async function purge(
   batch: Batch,
   root: Instance,
@@ -175,6 +188,10 @@ export async function purge(
     for (const child of await batch.attachedChildren(instance)) {
       if (child.isFinished && !(await mustStay?.(child))) family.push(child);
     }
+    const { restartOf } = instance.details;
+    if (restartOf) await batch.load([restartOf.id]);
+    const earlier = restartOf && batch.get(restartOf.id);
+    if (earlier && earlier.firstRunId === restartOf.run) family.push(earlier);
     batch.remove(instance);
     batch.forget(instance.id);
     await forgetRequests(batch, instance, true);
@@ -189,6 +206,11 @@ async function tellParent(batch: Batch, child: Instance, result: InstanceResult,
   const parent = await batch.running(parentId, link.runId);
   if (!parent) return;
   batch.post(parent, { ...answerForParent(link.key, child.id, result), ...(isOwnError && { isOwn: true }) });
+}
+
+/** The fields of an event that ends the instance from outside. */
+function stopOf({ hasBegun, details }: Instance, reason: string | undefined, by: string | undefined): Origin {
+  return { ...(reason !== undefined && { reason }), ...byField(by), ...(!hasBegun && originOf(details, 'startedBy')) };
 }
 
 /** Lets go of all that the run had under way. */

@@ -7,8 +7,8 @@ import type { Batch, NewInstance } from '../batch/batch.js';
 import type { Instance } from '../instance/instance.js';
 import { loadSettling } from '../records/load.js';
 
-/** What takes the id: a client's start, an event with `orStart`, or another attempt of the step that ran the holder. */
-export type Cause = 'start' | 'event' | 'attempt';
+/** What takes the id: a client's start or restart, an event with `orStart`, or another attempt of the step that ran the holder. */
+export type Cause = 'start' | 'restart' | 'event' | 'attempt';
 
 export async function replace(batch: Batch, holder: Instance, next: NewInstance, cause: Cause): Promise<Instance> {
   const { removed, moved } = await planFor(batch, holder, cause);
@@ -46,11 +46,11 @@ interface Move {
   readonly children: Instance[];
 }
 
-/** A failed instance stays, with all its children. Of those, each moves whose id the next instance may ask for. */
+/** A failed or restarted instance stays, with all its children. Of those, each moves whose id the next instance may ask for. */
 async function planFor(batch: Batch, holder: Instance, cause: Cause): Promise<{ removed: Instance[]; moved: Move[] }> {
   const removed: Instance[] = [];
   const moved: Move[] = [];
-  const family = [{ instance: holder, stays: holder.row.status === 'Failed' }];
+  const family = [{ instance: holder, stays: cause === 'restart' || holder.row.status === 'Failed' }];
   for (const { instance, stays } of family) {
     const children = await batch.attachedChildren(instance);
     for (const child of children) {

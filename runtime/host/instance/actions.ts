@@ -5,5 +5,15 @@ import type { Details } from './details.js';
 
 /** The calls that would be accepted now. */
 export function acceptedActions(status: Status, details: Details): InstanceAction[] {
-  return actionsOf(status, (action) => (action === 'retry' && !details.retryable) || action === 'supply');
+  return actionsOf(
+    status,
+    (action) =>
+      (action === 'retry' && !details.retryable) ||
+      action === 'supply' ||
+      (action === 'restart' && !mayRestart(details)),
+  );
+}
+
+function mayRestart({ parent, startedAs, error }: Details): boolean {
+  return (!parent || parent.detached === true) && startedAs === undefined && error?.name !== 'CompensationFailed';
 }

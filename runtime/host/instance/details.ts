@@ -1,4 +1,5 @@
-import type { Answer, Lineage, Retried, Withdrawn } from '../../core/history.js';
+import type { Callers } from '../../client/engine.js';
+import type { Answer, Lineage, Origin, Retried, Withdrawn } from '../../core/history.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
@@ -31,6 +32,13 @@ export interface Details {
   wasRetried?: true;
   /** The id that it had before it was set aside, which is the one that its steps and activities go on seeing. */
   startedAs?: string;
+  /** The earlier run, where a restart has set it aside, and its `firstRunId`. */
+  restartOf?: { readonly id: string; readonly run: string };
+  /** It is such an earlier run, or is attached below one. */
+  isRestarted?: true;
+  by?: Callers | undefined;
+  /** For the first event of a run that has not begun. */
+  earlyCalls?: Origin['earlyCalls'];
   /** The step that ran it has started another child in its place. */
   isSuperseded?: true;
   /** The `seq` of each event in history that went on to the instance which replaced it. */

@@ -18,8 +18,16 @@ export function isEvent(message: Message): message is Message<EventRaised> {
 }
 
 /** The event as it was raised, without its place in a history or a backlog. */
-export function asRaised({ name, data, raisedAt, orStart, request }: Omit<EventRaised, 'type'>): EventRaised {
-  return { type: 'EventRaised', name, data, raisedAt, ...(orStart && { orStart }), ...(request && { request }) };
+export function asRaised({ name, data, raisedAt, orStart, request, by }: Omit<EventRaised, 'type'>): EventRaised {
+  return {
+    type: 'EventRaised',
+    name,
+    data,
+    raisedAt,
+    ...(orStart && { orStart }),
+    ...(request && { request }),
+    ...(by && { by }),
+  };
 }
 
 export function asMessage(event: EventRaised): Message<EventRaised> {

@@ -80,8 +80,8 @@ function jobOfEntry({ call, at }: Entry): Job {
 function leaveUnread(batch: Batch, call: StoredCall, { id = '', eventId }: Job): void {
   const instance = batch.get(id);
   if (!instance || call.kind !== 'raise') return;
-  const { name, data } = call.request;
-  instance.inbox.push(asMessage({ type: 'EventRaised', name, data, raisedAt: batch.now }));
+  const { name, data, by } = call.request;
+  instance.inbox.push(asMessage({ type: 'EventRaised', name, data, raisedAt: batch.now, by }));
   if (eventId !== undefined) instance.noteEventId(eventId, true);
 }
 

@@ -9,12 +9,13 @@ export async function describeQueues({ store, timers }: Environment): Promise<Qu
   return queues
     .toSorted((one, other) => (one.name < other.name ? -1 : 1))
     .map(({ name, state }) => {
-      const { settings, isPaused, running }: QueueState = JSON.parse(state);
+      const { settings, isPaused, by, running }: QueueState = JSON.parse(state);
       const { waiting = 0, since } = counts.find(({ queue }) => queue === name) ?? {};
       return {
         name,
         limits: settings,
         paused: isPaused,
+        ...(by && { by }),
         running,
         waiting,
         oldestSince: since === undefined ? null : formatTime(since),

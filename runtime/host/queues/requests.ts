@@ -87,6 +87,8 @@ export class QueueRequest {
   /** The instances that give their slots back. */
   readonly ended: string[] = [];
   isPaused: boolean | undefined;
+  /** Who set that. */
+  by?: string | undefined;
   /** Unless a worker declares the queue, it is to have no limits from now on. */
   isRemoved = false;
   /** Kinds of task that no worker can run, whose lanes may be empty by now. */

@@ -15,6 +15,8 @@ export interface QueueState extends Usage {
   /** Those that use the queue. A worker that runs one of them, and does not declare the queue, shows that it is gone. */
   workflows: string[];
   isPaused: boolean;
+  /** Who last changed that. */
+  by?: string | undefined;
   /** How many lines it has records of, and how many of those have lanes. */
   lines: number;
   waitingLines: number;

@@ -113,6 +113,7 @@ function* changeQueue(queue: LockedQueue, work: Work): Steps {
 
   yield* free(queue, work, claims);
   changeWorkers(queue, work, claims);
+  if (request.isPaused === !state.isPaused) state.by = request.by;
   state.isPaused = request.isPaused ?? state.isPaused;
   forgetOldStarts(state.settings, state, queue.now);
   for (const line of due.flatMap((id) => queue.lines.get(id) ?? [])) {

@@ -1,4 +1,5 @@
 /** The client's calls that only read. None of them needs a worker or a workflow's code. */
+import type { Match, MatchPage } from '../../client/bulk/types.js';
 import type {
   HistoryPage,
   HistoryRequest,
@@ -23,7 +24,7 @@ import { idsAhead } from '../blobs/batch-blobs.js';
 import { type Source, untilWhole } from '../blobs/blobs.js';
 import { parse } from '../blobs/references.js';
 import { acceptedActions } from '../instance/actions.js';
-import { backlogSizeOf, type Details, mostUnreadShown, unreadCount } from '../instance/details.js';
+import { backlogSizeOf, type Details, firstRunIdOf, mostUnreadShown, unreadCount } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
 import { isEvent, type Message, outlastsEnd } from '../instance/inbox.js';
 import { withCallStatus } from './call-status.js';
@@ -71,6 +72,20 @@ export async function list(
   const last = rows[instances.length - 1];
   const hasMore = instances.length < rows.length || (next && (await store.list(filter, next, 1)).length > 0);
   return last && hasMore ? { instances, next: `${last.createdAt}_${last.key}` } : { instances };
+}
+
+export async function matches(
+  store: Store,
+  filter: ListFilter,
+  { cursor, limit }: { cursor?: string; limit: number },
+): Promise<MatchPage> {
+  const { rows, next } = await readRows(store, filter, cursor === undefined ? undefined : parseCursor(cursor), limit);
+  const found = rows.map((row): Match => {
+    const details: Details = JSON.parse(row.details);
+    const { isRestarted } = details;
+    return { id: row.id, run: firstRunIdOf(row, details), workflow: row.workflow, ...(isRestarted && { isRestarted }) };
+  });
+  return { matches: found, ...(next && { next: `${next.createdAt}_${next.key}` }) };
 }
 
 export function history({ store, blobs }: Source, ref: InstanceRef, request: HistoryRequest): Promise<HistoryPage> {
@@ -183,6 +198,9 @@ async function summarize(store: Store, row: InstanceRow): Promise<InstanceSummar
     parentId,
     createdAt: formatTime(row.createdAt),
     updatedAt: formatTime(row.updatedAt),
+    ...(details.by && { by: details.by }),
+    ...(details.restartOf && { restartOf: details.restartOf.id }),
+    ...(details.isRestarted && details.startedAs && { restartedAs: details.startedAs }),
   };
 }
 

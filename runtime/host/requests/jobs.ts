@@ -18,7 +18,7 @@ export type Report = (state: RequestAnswer | { readonly status: 'Open'; readonly
 
 /** `requestId` is the caller's, or else one that was made for this call. */
 export function askJob(contract: Contract, request: AskRequest, requestId: string, report: Report): Job {
-  const { id, name, data, orStart, timeout } = request;
+  const { id, name, data, orStart, by, timeout } = request;
   const workflow = contract[0].name;
   const caller = context.active();
   const isPrivate = request.requestId === undefined;
@@ -41,7 +41,7 @@ export function askJob(contract: Contract, request: AskRequest, requestId: strin
       if (!earlier) {
         const header = headerFor(holder, { id: requestId, until });
         const expiresAt = isMadeUp ? until + madeUpLifetime : undefined;
-        const delivery = { id, name, data, orStart, workflow, signatures: contract, caller, request: header };
+        const delivery = { id, name, data, orStart, by, workflow, signatures: contract, caller, request: header };
         await postRequest(batch, delivery, { header, name, expiresAt, isPrivate: isPrivate || undefined });
       }
       const isOver = earlier && !earlier.taken && isPast(earlier.header, batch.now);

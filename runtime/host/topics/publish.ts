@@ -11,7 +11,7 @@ const receiptLifetime = 30 * 24 * 60 * 60 * 1000;
 
 /** `report` is called after the commit. */
 export function publishJob(contract: Contract, request: PublishRequest, report?: (outcome: Published) => void): Job {
-  const { name, data, key, eventId, keep } = request;
+  const { name, data, key, eventId, keep, by } = request;
   const workflow = contract[0].name;
   const topic = topicOf(workflow, name, key);
   const receipt = eventId === undefined ? undefined : `published ${digestOf(topic.kept, eventId)}`;
@@ -31,7 +31,7 @@ export function publishJob(contract: Contract, request: PublishRequest, report?:
       if (receiver) checkFitsVersion(receiver.instance.row, request, contract, receiver.instance.details.fingerprint);
       const expiresAt = Math.min(now + Math.ceil(keep), Number.MAX_SAFE_INTEGER);
       const id = batch.environment.platform.uuid();
-      const event: Publication = { id, workflow, name, key, data, raisedAt: now, expiresAt, receipt };
+      const event: Publication = { id, workflow, name, key, data, raisedAt: now, expiresAt, receipt, by };
       if (receipt !== undefined) {
         records.put({ id: receipt, content: 'null', expiresAt: Math.max(expiresAt, now + receiptLifetime) });
       }

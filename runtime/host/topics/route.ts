@@ -66,7 +66,7 @@ export async function give(batch: Batch, event: Publication, { instance, wait }:
   const ids = names.map((name) => subscriptionId(runId, key, name));
   for (const id of ids) records.want(id);
   for (const id of ids) if (await records.get(id)) records.remove(id);
-  const { name, data, key: eventKey } = event;
+  const { name, data, key: eventKey, by } = event;
   records.put({
     id: subscriptionId(runId, key, name),
     content: JSON.stringify({ ...wait, event }),
@@ -74,7 +74,15 @@ export async function give(batch: Batch, event: Publication, { instance, wait }:
   });
   instance.isOrderSensitive = true;
   await noteOutcome(batch, event, instance.id);
-  return { type: 'EventPublished', key, name, eventKey, data, raisedAt: Math.min(event.raisedAt, batch.now) };
+  return {
+    type: 'EventPublished',
+    key,
+    name,
+    eventKey,
+    data,
+    raisedAt: Math.min(event.raisedAt, batch.now),
+    ...(by && { by }),
+  };
 }
 
 /** As of its publication, so that it beats a timer that was due later. */

@@ -22,6 +22,7 @@ export interface Publication {
   readonly expiresAt: number;
   /** The record from which a repeat of its `eventId` is answered. */
   readonly receipt?: string | undefined;
+  readonly by?: string | undefined;
   /** Why it was discarded. */
   readonly problem?: string;
 }

@@ -10,6 +10,7 @@ import { TurnTimeout } from '../batch/participant.js';
 import { MissingValue } from '../blobs/blobs.js';
 import { referencesIn } from '../blobs/references.js';
 import { cancelAtOnce } from '../calls/lifecycle.js';
+import { originOf } from '../instance/callers.js';
 import { isEvent, type Message, mostEarlyEvents } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
@@ -314,6 +315,7 @@ export class Turns {
       runId: row.runId,
       input,
       ...details.lineage,
+      ...originOf(details, 'by'),
       ...(early.length > 0 && { earlyEvents: early.length }),
     };
 
@@ -337,6 +339,7 @@ export class Turns {
     details.fingerprint = workflow.fingerprint;
     details.startAt &&= undefined;
     details.lineage &&= undefined;
+    details.earlyCalls &&= undefined;
     if (!details.trace && instance.before) batch.beginTrace(instance, contextOf(undefined));
     this.decisions.beginTurn(first);
     noteStart(batch, instance);

@@ -41,7 +41,7 @@ export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalog
     const types = contract.map((version) => version.input);
     // Dapr's callers cannot say whether they mean to replace, so one that may not is told only of an id that is taken.
     const ifExists = call.env.access.mayReplace(contract[0].name) ? 'replace' : undefined;
-    const options = { id: call.req.query('instanceID') || undefined, ifExists };
+    const options = { id: call.req.query('instanceID') || undefined, ifExists, by: call.env.access.by };
     const request = toStartRequest(contract, await readDaprBody(call, types, limits), options, limits);
     await engine.start(contract, request);
     return json(call, 202, { instanceID: request.id });
@@ -62,13 +62,13 @@ export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalog
     const events = contract.flatMap((version) => findEvent(version, name) ?? []).filter(({ reply }) => !reply);
     const types = events.map((event) => event.payload);
     const payload = types.length > 0 ? await readDaprBody(call, types, limits) : null;
-    await engine.raise(contract, toRaiseRequest(contract, { id, name, payload }, {}, limits));
+    await engine.raise(contract, toRaiseRequest(contract, { id, name, payload }, { by: call.env.access.by }, limits));
     return json(call, 202, {});
   });
 
   for (const [verb, action] of Object.entries(controls)) {
     route('POST', `${instance}/${verb}`, calls[action], async (call) => {
-      await engine.control({ id: idOf(call) }, action);
+      await engine.control({ id: idOf(call), by: call.env.access.by }, action);
       return json(call, 202, {});
     });
   }

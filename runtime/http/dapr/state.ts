@@ -16,7 +16,7 @@ const runtimeStatuses: Record<Status, string> = {
 
 /** An instance as Dapr describes one. JSON leaves out the properties that have no value. */
 export function toDaprState(instance: InstanceDescription): object {
-  const failure = instance.status === 'Failed' || instance.status === 'Stalled' ? instance.error : null;
+  const failure = ['Failed', 'Held', 'Stalled'].includes(instance.status) ? instance.error : null;
   return {
     instanceID: instance.id,
     workflowName: instance.workflow,

@@ -11,6 +11,7 @@ import { componentName, type WorkflowSchemas, workflowSchemas } from './workflow
 
 /** `orStart` must know the workflow, so it has no slot here. */
 const anyWorkflow: Slots = {
+  newInput: { schema: anything, isOptional: true },
   payload: { schema: anything, isOptional: true },
   answer: { schema: ref('Answer') },
   description: { schema: ref('Instance') },
@@ -86,6 +87,7 @@ export function openApiDocument(
 function slotsOf({ input, output, state }: WorkflowSchemas): Slots {
   return {
     input,
+    newInput: { ...input, isOptional: true },
     orStart: { schema: closed([['input', input]]), isOptional: true },
     description: { schema: instance(input.schema, orNull(output.schema), orNull(state.schema)) },
     view: { schema: view(orNull(output.schema), orNull(state.schema)) },

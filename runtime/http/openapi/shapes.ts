@@ -76,32 +76,53 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
     { name: text, key: text, until: time, progress: anything, error: object({ name: text, message: text }) },
   ),
   Retrying: object({ undos: listOf(text) }),
-  InstanceSummary: object({
-    id: ref('InstanceId'),
-    workflow: text,
-    version: orNull(integer),
-    status: ref('Status'),
-    stage: orNull(text),
-    error: orNull(ref('ErrorRecord')),
-    waitingFor: listOf(ref('Waiting')),
-    unreadEvents: integer,
-    actions: listOf({ type: 'string', enum: instanceActions }),
-    parentId: orNull(text),
-    createdAt: time,
-    updatedAt: time,
-  }),
+  InstanceSummary: object(
+    {
+      id: ref('InstanceId'),
+      workflow: text,
+      version: orNull(integer),
+      status: ref('Status'),
+      stage: orNull(text),
+      error: orNull(ref('ErrorRecord')),
+      waitingFor: listOf(ref('Waiting')),
+      unreadEvents: integer,
+      actions: listOf({ type: 'string', enum: instanceActions }),
+      parentId: orNull(text),
+      createdAt: time,
+      updatedAt: time,
+    },
+    {
+      by: object({}, { start: text, restart: text, suspend: text, cancel: text, terminate: text }),
+      restartOf: ref('InstanceId'),
+      restartedAs: ref('InstanceId'),
+    },
+  ),
   Instance: instance(anything, anything, anything),
   View: view(anything, anything),
   Result: result(anything),
   Answer: answer(anything),
   InstancePage: object({ instances: listOf(ref('InstanceSummary')) }, { next: text }),
+  Target: object({ id: ref('InstanceId'), run: text }),
+  MatchPage: object(
+    {
+      matches: listOf(
+        object({ id: ref('InstanceId'), run: text, workflow: text }, { isRestarted: { type: 'boolean' } }),
+      ),
+    },
+    { next: text },
+  ),
+  BulkOptions: object(
+    {},
+    { from: text, step: text, input: anything, reason: text, event: text, payload: anything, eventId: text },
+  ),
+  BulkResult: object({ done: integer, refused: { type: 'object', additionalProperties: integer } }),
   InstanceDetails: object({
     progress: object({ reached: listOf(text), failed: listOf(text), undone: listOf(text) }),
     historyLength: integer,
     unread: listOf(object({ name: text, data: anything, raisedAt: time })),
   }),
   HistoryPage: object(
-    { events: listOf(object({ seq: integer, at: time, type: text }, { step: text })) },
+    { events: listOf(object({ seq: integer, at: time, type: text }, { step: text, by: text })) },
     { next: integer, runId: text },
   ),
   Counts: object({
@@ -110,15 +131,18 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   ExpiredEvents: object({ counts: listOf(object({ workflow: text, event: text, count: integer })) }),
   Queues: object({
     queues: listOf(
-      object({
-        name: text,
-        limits: object({}, { ...queueLimits, perKey: object({}, queueLimits) }),
-        paused: { type: 'boolean' },
-        running: integer,
-        waiting: integer,
-        oldestSince: orNull(time),
-        oldestWait: orNull(milliseconds),
-      }),
+      object(
+        {
+          name: text,
+          limits: object({}, { ...queueLimits, perKey: object({}, queueLimits) }),
+          paused: { type: 'boolean' },
+          running: integer,
+          waiting: integer,
+          oldestSince: orNull(time),
+          oldestWait: orNull(milliseconds),
+        },
+        { by: text },
+      ),
     ),
   }),
   Definitions: object({

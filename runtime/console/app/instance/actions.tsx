@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { type Action, actions, type InstanceSummary } from '../../../client/engine.js';
-import { allows, changes } from '../../../client/transitions.js';
-import type { Status } from '../../../data/status.js';
+import type { InstanceAction as Action, InstanceSummary } from '../../../client/engine.js';
+import { changes } from '../../../client/transitions.js';
 import { api } from '../api.js';
 import { capitalised } from '../format.js';
 import { refresh } from '../loading.js';
@@ -10,16 +9,25 @@ import { Dialog } from '../parts/dialog.js';
 import { Problem } from '../parts/page.js';
 import { go, links } from '../route.js';
 
-/** `suspend` and `resume` are also allowed where they would do nothing, but get no button there. */
-function applies(action: Action, status: Status): boolean {
-  return action === 'suspend' || action === 'resume' ? changes(status, action) : allows(status, action);
+/** In the order of their buttons. The other calls need a form. */
+const buttons: readonly Action[] = ['retry', 'giveUp', 'suspend', 'resume', 'restart', 'cancel', 'terminate', 'purge'];
+
+/** `suspend` and `resume` are also accepted where they would do nothing, but get no button there. */
+function applies(action: Action, { status, actions }: InstanceSummary): boolean {
+  return actions.includes(action) && ((action !== 'suspend' && action !== 'resume') || changes(status, action));
+}
+
+function labelOf(action: Action): string {
+  return action === 'giveUp' ? 'Give up' : capitalised(action);
 }
 
 /** The actions that cannot be taken back, each with what to know first. */
 const warnings: Partial<Record<Action, string>> = {
+  giveUp: 'The error of its held step will go on, so it may undo its work and fail.',
+  restart: 'It will run again from the start, also the steps that were done. This run stays readable.',
   cancel: 'It will unwind: its undos and finally blocks run, and then it ends.',
   terminate: 'It will stop at once, with its attached children. Nothing is undone.',
-  purge: 'It will be deleted for good, with its history and its attached children.',
+  purge: 'It will be deleted for good, with its history, its attached children and its earlier runs.',
 };
 
 interface Props {
@@ -36,8 +44,8 @@ export function Actions({ instance, onError }: Props): VNode {
   };
   return (
     <>
-      {actions
-        .filter((action) => applies(action, instance.status))
+      {buttons
+        .filter((action) => applies(action, instance))
         .map((action) => (
           <button
             key={action}
@@ -45,7 +53,7 @@ export function Actions({ instance, onError }: Props): VNode {
             class={warnings[action] ? 'risky' : action === 'suspend' ? '' : 'primary'}
             onClick={() => choose(action)}
           >
-            {capitalised(action)}
+            {labelOf(action)}
           </button>
         ))}
       {asked && <Confirmation instance={instance} action={asked} onClose={() => setAsked(undefined)} />}
@@ -72,10 +80,10 @@ function Confirmation({ instance, action, onClose }: ConfirmationProps): VNode {
     api.control(instance.id, action, reason.trim() || undefined).then(done, setError);
   };
   return (
-    <Dialog title={`${capitalised(action)} ${instance.id}?`} onClose={onClose}>
+    <Dialog title={`${labelOf(action)} ${instance.id}?`} onClose={onClose}>
       <form class="form" onSubmit={confirm}>
         <p>{warnings[action]}</p>
-        {action !== 'purge' && (
+        {(action === 'cancel' || action === 'terminate') && (
           <div class="field">
             <div class="field-head">
               <label for="reason">Reason</label> <span class="hint">optional</span>
@@ -89,7 +97,7 @@ function Confirmation({ instance, action, onClose }: ConfirmationProps): VNode {
             Keep it
           </button>
           <button type="submit" class="danger">
-            {capitalised(action)} the instance
+            {labelOf(action)} the {action === 'giveUp' ? 'step' : 'instance'}
           </button>
         </footer>
       </form>

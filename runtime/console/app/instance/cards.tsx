@@ -16,6 +16,7 @@ const waits: Readonly<Record<Waiting['kind'], { icon: Glyph; noun: string }>> = 
   activity: { icon: 'bolt', noun: 'Activity' },
   event: { icon: 'letter', noun: 'Event' },
   timer: { icon: 'clock', noun: 'Timer' },
+  held: { icon: 'warning', noun: 'A rescue of' },
   retry: { icon: 'loop', noun: 'Retry of' },
   child: { icon: 'child', noun: 'Child' },
   condition: { icon: 'hourglass', noun: 'Condition' },
@@ -29,15 +30,25 @@ export function WaitingCard({ waitingFor }: Pick<InstanceSummary, 'waitingFor'>)
   return (
     <Card title="Waiting for">
       <ul class="rows">
-        {waitingFor.map(({ kind, step, name = step, key, until, progress }, index) => (
-          <li key={index} data-mark={isWork(kind) ? 'running' : 'waiting'}>
+        {waitingFor.map(({ kind, step, name = step, key, until, progress, error }, index) => (
+          <li key={index} data-mark={error ? 'failed' : isWork(kind) ? 'running' : 'waiting'}>
             <span class="bullet">
               <Icon name={waits[kind].icon} />
             </span>
             <div>
               {waits[kind].noun} <strong>{kind === 'child' ? <a href={links.instance(name)}>{name}</a> : name}</strong>
               {kind === 'queue' && step && <span class="muted"> at step {step}</span>}
-              {key !== undefined && <span class="muted"> with key {key}</span>}
+              {key !== undefined && (
+                <span class="muted">
+                  {' '}
+                  {kind === 'held' ? 'at step' : 'with key'} {key}
+                </span>
+              )}
+              {error && (
+                <p class="muted">
+                  {error.name}: {error.message}
+                </p>
+              )}
               {until && (
                 <p class="muted">
                   until <Time at={until} /> (<Time at={until} relative />)

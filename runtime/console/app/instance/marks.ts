@@ -16,6 +16,7 @@ export function marksOf(diagram: Diagram, { status, waitingFor }: Standing, prog
   for (const id of progress.undone) marks.set(id, 'undone');
   for (const { step } of waitingFor) marks.set(step, 'waiting');
   for (const { step, kind } of waitingFor) if (isWork(kind)) marks.set(step, 'running');
+  for (const { step, kind } of waitingFor) if (kind === 'held') marks.set(step, 'failed');
 
   const nodes = [...nodesIn(diagram)];
   const returned = nodes.some(({ id, kind }) => kind === 'return' && marks.has(id));

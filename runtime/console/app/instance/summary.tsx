@@ -34,7 +34,7 @@ export function Summary({ instance }: { instance: InstanceDescription }): VNode 
 }
 
 function Facts({ instance }: { instance: InstanceDescription }): VNode {
-  const { workflow, version, status, stage, parentId, createdAt, updatedAt } = instance;
+  const { workflow, version, status, stage, parentId, createdAt, updatedAt, by, restartOf, restartedAs } = instance;
   const definition = (
     <>
       <a href={links.workflow(workflow, { version })}>{workflow}</a>{' '}
@@ -45,6 +45,13 @@ function Facts({ instance }: { instance: InstanceDescription }): VNode {
     Stage: stage && <strong>{stage}</strong>,
     Workflow: definition,
     Parent: parentId && <a href={links.instance(parentId)}>{parentId}</a>,
+    'Earlier run': restartOf && <a href={links.instance(restartOf)}>{restartOf}</a>,
+    'Restarted as': restartedAs && <a href={links.instance(restartedAs)}>{restartedAs}</a>,
+    'Started by': by?.start,
+    'Restarted by': by?.restart,
+    'Suspended by': by?.suspend,
+    'Cancelled by': by?.cancel,
+    'Terminated by': by?.terminate,
     Created: <Time at={createdAt} />,
     [isFinal(status) ? 'Ended' : 'Updated']: <Time at={updatedAt} relative />,
     Took: isFinal(status) && formatSpan(createdAt, updatedAt),
@@ -62,7 +69,7 @@ function Facts({ instance }: { instance: InstanceDescription }): VNode {
 }
 
 function Reason({ instance: { error, status } }: { instance: InstanceDescription }): VNode | null {
-  if (!error?.message && status !== 'Failed') return null;
+  if (!error?.message && status !== 'Failed' && status !== 'Held') return null;
   return (
     error && (
       <section class="problem" data-status={status} aria-label="Error">

@@ -81,6 +81,7 @@ function Line({ entry, unfinished }: { entry: Entry; unfinished: string | undefi
           </span>
           <span class="what">
             <strong>{title}</strong> {showsAttempt && <span class="tag">attempt {String(event.attempt)}</span>}
+            {typeof event.by === 'string' && <span class="tag">by {event.by}</span>}
             {ending && mark === 'cancelled' && <span class="tag">cancelled</span>}
           </span>
           <span class="when">
@@ -112,6 +113,8 @@ function Particulars({ entry }: { entry: Entry }): VNode {
   const values = Object.entries({
     Input: event.input,
     Payload: event.data,
+    'Started by': event.startedBy,
+    'Before it began': event.earlyCalls,
     Output: ending?.output ?? event.output,
     Error: errorOf(entry) && error,
   }).filter(([, value]) => value !== undefined && value !== null);

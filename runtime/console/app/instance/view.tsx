@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { InstanceDescription, InstanceDetails } from '../../../client/engine.js';
-import { isFinal } from '../../../data/status.js';
 import { api, Refusal } from '../api.js';
 import { useLive, useLoaded } from '../loading.js';
 import { DiagramCard } from '../parts/diagram.js';
@@ -46,7 +45,7 @@ function Instance({ instance, details, query, error }: Props): VNode {
   // Until its first turn an instance has no version, and will most likely get the newest.
   const version = definition.data?.versions.find((each) => each.version === (instance.version ?? each.version));
 
-  const events = isFinal(status) ? [] : (version?.events ?? []);
+  const events = instance.actions.includes('raise') ? (version?.events ?? []) : [];
   const awaited = events.find(({ name }) => waitingFor.some((wait) => wait.kind === 'event' && wait.name === name));
   const raising = query.get('raise');
   const tools = (

@@ -78,7 +78,7 @@ function InstanceTable({ instances }: { instances: readonly InstanceSummary[] })
       </thead>
       <tbody>
         {instances.map(({ id, status, workflow, version, stage, error, createdAt, updatedAt }) => {
-          const isAtFault = error && (status === 'Failed' || status === 'Stalled');
+          const isAtFault = error && (status === 'Failed' || status === 'Held' || status === 'Stalled');
           const note = isAtFault ? `${error.name}: ${error.message}` : stage;
           return (
             <tr key={id}>

@@ -98,15 +98,22 @@ function restOfTask(): Promise<void> {
 function listen(root: CancellationScope, receive: (message: Message) => void): void {
   // Temporal does not tell a workflow why or by whom it is cancelled, so the client signals first, and a parent does not.
   let reason: string | undefined;
+  let by: string | undefined;
+  const nameIn = (given: unknown): string | undefined => (typeof given === 'string' ? given : undefined);
   setDefaultSignalHandler((name, data, details) => {
     const event = eventOf(name, data, details);
     if (event) receive(event);
-    else if (name === signals.cancelReason) reason ??= String(data);
-    else receive({ type: name === signals.suspend ? 'suspend' : name === signals.adopt ? 'adopt' : 'resume' });
+    else if (name === signals.cancelReason)
+      [reason, by] = reason === undefined ? [String(data), nameIn(details)] : [reason, by];
+    else
+      receive({
+        type: name === signals.suspend ? 'suspend' : name === signals.adopt ? 'adopt' : 'resume',
+        by: nameIn(data),
+      });
   });
   root.cancelRequested.catch(() => {
     const isByParent = reason === undefined && workflowInfo().parent !== undefined;
-    receive({ type: 'cancel', reason: reason || undefined, ...(isByParent && { byParent: true }) });
+    receive({ type: 'cancel', reason: reason || undefined, by, ...(isByParent && { byParent: true }) });
   });
 }
 
