@@ -82,3 +82,11 @@ test('a stream ends after a minute, so that its reader is checked again', async 
 test('must be a function', () => {
   expect(() => generated.createHandler(memory(), { authorize: true })).toThrow('authorize must be a function');
 });
+
+test('history keeps the name that it gives', async () => {
+  const { send, start } = handlerWith(() => ada);
+  await start();
+  await send('/api/instances/x/terminate', { method: 'POST', body: '{ "by": "a script" }' });
+  const { events } = await (await send('/api/instances/x/history')).json();
+  expect(events).toContainEqual(expect.objectContaining({ by: 'a script via Ada Lovelace' }));
+});
