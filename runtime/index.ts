@@ -50,5 +50,5 @@ export {
 } from './data/errors.js';
 export type { Limits } from './data/limits.js';
 export type { ErrorRecord, Status, Thrown, Waiting } from './data/status.js';
-export type { Caller } from './http/access/access.js';
+export type { Caller } from './http/access/caller.js';
 export { StoreError } from './stores/store-error.js';

@@ -3,14 +3,7 @@ import type { Values } from '../../client/calls/call.js';
 import { Refusal } from '../../client/calls/errors.js';
 import { type Role, roles } from '../../client/calls/roles.js';
 import { quote } from '../../client/options.js';
-
-export interface Caller {
-  /** History keeps it, as `by`. */
-  readonly name: string;
-  readonly role: Role;
-  /** The workflows whose finished instances a `caller` may replace, with `orStart` or `ifExists: 'replace'`. */
-  readonly mayReplace?: readonly string[] | undefined;
-}
+import type { Caller } from './caller.js';
 
 /** Where a server has no tokens, its callers have no name. */
 type Admitted = Omit<Caller, 'name'> & Partial<Pick<Caller, 'name'>>;
@@ -65,16 +58,4 @@ export class Access {
     const { name = '', role } = this.caller;
     return new Refusal(403, 'Forbidden', `${quote(name)} is ${withArticle[role]}, and ${problem}`);
   }
-}
-
-/** Why `value` is no `Caller`, if it is none. */
-export function faultOfCaller(value: unknown): string | undefined {
-  if (typeof value !== 'object' || value === null) return 'it is no object';
-  const { name, role, mayReplace = [] }: { readonly [Key in keyof Caller]?: unknown } = value;
-  if (typeof name !== 'string' || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name)) {
-    return 'its name must be one line of 1 to 200 characters';
-  }
-  if (!roles.includes(role as Role)) return `its role must be one of ${roles.join(', ')}`;
-  const isList = Array.isArray(mayReplace) && mayReplace.every((workflow) => typeof workflow === 'string');
-  return isList ? undefined : 'its mayReplace must be a list of workflows';
 }

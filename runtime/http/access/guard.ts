@@ -2,15 +2,13 @@ import { timingSafeEqual } from 'node:crypto';
 import { Refusal } from '../../client/calls/errors.js';
 import { checkToken } from '../../client/token.js';
 import type { Exchange } from '../exchange.js';
-import { Access, type Caller, faultOfCaller } from './access.js';
+import { Access } from './access.js';
+import { type Authorize, type Caller, faultOfCaller } from './caller.js';
 import type { FollowedTokens } from './followed-tokens.js';
 import { hashOf, mainTokenName } from './tokens.js';
 
 /** Throws a `Refusal` if a request is not to be served. */
 export type Check = (request: Request, exchange: Exchange) => void;
-
-/** Says who makes a request, or gives `null` or `undefined` if the service does not know. It must not read the body. */
-export type Authorize = (request: Request) => Caller | null | undefined | Promise<Caller | null | undefined>;
 
 /** A stream that `authorize` has admitted ends after this long, and its reader is checked as it asks again. */
 const longestAuthorizedStream = 60_000;

@@ -1,6 +1,6 @@
 /** The file of named tokens, as the commands write it and the servers read it. */
 import { createHash } from 'node:crypto';
-import { type Caller, faultOfCaller } from './access.js';
+import { type Caller, faultOfCaller } from './caller.js';
 
 export interface StoredToken extends Caller {
   readonly sha256: string;
