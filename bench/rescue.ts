@@ -25,7 +25,11 @@ const rows = [[`A retry of ${count.toLocaleString('en-US')}`, 'Accepted a second
 for (const engine of engines) {
   const taken: RescueRates[] = [];
   for (let round = 0; round < rounds; round++) taken.push(await onNewStore(file, 'retry', engine, count));
-  const shown = (rate: keyof RescueRates): string => summary(taken.map((rates) => rates[rate]), figure);
+  const shown = (rate: keyof RescueRates): string =>
+    summary(
+      taken.map((rates) => rates[rate]),
+      figure,
+    );
   rows.push([engine, shown('accepted'), shown('completed')]);
 }
 printTable(rows);

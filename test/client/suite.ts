@@ -185,6 +185,7 @@ export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Set
       await until(run, { state: { notes: ['urgent'] }, unreadEvents: 1 });
       const time = expect.stringMatching(/^\d{4}-\d\d-\d\dT[\d:.]{12}Z$/);
       expect(await run.describe()).toEqual({
+        actions: ['raise', 'suspend', 'resume', 'cancel', 'terminate'],
         id: 'order-a',
         workflow: 'Approval',
         version: 1,

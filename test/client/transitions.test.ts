@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { actions } from '../../runtime/client/engine.js';
+import { instanceActions as calls } from '../../runtime/client/engine.js';
 import { allows, changes, nextStatus } from '../../runtime/client/transitions.js';
 import { statuses } from '../../runtime/data/status.js';
 
 const manual = readFileSync(new URL('../../docs/api.md', import.meta.url), 'utf8');
-const calls = ['raise', ...actions] as const;
+const refusals = { ended: 'InstanceFinished', '–': 'InvalidStatus' };
 
 const cellsOf = (row) => row.match(/[^|]+/g).map((cell) => cell.replaceAll('`', '').trim());
 
@@ -13,7 +13,9 @@ const cellsOf = (row) => row.match(/[^|]+/g).map((cell) => cell.replaceAll('`', 
 function documented() {
   const [header, , ...rows] = /^\| Status \|.*(\n\|.*)+/m.exec(manual)[0].split('\n').map(cellsOf);
   return rows.flatMap(([names, ...cells]) =>
-    names.split(', ').flatMap((status) => cells.map((cell, column) => [status, header[column + 1], cell])),
+    names
+      .split(', ')
+      .flatMap((status) => cells.map((cell, column) => [status, header[column + 1], refusals[cell] ?? cell])),
   );
 }
 
@@ -29,7 +31,7 @@ it('gives for each status and call what the manual says', () => {
   const wording = (status, call) => {
     const outcome = outcomeOf(status, call);
     if (outcome !== status) return outcome;
-    return call === 'purge' ? 'deleted' : 'stays';
+    return { purge: 'deleted', restart: 'replaced' }[call] ?? 'stays';
   };
   const actual = statuses.flatMap((status) => calls.map((call) => [status, call, wording(status, call)]));
   expect(actual.sort()).toEqual(documented().sort());
@@ -48,7 +50,7 @@ it('makes a suspended instance that has had no turn Pending again', () => {
 
 it('lets nothing start while an instance is suspended, or after its end', () => {
   for (const cause of ['turn', 'stall', 'Completed', 'Failed'] as const) {
-    expect(statuses.filter((status) => allows(status, cause))).toEqual(['Pending', 'Running', 'Stalled']);
+    expect(statuses.filter((status) => allows(status, cause))).toEqual(['Pending', 'Running', 'Held', 'Stalled']);
   }
   expect(['turn', 'stall'].map((cause) => outcomeOf('Stalled', cause))).toEqual(['Running', 'Stalled']);
 });

@@ -34,6 +34,18 @@ steps:
     compensate: [{ call: work, with: refund }]
   - { id: ship, call: work, with: ship }
 ---
+workflow: Shipment
+output: string
+activities:
+  book: { output: string }
+steps:
+  - id: charge
+    call: work
+    with: charge
+    compensate: [{ call: work, with: refund }]
+  - { id: ship, call: book, retry: { attempts: 1, whenExhausted: hold }, as: label }
+  - return: \${ label }
+---
 workflow: Parent
 input: string
 steps:
@@ -54,9 +66,10 @@ steps:
 export const built = await build(source);
 const { api } = await built.load('http');
 
-/** The activity fails for an input that is `down`. Through `remote`, the client has the token `secret`. */
+/** The activity fails for an input that is `down`. */
 export async function setUp(kind = 'sqlite', { hasWorker = true } = {}) {
-  const host = sqlite(temporaryFile(), { logger: silent });
+  const db = temporaryFile();
+  const host = sqlite(db, { logger: silent });
   const server = kind === 'remote' && (await listen(host, api, { host: '127.0.0.1', port: 0, logger: silent }));
   const engine = server ? remote(server.url) : host;
   const down = new Set();
@@ -65,7 +78,11 @@ export async function setUp(kind = 'sqlite', { hasWorker = true } = {}) {
     calls.push({ input, idempotencyKey });
     if (down.has(input)) throw new Error('down');
   }
-  const worker = built.createWorker(host, { work }, { logger: silent });
+  function book(_, context) {
+    work('book', context);
+    return 'booked';
+  }
+  const worker = built.createWorker(host, { work, book }, { logger: silent });
   if (hasWorker) await worker.start();
   onTestFinished(async () => {
     await engine.close();
@@ -82,7 +99,7 @@ export async function setUp(kind = 'sqlite', { hasWorker = true } = {}) {
     await Promise.all(handles.map(ended));
     return handles;
   }
-  return { host, engine, server, client, worker, down, calls, fail, inputs: () => calls.map(({ input }) => input) };
+  return { db, host, engine, server, client, worker, down, calls, fail, inputs: () => calls.map(({ input }) => input) };
 }
 
 export function ended(handle) {

@@ -420,7 +420,10 @@ export const calls = {
       engine.supply(contract, { ...request, output: toJson(output ?? null, 'The output', engine.limits) }),
     responses: done,
     handle: { arguments: ['output'], options: ['step', 'by'] },
-    command: { summary: 'give a held or failed call its result', line: ({ id }) => `Supplied the result to ${id}` },
+    command: {
+      summary: 'give a held or failed call its result',
+      line: ({ id, step }) => `Supplied the result${step ? ` of ${step}` : ''} to ${id}`,
+    },
   }),
 
   giveUp: call({
@@ -430,7 +433,10 @@ export const calls = {
     serve: (request, { engine }) => engine.giveUp(request),
     responses: done,
     handle: { options: ['step', 'by'] },
-    command: { summary: "let a held step's error go on", line: ({ id }) => `Gave up the held step of ${id}` },
+    command: {
+      summary: "let a held step's error go on",
+      line: ({ id, step }) => `Gave up ${step ?? 'the held step'} of ${id}: its error goes on`,
+    },
   }),
 
   restart: typedCall({
