@@ -21,7 +21,7 @@ export class Draws {
   next<T>(derive: Derive<T>): T {
     const { runId, scheduler, journal } = this.run;
     journal.leaveTrace();
-    const stepKey = scheduler.current.step + scheduler.current.path;
+    const stepKey = this.run.keyOf(scheduler.current.step + scheduler.current.path);
     const key = this.purpose === undefined ? stepKey : `${stepKey}:${this.purpose}`;
     const draw = this.count(key);
     const shared = journal.isFormat1 ? this.sharedDraw(stepKey, key, draw) : undefined;

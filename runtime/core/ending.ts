@@ -1,7 +1,7 @@
 import type { Json } from '../data/json.js';
 import type { Ending, RetryPoint } from './history.js';
 import type { Run } from './run.js';
-import { Fault, Jump, type Signal } from './signals.js';
+import { Fault, faultsBehind, Jump, type Signal, type UnfinishedUndos } from './signals.js';
 
 /** How a run ends, given what left its body. */
 export function endingOf(run: Run, signal: Signal | undefined, output: Json, cancelReason?: string): Ending {
@@ -11,21 +11,34 @@ export function endingOf(run: Run, signal: Signal | undefined, output: Json, can
       ? { type: 'WorkflowContinued', input: signal.value, ...run.lineage.ofNextRun() }
       : { type: 'WorkflowCompleted', output: signal.value };
   }
+  // An error that was on its way when the run began to go back is retried with the rest.
+  if (run.goingBack && !(signal instanceof Fault && signal.followsCancellation)) return { type: 'WentBack' };
   if (signal instanceof Fault) {
-    const retry = retryPointOf(signal, run.cleanUps);
-    const { error, followsCancellation } = signal;
+    const retry = retryPointOf(signal, run);
+    const { error, followsCancellation, origin } = signal;
+    const { call: step, key } = (retry ? undefined : origin?.handled) ?? origin ?? {};
     return {
       type: 'WorkflowFailed',
       error,
       ...(retry && { retry }),
       ...(followsCancellation && { followsCancellation }),
+      ...(step !== undefined && key !== undefined && { call: { step, key } }),
     };
   }
   return { type: 'WorkflowCancelled', ...(cancelReason !== undefined && { reason: cancelReason }) };
 }
 
+/** The failed undos of a fault, or of those whose place it has taken. */
+export function unfinishedOf(fault: Fault): UnfinishedUndos | undefined {
+  if (fault.unfinished) return fault.unfinished;
+  const owed = faultsBehind(fault).reverse().flatMap(({ unfinished }) => unfinished?.undos ?? []);
+  const undos = [...new Set(owed)].filter(({ isDone }) => !isDone);
+  return undos.length > 0 ? { undos, cause: fault } : undefined;
+}
+
 /** Going on from the failure is safe only if no clean-up has run since, for that took back what the steps rely on. */
-function retryPointOf({ origin, unfinished }: Fault, cleanUps: number): RetryPoint | undefined {
-  if (origin?.cleanUps === cleanUps) return { seq: origin.seq, repeat: origin.repeat };
-  return unfinished && 'undos';
+function retryPointOf(fault: Fault, { cleanUps, rerun, goingBack }: Run): RetryPoint | undefined {
+  const { origin } = fault;
+  if (origin?.cleanUps === cleanUps && !rerun && !goingBack) return { seq: origin.seq, repeat: origin.repeat };
+  return unfinishedOf(fault) && 'undos';
 }

@@ -1,4 +1,5 @@
-import type { Signal } from './signals.js';
+import type { Origin, Signal } from './signals.js';
+import type { Past } from './trail.js';
 
 /** What a step gives to `yield*`. A workflow is parked by not advancing it. */
 export type Steps<Result = void> = Generator<void, Result, void>;
@@ -31,6 +32,9 @@ export interface Undo {
   /** The iterations and attempts around the step when it was armed. */
   readonly path: string;
   readonly stopOnFailure: boolean;
+  /** Where the run keeps a `Trail`. */
+  readonly past: Past | undefined;
+  isDone: boolean;
   steps(): Steps<unknown>;
 }
 
@@ -81,6 +85,8 @@ export class Fiber {
   undoing: boolean;
   parked: Parking | Fork | undefined;
   requests: HeldRequests | undefined;
+  /** By step, the timeouts that an `onTimeout` has taken up. */
+  timeouts: Map<string, Origin | undefined> | undefined;
   /** Sticky: once set, each step that the fiber enters outside a clean-up throws. */
   cancelled = false;
   /** How many of this fiber's own undos and `finally` blocks are under way. */

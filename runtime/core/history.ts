@@ -3,13 +3,14 @@
  * it. These shapes are stored, so a later release may add to them but never change them.
  *
  * `step` is a step's id. `key` names one operation of the run: the id, then `[n]` for each loop and `@n` for each
- * retried block around it, then `:purpose` for a timer that is not a `sleep`'s. Times are milliseconds since 1970.
+ * retried block around it, `~n` once `retry()` has had it done again, then `:purpose` for a timer that is not a `sleep`'s. Times are milliseconds since 1970.
  *
  * The turns before a run's first fingerprint are of format 1, and replay by its rules: see `Journal.isFormat1`.
  */
 import type { Path } from '../data/difference.js';
 import type { Json } from '../data/json.js';
 import type { ErrorRecord } from '../data/status.js';
+import type { RetryPlan } from './retry-plan.js';
 
 /** The definition that a run is on from here. */
 export interface OnDefinition {
@@ -104,6 +105,7 @@ export type ActivityOutcome =
 /** The answer to a decision with the same key. The core ignores one that nothing waits for. */
 export type Answer = { readonly key: string } & (
   | (ActivityOutcome & { readonly attempt: number })
+  | { readonly type: 'OutputSupplied'; readonly output: Json; readonly by?: string | undefined }
   | { readonly type: 'TimerFired' }
   | { readonly type: 'ChildDetached' }
   | { readonly type: 'ChildCompleted'; readonly output: Json }
@@ -131,7 +133,21 @@ export interface Retried {
   readonly type: 'Retried';
   /** The `seq` of each event that the run left unread, and that went on to the instance which replaced it. */
   readonly forwarded?: readonly number[] | undefined;
+  readonly from?: string | undefined;
+  /** The key of the failed call that is given `output`. */
+  readonly supplies?: string | undefined;
+  readonly output?: Json | undefined;
+  /** Added by the turn, unless the failure had a `RetryPoint` that serves. */
+  readonly plan?: RetryPlan | undefined;
+  readonly by?: string | undefined;
 }
+
+/** What is done about held steps, but for `OutputSupplied`. `which` is a step's id or a key. */
+export type Rescue = { readonly by?: string | undefined } & (
+  | { readonly type: 'HoldsRetried' }
+  | { readonly type: 'GivenUp'; readonly which: string }
+  | { readonly type: 'GoingBack'; readonly from: string }
+);
 
 export type Input =
   | WorkflowStarted
@@ -139,6 +155,7 @@ export type Input =
   | Answer
   | CancelRequested
   | Retried
+  | Rescue
   /** Gives a waiting run of format 1 its first fingerprint and bounds its waits, and runs no step. */
   | { readonly type: 'Adopted' }
   /** Goes on from `Paused`, at the time of the turn that paused. */
@@ -185,6 +202,10 @@ export interface ChildScheduled extends OfStep, Lineage {
   readonly detach?: true;
   /** After `retry()`: the child was cancelled and failed, and is only to finish unwinding. */
   readonly cleansUp?: true;
+  /** The id of the child that the same step started before, whose work this one does again. */
+  readonly supersedes?: string;
+  /** After `retry()`: the child that failed had another input. */
+  readonly hasOtherInput?: true;
 }
 
 export type Request = ActivityScheduled | ChildScheduled;
@@ -239,7 +260,8 @@ interface Taking {
 
 /**
  * How `retry()` takes a failed run on: by repeating its failed undos, or from just before the input numbered `seq`.
- * With `repeat`, that input was the failure itself, and its operation is done again.
+ * With `repeat`, that input was the failure itself, and its operation is done again. A failure with no such
+ * point needs a `RetryPlan`.
  */
 export type RetryPoint = 'undos' | { readonly seq: number; readonly repeat: boolean };
 
@@ -250,7 +272,11 @@ export type Ending =
       readonly error: ErrorRecord;
       readonly retry?: RetryPoint;
       readonly followsCancellation?: true;
+      /** The call whose error it was. */
+      readonly call?: OfStep;
     }
+  /** The undos that `retry({ from })` passes have run, and `Retried` follows. */
+  | { readonly type: 'WentBack' }
   | (Origin & { readonly type: 'WorkflowCancelled'; readonly reason?: string })
   | (Lineage & { readonly type: 'WorkflowContinued'; readonly input: Json });
 
@@ -266,13 +292,13 @@ export type Decision =
   | Subscribed
   | (OfStep & { readonly type: 'EventRefused'; readonly name: string; readonly problem: string })
   | (OfStep & { readonly type: 'Unsubscribed'; readonly names: readonly string[] })
-  | (OfStep & { readonly type: 'ActivityAbandoned' | 'TimerCancelled' })
+  | (OfStep & { readonly type: 'ActivityAbandoned' | 'TimerCancelled' | 'HoldEnded' })
   | (OfStep & { readonly type: 'ChildCancelRequested'; readonly id: string })
   | (OfStep & { readonly type: 'WaitStarted'; readonly names: readonly string[] })
   | (OfStep & Taking & { readonly type: 'EventTaken' })
   | (OfStep & { readonly type: 'EventsDiscarded'; readonly events: readonly number[] })
   | (OfStep & { readonly type: 'UndoStarted' | 'UndoCompleted' })
-  | (OfStep & { readonly type: 'UndoFailed'; readonly error: ErrorRecord })
+  | (OfStep & { readonly type: 'UndoFailed' | 'StepHeld'; readonly error: ErrorRecord })
   | (Taking & { readonly type: 'EventHandled' })
   | { readonly type: 'PatchApplied'; readonly key: string }
   | Ending;
@@ -315,6 +341,8 @@ export type Note =
   | ValueNote
   | Paused
   | (OnDefinition & { readonly type: 'DefinitionChanged' })
+  /** After `retry()`: the step's work stands, though it would now be given another input. */
+  | (OfStep & { readonly type: 'InputDiffers' })
   | { readonly type: 'StageSet'; readonly stage: string }
   | { readonly type: 'PatchSkipped'; readonly key: string }
   | { readonly type: 'CleanUpFailed'; readonly step: string; readonly error: ErrorRecord }

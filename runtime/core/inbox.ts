@@ -57,9 +57,9 @@ export class Inbox {
     this.refusals = undefined;
   }
 
-  /** Takes out for good the events that the instance which replaced this one was given. */
+  /** Takes events out for good, such as those that the instance which replaced this one was given. */
   withdraw(seqs: readonly number[]): void {
-    this.forwarded = new Set(seqs);
+    this.forwarded = new Set([...(this.forwarded ?? []), ...seqs]);
     this.drop(({ seq }) => this.forwarded?.has(seq) === true);
   }
 

@@ -17,6 +17,8 @@ export interface StepSite {
 /** Something that a fiber has asked for, and is parked on until it is settled or cancelled. */
 export abstract class Operation<Result> implements Parking {
   private settled: { readonly result: Result } | undefined;
+  /** It waits for its place in the order of a `RetryPlan`, and has not been asked for. */
+  protected isHeldBack = false;
   private link: Link<Operation<unknown>> | undefined;
 
   constructor(
@@ -35,6 +37,11 @@ export abstract class Operation<Result> implements Parking {
     return false;
   }
 
+  /** What it brings about outside the run, if anything. */
+  get effect(): 'call' | 'child' | 'message' | undefined {
+    return undefined;
+  }
+
   /** The data that it was asked for with. */
   get input(): unknown {
     return undefined;
@@ -49,7 +56,12 @@ export abstract class Operation<Result> implements Parking {
     return false;
   }
 
-  accept(_answer: Answer): void {}
+  deliver(answer: Answer): void {
+    this.site.run.recorder?.answer(this, answer);
+    this.accept(answer);
+  }
+
+  protected accept(_answer: Answer): void {}
 
   /** Throws a cancellation if that is how it ended. */
   *result(): Steps<Result> {
@@ -61,6 +73,7 @@ export abstract class Operation<Result> implements Parking {
     if (this.settled) this.site.run.scheduler.handOver();
     yield;
     if (this.settled) return this.settled.result;
+    this.site.run.recorder?.cancel(this);
     this.site.run.progress.mark(this.site.id, 'cancelled');
     throw cancellation;
   }
@@ -74,6 +87,13 @@ export abstract class Operation<Result> implements Parking {
       this.close();
       run.scheduler.push(fiber);
     }
+  }
+
+  /** The order of the plan has reached its key. */
+  goOn(): void {
+    if (!this.isHeldBack) return;
+    this.isHeldBack = false;
+    this.restart();
   }
 
   cancel(woken: Fiber[]): void {
@@ -110,9 +130,20 @@ export abstract class Operation<Result> implements Parking {
 
   protected begin(): void {
     const { run } = this.site;
-    const kept = run.kept.get(this.key);
+    const { key } = this;
+    const kept = run.kept.get(key);
+    run.recorder?.begin(this);
+    if (run.rerun) {
+      this.isHeldBack = this.effect !== undefined && !this.blocks && run.rerun.ahead.has(key);
+      if (this.isHeldBack) return;
+      run.rerun.noteBegun(this.site.key, this);
+      if (kept && run.rerun.hasOtherInput(key, this.input))
+        run.journal.note({ type: 'InputDiffers', step: this.site.id, key });
+      // A failure stands once. Whatever comes to the step after that is another attempt.
+      if (kept && 'error' in kept) run.kept.delete(key);
+    }
     if (kept) {
-      this.accept(kept);
+      this.deliver(kept);
     } else {
       this.request();
       if (this.blocks) run.scheduler.blockedOn = this.key;

@@ -4,7 +4,7 @@ import type { Json } from '../data/json.js';
 import type { Limits } from '../data/limits.js';
 import { isError } from '../data/realm.js';
 import { SharedCopies } from '../data/shared-copies.js';
-import type { ErrorRecord } from '../data/status.js';
+import type { ErrorRecord, Waiting } from '../data/status.js';
 import { Chain } from './chain.js';
 import { Draws } from './draws.js';
 import type { InboxEvent } from './event-queue.js';
@@ -14,10 +14,14 @@ import { Inbox } from './inbox.js';
 import { Intents } from './intents.js';
 import { Journal } from './journal.js';
 import { LineageTracker } from './lineage.js';
-import type { Operation } from './operation.js';
+import type { Operation, StepSite } from './operation.js';
 import { Patches } from './patches.js';
 import { ProgressTracker } from './progress.js';
 import { RecordedValues } from './recorded-values.js';
+import type { Recorder } from './recorder.js';
+import type { Rerun } from './rerun.js';
+import { renewedKey } from './retry-plan.js';
+import type { Trail, Visit } from './trail.js';
 import { Scheduler } from './scheduler.js';
 import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
 import { Stall } from './stall.js';
@@ -48,6 +52,16 @@ export interface OpenRequests {
   failAll(name: string, message: string): void;
 }
 
+export type Release = 'retry' | 'giveUp' | { readonly output: Json };
+
+/** A step that has no attempt left, and waits for somebody to act. */
+export interface HeldStep {
+  readonly site: StepSite;
+  readonly error: ErrorRecord;
+  shown(): Waiting;
+  release(release: Release): void;
+}
+
 /** The state of one run, which its steps share. */
 export class Run {
   readonly journal = new Journal();
@@ -74,6 +88,18 @@ export class Run {
   collecting: Set<readonly unknown[]> | undefined;
   /** See `TakenBack`. */
   inDoubt: ReadonlySet<string> | undefined;
+  /** Oldest first. */
+  holds: Set<HeldStep> | undefined;
+  trail: Trail | undefined;
+  /** Set while `retry({ from })` stops the run, with the executions of that step which it goes back to. */
+  goingBack: { readonly from: string; readonly visits: ReadonlySet<Visit> } | undefined;
+  /** Set by a `retry()` that has a plan. */
+  rerun: Rerun | undefined;
+  recorder: Recorder | undefined;
+  /** The steps that have been entered in an undo or a `finally`. */
+  cleanUpSteps: Set<string> | undefined;
+  /** By place, the id of a child that has failed, until another attempt takes over. */
+  failedChildren: Map<string, string> | undefined;
 
   instanceId = '';
   runId = '';
@@ -115,12 +141,26 @@ export class Run {
     this.patches = new Patches(this.journal, decidePatch);
   }
 
-  /** The current turn as the origin of an error; `repeat` if its input is that error. */
-  origin(repeat: boolean): Origin {
-    return { seq: this.journal.cause, repeat, cleanUps: this.cleanUps };
+  /** Gives the key of the step in this branch. */
+  enter(fiber: Fiber, step: string): string {
+    const key = step + fiber.path;
+    const visit = this.trail?.enter(fiber, step, key);
+    this.recorder?.enter(fiber, key, visit);
+    return this.keyOf(key);
   }
 
-  fault(step: string, error: ReportedError, origin = this.origin(false)): Fault {
+  /** Work that is done again has another key than it first had, and so other idempotency keys, child ids and draws. */
+  keyOf(firstKey: string): string {
+    return this.rerun ? renewedKey(firstKey, this.rerun.renewed.get(firstKey)) : firstKey;
+  }
+
+  /** The current turn as the origin of an error. With `key`, its input is that error, of the operation with that key. */
+  origin(key?: string, call?: string): Origin {
+    return { seq: this.journal.cause, repeat: key !== undefined, cleanUps: this.cleanUps, key, call };
+  }
+
+  fault(step: string, error: ReportedError, origin = this.origin()): Fault {
+    this.recorder?.raise(this.scheduler.current, origin);
     this.progress.mark(step, 'failed');
     const record = { ...error, step: error.step ?? step };
     this.requests?.noteError(step, record);

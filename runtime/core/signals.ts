@@ -13,6 +13,12 @@ export interface Origin {
   readonly repeat: boolean;
   /** How many undos and `finally` blocks had begun. */
   readonly cleanUps: number;
+  /** Of the operation that failed. */
+  readonly key?: string;
+  /** The id of its step, if that is a call. */
+  readonly call?: string;
+  /** For a `fail` in a `catch` or an `onTimeout`: what that was handling. */
+  readonly handled?: Origin;
 }
 
 /** What a `CompensationFailed` left to do, in order, and what had caused the undoing. */
@@ -23,6 +29,9 @@ export interface UnfinishedUndos {
 
 /** An error that a `catch` can handle. */
 export class Fault {
+  /** Those whose place it has taken. */
+  earlier: Fault[] | undefined;
+
   constructor(
     readonly error: ErrorRecord,
     readonly origin: Origin | undefined,
@@ -34,10 +43,23 @@ export class Fault {
   /** This fault in the place of an earlier one, whose failed undos must not be forgotten. */
   replacing(earlier: Signal | undefined): Fault {
     const left = earlier instanceof Fault ? earlier.unfinished : undefined;
-    if (!left || !this.unfinished) return this;
+    if (!left || !this.unfinished) return this.following(earlier);
     const unfinished = { undos: [...left.undos, ...this.unfinished.undos], cause: left.cause };
-    return new Fault(this.error, undefined, this.followsCancellation, unfinished);
+    if (left.cause instanceof Fault) left.cause.following(this.unfinished.cause);
+    return new Fault(this.error, undefined, this.followsCancellation, unfinished).following(this).following(earlier);
   }
+
+  following(earlier: Signal | undefined): Fault {
+    if (earlier instanceof Fault) this.earlier = [...(this.earlier ?? []), earlier];
+    return this;
+  }
+}
+
+/** The fault, and all those whose place it has taken. */
+export function faultsBehind(last: Fault): Fault[] {
+  const faults = new Set([last]);
+  for (const fault of faults) for (const earlier of fault.earlier ?? []) faults.add(earlier);
+  return [...faults];
 }
 
 export class Cancellation {

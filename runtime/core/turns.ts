@@ -1,6 +1,7 @@
 import { effectUnknown } from '../data/status.js';
 import { isFromBacklog } from './event-backlog.js';
 import type {
+  Answer,
   Decision,
   EventRaised,
   Input,
@@ -13,6 +14,7 @@ import type {
   Stamped,
   ValueNote,
 } from './history.js';
+import type { RetryPlan } from './retry-plan.js';
 
 export interface RecordedTurn {
   readonly input: Stamped<Input>;
@@ -39,10 +41,13 @@ export interface TakenBack {
   readonly inDoubt: Set<string>;
   /** The `seq` of each request that was taken. */
   readonly taken: Set<number>;
+  /** With one, `inputs` are those of its order, and `results` those that stand. */
+  readonly plan?: RetryPlan;
 }
 
 const successes = [
   'ActivityCompleted',
+  'OutputSupplied',
   'ChildCompleted',
   'ChildDetached',
   'EventSent',
@@ -62,6 +67,9 @@ const inputTypes = new Set<RecordedEvent['type']>([
   'NothingKept',
   'CancelRequested',
   'Retried',
+  'HoldsRetried',
+  'GivenUp',
+  'GoingBack',
   'Adopted',
   'Continued',
   'ClockSetBack',
@@ -74,6 +82,7 @@ const noteTypes = new Set<RecordedEvent['type']>([
   'DefinitionChanged',
   'Paused',
   'StageSet',
+  'InputDiffers',
   'PatchSkipped',
   'CleanUpFailed',
   'RequestFailed',
@@ -101,16 +110,18 @@ function isDecision(event: RecordedEvent): event is Stamped<Decision> {
  */
 export class TurnReader {
   readonly turns: RecordedTurn[] = [];
-  /** Set if the history so far ends in such a failure. */
-  takenBack: TakenBack | undefined;
+  /** Also those of the turns that are left out. */
+  private readonly inputs: Stamped<Input>[] = [];
+  private point: RetryPoint | undefined;
   private isFormat1 = true;
 
   add(event: RecordedEvent): void {
     const { turns } = this;
     if (isInput(event)) {
       this.isFormat1 &&= !namesDefinition(event);
-      turns.push({ input: event, decisions: [], takenBack: this.takenBack, isFormat1: this.isFormat1 });
-      this.takenBack = undefined;
+      const takenBack = event.type === 'Retried' ? this.takeBack(event.plan) : undefined;
+      turns.push({ input: event, decisions: [], takenBack, isFormat1: this.isFormat1 });
+      this.inputs.push(event);
     } else if (isFromBacklog(event)) {
       const turn = turns.at(-1);
       if (turn && !turn.fromBacklog?.push(event)) turn.fromBacklog = [event];
@@ -120,30 +131,52 @@ export class TurnReader {
     } else if (event.type === 'Paused') {
       Object.assign(turns.at(-1) ?? {}, { pause: event });
     } else if (event.type === 'ErrorRaised' || event.type === 'ValueRecorded') {
-      const turn = event.turn === undefined ? turns.at(-1) : this.turnAt(event.turn);
+      const turn = event.turn === undefined ? turns.at(-1) : findBySeq(turns, event.turn, ({ input }) => input.seq);
       if (turn) turn.values = (turn.values ?? new Map()).set(event.key, event);
-    } else if (event.type === 'WorkflowFailed' && typeof event.retry === 'object') {
-      this.takenBack = takeBack(turns, event.retry);
     } else if (isDecision(event)) {
+      if (event.type === 'WorkflowFailed') this.point = event.retry;
       turns.at(-1)?.decisions.push(event);
     }
   }
 
-  private turnAt(seq: number): RecordedTurn | undefined {
-    for (let low = 0, high = this.turns.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      const turn = this.turns[middle];
-      if (!turn || turn.input.seq === seq) return turn;
-      if (turn.input.seq < seq) low = middle + 1;
-      else high = middle;
-    }
-    return undefined;
+  /** Leaves out the turns that `plan` takes back, or else those of the failure in which the history so far ends. */
+  takeBack(plan?: RetryPlan): TakenBack | undefined {
+    const { turns, point } = this;
+    this.point = undefined;
+    if (!plan) return typeof point === 'object' ? takeBack(turns, point) : undefined;
+    const at = (seq: number): Stamped<Input> | undefined => findBySeq(this.inputs, seq, (input) => input.seq);
+    return {
+      ...takeBack(turns, { seq: plan.seq, repeat: true }),
+      inputs: plan.order.flatMap((entry) => (typeof entry === 'number' && at(entry)) || []),
+      results: plan.results.flatMap(([key, seq]) => asStanding(at(seq), key) ?? []),
+      requests: [],
+      plan,
+    };
   }
+}
+
+function findBySeq<Item>(items: readonly Item[], seq: number, seqOf: (item: Item) => number): Item | undefined {
+  for (let low = 0, high = items.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    const item = items[middle] as Item;
+    if (seqOf(item) === seq) return item;
+    if (seqOf(item) < seq) low = middle + 1;
+    else high = middle;
+  }
+  return undefined;
+}
+
+/** The input as the last word on the operation with this key. */
+export function asStanding(input: Stamped<Input> | undefined, key: string): Stamped<Answer> | undefined {
+  if (input?.type === 'Retried') return { type: 'OutputSupplied', key, output: input.output ?? null, seq: input.seq, at: input.at };
+  if (input?.type === 'ActivityFailed') return { ...input, permanent: true };
+  return input && 'key' in input ? input : undefined;
 }
 
 export function turnsOf(history: readonly RecordedEvent[]): TurnReader {
   const reader = new TurnReader();
   for (const event of history) reader.add(event);
+  reader.takeBack();
   return reader;
 }
 
@@ -181,6 +214,8 @@ function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): T
       for (const seq of earlier?.taken ?? []) takenBack.taken.add(seq);
       for (const kept of earlier?.inputs ?? []) takenBack.inputs.push(kept);
       for (const kept of earlier?.results ?? []) takenBack.results.push(kept);
+      const supplied = input.supplies !== undefined && asStanding(input, input.supplies);
+      if (supplied) takenBack.results.push(supplied);
     } else if (isSuccess(input) && input.seq !== point.seq) takenBack.results.push(input);
     else if (input.type === 'EventRaised' || (input.seq === point.seq && !point.repeat && isStillTrue(input)))
       takenBack.inputs.push(input);
@@ -204,8 +239,9 @@ export class UnreadEvents {
     else if (event.type === 'EventsDiscarded') for (const seq of event.events) readAt.set(seq, event.seq);
     else if (event.type === 'WorkflowFailed') this.retry = event.retry;
     else if (event.type === 'Retried') {
-      if (typeof retry === 'object') for (const [seq, at] of readAt) if (at > retry.seq) readAt.delete(seq);
-      for (const seq of event.forwarded ?? []) readAt.set(seq, event.seq);
+      const point = event.plan ?? retry;
+      if (typeof point === 'object') for (const [seq, at] of readAt) if (at > point.seq) readAt.delete(seq);
+      for (const seq of [...(event.forwarded ?? []), ...(event.plan?.dropped ?? [])]) readAt.set(seq, event.seq);
     }
   }
 

@@ -18,19 +18,23 @@ export class Withdrawals {
   private earliest = Number.POSITIVE_INFINITY;
   /** The `seq` of the last `Retried`. The end before it failed every request that had come. */
   private retriedAt = 0;
+  /** Those that outlasted it, because the run only went back. */
+  private spared: ReadonlySet<number> = new Set();
   /** The `seq` of each event that was taken in a turn which `retry()` took back. */
   private readonly owed = new Set<number>();
 
   constructor(private readonly run: Run) {}
 
   /** Begins a turn. `taken` is for `Retried`. */
-  begin({ type, seq, withdrawn }: Stamped<Input>, taken: ReadonlySet<number> | undefined): void {
+  begin(input: Stamped<Input>, taken: ReadonlySet<number> | undefined): void {
+    const { withdrawn } = input;
     if (withdrawn) {
       this.known = withdrawn;
       this.ids = new Set(withdrawn.ids);
     }
-    if (type === 'Retried') {
-      this.retriedAt = seq;
+    if (input.type === 'Retried') {
+      this.retriedAt = input.seq;
+      this.spared = new Set(input.plan?.unread);
       for (const event of taken ?? []) this.owed.add(event);
     } else if (!withdrawn && this.run.journal.now <= this.earliest) return;
     this.earliest = Number.POSITIVE_INFINITY;
@@ -43,7 +47,7 @@ export class Withdrawals {
     if (!request) return true;
     // Its caller may have had a reply, so its effect must come about again, however late.
     if (this.owed.has(seq)) Object.assign(event, { request: { id: request.id } });
-    else if (seq < this.retriedAt || this.covers(request)) {
+    else if ((seq < this.retriedAt && !this.spared.has(seq)) || this.covers(request)) {
       this.run.journal.note({ type: 'RequestWithdrawn', name, request: request.id });
       return false;
     } else if (request.until !== undefined) this.earliest = Math.min(this.earliest, request.until);

@@ -35,6 +35,10 @@ class Asking extends Operation<Answer> {
     return this.message.data;
   }
 
+  override get effect(): 'message' {
+    return 'message';
+  }
+
   waiting(): Waiting[] {
     return [this.describe('request', this.message.name)];
   }
@@ -43,7 +47,7 @@ class Asking extends Operation<Answer> {
     return type === 'AskAnswered' || type === 'AskFailed';
   }
 
-  override accept(answer: Answer): void {
+  protected override accept(answer: Answer): void {
     this.settle(answer);
   }
 
@@ -83,7 +87,7 @@ export function* ask<Input, Payload, Output, Seen = undefined>(
   const { retry, compensate } = options;
   const policy = policyOf(site, retry);
   if (fiber.limit?.expired) yield* awaitExpiry(site);
-  const once = (): Steps<Output> => askOnce({ run, fiber, id, key: id + fiber.path }, target, request, options);
+  const once = (): Steps<Output> => askOnce({ run, fiber, id, key: run.enter(fiber, id) }, target, request, options);
   const attempts = retry ? (): Steps<Output> => retryBlock(site, policy, once) : once;
   return yield* compensate ? compensated(site, compensate, attempts, true) : attempts();
 }
@@ -101,5 +105,5 @@ function* askOnce<Output, Seen>(
     const type = options.ignoresOutput ? undefined : request.reply.output;
     return fromStored(run, type, answer.output, { step, key, subject: `reply to ${request.name}` });
   }
-  throw fiber.stopping || answer.type !== 'AskFailed' ? cancellation : run.fault(step, answer.error, run.origin(true));
+  throw fiber.stopping || answer.type !== 'AskFailed' ? cancellation : run.fault(step, answer.error, run.origin(key));
 }

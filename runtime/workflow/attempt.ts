@@ -56,16 +56,21 @@ export class ActivityCall extends Operation<ActivityOutcome> {
     return this.call.input;
   }
 
+  override get effect(): 'call' {
+    return 'call';
+  }
+
   waiting(): Waiting[] {
-    return [this.describe('activity', this.call.activity, this.grace?.until)];
+    return this.isHeldBack ? [] : [this.describe('activity', this.call.activity, this.grace?.until)];
   }
 
   override expects(answer: Answer): boolean {
     return 'attempt' in answer && answer.attempt === this.attempt;
   }
 
-  override accept(answer: Answer): void {
+  protected override accept(answer: Answer): void {
     if ('attempt' in answer) this.settle(answer);
+    else if (answer.type === 'OutputSupplied') this.settle({ type: 'ActivityCompleted', output: answer.output });
   }
 
   override restart(): void {
@@ -73,11 +78,13 @@ export class ActivityCall extends Operation<ActivityOutcome> {
     this.isRepeat ||= this.site.fiber.stopping && this.site.run.inDoubt?.has(this.key) === true;
     if (this.isRepeat) this.begin();
     else super.restart();
+    if (this.isHeldBack) this.scheduled = undefined;
   }
 
   override cancel(woken: Fiber[]): void {
     const { run } = this.site;
-    if (this.scheduled?.transactional) this.startGrace();
+    // A run that only goes back waits for every call, so that none has to be made twice.
+    if (this.scheduled?.transactional || (run.goingBack && this.scheduled)) this.startGrace();
     // History has the say, since `compensate` may have been added since.
     else if (!this.call.awaited || run.journal.peek(this.key)?.type === 'ActivityAbandoned') {
       this.recordAbandoned();

@@ -10,7 +10,8 @@ import type { Json } from '../data/json.js';
 import { effectUnknown } from '../data/status.js';
 import { ActivityCall, type Call } from './attempt.js';
 import { editable, raisingAsRecorded } from './editable.js';
-import { backOff, Failures, type Policy, policyOf } from './retry.js';
+import { hold } from './hold.js';
+import { backOff, Failures, isHeld, type Policy, policyOf } from './retry.js';
 import { type Compensation, compensated, InDoubt } from './saga.js';
 import { awaitExpiry } from './timer.js';
 
@@ -101,8 +102,14 @@ function* attempts<Output>(site: StepSite, activity: Activity<Output>, request: 
     if (!failures || attempt === 1) failures = new Failures();
     failures.add(error);
     const timer = permanent ? undefined : backOff(site, policy, { number: attempt, error, failures, retryAfter });
-    if (!timer) throw run.fault(id, error, run.origin(true));
-    yield* timer.elapse();
+    if (timer) {
+      yield* timer.elapse();
+      continue;
+    }
+    const release = !permanent && isHeld(site, policy, error) ? yield* hold(site, error, activity.name) : 'giveUp';
+    if (release === 'giveUp') throw run.fault(id, error, run.origin(key, id));
+    if (release !== 'retry') return resultOf(site, activity, release.output);
+    attempt = 0;
   }
 }
 
@@ -125,11 +132,11 @@ function resultOf<Output>({ run, id, key }: StepSite, activity: Activity<Output>
   return fromStored(run, activity.output, output, { step: id, key, subject: `result of ${activity.name}` });
 }
 
-function unknownEffect({ run, id }: StepSite, { activity }: Call, reason: ReportedError): Fault {
+function unknownEffect({ run, id, key }: StepSite, { activity }: Call, reason: ReportedError): Fault {
   const message = `${activity} was cancelled, and its effect is unknown. ${reason.message}`;
   return run.fault(
     id,
     { name: 'ActivityFailed', message, data: null, cause: { name: effectUnknown } },
-    run.origin(true),
+    run.origin(`${key}:doubt`),
   );
 }

@@ -1,5 +1,6 @@
+import type { Fiber } from '../core/fiber.js';
 import type { Run } from '../core/run.js';
-import { cancellation, Fault } from '../core/signals.js';
+import { cancellation, Fault, type Origin } from '../core/signals.js';
 import { toBare } from '../core/values.js';
 import { type Json, toJson } from '../data/json.js';
 import type { ErrorRecord, Thrown } from '../data/status.js';
@@ -31,6 +32,21 @@ export function caught(run: Run, thrown: unknown, names?: readonly string[]): Er
 export function isMoot(run: Run, fault: Fault): boolean {
   const isCancelledByCaller = run.isCancelledByCaller && !run.scheduler.current.cleaningUp;
   return !fault.followsCancellation && !isCancelledByCaller && !run.journal.isFormat1;
+}
+
+/** The error of a `fail` in a handler. To go on from there would only raise it again. */
+export function raisedAfter(run: Run, handled: ErrorRecord | string, fault: Fault): Fault {
+  const earlier = typeof handled === 'string' ? undefined : faults.get(handled);
+  const first = typeof handled === 'string' ? timeoutOf(run.scheduler.current, handled) : earlier?.origin;
+  const { error, origin: own, followsCancellation } = fault;
+  if (!first || !own) return fault.following(earlier);
+  // A handler that has done work of its own, perhaps a refund, is gone back over only if undos have run as well.
+  const origin = first.seq === own.seq ? first : { ...own, cleanUps: first.cleanUps, handled: first.handled ?? first };
+  return new Fault(error, origin, followsCancellation).following(earlier);
+}
+
+function timeoutOf({ timeouts, parent: { owner } }: Fiber, step: string): Origin | undefined {
+  return timeouts?.has(step) || !owner ? timeouts?.get(step) : timeoutOf(owner, step);
 }
 
 export function faultOf(run: Run, error: ErrorRecord): Fault {

@@ -1,7 +1,8 @@
 import { childId } from '../core/derive.js';
-import type { Steps } from '../core/fiber.js';
+import type { Fiber, Steps } from '../core/fiber.js';
 import type { Answer, ChildScheduled } from '../core/history.js';
 import { Operation, type StepSite } from '../core/operation.js';
+import { firstKeyOf, placeOf, renewedKey } from '../core/retry-plan.js';
 import { cancellation, Fault } from '../core/signals.js';
 import { fromStored, toBare } from '../core/values.js';
 import { toPayload } from '../data/data-type.js';
@@ -10,6 +11,7 @@ import { checkInstanceId } from '../data/instance-id.js';
 import type { Json } from '../data/json.js';
 import type { Waiting } from '../data/status.js';
 import { editable, raisingAsRecorded } from './editable.js';
+import { isSpared } from './hold.js';
 import { policyOf, retryBlock } from './retry.js';
 import { type Compensation, compensated } from './saga.js';
 import { awaitExpiry } from './timer.js';
@@ -22,7 +24,7 @@ export interface ChildOptions<Result, Seen> {
   readonly compensate?: Compensation<Result, Seen>;
 }
 
-type Child = Pick<ChildScheduled, 'workflow' | 'id' | 'input' | 'detach' | 'depth'>;
+type Child = Pick<ChildScheduled, 'workflow' | 'id' | 'input' | 'detach' | 'depth' | 'supersedes'>;
 
 class ChildRun extends Operation<Answer> {
   constructor(
@@ -36,6 +38,10 @@ class ChildRun extends Operation<Answer> {
     return this.child.input;
   }
 
+  override get effect(): 'child' {
+    return 'child';
+  }
+
   waiting(): Waiting[] {
     return [this.describe('child', this.child.id)];
   }
@@ -44,7 +50,7 @@ class ChildRun extends Operation<Answer> {
     return type === 'ChildFailed' || type === (this.child.detach ? 'ChildDetached' : 'ChildCompleted');
   }
 
-  override accept(answer: Answer): void {
+  protected override accept(answer: Answer): void {
     this.settle(answer);
   }
 
@@ -56,10 +62,12 @@ class ChildRun extends Operation<Answer> {
     else run.journal.decide({ type: 'ChildScheduled', step, key, ...child, cleansUp: true });
   }
 
-  /** The child unwinds first, and its end wakes the fiber. */
-  override cancel(): void {
+  /** The child unwinds first, and its end wakes the fiber. One that is spared goes on, and is found again. */
+  override cancel(woken: Fiber[]): void {
     const { site, key, child } = this;
-    site.run.journal.decide({ type: 'ChildCancelRequested', step: site.id, key, id: child.id });
+    const { run, fiber } = site;
+    if (run.goingBack && isSpared(run, `${key}:child`, run.trail?.pastOf(fiber))) super.cancel(woken);
+    else run.journal.decide({ type: 'ChildCancelRequested', step: site.id, key, id: child.id });
   }
 
   protected override get blocks(): boolean {
@@ -67,7 +75,9 @@ class ChildRun extends Operation<Answer> {
   }
 
   protected request(): void {
-    this.site.run.journal.decide({ type: 'ChildScheduled', step: this.site.id, key: this.key, ...this.child });
+    const { site, key, child } = this;
+    const differs = site.run.rerun?.hasOtherInput(key, child.input) && { hasOtherInput: true as const };
+    site.run.journal.decide({ type: 'ChildScheduled', step: site.id, key, ...child, ...differs });
   }
 }
 
@@ -88,7 +98,7 @@ export function* runChild<Result, Seen>(
   );
 
   const request: Request = { input: input ?? null, instanceId, detach, ignoresOutput };
-  const once = (): Steps<Result> => startChild({ run, fiber, id, key: id + fiber.path }, signature, request);
+  const once = (): Steps<Result> => startChild({ run, fiber, id, key: run.enter(fiber, id) }, signature, request);
   const attempts = retry ? (): Steps<Result> => retryBlock(site, policy, once) : once;
   return yield* compensate ? compensated(site, compensate, attempts, true) : attempts();
 }
@@ -108,7 +118,8 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
   const lineage = run.lineage.depthOfNew(site, signature.name, !detach);
   run.countStep(key);
 
-  const child = { workflow: signature.name, id, input, ...(detach && { detach }), ...lineage };
+  const supersedes = predecessorOf(site, id);
+  const child = { workflow: signature.name, id, input, ...(detach && { detach }), ...lineage, ...(supersedes && { supersedes }) };
   const answer = yield* new ChildRun(site, child).result();
   if (answer.type === 'ChildCompleted') {
     const type = ignoresOutput ? undefined : signature.output;
@@ -117,8 +128,20 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
   if (answer.type !== 'ChildFailed') return id as Result;
   // A cancelled child that failed instead did so in its clean-up, and that error takes the cancellation's place.
   if (fiber.stopping && answer.error.name === 'ChildStopped') throw cancellation;
-  const fault = run.fault(step, answer.error, run.origin(true));
+  run.failedChildren = (run.failedChildren ?? new Map()).set(placeOf(key), id);
+  const fault = run.fault(step, answer.error, run.origin(key));
   throw answer.isOwn && fiber.stopping ? new Fault(fault.error, fault.origin, false) : fault;
+}
+
+/** The id of the child that this step started before `retry()` had it done again, or in its last attempt. */
+function predecessorOf({ run, key }: StepSite, id: string): string | undefined {
+  if (!run.rerun && !run.failedChildren) return undefined;
+  const first = firstKeyOf(key);
+  const times = run.rerun?.renewed.get(first);
+  const failed = run.failedChildren?.get(placeOf(key));
+  run.failedChildren?.delete(placeOf(key));
+  if (failed || !times) return failed;
+  return id === childId(run.runId, key) ? childId(run.runId, renewedKey(first, times - 1)) : id;
 }
 
 /** An `instanceId` or a type may have been edited since, and a cancel or a retry must be for the recorded child. */

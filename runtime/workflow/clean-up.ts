@@ -2,6 +2,7 @@ import type { Steps } from '../core/fiber.js';
 import type { StepSite } from '../core/operation.js';
 import type { Run } from '../core/run.js';
 import { Fault, Jump, type Signal } from '../core/signals.js';
+import { isSpared } from './hold.js';
 import { cancelOtherBranches } from './jump.js';
 
 export type Outcome = 'done' | 'failed' | 'cancelled';
@@ -32,25 +33,31 @@ export function* withFinally<T>(
   body: () => Steps<T>,
   cleanUp: (outcome: Outcome) => Steps<unknown>,
 ): Steps<T> {
+  const { recorder } = run;
+  const past = run.trail?.pastOf(fiber);
   let ended: { value: T } | { signal: Signal };
   try {
-    ended = { value: yield* body() };
+    ended = { value: yield* (recorder?.within('guarded', key, body()) ?? body()) };
   } catch (thrown) {
     ended = { signal: run.toSignal(thrown) };
   }
 
   const signal = 'signal' in ended ? ended.signal : undefined;
+  // The run will be inside this step again.
+  if (signal && !fiber.cleaningUp && isSpared(run, `${key}:finally`, past)) throw signal;
   // In format 1 it was the first `finally` on a jump's way that did this, and not the jump itself.
   if (signal instanceof Jump && (!run.journal.isFormat1 || run.values.decide(`${key}:finally`, () => true))) {
     yield* cancelOtherBranches(run, signal);
   }
   // It counts against `retry()` from its first real step, so that a log can be added to any step.
   fiber.isIdleCleanUp = true;
-  const failure = yield* shielded(run, () => cleanUp(outcomeOf(signal)));
+  const outcome = outcomeOf(signal);
+  const part = outcome === 'done' ? 'finally' : 'finally on error';
+  const failure = yield* shielded(run, () => recorder?.within(part, key, cleanUp(outcome)) ?? cleanUp(outcome));
   fiber.isIdleCleanUp = false;
   if (failure) {
     run.journal.note({ type: 'CleanUpFailed', step: failure.error.step, error: failure.error });
-    throw failure;
+    throw failure.following(signal);
   }
   if ('signal' in ended) throw ended.signal;
   return ended.value;

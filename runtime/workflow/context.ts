@@ -6,7 +6,7 @@ import type { EventDeclaration } from '../data/declarations.js';
 import type { Json } from '../data/json.js';
 import type { ErrorRecord } from '../data/status.js';
 import { formatTime } from '../data/time.js';
-import { caught, faultOf } from './catch.js';
+import { caught, faultOf, raisedAfter } from './catch.js';
 import { currentSite, validated } from './editable.js';
 import type { BuiltInError } from './errors.js';
 import { type Handler, installHandlers } from './handlers.js';
@@ -52,6 +52,7 @@ export class Context<Input = unknown, Output = unknown> {
     const { progress, scheduler } = this.run;
     this.at(id);
     if (!scheduler.current.stopping) progress.mark(id, 'reached');
+    if (scheduler.current.cleaningUp) this.run.cleanUpSteps = (this.run.cleanUpSteps ?? new Set()).add(id);
     return new Step(this.run, scheduler.current, id);
   }
 
@@ -93,8 +94,8 @@ export class Context<Input = unknown, Output = unknown> {
   }
 
   /** Around a `fail` in a `catch`, with its error, or in an `onTimeout`, with its step: that is what `retry()` repeats. */
-  after(_handled: ErrorRecord | string, fault: Fault): Fault {
-    return fault;
+  after(handled: ErrorRecord | string, fault: Fault): Fault {
+    return raisedAfter(this.run, handled, fault);
   }
 
   /** `throw yield* $.return()`, as the three that follow. Outside all closures and `try` blocks, a native one will do. */

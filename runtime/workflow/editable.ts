@@ -78,5 +78,5 @@ export function validated(
 /** Where the run now is, for what happens in a step that has been entered already. */
 export function currentSite(run: Run): StepSite {
   const fiber = run.scheduler.current;
-  return { run, fiber, id: fiber.step, key: fiber.step + fiber.path };
+  return { run, fiber, id: fiber.step, key: run.keyOf(fiber.step + fiber.path) };
 }

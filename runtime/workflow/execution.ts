@@ -1,15 +1,18 @@
-import { endingOf } from '../core/ending.js';
+import { endingOf, unfinishedOf } from '../core/ending.js';
 import type { Cursor, EventBacklog } from '../core/event-backlog.js';
 import type { InboxEvent } from '../core/event-queue.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
-import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Stamp, Stamped } from '../core/history.js';
+import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Retried, Stamp, Stamped } from '../core/history.js';
 import type { Replay, Turn } from '../core/journal.js';
+import type { Recorder } from '../core/recorder.js';
+import { firstKeyOf, type RetryPlan } from '../core/retry-plan.js';
 import { Run } from '../core/run.js';
+import { Trail } from '../core/trail.js';
 import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from '../core/signals.js';
 import { Stall } from '../core/stall.js';
 import type { DueTimer } from '../core/timer-queue.js';
 import { sliceLength } from '../core/turn-budget.js';
-import { isSuccess, namesDefinition, type RecordedTurn, type TakenBack, TurnReader } from '../core/turns.js';
+import { asStanding, isSuccess, namesDefinition, type RecordedTurn, type TakenBack, TurnReader } from '../core/turns.js';
 import { fromStored } from '../core/values.js';
 import { covers } from '../data/fingerprint.js';
 import { judging } from '../data/format-1.js';
@@ -19,6 +22,7 @@ import type { Progress, Waiting } from '../data/status.js';
 import { ActivityCall } from './attempt.js';
 import { Backlog } from './backlog.js';
 import { runBody } from './body.js';
+import { goBack, type Holds, holdsOf, releaseHolds } from './hold.js';
 import type { Workflow } from './program.js';
 import { unwind } from './saga.js';
 import { runToEnd, type Sliced } from './sliced.js';
@@ -44,6 +48,10 @@ export interface ExecutionOptions {
   /** A live turn pauses once it has made this many decisions, or run as many branches that made none. */
   readonly mostDecisions?: number | undefined;
   readonly wholeEvent?: WholeEvent | undefined;
+  /** For a replay of the whole, up to and with its last failure. */
+  record?(run: Run): Recorder;
+  /** For a replay: that of the `Retried` which is to follow. */
+  readonly plan?: RetryPlan | undefined;
 }
 
 /** A fan-out may wait for 100,000 things, and the snapshot is stored after each of them. */
@@ -90,6 +98,8 @@ export class Execution {
     this.run.requests = workflow.requests?.(this.run);
     this.run.retried = workflow.retried ?? [];
     this.run.hasPatches = workflow.patches !== undefined;
+    if (options.record || workflow.features?.hold !== undefined) this.run.trail = new Trail();
+    this.run.recorder = options.record?.(this.run);
   }
 
   /**
@@ -113,7 +123,9 @@ export class Execution {
   ): Sliced<Execution> {
     const execution = new Execution(workflow, limits, options);
     const { run } = execution;
-    const { turns, takenBack } = yield* execution.read(history);
+    const reader = yield* execution.read(history);
+    const { turns } = reader;
+    const takenBack = options?.record ? undefined : reader.takeBack(options?.plan);
     const { fingerprint } = execution;
     const mode = fingerprint === undefined ? 'adopt' : covers(workflow, fingerprint) ? 'trust' : 'verify';
 
@@ -139,7 +151,8 @@ export class Execution {
     }
     execution.takenBack = takenBack && wholeEvent ? yield* wholeTakenBack(takenBack, wholeEvent) : takenBack;
     // Such a result will answer a step that has not been replayed, so the turns that asked for it must be the same too.
-    if (mode === 'verify' && takenBack?.results.some((result) => 'key' in result && !run.operations.has(result.key))) {
+    const isUnseen = (result: Input): boolean => 'key' in result && !run.operations.has(result.key);
+    if (mode === 'verify' && !takenBack?.plan && takenBack?.results.some(isUnseen)) {
       const failure = history.findLast(({ type }) => type === 'WorkflowFailed');
       const whole = history.map((event) => (event === failure ? { ...event, retry: undefined } : event));
       yield* Execution.replayInSteps(workflow, whole, limits, { wholeEvent, isSliceOver: options?.isSliceOver });
@@ -197,6 +210,7 @@ export class Execution {
     // The spread comes last: before other fields, it gives each object a hidden class of its own, and costs 15%.
     const stamped: Stamped<Input> = step === undefined ? { seq, at, ...input } : { seq, at, step, ...input };
     if (rewinds) Object.assign(stamped, { rewinds });
+    if (this.takenBack?.plan) Object.assign(stamped, { plan: this.takenBack.plan });
     if (stamp.withdrawn) Object.assign(stamped, { withdrawn: stamp.withdrawn });
     const { run } = this;
     const { journal, values, patches } = run;
@@ -248,7 +262,18 @@ export class Execution {
 
   /** The events that no step has read, oldest first. */
   unread(most = Number.POSITIVE_INFINITY): Stamped<EventRaised>[] {
-    return this.run.inbox.unread(most);
+    const events = this.run.inbox.unread(most);
+    return this.backlog ? [...events, ...this.backlog.events].slice(0, most) : events;
+  }
+
+  /** The held steps, but for those that `isRescued` names by id or key. */
+  holds(isRescued: (name: string) => boolean): Holds | undefined {
+    return this.run.holds?.size ? holdsOf(this.run, isRescued) : undefined;
+  }
+
+  /** The steps that it has entered in an undo or a `finally`. */
+  get cleanUpSteps(): string[] {
+    return [...(this.run.cleanUpSteps ?? [])];
   }
 
   /** The values whose number the definition does not bound, but for those in the variables of parallel branches. */
@@ -264,14 +289,16 @@ export class Execution {
     for (let link = pending.first; link && waitingFor.length < mostWaitsShown; link = link.next) {
       waitingFor.push(...link.item.waiting());
     }
-    return { stage, state, waitingFor, unreadEvents: inbox.size, progress: progress.read() };
+    const unreadEvents = inbox.size + (this.backlog?.events.length ?? 0);
+    return { stage, state, waitingFor, unreadEvents, progress: progress.read() };
   }
 
   private wants(input: Input): boolean {
     if (this.isPaused || input.type === 'Continued') return this.isPaused && input.type === 'Continued';
     if (input.type === 'Retried') return this.takenBack !== undefined || this.unfinished !== undefined;
     if (this.ended || this.takenBack) return false;
-    if (input.type === 'CancelRequested') return !this.run.root.cancelled;
+    if (input.type === 'CancelRequested') return this.run.goingBack ? !this.isCancelled : !this.run.root.cancelled;
+    if (input.type === 'OutputSupplied') return true;
     return !('key' in input) || this.run.operations.get(input.key)?.expects(input) === true;
   }
 
@@ -338,10 +365,10 @@ export class Execution {
       }
       if (input.rewinds) this.rewind(input);
       if (bringsNothing.has(input.type)) return this.goOn();
-      if (input.type === 'Retried' && input.forwarded) run.inbox.withdraw(input.forwarded);
+      if (input.type === 'Retried') run.inbox.withdraw([...(input.forwarded ?? []), ...(input.plan?.dropped ?? [])]);
       // An event may have come before its handler was added.
       if ((run.inbox.size > 0 || run.inbox.backlog) && !this.ended) run.handlers?.offerUnread();
-      this.receive(input);
+      if (input.type !== 'EventRaised' || !this.backlog?.postpones(input)) this.receive(input);
       run.scheduler.drain();
       this.finishTurn();
     });
@@ -381,6 +408,7 @@ export class Execution {
     if (input.type !== 'WorkflowStarted' && this.earlyEvents === 0) run.lineage.receive(input);
     switch (input.type) {
       case 'WorkflowStarted':
+        run.recorder?.receive(input);
         run.lineage.start(input);
         run.instanceId = input.instanceId;
         run.runId = input.runId;
@@ -390,12 +418,17 @@ export class Execution {
         if (this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       case 'EventRaised': {
+        run.recorder?.receive(input);
         const received = this.open(input);
         if (received && !run.handlers?.offer(received)) run.inbox.deliver(received);
         if (this.earlyEvents > 0 && --this.earlyEvents === 0) run.scheduler.push(run.root);
         break;
       }
       case 'CancelRequested':
+        run.recorder?.receive(input);
+        // It is applied again once the run has gone back, and has armed the undos that stand.
+        this.isCancelled ||= run.goingBack !== undefined;
+        if (run.goingBack) break;
         this.cancelReason = input.reason;
         if (input.error) this.cancelFault = new Fault(input.error, undefined, false);
         else this.isCancelled = true;
@@ -404,7 +437,16 @@ export class Execution {
         run.cancel();
         break;
       case 'Retried':
-        this.retry();
+        this.retry(input);
+        break;
+      case 'HoldsRetried':
+        releaseHolds(run, 'retry');
+        break;
+      case 'GivenUp':
+        releaseHolds(run, 'giveUp', input.which);
+        break;
+      case 'GoingBack':
+        goBack(run, input.from);
         break;
       case 'Adopted':
       case 'Continued':
@@ -418,11 +460,13 @@ export class Execution {
 
   private answer(answer: Answer): void {
     const operation = this.run.operations.get(answer.key);
-    if (operation?.site.fiber.undoing && isSuccess(answer)) this.run.kept.set(answer.key, answer);
-    operation?.accept(answer);
+    // A step that is no longer held has still been done by hand, should it come to another attempt.
+    const isLate = answer.type === 'OutputSupplied' && !operation?.expects(answer);
+    if (isLate || (operation?.site.fiber.undoing && isSuccess(answer))) this.run.kept.set(answer.key, answer);
+    if (!isLate) operation?.deliver(answer);
   }
 
-  private retry(): void {
+  private retry(input: Stamped<Retried>): void {
     const { run, takenBack, unfinished } = this;
     run.retries++;
     this.takenBack = undefined;
@@ -431,6 +475,8 @@ export class Execution {
       this.backlog ??= new Backlog(run, (input) => this.receiveAgain(input));
       this.backlog.add(takenBack);
     }
+    const supplied = input.supplies !== undefined && asStanding(input, run.keyOf(firstKeyOf(input.supplies)));
+    if (supplied) run.kept.set(supplied.key, supplied);
     // Both are there when the turn that was taken back had itself begun to repeat the undos.
     if (unfinished) {
       this.ended = false;
@@ -463,12 +509,13 @@ export class Execution {
     const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? left);
     const ending = endingOf(run, outcome, output as Json, this.cancelReason);
     this.ended = true;
+    run.recorder?.end(outcome);
     // At any other end the engine fails them, along with those that were not taken.
     if (ending.type === 'WorkflowContinued') run.requests?.failAll('Continued', 'The run ended before it replied');
     // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.
     const recorded = run.journal.decide(ending);
     if (recorded.type === 'WorkflowFailed' && recorded.retry === 'undos' && outcome instanceof Fault) {
-      this.unfinished = outcome.unfinished;
+      this.unfinished = unfinishedOf(outcome);
     }
     return false;
   }

@@ -36,7 +36,7 @@ class KeyedWait extends EventWait {
     return isAwaited || answer.raisedAt <= this.site.fiber.deadline;
   }
 
-  override accept(answer: Answer): void {
+  protected override accept(answer: Answer): void {
     const { scheduler, inbox } = this.site.run;
     if (scheduler.blockedOn === this.key) scheduler.blockedOn = undefined;
     if (answer.type === 'NothingKept') super.request();

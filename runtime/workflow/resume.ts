@@ -16,6 +16,8 @@ export interface StoredRun {
   /** The `state` that it published last. A run of format 1 has no other record of it. */
   readonly state?: Json | undefined;
   readonly isStalled?: boolean;
+  /** In place of the ordinary one, for a `retry()` that needs a plan. */
+  readonly replay?: typeof Execution.replayInSteps | undefined;
 }
 
 export interface Resumed {
@@ -43,7 +45,7 @@ export function* resumeInSteps(
   limits: Limits,
   options?: ExecutionOptions,
 ): Sliced<Resumed> {
-  const { version, history } = stored;
+  const { version, history, replay = Execution.replayInSteps } = stored;
   const fingerprint = fingerprintOf(history);
   const rank = (workflow: Workflow): number =>
     stored.isStalled && workflow.fingerprint === fingerprint
@@ -58,7 +60,7 @@ export function* resumeInSteps(
     try {
       const execution = yield* fingerprint === undefined
         ? adopt(workflow, stored, limits, options)
-        : Execution.replayInSteps(workflow, history, limits, options);
+        : replay(workflow, history, limits, options);
       return { workflow, execution };
     } catch (thrown) {
       first ??= thrown instanceof Stall && fingerprint ? thrown.between(fingerprint, workflow.fingerprint) : thrown;
@@ -70,7 +72,7 @@ export function* resumeInSteps(
 /** Such a history does not say which steps had a `retry` when it began, and an edit may have added one since. */
 function* adopt(
   workflow: Workflow,
-  { history, state }: StoredRun,
+  { history, state, replay = Execution.replayInSteps }: StoredRun,
   limits: Limits,
   options?: ExecutionOptions,
 ): Sliced<Execution> {
@@ -79,7 +81,7 @@ function* adopt(
   let first: unknown;
   for (const retried of guesses) {
     try {
-      const execution = yield* Execution.replayInSteps({ ...workflow, retried }, history, limits, options);
+      const execution = yield* replay({ ...workflow, retried }, history, limits, options);
       if (!execution.isFailed) checkPublished(state, execution);
       return execution;
     } catch (thrown) {

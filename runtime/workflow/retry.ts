@@ -9,6 +9,7 @@ import { InvalidData } from '../data/errors.js';
 import { type ErrorNames, fitsError } from '../data/retry-policy.js';
 import { isMoot } from './catch.js';
 import { editable, evaluated, raisingAsRecorded } from './editable.js';
+import { hold } from './hold.js';
 import { Timer } from './timer.js';
 
 const hour = 3_600_000;
@@ -77,6 +78,12 @@ export function backOff(site: StepSite, policy: Policy, attempt: FailedAttempt):
   return isRetried ? new Timer(site, key, 'retry', { after: () => delay ?? 0 }) : undefined;
 }
 
+/** Whether a step with no attempt left is held. On replay history says so. */
+export function isHeld({ run: { journal }, key }: StepSite, policy: Policy, error: ErrorNames): boolean {
+  if (journal.replaying) return journal.peek(key)?.type === 'StepHeld';
+  return firstFitting([policy() ?? []].flat(), error)?.whenExhausted === 'hold';
+}
+
 /** The policy that allows another attempt, if one does, and how many it has had. */
 function allowance(
   retry: Retry | undefined,
@@ -109,6 +116,7 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
   for (let number = 1; ; number++) {
     let fault: Fault;
     const taken = run.requests?.count ?? 0;
+    run.recorder?.attempt(site, number);
     fiber.path = outerPath + attemptPath(site, number);
     try {
       return yield* body();
@@ -129,13 +137,31 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
         isMoot(run, fault) && run.values.decide(`${site.key}:moot`, () => allowance(policy(), attempt) !== undefined);
       throw isForgiven ? cancellation : fault;
     }
-    const timer = backOff(site, policy, attempt);
-    if (!timer) throw fault;
+    const earlier = run.rerun?.afterAttempt(site.key, number);
+    const timer = earlier ? undefined : backOff(site, policy, attempt);
+    if (!timer) {
+      failures = undefined;
+      const last = earlier === 'retry' ? undefined : earlier ? fault : yield* exhausted(site, policy, number, fault);
+      if (last) {
+        run.recorder?.attempt(site, number, last);
+        throw last;
+      }
+    }
     run.requests?.failSince(fiber, taken);
     fiber.step = site.id;
-    yield* timer.elapse();
+    if (timer) yield* timer.elapse();
     run.countIteration();
   }
+}
+
+/** Gives the error that is to go on, unless the block is held and then retried. */
+function* exhausted(site: StepSite, policy: Policy, number: number, fault: Fault): Steps<Fault | undefined> {
+  const { run, id, key } = site;
+  if (!isHeld(site, policy, fault.error)) return fault;
+  const release = yield* hold(site, fault.error);
+  if (release === 'retry' && run.rerun?.afterAttempt(key, number) !== 'fail') return undefined;
+  const { error, origin, followsCancellation } = run.fault(id, fault.error, run.origin(`${key}:hold`));
+  return new Fault(error, origin, followsCancellation, fault.unfinished).following(fault);
 }
 
 /** Where `retry` came after the run began, the first attempt keeps the keys that the step had without it. */

@@ -4,6 +4,7 @@ import type { Run } from '../core/run.js';
 import { Cancellation, cancellation, Fault, Jump } from '../core/signals.js';
 import type { ErrorRecord } from '../data/status.js';
 import { shielded } from './clean-up.js';
+import { isSpared } from './hold.js';
 
 /** An undo. `sees` is called as it is armed, and gives the variables that it reads. */
 export type Compensation<Result, Seen> = { sees?(): Seen } & (
@@ -48,6 +49,7 @@ export function* saga<T>(run: Run, { stopOnFailure = false, isBody }: SagaOption
   } finally {
     fiber.saga = outer;
     run.armedUndos -= undos.size;
+    if (run.trail) for (const undo of undos) run.trail.count(undo, -1);
   }
   return yield* unwind(run, [...undos].reverse(), cause);
 }
@@ -77,22 +79,26 @@ export function* compensated<T, Seen>(
     const steps = doubt
       ? undoInDoubt(doubt, (value) => compensation.undo(value, seen))
       : (): Steps<unknown> => compensation.undo(result, seen);
-    armed = { step: site.id, path: fiber.path, stopOnFailure, steps };
+    armed = { step: site.id, path: fiber.path, stopOnFailure, past: run.trail?.pastOf(fiber), isDone: false, steps };
     undos.add(armed);
+    run.trail?.count(armed, 1);
     run.armedUndos++;
     run.intents.armUndo(site.id);
   };
 
   if (compensation.on === 'attempt') arm();
   try {
-    result = yield* body();
+    result = yield* run.recorder?.within('compensated', site.id + fiber.path, body()) ?? body();
     if (!armed) arm();
     if (!promptly || !fiber.stopping || (armed && wasAddedSince(run, armed))) return result;
   } catch (thrown) {
     if (!promptly || !(thrown instanceof Cancellation)) throw thrown;
     if (!armed && thrown instanceof InDoubt) arm(thrown);
   }
-  if (armed && undos.delete(armed)) run.armedUndos--;
+  if (armed && undos.delete(armed)) {
+    run.armedUndos--;
+    run.trail?.count(armed, -1);
+  }
   return yield* unwind(run, armed ? [armed] : [], cancellation);
 }
 
@@ -110,7 +116,9 @@ function undoInDoubt<T>(doubt: InDoubt<T>, undo: (result: T) => Steps<unknown>):
 export function* unwind(run: Run, undos: readonly Undo[], cause: Fault | Cancellation): Steps<never> {
   const failures: Fault[] = [];
   const unfinished: Undo[] = [];
+  const { cleaningUp } = run.scheduler.current;
   for (const undo of undos) {
+    if (!cleaningUp && isSpared(run, `${undo.step}${undo.path}:undo`, undo.past)) continue;
     if (unfinished.at(-1)?.stopOnFailure) {
       unfinished.push(undo);
       continue;
@@ -134,7 +142,7 @@ export function* unwind(run: Run, undos: readonly Undo[], cause: Fault | Cancell
   // The undos after the failed one do not count against `retry()`: their results are kept, so they do not run again.
   const origin = first.origin && { ...first.origin, cleanUps: run.cleanUps };
   const followsCancellation = run.scheduler.current.isUnderCancellation;
-  throw new Fault(error, origin, followsCancellation, { undos: unfinished, cause }).replacing(cause);
+  throw new Fault(error, origin, followsCancellation, { undos: unfinished, cause }).following(first).replacing(cause);
 }
 
 /** Whether history goes on without the undo, which a patch has added since. */
@@ -152,7 +160,8 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
   run.cleanUps++;
   fiber.path = undo.path;
   fiber.undoing = true;
-  const failure = yield* shielded(run, () => saga(run, {}, undo.steps));
+  const steps = saga(run, {}, undo.steps);
+  const failure = yield* shielded(run, () => run.recorder?.within('undo', site.key, steps) ?? steps);
   fiber.path = path;
   fiber.undoing = undoing;
 
@@ -160,6 +169,7 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
     run.journal.decide({ type: 'UndoFailed', ...site, error: failure.error });
   } else {
     run.journal.decide({ type: 'UndoCompleted', ...site });
+    undo.isDone = true;
     run.progress.mark(undo.step, 'undone');
   }
   return failure;

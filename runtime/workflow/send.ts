@@ -25,6 +25,14 @@ class Sending extends Operation<Answer> {
     super(site);
   }
 
+  override get effect(): 'message' {
+    return 'message';
+  }
+
+  override get input(): unknown {
+    return this.message.data;
+  }
+
   waiting(): Waiting[] {
     return [];
   }
@@ -33,7 +41,7 @@ class Sending extends Operation<Answer> {
     return type === 'EventSent' || type === 'SendFailed';
   }
 
-  override accept(answer: Answer): void {
+  protected override accept(answer: Answer): void {
     this.settle(answer);
   }
 
@@ -56,7 +64,7 @@ export function* send(
   if (fiber.limit?.expired) yield* awaitExpiry(site);
   const message = messageFor(site, 'SendScheduled', target, event, options);
   const answer = yield* new Sending(site, message).result();
-  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(true));
+  if (answer.type === 'SendFailed') throw run.fault(site.id, answer.error, run.origin(site.key));
 }
 
 /** Counts the step, and gives what it sends: as history has it, if it does. */

@@ -47,7 +47,7 @@ export class Step implements StepSite {
     readonly fiber: Fiber,
     readonly id: string,
   ) {
-    this.key = id + fiber.path;
+    this.key = run.enter(fiber, id);
   }
 
   call<Input, Output, Seen = undefined>(

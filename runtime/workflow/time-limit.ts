@@ -34,8 +34,12 @@ class StepAlarm extends Alarm {
 }
 
 /** Gives `undefined` if the time ran out. */
-export function within<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
-  return underAlarm(new StepAlarm(site, bound), bound, body);
+export function* within<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
+  const { fiber, id } = site;
+  const alarm = new StepAlarm(site, bound);
+  const inTime = yield* underAlarm(alarm, bound, body);
+  if (!inTime) fiber.timeouts = (fiber.timeouts ?? new Map()).set(id, alarm.origin);
+  return inTime;
 }
 
 /** Raises `Timeout` if the time ran out. */

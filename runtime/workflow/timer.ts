@@ -22,15 +22,15 @@ export class Timer extends Operation<void> {
   constructor(
     site: StepSite,
     key: string,
-    private readonly purpose: TimerSet['purpose'],
+    readonly purpose: TimerSet['purpose'],
     due: Due,
   ) {
     super(site, key);
-    const { journal } = site.run;
+    const { journal, rerun } = site.run;
     const recorded = journal.peek(key);
     if (recorded && 'until' in recorded) this.until = recorded.until;
     else {
-      const compute = (): number => ('at' in due ? due.at() : journal.now + due.after());
+      const compute = (): number => rerun?.timers.get(key) ?? ('at' in due ? due.at() : journal.now + due.after());
       this.until = raisingAsRecorded(site, `${purpose} time`, compute) ?? journal.now;
     }
     this.wasStarted = recorded && recorded.type === 'TimerStarted';
@@ -65,14 +65,14 @@ export class Timer extends Operation<void> {
     return answer.type === 'TimerFired';
   }
 
-  override accept(): void {
+  protected override accept(): void {
     if (!this.restoreOriginal()) this.settle();
   }
 
   override restart(): void {
-    this.original = undefined;
-    if (this.length !== undefined) this.until = this.site.run.journal.now + this.length;
-    this.request();
+    const { rerun } = this.site.run;
+    if (this.purpose !== 'timeout') rerun?.noteBegun(this.site.key, this);
+    this.startAgain(rerun?.timers.get(this.key));
   }
 
   /** After the clock was set back. How long it has run is unknown, and it must not be early, so it starts afresh. */
@@ -80,7 +80,7 @@ export class Timer extends Operation<void> {
     if (this.length === undefined || this.until - this.length <= this.site.run.journal.now) return;
     const original = this.original ?? { start: this.until - this.length, until: this.until };
     this.recordCancelled();
-    this.restart();
+    this.startAgain();
     this.original = original;
   }
 
@@ -115,6 +115,12 @@ export class Timer extends Operation<void> {
     this.site.run.journal.decide({ type: 'TimerCancelled', step: this.site.id, key: this.key });
   }
 
+  private startAgain(until?: number): void {
+    this.original = undefined;
+    if (this.length !== undefined) this.until = until ?? this.site.run.journal.now + this.length;
+    this.request();
+  }
+
   private record(type: TimerSet['type']): void {
     const { site, key, purpose, until } = this;
     site.run.journal.decide({ type, step: site.id, key, purpose, until });
@@ -144,9 +150,11 @@ export class Alarm extends Timer {
     return [];
   }
 
-  override accept(): void {
+  protected override accept(): void {
     if (this.restoreOriginal()) return;
-    this.origin = this.site.run.origin(true);
+    const { run, fiber } = this.site;
+    this.origin = run.origin(this.key);
+    run.recorder?.raise(fiber, this.origin);
     this.close();
     this.ring?.();
   }

@@ -1,0 +1,27 @@
+import type { Fiber, Steps } from './fiber.js';
+import type { Answer, Input, Stamped } from './history.js';
+import type { Operation, StepSite } from './operation.js';
+import type { PlanEntry } from './retry-plan.js';
+import type { Fault, Origin, Signal } from './signals.js';
+import type { Visit } from './trail.js';
+
+/** A step that has an undo, and that undo; a step that has a `finally`, and that block after it ended well or not. */
+export type Part = 'compensated' | 'undo' | 'guarded' | 'finally' | 'finally on error';
+
+/** Is told what a run does while it is replayed to plan a `retry()`. Its keys are those that steps first had. */
+export interface Recorder {
+  enter(fiber: Fiber, key: string, visit: Visit | undefined): void;
+  within<T>(part: Part, key: string, steps: Steps<T>): Steps<T>;
+  receive(input: Stamped<Input>): void;
+  /** An operation was asked for, or found its answer at hand. */
+  begin(operation: Operation<unknown>): void;
+  answer(operation: Operation<unknown>, answer: Answer): void;
+  cancel(operation: Operation<unknown>): void;
+  raise(fiber: Fiber, origin: Origin): void;
+  /** An attempt of a block begins, or with `fault`, was its last. */
+  attempt(site: StepSite, number: number, fault?: Fault): void;
+  /** What an earlier `retry()` had yet to do, and has come to now. */
+  carry(entry: PlanEntry): void;
+  goBack(): void;
+  end(outcome: Signal | undefined): void;
+}

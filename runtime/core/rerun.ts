@@ -1,0 +1,56 @@
+import { fnv } from './checksum.js';
+import { placeOf, type RetryPlan } from './retry-plan.js';
+
+export function checksumOf(input: unknown): number {
+  return fnv(JSON.stringify(input ?? null));
+}
+
+/** What the steps of a run need to know of the plan of its last `retry()`. */
+export class Rerun {
+  readonly renewed: ReadonlyMap<string, number>;
+  readonly timers: ReadonlyMap<string, number>;
+  readonly dropped: readonly number[];
+  /** The keys of the operations that the plan's order has yet to reach. */
+  readonly ahead = new Set<string>();
+  private readonly inputs: ReadonlyMap<string, number>;
+  private readonly attempts: ReadonlyMap<string, RetryPlan['attempts'][number]>;
+  /** The last operation at each place that the order waits for. */
+  private readonly awaited = new Map<string, { readonly isOpen: boolean } | undefined>();
+
+  constructor({ order, renewed, inputs, attempts, timers, dropped }: RetryPlan) {
+    this.renewed = new Map(renewed);
+    this.timers = new Map(timers);
+    this.dropped = dropped;
+    this.inputs = new Map(inputs);
+    this.attempts = new Map(attempts.map((attempt) => [attempt[0], attempt]));
+    for (const entry of order) {
+      if (typeof entry === 'string') this.ahead.add(entry);
+      else if (typeof entry === 'object') this.awaited.set(entry[0], undefined);
+    }
+  }
+
+  noteBegun(stepKey: string, operation: { readonly isOpen: boolean }): void {
+    const place = placeOf(stepKey);
+    if (this.awaited.has(place)) this.awaited.set(place, operation);
+  }
+
+  isUnderWay(place: string): boolean {
+    return this.awaited.get(place)?.isOpen === true;
+  }
+
+  /** The checksum of the input with which the operation did its work, if it has. */
+  inputOf(key: string): number | undefined {
+    return this.inputs.get(key);
+  }
+
+  hasOtherInput(key: string, input: unknown): boolean {
+    const earlier = this.inputs.get(key);
+    return earlier !== undefined && earlier !== checksumOf(input);
+  }
+
+  /** What followed when this attempt of a block failed before. */
+  afterAttempt(key: string, number: number): 'retry' | 'fail' | undefined {
+    const [, last = 0, hasFailed] = this.attempts.get(key) ?? [];
+    return number < last ? 'retry' : number === last && hasFailed ? 'fail' : undefined;
+  }
+}

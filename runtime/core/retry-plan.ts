@@ -1,0 +1,40 @@
+/**
+ * An input to apply again, by its `seq`; the key of an operation that may now go on; or, in a list, the place of one
+ * that is done again, and must end before anything that came after it.
+ */
+export type PlanEntry = number | string | readonly [place: string];
+
+/** How `retry()` takes a run on once work has been undone, or is to be done again. This shape is stored. */
+export interface RetryPlan {
+  /** The turns from this input on are taken back. */
+  readonly seq: number;
+  /** What happened in those turns and stands, in its order, so that each race and timeout ends as it did. */
+  readonly order: readonly PlanEntry[];
+  /** How often each step has been given a new key, by the key that it first had. */
+  readonly renewed: readonly (readonly [key: string, times: number])[];
+  /** The `seq` of the answer that stands for each operation. */
+  readonly results: readonly (readonly [key: string, seq: number])[];
+  /** The checksum of the input with which each of those, and each failed child, did its work. */
+  readonly inputs: readonly (readonly [key: string, checksum: number])[];
+  /** The last attempt of each retried block, and whether its error went on and was handled. */
+  readonly attempts: readonly (readonly [key: string, number: number, hasFailed: boolean])[];
+  /** The timers that keep their time. */
+  readonly timers: readonly (readonly [key: string, until: number])[];
+  /** The `seq` of each event that is not to be read again. */
+  readonly dropped: readonly number[];
+  /** Only if the run had not ended: the `seq` of each request that was unread, and whose caller still waits. */
+  readonly unread?: readonly number[];
+}
+
+/** A key less its attempts and renewals. */
+export function placeOf(key: string): string {
+  return key.replace(/[@~][^[]*/g, '');
+}
+
+export function firstKeyOf(key: string): string {
+  return key.replace(/~\d+$/, '');
+}
+
+export function renewedKey(key: string, times: number | undefined): string {
+  return times ? `${key}~${times}` : key;
+}

@@ -1,0 +1,185 @@
+import type { Answer, RecordedEvent, Stamped } from '../../core/history.js';
+import { firstKeyOf, type PlanEntry, placeOf, type RetryPlan, renewedKey } from '../../core/retry-plan.js';
+import { isSuccess } from '../../core/turns.js';
+import type { EnteredStep, Happening, Recording } from './recording.js';
+import { type Redone, redoneOf } from './redone.js';
+
+type Answered = Happening & { kind: 'answer' };
+
+/** Works out from a replay of the whole of `history` how `retry()` is to go on. */
+export function planOf(recording: Recording, history: readonly RecordedEvent[]): RetryPlan {
+  return new Planner(recording, history).plan();
+}
+
+class Planner {
+  private readonly redone: Redone;
+  /** By the key that it has, each step that is done again. */
+  private readonly steps = new Map<string, EnteredStep>();
+  private readonly renewed: Map<string, number>;
+  /** The last answer that each operation had. */
+  private readonly answers = new Map<string, Answered>();
+  private readonly failedKeys = new Set<string | undefined>();
+  private readonly results = new Map<string, number>();
+  private readonly order: PlanEntry[] = [];
+  /** The `seq` of each input that is in `order` already, or must not be. */
+  private readonly settled = new Set<number>();
+
+  constructor(
+    private readonly recording: Recording,
+    private readonly history: readonly RecordedEvent[],
+  ) {
+    this.redone = redoneOf(recording);
+    this.renewed = new Map(recording.run.rerun?.renewed);
+    for (const step of this.redone.steps) if (!this.steps.has(step.key)) this.steps.set(step.key, step);
+    for (const { key } of this.redone.failures) this.failedKeys.add(key);
+    for (const each of recording.happenings) if (each.kind === 'answer') this.answers.set(each.answer.key, each);
+  }
+
+  plan(): RetryPlan {
+    const { recording, redone, results } = this;
+    const { run, happenings, wentBack, requests } = recording;
+    this.repeatSendsToNewChildren();
+    let seq = redone.turningPoint.turn;
+    for (const step of this.steps.values()) {
+      seq = Math.min(seq, step.turn);
+      if (this.needsNewKey(step)) this.renewed.set(step.firstKey, (this.renewed.get(step.firstKey) ?? 0) + 1);
+    }
+
+    for (const [key, answer] of run.kept) {
+      if (!this.answers.has(key) && !this.steps.has(key)) results.set(key, (answer as Stamped<Answer>).seq);
+    }
+    const since = happenings.filter(({ turn }) => turn >= seq);
+    for (const each of since) {
+      if (each.kind === 'input' && each.input.type === 'CancelRequested' && !this.keepsCancel(each))
+        this.settled.add(each.input.seq);
+      else if (each.kind === 'answer' && !this.isTimerThatStands(each)) this.settled.add(each.answer.seq);
+    }
+    for (const happening of since) this.follow(happening);
+    while (typeof this.order.at(-1) === 'object') this.order.pop();
+
+    const failedChildren = [...requests].filter(([key, { isChild }]) => isChild && this.failedKeys.has(key));
+    const inputs = [...results.keys(), ...failedChildren.map(([key]) => key)].flatMap((key): [string, number][] => {
+      const checksum = requests.get(key)?.checksum ?? run.rerun?.inputOf(key);
+      return checksum === undefined ? [] : [[key, checksum]];
+    });
+    const unread = run.inbox.unread(Number.POSITIVE_INFINITY).filter(({ request }) => request);
+    return {
+      seq,
+      order: this.order,
+      renewed: [...this.renewed],
+      results: [...results],
+      inputs,
+      attempts: this.attempts(seq),
+      timers: wentBack?.timers ?? [],
+      dropped: [...(run.rerun?.dropped ?? []), ...this.eventsOfFrom()],
+      ...(wentBack && { unread: unread.map((event) => event.seq) }),
+    };
+  }
+
+  /** A call that may have had its effect, and was not undone, keeps the key by which its service knows it. */
+  private needsNewKey(step: EnteredStep): boolean {
+    const request = this.recording.requests.get(step.key);
+    const answer = this.answers.get(step.key)?.answer;
+    if (answer?.type === 'EventPublished') return this.isFrom(step);
+    const hasWorked = answer !== undefined && isSuccess(answer);
+    return !request || hasWorked || this.redone.undone.has(step) || (request.isChild && this.isPassed(step));
+  }
+
+  /** What was sent to a child that is started afresh went with the old one. */
+  private repeatSendsToNewChildren(): void {
+    const children = new Set<string>();
+    const sends = new Set<string>();
+    for (const event of this.history) {
+      if (event.type === 'ChildScheduled' && this.steps.has(event.key)) children.add(event.id);
+      else if ((event.type === 'SendScheduled' || event.type === 'AskScheduled') && children.has(event.to))
+        sends.add(event.key);
+    }
+    for (const step of this.recording.steps) {
+      if (sends.has(step.key) && !this.steps.has(step.key)) this.steps.set(step.key, step);
+    }
+  }
+
+  private follow(happening: Happening): void {
+    const { turningPoint } = this.redone;
+    if (happening.kind === 'input') this.apply(happening.input.seq);
+    else if (happening.kind === 'answer') this.followAnswer(happening);
+    else if (happening.kind === 'carried') {
+      const { entry } = happening;
+      if (typeof entry === 'number') this.apply(entry);
+      else if (typeof entry === 'string' || this.recording.from === undefined) this.order.push(entry);
+    } else if (happening.kind === 'cancelled') {
+      if (happening.time < turningPoint.time && !this.isPassed(happening)) this.holdBack(happening.step);
+    } else {
+      // An error that was handled stands, or else the step would run beside what took its place.
+      const { key } = happening.origin;
+      const answered = key === undefined ? undefined : this.answers.get(key);
+      if (!answered || answered.answer.type === 'TimerFired' || this.failedKeys.has(key)) return;
+      if (!this.steps.has(answered.step) && !this.isPassed(happening) && !isSuccess(answered.answer))
+        this.keep(answered.answer);
+    }
+  }
+
+  private followAnswer(answered: Answered): void {
+    const { answer, step: key, isCancelled, time } = answered;
+    const step = this.steps.get(key);
+    const isOver = isSuccess(answer) || (answer.type === 'TimerFired' && answer.key === key);
+    if (this.isTimerThatStands(answered)) this.apply(answer.seq);
+    else if (isSuccess(answer) && (!step || (answer.type === 'EventPublished' && !this.needsNewKey(step))))
+      this.keep(answer);
+    else if (this.isPassed(answered) || (step && this.isPassed(step))) return;
+    else if (isCancelled) {
+      if (time < this.redone.turningPoint.time) this.holdBack(key);
+    } else if (step && isOver) this.order.push([placeOf(key)]);
+  }
+
+  private isTimerThatStands(answered: Answered): boolean {
+    const { answer, step, time } = answered;
+    if (answer.type !== 'TimerFired' || this.steps.has(step) || this.isPassed(answered)) return false;
+    if (answer.key.endsWith(':timeout')) return time < this.redone.turningPoint.time && !this.failedKeys.has(answer.key);
+    return !answer.key.endsWith(':grace');
+  }
+
+  /** `retry()` overrules a cancel that came while the run was failing, but not one that came after `retry({ from })`. */
+  private keepsCancel({ time }: Happening): boolean {
+    const { wentBack } = this.recording;
+    return this.redone.staysCancelled || (wentBack !== undefined && time > wentBack.time);
+  }
+
+  private apply(seq: number): void {
+    if (!this.settled.has(seq)) this.order.push(seq);
+    this.settled.add(seq);
+  }
+
+  private keep({ key, seq }: Stamped<Answer>): void {
+    this.results.set(key, seq);
+    this.order.push(key);
+  }
+
+  /** An operation that was cancelled is not asked for before it has had the same chance to be. */
+  private holdBack(key: string): void {
+    const first = firstKeyOf(key);
+    if (this.recording.requests.has(key)) this.order.push(renewedKey(first, this.renewed.get(first)));
+  }
+
+  private attempts(seq: number): RetryPlan['attempts'] {
+    return [...this.recording.attempts].flatMap(([key, attempt]): RetryPlan['attempts'] => {
+      const { number, fault, turn } = attempt;
+      const hasFailed = fault?.origin !== undefined && !this.redone.failures.has(fault.origin) && !this.isPassed(attempt);
+      return turn >= seq && (number > 1 || hasFailed) ? [[key, number, hasFailed]] : [];
+    });
+  }
+
+  /** To go back to a wait is to wait for another event. */
+  private eventsOfFrom(): number[] {
+    const keys = new Set([...this.steps.values()].flatMap((step) => (this.isFrom(step) ? step.key : [])));
+    return this.history.flatMap((event) => (event.type === 'EventTaken' && keys.has(event.key) ? event.event : []));
+  }
+
+  private isFrom({ visit }: EnteredStep): boolean {
+    return this.redone.visits.has(visit);
+  }
+
+  private isPassed({ after }: Pick<Happening, 'after'>): boolean {
+    return this.redone.visits.has(after);
+  }
+}

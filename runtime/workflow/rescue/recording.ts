@@ -1,0 +1,148 @@
+import type { Fiber, Steps } from '../../core/fiber.js';
+import type { Answer, Input, Stamped } from '../../core/history.js';
+import type { Operation, StepSite } from '../../core/operation.js';
+import type { Part, Recorder } from '../../core/recorder.js';
+import { checksumOf } from '../../core/rerun.js';
+import type { PlanEntry } from '../../core/retry-plan.js';
+import type { Run } from '../../core/run.js';
+import type { Fault, Origin, Signal } from '../../core/signals.js';
+import type { Visit } from '../../core/trail.js';
+import { Timer } from '../timer.js';
+
+/** When something happened. */
+export interface Moment {
+  /** Rises with all that is recorded. */
+  readonly time: number;
+  /** The `seq` of the input whose turn it was. */
+  readonly turn: number;
+  /** The latest execution of the step `from` that came before it. */
+  readonly after: Visit | undefined;
+}
+
+export interface Scope extends Moment {
+  readonly part: Part;
+  readonly key: string;
+  readonly outer: Scope | undefined;
+  isComplete?: boolean;
+  endedCancelled?: boolean;
+}
+
+export interface EnteredStep extends Moment {
+  /** The one that it first had, and the one that it has. */
+  readonly firstKey: string;
+  readonly key: string;
+  readonly scope: Scope | undefined;
+  readonly visit: Visit | undefined;
+}
+
+export type Happening = Moment &
+  (
+    | { readonly kind: 'input'; readonly input: Stamped<Input> }
+    | { readonly kind: 'carried'; readonly entry: PlanEntry }
+    | { readonly kind: 'answer'; readonly answer: Stamped<Answer>; readonly step: string; readonly isCancelled: boolean }
+    | { readonly kind: 'cancelled'; readonly step: string }
+    | { readonly kind: 'error'; readonly origin: Origin }
+  );
+
+export interface Attempt extends Moment {
+  readonly number: number;
+  readonly fault: Fault | undefined;
+}
+
+/** All that one replay of a run has done, as far as a plan needs it. */
+export class Recording implements Recorder {
+  readonly steps: EnteredStep[] = [];
+  /** In the order in which they ended, so each is before those around it. */
+  readonly scopes: Scope[] = [];
+  readonly happenings: Happening[] = [];
+  /** By key, the operations that have an effect. */
+  readonly requests = new Map<string, { readonly checksum: number; readonly isChild: boolean }>();
+  readonly attempts = new Map<string, Attempt>();
+  /** When `retry({ from })` stopped it, with the timers that were running. */
+  wentBack: (Moment & { readonly timers: [key: string, until: number][] }) | undefined;
+  outcome: Signal | undefined;
+  private readonly open = new WeakMap<Fiber, Scope | undefined>();
+  private readonly raised = new WeakSet<Origin>();
+  private time = 0;
+
+  constructor(
+    readonly run: Run,
+    readonly from: string | undefined,
+  ) {}
+
+  enter(fiber: Fiber, firstKey: string, visit: Visit | undefined): void {
+    this.steps.push({ ...this.now(fiber), firstKey, key: this.run.keyOf(firstKey), scope: this.scopeOf(fiber), visit });
+  }
+
+  *within<T>(part: Part, key: string, steps: Steps<T>): Steps<T> {
+    const fiber = this.run.scheduler.current;
+    const scope: Scope = { ...this.now(fiber), part, key, outer: this.scopeOf(fiber) };
+    this.open.set(fiber, scope);
+    try {
+      const value = yield* steps;
+      scope.isComplete = true;
+      return value;
+    } finally {
+      scope.endedCancelled = fiber.stopping;
+      this.open.set(fiber, scope.outer);
+      this.scopes.push(scope);
+    }
+  }
+
+  receive(input: Stamped<Input>): void {
+    this.happenings.push({ ...this.now(), kind: 'input', input });
+  }
+
+  begin({ key, effect, input }: Operation<unknown>): void {
+    if (!effect) return;
+    const checksum = this.run.rerun?.inputOf(key) ?? checksumOf(input);
+    this.requests.set(key, { checksum, isChild: effect === 'child' });
+  }
+
+  answer({ site }: Operation<unknown>, given: Answer): void {
+    // The values are not needed, and may be large.
+    const { type, key, seq, at } = given as Stamped<Answer>;
+    const answer = { type, key, seq, at } as Stamped<Answer>;
+    const { fiber } = site;
+    this.happenings.push({ ...this.now(fiber), kind: 'answer', answer, step: site.key, isCancelled: fiber.stopping });
+  }
+
+  cancel({ site }: Operation<unknown>): void {
+    this.happenings.push({ ...this.now(site.fiber), kind: 'cancelled', step: site.key });
+  }
+
+  raise(fiber: Fiber, origin: Origin): void {
+    if (this.raised.has(origin)) return;
+    this.raised.add(origin);
+    this.happenings.push({ ...this.now(fiber), kind: 'error', origin });
+  }
+
+  attempt({ key, fiber }: StepSite, number: number, fault?: Fault): void {
+    this.attempts.set(key, { ...this.now(fiber), number, fault });
+  }
+
+  carry(entry: PlanEntry): void {
+    this.happenings.push({ ...this.now(), kind: 'carried', entry });
+  }
+
+  goBack(): void {
+    const timers = [...this.run.pending].filter((operation) => operation instanceof Timer);
+    const running = timers.filter(({ purpose }) => purpose === 'sleep' || purpose === 'timeout');
+    this.wentBack = { ...this.now(), timers: running.map(({ key, until }) => [key, until]) };
+  }
+
+  end(outcome: Signal | undefined): void {
+    this.outcome = outcome;
+  }
+
+  private now(fiber?: Fiber): Moment {
+    const { from, run } = this;
+    const after = fiber && from !== undefined ? run.trail?.latest(fiber, from) : undefined;
+    return { time: this.time++, turn: run.journal.cause, after };
+  }
+
+  private scopeOf(fiber: Fiber): Scope | undefined {
+    const { owner } = fiber.parent;
+    return this.open.has(fiber) || !owner ? this.open.get(fiber) : this.scopeOf(owner);
+  }
+}
