@@ -3,7 +3,16 @@ import { formatTime } from '../data/time.js';
 import type { HistoryEvent } from './engine.js';
 
 export function toHistoryEvent(event: RecordedEvent): HistoryEvent {
-  const { seq, at, sum: _sum, sums: _sums, intents: _intents, place: _place, ...rest } = { place: 0, ...event };
+  const {
+    seq,
+    at,
+    sum: _sum,
+    sums: _sums,
+    intents: _intents,
+    place: _place,
+    plan: _plan,
+    ...rest
+  } = { place: 0, plan: undefined, ...event };
   return {
     seq,
     at: formatTime(at),

@@ -30,7 +30,7 @@ const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Pending: { raise: 'Pending', resume: 'Pending', cancel: 'Pending', ...stops, ...worker },
   Running: { raise: 'Running', resume: 'Running', cancel: 'Running', ...stops, ...worker },
   Held: { raise: 'Held', resume: 'Held', cancel: 'Running', ...rescues, ...stops, ...worker },
-  Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, hold: 'Held', Cancelled: 'Cancelled' },
+  Suspended: { raise: 'Suspended', resume: 'active', cancel: 'active', ...stops, Cancelled: 'Cancelled' },
   Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', revive: 'active', ...stops, ...worker },
   Completed: { purge: 'Completed', restart: 'Completed' },
   Failed: { purge: 'Failed', restart: 'Failed', retry: 'Running', supply: 'Running' },

@@ -31,7 +31,9 @@ export function endingOf(run: Run, signal: Signal | undefined, output: Json, can
 /** The failed undos of a fault, or of those whose place it has taken. */
 export function unfinishedOf(fault: Fault): UnfinishedUndos | undefined {
   if (fault.unfinished) return fault.unfinished;
-  const owed = faultsBehind(fault).reverse().flatMap(({ unfinished }) => unfinished?.undos ?? []);
+  const owed = faultsBehind(fault)
+    .reverse()
+    .flatMap(({ unfinished }) => unfinished?.undos ?? []);
   const undos = [...new Set(owed)].filter(({ isDone }) => !isDone);
   return undos.length > 0 ? { undos, cause: fault } : undefined;
 }

@@ -21,13 +21,13 @@ import { RecordedValues } from './recorded-values.js';
 import type { Recorder } from './recorder.js';
 import type { Rerun } from './rerun.js';
 import { renewedKey } from './retry-plan.js';
-import type { Trail, Visit } from './trail.js';
 import { Scheduler } from './scheduler.js';
 import { Cancellation, cancellation, Fault, Jump, type Origin, type Signal } from './signals.js';
 import { Stall } from './stall.js';
 import { StateChecksums } from './state-checksums.js';
 import type { StateField } from './state-field.js';
 import { TimerQueue } from './timer-queue.js';
+import type { Trail, Visit } from './trail.js';
 import { TurnBudget } from './turn-budget.js';
 import { Withdrawals } from './withdrawals.js';
 

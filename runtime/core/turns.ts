@@ -168,7 +168,8 @@ function findBySeq<Item>(items: readonly Item[], seq: number, seqOf: (item: Item
 
 /** The input as the last word on the operation with this key. */
 export function asStanding(input: Stamped<Input> | undefined, key: string): Stamped<Answer> | undefined {
-  if (input?.type === 'Retried') return { type: 'OutputSupplied', key, output: input.output ?? null, seq: input.seq, at: input.at };
+  if (input?.type === 'Retried')
+    return { type: 'OutputSupplied', key, output: input.output ?? null, seq: input.seq, at: input.at };
   if (input?.type === 'ActivityFailed') return { ...input, permanent: true };
   return input && 'key' in input ? input : undefined;
 }

@@ -8,7 +8,7 @@ import { resume } from '../workflow/resume.js';
 /** Replaying after every input takes quadratic time, so a longer history is replayed only each time it has doubled. */
 const alwaysReplayedBelow = 1000;
 
-const endings = new Set(['WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancelled', 'WorkflowContinued']);
+const endings = new Set(['WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancelled', 'WorkflowContinued', 'WentBack']);
 
 /** For a host's `wrapExecution`: rebuilds the run from its history after every turn, to show that nothing depends on memory. */
 export function replayingEachTurn(made: NewExecution): LiveExecution {

@@ -119,7 +119,14 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
   run.countStep(key);
 
   const supersedes = predecessorOf(site, id);
-  const child = { workflow: signature.name, id, input, ...(detach && { detach }), ...lineage, ...(supersedes && { supersedes }) };
+  const child = {
+    workflow: signature.name,
+    id,
+    input,
+    ...(detach && { detach }),
+    ...lineage,
+    ...(supersedes && { supersedes }),
+  };
   const answer = yield* new ChildRun(site, child).result();
   if (answer.type === 'ChildCompleted') {
     const type = ignoresOutput ? undefined : signature.output;

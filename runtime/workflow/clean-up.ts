@@ -37,7 +37,7 @@ export function* withFinally<T>(
   const past = run.trail?.pastOf(fiber);
   let ended: { value: T } | { signal: Signal };
   try {
-    ended = { value: yield* (recorder?.within('guarded', key, body()) ?? body()) };
+    ended = { value: yield* recorder?.within('guarded', key, body()) ?? body() };
   } catch (thrown) {
     ended = { signal: run.toSignal(thrown) };
   }

@@ -2,17 +2,33 @@ import { endingOf, unfinishedOf } from '../core/ending.js';
 import type { Cursor, EventBacklog } from '../core/event-backlog.js';
 import type { InboxEvent } from '../core/event-queue.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
-import type { ActivityScheduled, Answer, EventRaised, Input, RecordedEvent, Retried, Stamp, Stamped } from '../core/history.js';
+import type {
+  ActivityScheduled,
+  Answer,
+  EventRaised,
+  Input,
+  RecordedEvent,
+  Retried,
+  Stamp,
+  Stamped,
+} from '../core/history.js';
 import type { Replay, Turn } from '../core/journal.js';
 import type { Recorder } from '../core/recorder.js';
 import { firstKeyOf, type RetryPlan } from '../core/retry-plan.js';
 import { Run } from '../core/run.js';
-import { Trail } from '../core/trail.js';
 import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from '../core/signals.js';
 import { Stall } from '../core/stall.js';
 import type { DueTimer } from '../core/timer-queue.js';
+import { Trail } from '../core/trail.js';
 import { sliceLength } from '../core/turn-budget.js';
-import { asStanding, isSuccess, namesDefinition, type RecordedTurn, type TakenBack, TurnReader } from '../core/turns.js';
+import {
+  asStanding,
+  isSuccess,
+  namesDefinition,
+  type RecordedTurn,
+  type TakenBack,
+  TurnReader,
+} from '../core/turns.js';
 import { fromStored } from '../core/values.js';
 import { covers } from '../data/fingerprint.js';
 import { judging } from '../data/format-1.js';
@@ -55,7 +71,7 @@ export interface ExecutionOptions {
 }
 
 /** A fan-out may wait for 100,000 things, and the snapshot is stored after each of them. */
-const mostWaitsShown = 100;
+export const mostWaitsShown = 100;
 
 /** Sorting an event into its turn takes far less time than replaying it. */
 const eventsReadAtOnce = 10 * sliceLength;

@@ -11,7 +11,7 @@ import type { Lender } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { lendersBelow } from '../queues/place.js';
-import { hasCleanUpLeft, owesUndo } from './clean-up.js';
+import { hasCleanUpLeft, hasStandingWork, owesUndo } from './clean-up.js';
 import { type Delivery, deliver } from './delivery.js';
 import { requestCancel, retry } from './lifecycle.js';
 import { asideIdOf, replace } from './replacement.js';
@@ -33,10 +33,13 @@ export async function startChild(
   if (own && !own.isFinished) return undefined;
   if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(batch, own));
   if (scheduled.cleansUp) return finishCleanUp(batch, own, scheduled);
-  if (own?.details.retryable) return void (await retry(batch, own));
+  // With nothing to repeat, it may as well have the input that the parent has for it now.
+  if (own?.isRetryable && (!scheduled.hasOtherInput || (await hasStandingWork(batch, own))))
+    return void (await retry(batch, own));
+  if (scheduled.supersedes !== undefined) await supersedeEarlier(batch, parent, scheduled.supersedes);
 
   const holder = own ?? batch.get(scheduled.id);
-  if (holder && !own && !isEarlierAttempt(holder, parent, workflow)) {
+  if (holder && !own && !isEarlierAttempt(holder, parent, scheduled)) {
     return { type: 'ChildFailed', key, error: report(taken(holder.row)) };
   }
   const id = holder?.id ?? scheduled.id;
@@ -70,19 +73,28 @@ async function finishCleanUp(
   { id, key }: ChildScheduled,
 ): Promise<Answer | undefined> {
   if (!child || !(await hasCleanUpLeft(batch, child))) return answerForParent(key, id, stopped('Cancelled'));
-  return child.details.retryable
-    ? void (await retry(batch, child))
-    : answerForParent(key, id, await resultOf(batch, child));
+  return child.isRetryable ? void (await retry(batch, child)) : answerForParent(key, id, await resultOf(batch, child));
 }
 
-function isEarlierAttempt({ row, details, isFinished }: Instance, parent: Instance, workflow: string): boolean {
-  const isOwn = details.parent?.runId === parent.row.runId && !details.parent.detached && row.workflow === workflow;
-  return isOwn && isFinished && row.status !== 'Completed';
+function isEarlierAttempt(
+  { row, details, isFinished }: Instance,
+  parent: Instance,
+  scheduled: ChildScheduled,
+): boolean {
+  const isOwn = details.parent?.runId === parent.row.runId && row.workflow === scheduled.workflow;
+  const hasFailed = !details.parent?.detached && row.status !== 'Completed';
+  return isOwn && isFinished && (hasFailed || scheduled.supersedes === scheduled.id);
+}
+
+async function supersedeEarlier(batch: Batch, parent: Instance, id: string): Promise<void> {
+  await batch.load([id]);
+  const earlier = batch.get(id);
+  if (earlier?.details.parent?.runId === parent.row.runId) await supersede(batch, earlier);
 }
 
 /** A retry of it would do a second time what the next attempt does, unless it is only to make an undo. */
 async function supersede(batch: Batch, child: Instance): Promise<void> {
-  if (!child.details.retryable || (await owesUndo(batch, child))) return;
+  if (!child.isRetryable || (await owesUndo(batch, child))) return;
   child.details.retryable = undefined;
   child.details.isSuperseded = true;
 }

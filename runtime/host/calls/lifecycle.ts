@@ -1,7 +1,7 @@
 /** The changes of status that a client, a parent and a worker share. None of them needs a workflow's code. */
 import { answerForParent, stopped } from '../../client/endings.js';
 import type { InstanceResult } from '../../client/engine.js';
-import type { CancelRequested, EventRaised, Origin, Stamped } from '../../core/history.js';
+import type { CancelRequested, EventRaised, Origin, Retried, Stamped } from '../../core/history.js';
 import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
 import { byField, noteEarlyCall, originOf, setCaller } from '../instance/callers.js';
@@ -28,6 +28,7 @@ export function finish(
   const { row, details, inbox } = instance;
   endRun(instance);
   giveUpSlot(batch, instance);
+  details.rescued &&= undefined;
   // A `retry()` goes on from them.
   if (result.status !== 'Failed') instance.removeAllReports();
   instance.transition(result.status === 'Terminated' ? 'terminate' : result.status);
@@ -66,6 +67,7 @@ export function continueAsNew(
   endRun(instance);
   instance.removeAllReports();
   details.stage = details.progress = details.unread = undefined;
+  details.rescued &&= undefined;
   // The new input may have another key.
   details.queue &&= { ...details.queue, isChecked: false };
   instance.restart(batch.environment.newRunId(), input);
@@ -86,8 +88,9 @@ export function continueAsNew(
 export function suspend(batch: Batch, instance: Instance, by?: string): void {
   const { row, details } = instance;
   if (row.status === 'Suspended') return;
+  if (row.status !== 'Held') details.error = undefined;
   instance.transition('suspend');
-  details.error = details.stalledFor = details.stalledUnder = undefined;
+  details.stalledFor = details.stalledUnder = undefined;
   setCaller(details, 'suspend', by);
   if (instance.hasBegun) batch.note(instance, { type: 'Suspended', ...byField(by) });
   else noteEarlyCall(details, 'suspend', by, batch.now);
@@ -105,6 +108,7 @@ function endSuspension(batch: Batch, instance: Instance, cause: 'resume' | 'canc
   instance.transition(cause);
   if (!wasSuspended) return;
   setCaller(instance.details, 'suspend', undefined);
+  if (cause === 'resume' && instance.details.held && instance.details.error) instance.transition('hold');
   if (instance.hasBegun) batch.note(instance, { type: 'Resumed', ...byField(by) });
   else noteEarlyCall(instance.details, 'resume', by, batch.now);
   batch.wake(instance);
@@ -113,6 +117,7 @@ function endSuspension(batch: Batch, instance: Instance, cause: 'resume' | 'canc
 export function requestCancel(batch: Batch, instance: Instance, request: Omit<CancelRequested, 'type'>): void {
   const { details } = instance;
   endSuspension(batch, instance, 'cancel', request.by);
+  if (details.held && instance.isActive) details.error = undefined;
   if (details.queue && instance.waitsForSlot && !instance.hasBegun) {
     details.queue = { cancel: { reason: request.reason }, ...details.queue };
   }
@@ -160,20 +165,31 @@ export async function terminate(batch: Batch, root: Instance, by?: string, reaso
   }
 }
 
-/** The instance must be `retryable`. */
-export async function retry(batch: Batch, instance: Instance): Promise<void> {
+/** The instance must be `isRetryable`. */
+export async function retry(batch: Batch, instance: Instance, how: Omit<Retried, 'type'> = {}): Promise<void> {
   const { row, details } = instance;
+  const { from } = how;
   instance.transition('retry');
   row.endedAt = null;
-  details.error = details.retryable = undefined;
-  details.wasRetried = true;
+  if (from !== undefined || !details.retryable) details.replan = { from };
+  details.error = details.retryable = details.failure = undefined;
   instance.setPayload('result', null);
-  instance.inbox.unshift({
-    at: batch.now,
-    input: { type: 'Retried', ...(details.forwarded && { forwarded: details.forwarded }) },
-  });
   if (details.queue) requestSlot(batch, instance, details.queue);
   else batch.wake(instance);
+  await takeOn(batch, instance, how);
+}
+
+/** For a run whose undos have taken it back as far as `retry({ from })` asked. */
+export function goOnFromEarlier(batch: Batch, instance: Instance): () => Promise<void> {
+  endRun(instance);
+  instance.details.replan = {};
+  return () => takeOn(batch, instance, {});
+}
+
+async function takeOn(batch: Batch, instance: Instance, how: Omit<Retried, 'type'>): Promise<void> {
+  const { details } = instance;
+  details.wasRetried = true;
+  instance.inbox.unshift({ at: batch.now, input: { type: 'Retried', forwarded: details.forwarded, ...how } });
   if (details.hasRequests) await (await loadSettling()).reopenRequests(batch, instance);
 }
 
@@ -220,4 +236,6 @@ function endRun(instance: Instance): void {
   row.readyAt = row.wakeAt = null;
   details.waitingFor = details.stalledFor = details.stalledUnder = details.startAt = undefined;
   details.deaths = details.failedTrials = details.trial = undefined;
+  details.held &&= undefined;
+  details.replan &&= undefined;
 }

@@ -44,5 +44,5 @@ function mayBeRetriedByParent(batch: Batch, child: Instance): boolean {
   const parentId = parentToAsk(child);
   const parent = parentId === null ? undefined : batch.get(parentId);
   if (!parent || parent.row.runId !== child.details.parent?.runId) return false;
-  return !parent.isFinished || parent.details.retryable === true;
+  return !parent.isFinished || parent.isRetryable;
 }

@@ -1,19 +1,26 @@
 import type { InstanceAction } from '../../client/engine.js';
 import { actionsOf } from '../../client/transitions.js';
 import type { Status } from '../../data/status.js';
-import type { Details } from './details.js';
+import { type Details, isRetryable } from './details.js';
 
 /** The calls that would be accepted now. */
 export function acceptedActions(status: Status, details: Details): InstanceAction[] {
+  const isOver = status === 'Failed' && !isRetryable({ status }, details);
   return actionsOf(
     status,
     (action) =>
-      (action === 'retry' && !details.retryable) ||
-      action === 'supply' ||
+      (action === 'retry' && isOver) ||
+      (action === 'supply' && (isOver || !hasCallToSupply(status, details))) ||
       (action === 'restart' && !mayRestart(details)),
   );
 }
 
-function mayRestart({ parent, startedAs, error }: Details): boolean {
-  return (!parent || parent.detached === true) && startedAs === undefined && error?.name !== 'CompensationFailed';
+function hasCallToSupply(status: Status, { failure, waitingFor = [] }: Details): boolean {
+  if (status === 'Failed') return failure?.call !== undefined;
+  return waitingFor.some(({ kind, name }) => kind === 'held' && name !== undefined);
+}
+
+function mayRestart({ parent, startedAs, error, failure }: Details): boolean {
+  const owesUndo = failure?.owesUndos ?? error?.name === 'CompensationFailed';
+  return (!parent || parent.detached === true) && startedAs === undefined && !owesUndo;
 }

@@ -1,6 +1,7 @@
 import type { Callers } from '../../client/engine.js';
 import type { Answer, Lineage, Origin, Retried, Withdrawn } from '../../core/history.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
+import type { Holds } from '../../workflow/hold.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
 export interface Details {
@@ -28,7 +29,14 @@ export interface Details {
   firstRunId?: string;
   parent?: ParentLink;
   hasChildren?: true;
+  /** It failed with a `RetryPoint`. Any other failure needs a plan. */
   retryable?: true | undefined;
+  failure?: Failure | undefined;
+  /** The `Retried` in its inbox needs a plan. */
+  replan?: { readonly from?: string | undefined } | undefined;
+  held?: Pick<Holds, 'count' | 'ways'> | undefined;
+  /** For each call in its inbox that lets held steps go, their id or key. */
+  rescued?: readonly string[] | undefined;
   wasRetried?: true;
   /** The id that it had before it was set aside, which is the one that its steps and activities go on seeing. */
   startedAs?: string;
@@ -77,6 +85,14 @@ export interface Details {
   hasAsked?: true;
   /** It has waited by key. */
   hasSubscriptions?: true;
+}
+
+export interface Failure {
+  /** The call whose error it was. */
+  readonly call?: { readonly step: string; readonly key: string } | undefined;
+  readonly owesUndos?: true | undefined;
+  /** The steps of undos and `finally` blocks, to which no retry can go back. */
+  readonly cleanUpSteps?: readonly string[] | undefined;
 }
 
 /** What a `queue` gives for one input. */
@@ -148,6 +164,10 @@ export function setDetail<Name extends keyof Details>(details: Details, name: Na
 
 export function firstRunIdOf({ runId }: { readonly runId: string }, details: Details): string {
   return details.firstRunId ?? runId;
+}
+
+export function isRetryable({ status }: { readonly status: Status }, details: Details): boolean {
+  return status === 'Failed' && !details.isSuperseded;
 }
 
 export function unreadCount(details: Details): number {

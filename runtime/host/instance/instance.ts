@@ -9,7 +9,7 @@ import { parse } from '../blobs/references.js';
 import { usesBlobs } from '../blobs/uses.js';
 import { clockTolerance } from '../steady-clock.js';
 import type { StoredBacklog } from './backlog.js';
-import { backlogSizeOf, type Details, firstRunIdOf } from './details.js';
+import { backlogSizeOf, type Details, firstRunIdOf, isRetryable } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
 import { Inbox, type Message } from './inbox.js';
 
@@ -96,7 +96,12 @@ export class Instance {
 
   /** Whether it may take a turn, or be woken for one. */
   get isActive(): boolean {
-    return this.row.status === 'Running' || this.row.status === 'Pending';
+    const { status } = this.row;
+    return status === 'Running' || status === 'Pending' || status === 'Held';
+  }
+
+  get isRetryable(): boolean {
+    return isRetryable(this.row, this.details);
   }
 
   /** The messages that this batch has posted, if it has done nothing else that would be stored. */
@@ -134,7 +139,7 @@ export class Instance {
 
   pauseTasks(): void {
     // A wide run that has yet to read its cancel may have scheduled more since.
-    const arePaused = this.details.tasksPaused && this.before?.status !== 'Running';
+    const arePaused = this.details.tasksPaused && this.before?.status !== 'Running' && this.before?.status !== 'Held';
     if (arePaused || !(this.hasBegun || this.waitsForSlot)) return;
     this.details.tasksPaused = true;
     this.taskDefinition = null;

@@ -53,8 +53,8 @@ export async function definitionUses(store: Store, platform: Platform, signal?: 
   for await (const rows of pagesThatMayGoOn(store, platform)) {
     signal?.throwIfAborted();
     for (const { workflow, version, status, details } of rows) {
-      const { fingerprint, retryable }: Details = JSON.parse(details);
-      if (status === 'Failed' && !retryable) continue;
+      const { fingerprint, isSuperseded }: Details = JSON.parse(details);
+      if (status === 'Failed' && isSuperseded) continue;
       const tally = tallyOf(workflow, version, version === null ? null : (fingerprint ?? null));
       if (status === 'Failed') tally.retryable++;
       else tally.unfinished++;

@@ -17,8 +17,10 @@ export async function reopenRequests(batch: Batch, instance: Instance): Promise<
       if ('event' in event && event.request !== undefined) held.set(event.request, undefined);
       else if (event.type === 'RequestAnswered' && event.request !== undefined) held.delete(event.request);
       else if (event.type === 'RequestFailed') held.set(event.request, event.seq);
-      else if (event.type === 'WorkflowFailed' && typeof event.retry === 'object') {
-        for (const [id, failedAt = 0] of held) if (failedAt > event.retry.seq) held.set(id, undefined);
+      else if (event.type === 'WentBack' || (event.type === 'WorkflowFailed' && event.retry !== 'undos')) {
+        // How far back a plan will go is not known yet.
+        const { seq = 0 } = ('retry' in event && typeof event.retry === 'object' && event.retry) || {};
+        for (const [id, failedAt = 0] of held) if (failedAt > seq) held.set(id, undefined);
       }
     }
   }

@@ -91,7 +91,7 @@ export async function closeRequests(
       await store(batch, instance.id, { ...request, answer: isLate ? notTaken : { status: 'Failed', error, taken } });
     }
   }
-  if (instance.details.retryable) bar(batch, instance, untaken);
+  if (instance.isRetryable) bar(batch, instance, untaken);
   return withOrStart.filter(({ input: { request } }) => !request || forwarded.has(request.id));
 }
 

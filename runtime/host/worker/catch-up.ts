@@ -12,7 +12,7 @@ export function follows(
   isTooSlow: () => boolean,
 ): boolean {
   // Only a replay leaves a failed run where `retry()` takes it on.
-  if (recorded.some(({ type }) => type === 'WorkflowFailed')) return false;
+  if (recorded.some(({ type }) => type === 'WorkflowFailed' || type === 'WentBack')) return false;
   try {
     for (let index = 0, event = recorded[0]; event; event = recorded[index]) {
       const isPause = event.type === 'Suspended' || event.type === 'Resumed';

@@ -73,7 +73,7 @@ export class ClockCheck {
     const latest = (this.checkedAt ?? 0) + clockTolerance;
     let after: ListPosition | undefined;
     do {
-      const { rows, next } = await readRows(environment.store, { status: ['Running'] }, after, pageSize);
+      const { rows, next } = await readRows(environment.store, { status: ['Running', 'Held'] }, after, pageSize);
       const ids = rows.flatMap(({ id, updatedAt, wakeAt }) => (updatedAt > latest && wakeAt !== null ? id : []));
       // They are woken in the store, for whichever worker runs their workflow.
       await batcher.submit({

@@ -15,6 +15,7 @@ import { loadTopics } from '../records/load.js';
 import { loadAsking } from '../requests/load.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
+import { warn } from './outcomes.js';
 import { callerOf, type NewTask, neverStarted, notCommitted } from './task.js';
 
 const loadCancel = loadOnce(() => import('./transactions/cancel.js'));
@@ -71,6 +72,12 @@ export class Decisions {
         case 'ActivityAbandoned':
           this.abandon(run, event.key);
           break;
+        case 'StepHeld':
+          this.warn(event.step, `The step is held. ${event.error.name}: ${event.error.message}`);
+          break;
+        case 'InputDiffers':
+          this.warn(event.step, 'The step is not repeated, though its input would now be another');
+          break;
         case 'TimerStarted':
           if (event.purpose === 'grace') this.withdraw(run, event.key);
           break;
@@ -85,6 +92,7 @@ export class Decisions {
         case 'WorkflowFailed':
         case 'WorkflowCancelled':
         case 'WorkflowContinued':
+        case 'WentBack':
           ending = event;
           break;
         default:
@@ -193,6 +201,10 @@ export class Decisions {
     this.scheduled.delete(key);
     if (task && task.order >= this.forestalled) this.abandoned.push(task);
     else if (!task && seq !== undefined) this.instance.removedTasks.push(seq);
+  }
+
+  private warn(step: string, message: string): void {
+    warn(this.batch, this.instance, this.context, step, message);
   }
 
   /** The logger gets the lines before the turn's activities start, and observers after its events. */

@@ -2,6 +2,7 @@ import type { Input, Withdrawn } from '../../core/history.js';
 import type { DueTimer } from '../../core/timer-queue.js';
 import type { Batch } from '../batch/batch.js';
 import type { LiveExecution } from '../environment.js';
+import type { Details } from '../instance/details.js';
 import { isEvent, type Message } from '../instance/inbox.js';
 import type { Instance } from '../instance/instance.js';
 import { clockTolerance } from '../steady-clock.js';
@@ -19,6 +20,8 @@ export interface NextInput {
 
 /** A message that is further ahead than this bears the time of another clock. */
 export const mostAhead = 1000;
+
+const rescues = new Set<Input['type']>(['HoldsRetried', 'GivenUp', 'GoingBack', 'OutputSupplied']);
 
 /** Inputs are applied in order of time, which is why an outage does not change whether an event beat a deadline. */
 export function nextInput(execution: LiveExecution, instance: Instance, batch: Batch): NextInput {
@@ -39,6 +42,14 @@ export function nextInput(execution: LiveExecution, instance: Instance, batch: B
   if (newWithdrawals(execution, instance) && !execution.isFailed)
     return { input: { type: 'RequestsWithdrawn' }, timer };
   return { input: execution.isAdoptable ? { type: 'Adopted' } : undefined, timer };
+}
+
+/** Forgets what the row had to say until the run had this input. */
+export function noteApplied(details: Details, { type }: Input): void {
+  if (type === 'CancelRequested') details.awaitsCancel &&= undefined;
+  else if (type === 'Retried') details.replan &&= undefined;
+  else if (details.rescued && rescues.has(type))
+    details.rescued = details.rescued.length > 1 ? details.rescued.slice(1) : undefined;
 }
 
 /** What the run's next input must bear, whichever that is. */

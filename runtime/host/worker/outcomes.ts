@@ -1,12 +1,14 @@
 /** What a run's turns leave in its instance's row. */
 import { stopped } from '../../client/endings.js';
-import type { Ending, EventRaised, Stamped } from '../../core/history.js';
+import type { Ending } from '../../core/history.js';
 import { lineageFrom } from '../../core/lineage.js';
 import { Stall } from '../../core/stall.js';
 import { causesInLine } from '../../data/causes.js';
+import { mostWaitsShown } from '../../workflow/execution.js';
 import type { Batch } from '../batch/batch.js';
-import { continueAsNew, finish } from '../calls/lifecycle.js';
+import { continueAsNew, finish, goOnFromEarlier } from '../calls/lifecycle.js';
 import { mostUnreadShown, setDetail } from '../instance/details.js';
+import { isRescued } from '../instance/holds.js';
 import type { Instance } from '../instance/instance.js';
 import type { WorkerContext } from './context.js';
 import type { LiveRun } from './live-run.js';
@@ -16,7 +18,14 @@ const mostWorkersRemembered = 16;
 /** Copies what `describe()` shows to the row, so that reading it needs no code. */
 export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
   const { details } = instance;
-  const { stage, state, waitingFor, unreadEvents, progress } = run.execution.snapshot();
+  const { stage, state, waitingFor: waits, unreadEvents, progress } = run.execution.snapshot();
+  const holds = run.execution.holds((name) => isRescued(details, name));
+  const waitingFor = holds ? [...holds.shown, ...waits].slice(0, mostWaitsShown) : waits;
+  if (holds || details.held) {
+    instance.transition(holds ? 'hold' : 'turn');
+    details.held = holds && { count: holds.count, ways: holds.ways };
+    details.error = holds?.error;
+  }
   setDetail(details, 'stage', stage ?? undefined);
   details.waitingFor = waitingFor;
   details.progress = progress;
@@ -50,9 +59,12 @@ export function end(
   instance: Instance,
   context: WorkerContext,
   ending: Ending,
-  unread: readonly Stamped<EventRaised>[],
+  { execution }: LiveRun,
 ): (() => Promise<void>) | undefined {
+  const unread = execution.unread();
   switch (ending.type) {
+    case 'WentBack':
+      return goOnFromEarlier(batch, instance);
     case 'WorkflowContinued':
       instance.details.lineage = lineageFrom(ending);
       return continueAsNew(batch, instance, ending.input, unread);
@@ -61,8 +73,10 @@ export function end(
     case 'WorkflowCancelled':
       return finish(batch, instance, stopped('Cancelled', ending.reason), unread);
     case 'WorkflowFailed': {
-      const { error } = ending;
-      if (ending.retry) instance.details.retryable = true;
+      const { error, retry, call } = ending;
+      const { cleanUpSteps } = execution;
+      if (retry) instance.details.retryable = true;
+      instance.details.failure = { call, cleanUpSteps, ...(retry === 'undos' && { owesUndos: true }) };
       const message = `The instance has failed. ${error.name}: ${error.message}${causesInLine(error.cause)}`;
       warn(batch, instance, context, error.step, message);
       return finish(batch, instance, { status: 'Failed', error }, unread, !ending.followsCancellation);
@@ -70,7 +84,7 @@ export function end(
   }
 }
 
-function warn(batch: Batch, { row }: Instance, { logger }: WorkerContext, step: string, message: string): void {
+export function warn(batch: Batch, { row }: Instance, { logger }: WorkerContext, step: string, message: string): void {
   // The id is read after the commit, by when a failed instance may have been set aside.
   batch.afterCommit(() => logger.warn({ workflow: row.workflow, instanceId: row.id, step }, message));
 }

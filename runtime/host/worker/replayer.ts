@@ -3,7 +3,8 @@ import type { Json } from '../../data/json.js';
 import type { InstanceRow } from '../../stores/store.js';
 import { type Resumed, resumeInSteps } from '../../workflow/resume.js';
 import { MissingValue } from '../blobs/blobs.js';
-import { hasStateToCheck } from '../instance/details.js';
+import { type Details, hasStateToCheck } from '../instance/details.js';
+import { replayOf } from '../rescue/replay.js';
 import type { WorkerContext } from './context.js';
 import { executionOptions, type LiveRun, liveRun } from './live-run.js';
 import { Stopwatch } from './stopwatch.js';
@@ -82,12 +83,14 @@ export class Replayer {
       for (const event of await source.readAfter(history.length)) history.push(event);
       await this.pause();
     }
-    const hasCheckedState = hasStateToCheck(row.status, JSON.parse(row.details));
+    const details: Details = JSON.parse(row.details);
+    const replay = await replayOf(details);
+    const hasCheckedState = hasStateToCheck(row.status, details);
     const state = hasCheckedState ? await blobs.read<Json>((await store.read(row.id))?.state ?? 'null') : undefined;
 
     const { workflow, version, status } = row;
     const { isWhole } = source;
-    const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
+    const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled', replay };
     const stopwatch = new Stopwatch(platform.clock);
     const isSliceOver = (): boolean => stopwatch.hasPassed(usualStep);
     const options = { ...executionOptions, isSliceOver, ...(!isWhole && { wholeEvent: source.whole.bind(source) }) };

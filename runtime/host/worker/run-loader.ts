@@ -1,5 +1,5 @@
 import type { Json } from '../../data/json.js';
-import { resumeInSteps } from '../../workflow/resume.js';
+import { resumeInSteps, type StoredRun } from '../../workflow/resume.js';
 import type { Batch } from '../batch/batch.js';
 import { TurnTimeout } from '../batch/participant.js';
 import { mostReadAtOnce, weigh } from '../blobs/batch-blobs.js';
@@ -7,6 +7,7 @@ import { MissingValue } from '../blobs/blobs.js';
 import { hasStateToCheck } from '../instance/details.js';
 import { longHistory, parseChunks } from '../instance/history-chunks.js';
 import type { Instance } from '../instance/instance.js';
+import { replayOf } from '../rescue/replay.js';
 import { follows } from './catch-up.js';
 import type { WorkerContext } from './context.js';
 import { executionOptions, findTasks, type LiveRun, liveRun } from './live-run.js';
@@ -25,6 +26,7 @@ export class RunLoader {
   private state: Json | undefined;
   private missed: readonly string[] | undefined;
   private isRead = false;
+  private replayer: StoredRun['replay'];
   /** The length of what it is to replay, with the large values. */
   private size = 0;
   private isTooLarge = false;
@@ -41,7 +43,7 @@ export class RunLoader {
     const gap = historyLength - (behind?.historyLength ?? 0);
     const isStored = historyLength === instance.before?.historyLength;
     const isCheap = historyLength < longHistory && (behind?.size ?? 0) <= mostReadAtOnce;
-    if (isCheap || gap < 0 || gap > longestCatchUp || !isStored) this.behind = undefined;
+    if (isCheap || instance.details.replan || gap < 0 || gap > longestCatchUp || !isStored) this.behind = undefined;
   }
 
   /** Whether it is to be replayed beside the batches. */
@@ -57,7 +59,7 @@ export class RunLoader {
   get mustRead(): boolean {
     if (this.isRead || this.failure) return false;
     const { row, details, storedHistory } = this.instance;
-    if (this.behind || !storedHistory || hasStateToCheck(row.status, details)) return true;
+    if (this.behind || !storedHistory || details.replan || hasStateToCheck(row.status, details)) return true;
     const { ids, length } = weigh(this.instance.historyTexts);
     this.size = length;
     return ids.size > 0 || length > mostReadAtOnce;
@@ -77,6 +79,7 @@ export class RunLoader {
       this.missed = chunks.filter(({ lastSeq }) => lastSeq <= row.historyLength).map(({ events }) => events);
       return this.readValues(this.missed);
     }
+    this.replayer = await replayOf(details);
     await batch.loadHistories([instance]);
     await this.readValues(instance.historyTexts);
     if (!hasStateToCheck(row.status, details)) return;
@@ -130,7 +133,14 @@ export class RunLoader {
     const { workflow, version, status, runId } = instance.row;
     const history = this.batch.blobs.whole(instance.history());
     instance.forgetStoredHistory();
-    const stored = { workflow, version: version ?? 0, history, state, isStalled: status === 'Stalled' };
+    const stored = {
+      workflow,
+      version: version ?? 0,
+      history,
+      state,
+      isStalled: status === 'Stalled',
+      replay: this.replayer,
+    };
     const options = { ...executionOptions, isSliceOver: isTooSlow };
     const steps = resumeInSteps(code.versionsOf(workflow), stored, environment.limits, options);
     let resumed = steps.next().value;

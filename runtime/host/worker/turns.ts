@@ -22,7 +22,7 @@ import { Decisions } from './decisions.js';
 import { sortEarlyMessages } from './early-events.js';
 import { checkHeld, HoldsTooMuch } from './held-values.js';
 import { executionOptions, isWide, type LiveRun, liveRun, widestTurn } from './live-run.js';
-import { newWithdrawals, nextInput } from './next-input.js';
+import { newWithdrawals, nextInput, noteApplied } from './next-input.js';
 import { end, publish, stall } from './outcomes.js';
 import type { Replay } from './replayer.js';
 import { RunLoader } from './run-loader.js';
@@ -90,7 +90,7 @@ export class Turns {
     const { row, inbox } = instance;
     this.decisions = new Decisions(batch, instance, context);
     this.wasSuspect = isSuspect(instance.details);
-    this.isPublished = !instance.hasMovedTasks;
+    this.isPublished = !instance.hasMovedTasks && (!instance.details.held || row.status === 'Held');
     this.turnsLeft = turnsPerBatch + Math.min(turnsPerMessage * inbox.length, mostTurnsForMessages);
     this.fault = context.faults.get(instance.firstRunId);
     context.faults.delete(instance.firstRunId);
@@ -366,7 +366,7 @@ export class Turns {
     const stamp = { seq: row.historyLength + 1, at, rewinds, withdrawn: newWithdrawals(execution, instance) };
     const turn = execution.apply(batch.blobs.whole(input), stamp, this.backlog);
     if (message) inbox.shift();
-    if (input.type === 'CancelRequested') instance.details.awaitsCancel &&= undefined;
+    noteApplied(instance.details, input);
     if (!isAwaited) this.decisions.beginTurn(input);
     noteStart(batch, instance);
     this.markRunning();
@@ -420,7 +420,7 @@ export class Turns {
     this.publish();
     this.decisions.endRun(run);
     this.run = undefined;
-    const rest = end(this.batch, this.instance, this.context, ending, run.execution.unread());
+    const rest = end(this.batch, this.instance, this.context, ending, run);
     return rest && this.ending(rest);
   }
 

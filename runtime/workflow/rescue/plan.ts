@@ -135,7 +135,8 @@ class Planner {
   private isTimerThatStands(answered: Answered): boolean {
     const { answer, step, time } = answered;
     if (answer.type !== 'TimerFired' || this.steps.has(step) || this.isPassed(answered)) return false;
-    if (answer.key.endsWith(':timeout')) return time < this.redone.turningPoint.time && !this.failedKeys.has(answer.key);
+    if (answer.key.endsWith(':timeout'))
+      return time < this.redone.turningPoint.time && !this.failedKeys.has(answer.key);
     return !answer.key.endsWith(':grace');
   }
 
@@ -164,7 +165,8 @@ class Planner {
   private attempts(seq: number): RetryPlan['attempts'] {
     return [...this.recording.attempts].flatMap(([key, attempt]): RetryPlan['attempts'] => {
       const { number, fault, turn } = attempt;
-      const hasFailed = fault?.origin !== undefined && !this.redone.failures.has(fault.origin) && !this.isPassed(attempt);
+      const hasFailed =
+        fault?.origin !== undefined && !this.redone.failures.has(fault.origin) && !this.isPassed(attempt);
       return turn >= seq && (number > 1 || hasFailed) ? [[key, number, hasFailed]] : [];
     });
   }

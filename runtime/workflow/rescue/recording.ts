@@ -39,7 +39,12 @@ export type Happening = Moment &
   (
     | { readonly kind: 'input'; readonly input: Stamped<Input> }
     | { readonly kind: 'carried'; readonly entry: PlanEntry }
-    | { readonly kind: 'answer'; readonly answer: Stamped<Answer>; readonly step: string; readonly isCancelled: boolean }
+    | {
+        readonly kind: 'answer';
+        readonly answer: Stamped<Answer>;
+        readonly step: string;
+        readonly isCancelled: boolean;
+      }
     | { readonly kind: 'cancelled'; readonly step: string }
     | { readonly kind: 'error'; readonly origin: Origin }
   );

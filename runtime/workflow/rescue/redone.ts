@@ -23,13 +23,20 @@ export function redoneOf(recording: Recording): Redone {
   const faults = outcome instanceof Fault ? faultsBehind(outcome) : [];
   const failures = new Set(faults.flatMap(({ origin }) => [origin ?? [], origin?.handled ?? []].flat()));
   const errors = happenings.filter((happening) => happening.kind === 'error' && failures.has(happening.origin));
-  const cancel = happenings.find((happening) => happening.kind === 'input' && happening.input.type === 'CancelRequested');
-  const failed = earliest([errors[0], wentBack]) ?? { ...(happenings.at(-1) as Moment), time: Number.POSITIVE_INFINITY };
+  const cancel = happenings.find(
+    (happening) => happening.kind === 'input' && happening.input.type === 'CancelRequested',
+  );
+  const failed = earliest([errors[0], wentBack]) ?? {
+    ...(happenings.at(-1) as Moment),
+    time: Number.POSITIVE_INFINITY,
+  };
   const staysCancelled = from === undefined && cancel !== undefined && cancel.time < failed.time;
   const turningPoint = (staysCancelled ? failed : earliest([failed, cancel])) ?? failed;
-  const visits = visitsOf(recording, errors);
+  const visits: Redone['visits'] = visitsOf(recording, errors);
 
-  const cutShort = new Set(scopes.flatMap((scope) => (scope.part === 'compensated' && scope.endedCancelled ? scope.key : [])));
+  const cutShort = new Set(
+    scopes.flatMap((scope) => (scope.part === 'compensated' && scope.endedCancelled ? scope.key : [])),
+  );
   const passed = new Set(recording.steps.flatMap(({ after, firstKey }) => (visits.has(after) ? firstKey : [])));
   const undoneKeys = new Set<string>();
   // An undo that the run made on its way, and went on from, stands with the step that it undid.
@@ -37,7 +44,8 @@ export function redoneOf(recording: Recording): Redone {
     const isDue = time > turningPoint.time || cutShort.has(key) || passed.has(key);
     if (part === 'undo' && isComplete && isDue) undoneKeys.add(key);
   }
-  const isUndone = ({ part, key }: Scope): boolean => (part === 'compensated' || part === 'undo') && undoneKeys.has(key);
+  const isUndone = ({ part, key }: Scope): boolean =>
+    (part === 'compensated' || part === 'undo') && undoneKeys.has(key);
   const undone = new Set(recording.steps.filter((step) => undoneKeys.has(step.firstKey) || isIn(step, isUndone)));
   const steps = new Set([...undone, ...recording.steps.filter(({ firstKey }) => passed.has(firstKey))]);
 
@@ -55,7 +63,11 @@ function visitsOf({ run, from, steps }: Recording, errors: readonly Moment[]): S
 }
 
 /** A `finally` runs again if it ran because of the failure, or if any of the steps before it does. */
-function repeatedFinallyBlocks(scopes: readonly Scope[], steps: Iterable<EnteredStep>, turningPoint: Moment): Set<Scope> {
+function repeatedFinallyBlocks(
+  scopes: readonly Scope[],
+  steps: Iterable<EnteredStep>,
+  turningPoint: Moment,
+): Set<Scope> {
   const changed = new Set<string>();
   const markAround = (inner: Scope | undefined): void => {
     for (let scope = inner; scope; scope = scope.outer) if (scope.part === 'guarded') changed.add(scope.key);
