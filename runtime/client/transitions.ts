@@ -34,7 +34,8 @@ const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', revive: 'active', ...stops, ...worker },
   Completed: { purge: 'Completed', restart: 'Completed' },
   Failed: { purge: 'Failed', restart: 'Failed', retry: 'Running', supply: 'Running' },
-  Cancelled: { purge: 'Cancelled', restart: 'Cancelled' },
+  // A child that its parent's failure cancelled goes on when the parent does.
+  Cancelled: { purge: 'Cancelled', restart: 'Cancelled', revive: 'Running' },
   Terminated: { purge: 'Terminated', restart: 'Terminated' },
 };
 

@@ -11,7 +11,7 @@ export type Part = 'compensated' | 'undo' | 'guarded' | 'finally' | 'finally on 
 /** Is told what a run does while it is replayed to plan a `retry()`. Its keys are those that steps first had. */
 export interface Recorder {
   enter(fiber: Fiber, key: string, visit: Visit | undefined): void;
-  within<T>(part: Part, key: string, steps: Steps<T>): Steps<T>;
+  within<T>(part: Part, key: string, steps: () => Steps<T>): Steps<T>;
   receive(input: Stamped<Input>): void;
   /** An operation was asked for, or found its answer at hand. */
   begin(operation: Operation<unknown>): void;

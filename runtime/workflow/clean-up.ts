@@ -37,7 +37,7 @@ export function* withFinally<T>(
   const past = run.trail?.pastOf(fiber);
   let ended: { value: T } | { signal: Signal };
   try {
-    ended = { value: yield* recorder?.within('guarded', key, body()) ?? body() };
+    ended = { value: yield* recorder?.within('guarded', key, body) ?? body() };
   } catch (thrown) {
     ended = { signal: run.toSignal(thrown) };
   }
@@ -53,7 +53,8 @@ export function* withFinally<T>(
   fiber.isIdleCleanUp = true;
   const outcome = outcomeOf(signal);
   const part = outcome === 'done' ? 'finally' : 'finally on error';
-  const failure = yield* shielded(run, () => recorder?.within(part, key, cleanUp(outcome)) ?? cleanUp(outcome));
+  const steps = (): Steps<unknown> => cleanUp(outcome);
+  const failure = yield* shielded(run, () => recorder?.within(part, key, steps) ?? steps());
   fiber.isIdleCleanUp = false;
   if (failure) {
     run.journal.note({ type: 'CleanUpFailed', step: failure.error.step, error: failure.error });

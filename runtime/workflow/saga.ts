@@ -88,7 +88,7 @@ export function* compensated<T, Seen>(
 
   if (compensation.on === 'attempt') arm();
   try {
-    result = yield* run.recorder?.within('compensated', site.id + fiber.path, body()) ?? body();
+    result = yield* run.recorder?.within('compensated', site.id + fiber.path, body) ?? body();
     if (!armed) arm();
     if (!promptly || !fiber.stopping || (armed && wasAddedSince(run, armed))) return result;
   } catch (thrown) {
@@ -160,8 +160,8 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
   run.cleanUps++;
   fiber.path = undo.path;
   fiber.undoing = true;
-  const steps = saga(run, {}, undo.steps);
-  const failure = yield* shielded(run, () => run.recorder?.within('undo', site.key, steps) ?? steps);
+  const steps = (): Steps<unknown> => saga(run, {}, undo.steps);
+  const failure = yield* shielded(run, () => run.recorder?.within('undo', site.key, steps) ?? steps());
   fiber.path = path;
   fiber.undoing = undoing;
 

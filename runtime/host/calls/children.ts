@@ -11,7 +11,7 @@ import type { Lender } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { lendersBelow } from '../queues/place.js';
-import { hasCleanUpLeft, hasStandingWork, owesUndo } from './clean-up.js';
+import { hasCleanUpLeft, hasStandingWork, owesUndo, wasCancelledByParent } from './clean-up.js';
 import { type Delivery, deliver } from './delivery.js';
 import { requestCancel, retry } from './lifecycle.js';
 import { asideIdOf, replace } from './replacement.js';
@@ -35,6 +35,8 @@ export async function startChild(
   if (scheduled.cleansUp) return finishCleanUp(batch, own, scheduled);
   // With nothing to repeat, it may as well have the input that the parent has for it now.
   if (own?.isRetryable && (!scheduled.hasOtherInput || (await hasStandingWork(batch, own))))
+    return void (await retry(batch, own));
+  if (own && (await wasCancelledByParent(batch, own)) && (await hasStandingWork(batch, own)))
     return void (await retry(batch, own));
   if (scheduled.supersedes !== undefined) await supersedeEarlier(batch, parent, scheduled.supersedes);
 
@@ -94,8 +96,8 @@ async function supersedeEarlier(batch: Batch, parent: Instance, id: string): Pro
 
 /** A retry of it would do a second time what the next attempt does, unless it is only to make an undo. */
 async function supersede(batch: Batch, child: Instance): Promise<void> {
-  if (!child.isRetryable || (await owesUndo(batch, child))) return;
-  child.details.retryable = undefined;
+  if (!child.isRetryable) return;
+  if (!(await owesUndo(batch, child))) child.details.retryable = undefined;
   child.details.isSuperseded = true;
 }
 

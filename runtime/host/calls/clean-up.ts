@@ -36,6 +36,14 @@ export async function hasStandingWork(batch: Batch, instance: Instance): Promise
   return done.size > 0 || instance.details.firstRunId !== undefined;
 }
 
+export async function wasCancelledByParent(batch: Batch, instance: Instance): Promise<boolean> {
+  let byParent = false;
+  for await (const events of instance.row.status === 'Cancelled' ? batch.historyOf(instance) : []) {
+    for (const event of events) if (event.type === 'CancelRequested') byParent = event.byParent === true;
+  }
+  return byParent;
+}
+
 /** Whether it owes an undo, or failed while a cancellation was unwinding it. */
 export async function hasCleanUpLeft(batch: Batch, instance: Instance): Promise<boolean> {
   if (await owesUndo(batch, instance)) return true;

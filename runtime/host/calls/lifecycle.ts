@@ -165,11 +165,11 @@ export async function terminate(batch: Batch, root: Instance, by?: string, reaso
   }
 }
 
-/** The instance must be `isRetryable`. */
+/** The instance must be `isRetryable`, or a child that its parent has cancelled. */
 export async function retry(batch: Batch, instance: Instance, how: Omit<Retried, 'type'> = {}): Promise<void> {
   const { row, details } = instance;
   const { from } = how;
-  instance.transition('retry');
+  instance.transition(row.status === 'Cancelled' ? 'revive' : 'retry');
   row.endedAt = null;
   if (from !== undefined || !details.retryable) details.replan = { from };
   details.error = details.retryable = details.failure = undefined;

@@ -35,7 +35,7 @@ export function retentionJob(
 
 /** A parent's history has all that it needs of a child that ended well the first time. */
 function parentToAsk({ row, details }: Instance): string | null {
-  const isNeeded = row.status === 'Failed' || details.wasRetried;
+  const isNeeded = row.status === 'Failed' || row.status === 'Cancelled' || details.wasRetried;
   return isNeeded && !details.parent?.detached ? row.parentId : null;
 }
 

@@ -47,7 +47,7 @@ export interface Details {
   by?: Callers | undefined;
   /** For the first event of a run that has not begun. */
   earlyCalls?: Origin['earlyCalls'];
-  /** The step that ran it has started another child in its place. */
+  /** The step that ran it has started another child in its place. It is `retryable` only to make an undo. */
   isSuperseded?: true;
   /** The `seq` of each event in history that went on to the instance which replaced it. */
   forwarded?: readonly number[] | undefined;
@@ -167,7 +167,7 @@ export function firstRunIdOf({ runId }: { readonly runId: string }, details: Det
 }
 
 export function isRetryable({ status }: { readonly status: Status }, details: Details): boolean {
-  return status === 'Failed' && !details.isSuperseded;
+  return status === 'Failed' && !details.isRestarted && (!details.isSuperseded || details.retryable === true);
 }
 
 export function unreadCount(details: Details): number {

@@ -5,7 +5,7 @@ import { isFinal, type Status, statuses } from '../../data/status.js';
 import { formatTime } from '../../data/time.js';
 import type { InstanceRow, ListPosition, NewDefinition, Store } from '../../stores/store.js';
 import type { Workflow } from '../../workflow/program.js';
-import type { Details } from '../instance/details.js';
+import { type Details, isRetryable } from '../instance/details.js';
 import type { Platform } from '../platform.js';
 import { readRows } from './row-pages.js';
 
@@ -53,8 +53,9 @@ export async function definitionUses(store: Store, platform: Platform, signal?: 
   for await (const rows of pagesThatMayGoOn(store, platform)) {
     signal?.throwIfAborted();
     for (const { workflow, version, status, details } of rows) {
-      const { fingerprint, isSuperseded }: Details = JSON.parse(details);
-      if (status === 'Failed' && isSuperseded) continue;
+      const parsed: Details = JSON.parse(details);
+      const { fingerprint } = parsed;
+      if (status === 'Failed' && !isRetryable({ status }, parsed)) continue;
       const tally = tallyOf(workflow, version, version === null ? null : (fingerprint ?? null));
       if (status === 'Failed') tally.retryable++;
       else tally.unfinished++;

@@ -90,7 +90,10 @@ function rescueJob(
       const instance = batch.get(ref.id);
       if (!instance || !isNamedBy(instance.row, ref)) throw notFound(ref);
       instance.check(action);
-      if (instance.details.isSuperseded) throw refusal(instance, 'cannot be retried: another has taken over its work');
+      if (instance.isFinished && !instance.isRetryable) {
+        const reason = instance.details.isRestarted ? 'it has been restarted' : 'its parent has made another attempt';
+        throw refusal(instance, `cannot be retried: ${reason} since it failed`);
+      }
       this.undos = await act(batch, instance);
     },
   };
@@ -100,7 +103,7 @@ function rescueJob(
 function undosFrom(instance: Instance, from: string): readonly string[] {
   const { progress, failure, held, error } = instance.details;
   const isFailed = instance.row.status === 'Failed';
-  if (isFailed && (failure?.owesUndos || error?.name === 'CompensationFailed'))
+  if (isFailed && (failure?.owesUndos || instance.details.isSuperseded || error?.name === 'CompensationFailed'))
     throw refusal(instance, 'has an undo that failed. A retry with no `from` makes that first');
   const reached = (progress?.reached ?? []).filter((step) => !failure?.cleanUpSteps?.includes(step));
   const ways = new Map(isFailed ? reached.map((step) => [step, []]) : held?.ways);

@@ -75,8 +75,9 @@ export function end(
     case 'WorkflowFailed': {
       const { error, retry, call } = ending;
       const { cleanUpSteps } = execution;
-      if (retry) instance.details.retryable = true;
-      instance.details.failure = { call, cleanUpSteps, ...(retry === 'undos' && { owesUndos: true }) };
+      const owesUndo = retry === 'undos' || error.name === 'CompensationFailed';
+      if (retry && (owesUndo || !instance.details.isSuperseded)) instance.details.retryable = true;
+      instance.details.failure = { call, cleanUpSteps, ...(owesUndo && { owesUndos: true }) };
       const message = `The instance has failed. ${error.name}: ${error.message}${causesInLine(error.cause)}`;
       warn(batch, instance, context, error.step, message);
       return finish(batch, instance, { status: 'Failed', error }, unread, !ending.followsCancellation);

@@ -79,12 +79,12 @@ export class Recording implements Recorder {
     this.steps.push({ ...this.now(fiber), firstKey, key: this.run.keyOf(firstKey), scope: this.scopeOf(fiber), visit });
   }
 
-  *within<T>(part: Part, key: string, steps: Steps<T>): Steps<T> {
+  *within<T>(part: Part, key: string, steps: () => Steps<T>): Steps<T> {
     const fiber = this.run.scheduler.current;
     const scope: Scope = { ...this.now(fiber), part, key, outer: this.scopeOf(fiber) };
     this.open.set(fiber, scope);
     try {
-      const value = yield* steps;
+      const value = yield* steps();
       scope.isComplete = true;
       return value;
     } finally {

@@ -8,7 +8,7 @@ export interface Redone {
   readonly failures: ReadonlySet<Origin>;
   /** When it began to end. */
   readonly turningPoint: Moment;
-  /** It was cancelled, and only has clean-up to finish. */
+  /** It failed after it was cancelled, and only has clean-up to finish. */
   readonly staysCancelled: boolean;
   /** The executions of the step `from` that it goes back to. */
   readonly visits: ReadonlySet<Visit | undefined>;
@@ -30,7 +30,7 @@ export function redoneOf(recording: Recording): Redone {
     ...(happenings.at(-1) as Moment),
     time: Number.POSITIVE_INFINITY,
   };
-  const staysCancelled = from === undefined && cancel !== undefined && cancel.time < failed.time;
+  const staysCancelled = from === undefined && faults.length > 0 && cancel !== undefined && cancel.time < failed.time;
   const turningPoint = (staysCancelled ? failed : earliest([failed, cancel])) ?? failed;
   const visits: Redone['visits'] = visitsOf(recording, errors);
 

@@ -1,0 +1,263 @@
+import { expect, it } from 'vitest';
+import { all, Go, statusOf, typesIn } from '../host/support.js';
+import { call, hour, Outage, rescuable } from './support.js';
+
+export function describeRetryAfterUndos(database) {
+  async function failed(body, others = [], down = ['ship']) {
+    const outage = new Outage(database, [rescuable('Order', body), ...others]);
+    for (const step of down) outage.down.add(step);
+    const run = await outage.start();
+    const mend = async (options) => {
+      expect(await statusOf(run)).toBe('Failed');
+      outage.down.clear();
+      outage.lossy.clear();
+      await outage.after(run.retry(options));
+    };
+    return { outage, run, mend };
+  }
+
+  function* order($) {
+    yield* call($, 'quote');
+    const receipt = yield* call($, 'charge', { undo: 'refund', given: $.uuid() });
+    yield* call($, 'mail', { given: receipt });
+    return yield* call($, 'ship', { given: receipt });
+  }
+
+  it('does undone work again under new keys, as often as it is undone, and repeats nothing that stands', async () => {
+    const { outage, run, mend } = await failed(order);
+    await outage.after(run.retry());
+    await mend();
+    expect(outage.effects).toEqual(['quote', 'charge', 'mail', 'refund', 'charge', 'refund', 'charge', 'ship']);
+    const given = (name) => outage.calls.filter(({ step }) => step === name).map((made) => made.given);
+    expect(given('refund')).toEqual(['charge 1', 'charge 2']);
+    expect(given('ship')).toEqual(['charge 1', 'charge 2', 'charge 3']);
+    expect(given('mail')).toEqual(['charge 1']);
+    expect(await typesIn(run)).toContain('InputDiffers');
+  });
+
+  it('keeps the key of the call that failed, which may have had its effect', async () => {
+    const outage = new Outage(database, [rescuable('Order', order)]);
+    outage.lossy.add('ship');
+    const run = await outage.start();
+    outage.lossy.clear();
+    await outage.after(run.retry());
+    expect(outage.effects).toEqual(['quote', 'charge', 'mail', 'ship', 'refund', 'charge']);
+  });
+
+  it('gives new draws to a step that is done again', async () => {
+    const { outage, mend } = await failed(function* ($) {
+      const step = $.step('charge');
+      yield* step.compensate(() => call($, 'pay', { given: $.uuid() }), { undo: () => call($, 'refund') });
+      yield* call($, 'ship');
+    });
+    await mend();
+    expect(new Set(outage.calls.filter(({ step }) => step === 'pay').map(({ given }) => given)).size).toBe(2);
+  });
+
+  it('takes the result of the failed call by hand', async () => {
+    const { outage, run } = await failed(order);
+    expect((await run.describe()).actions).toEqual(['retry', 'supply', 'restart', 'purge']);
+    await outage.after(run.supply('by hand', { by: 'ana' }));
+    expect([await run.result(), outage.effects]).toEqual(['by hand', ['quote', 'charge', 'mail', 'refund', 'charge']]);
+    expect(await all(run.history())).toContainEqual(
+      expect.objectContaining({ type: 'Retried', by: 'ana', supplies: 'ship' }),
+    );
+  });
+
+  it('makes a failed undo first, or takes its result by hand', async () => {
+    const { outage, run, mend } = await failed(order, [], ['ship', 'refund']);
+    await expect(run.retry({ from: 'quote' })).rejects.toThrow('has an undo that failed');
+    await outage.after(run.supply('refunded by hand'));
+    await mend();
+    expect(outage.effects).toEqual(['quote', 'charge', 'mail', 'charge', 'ship']);
+  });
+
+  it('does again all from an earlier step', async () => {
+    const { outage, mend } = await failed(order);
+    await mend({ from: 'quote' });
+    expect(outage.effects).toEqual(['quote', 'charge', 'mail', 'refund', 'quote', 'charge', 'mail', 'ship']);
+  });
+
+  it('runs a finally again, for the new outcome', async () => {
+    const { outage, mend } = await failed(function* ($) {
+      yield* $.step('guard').finally(
+        function* () {
+          yield* call($, 'open');
+          yield* call($, 'ship');
+        },
+        (outcome) => call($, 'close', { given: outcome }),
+      );
+    });
+    await mend();
+    expect([...outage.done.values()].map(({ step, given = '' }) => step + given)).toEqual([
+      'open',
+      'closefailed',
+      'ship',
+      'closedone',
+    ]);
+  });
+
+  it('goes back over a catch that fails in its turn', async () => {
+    const { outage, run, mend } = await failed(function* ($) {
+      try {
+        yield* $.step('saga').saga(() => order($));
+      } catch (thrown) {
+        const error = $.caught(thrown);
+        yield* call($, 'apologise');
+        throw $.after(error, $.step('fail').fail('Sorry'));
+      }
+    });
+    await mend();
+    expect([await statusOf(run), outage.effects.slice(3)]).toEqual([
+      'Completed',
+      ['refund', 'apologise', 'charge', 'ship'],
+    ]);
+  });
+
+  it('does not go back over a catch that may have undone work by itself', async () => {
+    const { outage, run, mend } = await failed(function* ($) {
+      yield* call($, 'charge');
+      try {
+        yield* call($, 'ship');
+      } catch (thrown) {
+        const error = $.caught(thrown);
+        yield* call($, 'refund');
+        throw $.after(error, $.step('fail').fail('Sorry'));
+      }
+    });
+    await mend();
+    expect([await statusOf(run), outage.effects]).toEqual(['Failed', ['charge', 'refund']]);
+  });
+
+  it('keeps what was waited for: events, sleeps, timeouts, and errors that were handled', async () => {
+    const { outage, run, mend } = await failed(
+      function* ($) {
+        yield* call($, 'charge', { undo: 'refund' });
+        const first = yield* $.step('first').wait(Go);
+        yield* $.step('sleep').sleep('1h');
+        const inTime = yield* $.step('late').within({ timeout: '1h', waits: true }, () => $.step('late').wait(Go));
+        try {
+          yield* call($, 'courier');
+        } catch (thrown) {
+          $.caught(thrown);
+          yield* call($, 'post');
+        }
+        yield* call($, 'ship');
+        return [first, inTime ?? 'timed out', yield* $.step('last').wait(Go)];
+      },
+      [],
+      ['courier', 'ship'],
+    );
+    await run.raise('Go', 'one');
+    await outage.advance(3 * hour);
+    outage.delays.charge = 20_000;
+    await mend();
+    await run.raise('Go', 'two');
+    await outage.advance(60_000);
+    expect(await run.describe()).toMatchObject({ status: 'Completed', output: ['one', 'timed out', 'two'] });
+    expect(outage.effects).toEqual(['charge', 'post', 'refund', 'charge', 'ship']);
+  });
+
+  it('waits again where a timeout was the failure, or where it is sent back to a wait', async () => {
+    const { outage, run, mend } = await failed(function* ($) {
+      yield* call($, 'charge', { undo: 'refund' });
+      const inTime = yield* $.step('Go').within({ timeout: '1h', waits: true }, () => $.step('Go').wait(Go));
+      if (!inTime) throw $.after('Go', $.step('fail').fail('Too late'));
+      return yield* call($, 'ship', { given: inTime.value });
+    });
+    await outage.advance(2 * hour);
+    await outage.after(run.retry());
+    await outage.after(run.raise('Go', 'wrong'));
+    await mend({ from: 'Go' });
+    expect(await statusOf(run)).toBe('Running');
+    await outage.after(run.raise('Go', 'right'));
+    expect(outage.calls.at(-1)).toMatchObject({ step: 'ship', given: 'right' });
+  });
+
+  it('only finishes the clean-up of a run that was cancelled', async () => {
+    const { outage, run, mend } = await failed(
+      function* ($) {
+        yield* call($, 'charge', { undo: 'refund' });
+        yield* $.step('guard').finally(
+          () => $.step('Go').wait(Go),
+          () => call($, 'close'),
+        );
+      },
+      [],
+      ['close'],
+    );
+    await outage.after(run.cancel());
+    await mend();
+    expect([await statusOf(run), outage.effects]).toEqual(['Cancelled', ['charge', 'refund', 'close']]);
+  });
+
+  const Line = rescuable('Line', function* ($, [given, last]) {
+    yield* call($, 'label', { given });
+    yield* call($, 'pick', { undo: 'restock' });
+    if (last) yield* call($, last, { given });
+    else yield* $.step('sleep').sleep('1h');
+  });
+
+  it.each([undefined, 'line'])('starts a child that was undone afresh, under the id %s', async (instanceId) => {
+    const { outage, run, mend } = await failed(
+      function* ($) {
+        const compensate = { undo: () => call($, 'recall') };
+        yield* $.step('line').child(Line.signature, [1, 'pack'], { instanceId, compensate });
+        yield* call($, 'ship');
+      },
+      [Line],
+    );
+    await mend();
+    expect(await statusOf(run)).toBe('Completed');
+    expect(outage.effects.slice(3)).toEqual(['recall', 'label', 'pick', 'pack', 'ship']);
+  });
+
+  it('takes on a child that undid itself, and one that the failure cancelled', async () => {
+    const { outage, run, mend } = await failed(
+      function* ($) {
+        yield* $.step('parallel').parallel({
+          slow: () => $.step('slow').child(Line.signature, [1]),
+          *failing() {
+            yield* $.step('sleep').sleep('1s');
+            yield* $.step('failing').child(Line.signature, [2, 'ship']);
+          },
+        });
+      },
+      [Line],
+    );
+    await mend();
+    await outage.advance(hour);
+    const count = (step) => outage.effects.filter((other) => other === step).length;
+    expect([await statusOf(run), ...['label', 'pick', 'restock', 'ship'].map(count)]).toEqual([
+      'Completed',
+      2,
+      4,
+      2,
+      1,
+    ]);
+  });
+
+  it('gives a failed child that has done nothing the input that it would have now', async () => {
+    const { outage, mend } = await failed(
+      function* ($) {
+        const receipt = yield* call($, 'charge', { undo: 'refund' });
+        yield* $.step('line').child(Line.signature, [receipt, 'ship']);
+      },
+      [Line],
+      ['label'],
+    );
+    await mend();
+    expect(outage.calls.at(-1)).toMatchObject({ step: 'ship', given: 'charge 2' });
+  });
+
+  it('refuses to retry an attempt of a child that another has followed', async () => {
+    const { outage } = await failed(
+      function* ($) {
+        yield* $.step('line').child(Line.signature, [1, 'ship'], { retry: { attempts: 2, delay: '1s' } });
+      },
+      [Line],
+    );
+    const attempts = await all(outage.caller.client(Line).list());
+    expect(attempts.map(({ actions }) => actions.includes('retry'))).toEqual([true, false]);
+  });
+}
