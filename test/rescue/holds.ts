@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { all, Go, statusOf, typeOf, typesIn } from '../host/support.js';
-import { call, holding, hour, Outage, rescuable } from './support.js';
+import { call, holding, minute, Outage, rescuable } from './support.js';
 
 export function describeHolds(database) {
   const Order = rescuable(
@@ -85,7 +85,7 @@ export function describeHolds(database) {
 
   it('lets its other branches and its deadlines go on', async () => {
     const Both = rescuable('Both', function* ($) {
-      yield* $.step('block').limit({ timeout: '2h' }, () =>
+      yield* $.step('block').limit({ timeout: '2m' }, () =>
         $.step('parallel').parallel({
           ship: () => call($, 'ship', { retry: holding }),
           *mail() {
@@ -98,7 +98,7 @@ export function describeHolds(database) {
     const { outage, run } = await held([Both]);
     await outage.after(run.raise('Go'));
     expect([await statusOf(run), outage.effects]).toEqual(['Held', ['mail']]);
-    await outage.advance(2 * hour);
+    await outage.advance(2 * minute);
     expect(await run.describe()).toMatchObject({ status: 'Failed', error: { name: 'Timeout' } });
   });
 
@@ -162,7 +162,7 @@ export function describeHolds(database) {
           },
           *book() {
             yield* call($, 'room', { undo: 'vacate' });
-            yield* $.step('sleep').sleep('3h');
+            yield* $.step('sleep').sleep('3m');
             yield* call($, 'remind');
           },
           child: () => $.step('child').child(Slow.signature, null),
@@ -172,16 +172,16 @@ export function describeHolds(database) {
   });
   const Slow = rescuable('Slow', function* ($) {
     yield* call($, 'begin');
-    yield* $.step('sleep').sleep('3h');
+    yield* $.step('sleep').sleep('3m');
   });
 
   it('leaves other branches, their timers and children, and the blocks around it as they are', async () => {
     const { outage, run } = await held([Wide, Slow]);
-    await outage.advance(2 * hour);
+    await outage.advance(2 * minute);
     outage.down.clear();
     outage.done.clear();
     expect(await outage.after(run.retry({ from: 'charge' }))).toEqual({ undos: ['charge'] });
-    await outage.advance(hour);
+    await outage.advance(minute);
     expect([await statusOf(run), outage.effects]).toEqual([
       'Completed',
       ['refund', 'charge', 'ship', 'remind', 'close'],

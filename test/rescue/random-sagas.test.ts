@@ -5,7 +5,7 @@ import { Outage } from './support.js';
 
 const [first, count] = (process.env.WFC_SEEDS ?? '1,40').split(',').map(Number);
 
-const stretch = 30 * 60_000;
+const stretch = 30_000;
 
 async function rest(outage, run) {
   for (let waits = 0; ; waits++) {
@@ -57,7 +57,7 @@ it.each(Array.from({ length: count }, (_, index) => first + index))(
       change({ down }) {
         down.clear();
         const steps = [...saga.steps, ...saga.steps, ...saga.undos.keys()];
-        for (let left = this.rescues < 4 && steps.length > 0 ? random.int(1, 3) : 0; left > 0; left--)
+        for (let left = this.rescues < 4 && steps.length > 0 ? random.between(1, 3) : 0; left > 0; left--)
           down.add(random.pick(steps));
       },
       async rescue(outage, run, { status, waitingFor }) {

@@ -32,7 +32,7 @@ export class RandomSaga {
   }
 
   private sequence(depth, place) {
-    const parts = Array.from({ length: this.random.int(depth === 3 ? 3 : 1, depth + 2) }, () =>
+    const parts = Array.from({ length: this.random.between(depth === 3 ? 3 : 1, depth + 2) }, () =>
       this.part(depth - 1, place),
     );
     return function* ($) {
@@ -80,7 +80,7 @@ export class RandomSaga {
 
   private pause({ times, mayWait }) {
     const id = this.name('block');
-    if (!mayWait || this.random.chance(0.5)) return ($) => $.step(id).sleep('10m');
+    if (!mayWait || this.random.chance(0.5)) return ($) => $.step(id).sleep('4s');
     this.events += times;
     return ($) => $.step(id).wait(Go);
   }
@@ -128,7 +128,7 @@ export class RandomSaga {
     const [body, declined] = [this.sequence(depth, { ...place, times: place.times * 2 }), this.declining()];
     return function* ($) {
       try {
-        yield* $.step(id).retry({ attempts: 2, delay: '1m', only: ['Declined'] }, function* () {
+        yield* $.step(id).retry({ attempts: 2, delay: '2s', only: ['Declined'] }, function* () {
           yield* body($);
           yield* call($, declined);
         });
@@ -147,7 +147,7 @@ export class RandomSaga {
   private timedOut(id, depth, place) {
     const instead = this.sequence(depth, place);
     return function* ($) {
-      if (!(yield* $.step(id).within({ timeout: '20m' }, () => $.step(id).sleep(never)))) yield* instead($);
+      if (!(yield* $.step(id).within({ timeout: '8s' }, () => $.step(id).sleep(never)))) yield* instead($);
     };
   }
 

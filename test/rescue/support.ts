@@ -1,7 +1,7 @@
 import { Connected } from '../host/connected.js';
 import { anything, work, workflow } from '../host/support.js';
 
-export const hour = 3_600_000;
+export const minute = 60_000;
 export const holding = { attempts: 2, delay: '1s', whenExhausted: 'hold' };
 
 /** As the compiler gives it for a workflow that can be held. Every step counts as a call, with this type. */

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { all, Go, statusOf, typesIn } from '../host/support.js';
-import { call, hour, Outage, rescuable } from './support.js';
+import { call, minute, Outage, rescuable } from './support.js';
 
 export function describeRetryAfterUndos(database) {
   async function failed(body, others = [], down = ['ship']) {
@@ -134,8 +134,8 @@ export function describeRetryAfterUndos(database) {
       function* ($) {
         yield* call($, 'charge', { undo: 'refund' });
         const first = yield* $.step('first').wait(Go);
-        yield* $.step('sleep').sleep('1h');
-        const inTime = yield* $.step('late').within({ timeout: '1h', waits: true }, () => $.step('late').wait(Go));
+        yield* $.step('sleep').sleep('1m');
+        const inTime = yield* $.step('late').within({ timeout: '1m', waits: true }, () => $.step('late').wait(Go));
         try {
           yield* call($, 'courier');
         } catch (thrown) {
@@ -149,7 +149,7 @@ export function describeRetryAfterUndos(database) {
       ['courier', 'ship'],
     );
     await run.raise('Go', 'one');
-    await outage.advance(3 * hour);
+    await outage.advance(3 * minute);
     outage.delays.charge = 20_000;
     await mend();
     await run.raise('Go', 'two');
@@ -161,11 +161,11 @@ export function describeRetryAfterUndos(database) {
   it('waits again where a timeout was the failure, or where it is sent back to a wait', async () => {
     const { outage, run, mend } = await failed(function* ($) {
       yield* call($, 'charge', { undo: 'refund' });
-      const inTime = yield* $.step('Go').within({ timeout: '1h', waits: true }, () => $.step('Go').wait(Go));
+      const inTime = yield* $.step('Go').within({ timeout: '1m', waits: true }, () => $.step('Go').wait(Go));
       if (!inTime) throw $.after('Go', $.step('fail').fail('Too late'));
       return yield* call($, 'ship', { given: inTime.value });
     });
-    await outage.advance(2 * hour);
+    await outage.advance(2 * minute);
     await outage.after(run.retry());
     await outage.after(run.raise('Go', 'wrong'));
     await mend({ from: 'Go' });
@@ -195,7 +195,7 @@ export function describeRetryAfterUndos(database) {
     yield* call($, 'label', { given });
     yield* call($, 'pick', { undo: 'restock' });
     if (last) yield* call($, last, { given });
-    else yield* $.step('sleep').sleep('1h');
+    else yield* $.step('sleep').sleep('1m');
   });
 
   it.each([undefined, 'line'])('starts a child that was undone afresh, under the id %s', async (instanceId) => {
@@ -226,7 +226,7 @@ export function describeRetryAfterUndos(database) {
       [Line],
     );
     await mend();
-    await outage.advance(hour);
+    await outage.advance(minute);
     const count = (step) => outage.effects.filter((other) => other === step).length;
     expect([await statusOf(run), ...['label', 'pick', 'restock', 'ship'].map(count)]).toEqual([
       'Completed',
