@@ -12,7 +12,7 @@ import { button, eventually, field, statusOf, useBrowser } from './support.js';
 describe.skipIf(skipBrowser)("the console in a service's own server", () => {
   const open = useBrowser();
 
-  async function mount(options: { token?: string; hosts?: string[] }) {
+  async function mount(options) {
     const built = await build('workflow: Nap\nsteps: [{ sleep: 1h }]');
     const { createHandler } = await built.load('http');
     const engine = sqlite(`${temporaryProject()}/wfc.db`);
@@ -29,6 +29,17 @@ describe.skipIf(skipBrowser)("the console in a service's own server", () => {
   it.each(['', '/'])('works under a mount path that ends in "%s"', async (ending) => {
     const page = await open((await mount({ hosts: ['127.0.0.1'] })) + ending);
     await page.getByRole('link', { name: 'Start Nap' }).click();
+    await button(page, 'Start').click();
+    await statusOf(page).toBe('Pending');
+  });
+
+  it("follows the service's own sign-in, and says when a role is too low", async () => {
+    let role = 'reader';
+    const page = await open(await mount({ authorize: () => ({ name: 'ada', role }) }));
+    await page.getByRole('link', { name: 'Start Nap' }).click();
+    await button(page, 'Start').click();
+    await page.getByText('"ada" is a reader, and this call needs a caller').waitFor();
+    role = 'caller';
     await button(page, 'Start').click();
     await statusOf(page).toBe('Pending');
   });
