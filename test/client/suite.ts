@@ -184,7 +184,10 @@ export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Set
       await run.raise('Poked');
       await until(run, { state: { notes: ['urgent'] }, unreadEvents: 1 });
       const time = expect.stringMatching(/^\d{4}-\d\d-\d\dT[\d:.]{12}Z$/);
-      expect(await run.describe()).toEqual({
+      // Only a server names a caller that gave no name.
+      const { by, ...described } = await run.describe();
+      expect([undefined, { start: 'WFC_TOKEN' }]).toContainEqual(by);
+      expect(described).toEqual({
         actions: ['raise', 'suspend', 'resume', 'cancel', 'terminate'],
         id: 'order-a',
         workflow: 'Approval',
