@@ -122,6 +122,16 @@ const payments = {
   },
 } satisfies Partial<Activities>;
 
+const payouts = {
+  debitWallet: (_, { idempotencyKey }) => book(`entry-${idempotencyKey}`),
+  reverseDebit: cancelBooking,
+  findBankAccount: (sellerId) => `account-${sellerId}`,
+  wireMoney({ account }, { idempotencyKey }) {
+    if (account === 'account-unreachable') throw new Error('The bank does not answer');
+    return book(`transfer-${idempotencyKey}`);
+  },
+} satisfies Partial<Activities>;
+
 const subscriptions = {
   async charge({ customerId, month }, { log }) {
     log.info(`Charged ${customerId} for month ${month}`);
@@ -151,6 +161,7 @@ export default {
   ...orders,
   ...carts,
   ...payments,
+  ...payouts,
   ...subscriptions,
   ...videos,
 } satisfies Activities;

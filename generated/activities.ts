@@ -7,6 +7,7 @@ import type { Activities as CollectPaymentActivities } from './sources/collect-p
 import type { Activities as OnboardingActivities } from './sources/onboarding.activities.js';
 import type { Activities as ProcessOrderActivities } from './sources/process-order.activities.js';
 import type { Activities as QuorumApprovalActivities } from './sources/quorum-approval.activities.js';
+import type { Activities as SendPayoutActivities } from './sources/send-payout.activities.js';
 import type { Activities as SubscriptionActivities } from './sources/subscription.activities.js';
 import type { Activities as TranscodeLibraryActivities } from './sources/transcode-library.activities.js';
 
@@ -17,6 +18,7 @@ export * from './sources/collect-payment.activities.js';
 export * from './sources/onboarding.activities.js';
 export * from './sources/process-order.activities.js';
 export * from './sources/quorum-approval.activities.js';
+export * from './sources/send-payout.activities.js';
 export * from './sources/subscription.activities.js';
 export * from './sources/transcode-library.activities.js';
 
@@ -28,5 +30,6 @@ export interface Activities extends CollectPaymentActivities {}
 export interface Activities extends OnboardingActivities {}
 export interface Activities extends ProcessOrderActivities {}
 export interface Activities extends QuorumApprovalActivities {}
+export interface Activities extends SendPayoutActivities {}
 export interface Activities extends SubscriptionActivities {}
 export interface Activities extends TranscodeLibraryActivities {}

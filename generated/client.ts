@@ -10,6 +10,7 @@ import type { Workflows as CollectPaymentWorkflows } from './sources/collect-pay
 import type { Workflows as OnboardingWorkflows } from './sources/onboarding.declarations.js';
 import type { Workflows as ProcessOrderWorkflows } from './sources/process-order.declarations.js';
 import type { Workflows as QuorumApprovalWorkflows } from './sources/quorum-approval.declarations.js';
+import type { Workflows as SendPayoutWorkflows } from './sources/send-payout.declarations.js';
 import type { Workflows as SubscriptionWorkflows } from './sources/subscription.declarations.js';
 import type { Workflows as TranscodeLibraryWorkflows } from './sources/transcode-library.declarations.js';
 
@@ -20,6 +21,7 @@ export interface Workflows extends CollectPaymentWorkflows {}
 export interface Workflows extends OnboardingWorkflows {}
 export interface Workflows extends ProcessOrderWorkflows {}
 export interface Workflows extends QuorumApprovalWorkflows {}
+export interface Workflows extends SendPayoutWorkflows {}
 export interface Workflows extends SubscriptionWorkflows {}
 export interface Workflows extends TranscodeLibraryWorkflows {}
 

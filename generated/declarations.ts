@@ -9,6 +9,7 @@ import { contracts as collectPaymentContracts } from './sources/collect-payment.
 import { contracts as onboardingContracts } from './sources/onboarding.declarations.js';
 import { contracts as processOrderContracts } from './sources/process-order.declarations.js';
 import { contracts as quorumApprovalContracts } from './sources/quorum-approval.declarations.js';
+import { contracts as sendPayoutContracts } from './sources/send-payout.declarations.js';
 import { contracts as subscriptionContracts } from './sources/subscription.declarations.js';
 import { contracts as transcodeLibraryContracts } from './sources/transcode-library.declarations.js';
 
@@ -23,6 +24,7 @@ export const contracts: readonly Contract[] = [
   ...onboardingContracts,
   ...processOrderContracts,
   ...quorumApprovalContracts,
+  ...sendPayoutContracts,
   ...subscriptionContracts,
   ...transcodeLibraryContracts,
 ];

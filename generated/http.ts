@@ -15,6 +15,7 @@ import { workflows as collectPaymentWorkflows } from './sources/collect-payment.
 import { workflows as onboardingWorkflows } from './sources/onboarding.http.js';
 import { workflows as processOrderWorkflows } from './sources/process-order.http.js';
 import { workflows as quorumApprovalWorkflows } from './sources/quorum-approval.http.js';
+import { workflows as sendPayoutWorkflows } from './sources/send-payout.http.js';
 import { workflows as subscriptionWorkflows } from './sources/subscription.http.js';
 import { workflows as transcodeLibraryWorkflows } from './sources/transcode-library.http.js';
 
@@ -33,6 +34,7 @@ export const api: ApiDescription = {
     ...onboardingWorkflows,
     ...processOrderWorkflows,
     ...quorumApprovalWorkflows,
+    ...sendPayoutWorkflows,
     ...subscriptionWorkflows,
     ...transcodeLibraryWorkflows,
   ],

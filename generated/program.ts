@@ -17,6 +17,7 @@ import {
   type Calls as QuorumApprovalCalls,
   workflows as quorumApprovalWorkflows,
 } from './sources/quorum-approval.program.js';
+import { type Calls as SendPayoutCalls, workflows as sendPayoutWorkflows } from './sources/send-payout.program.js';
 import { type Calls as SubscriptionCalls, workflows as subscriptionWorkflows } from './sources/subscription.program.js';
 import {
   type Calls as TranscodeLibraryCalls,
@@ -33,6 +34,7 @@ export const program: Program = {
     ...onboardingWorkflows,
     ...processOrderWorkflows,
     ...quorumApprovalWorkflows,
+    ...sendPayoutWorkflows,
     ...subscriptionWorkflows,
     ...transcodeLibraryWorkflows,
   ],
@@ -47,5 +49,6 @@ export interface Calls extends CollectPaymentCalls {}
 export interface Calls extends OnboardingCalls {}
 export interface Calls extends ProcessOrderCalls {}
 export interface Calls extends QuorumApprovalCalls {}
+export interface Calls extends SendPayoutCalls {}
 export interface Calls extends SubscriptionCalls {}
 export interface Calls extends TranscodeLibraryCalls {}

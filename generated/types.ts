@@ -7,5 +7,6 @@ export type * from './sources/collect-payment.types.js';
 export type * from './sources/onboarding.types.js';
 export type * from './sources/process-order.types.js';
 export type * from './sources/quorum-approval.types.js';
+export type * from './sources/send-payout.types.js';
 export type * from './sources/subscription.types.js';
 export type * from './sources/transcode-library.types.js';

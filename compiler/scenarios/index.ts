@@ -1,4 +1,3 @@
-import type { Action } from '../../runtime/client/engine.js';
 import { formatDuration } from '../../runtime/data/duration.js';
 import type { Status } from '../../runtime/data/status.js';
 import { listOf } from '../../runtime/data/words.js';
@@ -10,6 +9,7 @@ import { type Sources, shownPath, textsOf } from '../model/sources.js';
 import { Notes } from '../parse/notes.js';
 import { fieldOf, isNull, type YamlNode } from '../parse/yaml/node.js';
 import { readYaml } from '../parse/yaml/read.js';
+import { actionKeys, readAction } from './actions.js';
 import { readAsk, readPublish } from './messages.js';
 import { readMocks } from './mocks.js';
 import { Reader } from './reader.js';
@@ -57,7 +57,7 @@ const lineKeys = {
   raise: ['raise', 'with', 'eventId', 'refused'],
   ask: ['ask', 'with', 'requestId', 'timeout', 'reply', 'error', 'data', 'taken', 'refused'],
   publish: ['publish', 'key', 'with', 'workflow', 'eventId', 'keep', 'delivered', 'deliveredTo', 'refused'],
-  action: ['action', 'refused'],
+  action: ['action', ...actionKeys, 'refused'],
   start: ['start', 'id', 'with', 'refused'],
   pauseQueue: ['pauseQueue'],
   resumeQueue: ['resumeQueue'],
@@ -95,7 +95,7 @@ function readLine(node: YamlNode, tested: string, stopAt: number | undefined, re
     case 'publish':
       return { ...line, ...readPublish(node, tested, reader) };
     case 'action':
-      return { ...line, kind, action: text(kind) as Action };
+      return { ...line, ...readAction(node, tested, reader) };
     case 'start':
       return {
         ...line,

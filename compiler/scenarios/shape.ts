@@ -19,6 +19,7 @@ const lineSynonyms = Object.entries({
   refused: ['timedOut', 'timesOut', 'rejects'],
   deliveredTo: ['to'],
   keep: ['ttl'],
+  action: ['retry', 'supply', 'giveUp', 'restart'],
 });
 
 /** What a line of each kind expects of its own call with. */
@@ -71,7 +72,8 @@ function word(error: ErrorObject, root: YamlNode, report: Report): void {
     const span = node.entries.find((entry) => entry.key.text === key)?.key.span ?? node.span;
     const keys = Object.keys(properties);
     const [synonym] = (owner === lineOwner && lineSynonyms.find(([, words]) => words.includes(key))) || [];
-    const meant = synonym ?? closest(key, keys);
+    // What an action is given is no expectation, whatever it is called.
+    const meant = synonym === 'reply' && fieldOf(node, 'action') ? 'with' : (synonym ?? closest(key, keys));
     report('unknown-key', span, { key, owner, keys, ...(meant && { meant }) });
   } else if (error.keyword === 'required') {
     report('missing-key', node.span, { key: error.params.missingProperty, owner });

@@ -1,7 +1,8 @@
 import { suggestsText } from '../../runtime/data/digits.js';
+import { callsOf, declarationsOf } from '../compat/uses.js';
 import type { Report } from '../diagnostics/catalogue.js';
 import { TypeTable } from '../emit/types/table.js';
-import type { Namespace } from '../model/project.js';
+import type { Namespace, Workflow } from '../model/project.js';
 import type { Type } from '../model/type.js';
 import { fieldOf, type YamlNode, type YamlScalar } from '../parse/yaml/node.js';
 import { losesSpelling } from '../parse/yaml/spelling.js';
@@ -52,10 +53,26 @@ export function checkSpelling(root: YamlNode, namespace: Namespace, report: Repo
       const error = fieldOf(line, 'error');
       check(fieldOf(line, 'reply'), event?.reply?.output);
       check(fieldOf(error, 'data') ?? fieldOf(line, 'data'), named(errors, fieldOf(error, 'name') ?? error)?.data);
-      check(fieldOf(line, 'with'), event?.payload, named(workflows, fieldOf(line, 'start'))?.input);
+      const started = named(workflows, fieldOf(line, 'start'));
+      check(
+        fieldOf(line, 'with'),
+        event?.payload,
+        started?.input,
+        ...(owner ? typesOfAction(line, owner, namespace) : []),
+      );
       checkExpectation(fieldOf(line, 'expect'));
     }
   }
+}
+
+/** What the `with` of a `supply` or a `restart` may be. */
+function typesOfAction(line: YamlNode, workflow: Workflow, namespace: Namespace): (Type | undefined)[] {
+  const [action, step] = [fieldOf(line, 'action'), fieldOf(line, 'step')];
+  if (action?.kind !== 'scalar') return [];
+  if (action.text === 'restart') return [workflow.input];
+  const calls = callsOf({ workflow, declarations: declarationsOf(namespace) });
+  const meant = step?.kind === 'scalar' ? calls.get(step.text) : undefined;
+  return (meant ? [meant] : [...calls.values()]).map(({ output }) => output);
 }
 
 function isDoubtful(scalar: YamlScalar, members: readonly Type[]): boolean {

@@ -8,6 +8,7 @@ import { type Errors as CollectPaymentErrors, errors as collectPaymentErrors } f
 import { type Errors as OnboardingErrors, errors as onboardingErrors } from './onboarding.declarations.js';
 import { type Errors as ProcessOrderErrors, errors as processOrderErrors } from './process-order.declarations.js';
 import { type Errors as QuorumApprovalErrors, errors as quorumApprovalErrors } from './quorum-approval.declarations.js';
+import { type Errors as SendPayoutErrors, errors as sendPayoutErrors } from './send-payout.declarations.js';
 import { type Errors as SubscriptionErrors, errors as subscriptionErrors } from './subscription.declarations.js';
 import {
   type Errors as TranscodeLibraryErrors,
@@ -23,6 +24,7 @@ export const declaredErrors: readonly (ErrorDeclaration & FrozenError)[] = [
   ...onboardingErrors,
   ...processOrderErrors,
   ...quorumApprovalErrors,
+  ...sendPayoutErrors,
   ...subscriptionErrors,
   ...transcodeLibraryErrors,
 ];
@@ -35,6 +37,7 @@ export type DeclaredErrors =
   | OnboardingErrors
   | ProcessOrderErrors
   | QuorumApprovalErrors
+  | SendPayoutErrors
   | SubscriptionErrors
   | TranscodeLibraryErrors
   | never;

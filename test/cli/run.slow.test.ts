@@ -226,6 +226,25 @@ test('a failed run goes on after a retry', async () => {
   expect(await run(['Echo', '--id', 'again'])).toMatchObject({ code: 0, stdout: '"HI"\n' });
 });
 
+test('a held run says so, and goes on once it is rescued; with --skip-time nothing can', async () => {
+  const cwd = temporaryProject({
+    'definitions/ship.yaml': `workflow: Ship
+output: string
+activities: { book: { output: string, retry: { attempts: 1, whenExhausted: hold } } }
+steps: [{ call: book, as: tracking }, { return: "\${ tracking }" }]`,
+    'definitions/activities.ts': "export default { book() { throw new Error('down'); } };",
+  });
+  const running = launchWfc(['run', 'Ship', '--id', 's1'], { cwd });
+  await running.printed(/s1 is held at book \(ActivityFailed: down\).*wfc supply s1 OUTPUT/);
+  expect((await wfc(['supply', 's1', '"T1"'], { cwd })).code).toBe(0);
+  expect(await running.finished).toMatchObject({
+    code: 0,
+    stdout: '"T1"\n',
+    stderr: expect.stringMatching(/held +book[\s\S]*supplied +book "T1"/),
+  });
+  expectRefusal(await wfc(['run', 'Ship', '--id', 's2', '--skip-time'], { cwd }), 'error: s2 is held at book');
+});
+
 test('an instance that its edited definition no longer matches is reported, not waited for', async () => {
   const cwd = temporaryProject({ 'definitions/ask.yaml': ask });
   const first = launchWfc(['run', 'Ask', '--input', '{"topic":"tea"}'], { cwd });

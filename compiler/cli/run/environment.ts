@@ -7,11 +7,14 @@ import { openDatabase } from '../../../runtime/cli/engine.js';
 import { Failure } from '../../../runtime/cli/failure.js';
 import { describeError, describeWaiting } from '../../../runtime/cli/instances/wording.js';
 import { projectLimits, type Settings } from '../../../runtime/cli/settings.js';
-import type { Engine } from '../../../runtime/client/engine.js';
+import { note, oneLine } from '../../../runtime/cli/terminal.js';
+import type { Engine, InstanceDescription } from '../../../runtime/client/engine.js';
 import { isFinal, type Waiting } from '../../../runtime/data/status.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
+import { describeHold, findHeld } from '../../../runtime/testing/held.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
 import { VirtualHost } from '../../../runtime/testing/virtual-host.js';
+import { shellWord } from '../paths.js';
 import type { QueueNotes } from './queue-notes.js';
 
 /** Where a run takes place: on the user's database in real time, or on a temporary one that skips time. */
@@ -33,14 +36,29 @@ export async function inRealTime(settings: Settings): Promise<RunEnvironment> {
     engine,
     now: Date.now,
     async drive(id, queues, signal) {
+      let told: string | undefined;
       for (let polls = 1, stalledPolls = 0; !signal.aborted; polls++, await setTimeout(pollMillis)) {
         if (polls % pollsPerQueueNote === 0) await queues.tell(id);
         const { status, error } = await engine.describe({ id });
+        if (status === 'Held' || polls % pollsPerQueueNote === 0) {
+          const held = await findHeld(engine, id);
+          const advice = held && adviceOn(held);
+          if (advice && advice !== told) note(advice);
+          told = advice;
+        }
         stalledPolls = status === 'Stalled' ? stalledPolls + 1 : 0;
         if (stalledPolls === pollsUntilStalled) throw new Failure(`${id} is stalled. ${error?.message ?? ''}`);
       }
     },
   };
+}
+
+function adviceOn(held: InstanceDescription): string {
+  const id = shellWord(held.id);
+  return oneLine(
+    `${held.id} is held ${describeHold(held)}. This waits until another terminal, on the same database, ` +
+      `runs wfc retry ${id}, wfc supply ${id} OUTPUT or wfc give-up ${id}.`,
+  );
 }
 
 export function skippingTime(): RunEnvironment {
@@ -78,6 +96,13 @@ async function passRealTime(clock: VirtualClock): Promise<void> {
 async function refuseEndlessWait(engine: Engine, id: string, queues: QueueNotes): Promise<void> {
   const { status, error, waitingFor } = await engine.describe({ id });
   if (isFinal(status)) return;
+  const held = await findHeld(engine, id);
+  if (held) {
+    throw new Failure(
+      `${oneLine(`${held.id} is held ${describeHold(held)}`)}, and with --skip-time nothing outside can rescue it. ` +
+        'Run it without, or try the rescue in a scenario.',
+    );
+  }
   if (error) throw new Failure(`${id} is ${status.toLowerCase()}. ${describeError(error)}`);
   const [queued] = (await queues.read(id)).values();
   const waits = await Promise.all(waitingFor.slice(0, 5).map((wait) => explainWait(engine, wait)));

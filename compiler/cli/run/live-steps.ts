@@ -116,6 +116,19 @@ function lineOf(event: RecordedEvent): Line | undefined {
       return ['cyan', 'send', `${event.name} to ${event.to}`];
     case 'AskScheduled':
       return ['cyan', 'ask', withValue(`${event.name} of ${event.to}`, event.data)];
+    case 'StepHeld':
+      return ['red', 'held', event.key];
+    case 'OutputSupplied':
+      return ['green', 'supplied', withValue(event.key, event.output)];
+    case 'GivenUp':
+      return ['yellow', 'given up', event.which];
+    case 'GoingBack':
+      return ['yellow', 'go back', `to ${event.from}`];
+    case 'HoldsRetried':
+      return ['yellow', 'retried', ''];
+    case 'Retried':
+      if (event.supplies !== undefined) return ['green', 'supplied', withValue(event.supplies, event.output)];
+      return ['yellow', 'retried', event.from === undefined ? '' : `from ${event.from}`];
     case 'UndoStarted':
       return ['yellow', 'undo', event.step];
     case 'ActivityAbandoned':

@@ -1,5 +1,5 @@
 /** A scenario's case as the runner takes it, with its file's defaults laid in. Times are milliseconds from its start. */
-import type { Action } from '../../client/engine.js';
+import type { InstanceAction } from '../../client/engine.js';
 import type { Json } from '../../data/json.js';
 import type { Status } from '../../data/status.js';
 import type { Fitting } from '../answers.js';
@@ -75,7 +75,14 @@ export type ScriptLine = {
       readonly delivered?: boolean | undefined;
       readonly deliveredTo?: string | null | undefined;
     }
-  | { readonly kind: 'action'; readonly action: Action }
+  | {
+      readonly kind: 'action';
+      readonly action: Exclude<InstanceAction, 'raise'>;
+      readonly from?: string | undefined;
+      readonly step?: string | undefined;
+      /** The output to supply, or the input to restart with. */
+      readonly with?: Json | undefined;
+    }
   | {
       readonly kind: 'start';
       readonly workflow: string;

@@ -41,9 +41,9 @@ export class TestEnvironment {
   readonly findings: Finding[] = [];
   readonly mocks: MockActivities;
   readonly queues: QueueClient;
+  readonly host: Host;
   /** Something has gone wrong after which running on would only mislead. */
   isHalted = false;
-  private readonly host: Host;
   private readonly worker: Worker;
   private readonly lifetimes = new Map<string, { from: number; to?: number | undefined; continues?: boolean }>();
   private wake: () => void = ignore;

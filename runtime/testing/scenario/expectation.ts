@@ -1,5 +1,6 @@
 import type { InstanceDescription } from '../../client/engine.js';
 import { formatDuration } from '../../data/duration.js';
+import { describeHold } from '../held.js';
 import { isSameJson, matches } from '../matching.js';
 import type { Expectation, ExpectedCall, Finding } from './case.js';
 import type { Attempt } from './mock-activities.js';
@@ -43,7 +44,9 @@ export function compare(expectation: Expectation, { description, elapsed, attemp
 }
 
 /** The status, and why. */
-export function explain({ status, error, waitingFor }: InstanceDescription): string {
+export function explain(description: InstanceDescription): string {
+  const { status, error, waitingFor } = description;
+  if (status === 'Held') return `Held ${describeHold(description)}`;
   if (error && (status === 'Failed' || status === 'Stalled')) return `${status} (${error.name}: ${error.message})`;
   const waits = new Set(waitingFor.map(({ kind, step, name }) => `${kind} ${name ?? step}`));
   return waits.size > 0 ? `${status} (waiting for ${[...waits].slice(0, 5).join(', ')})` : status;

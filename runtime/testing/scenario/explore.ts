@@ -3,8 +3,9 @@ import { effectUnknown } from '../../data/status.js';
 import type { Case, ScriptLine } from './case.js';
 import type { TestSetup } from './environment.js';
 import { explain } from './expectation.js';
-import { type RunOptions, type RunRecord, runScript } from './run-script.js';
+import { isHoldByMishap, type RunOptions, type RunRecord, runScript } from './run-script.js';
 import { show } from './show.js';
+import type { TimelineEntry } from './timeline.js';
 
 /** Where a step stands in its definition. */
 export interface StepPlace {
@@ -26,23 +27,29 @@ export interface Exploration {
   readonly leftDone: readonly string[];
 }
 
-/** Reruns a case with each of its calls failing for good, each event and request withheld, and a cancel at each wait. */
+/** Reruns a case with each of its calls failing for good, each event and request withheld, and a cancel at each wait or hold. */
 export async function explore(setup: TestSetup, scenario: Case, outline: Outline): Promise<Exploration[]> {
   const waits = new Set<string>();
+  const holds = new Set<string>();
   const baseline = await runScript(setup, scenario, {
     cancelsAt({ waitingFor }) {
-      for (const { kind, step } of waitingFor) if (kind !== 'activity') waits.add(step);
+      for (const { kind, step } of waitingFor) if (kind !== 'activity') (kind === 'held' ? holds : waits).add(step);
       return false;
     },
   });
   const explorations: Exploration[] = [];
-  const run = async (mishap: string, options: RunOptions, varied = scenario): Promise<void> => {
-    explorations.push({ mishap, ...summarise(await runScript(setup, varied, options), outline) });
+  const run = async (mishap: string, options: RunOptions, varied = scenario): Promise<RunRecord> => {
+    const record = await runScript(setup, varied, options);
+    explorations.push({ mishap, ...summarise(record, outline) });
+    return record;
   };
 
   const calls = new Map(baseline.attempts.map((attempt) => [attempt.idempotencyKey, attempt]));
   for (const [failing, { activity, input }] of calls) {
-    await run(`${activity}${input === null ? '' : ` ${show(input, 60)}`} fails`, { failing });
+    const mishap = `${activity}${input === null ? '' : ` ${show(input, 60)}`} fails`;
+    const { entries } = await run(mishap, { failing });
+    // A hold undoes nothing, so it would hide a missing undo.
+    if (entries.some(isHoldByMishap)) await run(`${mishap} and is given up`, { failing, givesUp: true });
   }
   for (const line of scenario.script) {
     const sent = sentBy(line);
@@ -53,6 +60,11 @@ export async function explore(setup: TestSetup, scenario: Case, outline: Outline
   for (const step of waits) {
     const mishap = step === '' ? 'cancelled in its queue' : `cancelled at ${step}`;
     await run(mishap, { cancelsAt: ({ waitingFor }) => waitingFor.some((wait) => wait.step === step) });
+  }
+  for (const step of holds) {
+    await run(`cancelled while ${step} is held`, {
+      cancelsAt: ({ waitingFor }) => waitingFor.some((wait) => wait.kind === 'held' && wait.step === step),
+    });
   }
   return explorations;
 }
@@ -65,15 +77,25 @@ function sentBy(line: ScriptLine): string | undefined {
   return line.kind === 'raise' || line.kind === 'publish' ? line.event : undefined;
 }
 
+/** A call whose output was supplied has had its effect like any other. */
+function keyOfSuccess(event: TimelineEntry['event']): string | undefined {
+  if (event.type === 'Retried') return event.supplies;
+  return event.type === 'ActivityCompleted' || event.type === 'AskAnswered' || event.type === 'OutputSupplied'
+    ? event.key
+    : undefined;
+}
+
 function summarise(record: RunRecord, outline: Outline): Omit<Exploration, 'mishap'> {
   const { description, findings, isHalted, entries } = record;
   const undone: string[] = [];
+  const stepsByKey = new Map<string, string>();
   let done: { instanceId: string; label: string; path: string; steps: readonly string[] }[] = [];
   for (const { instanceId, workflow, event } of entries) {
+    if (event.type === 'ActivityScheduled') stepsByKey.set(`${workflow} ${event.key}`, event.step);
     const isInDoubt = event.type === 'UndoFailed' && event.error.cause?.name === effectUnknown;
-    const hasSucceeded = event.type === 'ActivityCompleted' || event.type === 'AskAnswered';
-    if (!hasSucceeded && event.type !== 'UndoCompleted' && !isInDoubt) continue;
-    const { key, step = '' } = event;
+    const key = event.type === 'UndoCompleted' || isInDoubt ? event.key : keyOfSuccess(event);
+    if (key === undefined) continue;
+    const step = ('step' in event ? event.step : undefined) ?? stepsByKey.get(`${workflow} ${key}`) ?? '';
     const label = instanceId === description?.id ? key : `${workflow}.${key}`;
     const path = key.slice(step.length);
     if (event.type === 'UndoCompleted') {

@@ -17,6 +17,8 @@ import { show } from './show.js';
 
 type MockContext = ActivityContext & Partial<ProgressContext<unknown>>;
 
+export const mishapMessage = 'made to fail by --explore';
+
 /** One attempt of an activity. */
 export interface Attempt {
   readonly activity: string;
@@ -62,7 +64,7 @@ export class MockActivities {
       this.attempts.push({ activity: activity.name, input, instanceId, step, idempotencyKey });
       const reply =
         idempotencyKey === this.failing
-          ? { throws: 'Error', message: 'made to fail by --explore' }
+          ? { throws: 'Error', message: mishapMessage }
           : this.replyTo(activity, { input, progress }, choose(input, progress));
       return reply ? this.answer(reply, context) : new Promise(() => {});
     };

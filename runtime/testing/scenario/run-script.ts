@@ -1,11 +1,13 @@
 import type { InstanceDescription } from '../../client/engine.js';
+import { isRefusal } from '../../client/refusals.js';
 import { InstanceNotFound } from '../../data/errors.js';
+import { describeHold, findHeld } from '../held.js';
 import { replayingEachTurn } from '../replaying-execution.js';
 import { ScriptAsks } from './asks.js';
 import type { Case, Expectation, Finding, LineOf, ScriptLine } from './case.js';
 import { TestEnvironment, type TestSetup } from './environment.js';
 import { compare } from './expectation.js';
-import type { Attempt } from './mock-activities.js';
+import { type Attempt, mishapMessage } from './mock-activities.js';
 import { compareDelivery, compareRefusal, explainRefusal, toError } from './outcomes.js';
 import { show } from './show.js';
 import type { TimelineEntry } from './timeline.js';
@@ -15,6 +17,8 @@ export interface RunOptions {
   readonly replaysEachTurn?: boolean;
   /** The idempotency key of a call that fails for good. */
   readonly failing?: string;
+  /** Gives up each step that is held because of that. */
+  readonly givesUp?: boolean;
   /** Called whenever the case's instance is idle. It is cancelled the first time that this gives true. */
   cancelsAt?(description: InstanceDescription): boolean;
 }
@@ -47,10 +51,16 @@ export async function runScript(setup: TestSetup, scenario: Case, options: RunOp
   }
 }
 
+/** Whether a step was held for the error of the call that is `failing`. */
+export function isHoldByMishap(entry: TimelineEntry): entry is TimelineEntry & { event: { key: string } } {
+  return entry.event.type === 'StepHeld' && entry.event.error.message.includes(mishapMessage);
+}
+
 /** Takes an environment through a case's script, instant by instant. */
 class ScriptRunner {
   private id = '';
   private hasCancelled = false;
+  private entriesSeen = 0;
   private readonly asks: ScriptAsks;
 
   constructor(
@@ -79,7 +89,29 @@ class ScriptRunner {
     else await this.runThrough(scenario.stopAt);
     this.asks.end();
     if (scenario.expect) await this.check(scenario.expect, this.id);
+    await this.checkNotHeld();
     return environment.describe(this.id);
+  }
+
+  /** A held step has failed for good, though nothing has been raised: a case must say that it means to end so. */
+  private async checkNotHeld(): Promise<void> {
+    const { environment, scenario } = this;
+    const held = environment.isHalted ? undefined : await findHeld(environment.host, this.id);
+    if (!held || scenario.expect?.status !== undefined || scenario.expect?.output !== undefined) return;
+    const since = environment.entries.findLast(
+      ({ instanceId, event }) => instanceId === held.id && event.type === 'StepHeld',
+    );
+    const isExpected = (line: ScriptLine): boolean =>
+      line.kind === 'expect' &&
+      line.expect.status === 'Held' &&
+      (line.instance ?? this.id) === held.id &&
+      line.at >= (since?.at ?? 0);
+    if (scenario.script.some(isExpected)) return;
+    const [subject, status] = held.id === this.id ? ['its instance', 'Held'] : [`the child ${held.id}`, 'Running'];
+    const message =
+      `The case ends with ${subject} held ${describeHold(held)}. ` +
+      `Add a line with "action: retry", "supply" or "giveUp", or expect "status: ${status}" if this is meant.`;
+    environment.findings.push({ place: scenario.place, message });
   }
 
   private async runInstant(at: number): Promise<void> {
@@ -115,10 +147,26 @@ class ScriptRunner {
   private async settle(): Promise<void> {
     const { environment, options } = this;
     await environment.settle();
+    if (options.givesUp) await this.giveUpHolds();
     if (!options.cancelsAt || this.hasCancelled || !options.cancelsAt(await environment.describe(this.id))) return;
     this.hasCancelled = true;
     await (await environment.handleOf(this.id)).cancel();
     await environment.settle();
+  }
+
+  /** Giving one up may hold a step around it, whose event this then comes to. */
+  private async giveUpHolds(): Promise<void> {
+    const { environment } = this;
+    while (!environment.isHalted && this.entriesSeen < environment.entries.length) {
+      const entry = environment.entries[this.entriesSeen++];
+      if (!entry || !isHoldByMishap(entry)) continue;
+      const { instanceId: id, event } = entry;
+      // It may have been cancelled since.
+      await environment.host.giveUp({ id, step: event.key }).catch((error) => {
+        if (!isRefusal(error)) throw error;
+      });
+      await environment.settle();
+    }
   }
 
   private async perform(line: Exclude<ScriptLine, { kind: 'expect' }>): Promise<void> {
@@ -139,6 +187,10 @@ class ScriptRunner {
     if ('queue' in line) return this.environment.queues[line.kind === 'pauseQueue' ? 'pause' : 'resume'](line.queue);
     const handle = await this.environment.handleOf(line.instance ?? this.id);
     if (line.kind === 'raise') await handle.raise(line.event, line.with, { eventId: line.eventId });
+    else if (line.action === 'retry') await handle.retry({ from: line.from });
+    else if (line.action === 'supply') await handle.supply(line.with ?? null, { step: line.step });
+    else if (line.action === 'giveUp') await handle.giveUp({ step: line.step });
+    else if (line.action === 'restart') await handle.restart({ input: line.with });
     else await handle[line.action]();
   }
 

@@ -14,7 +14,7 @@ export interface TimelineEntry {
 export function describeEntry({ event }: TimelineEntry): string | undefined {
   switch (event.type) {
     case 'WorkflowStarted':
-      return `${event.workflow} starts with ${show(event.input)}`;
+      return `${event.workflow} starts ${event.restartOf === undefined ? '' : 'again '}with ${show(event.input)}`;
     case 'Logged':
       return `log: ${event.message}`;
     case 'Told':
@@ -68,6 +68,21 @@ export function describeEntry({ event }: TimelineEntry): string | undefined {
       return `${event.name} gets no reply, because of ${describeError(event.error)}`;
     case 'RequestWithdrawn':
       return `${event.name} is withdrawn`;
+    case 'StepHeld':
+      return `${event.key}: is held, with ${event.error.name}: ${event.error.message}`;
+    case 'OutputSupplied':
+      return `${event.key}: is supplied with ${show(event.output)}`;
+    case 'GivenUp':
+      return `${event.which}: is given up`;
+    case 'HoldsRetried':
+      return 'is retried';
+    case 'GoingBack':
+      return `is asked to go back to ${event.from}`;
+    case 'Retried':
+      if (event.supplies !== undefined) return `${event.supplies}: is supplied with ${show(event.output ?? null)}`;
+      return `is retried${event.from === undefined ? '' : ` from ${event.from}`}`;
+    case 'InputDiffers':
+      return `${event.key}: stands, though its input would now be another`;
     case 'UndoStarted':
       return `${event.key}: is being undone`;
     case 'WorkflowCompleted':
@@ -82,7 +97,6 @@ export function describeEntry({ event }: TimelineEntry): string | undefined {
     case 'WorkflowTerminated':
     case 'Suspended':
     case 'Resumed':
-    case 'Retried':
       return `is ${event.type.replace('Workflow', '').toLowerCase()}`;
     default:
       return undefined;
