@@ -1,6 +1,6 @@
 import type { Fiber, Steps } from './fiber.js';
 import type { Answer, Input, Stamped } from './history.js';
-import type { Operation, StepSite } from './operation.js';
+import type { Operation } from './operation.js';
 import type { PlanEntry } from './retry-plan.js';
 import type { Fault, Origin, Signal } from './signals.js';
 import type { Visit } from './trail.js';
@@ -18,8 +18,8 @@ export interface Recorder {
   answer(operation: Operation<unknown>, answer: Answer): void;
   cancel(operation: Operation<unknown>): void;
   raise(fiber: Fiber, origin: Origin): void;
-  /** An attempt of a block begins, or with `fault`, was its last. */
-  attempt(site: StepSite, number: number, fault?: Fault): void;
+  /** An attempt of a block has failed. `last` is the error that goes on, if no other attempt follows. */
+  attempt(fiber: Fiber, name: string, last: Fault | undefined): void;
   /** What an earlier `retry()` had yet to do, and has come to now. */
   carry(entry: PlanEntry): void;
   goBack(): void;

@@ -9,11 +9,11 @@ export function checksumOf(input: unknown): number {
 export class Rerun {
   readonly renewed: ReadonlyMap<string, number>;
   readonly timers: ReadonlyMap<string, number>;
+  readonly attempts: ReadonlyMap<string, 'retry' | 'fail'>;
   readonly dropped: readonly number[];
   /** The keys of the operations that the plan's order has yet to reach. */
   readonly ahead = new Set<string>();
   private readonly inputs: ReadonlyMap<string, number>;
-  private readonly attempts: ReadonlyMap<string, RetryPlan['attempts'][number]>;
   /** The last operation at each place that the order waits for. */
   private readonly awaited = new Map<string, { readonly isOpen: boolean } | undefined>();
 
@@ -22,7 +22,7 @@ export class Rerun {
     this.timers = new Map(timers);
     this.dropped = dropped;
     this.inputs = new Map(inputs);
-    this.attempts = new Map(attempts.map((attempt) => [attempt[0], attempt]));
+    this.attempts = new Map(attempts);
     for (const entry of order) {
       if (typeof entry === 'string') this.ahead.add(entry);
       else if (typeof entry === 'object') this.awaited.set(entry[0], undefined);
@@ -46,11 +46,5 @@ export class Rerun {
   hasOtherInput(key: string, input: unknown): boolean {
     const earlier = this.inputs.get(key);
     return earlier !== undefined && earlier !== checksumOf(input);
-  }
-
-  /** What followed when this attempt of a block failed before. */
-  afterAttempt(key: string, number: number): 'retry' | 'fail' | undefined {
-    const [, last = 0, hasFailed] = this.attempts.get(key) ?? [];
-    return number < last ? 'retry' : number === last && hasFailed ? 'fail' : undefined;
   }
 }

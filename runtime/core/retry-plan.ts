@@ -1,3 +1,5 @@
+import type { ErrorRecord } from '../data/status.js';
+
 /**
  * An input to apply again, by its `seq`; the key of an operation that may now go on; or, in a list, the place of one
  * that is done again, and must end before anything that came after it.
@@ -16,8 +18,8 @@ export interface RetryPlan {
   readonly results: readonly (readonly [key: string, seq: number])[];
   /** The checksum of the input with which each of those, and each failed child, did its work. */
   readonly inputs: readonly (readonly [key: string, checksum: number])[];
-  /** The last attempt of each retried block, and whether its error went on and was handled. */
-  readonly attempts: readonly (readonly [key: string, number: number, hasFailed: boolean])[];
+  /** The failed attempts of blocks that stand, as `attemptName` gives them, and what followed each. */
+  readonly attempts: readonly (readonly [attempt: string, followedBy: 'retry' | 'fail'])[];
   /** The timers that keep their time. */
   readonly timers: readonly (readonly [key: string, until: number])[];
   /** The `seq` of each event that is not to be read again. */
@@ -29,6 +31,11 @@ export interface RetryPlan {
 /** A key less its attempts and renewals. */
 export function placeOf(key: string): string {
   return key.replace(/[@~][^[]*/g, '');
+}
+
+/** An attempt that fails with another error is another attempt. */
+export function attemptName(key: string, number: number, { step, name, cause }: ErrorRecord): string {
+  return [key, number, step, name, cause?.name].join(' ');
 }
 
 export function firstKeyOf(key: string): string {

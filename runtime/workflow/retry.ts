@@ -2,6 +2,7 @@ import { derivedRandom } from '../core/derive.js';
 import type { Steps } from '../core/fiber.js';
 import type { ReportedError } from '../core/history.js';
 import type { StepSite } from '../core/operation.js';
+import { attemptName } from '../core/retry-plan.js';
 import { cancellation, Fault } from '../core/signals.js';
 import type { Retry, RetryPolicy } from '../data/declarations.js';
 import { durationToMillis } from '../data/duration.js';
@@ -116,7 +117,6 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
   for (let number = 1; ; number++) {
     let fault: Fault;
     const taken = run.requests?.count ?? 0;
-    run.recorder?.attempt(site, number);
     fiber.path = outerPath + attemptPath(site, number);
     try {
       return yield* body();
@@ -137,16 +137,14 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
         isMoot(run, fault) && run.values.decide(`${site.key}:moot`, () => allowance(policy(), attempt) !== undefined);
       throw isForgiven ? cancellation : fault;
     }
-    const earlier = run.rerun?.afterAttempt(site.key, number);
+    const name = attemptName(site.key, number, fault.error);
+    const earlier = run.rerun?.attempts.get(name);
     const timer = earlier ? undefined : backOff(site, policy, attempt);
-    if (!timer) {
-      failures = undefined;
-      const last = earlier === 'retry' ? undefined : earlier ? fault : yield* exhausted(site, policy, number, fault);
-      if (last) {
-        run.recorder?.attempt(site, number, last);
-        throw last;
-      }
-    }
+    let last = earlier === 'fail' ? fault : undefined;
+    if (!timer) failures = undefined;
+    if (!timer && !earlier) last = yield* exhausted(site, policy, name, fault);
+    run.recorder?.attempt(fiber, name, last);
+    if (last) throw last;
     run.requests?.failSince(fiber, taken);
     fiber.step = site.id;
     if (timer) yield* timer.elapse();
@@ -155,11 +153,11 @@ export function* retryBlock<T>(site: StepSite, policy: Policy, body: () => Steps
 }
 
 /** Gives the error that is to go on, unless the block is held and then retried. */
-function* exhausted(site: StepSite, policy: Policy, number: number, fault: Fault): Steps<Fault | undefined> {
+function* exhausted(site: StepSite, policy: Policy, attempt: string, fault: Fault): Steps<Fault | undefined> {
   const { run, id, key } = site;
   if (!isHeld(site, policy, fault.error)) return fault;
   const release = yield* hold(site, fault.error);
-  if (release === 'retry' && run.rerun?.afterAttempt(key, number) !== 'fail') return undefined;
+  if (release === 'retry' && run.rerun?.attempts.get(attempt) !== 'fail') return undefined;
   const { error, origin, followsCancellation } = run.fault(id, fault.error, run.origin(`${key}:hold`));
   return new Fault(error, origin, followsCancellation, fault.unfinished).following(fault);
 }

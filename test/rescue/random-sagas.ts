@@ -11,12 +11,15 @@ export class RandomSaga {
   undos = new Map();
   /** Calls in a `finally`, which run once more for each failure. */
   cleanUps = new Set();
+  /** Those with an undo that stays armed to the end. */
+  armed = new Set();
   /** Calls that always raise `Declined`. */
   declined = [];
   delays = {};
   events = 0;
   workflows;
   private count = 0;
+  private sagas = 0;
   private children = [];
 
   constructor(
@@ -55,8 +58,14 @@ export class RandomSaga {
       'undone',
       'child',
       'again',
+      'exhausted',
     ];
-    return this[random.pick(kinds)](this.name('block'), depth, place);
+    const kind = random.pick(kinds);
+    const endsSaga = Number(kind === 'saga' || kind === 'child');
+    this.sagas += endsSaga;
+    const part = this[kind](this.name('block'), depth, place);
+    this.sagas -= endsSaga;
+    return part;
   }
 
   private plain(prefix) {
@@ -68,6 +77,7 @@ export class RandomSaga {
   private undoOf(step) {
     const undo = this.plain('undo');
     this.undos.set(undo, step);
+    if (this.sagas === 0) this.armed.add(step);
     return undo;
   }
 
@@ -123,18 +133,33 @@ export class RandomSaga {
     };
   }
 
-  /** A block that is retried once, and then handled. */
+  /** A block whose second attempt succeeds. */
   private again(id, depth, place) {
     const [body, declined] = [this.sequence(depth, { ...place, times: place.times * 2 }), this.declining()];
     return function* ($) {
+      let attempts = 0;
+      yield* $.step(id).retry({ attempts: 2, delay: '2s', only: ['Declined'] }, function* () {
+        yield* body($);
+        if (attempts++ === 0) yield* call($, declined);
+      });
+    };
+  }
+
+  /** A retry gives it fresh attempts, so each of them is undone. */
+  private exhausted(id, depth, place) {
+    const [body, instead, declined] = [this.call(true), this.sequence(depth, place), this.declining()];
+    function* attempt($) {
+      yield* body($);
+      yield* call($, declined);
+    }
+    return function* ($) {
       try {
-        yield* $.step(id).retry({ attempts: 2, delay: '2s', only: ['Declined'] }, function* () {
-          yield* body($);
-          yield* call($, declined);
-        });
+        const policy = { attempts: 2, delay: '2s', only: ['Declined'] };
+        yield* $.step(id).retry(policy, () => $.step(id).saga(() => attempt($)));
       } catch (thrown) {
         const error = $.caught(thrown, ['Declined']);
         if (error.cause?.name !== 'Declined') throw $.rethrow(error);
+        yield* instead($);
       }
     };
   }

@@ -21,8 +21,8 @@ class Planner {
   private readonly failedKeys = new Set<string | undefined>();
   private readonly results = new Map<string, number>();
   private readonly order: PlanEntry[] = [];
-  /** The `seq` of each input that is in `order` already, or must not be. */
-  private readonly settled = new Set<number>();
+  /** The inputs and keys that are in `order` already, or must not be. */
+  private readonly settled = new Set<number | string>();
 
   constructor(
     private readonly recording: Recording,
@@ -106,7 +106,7 @@ class Planner {
     else if (happening.kind === 'carried') {
       const { entry } = happening;
       if (typeof entry === 'number') this.apply(entry);
-      else if (typeof entry === 'string' || this.recording.from === undefined) this.order.push(entry);
+      else if (typeof entry === 'string' || this.recording.from === undefined) this.add(entry);
     } else if (happening.kind === 'cancelled') {
       if (happening.time < turningPoint.time && !this.isPassed(happening)) this.holdBack(happening.step);
     } else {
@@ -129,7 +129,7 @@ class Planner {
     else if (this.isPassed(answered) || (step && this.isPassed(step))) return;
     else if (isCancelled) {
       if (time < this.redone.turningPoint.time) this.holdBack(key);
-    } else if (step && isOver) this.order.push([placeOf(key)]);
+    } else if (step && isOver) this.add([placeOf(key)]);
   }
 
   private isTimerThatStands(answered: Answered): boolean {
@@ -151,24 +151,37 @@ class Planner {
     this.settled.add(seq);
   }
 
+  /** Each retry carries on the order of the last, which must not make it grow. */
+  private add(entry: Exclude<PlanEntry, number>): void {
+    const isKnown =
+      typeof entry === 'string'
+        ? this.settled.has(entry)
+        : String(this.order.at(-1)) === entry[0] && typeof this.order.at(-1) === 'object';
+    if (!isKnown) this.order.push(entry);
+    if (typeof entry === 'string') this.settled.add(entry);
+  }
+
   private keep({ key, seq }: Stamped<Answer>): void {
     this.results.set(key, seq);
-    this.order.push(key);
+    this.add(key);
   }
 
   /** An operation that was cancelled is not asked for before it has had the same chance to be. */
   private holdBack(key: string): void {
     const first = firstKeyOf(key);
-    if (this.recording.requests.has(key)) this.order.push(renewedKey(first, this.renewed.get(first)));
+    if (this.recording.requests.has(key)) this.add(renewedKey(first, this.renewed.get(first)));
   }
 
+  /** They follow one another as they did, and none counts against the policy. */
   private attempts(seq: number): RetryPlan['attempts'] {
-    return [...this.recording.attempts].flatMap(([key, attempt]): RetryPlan['attempts'] => {
-      const { number, fault, turn } = attempt;
-      const hasFailed =
-        fault?.origin !== undefined && !this.redone.failures.has(fault.origin) && !this.isPassed(attempt);
-      return turn >= seq && (number > 1 || hasFailed) ? [[key, number, hasFailed]] : [];
-    });
+    const { attempts, run } = this.recording;
+    const standing = new Map([...(run.rerun?.attempts ?? [])].filter(([name]) => !attempts.has(name)));
+    for (const [name, attempt] of attempts) {
+      const { last, turn } = attempt;
+      const isFailure = last?.origin !== undefined && this.redone.failures.has(last.origin);
+      if (turn >= seq && !isFailure && !this.isPassed(attempt)) standing.set(name, last ? 'fail' : 'retry');
+    }
+    return [...standing];
   }
 
   /** To go back to a wait is to wait for another event. */

@@ -1,6 +1,6 @@
 import type { Fiber, Steps } from '../../core/fiber.js';
 import type { Answer, Input, Stamped } from '../../core/history.js';
-import type { Operation, StepSite } from '../../core/operation.js';
+import type { Operation } from '../../core/operation.js';
 import type { Part, Recorder } from '../../core/recorder.js';
 import { checksumOf } from '../../core/rerun.js';
 import type { PlanEntry } from '../../core/retry-plan.js';
@@ -50,8 +50,7 @@ export type Happening = Moment &
   );
 
 export interface Attempt extends Moment {
-  readonly number: number;
-  readonly fault: Fault | undefined;
+  readonly last: Fault | undefined;
 }
 
 /** All that one replay of a run has done, as far as a plan needs it. */
@@ -122,8 +121,8 @@ export class Recording implements Recorder {
     this.happenings.push({ ...this.now(fiber), kind: 'error', origin });
   }
 
-  attempt({ key, fiber }: StepSite, number: number, fault?: Fault): void {
-    this.attempts.set(key, { ...this.now(fiber), number, fault });
+  attempt(fiber: Fiber, name: string, last: Fault | undefined): void {
+    this.attempts.set(name, { ...this.now(fiber), last });
   }
 
   carry(entry: PlanEntry): void {

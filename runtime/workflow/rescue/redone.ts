@@ -40,8 +40,8 @@ export function redoneOf(recording: Recording): Redone {
   const passed = new Set(recording.steps.flatMap(({ after, firstKey }) => (visits.has(after) ? firstKey : [])));
   const undoneKeys = new Set<string>();
   // An undo that the run made on its way, and went on from, stands with the step that it undid.
-  for (const { part, key, isComplete, time } of staysCancelled ? [] : scopes) {
-    const isDue = time > turningPoint.time || cutShort.has(key) || passed.has(key);
+  for (const { part, key, isComplete, time, after } of staysCancelled ? [] : scopes) {
+    const isDue = time > turningPoint.time || cutShort.has(key) || passed.has(key) || visits.has(after);
     if (part === 'undo' && isComplete && isDue) undoneKeys.add(key);
   }
   const isUndone = ({ part, key }: Scope): boolean =>
