@@ -75,6 +75,33 @@ describe.skipIf(skipBrowser)('the console', () => {
       expect(await jsonIn(page, 'Output')).toBe('receipt for r1');
     });
 
+    it('shows a held step, gives it up, restarts, and offers only what would be accepted', async () => {
+      await post('workflows/Delivery/instances', { id: 'delivery-1', input: 'd1', by: 'ann' });
+      const page = await open(`${url}/#/instances/delivery-1`);
+      await statusOf(page).toBe('Held');
+      await markOf(page, 'charge').toBe('failed');
+      expect(await card(page, 'Error').innerText()).toContain('The gateway is down for d1');
+      await eventually(() => card(page, 'Timeline').innerText()).toMatch(/Started\s+by ann.*Held charge/s);
+      if (process.env.SHOT) await page.screenshot({ path: '/tmp/ops-held.png', fullPage: true });
+      expect(await button(page, 'Restart').count()).toBe(0);
+
+      await button(page, 'Give up').click();
+      await button(page, 'Give up the step').click();
+      await statusOf(page).toBe('Failed');
+      await button(page, 'Restart').click();
+      await button(page, 'Restart the instance').click();
+      await page.getByRole('link', { name: /^delivery-1~/ }).click();
+      await eventually(() => page.locator('.facts').innerText()).toContain('Restarted as');
+      expect(await Promise.all(['Retry', 'Restart', 'Purge'].map((name) => button(page, name).count()))).toEqual([
+        0, 0, 1,
+      ]);
+      if (process.env.SHOT)
+        await page
+          .goto(url)
+          .then(() => page.waitForSelector('.tiles'))
+          .then(() => page.screenshot({ path: '/tmp/ops-home.png' }));
+    });
+
     it('suspends and resumes at once, and asks before it cancels or purges', async () => {
       const page = await startAndOpen('Booking', 'booking-1', '12A');
       await markOf(page, 'Confirmed').toBe('waiting');

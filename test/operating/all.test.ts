@@ -125,6 +125,40 @@ describe.each(['sqlite', 'remote'])('all, on %s', (kind) => {
   });
 });
 
+test('a child is left to its parent, which first does again what it undid', async () => {
+  const { client, down, calls, inputs } = await setUp();
+  down.add('leaf');
+  const root = await client.Tree.start(2);
+  await ended(root);
+  down.clear();
+  calls.length = 0;
+  expect(await client.Tree.all({ status: 'Failed' }).retry()).toEqual({ done: 1, refused: {} });
+  await root.result();
+  expect(inputs()).toEqual(['charge', 'charge', 'leaf']);
+  expect(await client.Tree.all().purge()).toEqual({ done: 1, refused: {} });
+  expect(await all(client.Tree.list())).toEqual([]);
+});
+
+test('held ones are retried or given up, but not one whose stage has moved on', async () => {
+  const { client, engine, down } = await setUp();
+  down.add('book');
+  const [a, b] = await Promise.all(['a', 'b'].map((id) => client.Shipment.start(null, { id })));
+  const order = await client.Order.start('wait');
+  await Promise.all([until(a, { status: 'Held' }), until(b, { status: 'Held' }), until(order, { stage: 'waiting' })]);
+  down.clear();
+  const one = { done: 1, refused: {} };
+  expect(await client.Shipment.all({ idPrefix: 'a' }).giveUp({ step: 'ship', by: 'ann' })).toEqual(one);
+  expect(await client.Shipment.all({ status: 'Held', step: 'ship' }).retry({ from: 'charge', by: 'bob' })).toEqual(one);
+  expect([await ended(a), await ended(b)]).toEqual(['Failed', 'booked']);
+  expect([await callers(a), await callers(b)]).toEqual([['GivenUp ann'], ['GoingBack bob']]);
+
+  afterListing(engine, () => order.raise('Go', '').then(() => until(order, { stage: 'going' })));
+  expect(await client.Order.all({ stage: 'waiting' }).terminate()).toEqual({
+    done: 0,
+    refused: { NoLongerMatches: 1 },
+  });
+});
+
 test('a rate holds calls back, the oldest first, and a signal ends the wait', async () => {
   const { client, fail } = await setUp();
   await fail(3);

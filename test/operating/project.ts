@@ -51,6 +51,15 @@ input: string
 steps:
   - { run: Order, with: "\${ input }", instanceId: child }
 ---
+workflow: Tree
+input: integer
+steps:
+  - if: \${ input === 0 }
+    then: [{ call: work, with: leaf }]
+    else:
+      - { call: work, with: charge, compensate: [{ call: work, with: refund }] }
+      - { run: Tree, with: "\${ input - 1 }" }
+---
 workflow: Starter
 steps:
   - { run: Order, with: detached, instanceId: loose, detach: true }

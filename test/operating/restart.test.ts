@@ -92,7 +92,7 @@ test('is refused while a child runs again', async () => {
 });
 
 test("a detached child stays its step's", async () => {
-  const { client, down } = await setUp();
+  const { client, down, inputs } = await setUp();
   down.add('after');
   const starter = await client.Starter.start(null, { id: 's' });
   await ended(starter);
@@ -100,7 +100,11 @@ test("a detached child stays its step's", async () => {
   await loose.result();
   await loose.restart();
   await loose.result();
+  down.clear();
+  await starter.retry();
+  await starter.result();
   expect(await loose.describe()).toMatchObject({ parentId: 's' });
+  expect(inputs().filter((input) => input === 'detached')).toHaveLength(2);
 });
 
 test('the new run takes an eventId that the earlier one had', async () => {

@@ -144,6 +144,22 @@ describe.skipIf(skipPostgres)("the caller's transaction", () => {
 
   const waits = (run) => expect.poll(async () => (await run.describe()).waitingFor, patiently).not.toEqual([]);
 
+  test('history keeps who made its calls', async () => {
+    const { Notes, Pay, begin, work } = service();
+    const { within, commit } = await begin();
+    const notes = await Notes.start(1, { by: 'ann', ...within });
+    await notes.raise('Note', 'x', { by: 'bob', ...within });
+    await Pay.publish('Paid', 'x', { key: 'k', by: 'cy', ...within });
+    await commit();
+    await work();
+    const names = [];
+    for (const run of [notes, await Pay.start({ key: 'k', within: '1m' })]) {
+      await run.result();
+      for await (const { by } of run.history()) if (by) names.push(by);
+    }
+    expect(names).toEqual(['ann', 'bob', 'cy']);
+  });
+
   test('what is rolled back leaves nothing in any table, nor on the connection', async () => {
     const { engine, Notes, Echo, Pay, begin, rowCounts } = service({ max: 1 });
     await engine.count();

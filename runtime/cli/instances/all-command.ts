@@ -15,6 +15,7 @@ import { counted, note, oneLine, print, printJson } from '../terminal.js';
 import type { InstanceFlags } from './call-command.js';
 
 export interface AllFlags extends InstanceFlags {
+  readonly step?: string;
   readonly rate?: string;
   readonly yes?: true;
   readonly dryRun?: true;
@@ -46,7 +47,9 @@ const millisPerLine = 5000;
 
 /** `given` holds the call's parameters, and `flags` the filter. */
 export async function runOnAll(action: BulkAction, given: Values, flags: AllFlags): Promise<void> {
-  const filter = checkFilter(flags as Values, { limits: projectLimits() });
+  // The step of `give-up` may be the key of one iteration.
+  const step = flags.step?.replace(/[[@~].*/s, '');
+  const filter = checkFilter({ ...flags, step }, { limits: projectLimits() });
   const options = Object.fromEntries(optionsOf[action].map((name) => [name, given[name]]));
   const rate = checkRate(flags.rate);
   const by = given.by === undefined ? undefined : checkBy(given.by);

@@ -7,10 +7,13 @@ import { listFilter } from '../calls/table.js';
 import type { Engine, ListFilter } from '../engine.js';
 import { NotSupported } from '../not-supported.js';
 import { checkBy, checkSignal, isPlain, readOptions } from '../options.js';
+import { allows } from '../transitions.js';
 import { actOnGroup, optionsOf, prepare } from './group.js';
 import { checkRate, Pace } from './pace.js';
 import { BulkStopped } from './stopped.js';
 import type { BulkAction, BulkOptions, BulkProgress, BulkResult, Match } from './types.js';
+
+const reachChildren: readonly BulkAction[] = ['retry', 'restart', 'terminate', 'purge'];
 
 const largestGroup = 250;
 /** Keeps a request small enough that a server reads it at once. */
@@ -75,7 +78,19 @@ export async function select({ engine, action, filter }: Work, signal?: AbortSig
     for (const match of page.matches) if (!match.isRestarted || action === 'purge') selected.push(match);
     cursor = page.next;
   } while (cursor !== undefined);
-  return selected.reverse();
+  return withoutReached(selected, action).reverse();
+}
+
+/**
+ * Leaves a child to its parent, if the call on that reaches it. A child that was retried by itself would go on before
+ * its parent has done again what it undid.
+ */
+function withoutReached(matches: Match[], action: BulkAction): Match[] {
+  if (!reachChildren.includes(action) || !matches.some(({ parentRun }) => parentRun)) return matches;
+  const parents = new Set(matches.flatMap(({ run, status }) => (allows(status, action) ? run : [])));
+  return matches.filter(
+    ({ parentRun = '', status }) => !parents.has(parentRun) || (action === 'retry' && status === 'Held'),
+  );
 }
 
 export async function actOnAll(work: Work, matches: readonly Match[], options: BulkOptions): Promise<BulkResult> {

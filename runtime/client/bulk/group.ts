@@ -85,7 +85,14 @@ function checkTargets(value: unknown): Target[] {
     throw new InvalidData(`instances must be a list of at most ${largestPageSize}`);
   }
   const targets = value.map((item) => {
-    const { id, run } = checkFields(item, 'An instance', ['id', 'run', 'workflow', 'isRestarted']);
+    const { id, run } = checkFields(item, 'An instance', [
+      'id',
+      'run',
+      'workflow',
+      'status',
+      'parentRun',
+      'isRestarted',
+    ]);
     return { id: checkInstanceId(id), run: checkText(run, 'run') };
   });
   if (new Set(targets.map(({ run, id }) => `${run} ${id}`)).size === targets.length) return targets;

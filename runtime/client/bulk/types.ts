@@ -1,3 +1,4 @@
+import type { Status } from '../../data/status.js';
 import type { ListFilter } from '../engine.js';
 
 export const bulkActions = [
@@ -22,6 +23,9 @@ export interface Target {
 
 export interface Match extends Target {
   readonly workflow: string;
+  readonly status: Status;
+  /** For an attached child: its parent's `run`. */
+  readonly parentRun?: string;
   /** A restart has set it aside, so that it is there only to be read and purged. */
   readonly isRestarted?: true;
 }

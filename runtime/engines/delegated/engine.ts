@@ -163,7 +163,10 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   /** These engines give a run no id that lasts, so it is known by the time of its start. */
   async matches(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<MatchPage> {
     const { instances, next } = await this.list(filter, page);
-    return { matches: instances.map(({ id, workflow, createdAt }) => ({ id, workflow, run: createdAt })), next };
+    return {
+      matches: instances.map(({ id, workflow, status, createdAt }) => ({ id, workflow, status, run: createdAt })),
+      next,
+    };
   }
 
   count(): Promise<InstanceCount[]> {

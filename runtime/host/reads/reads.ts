@@ -82,8 +82,15 @@ export async function matches(
   const { rows, next } = await readRows(store, filter, cursor === undefined ? undefined : parseCursor(cursor), limit);
   const found = rows.map((row): Match => {
     const details: Details = JSON.parse(row.details);
-    const { isRestarted } = details;
-    return { id: row.id, run: firstRunIdOf(row, details), workflow: row.workflow, ...(isRestarted && { isRestarted }) };
+    const { isRestarted, parent } = details;
+    return {
+      id: row.id,
+      run: firstRunIdOf(row, details),
+      workflow: row.workflow,
+      status: row.status,
+      ...(parent && !parent.detached && { parentRun: parent.firstRunId }),
+      ...(isRestarted && { isRestarted }),
+    };
   });
   return { matches: found, ...(next && { next: `${next.createdAt}_${next.key}` }) };
 }

@@ -106,7 +106,10 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
   MatchPage: object(
     {
       matches: listOf(
-        object({ id: ref('InstanceId'), run: text, workflow: text }, { isRestarted: { type: 'boolean' } }),
+        object(
+          { id: ref('InstanceId'), run: text, workflow: text, status: ref('Status') },
+          { parentRun: text, isRestarted: { type: 'boolean' } },
+        ),
       ),
     },
     { next: text },

@@ -199,6 +199,17 @@ export function describeClientCalls(start: () => Promise<Backend>, { lists }: { 
       expect(shared.inputsOf('wide')).toHaveLength(250);
     });
 
+    it(lists ? 'acts on all that match' : 'refuses to act on all', async () => {
+      const { Gate } = shared.client;
+      const filter = { idPrefix: 'many-', status: 'Running' };
+      if (!lists) return expect(Gate.all(filter).cancel()).rejects.toThrow(/cannot list instances/);
+      const gates = await Promise.all(['many-1', 'many-2'].map(closedGate));
+      await eventually(async () => (await collect(Gate.list(filter))).length).toEqual(2);
+      expect(await Gate.all(filter).raise('knock', null, { by: 'ann' })).toEqual({ done: 2, refused: {} });
+      expect(await Gate.all(filter).cancel('enough', { by: 'bob' })).toEqual({ done: 2, refused: {} });
+      for (const gate of gates) await expect(gate.result()).rejects.toThrow('was cancelled: enough');
+    });
+
     it(lists ? 'lists instances, newest first' : 'refuses to list', async () => {
       const { Packing } = shared.client;
       if (!lists) return expect(collect(Packing.list())).rejects.toThrow(/cannot list instances/);
@@ -235,6 +246,18 @@ export function describeClientCalls(start: () => Promise<Backend>, { lists }: { 
 export function describeHistoryAndOrStart(start: () => Promise<Backend>) {
   describe.concurrent('history and orStart', () => {
     const shared = withWorker(start, () => buildScenarios('or-start.yaml'));
+
+    it('keeps who made each call', async () => {
+      const gate = await shared.client.Gate.start('in', { id: 'named', by: 'ann' });
+      await reachesStage(gate, 'Closed');
+      await gate.suspend({ by: 'bob' });
+      await gate.resume({ by: 'cy' });
+      await gate.raise('knock', null, { by: 'di' });
+      await gate.cancel({ by: 'ed' });
+      await expect(gate.result()).rejects.toThrow('was cancelled');
+      const events = await collect<{ by?: string }>(gate.history());
+      expect(events.flatMap(({ by }) => by ?? [])).toEqual(['ann', 'bob', 'cy', 'di', 'ed']);
+    });
 
     it("gives the core's history, in pages", async () => {
       const gate = await shared.client.Gate.start('in', { id: 'told' });
