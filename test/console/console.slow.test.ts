@@ -82,7 +82,6 @@ describe.skipIf(skipBrowser)('the console', () => {
       await markOf(page, 'charge').toBe('failed');
       expect(await card(page, 'Error').innerText()).toContain('The gateway is down for d1');
       await eventually(() => card(page, 'Timeline').innerText()).toMatch(/Started\s+by ann.*Held charge/s);
-      if (process.env.SHOT) await page.screenshot({ path: '/tmp/ops-held.png', fullPage: true });
       expect(await button(page, 'Restart').count()).toBe(0);
 
       await button(page, 'Give up').click();
@@ -95,11 +94,6 @@ describe.skipIf(skipBrowser)('the console', () => {
       expect(await Promise.all(['Retry', 'Restart', 'Purge'].map((name) => button(page, name).count()))).toEqual([
         0, 0, 1,
       ]);
-      if (process.env.SHOT)
-        await page
-          .goto(url)
-          .then(() => page.waitForSelector('.tiles'))
-          .then(() => page.screenshot({ path: '/tmp/ops-home.png' }));
     });
 
     it('suspends and resumes at once, and asks before it cancels or purges', async () => {

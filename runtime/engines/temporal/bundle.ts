@@ -63,6 +63,8 @@ function configure(config: WebpackConfig, program: string, folder: string): Webp
     },
     module: {
       ...module,
+      // The sandbox takes one script, and cannot load what the client loads on first use.
+      parser: { javascript: { dynamicImportMode: 'eager' } },
       rules: [
         { test: /\.[jt]s$/, type: 'javascript/auto', resolve: { fullySpecified: false } },
         { test: /\.ts$/, loader, options },

@@ -38,7 +38,7 @@ export function WaitingCard({ waitingFor }: Pick<InstanceSummary, 'waitingFor'>)
             <div>
               {waits[kind].noun} <strong>{kind === 'child' ? <a href={links.instance(name)}>{name}</a> : name}</strong>
               {kind === 'queue' && step && <span class="muted"> at step {step}</span>}
-              {key !== undefined && (
+              {key !== undefined && (kind !== 'held' || key !== name) && (
                 <span class="muted">
                   {' '}
                   {kind === 'held' ? 'at step' : 'with key'} {key}
