@@ -5,6 +5,7 @@ export type { BulkOptions, BulkProgress, BulkResult } from './client/bulk/types.
 export type { Role } from './client/calls/roles.js';
 export type {
   CallerTransaction,
+  DatabaseOptions,
   Engine,
   EngineOptions,
   HistoryEvent,

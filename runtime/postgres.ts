@@ -1,6 +1,8 @@
-import type { Engine, EngineOptions } from './client/engine.js';
+import type { DatabaseOptions, Engine } from './client/engine.js';
 import { checkOptions } from './client/options.js';
 import { resolveLimits } from './data/limits.js';
+import { readKeys } from './host/encryption/keys.js';
+import { withKeys } from './host/encryption/with-keys.js';
 import { Host } from './host/host.js';
 import { isPool } from './stores/postgres/address.js';
 import { PostgresStore } from './stores/postgres/store.js';
@@ -11,7 +13,7 @@ export interface PostgresPool {
   connect(): Promise<unknown>;
 }
 
-export interface PostgresOptions extends EngineOptions {
+export interface PostgresOptions extends DatabaseOptions {
   /** The schema that holds wfc's tables: `wfc` by default. Engines on different schemas share nothing. */
   readonly schema?: string | undefined;
 }
@@ -24,7 +26,8 @@ export function postgres(database: string | PostgresPool, options: PostgresOptio
   if (!isPool(database) && (typeof database !== 'string' || !/^postgres(ql)?:\/\//i.test(database))) {
     throw new TypeError('postgres() needs a URL, such as postgres://user:password@host:5432/database, or a pg Pool.');
   }
-  checkOptions(options, 'postgres', ['limits', 'logger', 'schema']);
+  checkOptions(options, 'postgres', ['limits', 'schema', 'keys', 'logger']);
   const limits = resolveLimits(options.limits);
-  return new Host(new PostgresStore(database, options.schema), { limits, logger: options.logger });
+  const store = withKeys(readKeys(options.keys), (keyIds) => new PostgresStore(database, options.schema, keyIds));
+  return new Host(store, { limits, logger: options.logger });
 }

@@ -45,5 +45,10 @@ export const operatingCommands: readonly CommandEntry[] = [
   { name: 'serve', summary: 'run a worker, the HTTP API and the console', load: () => import('./commands/serve.js') },
   ...rows.flatMap(([name, { command }]) => (command ? [callEntry(name, command.summary)] : [])),
   { name: 'queues', summary: 'list the queues, or pause or resume one', load: () => import('./commands/queues.js') },
+  {
+    name: 'rekey',
+    summary: 'encrypt all stored data with the first key of $WFC_KEYS',
+    load: () => import('./commands/rekey.js'),
+  },
   { name: 'token', summary: "add, remove or list a server's tokens", load: () => import('./commands/token.js') },
 ];

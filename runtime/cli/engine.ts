@@ -31,6 +31,12 @@ export function isPostgres(db: string): boolean {
   return /^postgres(ql)?:\/\//i.test(db);
 }
 
+export function refuseOtherUrl(db: string): void {
+  // The rest of a URL may hold a password.
+  const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(db)?.[0];
+  if (scheme) throw new WrongCall(`--db takes a path or a postgres:// URL, not ${scheme}. For a server, use --url.`);
+}
+
 export async function openDatabase(
   { db, schema }: Pick<Settings, 'db' | 'schema'>,
   { create, id }: Opening,
@@ -44,9 +50,7 @@ export async function openDatabase(
       throw error instanceof TypeError ? new WrongCall(error.message) : error;
     }
   }
-  // The rest of a URL may hold a password.
-  const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(db)?.[0];
-  if (scheme) throw new WrongCall(`--db takes a path or a postgres:// URL, not ${scheme}. For a server, use --url.`);
+  refuseOtherUrl(db);
   if (!create && !existsSync(db)) {
     const instance = id === undefined ? '' : `no instance ${JSON.stringify(id)}, and `;
     throw new Failure(`There is ${instance}no database at ${db}. Name yours with --db or WFC_DB.`);

@@ -65,7 +65,8 @@ export function logStray(what: string, thrown: unknown): boolean {
   const message = `${owner.subject} ${what}`;
   try {
     const at = placeOf(thrown);
-    owner.logger().error({ err: thrown, ...(at && { at }) }, message);
+    // With keys, what was thrown may quote data.
+    owner.logger().error({ ...(!process.env.WFC_KEYS && { err: thrown }), ...(at && { at }) }, message);
   } catch {
     owner.logger().error(`${message}, with a value that cannot be shown`);
   }

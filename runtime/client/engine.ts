@@ -70,6 +70,14 @@ export interface EngineOptions {
   readonly logger?: Pick<Logger, 'info'> | undefined;
 }
 
+export interface DatabaseOptions extends EngineOptions {
+  /**
+   * Encrypts all data with the first of these, and reads with any. Each is 32 bytes, or those in base64; one text may
+   * hold several, with commas between. By default `WFC_KEYS`.
+   */
+  readonly keys?: string | readonly (string | Uint8Array)[] | undefined;
+}
+
 export interface InstanceRef {
   readonly id: string;
   /** An instance of another workflow is not found. Absent, any workflow will do. */

@@ -11,3 +11,14 @@ export function refuseTransaction(engine: string, request: { readonly transactio
   if (request.transaction === undefined) return;
   throw new NotSupported(`${engine} does not support the option transaction. Only postgres() can join one.`);
 }
+
+/** For an engine that cannot encrypt. One that `stores` nothing itself has no use for `WFC_KEYS`, and may ignore it. */
+export function refuseKeys(engine: string, options: unknown, stores = true): void {
+  if (Object(options).keys !== undefined && !Array.isArray(options)) {
+    const remedy = stores ? 'Only sqlite() and postgres() encrypt' : 'Give them to the server';
+    throw new NotSupported(`${engine} does not support the option keys. ${remedy}.`);
+  }
+  if (stores && process.env.WFC_KEYS) {
+    throw new NotSupported(`WFC_KEYS is set, but ${engine} would store data unencrypted. Unset it for this process.`);
+  }
+}

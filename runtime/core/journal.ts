@@ -5,6 +5,8 @@ import { Stall } from './stall.js';
 export interface LogLine {
   readonly step: string;
   readonly message: string;
+  /** For a line that is not the workflow's own, and may quote data: the same without. */
+  readonly withoutData?: string;
 }
 
 /** What one input led to. An engine stores the events, and only then acts on them and writes the logs. */

@@ -47,7 +47,7 @@ export interface JoinedTransaction {
   /** The notes of its earlier calls, but for those that a savepoint has taken back. */
   notes(group: string): readonly string[];
   /** False if the id is taken. It waits for another transaction that has added it. */
-  addInstance(write: InstanceWrite, note: Note): Promise<boolean>;
+  addInstance(write: InstanceWrite, note: Note, onRowKey?: () => void): Promise<boolean>;
   addCall(call: NewCall, note: Note): Promise<void>;
   /**
    * From now on, only a reserved call can delete, move or revive the finished instance that has this id. False if it

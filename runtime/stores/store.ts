@@ -97,6 +97,8 @@ export interface CallStatus {
   /** The named queue in which its task waits. */
   readonly queue: string | null;
   readonly report: string | null;
+  /** Why its report cannot be read. */
+  readonly fault?: Error;
 }
 
 /** The tasks that no worker holds, that are in no named queue, and that agree in these. */
@@ -271,6 +273,10 @@ export interface Changes {
   /** Each row that is claimed gets that `owner`, the next `revision`, and neither `wakeAt` nor `readyAt`. */
   readonly instanceClaims: readonly InstanceClaim[];
   readonly taskClaims: readonly TaskClaim[];
+  /** The id of the key with which all this is encrypted. It must not be retired. */
+  readonly keyId?: string;
+  /** To be called once each new row has its `key`, and before the texts that belong to those rows are looked at. */
+  onRowKeys?(): void;
 }
 
 /** What a commit's claims got, as it left them. They see its writes, and pass over what another transaction has locked. */
@@ -352,7 +358,7 @@ export interface StoredInstance extends Record<PayloadName, string | undefined> 
 
 export type Revision = Pick<InstanceRow, 'id' | 'key' | 'runId' | 'revision'>;
 
-export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'runId' | 'details'> {
+export interface StoredResult extends Pick<InstanceRow, 'id' | 'key' | 'workflow' | 'runId' | 'details'> {
   readonly result: string | undefined;
 }
 
@@ -361,6 +367,8 @@ export interface StoredResult extends Pick<InstanceRow, 'id' | 'workflow' | 'run
  * with the chunk, message or row that brings the UTF-8 of their JSON (of a row, its `details`) to that many.
  */
 export interface Store {
+  /** Set by the layer that encrypts. Then wfc's own log lines and spans quote no data. */
+  readonly isEncrypted?: true;
   /** With an outbox: this store, but its reads of instances first have the calls applied that they would miss. */
   readingThrough?(apply: (ids: readonly string[]) => Promise<void>): Store;
   /** A host has one transaction open at a time. */

@@ -69,7 +69,8 @@ export class Context<Input = unknown, Output = unknown> {
     const { message } = this.run.errorOf(thrown);
     const { step, path } = scheduler.current;
     if (this.didInFormat1(`${step}${path}:raised`)) throw thrown;
-    if (!journal.replaying) journal.log({ step, message: `(the condition of ${step} failed: ${message})` });
+    const failed = `(the condition of ${step} failed`;
+    if (!journal.replaying) journal.log({ step, message: `${failed}: ${message})`, withoutData: `${failed})` });
   }
 
   /** For the modifiers beside a workflow's `steps`: `$.body.finally(…)`, around `$.body.saga(…)`. */

@@ -103,7 +103,8 @@ export function describePublishing(database) {
     await cluster.advance(1000);
     expect([await cluster.publish('k', 1), await run.result()]).toEqual(['a', 1]);
     expect(await cluster.caller.host.expiredEvents()).toMatchObject([{ count: 1 }]);
-    expect(cluster.logger.lines.at(-1).message).toMatch(/instance "a" cannot read it: .*not a number/);
+    const said = cluster.caller.store.isEncrypted ? /cannot read it\.$/ : /instance "a" cannot read it: .*not a number/;
+    expect(cluster.logger.lines.at(-1).message).toMatch(said);
   });
 
   it('reaches a wait that began in the turn which retry() takes back', async () => {

@@ -170,8 +170,8 @@ export function describeStore(name: string, setUp: StoreSetup) {
         '1',
       ]);
       expect((await store.results(['a', 'b', 'c'])).toSorted((x, y) => x.id.localeCompare(y.id))).toEqual([
-        { id: 'a', workflow: 'A', runId: 'run of a', details: '{}', result: '3' },
-        { id: 'b', workflow: 'A', runId: 'run of b', details: '{}', result: undefined },
+        { id: 'a', key: expect.any(Number), workflow: 'A', runId: 'run of a', details: '{}', result: '3' },
+        { id: 'b', key: expect.any(Number), workflow: 'A', runId: 'run of b', details: '{}', result: undefined },
       ]);
     });
 

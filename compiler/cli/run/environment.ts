@@ -10,6 +10,8 @@ import { projectLimits, type Settings } from '../../../runtime/cli/settings.js';
 import { note, oneLine } from '../../../runtime/cli/terminal.js';
 import type { Engine, InstanceDescription } from '../../../runtime/client/engine.js';
 import { isFinal, type Waiting } from '../../../runtime/data/status.js';
+import { readKeys } from '../../../runtime/host/encryption/keys.js';
+import { withKeys } from '../../../runtime/host/encryption/with-keys.js';
 import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
 import { describeHold, findHeld } from '../../../runtime/testing/held.js';
 import { VirtualClock } from '../../../runtime/testing/virtual-clock.js';
@@ -65,7 +67,8 @@ export function skippingTime(): RunEnvironment {
   const folder = mkdtempSync(join(tmpdir(), 'wfc-run-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   const clock = new VirtualClock(Date.now());
-  const host = new VirtualHost(new SqliteStore(join(folder, 'wfc.db')), clock, { limits: projectLimits() });
+  const store = withKeys(readKeys(undefined), (keyIds) => new SqliteStore(join(folder, 'wfc.db'), { keyIds }));
+  const host = new VirtualHost(store, clock, { limits: projectLimits() });
   return {
     engine: host,
     now: () => clock.now(),

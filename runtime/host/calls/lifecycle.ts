@@ -42,7 +42,7 @@ export function finish(
   const { trace, error } = details;
   const ended = { id: row.id, workflow: row.workflow, firstRunId: instance.firstRunId, result: json };
   batch.afterCommit(() => batch.environment.results.settle(ended));
-  if (trace) batch.afterCommit(() => traceEnd(trace, row, error));
+  if (trace) batch.afterCommit(() => traceEnd(trace, row, error, batch.environment.store.isEncrypted));
   // Any other end has unwound its steps.
   const isCutOff = result.status === 'Terminated' && (details.hasSubscriptions ?? details.hasAsked);
   const hasEvents = inbox.length + unread.length + instance.backlogSize > 0;

@@ -85,6 +85,8 @@ export interface Details {
   hasAsked?: true;
   /** It has waited by key. */
   hasSubscriptions?: true;
+  /** Only read: its encrypted fields, which do not decrypt. `error` says so. */
+  unreadable?: string;
 }
 
 export interface Failure {

@@ -32,16 +32,21 @@ export function openStartSpan(row: InstanceRow, caller: Context): { span: Span; 
 }
 
 /** One span for an instance's whole life, which no process need have seen from start to end. */
-export function traceEnd(link: TraceLink, row: InstanceRow, error: ErrorRecord | undefined): void {
+export function traceEnd(link: TraceLink, row: InstanceRow, error: ErrorRecord | undefined, isEncrypted = false): void {
   const attributes = { ...attributesOf(row), 'wfc.status': row.status };
   const options = { attributes, startTime: new Date(row.createdAt) };
   const span = trace.getTracer(tracerName).startSpan(`workflow ${row.workflow}`, options, contextOf(link));
-  if (error && row.status === 'Failed') markFailed(span, error);
+  if (error && row.status === 'Failed') markFailed(span, error, isEncrypted);
   span.end(new Date(row.endedAt ?? row.updatedAt));
 }
 
 /** Makes the call inside a span of its own. */
-export function traceActivity(link: TraceLink, call: ActivityCall, begin: () => RunningActivity): RunningActivity {
+export function traceActivity(
+  link: TraceLink,
+  call: ActivityCall,
+  begin: () => RunningActivity,
+  isEncrypted = false,
+): RunningActivity {
   const { step, attempt } = call.scheduled;
   const attributes = { 'wfc.instance.id': call.instanceId, 'wfc.step': step, 'wfc.attempt': attempt };
   const parent = contextOf(link);
@@ -49,7 +54,7 @@ export function traceActivity(link: TraceLink, call: ActivityCall, begin: () => 
   const span = trace.getTracer(tracerName).startSpan(`activity ${call.activity.name}`, options, parent);
   const running = context.with(trace.setSpan(parent, span), begin);
   void running.outcome.then((outcome) => {
-    if (outcome.type === 'ActivityFailed') markFailed(span, outcome.error);
+    if (outcome.type === 'ActivityFailed') markFailed(span, outcome.error, isEncrypted);
     span.end();
   });
   return running;
@@ -59,6 +64,8 @@ function attributesOf({ workflow, id }: InstanceRow): Record<string, string> {
   return { 'wfc.workflow': workflow, 'wfc.instance.id': id };
 }
 
-function markFailed(span: Span, { name, message }: Pick<ErrorRecord, 'name' | 'message'>): void {
-  span.setAttribute('error.type', name).setStatus({ code: SpanStatusCode.ERROR, message });
+function markFailed(span: Span, { name, message }: Pick<ErrorRecord, 'name' | 'message'>, isEncrypted: boolean): void {
+  span
+    .setAttribute('error.type', name)
+    .setStatus({ code: SpanStatusCode.ERROR, message: isEncrypted ? name : message });
 }

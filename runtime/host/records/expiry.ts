@@ -1,5 +1,6 @@
 import type { Logger } from '../../client/worker.js';
 import type { Job } from '../batch/batch.js';
+import { Unreadable } from '../encryption/unreadable.js';
 import { noteIfUnread } from '../topics/expired.js';
 import { recordsOf } from './batch-records.js';
 
@@ -16,7 +17,11 @@ export function expiryJob(logger: Logger, report: (more: boolean) => void): Job 
         // An earlier job of this batch may have written it anew.
         if (row.expiresAt === null || row.expiresAt > batch.now) continue;
         records.remove(row.id);
-        await noteIfUnread(batch, row, logger);
+        await noteIfUnread(batch, row, logger).catch((error) => {
+          // One that does not decrypt must not keep the others.
+          if (!(error instanceof Unreadable)) throw error;
+          batch.afterCommit(() => logger.warn({ err: error }, 'A published event has expired unread'));
+        });
       }
     },
   };

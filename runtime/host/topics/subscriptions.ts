@@ -29,11 +29,8 @@ export async function followSubscriptions(
     records.remove(id);
     const refusal = events.find((each) => each.type === 'EventRefused');
     if (!event || !refusal) continue;
-    discard(
-      batch,
-      event,
-      `is dropped, since instance ${JSON.stringify(instance.id)} cannot read it: ${refusal.problem}`,
-    );
+    const why = batch.environment.store.isEncrypted ? '' : `: ${refusal.problem}`;
+    discard(batch, event, `is dropped, since instance ${JSON.stringify(instance.id)} cannot read it${why}`);
   }
   const rows: RecordRow[] = [];
   for (const id of closed) {

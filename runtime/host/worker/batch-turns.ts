@@ -1,5 +1,6 @@
 import type { Batch } from '../batch/batch.js';
 import { type Plan, TurnTimeout } from '../batch/participant.js';
+import { Unreadable } from '../encryption/unreadable.js';
 import type { Instance } from '../instance/instance.js';
 import { markForTurns } from './clock-check.js';
 import type { Parts } from './parts.js';
@@ -31,6 +32,8 @@ export class BatchTurns {
   readonly deferred = new Set<Instance>();
   /** Those whose turn might take a result with it that must not be lost a second time. */
   readonly heldBack = new Set<Instance>();
+  /** Those that are to stall, for which nothing is read. */
+  private readonly faulty = new Set<Instance>();
   private replayed = 0;
   private batchTime: Stopwatch | undefined;
 
@@ -54,11 +57,12 @@ export class BatchTurns {
 
     const { context } = this.parts;
     if (this.turns.size > 1) context.sharedAt = context.environment.timers.clock.now();
-    const instances = taken.map(({ instance }) => instance);
+    const sound = taken.filter(({ instance }) => !this.faulty.has(instance));
+    const instances = sound.map(({ instance }) => instance);
     await markForTurns(batch, context);
     await batch.loadInboxes(instances);
     await batch.loadInputs(instances.filter((instance) => !instance.hasBegun));
-    await batch.loadHistories(taken.filter((turns) => turns.needsHistory).map(({ instance }) => instance));
+    await batch.loadHistories(sound.filter((turns) => turns.needsHistory).map(({ instance }) => instance));
     for (let next = 0; next < taken.length; ) {
       const { reached, interruption } = this.advanceFrom(taken, next);
       next = reached;
@@ -109,6 +113,9 @@ export class BatchTurns {
     const { context, cache, replayer } = this.parts;
     let turns = this.turns.get(instance);
     if (!turns) {
+      const { details, firstRunId } = instance;
+      if (details.unreadable) context.faults.set(firstRunId, new Unreadable("The instance's row"));
+      if (context.faults.has(firstRunId)) this.faulty.add(instance);
       turns = new Turns(this.batch, instance, context, cache.take(instance.id)?.run, replayer.take(instance.id));
       if (turns.needsHistory) this.replayed += instance.row.historyLength;
       this.turns.set(instance, turns);

@@ -3,9 +3,10 @@ import type { Logger } from '../../client/worker.js';
 import { isError } from '../../data/realm.js';
 import type { TaskKind } from '../../stores/queue-tables.js';
 import type { InstanceRow } from '../../stores/store.js';
-import { DatabaseLost } from '../../stores/store-error.js';
+import { DatabaseLost, StoreError } from '../../stores/store-error.js';
 import type { Workflow } from '../../workflow/program.js';
 import type { Batcher } from '../batch/batcher.js';
+import { Unreadable } from '../encryption/unreadable.js';
 import type { Environment } from '../environment.js';
 import type { Details } from '../instance/details.js';
 import { Code } from './code.js';
@@ -77,9 +78,21 @@ export class WorkerContext {
     this.hasLostDatabase ||= error instanceof DatabaseLost;
     try {
       if (error instanceof DatabaseLost) error.logTo(this.logger);
-      else this.logger.error({ err: error }, 'The worker met a fault, and will try again');
+      else
+        this.logger.error(
+          { err: this.environment.store.isEncrypted ? withoutData(error) : error },
+          'The worker met a fault, and will try again',
+        );
     } catch {
       // A logger that throws must not stop the worker, and there is nowhere left to say so.
     }
   }
+}
+
+/** Of most errors it keeps only the name, and where it was thrown. A store is given no data that it could quote. */
+function withoutData(error: unknown): unknown {
+  if (error instanceof StoreError || error instanceof Unreadable) return error;
+  const { name = 'Error', message, stack } = isError(error) ? error : ({} as Partial<Error>);
+  const frames = stack?.includes(`${message}`) ? stack.slice(stack.indexOf(`${message}`) + `${message}`.length) : '';
+  return Object.assign(new Error('(left out, since it may quote encrypted data)'), { name, stack: name + frames });
 }

@@ -2,6 +2,7 @@ import type { Changes, Claimed, InstanceRow } from '../../stores/store.js';
 import { failureOf } from '../../stores/store-error.js';
 import type { Batch } from '../batch/batch.js';
 import type { Contribution, Plan } from '../batch/participant.js';
+import { Unreadable } from '../encryption/unreadable.js';
 import { longHistory } from '../instance/history-chunks.js';
 import { BatchTasks } from './batch-tasks.js';
 import { BatchTurns } from './batch-turns.js';
@@ -76,6 +77,9 @@ export class WorkerContribution implements Contribution {
     const usedAt = context.environment.platform.clock.now();
     for (const [id, instance] of batch.instances) {
       const turns = instance && work.turns.get(instance);
+      if (turns && error instanceof Unreadable && error.instance === turns.instance.row.key) {
+        context.faults.set(turns.instance.firstRunId, error);
+      }
       const entry = cache.take(id);
       // What went wrong may have been found by reading a row and its history at different moments.
       const run = entry?.run ?? (turns?.hasAdvanced || turns?.needsHistory ? undefined : turns?.run);

@@ -73,7 +73,7 @@ export class Decisions {
           this.abandon(run, event.key);
           break;
         case 'StepHeld':
-          this.warn(event.step, `The step is held. ${event.error.name}: ${event.error.message}`);
+          this.warn(event.step, `The step is held. ${event.error.name}`, `: ${event.error.message}`);
           break;
         case 'InputDiffers':
           this.warn(event.step, 'The step is not repeated, though its input would now be another');
@@ -203,8 +203,8 @@ export class Decisions {
     else if (!task && seq !== undefined) this.instance.removedTasks.push(seq);
   }
 
-  private warn(step: string, message: string): void {
-    warn(this.batch, this.instance, this.context, step, message);
+  private warn(step: string, what: string, why?: string): void {
+    warn(this.batch, this.instance, this.context, step, what, why);
   }
 
   /** The logger gets the lines before the turn's activities start, and observers after its events. */
@@ -212,7 +212,9 @@ export class Decisions {
     const { environment, logger } = this.context;
     const { id, workflow, runId } = this.instance.row;
     this.batch.afterCommit(() => {
-      for (const { step, message } of lines) logger.info({ workflow, instanceId: id, step }, message);
+      for (const { step, message, withoutData } of lines) {
+        logger.info({ workflow, instanceId: id, step }, (environment.store.isEncrypted && withoutData) || message);
+      }
     }, order);
     for (const observer of environment.observers) {
       for (const { message } of lines) this.batch.afterCommit(() => observer.log?.({ id, workflow, runId }, message));

@@ -7,6 +7,7 @@ import { causesInLine } from '../../data/causes.js';
 import { mostWaitsShown } from '../../workflow/execution.js';
 import type { Batch } from '../batch/batch.js';
 import { continueAsNew, finish, goOnFromEarlier } from '../calls/lifecycle.js';
+import { Unreadable } from '../encryption/unreadable.js';
 import { mostUnreadShown, setDetail } from '../instance/details.js';
 import { isRescued } from '../instance/holds.js';
 import type { Instance } from '../instance/instance.js';
@@ -45,12 +46,14 @@ export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
 /** A fault of any other kind also stops this instance alone, with its history as it was. */
 export function stall(batch: Batch, instance: Instance, context: WorkerContext, thrown: unknown): void {
   const { row, details } = instance;
-  const { error } = thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`);
+  const remedy = thrown instanceof Unreadable ? 'Restore that and start a worker, or terminate it.' : undefined;
+  const { error } =
+    thrown instanceof Stall ? thrown : new Stall('', `The workflow could not be run: ${thrown}`, remedy);
   instance.transition('stall');
   row.owner = null;
   details.error = error;
   details.stalledFor = [...(details.stalledFor ?? []), context.id].slice(-mostWorkersRemembered);
-  warn(batch, instance, context, error.step, `The instance is stalled. ${error.message}`);
+  warn(batch, instance, context, error.step, 'The instance is stalled.', ` ${error.message}`);
 }
 
 /** Gives what is left to do, if that has to read. */
@@ -78,14 +81,23 @@ export function end(
       const owesUndo = retry === 'undos' || error.name === 'CompensationFailed';
       if (retry && (owesUndo || !instance.details.isSuperseded)) instance.details.retryable = true;
       instance.details.failure = { call, cleanUpSteps, ...(owesUndo && { owesUndos: true }) };
-      const message = `The instance has failed. ${error.name}: ${error.message}${causesInLine(error.cause)}`;
-      warn(batch, instance, context, error.step, message);
+      const why = `: ${error.message}${causesInLine(error.cause)}`;
+      warn(batch, instance, context, error.step, `The instance has failed. ${error.name}`, why);
       return finish(batch, instance, { status: 'Failed', error }, unread, !ending.followsCancellation);
     }
   }
 }
 
-export function warn(batch: Batch, { row }: Instance, { logger }: WorkerContext, step: string, message: string): void {
+/** `why` may quote data. */
+export function warn(
+  batch: Batch,
+  { row }: Instance,
+  { logger }: WorkerContext,
+  step: string,
+  what: string,
+  why = '',
+): void {
+  const message = why && batch.environment.store.isEncrypted ? `${what} ("wfc describe" says why)` : what + why;
   // The id is read after the commit, by when a failed instance may have been set aside.
   batch.afterCommit(() => logger.warn({ workflow: row.workflow, instanceId: row.id, step }, message));
 }

@@ -29,6 +29,7 @@ export class Reports {
   async portFor(task: Task): Promise<ProgressPort> {
     const { store } = this.context.environment;
     const [status] = await store.calls([[task.instance, task.seq, callOf(task)]]);
+    if (status?.fault) throw status.fault;
     const reporting: Reporting = { unsaved: undefined, savedAt: Number.NEGATIVE_INFINITY, cancelAlarm: undefined };
     return {
       last: status?.report ? JSON.parse(status.report) : undefined,

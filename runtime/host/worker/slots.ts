@@ -172,7 +172,8 @@ export class Slots {
     const runWithin = workflow.checksPatterns && this.context.environment.platform.runWithin;
     const progress = port ?? (this.context.code.reporting.has(activity.name) ? null : undefined);
     const call = { instanceId, runId, scheduled, activity, errors, runWithin, abandoned: !isLeased, progress };
-    return trace ? traceActivity(trace, call, () => run(call, this.calling)) : run(call, this.calling);
+    if (!trace) return run(call, this.calling);
+    return traceActivity(trace, call, () => run(call, this.calling), this.context.environment.store.isEncrypted);
   }
 
   private call(task: Task, hasReferences: boolean, calls: Calls<Start>): void {

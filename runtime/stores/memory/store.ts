@@ -84,8 +84,8 @@ export class MemoryStore implements Store {
     return ids.flatMap((id) => {
       const entry = this.database.byId.get(id);
       if (!entry) return [];
-      const { workflow, runId, details } = entry.row;
-      return { id, workflow, runId, details, result: entry.payloads.get('result') };
+      const { key, workflow, runId, details } = entry.row;
+      return { id, key, workflow, runId, details, result: entry.payloads.get('result') };
     });
   }
 

@@ -43,7 +43,7 @@ export async function commit(
   const sentAt = performance.now();
   let claimed: Claimed | undefined;
   try {
-    const first = [writeReceipt(receipt), ...writes];
+    const first = [writeReceipt(receipt, database.heldKeys, changes.keyId), ...writes];
     if (queues) {
       const send = (statements: readonly Statement[]): Promise<Rows[]> => session.send(statements);
       const tables = new queues.module.PostgresQueueTables(send, first);
@@ -58,6 +58,7 @@ export async function commit(
     }
   } catch (error) {
     receipts.checkIntact(error);
+    if (Object(error).message?.startsWith('A key ')) await database.checkKeys();
     if (mayBeHeld(error)) await shared.outbox.checkIds(changes, true);
     if (!isLost(error)) throw database.explain(error);
     if (!(await wasCommitted(receipts, receipt))) throw database.explain(error, 'conflict');
@@ -73,6 +74,7 @@ export async function commit(
 async function prepare({ database, keys }: Shared, changes: Changes): Promise<Statement[]> {
   try {
     for (const { before, row } of changes.writes) if (!before) row.key = keys.next() ?? (await keys.firstOfNewBlock());
+    changes.onRowKeys?.();
     return writeStatements(changes);
   } catch (error) {
     throw database.explain(error, 'refused');

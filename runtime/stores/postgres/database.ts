@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pool as DriverPool, PoolClient } from 'pg';
 import { loadDriver } from '../../drivers/load-driver.js';
 import { load } from '../../drivers/pg.cjs';
+import { KeyGuard } from '../key-guard.js';
 import { DatabaseLost, StoreError, type StoreFailure } from '../store-error.js';
 import { Address } from './address.js';
 import { Connection, type Network } from './connection.js';
 import { Availability, type Deadline, patience, timerStep } from './deadline.js';
 import { explain, isLost, isMissing, isRace, Silence } from './errors.js';
+import { keyMark } from './key-mark.js';
 import { migrate } from './migrate.js';
 import type { Namespace } from './namespace.js';
 import { parserFor, type Rows, type Value } from './pipeline.js';
@@ -26,6 +28,9 @@ export class Database {
   /** For messages. It holds no password. */
   readonly place: string;
   readonly network: Network;
+  readonly keyGuard: KeyGuard;
+  /** Its `held`, for `keysFit`. */
+  readonly heldKeys: string;
   private readonly connections = new Set<Connection>();
   private readonly writer: Pool;
   private readonly readers: Pool;
@@ -41,6 +46,8 @@ export class Database {
   constructor(
     source: string | DriverPool,
     readonly namespace: Namespace,
+    keyIds: readonly string[] = [],
+    onShutOut = (): void => {},
   ) {
     const driver = loadDriver('PostgreSQL', 'pg', load);
     const address = new Address(driver, source);
@@ -65,6 +72,8 @@ export class Database {
     };
     const { host, port, database } = new Connection(this.network).client;
     this.place = `PostgreSQL (${host}:${port}/${database})`;
+    this.keyGuard = new KeyGuard(this.place, keyIds, onShutOut);
+    this.heldKeys = JSON.stringify(keyIds);
     this.writer = new Pool(1, connect, availability);
     this.readers = new Pool(readers, connect, availability);
   }
@@ -133,6 +142,10 @@ export class Database {
     return this.persistently(async () => !this.isShared);
   }
 
+  async checkKeys(): Promise<void> {
+    this.keyGuard.see((await this.query<[string | null]>(`SELECT ${keyMark}`))[0]?.[0]);
+  }
+
   /** From now on every call fails. */
   giveUp(reason: string, cause: unknown): DatabaseLost {
     this.loss ??= new DatabaseLost(this.place, reason, { cause });
@@ -160,6 +173,7 @@ export class Database {
     let firstFailure: number | undefined;
     for (let failures = 1; ; failures++) {
       this.checkOpen();
+      this.loss ??= this.keyGuard.loss;
       if (this.loss) throw this.loss;
       try {
         if (!this.hadSchema) {
@@ -217,6 +231,8 @@ export class Database {
       connection = await this.writer.take(deadline);
       this.isShared = await sharesConnections(connection, () => this.connect(), this.place);
       await migrate(connection, this.place, this.namespace);
+      const found = connection.client.query(this.namespace.qualify(`SELECT ${keyMark} AS mark`));
+      this.keyGuard.see((await connection.watch(found, deadline)).rows[0].mark);
       this.hadSchema = true;
     } catch (error) {
       connection?.end();

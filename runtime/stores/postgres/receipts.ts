@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from './database.js';
+import { checkKeys } from './key-mark.js';
 import type { Statement } from './pipeline.js';
 import { clock } from './schema.js';
 import { commitDurably } from './settings.js';
@@ -17,11 +18,11 @@ const nowIfIntact = `CASE WHEN $3 <= coalesce((SELECT last_commit FROM wfc.recei
 
 const upsertReceipt = `INSERT INTO wfc.receipts AS r VALUES ($1, $2, true, ${nowIfIntact})
   ON CONFLICT (store) DO UPDATE SET last_commit = CASE WHEN r.last_commit < $2 THEN $2 END, committed = true, at = now()
-  RETURNING ${clock}, ${commitDurably}`;
+  RETURNING ${clock}, ${commitDurably}, ${checkKeys('$4', '$5')}`;
 
 /** Begins a commit, and gives the time. One that was given up on fails here, on the NOT NULL of `last_commit`. */
-export function writeReceipt(receipt: Receipt): Statement {
-  return { name: 'wfc write receipt', text: upsertReceipt, values: receipt };
+export function writeReceipt(receipt: Receipt, heldKeys: string, keyId = ''): Statement {
+  return { name: 'wfc write receipt', text: upsertReceipt, values: [...receipt, heldKeys, keyId] };
 }
 
 /**

@@ -3,6 +3,7 @@ import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { loadOnce } from '../../data/load-once.js';
 import type { Status } from '../../data/status.js';
 import type { ActivityTransactions } from '../activity-transactions.js';
+import type { KeyGuard } from '../key-guard.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
 import type {
@@ -33,6 +34,7 @@ import { bigints, texts } from './arrays.js';
 import { Clock } from './clock.js';
 import type { Shared } from './commit.js';
 import { Database } from './database.js';
+import { keyMark } from './key-mark.js';
 import { Keys } from './keys.js';
 import { listRows } from './list.js';
 import { Liveness } from './liveness.js';
@@ -68,12 +70,13 @@ const soonest = (column: string): string => `min((SELECT ${column} FROM wfc.inst
   WHERE workflow = name AND ${column} IS NOT NULL AND (owner IS NULL OR owner = $2) ORDER BY 1 LIMIT 1))`;
 
 const findWork = `SELECT ${clock}, ${soonest('wake_at')}, ${soonest('ready_at')}, (${queueHeads}),
-    EXISTS (SELECT FROM wfc.queues), ${hasCalls}
+    EXISTS (SELECT FROM wfc.queues), ${hasCalls}, ${keyMark}
   FROM unnest($1::text[]) AS names (name)`;
 
 /** It connects, and creates or upgrades its schema, on first use. */
 export class PostgresStore implements Store {
   readonly database: Database;
+  readonly keyGuard: KeyGuard;
   readonly outbox = new PostgresOutbox(() => this.shared);
   private readonly shared: Shared;
   /** See `readingThrough`. */
@@ -81,10 +84,11 @@ export class PostgresStore implements Store {
   private readonly liveness: Liveness;
   private transactions: ActivityTransactions | undefined;
 
-  constructor(source: string | Pool, schema?: string) {
-    const database = new Database(source, new Namespace(schema));
+  constructor(source: string | Pool, schema?: string, keyIds?: readonly string[]) {
+    const database = new Database(source, new Namespace(schema), keyIds, () => void this.liveness.close());
     const receipts = new Receipts(database);
     this.database = database;
+    this.keyGuard = database.keyGuard;
     this.liveness = new Liveness(database);
     this.shared = {
       database,
@@ -102,10 +106,11 @@ export class PostgresStore implements Store {
   }
 
   async poll(worker: string, workflows: readonly string[]): Promise<Poll> {
-    type Found = [number, number | null, number | null, QueueHead[], boolean, boolean];
+    type Found = [number, number | null, number | null, QueueHead[], boolean, boolean, Text];
     const sentAt = performance.now();
     const [found] = await this.database.query<Found>(findWork, [texts(workflows), worker]);
-    const [now, wakeAt, readyAt, queues, hasNamedQueues, hasCalls] = found as Found;
+    const [now, wakeAt, readyAt, queues, hasNamedQueues, hasCalls, mark] = found as Found;
+    this.database.keyGuard.see(mark);
     this.outbox.notice(hasCalls);
     this.shared.clock.observe(now, sentAt);
     return { now, wakeAt, ready: readyAt !== null, queues, hasNamedQueues, hasCalls };
@@ -132,14 +137,15 @@ export class PostgresStore implements Store {
   }
 
   async results(ids: readonly string[]): Promise<StoredResult[]> {
-    const rows = await this.readInstances<[string, string, string, string, Text]>(
-      `id, workflow, run_id, details, ${payload('result')}`,
+    const rows = await this.readInstances<[string, number, string, string, string, Text]>(
+      `id, key, workflow, run_id, details, ${payload('result')}`,
       'id = ANY ($1::text[])',
       texts(ids),
       'ended_at IS NOT NULL',
     );
-    return rows.map(([id, workflow, runId, details, json]) => ({
+    return rows.map(([id, key, workflow, runId, details, json]) => ({
       id,
+      key,
       workflow,
       runId,
       details,
@@ -315,6 +321,7 @@ export class PostgresStore implements Store {
 
   private async applyStarts(): Promise<void> {
     if (!this.apply) return;
+    await this.database.checkKeys();
     const ids = (await this.database.query<[string]>(idsThatMayStart)).flat();
     this.outbox.notice(ids.length);
     if (ids.length > 0) await this.apply(ids);
@@ -327,8 +334,9 @@ export class PostgresStore implements Store {
     value: Value,
     mayDiffer = 'true',
   ): Promise<Row[]> {
-    const text = `SELECT ${columns}, CASE WHEN ${mayDiffer} AND ${hasOwnCalls} THEN id END FROM wfc.instances i WHERE ${where}`;
+    const text = `SELECT ${columns}, ${keyMark}, CASE WHEN ${mayDiffer} AND ${hasOwnCalls} THEN id END FROM wfc.instances i WHERE ${where}`;
     const rows = await this.database.query<Row>(text, [value]);
+    this.database.keyGuard.see(rows[0]?.at(-2) as Text);
     const behind = rows.filter((row) => row.at(-1) !== null);
     if (behind.length === 0 || !this.apply) return rows;
     this.outbox.notice(true);

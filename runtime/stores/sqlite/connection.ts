@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Database, Statement } from 'better-sqlite3';
+import { KeyGuard } from '../key-guard.js';
 import { StoreError } from '../store-error.js';
 import { explain, isBusy, isFull, isReadOnly } from './errors.js';
 import type { OpenOptions } from './open.js';
@@ -11,6 +12,8 @@ type RowShape = 'object' | 'array' | 'value';
 
 /** One open file, with each statement prepared on first use. */
 export class Connection {
+  readonly keyGuard: KeyGuard;
+  private keysCheckedAt = 0;
   private opened: OpenFile | undefined;
   private hasCommitted = false;
   private wasReadOnly = false;
@@ -21,8 +24,24 @@ export class Connection {
   constructor(
     private readonly path: string,
     private readonly options: OpenOptions,
+    keyIds: readonly string[] = [],
+    onShutOut = (): void => {},
   ) {
     this.opened = new OpenFile(path, options);
+    this.keyGuard = new KeyGuard(`The database ${path}`, keyIds, onShutOut);
+    try {
+      this.checkKeys();
+    } catch (error) {
+      // The first call meets any other fault.
+      if (!this.keyGuard.loss) return;
+      this.close();
+      throw error;
+    }
+  }
+
+  checkKeys(): void {
+    this.keyGuard.see(this.value<string>("SELECT json FROM marks WHERE name = 'keys'"));
+    this.keysCheckedAt = performance.now();
   }
 
   /** With its links followed. Absent for a database in memory. */
@@ -48,6 +67,7 @@ export class Connection {
     this.run('BEGIN IMMEDIATE');
     try {
       this.file.checkNotRestored();
+      this.checkKeys();
     } catch (error) {
       this.rollback();
       throw error;
@@ -109,6 +129,10 @@ export class Connection {
     return this.statement(sql).iterate(...parameters) as Iterable<Row>;
   }
 
+  iterateArrays(sql: string, ...parameters: Parameter[]): Iterable<unknown[]> {
+    return this.statement(sql, 'array').iterate(...parameters) as Iterable<unknown[]>;
+  }
+
   value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
     return this.statement(sql, 'value').get(...parameters) as Value | undefined;
   }
@@ -122,6 +146,7 @@ export class Connection {
     for (let waited = 0, since: number | undefined; ; waited = performance.now() - since) {
       try {
         this.file.checkForRead();
+        if (this.keyGuard.loss || performance.now() - this.keysCheckedAt > 100) this.checkKeys();
         return work();
       } catch (error) {
         this.wasReadOnly ||= isReadOnly(error);

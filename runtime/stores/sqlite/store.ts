@@ -1,5 +1,6 @@
 import type { InstanceCount, ListFilter } from '../../client/engine.js';
 import { takeBytes } from '../byte-limit.js';
+import type { KeyGuard } from '../key-guard.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
 import type { RecordQuery, RecordRow } from '../records.js';
 import type {
@@ -43,17 +44,24 @@ export interface SqliteStoreOptions {
   /** How many milliseconds to wait for another process's lock. 10 seconds by default. */
   readonly lockTimeout?: number;
   readonly now?: () => number;
+  /** See `KeyGuard`. */
+  readonly keyIds?: readonly string[];
 }
 
 /** A store in one file, which the processes of one machine may share. */
 export class SqliteStore implements Store {
-  private readonly connection: Connection;
+  readonly connection: Connection;
+  readonly keyGuard: KeyGuard;
   private readonly now: () => number;
   private readonly written = new WrittenRows();
   private readonly leases: Leases;
 
-  constructor(path: string, { mustExist = false, lockTimeout = 10_000, now = Date.now }: SqliteStoreOptions = {}) {
-    this.connection = new Connection(path, { mustExist, lockTimeout });
+  constructor(
+    path: string,
+    { mustExist = false, lockTimeout = 10_000, now = Date.now, keyIds }: SqliteStoreOptions = {},
+  ) {
+    this.connection = new Connection(path, { mustExist, lockTimeout }, keyIds, () => this.leases?.releaseAll());
+    this.keyGuard = this.connection.keyGuard;
     this.now = now;
     this.leases = new Leases(this.connection.realPath, () => this.connection.values('SELECT id FROM workers'));
   }
@@ -66,6 +74,7 @@ export class SqliteStore implements Store {
   poll(worker: string, workflows: readonly string[]): Promise<Poll> {
     const { connection } = this;
     return connection.read(() => {
+      connection.checkKeys();
       const { wakeAt, ready } = pollInstances(connection, worker, workflows);
       const hasNamedQueues = connection.value('SELECT 1 FROM queues') !== undefined;
       return { now: this.now(), wakeAt, ready, queues: queueHeads(connection), hasNamedQueues };
@@ -87,7 +96,7 @@ export class SqliteStore implements Store {
   }
 
   results(ids: readonly string[]): Promise<StoredResult[]> {
-    const sql = `SELECT id, workflow, run_id AS runId, details, json AS result
+    const sql = `SELECT id, key, workflow, run_id AS runId, details, json AS result
       FROM instances LEFT JOIN results ON instance = key WHERE id = ?`;
     return this.connection.read(() =>
       ids.flatMap((id) => {

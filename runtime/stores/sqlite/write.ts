@@ -41,6 +41,7 @@ type Additions = Record<'history' | 'inbox' | 'eventIds' | PayloadName, Paramete
 
 /** Under the write lock. If it throws, the transaction must be rolled back. */
 export function writeChanges(connection: Connection, changes: Changes, now: number): Claimed {
+  if (connection.keyGuard.mark?.retired.includes(changes.keyId ?? '')) throw conflict('the key was replaced');
   for (const id of changes.workers) {
     if (!connection.value('SELECT 1 FROM workers WHERE id = ?', id)) throw conflict('a worker is not registered');
   }
@@ -55,6 +56,7 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
   for (const id of changes.clearEventIds) connection.run('DELETE FROM event_ids WHERE instance_id = ?', id);
   const past = changes.clearPastResults.flatMap((id) => deletePastResults(connection, 'id = ?', id));
   writeRows(connection, changes.writes);
+  changes.onRowKeys?.();
   writeDependants(connection, changes.writes);
   if (changes.records) writeRecords(connection, changes.records);
   const expired = changes.pastResults.length > 0 ? addPastResults(connection, changes.pastResults, now) : [];

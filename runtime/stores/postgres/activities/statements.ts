@@ -1,3 +1,4 @@
+import { checkKeys } from '../key-mark.js';
 import { clock } from '../schema.js';
 import { commitDurably } from '../settings.js';
 
@@ -16,10 +17,10 @@ const settings = { lock_timeout: '0', statement_timeout: '0', enable_seqscan: 'o
 
 /** Hands over the values of `storeAndCommit`, which can have no parameters. The function may have changed its role. */
 export const handOver = `SELECT ${[
-  ...['instance', 'seq', 'run', 'worker', 'outcome'].map(
+  ...['instance', 'seq', 'run', 'worker', 'outcome', 'keys', 'key'].map(
     (name, index) => `length(set_config('wfc_call.${name}', $${index + 1}, true))`,
   ),
-  "set_config('role', $6, true)",
+  "set_config('role', $8, true)",
   ...Object.entries(settings).map(([name, value]) => `set_config('${name}', '${value}', true)`),
   commitDurably,
 ].join(', ')}`;
@@ -37,11 +38,12 @@ export const storeAndCommit = `WITH stored AS (
     ON CONFLICT (instance, seq) DO UPDATE SET outcome = ${stamped(handed('outcome'))}
     WHERE t.outcome IS NULL AND t.worker = excluded.worker RETURNING outcome)
   SELECT wfc.conflict('The task') FROM stored HAVING count(outcome) < 1;
-  SELECT CASE WHEN NOT ${isCurrentRun(handed('instance'), handed('run'))} THEN wfc.conflict('The run') END;
+  SELECT CASE WHEN NOT ${isCurrentRun(handed('instance'), handed('run'))} THEN wfc.conflict('The run') END,
+    ${checkKeys(handed('keys'), handed('key'))};
   COMMIT`;
 
 export const settleTask = `UPDATE wfc.tasks SET outcome = coalesce(outcome, ${stamped('$5::text')})
   WHERE instance = $1::bigint AND seq = $2::bigint AND worker = ${lockedWorker('$4')} AND ${isCurrentRun('$1', '$3')}
-  RETURNING outcome`;
+  RETURNING outcome, CASE WHEN $5::text IS NOT NULL THEN ${checkKeys('$6', '$7')} END`;
 
 export const selectOutcomes = 'SELECT seq, outcome FROM wfc.tasks WHERE instance = $1 AND seq = ANY ($2::bigint[])';

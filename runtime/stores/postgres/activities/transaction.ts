@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { PoolClient, QueryResult } from 'pg';
 import type { TransactionClient } from '../../../activities/transaction-context.js';
 import type { ActivityTransaction, HeldTask } from '../../activity-transactions.js';
+import { keyIdIn } from '../../key-guard.js';
 import type { Database } from '../database.js';
 import { whileWaiting } from '../deadline.js';
 import { hasState, isFromServer, isLost, isRace, Silence } from '../errors.js';
@@ -75,7 +76,8 @@ export class PostgresActivityTransaction implements ActivityTransaction {
   async commit(outcome: string): Promise<void> {
     const { instance, seq, runId, worker } = this.task;
     try {
-      await this.send(handOver, longestSilence, [instance, seq, runId, worker, outcome, this.role]);
+      const keys = [this.database.heldKeys, keyIdIn(outcome)];
+      await this.send(handOver, longestSilence, [instance, seq, runId, worker, outcome, ...keys, this.role]);
       await this.send(this.database.namespace.qualify(storeAndCommit), longestSilence);
       this.isCommitted = true;
     } catch (error) {

@@ -1,4 +1,5 @@
 import type { ActivityTransaction, ActivityTransactions, HeldTask } from '../../activity-transactions.js';
+import { keyIdIn } from '../../key-guard.js';
 import { bigints } from '../arrays.js';
 import type { Database } from '../database.js';
 import { selectOutcomes, settleTask } from './statements.js';
@@ -31,7 +32,8 @@ export class PostgresActivityTransactions implements ActivityTransactions {
   }
 
   async settle({ instance, seq, runId, worker }: HeldTask, outcome: string | null): Promise<string | null | undefined> {
-    const [found] = await this.database.query<[string | null]>(settleTask, [instance, seq, runId, worker, outcome]);
+    const values = [instance, seq, runId, worker, outcome, this.database.heldKeys, keyIdIn(outcome ?? '')];
+    const [found] = await this.database.query<[string | null]>(settleTask, values);
     return found?.[0];
   }
 

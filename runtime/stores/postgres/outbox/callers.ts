@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { ClientBase } from 'pg';
 import { InvalidData, LimitExceeded } from '../../../data/errors.js';
+import { keyIdIn } from '../../key-guard.js';
 import type { JoinedTransaction, Note } from '../../outbox.js';
+import { StoreError } from '../../store-error.js';
 import type { Shared } from '../commit.js';
+import { keysFit } from '../key-mark.js';
 import type { Value } from '../pipeline.js';
 import { everyColumn } from '../write.js';
 import { AddedIds } from './added-ids.js';
@@ -39,9 +42,11 @@ export class Callers {
     const { addedIds } = this;
     await this.check(origin);
     /** The statement gives no row if the transaction has moved on. */
-    const send = async (text: string, values: Value[] = []): Promise<string> => {
+    const send = async (text: string, values: Value[] = [], keyId = ''): Promise<string> => {
       const [answer] = await ask(client, namespace.qualify(text), values);
       if (answer !== undefined) return answer;
+      await database.checkKeys();
+      if (database.keyGuard.mark?.retired.includes(keyId)) throw new StoreError('conflict', 'The key was replaced.');
       throw new InvalidData(
         'The transaction ended or was rolled back during this call, which did nothing. Await it first',
       );
@@ -51,45 +56,55 @@ export class Callers {
     const lastMark = origin.mark ?? (await send(`SELECT ${settingOf(setting)} WHERE ${origin.stands}`));
     journal.returnTo(lastMark);
 
-    /** `$1` is the last mark, and `$2` the new one. The statement answers with nothing if it has not written. */
-    const write = async (text: string, values: readonly Value[], note: Note, isReserved = false): Promise<string> => {
+    /**
+     * `$1` is the last mark, `$2` the new one, `$3` and `$4` are for `keysFit`, and `$5` is the `data`. The statement
+     * answers with nothing if it has not written.
+     */
+    const write = async (
+      text: string,
+      data: string,
+      values: readonly Value[],
+      note: Note,
+      isReserved = false,
+    ): Promise<string> => {
       const mark = randomUUID();
       session.afterEnd(this.onEnd);
-      const answer = await send(text, [lastMark, mark, ...values]);
+      const answer = await send(
+        text,
+        [lastMark, mark, database.heldKeys, keyIdIn(data), data, ...values],
+        keyIdIn(data),
+      );
       if (answer === '') return answer;
       journal.add(mark, note, isReserved);
       if (!session.showsEnd) this.counts.foldSoon();
       return answer;
     };
-    const isThere = `${origin.stands} AND ${settingOf(setting)} = $1`;
+    const isThere = `${origin.stands} AND ${settingOf(setting)} = $1 AND ${keysFit('$3', '$4')}`;
     // A NOTIFY makes the commits that have one wait for each other, so it is only for want of a better way.
     const notify = session.showsEnd ? '' : `, pg_notify('${namespace.channel}', '')`;
     const setMark = `set_config('${setting}', $2, true)`;
 
     return {
       notes: (group) => journal.notes(group),
-      async addInstance({ row, payloads, inbox, eventIds }, note) {
+      async addInstance(instance, note, onRowKey) {
+        const { row } = instance;
         row.key = keys.next() ?? (await keys.firstOfNewBlock());
+        onRowKey?.();
+        const { payloads, inbox, eventIds } = instance;
         const fields = Object.fromEntries(everyColumn.map(([name, , read]) => [name, read(row, 0)]));
         const locks = journal.length < mostLocksOfNewIds;
-        const values = [
-          JSON.stringify(fields),
-          new Map(payloads).get('input') ?? 'null',
-          inbox[0] ?? null,
-          eventIds[0] ?? null,
-          locks,
-        ];
+        const values = [JSON.stringify(fields), inbox[0] ?? null, eventIds[0] ?? null, locks];
         const text = `SELECT CASE WHEN writer IS NULL THEN '' WHEN ${setMark} = $2 THEN writer::text END${notify}
-          FROM (SELECT wfc.add_instance($3, $4, $5, $6, $7) AS writer WHERE ${isThere} OFFSET 0) AS added`;
-        const writer = await write(text, values, note);
+          FROM (SELECT wfc.add_instance($6, $5, $7, $8, $9) AS writer WHERE ${isThere} OFFSET 0) AS added`;
+        const writer = await write(text, new Map(payloads).get('input') ?? 'null', values, note);
         if (writer !== '' && !locks) addedIds.tell(row.id, Number(writer));
         return writer !== '';
       },
       async addCall({ target, isReserved, content }, note) {
         outbox.notice(true);
-        const text = `INSERT INTO wfc.outbox (target, is_reserved, content) SELECT $3::text, $4::boolean, $5::text
+        const text = `INSERT INTO wfc.outbox (target, is_reserved, content) SELECT $6::text, $7::boolean, $5::text
           WHERE ${isThere} RETURNING ${setMark}${notify}`;
-        await write(text, [target, isReserved, content], note, isReserved);
+        await write(text, content, [target, isReserved], note, isReserved);
       },
       async reserve(id) {
         if (journal.reserved >= mostReserved) {

@@ -1,0 +1,4 @@
+import { sqliteDatabase } from './databases.js';
+import { describeKills } from './kills.js';
+
+describeKills(() => sqliteDatabase());
