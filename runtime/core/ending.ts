@@ -1,7 +1,7 @@
 import type { Json } from '../data/json.js';
 import type { Ending, RetryPoint } from './history.js';
 import type { Run } from './run.js';
-import { Fault, faultsBehind, Jump, type Signal, type UnfinishedUndos } from './signals.js';
+import { type Cancellation, Fault, faultsBehind, Jump, type Signal, type UnfinishedUndos } from './signals.js';
 
 /** How a run ends, given what left its body. */
 export function endingOf(run: Run, signal: Signal | undefined, output: Json, cancelReason?: string): Ending {
@@ -36,6 +36,19 @@ export function unfinishedOf(fault: Fault): UnfinishedUndos | undefined {
     .flatMap(({ unfinished }) => unfinished?.undos ?? []);
   const undos = [...new Set(owed)].filter(({ isDone }) => !isDone);
   return undos.length > 0 ? { undos, cause: fault } : undefined;
+}
+
+/**
+ * What a run ends with once `retry()` has made the undos that `failure` left. A cancellation of steps, such as by a
+ * timeout or by another branch's error, must not end the instance as if somebody had cancelled it.
+ */
+export function causeAfterUndos(failure: Fault, { cause }: UnfinishedUndos, isStopped: boolean): Fault | Cancellation {
+  if (cause instanceof Fault) return cause.following(failure);
+  if (isStopped) return cause;
+  const first = faultsBehind(failure).findLast(({ followsCancellation }) => !followsCancellation);
+  const message = 'The undos that had failed are made. Another retry takes the instance on';
+  const error = first?.error ?? { name: 'Failed', message, step: failure.error.step, data: null };
+  return new Fault(error, first?.origin, false).following(failure);
 }
 
 /** Going on from the failure is safe only if no clean-up has run since, for that took back what the steps rely on. */

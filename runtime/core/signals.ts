@@ -45,7 +45,6 @@ export class Fault {
     const left = earlier instanceof Fault ? earlier.unfinished : undefined;
     if (!left || !this.unfinished) return this.following(earlier);
     const unfinished = { undos: [...left.undos, ...this.unfinished.undos], cause: left.cause };
-    if (left.cause instanceof Fault) left.cause.following(this.unfinished.cause);
     return new Fault(this.error, undefined, this.followsCancellation, unfinished).following(this).following(earlier);
   }
 

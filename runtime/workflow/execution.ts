@@ -1,4 +1,4 @@
-import { endingOf, unfinishedOf } from '../core/ending.js';
+import { causeAfterUndos, endingOf, unfinishedOf } from '../core/ending.js';
 import type { Cursor, EventBacklog } from '../core/event-backlog.js';
 import type { InboxEvent } from '../core/event-queue.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
@@ -16,7 +16,7 @@ import type { Replay, Turn } from '../core/journal.js';
 import type { Recorder } from '../core/recorder.js';
 import { firstKeyOf, type RetryPlan } from '../core/retry-plan.js';
 import { Run } from '../core/run.js';
-import { Cancellation, cancellation, Fault, Jump, type Signal, type UnfinishedUndos } from '../core/signals.js';
+import { Cancellation, cancellation, Fault, Jump, type Signal } from '../core/signals.js';
 import { Stall } from '../core/stall.js';
 import type { DueTimer } from '../core/timer-queue.js';
 import { Trail } from '../core/trail.js';
@@ -100,7 +100,8 @@ export class Execution {
   private hasRewound = false;
   /** Format 1 has just been left behind, so its cancelled calls get their time limit when the turn is over. */
   private mustBoundWaits = false;
-  private unfinished: UnfinishedUndos | undefined;
+  /** It has failed, and `retry()` is to make the undos that this left. */
+  private unfinished: Fault | undefined;
   private takenBack: TakenBack | undefined;
   private backlog: Backlog | undefined;
 
@@ -494,9 +495,12 @@ export class Execution {
     const supplied = input.supplies !== undefined && asStanding(input, run.keyOf(firstKeyOf(input.supplies)));
     if (supplied) run.kept.set(supplied.key, supplied);
     // Both are there when the turn that was taken back had itself begun to repeat the undos.
-    if (unfinished) {
+    const left = unfinished && unfinishedOf(unfinished);
+    if (left) {
+      const isStopped = this.isCancelled || Boolean(run.goingBack ?? run.handlerFault ?? this.cancelFault);
+      const cause = causeAfterUndos(unfinished, left, isStopped || run.journal.isFormat1);
       this.ended = false;
-      run.root = new Fiber(this.top, () => unwind(run, unfinished.undos, unfinished.cause));
+      run.root = new Fiber(this.top, () => unwind(run, left.undos, cause));
       run.scheduler.push(run.root);
     }
   }
@@ -531,7 +535,7 @@ export class Execution {
     // History has the say, since a `finally` that made the undos the place to go on from may have been removed since.
     const recorded = run.journal.decide(ending);
     if (recorded.type === 'WorkflowFailed' && recorded.retry === 'undos' && outcome instanceof Fault) {
-      this.unfinished = unfinishedOf(outcome);
+      this.unfinished = outcome;
     }
     return false;
   }

@@ -72,6 +72,27 @@ export function describeRetryAfterUndos(database) {
     expect(outage.effects).toEqual(['quote', 'charge', 'mail', 'charge', 'ship']);
   });
 
+  it('goes on once the undo of a step that was cancelled by its timeout is made', async () => {
+    const outage = new Outage(database, [
+      rescuable('Order', function* ($) {
+        yield* call($, 'reserve', { undo: 'release' });
+        yield* $.step('block').within({ timeout: '1s' }, () => call($, 'charge', { undo: 'refund' }));
+        yield* call($, 'ship');
+      }),
+    ]);
+    Object.assign(outage, { delays: { charge: 2000 }, down: new Set(['refund']) });
+    const run = await outage.start();
+    await outage.after(run.retry());
+    outage.down.clear();
+    while ((await statusOf(run)) === 'Failed') await outage.after(run.retry());
+    const count = (step) => outage.effects.filter((other) => other === step).length;
+    expect([await statusOf(run), count('charge') - count('refund'), count('reserve') - count('release')]).toEqual([
+      'Completed',
+      0,
+      1,
+    ]);
+  });
+
   it('does again all from an earlier step', async () => {
     const { outage, mend } = await failed(order);
     await mend({ from: 'quote' });
