@@ -1,6 +1,6 @@
 import type { Fiber, Steps } from './fiber.js';
 import type { Answer, Input, Stamped } from './history.js';
-import type { Operation } from './operation.js';
+import type { Operation, StepSite } from './operation.js';
 import type { PlanEntry } from './retry-plan.js';
 import type { Fault, Origin, Signal } from './signals.js';
 import type { Visit } from './trail.js';
@@ -12,6 +12,8 @@ export type Part = 'compensated' | 'undo' | 'guarded' | 'finally' | 'finally on 
 export interface Recorder {
   enter(fiber: Fiber, key: string, visit: Visit | undefined): void;
   within<T>(part: Part, key: string, steps: () => Steps<T>): Steps<T>;
+  /** A `forEach` begins. Gives a function for its end. */
+  loop(site: StepSite, items: readonly unknown[]): () => void;
   receive(input: Stamped<Input>): void;
   /** An operation was asked for, or found its answer at hand. */
   begin(operation: Operation<unknown>): void;

@@ -1,5 +1,5 @@
 import { fnv } from './checksum.js';
-import { placeOf, type RetryPlan } from './retry-plan.js';
+import { placeOf, type RetryPlan, type StandingLoop } from './retry-plan.js';
 
 export function checksumOf(input: unknown): number {
   return fnv(JSON.stringify(input ?? null));
@@ -10,6 +10,7 @@ export class Rerun {
   readonly renewed: ReadonlyMap<string, number>;
   readonly timers: ReadonlyMap<string, number>;
   readonly attempts: ReadonlyMap<string, 'retry' | 'fail'>;
+  readonly loops: ReadonlyMap<string, StandingLoop>;
   readonly dropped: readonly number[];
   /** The keys of the operations that the plan's order has yet to reach. */
   readonly ahead = new Set<string>();
@@ -17,9 +18,10 @@ export class Rerun {
   /** The last operation at each place that the order waits for. */
   private readonly awaited = new Map<string, { readonly isOpen: boolean } | undefined>();
 
-  constructor({ order, renewed, inputs, attempts, timers, dropped }: RetryPlan) {
+  constructor({ order, renewed, inputs, loops, attempts, timers, dropped }: RetryPlan) {
     this.renewed = new Map(renewed);
     this.timers = new Map(timers);
+    this.loops = new Map(loops.map((loop) => [loop[0], loop]));
     this.dropped = dropped;
     this.inputs = new Map(inputs);
     this.attempts = new Map(attempts);
@@ -41,6 +43,15 @@ export class Rerun {
   /** The checksum of the input with which the operation did its work, if it has. */
   inputOf(key: string): number | undefined {
     return this.inputs.get(key);
+  }
+
+  /** Work that stands is known by its index. An item that is new at its index is taken for the same, made afresh. */
+  hasShiftedItems(key: string, items: readonly unknown[]): boolean {
+    const earlier = this.loops.get(key)?.[1];
+    if (!earlier) return false;
+    const known = new Set(earlier);
+    const hasMoved = (checksum: number, index: number): boolean => checksum !== earlier[index] && known.has(checksum);
+    return items.length !== earlier.length || items.map(checksumOf).some(hasMoved);
   }
 
   hasOtherInput(key: string, input: unknown): boolean {

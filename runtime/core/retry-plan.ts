@@ -6,6 +6,8 @@ import type { ErrorRecord } from '../data/status.js';
  */
 export type PlanEntry = number | string | readonly [place: string];
 
+export type StandingLoop = readonly [key: string, items: readonly number[], work: readonly string[]];
+
 /** How `retry()` takes a run on once work has been undone, or is to be done again. This shape is stored. */
 export interface RetryPlan {
   /** The turns from this input on are taken back. */
@@ -18,6 +20,8 @@ export interface RetryPlan {
   readonly results: readonly (readonly [key: string, seq: number])[];
   /** The checksum of the input with which each of those, and each failed child, did its work. */
   readonly inputs: readonly (readonly [key: string, checksum: number])[];
+  /** For each `forEach` with work that stands, the checksums of the items that it had, and the keys of that work. */
+  readonly loops: readonly StandingLoop[];
   /** The failed attempts of blocks that stand, as `attemptName` gives them, and what followed each. */
   readonly attempts: readonly (readonly [attempt: string, followedBy: 'retry' | 'fail'])[];
   /** The timers that keep their time. */

@@ -22,11 +22,17 @@ export function* rounds({ run, fiber, id }: StepSite, count = Number.POSITIVE_IN
 }
 
 export function* each<Item>(site: StepSite, items: readonly Item[]): Generator<Item, void> {
-  for (const index of rounds(site, lengthOf(items))) yield items[index] as Item;
+  for (const [item] of entries(site, items)) yield item;
 }
 
 export function* entries<Item>(site: StepSite, items: readonly Item[]): Generator<[Item, number], void> {
-  for (const index of rounds(site, lengthOf(items))) yield [items[index] as Item, index];
+  const count = lengthOf(site, items);
+  const end = site.run.recorder?.loop(site, items);
+  try {
+    for (const index of rounds(site, count)) yield [items[index] as Item, index];
+  } finally {
+    end?.();
+  }
 }
 
 /** Gives the values of the iterations that ran to their end, in the order of `items`. */
@@ -37,7 +43,7 @@ export function* forEach<Item, Value>(
   body: (item: Item, index: number) => Steps<Value>,
 ): Steps<Value[]> {
   const { run, fiber: owner } = site;
-  const count = lengthOf(items);
+  const count = lengthOf(site, items);
   // A width computed from the list's length is 0 here.
   if (count === 0 && concurrency === 0) return [];
   if (concurrency !== 'all' && !(Number.isInteger(concurrency) && concurrency >= 1)) {
@@ -59,10 +65,12 @@ export function* forEach<Item, Value>(
   });
   run.collecting ??= new Set();
   run.collecting.add(ended);
+  const end = run.recorder?.loop(site, items);
   try {
     yield* untilBreak(group.join());
   } finally {
     run.collecting.delete(ended);
+    end?.();
   }
   const values: Value[] = [];
   for (const result of ended) if (result) values.push(result.value);
@@ -99,8 +107,14 @@ function* untilBreak(steps: Steps): Steps {
   }
 }
 
-/** A cast can make anything look like a list. */
-function lengthOf(items: readonly unknown[]): number {
+function lengthOf({ run, id, key }: StepSite, items: readonly unknown[]): number {
+  // A cast can make anything look like a list.
   if (!Array.isArray(items)) throw new InvalidData('forEach needs a list');
+  if (run.rerun?.hasShiftedItems(key, items)) {
+    throw new InvalidData(
+      `The items of ${id} have changed in number or order since the retry, so it is not known whose work stands. ` +
+        `A retry from ${id} does all of it again`,
+    );
+  }
   return items.length;
 }

@@ -99,6 +99,26 @@ export function describeRetryAfterUndos(database) {
     expect(outage.effects).toEqual(['quote', 'charge', 'mail', 'refund', 'quote', 'charge', 'mail', 'ship']);
   });
 
+  it.each([
+    ['made afresh', ['c', 'd'], 'Completed'],
+    ['in another order', ['b', 'a'], 'Failed'],
+    ['more', ['c', 'd', 'e'], 'Failed'],
+  ])('knows the work of a loop by index, and stops if its items are %s', async (_, next, status) => {
+    const { outage, run, mend } = await failed(function* ($) {
+      const receipt = yield* call($, 'reserve', { undo: 'release' });
+      for (const item of $.step('each').each(receipt === 'reserve 1' ? ['a', 'b'] : next))
+        yield* call($, 'pack', { given: item });
+      yield* call($, 'ship');
+    });
+    const packed = () => [...outage.done.values()].flatMap(({ step, given }) => (step === 'pack' ? given : []));
+    await mend();
+    expect([await statusOf(run), packed()]).toEqual([status, ['a', 'b']]);
+    if (status === 'Completed') return;
+    expect((await run.describe()).error.message).toContain('A retry from each does all of it again');
+    await mend({ from: 'each' });
+    expect([await statusOf(run), packed()]).toEqual(['Completed', ['a', 'b', ...next]]);
+  });
+
   it('runs a finally again, for the new outcome', async () => {
     const { outage, mend } = await failed(function* ($) {
       yield* $.step('guard').finally(

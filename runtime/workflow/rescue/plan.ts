@@ -1,5 +1,12 @@
 import type { Answer, RecordedEvent, Stamped } from '../../core/history.js';
-import { firstKeyOf, type PlanEntry, placeOf, type RetryPlan, renewedKey } from '../../core/retry-plan.js';
+import {
+  firstKeyOf,
+  type PlanEntry,
+  placeOf,
+  type RetryPlan,
+  renewedKey,
+  type StandingLoop,
+} from '../../core/retry-plan.js';
 import { isSuccess } from '../../core/turns.js';
 import type { EnteredStep, Happening, Recording } from './recording.js';
 import { type Redone, redoneOf } from './redone.js';
@@ -42,11 +49,16 @@ class Planner {
     let seq = redone.turningPoint.turn;
     for (const step of this.steps.values()) {
       seq = Math.min(seq, step.turn);
-      if (this.needsNewKey(step)) this.renewed.set(step.firstKey, (this.renewed.get(step.firstKey) ?? 0) + 1);
+      if (this.needsNewKey(step)) this.renew(step.firstKey);
     }
 
+    // What stood at an earlier retry, and has not been reached since, still does, unless `from` passes a loop around it.
+    const passedLoops = [...(run.rerun?.loops.values() ?? [])].filter(([key]) => this.steps.has(key));
+    const passedWork = new Set(passedLoops.flatMap(([, , work]) => work));
     for (const [key, answer] of run.kept) {
-      if (!this.answers.has(key) && !this.steps.has(key)) results.set(key, (answer as Stamped<Answer>).seq);
+      if (this.answers.has(key) || this.steps.has(key)) continue;
+      if (passedWork.has(key)) this.renew(firstKeyOf(key));
+      else results.set(key, (answer as Stamped<Answer>).seq);
     }
     const since = happenings.filter(({ turn }) => turn >= seq);
     for (const each of since) {
@@ -69,11 +81,16 @@ class Planner {
       renewed: [...this.renewed],
       results: [...results],
       inputs,
+      loops: this.loops(),
       attempts: this.attempts(seq),
       timers: wentBack?.timers ?? [],
       dropped: [...(run.rerun?.dropped ?? []), ...this.eventsOfFrom()],
       ...(wentBack && { unread: unread.map((event) => event.seq) }),
     };
+  }
+
+  private renew(firstKey: string): void {
+    this.renewed.set(firstKey, (this.renewed.get(firstKey) ?? 0) + 1);
   }
 
   /** A call that may have had its effect, and was not undone, keeps the key by which its service knows it. */
@@ -170,6 +187,25 @@ class Planner {
   private holdBack(key: string): void {
     const first = firstKeyOf(key);
     if (this.recording.requests.has(key)) this.add(renewedKey(first, this.renewed.get(first)));
+  }
+
+  private loops(): RetryPlan['loops'] {
+    const { run, steps, requests } = this.recording;
+    const unreached = ([key, items, work]: StandingLoop): [string, readonly number[], string[]] => [
+      key,
+      items,
+      work.filter((each) => this.results.has(each) && !this.answers.has(each)),
+    ];
+    const loops = new Map([...(run.rerun?.loops ?? [])].map(([key, loop]) => [key, unreached(loop)]));
+    for (const step of new Map(steps.map((each) => [each.key, each])).values()) {
+      if (!this.results.has(step.key) || !requests.has(step.key)) continue;
+      for (let { scope } = step; scope; scope = scope.outer) {
+        const work = loops.get(scope.key)?.[2] ?? [];
+        if (scope.items) loops.set(scope.key, [scope.key, scope.items, work]);
+        work.push(step.key);
+      }
+    }
+    return [...loops.values()].filter(([, , work]) => work.length > 0);
   }
 
   /** They follow one another as they did, and none counts against the policy. */

@@ -1,6 +1,6 @@
 import type { Fiber, Steps } from '../../core/fiber.js';
 import type { Answer, Input, Stamped } from '../../core/history.js';
-import type { Operation } from '../../core/operation.js';
+import type { Operation, StepSite } from '../../core/operation.js';
 import type { Part, Recorder } from '../../core/recorder.js';
 import { checksumOf } from '../../core/rerun.js';
 import type { PlanEntry } from '../../core/retry-plan.js';
@@ -20,7 +20,9 @@ export interface Moment {
 }
 
 export interface Scope extends Moment {
-  readonly part: Part;
+  readonly part: Part | 'loop';
+  /** For a loop, the checksums of its items. */
+  readonly items?: readonly number[];
   readonly key: string;
   readonly outer: Scope | undefined;
   isComplete?: boolean;
@@ -71,8 +73,14 @@ export class Recording implements Recorder {
 
   constructor(
     readonly run: Run,
-    readonly from: string | undefined,
+    private readonly given: string | undefined,
+    /** That of a `GoingBack` in the history, which may have come too late to have any effect. */
+    private readonly pending: string | undefined,
   ) {}
+
+  get from(): string | undefined {
+    return this.given ?? (this.wentBack && this.pending);
+  }
 
   enter(fiber: Fiber, firstKey: string, visit: Visit | undefined): void {
     this.steps.push({ ...this.now(fiber), firstKey, key: this.run.keyOf(firstKey), scope: this.scopeOf(fiber), visit });
@@ -91,6 +99,12 @@ export class Recording implements Recorder {
       this.open.set(fiber, scope.outer);
       this.scopes.push(scope);
     }
+  }
+
+  loop({ fiber, key }: StepSite, items: readonly unknown[]): () => void {
+    const outer = this.scopeOf(fiber);
+    this.open.set(fiber, { ...this.now(fiber), part: 'loop', key, outer, items: items.map(checksumOf) });
+    return () => void this.open.set(fiber, outer);
   }
 
   receive(input: Stamped<Input>): void {
@@ -140,7 +154,8 @@ export class Recording implements Recorder {
   }
 
   private now(fiber?: Fiber): Moment {
-    const { from, run } = this;
+    const { run } = this;
+    const from = this.given ?? this.pending;
     const after = fiber && from !== undefined ? run.trail?.latest(fiber, from) : undefined;
     return { time: this.time++, turn: run.journal.cause, after };
   }

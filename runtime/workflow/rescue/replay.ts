@@ -8,12 +8,11 @@ import { Recording } from './recording.js';
  * As `Execution.replayInSteps`, for a run that has failed or gone back. It replays the whole to learn what stands, and
  * then leaves the run where `Retried` takes it on.
  */
-export function replayForRetry(given: string | undefined): typeof Execution.replayInSteps {
+export function replayForRetry(from: string | undefined): typeof Execution.replayInSteps {
   return function* (workflow, history, limits, options) {
-    const from = given ?? pendingFrom(history);
     let recording: Recording | undefined;
     const record = (run: Run): Recording => {
-      recording = new Recording(run, from);
+      recording = new Recording(run, from, pendingFrom(history));
       return recording;
     };
     yield* Execution.replayInSteps(workflow, history, limits, { ...options, record });
@@ -22,7 +21,6 @@ export function replayForRetry(given: string | undefined): typeof Execution.repl
   };
 }
 
-/** That of a `retry({ from })` whose undos have begun. */
 function pendingFrom(history: readonly RecordedEvent[]): string | undefined {
   const last = history.findLast((event) => event.type === 'GoingBack' || (event.type === 'Retried' && event.plan));
   return last?.type === 'GoingBack' ? last.from : undefined;
