@@ -4,12 +4,13 @@ import { replyOf } from './asking.js';
 import { type BulkAction, type BulkResult, bulkActions } from './bulk/types.js';
 import { checkValues } from './calls/call.js';
 import { listFilter } from './calls/table.js';
-import type { Engine } from './engine.js';
+import type { Engine, ListFilter } from './engine.js';
 import { InstanceHandle } from './handle.js';
 import { readOptions } from './options.js';
 import { listInstances } from './paging.js';
 import { checkInput, toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest } from './requests.js';
 import type { Client, Untyped, WorkflowClient, WorkflowTypes } from './types.js';
+import { withContracts } from './where.js';
 
 export function createClient<Workflows extends Record<keyof Workflows, WorkflowTypes>>(
   engine: Engine,
@@ -24,6 +25,11 @@ export function createWorkflowClient(engine: Engine, contract: Contract): Workfl
   // An input that only a frozen version takes is a mistake here: it would run old code without a word.
   const current: Contract = [contract[0]];
   const get = (id: string): InstanceHandle => new InstanceHandle(engine, contract, id);
+  const filterOf = (options: unknown, call: string): ListFilter => {
+    const names = Object.keys(listFilter).filter((name) => name !== 'workflow' && name !== 'parentId');
+    const given = { ...readOptions(options, call, names), workflow: contract[0].name };
+    return withContracts(checkValues(listFilter, given, engine.limits), [contract]);
+  };
   return {
     get,
     async start(input, options = {}) {
@@ -53,8 +59,11 @@ export function createWorkflowClient(engine: Engine, contract: Contract): Workfl
       return Object.fromEntries(bulkActions.map((action) => [action, method(action)])) as Record<BulkAction, never>;
     },
     async *list(options = {}) {
-      const given = readOptions(options, 'list', ['status', 'idPrefix', 'createdAfter', 'createdBefore']);
-      yield* listInstances(engine, checkValues(listFilter, { ...given, workflow: contract[0].name }, engine.limits));
+      yield* listInstances(engine, filterOf(options, 'list'));
+    },
+    async count(options = {}) {
+      const filter = filterOf(options, 'count');
+      return filter.status?.length === 0 ? 0 : await engine.countOf(filter);
     },
   };
 }

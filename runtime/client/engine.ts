@@ -44,6 +44,8 @@ export interface Engine {
   list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage>;
   /** As `list`, with only what a `Condition` needs. */
   matches(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<MatchPage>;
+  /** How many `list` would give. */
+  countOf(filter: ListFilter): Promise<number>;
   /** How many instances there are of each workflow, version and status. */
   count(): Promise<InstanceCount[]>;
   /** Each definition that a worker has saved or that an instance is on. It reads every unfinished and failed row. */
@@ -206,6 +208,8 @@ export interface InstanceSummary {
   readonly parentId: string | null;
   readonly createdAt: string;
   readonly updatedAt: string;
+  /** Only while it waits for that time. */
+  readonly startAt?: string;
   readonly by?: Callers | undefined;
   /** After `restart()`: the id to which the earlier run has moved. */
   readonly restartOf?: string;
@@ -270,7 +274,19 @@ export interface ListFilter {
   /** Milliseconds since 1970; both bounds are exclusive. */
   readonly createdAfter?: number;
   readonly createdBefore?: number;
+  readonly version?: number;
+  readonly stage?: string;
+  /** The `name` of its `error`. */
+  readonly error?: string;
+  /** The id of a step at which it has failed, is held or waits. */
+  readonly step?: string;
+  readonly where?: Where;
+  /** What `where` is held against. For a workflow that is not among these, it is what its workers declare. */
+  readonly contracts?: readonly Contract[];
 }
+
+/** From names of `search` to values or ranges; or else texts such as `total>=100`. The engine checks names and types. */
+export type Where = Readonly<Record<string, unknown>> | readonly string[];
 
 export interface InstancePage {
   readonly instances: readonly InstanceSummary[];

@@ -18,6 +18,8 @@ export interface WorkflowTypes extends VersionTypes {
   readonly requests?: object;
   /** Those of `events` that some wait takes by key. */
   readonly published?: object;
+  /** From each name of its `search` to what that may be compared with. */
+  readonly search?: object;
   /** From the id of each `call` step to its output. */
   readonly calls?: object;
 }
@@ -127,7 +129,29 @@ export interface HistoryOptions {
   readonly limit?: number | undefined;
 }
 
-export interface ListOptions {
+/** One bound or two. Strings are in the order of JavaScript's `<`. */
+export interface Range<Value> {
+  readonly gt?: Value;
+  readonly gte?: Value;
+  readonly lt?: Value;
+  readonly lte?: Value;
+}
+
+type Comparisons<Search> = {
+  readonly [Name in keyof Search]?: Search[Name] extends boolean ? boolean : Search[Name] | Range<Search[Name]>;
+};
+
+export type WhereOf<Types> = Types extends { readonly search: infer Search } ? Comparisons<Search> : never;
+
+export interface ListOptions<Types extends WorkflowTypes = WorkflowTypes> {
+  /** Values of the workflow's `search`, all of which must hold. */
+  readonly where?: WhereOf<Types> | undefined;
+  readonly stage?: string | undefined;
+  readonly version?: number | undefined;
+  /** The name of its error. */
+  readonly error?: string | undefined;
+  /** The id of a step at which it has failed, is held or waits. */
+  readonly step?: string | undefined;
   readonly status?: Status | readonly Status[] | undefined;
   readonly idPrefix?: string | undefined;
   readonly createdAfter?: Date | string | undefined;
@@ -250,9 +274,11 @@ export interface WorkflowClient<Types extends WorkflowTypes = WorkflowTypes> {
     options: PublishOptions,
   ): Promise<{ readonly deliveredTo: string | null }>;
   /** Newest first. */
-  list(options?: ListOptions): AsyncIterable<InstanceSummary>;
+  list(options?: ListOptions<Types>): AsyncIterable<InstanceSummary>;
+  /** How many `list` would give. */
+  count(filter?: ListOptions<Types>): Promise<number>;
   /** For one call on all that `list` would give. */
-  all(filter?: ListOptions): Selection<Types>;
+  all(filter?: ListOptions<Types>): Selection<Types>;
 }
 
 export type Client<Workflows extends Record<keyof Workflows, WorkflowTypes>> = {
@@ -264,4 +290,5 @@ export interface Untyped extends WorkflowTypes {
   readonly events: Readonly<Record<string, unknown>>;
   readonly requests: Readonly<Record<string, { readonly input: unknown; readonly output: unknown }>>;
   readonly published: Readonly<Record<string, unknown>>;
+  readonly search: Readonly<Record<string, string | number | boolean | Date>>;
 }

@@ -101,6 +101,14 @@ export abstract class Operation<Result> implements Parking {
     woken.push(this.site.fiber);
   }
 
+  countWait(change: 1 | -1): void {
+    const { id, run } = this.site;
+    if (!run.waitsByStep || this.waiting().length === 0) return;
+    const count = (run.waitsByStep.get(id) ?? 0) + change;
+    if (count > 0) run.waitsByStep.set(id, count);
+    else run.waitsByStep.delete(id);
+  }
+
   protected settle(result: Result): void {
     this.settled = { result };
     this.close();
@@ -111,11 +119,15 @@ export abstract class Operation<Result> implements Parking {
     const { run } = this.site;
     run.operations.set(this.key, this);
     this.link = run.pending.append(this);
+    this.countWait(1);
   }
 
   protected close(): void {
     const { run, fiber } = this.site;
-    if (this.link) run.pending.remove(this.link);
+    if (this.link) {
+      run.pending.remove(this.link);
+      this.countWait(-1);
+    }
     this.link = undefined;
     run.operations.delete(this.key);
     if (fiber.parked === this) fiber.parked = undefined;

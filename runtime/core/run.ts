@@ -80,6 +80,8 @@ export class Run {
   /** The open operations, by key and oldest first. */
   readonly operations = new Map<string, Operation<unknown>>();
   readonly pending = new Chain<Operation<unknown>>();
+  /** How many of those each step has, once somebody has asked. */
+  waitsByStep: Map<string, number> | undefined;
   /** Successes that answer an operation which `retry()` reaches a second time, so that it does not run again. */
   readonly kept = new Map<string, Answer>();
   /** The calls and children of the turns that `retry()` took back. Each keeps its input, as it does its key. */

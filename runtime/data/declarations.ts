@@ -1,4 +1,5 @@
 import type { DataType } from './data-type.js';
+import type { Search } from './search.js';
 
 /** What generated code says about an event. With no `payload`, its data is `null`. */
 export interface EventDeclaration<Name extends string = string, Payload = unknown> {
@@ -120,6 +121,8 @@ export interface Signature<Input = unknown, Output = unknown> {
   /** By the id of each `call` step, what `supply()` must give. */
   readonly calls?: Readonly<Record<string, { readonly output?: DataType }>>;
   instanceId?(input: Input): string;
+  /** Only the current definition has one, which serves the instances of every version. */
+  readonly search?: Search;
   readonly queue?: QueueUse<Input>;
 }
 

@@ -4,6 +4,7 @@ import type { RequestAnswer } from '../client/engine.js';
 import type { RecordedEvent } from '../core/history.js';
 import type { DueTimer } from '../core/timer-queue.js';
 import type { Limits } from '../data/limits.js';
+import type { Search } from '../data/search.js';
 import type { Store } from '../stores/store.js';
 import type { Execution, ExecutionOptions } from '../workflow/execution.js';
 import type { Workflow } from '../workflow/program.js';
@@ -46,6 +47,7 @@ export type LiveExecution = Pick<
   | 'deadlineOf'
   | 'heldValues'
   | 'holds'
+  | 'input'
   | 'isAdoptable'
   | 'isFailed'
   | 'isPaused'
@@ -55,6 +57,7 @@ export type LiveExecution = Pick<
   | 'runningActivities'
   | 'snapshot'
   | 'unread'
+  | 'waitingSteps'
 >;
 
 /** An execution that a worker has just made, and the history that it has replayed. */
@@ -85,6 +88,8 @@ export interface Environment extends Ports {
   readonly limits: Limits;
   readonly observers: Set<Observer>;
   readonly results: ResultWaiters;
+  /** By workflow, as its callers and workers in this engine last declared it. */
+  readonly searches: Map<string, Search | undefined>;
   readonly purges: PurgeLog;
   /** The callers of `ask()`, once there has been one. */
   askers?: { settle(id: string, requestId: string, answer: RequestAnswer): void };

@@ -36,6 +36,7 @@ import type {
   StartRequest,
   SupplyRequest,
 } from '../client/engine.js';
+import { needsIndex } from '../client/list-filter.js';
 import { refuseTransaction } from '../client/not-supported.js';
 import type { ActivityFunctions, Worker, WorkerOptions } from '../client/worker.js';
 import { WorkerHandle } from '../client/worker-handle.js';
@@ -52,6 +53,7 @@ import { Batcher } from './batch/batcher.js';
 import { Blobs, type Source } from './blobs/blobs.js';
 import { controlJob, pauseQueueJob, raiseJob, startJob } from './calls/jobs.js';
 import type { Environment, Observer, Ports, Timers } from './environment.js';
+import { loadFinding } from './find/load.js';
 import { BacklogCache } from './instance/backlog.js';
 import { hasStateToCheck } from './instance/details.js';
 import type { Call } from './outbox/call.js';
@@ -60,6 +62,7 @@ import { systemPlatform } from './platform.js';
 import { definitionText, definitionUses } from './reads/definitions.js';
 import { describe, history, inspect, list, matches, recordedEvents } from './reads/reads.js';
 import { ResultWaiters, readResult } from './reads/result-waiters.js';
+import type { Lister } from './reads/row-pages.js';
 import { loadTopics } from './records/load.js';
 import type { Askers } from './requests/askers.js';
 import { loadAsking } from './requests/load.js';
@@ -110,6 +113,7 @@ export class Host implements Engine {
       newRunId: options.newRunId ?? (() => platform.uuid()),
       wrapExecution: options.wrapExecution ?? (({ execution }) => execution),
       observers: new Set(),
+      searches: new Map(),
       purges: new PurgeLog(options.logger),
       results: new ResultWaiters(this.reading, platform, (onChange) => this.watchStore(onChange)),
     };
@@ -117,19 +121,19 @@ export class Host implements Engine {
   }
 
   async start(contract: Contract, request: StartRequest): Promise<void> {
-    this.checkOpen();
+    this.takeCall(contract);
     if (request.transaction) await this.inTransaction(contract, { kind: 'start', request });
     else await this.batcher.submit(startJob(contract, request));
   }
 
   async raise(contract: Contract, request: RaiseRequest): Promise<void> {
-    this.checkOpen();
+    this.takeCall(contract);
     if (request.transaction) await this.inTransaction(contract, { kind: 'raise', request });
     else await this.batcher.submit(onCondition(raiseJob(contract, request), request));
   }
 
   async ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {
-    this.checkOpen();
+    this.takeCall(contract);
     signal?.throwIfAborted();
     const { environment, batcher } = this;
     return batcher.inOrder(loadAsking(), ({ Askers }, submit) => {
@@ -171,7 +175,7 @@ export class Host implements Engine {
   }
 
   async restart(contract: Contract, request: RestartRequest): Promise<void> {
-    this.checkOpen();
+    this.takeCall(contract);
     await this.batcher.inOrder(loadRestart(), ({ restartJob }, submit) =>
       submit(onCondition(restartJob(contract, request), request)),
     );
@@ -205,11 +209,16 @@ export class Host implements Engine {
   }
 
   async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
-    return list(this.source.store, filter, page);
+    return list(this.source.store, await this.listerFor(filter), filter, page);
+  }
+
+  async countOf(filter: ListFilter): Promise<number> {
+    const { store } = this.source;
+    return (await loadFinding()).countOf(store, this.submit, filter);
   }
 
   async matches(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<MatchPage> {
-    return matches(this.source.store, filter, page);
+    return matches(await this.listerFor(filter), filter, page);
   }
 
   async count(): Promise<InstanceCount[]> {
@@ -322,6 +331,17 @@ export class Host implements Engine {
     return this.reading;
   }
 
+  private async listerFor(filter: ListFilter): Promise<Lister> {
+    const { store } = this.source;
+    return needsIndex(filter) ? (await loadFinding()).Finding.of(store, this.submit, filter) : store;
+  }
+
+  /** For a call that may start an instance. */
+  private takeCall([{ name, search }]: Contract): void {
+    this.checkOpen();
+    this.environment.searches.set(name, search);
+  }
+
   private async inTransaction(contract: Contract, call: Call): Promise<Published | undefined> {
     const { environment, submit } = this;
     const outbox = outboxOf(environment.store);
@@ -397,7 +417,7 @@ function onCondition(job: Job, { id, only }: ChangeRequest): Job {
   return {
     ...job,
     async run(batch) {
-      (await loadCondition()).checkCondition(batch, id, only);
+      await (await loadCondition()).checkCondition(batch, id, only);
       await job.run(batch);
     },
   };

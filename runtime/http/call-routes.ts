@@ -51,6 +51,7 @@ export async function serveAs(
   const answer = await call.serve(request, {
     ...given,
     declaredQueues: given.catalogue.queues,
+    contracts: given.catalogue.all,
     by: access.by,
   } as Served);
   if (call.pace?.(request) === 'waits') access.confirm();

@@ -11,11 +11,13 @@ const mostNamesShown = 20;
 /** The workflows of the server's build, by name, and its queues. */
 export class Catalogue {
   readonly queues: readonly QueueDeclaration[];
+  readonly all: readonly Contract[];
   private readonly contracts: ReadonlyMap<string, Contract>;
   private readonly descriptions: ReadonlyMap<string, WorkflowDescription>;
 
   constructor(api: ApiDescription) {
     this.queues = api.queues ?? [];
+    this.all = api.contracts;
     this.contracts = new Map(api.contracts.map((contract) => [contract[0].name, contract]));
     this.descriptions = new Map(api.workflows.map((workflow) => [workflow.name, workflow]));
   }

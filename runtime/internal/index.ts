@@ -17,6 +17,7 @@ export type { FrozenError } from '../data/frozen-text.js';
 export type { Given } from '../data/given.js';
 export type { Needed } from '../data/needed.js';
 export { requireFormat } from '../data/output-format.js';
+export { search } from '../data/search.js';
 export type { ErrorRecord } from '../data/status.js';
 export { validation } from '../data/validation.js';
 export { Validator } from '../data/validator.js';

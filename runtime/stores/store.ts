@@ -6,11 +6,12 @@
  * blob may stand. It has no NUL or lone surrogate either, so any column can hold it.
  * Times are whole milliseconds since 1970.
  */
-import type { InstanceCount, ListFilter } from '../client/engine.js';
+import type { InstanceCount } from '../client/engine.js';
 import type { Status } from '../data/status.js';
 import type { ActivityTransactions } from './activity-transactions.js';
 import type { QueueCount, QueueStatus, QueueStep, QueuesNow, TaskKind } from './queue-tables.js';
 import type { RecordChanges, RecordQuery, RecordRow } from './records.js';
+import type { FieldWrite, StoreFilter, TermFilter } from './terms.js';
 
 export interface InstanceRow {
   /** Given by `commit` when it inserts the row, and 0 until then. It orders the rows of one `createdAt`. */
@@ -138,6 +139,8 @@ export interface InstanceWrite {
   readonly tasks: readonly Omit<TaskRow, 'instance'>[];
   /** The calls whose reports to delete. */
   readonly removedReports?: readonly string[] | 'all' | undefined;
+  /** Each field once. */
+  readonly terms?: readonly FieldWrite[] | undefined;
 }
 
 /** Some of the events that wait for an instance outside its history. */
@@ -165,7 +168,7 @@ export interface BlobChanges {
 
 export interface WorkerRow {
   readonly id: string;
-  /** JSON: the fingerprints of the definitions that it runs. */
+  /** JSON: the fingerprints of the definitions that it runs, and a sign for each `search`. */
   readonly definitions: string;
 }
 
@@ -249,7 +252,7 @@ export interface Changes {
   readonly finishedTasks: readonly (TaskId & { readonly worker: string })[];
   /** Tasks that lose their worker, where they are there and leased by that one, and get this count of crashes. */
   readonly releasedTasks: readonly (TaskId & { readonly worker: string; readonly crashes: number })[];
-  /** Instances to delete, with their history, inbox, backlog, payloads, tasks and reports. A write may then use the id again. */
+  /** Instances to delete, with their history, inbox, backlog, payloads, tasks, reports and terms. A write may then use the id again. */
   readonly removed: readonly InstanceRow[];
   /** The ids whose event ids are deleted. Those belong to an id, so that they can outlast an instance. */
   readonly clearEventIds: readonly string[];
@@ -393,7 +396,9 @@ export interface Store {
   blobs(ids: readonly string[]): Promise<(string | undefined)[]>;
   hasBlobs(ids: readonly string[]): Promise<boolean[]>;
   /** By `createdAt` and then `key`, both falling, from just after `after`. Its cost must not grow with the store. */
-  list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]>;
+  list(filter: StoreFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]>;
+  /** Its cost grows with the matches of the filter's rarest condition. */
+  countOf(filter: TermFilter): Promise<number>;
   /** Leaves out counts of zero. Its cost must not grow with the store. */
   count(): Promise<InstanceCount[]>;
   /**

@@ -85,13 +85,14 @@ const nothing: Turn = { events: [], logs: [] };
  * `apply` and `replay` throw `Stall` where the code and the history disagree.
  */
 export class Execution {
+  /** As its steps see it. */
+  input: unknown;
   private readonly run: Run;
   private readonly top: Parent = { ended: (_fiber, signal, output) => this.end(signal, output) };
   /** That of the definition which history last names. */
   private fingerprint: string | undefined;
   /** A live turn has recorded the definition, if it had to. */
   private isOnWorkflow = false;
-  private input: unknown;
   private earlyEvents = 0;
   private cancelReason: string | undefined;
   private isCancelled = false;
@@ -298,6 +299,16 @@ export class Execution {
     for (const { input } of this.run.pending) yield input;
     for (const { data } of this.unread()) yield data;
     yield* this.run.collecting ?? [];
+  }
+
+  /** The id of each step that waits. They are counted from the first call on, so that no later one reads them all. */
+  waitingSteps(): string[] {
+    const { run } = this;
+    if (!run.waitsByStep) {
+      run.waitsByStep = new Map();
+      for (const operation of run.pending) operation.countWait(1);
+    }
+    return [...run.waitsByStep.keys()].sort();
   }
 
   snapshot(): Snapshot {

@@ -44,7 +44,15 @@ export interface CommandModule<Request = Values> {
 }
 
 /** JSON is read later, since it may be in a file. */
-const parsers = { name: notEmpty, count: wholeNumber, time: isoTime, duration, statuses: addStatuses, json: String };
+const parsers = {
+  name: notEmpty,
+  count: wholeNumber,
+  time: isoTime,
+  duration,
+  statuses: addStatuses,
+  texts: addText,
+  json: String,
+};
 
 export function defineCall(command: Command, name: CallName, module?: CommandModule): void {
   const call: Call = calls[name];
@@ -140,6 +148,10 @@ function toOption(key: string, { schema, parser, required }: Parameter, [value, 
 function duration(text: string): string {
   if (parseDuration(text) === undefined) throw new InvalidArgumentError('It must be a duration, such as 30s or 7d.');
   return text;
+}
+
+function addText(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
 }
 
 function addStatuses(text: string, earlier: Status[] = []): Status[] {

@@ -1,4 +1,5 @@
 /** One action on all that a filter matches. They are all listed before the first call, so none is met twice. */
+
 import type { Contract } from '../../data/declarations.js';
 import { InvalidData } from '../../data/errors.js';
 import { checkValues, type Values } from '../calls/call.js';
@@ -8,6 +9,7 @@ import type { Engine, ListFilter } from '../engine.js';
 import { NotSupported } from '../not-supported.js';
 import { checkBy, checkSignal, isPlain, readOptions } from '../options.js';
 import { allows } from '../transitions.js';
+import { withContracts } from '../where.js';
 import { actOnGroup, optionsOf, prepare } from './group.js';
 import { checkRate, Pace } from './pace.js';
 import { BulkStopped } from './stopped.js';
@@ -40,7 +42,8 @@ export async function callOnAll(
   list: readonly unknown[],
 ): Promise<BulkResult> {
   const names = Object.keys(listFilter).filter((name) => name !== 'workflow');
-  const filter = checkFilter({ ...readOptions(given, 'all', names), workflow: contract[0].name }, engine);
+  const checked = checkFilter({ ...readOptions(given, 'all', names), workflow: contract[0].name }, engine);
+  const filter = withContracts(checked, [contract]);
   const { rate, by, onProgress, signal, ...options } = readArguments(action, list);
   prepare(engine, contract, action, options);
   const pacing = { rate: checkRate(rate), by: by === undefined ? by : checkBy(by), onProgress, signal } as BulkOptions;

@@ -18,7 +18,7 @@ export interface ValueType<Value = unknown> {
   /** A query may give it more than once. */
   readonly isList?: true;
   /** How a command reads it, unless as it is written. */
-  readonly parser?: 'name' | 'count' | 'time' | 'duration' | 'statuses' | 'json';
+  readonly parser?: 'name' | 'count' | 'time' | 'duration' | 'statuses' | 'texts' | 'json';
 }
 
 export interface Parameter extends ValueType {
@@ -48,6 +48,7 @@ export interface Context {
   readonly by?: string | undefined;
   /** Those of the server's build. */
   readonly declaredQueues?: readonly QueueDeclaration[];
+  readonly contracts?: readonly Contract[];
   /** Aborts when the answer should wait no longer. */
   signal?(): AbortSignal;
 }

@@ -2,12 +2,14 @@
  * The client's calls. From each row come its route, its OpenAPI entry, its `remote` call, its command and the method
  * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
  */
+
 import { toJson } from '../../data/json.js';
 import { type BulkAction, bulkActions } from '../bulk/types.js';
 import type { RequestAnswer } from '../engine.js';
 import { quote } from '../options.js';
 import { createQueueClient, knownQueue } from '../queues.js';
 import { checkInput, toAskRequest, toPublishRequest, toRaiseRequest, toStartRequest, withStart } from '../requests.js';
+import { withContracts } from '../where.js';
 import { type Call, call, type Parameters, type TypedContext, typedCall } from './call.js';
 import { Refusal } from './errors.js';
 import { pollAnswer, pollResult } from './long-poll.js';
@@ -75,6 +77,22 @@ export const listFilter = {
     ...is.time,
     description: 'Exclusive.',
     flag: ['time', 'only those created before one'],
+  },
+  where: {
+    in: 'query',
+    ...is.where,
+    description:
+      'Values of `search`, as JSON: `{"customer":"c1","total":{"gte":100}}`. One may be written `total>=100`.',
+    flag: ['condition', "a value of search, such as customer=c1 or 'total>=100'; may be repeated"],
+  },
+  stage: { in: 'query', ...is.someText, flag: ['text', 'only those with this stage'] },
+  version: { in: 'query', ...is.count, flag: ['number', 'only those on this version'] },
+  error: { in: 'query', ...is.someText, flag: ['name', 'only those whose error has this name'] },
+  step: {
+    in: 'query',
+    ...is.someText,
+    description: 'Where it has failed, is held or waits.',
+    flag: ['id', 'only those that have failed, are held or wait at this step'],
   },
 } satisfies Parameters;
 
@@ -339,7 +357,8 @@ export const calls = {
     route: 'GET /instances',
     role: 'reader',
     parameters: listing,
-    serve: ({ cursor, limit, ...filter }, { engine }) => engine.list(filter, { cursor, limit }),
+    serve: ({ cursor, limit, ...filter }, { engine, contracts }) =>
+      engine.list(withContracts(filter, contracts), { cursor, limit }),
     responses: { 200: { schema: schema.ref('InstancePage') } },
     handle: null,
     command: { summary: 'list instances, newest first', hasModule: true },
@@ -476,7 +495,8 @@ export const calls = {
     route: 'GET /matches',
     role: 'reader',
     parameters: listing,
-    serve: ({ cursor, limit, ...filter }, { engine }) => engine.matches(filter, { cursor, limit }),
+    serve: ({ cursor, limit, ...filter }, { engine, contracts }) =>
+      engine.matches(withContracts(filter, contracts), { cursor, limit }),
     responses: { 200: { schema: schema.ref('MatchPage') } },
     handle: null,
     command: null,
@@ -494,9 +514,25 @@ export const calls = {
       ...byWhom,
     },
     serve: async (request, context) =>
-      (await import('../bulk/group.js')).actOnGroup(context.engine, (context as TypedContext).contract, request),
+      (await import('../bulk/group.js')).actOnGroup(
+        context.engine,
+        (context as TypedContext).contract,
+        withContracts(request, context.contracts),
+      ),
     responses: { 200: { schema: schema.ref('BulkResult') } },
     pace: () => 'slow',
+    handle: null,
+    command: null,
+  }),
+
+  countOf: call({
+    summary: 'How many instances the list would give.',
+    operationId: 'countInstances',
+    route: 'GET /count',
+    role: 'reader',
+    parameters: listFilter,
+    serve: async (filter, { engine, contracts }) => ({ count: await engine.countOf(withContracts(filter, contracts)) }),
+    responses: { 200: { schema: schema.ref('Count') } },
     handle: null,
     command: null,
   }),

@@ -1,10 +1,13 @@
 /** The types of parameters. */
+
 import { formatDuration, optionToMillis, parseDuration } from '../../data/duration.js';
 import { InvalidData } from '../../data/errors.js';
 import { checkInstanceId } from '../../data/instance-id.js';
 import type { Status } from '../../data/status.js';
 import { formatTime } from '../../data/time.js';
+import type { Where } from '../engine.js';
 import { checkBy, checkCount, checkDuration, checkLabel, checkStatus, checkText, checkTime } from '../options.js';
+import { checkWhere } from '../where.js';
 import type { ValueType } from './call.js';
 import { defaultPageSize, defaultWait, largestPageSize, longestWait } from './protocol.js';
 import * as schemas from './schema.js';
@@ -68,6 +71,29 @@ export const statuses: ValueType<readonly Status[]> = {
   toWire: (list) => list.join(','),
   isList: true,
   parser: 'statuses',
+};
+
+/** In a query an empty text is no filter at all, so nowhere is it one. */
+export const someText: ValueType<string> = {
+  schema: schemas.text,
+  check(value, name) {
+    if (value !== '') return checkText(value, name);
+    throw new InvalidData(`${name} must not be empty`);
+  },
+};
+
+export const where: ValueType<Where> = {
+  schema: schemas.text,
+  check: checkWhere,
+  fromQuery(text) {
+    try {
+      return /^\s*[[{]/.test(text) ? JSON.parse(text) : [text];
+    } catch {
+      throw new InvalidData('where is not JSON');
+    }
+  },
+  toWire: (value) => JSON.stringify(value),
+  parser: 'texts',
 };
 
 /** The milliseconds of a long poll. */

@@ -37,7 +37,7 @@ import { type Limits, resolveLimits } from '../../data/limits.js';
 import type { Program } from '../../workflow/program.js';
 import { ActivityRunner } from './activity-runner.js';
 import type { DelegatedClient, NewInstance } from './client.js';
-import { refuseStoredFeatures } from './features.js';
+import { refuseStoredFeatures, refuseStoredFilters } from './features.js';
 import type { Found } from './found.js';
 import { inheritedFrom } from './inherited.js';
 import { Listing } from './listing.js';
@@ -156,8 +156,14 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     }
   }
 
-  list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
+  async list(filter: ListFilter, page: { cursor?: string; limit: number }): Promise<InstancePage> {
+    refuseStoredFilters(this.name, filter);
     return this.listing.page(filter, page);
+  }
+
+  async countOf(filter: ListFilter): Promise<number> {
+    refuseStoredFilters(this.name, filter);
+    return this.listing.countOf(filter);
   }
 
   /** These engines give a run no id that lasts, so it is known by the time of its start. */
@@ -228,6 +234,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
   }
 
   protected async require(instance: ChangeRequest): Promise<Instance> {
+    refuseStoredFilters(this.name, instance.only?.filter);
     const found = await this.find(instance.id);
     checkCondition(found, instance);
     if (found && isNamedBy(found.summary, instance)) return found;
@@ -245,6 +252,7 @@ export abstract class DelegatedEngine<Instance extends Found = Found> implements
     const { eventId, orStart } = event;
     const message: EventMessage = { type: 'event', ...event, raisedAt: Date.now() };
     let holder = await this.find(id);
+    refuseStoredFilters(this.name, request.only?.filter);
     checkCondition(holder, request);
     if (holder && holder.summary.workflow !== workflow)
       throw orStart ? taken(holder.summary) : notFound({ id, workflow });

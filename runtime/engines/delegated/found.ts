@@ -35,5 +35,6 @@ export function summarize({ id, workflow, parentId, createdAt, end }: Facts, vie
     parentId,
     createdAt: formatTime(view?.createdAt ?? createdAt),
     updatedAt: formatTime(end?.at ?? view?.updatedAt ?? createdAt),
+    ...(!end && view?.startAt !== undefined && { startAt: formatTime(view.startAt) }),
   };
 }

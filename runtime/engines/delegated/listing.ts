@@ -35,6 +35,10 @@ export class Listing {
     return { instances, next };
   }
 
+  async countOf(filter: ListFilter): Promise<number> {
+    return (await this.read(filter, undefined)).length;
+  }
+
   async count(): Promise<InstanceCount[]> {
     const counts = new Map<string, InstanceCount>();
     for await (const { workflow, version, status } of this.scan({})) {

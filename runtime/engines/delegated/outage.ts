@@ -31,6 +31,7 @@ export function reportingOutages(engine: DelegatedEngine): Engine {
     list: (...given) => engine.list(...given).catch(explain),
     matches: (...given) => engine.matches(...given).catch(explain),
     bulk: undefined,
+    countOf: (...given) => engine.countOf(...given).catch(explain),
     count: () => engine.count().catch(explain),
     definitions: () => engine.definitions(),
     definitionText: () => engine.definitionText(),

@@ -57,6 +57,7 @@ export interface View {
   readonly unreadEvents: number;
   readonly createdAt: number;
   readonly updatedAt: number;
+  readonly startAt?: number;
   readonly cancelReason?: string;
   /** Its history has room only for its undos. */
   readonly isFull?: true;

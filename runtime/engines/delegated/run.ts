@@ -167,6 +167,7 @@ export class DelegatedRun {
     const { stage, waitingFor, unreadEvents } = this.snapshot();
     const reason = this.cancellation?.reason;
     return {
+      ...(!this.isDue && { startAt: this.launch.startAt }),
       status: this.status,
       version: this.begun?.signature.version ?? null,
       stage: stage && toLabel(stage),

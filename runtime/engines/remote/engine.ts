@@ -96,6 +96,7 @@ export function remoteEngine(url: string | URL, { token, limits }: RemoteOptions
     history: (instance, page) => calls.history({ ...instance, ...page }),
     list: (filter, page) => calls.list({ ...filter, ...page }),
     matches: (filter, page) => calls.matches({ ...filter, ...page }),
+    countOf: async (filter) => (await calls.countOf(filter)).count,
     count: async () => (await calls.count({})).counts,
     expiredEvents: async () => (await calls.expiredEvents({})).counts,
     queues: async () => (await calls.queues({})).queues,

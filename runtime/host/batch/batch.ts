@@ -24,8 +24,9 @@ import { BatchBlobs } from '../blobs/batch-blobs.js';
 import { hasReferences, parse } from '../blobs/references.js';
 import { Uses } from '../blobs/uses.js';
 import type { Environment, ObservedRun } from '../environment.js';
+import { digest } from '../find/search-values.js';
 import { BacklogWindow, StoredBacklog } from '../instance/backlog.js';
-import type { Details, ParentLink } from '../instance/details.js';
+import { type Details, type ParentLink, setDetail } from '../instance/details.js';
 import { parseChunks } from '../instance/history-chunks.js';
 import type { Message } from '../instance/inbox.js';
 import { Instance } from '../instance/instance.js';
@@ -449,11 +450,21 @@ export class Batch {
     this.effects.push({ order, run });
   }
 
+  /** A run that has not begun gets the values of `search` that its input gives. */
+  writeOf(instance: Instance): InstanceWrite | undefined {
+    if (!instance.hasBegun && instance.payload('input')) {
+      const search = this.environment.searches.get(instance.row.workflow);
+      const input = search && this.blobs.isLoaded(instance.input) ? this.blobs.whole(instance.input) : undefined;
+      setDetail(instance.details, 'search', input === undefined ? input : search?.valuesOf(input, null, digest));
+    }
+    return instance.toWrite(this.now);
+  }
+
   changes(): Changes {
     const writes: InstanceWrite[] = [];
     const unchanged: InstanceRow[] = [];
     for (const instance of this.instances.values()) {
-      const write = instance?.toWrite(this.now);
+      const write = instance && this.writeOf(instance);
       if (write) writes.push(write);
       else if (instance?.before && instance.isReliedOn && this.mode === 'optimistic') unchanged.push(instance.before);
     }

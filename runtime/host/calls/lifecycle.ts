@@ -235,6 +235,7 @@ function endRun(instance: Instance): void {
   instance.removeAllTasks();
   row.readyAt = row.wakeAt = null;
   details.waitingFor = details.stalledFor = details.stalledUnder = details.startAt = undefined;
+  details.moreSteps &&= undefined;
   details.deaths = details.failedTrials = details.trial = undefined;
   details.held &&= undefined;
   details.replan &&= undefined;

@@ -1,5 +1,6 @@
 import type { Callers } from '../../client/engine.js';
 import type { Answer, Lineage, Origin, Retried, Withdrawn } from '../../core/history.js';
+import type { SearchValues } from '../../data/search.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
 import type { Holds } from '../../workflow/hold.js';
 
@@ -10,6 +11,11 @@ export interface Details {
   stage?: string | undefined;
   error?: ErrorRecord | undefined;
   waitingFor?: readonly Waiting[] | undefined;
+  /** All the steps that wait, if `waitingFor` is too short to show them. */
+  moreSteps?: readonly string[] | undefined;
+  search?: SearchValues | undefined;
+  /** Which of its stage and its steps are not among its terms, as bits. Only while it has an `owner`. */
+  unindexed?: number | undefined;
   progress?: Progress | undefined;
   /** How many events are in history and unread, and the `seq` of the oldest few. */
   unread?: { readonly count: number; readonly oldest: readonly number[] } | undefined;

@@ -12,6 +12,7 @@ import type { StoredBacklog } from './backlog.js';
 import { backlogSizeOf, type Details, firstRunIdOf, isRetryable } from './details.js';
 import { parseChunks, toChunks } from './history-chunks.js';
 import { Inbox, type Message } from './inbox.js';
+import { type Indexed, indexedIn, termChanges } from './terms.js';
 
 const none = [] as const;
 
@@ -50,6 +51,7 @@ export class Instance {
   private taskDefinition: string | null | undefined;
   /** Some of its tasks go to another named queue. The row is then written, so that a race with their end is noticed. */
   hasMovedTasks = false;
+  private indexed: Indexed;
   private readonly payloads: [PayloadName, string | null][] = [];
 
   constructor(
@@ -60,6 +62,7 @@ export class Instance {
     private readonly encoder: Encoder,
   ) {
     this.row = copyOf(row);
+    this.indexed = indexedIn(details);
     this.inbox = new Inbox(row.inboxLength, details);
     this.mayHaveTasks = row.version !== null || this.waitsForSlot;
     if (row.historyLength === 0) this.storedHistory = [];
@@ -134,6 +137,7 @@ export class Instance {
     this.before = row;
     Object.assign(this.row, row);
     this.details = JSON.parse(row.details);
+    this.indexed = indexedIn(this.details);
     this.inbox = new Inbox(row.inboxLength, this.details);
   }
 
@@ -259,6 +263,7 @@ export class Instance {
     const backlog = this.backlog?.changes(this.encoder) ?? none;
     if (this.backlog) details.backlog = this.backlog.summary(before?.revision ?? 0);
     row.inboxLength = this.inbox.length - (details.firstMessages?.length ?? 0);
+    const terms = termChanges(this.indexed, details, row.owner !== null);
     row.details = JSON.stringify(details);
 
     const hasAdditions =
@@ -289,6 +294,7 @@ export class Instance {
       withdrawnTasks: this.withdrawnTasks,
       uncommittedTasks: this.uncommittedTasks,
       removedReports: this.removedReports,
+      terms,
     };
     if (!details.hasBlobs && usesBlobs(write)) {
       details.hasBlobs = true;

@@ -55,7 +55,7 @@ export async function callInTransaction(
     if (batch.takenCalls.length > mostWaiting) applyTo([target], submit).catch(() => {});
     if (trial.changesNothing) return undefined;
 
-    const added = holder ? undefined : instance?.toWrite(batch.now);
+    const added = holder ? undefined : instance && batch.writeOf(instance);
     if (added) {
       if (!(await transaction.addInstance(added, noteOf(call)))) continue;
       for (const { run } of trial.effects) run();

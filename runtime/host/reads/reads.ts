@@ -28,7 +28,7 @@ import { backlogSizeOf, type Details, firstRunIdOf, mostUnreadShown, unreadCount
 import { parseChunks } from '../instance/history-chunks.js';
 import { isEvent, type Message, outlastsEnd } from '../instance/inbox.js';
 import { withCallStatus } from './call-status.js';
-import { readRows } from './row-pages.js';
+import { type Lister, readRows } from './row-pages.js';
 
 /** How far into the inbox to look for events among the answers. */
 const mostMessagesRead = 200;
@@ -55,11 +55,12 @@ export async function describeStored({ store, blobs }: Source, stored: StoredIns
 
 export async function list(
   store: Store,
+  lister: Lister,
   filter: ListFilter,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<InstancePage> {
   const after = cursor === undefined ? undefined : parseCursor(cursor);
-  const { rows, next } = await readRows(store, filter, after, limit + 1);
+  const { rows, next } = await readRows(lister, filter, after, limit + 1);
   const summaries: InstanceSummary[] = [];
   let reported = 0;
   for (const row of rows.slice(0, limit)) {
@@ -70,16 +71,16 @@ export async function list(
   }
   const instances = firstBatch(summaries, pageBytes);
   const last = rows[instances.length - 1];
-  const hasMore = instances.length < rows.length || (next && (await store.list(filter, next, 1)).length > 0);
+  const hasMore = instances.length < rows.length || (next && (await lister.list(filter, next, 1)).length > 0);
   return last && hasMore ? { instances, next: `${last.createdAt}_${last.key}` } : { instances };
 }
 
 export async function matches(
-  store: Store,
+  lister: Lister,
   filter: ListFilter,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<MatchPage> {
-  const { rows, next } = await readRows(store, filter, cursor === undefined ? undefined : parseCursor(cursor), limit);
+  const { rows, next } = await readRows(lister, filter, cursor === undefined ? undefined : parseCursor(cursor), limit);
   const found = rows.map((row): Match => {
     const details: Details = JSON.parse(row.details);
     const { isRestarted, parent } = details;
@@ -205,6 +206,7 @@ async function summarize(store: Store, row: InstanceRow): Promise<InstanceSummar
     parentId,
     createdAt: formatTime(row.createdAt),
     updatedAt: formatTime(row.updatedAt),
+    ...(details.startAt !== undefined && { startAt: formatTime(details.startAt) }),
     ...(details.by && { by: details.by }),
     ...(details.restartOf && { restartOf: details.restartOf.id }),
     ...(details.isRestarted && details.startedAs && { restartedAs: details.startedAs }),

@@ -3,6 +3,8 @@ import { pageBytes } from '../../data/batch.js';
 import { totalBytes } from '../../stores/byte-limit.js';
 import type { InstanceRow, ListPosition, Store } from '../../stores/store.js';
 
+export type Lister = Pick<Store, 'list'>;
+
 export interface RowPage {
   readonly rows: InstanceRow[];
   /** The last row, if the page was cut off there by its size. More may follow it. */
@@ -11,7 +13,7 @@ export interface RowPage {
 
 /** Up to `limit` rows, and fewer where they are large: a row holds its instance's error. */
 export async function readRows(
-  store: Store,
+  store: Lister,
   filter: ListFilter,
   after: ListPosition | undefined,
   limit: number,

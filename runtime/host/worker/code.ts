@@ -2,6 +2,7 @@ import { transactionalActivities } from '../../activities/transactional.js';
 import type { WorkerSettings } from '../../activities/worker-settings.js';
 import type { Signature } from '../../data/declarations.js';
 import { covers } from '../../data/fingerprint.js';
+import type { Search } from '../../data/search.js';
 import type { Workflow } from '../../workflow/program.js';
 
 /** The definitions that one worker runs. */
@@ -14,6 +15,8 @@ export class Code {
   /** Whether any of its workflows has a request or waits by key. */
   readonly usesRecords: boolean;
   readonly transactional: ReadonlySet<string>;
+  /** Of the workflows in its build that have one, whether or not it runs them. */
+  readonly searches = new Map<string, Search>();
   private readonly versions = new Map<string, Workflow[]>();
 
   constructor(private readonly settings: WorkerSettings) {
@@ -21,6 +24,9 @@ export class Code {
     for (const workflow of workflows) {
       const { name } = workflow.signature;
       this.versions.set(name, [...this.versionsOf(name), workflow]);
+    }
+    for (const { signature } of settings.program.workflows) {
+      if (signature.search) this.searches.set(signature.name, signature.search);
     }
     this.names = [...this.versions.keys()];
     this.usesRecords = workflows.some(({ signature }) =>

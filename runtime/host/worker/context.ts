@@ -8,6 +8,7 @@ import type { Workflow } from '../../workflow/program.js';
 import type { Batcher } from '../batch/batcher.js';
 import { Unreadable } from '../encryption/unreadable.js';
 import type { Environment } from '../environment.js';
+import type { Backfill } from '../find/backfill.js';
 import type { Details } from '../instance/details.js';
 import { Code } from './code.js';
 import type { WorkerQueuesPort } from './queue-port.js';
@@ -31,6 +32,8 @@ export class WorkerContext {
   readonly faults = new Map<string, Error>();
   /** Once it has met a named queue. */
   queues: WorkerQueuesPort | undefined;
+  /** If its build has a `search`. */
+  backfill: Backfill | undefined;
   readonly code: Code;
   readonly logger: Logger;
   private readonly firstId: string;

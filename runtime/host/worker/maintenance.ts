@@ -57,6 +57,8 @@ export class Maintenance {
     this.chore('stalled', () => this.retryStalled());
     this.chore('clock', () => this.clockCheck.run());
     this.chore('retention', () => this.purgeExpired());
+    const { backfill } = context;
+    if (backfill) this.chore('search', () => backfill.run());
     if (context.code.usesRecords) this.chore('records', () => this.expireRecords());
     await Promise.all(this.busy.values());
   }

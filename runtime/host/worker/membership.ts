@@ -8,6 +8,7 @@ import {
 } from '../../stores/store.js';
 import type { Job } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
+import { searchMarkName } from '../find/search-values.js';
 import type { RunCache } from './cache.js';
 import type { WorkerContext } from './context.js';
 import type { Slots } from './slots.js';
@@ -45,13 +46,19 @@ export class Membership {
     const { context } = this;
     const { environment, batcher, code, id } = context;
     this.lease ??= await environment.store.lease(id);
-    const row = { id, definitions: JSON.stringify(code.all.map((workflow) => context.queueOf(workflow))) };
+    const known = [...code.all.map((workflow) => context.queueOf(workflow)), ...(context.backfill?.signs ?? [])];
+    const row = { id, definitions: JSON.stringify(known) };
     let now = 0;
     await batcher.submit({
       async run(batch) {
         batch.register.push(row);
         context.queues?.join(batch);
         for (const definition of definitions) batch.definitions.push(definition);
+        // Its turns drop the values of a `search` that it lacks, so whoever has that must begin again.
+        for (const name of environment.scope ? [] : code.names.toSorted()) {
+          if (context.backfill && code.searches.has(name)) await context.backfill.join(batch, name);
+          else batch.marks.set(searchMarkName(name), JSON.stringify({ by: id }));
+        }
         now = batch.now;
       },
     });

@@ -4,10 +4,12 @@ import type { Ending } from '../../core/history.js';
 import { lineageFrom } from '../../core/lineage.js';
 import { Stall } from '../../core/stall.js';
 import { causesInLine } from '../../data/causes.js';
+import type { Search } from '../../data/search.js';
 import { mostWaitsShown } from '../../workflow/execution.js';
 import type { Batch } from '../batch/batch.js';
 import { continueAsNew, finish, goOnFromEarlier } from '../calls/lifecycle.js';
 import { Unreadable } from '../encryption/unreadable.js';
+import { digest } from '../find/search-values.js';
 import { mostUnreadShown, setDetail } from '../instance/details.js';
 import { isRescued } from '../instance/holds.js';
 import type { Instance } from '../instance/instance.js';
@@ -17,7 +19,7 @@ import type { LiveRun } from './live-run.js';
 const mostWorkersRemembered = 16;
 
 /** Copies what `describe()` shows to the row, so that reading it needs no code. */
-export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
+export function publish(batch: Batch, instance: Instance, run: LiveRun, search: Search | undefined): void {
   const { details } = instance;
   const { stage, state, waitingFor: waits, unreadEvents, progress } = run.execution.snapshot();
   const holds = run.execution.holds((name) => isRescued(details, name));
@@ -39,6 +41,10 @@ export function publish(batch: Batch, instance: Instance, run: LiveRun): void {
   }
   const oldest = unreadEvents > 0 && run.execution.unread(mostUnreadShown).map(({ seq }) => seq);
   setDetail(details, 'unread', oldest ? { count: unreadEvents, oldest } : undefined);
+  setDetail(details, 'moreSteps', waitingFor.length < mostWaitsShown ? undefined : run.execution.waitingSteps());
+  if (search?.id !== details.search?.[0] || (search && state !== run.storedState)) {
+    details.search = search?.valuesOf(run.execution.input, state, digest);
+  }
   if (state !== null && state !== run.storedState) instance.setPayload('state', batch.blobs.encoder.value(state, true));
   run.storedState = state;
 }

@@ -437,6 +437,6 @@ export class Turns {
   private publish(): void {
     if (!this.run || this.isPublished) return;
     this.isPublished = true;
-    publish(this.batch, this.instance, this.run);
+    publish(this.batch, this.instance, this.run, this.context.code.searches.get(this.instance.row.workflow));
   }
 }

@@ -76,6 +76,10 @@ export class LocalWorker implements Participant {
   async start(schedules: readonly (readonly [workflow: string, ScheduleDeclaration])[]): Promise<void> {
     const { environment, batcher, code } = this.context;
     if (this.context.settings.program.queues?.length) await batcher.track(this.loadQueues());
+    if (code.searches.size > 0) {
+      const { Backfill } = await batcher.track(import('../find/backfill.js'));
+      this.context.backfill = new Backfill(this.context);
+    }
     const now = await this.parts.membership.join(await unsavedDefinitions(environment.store, code.all));
     await this.context.queues?.placement.seeWorkers(await environment.store.workers());
     if (outboxOf(environment.store)) await this.maintenance.catchUp();

@@ -93,6 +93,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
     },
     {
       by: object({}, { start: text, restart: text, suspend: text, cancel: text, terminate: text }),
+      startAt: time,
       restartOf: ref('InstanceId'),
       restartedAs: ref('InstanceId'),
     },
@@ -128,6 +129,7 @@ export const shapes: Readonly<Record<string, JsonSchema>> = {
     { events: listOf(object({ seq: integer, at: time, type: text }, { step: text, by: text })) },
     { next: integer, runId: text },
   ),
+  Count: object({ count: integer }),
   Counts: object({
     counts: listOf(object({ workflow: text, version: orNull(integer), status: ref('Status'), count: integer })),
   }),

@@ -34,6 +34,8 @@ export interface Entry {
   readonly tasks: Map<number, StoredTask>;
   /** By call. */
   readonly reports: Map<string, string>;
+  /** By field. */
+  readonly terms: Map<string, readonly string[]>;
 }
 
 export interface NamedQueue {
@@ -176,6 +178,7 @@ export class MemoryDatabase {
       payloads: new Map(),
       tasks: new Map(),
       reports: new Map(),
+      terms: new Map(),
     };
     this.byKey.set(row.key, entry);
     this.byId.set(row.id, entry);
@@ -195,6 +198,7 @@ export class MemoryDatabase {
       if (json === null) entry.payloads.delete(name);
       else entry.payloads.set(name, json);
     }
+    for (const [field, values] of write.terms ?? []) entry.terms.set(field, values);
     if (write.clearTasks) entry.tasks.clear();
     for (const seq of write.removedTasks) entry.tasks.delete(seq);
     for (const { place, ...task } of write.withdrawnTasks?.flatMap((seq) => entry.tasks.get(seq) ?? []) ?? []) {

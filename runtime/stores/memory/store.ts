@@ -1,4 +1,4 @@
-import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import type { InstanceCount } from '../../client/engine.js';
 import { fitsFilter } from '../../client/list-filter.js';
 import type { ActivityTransactions } from '../activity-transactions.js';
 import { takeBytes } from '../byte-limit.js';
@@ -29,6 +29,7 @@ import {
   type TransactionMode,
   type WorkerRow,
 } from '../store.js';
+import { fits, type StoreFilter, type TermFilter } from '../terms.js';
 import { withoutDatabase } from './activity-transactions.js';
 import { MemoryDatabase } from './database.js';
 import { queueName } from './queue.js';
@@ -128,16 +129,20 @@ export class MemoryStore implements Store {
   }
 
   async list(
-    filter: ListFilter,
+    filter: StoreFilter,
     after: ListPosition | undefined,
     limit: number,
     mostBytes?: number,
   ): Promise<InstanceRow[]> {
     const rows = this.database
-      .rows((row) => fitsFilter(row, filter) && (!after || newestFirst(after, row) < 0))
+      .rows((row) => this.matches(row, filter) && (!after || newestFirst(after, row) < 0))
       .sort(newestFirst)
       .slice(0, limit);
     return takeBytes(rows, ({ details }) => details, mostBytes);
+  }
+
+  async countOf(filter: TermFilter): Promise<number> {
+    return this.database.rows((row) => this.matches(row, filter)).length;
   }
 
   async count(): Promise<InstanceCount[]> {
@@ -212,6 +217,14 @@ export class MemoryStore implements Store {
 
   async close(): Promise<void> {
     for (const worker of this.leases) this.release(worker);
+  }
+
+  private matches(row: InstanceRow, filter: StoreFilter): boolean {
+    if (!fitsFilter(row, filter)) return false;
+    if (!filter.terms) return true;
+    if ((filter.isOwned && row.owner === null) || filter.except?.includes(row.key)) return false;
+    const stored = this.database.byKey.get(row.key)?.terms;
+    return filter.terms.every((term) => stored?.get(term.field)?.some((value) => fits(term, value)));
   }
 
   private idsOf(keys: readonly number[]): string[] {

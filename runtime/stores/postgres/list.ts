@@ -17,7 +17,7 @@ export async function listRows(
   limit: number,
   mostBytes: number,
 ): Promise<InstanceRow[]> {
-  const { workflow, status, idPrefix, parentId, createdAfter, createdBefore } = filter;
+  const { workflow, status, version, idPrefix, parentId, createdAfter, createdBefore } = filter;
   // PostgreSQL refuses a NUL, which no name or id holds.
   if ([workflow, idPrefix, parentId].some((text) => text?.includes('\0'))) return [];
 
@@ -29,6 +29,7 @@ export async function listRows(
   const ofGroup = [
     workflow !== undefined && `workflow = ${bind(workflow)}`,
     status !== undefined && `status = ANY (${bind(texts(status))}::text[])`,
+    version !== undefined && `nullif(version, 0) = ${bind(version)}`,
   ];
   const ofRow = [
     after !== undefined && `(created_at, key) < (${bind(after.createdAt)}, ${bind(after.key)})`,
@@ -46,21 +47,34 @@ export async function listRows(
   } else if (idPrefix && (await areFew(database, idPrefix))) {
     candidates = `(${withPrefix(bind(idPrefix))} OFFSET 0) AS few ${where(...ofGroup, ...ofRow)}`;
   } else {
-    // One index serves every other filter: the newest of each workflow and status are merged.
-    candidates = `(SELECT workflow AS name, status AS state FROM wfc.counts ${where(...ofGroup)}
-        GROUP BY 1, 2 HAVING sum(count) > 0) AS groups,
+    // One index serves every other filter: the newest of each workflow, status and version are merged.
+    candidates = `(SELECT workflow AS name, status AS state, version AS number FROM wfc.counts ${where(...ofGroup)}
+        GROUP BY 1, 2, 3 HAVING sum(count) > 0) AS groups,
       LATERAL (SELECT key, created_at FROM wfc.instances
-        ${where('workflow = name AND status = state', ...ofRow)} ${page}) AS newest`;
+        ${where('workflow = name AND status = state AND coalesce(version, 0) = number', ...ofRow)} ${page}) AS newest`;
   }
-  const keys = `SELECT key FROM ${candidates} ${page}`;
+  return rowsWithKeys(database, `SELECT key FROM ${candidates} ${page}`, values, mostBytes);
+}
+
+/** Newest first. `keys` is a statement, and `values` are its parameters. */
+export async function rowsWithKeys(
+  database: Database,
+  keys: string,
+  values: readonly Value[],
+  mostBytes: number,
+): Promise<InstanceRow[]> {
   const rows = `SELECT *, ${bytesBefore('details', newestFirst)} AS bytes FROM wfc.instances WHERE key = ANY (ARRAY(${keys}))`;
-  const text = `SELECT ${packedRow} FROM (${rows}) AS i WHERE bytes < ${bind(mostBytes)} ${newestFirst}`;
-  return (await database.query<[PackedRow]>(text, values)).map(([row]) => unpackRow(row));
+  const text = `SELECT ${packedRow} FROM (${rows}) AS i WHERE bytes < $${values.length + 1} ${newestFirst}`;
+  return (await database.query<[PackedRow]>(text, [...values, mostBytes])).map(([row]) => unpackRow(row));
 }
 
 /** The upper bound is the prefix and then more of the last character than an id can hold. */
+export function hasPrefix(prefix: string): string {
+  return `id BETWEEN ${prefix}::text AND ${prefix}::text || repeat('\u{10ffff}', 256)`;
+}
+
 function withPrefix(prefix: string): string {
-  return `SELECT * FROM wfc.instances WHERE id BETWEEN ${prefix}::text AND ${prefix}::text || repeat('\u{10ffff}', 256)`;
+  return `SELECT * FROM wfc.instances WHERE ${hasPrefix(prefix)}`;
 }
 
 async function areFew(database: Database, prefix: string): Promise<boolean> {

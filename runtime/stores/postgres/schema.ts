@@ -1,5 +1,6 @@
 import { blobSchema } from './blob-schema.js';
 import { outboxSchema } from './outbox/schema.js';
+import { longestValue } from './term-writes.js';
 
 /** Each brings the schema from the version that is its index to the next. A released one never changes. */
 export const migrations: readonly string[] = [
@@ -188,6 +189,29 @@ export const migrations: readonly string[] = [
   ${blobSchema}
 
   CREATE TABLE wfc.backlog (instance bigint, page bigint, events text NOT NULL, PRIMARY KEY (instance, page));
+
+  DROP INDEX wfc.instances_listed;
+  CREATE INDEX instances_listed ON wfc.instances (workflow, status, coalesce(version, 0), created_at, key) INCLUDE (version);
+
+  CREATE TABLE wfc.terms (
+    instance bigint,
+    created_at bigint NOT NULL,
+    workflow text COLLATE "C" NOT NULL,
+    field text COLLATE "C",
+    value text COLLATE "C",
+    PRIMARY KEY (instance, field, value)
+  ) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
+  -- The JSON operators refuse the escape of a NUL or of a lone surrogate, so all such escapes are hidden from them.
+  INSERT INTO wfc.terms
+    SELECT DISTINCT key, created_at, workflow, field, CASE WHEN octet_length(value) <= ${longestValue} THEN value
+      ELSE '#' || encode(sha256(convert_to(value, 'UTF8')), 'hex') END
+    FROM wfc.instances, LATERAL (SELECT replace(details, chr(92) || 'u', chr(92) || '/~u~')::json AS d OFFSET 0) AS hidden,
+      LATERAL (VALUES ('stage', d -> 'stage'), ('error', d -> 'error' -> 'name'), ('step', d -> 'error' -> 'step')
+        UNION ALL SELECT 'step', w -> 'step' FROM json_array_elements(d -> 'waitingFor') w) AS found (field, quoted),
+      LATERAL replace(quoted::text, chr(92) || '/~u~', chr(92) || 'u') AS value
+    WHERE value IS NOT NULL AND (field <> 'step' OR value <> '""');
+  CREATE INDEX terms_by_value ON wfc.terms (workflow, field, value, created_at, instance);
+  CREATE INDEX terms_by_time ON wfc.terms (workflow, field, created_at, instance, value) WHERE field < '0';
 
   ${outboxSchema}
 

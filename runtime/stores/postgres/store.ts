@@ -1,5 +1,5 @@
 import type { Pool } from 'pg';
-import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import type { InstanceCount } from '../../client/engine.js';
 import { loadOnce } from '../../data/load-once.js';
 import type { Status } from '../../data/status.js';
 import type { ActivityTransactions } from '../activity-transactions.js';
@@ -29,6 +29,7 @@ import type {
   TransactionMode,
   WorkerRow,
 } from '../store.js';
+import type { StoreFilter, TermFilter } from '../terms.js';
 import { endSessions, sessionPrefix } from './activities/sessions.js';
 import { bigints, texts } from './arrays.js';
 import { Clock } from './clock.js';
@@ -56,6 +57,7 @@ import { Vacuum } from './vacuum.js';
 /** How long `close` waits for what it need not finish. */
 const cleanUpTimeout = 1000;
 
+const loadTerms = loadOnce(() => import('./terms.js'));
 const loadTransactions = loadOnce(() => import('./activities/transactions.js'));
 
 type Text = string | null;
@@ -207,13 +209,19 @@ export class PostgresStore implements Store {
   }
 
   async list(
-    filter: ListFilter,
+    filter: StoreFilter,
     after: ListPosition | undefined,
     limit: number,
     mostBytes = Number.MAX_SAFE_INTEGER,
   ): Promise<InstanceRow[]> {
     if (!after) await this.applyStarts();
+    if (filter.terms) return (await loadTerms()).listRows(this.database, filter, after, limit, mostBytes);
     return listRows(this.database, filter, after, limit, mostBytes);
+  }
+
+  async countOf(filter: TermFilter): Promise<number> {
+    await this.applyStarts();
+    return (await loadTerms()).countRows(this.database, filter);
   }
 
   async count(): Promise<InstanceCount[]> {

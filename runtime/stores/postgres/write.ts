@@ -26,6 +26,7 @@ import {
   setTaskDefinitions,
   withdrawTasks,
 } from './tasks.js';
+import { addTerms, clearFields, termsOf } from './term-writes.js';
 
 const countShards = 32;
 
@@ -116,6 +117,7 @@ const deleteBacklog = deleteFrom('backlog');
 const deletePayloads = deleteFrom('payloads');
 const deleteTasks = deleteFrom('tasks');
 const deleteReports = deleteFrom('reports');
+const deleteTerms = deleteFrom('terms');
 
 function deleteById(table: string, column = 'id'): Operation<string> {
   return {
@@ -289,6 +291,8 @@ export function writeStatements(changes: Changes): Statement[] {
   const tasks = keyed((write) => write.tasks);
   const reports = keyed(({ removedReports }) => (typeof removedReports === 'object' ? removedReports : []));
 
+  const fields = keyed(({ before, terms }) => (before && terms ? terms.map(([field]) => field) : []));
+
   const statements = new Statements()
     .add(checkWorkers, changes.workers.toSorted())
     .add(addWorkers, changes.register)
@@ -324,6 +328,9 @@ export function writeStatements(changes: Changes): Statement[] {
     .add(addTasks, tasks)
     .add(deleteReports, [...removed, ...updatedWhere((write) => write.removedReports === 'all')])
     .add(removeReports, reports)
+    .add(deleteTerms, removed)
+    .add(clearFields, fields)
+    .add(addTerms, keyed(termsOf))
     .add(expirePastResults, changes.pastResults)
     .add(addPastResults, changes.pastResults)
     .add(putMarks, [...new Map(changes.marks)])

@@ -27,20 +27,23 @@ export function* listRows(
   };
 
   const groups = connection
-    .rows<{ workflow: string; status: Status }>('SELECT DISTINCT workflow, status FROM counts WHERE count > 0')
+    .arrays<[string, Status, number]>('SELECT workflow, status, version FROM counts WHERE count > 0')
     .filter(
-      ({ workflow, status }) => (filter.workflow ?? workflow) === workflow && filter.status?.includes(status) !== false,
+      ([workflow, status, version]) =>
+        (filter.workflow ?? workflow) === workflow &&
+        filter.status?.includes(status) !== false &&
+        (filter.version === undefined || filter.version === (version || null)),
     );
   const narrowIndex = narrowIndexFor(connection, filter);
   const inAnyGroup: Condition = [
-    `workflow || ' ' || status IN (SELECT value FROM json_each(?))`,
-    JSON.stringify(groups.map(({ workflow, status }) => `${workflow} ${status}`)),
+    `workflow || ' ' || status || ' ' || coalesce(version, 0) IN (SELECT value FROM json_each(?))`,
+    JSON.stringify(groups.map((group) => group.join(' '))),
   ];
-  // One index serves every filter: the newest of each workflow and status are merged.
+  // One index serves every filter: the newest of each workflow, status and version are merged.
   const positions = narrowIndex
     ? newest(narrowIndex, inAnyGroup)
-    : groups.flatMap(({ workflow, status }) =>
-        newest('instances_listed', ['workflow = ? AND status = ?', workflow, status]),
+    : groups.flatMap((group) =>
+        newest('instances_listed', ['workflow = ? AND status = ? AND version IS nullif(?, 0)', ...group]),
       );
 
   for (const { key } of positions.sort((a, b) => b.createdAt - a.createdAt || b.key - a.key).slice(0, limit)) {

@@ -194,6 +194,27 @@ export const migrations: readonly string[] = [
     UNIQUE (instance, page)
   ) STRICT;
 
+  DROP INDEX instances_listed;
+  CREATE INDEX instances_listed ON instances (workflow, status, version, created_at);
+
+  CREATE TABLE terms (
+    instance INTEGER NOT NULL,
+    field TEXT NOT NULL,
+    value TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (instance, field, value)
+  ) STRICT, WITHOUT ROWID;
+  INSERT OR IGNORE INTO terms SELECT * FROM (
+    SELECT key, 'stage' AS field, details -> '$.stage' AS value, workflow, created_at FROM instances
+    UNION ALL SELECT key, 'error', details -> '$.error.name', workflow, created_at FROM instances
+    UNION ALL SELECT key, 'step', details -> '$.error.step', workflow, created_at FROM instances
+    UNION ALL SELECT i.key, 'step', w.value -> '$.step', workflow, created_at
+      FROM instances i, json_each(details, '$.waitingFor') w
+  ) WHERE field != 'step' OR value != '""';
+  CREATE INDEX terms_by_value ON terms (workflow, field, value, created_at, instance);
+  CREATE INDEX terms_by_time ON terms (workflow, field, created_at, instance) WHERE field < '0';
+
   -- A run that has activities or messages gets a turn at once, in which the host stores its tasks.
   UPDATE instances SET owner = NULL, ready_at = coalesce(ready_at, updated_at), revision = revision + 1
   WHERE owner IS NOT NULL OR ready_at IS NOT NULL

@@ -1,4 +1,5 @@
-import type { InstanceCount, ListFilter } from '../../client/engine.js';
+import type { InstanceCount } from '../../client/engine.js';
+import { loadOnce } from '../../data/load-once.js';
 import { takeBytes } from '../byte-limit.js';
 import type { KeyGuard } from '../key-guard.js';
 import type { QueueCount, QueuesNow, TaskKind } from '../queue-tables.js';
@@ -25,6 +26,7 @@ import type {
   TransactionMode,
   WorkerRow,
 } from '../store.js';
+import type { StoreFilter, TermFilter } from '../terms.js';
 import { hasBlob } from './blobs.js';
 import { Connection } from './connection.js';
 import { pollInstances, rowById } from './instances.js';
@@ -37,6 +39,8 @@ import { callStatus, holdsTask, leasedTasks, queueHeads, waitingIn } from './tas
 import { SqliteTransaction } from './transaction.js';
 import { watchForCommits } from './watch.js';
 import { WrittenRows } from './written-rows.js';
+
+const loadTerms = loadOnce(() => import('./terms.js'));
 
 export interface SqliteStoreOptions {
   /** Refuses to make a new file. */
@@ -152,10 +156,24 @@ export class SqliteStore implements Store {
     return this.connection.read(() => ids.map((id) => hasBlob(this.connection, id)));
   }
 
-  list(filter: ListFilter, after: ListPosition | undefined, limit: number, mostBytes?: number): Promise<InstanceRow[]> {
+  async list(
+    filter: StoreFilter,
+    after: ListPosition | undefined,
+    limit: number,
+    mostBytes?: number,
+  ): Promise<InstanceRow[]> {
+    if (filter.terms) {
+      const terms = await loadTerms();
+      return this.connection.read(() => terms.listRows(this.connection, filter, after, limit, mostBytes));
+    }
     return this.connection.read(() =>
       takeBytes(listRows(this.connection, filter, after, limit), ({ details }) => details, mostBytes),
     );
+  }
+
+  async countOf(filter: TermFilter): Promise<number> {
+    const { countRows } = await loadTerms();
+    return this.connection.read(() => countRows(this.connection, filter));
   }
 
   count(): Promise<InstanceCount[]> {

@@ -18,7 +18,7 @@ import { payloadTables } from './schema.js';
 import { addTasks, changeTasks, claimTasks, deleteTasks, endLeases, writeReport } from './tasks.js';
 import { removeRows, writeRows } from './write-rows.js';
 
-const deleteDependants = ['history', 'inbox', 'backlog', 'reports', ...Object.values(payloadTables)].map(
+const deleteDependants = ['history', 'inbox', 'backlog', 'reports', 'terms', ...Object.values(payloadTables)].map(
   (table) => `DELETE FROM ${table} WHERE instance = ?`,
 );
 
@@ -35,9 +35,10 @@ function statementsFor(table: string): { put: BulkStatement; remove: string } {
 const insertHistory = bulkInsert('history', 4);
 const insertMessages = bulkInsert('inbox (instance, message)', 2);
 const insertEventIds = bulkInsert('event_ids', 2);
+const insertTerms = bulkInsert('terms', 5);
 
 /** The values of the rows that are inserted last, in bulk. */
-type Additions = Record<'history' | 'inbox' | 'eventIds' | PayloadName, Parameter[]>;
+type Additions = Record<'history' | 'inbox' | 'eventIds' | 'terms' | PayloadName, Parameter[]>;
 
 /** Under the write lock. If it throws, the transaction must be rolled back. */
 export function writeChanges(connection: Connection, changes: Changes, now: number): Claimed {
@@ -81,7 +82,7 @@ export function writeChanges(connection: Connection, changes: Changes, now: numb
 }
 
 function writeDependants(connection: Connection, writes: readonly InstanceWrite[]): void {
-  const additions: Additions = { history: [], inbox: [], eventIds: [], input: [], state: [], result: [] };
+  const additions: Additions = { history: [], inbox: [], eventIds: [], terms: [], input: [], state: [], result: [] };
   for (const write of writes) {
     if (write.before) clearDependants(connection, write);
     const { key, id } = write.row;
@@ -92,6 +93,10 @@ function writeDependants(connection: Connection, writes: readonly InstanceWrite[
       else connection.run('INSERT OR REPLACE INTO backlog VALUES (?, ?, ?)', key, page, events);
     }
     for (const eventId of write.eventIds) additions.eventIds.push(id, eventId);
+    for (const [field, values] of write.terms ?? []) {
+      if (write.before) connection.run('DELETE FROM terms WHERE instance = ? AND field = ?', key, field);
+      for (const value of values) additions.terms.push(key, field, value, write.row.workflow, write.row.createdAt);
+    }
     for (const [name, json] of write.payloads) if (json !== null) additions[name].push(key, json);
   }
   try {
@@ -99,6 +104,7 @@ function writeDependants(connection: Connection, writes: readonly InstanceWrite[
   } catch (error) {
     throw conflictIfTaken(error, 'an event id is there already');
   }
+  insertTerms.run(connection, additions.terms);
   insertHistory.run(connection, additions.history);
   insertMessages.run(connection, additions.inbox);
   for (const name of ['input', 'state', 'result'] as const)

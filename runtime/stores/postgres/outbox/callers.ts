@@ -7,6 +7,7 @@ import { StoreError } from '../../store-error.js';
 import type { Shared } from '../commit.js';
 import { keysFit } from '../key-mark.js';
 import type { Value } from '../pipeline.js';
+import { termsOf } from '../term-writes.js';
 import { everyColumn } from '../write.js';
 import { AddedIds } from './added-ids.js';
 import { CallerSession } from './caller-session.js';
@@ -93,7 +94,7 @@ export class Callers {
         const { payloads, inbox, eventIds } = instance;
         const fields = Object.fromEntries(everyColumn.map(([name, , read]) => [name, read(row, 0)]));
         const locks = journal.length < mostLocksOfNewIds;
-        const values = [JSON.stringify(fields), inbox[0] ?? null, eventIds[0] ?? null, locks];
+        const values = [JSON.stringify({ ...fields, terms: termsOf(instance) }), inbox[0] ?? null, eventIds[0] ?? null, locks];
         const text = `SELECT CASE WHEN writer IS NULL THEN '' WHEN ${setMark} = $2 THEN writer::text END${notify}
           FROM (SELECT wfc.add_instance($6, $5, $7, $8, $9) AS writer WHERE ${isThere} OFFSET 0) AS added`;
         const writer = await write(text, new Map(payloads).get('input') ?? 'null', values, note);

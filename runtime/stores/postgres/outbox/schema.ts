@@ -45,6 +45,7 @@ export const outboxSchema = `
       END;
       IF locks THEN PERFORM pg_try_advisory_xact_lock(${reservationOf('i.id')}); END IF;
       INSERT INTO wfc.payloads VALUES (i.key, 'input', input);
+      INSERT INTO wfc.terms SELECT i.key, i.created_at, i.workflow, t ->> 2, t ->> 3 FROM json_array_elements(fields -> 'terms') t;
       INSERT INTO wfc.counts VALUES (i.workflow, 0, i.status, -1 - i.key % 2147483647, 1);
       IF message IS NOT NULL THEN INSERT INTO wfc.inbox (instance, message) VALUES (i.key, message); END IF;
       IF event_id IS NOT NULL THEN

@@ -1,0 +1,3 @@
+import { loadOnce } from '../../data/load-once.js';
+
+export const loadFinding = loadOnce(() => import('./finding.js'));
