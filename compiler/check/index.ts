@@ -6,6 +6,7 @@ import { declare } from './declarations.js';
 import { checkQueueUse } from './queue.js';
 import { Repairs } from './repairs.js';
 import { checkRequests } from './requests.js';
+import { checkSearch } from './search.js';
 import { checkSpecialNames } from './special-names.js';
 import type { Tools } from './table.js';
 import { checkCircularTypes, checkType } from './types.js';
@@ -43,6 +44,7 @@ function checkNamespace(namespace: Namespace, tools: Tools, isFrozen = false): v
   for (const { data } of namespace.errors) checkType(data, checking);
   for (const activity of namespace.activities) checkActivity(activity, checking, isFrozen);
   for (const workflow of namespace.workflows) checkWorkflow(workflow, checking);
+  for (const workflow of namespace.workflows) checkSearch(workflow, namespace, checking);
   for (const user of [...namespace.activities, ...namespace.workflows]) checkQueueUse(user, checking, isFrozen);
 }
 

@@ -19,10 +19,10 @@ const places = new Map<string, { belongs: string; help?: string }>([
     'input',
     {
       belongs:
-        'to the steps or "queue" of a workflow, or the "http" or "queue" of an activity, that declares an "input" type',
+        'to the steps, "search" or "queue" of a workflow, or the "http" or "queue" of an activity, that declares an "input" type',
     },
   ],
-  ['state', { belongs: 'to the steps and handlers of a workflow that declares "state"' }],
+  ['state', { belongs: 'to the steps, handlers and "search" of a workflow that declares "state"' }],
   ...['workflow', 'now', 'uuid', 'random', 'patched'].map((name) => [name, { belongs: inSteps }] as const),
 ]);
 

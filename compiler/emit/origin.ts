@@ -19,7 +19,12 @@ export interface TypeLabel {
 /** What a value is for, which says how it is checked and how a mistake in it is worded. */
 export type Role =
   /** It must fit the place where the generated code puts it. `subject` names that: "the input of chargeCard". */
-  | { readonly kind: 'slot'; readonly subject: string; readonly declared?: DeclaredType | undefined }
+  | {
+      readonly kind: 'slot';
+      readonly subject: string;
+      readonly declared?: DeclaredType | undefined;
+      readonly mayBeAbsent?: true;
+    }
   | { readonly kind: 'variable'; readonly name: string }
   | { readonly kind: 'condition' }
   | { readonly kind: 'templatePart' }

@@ -116,6 +116,8 @@ export interface Workflow extends Boundary {
   readonly output?: Type;
   readonly instanceId?: Value;
   readonly queue?: QueueUse;
+  /** It is in no frozen file and no fingerprint. */
+  readonly search?: readonly SearchField[];
   /** The requests too, which come last. */
   readonly events: readonly EventDeclaration[];
   readonly state: readonly StateField[];
@@ -123,6 +125,13 @@ export interface Workflow extends Boundary {
   readonly schedule?: Schedule;
   readonly steps: readonly Step[];
   readonly stopOnUndoFailure: boolean;
+}
+
+export interface SearchField {
+  readonly name: Token;
+  /** Only where it is written out. */
+  readonly type?: Token;
+  readonly value: Value;
 }
 
 export interface StateField {

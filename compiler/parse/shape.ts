@@ -24,6 +24,7 @@ const owners = {
   queueUse: '"queue"',
   request: 'a request',
   stateField: 'a field of "state"',
+  searchField: 'a value of "search"',
   schedule: '"schedule"',
 } as const;
 

@@ -1,5 +1,5 @@
 import { invalidStep, invalidType, invalidValue } from '../model/invalid.js';
-import type { EventDeclaration, Schedule, StateField, Workflow } from '../model/project.js';
+import type { EventDeclaration, Schedule, SearchField, StateField, Workflow } from '../model/project.js';
 import type { Token } from '../model/source.js';
 import { withKeysIndented } from './indentation.js';
 import { parseQueueUse } from './queue.js';
@@ -37,6 +37,10 @@ export function parseWorkflow(shape: Shape, name: Token, isSignature: boolean, r
     ...optional(
       'queue',
       shape.read('queue', (node) => parseQueueUse(node, reading)),
+    ),
+    ...optional(
+      'search',
+      shape.read('search', (node) => entriesOf(node, reading).map((entry) => parseSearchField(entry, reading))),
     ),
     events: [
       ...entriesOf(shape.get('events'), reading).map((entry) => parseEvent(entry, reading)),
@@ -79,6 +83,15 @@ function parseStateField({ key, value }: YamlEntry, reading: Reading): StateFiel
     type: shape.read('type', (node) => parseType(node, reading)) ?? invalidType(value.span),
     initial: shape.read('initial', (node) => parseValue(node, reading)) ?? invalidValue(value.span),
   };
+}
+
+function parseSearchField({ key, value }: YamlEntry, reading: Reading): SearchField {
+  const name = tokenOf(key);
+  if (value.kind !== 'map') return { name, value: parseValue(value, reading) };
+  const shape = readShape(value, 'searchField', reading);
+  const type = nameOf(shape.get('type'));
+  const given = shape.read('value', (node) => parseValue(node, reading));
+  return type && given ? { name, type, value: given } : { name, value: invalidValue(value.span) };
 }
 
 function parseSchedule(node: YamlNode, reading: Reading): Schedule | undefined {

@@ -105,7 +105,9 @@ function checkSlot(
         : {
             subject: role.subject,
             path: [],
-            expected: members.filter((member) => !isUndefined(member) && !(refusesNull && isNull(member))),
+            expected: role.mayBeAbsent
+              ? members
+              : members.filter((member) => !isUndefined(member) && !(refusesNull && isNull(member))),
           };
     explainMisfit(findings, node, slot);
   }

@@ -30,6 +30,7 @@ function sample(name, { schema, parser }) {
   if (parser === 'json' || name === 'orStart') return [{ n: [name] }, JSON.stringify({ n: [name] })];
   if (parser === 'time') return [name === 'startAt' ? time : Date.parse(time), time];
   if (parser === 'statuses') return [['Failed', 'Stalled'], 'failed,Stalled'];
+  if (parser === 'texts') return [['total>=1,&=%2F'], 'total>=1,&=%2F'];
   if (parser === 'count') return [7, '7'];
   const text = schema.enum?.[0] ?? `${name} /?&=%2F$&`;
   return [text, text];

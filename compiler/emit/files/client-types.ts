@@ -9,6 +9,7 @@ import type { Module } from '../printer/module.js';
 import { distinctTypes } from '../types/distinct.js';
 import type { Unit } from '../unit.js';
 import type { Version, Versions } from '../versions.js';
+import { searchTypes } from './search-code.js';
 
 const memberNames = ['input', 'output', 'state'] as const;
 
@@ -29,6 +30,7 @@ function workflowCode(module: Module, versions: Versions): Doc {
   );
   const published = fieldsCode(versions, keyedEventsOf, payloads);
   const calls = callsCode(module, versions);
+  const search = searchTypes(newest.workflow, newest.unit);
   const members = [
     memberCode(module, 'input', [newest]),
     memberCode(module, 'output', versions),
@@ -37,6 +39,7 @@ function workflowCode(module: Module, versions: Versions): Doc {
     ...(requests.length > 0 ? [['requests: ', tallObject(requests, ';')]] : []),
     ...(published.length > 0 ? [['published: ', object(published, ';')]] : []),
     ...(calls.length > 0 ? [['calls: ', object(calls, ';')]] : []),
+    ...(search.length > 0 ? [['search: ', object(search, ';')]] : []),
     ...(versions.length > 1 ? [['versions: ', versionsCode(module, versions)]] : []),
   ];
   return [jsDoc(description), fieldName(name.value), ': ', tallObject(members, ';'), ';'];

@@ -29,6 +29,7 @@ import type { Declared, DeclaredWorkflow, Unit } from '../unit.js';
 import type { Versions } from '../versions.js';
 import { workflowTypesCode } from './client-types.js';
 import { httpCode } from './http-activity.js';
+import { searchCode } from './search-code.js';
 
 /** For values outside a workflow's steps, which have at most `input`, `env` and `secret` in scope. */
 export function environmentOf(module: Module, { types }: Unit, values: readonly Value[]): Environment {
@@ -110,7 +111,7 @@ function typesCode(types: NonNullable<FrozenError['types']>): Doc {
 }
 
 /** Those that hold the author's values, whose types must be checked. */
-const fieldsWithValues = ['retry', 'attemptTimeout', 'silenceTimeout', 'queue', 'http', 'instanceId'];
+const fieldsWithValues = ['retry', 'attemptTimeout', 'silenceTimeout', 'queue', 'http', 'instanceId', 'search'];
 
 class DeclarationWriter {
   private readonly module: Module;
@@ -197,6 +198,7 @@ class DeclarationWriter {
       events: list([...events.values()].map(({ symbol }) => symbol.name)),
       calls: this.calls(workflow),
       instanceId: instanceId && this.fromInput(instanceId, 'the instanceId'),
+      search: workflow.search && this.search(workflow),
       queue: queue && this.queue(queue),
     });
     const fields = state.map((field) => [
@@ -247,6 +249,13 @@ class DeclarationWriter {
         isFrozen: this.unit.isFrozen && 'true',
       }),
     );
+  }
+
+  private search(workflow: Workflow): Doc | undefined {
+    const { module, unit } = this;
+    const environment = environmentOf(module, unit, workflow.search?.map(({ value }) => value) ?? []);
+    const { state } = unit.workflow(workflow.name.value);
+    return searchCode(workflow, unit, environment, [this.type(workflow.input, 'null'), this.type(state, 'null')]);
   }
 
   private fromInput(value: Value, subject: string): Doc {

@@ -5,16 +5,23 @@ import type { TaskKind } from '../../stores/queue-tables.js';
 import type { InstanceRow } from '../../stores/store.js';
 import { DatabaseLost, StoreError } from '../../stores/store-error.js';
 import type { Workflow } from '../../workflow/program.js';
+import type { Batch } from '../batch/batch.js';
 import type { Batcher } from '../batch/batcher.js';
 import { Unreadable } from '../encryption/unreadable.js';
 import type { Environment } from '../environment.js';
-import type { Backfill } from '../find/backfill.js';
 import type { Details } from '../instance/details.js';
 import { Code } from './code.js';
 import type { WorkerQueuesPort } from './queue-port.js';
 
 /** The same fault is logged once in this many milliseconds. */
 const quietTime = 10_000;
+
+/** See `find/backfill.ts`. */
+interface BackfillPort {
+  readonly signs: readonly string[];
+  join(batch: Batch, workflow: string): Promise<void>;
+  run(): Promise<void>;
+}
 
 /** What the parts of one worker share. */
 export class WorkerContext {
@@ -33,7 +40,7 @@ export class WorkerContext {
   /** Once it has met a named queue. */
   queues: WorkerQueuesPort | undefined;
   /** If its build has a `search`. */
-  backfill: Backfill | undefined;
+  backfill: BackfillPort | undefined;
   readonly code: Code;
   readonly logger: Logger;
   private readonly firstId: string;
