@@ -145,6 +145,8 @@ class Inference {
         if (typeof one !== 'string' && one.kind === 'array') return [one.item];
         return this.plain(one).map((kind) => (kind === 'string' || kind === 'time' ? 'string' : 'unknown'));
       });
+    // No such field is declared, which the checker will say better.
+    if (parts.length === 0) return ['string'];
     // The type of a schema does not tell a time from any other string.
     const mayBeTime = this.kindOf(parts) === 'string' && this.schemas.some((schema) => mayBeTimeIn(schema, name));
     return mayBeTime ? ['unknown'] : parts;

@@ -37,6 +37,11 @@ export abstract class Operation<Result> implements Parking {
     return false;
   }
 
+  /** Whether `describe()` counts it as something that its step waits for. */
+  protected get isShown(): boolean {
+    return this.waiting().length > 0;
+  }
+
   /** What it brings about outside the run, if anything. */
   get effect(): 'call' | 'child' | 'message' | undefined {
     return undefined;
@@ -103,7 +108,7 @@ export abstract class Operation<Result> implements Parking {
 
   countWait(change: 1 | -1): void {
     const { id, run } = this.site;
-    if (!run.waitsByStep || this.waiting().length === 0) return;
+    if (!run.waitsByStep || !this.isShown) return;
     const count = (run.waitsByStep.get(id) ?? 0) + change;
     if (count > 0) run.waitsByStep.set(id, count);
     else run.waitsByStep.delete(id);

@@ -20,6 +20,10 @@ class Hold extends Operation<Release> implements HeldStep {
     return [];
   }
 
+  protected override get isShown(): boolean {
+    return true;
+  }
+
   shown(): Waiting {
     const { name, message } = this.error;
     return { ...this.describe('held', this.activity), key: this.key, error: { name, message: message.slice(0, 200) } };

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { postgres } from 'wfc/postgres';
 import { PostgresStore } from '../../runtime/stores/postgres/store.js';
 import { clientSuite } from '../client/suite.js';
+import { describeFinding } from '../find/finding.js';
 import { describeQueuedActivities } from '../queues/activities.js';
 import { describeProgress } from '../queues/progress.js';
 import { describeQueuedWorkflows } from '../queues/workflows.js';
@@ -30,6 +31,7 @@ const tables = [
   'lanes',
   'reports',
   'records',
+  'terms',
 ];
 
 describe.skipIf(skipPostgres)('PostgreSQL', () => {
@@ -70,6 +72,7 @@ describe.skipIf(skipPostgres)('PostgreSQL', () => {
     describe('a queue of activities', () => describeQueuedActivities(database));
     describe('a workflow with a queue', () => describeQueuedWorkflows(database));
     describe('progress', () => describeProgress(database));
+    describe('finding', () => describeFinding(database));
     describe('a request', () => describeRequests(database));
     describe('the step ask', () => describeAskStep(database));
     describe('a published event', () => describePublishing(database));

@@ -6,6 +6,7 @@ import { describeConflicts } from './conformance-conflicts.js';
 import { describeLeases } from './conformance-leases.js';
 import { describeRecords } from './conformance-records.js';
 import { describeTasks } from './conformance-tasks.js';
+import { describeTerms } from './conformance-terms.js';
 
 /** Makes an empty database for one test, and gives a function that connects to it. */
 export type StoreSetup = () => Promise<() => Store | Promise<Store>> | (() => Store | Promise<Store>);
@@ -29,6 +30,7 @@ export function describeStore(name: string, setUp: StoreSetup) {
   describe(`the ${name} store`, () => {
     describeBlobs(open);
     describeRecords(open);
+    describeTerms(open);
     describeConflicts(open);
     describeLeases(open);
     describeTasks(open);

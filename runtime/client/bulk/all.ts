@@ -1,5 +1,4 @@
 /** One action on all that a filter matches. They are all listed before the first call, so none is met twice. */
-
 import type { Contract } from '../../data/declarations.js';
 import { InvalidData } from '../../data/errors.js';
 import { checkValues, type Values } from '../calls/call.js';

@@ -2,7 +2,6 @@
  * The client's calls. From each row come its route, its OpenAPI entry, its `remote` call, its command and the method
  * of a handle. Every client loads this, so what needs a server or a terminal stays in `http/` and `cli/`.
  */
-
 import { toJson } from '../../data/json.js';
 import { type BulkAction, bulkActions } from '../bulk/types.js';
 import type { RequestAnswer } from '../engine.js';

@@ -1,5 +1,4 @@
 /** The types of parameters. */
-
 import { formatDuration, optionToMillis, parseDuration } from '../../data/duration.js';
 import { InvalidData } from '../../data/errors.js';
 import { checkInstanceId } from '../../data/instance-id.js';

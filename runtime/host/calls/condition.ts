@@ -1,5 +1,4 @@
 /** For the calls of `all()`, which are made some time after their instances were listed. */
-
 import { noLongerMatches } from '../../client/bulk/condition.js';
 import type { Condition } from '../../client/bulk/types.js';
 import { fitsFilter, needsIndex } from '../../client/list-filter.js';
