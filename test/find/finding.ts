@@ -42,7 +42,7 @@ steps:
           concurrency: all
           do: [{ id: nap, sleep: 1h }]
       last:
-        - sleep: 1s
+        - wait: Go
         - { id: late, wait: Go }
 `;
 
@@ -224,7 +224,9 @@ export function describeFinding(database) {
     await run();
     const wide = clientOf('Wide');
     const handle = await wide.start(null, { id: 'wide' });
-    await cluster.advance(2000);
+    await cluster.idle();
+    await handle.raise('Go');
+    await cluster.idle();
     expect((await handle.describe()).waitingFor.map(({ step }) => step)).not.toContain('late');
     expect(await ids({ step: 'late' }, wide)).toEqual(['wide']);
     await handle.raise('Go');

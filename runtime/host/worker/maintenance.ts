@@ -58,7 +58,7 @@ export class Maintenance {
     this.chore('clock', () => this.clockCheck.run());
     this.chore('retention', () => this.purgeExpired());
     const { backfill } = context;
-    if (backfill) this.chore('search', () => backfill.run());
+    if (backfill) this.chore('search', () => context.batcher.track(backfill.run()));
     if (context.code.usesRecords) this.chore('records', () => this.expireRecords());
     await Promise.all(this.busy.values());
   }
