@@ -15,6 +15,7 @@ export interface TextPlaces {
   record: [id: string];
   pastResult: [id: string, firstRunId: string];
   call: [target: string];
+  term: [instance: number, field: string];
   blob: [id: string];
 }
 

@@ -134,6 +134,8 @@ async function fill(database, keys) {
 /** All that `fill` has left is read back, and runs to its end. */
 async function finish(database, keys) {
   const { client, logged } = await serve(database, keys, false);
+  expect(await client.Busy.count({ stage: `Card ${marker}` })).toBe(3);
+  expect(await all(client.Busy.list({ stage: `Card ${marker}` }))).toHaveLength(3);
   for (const [id, input] of Object.entries({ small: marker, medium, large })) {
     const run = client.Busy.get(id);
     expect(await run.describe()).toMatchObject({ input, stage: `Card ${marker}`, state: { note: input } });
@@ -184,7 +186,7 @@ export function describeMarker(create, tables) {
     const { logged } = await fill(database, undefined);
     expect(logged()).toMatch(new RegExp(`The instance has failed.*${marker}`));
     expect(logged()).toMatch(new RegExp(`the condition of.*${marker}`));
-    expect(await database.tablesWith(marker)).toEqual(tables);
+    expect(await database.tablesWith(marker)).toEqual([...tables, 'terms']);
     expect(await database.filesWith(idOf(JSON.stringify(medium)))).not.toEqual([]);
 
     const { written, notCompacted } = await database.rekey([oldKey], { mostCompacted: -1 });

@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { describeFinding } from '../find/finding.js';
 import { describeQueuedActivities } from '../queues/activities.js';
 import { describeProgress } from '../queues/progress.js';
 import { describeAskStep } from '../requests/ask-step.js';
@@ -17,6 +18,7 @@ describeStore('encrypted SQLite', async () => {
 
 describe('with keys', () => {
   describe('a queue of activities', () => describeQueuedActivities(encryptedSqlite));
+  describe('finding', () => describeFinding(encryptedSqlite));
   describe('progress', () => describeProgress(encryptedSqlite));
   describe('the step ask', () => describeAskStep(encryptedSqlite));
   describe('a published event', () => describePublishing(encryptedSqlite));

@@ -5,15 +5,18 @@ import type { Changes, InstanceWrite } from '../../stores/store.js';
 import type { BlobNames } from './blob-names.js';
 import type { Opener, Sealer } from './cipher.js';
 import { sealDetails } from './details.js';
+import type { Keyring } from './keyring.js';
 import { type Part, places, sealPart, sealParts } from './parts.js';
+import { withStageNames } from './stages.js';
 import { openBody, splitBody } from './tasks.js';
 import { apart, messageTag, runTag } from './texts.js';
 
 type Sealed = { -readonly [Field in keyof InstanceWrite]: InstanceWrite[Field] };
 
-export function sealChanges(sealer: Sealer, opener: Opener, blobs: BlobNames, changes: Changes): Changes {
+export function sealChanges(sealer: Sealer, { opener, name }: Keyring, blobs: BlobNames, changes: Changes): Changes {
   const { records, queues } = changes;
   const writes = changes.writes.map((write) => withSealedRow(sealer, write));
+  for (const write of writes) write.terms &&= withStageNames(name, write.terms);
   const sealRecord = (row: RecordRow): RecordRow => ({
     ...row,
     content: sealer.seal(apart.record(row.id), row.content),

@@ -10,6 +10,7 @@ import { openRow } from './details.js';
 import { Keyring } from './keyring.js';
 import type { Key } from './keys.js';
 import { encryptedJoin, encryptedTables } from './outbox.js';
+import { withStageForms } from './stages.js';
 import { openTask } from './tasks.js';
 import { apart, openApart, openChunks, openMessages, openPage, openPayload, tryApart } from './texts.js';
 import { EncryptedTransaction } from './transaction.js';
@@ -124,13 +125,17 @@ export class Layer {
           const stored = await store.inbox(key, limit - length, left, skip + length);
           return [stored, openMessages(opener, key, stored)];
         }),
+      countOf: async (filter) => store.countOf(await withStageForms(keyring, filter)),
       list: (filter, after, limit, mostBytes) =>
         upToBytes<InstanceRow>(
           ({ details }) => details,
           mostBytes,
           async (earlier, left) => {
             const more = limit - earlier.length;
-            const stored = more > 0 ? await store.list(filter, earlier.at(-1) ?? after, more, left) : [];
+            const stored =
+              more > 0
+                ? await store.list(await withStageForms(keyring, filter), earlier.at(-1) ?? after, more, left)
+                : [];
             return [stored, stored.map((row) => openRow(opener, row))];
           },
         ),

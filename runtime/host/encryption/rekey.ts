@@ -50,7 +50,7 @@ class Rekeying {
     private readonly texts: StoredTexts,
     private readonly options: RekeyOptions,
   ) {
-    this.resealers = resealers(keyring.first, keyring.opener);
+    this.resealers = resealers(keyring.first, keyring.opener, keyring.name);
   }
 
   async run(): Promise<Rekeyed> {

@@ -3,14 +3,16 @@ import type { TextPlaces } from '../../stores/stored-texts.js';
 import { sealBody } from './changes.js';
 import { isSealed, type Opener, type Sealer } from './cipher.js';
 import { holdsData, isUnreadable, openRow, sealDetails } from './details.js';
+import type { Namer } from './keyring.js';
 import { openPart, places, sealPart } from './parts.js';
+import { stageName } from './stages.js';
 import { sealOutcome, tryBody, tryOutcome } from './tasks.js';
 import { apart, messageTag, runTag, tryApart } from './texts.js';
 
 /** Each gives the same text if it needs no change, and `undefined` if it does not decrypt. */
 export type Resealers = { [Kind in keyof TextPlaces]: (text: string, place: TextPlaces[Kind]) => string | undefined };
 
-export function resealers(sealer: Sealer, opener: Opener): Resealers {
+export function resealers(sealer: Sealer, opener: Opener, namer: Namer): Resealers {
   const part = (stored: string, instance: number, place: string, tagIfPlain = ''): string | undefined => {
     const found = openPart(opener, instance, place, stored);
     return found && sealPart(sealer, instance, { ...found, tag: found.tag || tagIfPlain });
@@ -43,6 +45,7 @@ export function resealers(sealer: Sealer, opener: Opener): Resealers {
     record: (stored, [id]) => alone(stored, apart.record(id)),
     pastResult: (stored, [id, firstRunId]) => alone(stored, apart.pastResult(id, firstRunId)),
     call: (stored, [target]) => alone(stored, apart.call(target)),
+    term: (stored, [, field]) => (field === 'stage' ? stageName(namer, stored) : stored),
     blob: (stored, [name]) => alone(stored, apart.blob(name)),
   };
 }

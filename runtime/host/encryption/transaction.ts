@@ -68,10 +68,9 @@ export class EncryptedTransaction implements Transaction {
   }
 
   async commit(changes: Changes): Promise<Claimed | undefined> {
-    const { opener } = this.keyring;
     let sealed: Changes;
     try {
-      sealed = sealChanges(this.keyring.sealer ?? (await this.register()), opener, this.blobs, changes);
+      sealed = sealChanges(this.keyring.sealer ?? (await this.register()), this.keyring, this.blobs, changes);
     } catch (error) {
       await this.rollback();
       throw error;

@@ -204,7 +204,7 @@ export const migrations: readonly string[] = [
   -- The JSON operators refuse the escape of a NUL or of a lone surrogate, so all such escapes are hidden from them.
   INSERT INTO wfc.terms
     SELECT DISTINCT key, created_at, workflow, field, CASE WHEN octet_length(value) <= ${longestValue} THEN value
-      ELSE '#' || encode(sha256(convert_to(value, 'UTF8')), 'hex') END
+      ELSE '~' || encode(sha256(convert_to(value, 'UTF8')), 'hex') END
     FROM wfc.instances, LATERAL (SELECT replace(details, chr(92) || 'u', chr(92) || '/~u~')::json AS d OFFSET 0) AS hidden,
       LATERAL (VALUES ('stage', d -> 'stage'), ('error', d -> 'error' -> 'name'), ('step', d -> 'error' -> 'step')
         UNION ALL SELECT 'step', w -> 'step' FROM json_array_elements(d -> 'waitingFor') w) AS found (field, quoted),

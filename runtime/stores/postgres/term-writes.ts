@@ -6,7 +6,7 @@ import { instance, type Keyed, lookUp, type Operation } from './operation.js';
 export const longestValue = 1500;
 
 export function storedValue(value: string): string {
-  return Buffer.byteLength(value) > longestValue ? `#${createHash('sha256').update(value).digest('hex')}` : value;
+  return Buffer.byteLength(value) > longestValue ? `~${createHash('sha256').update(value).digest('hex')}` : value;
 }
 
 /** In the order of the table's columns, but for `instance`. */

@@ -49,6 +49,8 @@ const columns: readonly TextColumn[] = [
     order: ['id', 'first_run_id'],
     place: 'id, first_run_id',
   },
+  // Only a stage is rewritten, of which an instance has one.
+  { kind: 'term', table: 'terms', column: 'value', order: ['instance', 'field'], place: 'instance, field' },
   { kind: 'blob', table: 'blobs', column: 'content', order: ['id'], place: 'id' },
 ];
 

@@ -94,7 +94,12 @@ export class Callers {
         const { payloads, inbox, eventIds } = instance;
         const fields = Object.fromEntries(everyColumn.map(([name, , read]) => [name, read(row, 0)]));
         const locks = journal.length < mostLocksOfNewIds;
-        const values = [JSON.stringify({ ...fields, terms: termsOf(instance) }), inbox[0] ?? null, eventIds[0] ?? null, locks];
+        const values = [
+          JSON.stringify({ ...fields, terms: termsOf(instance) }),
+          inbox[0] ?? null,
+          eventIds[0] ?? null,
+          locks,
+        ];
         const text = `SELECT CASE WHEN writer IS NULL THEN '' WHEN ${setMark} = $2 THEN writer::text END${notify}
           FROM (SELECT wfc.add_instance($6, $5, $7, $8, $9) AS writer WHERE ${isThere} OFFSET 0) AS added`;
         const writer = await write(text, new Map(payloads).get('input') ?? 'null', values, note);
