@@ -80,7 +80,7 @@ export class EncryptedTransaction implements Transaction {
     return {
       ...claimed,
       instances: claimed.instances.map((rows) => this.open(rows)),
-      tasks: claimed.tasks.map((tasks) => tasks.map((task) => openTask(opener, task))),
+      tasks: claimed.tasks.map((tasks) => tasks.map((task) => openTask(this.keyring.opener, task))),
     };
   }
 
