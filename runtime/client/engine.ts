@@ -23,7 +23,8 @@ export interface Engine {
   /** How many published events have expired unread. */
   expiredEvents(): Promise<ExpiredEvents[]>;
   control(instance: ChangeRequest, action: Action, reason?: string): Promise<void>;
-  retry(request: RetryRequest): Promise<Retrying>;
+  /** Gives nothing without `from`. */
+  retry(request: RetryRequest): Promise<Retrying | undefined>;
   /** The engine checks the output, since only it knows which call is meant. */
   supply(contract: Contract, request: SupplyRequest): Promise<void>;
   giveUp(request: RescueRequest): Promise<void>;

@@ -221,7 +221,8 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   /** Stops the instance and its attached children at once. Nothing is undone. */
   terminate(reason?: string | StopOptions, options?: ByOption): Promise<void>;
   /** Takes a `Failed` or `Held` instance on. What was undone is done again, and what stands is not. */
-  retry(options?: RetryOptions): Promise<Retrying>;
+  retry(options: RetryOptions & { readonly from: string }): Promise<Retrying>;
+  retry(options?: RetryOptions): Promise<void>;
   /** Gives a held or failed call its result by hand. */
   supply<Step extends CallStep<Types> = CallStep<Types>>(
     output: CallOutput<Types, Step>,

@@ -162,8 +162,9 @@ export class Host implements Engine {
     await this.batcher.submit(onCondition(controlJob(instance, action, reason), instance));
   }
 
-  async retry(request: RetryRequest): Promise<Retrying> {
-    return this.rescue(request, ({ retryJob }) => retryJob(request));
+  async retry(request: RetryRequest): Promise<Retrying | undefined> {
+    const retrying = await this.rescue(request, ({ retryJob }) => retryJob(request));
+    return request.from === undefined ? undefined : retrying;
   }
 
   async supply(contract: Contract, request: SupplyRequest): Promise<void> {

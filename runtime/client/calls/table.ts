@@ -415,13 +415,14 @@ export const calls = {
       ...byWhom,
     },
     serve: (request, { engine }) => engine.retry(request),
-    responses: { 200: { schema: schema.ref('Retrying'), description: 'It is durable.' } },
+    responses: { ...done, 200: { schema: schema.ref('Retrying'), description: 'With `from`. It is durable.' } },
+    statusOf: (answer) => (answer ? 200 : 204),
     handle: { options: ['from', 'by'] },
     command: {
       summary: 'take a failed or held instance on',
-      line: ({ id, from }, { undos }) =>
-        `Retrying ${id}${from ? ` from ${from}` : ''}${undos.length > 0 ? `, after the undos of ${undos.join(', ')}` : ''}`,
-      json: ({ id }, { undos }) => ({ id, action: 'retry', undos }),
+      line: ({ id, from }, answer) =>
+        `Retrying ${id}${from ? ` from ${from}` : ''}${answer?.undos.length ? `, after the undos of ${answer.undos.join(', ')}` : ''}`,
+      json: ({ id }, answer) => ({ id, action: 'retry', ...answer }),
     },
   }),
 
