@@ -120,6 +120,7 @@ function workflow(name: string, writer: StepWriter, length: number): Data {
       count: { type: 'integer', initial: 0 },
       passed: { type: 'integer', initial: 0 },
     },
+    ...(name === 'Peer' && { search: { count: code('state.count') } }),
     ...maybe(isMain ? 0.7 : 0, () => ({ handlers: { Add: handler(values) } })),
     steps,
     ...maybe(0.2, () => ({ ...limit(), ...maybe(0.5, () => ({ onTimeout: [writer.return(outside)] })) })),

@@ -32,6 +32,14 @@ steps:
   - { run: Order, with: { customer: child }, instanceId: child }
   - log: done
 ---
+workflow: Round
+input: integer
+events: { Go: null }
+${search && `search: { round: "\${ input }" }`}
+steps:
+  - wait: Go
+  - continueAsNew: \${ input + 1 }
+---
 workflow: Wide
 events: { Go: null }
 steps:
@@ -169,6 +177,10 @@ export function describeFinding(database) {
     await handle.terminate();
     await handle.purge();
     expect(await ids({ where: { total: 0 } })).toEqual([]);
+
+    await clientOf('Round').raiseOrStart('round', 'Go', null, 1);
+    await clientOf('Round').get('round').raise('Go');
+    expect(await ids({ where: { round: 3 } }, clientOf('Round'))).toEqual(['round']);
 
     await clientOf('Parent').start();
     expect(await ids({ where: { customer: 'child' } })).toEqual(['child']);

@@ -10,6 +10,7 @@ import { Queues } from './checks/queues/queues.js';
 import { Reports } from './checks/reports.js';
 import { Requests } from './checks/requests.js';
 import { Tasks } from './checks/tasks.js';
+import { checkTerms } from './checks/terms.js';
 import { Topics } from './checks/topics.js';
 import { checkUndos } from './checks/undos.js';
 import type { Commit } from './database.js';
@@ -122,6 +123,7 @@ export class Ledger {
     this.reports.check(commit);
     this.requests.checkRecords(commit);
     this.topics.check(commit);
+    checkTerms(this.simulation, commit);
   }
 
   logged(id: string, text: string): void {

@@ -124,6 +124,9 @@ export class WorkflowWriter {
       },
       ...(outline.talks && { requests: { Quote: request, Count: request } }),
       state: { sum: { type: 'integer', initial: expression('input.n') }, nudges: { type: 'integer', initial: 0 } },
+      ...(outline.name.endsWith('11') && {
+        search: { token: expression('input.token'), nudges: `n${expression('state.nudges')}` },
+      }),
       handlers: {
         Nudge: [
           { set: { 'state.nudges': expression('state.nudges + 1') } },

@@ -5,6 +5,7 @@ import { shorten } from '../../data/words.js';
 import { withEngine } from '../engine.js';
 import type { CommandRequest, InstanceFlags } from '../instances/call-command.js';
 import { printJsonItems, printRows } from '../instances/listing.js';
+import { withSearch } from '../instances/where.js';
 import { describeError, describeWaiting } from '../instances/wording.js';
 import { wholeNumber } from '../settings.js';
 import { note } from '../terminal.js';
@@ -21,11 +22,12 @@ export function define(command: Command): void {
 }
 
 export async function run(request: CommandRequest<'list'>, flags: InstanceFlags & { limit?: number }): Promise<void> {
-  const { cursor: _cursor, limit: _pageSize, ...filter } = request;
+  const { cursor: _cursor, limit: _pageSize, ...given } = request;
   const { json } = flags;
   const limit = flags.limit ?? (process.stdout.isTTY && !json ? limitOnTerminal : Number.POSITIVE_INFINITY);
 
   await withEngine(flags, { create: false }, async (engine) => {
+    const filter = await withSearch(engine, given, flags);
     let more = false;
     async function* newest(): AsyncGenerator<InstanceSummary> {
       let count = 0;

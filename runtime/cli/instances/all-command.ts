@@ -13,6 +13,7 @@ import { projectLimits, resolveSettings } from '../settings.js';
 import { exitCodeOf, stopRequested } from '../signals.js';
 import { counted, note, oneLine, print, printJson } from '../terminal.js';
 import type { InstanceFlags } from './call-command.js';
+import { withSearch } from './where.js';
 
 export interface AllFlags extends InstanceFlags {
   readonly step?: string;
@@ -57,7 +58,7 @@ export async function runOnAll(action: BulkAction, given: Values, flags: AllFlag
 
   await withEngine(flags, { create: false }, async (engine) => {
     const contractOf = isTyped(action) && !flags.url ? await contractsOf(flags) : undefined;
-    const work: Work = { engine, action, filter, options, contractOf };
+    const work: Work = { engine, action, filter: await withSearch(engine, filter, flags), options, contractOf };
     const matches = await select(work);
     const subject = describeMatches(matches);
     if (flags.dryRun) return printDryRun(verb, subject, matches, flags);

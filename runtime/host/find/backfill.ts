@@ -28,6 +28,8 @@ const pagesPerSweep = 10;
 /** How long it rests after the last pass, and how late a start may be committed. In milliseconds. */
 const rest = 60_000;
 
+type Workers = readonly (WorkerRow & { readonly isAlive: boolean })[];
+
 export class Backfill {
   /** By these, in its row, other workers know what it declares. */
   readonly signs: readonly string[];
@@ -52,8 +54,12 @@ export class Backfill {
   async run(): Promise<void> {
     const { context } = this;
     const now = context.environment.platform.clock.now();
+    let workers: Workers | undefined;
     for (const [workflow, search] of this.searches) {
       if (!context.isRegistered || now < (this.restsUntil.get(workflow) ?? 0)) continue;
+      // So a worker whose turn it is not reads once a sweep, however many workflows it has.
+      workers ??= await context.environment.store.workers();
+      if (!(await this.isItsTurn(workflow, search, workers))) continue;
       if (await this.advance(workflow, search)) this.restsUntil.set(workflow, now + rest);
     }
   }
@@ -68,7 +74,7 @@ export class Backfill {
     const name = searchMarkName(workflow);
     // The mark first: a worker that joins after the look at the others changes it, and then nothing is noted.
     const { stored, now } = await this.readMark(name);
-    if (!(await this.isItsTurn(workflow, search))) return false;
+    if (!(await this.isItsTurn(workflow, search, await context.environment.store.workers()))) return false;
     const found = parseMark(stored);
     const mark = found?.id === search.id ? found : this.firstMark(search);
     let { pass = 0, after, since = now, began = now } = mark;
@@ -110,9 +116,8 @@ export class Backfill {
   }
 
   /** Whether all workers of the workflow declare this `search`, and this one is the first of them. */
-  private async isItsTurn(workflow: string, search: Search): Promise<boolean> {
+  private async isItsTurn(workflow: string, search: Search, workers: Workers): Promise<boolean> {
     const { environment, id: own } = this.context;
-    const workers = await environment.store.workers();
     const knownBy = ({ definitions }: WorkerRow): string[] => JSON.parse(definitions);
     const agreeing = workers.filter((worker) => knownBy(worker).includes(signOf(workflow, search)));
     if (agreeing.some(({ id, isAlive }) => isAlive && id < own)) return false;

@@ -53,7 +53,8 @@ export class Finding {
     const found = new Map<number, InstanceRow>();
     for (const filter of this.termFilters()) {
       const busy = await this.busy(filter, after);
-      for (const row of [...busy, ...(await this.store.list(filter, after, limit, mostBytes))]) found.set(row.key, row);
+      const asked = filter.terms.length > 0 ? filter : { ...filter, terms: undefined };
+      for (const row of [...busy, ...(await this.store.list(asked, after, limit, mostBytes))]) found.set(row.key, row);
     }
     return takeBytes([...found.values()].sort(newestFirst).slice(0, limit), ({ details }) => details, mostBytes);
   }

@@ -213,6 +213,7 @@ export class Instance {
   restart(runId: string, input: Json): void {
     this.details.firstRunId = this.firstRunId;
     this.details.fingerprint = this.details.forwarded = undefined;
+    this.details.search &&= undefined;
     Object.assign(this.row, { runId, version: null, historyLength: 0 });
     this.clearHistory = this.before !== undefined;
     this.storedHistory = [];
