@@ -2,9 +2,11 @@
  * The instructions that a workflow costs in this checkout and in another built one. It leaves out time spent waiting
  * for the disk or a processor, but load still moves the count: use a quiet machine. It needs valgrind.
  *
- *   npm run bench:instructions -- PATH [--only rows,signals,stateful] [--shorten 1]
+ *   npm run bench:instructions -- PATH [--only rows,signals,stateful] [--shorten 1] [--keys]
  */
+
 import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -28,8 +30,9 @@ const command = new Command('npm run bench:instructions --')
   .argument('<path>', 'another built checkout of wfc', parseCheckout)
   .option('--only <names>', 'the workloads, with commas between', someOf(names), names)
   .option('--shorten <times>', 'divides the lengths of the runs, which leaves in more of the warm-up', parseCount, 1)
+  .option('--keys', 'this checkout encrypts; with . as the path, that gives the cost of keys')
   .parse();
-const { only, shorten } = command.opts<{ only: WorkloadName[]; shorten: number }>();
+const { only, shorten, keys } = command.opts<{ only: WorkloadName[]; shorten: number; keys?: true }>();
 const other: string = command.processedArgs[0];
 const folder = mkdtempSync(join(tmpdir(), 'wfc-bench-'));
 // Bundled, so that no loader of TypeScript is counted.
@@ -38,11 +41,9 @@ const script = join(root, '.wfc/count-process.mjs');
 async function instructions(name: WorkloadName, project: string, count: number): Promise<number> {
   const counting = ['--tool=cachegrind', '--cache-sim=no', '--smc-check=all-non-file'];
   const node = [process.execPath, '--single-threaded', script, name, project, String(count)];
-  const { stderr } = await promisify(execFile)('valgrind', [
-    ...counting,
-    `--cachegrind-out-file=${project}/out`,
-    ...node,
-  ]);
+  const WFC_KEYS = keys && project.endsWith('own') ? randomBytes(32).toString('base64') : '';
+  const args = [...counting, `--cachegrind-out-file=${project}/out`, ...node];
+  const { stderr } = await promisify(execFile)('valgrind', args, { env: { ...process.env, WFC_KEYS } });
   return Number(/I\s+refs:\s+([\d,]+)/.exec(stderr)?.[1]?.replaceAll(',', ''));
 }
 
