@@ -48,30 +48,31 @@ export function sealChanges(sealer: Sealer, { opener, name }: Keyring, blobs: Bl
 export function withSealedRow(sealer: Sealer, write: InstanceWrite): Sealed {
   const { row, before } = write;
   const details = sealDetails(sealer, row, before);
-  return { ...write, row: details === row.details ? row : { ...row, details } };
+  const sealed = { ...write };
+  if (details !== row.details) sealed.row = { ...row, details };
+  return sealed;
 }
 
 export function sealTexts(sealer: Sealer, write: InstanceWrite, sealed: Sealed): void {
   const { row, history, tasks, payloads, inbox, backlog } = write;
   row.key = sealed.row.key;
-  const parts: Part[] = [];
-  const run = history.length > 0 ? runTag(row.runId) : '';
+  const parts: (Part & { readonly clear?: string })[] = [];
   for (const { firstSeq, lastSeq, events } of history) {
-    parts.push({ place: places.history(firstSeq, lastSeq), tag: run, text: events });
+    parts.push({ place: places.history(firstSeq, lastSeq), tag: runTag(row.runId), text: events });
   }
-  const bodies = tasks.map(({ seq, body }) => splitBody(seq, body));
-  for (const body of bodies) parts.push(body);
+  for (const { seq, body } of tasks) parts.push(splitBody(seq, body));
   for (const [place, text] of payloads) if (text !== null) parts.push({ place, tag: '', text });
-  for (const [index, text] of inbox.entries()) {
-    parts.push({ place: places.message, tag: messageTag(row.revision, index), text });
+  for (let index = 0; index < inbox.length; index++) {
+    parts.push({ place: places.message, tag: messageTag(row.revision, index), text: inbox[index] as string });
   }
-  for (const [page, text] of backlog ?? []) if (text !== null) parts.push({ place: places.page(page), tag: '', text });
+  if (backlog) for (const [page, text] of backlog) if (text !== null) parts.push({ place: places.page(page), tag: '', text });
+  if (parts.length === 0) return;
 
   const texts = sealParts(sealer, row.key, parts);
   let taken = 0;
-  const next = (): string => texts[taken++] as string;
+  const next = (): string => texts[taken] + (parts[taken++]?.clear ?? '');
   sealed.history = history.map(({ firstSeq, lastSeq }) => ({ firstSeq, lastSeq, events: next() }));
-  sealed.tasks = tasks.map((task, index) => ({ ...task, body: next() + bodies[index]?.clear }));
+  if (tasks.length > 0) sealed.tasks = tasks.map((task) => ({ ...task, body: next() }));
   if (payloads.length > 0) sealed.payloads = payloads.map(([name, text]) => [name, text === null ? null : next()]);
   if (inbox.length > 0) sealed.inbox = inbox.map(next);
   if (backlog?.length) sealed.backlog = backlog.map(([page, text]) => [page, text === null ? null : next()]);

@@ -10,7 +10,7 @@ import { isSealed, type Opener, type Sealer } from './cipher.js';
 export interface Part {
   /** Such as `h4-6` for a chunk of history. It has no line feed, space or semicolon. */
   readonly place: string;
-  /** What a reader holds against its neighbours': the run of a chunk, the order of a message. */
+  /** What a reader holds against its neighbours': the run of a chunk, the order of a message. It has no line feed or semicolon. */
   readonly tag: string;
   readonly text: string;
 }
@@ -27,7 +27,7 @@ export const places = {
 
 /** For each part, what to store. */
 export function sealParts(sealer: Sealer, instance: number, parts: readonly Part[]): string[] {
-  const sealed = new Array<string>(parts.length);
+  const sealed: string[] = [];
   const owner = `instance ${instance}`;
   for (let from = 0; from < parts.length; ) {
     let index = '';
@@ -37,7 +37,7 @@ export function sealParts(sealer: Sealer, instance: number, parts: readonly Part
       const { place, tag, text } = parts[to] as Part;
       // A reader of these does not know which of two it is to find.
       if (to > from && isUnnumbered(place) && index.includes(`;${place[0]}`)) break;
-      let start = texts.length > longestShared ? -1 : texts.indexOf(text);
+      let start = to === from || texts.length > longestShared ? -1 : find(text, texts);
       if (start < 0) {
         if (to > from && texts.length + text.length > longestShared) break;
         start = texts.length;
@@ -45,10 +45,15 @@ export function sealParts(sealer: Sealer, instance: number, parts: readonly Part
       }
       index += `;${place} ${start} ${text.length} ${tag}`;
     }
-    sealed.fill(sealer.seal(owner, `${index}\n${texts}`), from, to);
-    from = to;
+    for (const envelope = sealer.seal(owner, `${index}\n${texts}`); from < to; from++) sealed.push(envelope);
   }
   return sealed;
+}
+
+/** What is repeated is mostly the last event, and that is found with no search. */
+function find(text: string, texts: string): number {
+  const last = texts.length - text.length - 1;
+  return last >= 0 && texts.slice(last, -1) === text ? last : texts.indexOf(text);
 }
 
 function isUnnumbered(place: string): boolean {
@@ -72,8 +77,8 @@ export function partsIn(opener: Opener, instance: number, sealed: string): Part[
     ?.slice(1, end)
     .split(';')
     .map((entry) => {
-      const [place = '', offset, length, tag = ''] = entry.split(' ');
+      const [place = '', offset, length, ...tag] = entry.split(' ');
       const start = end + 1 + Number(offset);
-      return { place, tag, text: envelope.slice(start, start + Number(length)) };
+      return { place, tag: tag.join(' '), text: envelope.slice(start, start + Number(length)) };
     });
 }

@@ -21,7 +21,7 @@ export function splitBody(seq: number, body: string): Part & { readonly clear: s
   if (input < 0) return { place, tag: '', text: body, clear: /^\[\{"id":.*"activity":""\}\]$/.test(body) ? body : '' };
   const attempt = body.lastIndexOf(attemptField) + attemptField.length;
   const clear = body.slice(0, input) + attemptField + Number.parseInt(body.slice(attempt, attempt + 16), 10);
-  return { place, tag: 'event', text: body.slice(eventIn(clear), -1), clear };
+  return { place, tag: 'e', text: body.slice(eventIn(clear), -1), clear };
 }
 
 /** `undefined` if it does not decrypt. */

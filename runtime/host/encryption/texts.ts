@@ -37,7 +37,7 @@ export function openPage(opener: Opener, instance: number, [page, stored]: Backl
 
 /** Enough of a run's id to tell it from the instance's other runs. */
 export function runTag(runId: string): string {
-  return runId.slice(-8).replace(/\W/g, '_');
+  return runId.slice(-6);
 }
 
 export function openChunks(opener: Opener, instance: number, chunks: readonly HistoryChunk[]): HistoryChunk[] {
