@@ -23,6 +23,7 @@ activities:
   slow: { input: string, output: string, progress: string }
   queued: { input: string, output: string, queue: bank }
   decline: { input: string }
+  down: { input: string, output: string }
 ---
 workflow: Busy
 input: string
@@ -50,6 +51,13 @@ input: string
 steps:
   - { if: "\${ addTime(input, '1s') > now() }", log: never }
   - { call: decline, with: "\${ input }" }
+---
+workflow: Holding
+input: string
+output: string
+steps:
+  - { call: down, with: "\${ input }", as: said, retry: { attempts: 1, whenExhausted: hold } }
+  - return: \${ said }
 ---
 workflow: Reader
 input: integer
@@ -84,6 +92,7 @@ async function serve(database, keys, isHeld) {
       return hold(`${progress} ${input}`);
     },
     queued: hold,
+    down: (input) => Promise.reject(new Error(input)),
     decline(input) {
       throw Object.assign(new Error(`No such card: ${input}`), { cause: new Error(input), card: input });
     },
@@ -107,6 +116,14 @@ async function fill(database, keys) {
   for (const id of ['first', 'second']) await client.Queued.start(marker, { id });
   for (const id of ['failed', 'purged']) await (await client.Failing.start(marker, { id })).result().catch(() => {});
   await client.Failing.get('purged').purge();
+  for (const id of ['held', 'supplied']) {
+    const run = await client.Holding.start(marker, { id, by: marker });
+    await until(async () => expect((await run.describe()).status).toBe('Held'));
+  }
+  await client.Holding.get('supplied').supply(marker, { by: marker });
+  await client.Holding.get('supplied').result();
+  await client.Holding.get('supplied').restart();
+  await until(async () => expect((await client.Holding.get('supplied').describe()).status).toBe('Held'));
   const cancelled = await client.Payee.start('none', { id: 'cancelled' });
   await cancelled.cancel(marker);
   await cancelled.result().catch(() => {});
@@ -149,6 +166,9 @@ async function finish(database, keys) {
   }
   expect(await all(client.Failing.list())).toMatchObject([{ error: { message: `No such card: ${marker}` } }]);
   expect(inspect(await all(client.Payee.get('cancelled').history()), { depth: 9 })).toContain(marker);
+  expect((await client.Holding.get('held').describe()).error.message).toBe(marker);
+  await client.Holding.get('held').supply('by hand');
+  expect(await client.Holding.get('held').result()).toBe('by hand');
   expect(await (await client.Payee.start('kept')).result()).toBe(marker);
   await client.Reader.get('reader').raise('Go');
   expect(await client.Reader.get('reader').result()).toBe(`${marker} 0`);
@@ -169,6 +189,7 @@ export function describeMarker(create, tables) {
     const { logged } = await fill(database, [oldKey]);
     expect(logged()).toMatch(/The instance has failed. ActivityFailed/);
     expect(logged()).toMatch(/the condition of \S+ failed/);
+    expect(logged()).toMatch(/The step is held/);
     expect(logged()).not.toContain(marker);
     await expectSecret(database);
 

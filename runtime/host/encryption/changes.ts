@@ -65,7 +65,8 @@ export function sealTexts(sealer: Sealer, write: InstanceWrite, sealed: Sealed):
   for (let index = 0; index < inbox.length; index++) {
     parts.push({ place: places.message, tag: messageTag(row.revision, index), text: inbox[index] as string });
   }
-  if (backlog) for (const [page, text] of backlog) if (text !== null) parts.push({ place: places.page(page), tag: '', text });
+  if (backlog)
+    for (const [page, text] of backlog) if (text !== null) parts.push({ place: places.page(page), tag: '', text });
   if (parts.length === 0) return;
 
   const texts = sealParts(sealer, row.key, parts);
