@@ -20,13 +20,13 @@ test('a queue is paused before any worker has started, and wfc run says so and g
   await call('start', 'Import', '--input', '"a"', '--id', 'i1');
   expectRefusal(await call('queues', 'pause', 'bnak'), 'There is no queue "bnak". The queues are bank, tenants');
   expectRefusal(await call('queues', 'pause'), 'Name the queue', 2);
-  expect((await call('queues', 'pause', 'bank')).stdout).toMatch(/^Paused bank/);
+  expect((await call('queues', 'pause', 'bank', '--by', 'ann')).stdout).toMatch(/^Paused bank/);
 
   const run = launchWfc(['run', 'Import', '--id', 'i1'], { cwd });
   await run.printed(/It waits in the queue bank, which is paused. "wfc queues resume bank"/);
   expect((await call('queues')).stdout.split('\n').map((line) => line.split(/ {2,}/))).toEqual([
     ['NAME', 'RUNNING', 'WAITING', 'OLDEST WAIT', 'LIMITS', 'PAUSED'],
-    ['bank', '0', '1', expect.stringMatching(/^\d+m?s$/), '1 at once, 20/s', 'yes'],
+    ['bank', '0', '1', expect.stringMatching(/^\d+m?s$/), '1 at once, 20/s', 'yes, by ann'],
     ['tenants', '1', '0', '-', '50 at once; per key: 2 at once, 5/10s', 'no'],
     [''],
   ]);

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { remote } from 'wfc/remote';
 import { sqlite } from 'wfc/sqlite';
@@ -78,7 +79,7 @@ const { api } = await built.load('http');
 /** The activity fails for an input that is `down`. */
 export async function setUp(kind = 'sqlite', { hasWorker = true } = {}) {
   const db = temporaryFile();
-  const host = sqlite(db, { logger: silent });
+  const host = sqlite(db, { logger: silent, keys: kind === 'keys' ? [randomBytes(32).toString('base64')] : undefined });
   const server = kind === 'remote' && (await listen(host, api, { host: '127.0.0.1', port: 0, logger: silent }));
   const engine = server ? remote(server.url) : host;
   const down = new Set();

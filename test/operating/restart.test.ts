@@ -5,7 +5,7 @@ import { callers, ended, setUp } from './project.js';
 
 const invalidStatus = (words) => ({ name: 'InvalidStatus', message: expect.stringContaining(words) });
 
-describe.each(['sqlite', 'remote'])('restart, on %s', (kind) => {
+describe.each(['sqlite', 'remote', 'keys'])('restart, with %s', (kind) => {
   test('runs it again under its id and new keys, and each earlier run stays readable', async () => {
     const { client, calls, inputs } = await setUp(kind);
     const order = await client.Order.start('a', { id: 'o' });
@@ -117,8 +117,8 @@ test('the new run takes an eventId that the earlier one had', async () => {
   await until(order, { stage: 'going' });
 });
 
-test('a large input is taken over, and outlasts the earlier run', async () => {
-  const { client } = await setUp();
+test.each(['sqlite', 'keys'])('a large input is taken over, and outlasts the earlier run, with %s', async (kind) => {
+  const { client } = await setUp(kind);
   const input = 'large '.repeat(5000);
   const maybe = await client.Maybe.start(input);
   await maybe.result();

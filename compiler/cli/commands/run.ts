@@ -11,6 +11,7 @@ import { readJsonArgument } from '../../../runtime/cli/json-argument.js';
 import { addSettings, resolveSettings, type Settings } from '../../../runtime/cli/settings.js';
 import { exitCodeOf, type StopSignal, stopRequested } from '../../../runtime/cli/signals.js';
 import { note, oneLine, printJson } from '../../../runtime/cli/terminal.js';
+import { userName } from '../../../runtime/cli/user.js';
 import type { Engine, InstanceDescription, StartRequest } from '../../../runtime/client/engine.js';
 import { waitForOutput } from '../../../runtime/client/result.js';
 import type { Contract } from '../../../runtime/data/declarations.js';
@@ -61,7 +62,7 @@ async function run(workflow: string, flags: Flags): Promise<void> {
   const contract = findContract(contracts, workflow);
 
   // All that can be refused is checked before anything is stored. An instance that is taken up needs no input.
-  const newRequest = (): StartRequest => checkStart(contract, input, { id: flags.id });
+  const newRequest = (): StartRequest => checkStart(contract, input, { id: flags.id, by: userName() });
   const hasInstances = !flags.skipTime && (isPostgres(settings.db) || existsSync(settings.db));
   const request = hasInstances && flags.id !== undefined && input === undefined ? undefined : newRequest();
   const id = request?.id ?? checkInstanceId(flags.id);

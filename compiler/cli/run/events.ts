@@ -4,6 +4,7 @@ import { Failure } from '../../../runtime/cli/failure.js';
 import { readJsonArgument } from '../../../runtime/cli/json-argument.js';
 import { projectLimits } from '../../../runtime/cli/settings.js';
 import { note } from '../../../runtime/cli/terminal.js';
+import { userName } from '../../../runtime/cli/user.js';
 import type { AskRequest, Engine, RaiseRequest } from '../../../runtime/client/engine.js';
 import { toAskRequest, toRaiseRequest } from '../../../runtime/client/requests.js';
 import { type Contract, findEvent } from '../../../runtime/data/declarations.js';
@@ -50,10 +51,10 @@ export function toMessages(contract: Contract, id: string, events: readonly Give
     if (declared?.reply) {
       // Like an event, it waits for its step however long that takes.
       const request = toAskRequest(contract, { id, ...event }, { timeout: longestDuration }, projectLimits());
-      return { ...request, requestId: idOf(request) };
+      return { ...request, requestId: idOf(request), by: userName() };
     }
     const request = toRaiseRequest(contract, { id, ...event }, {}, projectLimits());
-    return { ...request, eventId: idOf(request) };
+    return { ...request, eventId: idOf(request), by: userName() };
   });
 }
 
