@@ -28,7 +28,7 @@ test.each(['db', 'url'] as const)('--all acts only when told to, and names the u
   const orders = await fail(3);
   await (await client.Maybe.start('done')).result();
   down.clear();
-  const failed = ['--all', '--status', 'Failed'];
+  const failed = ['--all', '--status', 'Failed', '--where', 'item=x'];
   expect(await printed('retry', ...failed, '--dry-run')).toBe('Would retry 3 instances of Order\n  o0\n  o1\n  o2\n');
   expectRefusal(await call('retry', ...failed), 'This is for 3 instances of Order, and there is no terminal', 2);
   expect(await all(client.Order.list({ status: 'Failed' }))).toHaveLength(3);
@@ -125,7 +125,10 @@ test('a held step is shown, and is supplied, given up or gone back from', async 
   expectRefusal(await call('supply', 'a', '7'), 'does not fit');
   expect(await printed('supply', 'a', '"by hand"', '--step', 'ship')).toBe('Supplied the result of ship to a\n');
   expect(await a.result()).toBe('by hand');
-  expect(await printed('giveUp', 'b')).toBe('Gave up the held step of b: its error goes on\n');
+  expect(await printed('giveUp', '--all', '--id-prefix', 'b', '--step', 'ship', '--yes')).toBe(
+    'Gave up the held step in 1 of 1 instance\n',
+  );
+  expectRefusal(await call('give-up', 'a'), 'Only a Held one has a step to give up');
   expect(await ended(b)).toBe('Failed');
   down.clear();
   const before = inputs().length;

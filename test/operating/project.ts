@@ -13,6 +13,7 @@ input: string
 output: string
 activities:
   work: { input: string }
+search: { item: "\${ input }" }
 events: { Go: string, Paid: }
 requests:
   Peek: { output: string }

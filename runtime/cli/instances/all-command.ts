@@ -24,7 +24,7 @@ export interface AllFlags extends InstanceFlags {
 
 const words: Readonly<Record<BulkAction, readonly [verb: string, past: string]>> = {
   retry: ['Retry', 'Retried'],
-  giveUp: ['Give up the held step of', 'Gave up the held step of'],
+  giveUp: ['Give up the held step in', 'Gave up the held step in'],
   restart: ['Restart', 'Restarted'],
   cancel: ['Cancel', 'Cancelled'],
   terminate: ['Terminate', 'Terminated'],
