@@ -1,13 +1,15 @@
 import type { Fiber } from '../core/fiber.js';
 import type { ActivityOutcome, ActivityScheduled, Answer, Stamped } from '../core/history.js';
 import { Operation, type StepSite } from '../core/operation.js';
+import { Stall } from '../core/stall.js';
 import type { Json } from '../data/json.js';
 import type { Waiting } from '../data/status.js';
 import { Alarm } from './timer.js';
 
 export interface Call {
   readonly activity: string;
-  readonly input: Json;
+  /** Absent if `with` has been edited so that it fails, and the request is not in the turn that is replayed. */
+  input: Json | undefined;
   readonly attemptTimeout: number | undefined;
   readonly silenceTimeout: number | undefined;
   /** An attempt that may need undoing is waited for when it is cancelled. */
@@ -53,7 +55,7 @@ export class ActivityCall extends Operation<ActivityOutcome> {
   }
 
   override get input(): Json {
-    return this.call.input;
+    return this.call.input ?? null;
   }
 
   override get effect(): 'call' {
@@ -109,12 +111,16 @@ export class ActivityCall extends Operation<ActivityOutcome> {
 
   protected request(): void {
     const { site, key, attempt } = this;
-    const { activity, input, attemptTimeout, silenceTimeout, transactional } = this.call;
+    const { activity, input = null, attemptTimeout, silenceTimeout, transactional } = this.call;
+    if (this.call.input === undefined && !site.run.journal.replaying)
+      throw new Stall(site.id, `The input of "${key}" can no longer be made`);
     let decision: ActivityScheduled = { type: 'ActivityScheduled', step: site.id, key, activity, input, attempt };
     if (transactional) decision = { transactional, ...decision };
     if (silenceTimeout !== undefined) decision = { silenceTimeout, ...decision };
     if (attemptTimeout !== undefined) decision = { attemptTimeout, ...decision };
     this.scheduled = site.run.journal.decide(decision);
+    // The attempts that follow get what this one got, whatever `with` has become.
+    if (site.run.rerun) this.call.input = this.scheduled.input;
     if (this.isRepeat) this.startGrace();
   }
 

@@ -33,7 +33,9 @@ export function* call<Input, Output, Seen>(
 ): Steps<Output> {
   const { run, fiber, key } = site;
   const { journal } = run;
-  const given = editable(site, 'with', journal.replay === 'trust' && !run.hasPatches ? undefined : input);
+  // After a retry with a plan, history may have the request only in a later turn, or not yet.
+  const isRecorded = journal.replay === 'trust' && !run.hasPatches && (!run.rerun || journal.peek(key));
+  const given = editable(site, 'with', isRecorded ? undefined : input);
   const policy = policyOf(site, options?.retry ?? activity.retry);
   const bound = options?.attemptTimeout ?? activity.attemptTimeout;
   const attemptTimeout = editable(site, 'attemptTimeout', bound);
@@ -50,7 +52,7 @@ export function* call<Input, Output, Seen>(
   const compensation = options?.compensate;
   const request: Call = {
     activity: activity.name,
-    input: payload ?? null,
+    input: payload,
     attemptTimeout: lengthOf(site, 'attemptTimeout', bound, attemptTimeout, first),
     silenceTimeout: lengthOf(site, 'silenceTimeout', silence, silenceTimeout, first),
     awaited: compensation !== undefined,

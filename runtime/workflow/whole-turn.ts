@@ -1,6 +1,6 @@
 /** For an engine that keeps large values out of the history which it replays, and reads each when it is reached. */
 import type { RecordedEvent } from '../core/history.js';
-import type { RecordedTurn, TakenBack } from '../core/turns.js';
+import { asStanding, type RecordedTurn, type TakenBack } from '../core/turns.js';
 import type { Sliced } from './sliced.js';
 
 /** Gives the event with its `input`, `output` or `data`. It is to be in memory `along` with those. */
@@ -19,11 +19,14 @@ export function* wholeTurn(turn: RecordedTurn, whole: WholeEvent): Sliced<Record
 }
 
 export function* wholeTakenBack(takenBack: TakenBack, whole: WholeEvent): Sliced<TakenBack> {
+  // A result comes back as history has it, which for a supplied one is its `Retried`.
+  const keys = takenBack.results.map((result) => ('key' in result ? result.key : ''));
+  const results = yield* all(takenBack.results, whole);
   return {
     ...takenBack,
     inputs: yield* all(takenBack.inputs, whole),
     fromBacklog: yield* all(takenBack.fromBacklog, whole),
-    results: yield* all(takenBack.results, whole),
+    results: results.map((result, index) => asStanding(result, keys[index] ?? '') ?? result),
     requests: yield* all(takenBack.requests, whole),
   };
 }

@@ -1,4 +1,6 @@
 import { expect, it } from 'vitest';
+import { defaultLimits } from '../../runtime/data/limits.js';
+import { Execution } from '../../runtime/workflow/execution.js';
 import { all, Go, statusOf, typesIn } from '../host/support.js';
 import { call, minute, Outage, rescuable } from './support.js';
 
@@ -62,6 +64,45 @@ export function describeRetryAfterUndos(database) {
     expect(await all(run.history())).toContainEqual(
       expect.objectContaining({ type: 'Retried', by: 'ana', supplies: 'ship' }),
     );
+  });
+
+  it('keeps a supplied result in a replay that reads each value as it comes to it', async () => {
+    const { outage, run } = await failed(
+      function* ($) {
+        yield* order($);
+        yield* call($, 'tell');
+      },
+      [],
+      ['ship', 'tell'],
+    );
+    await outage.after(run.supply('by hand'));
+    await outage.after(run.retry());
+    const history = await outage.caller.host.recordedHistory('a');
+    // biome-ignore lint/correctness/useYield: each is at hand.
+    const wholeEvent = function* ({ seq }) {
+      return history[seq - 1];
+    };
+    const replay = (options) => Execution.replay(outage.workflows[0], history, defaultLimits, options).snapshot();
+    expect(replay({ wholeEvent })).toEqual(replay({}));
+  });
+
+  it('gives its input to a cancelled call that waited for its place, also after a replay', async () => {
+    const outage = new Outage(database, [
+      rescuable('Order', function* ($) {
+        yield* $.step('block').race({
+          slow: () => call($, 'ask', { given: 7 }),
+          *quick() {
+            if ((yield* call($, 'charge', { undo: 'refund' })) === 'charge 2') yield* $.step('block2').sleep('1h');
+          },
+        });
+        yield* call($, 'ship');
+      }),
+    ]);
+    outage.delays = { ask: minute };
+    outage.down.add('ship');
+    const run = await outage.start();
+    await outage.after(run.retry());
+    expect(outage.calls.filter(({ step }) => step === 'ask').map(({ given }) => given)).toEqual([7, 7]);
   });
 
   it('makes a failed undo first, or takes its result by hand', async () => {

@@ -63,6 +63,12 @@ export class Decisions {
           if (instance.details.hasReports) instance.removeReport(callId(run.runId, event.key));
           run.tasks.delete(event.key);
           break;
+        case 'OutputSupplied':
+        case 'Retried': {
+          const key = event.type === 'Retried' ? event.supplies : event.key;
+          if (key !== undefined && instance.details.hasReports) instance.removeReport(callId(run.runId, key));
+          break;
+        }
         case 'ActivityFailed':
           run.tasks.delete(event.key);
           break;
