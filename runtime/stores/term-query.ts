@@ -117,9 +117,8 @@ class Query {
     let source = sources.length < 2 ? (sources[0] ?? this.group()) : undefined;
     for (let entries = leastProbe; !source; entries *= growth) source = yield* this.firstWithAtMost(entries, sources);
     const chosen = source;
-    const needsRow = sources.length > 1 || !chosen.term || this.filter.except !== undefined;
     const [[count]] = (yield {
-      sql: (bind) => `SELECT count(*) ${this.matching(chosen, this.bottom, needsRow)(bind)}`,
+      sql: (bind) => `SELECT count(*) ${this.matching(chosen, this.bottom)(bind)}`,
     }) as [[number]];
     return count;
   }
@@ -151,20 +150,22 @@ class Query {
   private *read(source: Source, end: ListPosition, limit: number, mostBytes: number): Asking<InstanceRow[]> {
     const [time, key] = positionIn(source);
     const sql: Sql = (bind) =>
-      `SELECT ${key} ${this.matching(source, end, true)(bind)} ORDER BY ${time} DESC, ${key} DESC LIMIT ${bind(limit)}`;
+      `SELECT ${key} ${this.matching(source, end)(bind)} ORDER BY ${time} DESC, ${key} DESC LIMIT ${bind(limit)}`;
     return (yield { sql, mostBytes }) as InstanceRow[];
   }
 
   /** The `FROM` and `WHERE` of all that match, down to `end`. */
-  private matching(source: Source, end: ListPosition, needsRow: boolean): Sql {
+  private matching(source: Source, end: ListPosition): Sql {
     const { dialect, filter } = this;
     const { term } = source;
     const others = filter.terms.filter((other) => other !== term);
+    const needsRow = !term || filter.except !== undefined || this.rowSources().length > 0;
     const conditions = [
       ...source.conditions,
       ...(term ? [this.hasValue(term, 't')] : []),
       this.between(source, end),
-      ...(needsRow ? [...this.ofRow(), ...others.map((other) => this.hasTerm(other))] : []),
+      ...(needsRow ? this.ofRow() : []),
+      ...others.map((other) => this.hasTerm(other, positionIn(source)[1])),
     ];
     return (bind) => `FROM ${source.table} ${term && needsRow ? dialect.joinRow : ''} WHERE ${all(conditions)(bind)}`;
   }
@@ -239,8 +240,8 @@ class Query {
   }
 
   /** Not `EXISTS`, which a planner may turn into a join that begins at the other end. */
-  private hasTerm(term: Condition): Sql {
-    return (bind) => `(SELECT 1 FROM ${this.dialect.table('terms', 'x')} WHERE x.instance = i.key
+  private hasTerm(term: Condition, key: string): Sql {
+    return (bind) => `(SELECT 1 FROM ${this.dialect.table('terms', 'x')} WHERE x.instance = ${key}
       AND x.field = ${bind(term.field)} AND ${this.hasValue(term, 'x')(bind)} LIMIT 1) = 1`;
   }
 }
