@@ -17,7 +17,7 @@ async function tallyOf(first, count, options = {}) {
 }
 
 it('holds for 10 more seeds, with runs parked in every status', { timeout: patience }, async () => {
-  const parked = ['Pending', 'Running', 'Suspended', 'Failed'].map((status) => `parked: ${status}`);
+  const parked = ['Pending', 'Running', 'Held', 'Suspended', 'Failed'].map((status) => `parked: ${status}`);
   expect([...(await tallyOf(3, 10)).keys()]).toEqual(
     expect.arrayContaining([...parked, 'route: frozen file replaced', 'trial: accepted edit, number 3 of its line']),
   );

@@ -23,7 +23,7 @@ const compared = 'type key activity workflow id to name input data attempt event
 const stepTypes = new Set([
   ...['ActivityScheduled', 'ChildScheduled', 'SendScheduled', 'TimerStarted', 'WaitStarted', 'EventTaken'],
   ...['EventsDiscarded', 'UndoStarted', 'WorkflowCompleted', 'WorkflowFailed', 'WorkflowCancelled'],
-  ...['AskScheduled', 'RequestAnswered', 'Subscribed'],
+  ...['AskScheduled', 'RequestAnswered', 'Subscribed', 'StepHeld'],
 ]);
 
 function stepsIn(events: readonly RecordedEvent[]): Data[] {

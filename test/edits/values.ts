@@ -135,6 +135,7 @@ export class Values {
     return {
       attempts,
       ...(attempts === 3 && { whenExhausted: 'fail' }),
+      ...(attempts === 1 && { whenExhausted: 'hold' }),
       ...(random.chance(0.6) && { delay: duration() }),
       ...(random.chance(0.3) && { backoff: random.pick([1, 3, ...computed]) }),
       ...(random.chance(0.3) && { maxDelay: duration() }),

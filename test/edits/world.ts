@@ -62,6 +62,8 @@ export interface Parked {
 
 export const startTime = Date.UTC(2030, 0, 1);
 const endTime = startTime + 120_000;
+/** An operator comes by this often, to the instances that are held. */
+const roundLength = 2000;
 /** Of callers, who outlast the world. */
 const patience = 600_000;
 
@@ -128,9 +130,10 @@ export class World {
 
   /** Goes through the next instant at which anything happens. False if there is none. */
   async advance(): Promise<boolean> {
-    const time = Math.min(this.clock.nextDue() ?? endTime, this.requests[0]?.at ?? endTime);
+    const time = Math.min(this.clock.nextDue() ?? endTime, this.requests[0]?.at ?? endTime, this.nextRound());
     if (time >= endTime) return false;
     this.clock.moveTo(time);
+    if (time % roundLength === 0) await this.rescue();
     await this.finishInstant();
     return true;
   }
@@ -157,6 +160,31 @@ export class World {
       if ((this.clock.nextDue() ?? endTime) <= this.now) this.clock.fireNext();
       else if (this.requests[0]?.at <= this.now) await this.ask(this.requests.splice(0, 1)[0]);
       else return;
+    }
+  }
+
+  private held(): string[] {
+    return [...this.database.byId.values()].flatMap(({ row }) => (row.status === 'Held' ? row.id : [])).sort();
+  }
+
+  private nextRound(): number {
+    return this.held().length > 0 ? (Math.floor(this.now / roundLength) + 1) * roundLength : endTime;
+  }
+
+  /** What is done follows from the instance and the time alone, so a parked copy does the same. */
+  private async rescue(): Promise<void> {
+    for (const id of this.held()) {
+      const { workflow, waitingFor } = await this.host.describe({ id });
+      const [{ key: step, name } = {}] = waitingFor;
+      const action = new Random(`${this.seed} ${id} ${this.now}`).pick(['retry', 'giveUp', name ? 'supply' : 'giveUp']);
+      const output = { id: 'supplied', n: 0 };
+      try {
+        if (action === 'supply') await this.host.supply(this.build.contracts[workflow], { id, step, output });
+        else await this.host[action]({ id, step });
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+      }
+      await this.host.idle();
     }
   }
 
