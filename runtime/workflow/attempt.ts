@@ -118,9 +118,10 @@ export class ActivityCall extends Operation<ActivityOutcome> {
     if (transactional) decision = { transactional, ...decision };
     if (silenceTimeout !== undefined) decision = { silenceTimeout, ...decision };
     if (attemptTimeout !== undefined) decision = { attemptTimeout, ...decision };
-    this.scheduled = site.run.journal.decide(decision);
+    const scheduled: Stamped<ActivityScheduled> = site.run.journal.decide(decision);
+    this.scheduled = scheduled;
     // The attempts that follow get what this one got, whatever `with` has become.
-    if (site.run.rerun) this.call.input = this.scheduled.input;
+    if (site.run.rerun) this.call.input = scheduled.input;
     if (this.isRepeat) this.startGrace();
   }
 
