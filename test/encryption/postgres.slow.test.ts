@@ -30,16 +30,19 @@ describe.skipIf(skipPostgres)('on PostgreSQL', () => {
   describe('a new key', () => describeRotation(create));
   describeKills(create);
 
-  it("refuses a call without the key in a caller's transaction, which goes on", async () => {
-    const database = await create();
-    const stale = clientOf(database.open(), Waiter);
-    await stale.start(null, { id: 'a' });
-    const transaction = await database.begin();
-    await clientOf(database.open([newKey]), Waiter).start(null, { id: 'b' });
-    await expect(stale.start('secret', { transaction })).rejects.toThrow('this process lacks');
-    expect((await transaction.query('COMMIT')).command).toBe('COMMIT');
-    expect(await database.tablesWith('secret')).toEqual([]);
-  });
+  it.each(['READ COMMITTED', 'SERIALIZABLE'])(
+    'refuses a call without the key in a transaction under %s',
+    async (level) => {
+      const database = await create();
+      const stale = clientOf(database.open(), Waiter);
+      await stale.start(null, { id: 'a' });
+      const transaction = await database.begin(level);
+      await clientOf(database.open([newKey]), Waiter).start(null, { id: 'b' });
+      await expect(stale.start('secret', { transaction })).rejects.toThrow('this process lacks');
+      expect((await transaction.query('COMMIT')).command).toBe('COMMIT');
+      expect(await database.tablesWith('secret')).toEqual([]);
+    },
+  );
 
   it('waits for a transaction that may still write with the old key, and a later one uses the new', async () => {
     const database = await create();

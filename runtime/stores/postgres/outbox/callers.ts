@@ -46,8 +46,7 @@ export class Callers {
     const send = async (text: string, values: Value[] = [], keyId = ''): Promise<string> => {
       const [answer] = await ask(client, namespace.qualify(text), values);
       if (answer !== undefined) return answer;
-      await database.checkKeys();
-      if (database.keyGuard.mark?.retired.includes(keyId)) throw new StoreError('conflict', 'The key was replaced.');
+      await this.checkKey(keyId);
       throw new InvalidData(
         'The transaction ended or was rolled back during this call, which did nothing. Await it first',
       );
@@ -68,6 +67,7 @@ export class Callers {
       note: Note,
       isReserved = false,
     ): Promise<string> => {
+      if (origin.keepsSnapshot) await this.checkKey(keyIdIn(data));
       const mark = randomUUID();
       session.afterEnd(this.onEnd);
       const answer = await send(
@@ -80,7 +80,9 @@ export class Callers {
       if (!session.showsEnd) this.counts.foldSoon();
       return answer;
     };
-    const isThere = `${origin.stands} AND ${settingOf(setting)} = $1 AND ${keysFit('$3', '$4')}`;
+    // A snapshot may hold an old mark, and under SERIALIZABLE to read that takes a lock.
+    const mayWrite = `(${origin.keepsSnapshot} OR ${keysFit('$3', '$4')})`;
+    const isThere = `${origin.stands} AND ${settingOf(setting)} = $1 AND ${mayWrite}`;
     // A NOTIFY makes the commits that have one wait for each other, so it is only for want of a better way.
     const notify = session.showsEnd ? '' : `, pg_notify('${namespace.channel}', '')`;
     const setMark = `set_config('${setting}', $2, true)`;
@@ -135,6 +137,12 @@ export class Callers {
       );
     }
     if (!isInside) throw new InvalidData(`${wanted}, and this one has no transaction open`);
+  }
+
+  private async checkKey(id: string): Promise<void> {
+    const { database } = this.shared;
+    await database.checkKeys();
+    if (database.keyGuard.mark?.retired.includes(id)) throw new StoreError('conflict', 'The key was replaced.');
   }
 
   private async identify(): Promise<string | undefined> {

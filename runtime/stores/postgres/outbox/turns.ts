@@ -21,6 +21,8 @@ const lastNumber = `coalesce(nullif(split_part(${settingOf(made)}, ' ', 2), ''):
 /** How things stood on the server when a call was made. */
 export interface Origin {
   readonly isInside: boolean;
+  /** It sees only what was committed before it began. */
+  readonly keepsSnapshot: boolean;
   readonly database: string | undefined;
   /** SQL: whether the transaction is still that one, and has not been rolled back to before the call. */
   readonly stands: string;
@@ -65,9 +67,10 @@ export class Turns {
     const name = `CASE WHEN ${lastNumber} = ${number - 1} THEN ${series} ELSE '${randomUUID()}' END`;
     // In a statement with no parameters, the two times are the same only if it has begun the transaction.
     const text = `SELECT (transaction_timestamp() <> statement_timestamp())::text, ${whichDatabase}, ${settingOf(setting)},
-      set_config('${made}', ${name} || ' ${number}', true)`;
-    const answer = ask(client, text).then(([inside, database, mark, place = '']) => ({
+      set_config('${made}', ${name} || ' ${number}', true), current_setting('transaction_isolation')`;
+    const answer = ask(client, text).then(([inside, database, mark, place = '', isolation]) => ({
       isInside: inside === 'true',
+      keepsSnapshot: isolation !== 'read committed',
       database,
       mark,
       stands: `${series} = '${/^[\da-f-]+/.exec(place)}' AND ${lastNumber} >= ${number}`,
