@@ -5,7 +5,6 @@ import type { Contract } from '../data/declarations.js';
 import { type Duration, optionToMillis } from '../data/duration.js';
 import { formatTime } from '../data/time.js';
 import { MemoryStore } from '../stores/memory/store.js';
-import { EndlessHolds } from './endless-holds.js';
 import { skipTime } from './skip-time.js';
 import { VirtualClock } from './virtual-clock.js';
 import { VirtualHost } from './virtual-host.js';
@@ -51,7 +50,6 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
   /** How many running activities `settle` has given up on. */
   private hanging = 0;
   private readonly waits = new Set<Wait>();
-  private readonly holds = new EndlessHolds(this, () => this.working > 0 || this.clock.nextDue() !== undefined);
   private stopSkipping: (() => void) | undefined;
   private advances = 0;
 
@@ -93,8 +91,7 @@ class MemoryHost extends VirtualHost implements MemoryEngine {
   }
 
   override result(instance: ResultRef, signal?: AbortSignal): Promise<InstanceResult> {
-    const result = super.result(instance, signal);
-    return this.passTimeUntil(signal ? result : this.holds.guard(instance.id, result), { skips: signal === undefined });
+    return this.passTimeUntil(super.result(instance, signal), { skips: signal === undefined });
   }
 
   override ask(contract: Contract, request: AskRequest, signal?: AbortSignal): Promise<RequestAnswer> {

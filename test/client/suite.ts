@@ -424,13 +424,15 @@ export function clientSuite(setUp: (options: { limits: Partial<Limits> }) => Set
       expect(second).toBe(first);
     });
 
-    test('retry is refused unless it failed with nothing undone', async () => {
+    test('retry is refused unless it failed, and works after undos too', async () => {
       await expect((await waiting()).retry()).rejects.toThrow(InvalidStatus);
       await expect((await finished('b')).retry()).rejects.toThrow(InvalidStatus);
       activities.charge.mockRejectedValue(new Error('down'));
       const run = await client.Payment.start({ card: 'c', reserves: true });
       await expect(run.result()).rejects.toThrow(WorkflowFailed);
-      await expect(run.retry()).rejects.toThrow(InvalidStatus);
+      activities.charge.mockResolvedValue('receipt');
+      await run.retry();
+      expect(await run.result()).toBe('receipt');
     });
   });
 

@@ -151,6 +151,28 @@ export function describeHolds(database) {
     expect(await typesIn(run)).not.toContain('WorkflowFailed');
   });
 
+  it.each([
+    ['an error of any kind', undefined, 1],
+    ['a declared error', 'Closed', 2],
+  ])('takes a call that failed with %s back under the right key', async (_, refusal, count) => {
+    const Payout = rescuable(
+      'Payout',
+      function* ($) {
+        const given = yield* call($, 'account');
+        yield* call($, 'pay', { given, retry: { ...holding, only: ['Closed', 'ActivityFailed'] } });
+      },
+      { errors: [{ name: 'Closed' }] },
+    );
+    const outage = Object.assign(new Outage(database, [Payout]), {
+      down: new Set(['pay']),
+      refusals: { pay: refusal },
+    });
+    const run = await outage.start();
+    await outage.after(run.retry({ from: 'account' }));
+    const keys = outage.calls.filter(({ step }) => step === 'pay').map(({ idempotencyKey }) => idempotencyKey);
+    expect([keys.length, new Set(keys).size]).toEqual([4, count]);
+  });
+
   const Wide = rescuable('Wide', function* ($) {
     yield* call($, 'reserve', { undo: 'release' });
     yield* $.step('guard').finally(

@@ -172,16 +172,4 @@ describe('on memory()', () => {
     await run.supply('T9');
     expect(await result).toBe('T9');
   });
-
-  it('result() says so if nothing rescues it', async () => {
-    const client = await open();
-    const real = performance.now.bind(performance);
-    const began = real();
-    const hurried = vi.spyOn(performance, 'now').mockImplementation(() => began + (real() - began) * 20);
-    onTestFinished(() => hurried.mockRestore());
-    const run = await client.Outer.start();
-    await expect(run.result()).rejects.toThrow('Instance "inner" is Held at ship (ActivityFailed: down)');
-    await client.Order.get('inner').supply('T9');
-    expect(await run.result()).toBeNull();
-  });
 });

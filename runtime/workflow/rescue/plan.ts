@@ -96,10 +96,12 @@ class Planner {
   /** A call that may have had its effect, and was not undone, keeps the key by which its service knows it. */
   private needsNewKey(step: EnteredStep): boolean {
     const request = this.recording.requests.get(step.key);
-    const answer = this.answers.get(step.key)?.answer;
+    const { answer, isRefusal = false } = this.answers.get(step.key) ?? {};
     if (answer?.type === 'EventPublished') return this.isFrom(step);
     const hasWorked = answer !== undefined && isSuccess(answer);
-    return !request || hasWorked || this.redone.undone.has(step) || (request.isChild && this.isPassed(step));
+    return (
+      !request || hasWorked || this.redone.undone.has(step) || ((request.isChild || isRefusal) && this.isPassed(step))
+    );
   }
 
   /** What was sent to a child that is started afresh went with the old one. */

@@ -46,6 +46,8 @@ export type Happening = Moment &
         readonly answer: Stamped<Answer>;
         readonly step: string;
         readonly isCancelled: boolean;
+        /** A declared error, which is the service's own word that the call came to nothing. */
+        readonly isRefusal: boolean;
       }
     | { readonly kind: 'cancelled'; readonly step: string }
     | { readonly kind: 'error'; readonly origin: Origin }
@@ -54,6 +56,8 @@ export type Happening = Moment &
 export interface Attempt extends Moment {
   readonly last: Fault | undefined;
 }
+
+const undeclared = new Set(['ActivityFailed', 'InvalidData', 'LimitExceeded']);
 
 /** All that one replay of a run has done, as far as a plan needs it. */
 export class Recording implements Recorder {
@@ -122,7 +126,9 @@ export class Recording implements Recorder {
     const { type, key, seq, at } = given as Stamped<Answer>;
     const answer = { type, key, seq, at } as Stamped<Answer>;
     const { fiber } = site;
-    this.happenings.push({ ...this.now(fiber), kind: 'answer', answer, step: site.key, isCancelled: fiber.stopping });
+    const isRefusal = given.type === 'ActivityFailed' && !undeclared.has(given.error.name);
+    const isCancelled = fiber.stopping;
+    this.happenings.push({ ...this.now(fiber), kind: 'answer', answer, step: site.key, isCancelled, isRefusal });
   }
 
   cancel({ site }: Operation<unknown>): void {
