@@ -100,6 +100,8 @@ export class Run {
   recorder: Recorder | undefined;
   /** The steps that have been entered in an undo or a `finally`. */
   cleanUpSteps: Set<string> | undefined;
+  /** The keys of the undos that have failed, and have not been made since. */
+  failedUndos: Set<string> | undefined;
   /** By place, the id of a child that has failed, until another attempt takes over. */
   failedChildren: Map<string, string> | undefined;
 

@@ -43,6 +43,7 @@ export type LiveExecution = Pick<
   | 'awaiting'
   | 'cancelledCall'
   | 'cleanUpSteps'
+  | 'hasFailedUndo'
   | 'cursor'
   | 'deadlineOf'
   | 'heldValues'

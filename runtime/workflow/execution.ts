@@ -294,6 +294,11 @@ export class Execution {
     return [...(this.run.cleanUpSteps ?? [])];
   }
 
+  /** Also one whose error was caught. */
+  get hasFailedUndo(): boolean {
+    return Boolean(this.run.failedUndos?.size);
+  }
+
   /** The values whose number the definition does not bound, but for those in the variables of parallel branches. */
   *heldValues(): Generator<unknown> {
     for (const { input } of this.run.pending) yield input;

@@ -167,7 +167,9 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
 
   if (failure) {
     run.journal.decide({ type: 'UndoFailed', ...site, error: failure.error });
+    run.failedUndos = (run.failedUndos ?? new Set()).add(site.key);
   } else {
+    run.failedUndos?.delete(site.key);
     run.journal.decide({ type: 'UndoCompleted', ...site });
     undo.isDone = true;
     run.progress.mark(undo.step, 'undone');

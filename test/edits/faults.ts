@@ -45,7 +45,7 @@ export const faults: Record<string, readonly Change[]> = {
   'edit-with-fixed': [
     {
       file: 'runtime/workflow/call.ts',
-      right: "editable(site, 'with', journal.replay === 'trust' && !run.hasPatches ? undefined : input)",
+      right: "editable(site, 'with', isRecorded ? undefined : input)",
       wrong: "input?.constructor?.name === 'Deferred' ? input.evaluate() : input",
     },
     { file: 'runtime/workflow/call.ts', right: "raisingAsRecorded(site, 'input', ", wrong: '((make) => make())(' },

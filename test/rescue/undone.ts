@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { defaultLimits } from '../../runtime/data/limits.js';
 import { Execution } from '../../runtime/workflow/execution.js';
 import { all, Go, statusOf, typesIn } from '../host/support.js';
-import { call, minute, Outage, rescuable } from './support.js';
+import { call, holding, minute, Outage, rescuable } from './support.js';
 
 export function describeRetryAfterUndos(database) {
   async function failed(body, others = [], down = ['ship']) {
@@ -103,6 +103,39 @@ export function describeRetryAfterUndos(database) {
     const run = await outage.start();
     await outage.after(run.retry());
     expect(outage.calls.filter(({ step }) => step === 'ask').map(({ given }) => given)).toEqual([7, 7]);
+  });
+
+  it('does not offer the restart that a failed undo bars, though its error was caught', async () => {
+    const { run } = await failed(
+      function* ($) {
+        try {
+          yield* $.step('block').saga(() => order($));
+        } catch {}
+        yield* call($, 'tell');
+      },
+      [],
+      ['ship', 'refund', 'tell'],
+    );
+    await expect(run.restart()).rejects.toThrow('owes an undo');
+    expect((await run.describe()).actions).toEqual(['retry', 'supply', 'purge']);
+  });
+
+  it('does not make a call whose result was supplied just as another error ended its hold', async () => {
+    const outage = new Outage(database, [
+      rescuable('Order', function* ($) {
+        yield* call($, 'charge', { undo: 'refund' });
+        yield* $.step('block').parallel({
+          one: () => call($, 'ship', { retry: holding }),
+          two: () => call($, 'mail', { retry: holding }),
+        });
+      }),
+    ]);
+    outage.down = new Set(['ship', 'mail']);
+    const run = await outage.start();
+    await outage.after(Promise.all([run.giveUp({ step: 'mail' }), run.supply('by hand', { step: 'ship' })]));
+    outage.down.clear();
+    await outage.after(run.retry());
+    expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['charge', 'refund', 'charge', 'mail']]);
   });
 
   it('makes a failed undo first, or takes its result by hand', async () => {

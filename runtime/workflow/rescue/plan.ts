@@ -40,6 +40,11 @@ class Planner {
     for (const step of this.redone.steps) if (!this.steps.has(step.key)) this.steps.set(step.key, step);
     for (const { key } of this.redone.failures) this.failedKeys.add(key);
     for (const each of recording.happenings) if (each.kind === 'answer') this.answers.set(each.answer.key, each);
+    // A result that was supplied just after its hold had ended is the last word on that call.
+    for (const [key, { type }] of recording.run.kept) {
+      const last = this.answers.get(key)?.answer;
+      if (type === 'OutputSupplied' && last && !isSuccess(last)) this.answers.delete(key);
+    }
   }
 
   plan(): RetryPlan {
@@ -98,7 +103,7 @@ class Planner {
     const request = this.recording.requests.get(step.key);
     const { answer, isRefusal = false } = this.answers.get(step.key) ?? {};
     if (answer?.type === 'EventPublished') return this.isFrom(step);
-    const hasWorked = answer !== undefined && isSuccess(answer);
+    const hasWorked = answer ? isSuccess(answer) : this.recording.run.kept.get(step.key)?.type === 'OutputSupplied';
     return (
       !request || hasWorked || this.redone.undone.has(step) || ((request.isChild || isRefusal) && this.isPassed(step))
     );
