@@ -153,6 +153,7 @@ export abstract class Operation<Result> implements Parking {
     if (run.rerun) {
       this.isHeldBack = this.effect !== undefined && !this.blocks && run.rerun.ahead.has(key);
       if (this.isHeldBack) return;
+      run.rerun.unmade.delete(key);
       run.rerun.noteBegun(this.site.key, this);
       if (kept && run.rerun.hasOtherInput(key, this.input))
         run.journal.note({ type: 'InputDiffers', step: this.site.id, key });

@@ -14,15 +14,18 @@ export class Rerun {
   readonly dropped: readonly number[];
   /** The keys of the operations that the plan's order has yet to reach. */
   readonly ahead = new Set<string>();
+  /** Of those, the ones that have never been asked for. */
+  readonly unmade: Set<string>;
   private readonly inputs: ReadonlyMap<string, number>;
   /** The last operation at each place that the order waits for. */
   private readonly awaited = new Map<string, { readonly isOpen: boolean } | undefined>();
 
-  constructor({ order, renewed, inputs, loops, attempts, timers, dropped }: RetryPlan) {
+  constructor({ order, renewed, inputs, loops, attempts, unmade, timers, dropped }: RetryPlan) {
     this.renewed = new Map(renewed);
     this.timers = new Map(timers);
     this.loops = new Map(loops.map((loop) => [loop[0], loop]));
     this.dropped = dropped;
+    this.unmade = new Set(unmade);
     this.inputs = new Map(inputs);
     this.attempts = new Map(attempts);
     for (const entry of order) {

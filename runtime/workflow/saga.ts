@@ -99,7 +99,9 @@ export function* compensated<T, Seen>(
     run.armedUndos--;
     run.trail?.count(armed, -1);
   }
-  return yield* unwind(run, armed ? [armed] : [], cancellation);
+  // Its last attempt has been undone, and after `retry()` it was cancelled again before it made another.
+  const isIdle = run.rerun?.unmade.has(site.key);
+  return yield* unwind(run, armed && !isIdle ? [armed] : [], cancellation);
 }
 
 /** With no result to go by, the undo fails. When `retry()` repeats it, it first finds out what there is to undo. */

@@ -138,6 +138,29 @@ export function describeRetryAfterUndos(database) {
     expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['charge', 'refund', 'charge', 'mail']]);
   });
 
+  it('does not undo a second time an attempt that loses its race again, and is not made', async () => {
+    const outage = new Outage(database, [
+      rescuable('Order', function* ($) {
+        yield* $.step('block').race({
+          slow: () => call($, 'reserve', { undo: 'release', on: 'attempt' }),
+          quick: () => call($, 'quote'),
+        });
+        yield* call($, 'charge', { undo: 'refund' });
+        yield* call($, 'ship');
+      }),
+    ]);
+    outage.delays = { reserve: 1000 };
+    outage.down.add('ship');
+    const run = await outage.start();
+    await outage.after(run.retry());
+    await outage.after(run.retry());
+    expect(outage.effects.filter((step) => step !== 'charge' && step !== 'refund')).toEqual([
+      'quote',
+      'reserve',
+      'release',
+    ]);
+  });
+
   it('makes a failed undo first, or takes its result by hand', async () => {
     const { outage, run, mend } = await failed(order, [], ['ship', 'refund']);
     await expect(run.retry({ from: 'quote' })).rejects.toThrow('has an undo that failed');

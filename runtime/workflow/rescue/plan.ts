@@ -27,6 +27,7 @@ class Planner {
   private readonly answers = new Map<string, Answered>();
   private readonly failedKeys = new Set<string | undefined>();
   private readonly results = new Map<string, number>();
+  private readonly unmade = new Set<string>();
   private readonly order: PlanEntry[] = [];
   /** The inputs and keys that are in `order` already, or must not be. */
   private readonly settled = new Set<number | string>();
@@ -88,6 +89,7 @@ class Planner {
       inputs,
       loops: this.loops(),
       attempts: this.attempts(seq),
+      unmade: [...this.unmade],
       timers: wentBack?.timers ?? [],
       dropped: [...(run.rerun?.dropped ?? []), ...this.eventsOfFrom()],
       ...(wentBack && { unread: unread.map((event) => event.seq) }),
@@ -193,7 +195,11 @@ class Planner {
   /** An operation that was cancelled is not asked for before it has had the same chance to be. */
   private holdBack(key: string): void {
     const first = firstKeyOf(key);
-    if (this.recording.requests.has(key)) this.add(renewedKey(first, this.renewed.get(first)));
+    const { requests, run } = this.recording;
+    if (!requests.has(key)) return;
+    const next = renewedKey(first, this.renewed.get(first));
+    this.add(next);
+    if (next !== key || run.rerun?.unmade.has(key)) this.unmade.add(next);
   }
 
   private loops(): RetryPlan['loops'] {
