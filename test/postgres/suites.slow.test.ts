@@ -9,6 +9,8 @@ import { describeQueuedWorkflows } from '../queues/workflows.js';
 import { describeAskStep } from '../requests/ask-step.js';
 import { describePublishing } from '../requests/publishing.js';
 import { describeRequests } from '../requests/requests.js';
+import { describeHolds } from '../rescue/holds.js';
+import { describeRetryAfterUndos } from '../rescue/undone.js';
 import { describeStore } from '../stores/conformance.js';
 import { runCases } from '../support/build.js';
 import { type PostgresServer, skipPostgres, sql, startPostgres } from '../support/postgres.js';
@@ -76,6 +78,8 @@ describe.skipIf(skipPostgres)('PostgreSQL', () => {
     describe('a request', () => describeRequests(database));
     describe('the step ask', () => describeAskStep(database));
     describe('a published event', () => describePublishing(database));
+    describe('a held step', () => describeHolds(database));
+    describe('retry() after undos', () => describeRetryAfterUndos(database));
   });
 
   test.each(runCases)('passes %s on an injected clock', async (name) => {
