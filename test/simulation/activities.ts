@@ -136,7 +136,8 @@ export class Activities {
     }
     this.report(call, context, { call: number, page: pages });
     if (this.hangs(call)) return new Promise(() => {});
-    const fate = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
+    const luck = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
+    const fate = this.simulation.rescuers.isDown(context.step) ? 'throw' : luck;
     const [extra, stored] = drawValue(random, weather.longText);
     const output = { call: number, n: random.between(0, 99) };
     const errors = { throw: 'ActivityFailed', decline: 'Declined', garble: 'InvalidData' };

@@ -82,7 +82,7 @@ export class Callers {
     const { random } = world;
     const apt = { retry: ['Failed'], resume: ['Suspended'], purge: ['Completed', 'Failed'] }[name];
     const rows = database.rows(({ status }) =>
-      (apt ?? ['Pending', 'Running', 'Suspended', 'Stalled']).includes(status),
+      (apt ?? ['Pending', 'Running', 'Held', 'Suspended', 'Stalled']).includes(status),
     );
     const { name: workflow } = random.pick([family[weather.highest], ...family.slice(weather.highest)]);
     const isBlind = rows.length === 0 || random.chance(name === 'start' ? 0.8 : 0.15);
@@ -143,7 +143,7 @@ export class Callers {
     }
   }
 
-  private attempt(name: CallName, id: string, token: string, act: Act, except?: SimulatedProcess): void {
+  attempt(name: string, id: string, token: string, act: Act, except?: SimulatedProcess): void {
     const process = this.simulation.anyProcess(except);
     process.after(0, async () => {
       this.simulation.world.note(`client: ${name}`, process.name, id, token);
@@ -155,7 +155,7 @@ export class Callers {
     });
   }
 
-  private refused(name: CallName, id: string, error): void {
+  private refused(name: string, id: string, error): void {
     const { world, cursed } = this.simulation;
     world.note('refusal', name, id, error.message);
     world.check(isRefusal(error) || isInjected(error), 'fault', 'a call fails only as documented', name, id, error);

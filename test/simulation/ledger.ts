@@ -5,8 +5,10 @@ import type { HistoryChunk, InstanceRow, InstanceWrite } from '../../runtime/sto
 import { fits } from './builds.js';
 import { Blame } from './checks/blame.js';
 import { Blobs } from './checks/blobs.js';
+import { checkHolds } from './checks/holds.js';
 import { Mail } from './checks/mail.js';
 import { Queues } from './checks/queues/queues.js';
+import { checkKey, checkResults } from './checks/redone.js';
 import { Reports } from './checks/reports.js';
 import { Requests } from './checks/requests.js';
 import { Tasks } from './checks/tasks.js';
@@ -35,8 +37,10 @@ export class Ledger {
   readonly runs = new Map<string, RunRecord>();
   /** By idempotency key. */
   readonly calls = new Map<string, { run: RunRecord; key: string }>();
-  /** The `token` of every input that became durable, and the reason of every cancel and terminate. */
+  /** The `token` of every input that became durable, the reason of every cancel and terminate, and the `by` of every rescue. */
   readonly tokens = new Set<string>();
+  /** By the `by` of each rescue, the row that its commit replaced, if that commit brought no other. */
+  readonly replaced = new Map<string, InstanceRow>();
   /** For each worker, the last commit that took its leases away. */
   readonly dismissedIn = new Map<string, number>();
   /** The workers whose lease has run out at some time. */
@@ -117,6 +121,7 @@ export class Ledger {
     }
     for (const { before, row } of changes.writes) if (before && before.id !== row.id) world.note('set aside', row.id);
     for (const write of changes.writes) this.written(commit, write);
+    this.noteRescues(commit);
     this.mail.balance();
     this.queues.check(commit);
     this.tasks.check(commit);
@@ -130,6 +135,22 @@ export class Ledger {
     const isNew = !this.logLines.has(text) || this.runsOf(id).some((run) => run.wasRetried);
     this.simulation.world.check(isNew, 'replay', 'a log line is written once', id, text);
     this.logLines.add(text);
+  }
+
+  private noteRescues({ changes, recordings }: Commit): void {
+    const { database } = this.simulation;
+    const brought = new Map<string, string>();
+    for (const { id, events } of recordings) for (const { by } of events) brought.set(by, id);
+    for (const { row } of changes.writes) {
+      for (const { input } of database.messagesOf(database.byId.get(row.id))) brought.set(input.by, row.id);
+      brought.set(JSON.parse(row.details).by?.restart, row.id);
+    }
+    const fresh = [...brought].filter(([by]) => by && !this.tokens.has(by));
+    for (const [by, id] of fresh) {
+      this.tokens.add(by);
+      const { before } = changes.writes.find((write) => write.before?.id === id) ?? {};
+      if (fresh.length === 1 && before) this.replaced.set(by, before);
+    }
   }
 
   private trace(commit: Commit): void {
@@ -165,6 +186,7 @@ export class Ledger {
         const isSuspended = run.events.findLast(({ type }) => type === 'Suspended' || type === 'Resumed');
         world.check(isSuspended?.type !== 'Suspended', 'order', 'a suspended run takes no turn', id, event);
       }
+      checkKey(world, run, event);
       run.add(event, this.commits);
       this.mail.recorded(run, event, found);
       this.queues.recorded(commit, run, event);
@@ -173,6 +195,7 @@ export class Ledger {
       if ('attempt' in event && inputs.has(event.type)) this.tasks.answered(commit, run, event);
       if (endings.has(event.type) && event.type !== 'WorkflowContinued') this.endedIn.set(id, this.commits);
       this.follow(run, event);
+      checkResults(world, run, event);
     }
   }
 
@@ -219,7 +242,8 @@ export class Ledger {
     const hasResult = result.status === status && isDeepStrictEqual(result.output, status && run.ending.output);
     world.check(hasResult, 'promise 3', 'the result follows history', row, result);
 
-    if (row.status === 'Running' && row.owner === null && row.readyAt === null) {
+    checkHolds(world, row, run, messages);
+    if ((row.status === 'Running' || row.status === 'Held') && row.owner === null && row.readyAt === null) {
       const isAdrift = row.wakeAt === null && row.details.includes('"waitingFor":[]');
       world.check(!isAdrift, 'progress', 'a running instance waits for something', row);
       const isOwed = messages.length > 0 || run?.isPaused;
@@ -235,7 +259,8 @@ export class Ledger {
       if ('reason' in message) this.tokens.add(message.reason);
     }
     for (const [name, json] of payloads) if (name === 'input') this.tokens.add(JSON.parse(database.whole(json)).token);
-    if (!before && JSON.parse(database.payloadOf(stored, 'input')).token === 'tick') {
+    const isRestart = row.details.includes('"restartOf"');
+    if (!before && !isRestart && JSON.parse(database.payloadOf(stored, 'input')).token === 'tick') {
       world.note('scheduled start', row.id);
       world.check(!this.ticks.has(row.id), 'order', 'a tick of a schedule starts one instance', row);
       this.ticks.add(row.id);

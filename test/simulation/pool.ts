@@ -45,7 +45,8 @@ export function writePool(pool: number): { definitions: Record<string, string>; 
   const families = Array.from({ length: familiesPerPool }, (_, family) => {
     const names = ['Top', 'Middle', 'Leaf'].map((rank) => `${rank}${family}`);
     return names.map((name, rank) => {
-      const writer = new WorkflowWriter(random, names, rank, stepsPerWorkflow[rank], family % 2 === 1);
+      const holds = family % 3 === 2 || pool % 2 === 1 ? new Random(`holds ${pool} ${name}`) : undefined;
+      const writer = new WorkflowWriter(random, names, rank, stepsPerWorkflow[rank], family % 2 === 1, holds);
       definitions[`${name}.yaml`] = stringify(writer.write({ name: 'runs', ...place }), {
         lineWidth: 0,
         aliasDuplicateObjects: false,

@@ -30,6 +30,10 @@ export const inputs = kinds(
   'EventRaised',
   'CancelRequested',
   'Retried',
+  'HoldsRetried',
+  'OutputSupplied',
+  'GivenUp',
+  'GoingBack',
   'ClockSetBack',
   'RequestsWithdrawn',
   'NothingKept',
@@ -78,10 +82,14 @@ export class RunRecord {
   /** The requests whose function will never return. */
   readonly hung = new Set<RecordedEvent>();
   readonly attempts = new Map<string, Attempt[]>();
+  /** By key, the `StepHeld` of each step that is held, oldest first. */
+  readonly holds = new Map<string, RecordedEvent>();
   ending: RecordedEvent | undefined;
   wasRetried = false;
   /** The keys of the timers that were running as the clock was set back. They may start again. */
   readonly rewound = new Set<string>();
+  /** The keys of the timers that a retry ends as they ended before, of which history then says nothing. */
+  readonly firedBefore = new Set<string>();
   readonly succeeded = new Set<string>();
   private readonly asked = new Set<string>();
   /** For the `seq` of each event that was read, the `seq` of the reading. */
@@ -109,6 +117,11 @@ export class RunRecord {
     return this.events.findLast(({ type }) => type !== 'Suspended' && type !== 'Resumed')?.type === 'Paused';
   }
 
+  /** Whether `retry({ from })` has run its undos, and the run has yet to go on. */
+  get hasGoneBack(): boolean {
+    return this.events.findLast(({ type }) => !asides.has(type) && type !== 'Retried')?.type === 'WentBack';
+  }
+
   /** Whether a cancel had nothing to change: after another, or after the payload on which a handler may fail. */
   get wasUnwinding(): boolean {
     const { events } = this;
@@ -127,7 +140,11 @@ export class RunRecord {
 
     if (event.rewinds)
       for (const { type, key } of this.open.values()) if (type === 'TimerStarted') this.rewound.add(key);
-    if (event.type === 'Retried') this.reopen();
+    if (event.type === 'Retried') this.reopen(event);
+    else if (event.type === 'StepHeld') this.hold(event);
+    else if (event.type === 'HoldEnded') this.holds.delete(event.key);
+    else if (event.type === 'OutputSupplied') this.succeeded.add(event.key);
+    else if (event.type === 'WentBack') this.goBack(event);
     else if (requests.has(event.type)) this.request(event, commit);
     else if (answers.has(event.type)) this.answer(event);
     else if (event.type === 'AskAbandoned' && this.hasUndo(event.step)) this.open.set(event.key, event);
@@ -143,8 +160,9 @@ export class RunRecord {
     return this.attempts.get(key)?.findLast(({ scheduled }) => scheduled.attempt === attempt);
   }
 
-  isTakenBack(seq: number): boolean {
-    return this.takenBack.some(([from, to]) => from < seq && seq < to);
+  /** By a `retry()` that came before the event numbered `asOf`. */
+  isTakenBack(seq: number, asOf = Number.POSITIVE_INFINITY): boolean {
+    return this.takenBack.some(([from, to]) => from < seq && seq < to && to <= asOf);
   }
 
   /** The unread events that came with `orStart` go on to the next instance, and no `retry()` brings them back. */
@@ -202,18 +220,45 @@ export class RunRecord {
     this.readAt.set(seq, reading.seq);
   }
 
-  private end(event: RecordedEvent): void {
-    const isOrderly = event.type === 'WorkflowTerminated' || this.open.size === 0;
-    this.world.check(isOrderly, 'order', 'a run waits for, or calls off, all that it began', this.id, event, this.open);
+  /** Its attempts are counted afresh once it is retried. */
+  private hold(event): void {
+    this.holds.set(event.key, event);
+    for (const name of this.asked)
+      if (name.startsWith(`${event.key} `) || name.startsWith(`${event.key}@`)) this.asked.delete(name);
+  }
+
+  /** A child that `from` does not pass runs on, and is found again. */
+  private goBack(event: RecordedEvent): void {
+    for (const [key, { type }] of this.open) if (type === 'ChildScheduled') this.open.delete(key);
+    this.close(event);
+  }
+
+  private close(event: RecordedEvent): void {
+    const left = [...this.open.values(), ...this.holds.values()].filter(({ key }) => !this.firedBefore.has(key));
+    const isOrderly = event.type === 'WorkflowTerminated' || left.length === 0;
+    this.world.check(isOrderly, 'order', 'a run waits for, or calls off, all that it began', this.id, event, left);
     this.open.clear();
+    this.holds.clear();
+  }
+
+  private end(event: RecordedEvent): void {
+    this.close(event);
     this.ending = event;
   }
 
   /** `retry()` takes back what was done from the failure on, but for the successes. */
-  private reopen(): void {
-    const point = this.ending?.type === 'WorkflowFailed' ? this.ending.retry : undefined;
-    this.world.check(point, 'order', 'only a run that allows it is retried', this.id, this.ending);
+  private reopen({ plan, supplies }): void {
+    const { ending, events } = this;
+    const wasCalledOff = ending?.type === 'WorkflowCancelled' && events.some(({ byParent }) => byParent);
+    const mayGoOn = ending ? ending.type === 'WorkflowFailed' || wasCalledOff : this.hasGoneBack;
+    const point = plan ?? ending?.retry;
+    this.world.check(mayGoOn && point, 'order', 'only a run that allows it is retried', this.id, ending);
+    this.firedBefore.clear();
+    for (const entry of plan?.order ?? [])
+      if (events[entry - 1]?.type === 'TimerFired') this.firedBefore.add(events[entry - 1].key);
+    if (supplies) this.succeeded.add(supplies);
     for (const [seq, at] of this.readAt) if (typeof point === 'object' && at > point.seq) this.readAt.delete(seq);
+    for (const seq of plan?.dropped ?? []) this.readAt.set(seq, 0);
     if (typeof point === 'object') this.takenBack.push([point.seq, this.events.length]);
     this.asked.clear();
     this.ending = undefined;

@@ -71,6 +71,16 @@ it('writes workflows with every key that a step or a workflow may have', () => {
   expect(keys.filter((key) => !used.has(key) && !jumps.includes(key))).toEqual([]);
 });
 
+const rescues = [
+  ...['retry', 'from', 'supply', 'giveUp'].map((call) => `rescue: ${call} of Held`),
+  ...['retry', 'from', 'supply', 'restart'].map((call) => `rescue: ${call} of Failed`),
+  'work done again',
+  'standing work checked',
+  'supplied result checked',
+  'refused rescue checked',
+  'accepted rescue checked',
+];
+
 describe.each([
   { store: 'memory', sqlite: false, first: 0, count: 520 },
   { store: 'SQLite', sqlite: true, first: 500, count: 100 },
@@ -84,7 +94,7 @@ describe.each([
     }
     const common = sqlite
       ? [...faults.slice(0, 2), 'lost answer', 'lost lease', ...paths.slice(0, 3), 'blob stored']
-      : [...faults, ...paths];
+      : [...faults, ...paths, ...rescues];
     const ofQueues = ['slot granted after a wait', 'order checked', 'stored progress checked'];
     const ofRecords = [
       'request Replied',
@@ -102,6 +112,7 @@ describe.each([
         'set aside',
         'WorkflowContinued',
         'Retried',
+        'StepHeld',
       ]),
     );
   });

@@ -16,6 +16,7 @@ import { MirroredFile } from './mirrored-file.js';
 import { Operator } from './operator.js';
 import type { Family } from './pool.js';
 import { SimulatedProcess } from './process.js';
+import { Rescuers } from './rescuers.js';
 import { setThresholds } from './thresholds.js';
 import { Turns } from './turns.js';
 import { drawWeather, type Weather } from './weather.js';
@@ -80,6 +81,7 @@ export class Simulation {
   readonly turns = new Turns(this);
   readonly callers = new Callers(this);
   readonly operator = new Operator(this);
+  readonly rescuers = new Rescuers(this);
   /** How many commits that were given up on may still happen. */
   lateCommits = 0;
   /** The id of an instance for which the store refuses every write. */
@@ -169,6 +171,7 @@ export class Simulation {
     await this.drain();
     await this.callers.askers.checkAnswered();
     if (world.random.chance(0.5)) await checkRest(this);
+    if (this.family[0].holds) await this.rescue();
     await this.windUp();
     // A paused queue keeps the lanes of tasks that are gone.
     this.operator.resumeAll();
@@ -217,8 +220,41 @@ export class Simulation {
       world.after(someTime(), () => callers.talkAtRandom());
     for (let count = 0; count < weather.mishaps; count++) world.after(someTime(), () => this.mishap());
     await world.runFor(weather.storm);
+    if (family[0].holds) await this.outage();
     world.isStormy = false;
     world.note('calm');
+  }
+
+  /** The storm goes on while instances are rescued. */
+  private async outage(): Promise<void> {
+    const { world, rescuers } = this;
+    for (let round = world.random.between(0, 5); round > 0 && !world.violation; round--) {
+      if (world.random.chance(0.5)) this.wake();
+      rescuers.rescueSome();
+      if (world.random.chance(0.3)) world.after(world.random.pick([0, 5, 50]), () => this.mishap());
+      await world.runFor(world.random.pick([100, 400]));
+    }
+  }
+
+  /** Gives the instances that are running what they may be waiting for. */
+  private wake(): void {
+    for (const row of this.database.rows(({ status }) => status === 'Running'))
+      for (const name of this.wakers()) this.callers.call(name, row);
+  }
+
+  private wakers(): CallName[] {
+    return this.family[0].talks ? ['raise', this.world.random.pick(['ask', 'publish'])] : ['raise', 'raise'];
+  }
+
+  /** In the calm, until the outage is over and all that it held up has been taken on. */
+  private async rescue(): Promise<void> {
+    const { world, rescuers } = this;
+    for (let round = world.random.between(1, 4); round > 0 && !world.violation; round--) {
+      if (round === 1) rescuers.endOutage();
+      this.wake();
+      rescuers.rescueSome();
+      await this.drain();
+    }
   }
 
   private mishap(): void {
@@ -330,16 +366,16 @@ export class Simulation {
     const unfinished = (): InstanceRow[] => database.rows(({ status }) => !isFinal(status));
     for (let round = 0; round < 40 && !world.violation; round++) {
       const mayRetry = round < 2 && !weather.builds.includes('edited') && world.random.chance(0.7);
-      const failed = database.rows((row) => mayRetry && row.details.includes('"retryable"'));
+      const failed = database.rows((row) => mayRetry && row.status === 'Failed');
       const rows = [...unfinished(), ...failed];
       if (round > 0) this.operator.resumeAll();
       if (rows.length === 0) break;
       for (const row of rows) {
-        const wakers: CallName[] = this.family[0].talks
-          ? ['raise', world.random.pick(['ask', 'publish'])]
-          : ['raise', 'raise'];
+        const wakers = this.wakers();
         const usual: CallName[] = round < 2 ? wakers : ['cancel'];
         if (waitsForResume(row)) callers.call('resume', row);
+        // No cancel reaches a step that is held in an undo.
+        if (round > 2 && row.status === 'Held') this.rescuers.call('giveUp', row);
         for (const name of { Suspended: ['resume'], Failed: ['retry'] }[row.status] ?? usual) callers.call(name, row);
       }
       if (world.random.chance(0.3)) callers.askAgain();

@@ -4,6 +4,7 @@
  *
  * A `discard: Mark` does nothing but leave its key in history. Such marks tell the checks how far a saga got.
  */
+import { type Position, positionsIn } from './positions.js';
 import type { Random } from './random.js';
 
 export interface SagaOutline {
@@ -33,6 +34,10 @@ export interface Outline {
   readonly isQueued: boolean;
   /** Whether it has requests and waits by key, as then all of its family do. */
   readonly talks: boolean;
+  /** Whether some of its steps are held when they have no attempt left, as then in all of its family. */
+  readonly holds: boolean;
+  /** By id, where each step stands that has one. */
+  readonly positions: Map<string, Position>;
   /** The events that some wait takes by key. */
   readonly keyed: string[];
   readonly undos: UndoOutline[];
@@ -79,13 +84,22 @@ export class WorkflowWriter {
     private readonly rank: number,
     private stepsLeft: number,
     talks: boolean,
+    /** Draws what only a workflow with holds has. */
+    private readonly holds: Random | undefined,
   ) {
     const isQueued = random.chance(talks ? 0.3 : 0.6);
     if (talks) this.stepsLeft += 2;
-    this.outline = { name: family[rank], isQueued, talks, keyed: [], undos: [], plainWaits: [], fixedTimers: [] };
+    const found = { positions: new Map(), keyed: [], undos: [], plainWaits: [], fixedTimers: [] };
+    this.outline = { name: family[rank], isQueued, talks, holds: holds !== undefined, ...found };
   }
 
   write(queue: object): Step {
+    const workflow = this.workflow(queue);
+    for (const [id, position] of positionsIn(workflow)) this.outline.positions.set(id, position);
+    return workflow;
+  }
+
+  private workflow(queue: object): Step {
     const { random, outline } = this;
     const saga = this.newSaga();
     const scope: Scope = { depth: 0, numbers: ['input.n', 'total'], saga, toEnd: [saga] };
@@ -101,7 +115,10 @@ export class WorkflowWriter {
       steps.push(...(random.chance(0.4) ? this.step(scope) : []), ...this.step(scope, kind));
       if (random.chance(0.25)) steps.push(this.jump('continueAsNew', scope));
     }
+    // So that most failures have something to undo.
+    if (this.holds) steps.push(...this.plainCall('charge', saga));
     while (this.stepsLeft > 0) steps.push(...this.step(scope));
+    if (this.holds) steps.push(...this.plainCall('ship'));
     const outside: Scope = { depth: 2, numbers: ['input.n'] };
     const lastWords = (): Step[] => [...this.steps(outside), { return: expression('state.sum') }];
     const request = { input: 'Letter', output: 'Receipt' };
@@ -179,7 +196,31 @@ export class WorkflowWriter {
     const givesValue = ['call', 'wait', 'keyed', 'ask', 'run', 'race'].includes(kind) || 'collect' in step;
     if (kind === 'serve') return [step, this.mark(`${id}After`)];
     if (!givesValue) return [step];
-    return [{ ...step, as: id }, this.mix(kind === 'call' ? `${id}?.n ?? 0` : `JSON.stringify([${id}]).length`)];
+    if (kind === 'call') return [{ ...step, as: id }, ...this.receipt(id), this.mix(`${id}?.n ?? 0`)];
+    return [{ ...step, as: id }, this.mix(`JSON.stringify([${id}]).length`)];
+  }
+
+  /** With an undo in `saga`, if that is given. Later steps do not depend on its result, so a retry may take the same way. */
+  private plainCall(id: string, saga?: SagaOutline): Step[] {
+    const work = { call: 'work', with: { key: 0, n: expression('state.sum') } };
+    const call = `${id}Undo`;
+    const types = ['ActivityCompleted'];
+    if (saga) this.outline.undos.push({ step: id, saga, onAttempt: false, witness: id, types, isRetried: false, call });
+    const step = { id, ...work, as: id, ...(saga && { compensate: [{ id: call, ...work }] }) };
+    return [this.mayHold(step, saga ? 0.2 : 0.5), ...this.receipt(id)];
+  }
+
+  /** Leaves in history the number of the call whose result the step gave, and then a mark. */
+  private receipt(id: string): Step[] {
+    return this.holds ? [{ stage: `Got \${ ${id}?.call ?? 0 }` }, this.mark(`${id}Got`)] : [];
+  }
+
+  private mayHold(step: Step, probability: number): Step {
+    if (!this.holds?.chance(probability)) return step;
+    const policies = [step.retry ?? { attempts: this.holds.between(1, 2), delay: '10ms' }].flat() as Step[];
+    policies.at(-1).whenExhausted = 'hold';
+    step.retry ??= policies[0];
+    return step;
   }
 
   private waiting(kind: string, id: string, scope: Scope): Step {
@@ -199,7 +240,12 @@ export class WorkflowWriter {
           id: this.name('call'),
           ...this.call(scope, random.pick(['metered', 'exporting', 'inner']), item),
         };
-        return { forEach: item, in: expression(`range(${random.between(3, 6)})`), concurrency: 'all', do: [call] };
+        return {
+          forEach: item,
+          in: expression(`range(${random.between(3, 6)})`),
+          concurrency: 'all',
+          do: [this.mayHold(call, 0.6)],
+        };
       }
       case 'wait': {
         if (random.chance(0.3)) return { wait: ['Ask', 'Tell'], where: 'event.data.n % 4 !== 1' };
@@ -422,6 +468,7 @@ export class WorkflowWriter {
       };
       step.retry = random.chance(0.25) ? [{ only: ['Declined'], attempts: 2, delay: '10ms' }, policy] : policy;
     }
+    if (!waitsForOthers && kind !== 'sleep') this.mayHold(step, step.retry || kind === 'call' ? 0.45 : 0.15);
     if (scope.saga && random.chance(0.45)) this.compensate(step, scope);
     // Nothing can cancel a clean-up, so it must not wait for ever.
     const mayNeverEnd = waitsForOthers || kind === 'ask';
@@ -452,7 +499,7 @@ export class WorkflowWriter {
 
     const call = this.name('undo');
     const more = this.random.chance(0.25) ? this.cleanUp({ ...scope, saga: undefined, takesNoRequest: true }, '1') : [];
-    step.compensate = [{ id: call, ...this.call(scope) }, ...more];
+    step.compensate = [this.mayHold({ id: call, ...this.call(scope) }, 0.3), ...more];
     if (onAttempt) step.compensateOn = 'attempt';
     const isRetried = 'retry' in step && !step.call;
     this.outline.undos.push({ step: String(step.id), saga: scope.saga, onAttempt, witness, types, isRetried, call });

@@ -15,6 +15,7 @@ export type Rule =
   | 'requests'
   | 'keys'
   | 'undo'
+  | 'rescue'
   | 'replay'
   | 'order'
   | 'progress'

@@ -3,6 +3,8 @@ import { foldEventName } from '../../../runtime/data/declarations.js';
 import { resolveLimits } from '../../../runtime/data/limits.js';
 import { executionOptions } from '../../../runtime/host/worker/live-run.js';
 import { Execution } from '../../../runtime/workflow/execution.js';
+import { replayForRetry } from '../../../runtime/workflow/rescue/replay.js';
+import { runToEnd } from '../../../runtime/workflow/sliced.js';
 import { atVersion } from '../builds.js';
 import { asides, type RunRecord, turnStarts } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
@@ -52,9 +54,11 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
       const hasMoved = next?.type === 'DefinitionChanged';
       if (start === cut || input.type === 'Retried' || hasMoved) {
         const past = history.slice(0, start);
-        const retimed = Execution.replay({ ...atVersion(code, 7), fingerprint: workflow.fingerprint }, past, limits);
+        const steps = input.plan ? replayForRetry(input.from) : Execution.replayInSteps;
+        const replay = (...given) => runToEnd(steps(...given));
+        const retimed = replay({ ...atVersion(code, 7), fingerprint: workflow.fingerprint }, past, limits);
         if (hasMoved) workflow = on(next.fingerprint);
-        const replayed = Execution.replay(workflow, past, limits, executionOptions);
+        const replayed = replay(workflow, past, limits, executionOptions);
         const isSame = input.type === 'Retried' || isDeepStrictEqual(replayed.snapshot(), execution.snapshot());
         world.check(isSame, 'replay', 'a replay arrives where the run was', run.id, input);
         const hasSameTimer = retimed.nextTimer()?.until === replayed.nextTimer()?.until;

@@ -85,7 +85,7 @@ export class Requests {
 
   recorded(run: RunRecord, event: RecordedEvent): void {
     const { type } = event;
-    if (type === 'AskScheduled') this.asked(event.request.id, event.to);
+    if (type === 'AskScheduled') this.stepAsked(event);
     else if (type === 'AskAbandoned') for (const story of this.chainOf(event.request)) this.bar(story, event);
     else if (type === 'AskAnswered' || type === 'AskFailed') this.stepTold(run, event);
     else if (typeof event.request === 'string') this.follow(run, event);
@@ -194,8 +194,11 @@ export class Requests {
   private settledAgain(story: Story, event: RecordedEvent): void {
     const { id, letter, taking, outcome } = story;
     const mayBeReopened =
-      id !== letter && taking && (outcome?.type === 'WorkflowFailed' || outcome?.type === 'RequestFailed');
-    if (mayBeReopened && taking.run.events.some(({ type, retry }) => type === 'WorkflowFailed' && retry))
+      id !== letter && taking && ['WorkflowFailed', 'WorkflowCancelled', 'RequestFailed'].includes(outcome?.type);
+    if (
+      mayBeReopened &&
+      taking.run.events.some(({ type }) => ['WorkflowFailed', 'WorkflowCancelled', 'WentBack'].includes(type))
+    )
       story.laterOutcomes = [...(story.laterOutcomes ?? []), event];
   }
 
@@ -219,8 +222,19 @@ export class Requests {
     }
   }
 
+  /** A retry may give up a request that never reached anybody, and a later one make it after all. */
+  private stepAsked({ request, to }): void {
+    const story = this.asked(request.id, to);
+    if (!story.life) story.barredBy = undefined;
+  }
+
   private stepTold(run: RunRecord, event): void {
-    const { request } = run.events.findLast(({ type, key }) => type === 'AskScheduled' && key === event.key);
+    const { request } = run.events.findLast(({ type, key }) => type === 'AskScheduled' && key === event.key) ?? {};
+    if (!request) {
+      const isRight = run.wasRetried && event.error?.data?.taken === false;
+      this.simulation.world.check(isRight, 'requests', 'a request that was never made is not taken', run.id, event);
+      return;
+    }
     const chain = this.chainOf(request.id);
     const { name, data } = event.error ?? {};
     let answer: RequestAnswer = { status: 'Replied', output: event.output };

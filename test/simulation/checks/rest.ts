@@ -21,8 +21,9 @@ export function nextTurnOf(simulation: Simulation, row: InstanceRow): number {
   if (waitsForResume(row)) return Number.POSITIVE_INFINITY;
   if (row.status === 'Pending' && tasks.has(0)) return nextStartOf(simulation, tasks.get(0));
   if (row.status === 'Pending') return JSON.parse(row.details).startAt ?? 0;
-  if (!run || row.status !== 'Running' || row.inboxLength > 0 || run.isPaused) return 0;
+  if (!run || !['Running', 'Held'].includes(row.status) || row.inboxLength > 0 || run.isPaused) return 0;
   const times = [...run.open.values()].map((request) => {
+    if (run.firedBefore.has(request.key)) return row.wakeAt ?? Number.POSITIVE_INFINITY;
     if (request.type === 'TimerStarted') {
       const { fixedTimers } = family.find(({ name }) => name === row.workflow);
       const isFixed = fixedTimers.includes(`${request.purpose} ${request.step.split('/').at(-1)}`);
@@ -47,7 +48,7 @@ export function waitsForResume({ status, details }: InstanceRow): boolean {
 /** For when no instance is owed a turn. */
 export async function checkRest(simulation: Simulation): Promise<void> {
   const { world, database, ledger, family } = simulation;
-  const waiting = database.rows(({ status }) => status === 'Running');
+  const waiting = database.rows(({ status }) => status === 'Running' || status === 'Held');
   if (waiting.length === 0) return;
   world.note('rest checked');
   for (const row of waiting) {

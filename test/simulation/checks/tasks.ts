@@ -66,7 +66,7 @@ export class Tasks {
     const run = ledger.runs.get(row.runId);
     const isHeldWell = (worker: string | null): boolean => worker === null || database.workers.has(worker);
     world.check(isHeldWell(row.owner), 'promise 7', 'only a registered worker owns an instance', row);
-    const isActive = row.status === 'Running' || row.status === 'Pending';
+    const isActive = ['Running', 'Pending', 'Held'].includes(row.status);
     const checkHeld = (task: TaskRow): void => {
       world.check(isHeldWell(task.worker), 'promise 7', 'only a registered worker holds a task', task);
       world.check(
@@ -81,7 +81,7 @@ export class Tasks {
     const slotRequest = tasks.get(0);
     if (slotRequest) {
       awaited++;
-      const isBeforeTurn = !isFinal(row.status) && (!run || run.ending);
+      const isBeforeTurn = !isFinal(row.status) && (!run || run.ending || run.hasGoneBack);
       world.check(isBeforeTurn, 'tasks', 'an instance waits for a slot only before a run, or a retry', row);
       checkHeld(slotRequest);
     }

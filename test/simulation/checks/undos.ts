@@ -8,56 +8,94 @@ interface Armed {
   readonly path: string;
   readonly sagaPath: string;
   readonly seq: number;
+  /** That at which a `retry()` had the step done again. */
+  readonly until: number;
+  readonly isByHand: boolean;
 }
 
 /** Under `patched()`, a step's id begins with the name of the patch. */
-const isOf = (event, step: string): boolean => event.step === step || event.step === `later/${step}`;
-export const pathOf = ({ key, step }): string => key.slice(step.length);
+export const isOf = (event, step: string): boolean => event.step === step || event.step === `later/${step}`;
+export const firstKey = (key: string): string => key.replace(/~\d+$/, '');
+export const pathOf = ({ key, step }): string => firstKey(key).slice(step.length);
 export const isWithin = (path: string, outer: string): boolean =>
   path.startsWith(outer) && !/\d/.test(path[outer.length] ?? '');
 
+/** A result that was given by hand, as if its call had given it. */
+export function asResult(event) {
+  if (event.type === 'OutputSupplied') return { ...event, type: 'ActivityCompleted' };
+  if (!event.supplies) return event;
+  const first = firstKey(event.supplies);
+  const times = event.plan?.renewed.find(([key]) => key === first)?.[1];
+  const key = times ? `${first}~${times}` : event.supplies;
+  return { ...event, type: 'ActivityCompleted', key, step: first.replace(/[[@].*/, '') };
+}
+
 /** For a run that has ended: works out from its marks which undos were armed and which sagas finished. */
 export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOutline[]): void {
+  const events = run.events.map(asResult);
   const eventsOf = (step: string, ...types: string[]) =>
-    run.events.filter((event) => isOf(event, step) && types.includes(event.type));
+    events.filter((event) => isOf(event, step) && types.includes(event.type));
   const marks = (step: string, within: string) =>
     eventsOf(step, 'EventsDiscarded').filter((mark) => isWithin(pathOf(mark), within));
-  const eventOf = ({ undo, path }: Armed, ...types: string[]) =>
-    eventsOf(undo.step, ...types).find((event) => pathOf(event) === path);
+  const since = ({ path, seq, until }: Armed, step: string, ...types: string[]) =>
+    eventsOf(step, ...types).filter((event) => pathOf(event) === path && seq < event.seq && event.seq < until);
+  const eventOf = (one: Armed, ...types: string[]) => since(one, one.undo.step, ...types)[0];
 
-  const armed = undos.flatMap((undo) =>
-    eventsOf(undo.witness, ...undo.types).map((witness): Armed => {
+  const armed = undos.flatMap((undo) => {
+    // A retry passes a mark that stands a second time, under the same key.
+    const all = eventsOf(undo.witness, ...undo.types);
+    const witnesses = all.filter(({ key }, index) => all.findIndex((other) => other.key === key) === index);
+    return witnesses.map((witness, index): Armed => {
       const path = undo.isRetried ? pathOf(witness).replace(/@\d+$/, '') : pathOf(witness);
       const begin = eventsOf(undo.saga.begin, 'EventsDiscarded').find((mark) => isWithin(path, pathOf(mark)));
-      return { undo, path, sagaPath: pathOf(begin), seq: witness.seq };
-    }),
-  );
+      const next = witnesses.slice(index + 1).find(({ key }) => firstKey(key) === firstKey(witness.key));
+      // An undo that has to find out whether a call had its effect begins before that call's result.
+      const around = eventsOf(undo.step, 'UndoStarted', 'UndoCompleted', 'UndoFailed').findLast(
+        (event) => pathOf(event) === path && event.seq < witness.seq && !run.isTakenBack(event.seq, witness.seq),
+      );
+      const seq = around?.type === 'UndoStarted' ? around.seq - 1 : witness.seq;
+      const until = next?.seq ?? Number.POSITIVE_INFINITY;
+      return { undo, path, sagaPath: pathOf(begin), seq, until, isByHand: 'supplies' in witness };
+    });
+  });
+
+  // It has failed on its way back, and keeps the undos that `from` does not pass for the `retry()` that goes on.
+  const failedGoingBack =
+    events.findLast(({ type }) => type === 'GoingBack' || type === 'WentBack')?.type === 'GoingBack' &&
+    run.ending.type === 'WorkflowFailed';
 
   for (const undo of undos) checkCancelledCalls(world, run, undo);
   for (const one of armed) {
     const { undo, path, sagaPath } = one;
     const subject = [run.id, undo.step + path];
     const started = eventOf(one, 'UndoStarted');
-    const [finished] = marks(undo.saga.end, sagaPath);
+    const ends = marks(undo.saga.end, sagaPath).filter(({ seq }) => seq > one.seq);
     const peers = armed.filter((other) => other.undo.saga === undo.saga && other.sagaPath === sagaPath);
     if (!started) {
-      const wasLeft = finished || undo.saga.exits.some((exit) => marks(exit, sagaPath).length > 0);
+      const wasLeft = ends.length > 0 || undo.saga.exits.some((exit) => marks(exit, sagaPath).length > 0);
       // Not among `peers`: an attempt that a limit has refused arms its undo too.
       const hasFailed = ({ saga, step }: UndoOutline): boolean =>
         saga === undo.saga && eventsOf(step, 'UndoFailed').some((event) => isWithin(pathOf(event), sagaPath));
       const wasStopped = undo.saga.stopsOnFailure && undos.some(hasFailed);
-      world.check(wasLeft || wasStopped, 'undo', 'every armed undo of a failed saga runs', ...subject);
+      // A result that was given by hand arms its undo only once the retry has come to its step.
+      const isAhead = one.isByHand && since(one, `${undo.step}Got`, 'EventsDiscarded').length === 0;
+      const isExcused = wasLeft || wasStopped || isAhead || (failedGoingBack && !Number.isFinite(one.until));
+      world.check(isExcused, 'undo', 'every armed undo of a failed saga runs', ...subject);
       continue;
     }
     world.note('undo checked');
     world.check(eventOf(one, 'UndoCompleted', 'UndoFailed'), 'undo', 'an undo runs to its end', ...subject);
-    const wasCalled = eventsOf(undo.call, 'ActivityCompleted').some((result) => pathOf(result) === path);
-    world.check(wasCalled || !eventOf(one, 'UndoCompleted'), 'undo', 'a completed undo made its call', ...subject);
+    const calls = new Set(since(one, undo.call, 'ActivityCompleted').map(({ key }) => key)).size;
+    world.check(calls > 0 || !eventOf(one, 'UndoCompleted'), 'undo', 'a completed undo made its call', ...subject);
+    // To go back to a step before an undo that failed is to make all of that undo again.
+    const isPassed = eventOf(one, 'UndoFailed') && events.some(({ from, seq }) => from && seq > started.seq);
+    world.check(calls <= 1 || isPassed, 'undo', 'work is undone once', ...subject);
+    const hadFinished = ends.some(({ seq }) => seq < started.seq && !run.isTakenBack(seq, started.seq));
+    world.check(!hadFinished, 'undo', 'a saga that finished is not undone', ...subject);
     if (run.wasRetried) continue;
 
     const starts = eventsOf(undo.step, 'UndoStarted').filter((event) => pathOf(event) === path);
     world.check(starts.length === 1, 'undo', 'an undo runs once', ...subject);
-    world.check(!(finished?.seq < started.seq), 'undo', 'a saga that finished is not undone', ...subject);
     // A cancelled call is undone out of turn, as soon as it has its answer.
     const isPrompt = !run.events.slice(one.seq, started.seq).some(({ type }) => inputs.has(type));
     if (isPrompt || undo.onAttempt) continue;
@@ -82,13 +120,16 @@ function checkCancelledCalls(world: World, run: RunRecord, undo: UndoOutline): v
     const { retry } = events.findLast((event) => event.type === 'WorkflowFailed' && event.seq < seq);
     return retry?.repeat === false && isGraceOver(events[retry.seq - 1], grace);
   };
-  for (const event of events.filter((each) => isOf(each, undo.step))) {
+  for (const event of events.filter((each) => each.key && isOf(each, undo.step))) {
     const subject = [run.id, event];
-    const has = (type: string, key = event.key) => turnOf(event).find((one) => one.type === type && one.key === key);
+    const has = (type: string, key = firstKey(event.key)) =>
+      turnOf(event).find((one) => one.type === type && one.key === key);
     if (event.type === 'TimerStarted' && event.purpose === 'grace' && !run.rewound.has(event.key)) {
       world.check(event.until - event.at === 300_000, 'undo', 'a cancelled call has five minutes', ...subject);
     } else if (event.type === 'UndoCompleted' && undo.types.includes('ActivityCompleted')) {
-      const call = events.findLast(({ key, attempt, seq }) => key === event.key && attempt && seq < event.seq);
+      const isOwn = ({ key, type, seq }) =>
+        type.startsWith('Activity') && type !== 'ActivityAbandoned' && firstKey(key) === event.key && seq < event.seq;
+      const call = events.map(asResult).findLast(isOwn);
       const isKnown = !call || call.type === 'ActivityCompleted' || call.error?.name === 'Declined';
       world.check(isKnown, 'undo', 'nothing counts as undone while its effect is unknown', ...subject);
     }
