@@ -35,7 +35,7 @@ const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Completed: { purge: 'Completed', restart: 'Completed' },
   Failed: { purge: 'Failed', restart: 'Failed', retry: 'Running', supply: 'Running' },
   // A child that its parent's failure cancelled goes on when the parent does.
-  Cancelled: { purge: 'Cancelled', restart: 'Cancelled', revive: 'Running' },
+  Cancelled: { purge: 'Cancelled', restart: 'Cancelled', revive: 'active' },
   Terminated: { purge: 'Terminated', restart: 'Terminated' },
 };
 

@@ -16,13 +16,14 @@ export function endingOf(run: Run, signal: Signal | undefined, output: Json, can
   if (signal instanceof Fault) {
     const retry = retryPointOf(signal, run);
     const { error, followsCancellation, origin } = signal;
-    const { call: step, key } = (retry ? undefined : origin?.handled) ?? origin ?? {};
+    const { call: step, key } = (typeof retry === 'object' ? undefined : origin?.handled) ?? origin ?? {};
     return {
       type: 'WorkflowFailed',
       error,
       ...(retry && { retry }),
       ...(followsCancellation && { followsCancellation }),
-      ...(step !== undefined && key !== undefined && { call: { step, key } }),
+      ...(unfinishedOf(signal) && { owesUndos: true }),
+      ...(step !== undefined && key !== undefined && !run.kept.has(key) && { call: { step, key } }),
     };
   }
   return { type: 'WorkflowCancelled', ...(cancelReason !== undefined && { reason: cancelReason }) };
@@ -54,6 +55,9 @@ export function causeAfterUndos(failure: Fault, { cause }: UnfinishedUndos, isSt
 /** Going on from the failure is safe only if no clean-up has run since, for that took back what the steps rely on. */
 function retryPointOf(fault: Fault, { cleanUps, rerun, goingBack }: Run): RetryPoint | undefined {
   const { origin } = fault;
-  if (origin?.cleanUps === cleanUps && !rerun && !goingBack) return { seq: origin.seq, repeat: origin.repeat };
-  return unfinishedOf(fault) && 'undos';
+  const owed = unfinishedOf(fault);
+  // An error that the workflow raised in the place of a failed undo would only be raised again.
+  const isDirect =
+    origin?.cleanUps === cleanUps && !rerun && !goingBack && !(owed && owed.cause === fault && !origin.repeat);
+  return isDirect ? { seq: origin.seq, repeat: origin.repeat } : owed && 'undos';
 }

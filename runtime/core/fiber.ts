@@ -1,5 +1,5 @@
 import type { Origin, Signal } from './signals.js';
-import type { Past } from './trail.js';
+import type { Mark } from './trail.js';
 
 /** What a step gives to `yield*`. A workflow is parked by not advancing it. */
 export type Steps<Result = void> = Generator<void, Result, void>;
@@ -33,7 +33,7 @@ export interface Undo {
   readonly path: string;
   readonly stopOnFailure: boolean;
   /** Where the run keeps a `Trail`. */
-  readonly past: Past | undefined;
+  readonly mark: Mark | undefined;
   isDone: boolean;
   steps(): Steps<unknown>;
 }

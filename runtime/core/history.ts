@@ -137,6 +137,8 @@ export interface Retried {
   /** The key of the failed call that is given `output`. */
   readonly supplies?: string | undefined;
   readonly output?: Json | undefined;
+  /** For a child whose parent has done undone work again: what it is to have had as its input. */
+  readonly input?: Json | undefined;
   /** Added by the turn, unless the failure had a `RetryPoint` that serves. */
   readonly plan?: RetryPlan | undefined;
   readonly by?: string | undefined;
@@ -204,8 +206,6 @@ export interface ChildScheduled extends OfStep, Lineage {
   readonly cleansUp?: true;
   /** The id of the child that the same step started before, whose work this one does again. */
   readonly supersedes?: string;
-  /** After `retry()`: the child that failed had another input. */
-  readonly hasOtherInput?: true;
 }
 
 export type Request = ActivityScheduled | ChildScheduled;
@@ -272,6 +272,8 @@ export type Ending =
       readonly error: ErrorRecord;
       readonly retry?: RetryPoint;
       readonly followsCancellation?: true;
+      /** An undo has failed, also if another error has taken the place of that. */
+      readonly owesUndos?: true;
       /** The call whose error it was. */
       readonly call?: OfStep;
     }

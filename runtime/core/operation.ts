@@ -47,6 +47,10 @@ export abstract class Operation<Result> implements Parking {
     return undefined;
   }
 
+  protected get mustHoldBack(): boolean {
+    return this.effect !== undefined && !this.blocks && this.site.run.rerun?.ahead.has(this.key) === true;
+  }
+
   /** The data that it was asked for with. */
   get input(): unknown {
     return undefined;
@@ -151,7 +155,7 @@ export abstract class Operation<Result> implements Parking {
     const kept = run.kept.get(key);
     run.recorder?.begin(this);
     if (run.rerun) {
-      this.isHeldBack = this.effect !== undefined && !this.blocks && run.rerun.ahead.has(key);
+      this.isHeldBack = this.mustHoldBack;
       if (this.isHeldBack) return;
       run.rerun.unmade.delete(key);
       run.rerun.noteBegun(this.site.key, this);

@@ -15,6 +15,16 @@ export class Patches {
     this.decided.set(name, false);
   }
 
+  /** The same, where the turns that showed it have been taken back. */
+  keepSkipped(name: string): void {
+    if (!this.decided.has(name)) this.unrecorded.push(name);
+    this.skip(name);
+  }
+
+  get skipped(): string[] {
+    return [...this.decided].flatMap(([name, applies]) => (applies ? [] : name));
+  }
+
   applies(name: string): boolean {
     const known = this.decided.get(name);
     if (known !== undefined) return known;

@@ -19,6 +19,10 @@ export interface Recorder {
   begin(operation: Operation<unknown>): void;
   answer(operation: Operation<unknown>, answer: Answer): void;
   cancel(operation: Operation<unknown>): void;
+  /** A step has called `now()`. */
+  readTime(key: string, at: number): void;
+  /** The branch has assigned to `state`. */
+  assign(fiber: Fiber): void;
   raise(fiber: Fiber, origin: Origin): void;
   /** An attempt of a block has failed. `last` is the error that goes on, if no other attempt follows. */
   attempt(fiber: Fiber, name: string, last: Fault | undefined): void;

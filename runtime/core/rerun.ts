@@ -11,6 +11,7 @@ export class Rerun {
   readonly timers: ReadonlyMap<string, number>;
   readonly attempts: ReadonlyMap<string, 'retry' | 'fail'>;
   readonly loops: ReadonlyMap<string, StandingLoop>;
+  readonly times: ReadonlyMap<string, number>;
   readonly dropped: readonly number[];
   /** The keys of the operations that the plan's order has yet to reach. */
   readonly ahead = new Set<string>();
@@ -20,10 +21,11 @@ export class Rerun {
   /** The last operation at each place that the order waits for. */
   private readonly awaited = new Map<string, { readonly isOpen: boolean } | undefined>();
 
-  constructor({ order, renewed, inputs, loops, attempts, unmade, timers, dropped }: RetryPlan) {
+  constructor({ order, renewed, inputs, loops, attempts, unmade, timers, times, dropped }: RetryPlan) {
     this.renewed = new Map(renewed);
     this.timers = new Map(timers);
     this.loops = new Map(loops.map((loop) => [loop[0], loop]));
+    this.times = new Map(times);
     this.dropped = dropped;
     this.unmade = new Set(unmade);
     this.inputs = new Map(inputs);

@@ -18,7 +18,7 @@ export interface RetryPlan {
   readonly renewed: readonly (readonly [key: string, times: number])[];
   /** The `seq` of the answer that stands for each operation. */
   readonly results: readonly (readonly [key: string, seq: number])[];
-  /** The checksum of the input with which each of those, and each failed child, did its work. */
+  /** The checksum of the input with which each of those did its work. */
   readonly inputs: readonly (readonly [key: string, checksum: number])[];
   /** For each `forEach` with work that stands, the checksums of the items that it had, and the keys of that work. */
   readonly loops: readonly StandingLoop[];
@@ -28,6 +28,10 @@ export interface RetryPlan {
   readonly unmade: readonly string[];
   /** The timers that keep their time. */
   readonly timers: readonly (readonly [key: string, until: number])[];
+  /** What `now()` gave in the steps that are not done again. */
+  readonly times: readonly (readonly [key: string, at: number])[];
+  /** The patches whose place the run had passed before they existed. */
+  readonly skipped: readonly string[];
   /** The `seq` of each event that is not to be read again. */
   readonly dropped: readonly number[];
   /** Only if the run had not ended: the `seq` of each request that was unread, and whose caller still waits. */

@@ -62,6 +62,15 @@ export interface HeldStep {
   release(release: Release): void;
 }
 
+/** While `retry({ from })` stops a run. */
+export interface GoingBack {
+  readonly from: string;
+  /** The executions of that step which it goes back to. */
+  readonly visits: ReadonlySet<Visit>;
+  /** The earliest `assignedAt` of those. */
+  readonly assignedAt: number;
+}
+
 /** The state of one run, which its steps share. */
 export class Run {
   readonly journal = new Journal();
@@ -93,15 +102,12 @@ export class Run {
   /** Oldest first. */
   holds: Set<HeldStep> | undefined;
   trail: Trail | undefined;
-  /** Set while `retry({ from })` stops the run, with the executions of that step which it goes back to. */
-  goingBack: { readonly from: string; readonly visits: ReadonlySet<Visit> } | undefined;
+  goingBack: GoingBack | undefined;
   /** Set by a `retry()` that has a plan. */
   rerun: Rerun | undefined;
   recorder: Recorder | undefined;
   /** The steps that have been entered in an undo or a `finally`. */
   cleanUpSteps: Set<string> | undefined;
-  /** The keys of the undos that have failed, and have not been made since. */
-  failedUndos: Set<string> | undefined;
   /** By place, the id of a child that has failed, until another attempt takes over. */
   failedChildren: Map<string, string> | undefined;
 
@@ -156,6 +162,16 @@ export class Run {
   /** Work that is done again has another key than it first had, and so other idempotency keys, child ids and draws. */
   keyOf(firstKey: string): string {
     return this.rerun ? renewedKey(firstKey, this.rerun.renewed.get(firstKey)) : firstKey;
+  }
+
+  /** For `now()`. A step that `retry()` only goes through again has the time that it had. */
+  get time(): number {
+    const { journal, rerun, recorder, scheduler } = this;
+    if (!rerun && !recorder) return journal.now;
+    const key = this.keyOf(scheduler.current.step + scheduler.current.path);
+    const at = rerun?.times.get(key) ?? journal.now;
+    recorder?.readTime(key, at);
+    return at;
   }
 
   /** The current turn as the origin of an error. With `key`, its input is that error, of the operation with that key. */
@@ -215,6 +231,8 @@ export class Run {
   assign(field: StateField): void {
     this.published = undefined;
     this.checksums.assign(field);
+    this.trail?.noteAssigned(this.scheduler.current);
+    this.recorder?.assign(this.scheduler.current);
   }
 
   /** How the operation with this key was asked for before, whatever the code would ask for now. */

@@ -5,10 +5,18 @@ export interface Visit {
   readonly key: string;
   /** By step, how many undos have been armed after it, and still are. */
   armed?: Map<string, number>;
+  /** When `state` was first assigned to after it. From then on, any branch may depend on it. */
+  assignedAt?: number;
 }
 
 /** By step, its latest execution that came before some point. What other branches did meanwhile did not. */
 export type Past = ReadonlyMap<string, Visit>;
+
+/** A point in one branch. */
+export interface Mark {
+  readonly past: Past;
+  readonly time: number;
+}
 
 interface Branch {
   past: Map<string, Visit>;
@@ -21,6 +29,9 @@ interface Branch {
 /** Tells which steps came after which, for `retry({ from })`. Only a workflow that can be held keeps one. */
 export class Trail {
   private readonly branches = new WeakMap<Fiber, Branch>();
+  /** By step, how many of its undos are armed, and when the last was. */
+  private readonly armed = new Map<string, { readonly count: number; readonly time: number }>();
+  private time = 0;
 
   /** Gives the step's execution, which all attempts of a retried block share. */
   enter(fiber: Fiber, step: string, key: string): Visit {
@@ -37,10 +48,14 @@ export class Trail {
   }
 
   /** The fiber must not be waiting for branches. */
-  pastOf(fiber: Fiber): Past {
+  mark(fiber: Fiber): Mark {
     const branch = this.resumed(fiber);
     branch.isShared = true;
-    return branch.past;
+    return { past: branch.past, time: ++this.time };
+  }
+
+  noteAssigned(fiber: Fiber): void {
+    for (const visit of this.resumed(fiber).past.values()) visit.assignedAt ??= ++this.time;
   }
 
   /** For any fiber: the step's latest execution before it or in its branches. */
@@ -50,11 +65,20 @@ export class Trail {
   }
 
   /** Counts an undo as armed, with 1, or as armed no more, with -1. */
-  count({ step, past }: Undo, change: number): void {
-    for (const visit of past?.values() ?? []) {
+  count({ step, mark }: Undo, change: number): void {
+    if (!mark) return;
+    const { count = 0, time = 0 } = this.armed.get(step) ?? {};
+    this.armed.set(step, { count: count + change, time: Math.max(time, mark.time) });
+    for (const visit of mark.past.values()) {
       visit.armed ??= new Map();
       visit.armed.set(step, (visit.armed.get(step) ?? 0) + change);
     }
+  }
+
+  /** The steps whose armed undos may depend on this one, in the order in which they were first armed. */
+  undosAfter({ armed, assignedAt = Number.POSITIVE_INFINITY }: Visit): string[] {
+    const isAfter = (step: string, time: number): boolean => time > assignedAt || (armed?.get(step) ?? 0) > 0;
+    return [...this.armed].flatMap(([step, { count, time }]) => (count > 0 && isAfter(step, time) ? step : []));
   }
 
   private resumed(fiber: Fiber): Branch {

@@ -10,6 +10,7 @@ import type {
   Paused,
   RecordedEvent,
   Request,
+  Retried,
   RetryPoint,
   Stamped,
   ValueNote,
@@ -43,6 +44,8 @@ export interface TakenBack {
   readonly taken: Set<number>;
   /** With one, `inputs` are those of its order, and `results` those that stand. */
   readonly plan?: RetryPlan;
+  /** The last that has replaced the run's input. */
+  readonly newInput?: Stamped<Retried> | undefined;
 }
 
 const successes = [
@@ -112,6 +115,7 @@ export class TurnReader {
   readonly turns: RecordedTurn[] = [];
   /** Also those of the turns that are left out. */
   private readonly inputs: Stamped<Input>[] = [];
+  private newInput: Stamped<Retried> | undefined;
   private point: RetryPoint | undefined;
   private isFormat1 = true;
 
@@ -119,6 +123,7 @@ export class TurnReader {
     const { turns } = this;
     if (isInput(event)) {
       this.isFormat1 &&= !namesDefinition(event);
+      if (event.type === 'Retried' && event.input !== undefined) this.newInput = event;
       const takenBack = event.type === 'Retried' ? this.takeBack(event.plan) : undefined;
       turns.push({ input: event, decisions: [], takenBack, isFormat1: this.isFormat1 });
       this.inputs.push(event);
@@ -145,12 +150,14 @@ export class TurnReader {
     this.point = undefined;
     if (!plan) return typeof point === 'object' ? takeBack(turns, point) : undefined;
     const at = (seq: number): Stamped<Input> | undefined => findBySeq(this.inputs, seq, (input) => input.seq);
+    const all = takeBack(turns, { seq: plan.seq, repeat: true });
     return {
-      ...takeBack(turns, { seq: plan.seq, repeat: true }),
+      ...all,
       inputs: plan.order.flatMap((entry) => (typeof entry === 'number' && at(entry)) || []),
       results: plan.results.flatMap(([key, seq]) => asStanding(at(seq), key) ?? []),
-      requests: [],
+      requests: all.requests.filter(({ type }) => type === 'ChildScheduled'),
       plan,
+      newInput: this.newInput,
     };
   }
 }
@@ -200,7 +207,7 @@ function takeBack(turns: RecordedTurn[], point: Exclude<RetryPoint, 'undos'>): T
     taken: new Set(),
   };
   for (const { input, decisions, fromBacklog, takenBack: earlier } of turns.splice(
-    turns.findLastIndex((turn) => turn.input.seq === point.seq),
+    turns.findLastIndex((turn) => turn.input.seq < point.seq) + 1,
   )) {
     for (const event of [...(earlier?.fromBacklog ?? []), ...(fromBacklog ?? [])]) takenBack.fromBacklog.push(event);
     for (const made of decisions) {

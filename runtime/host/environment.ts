@@ -43,7 +43,6 @@ export type LiveExecution = Pick<
   | 'awaiting'
   | 'cancelledCall'
   | 'cleanUpSteps'
-  | 'hasFailedUndo'
   | 'cursor'
   | 'deadlineOf'
   | 'heldValues'

@@ -26,11 +26,14 @@ export class Backlog {
     for (const result of results) if ('key' in result) run.kept.set(result.key, result);
     run.inDoubt = inDoubt;
     run.inbox.keepOlder(fromBacklog);
-    if (plan || !run.earlierRequests) run.earlierRequests = new Map();
+    // With a plan, a call gets the input that it has now. A child must still be found under its id.
+    const earlier = [...(run.earlierRequests ?? [])];
+    run.earlierRequests = new Map(plan ? earlier.filter(([, { type }]) => type === 'ChildScheduled') : earlier);
     for (const request of requests) run.earlierRequests.set(request.key, request);
     const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
     if (plan) {
       run.rerun = new Rerun(plan);
+      for (const name of plan.skipped) run.patches.keepSkipped(name);
       let next = 0;
       const order = plan.order.flatMap((entry): Entry[] =>
         typeof entry === 'number' ? inputs.slice(next, ++next) : [entry],

@@ -27,6 +27,8 @@ export interface ChildOptions<Result, Seen> {
 type Child = Pick<ChildScheduled, 'workflow' | 'id' | 'input' | 'detach' | 'depth' | 'supersedes'>;
 
 class ChildRun extends Operation<Answer> {
+  private readonly mark = this.site.run.trail?.mark(this.site.fiber);
+
   constructor(
     site: StepSite,
     private readonly child: Child,
@@ -65,8 +67,8 @@ class ChildRun extends Operation<Answer> {
   /** The child unwinds first, and its end wakes the fiber. One that is spared goes on, and is found again. */
   override cancel(woken: Fiber[]): void {
     const { site, key, child } = this;
-    const { run, fiber } = site;
-    if (run.goingBack && isSpared(run, `${key}:child`, run.trail?.pastOf(fiber))) super.cancel(woken);
+    const { run } = site;
+    if (isSpared(run, `${key}:child`, this.mark)) super.cancel(woken);
     else run.journal.decide({ type: 'ChildCancelRequested', step: site.id, key, id: child.id });
   }
 
@@ -75,9 +77,7 @@ class ChildRun extends Operation<Answer> {
   }
 
   protected request(): void {
-    const { site, key, child } = this;
-    const differs = site.run.rerun?.hasOtherInput(key, child.input) && { hasOtherInput: true as const };
-    site.run.journal.decide({ type: 'ChildScheduled', step: site.id, key, ...child, ...differs });
+    this.site.run.journal.decide({ type: 'ChildScheduled', step: this.site.id, key: this.key, ...this.child });
   }
 }
 
@@ -118,7 +118,7 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
   const lineage = run.lineage.depthOfNew(site, signature.name, !detach);
   run.countStep(key);
 
-  const supersedes = predecessorOf(site, id);
+  const supersedes = predecessorOf(site);
   const child = {
     workflow: signature.name,
     id,
@@ -141,14 +141,18 @@ function* startChild<Result>(site: StepSite, signature: Signature, request: Requ
 }
 
 /** The id of the child that this step started before `retry()` had it done again, or in its last attempt. */
-function predecessorOf({ run, key }: StepSite, id: string): string | undefined {
+function predecessorOf({ run, key }: StepSite): string | undefined {
   if (!run.rerun && !run.failedChildren) return undefined;
   const first = firstKeyOf(key);
   const times = run.rerun?.renewed.get(first);
   const failed = run.failedChildren?.get(placeOf(key));
   run.failedChildren?.delete(placeOf(key));
   if (failed || !times) return failed;
-  return id === childId(run.runId, key) ? childId(run.runId, renewedKey(first, times - 1)) : id;
+  for (let before = times - 1; before >= 0; before--) {
+    const earlier = run.earlierRequests?.get(renewedKey(first, before));
+    if (earlier?.type === 'ChildScheduled') return earlier.id;
+  }
+  return undefined;
 }
 
 /** An `instanceId` or a type may have been edited since, and a cancel or a retry must be for the recorded child. */
@@ -156,7 +160,8 @@ function idOf(site: StepSite, signature: Signature, request: Request): string {
   const { run, key } = site;
   const recorded = run.requestOf(key);
   if (recorded?.type === 'ChildScheduled' && recorded.workflow === signature.name) {
-    request.input = recorded.input;
+    // After undone work it is the same child, but its input may be another.
+    if (!run.rerun || recorded === run.journal.peek(key)) request.input = recorded.input;
     request.instanceId &&= recorded.id;
     return recorded.id;
   }

@@ -34,7 +34,7 @@ export function* withFinally<T>(
   cleanUp: (outcome: Outcome) => Steps<unknown>,
 ): Steps<T> {
   const { recorder } = run;
-  const past = run.trail?.pastOf(fiber);
+  const mark = run.trail?.mark(fiber);
   let ended: { value: T } | { signal: Signal };
   try {
     ended = { value: yield* recorder?.within('guarded', key, body) ?? body() };
@@ -44,7 +44,7 @@ export function* withFinally<T>(
 
   const signal = 'signal' in ended ? ended.signal : undefined;
   // The run will be inside this step again.
-  if (signal && !fiber.cleaningUp && isSpared(run, `${key}:finally`, past)) throw signal;
+  if (signal && !fiber.cleaningUp && isSpared(run, `${key}:finally`, mark)) throw signal;
   // In format 1 it was the first `finally` on a jump's way that did this, and not the jump itself.
   if (signal instanceof Jump && (!run.journal.isFormat1 || run.values.decide(`${key}:finally`, () => true))) {
     yield* cancelOtherBranches(run, signal);

@@ -194,7 +194,7 @@ export class Context<Input = unknown, Output = unknown> {
   }
 
   get now(): () => string {
-    return () => formatTime(this.run.journal.now);
+    return () => formatTime(this.run.time);
   }
 
   get uuid(): () => string {

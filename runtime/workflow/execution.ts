@@ -294,11 +294,6 @@ export class Execution {
     return [...(this.run.cleanUpSteps ?? [])];
   }
 
-  /** Also one whose error was caught. */
-  get hasFailedUndo(): boolean {
-    return Boolean(this.run.failedUndos?.size);
-  }
-
   /** The values whose number the definition does not bound, but for those in the variables of parallel branches. */
   *heldValues(): Generator<unknown> {
     for (const { input } of this.run.pending) yield input;
@@ -506,7 +501,11 @@ export class Execution {
     this.unfinished = undefined;
     if (takenBack) {
       this.backlog ??= new Backlog(run, (input) => this.receiveAgain(input));
-      this.backlog.add(takenBack);
+      const given = input.input === undefined ? takenBack.newInput?.input : input.input;
+      const inputs = takenBack.inputs.map((each) =>
+        each.type === 'WorkflowStarted' && given !== undefined ? { ...each, input: given } : each,
+      );
+      this.backlog.add({ ...takenBack, inputs });
     }
     const supplied = input.supplies !== undefined && asStanding(input, run.keyOf(firstKeyOf(input.supplies)));
     if (supplied) run.kept.set(supplied.key, supplied);

@@ -3,7 +3,7 @@ import type { Answer, ReportedError } from '../core/history.js';
 import { Operation, type StepSite } from '../core/operation.js';
 import type { HeldStep, Release, Run } from '../core/run.js';
 import { cancellation } from '../core/signals.js';
-import type { Past } from '../core/trail.js';
+import type { Mark } from '../core/trail.js';
 import type { ErrorRecord, Waiting } from '../data/status.js';
 
 class Hold extends Operation<Release> implements HeldStep {
@@ -91,16 +91,22 @@ export function goBack(run: Run, from: string): void {
   const holds = [...(run.holds ?? [])];
   if (run.root.cancelled || holds.length === 0) return;
   const visits = new Set(holds.flatMap(({ site }) => run.trail?.latest(site.fiber, from) ?? []));
-  run.goingBack = { from, visits };
+  let assignedAt = Number.POSITIVE_INFINITY;
+  for (const visit of visits) assignedAt = Math.min(assignedAt, visit.assignedAt ?? assignedAt);
+  run.goingBack = { from, visits, assignedAt };
   run.recorder?.goBack();
   run.cancel();
 }
 
-/** Whether `goBack` leaves alone the clean-up of something that came after `past`. On replay, history says so. */
-export function isSpared({ goingBack, values }: Run, key: string, past: Past | undefined): boolean {
+/**
+ * Whether `goBack` leaves alone the clean-up of something that began at `mark`. Only what the run is sure to come to
+ * again, before anything is done afresh, may be spared. On replay, history says so.
+ */
+export function isSpared({ goingBack, values }: Run, key: string, mark: Mark | undefined): boolean {
   if (!goingBack) return false;
-  const visit = past?.get(goingBack.from);
-  return !values.decide(`${key}:passed`, () => visit !== undefined && goingBack.visits.has(visit));
+  const visit = mark?.past.get(goingBack.from);
+  const mayDepend = (visit !== undefined && goingBack.visits.has(visit)) || (mark?.time ?? 0) > goingBack.assignedAt;
+  return !values.decide(`${key}:passed`, () => mayDepend);
 }
 
 export interface Holds {
@@ -121,9 +127,9 @@ export function holdsOf(run: Run, isRescued: (name: string) => boolean): Holds |
   const ways = new Map<string, Set<string>>();
   // No cancellation reaches a step that is held in an undo, so nothing can go back until that has ended.
   for (const { site } of all.some(({ site }) => site.fiber.cleaningUp) || run.root.cancelled ? [] : oldest) {
-    for (const [step, { armed }] of run.trail?.pastOf(site.fiber) ?? []) {
+    for (const [step, visit] of run.trail?.mark(site.fiber).past ?? []) {
       const undos = ways.get(step) ?? new Set();
-      for (const [undo, count] of armed ?? []) if (count > 0) undos.add(undo);
+      for (const undo of run.trail?.undosAfter(visit) ?? []) undos.add(undo);
       if (step !== '' && !run.cleanUpSteps?.has(step)) ways.set(step, undos);
     }
   }

@@ -79,7 +79,7 @@ export function* compensated<T, Seen>(
     const steps = doubt
       ? undoInDoubt(doubt, (value) => compensation.undo(value, seen))
       : (): Steps<unknown> => compensation.undo(result, seen);
-    armed = { step: site.id, path: fiber.path, stopOnFailure, past: run.trail?.pastOf(fiber), isDone: false, steps };
+    armed = { step: site.id, path: fiber.path, stopOnFailure, mark: run.trail?.mark(fiber), isDone: false, steps };
     undos.add(armed);
     run.trail?.count(armed, 1);
     run.armedUndos++;
@@ -120,7 +120,7 @@ export function* unwind(run: Run, undos: readonly Undo[], cause: Fault | Cancell
   const unfinished: Undo[] = [];
   const { cleaningUp } = run.scheduler.current;
   for (const undo of undos) {
-    if (!cleaningUp && isSpared(run, `${undo.step}${undo.path}:undo`, undo.past)) continue;
+    if (!cleaningUp && isSpared(run, `${undo.step}${undo.path}:undo`, undo.mark)) continue;
     if (unfinished.at(-1)?.stopOnFailure) {
       unfinished.push(undo);
       continue;
@@ -169,9 +169,7 @@ function* runUndo(run: Run, undo: Undo): Steps<Fault | undefined> {
 
   if (failure) {
     run.journal.decide({ type: 'UndoFailed', ...site, error: failure.error });
-    run.failedUndos = (run.failedUndos ?? new Set()).add(site.key);
   } else {
-    run.failedUndos?.delete(site.key);
     run.journal.decide({ type: 'UndoCompleted', ...site });
     undo.isDone = true;
     run.progress.mark(undo.step, 'undone');

@@ -10,7 +10,7 @@ import { raisingAsRecorded } from './editable.js';
 export type Due = { after(): number } | { at(): number };
 
 export class Timer extends Operation<void> {
-  until: number;
+  private due: number;
   /** Whether history says that it was started; unknown in a live turn. */
   readonly wasStarted: boolean | undefined;
   /** What it starts again with after `retry()`; none for a fixed time. */
@@ -28,13 +28,23 @@ export class Timer extends Operation<void> {
     super(site, key);
     const { journal, rerun } = site.run;
     const recorded = journal.peek(key);
-    if (recorded && 'until' in recorded) this.until = recorded.until;
+    if (recorded && 'until' in recorded) this.due = recorded.until;
     else {
       const compute = (): number => rerun?.timers.get(key) ?? ('at' in due ? due.at() : journal.now + due.after());
-      this.until = raisingAsRecorded(site, `${purpose} time`, compute) ?? journal.now;
+      this.due = raisingAsRecorded(site, `${purpose} time`, compute) ?? journal.now;
     }
     this.wasStarted = recorded && recorded.type === 'TimerStarted';
-    this.length = 'after' in due ? this.until - journal.now : undefined;
+    this.length = 'after' in due ? this.due - journal.now : undefined;
+    this.isHeldBack = this.mustHoldBack;
+  }
+
+  /** One that is held back ends as it did before the retry, however long the work around it takes this time. */
+  get until(): number {
+    return this.isHeldBack ? Number.POSITIVE_INFINITY : this.due;
+  }
+
+  protected override get mustHoldBack(): boolean {
+    return this.site.run.rerun?.ahead.has(this.key) === true;
   }
 
   get isPast(): boolean {
@@ -71,13 +81,16 @@ export class Timer extends Operation<void> {
 
   override restart(): void {
     const { rerun } = this.site.run;
+    this.isHeldBack = this.mustHoldBack;
+    if (this.queued) this.queued.cancelled = true;
+    if (this.isHeldBack) return;
     if (this.purpose !== 'timeout') rerun?.noteBegun(this.site.key, this);
     this.startAgain(rerun?.timers.get(this.key));
   }
 
   /** After the clock was set back. How long it has run is unknown, and it must not be early, so it starts afresh. */
   rewind(): void {
-    if (this.length === undefined || this.until - this.length <= this.site.run.journal.now) return;
+    if (this.isHeldBack || this.length === undefined || this.until - this.length <= this.site.run.journal.now) return;
     const original = this.original ?? { start: this.until - this.length, until: this.until };
     this.recordCancelled();
     this.startAgain();
@@ -95,7 +108,7 @@ export class Timer extends Operation<void> {
     const { now } = this.site.run.journal;
     if (!original || now < original.start || now >= original.until) return false;
     this.original = undefined;
-    this.until = original.until;
+    this.due = original.until;
     this.request();
     return true;
   }
@@ -112,18 +125,19 @@ export class Timer extends Operation<void> {
   }
 
   protected recordCancelled(): void {
+    if (this.isHeldBack) return;
     this.site.run.journal.decide({ type: 'TimerCancelled', step: this.site.id, key: this.key });
   }
 
   private startAgain(until?: number): void {
     this.original = undefined;
-    if (this.length !== undefined) this.until = until ?? this.site.run.journal.now + this.length;
+    if (this.length !== undefined) this.due = until ?? this.site.run.journal.now + this.length;
     this.request();
   }
 
   private record(type: TimerSet['type']): void {
     const { site, key, purpose, until } = this;
-    site.run.journal.decide({ type, step: site.id, key, purpose, until });
+    this.due = site.run.journal.decide({ type, step: site.id, key, purpose, until }).until;
   }
 }
 
@@ -136,11 +150,12 @@ export class Alarm extends Timer {
   set(ring: () => void): void {
     this.ring = ring;
     this.open();
-    this.request();
+    if (!this.isHeldBack) this.request();
   }
 
   clear(): void {
     if (!this.isOpen) return;
+    if (this.purpose === 'timeout') this.site.run.recorder?.cancel(this);
     this.recordCancelled();
     this.close();
   }
@@ -153,6 +168,7 @@ export class Alarm extends Timer {
   protected override accept(): void {
     if (this.restoreOriginal()) return;
     const { run, fiber } = this.site;
+    this.isHeldBack = false;
     this.origin = run.origin(this.key);
     run.recorder?.raise(fiber, this.origin);
     this.close();

@@ -24,6 +24,7 @@ export function* wholeTakenBack(takenBack: TakenBack, whole: WholeEvent): Sliced
   const results = yield* all(takenBack.results, whole);
   return {
     ...takenBack,
+    newInput: takenBack.newInput && (yield* whole(takenBack.newInput)),
     inputs: yield* all(takenBack.inputs, whole),
     fromBacklog: yield* all(takenBack.fromBacklog, whole),
     results: results.map((result, index) => asStanding(result, keys[index] ?? '') ?? result),

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { all, Go, statusOf, typeOf, typesIn } from '../host/support.js';
+import { all, anything, Go, statusOf, typeOf, typesIn } from '../host/support.js';
 import { call, holding, minute, Outage, rescuable } from './support.js';
 
 export function describeHolds(database) {
@@ -237,6 +237,32 @@ export function describeHolds(database) {
       ['quote', 'charge', 'refund', 'charge', 'ship'],
     ]);
   });
+
+  it.each(['quote', 'nothing'])(
+    'passes the undos of a branch that depends on it through state, with %s down',
+    async (down) => {
+      const Shared = rescuable('Shared', function* ($) {
+        const state = $.state({ quote: anything }, { quote: null });
+        yield* $.step('parallel').parallel({
+          *ship() {
+            state.quote = yield* call($, 'quote');
+            yield* call($, 'ship', { retry: holding });
+          },
+          *pay() {
+            yield* $.step('until').waitUntil(() => state.quote !== null);
+            yield* call($, 'charge', { given: state.quote, undo: 'refund' });
+          },
+        });
+      });
+      const { outage, run } = await held([Shared]);
+      outage.down = new Set([down]);
+      expect(await outage.after(run.retry({ from: 'quote' }))).toEqual({ undos: ['charge'] });
+      const money = [...outage.done.values()].flatMap(({ step, given }) =>
+        step === 'charge' ? given : step === 'refund' ? step : [],
+      );
+      expect(money).toEqual(down === 'quote' ? ['quote 1', 'refund'] : ['quote 1', 'refund', 'quote 2']);
+    },
+  );
 
   it('goes back within the iteration that is held', async () => {
     const Loop = rescuable('Loop', function* ($) {

@@ -105,7 +105,7 @@ export function describeRetryAfterUndos(database) {
     expect(outage.calls.filter(({ step }) => step === 'ask').map(({ given }) => given)).toEqual([7, 7]);
   });
 
-  it('does not offer the restart that a failed undo bars, though its error was caught', async () => {
+  it('offers a restart after a failed undo that was handled, which no retry would make', async () => {
     const { run } = await failed(
       function* ($) {
         try {
@@ -116,8 +116,8 @@ export function describeRetryAfterUndos(database) {
       [],
       ['ship', 'refund', 'tell'],
     );
-    await expect(run.restart()).rejects.toThrow('owes an undo');
-    expect((await run.describe()).actions).toEqual(['retry', 'supply', 'purge']);
+    expect((await run.describe()).actions).toEqual(['retry', 'supply', 'restart', 'purge']);
+    await run.restart();
   });
 
   it('does not make a call whose result was supplied just as another error ended its hold', async () => {
@@ -375,7 +375,7 @@ export function describeRetryAfterUndos(database) {
     ]);
   });
 
-  it('gives a failed child that has done nothing the input that it would have now', async () => {
+  it('gives a failed child the input that it would have now', async () => {
     const { outage, mend } = await failed(
       function* ($) {
         const receipt = yield* call($, 'charge', { undo: 'refund' });
@@ -386,6 +386,155 @@ export function describeRetryAfterUndos(database) {
     );
     await mend();
     expect(outage.calls.at(-1)).toMatchObject({ step: 'ship', given: 'charge 2' });
+  });
+
+  it.each([undefined, (receipt) => `line ${receipt}`])(
+    'keeps the keys and the work of a child and its own child',
+    async (idOf) => {
+      const Middle = rescuable('Middle', function* ($, input) {
+        yield* $.step('line').child(Line.signature, input);
+      });
+      const Order = rescuable('Order', function* ($) {
+        const receipt = yield* call($, 'charge', { undo: 'refund' });
+        yield* $.step('middle').child(Middle.signature, [receipt, 'ship'], { instanceId: idOf?.(receipt) });
+      });
+      const outage = Object.assign(new Outage(database, [Order, Middle, Line]), { lossy: new Set(['ship']) });
+      const run = await outage.start();
+      await outage.after(run.retry());
+      outage.lossy.clear();
+      await outage.after(run.retry());
+      const count = (step) => outage.effects.filter((other) => other === step).length;
+      expect([await statusOf(run), count('label'), count('ship')]).toEqual(['Completed', 1, 1]);
+      expect(outage.calls.at(-1)).toMatchObject({ step: 'ship', given: 'charge 3' });
+    },
+  );
+
+  it.each([true, false])(
+    'keeps the events of a child that the failure cancelled (it had begun: %s)',
+    async (hasBegun) => {
+      const Approval = rescuable('Approval', function* ($) {
+        const go = yield* $.step('Go').wait(Go);
+        yield* $.step('sleep').sleep('10s');
+        return go;
+      });
+      const Order = rescuable('Order', function* ($) {
+        const { child } = yield* $.step('parallel').parallel({
+          child: () => $.step('child').child(Approval.signature, null, { instanceId: 'child' }),
+          *rest() {
+            yield* $.step('send').send(Approval.signature, Go, { to: 'child', with: 'yes' });
+            yield* call($, 'ship');
+          },
+        });
+        return child;
+      });
+      const outage = Object.assign(new Outage(database, hasBegun ? [Order, Approval] : [Order]), {
+        down: new Set(['ship']),
+      });
+      const run = await outage.start();
+      if (!hasBegun) await outage.after(outage.caller.client(Approval).get('child').cancel());
+      expect(await statusOf(run)).toBe('Failed');
+      outage.down.clear();
+      await run.retry();
+      await outage.open().work([Approval]);
+      await outage.advance(minute);
+      expect(await run.describe()).toMatchObject({ status: 'Completed', output: 'yes' });
+    },
+  );
+
+  it('passes over a child whose parent went on without it, unless it is asked for by itself', async () => {
+    const { outage } = await failed(
+      function* ($) {
+        try {
+          yield* $.step('line').child(Line.signature, [1, 'ship']);
+        } catch (thrown) {
+          $.caught(thrown);
+        }
+      },
+      [Line],
+    );
+    const lines = outage.caller.client(Line);
+    expect(await lines.all({ status: 'Failed' }).retry()).toEqual({ done: 0, refused: { ParentWentOn: 1 } });
+  });
+
+  it.each([
+    ['a sleep', ($) => $.step('sleep').sleep('2s')],
+    [
+      'a fixed time',
+      ($) => $.step('sleep').sleepUntil(new Date(Date.parse($.workflow.startedAt) + 2000).toISOString()),
+    ],
+    ['a timeout', ($) => $.step('Go').within({ timeout: '2s', waits: true }, () => $.step('Go').wait(Go))],
+  ])('gives a race against %s the same winner, though that is slower now', async (_, pause) => {
+    const { outage, mend } = await failed(function* ($) {
+      yield* $.step('race').race({
+        *card() {
+          yield* call($, 'reserve', { undo: 'release' });
+          yield* call($, 'card');
+        },
+        *invoice() {
+          yield* pause($);
+          yield* call($, 'invoice');
+        },
+      });
+      yield* call($, 'ship');
+    });
+    outage.delays.reserve = 4000;
+    await mend();
+    expect(outage.effects).toEqual(['reserve', 'card', 'release', 'reserve', 'ship']);
+  });
+
+  it('keeps the time of the steps that it only goes through', async () => {
+    const { outage, mend } = await failed(function* ($) {
+      $.step('let');
+      const given = $.now();
+      yield* call($, 'charge', { undo: 'refund', given });
+      yield* call($, 'ship');
+    });
+    await mend();
+    expect(new Set(outage.calls.filter(({ step }) => step === 'charge').map(({ given }) => given)).size).toBe(1);
+  });
+
+  it('does not apply a patch whose place the run had passed', async () => {
+    const versionOf = (isPatched) => ({
+      ...rescuable('Order', function* ($) {
+        yield* call($, 'reserve', { undo: 'release' });
+        yield* call($, isPatched && $.patched('card') ? 'card' : 'invoice');
+        yield* call($, 'ship');
+      }),
+      ...(isPatched && { patches: ['card'], fingerprint: 'patched' }),
+    });
+    const outage = Object.assign(new Outage(database, [versionOf(false)]), { down: new Set(['ship']) });
+    const run = await outage.start();
+    outage.worker.kill();
+    outage.workflows = [versionOf(true)];
+    await outage.startWorker();
+    await outage.after(run.retry());
+    outage.down.clear();
+    await outage.after(run.retry());
+    expect([await statusOf(run), outage.effects.includes('card')]).toEqual(['Completed', false]);
+  });
+
+  it.each(['finally', 'catch'])('remembers a failed undo whose error a %s has replaced', async (by) => {
+    function* handled($) {
+      try {
+        yield* $.step('saga').saga(() => order($));
+      } catch (thrown) {
+        const error = $.caught(thrown);
+        yield* call($, 'apologise');
+        throw $.after(error, $.step('fail').fail('Sorry'));
+      }
+    }
+    const guarded = ($) =>
+      $.step('guard').finally(
+        () => $.step('saga').saga(() => order($)),
+        () => call($, 'close'),
+      );
+    const { outage, run } = await failed(by === 'catch' ? handled : guarded, [], ['ship', 'refund', 'close']);
+    outage.down.clear();
+    expect((await run.describe()).actions).not.toContain('restart');
+    await expect(run.retry({ from: 'charge' })).rejects.toThrow('has an undo that failed');
+    for (let left = 3; left > 0 && (await statusOf(run)) === 'Failed'; left--) await outage.after(run.retry());
+    const money = outage.effects.filter((step) => ['charge', 'refund', 'ship'].includes(step));
+    expect(money).toEqual(['charge', 'refund', 'charge', 'ship']);
   });
 
   it('refuses to retry an attempt of a child that another has followed', async () => {

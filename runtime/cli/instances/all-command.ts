@@ -36,6 +36,7 @@ const words: Readonly<Record<BulkAction, readonly [verb: string, past: string]>>
 
 const reasons = new Map([
   ['NoLongerMatches', 'changed since they were listed'],
+  ['ParentWentOn', 'are children whose parent went on without them; the command without --all retries one'],
   ['InstanceNotFound', 'were purged meanwhile'],
   ['InstanceFinished', 'have already ended'],
   ['InvalidStatus', 'do not allow it as they stand; the command without --all says why for one of them'],

@@ -5,16 +5,19 @@ import type { Answer, ChildScheduled, ReportedError, SendScheduled } from '../..
 import { lineageFrom } from '../../core/lineage.js';
 import type { Signature } from '../../data/declarations.js';
 import { InstanceExists, InstanceFinished } from '../../data/errors.js';
+import { loadOnce } from '../../data/load-once.js';
 import type { Batch } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
 import type { Lender } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
 import { lendersBelow } from '../queues/place.js';
-import { hasCleanUpLeft, hasStandingWork, owesUndo, wasCancelledByParent } from './clean-up.js';
+import { hasCleanUpLeft, owesUndo } from './clean-up.js';
 import { type Delivery, deliver } from './delivery.js';
 import { requestCancel, retry } from './lifecycle.js';
 import { asideIdOf, replace } from './replacement.js';
+
+const loadRescue = loadOnce(() => import('../rescue/children.js'));
 
 /** Gives the answer, if there is one already. The child's id, and its `asideIdOf`, must have been loaded. */
 export async function startChild(
@@ -33,11 +36,8 @@ export async function startChild(
   if (own && !own.isFinished) return undefined;
   if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(batch, own));
   if (scheduled.cleansUp) return finishCleanUp(batch, own, scheduled);
-  // With nothing to repeat, it may as well have the input that the parent has for it now.
-  if (own?.isRetryable && (!scheduled.hasOtherInput || (await hasStandingWork(batch, own))))
-    return void (await retry(batch, own));
-  if (own && (await wasCancelledByParent(batch, own)) && (await hasStandingWork(batch, own)))
-    return void (await retry(batch, own));
+  if (own?.isRetryable || own?.row.status === 'Cancelled')
+    return void (await (await loadRescue()).takeOnChild(batch, own, input));
   if (scheduled.supersedes !== undefined) await supersedeEarlier(batch, parent, scheduled.supersedes);
 
   const holder = own ?? batch.get(scheduled.id);

@@ -165,13 +165,15 @@ export async function terminate(batch: Batch, root: Instance, by?: string, reaso
   }
 }
 
-/** The instance must be `isRetryable`, or a child that its parent has cancelled. */
+/** The instance must be `isRetryable`, or a cancelled child that has begun. */
 export async function retry(batch: Batch, instance: Instance, how: Omit<Retried, 'type'> = {}): Promise<void> {
   const { row, details } = instance;
-  const { from } = how;
+  const { from, input } = how;
+  const hasNewInput = input !== undefined || undefined;
   instance.transition(row.status === 'Cancelled' ? 'revive' : 'retry');
   row.endedAt = null;
-  if (from !== undefined || !details.retryable) details.replan = { from };
+  if (input !== undefined) instance.setInput(input);
+  if (from !== undefined || hasNewInput || !details.retryable) details.replan = { from, hasNewInput };
   details.error = details.retryable = details.failure = undefined;
   instance.setPayload('result', null);
   if (details.queue) requestSlot(batch, instance, details.queue);

@@ -56,7 +56,10 @@ async function checkFamily(batch: Batch, root: Instance): Promise<Instance[]> {
   for (const member of family) {
     const subject = member === root ? 'it' : `its child ${JSON.stringify(member.id)}`;
     if (!member.isFinished) throw refusal(`${subject} is ${member.row.status}`);
-    if (await owesUndo(batch, member)) throw refusal(`${subject} still owes an undo, which a retry makes`);
+    // A retry does not make an undo whose failure the workflow has handled, and gone on from.
+    const { failure } = member.details;
+    if (failure ? failure.owesUndos : await owesUndo(batch, member))
+      throw refusal(`${subject} still owes an undo, which a retry makes`);
     for (const child of await batch.attachedChildren(member)) family.push(child);
   }
   return family;

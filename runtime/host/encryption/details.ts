@@ -14,7 +14,7 @@ const clearNames = `fingerprint waitingFor kind step name progress reached faile
   startAt retryable wasRetried startedAs isSuperseded forwarded tasksPaused deaths failedTrials trial worker build
   stalledUnder stalledFor isStateCurrent queue priority status isChecked holder isStarting lenders instance hasQueuedTasks
   awaitsCancel hasReports calls hasRequests withdrawn serial ids hasAsked hasSubscriptions
-  failure call cleanUpSteps hasFailedUndo owesUndos replan from held ways rescued restartOf id run isRestarted moreSteps search unindexed`;
+  failure call cleanUpSteps owesUndos replan from hasNewInput held ways rescued restartOf id run isRestarted moreSteps search unindexed`;
 const otherName = new RegExp(`[{,]"(?!(?:${clearNames.replace(/\s+/g, '|')})":)\\w+":`);
 
 type Fields = Record<string, unknown>;

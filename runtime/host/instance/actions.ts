@@ -22,5 +22,5 @@ function hasCallToSupply(status: Status, { failure, waitingFor = [] }: Details):
 
 function mayRestart({ parent, startedAs, error, failure }: Details): boolean {
   const owesUndo = failure?.owesUndos ?? error?.name === 'CompensationFailed';
-  return (!parent || parent.detached === true) && startedAs === undefined && !owesUndo && !failure?.hasFailedUndo;
+  return (!parent || parent.detached === true) && startedAs === undefined && !owesUndo;
 }

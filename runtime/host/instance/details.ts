@@ -3,6 +3,7 @@ import type { Answer, Lineage, Origin, Retried, Withdrawn } from '../../core/his
 import type { SearchValues } from '../../data/search.js';
 import type { ErrorRecord, Progress, Status, Waiting } from '../../data/status.js';
 import type { Holds } from '../../workflow/hold.js';
+import type { Replan } from '../../workflow/rescue/replay.js';
 
 /** The `details` of a row. This shape is stored, so a later release may add to it but never change it. */
 export interface Details {
@@ -39,7 +40,7 @@ export interface Details {
   retryable?: true | undefined;
   failure?: Failure | undefined;
   /** The `Retried` in its inbox needs a plan. */
-  replan?: { readonly from?: string | undefined } | undefined;
+  replan?: Replan | undefined;
   held?: Pick<Holds, 'count' | 'ways'> | undefined;
   /** For each call in its inbox that lets held steps go, their id or key. */
   rescued?: readonly string[] | undefined;
@@ -101,7 +102,6 @@ export interface Failure {
   readonly owesUndos?: true | undefined;
   /** The steps of undos and `finally` blocks, to which no retry can go back. */
   /** Also one whose error was caught, and which a retry therefore need not make first. */
-  readonly hasFailedUndo?: boolean;
   readonly cleanUpSteps?: readonly string[] | undefined;
 }
 

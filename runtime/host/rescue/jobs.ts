@@ -20,6 +20,7 @@ export interface RescueJob extends Job {
 export function retryJob(request: RetryRequest): RescueJob {
   const { from, by } = request;
   return rescueJob(request, 'retry', async (batch, instance) => {
+    if (request.only) await checkParentWaits(batch, instance);
     const undos = from === undefined ? [] : undosFrom(instance, from);
     if (instance.row.status === 'Failed') await retry(batch, instance, { from, by });
     else
@@ -97,6 +98,17 @@ function rescueJob(
       this.undos = await act(batch, instance);
     },
   };
+}
+
+/** Among many, nobody has looked at this one, and its parent may have had its work done in another way. */
+async function checkParentWaits(batch: Batch, child: Instance): Promise<void> {
+  const { row, details } = child;
+  if (!child.isFinished || !details.parent || details.parent.detached || row.parentId === null) return;
+  if (details.failure?.owesUndos || details.error?.name === 'CompensationFailed') return;
+  await batch.load([row.parentId]);
+  const parent = batch.get(row.parentId);
+  if (parent?.isRetryable && parent.row.runId === details.parent.runId) return;
+  throw Object.assign(refusal(child, 'has a parent that went on without it'), { name: 'ParentWentOn' });
 }
 
 /** The steps whose armed undos it passes to go back to `from`. Those of a failed instance have run already. */

@@ -6,5 +6,5 @@ const loadPlanner = loadOnce(() => import('../../workflow/rescue/replay.js'));
 
 /** How to replay a run whose `Retried` needs a plan. */
 export async function replayOf({ replan }: Details): Promise<StoredRun['replay']> {
-  return replan && (await loadPlanner()).replayForRetry(replan.from);
+  return replan && (await loadPlanner()).replayForRetry(replan);
 }

@@ -83,10 +83,10 @@ export function end(
       return finish(batch, instance, stopped('Cancelled', ending.reason), unread);
     case 'WorkflowFailed': {
       const { error, retry, call } = ending;
-      const { cleanUpSteps, hasFailedUndo } = execution;
-      const owesUndo = retry === 'undos' || error.name === 'CompensationFailed';
+      const { cleanUpSteps } = execution;
+      const owesUndo = ending.owesUndos ?? error.name === 'CompensationFailed';
       if (retry && (owesUndo || !instance.details.isSuperseded)) instance.details.retryable = true;
-      instance.details.failure = { call, cleanUpSteps, hasFailedUndo, ...(owesUndo && { owesUndos: true }) };
+      instance.details.failure = { call, cleanUpSteps, ...(owesUndo && { owesUndos: true }) };
       const why = `: ${error.message}${causesInLine(error.cause)}`;
       warn(batch, instance, context, error.step, `The instance has failed. ${error.name}`, why);
       return finish(batch, instance, { status: 'Failed', error }, unread, !ending.followsCancellation);

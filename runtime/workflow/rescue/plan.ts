@@ -14,8 +14,8 @@ import { type Redone, redoneOf } from './redone.js';
 type Answered = Happening & { kind: 'answer' };
 
 /** Works out from a replay of the whole of `history` how `retry()` is to go on. */
-export function planOf(recording: Recording, history: readonly RecordedEvent[]): RetryPlan {
-  return new Planner(recording, history).plan();
+export function planOf(recording: Recording, history: readonly RecordedEvent[], fromStart: boolean): RetryPlan {
+  return new Planner(recording, history).plan(fromStart);
 }
 
 class Planner {
@@ -29,6 +29,8 @@ class Planner {
   private readonly results = new Map<string, number>();
   private readonly unmade = new Set<string>();
   private readonly order: PlanEntry[] = [];
+  /** The places of the steps that `from` passes, for which nothing has had to wait so far. */
+  private readonly passedPlaces: string[] = [];
   /** The inputs and keys that are in `order` already, or must not be. */
   private readonly settled = new Set<number | string>();
 
@@ -48,11 +50,11 @@ class Planner {
     }
   }
 
-  plan(): RetryPlan {
+  plan(fromStart: boolean): RetryPlan {
     const { recording, redone, results } = this;
     const { run, happenings, wentBack, requests } = recording;
     this.repeatSendsToNewChildren();
-    let seq = redone.turningPoint.turn;
+    let seq = fromStart ? 1 : redone.turningPoint.turn;
     for (const step of this.steps.values()) {
       seq = Math.min(seq, step.turn);
       if (this.needsNewKey(step)) this.renew(step.firstKey);
@@ -75,8 +77,7 @@ class Planner {
     for (const happening of since) this.follow(happening);
     while (typeof this.order.at(-1) === 'object') this.order.pop();
 
-    const failedChildren = [...requests].filter(([key, { isChild }]) => isChild && this.failedKeys.has(key));
-    const inputs = [...results.keys(), ...failedChildren.map(([key]) => key)].flatMap((key): [string, number][] => {
+    const inputs = [...results.keys()].flatMap((key): [string, number][] => {
       const checksum = requests.get(key)?.checksum ?? run.rerun?.inputOf(key);
       return checksum === undefined ? [] : [[key, checksum]];
     });
@@ -91,6 +92,8 @@ class Planner {
       attempts: this.attempts(seq),
       unmade: [...this.unmade],
       timers: wentBack?.timers ?? [],
+      times: this.times(),
+      skipped: run.patches.skipped,
       dropped: [...(run.rerun?.dropped ?? []), ...this.eventsOfFrom()],
       ...(wentBack && { unread: unread.map((event) => event.seq) }),
     };
@@ -134,7 +137,12 @@ class Planner {
       if (typeof entry === 'number') this.apply(entry);
       else if (typeof entry === 'string' || this.recording.from === undefined) this.add(entry);
     } else if (happening.kind === 'cancelled') {
-      if (happening.time < turningPoint.time && !this.isPassed(happening)) this.holdBack(happening.step);
+      if (happening.time > turningPoint.time || this.isPassed(happening)) return;
+      this.holdBack(happening.step);
+      if (!this.steps.has(happening.step)) this.add(happening.key);
+    } else if (happening.kind === 'assigned') {
+      // From here on, other branches may depend on what `from` passes.
+      if (this.isPassed(happening)) for (const place of this.passedPlaces.splice(0)) this.add([place]);
     } else {
       // An error that was handled stands, or else the step would run beside what took its place.
       const { key } = happening.origin;
@@ -149,11 +157,14 @@ class Planner {
     const { answer, step: key, isCancelled, time } = answered;
     const step = this.steps.get(key);
     const isOver = isSuccess(answer) || (answer.type === 'TimerFired' && answer.key === key);
-    if (this.isTimerThatStands(answered)) this.apply(answer.seq);
-    else if (isSuccess(answer) && (!step || (answer.type === 'EventPublished' && !this.needsNewKey(step))))
+    if (this.isTimerThatStands(answered)) {
+      this.apply(answer.seq);
+      this.add(answer.key);
+    } else if (isSuccess(answer) && (!step || (answer.type === 'EventPublished' && !this.needsNewKey(step))))
       this.keep(answer);
-    else if (this.isPassed(answered) || (step && this.isPassed(step))) return;
-    else if (isCancelled) {
+    else if (this.isPassed(answered) || (step && this.isPassed(step))) {
+      if (isOver) this.passedPlaces.push(placeOf(key));
+    } else if (isCancelled) {
       if (time < this.redone.turningPoint.time) this.holdBack(key);
     } else if (step && isOver) this.add([placeOf(key)]);
   }
@@ -200,6 +211,17 @@ class Planner {
     const next = renewedKey(first, this.renewed.get(first));
     this.add(next);
     if (next !== key || run.rerun?.unmade.has(key)) this.unmade.add(next);
+  }
+
+  /** A step that the end cut short starts again, with the time of the retry. */
+  private times(): RetryPlan['times'] {
+    const { run, times, happenings } = this.recording;
+    const standing = new Map([...(run.rerun?.times ?? []), ...times]);
+    for (const each of happenings) {
+      if (each.kind === 'cancelled' && each.time > this.redone.turningPoint.time) standing.delete(each.step);
+    }
+    const isOver = (key: string): boolean => !this.recording.requests.has(key) || this.results.has(key);
+    return [...standing].filter(([key, at]) => !Number.isNaN(at) && !this.steps.has(key) && isOver(key));
   }
 
   private loops(): RetryPlan['loops'] {

@@ -49,7 +49,8 @@ export type Happening = Moment &
         /** A declared error, which is the service's own word that the call came to nothing. */
         readonly isRefusal: boolean;
       }
-    | { readonly kind: 'cancelled'; readonly step: string }
+    | { readonly kind: 'cancelled'; readonly step: string; readonly key: string }
+    | { readonly kind: 'assigned' }
     | { readonly kind: 'error'; readonly origin: Origin }
   );
 
@@ -67,6 +68,8 @@ export class Recording implements Recorder {
   readonly happenings: Happening[] = [];
   /** By key, the operations that have an effect. */
   readonly requests = new Map<string, { readonly checksum: number; readonly isChild: boolean }>();
+  /** By key, what `now()` gave a step; `NaN` if that was not always the same. */
+  readonly times = new Map<string, number>();
   readonly attempts = new Map<string, Attempt>();
   /** When `retry({ from })` stopped it, with the timers that were running. */
   wentBack: (Moment & { readonly timers: [key: string, until: number][] }) | undefined;
@@ -117,6 +120,8 @@ export class Recording implements Recorder {
 
   begin({ key, effect, input }: Operation<unknown>): void {
     if (!effect) return;
+    // Replay need not evaluate its input.
+    if (!this.times.has(key)) this.times.set(key, this.run.rerun?.times.get(key) ?? this.run.journal.now);
     const checksum = this.run.rerun?.inputOf(key) ?? checksumOf(input);
     this.requests.set(key, { checksum, isChild: effect === 'child' });
   }
@@ -131,8 +136,16 @@ export class Recording implements Recorder {
     this.happenings.push({ ...this.now(fiber), kind: 'answer', answer, step: site.key, isCancelled, isRefusal });
   }
 
-  cancel({ site }: Operation<unknown>): void {
-    this.happenings.push({ ...this.now(site.fiber), kind: 'cancelled', step: site.key });
+  cancel({ site, key }: Operation<unknown>): void {
+    this.happenings.push({ ...this.now(site.fiber), kind: 'cancelled', step: site.key, key });
+  }
+
+  readTime(key: string, at: number): void {
+    this.times.set(key, (this.times.get(key) ?? at) === at ? at : Number.NaN);
+  }
+
+  assign(fiber: Fiber): void {
+    if (this.given ?? this.pending) this.happenings.push({ ...this.now(fiber), kind: 'assigned' });
   }
 
   raise(fiber: Fiber, origin: Origin): void {

@@ -1,0 +1,36 @@
+/** A parent that is retried takes its children on, so that none of their work is done under other keys. */
+import { firstDifference } from '../../data/difference.js';
+import type { Json } from '../../data/json.js';
+import type { Batch } from '../batch/batch.js';
+import { referencesIn } from '../blobs/references.js';
+import { retry } from '../calls/lifecycle.js';
+import { setCaller } from '../instance/callers.js';
+import type { Instance } from '../instance/instance.js';
+
+/** The child must be `isRetryable`, or `Cancelled`. `input` is what its parent has for it now. */
+export async function takeOnChild(batch: Batch, child: Instance, input: Json): Promise<void> {
+  const { row, details } = child;
+  setCaller(details, 'cancel', undefined);
+  if (child.hasBegun) return retry(batch, child, (await takesOtherInput(batch, child, input)) ? { input } : {});
+  // It keeps the events that it has been sent.
+  const kept = details.firstRunId === undefined ? input : await inputOf(batch, child);
+  child.transition('revive');
+  child.restart(batch.environment.newRunId(), kept);
+  child.setPayload('result', null);
+  row.endedAt = null;
+  details.error = details.queue = undefined;
+  batch.wake(child);
+}
+
+/** After `continueAsNew` its input is its own, and an undo that it owes is made with what it had. */
+async function takesOtherInput(batch: Batch, child: Instance, input: Json): Promise<boolean> {
+  const { firstRunId, failure, error } = child.details;
+  if (firstRunId !== undefined || failure?.owesUndos || error?.name === 'CompensationFailed') return false;
+  return firstDifference(await inputOf(batch, child), input) !== undefined;
+}
+
+async function inputOf(batch: Batch, child: Instance): Promise<Json> {
+  await batch.loadInputs([child]);
+  await batch.blobs.load(referencesIn(child.input));
+  return batch.blobs.whole(child.input ?? null);
+}
