@@ -43,8 +43,9 @@ export class Timer extends Operation<void> {
     return this.isHeldBack ? Number.POSITIVE_INFINITY : this.due;
   }
 
+  /** Replay tells by its timer that an attempt was followed by another, so that one is always set. */
   protected override get mustHoldBack(): boolean {
-    return this.site.run.rerun?.ahead.has(this.key) === true;
+    return this.purpose !== 'retry' && this.site.run.rerun?.ahead.has(this.key) === true;
   }
 
   get isPast(): boolean {

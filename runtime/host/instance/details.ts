@@ -101,7 +101,6 @@ export interface Failure {
   readonly call?: { readonly step: string; readonly key: string } | undefined;
   readonly owesUndos?: true | undefined;
   /** The steps of undos and `finally` blocks, to which no retry can go back. */
-  /** Also one whose error was caught, and which a retry therefore need not make first. */
   readonly cleanUpSteps?: readonly string[] | undefined;
 }
 
