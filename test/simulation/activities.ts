@@ -137,7 +137,7 @@ export class Activities {
     this.report(call, context, { call: number, page: pages });
     if (this.hangs(call)) return new Promise(() => {});
     const luck = random.chance(weather.failedActivity) ? random.weighted({ throw: 4, decline: 2, garble: 1 }) : 'well';
-    const fate = this.simulation.rescuers.isDown(context.step) ? 'throw' : luck;
+    const fate = this.simulation.rescuers.isDown(ledger.runs.get(call.runId).outline, context.step) ? 'throw' : luck;
     const [extra, stored] = drawValue(random, weather.longText);
     const output = { call: number, n: random.between(0, 99) };
     const errors = { throw: 'ActivityFailed', decline: 'Declined', garble: 'InvalidData' };

@@ -9,13 +9,16 @@ export interface Position {
   /** The kind of clean-up that it is part of, if any. */
   readonly cleanUp: 'compensate' | 'finally' | undefined;
   readonly hasFinally: boolean;
+  /** Whether its error can lead to a hold, of itself or of a block around it. */
+  readonly mayHold: boolean;
 }
 
 export function positionsIn(workflow: object): Map<string, Position> {
   const positions = new Map<string, Position>();
   const visit = (node, around: Omit<Position, 'rank' | 'hasFinally'>): void => {
     if (typeof node !== 'object' || node === null) return;
-    const here = node.id ? { ...around, within: [...around.within, node.id] } : around;
+    const mayHold = around.mayHold || [node.retry ?? []].flat().some(({ whenExhausted }) => whenExhausted);
+    const here = node.id ? { ...around, mayHold, within: [...around.within, node.id] } : around;
     if (node.id) positions.set(node.id, { ...here, rank: positions.size, hasFinally: 'finally' in node });
     for (const [field, value] of Object.entries(node)) {
       if (field === 'parallel' || field === 'race') {
@@ -26,7 +29,7 @@ export function positionsIn(workflow: object): Map<string, Position> {
       else if (!['with', 'data', 'set', 'let'].includes(field)) visit(value, here);
     }
   };
-  visit(workflow, { within: [], branches: new Map(), cleanUp: undefined });
+  visit(workflow, { within: [], branches: new Map(), cleanUp: undefined, mayHold: false });
   return positions;
 }
 

@@ -2,11 +2,12 @@ import type { InstanceSummary } from '../../runtime/client/engine.js';
 import type { InstanceRow } from '../../runtime/stores/store.js';
 import type { SimulatedProcess } from './process.js';
 import type { Simulation } from './simulation.js';
+import type { Outline } from './workflow-writer.js';
 
 type Rescue = 'retry' | 'from' | 'supply' | 'giveUp' | 'restart';
 
 const weights: Record<string, Partial<Record<Rescue, number>>> = {
-  Held: { retry: 3, from: 4, supply: 3, giveUp: 2, restart: 0.2 },
+  Held: { retry: 3, from: 6, supply: 3, giveUp: 2, restart: 0.2 },
   Failed: { retry: 6, from: 3, supply: 3, giveUp: 0.2, restart: 1 },
   other: { retry: 1, supply: 1, giveUp: 1, restart: 3 },
 };
@@ -16,18 +17,19 @@ const isSame = (one?: InstanceRow, other?: InstanceRow): boolean =>
 
 /** An outage of some steps' services, and the people who take held and failed instances on. */
 export class Rescuers {
-  /** By step. */
+  /** By workflow and step. */
   private readonly down = new Map<string, boolean>();
   private isOver = false;
   private count = 0;
 
   constructor(private readonly simulation: Simulation) {}
 
-  isDown(step: string): boolean {
-    const { world, family } = this.simulation;
-    if (!family[0].holds || this.isOver) return false;
-    if (!this.down.has(step)) this.down.set(step, world.random.chance(step === 'charge' ? 0.05 : 0.3));
-    return this.down.get(step);
+  isDown({ name, holds, positions }: Outline, step: string): boolean {
+    if (!holds || this.isOver) return false;
+    const place = `${name} ${step}`;
+    const odds = step === 'charge' ? 0.05 : positions.get(step.split('/').at(-1)).mayHold ? 0.6 : 0.2;
+    if (!this.down.has(place)) this.down.set(place, this.simulation.world.random.chance(odds));
+    return this.down.get(place);
   }
 
   endOutage(): void {
@@ -126,6 +128,6 @@ export class Rescuers {
     const steps = reached.filter(
       (step) => positions.has(step) && !positions.get(step).cleanUp && !step.endsWith('Got'),
     );
-    return handle.retry({ by, from: random.pick(steps) ?? 'charge' });
+    return handle.retry({ by, from: (random.chance(0.8) && random.pick(steps)) || 'charge' });
   }
 }

@@ -142,6 +142,7 @@ export class RunRecord {
       for (const { type, key } of this.open.values()) if (type === 'TimerStarted') this.rewound.add(key);
     if (event.type === 'Retried') this.reopen(event);
     else if (event.type === 'StepHeld') this.hold(event);
+    else if (event.type === 'EventRefused') this.asked.delete(`${event.key} undefined`);
     else if (event.type === 'HoldEnded') this.holds.delete(event.key);
     else if (event.type === 'OutputSupplied') this.succeeded.add(event.key);
     else if (event.type === 'WentBack') this.goBack(event);

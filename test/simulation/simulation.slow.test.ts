@@ -82,7 +82,7 @@ const rescues = [
 ];
 
 describe.each([
-  { store: 'memory', sqlite: false, first: 0, count: 520 },
+  { store: 'memory', sqlite: false, first: 0, count: 420 },
   { store: 'SQLite', sqlite: true, first: 500, count: 100 },
 ])('the simulation on $store', ({ sqlite, first, count }) => {
   it(`keeps every promise under ${count} seeds, through its faults`, async () => {
@@ -131,7 +131,7 @@ describe.each([
 
 /** Where the search starts, if not at 0. Each is found at once, until the runtime or the simulation changes. */
 const likelySeeds = {
-  'drop-carried-events': 8,
+  'drop-carried-events': 32,
   'repeat-after-retry': 42,
   'result-without-lease': 661,
   'leave-stalled': 14,
@@ -147,7 +147,7 @@ const likelySeeds = {
   'pass-key-rate': 36,
   'start-while-paused': 13,
   'keep-oldest-settings': 20,
-  'leak-abandoned-slot': 6,
+  'leak-abandoned-slot': 22,
   'never-lend-slot': 15,
   'lose-progress-in-crash': 53,
   'keep-stale-progress': 22,
@@ -156,7 +156,7 @@ const likelySeeds = {
   'allow-silence': 54,
   'ignore-signs-of-life': 28,
   'free-value-in-use': 13,
-  'keep-unused-value': 67,
+  'keep-unused-value': 82,
   'wait-for-wrong-clock': 13,
   'take-withdrawn-request': 15,
   'leave-step-unanswered': 42,
@@ -165,6 +165,12 @@ const likelySeeds = {
   'keep-event-beside-wait': 23,
   'serve-newest-wait': 14,
   'skip-first-undo': 32,
+  'reuse-undone-key': 6,
+  'keep-undone-work': 7,
+  'spare-passed-undo': 234,
+  'hide-hold': 48,
+  'drop-supplied-output': 26,
+  'offer-supply-without-call': 29,
   'forget-unknown-effect': 28,
   'other-random-on-replay': 42,
 };

@@ -238,7 +238,7 @@ export class Simulation {
 
   /** Gives the instances that are running what they may be waiting for. */
   private wake(): void {
-    for (const row of this.database.rows(({ status }) => status === 'Running'))
+    for (const row of this.database.rows(({ status }) => status === 'Running' || status === 'Held'))
       for (const name of this.wakers()) this.callers.call(name, row);
   }
 

@@ -54,7 +54,9 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
       const hasMoved = next?.type === 'DefinitionChanged';
       if (start === cut || input.type === 'Retried' || hasMoved) {
         const past = history.slice(0, start);
-        const steps = input.plan ? replayForRetry(input.from) : Execution.replayInSteps;
+        const steps = input.plan
+          ? replayForRetry({ from: input.from, hasNewInput: 'input' in input || undefined })
+          : Execution.replayInSteps;
         const replay = (...given) => runToEnd(steps(...given));
         const retimed = replay({ ...atVersion(code, 7), fingerprint: workflow.fingerprint }, past, limits);
         if (hasMoved) workflow = on(next.fingerprint);

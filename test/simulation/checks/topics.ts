@@ -18,7 +18,7 @@ export interface Publication {
   readonly name: string;
   readonly key: string;
   /** By the store's clock, it is kept at least until then. */
-  readonly keptUntil: number;
+  keptUntil: number;
   /** None before it is durable. */
   place?: 'kept' | 'given' | 'taken' | 'expired';
   /** The wait that it was given to last. */
@@ -79,6 +79,8 @@ export class Topics {
     const name = `${run.runId} ${event.key}`;
     const before = waits.size;
     if (event.type === 'EventPublished') this.taken.push([event.data.id, waits.get(name)]);
+    // One that the wait cannot read is kept only to be counted as expired.
+    if (event.type === 'EventRefused') this.publications.get(this.taken.pop()[0]).keptUntil = 0;
     if (event.type === 'EventPublished' || event.type === 'Unsubscribed') waits.delete(name);
     else if (event.type === 'Subscribed')
       waits.set(name, { run, event, commit: this.simulation.ledger.commits, after: beganAfter });

@@ -43,7 +43,7 @@ export function checkUndos(world: World, run: RunRecord, undos: readonly UndoOut
 
   const armed = undos.flatMap((undo) => {
     // A retry passes a mark that stands a second time, under the same key.
-    const all = eventsOf(undo.witness, ...undo.types);
+    const all = eventsOf(undo.witness, ...undo.types, 'ActivityCompleted');
     const witnesses = all.filter(({ key }, index) => all.findIndex((other) => other.key === key) === index);
     return witnesses.map((witness, index): Armed => {
       const path = undo.isRetried ? pathOf(witness).replace(/@\d+$/, '') : pathOf(witness);
