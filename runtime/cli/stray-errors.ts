@@ -75,5 +75,7 @@ export function logStray(what: string, thrown: unknown): boolean {
 
 /** The top of its stack, if it has one. */
 export function placeOf(thrown: unknown): string | undefined {
-  return /^\s+at (.*)/m.exec(String(Object(thrown).stack))?.[1];
+  const { stack, message } = Object(thrown);
+  // A message of several lines may look like a stack.
+  return /^\s+at (.*:\d+:\d+\)?|.*\(<anonymous>\))$/m.exec(String(stack).replace(String(message), ''))?.[1];
 }

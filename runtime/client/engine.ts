@@ -249,6 +249,8 @@ export interface HistoryEvent {
   readonly at: string;
   readonly type: string;
   readonly step?: string;
+  /** Who made the call that led to it. */
+  readonly by?: string;
   readonly [detail: string]: unknown;
 }
 

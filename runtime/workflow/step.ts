@@ -1,5 +1,6 @@
 import type { InboxEvent } from '../core/event-queue.js';
 import type { Fiber, Steps } from '../core/fiber.js';
+import type { LogLine } from '../core/journal.js';
 import type { StepSite } from '../core/operation.js';
 import type { Run } from '../core/run.js';
 import type { Fault } from '../core/signals.js';
@@ -208,7 +209,7 @@ export class Step implements StepSite {
   log(text: Text): void {
     const { journal, hasPatches } = this.run;
     if (this.fiber.stopping) return;
-    if (!journal.replaying) journal.log({ step: this.id, message: this.render(text) });
+    if (!journal.replaying) journal.log(this.render(text));
     // The text may have asked for a patch, and history holds the answer.
     else if (hasPatches) this.render(text);
   }
@@ -217,18 +218,20 @@ export class Step implements StepSite {
   stage(text: Text): this {
     const { run } = this;
     if (this.fiber.stopping) return this;
-    const stage = run.draws.apart('stage', () => this.render(text));
+    const stage = run.draws.apart('stage', () => this.render(text).message);
     if (stage !== run.stage) run.journal.noteStage(stage);
     run.stage = stage;
     return this;
   }
 
-  private render(text: Text): string {
+  private render(text: Text): LogLine {
+    const step = this.id;
     try {
-      return typeof text === 'string' ? text : text();
+      return { step, message: typeof text === 'string' ? text : text() };
     } catch (thrown) {
       if (thrown instanceof Stall) throw thrown;
-      return `(the text of ${this.id} could not be made: ${isError(thrown) ? thrown.message : thrown})`;
+      const failed = `(the text of ${step} could not be made`;
+      return { step, message: `${failed}: ${isError(thrown) ? thrown.message : thrown})`, withoutData: `${failed})` };
     }
   }
 }

@@ -50,6 +50,7 @@ workflow: Failing
 input: string
 steps:
   - { if: "\${ addTime(input, '1s') > now() }", log: never }
+  - { log: "\${ addTime(input, '1s') }" }
   - { call: decline, with: "\${ input }" }
 ---
 workflow: Holding

@@ -58,6 +58,7 @@ test('a call that is half for one and half for all is refused', async () => {
   await fail(1);
   expectRefusal(await call('purge'), "missing required argument 'id', or else --all", 2);
   expectRefusal(await call('purge', 'o0', '--all', '--yes'), '--all stands in place of an id', 2);
+  expectRefusal(await call('purge', '--all', '--id-prefix', 'o', '--id-prefix', 'p'), 'may be given only once', 2);
   expectRefusal(await call('purge', 'o0', '--dry-run'), '--dry-run goes with --all', 2);
   expectRefusal(await call('purge', '--all', '--yes', '--id-prefix', ''), 'idPrefix must not be empty');
   expect(await all(client.Order.list())).toHaveLength(1);

@@ -441,7 +441,24 @@ export function describeRetryAfterUndos(database) {
     },
   );
 
-  it('passes over a child whose parent went on without it, unless it is asked for by itself', async () => {
+  it.each([
+    ['undone nothing', undefined, { done: 1, refused: {} }],
+    ['undone its charge', 'refund', { done: 0, refused: { LeftToParent: 1 } }],
+  ])('decides on a grandchild among many by whether the top has %s', async (_, undo, outcome) => {
+    const Middle = rescuable('Middle', function* ($) {
+      yield* $.step('line').child(Line.signature, [1, 'ship']);
+    });
+    const { outage } = await failed(
+      function* ($) {
+        yield* call($, 'charge', { undo });
+        yield* $.step('middle').child(Middle.signature, null);
+      },
+      [Middle, Line],
+    );
+    expect(await outage.caller.client(Line).all({ status: 'Failed' }).retry()).toEqual(outcome);
+  });
+
+  it('passes over a child whose parent went on without it', async () => {
     const { outage } = await failed(
       function* ($) {
         try {
@@ -453,7 +470,7 @@ export function describeRetryAfterUndos(database) {
       [Line],
     );
     const lines = outage.caller.client(Line);
-    expect(await lines.all({ status: 'Failed' }).retry()).toEqual({ done: 0, refused: { ParentWentOn: 1 } });
+    expect(await lines.all({ status: 'Failed' }).retry()).toEqual({ done: 0, refused: { LeftToParent: 1 } });
   });
 
   it.each([

@@ -36,7 +36,7 @@ const words: Readonly<Record<BulkAction, readonly [verb: string, past: string]>>
 
 const reasons = new Map([
   ['NoLongerMatches', 'changed since they were listed'],
-  ['ParentWentOn', 'are children whose parent went on without them; the command without --all retries one'],
+  ['LeftToParent', 'are children whose parent has gone on without them, or has undone work and must be retried itself'],
   ['InstanceNotFound', 'were purged meanwhile'],
   ['InstanceFinished', 'have already ended'],
   ['InvalidStatus', 'do not allow it as they stand; the command without --all says why for one of them'],

@@ -142,7 +142,12 @@ function toFlag(key: string): string {
 function toOption(key: string, { schema, parser, required }: Parameter, [value, help]: readonly string[]): Option {
   const option = new Option(`${toFlag(key)} <${value}>`, help).makeOptionMandatory(required === true);
   if (typeof schema === 'object' && Array.isArray(schema.enum)) return option.choices(schema.enum);
-  return parser ? option.argParser(parsers[parser] as (text: string) => unknown) : option;
+  const parse = (parser ? parsers[parser] : String) as (text: string, earlier?: unknown) => unknown;
+  return option.argParser((text, earlier) => {
+    // To keep only the last would act on other instances than were meant.
+    if (earlier !== undefined && !Array.isArray(earlier)) throw new InvalidArgumentError('It may be given only once.');
+    return parse(text, earlier);
+  });
 }
 
 function duration(text: string): string {

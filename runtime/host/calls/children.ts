@@ -8,6 +8,7 @@ import { InstanceExists, InstanceFinished } from '../../data/errors.js';
 import { loadOnce } from '../../data/load-once.js';
 import type { Batch } from '../batch/batch.js';
 import { parse } from '../blobs/references.js';
+import { byField } from '../instance/callers.js';
 import type { Lender } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 import { contextOf } from '../instance/tracing.js';
@@ -104,7 +105,8 @@ async function supersede(batch: Batch, child: Instance): Promise<void> {
 /** Needs the same ids loaded. A child that has ended has already sent its answer. */
 export function cancelChild(batch: Batch, parent: Instance, request: { id: string; key: string }): void {
   const child = childOf(batch, parent, request);
-  if (child && !child.isFinished) requestCancel(batch, child, { byParent: true });
+  if (child && !child.isFinished)
+    requestCancel(batch, child, { byParent: true, ...byField(parent.details.by?.cancel) });
 }
 
 /** The receiver's id must have been loaded. */

@@ -20,7 +20,7 @@ export interface RescueJob extends Job {
 export function retryJob(request: RetryRequest): RescueJob {
   const { from, by } = request;
   return rescueJob(request, 'retry', async (batch, instance) => {
-    if (request.only) await checkParentWaits(batch, instance);
+    if (request.only) await checkParentsWait(batch, instance);
     const undos = from === undefined ? [] : undosFrom(instance, from);
     if (instance.row.status === 'Failed') await retry(batch, instance, { from, by });
     else
@@ -100,15 +100,22 @@ function rescueJob(
   };
 }
 
-/** Among many, nobody has looked at this one, and its parent may have had its work done in another way. */
-async function checkParentWaits(batch: Batch, child: Instance): Promise<void> {
-  const { row, details } = child;
-  if (!child.isFinished || !details.parent || details.parent.detached || row.parentId === null) return;
-  if (details.failure?.owesUndos || details.error?.name === 'CompensationFailed') return;
-  await batch.load([row.parentId]);
-  const parent = batch.get(row.parentId);
-  if (parent?.isRetryable && parent.row.runId === details.parent.runId) return;
-  throw Object.assign(refusal(child, 'has a parent that went on without it'), { name: 'ParentWentOn' });
+/**
+ * Among many, nobody has looked at this one. A parent may have had its work done in another way, or have undone what
+ * that work relies on.
+ */
+async function checkParentsWait(batch: Batch, child: Instance): Promise<void> {
+  const { failure, error } = child.details;
+  if (!child.isFinished || failure?.owesUndos || error?.name === 'CompensationFailed') return;
+  for (let { row, details } = child; details.parent && !details.parent.detached && row.parentId !== null; ) {
+    await batch.load([row.parentId]);
+    const parent = batch.get(row.parentId);
+    const above = parent?.row.runId === details.parent.runId ? parent.details : undefined;
+    const waits =
+      parent?.isRetryable && above?.retryable && !above.failure?.owesUndos && above.error?.message === error?.message;
+    if (!waits) throw Object.assign(refusal(child, 'is left to its parent'), { name: 'LeftToParent' });
+    ({ row, details } = parent);
+  }
 }
 
 /** The steps whose armed undos it passes to go back to `from`. Those of a failed instance have run already. */
