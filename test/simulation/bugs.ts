@@ -5,6 +5,8 @@ export interface Bug {
   readonly file: string;
   readonly right: string;
   readonly wrong: string;
+  /** A second change to the file, where it has a second guard. */
+  readonly also?: readonly [right: string, wrong: string];
   /** What the simulation should say is broken. */
   readonly breaks: Rule;
   /** Words of the check that should fail, where the rule has several. */
@@ -88,6 +90,7 @@ export const bugs: Record<string, Bug> = {
     file: 'runtime/workflow/timer.ts',
     right: "if (recorded && 'until' in recorded)",
     wrong: 'if (false)',
+    also: ['this.due = site.run.journal.decide(', 'site.run.journal.decide('],
     breaks: 'promise 8',
   },
   'leave-abandoned-task': {

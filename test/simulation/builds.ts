@@ -43,7 +43,7 @@ function edited(workflow: Workflow): Workflow {
   };
 }
 
-function narrowed(workflow: Workflow): Workflow {
+export function narrowed(workflow: Workflow): Workflow {
   const payload = { problem: () => 'it has the old shape', trim: (value) => value };
   const events = workflow.signature.events.map((event) => ({ ...event, payload }));
   return {

@@ -71,6 +71,7 @@ function editing(bug: Bug | undefined): Plugin {
     sources.set(path, source.replace(right, wrong));
   };
   if (bug) edit(bug.file, bug.right, bug.wrong);
+  if (bug?.also) edit(bug.file, ...bug.also);
   // Or else the first seed to need such a module would take other steps than it does after another seed.
   edit('runtime/data/load-once.ts', '  return () => loaded', '  void load().then(keep);\n  return () => loaded');
   withThresholds(edit, join(repository, 'test/simulation/thresholds.ts'));

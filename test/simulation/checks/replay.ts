@@ -5,7 +5,7 @@ import { executionOptions } from '../../../runtime/host/worker/live-run.js';
 import { Execution } from '../../../runtime/workflow/execution.js';
 import { replayForRetry } from '../../../runtime/workflow/rescue/replay.js';
 import { runToEnd } from '../../../runtime/workflow/sliced.js';
-import { atVersion } from '../builds.js';
+import { atVersion, narrowed } from '../builds.js';
 import { asides, type RunRecord, turnStarts } from '../run-record.js';
 import type { Simulation } from '../simulation.js';
 
@@ -38,7 +38,8 @@ export function checkReplay(simulation: Simulation, run: RunRecord): void {
   if (first.type !== 'WorkflowStarted') return;
   const { world, weather, workflows, database } = simulation;
   const code = workflows.find(({ signature }) => signature.name === run.workflow);
-  const on = (fingerprint: string) => ({ ...atVersion(code, first.version), fingerprint });
+  const own = atVersion(code, first.version);
+  const on = (fingerprint: string) => ({ ...(fingerprint.startsWith('y') ? narrowed(own) : own), fingerprint });
   let workflow = on(first.fingerprint);
   const limits = resolveLimits(weather.limits);
   const history = run.events.filter(({ type }) => !asides.has(type));
