@@ -46,12 +46,14 @@ function* body(
       if (error.name === 'Unreadable') {
         $.step('set');
         state.skipped = [...$.previous(state.skipped), videoId];
+        $.shared();
 
         $.step('continue');
         throw yield* $.continue();
       } else if (error.name === 'ChildStopped') {
         $.step('set#2');
         state.skipped = [...$.previous(state.skipped), videoId];
+        $.shared();
 
         $.step('continue#2');
         throw yield* $.continue();

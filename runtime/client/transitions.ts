@@ -34,9 +34,9 @@ const transitions: Readonly<Record<Status, Partial<Record<Cause, Target>>>> = {
   Stalled: { raise: 'Stalled', resume: 'Stalled', cancel: 'Stalled', revive: 'active', ...stops, ...worker },
   Completed: { purge: 'Completed', restart: 'Completed' },
   Failed: { purge: 'Failed', restart: 'Failed', retry: 'Running', supply: 'Running' },
-  // A child that its parent's failure cancelled goes on when the parent does.
+  // A child that was stopped goes on when its parent does.
   Cancelled: { purge: 'Cancelled', restart: 'Cancelled', revive: 'active' },
-  Terminated: { purge: 'Terminated', restart: 'Terminated' },
+  Terminated: { purge: 'Terminated', restart: 'Terminated', revive: 'active' },
 };
 
 export function allows(status: Status, cause: Cause): boolean {

@@ -19,9 +19,9 @@ export class Draws {
   }
 
   next<T>(derive: Derive<T>): T {
-    const { runId, scheduler, journal } = this.run;
+    const { runId, journal } = this.run;
     journal.leaveTrace();
-    const stepKey = this.run.keyOf(scheduler.current.step + scheduler.current.path);
+    const stepKey = this.run.currentKey;
     const key = this.purpose === undefined ? stepKey : `${stepKey}:${this.purpose}`;
     const draw = this.count(key);
     const shared = journal.isFormat1 ? this.sharedDraw(stepKey, key, draw) : undefined;

@@ -76,6 +76,8 @@ export interface HeldRequests {
 export class Fiber {
   /** The id of the last step entered. */
   step: string;
+  /** Only its `if` or its `collect` is being evaluated. */
+  isOutsideStep = false;
   /** The iterations and attempts around it, which complete its key. */
   path: string;
   saga: Saga;

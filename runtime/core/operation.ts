@@ -47,6 +47,11 @@ export abstract class Operation<Result> implements Parking {
     return undefined;
   }
 
+  /** Whether it is a part of work that is being done, and no mere wait. */
+  get isWorking(): boolean {
+    return this.effect !== undefined && !this.isHeldBack;
+  }
+
   protected get mustHoldBack(): boolean {
     return this.effect !== undefined && !this.blocks && this.site.run.rerun?.ahead.has(this.key) === true;
   }
@@ -66,7 +71,9 @@ export abstract class Operation<Result> implements Parking {
   }
 
   deliver(answer: Answer): void {
-    this.site.run.recorder?.answer(this, answer);
+    const { run, key } = this.site;
+    run.recorder?.answer(this, answer);
+    if (run.rerun && key === this.key && !('error' in answer)) run.rerun.noteSucceeded(key);
     this.accept(answer);
   }
 
@@ -127,6 +134,7 @@ export abstract class Operation<Result> implements Parking {
   protected open(): void {
     const { run } = this.site;
     run.operations.set(this.key, this);
+    run.rerun?.noteOpened(this.key);
     this.link = run.pending.append(this);
     this.countWait(1);
   }

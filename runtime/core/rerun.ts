@@ -12,6 +12,9 @@ export class Rerun {
   readonly attempts: ReadonlyMap<string, 'retry' | 'fail'>;
   readonly loops: ReadonlyMap<string, StandingLoop>;
   readonly times: ReadonlyMap<string, number>;
+  readonly resumed: ReadonlySet<string>;
+  /** By the id that a child would have now, the one under which it was taken on. */
+  readonly childIds = new Map<string, string>();
   readonly dropped: readonly number[];
   /** The keys of the operations that the plan's order has yet to reach. */
   readonly ahead = new Set<string>();
@@ -21,7 +24,17 @@ export class Rerun {
   /** The last operation at each place that the order waits for. */
   private readonly awaited = new Map<string, { readonly isOpen: boolean } | undefined>();
 
-  constructor({ order, renewed, inputs, loops, attempts, unmade, timers, times, dropped }: RetryPlan) {
+  private readonly succeeded = new Set<string>();
+  private readonly begun = new Set<string>();
+  /** A step of the order has begun since this was last cleared. */
+  hasMovedOn = false;
+
+  /** `seq` is that of its `Retried`. */
+  constructor(
+    { order, renewed, inputs, loops, attempts, resumed, unmade, timers, times, dropped }: RetryPlan,
+    readonly seq: number,
+  ) {
+    this.resumed = new Set(resumed);
     this.renewed = new Map(renewed);
     this.timers = new Map(timers);
     this.loops = new Map(loops.map((loop) => [loop[0], loop]));
@@ -34,6 +47,25 @@ export class Rerun {
       if (typeof entry === 'string') this.ahead.add(entry);
       else if (typeof entry === 'object') this.awaited.set(entry[0], undefined);
     }
+  }
+
+  noteOpened(key: string): void {
+    if (!this.ahead.has(key)) return;
+    this.begun.add(key);
+    this.hasMovedOn = true;
+  }
+
+  hasBegun(key: string): boolean {
+    return this.begun.has(key) || !this.ahead.has(key);
+  }
+
+  noteSucceeded(stepKey: string): void {
+    const place = placeOf(stepKey);
+    if (this.awaited.has(place)) this.succeeded.add(place);
+  }
+
+  hasSucceeded(place: string): boolean {
+    return this.succeeded.has(place);
   }
 
   noteBegun(stepKey: string, operation: { readonly isOpen: boolean }): void {

@@ -164,11 +164,17 @@ export class Run {
     return this.rerun ? renewedKey(firstKey, this.rerun.renewed.get(firstKey)) : firstKey;
   }
 
+  /** Of the step whose expression is being evaluated. Its `if` is no part of what is done again. */
+  get currentKey(): string {
+    const { step, path, isOutsideStep } = this.scheduler.current;
+    return isOutsideStep ? step + path : this.keyOf(step + path);
+  }
+
   /** For `now()`. A step that `retry()` only goes through again has the time that it had. */
   get time(): number {
     const { journal, rerun, recorder, scheduler } = this;
     if (!rerun && !recorder) return journal.now;
-    const key = this.keyOf(scheduler.current.step + scheduler.current.path);
+    const key = this.currentKey + (scheduler.current.isOutsideStep ? ':if' : '');
     const at = rerun?.times.get(key) ?? journal.now;
     recorder?.readTime(key, at);
     return at;
@@ -231,6 +237,10 @@ export class Run {
   assign(field: StateField): void {
     this.published = undefined;
     this.checksums.assign(field);
+    this.noteAssigned();
+  }
+
+  noteAssigned(): void {
     this.trail?.noteAssigned(this.scheduler.current);
     this.recorder?.assign(this.scheduler.current);
   }

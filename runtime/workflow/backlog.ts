@@ -2,17 +2,21 @@ import { byDocumentOrder } from '../core/fiber.js';
 import type { EventRaised, Input, Stamped } from '../core/history.js';
 import { Operation } from '../core/operation.js';
 import { Rerun } from '../core/rerun.js';
-import type { PlanEntry } from '../core/retry-plan.js';
 import type { Run } from '../core/run.js';
 import type { TakenBack } from '../core/turns.js';
+import { foldEventName } from '../data/declarations.js';
+import { type OrderEntry, verdictOn } from './order.js';
 
-type Entry = Stamped<Input> | Operation<unknown> | Exclude<PlanEntry, number>;
+type Entry = OrderEntry | Operation<unknown>;
 
 /** What `retry()` has still to do: inputs to apply again, and operations to ask for again or to let go on. */
 export class Backlog {
   /** Last first. */
   private entries: Entry[] = [];
-  /** The events that have come since, which must not overtake those. */
+  /** Those whose steps the run has not come to, in order, and how many of the next entries had been among them. */
+  private aside: OrderEntry[] = [];
+  private returned = 0;
+  /** The events that have come since, and must not overtake earlier ones of their name. */
   private later: Stamped<EventRaised>[] = [];
 
   constructor(
@@ -32,7 +36,8 @@ export class Backlog {
     for (const request of requests) run.earlierRequests.set(request.key, request);
     const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
     if (plan) {
-      run.rerun = new Rerun(plan);
+      run.rerun = new Rerun(plan, run.journal.turn);
+      for (const { key } of pending) run.rerun.noteOpened(key);
       for (const name of plan.skipped) run.patches.keepSkipped(name);
       let next = 0;
       const order = plan.order.flatMap((entry): Entry[] =>
@@ -40,13 +45,16 @@ export class Backlog {
       );
       this.entries = [...pending, ...order].reverse();
       this.later = [];
+      this.aside = [];
+      this.returned = 0;
     } else this.entries = [...this.entries.filter(isInput).reverse(), ...inputs, ...pending].reverse();
     this.unblock();
   }
 
   /** Gives whether the event has to wait. */
   postpones(event: Stamped<EventRaised>): boolean {
-    const waits = this.run.rerun !== undefined && this.entries.length + this.later.length > 0;
+    const folded = foldEventName(event.name);
+    const waits = this.events.some(({ name }) => foldEventName(name) === folded);
     if (waits) this.later.push(event);
     return waits;
   }
@@ -60,11 +68,17 @@ export class Backlog {
   /** Stops while a send waits for its answer or work is done again, and where the turn pauses. */
   workOff(hasEnded: () => boolean): void {
     const { scheduler, operations, rerun, recorder } = this.run;
-    for (let entry = this.next(); entry !== undefined; entry = this.next()) {
-      if (scheduler.blockedOn !== undefined || scheduler.isPaused || (isAwaited(entry) && rerun?.isUnderWay(entry[0])))
-        return;
-      if (!hasEnded() && scheduler.pauses()) return;
+    for (let entry = this.next(hasEnded); entry !== undefined; entry = this.next(hasEnded)) {
+      if (scheduler.blockedOn !== undefined || scheduler.isPaused) return;
+      const isJudged = rerun && !hasEnded() && !(entry instanceof Operation);
+      const verdict = isJudged ? verdictOn(this.run, rerun, entry as OrderEntry, this.returned > 0) : 'due';
+      if (verdict === 'wait' || (verdict === 'due' && !hasEnded() && scheduler.pauses())) return;
       this.entries.pop();
+      this.returned = Math.max(this.returned - 1, 0);
+      if (verdict === 'aside') {
+        this.aside.push(entry as OrderEntry);
+        continue;
+      }
       if (entry instanceof Operation) {
         if (entry.isOpen) entry.restart();
       } else {
@@ -76,7 +90,13 @@ export class Backlog {
     }
   }
 
-  private next(): Entry | undefined {
+  private next(hasEnded: () => boolean): Entry | undefined {
+    const { rerun } = this.run;
+    if (this.aside.length > 0 && (rerun?.hasMovedOn || hasEnded())) {
+      this.returned += this.aside.length;
+      for (const entry of this.aside.splice(0).reverse()) this.entries.push(entry);
+    }
+    if (rerun) rerun.hasMovedOn = false;
     if (this.entries.length === 0 && this.later.length > 0) this.entries = this.later.splice(0).reverse();
     return this.entries.at(-1);
   }
@@ -97,8 +117,4 @@ export class Backlog {
 
 function isInput(entry: Entry): entry is Stamped<Input> {
   return typeof entry === 'object' && 'type' in entry;
-}
-
-function isAwaited(entry: Entry): entry is readonly [string] {
-  return Array.isArray(entry);
 }

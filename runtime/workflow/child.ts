@@ -155,6 +155,16 @@ function predecessorOf({ run, key }: StepSite): string | undefined {
   return undefined;
 }
 
+/** Its parent's steps would look for it under an id that follows from work which has been done again. */
+function noteOtherId({ run }: StepSite, signature: Signature, request: Request, id: string): void {
+  try {
+    const other = request.instanceId ?? signature.instanceId?.(toBare(request.input));
+    if (other !== undefined && other !== id) run.rerun?.childIds.set(other, id);
+  } catch {
+    // It has an id already.
+  }
+}
+
 /** An `instanceId` or a type may have been edited since, and a cancel or a retry must be for the recorded child. */
 function idOf(site: StepSite, signature: Signature, request: Request): string {
   const { run, key } = site;
@@ -162,6 +172,7 @@ function idOf(site: StepSite, signature: Signature, request: Request): string {
   if (recorded?.type === 'ChildScheduled' && recorded.workflow === signature.name) {
     // After undone work it is the same child, but its input may be another.
     if (!run.rerun || recorded === run.journal.peek(key)) request.input = recorded.input;
+    if (run.rerun) noteOtherId(site, signature, request, recorded.id);
     request.instanceId &&= recorded.id;
     return recorded.id;
   }

@@ -51,6 +51,7 @@ export class Context<Input = unknown, Output = unknown> {
   pass(id: string): Step {
     const { progress, scheduler } = this.run;
     this.at(id);
+    scheduler.current.isOutsideStep = false;
     if (!scheduler.current.stopping) progress.mark(id, 'reached');
     if (scheduler.current.cleaningUp) this.run.cleanUpSteps = (this.run.cleanUpSteps ?? new Set()).add(id);
     return new Step(this.run, scheduler.current, id);
@@ -61,6 +62,7 @@ export class Context<Input = unknown, Output = unknown> {
     const fiber = this.run.scheduler.current;
     if (fiber.stopping && this.didInFormat1(`${id}${fiber.path}:cancelled`)) throw cancellation;
     fiber.step = id;
+    fiber.isOutsideStep = true;
   }
 
   /** For a native `catch (thrown)` around a step that only logs, whose condition may raise no error. */
@@ -140,6 +142,11 @@ export class Context<Input = unknown, Output = unknown> {
     itemwise: readonly string[] = [],
   ): State {
     return createState(this.run, types, initial, tracked, itemwise);
+  }
+
+  /** After a `set` of a variable that another branch may read. */
+  shared(): void {
+    this.run.noteAssigned();
   }
 
   /** Comes before an expression that may put these fields of `state`, or parts of them, in a variable. */

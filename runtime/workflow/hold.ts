@@ -24,6 +24,10 @@ class Hold extends Operation<Release> implements HeldStep {
     return true;
   }
 
+  override get isWorking(): boolean {
+    return true;
+  }
+
   shown(): Waiting {
     const { name, message } = this.error;
     return { ...this.describe('held', this.activity), key: this.key, error: { name, message: message.slice(0, 200) } };

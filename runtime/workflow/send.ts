@@ -87,13 +87,13 @@ export function messageFor(
 }
 
 function messageOf(
-  { limits, copies }: StepSite['run'],
+  { limits, copies, rerun }: StepSite['run'],
   target: Signature,
   event: EventDeclaration,
   options: SendOptions<unknown, unknown>,
 ): Pick<Message, 'to' | 'data' | 'orStart'> {
   return {
-    to: checkInstanceId(options.to),
+    to: checkInstanceId(rerun?.childIds.get(options.to) ?? options.to),
     data: toPayload(event.payload, options.with, `The payload of ${event.name}`, limits, copies),
     ...('orStart' in options && {
       orStart: { input: toPayload(target.input, options.orStart, `The input of ${target.name}`, limits, copies) },

@@ -1,6 +1,7 @@
 import type { Steps } from '../core/fiber.js';
 import { Group } from '../core/group.js';
 import type { StepSite } from '../core/operation.js';
+import type { Part } from '../core/recorder.js';
 import { durationToMillis, formatDuration, parseDuration } from '../data/duration.js';
 import { formatTime, timeToMillis } from '../data/time.js';
 import { editable } from './editable.js';
@@ -37,7 +38,7 @@ class StepAlarm extends Alarm {
 export function* within<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
   const { fiber, id } = site;
   const alarm = new StepAlarm(site, bound);
-  const inTime = yield* underAlarm(alarm, bound, body);
+  const inTime = yield* underAlarm(alarm, bound, body, 'timed with fallback');
   if (!inTime) fiber.timeouts = (fiber.timeouts ?? new Map()).set(id, alarm.origin);
   return inTime;
 }
@@ -45,13 +46,18 @@ export function* within<T>(site: StepSite, bound: TimeBound, body: () => Steps<T
 /** Raises `Timeout` if the time ran out. */
 export function* limited<T>(site: StepSite, bound: TimeBound, body: () => Steps<T>): Steps<T> {
   const alarm = new StepAlarm(site, bound);
-  const inTime = yield* underAlarm(alarm, bound, body);
+  const inTime = yield* underAlarm(alarm, bound, body, 'timed');
   if (inTime) return inTime.value;
   const message = `${site.id || 'The workflow'} did not finish ${alarm.limit}`;
   throw site.run.raise(site.id, { name: 'Timeout', message, data: null }, alarm.origin);
 }
 
-function* underAlarm<T>(alarm: Alarm, bound: TimeBound, body: () => Steps<T>): Steps<{ value: T } | undefined> {
+function* underAlarm<T>(
+  alarm: Alarm,
+  bound: TimeBound,
+  body: () => Steps<T>,
+  part: Part,
+): Steps<{ value: T } | undefined> {
   const { run, fiber: owner } = alarm.site;
   if (alarm.isPast && !(alarm.wasStarted ?? bound.waits)) {
     alarm.skip();
@@ -66,7 +72,7 @@ function* underAlarm<T>(alarm: Alarm, bound: TimeBound, body: () => Steps<T>): S
     width: 1,
     *branch(_index, fiber) {
       fiber.limit = limit;
-      return yield* body();
+      return yield* run.recorder?.within(part, alarm.key, body) ?? body();
     },
     finished(_index, value) {
       inTime = { value };

@@ -48,6 +48,10 @@ export class Timer extends Operation<void> {
     return this.purpose !== 'retry' && this.site.run.rerun?.ahead.has(this.key) === true;
   }
 
+  override get isWorking(): boolean {
+    return this.purpose === 'retry';
+  }
+
   get isPast(): boolean {
     return this.until <= this.site.run.journal.now;
   }

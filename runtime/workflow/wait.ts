@@ -37,12 +37,24 @@ export class EventWait extends Operation<InboxEvent | { readonly failure: Signal
     this.subscription = inbox.subscribe(names, reader, selector);
   }
 
+  private readUnread(): void {
+    this.site.run.inbox.read(this.names, (received) => this.offer(received), 1, this.filter?.select());
+  }
+
   protected override close(): void {
     this.subscription?.remove();
     super.close();
   }
 
+  /** It may now take what it has passed over. */
+  override goOn(): void {
+    if (this.subscription) this.readUnread();
+  }
+
+  /** One that had ended before a retry ends as it did, and takes no later event unless that turns out impossible. */
   protected isInTime({ event }: InboxEvent): boolean {
+    const { rerun } = this.site.run;
+    if (rerun && event.seq > rerun.seq && rerun.ahead.has(this.key)) return false;
     return event.raisedAt <= this.site.fiber.deadline;
   }
 
@@ -53,6 +65,7 @@ export class EventWait extends Operation<InboxEvent | { readonly failure: Signal
     const request = event.request?.id;
     run.journal.decide(request === undefined ? taken : { request, ...taken });
     if (request !== undefined) run.requests?.hold(fiber, name, request);
+    run.recorder?.cancel(this);
     this.settle(received);
   }
 

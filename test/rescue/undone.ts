@@ -499,6 +499,93 @@ export function describeRetryAfterUndos(database) {
     expect(outage.effects).toEqual(['reserve', 'card', 'release', 'reserve', 'ship']);
   });
 
+  it.each(['a catch', 'a hold'])('lets a timeout end as it did after a detour through %s', async (detour) => {
+    const { outage, run } = await failed(function* ($) {
+      try {
+        yield* $.step('block').retry(detour === 'a hold' ? holding : { attempts: 1 }, () =>
+          call($, 'reserve', { undo: 'release' }),
+        );
+      } catch (thrown) {
+        $.caught(thrown);
+        yield* call($, 'backorder');
+      }
+      function* byCard() {
+        yield* $.step('sleep').sleep('1m');
+        yield* call($, 'card');
+      }
+      if (!(yield* $.step('timed').within({ timeout: '1s' }, byCard))) yield* call($, 'invoice');
+      yield* call($, 'ship');
+    });
+    outage.down = new Set(['reserve']);
+    await outage.after(run.retry());
+    outage.down.clear();
+    if (detour === 'a hold') await run.retry();
+    await outage.advance(500);
+    expect([await statusOf(run), outage.effects.includes('card')]).toEqual(['Completed', false]);
+  });
+
+  it('takes new events while work that is done again is held', async () => {
+    const { outage, run } = await failed(function* ($) {
+      let stop = false;
+      yield* $.handlers(
+        $.on(Go, () => {
+          stop = true;
+        }),
+      );
+      yield* call($, 'charge', { undo: 'refund', retry: holding });
+      yield* call($, 'mail');
+      if (!stop) yield* call($, 'ship');
+    });
+    outage.down = new Set(['charge']);
+    await outage.after(run.retry());
+    await outage.after(run.raise('Go'));
+    outage.down.clear();
+    await outage.after(run.retry());
+    expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['charge', 'mail', 'refund', 'charge']]);
+  });
+
+  it('bounds work that is done again by the timeout around it', async () => {
+    const { outage, run } = await failed(function* ($) {
+      yield* $.step('block').limit({ timeout: '1m' }, function* () {
+        yield* call($, 'charge', { undo: 'refund', retry: holding });
+        yield* call($, 'mail');
+      });
+      yield* call($, 'ship');
+    });
+    outage.down = new Set(['charge']);
+    await run.retry();
+    await outage.advance(2 * minute);
+    expect(await run.describe()).toMatchObject({ status: 'Failed', error: { name: 'Timeout' } });
+  });
+
+  it('gives the `if` of an undone step the time that it had', async () => {
+    const { outage, mend } = await failed(function* ($) {
+      const due = new Date(Date.parse($.workflow.startedAt) + 2000).toISOString();
+      $.at('early');
+      if ($.now() < due) yield* call($, 'early', { undo: 'refund' });
+      $.at('late');
+      if ($.now() >= due) yield* call($, 'late', { undo: 'refund' });
+      yield* call($, 'ship');
+    });
+    await mend();
+    expect(outage.effects).toEqual(['early', 'refund', 'early', 'ship']);
+  });
+
+  it('takes on a child that was terminated, and keeps it from a purge of many', async () => {
+    const { outage, run } = await failed(
+      function* ($) {
+        yield* $.step('line').child(Line.signature, [1], { instanceId: 'line' });
+      },
+      [Line],
+    );
+    const lines = outage.caller.client(Line);
+    await outage.after(lines.get('line').terminate());
+    expect(await lines.all().purge()).toEqual({ done: 0, refused: { LeftToParent: 1 } });
+    await run.retry();
+    await outage.advance(2 * minute);
+    expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['label', 'pick']]);
+  });
+
   it('keeps the time of the steps that it only goes through', async () => {
     const { outage, mend } = await failed(function* ($) {
       $.step('let');

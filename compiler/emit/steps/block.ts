@@ -30,6 +30,8 @@ export interface Place {
   readonly inLoop: boolean;
   /** `state`, and the variables that another branch sets. */
   readonly volatile: ReadonlySet<string>;
+  /** Inside a branch, the variables that others see too. */
+  readonly shared?: Scope | undefined;
   /** Inside a `catch` or an `onTimeout`, it gives the code for what the nearest one handles. */
   readonly handled?: (() => Doc) | undefined;
 }

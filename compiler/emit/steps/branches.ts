@@ -3,7 +3,7 @@ import type { Later } from '../flow/later.js';
 import { combineAll, type Usage, usageOfKind, usageOfSteps } from '../flow/usage.js';
 import { call, closure, type Doc, object, tallObject } from '../printer/doc.js';
 import { key, member } from '../printer/literals.js';
-import type { Block } from './block.js';
+import type { Block, Place } from './block.js';
 import { openClosure } from './closure.js';
 import { neverReturns, type Site } from './layer.js';
 import { isEmpty, packClosure, receive, resultOf, unpackFacts, unpackNames } from './outputs.js';
@@ -82,8 +82,9 @@ function openBranches(block: Block, branches: readonly Branch[]): OpenBranch[] {
 }
 
 /** The place inside a branch, beside which others do `usage`. */
-export function sharing(block: Block, { assigns }: Usage): { volatile: Set<string> } {
-  return { volatile: new Set([...block.place.volatile, ...[...assigns].filter((name) => block.scope.find(name))]) };
+export function sharing(block: Block, { assigns }: Usage): Pick<Place, 'volatile' | 'shared'> {
+  const volatile = new Set([...block.place.volatile, ...[...assigns].filter((name) => block.scope.find(name))]);
+  return { volatile, shared: block.scope };
 }
 
 function branchesCode(branches: readonly OpenBranch[]): Doc {

@@ -50,6 +50,7 @@ export function writeSet(block: Block, entries: readonly Entry[], site: Site): v
     block.add(mark({ kind: 'key', token: key }, block.referenceCode(target)), ' = ', assigned, ';');
     block.assigned(target, type ? block.types.table.isUnion(type) : !block.scope.find(target.root)?.isPlain);
   }
+  if (entries.some(({ key }) => block.place.shared?.find(targetOf(key.value).root))) block.add('$.shared();');
 }
 
 /** TypeScript lets a test of `const kind = state.pay.kind` narrow `state.pay`, however much later. */

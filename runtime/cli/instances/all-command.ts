@@ -36,7 +36,10 @@ const words: Readonly<Record<BulkAction, readonly [verb: string, past: string]>>
 
 const reasons = new Map([
   ['NoLongerMatches', 'changed since they were listed'],
-  ['LeftToParent', 'are children whose parent has gone on without them, or has undone work and must be retried itself'],
+  [
+    'LeftToParent',
+    'are children whose parent has gone on without them, has undone work, or would need them for a retry',
+  ],
   ['InstanceNotFound', 'were purged meanwhile'],
   ['InstanceFinished', 'have already ended'],
   ['InvalidStatus', 'do not allow it as they stand; the command without --all says why for one of them'],

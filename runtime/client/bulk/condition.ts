@@ -6,3 +6,10 @@ export function noLongerMatches(id: string): Error {
     name: 'NoLongerMatches',
   });
 }
+
+/** For a child on which the call could do harm that only its parent knows of. */
+export function leftToParent(id: string): Error {
+  return Object.assign(new InvalidStatus(`Instance ${JSON.stringify(id)} is left to its parent`), {
+    name: 'LeftToParent',
+  });
+}

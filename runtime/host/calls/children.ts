@@ -37,7 +37,7 @@ export async function startChild(
   if (own && !own.isFinished) return undefined;
   if (own?.row.status === 'Completed') return answerForParent(key, own.id, await resultOf(batch, own));
   if (scheduled.cleansUp) return finishCleanUp(batch, own, scheduled);
-  if (own?.isRetryable || own?.row.status === 'Cancelled')
+  if (own && (own.isRetryable || own.row.status !== 'Failed'))
     return void (await (await loadRescue()).takeOnChild(batch, own, input));
   if (scheduled.supersedes !== undefined) await supersedeEarlier(batch, parent, scheduled.supersedes);
 

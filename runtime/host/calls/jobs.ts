@@ -1,5 +1,6 @@
 /** The client's calls that write, each as a job for a batch. */
 import { context } from '@opentelemetry/api';
+import { leftToParent } from '../../client/bulk/condition.js';
 import type { Action, ChangeRequest, QueueRequest, RaiseRequest, StartRequest } from '../../client/engine.js';
 import { isNamedBy, notFound, taken } from '../../client/refusals.js';
 import type { Contract } from '../../data/declarations.js';
@@ -10,6 +11,7 @@ import { entryAtStart, requestSlot } from '../queues/instance-slot.js';
 import { deliver } from './delivery.js';
 import { cancel, purge, resume, suspend, terminate } from './lifecycle.js';
 import { replace } from './replacement.js';
+import { mayBeRetriedByParent, parentToAsk } from './retention.js';
 
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -68,11 +70,18 @@ export function controlJob(ref: ChangeRequest, action: Action, reason: string | 
       const instance = batch.get(ref.id);
       if (!instance || !isNamedBy(instance.row, ref)) throw notFound(ref);
       instance.check(action);
+      if (action === 'purge' && ref.only) await checkUnneeded(batch, instance);
       if (action === 'purge') batch.afterCommit(() => batch.environment.purges.note(instance.row, ref));
       if (action === 'purge') await purge(batch, instance);
       else await { suspend, resume, cancel, terminate }[action](batch, instance, ref.by, reason);
     },
   };
+}
+
+/** A purge of many passes over what retention would keep for a parent. */
+async function checkUnneeded(batch: Batch, instance: Instance): Promise<void> {
+  await batch.load([parentToAsk(instance) ?? []].flat());
+  if (mayBeRetriedByParent(batch, instance)) throw leftToParent(instance.id);
 }
 
 export function pauseQueueJob({ name, by }: QueueRequest, isPaused: boolean): Job {

@@ -165,12 +165,12 @@ export async function terminate(batch: Batch, root: Instance, by?: string, reaso
   }
 }
 
-/** The instance must be `isRetryable`, or a cancelled child that has begun. */
+/** The instance must be `isRetryable`, or a child that was stopped after it had begun. */
 export async function retry(batch: Batch, instance: Instance, how: Omit<Retried, 'type'> = {}): Promise<void> {
   const { row, details } = instance;
   const { from, input } = how;
   const hasNewInput = input !== undefined || undefined;
-  instance.transition(row.status === 'Cancelled' ? 'revive' : 'retry');
+  instance.transition(row.status === 'Failed' ? 'retry' : 'revive');
   row.endedAt = null;
   if (input !== undefined) instance.setInput(input);
   if (from !== undefined || hasNewInput || !details.retryable) details.replan = { from, hasNewInput };

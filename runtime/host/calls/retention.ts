@@ -34,13 +34,13 @@ export function retentionJob(
 }
 
 /** A parent's history has all that it needs of a child that ended well the first time. */
-function parentToAsk({ row, details }: Instance): string | null {
-  const isNeeded = row.status === 'Failed' || row.status === 'Cancelled' || details.wasRetried;
+export function parentToAsk({ row, details }: Instance): string | null {
+  const isNeeded = row.status !== 'Completed' || details.wasRetried;
   return isNeeded && !details.parent?.detached ? row.parentId : null;
 }
 
 /** Without the child, the parent's `retry()` would start it afresh, and repeat its steps under other keys. */
-function mayBeRetriedByParent(batch: Batch, child: Instance): boolean {
+export function mayBeRetriedByParent(batch: Batch, child: Instance): boolean {
   const parentId = parentToAsk(child);
   const parent = parentId === null ? undefined : batch.get(parentId);
   if (!parent || parent.row.runId !== child.details.parent?.runId) return false;

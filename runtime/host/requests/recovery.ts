@@ -5,6 +5,8 @@ import type { Instance } from '../instance/instance.js';
 import { requestsOf } from './batch-requests.js';
 import { lastRequest, withdraw } from './settle.js';
 
+const stops = new Set(['WentBack', 'WorkflowCancelled', 'WorkflowTerminated']);
+
 /**
  * A retried instance goes on with the requests that it held as it failed. A step that asked for one, and is retried as
  * well, must then wait for that one's reply, or else it would have its effect twice.
@@ -17,7 +19,7 @@ export async function reopenRequests(batch: Batch, instance: Instance): Promise<
       if ('event' in event && event.request !== undefined) held.set(event.request, undefined);
       else if (event.type === 'RequestAnswered' && event.request !== undefined) held.delete(event.request);
       else if (event.type === 'RequestFailed') held.set(event.request, event.seq);
-      else if (event.type === 'WentBack' || (event.type === 'WorkflowFailed' && event.retry !== 'undos')) {
+      else if (stops.has(event.type) || (event.type === 'WorkflowFailed' && event.retry !== 'undos')) {
         // How far back a plan will go is not known yet.
         const { seq = 0 } = ('retry' in event && typeof event.retry === 'object' && event.retry) || {};
         for (const [id, failedAt = 0] of held) if (failedAt > seq) held.set(id, undefined);

@@ -7,15 +7,18 @@ import { retry } from '../calls/lifecycle.js';
 import { setCaller } from '../instance/callers.js';
 import type { Instance } from '../instance/instance.js';
 
-/** The child must be `isRetryable`, or `Cancelled`. `input` is what its parent has for it now. */
+/** The child must be `isRetryable`, `Cancelled` or `Terminated`. `input` is what its parent has for it now. */
 export async function takeOnChild(batch: Batch, child: Instance, input: Json): Promise<void> {
   const { row, details } = child;
   setCaller(details, 'cancel', undefined);
+  setCaller(details, 'terminate', undefined);
   if (child.hasBegun) return retry(batch, child, (await takesOtherInput(batch, child, input)) ? { input } : {});
   // It keeps the events that it has been sent.
-  const kept = details.firstRunId === undefined ? input : await inputOf(batch, child);
+  const { firstRunId } = details;
+  const kept = firstRunId === undefined ? input : await inputOf(batch, child);
   child.transition('revive');
   child.restart(batch.environment.newRunId(), kept);
+  if (firstRunId === undefined) delete details.firstRunId;
   child.setPayload('result', null);
   row.endedAt = null;
   details.error = details.queue = undefined;

@@ -1,4 +1,5 @@
 /** The calls that take a failed or held instance on. None of them needs a workflow's code. */
+import { leftToParent } from '../../client/bulk/condition.js';
 import type { InstanceRef, RescueRequest, RetryRequest, SupplyRequest } from '../../client/engine.js';
 import { quote } from '../../client/options.js';
 import { isNamedBy, notFound } from '../../client/refusals.js';
@@ -113,7 +114,7 @@ async function checkParentsWait(batch: Batch, child: Instance): Promise<void> {
     const above = parent?.row.runId === details.parent.runId ? parent.details : undefined;
     const waits =
       parent?.isRetryable && above?.retryable && !above.failure?.owesUndos && above.error?.message === error?.message;
-    if (!waits) throw Object.assign(refusal(child, 'is left to its parent'), { name: 'LeftToParent' });
+    if (!waits) throw leftToParent(child.id);
     ({ row, details } = parent);
   }
 }

@@ -31,6 +31,9 @@ class Planner {
   private readonly order: PlanEntry[] = [];
   /** The places of the steps that `from` passes, for which nothing has had to wait so far. */
   private readonly passedPlaces: string[] = [];
+  private readonly liveTimeouts: ReadonlySet<string>;
+  /** The keys of the operations that had ended when the run began to. */
+  private readonly ended = new Set<string>();
   /** The inputs and keys that are in `order` already, or must not be. */
   private readonly settled = new Set<number | string>();
 
@@ -43,6 +46,10 @@ class Planner {
     for (const step of this.redone.steps) if (!this.steps.has(step.key)) this.steps.set(step.key, step);
     for (const { key } of this.redone.failures) this.failedKeys.add(key);
     for (const each of recording.happenings) if (each.kind === 'answer') this.answers.set(each.answer.key, each);
+    for (const each of recording.happenings) {
+      if (each.kind === 'cancelled' && each.time < this.redone.turningPoint.time) this.ended.add(each.key);
+    }
+    this.liveTimeouts = this.timeoutsOfRedoneWork();
     // A result that was supplied just after its hold had ended is the last word on that call.
     for (const [key, { type }] of recording.run.kept) {
       const last = this.answers.get(key)?.answer;
@@ -74,6 +81,11 @@ class Planner {
         this.settled.add(each.input.seq);
       else if (each.kind === 'answer' && !this.isTimerThatStands(each)) this.settled.add(each.answer.seq);
     }
+    for (const each of happenings) {
+      // What an earlier order had for these is in the turns that stay.
+      if (each.turn >= seq) break;
+      if (each.kind === 'answer' && each.answer.type === 'TimerFired') this.settled.add(each.answer.seq);
+    }
     for (const happening of since) this.follow(happening);
     while (typeof this.order.at(-1) === 'object') this.order.pop();
 
@@ -90,6 +102,7 @@ class Planner {
       inputs,
       loops: this.loops(),
       attempts: this.attempts(seq),
+      resumed: this.resumed(),
       unmade: [...this.unmade],
       timers: wentBack?.timers ?? [],
       times: this.times(),
@@ -97,6 +110,35 @@ class Planner {
       dropped: [...(run.rerun?.dropped ?? []), ...this.eventsOfFrom()],
       ...(wentBack && { unread: unread.map((event) => event.seq) }),
     };
+  }
+
+  /** They bound it again, unless an `onTimeout` would then run beside work that stands. */
+  private timeoutsOfRedoneWork(): Set<string> {
+    const [bounding, standing] = [new Set<string>(), new Set<string>()];
+    for (const step of this.recording.steps) {
+      const answer = this.answers.get(step.key)?.answer;
+      for (let { scope } = step; scope; scope = scope.outer) {
+        if (!scope.part.startsWith('timed') || !scope.isComplete) continue;
+        if (this.steps.has(step.key)) bounding.add(scope.key);
+        else if (answer && isSuccess(answer) && scope.part === 'timed with fallback') standing.add(scope.key);
+      }
+    }
+    return new Set([...bounding].filter((key) => !standing.has(key)));
+  }
+
+  /** For a key of an earlier order, which has no entry of its own here unless the run has come to it since. */
+  private isStillAhead(key: string): boolean {
+    const answer = this.answers.get(key)?.answer;
+    const isOver =
+      this.ended.has(key) || (answer !== undefined && !this.results.has(key) && !this.recording.run.kept.has(key));
+    return !this.steps.has(key) && !isOver && !this.failedKeys.has(key);
+  }
+
+  private resumed(): string[] {
+    const { happenings } = this.recording;
+    const { time } = this.redone.turningPoint;
+    const cut = happenings.flatMap((each) => (each.kind === 'cancelled' && each.time > time ? each.step : []));
+    return [...new Set([...cut, ...[...this.failedKeys].filter((key) => key !== undefined)])];
   }
 
   private renew(firstKey: string): void {
@@ -135,11 +177,12 @@ class Planner {
     else if (happening.kind === 'carried') {
       const { entry } = happening;
       if (typeof entry === 'number') this.apply(entry);
-      else if (typeof entry === 'string' || this.recording.from === undefined) this.add(entry);
+      else if (typeof entry === 'string' ? this.isStillAhead(entry) : this.recording.from === undefined)
+        this.add(entry);
     } else if (happening.kind === 'cancelled') {
       if (happening.time > turningPoint.time || this.isPassed(happening)) return;
       this.holdBack(happening.step);
-      if (!this.steps.has(happening.step)) this.add(happening.key);
+      if (!this.steps.has(happening.step) && !this.liveTimeouts.has(happening.key)) this.add(happening.key);
     } else if (happening.kind === 'assigned') {
       // From here on, other branches may depend on what `from` passes.
       if (this.isPassed(happening)) for (const place of this.passedPlaces.splice(0)) this.add([place]);
@@ -220,6 +263,7 @@ class Planner {
     for (const each of happenings) {
       if (each.kind === 'cancelled' && each.time > this.redone.turningPoint.time) standing.delete(each.step);
     }
+    for (const [key, guard] of this.recording.guards) if (this.redone.includes(guard)) standing.delete(key);
     const isOver = (key: string): boolean => !this.recording.requests.has(key) || this.results.has(key);
     return [...standing].filter(([key, at]) => !Number.isNaN(at) && !this.steps.has(key) && isOver(key));
   }

@@ -29,11 +29,14 @@ export interface Scope extends Moment {
   endedCancelled?: boolean;
 }
 
-export interface EnteredStep extends Moment {
+export interface Placed extends Moment {
+  readonly scope: Scope | undefined;
+}
+
+export interface EnteredStep extends Placed {
   /** The one that it first had, and the one that it has. */
   readonly firstKey: string;
   readonly key: string;
-  readonly scope: Scope | undefined;
   readonly visit: Visit | undefined;
 }
 
@@ -70,6 +73,8 @@ export class Recording implements Recorder {
   readonly requests = new Map<string, { readonly checksum: number; readonly isChild: boolean }>();
   /** By key, what `now()` gave a step; `NaN` if that was not always the same. */
   readonly times = new Map<string, number>();
+  /** Where each `if` stood that has called it. */
+  readonly guards = new Map<string, Placed>();
   readonly attempts = new Map<string, Attempt>();
   /** When `retry({ from })` stopped it, with the timers that were running. */
   wentBack: (Moment & { readonly timers: [key: string, until: number][] }) | undefined;
@@ -141,6 +146,8 @@ export class Recording implements Recorder {
   }
 
   readTime(key: string, at: number): void {
+    const fiber = this.run.scheduler.current;
+    if (fiber.isOutsideStep) this.guards.set(key, { ...this.now(fiber), scope: this.scopeOf(fiber) });
     this.times.set(key, (this.times.get(key) ?? at) === at ? at : Number.NaN);
   }
 

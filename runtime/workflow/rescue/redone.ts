@@ -1,7 +1,7 @@
 /** Which of a run's steps a `retry()` does again. */
 import { Fault, faultsBehind, type Origin } from '../../core/signals.js';
 import type { Visit } from '../../core/trail.js';
-import type { EnteredStep, Moment, Recording, Scope } from './recording.js';
+import type { EnteredStep, Moment, Placed, Recording, Scope } from './recording.js';
 
 export interface Redone {
   /** Where the errors arose that the run ended with. */
@@ -16,6 +16,8 @@ export interface Redone {
   readonly undone: ReadonlySet<EnteredStep>;
   /** Those, and the ones that `from` passes or that are in a `finally` which runs again. */
   readonly steps: ReadonlySet<EnteredStep>;
+  /** Whether it lies within one of those. */
+  includes(placed: Placed): boolean;
 }
 
 export function redoneOf(recording: Recording): Redone {
@@ -51,7 +53,9 @@ export function redoneOf(recording: Recording): Redone {
 
   const repeated = staysCancelled ? new Set() : repeatedFinallyBlocks(scopes, steps, turningPoint);
   for (const step of recording.steps) if (isIn(step, (scope) => repeated.has(scope))) steps.add(step);
-  return { failures, turningPoint, staysCancelled, visits, undone, steps };
+  const includes = (placed: Placed): boolean =>
+    visits.has(placed.after) || isIn(placed, (scope) => isUndone(scope) || repeated.has(scope));
+  return { failures, turningPoint, staysCancelled, visits, undone, steps, includes };
 }
 
 /** The latest execution of `from` before each held step or error, or else its last. */
@@ -83,7 +87,7 @@ function repeatedFinallyBlocks(
   return repeated;
 }
 
-function isIn(step: EnteredStep, test: (scope: Scope) => boolean): boolean {
+function isIn(step: Placed, test: (scope: Scope) => boolean): boolean {
   for (let { scope } = step; scope; scope = scope.outer) if (test(scope)) return true;
   return false;
 }
