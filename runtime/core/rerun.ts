@@ -12,6 +12,7 @@ export class Rerun {
   readonly attempts: ReadonlyMap<string, 'retry' | 'fail'>;
   readonly loops: ReadonlyMap<string, StandingLoop>;
   readonly times: ReadonlyMap<string, number>;
+  readonly taken: ReadonlyMap<string, number>;
   readonly resumed: ReadonlySet<string>;
   /** By the id that a child would have now, the one under which it was taken on. */
   readonly childIds = new Map<string, string>();
@@ -29,11 +30,8 @@ export class Rerun {
   /** A step of the order has begun since this was last cleared. */
   hasMovedOn = false;
 
-  /** `seq` is that of its `Retried`. */
-  constructor(
-    { order, renewed, inputs, loops, attempts, resumed, unmade, timers, times, dropped }: RetryPlan,
-    readonly seq: number,
-  ) {
+  constructor({ order, renewed, inputs, loops, attempts, taken, resumed, unmade, timers, times, dropped }: RetryPlan) {
+    this.taken = new Map(taken);
     this.resumed = new Set(resumed);
     this.renewed = new Map(renewed);
     this.timers = new Map(timers);

@@ -24,6 +24,8 @@ export interface RetryPlan {
   readonly loops: readonly StandingLoop[];
   /** The failed attempts of blocks that stand, as `attemptName` gives them, and what followed each. */
   readonly attempts: readonly (readonly [attempt: string, followedBy: 'retry' | 'fail'])[];
+  /** The `seq` of the event that each wait in `order` took, if it took one. */
+  readonly taken: readonly (readonly [key: string, event: number])[];
   /** The steps that the end had cut short. */
   readonly resumed: readonly string[];
   /** The keys in `order` under which nothing has been asked for yet. */

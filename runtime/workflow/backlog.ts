@@ -36,7 +36,7 @@ export class Backlog {
     for (const request of requests) run.earlierRequests.set(request.key, request);
     const pending = [...run.pending].sort((one, other) => byDocumentOrder(one.site.fiber, other.site.fiber));
     if (plan) {
-      run.rerun = new Rerun(plan, run.journal.turn);
+      run.rerun = new Rerun(plan);
       for (const { key } of pending) run.rerun.noteOpened(key);
       for (const name of plan.skipped) run.patches.keepSkipped(name);
       let next = 0;

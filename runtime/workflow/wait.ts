@@ -51,10 +51,10 @@ export class EventWait extends Operation<InboxEvent | { readonly failure: Signal
     if (this.subscription) this.readUnread();
   }
 
-  /** One that had ended before a retry ends as it did, and takes no later event unless that turns out impossible. */
+  /** One that had ended before a retry ends as it did, and takes no other event unless that turns out impossible. */
   protected isInTime({ event }: InboxEvent): boolean {
     const { rerun } = this.site.run;
-    if (rerun && event.seq > rerun.seq && rerun.ahead.has(this.key)) return false;
+    if (rerun?.ahead.has(this.key) && rerun.taken.get(this.key) !== event.seq) return false;
     return event.raisedAt <= this.site.fiber.deadline;
   }
 

@@ -524,6 +524,23 @@ export function describeRetryAfterUndos(database) {
     expect([await statusOf(run), outage.effects.includes('card')]).toEqual(['Completed', false]);
   });
 
+  it('does not give a wait that had timed out the event that came too late', async () => {
+    const { outage, run } = await failed(function* ($) {
+      const receipt = yield* call($, 'charge', { undo: 'refund' });
+      yield* $.step('settled').wait(Go, (event) => event === receipt);
+      const late = () => $.step('late').wait(Go, (event) => event === 'late');
+      yield* call($, (yield* $.step('late').within({ timeout: '1s', waits: true }, late)) ? 'card' : 'invoice');
+      yield* call($, 'ship');
+    });
+    outage.delays.ship = 7000;
+    await outage.after(run.raise('Go', 'charge 1'));
+    await outage.after(run.raise('Go', 'late'));
+    Object.assign(outage, { down: new Set(), delays: {} });
+    await outage.after(run.retry());
+    await outage.after(run.raise('Go', 'charge 2'));
+    expect(outage.effects).toEqual(['charge', 'invoice', 'refund', 'charge', 'ship']);
+  });
+
   it('takes new events while work that is done again is held', async () => {
     const { outage, run } = await failed(function* ($) {
       let stop = false;

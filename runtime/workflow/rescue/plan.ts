@@ -102,6 +102,7 @@ class Planner {
       inputs,
       loops: this.loops(),
       attempts: this.attempts(seq),
+      taken: this.taken(),
       resumed: this.resumed(),
       unmade: [...this.unmade],
       timers: wentBack?.timers ?? [],
@@ -132,6 +133,14 @@ class Planner {
     const isOver =
       this.ended.has(key) || (answer !== undefined && !this.results.has(key) && !this.recording.run.kept.has(key));
     return !this.steps.has(key) && !isOver && !this.failedKeys.has(key);
+  }
+
+  private taken(): RetryPlan['taken'] {
+    const taken = new Map<string, number>();
+    for (const event of this.history) {
+      if (event.type === 'EventTaken' && this.settled.has(event.key)) taken.set(event.key, event.event);
+    }
+    return [...taken];
   }
 
   private resumed(): string[] {
