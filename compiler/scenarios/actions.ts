@@ -97,7 +97,7 @@ function findSteps(line: YamlNode, action: keyof typeof stepsByAction, target: T
   const name = reader.text(line, key);
   if (name === undefined) return all.filter(fits);
   // A step's key is its id, and then which iteration, attempt or repeat it is.
-  const named = all.filter(({ id }) => name.startsWith(id) && /^($|[[@~])/.test(name.slice(id.length)));
+  const named = all.filter(({ id }) => name.startsWith(id) && /^($|[[@])/.test(name.slice(id.length)));
   if (named.some(fits)) return named.filter(fits);
 
   const known = [...new Set(all.filter(fits).map(({ id }) => id))];

@@ -226,7 +226,7 @@ export interface Handle<Types extends WorkflowTypes = WorkflowTypes> {
   /** Gives a held or failed call its result by hand. */
   supply<Step extends CallStep<Types> = CallStep<Types>>(
     output: CallOutput<Types, Step>,
-    options?: RescueOptions<Step | `${Step}${'[' | '@' | '~'}${string}`>,
+    options?: RescueOptions<Step | `${Step}${'[' | '@'}${string}`>,
   ): Promise<void>;
   /** Lets a held step's error go on. */
   giveUp(options?: RescueOptions): Promise<void>;

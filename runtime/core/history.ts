@@ -3,7 +3,8 @@
  * it. These shapes are stored, so a later release may add to them but never change them.
  *
  * `step` is a step's id. `key` names one operation of the run: the id, then `[n]` for each loop and `@n` for each
- * retried block around it, `~n` once `retry()` has had it done again, then `:purpose` for a timer that is not a `sleep`'s. Times are milliseconds since 1970.
+ * retried block around it, `@redo` and a count once `retry()` has had it done again, then `:purpose` for a timer that is not
+ * a `sleep`'s. Times are milliseconds since 1970.
  *
  * The turns before a run's first fingerprint are of format 1, and replay by its rules: see `Journal.isFormat1`.
  */

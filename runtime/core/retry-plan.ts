@@ -44,7 +44,7 @@ export interface RetryPlan {
 
 /** A key less its attempts and renewals. */
 export function placeOf(key: string): string {
-  return key.replace(/[@~][^[]*/g, '');
+  return key.replace(/@[^[]*/g, '');
 }
 
 /** An attempt that fails with another error is another attempt. */
@@ -53,9 +53,9 @@ export function attemptName(key: string, number: number, { step, name, cause }: 
 }
 
 export function firstKeyOf(key: string): string {
-  return key.replace(/~\d+$/, '');
+  return key.replace(/@redo\d+$/, '');
 }
 
 export function renewedKey(key: string, times: number | undefined): string {
-  return times ? `${key}~${times}` : key;
+  return times ? `${key}@redo${times}` : key;
 }

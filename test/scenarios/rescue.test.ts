@@ -103,7 +103,7 @@ describe('a line that rescues', () => {
     const rows = [
       /1m1s +ship: is held, with ActivityFailed: down/,
       /1h +is retried$/m,
-      /2h +is asked to go back to charge[\s\S]*2h +charge~1: calls/,
+      /2h +is asked to go back to charge[\s\S]*2h +charge@redo1: calls/,
       /3h +ship\S*: is given up/,
       /4h +is retried$/m,
       /5h +ship\S*: is supplied with "T9"/,

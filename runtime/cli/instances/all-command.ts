@@ -53,7 +53,7 @@ const millisPerLine = 5000;
 /** `given` holds the call's parameters, and `flags` the filter. */
 export async function runOnAll(action: BulkAction, given: Values, flags: AllFlags): Promise<void> {
   // The step of `give-up` may be the key of one iteration.
-  const step = flags.step?.replace(/[[@~].*/s, '');
+  const step = flags.step?.replace(/[[@].*/s, '');
   const filter = checkFilter({ ...flags, step }, { limits: projectLimits() });
   const options = Object.fromEntries(optionsOf[action].map((name) => [name, given[name]]));
   const rate = checkRate(flags.rate);

@@ -15,7 +15,7 @@ interface Armed {
 
 /** Under `patched()`, a step's id begins with the name of the patch. */
 export const isOf = (event, step: string): boolean => event.step === step || event.step === `later/${step}`;
-export const firstKey = (key: string): string => key.replace(/~\d+$/, '');
+export const firstKey = (key: string): string => key.replace(/@redo\d+$/, '');
 export const pathOf = ({ key, step }): string => firstKey(key).slice(step.length);
 export const isWithin = (path: string, outer: string): boolean =>
   path.startsWith(outer) && !/\d/.test(path[outer.length] ?? '');
@@ -26,7 +26,7 @@ export function asResult(event) {
   if (!event.supplies) return event;
   const first = firstKey(event.supplies);
   const times = event.plan?.renewed.find(([key]) => key === first)?.[1];
-  const key = times ? `${first}~${times}` : event.supplies;
+  const key = times ? `${first}@redo${times}` : event.supplies;
   return { ...event, type: 'ActivityCompleted', key, step: first.replace(/[[@].*/, '') };
 }
 
