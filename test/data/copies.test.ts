@@ -88,6 +88,7 @@ describe.each([
     WorkflowFailed: ['a', 'Failed', { name: 'Gone' }],
     RequestFailed: [asked, { name: 'Gone' }],
     RequestTimeout: [asked],
+    BulkStopped: [{ total: 1, done: 0, refused: {} }, 0, new Error('down')],
   };
 
   it('an error is an instance of its own class in the other copy, and of no other', () => {

@@ -21,6 +21,7 @@ describe.each(['memory', 'sqlite'])('the client’s calls on %s', (database) => 
     expect(await run.result()).toBe(text);
     expect(await run.describe()).toEqual({
       id: 'a',
+      actions: ['restart', 'purge'],
       workflow: 'Once',
       version: 1,
       status: 'Completed',

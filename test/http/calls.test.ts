@@ -57,7 +57,9 @@ describe.each(rows)('the row %s', (name, call) => {
     const { url } = await served();
     const requests = watch(call);
     const engine = remoteEngine(url);
-    expect(await engine.calls[name](samples(call))).toEqual(204 in call.responses ? undefined : answer);
+    expect(await engine.calls[name](samples(call))).toEqual(
+      200 in call.responses || !(204 in call.responses) ? answer : undefined,
+    );
     expect(requests()).toEqual([samples(call)]);
   });
 
@@ -66,7 +68,7 @@ describe.each(rows)('the row %s', (name, call) => {
     const requests = watch(call);
     const engine = remoteEngine(url);
     const answers = await Promise.all([1, 2].map(() => engine.calls[name](samples(call))));
-    expect(answers).toEqual([1, 2].map(() => (204 in call.responses ? undefined : answer)));
+    expect(answers).toEqual([1, 2].map(() => (200 in call.responses || !(204 in call.responses) ? answer : undefined)));
     expect(requests()).toEqual([samples(call), samples(call)]);
   });
 

@@ -250,7 +250,7 @@ export class RunRecord {
   /** `retry()` takes back what was done from the failure on, but for the successes. */
   private reopen({ plan, supplies }): void {
     const { ending, events } = this;
-    const wasCalledOff = ending?.type === 'WorkflowCancelled' && events.some(({ byParent }) => byParent);
+    const wasCalledOff = ending?.type === 'WorkflowCancelled' || ending?.type === 'WorkflowTerminated';
     const mayGoOn = ending ? ending.type === 'WorkflowFailed' || wasCalledOff : this.hasGoneBack;
     const point = plan ?? ending?.retry;
     this.world.check(mayGoOn && point, 'order', 'only a run that allows it is retried', this.id, ending);

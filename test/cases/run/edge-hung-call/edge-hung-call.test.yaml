@@ -74,7 +74,7 @@ cases:
   - name: so it does after the other undos have run, and repeats none of them
     input: deadline
     script: [{ at: 1h, action: retry }]
-    expect: { status: Cancelled, calls: [hold, charge, release, charge, { refund: r1 }] }
+    expect: { status: Failed, calls: [hold, charge, release, charge, { refund: r1 }] }
   - name: a repeated call that hangs or breaks leaves the effect unknown
     input: race
     mocks: &stubborn
@@ -98,7 +98,7 @@ cases:
     input: deadline
     mocks: *stubborn
     script: *retries
-    expect: { status: Cancelled, calls: [hold, charge, release, charge, charge, charge, { refund: r1 }, { refund: r1 }] }
+    expect: { status: Failed, calls: [hold, charge, release, charge, charge, charge, { refund: r1 }, { refund: r1 }] }
   - name: a declared error shows that there is nothing to undo
     input: race
     mocks: &declining
@@ -109,4 +109,4 @@ cases:
     input: deadline
     mocks: *declining
     script: [{ at: 1h, action: retry }]
-    expect: { status: Cancelled, calls: [hold, charge, release, charge] }
+    expect: { status: Failed, calls: [hold, charge, release, charge] }

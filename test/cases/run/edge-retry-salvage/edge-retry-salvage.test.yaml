@@ -1,6 +1,6 @@
 test: Siblings
 cases:
-  - name: retry() gives fresh attempts, and starts the cancelled call, sleep, wait and child again
+  - name: retry() gives fresh attempts, and starts the cancelled call, sleep and wait again, and takes the child on
     mocks:
       work:
         - { when: a, throws: Error, times: 3 }
@@ -21,7 +21,6 @@ cases:
         - work: a
         - work: a
         - work: b
-        - note: begin c
         - work: c
         - work: a
       elapsed: 1d1h
@@ -111,8 +110,14 @@ cases:
       - { at: 1h, action: retry }
       - { at: 2h, expect: { status: Failed, error: { name: CompensationFailed } } }
       - { at: 3h, action: retry }
-      - { at: 4h, action: retry, refused: InvalidStatus }
     expect:
       status: Failed
       error: { name: Failed, message: refused }
       calls: [note, note, { undo: first }, { undo: second }, { undo: outer }, { undo: second }, { undo: second }]
+  - name: one more retry does the undone work again, and goes on
+    mocks:
+      undo: [{ when: second, throws: Error, times: 2 }]
+    script: [{ at: 1h, action: retry }, { at: 2h, action: retry }, { at: 3h, action: retry }]
+    expect:
+      output: went on
+      calls: [note, note, undo, undo, undo, undo, undo, { note: outer }, { note: inner }, { undo: first }, { undo: second }]

@@ -93,7 +93,7 @@ steps:
         - return: ${ error.message }
 ---
 workflow: UndoneTwice
-description: An outer undo has run since the inner one failed, so the workflow must not go forward again.
+description: An outer undo has run since the inner one failed, so the workflow cannot simply go forward.
 output: string
 
 steps:
