@@ -603,6 +603,23 @@ export function describeRetryAfterUndos(database) {
     expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['label', 'pick']]);
   });
 
+  it('takes on a fan-out whose history is too long to replay within a batch', async () => {
+    const Wide = rescuable('Wide', function* ($) {
+      yield* $.step('each').forEach(Array(400).fill(0), 'all', function* () {
+        yield* call($, 'charge', { undo: 'refund' });
+        yield* call($, 'mail');
+      });
+      yield* call($, 'ship');
+    });
+    const outage = Object.assign(new Outage(database, [Wide]), { down: new Set(['ship']) });
+    await outage.startWorker({});
+    const run = await outage.start();
+    outage.down.clear();
+    await outage.after(run.retry());
+    const count = (step) => outage.effects.filter((other) => other === step).length;
+    expect([await statusOf(run), ...['charge', 'refund', 'mail'].map(count)]).toEqual(['Completed', 800, 400, 400]);
+  });
+
   it('keeps the time of the steps that it only goes through', async () => {
     const { outage, mend } = await failed(function* ($) {
       $.step('let');

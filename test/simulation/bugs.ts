@@ -364,7 +364,7 @@ export const bugs: Record<string, Bug> = {
     breaks: 'undo',
   },
   'reuse-undone-key': {
-    file: 'runtime/workflow/rescue/plan.ts',
+    file: 'runtime/workflow/rescue/work.ts',
     right: 'if (this.needsNewKey(step)) this.renew(step.firstKey);',
     wrong: '',
     breaks: 'rescue',
@@ -378,7 +378,7 @@ export const bugs: Record<string, Bug> = {
     claim: 'does not count as done',
   },
   'repeat-standing-work': {
-    file: 'runtime/workflow/rescue/plan.ts',
+    file: 'runtime/workflow/rescue/work.ts',
     right: 'for (const step of this.redone.steps)',
     wrong: 'for (const step of recording.steps)',
     breaks: 'rescue',
