@@ -47,7 +47,6 @@ export async function serveAs(
   request: Values,
   given: Pick<Served, 'engine' | 'catalogue' | 'signal'> & { readonly contract: Contract | undefined },
 ): Promise<unknown> {
-  access.checkReplacing(request, given.contract?.[0].name);
   const answer = await call.serve(request, {
     ...given,
     declaredQueues: given.catalogue.queues,

@@ -42,7 +42,6 @@ test.each([
   ['gives a name of two lines', 500, () => ({ ...ada, name: 'a\nb' })],
   ['gives no role', 500, () => ({ name: 'ada' })],
   ['gives an unknown role', 500, () => ({ ...ada, role: 'admin' })],
-  ['gives text as mayReplace', 500, () => ({ ...ada, mayReplace: 'Echo' })],
   ['gives a response', 500, () => new Response(null, { status: 401 })],
   ['rejects', 500, () => Promise.reject(new InvalidData('private'))],
   ['throws', 500, () => JSON.parse('private')],

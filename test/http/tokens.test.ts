@@ -17,20 +17,18 @@ afterEach(() => vi.unstubAllEnvs());
 describe('wfc token', () => {
   test('prints a token once, and keeps only its hash, where only the owner can read it', async () => {
     const { tokensFile, run, add } = tokensAt();
-    const token = await add('ci', 'caller', '--may-replace', 'Cart');
+    const token = await add('ci', 'caller');
     await add('ada@example.com', 'operator');
     expect(token).toMatch(/^wfc_[\da-f]{64}$/);
     const text = readFileSync(tokensFile, 'utf8');
     expect(text).toContain(createHash('sha256').update(token).digest('hex'));
     expect(text).not.toContain(token.slice(4));
     expect(statSync(tokensFile).mode & 0o777).toBe(0o600);
-    expect((await run('list')).stdout).toMatch(
-      /^NAME.*\nci +caller +Cart +20.*\nada@example.com +operator +- +20.*\n$/,
-    );
+    expect((await run('list')).stdout).toMatch(/^NAME.*\nci +caller +20.*\nada@example.com +operator +20.*\n$/);
 
     expect((await run('remove', 'ci')).stdout).toBe('Removed ci\n');
     expect(JSON.parse((await run('--json')).stdout)).toEqual([
-      { name: 'ada@example.com', role: 'operator', mayReplace: [], addedAt: expect.any(String) },
+      { name: 'ada@example.com', role: 'operator', addedAt: expect.any(String) },
     ]);
   });
 
@@ -40,7 +38,6 @@ describe('wfc token', () => {
     ['add other --role root', 'reader, caller, operator'],
     ['add a/b --role reader', 'A name has'],
     ['add WFC_TOKEN --role reader', 'that variable'],
-    ['add other --role reader --may-replace Cart', 'only for the role caller'],
     ['add', 'Name the token'],
     ['remove other', 'no token named "other"'],
     ['remove ci --role reader', 'Only "wfc token add"'],

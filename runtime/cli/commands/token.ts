@@ -12,13 +12,12 @@ import {
   type StoredToken,
 } from '../../http/access/tokens.js';
 import { explain, Failure, WrongCall } from '../failure.js';
-import { addSettings, jsonOption, nameList } from '../settings.js';
+import { addSettings, jsonOption } from '../settings.js';
 import { note, oneLine, print, printJson, table } from '../terminal.js';
 import { namedTokensFile, type TokensFlags, tokensFileOption } from '../tokens-file.js';
 
 interface Flags extends TokensFlags {
   readonly role?: Role;
-  readonly mayReplace?: readonly string[];
   readonly json?: boolean;
 }
 
@@ -29,7 +28,6 @@ export function define(command: Command): void {
     .addArgument(new Argument('[action]', 'without one, it lists the tokens').choices(actions))
     .argument('[name]', "the token's name, which history keeps")
     .addOption(new Option('--role <role>', 'for add: what the token may do').choices(roles))
-    .option('--may-replace <workflows>', 'for a caller: allow orStart and ifExists replace on these', nameList)
     .addOption(tokensFileOption())
     .addOption(jsonOption())
     .action(run);
@@ -37,9 +35,7 @@ export function define(command: Command): void {
 
 async function run(action: (typeof actions)[number] = 'list', name: string | undefined, flags: Flags): Promise<void> {
   const path = namedTokensFile(flags) ?? defaultTokensFile;
-  if (action !== 'add' && (flags.role || flags.mayReplace)) {
-    throw new WrongCall('Only "wfc token add" takes --role and --may-replace.');
-  }
+  if (action !== 'add' && flags.role) throw new WrongCall('Only "wfc token add" takes --role.');
   if (action === 'list') {
     if (name !== undefined) throw new WrongCall('"wfc token list" takes no name.');
     return list(path, flags);
@@ -48,7 +44,7 @@ async function run(action: (typeof actions)[number] = 'list', name: string | und
   await (action === 'add' ? add : remove)(path, name, flags);
 }
 
-async function add(path: string, name: string, { role, mayReplace, json }: Flags): Promise<void> {
+async function add(path: string, name: string, { role, json }: Flags): Promise<void> {
   // With no space, a name cannot read as "ada via ci".
   if (!/^\w[\w.@-]{0,63}$/.test(name)) {
     throw new WrongCall(
@@ -57,7 +53,6 @@ async function add(path: string, name: string, { role, mayReplace, json }: Flags
   }
   if (name === mainTokenName) throw new WrongCall(`${name} is the name of the token in that variable.`);
   if (!role) throw new WrongCall(`Say what the token may do, with --role ${roles.join('|')}.`);
-  if (mayReplace && role !== 'caller') throw new WrongCall('--may-replace is only for the role caller.');
 
   const token = `wfc_${randomBytes(32).toString('hex')}`;
   await changeFile(path, (text) => {
@@ -66,7 +61,7 @@ async function add(path: string, name: string, { role, mayReplace, json }: Flags
       throw new Failure(`${path} already has a token named ${name}. Remove it first, or choose another name.`);
     }
     const addedAt = new Date().toISOString();
-    return formatTokens([...tokens, { name, role, mayReplace, sha256: hashOf(token), addedAt }]);
+    return formatTokens([...tokens, { name, role, sha256: hashOf(token), addedAt }]);
   });
   note(oneLine(`Added the ${role} ${name} to ${path}. Keep its token now: it cannot be shown again.`));
   if (json) printJson({ name, role, token });
@@ -88,16 +83,11 @@ async function remove(path: string, name: string, { json }: Flags): Promise<void
 
 function list(path: string, { json }: Flags): void {
   const stored = existsSync(path) ? parse(path, readFileSync(path, 'utf8')) : [];
-  const tokens = stored.map(({ name, role, mayReplace = [], addedAt }) => ({ name, role, mayReplace, addedAt }));
-  const rows = tokens.map((token) => [
-    token.name,
-    token.role,
-    token.mayReplace.join(',') || '-',
-    String(token.addedAt ?? '-'),
-  ]);
+  const tokens = stored.map(({ name, role, addedAt }) => ({ name, role, addedAt }));
+  const rows = tokens.map(({ name, role, addedAt = '-' }) => [name, role, String(addedAt)]);
   if (json) printJson(tokens);
   else if (tokens.length === 0) note(oneLine(`No tokens in ${path}`));
-  else print(table([['NAME', 'ROLE', 'MAY REPLACE', 'ADDED'], ...rows]).join('\n'));
+  else print(table([['NAME', 'ROLE', 'ADDED'], ...rows]).join('\n'));
 }
 
 function parse(path: string, text: string): StoredToken[] {

@@ -1,7 +1,7 @@
 import type { InstanceAction } from '../../client/engine.js';
 import { actionsOf } from '../../client/transitions.js';
 import type { Status } from '../../data/status.js';
-import { type Details, isRetryable } from './details.js';
+import { type Details, isRetryable, isUndoDue } from './details.js';
 
 /** The calls that would be accepted now. */
 export function acceptedActions(status: Status, details: Details): InstanceAction[] {
@@ -20,7 +20,7 @@ function hasCallToSupply(status: Status, { failure, waitingFor = [] }: Details):
   return waitingFor.some(({ kind, name }) => kind === 'held' && name !== undefined);
 }
 
-function mayRestart({ parent, startedAs, error, failure }: Details): boolean {
-  const owesUndo = failure?.owesUndos ?? error?.name === 'CompensationFailed';
-  return (!parent || parent.detached === true) && startedAs === undefined && !owesUndo;
+function mayRestart(details: Details): boolean {
+  const { parent, startedAs } = details;
+  return (!parent || parent.detached === true) && startedAs === undefined && !isUndoDue(details);
 }

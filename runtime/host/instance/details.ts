@@ -179,6 +179,11 @@ export function isRetryable({ status }: { readonly status: Status }, details: De
   return status === 'Failed' && !details.isRestarted && (!details.isSuperseded || details.retryable === true);
 }
 
+/** Whether a retry has an undo to make first. A row of the last release has only its error to say so. */
+export function isUndoDue({ failure, error }: Details): boolean {
+  return failure?.owesUndos ?? error?.name === 'CompensationFailed';
+}
+
 export function unreadCount(details: Details): number {
   return (details.unread?.count ?? 0) + (details.queuedEvents ?? 0) + backlogSizeOf(details);
 }

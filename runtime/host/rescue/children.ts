@@ -5,6 +5,7 @@ import type { Batch } from '../batch/batch.js';
 import { referencesIn } from '../blobs/references.js';
 import { retry } from '../calls/lifecycle.js';
 import { setCaller } from '../instance/callers.js';
+import { isUndoDue } from '../instance/details.js';
 import type { Instance } from '../instance/instance.js';
 
 /** The child must be `isRetryable`, `Cancelled` or `Terminated`. `input` is what its parent has for it now. */
@@ -27,8 +28,7 @@ export async function takeOnChild(batch: Batch, child: Instance, input: Json): P
 
 /** After `continueAsNew` its input is its own, and an undo that it owes is made with what it had. */
 async function takesOtherInput(batch: Batch, child: Instance, input: Json): Promise<boolean> {
-  const { firstRunId, failure, error } = child.details;
-  if (firstRunId !== undefined || failure?.owesUndos || error?.name === 'CompensationFailed') return false;
+  if (child.details.firstRunId !== undefined || isUndoDue(child.details)) return false;
   return firstDifference(await inputOf(batch, child), input) !== undefined;
 }
 

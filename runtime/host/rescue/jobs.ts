@@ -9,6 +9,7 @@ import type { Contract } from '../../data/declarations.js';
 import { InvalidData, InvalidStatus } from '../../data/errors.js';
 import type { Batch, Job } from '../batch/batch.js';
 import { retry } from '../calls/lifecycle.js';
+import { isUndoDue } from '../instance/details.js';
 import { everyHold } from '../instance/holds.js';
 import type { Instance } from '../instance/instance.js';
 import { heldSteps, listOf, type NamedStep, named } from './holds.js';
@@ -106,14 +107,14 @@ function rescueJob(
  * that work relies on.
  */
 async function checkParentsWait(batch: Batch, child: Instance): Promise<void> {
-  const { failure, error } = child.details;
-  if (!child.isFinished || failure?.owesUndos || error?.name === 'CompensationFailed') return;
+  const { error } = child.details;
+  if (!child.isFinished || isUndoDue(child.details)) return;
   for (let { row, details } = child; details.parent && !details.parent.detached && row.parentId !== null; ) {
     await batch.load([row.parentId]);
     const parent = batch.get(row.parentId);
     const above = parent?.row.runId === details.parent.runId ? parent.details : undefined;
     const waits =
-      parent?.isRetryable && above?.retryable && !above.failure?.owesUndos && above.error?.message === error?.message;
+      parent?.isRetryable && above?.retryable && !isUndoDue(above) && above.error?.message === error?.message;
     if (!waits) throw leftToParent(child.id);
     ({ row, details } = parent);
   }
@@ -121,9 +122,9 @@ async function checkParentsWait(batch: Batch, child: Instance): Promise<void> {
 
 /** The steps whose armed undos it passes to go back to `from`. Those of a failed instance have run already. */
 function undosFrom(instance: Instance, from: string): readonly string[] {
-  const { progress, failure, held, error } = instance.details;
+  const { progress, failure, held } = instance.details;
   const isFailed = instance.row.status === 'Failed';
-  if (isFailed && (failure?.owesUndos || instance.details.isSuperseded || error?.name === 'CompensationFailed'))
+  if (isFailed && isUndoDue(instance.details))
     throw refusal(instance, 'has an undo that failed. A retry with no `from` makes that first');
   const reached = (progress?.reached ?? []).filter((step) => !failure?.cleanUpSteps?.includes(step));
   const ways = new Map(isFailed ? reached.map((step) => [step, []]) : held?.ways);

@@ -1,5 +1,4 @@
 /** What a caller who has been admitted may do. */
-import type { Values } from '../../client/calls/call.js';
 import { Refusal } from '../../client/calls/errors.js';
 import { type Role, roles } from '../../client/calls/roles.js';
 import { quote } from '../../client/options.js';
@@ -37,21 +36,6 @@ export class Access {
     if (roles.indexOf(this.caller.role) < roles.indexOf(least)) {
       throw this.forbidden(`this call needs ${withArticle[least]}`);
     }
-  }
-
-  mayReplace(workflow: string | undefined): boolean {
-    const { role, mayReplace = [] } = this.caller;
-    return role === 'operator' || mayReplace.some((name) => name === workflow);
-  }
-
-  /** To replace an instance is to purge it and run it again, and each of those takes an operator. */
-  checkReplacing({ ifExists, orStart }: Values, workflow: string | undefined): void {
-    const option = ifExists === 'replace' ? "ifExists: 'replace'" : orStart !== undefined && 'orStart';
-    if (!option || this.mayReplace(workflow)) return;
-    throw this.forbidden(
-      `${option} deletes a finished instance. That needs an operator, or a caller that may replace those of ` +
-        `${workflow}, as from "wfc token add NAME --role caller --may-replace ${workflow}"`,
-    );
   }
 
   private forbidden(problem: string): Refusal {

@@ -5,8 +5,6 @@ export interface Caller {
   /** History keeps it, as `by`. */
   readonly name: string;
   readonly role: Role;
-  /** The workflows whose finished instances a `caller` may replace, with `orStart` or `ifExists: 'replace'`. */
-  readonly mayReplace?: readonly string[] | undefined;
 }
 
 /** Says who makes a request, or gives `null` or `undefined` if the service does not know. It must not read the body. */
@@ -15,11 +13,9 @@ export type Authorize = (request: Request) => Caller | null | undefined | Promis
 /** Why `value` is no `Caller`, if it is none. */
 export function faultOfCaller(value: unknown): string | undefined {
   if (typeof value !== 'object' || value === null) return 'it is no object';
-  const { name, role, mayReplace = [] }: { readonly [Key in keyof Caller]?: unknown } = value;
+  const { name, role }: { readonly [Key in keyof Caller]?: unknown } = value;
   if (typeof name !== 'string' || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name)) {
     return 'its name must be one line of 1 to 200 characters';
   }
-  if (!roles.includes(role as Role)) return `its role must be one of ${roles.join(', ')}`;
-  const isList = Array.isArray(mayReplace) && mayReplace.every((workflow) => typeof workflow === 'string');
-  return isList ? undefined : 'its mayReplace must be a list of workflows';
+  return roles.includes(role as Role) ? undefined : `its role must be one of ${roles.join(', ')}`;
 }

@@ -39,9 +39,7 @@ export function addDaprRoutes(routes: Routes, engine: Engine, catalogue: Catalog
   route('POST', '/:workflow/start', calls.start, async (call) => {
     const contract = catalogue.contract(call.req.param('workflow') ?? '');
     const types = contract.map((version) => version.input);
-    // Dapr's callers cannot say whether they mean to replace, so one that may not is told only of an id that is taken.
-    const ifExists = call.env.access.mayReplace(contract[0].name) ? 'replace' : undefined;
-    const options = { id: call.req.query('instanceID') || undefined, ifExists, by: call.env.access.by };
+    const options = { id: call.req.query('instanceID') || undefined, ifExists: 'replace', by: call.env.access.by };
     const request = toStartRequest(contract, await readDaprBody(call, types, limits), options, limits);
     await engine.start(contract, request);
     return json(call, 202, { instanceID: request.id });
