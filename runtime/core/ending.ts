@@ -56,8 +56,10 @@ export function causeAfterUndos(failure: Fault, { cause }: UnfinishedUndos, isSt
 function retryPointOf(fault: Fault, { cleanUps, rerun, goingBack }: Run): RetryPoint | undefined {
   const { origin } = fault;
   const owed = unfinishedOf(fault);
-  // An error that the workflow raised in the place of a failed undo would only be raised again.
-  const isDirect =
-    origin?.cleanUps === cleanUps && !rerun && !goingBack && !(owed && owed.cause === fault && !origin.repeat);
+  // An error that the workflow raised in the place of a failed undo would only be raised again, as would another branch's.
+  const isFutile = owed
+    ? owed.cause === fault && !origin?.repeat
+    : faultsBehind(fault).some((each) => each.isOneOfSeveral);
+  const isDirect = origin?.cleanUps === cleanUps && !rerun && !goingBack && !isFutile;
   return isDirect ? { seq: origin.seq, repeat: origin.repeat } : owed && 'undos';
 }

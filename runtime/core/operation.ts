@@ -47,7 +47,7 @@ export abstract class Operation<Result> implements Parking {
     return undefined;
   }
 
-  /** Whether it is a part of work that is being done, and no mere wait. */
+  /** Whether it is under way, and will end without any event. */
   get isWorking(): boolean {
     return this.effect !== undefined && !this.isHeldBack;
   }

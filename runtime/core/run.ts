@@ -38,6 +38,7 @@ export interface Handlers {
   /** Gives whether a handler took the event. */
   offer(received: InboxEvent): boolean;
   offerUnread(): void;
+  has(name: string): boolean;
 }
 
 /** The requests that a run has taken and not yet answered. */

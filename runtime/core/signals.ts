@@ -31,6 +31,8 @@ export interface UnfinishedUndos {
 export class Fault {
   /** Those whose place it has taken. */
   earlier: Fault[] | undefined;
+  /** Another branch had failed too, and this error did not come of that. */
+  isOneOfSeveral = false;
 
   constructor(
     readonly error: ErrorRecord,
@@ -43,6 +45,7 @@ export class Fault {
   /** This fault in the place of an earlier one, whose failed undos must not be forgotten. */
   replacing(earlier: Signal | undefined): Fault {
     const left = earlier instanceof Fault ? earlier.unfinished : undefined;
+    this.isOneOfSeveral ||= earlier instanceof Fault && !this.unfinished && !this.followsCancellation;
     if (!left || !this.unfinished) return this.following(earlier);
     const unfinished = { undos: [...left.undos, ...this.unfinished.undos], cause: left.cause };
     return new Fault(this.error, undefined, this.followsCancellation, unfinished).following(this).following(earlier);

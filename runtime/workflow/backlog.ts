@@ -5,7 +5,7 @@ import { Rerun } from '../core/rerun.js';
 import type { Run } from '../core/run.js';
 import type { TakenBack } from '../core/turns.js';
 import { foldEventName } from '../data/declarations.js';
-import { type OrderEntry, verdictOn } from './order.js';
+import { mayGoFirst, type OrderEntry, verdictOn } from './order.js';
 
 type Entry = OrderEntry | Operation<unknown>;
 
@@ -16,7 +16,7 @@ export class Backlog {
   /** Those whose steps the run has not come to, in order, and how many of the next entries had been among them. */
   private aside: OrderEntry[] = [];
   private returned = 0;
-  /** The events that have come since, and must not overtake earlier ones of their name. */
+  /** The events that have come since, and wait for those. */
   private later: Stamped<EventRaised>[] = [];
 
   constructor(
@@ -53,25 +53,31 @@ export class Backlog {
 
   /** Gives whether the event has to wait. */
   postpones(event: Stamped<EventRaised>): boolean {
-    const folded = foldEventName(event.name);
-    const waits = this.events.some(({ name }) => foldEventName(name) === folded);
+    const waits = this.entries.length + this.later.length > 0 && this.mustWait(event, this.events);
     if (waits) this.later.push(event);
     return waits;
   }
 
   /** The events that have to wait, oldest first. */
   get events(): Stamped<EventRaised>[] {
-    const earlier = this.run.rerun ? this.entries.filter(isInput).reverse() : [];
-    return [...earlier.filter((input) => input.type === 'EventRaised'), ...this.later];
+    return [...this.earlierEvents, ...this.later];
+  }
+
+  private get earlierEvents(): Stamped<EventRaised>[] {
+    const inputs = this.run.rerun ? this.entries.filter(isInput).reverse() : [];
+    return inputs.filter((input) => input.type === 'EventRaised');
   }
 
   /** Stops while a send waits for its answer or work is done again, and where the turn pauses. */
   workOff(hasEnded: () => boolean): void {
-    const { scheduler, operations, rerun, recorder } = this.run;
+    const { scheduler, operations, rerun, recorder, kept } = this.run;
     for (let entry = this.next(hasEnded); entry !== undefined; entry = this.next(hasEnded)) {
       if (scheduler.blockedOn !== undefined || scheduler.isPaused) return;
       const isJudged = rerun && !hasEnded() && !(entry instanceof Operation);
-      const verdict = isJudged ? verdictOn(this.run, rerun, entry as OrderEntry, this.returned > 0) : 'due';
+      const verdict = isJudged
+        ? verdictOn(this.run, rerun, entry as OrderEntry, this.returned > 0 ? undefined : () => this.earlierEvents)
+        : 'due';
+      if (verdict === 'wait' && this.letOneGoFirst()) continue;
       if (verdict === 'wait' || (verdict === 'due' && !hasEnded() && scheduler.pauses())) return;
       this.entries.pop();
       this.returned = Math.max(this.returned - 1, 0);
@@ -84,10 +90,34 @@ export class Backlog {
       } else {
         recorder?.carry(isInput(entry) ? entry.seq : entry);
         if (isInput(entry)) this.receive(entry);
-        else if (typeof entry === 'string' && rerun?.ahead.delete(entry)) operations.get(entry)?.goOn();
+        else if (typeof entry === 'string' && rerun?.ahead.delete(entry)) {
+          operations.get(entry)?.goOn();
+          // Nothing stands from here on, so the steps that follow may as well know of them.
+          if (this.later.length > 0 && !this.entries.some((next) => typeof next !== 'string' || kept.has(next)))
+            for (const event of this.later.splice(0)) this.receive(event);
+        }
       }
       scheduler.drain();
     }
+  }
+
+  private mustWait(event: EventRaised, before: readonly EventRaised[]): boolean {
+    const { run } = this;
+    const folded = foldEventName(event.name);
+    if (!run.rerun) return false;
+    return before.some(({ name }) => foldEventName(name) === folded) || !mayGoFirst(run, run.rerun, event);
+  }
+
+  /** The run may have come to a step that needs one of the later events. */
+  private letOneGoFirst(): boolean {
+    const names = new Set<string>();
+    const index = this.later.findIndex(
+      (event) => names.size < names.add(event.name).size && !this.mustWait(event, this.earlierEvents),
+    );
+    if (index < 0) return false;
+    for (const event of this.later.splice(index, 1)) this.receive(event);
+    this.run.scheduler.drain();
+    return true;
   }
 
   private next(hasEnded: () => boolean): Entry | undefined {

@@ -2,6 +2,7 @@ import type { InboxEvent } from '../core/event-queue.js';
 import { Fiber, type Parent, type Steps } from '../core/fiber.js';
 import type { Run } from '../core/run.js';
 import { Fault } from '../core/signals.js';
+import { foldEventName } from '../data/declarations.js';
 
 export interface Handler {
   readonly name: string;
@@ -56,7 +57,7 @@ export function installHandlers(run: Run, handlers: readonly Handler[]): Steps {
     offerKept();
   }
 
-  run.handlers = { offer, offerUnread };
+  run.handlers = { offer, offerUnread, has: (name) => names.some((own) => foldEventName(own) === foldEventName(name)) };
   return run.inbox.bringInParts('#handlers', names, Number.POSITIVE_INFINITY, undefined, offerKept);
 }
 

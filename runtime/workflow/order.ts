@@ -1,35 +1,60 @@
-import type { Input, Stamped } from '../core/history.js';
+/** When the entries of a plan's order are due, and when an event that has come since may go before them. */
+import type { EventRaised, Input, Stamped } from '../core/history.js';
+import type { Operation } from '../core/operation.js';
 import type { Rerun } from '../core/rerun.js';
 import type { PlanEntry } from '../core/retry-plan.js';
 import type { Run } from '../core/run.js';
+import { foldEventName } from '../data/declarations.js';
+import { EventWait } from './wait.js';
 
 export type OrderEntry = Stamped<Input> | Exclude<PlanEntry, number>;
 
 /**
- * Whether the next entry of a plan's order is due. The run may take a detour on its way there, as through a `catch`, or
- * never come to it. So it is waited for while new work is under way, and is then put aside until its step begins.
+ * The run may take a detour on its way to an entry, as through a `catch`, or never come to it. So it is waited for
+ * while the run is on a new step, and is then put aside until its own begins. `events` gives those that stand behind it.
  */
-export function verdictOn(run: Run, rerun: Rerun, entry: OrderEntry, wasAside: boolean): 'due' | 'wait' | 'aside' {
+export function verdictOn(
+  run: Run,
+  rerun: Rerun,
+  entry: OrderEntry,
+  events: (() => readonly EventRaised[]) | undefined,
+): 'due' | 'wait' | 'aside' {
   if (isPlace(entry)) {
     if (rerun.isUnderWay(entry[0])) return 'wait';
     if (rerun.hasSucceeded(entry[0])) return 'due';
   } else {
-    const key = keyOf(entry);
+    const key = typeof entry === 'string' ? entry : 'key' in entry ? entry.key : undefined;
     // A call whose result stands sets no timer between its attempts.
     if (key === undefined || rerun.hasBegun(key) || key.endsWith(':retry')) return 'due';
   }
-  return !wasAside && hasNewWork(run, rerun) ? 'wait' : 'aside';
+  if (!events) return 'aside';
+  for (const step of newSteps(run, rerun)) {
+    if (step instanceof EventWait ? !events().some(({ name }) => waitsFor(step, name)) : step.isWorking) return 'wait';
+  }
+  return 'aside';
+}
+
+/**
+ * What a new event does to `state` could send the run down another path than the one whose work stands. So it goes first
+ * only if the run may not get on without it: a new step waits for it, or for a child to which it may be passed on.
+ */
+export function mayGoFirst(run: Run, rerun: Rerun, { name }: EventRaised): boolean {
+  if (run.handlers?.has(name)) return false;
+  for (const step of newSteps(run, rerun)) {
+    if (step instanceof EventWait ? waitsFor(step, name) : step.isWorking && step.effect !== 'call' && step.effect)
+      return true;
+  }
+  return false;
+}
+
+function* newSteps({ pending }: Run, { resumed, ahead }: Rerun): Generator<Operation<unknown>> {
+  for (const operation of pending) if (!resumed.has(operation.site.key) && !ahead.has(operation.key)) yield operation;
+}
+
+function waitsFor({ names }: EventWait, name: string): boolean {
+  return names.some((each) => foldEventName(each) === foldEventName(name));
 }
 
 function isPlace(entry: OrderEntry): entry is readonly [string] {
   return Array.isArray(entry);
-}
-
-function keyOf(entry: string | Stamped<Input>): string | undefined {
-  return typeof entry === 'string' ? entry : 'key' in entry ? entry.key : undefined;
-}
-
-function hasNewWork({ pending }: Run, { resumed }: Rerun): boolean {
-  for (const operation of pending) if (operation.isWorking && !resumed.has(operation.site.key)) return true;
-  return false;
 }

@@ -49,7 +49,7 @@ export class Timer extends Operation<void> {
   }
 
   override get isWorking(): boolean {
-    return this.purpose === 'retry';
+    return this.purpose === 'retry' || (this.purpose === 'sleep' && !this.isHeldBack);
   }
 
   get isPast(): boolean {

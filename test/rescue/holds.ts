@@ -226,6 +226,15 @@ export function describeHolds(database) {
     );
   });
 
+  it('does nothing again if it is cancelled while it goes back', async () => {
+    const { outage, run } = await held();
+    outage.delays.refund = 10_000;
+    await outage.after(run.retry({ from: 'quote' }));
+    await run.cancel();
+    await outage.advance(minute);
+    expect([await statusOf(run), outage.effects]).toEqual(['Cancelled', ['quote', 'charge', 'refund']]);
+  });
+
   it('fails if an undo on the way back does, and goes on back once that is made', async () => {
     const { outage, run } = await held([Order], ['ship', 'refund']);
     await outage.after(run.retry({ from: 'charge' }));

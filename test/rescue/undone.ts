@@ -329,6 +329,9 @@ export function describeRetryAfterUndos(database) {
     expect([await statusOf(run), outage.effects]).toEqual(['Cancelled', ['charge', 'refund', 'close']]);
   });
 
+  const One = rescuable('One', function* ($) {
+    yield* call($, 'ship');
+  });
   const Line = rescuable('Line', function* ($, [given, last]) {
     yield* call($, 'label', { given });
     yield* call($, 'pick', { undo: 'restock' });
@@ -541,7 +544,7 @@ export function describeRetryAfterUndos(database) {
     expect(outage.effects).toEqual(['charge', 'invoice', 'refund', 'charge', 'ship']);
   });
 
-  it('takes new events while work that is done again is held', async () => {
+  it('lets the steps after those that stand know of an event that came meanwhile', async () => {
     const { outage, run } = await failed(function* ($) {
       let stop = false;
       yield* $.handlers(
@@ -559,6 +562,71 @@ export function describeRetryAfterUndos(database) {
     outage.down.clear();
     await outage.after(run.retry());
     expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['charge', 'mail', 'refund', 'charge']]);
+  });
+
+  it('takes the branch that it took, whatever a new event sets', async () => {
+    const { outage, run } = await failed(function* ($) {
+      let method = 'card';
+      yield* $.handlers(
+        $.on(Go, (next) => {
+          method = next;
+        }),
+      );
+      yield* call($, 'reserve', { undo: 'release' });
+      yield* call($, method);
+      yield* call($, 'ship');
+      return method;
+    });
+    Object.assign(outage, { down: new Set(), delays: { reserve: 2000 } });
+    await run.retry();
+    await outage.after(run.raise('Go', 'bank'));
+    expect([await run.result(), outage.effects]).toEqual(['bank', ['reserve', 'card', 'release', 'reserve', 'ship']]);
+  });
+
+  it('keeps an earlier event from a discard while a detour sleeps', async () => {
+    const { outage, run } = await failed(function* ($) {
+      try {
+        yield* call($, 'reserve', { undo: 'release' });
+      } catch (thrown) {
+        $.caught(thrown);
+        yield* $.step('sleep').sleep('1s');
+      }
+      yield* $.step('discard').discard(Go);
+      yield* call($, 'request');
+      yield* $.step('Go').wait(Go);
+      yield* call($, 'ship');
+    });
+    await outage.after(run.raise('Go'));
+    outage.down = new Set(['reserve']);
+    await outage.after(run.retry());
+    expect(await statusOf(run)).toBe('Completed');
+  });
+
+  it('takes on at once all the children that failed together', async () => {
+    const { outage, run, mend } = await failed(
+      function* ($) {
+        yield* $.step('each').forEach([0, 1, 2], 'all', () => $.step('one').child(One.signature, null));
+      },
+      [One],
+    );
+    await mend();
+    expect([await statusOf(run), outage.effects]).toEqual(['Completed', ['ship', 'ship', 'ship']]);
+  });
+
+  it('finishes the undos of a child that was terminated during them', async () => {
+    const Order = rescuable('Order', function* ($) {
+      yield* $.step('line').limit({ timeout: '1s' }, () =>
+        $.step('line').child(Line.signature, [1], { instanceId: 'line' }),
+      );
+    });
+    const outage = Object.assign(new Outage(database, [Order, Line]), { delays: { restock: 10_000 } });
+    const run = await outage.start();
+    await outage.caller.client(Line).get('line').terminate();
+    await outage.advance(10_000);
+    outage.delays = {};
+    await outage.after(run.retry());
+    expect(outage.calls.filter(({ step }) => step === 'restock')).toHaveLength(2);
+    expect(outage.effects).toEqual(['label', 'pick', 'restock']);
   });
 
   it('bounds work that is done again by the timeout around it', async () => {

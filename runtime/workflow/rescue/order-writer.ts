@@ -28,10 +28,10 @@ export class OrderWriter {
       if (each.kind === 'cancelled' && each.time < work.redone.turningPoint.time) this.ended.add(each.key);
       else if (each.kind === 'answer' && (each.turn < seq || !this.isTimerThatStands(each)))
         this.settled.add(each.answer.seq);
-      else if (each.kind === 'input' && each.input.type === 'CancelRequested' && !this.keepsCancel(each))
-        this.settled.add(each.input.seq);
+      else if (isCancel(each) && !this.keepsCancel(each)) this.settled.add(each.input.seq);
     }
     for (const each of happenings) if (each.turn >= seq) this.follow(each);
+    if (happenings.some((each) => isCancel(each) && this.keepsCancel(each))) this.holdBackUnfinished();
     while (typeof this.order.at(-1) === 'object') this.order.pop();
   }
 
@@ -137,6 +137,15 @@ export class OrderWriter {
     this.add(key);
   }
 
+  /** A cancel that came while the run went back is applied before anything is done again. */
+  private holdBackUnfinished(): void {
+    const { wentBack, requests } = this.work.recording;
+    for (const [key, { isChild }] of wentBack ? requests : []) {
+      const answer = this.work.answers.get(key)?.answer;
+      if (this.work.steps.has(key) || !(isChild || (answer && isSuccess(answer)))) this.holdBack(key);
+    }
+  }
+
   /** An operation that was cancelled is not asked for before it has had the same chance to be. */
   private holdBack(key: string): void {
     const first = firstKeyOf(key);
@@ -146,4 +155,8 @@ export class OrderWriter {
     this.add(next);
     if (next !== key || run.rerun?.unmade.has(key)) this.unmade.add(next);
   }
+}
+
+function isCancel(happening: Happening): happening is Happening & { kind: 'input' } {
+  return happening.kind === 'input' && happening.input.type === 'CancelRequested';
 }

@@ -79,6 +79,8 @@ export class Recording implements Recorder {
   /** When `retry({ from })` stopped it, with the timers that were running. */
   wentBack: (Moment & { readonly timers: [key: string, until: number][] }) | undefined;
   outcome: Signal | undefined;
+  /** False for one that was terminated. */
+  hasEnded = false;
   private readonly open = new WeakMap<Fiber, Scope | undefined>();
   private readonly raised = new WeakSet<Origin>();
   private time = 0;
@@ -177,6 +179,7 @@ export class Recording implements Recorder {
 
   end(outcome: Signal | undefined): void {
     this.outcome = outcome;
+    this.hasEnded = true;
   }
 
   private now(fiber?: Fiber): Moment {

@@ -8,7 +8,7 @@ export interface Redone {
   readonly failures: ReadonlySet<Origin>;
   /** When it began to end. */
   readonly turningPoint: Moment;
-  /** It failed after it was cancelled, and only has clean-up to finish. */
+  /** It failed or was terminated after it was cancelled, and only has clean-up to finish. */
   readonly staysCancelled: boolean;
   /** The executions of the step `from` that it goes back to. */
   readonly visits: ReadonlySet<Visit | undefined>;
@@ -32,7 +32,8 @@ export function redoneOf(recording: Recording): Redone {
     ...(happenings.at(-1) as Moment),
     time: Number.POSITIVE_INFINITY,
   };
-  const staysCancelled = from === undefined && faults.length > 0 && cancel !== undefined && cancel.time < failed.time;
+  const isUnwound = recording.hasEnded && faults.length === 0;
+  const staysCancelled = from === undefined && !isUnwound && cancel !== undefined && cancel.time < failed.time;
   const turningPoint = (staysCancelled ? failed : earliest([failed, cancel])) ?? failed;
   const visits: Redone['visits'] = visitsOf(recording, errors);
 
