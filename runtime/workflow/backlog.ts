@@ -69,16 +69,16 @@ export class Backlog {
   }
 
   /** Stops while a send waits for its answer or work is done again, and where the turn pauses. */
-  workOff(hasEnded: () => boolean): void {
+  workOff(): void {
     const { scheduler, operations, rerun, recorder, kept } = this.run;
-    for (let entry = this.next(hasEnded); entry !== undefined; entry = this.next(hasEnded)) {
+    for (let entry = this.next(); entry !== undefined; entry = this.next()) {
       if (scheduler.blockedOn !== undefined || scheduler.isPaused) return;
-      const isJudged = rerun && !hasEnded() && !(entry instanceof Operation);
+      const isJudged = rerun && !(entry instanceof Operation);
       const verdict = isJudged
         ? verdictOn(this.run, rerun, entry as OrderEntry, this.returned > 0 ? undefined : () => this.earlierEvents)
         : 'due';
       if (verdict === 'wait' && this.letOneGoFirst()) continue;
-      if (verdict === 'wait' || (verdict === 'due' && !hasEnded() && scheduler.pauses())) return;
+      if (verdict === 'wait' || (verdict === 'due' && scheduler.pauses())) return;
       this.entries.pop();
       this.returned = Math.max(this.returned - 1, 0);
       if (verdict === 'aside') {
@@ -101,6 +101,17 @@ export class Backlog {
     }
   }
 
+  /** For a run that is ending: its events are left unread, before the end is recorded. */
+  empty(): void {
+    const left = [...this.aside.splice(0), ...this.entries.splice(0).reverse(), ...this.later.splice(0)];
+    this.returned = 0;
+    for (const entry of left) {
+      if (entry instanceof Operation) continue;
+      this.run.recorder?.carry(isInput(entry) ? entry.seq : entry);
+      if (isInput(entry)) this.receive(entry);
+    }
+  }
+
   private mustWait(event: EventRaised, before: readonly EventRaised[]): boolean {
     const { run } = this;
     const folded = foldEventName(event.name);
@@ -120,9 +131,9 @@ export class Backlog {
     return true;
   }
 
-  private next(hasEnded: () => boolean): Entry | undefined {
+  private next(): Entry | undefined {
     const { rerun } = this.run;
-    if (this.aside.length > 0 && (rerun?.hasMovedOn || hasEnded())) {
+    if (this.aside.length > 0 && rerun?.hasMovedOn) {
       this.returned += this.aside.length;
       for (const entry of this.aside.splice(0).reverse()) this.entries.push(entry);
     }

@@ -425,7 +425,7 @@ export class Execution {
   }
 
   private finishTurn(): void {
-    this.backlog?.workOff(() => this.ended);
+    this.backlog?.workOff();
     if (!this.mustBoundWaits || this.isPaused) return;
     this.mustBoundWaits = false;
     for (const pending of [...this.run.pending]) if (pending instanceof ActivityCall) pending.startGrace();
@@ -544,6 +544,7 @@ export class Execution {
     const outcome = signal instanceof Fault ? signal : (run.handlerFault ?? left);
     const ending = endingOf(run, outcome, output as Json, this.cancelReason);
     this.ended = true;
+    this.backlog?.empty();
     run.recorder?.end(outcome);
     // At any other end the engine fails them, along with those that were not taken.
     if (ending.type === 'WorkflowContinued') run.requests?.failAll('Continued', 'The run ended before it replied');
