@@ -366,7 +366,7 @@ export const bugs: Record<string, Bug> = {
   'reuse-undone-key': {
     file: 'runtime/workflow/rescue/work.ts',
     right: 'if (this.needsNewKey(step)) this.renew(step.firstKey);',
-    wrong: '',
+    wrong: 'void step;',
     breaks: 'rescue',
     claim: 'no key is used again',
   },
