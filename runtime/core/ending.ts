@@ -12,7 +12,8 @@ export function endingOf(run: Run, signal: Signal | undefined, output: Json, can
       : { type: 'WorkflowCompleted', output: signal.value };
   }
   // An error that was on its way when the run began to go back is retried with the rest.
-  if (run.goingBack && !(signal instanceof Fault && signal.followsCancellation)) return { type: 'WentBack' };
+  const hasFailedSince = signal instanceof Fault && (signal.followsCancellation || unfinishedOf(signal) !== undefined);
+  if (run.goingBack && !hasFailedSince) return { type: 'WentBack' };
   if (signal instanceof Fault) {
     const retry = retryPointOf(signal, run);
     const { error, followsCancellation, origin } = signal;

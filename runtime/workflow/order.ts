@@ -5,6 +5,7 @@ import type { Rerun } from '../core/rerun.js';
 import type { PlanEntry } from '../core/retry-plan.js';
 import type { Run } from '../core/run.js';
 import { foldEventName } from '../data/declarations.js';
+import { Timer } from './timer.js';
 import { EventWait } from './wait.js';
 
 export type OrderEntry = Stamped<Input> | Exclude<PlanEntry, number>;
@@ -28,7 +29,10 @@ export function verdictOn(
     if (key === undefined || rerun.hasBegun(key) || key.endsWith(':retry')) return 'due';
   }
   if (!events) return 'aside';
+  // A sleep or a wait may be that of another branch, and last for months. It holds up no work that has been reached.
+  const isWorkAhead = [...run.pending].some(({ effect, key }) => effect && rerun.ahead.has(key));
   for (const step of newSteps(run, rerun)) {
+    if (isWorkAhead && (step instanceof EventWait || (step instanceof Timer && step.purpose === 'sleep'))) continue;
     if (step instanceof EventWait ? !events().some(({ name }) => waitsFor(step, name)) : step.isWorking) return 'wait';
   }
   return 'aside';

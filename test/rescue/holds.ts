@@ -238,6 +238,7 @@ export function describeHolds(database) {
   it('fails if an undo on the way back does, and goes on back once that is made', async () => {
     const { outage, run } = await held([Order], ['ship', 'refund']);
     await outage.after(run.retry({ from: 'charge' }));
+    await outage.after(run.retry());
     expect(await run.describe()).toMatchObject({ status: 'Failed', error: { name: 'CompensationFailed' } });
     outage.down.clear();
     await outage.after(run.retry());

@@ -54,7 +54,10 @@ async function play(saga, random, rescue) {
   return balanceOf(outage, saga);
 }
 
-describe.each(Array.from({ length: count }, (_, index) => first + index))('seed %i', (seed) => {
+/** This one once stalled behind another branch's sleep. */
+const stalling = 1271;
+
+describe.each([stalling, ...Array.from({ length: count }, (_, index) => first + index)])('seed %i', (seed) => {
   const policies = [undefined, { attempts: 2 }, { attempts: 2, whenExhausted: 'hold' }];
 
   it('leaves the effects of a quiet run after outages and retries', async () => {

@@ -1,7 +1,7 @@
 import type { Answer, Stamped } from '../../core/history.js';
 import { firstKeyOf, type PlanEntry, placeOf, renewedKey } from '../../core/retry-plan.js';
 import { isSuccess } from '../../core/turns.js';
-import type { Happening } from './recording.js';
+import type { EnteredStep, Happening } from './recording.js';
 import type { Answered, Work } from './work.js';
 
 /** Goes through the turns that are taken back, and lists what stands of them. See `RetryPlan`. */
@@ -78,7 +78,15 @@ export class OrderWriter {
       if (isOver) this.passedPlaces.push(placeOf(key));
     } else if (isCancelled) {
       if (time < this.work.redone.turningPoint.time) this.holdBack(key);
-    } else if (step && isOver) this.add([placeOf(key)]);
+    } else if (step && isOver && !this.isUnwinding(step, time)) this.add([placeOf(key)]);
+  }
+
+  /** The run will not come to such a step, unless it fails again. */
+  private isUnwinding(step: EnteredStep, time: number): boolean {
+    for (let { scope } = step; scope && time > this.work.redone.turningPoint.time; scope = scope.outer) {
+      if (scope.part === 'undo' || scope.part === 'finally on error') return true;
+    }
+    return false;
   }
 
   private isTimerThatStands(answered: Answered): boolean {
