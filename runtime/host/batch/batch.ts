@@ -21,7 +21,7 @@ import type {
 } from '../../stores/store.js';
 import { StoreError } from '../../stores/store-error.js';
 import { BatchBlobs } from '../blobs/batch-blobs.js';
-import { hasReferences, parse } from '../blobs/references.js';
+import { hasReferences, parse, referencesIn } from '../blobs/references.js';
 import { Uses } from '../blobs/uses.js';
 import type { Environment, ObservedRun } from '../environment.js';
 import { digest } from '../find/search-values.js';
@@ -315,6 +315,13 @@ export class Batch {
     if (wanted.length === 0) return;
     const inputs = this.blobs.notice(await this.transaction.payloads(keysOf(wanted), 'input'));
     for (const [index, instance] of wanted.entries()) instance.input = parse<Json>(inputs[index] ?? 'null');
+  }
+
+  /** With the large values that it refers to. */
+  async wholeInputOf(instance: Instance): Promise<Json> {
+    await this.loadInputs([instance]);
+    await this.blobs.load(referencesIn(instance.input));
+    return this.blobs.whole(instance.input ?? null);
   }
 
   /** As stored text. The instances must have ended. */

@@ -6,7 +6,6 @@ import type { Contract, Signature } from '../../data/declarations.js';
 import { InvalidData, InvalidStatus } from '../../data/errors.js';
 import type { Json } from '../../data/json.js';
 import type { Batch, Job } from '../batch/batch.js';
-import { referencesIn } from '../blobs/references.js';
 import { setCaller } from '../instance/callers.js';
 import type { Instance } from '../instance/instance.js';
 import { entryAtStart, requestSlot } from '../queues/instance-slot.js';
@@ -68,9 +67,7 @@ async function checkFamily(batch: Batch, root: Instance): Promise<Instance[]> {
 /** An input that only a frozen version takes would run old code without a word. */
 async function earlierInput(batch: Batch, earlier: Instance, newest: Signature): Promise<Json> {
   if (!newest.input) return null;
-  await batch.loadInputs([earlier]);
-  await batch.blobs.load(referencesIn(earlier.input));
-  const input = batch.blobs.whole(earlier.input ?? null);
+  const input = await batch.wholeInputOf(earlier);
   const problem = newest.input.problem(input);
   if (problem === undefined) return input;
   const subject = `The input of ${JSON.stringify(earlier.id)} does not fit version ${newest.version} of ${newest.name}`;

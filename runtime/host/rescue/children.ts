@@ -2,7 +2,6 @@
 import { firstDifference } from '../../data/difference.js';
 import type { Json } from '../../data/json.js';
 import type { Batch } from '../batch/batch.js';
-import { referencesIn } from '../blobs/references.js';
 import { retry } from '../calls/lifecycle.js';
 import { setCaller } from '../instance/callers.js';
 import { isUndoDue } from '../instance/details.js';
@@ -16,7 +15,7 @@ export async function takeOnChild(batch: Batch, child: Instance, input: Json): P
   if (child.hasBegun) return retry(batch, child, (await takesOtherInput(batch, child, input)) ? { input } : {});
   // It keeps the events that it has been sent.
   const { firstRunId } = details;
-  const kept = firstRunId === undefined ? input : await inputOf(batch, child);
+  const kept = firstRunId === undefined ? input : await batch.wholeInputOf(child);
   child.transition('revive');
   child.restart(batch.environment.newRunId(), kept);
   if (firstRunId === undefined) delete details.firstRunId;
@@ -29,11 +28,5 @@ export async function takeOnChild(batch: Batch, child: Instance, input: Json): P
 /** After `continueAsNew` its input is its own, and an undo that it owes is made with what it had. */
 async function takesOtherInput(batch: Batch, child: Instance, input: Json): Promise<boolean> {
   if (child.details.firstRunId !== undefined || isUndoDue(child.details)) return false;
-  return firstDifference(await inputOf(batch, child), input) !== undefined;
-}
-
-async function inputOf(batch: Batch, child: Instance): Promise<Json> {
-  await batch.loadInputs([child]);
-  await batch.blobs.load(referencesIn(child.input));
-  return batch.blobs.whole(child.input ?? null);
+  return firstDifference(await batch.wholeInputOf(child), input) !== undefined;
 }
